@@ -1,0 +1,33 @@
+/* Everything wrong with a request, each fault under its JSON pointer (RFC 6901). */
+#pragma once
+
+#include "core/base/json.h"
+
+/* A place in a JSON document, chained on the stack. The root is NULL. */
+struct place {
+    const struct place *parent;
+    const char *key; /* NULL: `index` applies */
+    size_t index;
+};
+
+#define PLACE_KEY(parent, key) (&(const struct place){(parent), (key), 0})
+#define PLACE_INDEX(parent, index) (&(const struct place){(parent), NULL, (index)})
+
+/* `struct faults faults = {.arena = arena}` */
+struct faults {
+    struct arena *arena;
+    json_t *list; /* [{"pointer", "detail"}], owned by the arena; the first 100 */
+    size_t count;
+    bool out_of_memory;
+};
+
+void faults_add(struct faults *faults, const struct place *place, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/* Reports `unknown WHAT "typed"; did you mean "best"?` */
+void faults_add_unknown(struct faults *faults, const struct place *place, const char *what,
+                        const struct suggestion *suggestion);
+
+void faults_add_no_memory(struct faults *faults);
+
+void place_write(struct buffer *out, const struct place *place);

@@ -1,0 +1,25 @@
+/* What jansson lacks for our replies: exact short numbers, and values that cannot fail to exist. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/base/buffer.h"
+
+/* null for NaN and infinity. */
+json_t *json_of_number(double value);
+
+/* An integer if the value is whole, as counts are unless rows are weighted. */
+json_t *json_of_count(double value);
+
+/* Invalid UTF-8 and NUL bytes become U+FFFD. json_of_string(NULL) is null. */
+json_t *json_of_text(struct text text);
+json_t *json_of_string(const char *string);
+
+/* Sets a key that came from users' data, repaired likewise. Takes the value's reference. */
+bool json_set_text_key(json_t *object, struct text key, json_t *value);
+
+/* Hands the value's reference to the arena. Returns the value, or NULL on any failure. */
+json_t *json_owned_by(struct arena *arena, json_t *value);
+
+/* The one way that JSON leaves the program. An `indent` of 0 is compact. */
+void json_write(struct buffer *out, const json_t *value, int indent);

@@ -1,0 +1,14 @@
+/* A run's warnings, without repeats and with a bounded number for each code. */
+#pragma once
+
+#include "core/base/json.h"
+#include "core/base/work.h"
+
+struct warnings *warnings_create(struct arena *arena);
+void warnings_add(struct warnings *warnings, const char *code, const char *message);
+
+/* Raises each of them again through `work`. */
+void warnings_replay(const struct warnings *warnings, const struct work *work);
+
+/* [{"code", "message"}], or NULL if any was lost for want of memory. */
+json_t *warnings_to_json(const struct warnings *warnings);

@@ -1,0 +1,117 @@
+/* Rows as columns. Metrics ask for roles; the table loader binds them to the files' columns, reads
+ * only those, and refuses any cell that does not fit its role's type. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+enum column_type {
+    COLUMN_NUMBER,    /* `numbers`, finite */
+    COLUMN_BOUND,     /* `numbers`, which may be infinite */
+    COLUMN_CLASS,     /* `codes` into the table's `classes` */
+    COLUMN_GROUP,     /* `codes` into the column's own `names`; an empty cell is the name "" */
+    COLUMN_TIME,      /* `times`, in microseconds */
+    COLUMN_OPEN_TIME, /* `times`, with TIME_ABSENT for an empty cell */
+    COLUMN_CLASS_SET  /* row r has `members[set_starts[r] .. set_starts[r + 1])`, all distinct */
+};
+
+#define TIME_ABSENT INT64_MIN
+
+/* Which input a role is read from when truth and predictions are two tables. */
+enum role_side {
+    ROLE_TRUTH,
+    ROLE_PREDICTIONS,
+    ROLE_TRUTH_FIRST
+};
+
+enum role_binding {
+    BIND_BY_NAME,     /* exactly, else ignoring letter case and surrounding spaces */
+    BIND_EXACTLY,     /* a near match is an error that names "columns" */
+    BIND_IF_MAPPED,   /* only through `columns`; an unmapped column of that name gets a warning */
+    BIND_BY_PREFIX,   /* every column whose name starts with the role's, such as "member_" */
+    BIND_CLASS_PREFIX /* the same, and each suffix is a class, as in "score_cat" */
+};
+
+/* Roles are constants, known by their address. Two may share a name: `label` is a class to
+ * classification and a number to regression. */
+struct role {
+    const char *name;
+    enum column_type type;
+    enum role_side side;
+    enum role_binding binding;
+    bool non_negative;
+    bool weighs_rows; /* rows where it is 0 are absent; it is part of the truth's fingerprint */
+};
+
+#define ROLES(...) ((const struct role *const[]){__VA_ARGS__, NULL})
+
+/* How a metric chooses its columns once the headers are known. The loader implements it. */
+struct column_plan {
+    bool (*offers)(struct column_plan *plan, const struct role *role);
+    /* Asks for the role to be read. Fails, naming the role, if no column has it. */
+    bool (*require)(struct column_plan *plan, const struct role *role, struct error *error);
+    /* Cleared by any metric for which a table without rows is an error. */
+    bool allows_no_rows;
+};
+
+/* One byte a row while there are at most 256 distinct values, else four. One pointer is NULL. */
+struct codes {
+    const uint8_t *narrow;
+    const uint32_t *wide;
+};
+
+static inline uint32_t codes_at(struct codes codes, size_t row)
+{
+    return codes.narrow ? codes.narrow[row] : codes.wide[row];
+}
+
+/* Classes that are numbers compare by value, and true/yes and false/no are 1 and 0. */
+struct table_class {
+    struct text name; /* NUL-terminated; a number's is its shortest text, such as "1" */
+    bool is_number;
+    double number;
+};
+
+struct row_places;
+
+struct column {
+    const struct role *role;
+    const char *name;      /* as in the file */
+    struct text suffix;    /* after a prefix role's name */
+    uint32_t suffix_class; /* for BIND_CLASS_PREFIX */
+
+    const double *numbers;
+    double least, greatest; /* of `numbers`, so that range checks need no pass */
+    const int64_t *times;
+    struct codes codes;
+    const struct text *names;
+    size_t name_count;
+    const uint32_t *set_starts;
+    const uint32_t *members;
+
+    const struct row_places *places;
+};
+
+/* The content of a DATA_TABLE dataset. Its units are the rows. */
+struct table {
+    size_t row_count;
+    const struct column *columns; /* a prefix role's are adjacent, in file order */
+    size_t column_count;
+    const struct table_class *classes; /* of all class columns, sets and suffixes together */
+    size_t class_count;
+    bool ignores_case;
+};
+
+#define CLASS_NONE UINT32_MAX
+
+/* NULL if the role was not required. For a prefix role, the first of table_column_count(). */
+const struct column *table_column(const struct table *table, const struct role *role);
+size_t table_column_count(const struct table *table, const struct role *role);
+
+/* The class that a cell with this text would be, or CLASS_NONE. */
+uint32_t table_find_class(const struct table *table, struct text text);
+
+/* Prefixes an error with the cell's input, column and "line N" or "row N". Returns false. */
+bool table_blame_cell(const struct column *column, size_t row, struct error *error);

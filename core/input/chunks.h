@@ -1,0 +1,40 @@
+/* Parses a stream on every lane in bounded memory. A lane takes its turn to read, hash and cut the
+ * next chunk, then parses it while that is still in its cache and another lane takes a turn. */
+#pragma once
+
+#include "core/base/work.h"
+#include "core/input/stream.h"
+
+struct chunk {
+    char *begin; /* the parser may write over the chunk */
+    char *end;   /* STREAM_PADDING zero bytes follow */
+    size_t index;
+    struct position position; /* of `begin` */
+    size_t newlines;
+    bool last;
+    void *slot; /* whatever `admit` left for `parse` */
+};
+
+struct chunk_parser {
+    /* In order, one at a time: how many of the bytes are whole records; 0 asks for more bytes. It
+     * is not asked about the stream's last bytes, which make the last chunk. */
+    size_t (*cut)(void *data, struct text bytes);
+    /* Optional; in order, one at a time: reserves room for the chunk's results. */
+    bool (*admit)(void *data, struct chunk *chunk, struct error *error);
+    /* In parallel. If several chunks fail, the earliest gives the error. */
+    bool (*parse)(void *data, const struct chunk *chunk, size_t lane, struct error *error);
+    /* The longest record; a longer one is ERROR_LIMIT. 0 means CHUNK_RECORD_LIMIT. */
+    size_t record_limit;
+};
+
+enum {
+    CHUNK_BYTES = 256 << 10,
+    CHUNK_RECORD_LIMIT = 64 << 20
+};
+
+/* Consumes the stream. There is always a last chunk, which may be empty. */
+bool chunks_parse(const struct work *work, struct stream *stream, const struct chunk_parser *parser,
+                  void *data, struct error *error);
+
+/* A `cut` for formats with one record on a line. */
+size_t chunks_cut_at_newline(void *data, struct text bytes);

@@ -1,0 +1,33 @@
+/* Turns a job's refs into sources. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/input/source.h"
+
+struct parse_cache;
+
+/* Where refs lead. */
+struct ref_resolver {
+    int data_root; /* a directory's descriptor, or -1 to refuse file: refs */
+    /* Opens a sha256:, dataset:, http(s):// or s3:// ref as a regular file, whose descriptor is
+     * then the caller's. NULL refuses them. */
+    bool (*open)(void *context, const struct work *work, const char *ref, int *descriptor,
+                 struct error *error);
+    void *context;
+    uint64_t expanded_limit;   /* an input's bytes after decompression; 0 for the default */
+    struct parse_cache *cache; /* may be NULL */
+};
+
+#define REF_DEFAULT_EXPANDED_LIMIT (UINT64_C(32) << 30)
+
+/* NULL if `ref` is well formed, else what was expected. Opens nothing. */
+const char *ref_check(const json_t *ref);
+
+/* `role` is such as "dataset.truth". The source lives as long as the work's arena and `ref`. */
+bool ref_open(const struct work *work, const struct ref_resolver *resolver, const json_t *ref,
+              const char *role, struct source **source, struct error *error);
+
+/* A source over bytes that outlive it. */
+bool source_of_bytes(const struct work *work, const char *name, struct text bytes,
+                     struct source **source, struct error *error);

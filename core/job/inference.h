@@ -1,0 +1,50 @@
+/* The part of a job in which the host calls a model, and what it hands back. */
+#pragma once
+
+#include "core/base/option.h"
+#include "core/data/dataset.h"
+#include "core/input/source.h"
+
+/* A job's `inference` object, checked. */
+struct inference;
+
+/* NULL if it added a fault. `kind` is that of the main dataset: boxes, or a table of classes. */
+const struct inference *inference_parse(const json_t *object, enum data_kind kind,
+                                        const struct place *place, struct faults *faults)
+    __attribute__((weak));
+
+/* Adds a fault, with the nearest name, unless Assay can apply this transform at this severity. */
+void inference_check_transform(const char *transform, double severity, const struct place *variant,
+                               struct faults *faults) __attribute__((weak));
+
+/* The clean images, or one variant of them. */
+struct inference_branch {
+    const char *name;      /* NULL for the clean images, which come first */
+    const char *transform; /* NULL for the clean images */
+    int severity;
+};
+
+struct inference_request {
+    const struct inference *inference;
+    struct source *images;
+    const struct dataset *units;  /* the sampled truth: `kind`, `ids` and `file_names` */
+    const struct config *options; /* the dataset's reading options */
+    const struct inference_branch *branches;
+    size_t branch_count;
+    int64_t seed;
+    void (*progress)(void *context, double fraction);
+    void *progress_context;
+};
+
+/* What the model gave for one branch. */
+struct inference_predictions {
+    const char *ref;     /* the kept predictions, which the job's resolver can open */
+    const char *missing; /* if any image has no prediction: how many, and why */
+};
+
+/* Everything is in the work's arena. */
+struct inference_result {
+    struct inference_predictions *branches; /* one for each branch; the job allocates it */
+    const char *log_ref; /* the calls, as a request log: the dataset "inference" */
+    json_t *protocol;    /* settings that shaped the predictions, added to each result's */
+};

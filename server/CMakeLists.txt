@@ -1,0 +1,5 @@
+assay_library(assay_threads threads assay_base)
+assay_library(assay_outbound outbound assay_job PkgConfig::libcurl)
+assay_library(assay_inference inference assay_outbound assay_threads)
+assay_library(assay_reports reports assay_job)
+assay_library(assay_cli cli assay_base)
