@@ -1,0 +1,123 @@
+#include "core/input/lines.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/base/number.h"
+
+enum {
+    BLANK = 1,
+    SEPARATOR = 2,
+    LINE_END = 4,
+    COMMENT = 8,
+    FIELD_END = BLANK | SEPARATOR | LINE_END
+};
+
+static const unsigned char kinds[256] = {
+    [' '] = BLANK,     ['\t'] = BLANK,    [','] = SEPARATOR, [';'] = SEPARATOR,
+    ['\n'] = LINE_END, ['\r'] = LINE_END, ['#'] = COMMENT};
+
+static inline bool is_at(const char *at, const char *end, unsigned kind)
+{
+    return (at < end ? kinds[(unsigned char)*at] : LINE_END) & kind;
+}
+
+static inline const char *skip_while(const char *at, const char *end, unsigned kind)
+{
+    while (is_at(at, end, kind)) {
+        at++;
+    }
+    return at;
+}
+
+/* `kind` includes LINE_END, which the end of the text counts as. */
+static inline const char *skip_until(const char *at, const char *end, unsigned kind)
+{
+    while (!is_at(at, end, kind)) {
+        at++;
+    }
+    return at;
+}
+
+static inline const char *skip_separator(const char *at, const char *end)
+{
+    at = skip_while(at, end, BLANK);
+    return is_at(at, end, SEPARATOR) ? skip_while(at + 1, end, BLANK) : at;
+}
+
+static void leave_line(struct lines *lines)
+{
+    const char *at = skip_until(lines->at, lines->end, LINE_END);
+    if (at < lines->end) {
+        at += at[0] == '\r' && at + 1 < lines->end && at[1] == '\n' ? 2 : 1;
+        lines->line++;
+    }
+    lines->at = at;
+}
+
+bool lines_next(struct lines *lines)
+{
+    if (lines->line_begin) {
+        leave_line(lines);
+    }
+    lines->fields_read = 0;
+    for (; lines->at < lines->end; leave_line(lines)) {
+        lines->at = lines->line_begin = skip_while(lines->at, lines->end, BLANK);
+        const char *content = skip_while(lines->at, lines->end, BLANK | SEPARATOR);
+        if (!is_at(content, lines->end, LINE_END | COMMENT)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool lines_has_field(const struct lines *lines)
+{
+    return !is_at(lines->at, lines->end, LINE_END | COMMENT);
+}
+
+struct text lines_field(struct lines *lines)
+{
+    if (!lines_has_field(lines)) {
+        return TEXT("");
+    }
+    const char *begin = lines->at;
+    const char *end = skip_until(begin, lines->end, FIELD_END);
+    lines->at = skip_separator(end, lines->end);
+    lines->fields_read++;
+    return text_between(begin, end);
+}
+
+static bool refuse_field(struct lines *lines, struct error *error)
+{
+    struct text field = lines_field(lines);
+    return FAIL(error, "line %" PRIu64 ", field %zu: expected a finite number, found \"%.*s\"",
+                lines->line, lines->fields_read, TEXT_ARGS(field));
+}
+
+bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t *count,
+                   struct error *error)
+{
+    const char *at = lines->at;
+    const char *end = lines->end;
+    size_t read = 0;
+    bool valid = true;
+    while (read < capacity && !is_at(at, end, LINE_END | COMMENT)) {
+        const char *after = number_scan(at, end, '.', &values[read]);
+        valid = after && is_at(after, end, FIELD_END) && isfinite(values[read]);
+        if (!valid) {
+            break;
+        }
+        at = skip_separator(after, end);
+        read++;
+    }
+    lines->at = at;
+    lines->fields_read += read;
+    *count = read;
+    return valid || refuse_field(lines, error);
+}
+
+struct text lines_text(const struct lines *lines)
+{
+    return text_trim(text_between(lines->line_begin, skip_until(lines->at, lines->end, LINE_END)));
+}

@@ -1,0 +1,43 @@
+/* Lines of plain fields, as in MOT, TUM, YOLO and VOC files. Fields are never quoted, and are
+ * separated by blanks or by one comma or semicolon with any blanks around it. Blank lines, lines of
+ * separators alone and whatever follows a '#' that starts a field are passed over.
+ *
+ *     struct lines lines = lines_of(text, chunk->position.line);
+ *     while (lines_next(&lines)) { ... lines_numbers(&lines, values, 10, &count, error) ... }
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+struct lines {
+    const char *at; /* the next field, or the end of the line's fields */
+    const char *end;
+    const char *line_begin; /* NULL before the first line */
+    uint64_t line;          /* the current line's number */
+    size_t fields_read;     /* on this line */
+};
+
+static inline struct lines lines_of(struct text text, uint64_t first_line)
+{
+    return (struct lines){.at = text.data, .end = text.data + text.size, .line = first_line};
+}
+
+/* Leaves the rest of this line for the next one that has a field. False at the end. */
+bool lines_next(struct lines *lines);
+
+/* Whether the line has another field. A separator that ends a line starts none. */
+bool lines_has_field(const struct lines *lines);
+
+/* The next field; empty if it is, or if the line has no more. */
+struct text lines_field(struct lines *lines);
+
+/* Reads fields as finite numbers until the line ends or `capacity` are read. An error names the
+ * line and the field. */
+bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t *count,
+                   struct error *error);
+
+/* The whole of the current line, without the blanks around it. */
+struct text lines_text(const struct lines *lines);
