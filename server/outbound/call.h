@@ -1,0 +1,66 @@
+/* The one way that Assay calls out over HTTP. Proxy variables and .netrc are never read. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "server/outbound/allow_list.h"
+
+/* Keeps connections open between calls. One thread uses it at a time, so concurrent calls take a
+ * caller each. */
+struct caller;
+
+/* NULL when memory is short. */
+struct caller *caller_create(void);
+
+/* Accepts NULL. */
+void caller_destroy(struct caller *caller);
+
+struct s3_settings;
+
+enum {
+    CALL_REDIRECT_LIMIT = 5,
+    CALL_DEFAULT_REPLY_LIMIT = 16 << 20
+};
+
+struct call {
+    const char *method; /* NULL: GET, or POST if there is a body */
+    const char *url;
+    /* Held against the URL and every redirect; NULL allows nothing. */
+    const struct allow_list *allowed;
+    /* The operator named this URL, not a job: it needs no list, and redirects are not followed. */
+    bool trusted;
+    const char *const *headers; /* "Name: value", ending with NULL; may be NULL */
+    /* The whole header, such as "Authorization: Bearer ...", or NULL. Like a signature, it is
+     * never sent on to another origin. */
+    const char *secret_header;
+    const struct s3_settings *sign_as; /* signs with SigV4; may be NULL */
+    struct text body;                  /* none if its data is NULL */
+    const int *body_file;              /* in place of `body`: a regular file, sent whole */
+    const int *reply_file;             /* takes a 2xx reply's body, in place of the reply */
+    uint64_t reply_limit;              /* bytes; 0 for the default */
+    double timeout_seconds;       /* for the whole call; 0 for none, but a stall still ends it */
+    const atomic_bool *cancelled; /* may be NULL; noticed within 50 ms */
+    void (*progress)(void *context, double fraction_sent); /* may be NULL */
+    void *context;
+};
+
+/* Its texts belong to the caller, and last until its next call. */
+struct call_reply {
+    int status;                 /* 0 if no reply came */
+    struct text body;           /* NUL-terminated */
+    double seconds;             /* how long the call took, also when it failed */
+    double retry_after_seconds; /* 0 unless the reply has Retry-After */
+    bool timed_out;
+    bool transient; /* trying again may help: a timeout, a lost connection, 408, 425, 429 or 5xx */
+};
+
+/* True if a whole reply came, whatever its status. `reply` is filled either way. The error is
+ * ERROR_INPUT for a URL that is malformed or not allowed, ERROR_LIMIT for too long a reply,
+ * ERROR_CANCELLED, ERROR_MEMORY, or ERROR_SYSTEM for the network. It never quotes a secret. */
+bool call_perform(struct caller *caller, const struct call *call, struct call_reply *reply,
+                  struct error *error);
+
+/* call_perform(), where a status other than 2xx is an ERROR_INPUT. */
+bool call_succeeds(struct caller *caller, const struct call *call, struct call_reply *reply,
+                   struct error *error);

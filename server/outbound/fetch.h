@@ -1,0 +1,24 @@
+/* Downloads http(s):// and s3:// refs. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/base/work.h"
+#include "server/outbound/allow_list.h"
+#include "server/outbound/s3.h"
+
+struct fetch_settings {
+    const struct allow_list *allowed;
+    struct s3_settings s3;
+    const char *folder;  /* holds downloads, which have no name and vanish when closed */
+    uint64_t byte_limit; /* for one download */
+};
+
+/* Whether `ref` is a URL, and so for fetch_open(). */
+bool fetch_handles(const char *ref);
+
+/* Gives a regular file at offset 0, as ref_resolver.open does. It tries again after a transient
+ * failure, gives up on a stalled transfer, and stops when the work is cancelled, which is how the
+ * job's timeout reaches it. Safe from any thread. */
+bool fetch_open(const struct fetch_settings *settings, const struct work *work, const char *ref,
+                int *descriptor, struct error *error);
