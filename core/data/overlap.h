@@ -1,0 +1,43 @@
+/* How much two axis-aligned boxes overlap. Conventions differ in the last bit over whether an area
+ * is width times height or comes from the corners, so callers bring their own areas. */
+#pragma once
+
+struct corners {
+    double left, top, right, bottom;
+};
+
+static inline struct corners corners_of(double x, double y, double width, double height)
+{
+    return (struct corners){x, y, x + width, y + height};
+}
+
+static inline double corners_area(struct corners box)
+{
+    return (box.right - box.left) * (box.bottom - box.top);
+}
+
+/* The length that two intervals share; negative if they are apart. */
+static inline double overlap_length(double a_from, double a_to, double b_from, double b_to)
+{
+    return (a_to < b_to ? a_to : b_to) - (a_from > b_from ? a_from : b_from);
+}
+
+/* 0 if the boxes only touch. */
+static inline double overlap_area(struct corners a, struct corners b)
+{
+    double width = overlap_length(a.left, a.right, b.left, b.right);
+    double height = overlap_length(a.top, a.bottom, b.top, b.bottom);
+    return (width > 0 ? width : 0) * (height > 0 ? height : 0);
+}
+
+/* Intersection over union, given the area that the boxes share; 0 if that is 0. */
+static inline double overlap_iou(double shared, double a_area, double b_area)
+{
+    return shared > 0 ? shared / (a_area + b_area - shared) : 0;
+}
+
+/* The same, with areas from the corners. */
+static inline double corners_iou(struct corners a, struct corners b)
+{
+    return overlap_iou(overlap_area(a, b), corners_area(a), corners_area(b));
+}

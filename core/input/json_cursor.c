@@ -1,0 +1,244 @@
+#include "core/input/json_cursor.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "core/base/number.h"
+#include "core/input/json_words.h"
+
+void cursor_start(struct json_cursor *cursor, struct text text, struct position origin,
+                  struct error *error)
+{
+    cursor->at = cursor->begin = text.data;
+    cursor->end = text.data + text.size;
+    cursor->origin = origin;
+    cursor->error = error;
+    cursor->failed = cursor->just_entered = false;
+}
+
+struct position cursor_position(const struct json_cursor *cursor, const char *where)
+{
+    struct text before = text_between(cursor->begin, where);
+    const char *newline = memrchr(before.data, '\n', before.size);
+    return (struct position){
+        .line = cursor->origin.line + text_count_newlines(before),
+        .column = newline ? (uint64_t)(where - newline) : cursor->origin.column + before.size,
+    };
+}
+
+bool cursor_fail_at(struct json_cursor *cursor, const char *where, const char *format, ...)
+{
+    char message[sizeof cursor->error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    cursor->failed = true;
+    if (cursor->origin.line == 0) {
+        return FAIL(cursor->error, "character %td: %s", where - cursor->begin + 1, message);
+    }
+    struct position position = cursor_position(cursor, where);
+    return FAIL(cursor->error, "line %llu, column %llu: %s", (unsigned long long)position.line,
+                (unsigned long long)position.column, message);
+}
+
+bool cursor_expected(struct json_cursor *cursor, const char *what)
+{
+    enum {
+        EXCERPT_BYTES = 24
+    };
+    unsigned char next = (unsigned char)cursor_peek(cursor);
+    const char *at = cursor->at;
+    if (at == cursor->end) {
+        return cursor_fail_at(cursor, at, "expected %s, but the JSON ends here; is it truncated?",
+                              what);
+    }
+    int size = 0;
+    while (size < EXCERPT_BYTES && at[size] >= ' ' && at[size] <= '~') {
+        size++;
+    }
+    if (size == 0) {
+        return cursor_fail_at(cursor, at, "expected %s, found the byte 0x%02X", what, next);
+    }
+    return cursor_fail_at(cursor, at, "expected %s, found `%.*s`", what, size, at);
+}
+
+static bool is_digit(char byte)
+{
+    return (unsigned char)(byte - '0') < 10;
+}
+
+enum cursor_type cursor_type(struct json_cursor *cursor)
+{
+    char next = cursor_peek(cursor);
+    if (is_digit(next)) {
+        return CURSOR_NUMBER;
+    }
+    switch (next) {
+    case '{':
+        return CURSOR_OBJECT;
+    case '[':
+        return CURSOR_ARRAY;
+    case '"':
+        return CURSOR_STRING;
+    case '-':
+    case 'N':
+    case 'I':
+        return CURSOR_NUMBER;
+    case 't':
+    case 'f':
+        return CURSOR_BOOLEAN;
+    case 'n':
+        return CURSOR_NULL;
+    default:
+        return CURSOR_INVALID;
+    }
+}
+
+/* Each of the *_end functions returns the byte after its token, or NULL if `at` starts none. */
+static const char *word_end(const char *at, struct text word)
+{
+    return memcmp(at, word.data, word.size) == 0 ? at + word.size : NULL;
+}
+
+static inline const char *digits_end(const char *at)
+{
+    if (!is_digit(*at)) {
+        return NULL;
+    }
+    uint64_t others;
+    while ((others = word_non_digits(word_load(at))) == 0) {
+        at += sizeof others;
+    }
+    return at + word_first_marked(others);
+}
+
+static const char *non_finite_end(const char *at)
+{
+    return *at == 'N' ? word_end(at, TEXT("NaN")) : word_end(at + (*at == '-'), TEXT("Infinity"));
+}
+
+static inline const char *number_end(const char *start)
+{
+    const char *first = start + (*start == '-');
+    const char *at = digits_end(first);
+    if (!at) {
+        return non_finite_end(start);
+    }
+    if ((*first == '0') & (at - first > 1)) {
+        return NULL;
+    }
+    if (*at == '.') {
+        at = digits_end(at + 1);
+    }
+    if (at && (*at | 0x20) == 'e') {
+        at = digits_end(at + 1 + (at[1] == '+' || at[1] == '-'));
+    }
+    return at;
+}
+
+static bool move_to(struct json_cursor *cursor, const char *end, const char *what)
+{
+    if (!end) {
+        return cursor_expected(cursor, what);
+    }
+    cursor->at = end;
+    return true;
+}
+
+bool cursor_number_text(struct json_cursor *cursor, struct text *text)
+{
+    cursor_peek(cursor);
+    const char *start = cursor->at;
+    bool read = move_to(cursor, number_end(start), "a number");
+    *text = text_between(start, cursor->at);
+    return read;
+}
+
+bool cursor_number(struct json_cursor *cursor, double *number)
+{
+    struct text text;
+    return cursor_number_text(cursor, &text) && number_scan(text.data, cursor->at, '.', number);
+}
+
+bool cursor_boolean(struct json_cursor *cursor, bool *value)
+{
+    *value = cursor_peek(cursor) == 't';
+    return move_to(cursor, word_end(cursor->at, *value ? TEXT("true") : TEXT("false")),
+                   "true or false");
+}
+
+bool cursor_next_key(struct json_cursor *cursor, struct text *key)
+{
+    if (!cursor_next_before(cursor, '}', "',' or '}'")) {
+        return false;
+    }
+    if (cursor_peek(cursor) != '"') {
+        return cursor_expected(cursor, "a key in double quotes");
+    }
+    if (!cursor_string(cursor, key)) {
+        return false;
+    }
+    return move_to(cursor, cursor_peek(cursor) == ':' ? cursor->at + 1 : NULL, "':'");
+}
+
+static bool skip_value(struct json_cursor *cursor, unsigned depth);
+
+static bool skip_container(struct json_cursor *cursor, unsigned depth)
+{
+    if (depth == CURSOR_DEPTH_LIMIT) {
+        cursor_fail_at(cursor, cursor->at, "the JSON is nested more than %d deep",
+                       CURSOR_DEPTH_LIMIT);
+        cursor->error->kind = ERROR_LIMIT;
+        return false;
+    }
+    bool is_object = *cursor->at++ == '{';
+    cursor->just_entered = true;
+    struct text key;
+    while (is_object ? cursor_next_key(cursor, &key) : cursor_next_item(cursor)) {
+        if (!skip_value(cursor, depth + 1)) {
+            return false;
+        }
+    }
+    return !cursor->failed;
+}
+
+static inline bool skip_value(struct json_cursor *cursor, unsigned depth)
+{
+    struct text string;
+    bool flag;
+    switch (cursor_type(cursor)) {
+    case CURSOR_NUMBER:
+        return move_to(cursor, number_end(cursor->at), "a number");
+    case CURSOR_OBJECT:
+    case CURSOR_ARRAY:
+        return skip_container(cursor, depth);
+    case CURSOR_STRING:
+        return cursor_string(cursor, &string);
+    case CURSOR_BOOLEAN:
+        return cursor_boolean(cursor, &flag);
+    default:
+        return move_to(cursor, word_end(cursor->at, TEXT("null")), "a JSON value");
+    }
+}
+
+bool cursor_skip(struct json_cursor *cursor)
+{
+    return skip_value(cursor, 0);
+}
+
+bool cursor_raw(struct json_cursor *cursor, struct text *raw)
+{
+    cursor_peek(cursor);
+    const char *start = cursor->at;
+    bool skipped = cursor_skip(cursor);
+    *raw = text_between(start, cursor->at);
+    return skipped;
+}
+
+bool cursor_finish(struct json_cursor *cursor)
+{
+    cursor_peek(cursor);
+    return cursor->at == cursor->end || cursor_expected(cursor, "the end of the JSON");
+}

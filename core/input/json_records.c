@@ -1,0 +1,207 @@
+/* Every chunk but the last ends with a record's closing bracket, so every chunk but the first
+ * starts between two records. All that a lane needs to know is which list they belong to. */
+#include "core/input/json_records.h"
+
+#include "core/input/json_outline.h"
+
+#define LIST_UNWANTED SIZE_MAX
+
+struct chunk_start {
+    size_t list;
+    void *slot; /* the reader's */
+};
+
+struct lane {
+    struct json_cursor cursor;
+    char apart[128]; /* from the next lane's cache lines */
+};
+
+struct records {
+    const struct record_reader *reader;
+    void *data;
+    struct arena *arena;
+    struct lane *lanes;
+    atomic_uint lists_found;
+
+    /* For the steps that run one at a time. */
+    bool resumed;
+    size_t list;      /* in which the next chunk starts */
+    size_t next_list; /* in which it ends */
+};
+
+/* The list that the last key before `at` names. Keys are compared as written, so that the cut,
+ * which cannot decode them, and the parse always agree. */
+static size_t list_keyed_before(const struct record_reader *reader, const char *begin,
+                                const char *at)
+{
+    const char *closing = memrchr(begin, '"', (size_t)(at - begin));
+    const char *opening = closing ? memrchr(begin, '"', (size_t)(closing - begin)) : NULL;
+    if (!opening || opening == begin || opening[-1] == '\\') {
+        return LIST_UNWANTED;
+    }
+    for (size_t i = 0; i < reader->list_count; i++) {
+        if (text_equal(reader->lists[i], text_between(opening + 1, closing))) {
+            return i;
+        }
+    }
+    return LIST_UNWANTED;
+}
+
+static size_t cut_after_record(void *data, struct text bytes)
+{
+    static const int depths[] = {[LAYOUT_LINES] = 0, [LAYOUT_ARRAY] = 1, [LAYOUT_DOCUMENT] = 2};
+    struct records *records = data;
+    enum json_layout layout = records->reader->layout;
+    struct outline_cut cut = outline_find_cut(bytes, depths[layout], records->resumed);
+    if (cut.list && layout == LAYOUT_DOCUMENT) {
+        records->next_list = list_keyed_before(records->reader, bytes.data, cut.list);
+    }
+    /* A stray quote also hides every record's end. Only a parse can tell that from a long record.
+     */
+    return cut.size == 0 && bytes.size >= JSON_RECORD_LIMIT ? bytes.size : cut.size;
+}
+
+static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
+{
+    struct records *records = data;
+    struct chunk_start *start = ARENA_NEW(records->arena, struct chunk_start, 1);
+    if (!start) {
+        return FAIL_MEMORY(error);
+    }
+    if (records->reader->admit && !records->reader->admit(records->data, chunk, error)) {
+        return false;
+    }
+    *start = (struct chunk_start){.list = records->list, .slot = chunk->slot};
+    chunk->slot = start;
+    records->list = records->next_list;
+    records->resumed = true;
+    return true;
+}
+
+/* One chunk's parse. */
+struct pass {
+    struct records *records;
+    struct json_cursor *cursor;
+    struct record_place place;
+    bool paused; /* the chunk ended between two records */
+};
+
+static bool read_record(struct pass *pass)
+{
+    struct json_cursor *cursor = pass->cursor;
+    const struct records *records = pass->records;
+    bool read = pass->place.list == LIST_UNWANTED
+                    ? cursor_skip(cursor)
+                    : records->reader->read(records->data, cursor, &pass->place);
+    pass->paused = cursor->at == cursor->end && !pass->place.chunk->last;
+    return read;
+}
+
+static bool read_lines(struct pass *pass)
+{
+    while (cursor_peek(pass->cursor) != 0) {
+        if (!read_record(pass)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_items(struct pass *pass)
+{
+    while (!pass->paused && cursor_next_item(pass->cursor)) {
+        if (!read_record(pass)) {
+            return false;
+        }
+    }
+    return !pass->cursor->failed;
+}
+
+static bool read_member(struct pass *pass, struct text key)
+{
+    struct json_cursor *cursor = pass->cursor;
+    pass->place.list = list_keyed_before(pass->records->reader, cursor->begin, cursor->at);
+    if (pass->place.list == LIST_UNWANTED) {
+        if (cursor_peek(cursor) != '[') {
+            return cursor_skip(cursor);
+        }
+    } else {
+        unsigned bit = 1U << pass->place.list;
+        if (atomic_fetch_or(&pass->records->lists_found, bit) & bit) {
+            return cursor_fail_at(cursor, cursor->at, "the key \"%.*s\" appears twice",
+                                  TEXT_ARGS(key));
+        }
+    }
+    return cursor_enter_array(cursor) && read_items(pass);
+}
+
+static bool read_members(struct pass *pass)
+{
+    struct text key;
+    while (!pass->paused && cursor_next_key(pass->cursor, &key)) {
+        if (!read_member(pass, key)) {
+            return false;
+        }
+    }
+    return !pass->cursor->failed;
+}
+
+static bool read_layout(struct pass *pass)
+{
+    bool first = pass->place.chunk->index == 0;
+    switch (pass->records->reader->layout) {
+    case LAYOUT_LINES:
+        return read_lines(pass);
+    case LAYOUT_ARRAY:
+        return (!first || cursor_enter_array(pass->cursor)) && read_items(pass);
+    default:
+        return (first ? cursor_enter_object(pass->cursor) : read_items(pass)) && read_members(pass);
+    }
+}
+
+static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, struct error *error)
+{
+    struct records *records = data;
+    const struct chunk_start *start = chunk->slot;
+    struct chunk own = *chunk;
+    own.slot = start->slot;
+    struct pass pass = {
+        .records = records,
+        .cursor = &records->lanes[lane].cursor,
+        .place = {.chunk = &own, .lane = lane, .list = start->list},
+    };
+    cursor_start(pass.cursor, text_between(chunk->begin, chunk->end), chunk->position, error);
+    if (read_layout(&pass) && cursor_finish(pass.cursor)) {
+        return !records->reader->finish ||
+               records->reader->finish(records->data, &pass.place, error);
+    }
+    if (!chunk->last && pass.cursor->at == chunk->end &&
+        chunk->end - chunk->begin >= JSON_RECORD_LIMIT) {
+        cursor_fail_at(pass.cursor, chunk->begin, "a JSON record is longer than %d MiB",
+                       JSON_RECORD_LIMIT >> 20);
+        error->kind = ERROR_LIMIT;
+    }
+    return false;
+}
+
+bool json_records_read(const struct work *work, struct stream *stream,
+                       const struct record_reader *reader, void *data, uint32_t *lists_found,
+                       struct error *error)
+{
+    static const struct chunk_parser parser = {
+        .cut = cut_after_record, .admit = admit_chunk, .parse = parse_chunk};
+    struct records records = {.reader = reader, .data = data, .arena = arena_scratch(work->arena)};
+    records.lanes = records.arena ? ARENA_NEW(records.arena, struct lane, work_lanes(work)) : NULL;
+    if (!records.lanes) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t lane = 0; lane < work_lanes(work); lane++) {
+        records.lanes[lane].cursor.arena = records.arena;
+    }
+    bool read = chunks_parse(work, stream, &parser, &records, error);
+    if (lists_found) {
+        *lists_found = records.lists_found;
+    }
+    arena_destroy(records.arena);
+    return read;
+}

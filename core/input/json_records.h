@@ -1,0 +1,42 @@
+/* Reads a stream of JSON records on every lane, in chunks that hold whole records. */
+#pragma once
+
+#include "core/input/chunks.h"
+#include "core/input/json_cursor.h"
+
+enum json_layout {
+    LAYOUT_LINES,   /* one value after another, as in JSON Lines */
+    LAYOUT_ARRAY,   /* the items of one list */
+    LAYOUT_DOCUMENT /* the items of the lists under some keys of one object, as in COCO */
+};
+
+enum {
+    JSON_RECORD_LIMIT = CHUNK_RECORD_LIMIT / 2
+};
+
+/* Where a record is. */
+struct record_place {
+    const struct chunk *chunk; /* its `slot` is what `admit` left */
+    size_t lane;
+    size_t list; /* in a document, the index of its key in `lists` */
+};
+
+struct record_reader {
+    enum json_layout layout;
+    /* For a document: the keys whose lists are wanted, at most 32. Others are skipped. */
+    const struct text *lists;
+    size_t list_count;
+
+    /* Optional; in order, one at a time: reserves room for the chunk's results. */
+    bool (*admit)(void *data, struct chunk *chunk, struct error *error);
+    /* Reads or skips the one value at the cursor, which holds the error to fill. A chunk's records
+     * come in order, on one lane. */
+    bool (*read)(void *data, struct json_cursor *cursor, const struct record_place *place);
+    /* Optional; on the same lane, after the chunk's last record. */
+    bool (*finish)(void *data, const struct record_place *place, struct error *error);
+};
+
+/* Consumes the stream. `lists_found` (or NULL) gets bit i set if the document had `lists[i]`. */
+bool json_records_read(const struct work *work, struct stream *stream,
+                       const struct record_reader *reader, void *data, uint32_t *lists_found,
+                       struct error *error);
