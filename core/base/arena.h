@@ -30,7 +30,10 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size);
 
 /* Resizes a block of this arena (or NULL with size 0). Added bytes are zero. On failure the old
  * block stands. */
-void *arena_resize(struct arena *arena, void *block, size_t old_bytes, size_t new_bytes);
+void *arena_resize(struct arena *arena, void *memory, size_t old_bytes, size_t new_bytes);
+
+/* Gives back one allocation (or NULL) early, for a container that outgrew it. */
+void arena_release(struct arena *arena, void *memory, size_t bytes);
 
 /* Makes `*items` hold at least `needed` elements, growing geometrically. */
 bool arena_grow(struct arena *arena, void *items, size_t *capacity, size_t needed, size_t size);

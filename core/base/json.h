@@ -15,6 +15,15 @@ json_t *json_of_count(double value);
 json_t *json_of_text(struct text text);
 json_t *json_of_string(const char *string);
 
+/* An array of a list that ends with NULL, or of none. */
+json_t *json_of_strings(const char *const *strings);
+
+/* These take the value's reference. On any failure, a NULL value included, they free the container
+ * and leave it NULL, so that a builder checks once, at its end, and never returns half a value. */
+void json_put(json_t **object, const char *key, json_t *value);
+void json_put_text_key(json_t **object, struct text key, json_t *value);
+void json_push(json_t **array, json_t *value);
+
 /* Sets a key that came from users' data, repaired likewise. Takes the value's reference. */
 bool json_set_text_key(json_t *object, struct text key, json_t *value);
 

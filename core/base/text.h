@@ -66,5 +66,6 @@ struct suggestion {
     const char *typed;
     const char *best;
     size_t distance;
+    bool is_known; /* a candidate was the very text typed */
 };
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);

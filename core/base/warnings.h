@@ -7,8 +7,8 @@
 struct warnings *warnings_create(struct arena *arena);
 void warnings_add(struct warnings *warnings, const char *code, const char *message);
 
-/* Raises each of them again through `work`. */
-void warnings_replay(const struct warnings *warnings, const struct work *work);
+/* Raises each of them again through `work`. False if any was lost for want of memory. */
+bool warnings_replay(const struct warnings *warnings, const struct work *work);
 
 /* [{"code", "message"}], or NULL if any was lost for want of memory. */
 json_t *warnings_to_json(const struct warnings *warnings);

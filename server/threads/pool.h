@@ -10,4 +10,4 @@ size_t pool_core_count(void);
 struct parallel *pool_create(size_t lanes);
 
 /* Accepts NULL. No loop may be running. */
-void pool_destroy(struct parallel *pool);
+void pool_destroy(struct parallel *parallel);

@@ -1,0 +1,428 @@
+#include "core/base/arena.h"
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#if defined(__SANITIZE_ADDRESS__)
+#define ON_HEAP_ONLY 1
+#elif defined(__has_feature)
+#define ON_HEAP_ONLY __has_feature(address_sanitizer)
+#else
+#define ON_HEAP_ONLY 0
+#endif
+
+/* ThreadSanitizer does not see mremap, and would blame the pages' next user. */
+#if defined(__SANITIZE_THREAD__)
+#define CAN_REMAP 0
+#else
+#define CAN_REMAP 1
+#endif
+
+enum {
+    ALIGNMENT = 16,
+    SMALL_BYTES = 2 << 10, /* up to here, allocations are cut from a slab */
+    FIRST_SLAB_BYTES = 4 << 10,
+    LAST_SLAB_BYTES = 64 << 10,
+    MAPPED_BYTES = 256 << 10,
+    HUGE_PAGE_BYTES = 2 << 20
+};
+
+/* Stands before each slab and each allocation that is not small. */
+struct block {
+    alignas(ALIGNMENT) struct block *next;
+    struct block **link; /* the pointer that leads here */
+    size_t charged;
+    size_t mapped; /* 0 for a heap block */
+    char to_cache_line[32];
+};
+
+struct deferred {
+    struct deferred *next;
+    void (*release)(void *object);
+    void *object;
+};
+
+struct arena {
+    pthread_mutex_t mutex;
+    struct arena *root;
+    struct arena *parent;
+    struct arena *children;
+    struct arena *next;
+    struct arena **link;
+    struct block *blocks;
+    struct deferred *deferred;
+    char *slab;
+    size_t slab_left;
+    size_t slab_bytes;
+
+    /* Of the root only. */
+    struct memory_budget own;
+    struct memory_budget *shared;
+    atomic_llong until_failure; /* 0: none is planned; negative: it has happened */
+};
+
+static bool budget_take(struct memory_budget *budget, size_t bytes)
+{
+    size_t used = atomic_load(&budget->used);
+    do {
+        if (bytes > budget->limit || used > budget->limit - bytes) {
+            return false;
+        }
+    } while (!atomic_compare_exchange_weak(&budget->used, &used, used + bytes));
+    return true;
+}
+
+static bool charge(struct arena *arena, size_t bytes)
+{
+    struct arena *root = arena->root;
+    if (!budget_take(&root->own, bytes)) {
+        return false;
+    }
+    if (root->shared && !budget_take(root->shared, bytes)) {
+        atomic_fetch_sub(&root->own.used, bytes);
+        return false;
+    }
+    return true;
+}
+
+static void refund(struct arena *arena, size_t bytes)
+{
+    atomic_fetch_sub(&arena->root->own.used, bytes);
+    if (arena->root->shared) {
+        atomic_fetch_sub(&arena->root->shared->used, bytes);
+    }
+}
+
+static bool planned_failure(struct arena *arena)
+{
+    atomic_llong *countdown = &arena->root->until_failure;
+    if (atomic_load_explicit(countdown, memory_order_relaxed) <= 0 ||
+        atomic_fetch_sub(countdown, 1) != 1) {
+        return false;
+    }
+    atomic_store(countdown, -1);
+    return true;
+}
+
+static void link_block(struct arena *arena, struct block *block)
+{
+    block->next = arena->blocks;
+    block->link = &arena->blocks;
+    if (block->next) {
+        block->next->link = &block->next;
+    }
+    arena->blocks = block;
+}
+
+static void unlink_block(struct block *block)
+{
+    *block->link = block->next;
+    if (block->next) {
+        block->next->link = block->link;
+    }
+}
+
+static struct block *map_block(size_t bytes)
+{
+    struct block *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (block == MAP_FAILED) {
+        return NULL;
+    }
+    block->mapped = bytes;
+    return block;
+}
+
+/* Faulting in small pages costs more than most of our passes over them. */
+static void prefer_huge_pages(struct block *block)
+{
+    if (block->mapped >= HUGE_PAGE_BYTES) {
+        madvise(block, block->mapped, MADV_HUGEPAGE);
+    }
+}
+
+static void free_block(struct arena *arena, struct block *block)
+{
+    refund(arena, block->charged);
+    if (block->mapped) {
+        munmap(block, block->mapped);
+    } else {
+        free(block);
+    }
+}
+
+static bool is_small(size_t bytes)
+{
+    return !ON_HEAP_ONLY && bytes <= SMALL_BYTES;
+}
+
+static bool is_mapped(size_t bytes)
+{
+    return !ON_HEAP_ONLY && bytes >= MAPPED_BYTES;
+}
+
+/* The caller holds the mutex, here and in cut_from_slab(). */
+static void *add_block(struct arena *arena, size_t bytes)
+{
+    size_t total = sizeof(struct block) + bytes;
+    if (!charge(arena, total)) {
+        return NULL;
+    }
+    struct block *block = is_mapped(bytes) ? map_block(total) : calloc(1, total);
+    if (!block) {
+        refund(arena, total);
+        return NULL;
+    }
+    prefer_huge_pages(block);
+    block->charged = total;
+    link_block(arena, block);
+    return block + 1;
+}
+
+static void *cut_from_slab(struct arena *arena, size_t bytes)
+{
+    bytes = bytes ? (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
+    if (bytes > arena->slab_left) {
+        char *slab = add_block(arena, arena->slab_bytes);
+        if (!slab) {
+            return NULL;
+        }
+        arena->slab = slab;
+        arena->slab_left = arena->slab_bytes;
+        if (arena->slab_bytes < LAST_SLAB_BYTES) {
+            arena->slab_bytes *= 2;
+        }
+    }
+    arena->slab += bytes;
+    arena->slab_left -= bytes;
+    return arena->slab - bytes;
+}
+
+struct arena *arena_create(size_t limit, struct memory_budget *shared)
+{
+    struct arena *arena = calloc(1, sizeof *arena);
+    if (arena) {
+        pthread_mutex_init(&arena->mutex, NULL);
+        arena->root = arena;
+        arena->slab_bytes = FIRST_SLAB_BYTES;
+        arena->own.limit = limit;
+        arena->shared = shared;
+    }
+    return arena;
+}
+
+struct arena *arena_scratch(struct arena *parent)
+{
+    struct arena *arena = planned_failure(parent) ? NULL : arena_create(0, NULL);
+    if (!arena) {
+        return NULL;
+    }
+    arena->root = parent->root;
+    arena->parent = parent;
+    pthread_mutex_lock(&parent->mutex);
+    arena->next = parent->children;
+    arena->link = &parent->children;
+    if (arena->next) {
+        arena->next->link = &arena->next;
+    }
+    parent->children = arena;
+    pthread_mutex_unlock(&parent->mutex);
+    return arena;
+}
+
+static void free_arena(struct arena *arena)
+{
+    for (struct arena *child = arena->children, *next; child; child = next) {
+        next = child->next;
+        free_arena(child);
+    }
+    for (struct deferred *deferred = arena->deferred; deferred; deferred = deferred->next) {
+        deferred->release(deferred->object);
+    }
+    for (struct block *block = arena->blocks, *next; block; block = next) {
+        next = block->next;
+        free_block(arena, block);
+    }
+    pthread_mutex_destroy(&arena->mutex);
+    free(arena);
+}
+
+void arena_destroy(struct arena *arena)
+{
+    if (!arena) {
+        return;
+    }
+    if (arena->parent) {
+        pthread_mutex_lock(&arena->parent->mutex);
+        *arena->link = arena->next;
+        if (arena->next) {
+            arena->next->link = arena->link;
+        }
+        pthread_mutex_unlock(&arena->parent->mutex);
+    }
+    free_arena(arena);
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX ||
+        planned_failure(arena)) {
+        return NULL;
+    }
+    pthread_mutex_lock(&arena->mutex);
+    void *memory = is_small(bytes) ? cut_from_slab(arena, bytes) : add_block(arena, bytes);
+    pthread_mutex_unlock(&arena->mutex);
+    return memory;
+}
+
+static void *extend_mapping(struct arena *arena, struct block *block, size_t new_bytes)
+{
+    size_t total = sizeof *block + new_bytes;
+    size_t added = total - block->charged;
+    if (planned_failure(arena) || !charge(arena, added)) {
+        return NULL;
+    }
+    pthread_mutex_lock(&arena->mutex);
+    unlink_block(block);
+    struct block *moved = mremap(block, block->mapped, total, MREMAP_MAYMOVE);
+    if (moved == MAP_FAILED) {
+        refund(arena, added);
+        moved = NULL;
+    } else {
+        moved->mapped = moved->charged = total;
+        prefer_huge_pages(moved);
+    }
+    link_block(arena, moved ? moved : block);
+    pthread_mutex_unlock(&arena->mutex);
+    return moved ? moved + 1 : NULL;
+}
+
+void arena_release(struct arena *arena, void *memory, size_t bytes)
+{
+    if (memory && !is_small(bytes)) {
+        struct block *block = (struct block *)memory - 1;
+        pthread_mutex_lock(&arena->mutex);
+        unlink_block(block);
+        pthread_mutex_unlock(&arena->mutex);
+        free_block(arena, block);
+    }
+}
+
+void *arena_resize(struct arena *arena, void *memory, size_t old_bytes, size_t new_bytes)
+{
+    if (CAN_REMAP && is_mapped(old_bytes) && new_bytes >= old_bytes && new_bytes <= PTRDIFF_MAX) {
+        return extend_mapping(arena, (struct block *)memory - 1, new_bytes);
+    }
+    void *resized = arena_alloc(arena, new_bytes, 1);
+    if (!resized || !memory) {
+        return resized;
+    }
+    memcpy(resized, memory, old_bytes < new_bytes ? old_bytes : new_bytes);
+    arena_release(arena, memory, old_bytes);
+    return resized;
+}
+
+bool arena_grow(struct arena *arena, void *items, size_t *capacity, size_t needed, size_t size)
+{
+    if (needed <= *capacity) {
+        return true;
+    }
+    size_t grown = *capacity + *capacity / 2 + 8;
+    grown = grown > needed ? grown : needed;
+    void *memory;
+    memcpy(&memory, items, sizeof memory);
+    memory = grown > PTRDIFF_MAX / size
+                 ? NULL
+                 : arena_resize(arena, memory, *capacity * size, grown * size);
+    if (!memory) {
+        return false;
+    }
+    memcpy(items, &memory, sizeof memory);
+    *capacity = grown;
+    return true;
+}
+
+void *arena_reserve(struct arena *arena, size_t most_bytes)
+{
+    if (most_bytes > PTRDIFF_MAX || planned_failure(arena)) {
+        return NULL;
+    }
+    struct block *block = map_block(sizeof *block + most_bytes);
+    if (!block) {
+        return NULL;
+    }
+    pthread_mutex_lock(&arena->mutex);
+    link_block(arena, block);
+    pthread_mutex_unlock(&arena->mutex);
+    return block + 1;
+}
+
+bool arena_commit(struct arena *arena, void *reservation, size_t bytes)
+{
+    struct block *block = (struct block *)reservation - 1;
+    if (bytes > block->mapped - sizeof *block || planned_failure(arena)) {
+        return false;
+    }
+    pthread_mutex_lock(&arena->mutex);
+    bool covered = bytes <= block->charged || charge(arena, bytes - block->charged);
+    if (covered && bytes > block->charged) {
+        /* Not sooner: a thousand short columns must not take a huge page each. */
+        if (block->charged < HUGE_PAGE_BYTES / 2 && bytes >= HUGE_PAGE_BYTES / 2) {
+            prefer_huge_pages(block);
+        }
+        block->charged = bytes;
+    }
+    pthread_mutex_unlock(&arena->mutex);
+    return covered;
+}
+
+bool arena_defer(struct arena *arena, void (*release)(void *object), void *object)
+{
+    struct deferred *deferred = ARENA_NEW(arena, struct deferred, 1);
+    if (!deferred) {
+        release(object);
+        return false;
+    }
+    pthread_mutex_lock(&arena->mutex);
+    *deferred = (struct deferred){arena->deferred, release, object};
+    arena->deferred = deferred;
+    pthread_mutex_unlock(&arena->mutex);
+    return true;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *string = length < 0 ? NULL : arena_alloc(arena, (size_t)length + 1, 1);
+    if (string) {
+        va_start(arguments, format);
+        vsnprintf(string, (size_t)length + 1, format, arguments);
+        va_end(arguments);
+    }
+    return string;
+}
+
+size_t arena_used(const struct arena *arena)
+{
+    return atomic_load(&arena->root->own.used);
+}
+
+void arena_fail_after(struct arena *arena, size_t count)
+{
+    atomic_store(&arena->root->until_failure, (long long)count + 1);
+}
+
+bool arena_has_failed(const struct arena *arena)
+{
+    return atomic_load(&arena->root->until_failure) < 0;
+}

@@ -1,0 +1,81 @@
+#include "core/base/warnings.h"
+
+#include <pthread.h>
+
+enum {
+    LIMIT_FOR_A_CODE = 20
+};
+
+struct warning {
+    const char *code;
+    const char *message;
+};
+
+struct warnings {
+    struct arena *arena;
+    pthread_mutex_t mutex;
+    struct warning *items;
+    size_t count;
+    size_t capacity;
+    bool lost;
+};
+
+struct warnings *warnings_create(struct arena *arena)
+{
+    struct warnings *warnings = ARENA_NEW(arena, struct warnings, 1);
+    if (warnings) {
+        *warnings = (struct warnings){.arena = arena, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    }
+    return warnings;
+}
+
+static void add_unless_known(struct warnings *warnings, const char *code, const char *message)
+{
+    size_t alike = 0;
+    for (size_t i = 0; i < warnings->count; i++) {
+        if (strcmp(warnings->items[i].code, code) == 0) {
+            if (strcmp(warnings->items[i].message, message) == 0) {
+                return;
+            }
+            alike++;
+        }
+    }
+    if (alike > LIMIT_FOR_A_CODE) {
+        return;
+    }
+    const char *kept = alike == LIMIT_FOR_A_CODE
+                           ? "there are more warnings of this kind than are shown"
+                           : text_copy(warnings->arena, text_of(message)).data;
+    if (kept &&
+        ARRAY_RESERVE(warnings->arena, warnings->items, warnings->capacity, warnings->count + 1)) {
+        warnings->items[warnings->count++] = (struct warning){code, kept};
+    } else {
+        warnings->lost = true;
+    }
+}
+
+void warnings_add(struct warnings *warnings, const char *code, const char *message)
+{
+    pthread_mutex_lock(&warnings->mutex);
+    add_unless_known(warnings, code, message);
+    pthread_mutex_unlock(&warnings->mutex);
+}
+
+bool warnings_replay(const struct warnings *warnings, const struct work *work)
+{
+    for (size_t i = 0; i < warnings->count; i++) {
+        work_warn(work, warnings->items[i].code, "%s", warnings->items[i].message);
+    }
+    return !warnings->lost;
+}
+
+json_t *warnings_to_json(const struct warnings *warnings)
+{
+    json_t *list = warnings->lost ? NULL : json_array();
+    for (size_t i = 0; list && i < warnings->count; i++) {
+        const struct warning *warning = &warnings->items[i];
+        json_push(&list, json_pack("{ss so}", "code", warning->code, "message",
+                                   json_of_string(warning->message)));
+    }
+    return list;
+}

@@ -1,0 +1,89 @@
+#include "core/base/work.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "core/base/warnings.h"
+
+size_t work_lanes(const struct work *work)
+{
+    return work->parallel ? work->parallel->lanes : 1;
+}
+
+bool work_continues(const struct work *work, struct error *error)
+{
+    if (work->cancelled && atomic_load_explicit(work->cancelled, memory_order_relaxed)) {
+        return FAIL_AS(error, ERROR_CANCELLED, "the job was stopped");
+    }
+    return true;
+}
+
+struct loop {
+    const struct work *work;
+    size_t count;
+    work_task task;
+    void *data;
+    atomic_size_t next;
+    pthread_mutex_t mutex;
+    size_t failed_index;
+    struct error *error;
+};
+
+static void run_lane(void *data, size_t lane)
+{
+    struct loop *loop = data;
+    struct error error;
+    for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
+        if (work_continues(loop->work, &error) && loop->task(loop->data, index, lane, &error)) {
+            continue;
+        }
+        /* Every lower index has already been started, so the lowest failure will be seen. */
+        atomic_store(&loop->next, loop->count);
+        pthread_mutex_lock(&loop->mutex);
+        if (index < loop->failed_index) {
+            loop->failed_index = index;
+            error_set(loop->error, error.kind, "%s", error.message);
+        }
+        pthread_mutex_unlock(&loop->mutex);
+    }
+}
+
+bool work_each(const struct work *work, size_t count, work_task task, void *data,
+               struct error *error)
+{
+    struct loop loop = {work, count, task, data, 0, PTHREAD_MUTEX_INITIALIZER, SIZE_MAX, error};
+    size_t lanes = count < work_lanes(work) ? count : work_lanes(work);
+    if (lanes > 1) {
+        work->parallel->run(work->parallel, lanes, run_lane, &loop);
+    } else {
+        run_lane(&loop, 0);
+    }
+    pthread_mutex_destroy(&loop.mutex);
+    return loop.failed_index == SIZE_MAX;
+}
+
+bool work_scratch(const struct work *work, struct work *scratch, struct error *error)
+{
+    *scratch = *work;
+    scratch->arena = arena_scratch(work->arena);
+    return scratch->arena || FAIL_MEMORY(error);
+}
+
+void work_warn(const struct work *work, const char *code, const char *format, ...)
+{
+    if (!work->warnings) {
+        return;
+    }
+    char message[1024];
+    int start = 0;
+    if (work->warning_prefix) {
+        start = snprintf(message, sizeof message, "%.200s: ", work->warning_prefix);
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message + start, sizeof message - (size_t)start, format, arguments);
+    va_end(arguments);
+    warnings_add(work->warnings, code, message);
+}

@@ -1,0 +1,37 @@
+#include "core/formats/format.h"
+
+const struct format *const formats[] = {
+#define FORMAT(name) &name##_format,
+#include "core/formats/formats.def"
+#undef FORMAT
+    NULL};
+
+static const char *const format_names[] = {
+#define FORMAT(name) #name,
+#include "core/formats/formats.def"
+#undef FORMAT
+    NULL};
+
+const struct option format_option = {
+    .name = "format",
+    .type = OPTION_CHOICE,
+    .help = "The inputs' format, where their content cannot tell.",
+    .choices = format_names,
+};
+
+const struct format *format_recognise(enum data_kind kind, const struct source *source,
+                                      const struct config *options)
+{
+    const struct source_probe *probe = source_probe(source);
+    int choice = config_choice(options, &format_option);
+    const struct format *stated = choice < 0 ? NULL : formats[choice];
+    if (stated && stated->kind == kind && stated->recognises(probe, true)) {
+        return stated;
+    }
+    for (const struct format *const *format = formats; *format; format++) {
+        if ((*format)->kind == kind && (*format)->recognises(probe, false)) {
+            return *format;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,124 @@
+#include "core/loaders/sample.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/base/buffer.h"
+#include "core/base/digest.h"
+#include "core/base/sort.h"
+
+enum {
+    BATCH = 1 << 14
+};
+
+struct lottery {
+    const struct work *work;
+    char prefix[24]; /* "SEED:" */
+    const struct text *ids;
+    size_t count;
+    uint64_t *tickets; /* each digest's first 8 bytes */
+};
+
+static bool digest_of_unit(const struct lottery *lottery, size_t unit, struct buffer *text,
+                           struct digest *digest)
+{
+    text->size = 0;
+    buffer_puts(text, lottery->prefix);
+    if (lottery->ids) {
+        buffer_append(text, lottery->ids[unit]);
+    } else {
+        buffer_printf(text, "%zu", unit);
+    }
+    return !text->failed && digest_of(text->data, text->size, digest);
+}
+
+static bool draw_tickets(void *data, size_t batch, size_t lane, struct error *error)
+{
+    (void)lane;
+    const struct lottery *lottery = data;
+    struct buffer text = {.arena = lottery->work->arena};
+    for (size_t unit = batch * BATCH; unit < lottery->count && unit < (batch + 1) * BATCH; unit++) {
+        struct digest digest;
+        if (!digest_of_unit(lottery, unit, &text, &digest)) {
+            return FAIL_MEMORY(error);
+        }
+        uint64_t head;
+        memcpy(&head, digest.bytes, sizeof head);
+        lottery->tickets[unit] = be64toh(head);
+    }
+    return true;
+}
+
+/* The `size` lowest tickets all lie at or under the returned one, which is found by counting, so
+ * that only a few more than `size` need sorting. */
+static uint64_t ticket_ceiling(const struct lottery *lottery, size_t size)
+{
+    enum {
+        BITS = 12
+    };
+    uint32_t counts[1 << BITS] = {0};
+    for (size_t unit = 0; unit < lottery->count; unit++) {
+        counts[lottery->tickets[unit] >> (64 - BITS)]++;
+    }
+    uint64_t bucket = 0;
+    for (size_t below = counts[0]; below < size; below += counts[bucket]) {
+        bucket++;
+    }
+    return bucket << (64 - BITS) | UINT64_MAX >> BITS;
+}
+
+static bool choose(struct lottery *lottery, size_t size, uint32_t *kept, struct error *error)
+{
+    const struct work *work = lottery->work;
+    uint64_t *tickets = lottery->tickets = ARENA_NEW(work->arena, uint64_t, lottery->count);
+    uint32_t *units = ARENA_NEW(work->arena, uint32_t, lottery->count);
+    if (!tickets || !units) {
+        return FAIL_MEMORY(error);
+    }
+    if (!work_each(work, (lottery->count + BATCH - 1) / BATCH, draw_tickets, lottery, error)) {
+        return false;
+    }
+    uint64_t ceiling = ticket_ceiling(lottery, size);
+    size_t candidates = 0;
+    for (size_t unit = 0; unit < lottery->count; unit++) {
+        if (tickets[unit] <= ceiling) {
+            tickets[candidates] = tickets[unit];
+            units[candidates++] = (uint32_t)unit;
+        }
+    }
+    if (!sort_by_keys(work, tickets, units, candidates, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < size; i++) {
+        tickets[i] = units[i];
+    }
+    if (!sort_keys(work, tickets, size, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < size; i++) {
+        kept[i] = (uint32_t)tickets[i];
+    }
+    return true;
+}
+
+bool sample_select(const struct work *work, const struct sample *sample, const struct text *ids,
+                   size_t count, struct selection *kept, struct error *error)
+{
+    *kept = (struct selection){NULL, count};
+    if (!sample || sample->size >= count) {
+        return true;
+    }
+    uint32_t *units = ARENA_NEW(work->arena, uint32_t, sample->size);
+    struct work scratch;
+    if (!units || !work_scratch(work, &scratch, error)) {
+        return FAIL_MEMORY(error);
+    }
+    struct lottery lottery = {.work = &scratch, .ids = ids, .count = count};
+    snprintf(lottery.prefix, sizeof lottery.prefix, "%" PRId64 ":", sample->seed);
+    bool chosen = choose(&lottery, sample->size, units, error);
+    arena_destroy(scratch.arena);
+    *kept = (struct selection){units, sample->size};
+    return chosen;
+}
