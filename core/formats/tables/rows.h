@@ -1,0 +1,97 @@
+/* What every table format gives: a header, and then the cells of chosen columns, in batches on
+ * every lane. Formats know nothing of roles or types.
+ *
+ *     struct rows rows = {.source = source, .options = options, .knows = ...};
+ *     rows_open(work, &rows, error), rows_find_column(...), rows_read(work, &rows, &sink, ...)
+ */
+#pragma once
+
+#include "core/formats/format.h"
+
+/* Dataset fields that the formats read. */
+extern const struct option delimiter_option, encoding_option, decimal_option;
+
+enum {
+    ROWS_COLUMN_LIMIT = 100000,
+    ROWS_BATCH_LIMIT = 512
+};
+
+/* What a reader can take in place of text, from a format whose columns have types. */
+enum cell_form {
+    CELL_TEXT,   /* one value: a list or an object is an error */
+    CELL_NESTED, /* text, in which lists and objects are written as JSON */
+    CELL_NUMBER,
+    CELL_TIME
+};
+
+struct wanted_column {
+    size_t index; /* in the header; a column may be wanted more than once */
+    enum cell_form form;
+};
+
+/* One column of a batch; one pointer is set. Texts have no quotes or spaces around them, are empty
+ * for null and absent cells, and are followed by STREAM_PADDING readable bytes. */
+struct cells {
+    const struct text *texts;
+    const double *numbers; /* NaN for null */
+    const int64_t *times;  /* microseconds; INT64_MIN for null */
+};
+
+/* Rows have slots, which rise in file order. Some slots may stay unused, as for blank lines. */
+struct row_batch {
+    size_t first_slot;
+    size_t count;                /* from 1 to ROWS_BATCH_LIMIT, in consecutive slots */
+    const uint64_t *lines;       /* of each row; NULL if the format has none */
+    const struct cells *columns; /* one for each wanted column; valid during the call */
+};
+
+struct row_sink {
+    const struct wanted_column *columns;
+    size_t column_count;
+    /* Optional; one at a time: batches may now use the slots below `slot_count`. */
+    bool (*reserve)(void *data, size_t slot_count, struct error *error);
+    /* In parallel. If several batches fail, the earliest gives the error. */
+    bool (*take)(void *data, const struct row_batch *batch, size_t lane, struct error *error);
+};
+
+/* This is the `reading` of a DATA_TABLE format. */
+struct rows {
+    struct source *source;
+    const struct config *options;
+    /* Whether the caller looks for a column of this name: it tells the header from title rows. */
+    bool (*knows)(const void *context, struct text name);
+    const void *context;
+    const char *lone_column; /* the name of the one column of a file without a header, or NULL */
+
+    /* Set by rows_open(). The names are NUL-terminated; a file without content has none. */
+    const struct format *format;
+    const struct text *names;
+    size_t name_count;
+    uint64_t first_line; /* of slot 0, if rows follow the header directly; 0 without lines */
+    bool point_decimals; /* the format's own numbers are never written with decimal commas */
+    void *layout;        /* the format's own */
+
+    /* Set during rows_read(). While `sink` is NULL, a format reads the header and no more. */
+    const struct row_sink *sink;
+    void *sink_data;
+};
+
+/* Errors of both are prefixed with the source's name. The rows may be read more than once. */
+bool rows_open(const struct work *work, struct rows *rows, struct error *error);
+bool rows_read(const struct work *work, struct rows *rows, const struct row_sink *sink, void *data,
+               struct error *error);
+
+#define COLUMN_ABSENT SIZE_MAX
+
+/* Finds the column of this exact name, else of this name in any letter case and with any spaces
+ * around it, else COLUMN_ABSENT. It is an error if two columns have equal claims. */
+bool rows_find_column(const struct rows *rows, struct text name, size_t *index,
+                      struct error *error);
+
+/* For formats: calls `read` as source_read() does, with the stream in UTF-8. While only the header
+ * is wanted, the rest of the source is left unread. */
+bool rows_stream(const struct work *work, struct rows *rows, stream_reader read, void *data,
+                 struct error *error);
+
+/* For formats: how many rows of the wanted columns make a batch that stays in the cache. */
+size_t rows_batch_size(const struct rows *rows);
