@@ -41,3 +41,18 @@ static inline bool image_create(struct arena *arena, int width, int height, stru
     image->pixels = ARENA_NEW(arena, uint8_t, image_size(image));
     return image->pixels != NULL;
 }
+
+/* Clips to 0..255 and truncates, as the reference does. The nudge keeps a level that rounding left
+ * just under a whole number, as a blur does on a flat area, from dropping by one. */
+static inline uint8_t image_level(float value)
+{
+    int level = (int)(value + 0x1p-9F);
+    level = level < 0 ? 0 : level;
+    return (uint8_t)(level > UINT8_MAX ? UINT8_MAX : level);
+}
+
+static inline int image_clamp(int value, int least, int most)
+{
+    value = value < least ? least : value;
+    return value > most ? most : value;
+}

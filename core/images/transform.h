@@ -1,8 +1,9 @@
 /* The corruptions of ImageNet-C (Hendrycks and Dietterich, arXiv:1903.12261), as the
  * imagecorruptions package applies them at any image size (Michaelis et al., arXiv:1907.07484).
  *
- * A result depends on the pixels, the severity and the seed alone: the arithmetic is integer or
- * IEEE 754 in a fixed order, and noise is drawn by position. */
+ * A result depends on the pixels, the severity and the seed alone. Pixel arithmetic is integer or
+ * single precision in a fixed order, whatever the vector width. libm only makes weights and tables,
+ * which are rounded far above its last bit. */
 #pragma once
 
 #include "core/base/faults.h"

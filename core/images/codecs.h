@@ -1,0 +1,22 @@
+/* The two codecs behind codec.h. */
+#pragma once
+
+#include "core/images/codec.h"
+
+/* A picture as its file stores it. */
+struct stored_image {
+    struct image image;
+    struct text exif; /* from its TIFF header on; empty if there is none */
+};
+
+bool codec_check_size(uint32_t width, uint32_t height, struct error *error);
+
+bool codec_read_jpeg(struct arena *arena, struct text bytes, struct stored_image *stored,
+                     struct error *error);
+bool codec_read_png(struct arena *arena, struct text bytes, struct stored_image *stored,
+                    struct error *error);
+
+/* These fail only when memory is short. `halve_colour` is 4:2:0 subsampling. */
+bool codec_write_jpeg(struct arena *arena, const struct image *image, int quality,
+                      bool halve_colour, struct text *bytes);
+bool codec_write_png(struct arena *arena, const struct image *image, struct text *bytes);
