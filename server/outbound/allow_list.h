@@ -14,4 +14,4 @@ const struct allow_list *allow_list_create(struct arena *arena, const char *cons
 
 /* True if the normalised URL has a prefix's scheme, host and port, and a path at or beneath the
  * prefix's, by whole segments. A NULL list allows nothing. Makes no call. */
-bool allow_list_check(const struct allow_list *list, const char *url, struct error *error);
+bool allow_list_check(const struct allow_list *list, const char *text, struct error *error);

@@ -64,3 +64,8 @@ bool call_perform(struct caller *caller, const struct call *call, struct call_re
 /* call_perform(), where a status other than 2xx is an ERROR_INPUT. */
 bool call_succeeds(struct caller *caller, const struct call *call, struct call_reply *reply,
                    struct error *error);
+
+/* Waits before trying again: 0.25 s after attempt 0, doubling each time, or as long as the reply
+ * asked; at most 30 s. False if cancelled meanwhile. */
+bool call_back_off(const struct call_reply *reply, int attempt, const atomic_bool *cancelled,
+                   struct error *error);

@@ -1,0 +1,319 @@
+#include "server/outbound/transfer.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/buffer.h"
+#include "server/outbound/s3.h"
+
+enum {
+    CANCEL_POLL_MS = 50,
+    CONNECT_SECONDS = 15,
+    STALL_SECONDS = 60,
+    FILE_BUFFER_BYTES = 512 << 10
+};
+
+/* The multi handle holds the open connections, and lets a wait be cut short. */
+struct caller {
+    CURLM *multi;
+    CURL *easy;
+    struct buffer body;
+    char problem[CURL_ERROR_SIZE];
+};
+
+struct transfer {
+    struct caller *caller;
+    const struct call *call;
+    struct curl_slist *headers;
+    off_t body_size;
+    off_t sent;
+    uint64_t received;
+    struct error *error;
+    bool failed; /* in a callback, which has filled `error` */
+};
+
+static void start_libcurl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+struct caller *caller_create(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_libcurl);
+    struct caller *caller = calloc(1, sizeof *caller);
+    if (!caller) {
+        return NULL;
+    }
+    caller->multi = curl_multi_init();
+    caller->easy = curl_easy_init();
+    caller->body.arena = arena_create(SIZE_MAX, NULL);
+    if (!caller->multi || !caller->easy || !caller->body.arena) {
+        caller_destroy(caller);
+        return NULL;
+    }
+    return caller;
+}
+
+void caller_destroy(struct caller *caller)
+{
+    if (caller) {
+        curl_easy_cleanup(caller->easy);
+        curl_multi_cleanup(caller->multi);
+        arena_destroy(caller->body.arena);
+        free(caller);
+    }
+}
+
+static int status_of(CURL *easy)
+{
+    long status = 0;
+    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
+    return (int)status;
+}
+
+static bool write_all(int descriptor, struct text bytes, uint64_t offset, struct error *error)
+{
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t count =
+            pwrite(descriptor, bytes.data + done, bytes.size - done, (off_t)(offset + done));
+        if (count < 0) {
+            return FAIL_AS(error, ERROR_SYSTEM, "cannot store the download: %s", strerror(errno));
+        }
+        done += (size_t)count;
+    }
+    return true;
+}
+
+static bool keep_reply(struct transfer *transfer, struct text bytes)
+{
+    const struct call *call = transfer->call;
+    struct caller *caller = transfer->caller;
+    bool succeeded = status_of(caller->easy) / 100 == 2;
+    uint64_t limit = succeeded && call->reply_limit ? call->reply_limit : CALL_DEFAULT_REPLY_LIMIT;
+    curl_off_t announced = -1;
+    curl_easy_getinfo(caller->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    uint64_t offset = transfer->received;
+    transfer->received += bytes.size;
+    if (transfer->received > limit || (announced > 0 && (uint64_t)announced > limit)) {
+        return FAIL_AS(transfer->error, ERROR_LIMIT,
+                       "the reply is longer than the limit of %" PRIu64 " bytes", limit);
+    }
+    if (succeeded && call->reply_file) {
+        return write_all(*call->reply_file, bytes, offset, transfer->error);
+    }
+    buffer_append(&caller->body, bytes);
+    return !caller->body.failed || FAIL_MEMORY(transfer->error);
+}
+
+static size_t on_reply(char *bytes, size_t size, size_t count, void *data)
+{
+    struct transfer *transfer = data;
+    transfer->failed = !keep_reply(transfer, (struct text){bytes, size * count});
+    return transfer->failed ? 0 : size * count;
+}
+
+static size_t on_body_wanted(char *bytes, size_t size, size_t count, void *data)
+{
+    struct transfer *transfer = data;
+    const struct call *call = transfer->call;
+    ssize_t got = pread(*call->body_file, bytes, size * count, transfer->sent);
+    if (got < 0 || (got == 0 && transfer->sent < transfer->body_size)) {
+        error_set(transfer->error, ERROR_SYSTEM, "cannot read the file to send: %s",
+                  got < 0 ? strerror(errno) : "it has shrunk");
+        transfer->failed = true;
+        return CURL_READFUNC_ABORT;
+    }
+    transfer->sent += got;
+    if (call->progress && got > 0) {
+        call->progress(call->context, (double)transfer->sent / (double)transfer->body_size);
+    }
+    return (size_t)got;
+}
+
+/* libcurl starts again by itself when a kept connection turns out to be closed. */
+static int on_rewind(void *data, curl_off_t offset, int origin)
+{
+    ((struct transfer *)data)->sent = offset;
+    return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
+}
+
+static bool add_header(struct transfer *transfer, const char *header)
+{
+    if (strpbrk(header, "\r\n")) {
+        return FAIL(transfer->error, "the header %.*s has a line break",
+                    (int)strcspn(header, ":\r\n"), header);
+    }
+    struct curl_slist *longer = curl_slist_append(transfer->headers, header);
+    if (!longer) {
+        return FAIL_MEMORY(transfer->error);
+    }
+    transfer->headers = longer;
+    return true;
+}
+
+static bool gather_headers(struct transfer *transfer)
+{
+    const struct call *call = transfer->call;
+    for (const char *const *header = call->headers; header && *header; header++) {
+        if (!add_header(transfer, *header)) {
+            return false;
+        }
+    }
+    /* Asking before sending spares a large upload that would be refused, but costs a second at
+     * the many small servers that never answer the question. */
+    return (call->body_file || add_header(transfer, "Expect:")) &&
+           (!call->secret_header || add_header(transfer, call->secret_header));
+}
+
+#define SET(easy, option, value) (curl_easy_setopt((easy), CURLOPT_##option, value) == CURLE_OK)
+
+static bool set_connection(CURL *easy, const struct call *call)
+{
+    const char *authorities = getenv("SSL_CERT_FILE");
+    bool timed = call->timeout_seconds > 0;
+    return SET(easy, URL, call->url) && SET(easy, PROTOCOLS_STR, "http,https") &&
+           SET(easy, PROXY, "") && SET(easy, NOSIGNAL, 1L) && SET(easy, TCP_KEEPALIVE, 1L) &&
+           SET(easy, USERAGENT, "assay/" ASSAY_VERSION) &&
+           (!authorities || !*authorities || SET(easy, CAINFO, authorities)) &&
+           SET(easy, CONNECTTIMEOUT, (long)CONNECT_SECONDS) &&
+           (timed
+                ? SET(easy, TIMEOUT_MS, lround(ceil(fmin(call->timeout_seconds, 2e6) * 1000)))
+                : SET(easy, LOW_SPEED_LIMIT, 1L) && SET(easy, LOW_SPEED_TIME, (long)STALL_SECONDS));
+}
+
+static bool set_body(CURL *easy, struct transfer *transfer)
+{
+    const struct call *call = transfer->call;
+    if (call->body_file) {
+        return SET(easy, POST, 1L) &&
+               SET(easy, POSTFIELDSIZE_LARGE, (curl_off_t)transfer->body_size) &&
+               SET(easy, UPLOAD_BUFFERSIZE, (long)FILE_BUFFER_BYTES) &&
+               SET(easy, READFUNCTION, on_body_wanted) && SET(easy, READDATA, transfer) &&
+               SET(easy, SEEKFUNCTION, on_rewind) && SET(easy, SEEKDATA, transfer);
+    }
+    return !call->body.data || (SET(easy, POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size) &&
+                                SET(easy, POSTFIELDS, call->body.data));
+}
+
+static bool set_signer(CURL *easy, const struct s3_settings *signer)
+{
+    char scope[128];
+    snprintf(scope, sizeof scope, "aws:amz:%s:s3", signer->region);
+    return SET(easy, AWS_SIGV4, scope) && SET(easy, USERNAME, signer->access_key) &&
+           SET(easy, PASSWORD, signer->secret_key);
+}
+
+static bool prepare(struct transfer *transfer)
+{
+    const struct call *call = transfer->call;
+    CURL *easy = transfer->caller->easy;
+    struct stat file = {0};
+    if (call->body_file && fstat(*call->body_file, &file) != 0) {
+        return FAIL_AS(transfer->error, ERROR_SYSTEM, "cannot read the file to send: %s",
+                       strerror(errno));
+    }
+    transfer->body_size = file.st_size;
+    if (!gather_headers(transfer)) {
+        return false;
+    }
+    bool ready = set_connection(easy, call) && set_body(easy, transfer) &&
+                 (!call->sign_as || set_signer(easy, call->sign_as)) &&
+                 (!call->reply_file || SET(easy, BUFFERSIZE, (long)FILE_BUFFER_BYTES)) &&
+                 SET(easy, CUSTOMREQUEST, call->method) &&
+                 SET(easy, HTTPHEADER, transfer->headers) &&
+                 SET(easy, ERRORBUFFER, transfer->caller->problem) &&
+                 SET(easy, WRITEFUNCTION, on_reply) && SET(easy, WRITEDATA, transfer);
+    return ready || FAIL_MEMORY(transfer->error);
+}
+
+static bool is_transient(CURLcode code)
+{
+    switch (code) {
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_OPERATION_TIMEDOUT:
+    case CURLE_SSL_CONNECT_ERROR:
+    case CURLE_SEND_ERROR:
+    case CURLE_RECV_ERROR:
+    case CURLE_GOT_NOTHING:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool wait_for_reply(struct transfer *transfer, struct call_reply *reply)
+{
+    struct caller *caller = transfer->caller;
+    const atomic_bool *cancelled = transfer->call->cancelled;
+    CURLMcode state = CURLM_OK;
+    for (int running = 1; running && state == CURLM_OK;) {
+        if (cancelled && atomic_load(cancelled)) {
+            return FAIL_AS(transfer->error, ERROR_CANCELLED, "the call was cancelled");
+        }
+        state = curl_multi_perform(caller->multi, &running);
+        if (running && state == CURLM_OK) {
+            state = curl_multi_poll(caller->multi, NULL, 0, CANCEL_POLL_MS, NULL);
+        }
+    }
+    int others = 0;
+    const CURLMsg *message = curl_multi_info_read(caller->multi, &others);
+    if (!message) {
+        return FAIL_AS(transfer->error, ERROR_SYSTEM, "%s", curl_multi_strerror(state));
+    }
+    CURLcode code = message->data.result;
+    if (code == CURLE_OK || transfer->failed) {
+        return !transfer->failed;
+    }
+    reply->timed_out = code == CURLE_OPERATION_TIMEDOUT;
+    reply->transient = is_transient(code);
+    return FAIL_AS(transfer->error, ERROR_SYSTEM, "%s",
+                   caller->problem[0] ? caller->problem : curl_easy_strerror(code));
+}
+
+static void describe_reply(struct caller *caller, struct call_reply *reply, const char **location)
+{
+    int status = status_of(caller->easy);
+    curl_off_t retry_after = 0;
+    char *redirect = NULL;
+    curl_easy_getinfo(caller->easy, CURLINFO_RETRY_AFTER, &retry_after);
+    curl_easy_getinfo(caller->easy, CURLINFO_REDIRECT_URL, &redirect);
+    *location = redirect;
+    reply->status = status;
+    reply->body = caller->body.size > 0 ? buffer_text(&caller->body) : TEXT("");
+    reply->retry_after_seconds = fmax((double)retry_after, 0);
+    reply->transient = status == 408 || status == 425 || status == 429 || status >= 500;
+}
+
+bool transfer_perform(struct caller *caller, const struct call *call, struct call_reply *reply,
+                      const char **location, struct error *error)
+{
+    *reply = (struct call_reply){.body = TEXT("")};
+    *location = NULL;
+    caller->body.size = 0;
+    caller->body.failed = false;
+    caller->problem[0] = '\0';
+    curl_easy_reset(caller->easy);
+    struct transfer transfer = {.caller = caller, .call = call, .error = error};
+    bool answered =
+        prepare(&transfer) &&
+        (curl_multi_add_handle(caller->multi, caller->easy) == CURLM_OK || FAIL_MEMORY(error)) &&
+        wait_for_reply(&transfer, reply);
+    curl_multi_remove_handle(caller->multi, caller->easy);
+    curl_easy_getinfo(caller->easy, CURLINFO_TOTAL_TIME, &reply->seconds);
+    curl_slist_free_all(transfer.headers);
+    if (answered) {
+        describe_reply(caller, reply, location);
+    }
+    return answered;
+}
