@@ -1,0 +1,35 @@
+// Small operations on collections whose keys come from users, and so may be "constructor".
+
+/**
+ * @template T
+ * @param {Named<T> | null | undefined} record
+ * @param {string} key
+ */
+export function own(record, key) {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => string} keyOf
+ */
+export function groupBy(items, keyOf) {
+  /** @type {Map<string, T[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key) ?? [];
+    group.push(item);
+    groups.set(key, group);
+  }
+  return groups;
+}
+
+/**
+ * Every key of some records, in the order first seen.
+ * @param {(object | null | undefined)[]} records
+ */
+export function keysOf(records) {
+  return [...new Set(records.flatMap((record) => Object.keys(record ?? {})))];
+}

@@ -1,0 +1,152 @@
+// What was measured, on which samples, against which criterion.
+import { verdictBadge } from "../base/badges.js";
+import { card, cardGrid, factList, note, section } from "../base/blocks.js";
+import { el } from "../base/dom.js";
+import { formatNumber, formatSetting, humanize } from "../base/format.js";
+import { own } from "../base/lists.js";
+import { dataTable } from "../base/table.js";
+import { checkUnit, describeLimit, describePlace, placeOf, statedLimits } from "./criteria.js";
+import { directionText, intervalText, resultName, valueText } from "./labels.js";
+
+/**
+ * @param {Check} check
+ * @param {Result | undefined} result
+ */
+function criterionCell(check, result) {
+  const conditions = [
+    check.confidence != null && `with ${formatNumber(check.confidence * 100, 8)}% confidence`,
+    check.min_samples != null && `on ${formatNumber(check.min_samples)} samples or more`,
+  ];
+  return [describeLimit(check, result), note(conditions.filter(Boolean).join(", "))];
+}
+
+/**
+ * @param {Check} check
+ * @param {Result | undefined} result
+ */
+function observedCell(check, result) {
+  const { observed, interval } = check;
+  return [
+    el("strong", {}, valueText(observed, checkUnit(check, result), statedLimits(check))),
+    interval && [note(intervalText(interval)), note(interval.method)],
+  ];
+}
+
+/** @param {Run} run */
+function checksCard(run) {
+  const resultOf = (/** @type {Check} */ check) => own(run.results, check.result);
+  const table = dataTable(
+    [
+      {
+        head: "Metric",
+        cell: (check) => [resultName(run, check.result), note(describePlace(placeOf(check)))],
+        style: "name",
+      },
+      {
+        head: "Samples",
+        cell: ({ samples }) => samples != null && formatNumber(samples),
+        style: "number wide",
+      },
+      { head: "Criterion", cell: (check) => criterionCell(check, resultOf(check)) },
+      { head: "Observed", cell: (check) => observedCell(check, resultOf(check)), style: "number" },
+      { head: "Verdict", cell: (check) => verdictBadge(check.verdict), style: "fit" },
+    ],
+    run.checks,
+  );
+  return card("Criteria", table);
+}
+
+/**
+ * @param {Run} run
+ * @param {string} name
+ */
+function datasetText({ datasets, sample }, name) {
+  const { units, count, count_before_sampling, ...facts } = own(datasets, name) ?? {};
+  const drawn =
+    sample && name === "main"
+      ? `, drawn from ${formatNumber(count_before_sampling)} with seed ${sample.seed}`
+      : "";
+  const rest = Object.entries(facts).map(
+    ([fact, value]) =>
+      `${humanize(fact)}: ${typeof value === "number" ? formatNumber(value) : formatSetting(value)}`,
+  );
+  return [
+    `${humanize(units ?? "samples")}: ${formatNumber(count)}${drawn}`,
+    note(rest.join(" · ")),
+  ];
+}
+
+/** @param {Run} run */
+function samplesCard(run) {
+  const names = Object.keys(run.datasets ?? {});
+  const label = (/** @type {string} */ name) => (name === "main" ? "Main dataset" : name);
+  return card("Samples", factList(names.map((name) => [label(name), datasetText(run, name)])));
+}
+
+/**
+ * @param {Run} run
+ * @param {string} key
+ */
+function resultCell(run, key) {
+  const { direction, dataset, companion_of, reason, doubt } = run.results[key];
+  const remarks = [
+    directionText(direction),
+    dataset !== "main" && `on ${dataset}`,
+    companion_of && `shown beside ${companion_of}`,
+  ];
+  return [resultName(run, key), note(remarks.filter(Boolean).join(", ")), note(reason ?? doubt)];
+}
+
+/**
+ * @param {Run} run
+ * @param {Result["kind"]} kind
+ */
+function valuesCard(run, kind) {
+  const rows = Object.entries(run.results)
+    .filter(([, result]) => result.kind === kind)
+    .map(([key, result]) => ({
+      ...result,
+      key,
+      checks: run.checks.filter((check) => check.result === key),
+    }));
+  if (rows.length === 0) {
+    return null;
+  }
+  const table = dataTable(
+    [
+      { head: "Metric", cell: ({ key }) => resultCell(run, key), style: "name" },
+      { head: "Samples", cell: ({ samples }) => formatNumber(samples), style: "number" },
+      {
+        head: "Value",
+        cell: ({ value, unit, checks }) =>
+          el("strong", {}, valueText(value, unit, checks.flatMap(statedLimits))),
+        style: "number",
+      },
+      run.checks.length > 0 && {
+        head: "Its checks",
+        cell: ({ verdict, checks }) => (checks.length > 0 ? verdictBadge(verdict) : note("none")),
+        style: "fit",
+      },
+    ],
+    rows,
+  );
+  return card(`${humanize(kind)} metrics`, table);
+}
+
+/** @param {Run} run */
+export function measuredSection(run) {
+  if (Object.keys(run.results).length === 0) {
+    return null;
+  }
+  const score =
+    run.score != null &&
+    `Score ${formatNumber(run.score)}: the weighted mean of the metrics that have a finite range, ` +
+      "each scaled so that 1 is best. It plays no part in the verdict.";
+  return section(
+    "What was measured",
+    run.checks.length > 0 && checksCard(run),
+    samplesCard(run),
+    cardGrid(valuesCard(run, "task"), valuesCard(run, "operational")),
+    note(score),
+  );
+}

@@ -1,0 +1,111 @@
+// One metric over its classes, groups or variants: a table with a dot plot down its middle.
+import { VERDICT_RANK, verdictBadge } from "../base/badges.js";
+import { note } from "../base/blocks.js";
+import { svg } from "../base/dom.js";
+import { formatExact, formatName, formatNumber } from "../base/format.js";
+import { dataTable } from "../base/table.js";
+import { axisAround } from "../charts/axis.js";
+import { legend, legendEntry } from "../charts/plot.js";
+import { partStrip, stripScale } from "../charts/strips.js";
+import { valueLimits, worstVerdict } from "./criteria.js";
+import { intervalText, valueText } from "./labels.js";
+
+const PARTS_SHOWN = 12;
+
+/**
+ * Joins a value with the findings of the checks on it.
+ * @param {string} name
+ * @param {Measured} measured
+ * @param {{check: Check, judgement: Judgement}[]} findings
+ * @param {Direction} direction
+ * @param {number | null | undefined} clean the same value before any transform
+ * @returns {Part}
+ */
+export function judgedPart(name, measured, findings, direction, clean) {
+  // The interval of a degradation or a regression is not on the metric's scale.
+  const onValue = findings.filter(({ check }) => (check.min ?? check.max) != null);
+  return {
+    ...measured,
+    name,
+    verdict: worstVerdict(findings.map(({ judgement }) => judgement)),
+    interval: onValue.find(({ judgement }) => judgement.interval)?.judgement.interval,
+    limits: findings.flatMap(({ check }) => valueLimits(check, direction, clean)),
+  };
+}
+
+/**
+ * Failed parts, then undecided ones, then the rest from the worst value to the best.
+ * @template {Part} T
+ * @param {T[]} parts
+ * @param {Direction} direction
+ */
+function worstFirst(parts, direction) {
+  const sign = direction === "higher_is_better" ? 1 : -1;
+  const rank = (/** @type {Part} */ part) => VERDICT_RANK[part.verdict ?? "pass"];
+  return parts.toSorted(
+    (a, b) =>
+      rank(a) - rank(b) ||
+      Number(a.value == null) - Number(b.value == null) ||
+      sign * ((a.value ?? 0) - (b.value ?? 0)),
+  );
+}
+
+/** @param {Part[]} parts */
+function partsLegend(parts) {
+  const limits = [...new Set(parts.flatMap((part) => part.limits))];
+  const confidence = parts.find((part) => part.interval)?.interval?.confidence;
+  return legend(
+    limits.length > 0 &&
+      legendEntry(
+        svg("path", { class: "line limit", d: "M0-7v14" }),
+        limits.length === 1 ? `Limit, ${formatNumber(limits[0])}` : "Limit",
+      ),
+    confidence != null &&
+      legendEntry(
+        svg("path", { class: "interval", d: "M-9 0h18" }),
+        `Bounds, each at confidence ${formatExact(confidence)}`,
+      ),
+  );
+}
+
+/**
+ * @template {Part} T
+ * @param {string} head what the parts are
+ * @param {T[]} parts
+ * @param {Result} result
+ * @param {Column<T>} [extra]
+ */
+export function partsTable(head, parts, { direction, unit }, extra) {
+  const axis = axisAround([
+    0,
+    ...parts.flatMap(({ value, limits, interval }) => [
+      value,
+      interval?.lower,
+      interval?.upper,
+      ...limits,
+    ]),
+  ]);
+  const table = dataTable(
+    [
+      { head, cell: ({ name, reason }) => [formatName(name), note(reason)], style: "name" },
+      { head: stripScale(axis), cell: (part) => partStrip(axis, part), style: "drawing" },
+      {
+        head: "Value",
+        cell: ({ value, limits, interval }) => [
+          valueText(value, unit, limits),
+          interval && note(intervalText(interval)),
+        ],
+        style: "number",
+      },
+      extra ?? { head: "Samples", cell: ({ samples }) => formatNumber(samples), style: "number" },
+      parts.some(({ verdict }) => verdict) && {
+        head: "Verdict",
+        cell: ({ verdict }) => verdict && verdictBadge(verdict),
+        style: "fit",
+      },
+    ],
+    worstFirst(parts, direction),
+    { first: PARTS_SHOWN, nameOf: ({ name }) => name },
+  );
+  return [table, partsLegend(parts)];
+}

@@ -1,0 +1,112 @@
+// How each metric holds up under the variants.
+import { card, note, section } from "../base/blocks.js";
+import { formatNumber, withUnit } from "../base/format.js";
+import { gallery } from "../base/table.js";
+import { axisAround } from "../charts/axis.js";
+import { lineChart } from "../charts/lines.js";
+import { describeLimit, describePlace, findingsOf, placeOf, valueLimits } from "./criteria.js";
+import { resultName, valueText } from "./labels.js";
+import { judgedPart, partsTable } from "./parts.js";
+
+const ROBUSTNESS_CARDS_SHOWN = 4;
+
+/**
+ * One curve for each transform that has numbered severities, starting from the clean value.
+ * @param {Result} result
+ * @returns {Series[]}
+ */
+function severitySeries({ robustness, value: clean }) {
+  return Object.entries(robustness?.transforms ?? {})
+    .map(([name, { points }]) => ({
+      name,
+      points: points.flatMap(({ severity, value }) =>
+        typeof severity === "number" ? [{ x: severity, y: value }] : [],
+      ),
+    }))
+    .filter(({ points }) => points.length > 0)
+    .map(({ name, points }) => ({
+      name,
+      points: [{ x: 0, y: clean }, ...points].sort((a, b) => a.x - b.x),
+    }));
+}
+
+/**
+ * The limits on the variants' whole values.
+ * @param {Run} run
+ * @param {string} key
+ * @returns {Limit[]}
+ */
+function variantLimits(run, key) {
+  const result = run.results[key];
+  return run.checks.flatMap((check) => {
+    const place = placeOf(check);
+    if (check.result !== key || place.variant == null || (place.class ?? place.column) != null) {
+      return [];
+    }
+    const label = `Limit on ${describePlace(place)}: ${describeLimit(check, result)}`;
+    return valueLimits(check, result.direction, result.value).map((value) => ({ value, label }));
+  });
+}
+
+/**
+ * @param {Run} run
+ * @param {string} key
+ * @param {Series[]} series
+ */
+function severityCard(run, key, series) {
+  const severities = series.flatMap(({ points }) => points.map(({ x }) => x));
+  const xAxis = axisAround(severities);
+  if (severities.every(Number.isInteger)) {
+    xAxis.ticks = xAxis.ticks.filter(({ at }) => Number.isInteger(at));
+  }
+  const labels = { x: "Severity (0 is the clean data)", y: run.results[key].display_name };
+  const chart = lineChart({ series, labels, xAxis, limits: variantLimits(run, key) });
+  return card(`${resultName(run, key)} against severity`, chart);
+}
+
+/** @param {Result} result */
+function robustnessText({ value, unit, robustness }) {
+  const clean = `The clean value is ${withUnit(formatNumber(value), unit)}.`;
+  if (robustness?.mean_corrupted == null || robustness.ratio_to_clean == null) {
+    return clean;
+  }
+  const mean = withUnit(formatNumber(robustness.mean_corrupted), unit);
+  const share = formatNumber(robustness.ratio_to_clean * 100, 3);
+  return `${clean} The mean under the transforms is ${mean}, or ${share}% of it.`;
+}
+
+/**
+ * @param {Run} run
+ * @param {string} key
+ */
+function variantsCard(run, key) {
+  const result = run.results[key];
+  const findings = findingsOf(run, key);
+  const parts = Object.entries(result.variants ?? {}).map(([name, variant]) => ({
+    ...judgedPart(name, variant, findings({ variant: name }), result.direction, result.value),
+    degradation: variant.degradation_percent,
+  }));
+  return card(
+    `${resultName(run, key)} by variant`,
+    note(robustnessText(result)),
+    partsTable("Variant", parts, result, {
+      head: "Degradation",
+      cell: ({ degradation }) => valueText(degradation, "%"),
+      style: "number",
+    }),
+  );
+}
+
+/** @param {Run} run */
+export function robustnessSection(run) {
+  const isLimited = (/** @type {string} */ key) => Number(variantLimits(run, key).length > 0);
+  const drawers = Object.keys(run.results)
+    .filter((key) => Object.keys(run.results[key].variants ?? {}).length > 0)
+    .sort((a, b) => isLimited(b) - isLimited(a))
+    .flatMap((key) => {
+      const series = severitySeries(run.results[key]);
+      const table = () => variantsCard(run, key);
+      return series.length > 0 ? [() => severityCard(run, key, series), table] : [table];
+    });
+  return drawers.length > 0 && section("Robustness", gallery(drawers, ROBUSTNESS_CARDS_SHOWN));
+}

@@ -1,0 +1,42 @@
+// A whole run, in the order that an auditor reads it. The report and the page both draw this.
+import { section } from "../base/blocks.js";
+import { gallery } from "../base/table.js";
+import { detailCard } from "../charts/detail.js";
+import { breakdownSections } from "./breakdowns.js";
+import { baselineSection } from "./changes.js";
+import { resultName } from "./labels.js";
+import { measuredSection } from "./measured.js";
+import { digestsSection, protocolSection, warningsSection } from "./provenance.js";
+import { robustnessSection } from "./robustness.js";
+import { samplesSection } from "./samples.js";
+import { verdictSection } from "./verdict.js";
+
+const PLOTS_SHOWN = 24;
+
+/** @param {Run} run */
+function plotsSection(run) {
+  const drawers = Object.values(run.details ?? {}).map(
+    (detail) => () => detailCard(detail, `With the settings of ${resultName(run, detail.result)}.`),
+  );
+  return drawers.length > 0 && section("Plots", gallery(drawers, PLOTS_SHOWN));
+}
+
+/**
+ * @param {Run} run
+ * @param {Sample[]} samples
+ * @returns {Content}
+ */
+export function runSections(run, samples) {
+  return [
+    verdictSection(run),
+    measuredSection(run),
+    robustnessSection(run),
+    plotsSection(run),
+    breakdownSections(run),
+    baselineSection(run),
+    samplesSection(run, samples),
+    warningsSection(run),
+    protocolSection(run),
+    digestsSection(run),
+  ];
+}
