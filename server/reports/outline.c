@@ -1,0 +1,314 @@
+#include "server/reports/outline.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "core/base/number.h"
+#include "core/base/visible.h"
+
+enum {
+    LINE_LIMIT = 1000
+};
+
+struct builder {
+    struct arena *arena;
+    struct outline *outline;
+    bool detailed;
+    size_t row_capacity;
+    bool failed;
+};
+
+static const char *line(struct builder *builder, const char *format, ...) PRINTF_LIKE(2);
+static const char *line(struct builder *builder, const char *format, ...)
+{
+    char text[LINE_LIMIT + 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const char *visible = visible_string(builder->arena, text, LINE_LIMIT);
+    builder->failed |= !visible;
+    return visible ? visible : "";
+}
+
+static void add_line(struct builder *builder, struct outline_lines *lines, const char *text)
+{
+    if (ARRAY_RESERVE(builder->arena, lines->items, lines->capacity, lines->count + 1)) {
+        lines->items[lines->count++] = text;
+    } else {
+        builder->failed = true;
+    }
+}
+
+/* A string as it is, any other value as JSON, and "" for none. */
+static const char *field(struct builder *builder, const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    if (!value || json_is_null(value) || json_is_string(value)) {
+        return json_is_string(value) ? json_string_value(value) : "";
+    }
+    struct buffer text = {.arena = builder->arena};
+    json_write(&text, value, 0);
+    builder->failed |= text.failed;
+    return buffer_text(&text).data;
+}
+
+static const char *joined(struct builder *builder, const char *a, const char *between,
+                          const char *b)
+{
+    return line(builder, "%s%s%s", a, *a && *b ? between : "", b);
+}
+
+static const char *number_or_na(struct builder *builder, const json_t *value, const char *unit)
+{
+    return json_is_number(value)
+               ? line(builder, "%s%s", number_brief(json_number_value(value)).text, unit)
+               : "na";
+}
+
+/* Whatever is not plainly a pass or a fail is na. */
+static enum outline_verdict verdict_of(struct builder *builder, const json_t *object)
+{
+    struct text verdict = text_of(field(builder, object, "verdict"));
+    if (text_is(verdict, "pass")) {
+        return OUTLINE_PASS;
+    }
+    return text_is(verdict, "fail") ? OUTLINE_FAIL : OUTLINE_NA;
+}
+
+/* `title`, then the variant, class and slice that a check or its part narrows to. */
+static const char *narrowed(struct builder *builder, const char *title, const json_t *check)
+{
+    static const char *const keys[] = {"variant", "class", "group"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *name = field(builder, check, keys[i]);
+        if (*name) {
+            title = joined(builder, title, ", ",
+                           strcmp(name, "*") == 0 ? line(builder, "every %s", keys[i])
+                                                  : line(builder, "%s %s", keys[i], name));
+        }
+    }
+    json_t *slice = json_object_get(check, "slice");
+    const char *column;
+    json_t *group;
+    json_object_foreach (slice, column, group) {
+        const char *name = field(builder, slice, column);
+        title = strcmp(name, "*") == 0 ? line(builder, "%s, by %s", title, column)
+                                       : line(builder, "%s, %s = %s", title, column, name);
+    }
+    return title;
+}
+
+static void describe_check(struct builder *builder, const json_t *check, struct outline_check *out)
+{
+    static const struct {
+        const char *key, *before, *after;
+    } limits[] = {{"min", "at least ", ""},
+                  {"max", "at most ", ""},
+                  {"max_degradation_percent", "degradation at most ", "%"},
+                  {"max_gap", "gap at most ", ""},
+                  {"max_regression", "regression at most ", ""},
+                  {"max_regression_percent", "regression at most ", "%"},
+                  {"confidence", "confidence ", ""},
+                  {"min_samples", "on at least ", " samples"}};
+    const char *criterion = "";
+    const char *unit = "";
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        const char *limit = field(builder, check, limits[i].key);
+        if (*limit) {
+            criterion = joined(builder, criterion, ", ",
+                               line(builder, "%s%s%s", limits[i].before, limit, limits[i].after));
+            unit = limits[i].after[0] == '%' ? "%" : unit;
+        }
+    }
+    const char *subject = narrowed(builder, field(builder, check, "metric"), check);
+    out->verdict = verdict_of(builder, check);
+    out->title = joined(builder, subject, ": ", criterion);
+    out->observed = number_or_na(builder, json_object_get(check, "observed"), unit);
+    out->reason = line(builder, "%s", field(builder, check, "reason"));
+    const json_t *parts = json_object_get(check, "parts");
+    /* A lone part says nothing that the check's own reason does not. */
+    for (size_t i = 0; json_array_size(parts) > 1 && i < json_array_size(parts); i++) {
+        const json_t *part = json_array_get(parts, i);
+        enum outline_verdict verdict = verdict_of(builder, part);
+        if (verdict != OUTLINE_PASS) {
+            add_line(builder, &out->parts,
+                     line(builder, "%s %s: %s", outline_verdict_word(verdict),
+                          narrowed(builder, "", part),
+                          verdict == OUTLINE_NA
+                              ? field(builder, part, "reason")
+                              : number_or_na(builder, json_object_get(part, "observed"), unit)));
+        }
+    }
+}
+
+static void add_checks(struct builder *builder, const json_t *checks)
+{
+    struct outline *outline = builder->outline;
+    outline->checks = ARENA_NEW(builder->arena, struct outline_check, json_array_size(checks));
+    builder->failed |= !outline->checks;
+    for (size_t i = 0; outline->checks && i < json_array_size(checks); i++) {
+        describe_check(builder, json_array_get(checks, i), &outline->checks[i]);
+        outline->counts[outline->checks[i].verdict]++;
+        outline->check_count++;
+    }
+}
+
+/* `worse` is a percentage that is positive when the value got worse. */
+static const char *change(struct builder *builder, const json_t *worse, const char *than)
+{
+    double percent = json_number_value(worse);
+    if (!json_is_number(worse)) {
+        return "";
+    }
+    if (percent == 0) {
+        return line(builder, "same as %s", than);
+    }
+    return line(builder, "%s%% %s than %s", number_brief(fabs(percent)).text,
+                percent > 0 ? "worse" : "better", than);
+}
+
+static void add_row(struct builder *builder, bool is_part, const char *label, const json_t *measure,
+                    const char *value_key, const char *remark)
+{
+    struct outline *outline = builder->outline;
+    if (!ARRAY_RESERVE(builder->arena, outline->rows, builder->row_capacity,
+                       outline->row_count + 1)) {
+        builder->failed = true;
+        return;
+    }
+    outline->rows[outline->row_count++] = (struct outline_row){
+        .is_part = is_part,
+        .label = line(builder, "%s", label),
+        .value = number_or_na(builder, json_object_get(measure, value_key), ""),
+        .samples = line(builder, "%s", field(builder, measure, "samples")),
+        .note = joined(builder, remark, "; ", field(builder, measure, "reason"))};
+}
+
+static void add_members(struct builder *builder, const char *kind, json_t *members)
+{
+    const char *name;
+    json_t *member;
+    json_object_foreach (members, name, member) {
+        add_row(builder, true, line(builder, "%s%s", kind, name), member, "value",
+                change(builder, json_object_get(member, "degradation_percent"), "clean"));
+    }
+}
+
+static void add_slices(struct builder *builder, json_t *slices)
+{
+    const char *column;
+    json_t *slice;
+    json_object_foreach (slices, column, slice) {
+        const char *worst = field(builder, slice, "worst");
+        add_row(builder, true, line(builder, "gap by %s", column), slice, "gap",
+                *worst ? line(builder, "worst: %s", worst) : "");
+        if (builder->detailed) {
+            add_members(builder, line(builder, "%s = ", column), json_object_get(slice, "groups"));
+        }
+    }
+}
+
+static void add_result(struct builder *builder, const char *key, const json_t *result)
+{
+    const json_t *comparison = json_object_get(result, "comparison");
+    const char *moved =
+        change(builder, json_object_get(comparison, "regression_percent"), "the earlier run");
+    add_row(builder, false, key, result, "value",
+            joined(builder, moved, "; ", field(builder, result, "doubt")));
+    if (json_is_object(comparison)) {
+        add_row(builder, true, "earlier run", comparison, "value", "");
+    }
+    add_members(builder, "", json_object_get(result, "variants"));
+    add_slices(builder, json_object_get(result, "slices"));
+    if (builder->detailed) {
+        add_members(builder, "class ", json_object_get(result, "classes"));
+    }
+}
+
+static const char *tally(struct builder *builder)
+{
+    const struct outline *outline = builder->outline;
+    const size_t *counts = outline->counts;
+    if (outline->check_count == 0) {
+        return "nothing was checked: the job has no thresholds";
+    }
+    static const char *const outcomes[] = {
+        [OUTLINE_FAIL] = "failed", [OUTLINE_NA] = "could not be judged", [OUTLINE_PASS] = "passed"};
+    size_t worst = OUTLINE_FAIL;
+    while (worst < OUTLINE_PASS && counts[worst] == 0) {
+        worst++;
+    }
+    const char *text = line(builder, "%zu of %zu check%s %s", counts[worst], outline->check_count,
+                            outline->check_count == 1 ? "" : "s", outcomes[worst]);
+    return worst == OUTLINE_FAIL && counts[OUTLINE_NA] > 0
+               ? line(builder, "%s, and %zu %s", text, counts[OUTLINE_NA], outcomes[OUTLINE_NA])
+               : text;
+}
+
+static const char *describe_problem(struct builder *builder, const json_t *run)
+{
+    const json_t *problem = json_object_get(run, "error");
+    const json_t *faults = json_object_get(problem, "errors");
+    for (size_t i = 0; i < json_array_size(faults); i++) {
+        const json_t *fault = json_array_get(faults, i);
+        add_line(builder, &builder->outline->faults,
+                 joined(builder, field(builder, fault, "pointer"), ": ",
+                        field(builder, fault, "detail")));
+    }
+    const char *text = field(builder, problem, json_array_size(faults) > 0 ? "title" : "detail");
+    return *text ? line(builder, "%s", text)
+                 : line(builder, "the job is %s", field(builder, run, "status"));
+}
+
+static const char *describe_scope(struct builder *builder, const json_t *run)
+{
+    const json_t *dataset = json_object_get(json_object_get(run, "datasets"), "main");
+    const json_t *sample = json_object_get(run, "sample");
+    const char *units =
+        joined(builder, field(builder, dataset, "count"), " ", field(builder, dataset, "units"));
+    return json_is_object(sample)
+               ? line(builder, "%s sampled from %s with seed %s", units,
+                      field(builder, sample, "of"), field(builder, sample, "seed"))
+               : units;
+}
+
+bool outline_build(struct arena *arena, const json_t *run, bool detailed, struct outline *outline)
+{
+    struct builder *builder =
+        &(struct builder){.arena = arena, .outline = outline, .detailed = detailed};
+    *outline = (struct outline){0};
+    outline->completed = strcmp(field(builder, run, "status"), "completed") == 0;
+    outline->verdict = outline->completed ? verdict_of(builder, run) : OUTLINE_NA;
+    outline->id = line(builder, "%s", field(builder, run, "id"));
+    outline->model = line(builder, "%s", field(builder, run, "model"));
+    const char *version =
+        joined(builder, outline->model, " version ", field(builder, run, "model_version"));
+    outline->subject = joined(builder, version, ", ", describe_scope(builder, run));
+    add_checks(builder, json_object_get(run, "checks"));
+    outline->headline = outline->completed ? tally(builder) : describe_problem(builder, run);
+    const char *key;
+    json_t *result;
+    json_object_foreach (json_object_get(run, "results"), key, result) {
+        add_result(builder, key, result);
+    }
+    const json_t *warnings = json_object_get(run, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        add_line(builder, &outline->warnings,
+                 line(builder, "%s", field(builder, json_array_get(warnings, i), "message")));
+    }
+    return !builder->failed;
+}
+
+const char *outline_verdict_word(enum outline_verdict verdict)
+{
+    static const char *const words[] = {
+        [OUTLINE_FAIL] = "FAIL", [OUTLINE_NA] = "NA", [OUTLINE_PASS] = "PASS"};
+    return words[verdict];
+}
+
+const char *outline_word(const struct outline *outline)
+{
+    return outline->completed ? outline_verdict_word(outline->verdict) : "ERROR";
+}
