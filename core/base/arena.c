@@ -253,11 +253,8 @@ static void free_arena(struct arena *arena)
     free(arena);
 }
 
-void arena_destroy(struct arena *arena)
+static void leave_parent(struct arena *arena)
 {
-    if (!arena) {
-        return;
-    }
     if (arena->parent) {
         pthread_mutex_lock(&arena->parent->mutex);
         *arena->link = arena->next;
@@ -265,8 +262,45 @@ void arena_destroy(struct arena *arena)
             arena->next->link = arena->link;
         }
         pthread_mutex_unlock(&arena->parent->mutex);
+        arena->parent = NULL;
     }
-    free_arena(arena);
+}
+
+void arena_destroy(struct arena *arena)
+{
+    if (arena) {
+        leave_parent(arena);
+        free_arena(arena);
+    }
+}
+
+size_t arena_held(const struct arena *arena)
+{
+    size_t bytes = 0;
+    for (const struct block *block = arena->blocks; block; block = block->next) {
+        bytes += block->charged;
+    }
+    for (const struct arena *child = arena->children; child; child = child->next) {
+        bytes += arena_held(child);
+    }
+    return bytes;
+}
+
+static void set_root(struct arena *arena, struct arena *root)
+{
+    arena->root = root;
+    for (struct arena *child = arena->children; child; child = child->next) {
+        set_root(child, root);
+    }
+}
+
+void arena_detach(struct arena *arena)
+{
+    size_t bytes = arena_held(arena);
+    leave_parent(arena);
+    refund(arena, bytes);
+    set_root(arena, arena);
+    atomic_store(&arena->own.used, bytes);
 }
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)

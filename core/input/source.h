@@ -26,7 +26,6 @@ const struct source_probe *source_probe(const struct source *source);
 
 /* Calls `read` with the file's stream, or that of a collection's only file. What `read` leaves is
  * still hashed. A source may be read again; if its bytes have changed, that is an error. */
-typedef bool (*stream_reader)(void *data, struct stream *stream, struct error *error);
 bool source_read(const struct work *work, struct source *source, stream_reader read, void *data,
                  struct error *error);
 

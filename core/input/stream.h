@@ -14,6 +14,8 @@ enum {
 
 struct stream;
 
+typedef bool (*stream_reader)(void *data, struct stream *stream, struct error *error);
+
 /* The next `size` bytes, or fewer at the end, without consuming them. Valid until the next call,
  * and followed by STREAM_PADDING readable bytes. */
 bool stream_peek(struct stream *stream, size_t size, struct text *head, struct error *error);
@@ -35,9 +37,12 @@ bool stream_convert_from(struct stream *stream, const char *encoding, struct err
 /* The file's size if it is known and not compressed, else 0. Only a hint: files can change. */
 uint64_t stream_size_hint(const struct stream *stream);
 
-/* Where the next byte is, counting from 1, if all before it went through skips and chunks. */
+/* Where the next byte is, counting from 1, if all before it were skipped. */
 struct position {
     uint64_t line;
     uint64_t column;
 };
 struct position stream_position(const struct stream *stream);
+
+/* The position after `text`, which holds that many newlines. */
+struct position position_after(struct position start, struct text text, size_t newlines);

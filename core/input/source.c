@@ -1,0 +1,353 @@
+#include "core/input/source.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/input/data_root.h"
+#include "core/input/members.h"
+#include "core/input/source_parts.h"
+
+const char *source_name(const struct source *source)
+{
+    return source->name;
+}
+
+const struct source_probe *source_probe(const struct source *source)
+{
+    return &source->probe;
+}
+
+const struct source_record *source_record(const struct source *source)
+{
+    return &source->record;
+}
+
+uint64_t source_stored_bytes(const struct source *source)
+{
+    return source->origin.size;
+}
+
+static bool fail_changed(struct error *error)
+{
+    return FAIL(error, "its bytes have changed since they were stored or first read");
+}
+
+static bool note_reading(struct source_record *record, bool digest_is_known,
+                         const struct digest *digest, uint64_t bytes, struct error *error)
+{
+    if ((record->was_read || digest_is_known) &&
+        memcmp(&record->digest, digest, sizeof *digest) != 0) {
+        return fail_changed(error);
+    }
+    *record = (struct source_record){true, *digest, bytes, 1};
+    return true;
+}
+
+/* One pass over a source. While probing, nothing is hashed or recorded. */
+struct pass {
+    const struct work *work;
+    struct source *source;
+    const struct file_reader *reader;
+    void *data;
+    bool is_probe;
+    struct expansion expansion;
+    size_t members;
+    size_t members_read;
+};
+
+struct file_call {
+    const struct pass *pass;
+    struct source_file file;
+    size_t lane;
+};
+
+static bool call_reader(void *data, struct stream *stream, struct error *error)
+{
+    struct file_call *call = data;
+    call->file.stream = stream;
+    return call->pass->reader->read(call->pass->data, &call->file, call->lane, error);
+}
+
+/* Streams the origin to the reader, and notes its digest in `record` unless that is NULL. */
+static bool read_origin(struct pass *pass, struct origin origin, struct file_call *call,
+                        struct source_record *record, struct error *error)
+{
+    struct digest digest;
+    record = pass->is_probe ? NULL : record;
+    if (!stream_run(pass->work, &origin, &pass->expansion, call_reader, call,
+                    record ? &digest : NULL, error)) {
+        return false;
+    }
+    if (record && origin.offset != origin.size) {
+        return fail_changed(error); /* it is still being written */
+    }
+    return !record ||
+           note_reading(record, pass->source->digest_is_known, &digest, origin.offset, error);
+}
+
+static bool prepare_call(const struct pass *pass, struct text path, size_t index, size_t lane,
+                         struct file_call *call)
+{
+    struct text name = path;
+    name.size -= text_ends_with_any_case(path, ".gz")    ? strlen(".gz")
+                 : text_ends_with_any_case(path, ".zst") ? strlen(".zst")
+                                                         : 0;
+    *call = (struct file_call){pass, {path, name, index, NULL}, lane};
+    return !pass->reader->wants || pass->reader->wants(pass->data, name);
+}
+
+static bool read_folder_file(struct pass *pass, struct file_call *call,
+                             struct source_record *record, struct error *error)
+{
+    char path[2 * PATH_MAX];
+    struct origin origin = {0};
+    struct stat status;
+    snprintf(path, sizeof path, "%s/%s", pass->source->folder, call->file.path.data);
+    if (!data_root_open(pass->source->data_root, path, &origin.descriptor, &status, error)) {
+        return false;
+    }
+    origin.size = (uint64_t)status.st_size;
+    bool was_read = read_origin(pass, origin, call, record, error);
+    close(origin.descriptor);
+    return was_read;
+}
+
+static bool read_listed_file(void *data, size_t index, size_t lane, struct error *error)
+{
+    struct pass *pass = data;
+    struct source *source = pass->source;
+    struct text path = source->probe.paths[index];
+    struct source_record *record = &source->file_records[index];
+    struct file_call call;
+    if (!prepare_call(pass, path, index, lane, &call)) {
+        return true;
+    }
+    const json_t *text = json_object_get(source->inline_files, path.data);
+    struct text bytes = {json_string_value(text), json_string_length(text)};
+    return (text ? read_origin(pass, origin_of_bytes(bytes), &call, record, error)
+                 : read_folder_file(pass, &call, record, error)) ||
+           FAIL_WITHIN(error, "%.*s", TEXT_ARGS(path));
+}
+
+static bool sum_up_files(struct source *source, struct error *error)
+{
+    struct hasher *hasher = hasher_start();
+    if (!hasher) {
+        return FAIL_MEMORY(error);
+    }
+    source->record = (struct source_record){.was_read = true};
+    for (size_t i = 0; i < source->probe.path_count; i++) {
+        const struct source_record *file = &source->file_records[i];
+        if (file->was_read) {
+            char hex[DIGEST_HEX_SIZE];
+            digest_to_hex(&file->digest, hex);
+            hasher_add(hasher, hex, DIGEST_HEX_SIZE - 1);
+            hasher_add(hasher, "  ", 2);
+            hasher_add(hasher, source->probe.paths[i].data, source->probe.paths[i].size);
+            hasher_add(hasher, "\n", 1);
+            source->record.bytes += file->bytes;
+            source->record.files++;
+        }
+    }
+    hasher_finish(hasher, &source->record.digest);
+    return true;
+}
+
+static bool read_listed_files(struct pass *pass, struct error *error)
+{
+    struct work lanes = *pass->work;
+    lanes.parallel = pass->source->shape == SOURCE_FOLDER ? lanes.parallel : NULL;
+    return work_each(&lanes, pass->source->probe.path_count, read_listed_file, pass, error) &&
+           (pass->is_probe || sum_up_files(pass->source, error));
+}
+
+static bool read_member(void *data, struct member *member, bool *stop, struct error *error)
+{
+    (void)stop;
+    struct pass *pass = data;
+    struct file_call call;
+    if (!prepare_call(pass, member->path, pass->members++, 0, &call)) {
+        return true;
+    }
+    pass->members_read++;
+    bool was_read = member->is_link
+                        ? FAIL(error, "it is a link or a device; archive the file itself, as "
+                                      "`tar --dereference --hard-dereference` does")
+                        : read_origin(pass, member->origin, &call, NULL, error);
+    return was_read || FAIL_WITHIN(error, "%.*s", TEXT_ARGS(member->path));
+}
+
+static bool same_state(const struct stat *a, const struct stat *b)
+{
+    return a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
+           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+/* A zip is not read in order, so an archive is hashed in a pass of its own, and must not have been
+ * written to in between. */
+static bool read_archive(struct pass *pass, struct error *error)
+{
+    struct source *source = pass->source;
+    struct stat before = {0};
+    struct stat after = {0};
+    struct digest digest;
+    bool is_archive;
+    bool is_file = source->origin.descriptor >= 0 && fstat(source->origin.descriptor, &before) == 0;
+    if (!members_walk(pass->work, source->origin, source->expanded_limit, read_member, pass,
+                      &is_archive, error)) {
+        return false;
+    }
+    if (pass->is_probe) {
+        return true;
+    }
+    if (!origin_digest(pass->work, source->origin, &digest, error) ||
+        !note_reading(&source->record, source->digest_is_known, &digest, source->origin.size,
+                      error)) {
+        return false;
+    }
+    source->record.files = pass->members_read;
+    if (is_file && fstat(source->origin.descriptor, &after) != 0) {
+        return fail_changed(error);
+    }
+    return (is_archive && same_state(&before, &after)) || fail_changed(error);
+}
+
+static bool make_pass(const struct work *work, struct source *source,
+                      const struct file_reader *reader, void *data, bool is_probe,
+                      struct error *error)
+{
+    struct pass pass = {work, source, reader, data, is_probe, {.limit = source->expanded_limit},
+                        0,    0};
+    if (source->shape == SOURCE_FILE) {
+        struct file_call call = {.pass = &pass};
+        return read_origin(&pass, source->origin, &call, &source->record, error);
+    }
+    return source->shape == SOURCE_ARCHIVE ? read_archive(&pass, error)
+                                           : read_listed_files(&pass, error);
+}
+
+bool source_each_file(const struct work *work, struct source *source,
+                      const struct file_reader *reader, void *data, struct error *error)
+{
+    bool was_read = source->probe.is_collection
+                        ? make_pass(work, source, reader, data, false, error)
+                        : FAIL(error, "expected a folder or an archive, not a single file");
+    return was_read || FAIL_WITHIN(error, "%s", source->name);
+}
+
+struct only_file {
+    stream_reader read;
+    void *data;
+};
+
+static bool read_only_file(void *data, const struct source_file *file, size_t lane,
+                           struct error *error)
+{
+    (void)lane;
+    const struct only_file *only = data;
+    return only->read(only->data, file->stream, error);
+}
+
+static const struct file_reader ONLY_FILE_READER = {.read = read_only_file};
+
+bool source_read(const struct work *work, struct source *source, stream_reader read, void *data,
+                 struct error *error)
+{
+    struct only_file only = {read, data};
+    const struct source_probe *probe = &source->probe;
+    bool was_read = !probe->is_collection || probe->path_count == 1
+                        ? make_pass(work, source, &ONLY_FILE_READER, &only, false, error)
+                        : FAIL(error, "expected one file, but this folder or archive holds %s",
+                               probe->path_count ? "several" : "none");
+    return was_read || FAIL_WITHIN(error, "%s", source->name);
+}
+
+enum {
+    PROBED_BYTES = 64 << 10,
+    PROBED_PATHS = 1000
+};
+
+static bool keep_head(void *data, struct stream *stream, struct error *error)
+{
+    struct source *source = data;
+    struct text head;
+    if (!stream_peek(stream, PROBED_BYTES, &head, error)) {
+        return false;
+    }
+    if (text_starts_with(head, "PK\3\4")) {
+        return FAIL(error, "it is a zip archive that is cut short, or lies within another archive");
+    }
+    char *copy = arena_alloc(source->arena, head.size + STREAM_PADDING, 1);
+    if (!copy) {
+        return FAIL_MEMORY(error);
+    }
+    source->probe.head = (struct text){memcpy(copy, head.data, head.size), head.size};
+    return true;
+}
+
+struct path_list {
+    struct arena *arena;
+    struct text *paths;
+    size_t count;
+    size_t capacity;
+};
+
+static bool add_path(struct path_list *list, struct text path, struct error *error)
+{
+    path = text_copy(list->arena, path);
+    if (!path.data || !ARRAY_RESERVE(list->arena, list->paths, list->capacity, list->count + 1)) {
+        return FAIL_MEMORY(error);
+    }
+    list->paths[list->count++] = path;
+    return true;
+}
+
+static bool list_member(void *data, struct member *member, bool *stop, struct error *error)
+{
+    struct path_list *list = data;
+    *stop = list->count + 1 == PROBED_PATHS;
+    return add_path(list, member->path, error);
+}
+
+static bool list_paths(const struct work *work, struct source *source, struct path_list *list,
+                       struct error *error)
+{
+    if (source->shape == SOURCE_FOLDER) {
+        return data_root_list(work, source->data_root, source->folder, &list->paths, &list->count,
+                              error);
+    }
+    if (source->shape == SOURCE_FILE) {
+        bool is_archive = false;
+        bool walked = members_walk(work, source->origin, source->expanded_limit, list_member, list,
+                                   &is_archive, error);
+        source->shape = is_archive ? SOURCE_ARCHIVE : SOURCE_FILE;
+        return walked;
+    }
+    const char *path;
+    json_t *text;
+    json_object_foreach ((json_t *)source->inline_files, path, text) {
+        if (!path_is_ignored(text_of(path)) && !add_path(list, text_of(path), error)) {
+            return false;
+        }
+    }
+    paths_sort(list->paths, list->count);
+    return true;
+}
+
+bool source_examine(const struct work *work, struct source *source, struct error *error)
+{
+    struct path_list list = {.arena = source->arena};
+    if (!list_paths(work, source, &list, error)) {
+        return false;
+    }
+    source->probe =
+        (struct source_probe){source->shape != SOURCE_FILE, list.paths, list.count, TEXT("")};
+    source->file_records = ARENA_NEW(source->arena, struct source_record, list.count);
+    if (!source->file_records) {
+        return FAIL_MEMORY(error);
+    }
+    struct only_file only = {keep_head, source};
+    return (source->probe.is_collection && list.count != 1) ||
+           make_pass(work, source, &ONLY_FILE_READER, &only, true, error);
+}

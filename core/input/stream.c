@@ -1,0 +1,321 @@
+/* Bytes pass from the origin through the hasher, libarchive, iconv if asked for, and `peeked`. */
+#include "core/input/stream.h"
+
+#include <archive.h>
+#include <errno.h>
+#include <iconv.h>
+#include <inttypes.h>
+
+#include "core/input/origin.h"
+
+enum {
+    UNCONVERTED_BYTES = 64 << 10,
+    LONGEST_CHARACTER = 8,
+    /* From this size a plain file is worth reading again from its start, without libarchive's
+     * copy of every byte. */
+    DIRECT_BYTES = 1 << 20
+};
+
+/* Bytes that have been produced and not yet consumed. */
+struct window {
+    char *data;
+    size_t start;
+    size_t end;
+    size_t capacity;
+};
+
+struct stream {
+    const struct work *work;
+    struct arena *arena;
+    struct expansion *expansion;
+    struct unpacker unpacker;
+    bool is_direct;
+    bool is_plain;
+    bool decoded_all;
+    struct window peeked;
+    struct position position;
+
+    const char *encoding; /* NULL while there is nothing to convert */
+    iconv_t converter;
+    struct window unconverted;
+    uint64_t converted_lines;
+};
+
+static size_t window_size(const struct window *window)
+{
+    return window->end - window->start;
+}
+
+/* Moves the bytes to the front, and makes room for `size` in all and the padding. */
+static bool window_reserve(struct arena *arena, struct window *window, size_t size)
+{
+    if (window->start) {
+        memmove(window->data, window->data + window->start, window_size(window));
+        window->end -= window->start;
+        window->start = 0;
+    }
+    return ARRAY_RESERVE(arena, window->data, window->capacity, size + STREAM_PADDING);
+}
+
+/* Some bytes, or none at the end. */
+static bool read_decoded(struct stream *stream, char *buffer, size_t capacity, size_t *size,
+                         struct error *error)
+{
+    struct unpacker *unpacker = &stream->unpacker;
+    *size = 0;
+    if (stream->decoded_all) {
+        return true;
+    }
+    if (stream->is_direct) {
+        if (!origin_read(unpacker->origin, buffer, capacity, size, error)) {
+            return false;
+        }
+        if (unpacker->hasher) {
+            hasher_add(unpacker->hasher, buffer, *size);
+        }
+    } else {
+        la_ssize_t got = archive_read_data(unpacker->archive, buffer, capacity);
+        if (got < 0) {
+            return unpacker_fail(unpacker, error);
+        }
+        *size = (size_t)got;
+    }
+    stream->decoded_all = *size == 0;
+    return work_continues(stream->work, error) && expansion_add(stream->expansion, *size, error);
+}
+
+/* Appends some converted bytes to `peeked`, or none at the end. */
+static bool convert_more(struct stream *stream, size_t *size, struct error *error)
+{
+    struct window *in = &stream->unconverted;
+    struct window *out = &stream->peeked;
+    size_t room = window_size(in) + UNCONVERTED_BYTES;
+    size_t got;
+    if (!window_reserve(stream->arena, in, room) ||
+        !window_reserve(stream->arena, out, window_size(out) + room * LONGEST_CHARACTER)) {
+        return FAIL_MEMORY(error);
+    }
+    if (!read_decoded(stream, in->data + in->end, UNCONVERTED_BYTES, &got, error)) {
+        return false;
+    }
+    in->end += got;
+    char *from = in->data;
+    char *to = out->data + out->end;
+    size_t from_left = in->end;
+    size_t to_left = room * LONGEST_CHARACTER;
+    bool stopped = iconv(stream->converter, &from, &from_left, &to, &to_left) == (size_t)-1;
+    bool is_invalid = stopped && (errno != EINVAL || stream->decoded_all);
+    struct text converted = text_between(out->data + out->end, to);
+    stream->converted_lines += text_count_newlines(converted);
+    if (is_invalid) {
+        return FAIL(error, "line %" PRIu64 ": the text is not in the encoding \"%s\"",
+                    stream->position.line + stream->converted_lines, stream->encoding);
+    }
+    in->start = in->end - from_left;
+    out->end += *size = converted.size;
+    return *size || stream->decoded_all || convert_more(stream, size, error);
+}
+
+/* Appends up to `wanted` bytes to `peeked`, or more when converting, or none at the end. */
+static bool peek_more(struct stream *stream, size_t wanted, size_t *size, struct error *error)
+{
+    struct window *peeked = &stream->peeked;
+    if (stream->encoding) {
+        return convert_more(stream, size, error);
+    }
+    if (!window_reserve(stream->arena, peeked, window_size(peeked) + wanted)) {
+        return FAIL_MEMORY(error);
+    }
+    if (!read_decoded(stream, peeked->data + peeked->end, wanted, size, error)) {
+        return false;
+    }
+    peeked->end += *size;
+    return true;
+}
+
+bool stream_peek(struct stream *stream, size_t size, struct text *head, struct error *error)
+{
+    struct window *peeked = &stream->peeked;
+    for (size_t got = 1; got && window_size(peeked) < size;) {
+        /* In steps, so that a short file does not pay for a long look. */
+        size_t step = window_size(peeked) + 1024;
+        size_t missing = size - window_size(peeked);
+        if (!peek_more(stream, missing < step ? missing : step, &got, error)) {
+            return false;
+        }
+    }
+    memset(peeked->data + peeked->end, 0, STREAM_PADDING);
+    *head = (struct text){peeked->data + peeked->start,
+                          window_size(peeked) < size ? window_size(peeked) : size};
+    return true;
+}
+
+struct position position_after(struct position start, struct text text, size_t newlines)
+{
+    if (!newlines) {
+        return (struct position){start.line, start.column + text.size};
+    }
+    const char *last = memrchr(text.data, '\n', text.size);
+    return (struct position){start.line + newlines, (uint64_t)(text.data + text.size - last)};
+}
+
+void stream_skip(struct stream *stream, size_t size)
+{
+    struct text skipped = {stream->peeked.data + stream->peeked.start, size};
+    size_t newlines = text_count_newlines(skipped);
+    stream->position = position_after(stream->position, skipped, newlines);
+    stream->converted_lines -= stream->encoding ? newlines : 0;
+    stream->peeked.start += size;
+}
+
+bool stream_read(struct stream *stream, void *buffer, size_t capacity, size_t *size,
+                 struct error *error)
+{
+    struct window *peeked = &stream->peeked;
+    char *out = buffer;
+    size_t got = 1;
+    for (*size = 0; got && *size < capacity; *size += got) {
+        size_t wanted = capacity - *size;
+        if (!window_size(peeked) && !stream->encoding) {
+            if (!read_decoded(stream, out + *size, wanted, &got, error)) {
+                return false;
+            }
+            continue;
+        }
+        if (!window_size(peeked) && !convert_more(stream, &got, error)) {
+            return false;
+        }
+        got = window_size(peeked) < wanted ? window_size(peeked) : wanted;
+        memcpy(out + *size, peeked->data + peeked->start, got);
+        peeked->start += got;
+    }
+    return true;
+}
+
+bool stream_read_all(struct stream *stream, struct arena *arena, size_t limit, struct text *all,
+                     struct error *error)
+{
+    char *data = NULL;
+    size_t capacity = 0;
+    size_t size = 0;
+    size_t wanted = stream_size_hint(stream) ? stream_size_hint(stream) + 1 : 4096;
+    for (;; wanted = size) {
+        size_t got;
+        wanted = wanted > limit - size ? limit - size + 1 : wanted;
+        if (!ARRAY_RESERVE(arena, data, capacity, size + wanted + STREAM_PADDING)) {
+            return FAIL_MEMORY(error);
+        }
+        if (!stream_read(stream, data + size, wanted, &got, error)) {
+            return false;
+        }
+        size += got;
+        if (size > limit) {
+            return FAIL_AS(error, ERROR_LIMIT, "it is larger than %zu bytes, which is the limit",
+                           limit);
+        }
+        if (got < wanted) {
+            *all = (struct text){data, size};
+            return true;
+        }
+    }
+}
+
+static bool skip_byte_order_mark(struct stream *stream, struct error *error)
+{
+    struct text head;
+    if (!stream_peek(stream, 3, &head, error)) {
+        return false;
+    }
+    stream->peeked.start += text_is(head, "\xef\xbb\xbf") ? head.size : 0;
+    return true;
+}
+
+static void close_converter(void *converter)
+{
+    iconv_close(converter);
+}
+
+bool stream_convert_from(struct stream *stream, const char *encoding, struct error *error)
+{
+    /* A suffix such as //IGNORE would drop bytes silently. */
+    bool is_name = encoding[0] && !strchr(encoding, '/');
+    if (is_name) {
+        stream->converter = iconv_open("UTF-8", encoding);
+    }
+    if (!is_name || (intptr_t)stream->converter == -1) {
+        return FAIL(error,
+                    "the encoding \"%.60s\" is not known; try \"windows-1252\" or \"utf-16\"",
+                    encoding);
+    }
+    if (!arena_defer(stream->arena, close_converter, stream->converter)) {
+        return FAIL_MEMORY(error);
+    }
+    stream->encoding = encoding;
+    stream->unconverted = stream->peeked;
+    stream->peeked = (struct window){0};
+    return skip_byte_order_mark(stream, error);
+}
+
+uint64_t stream_size_hint(const struct stream *stream)
+{
+    return stream->is_plain && !stream->encoding ? stream->unpacker.origin->size : 0;
+}
+
+struct position stream_position(const struct stream *stream)
+{
+    return stream->position;
+}
+
+static bool restart_directly(struct stream *stream, struct error *error)
+{
+    struct unpacker *unpacker = &stream->unpacker;
+    stream->is_direct = true;
+    unpacker->origin->offset = 0;
+    if (!unpacker->hasher) {
+        return true;
+    }
+    hasher_finish(unpacker->hasher, NULL);
+    unpacker->hasher = hasher_start();
+    return unpacker->hasher || FAIL_MEMORY(error);
+}
+
+static bool start_decoding(struct stream *stream, struct error *error)
+{
+    struct unpacker *unpacker = &stream->unpacker;
+    if (!unpacker_open(stream->arena, unpacker, false, error)) {
+        return false;
+    }
+    struct archive_entry *entry;
+    int status = archive_read_next_header(unpacker->archive, &entry);
+    if (status < ARCHIVE_OK) {
+        return unpacker_fail(unpacker, error);
+    }
+    stream->decoded_all = status == ARCHIVE_EOF;
+    stream->is_plain = archive_filter_code(unpacker->archive, 0) == ARCHIVE_FILTER_NONE;
+    bool can_restart = !unpacker->origin->archive && unpacker->origin->size >= DIRECT_BYTES;
+    if (stream->is_plain && can_restart && !restart_directly(stream, error)) {
+        return false;
+    }
+    return skip_byte_order_mark(stream, error);
+}
+
+bool stream_run(const struct work *work, struct origin *origin, struct expansion *expansion,
+                stream_reader read, void *data, struct digest *digest, struct error *error)
+{
+    struct stream stream = {
+        .work = work,
+        .arena = arena_scratch(work->arena),
+        .expansion = expansion,
+        .unpacker = {.origin = origin, .hasher = digest ? hasher_start() : NULL},
+        .position = {1, 1},
+    };
+    bool succeeded = (stream.arena && (!digest || stream.unpacker.hasher)) || FAIL_MEMORY(error);
+    succeeded = succeeded && start_decoding(&stream, error) && read(data, &stream, error) &&
+                (!digest || (stream.decoded_all && stream.is_plain) ||
+                 origin_hash_rest(work, origin, stream.unpacker.hasher, error));
+    if (stream.unpacker.hasher) {
+        hasher_finish(stream.unpacker.hasher, digest);
+    }
+    arena_destroy(stream.arena);
+    return succeeded;
+}
