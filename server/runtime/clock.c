@@ -1,0 +1,38 @@
+#include "server/runtime/clock.h"
+
+#include <time.h>
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * MICROSECONDS_PER_SECOND + now.tv_nsec / 1000;
+}
+
+static struct timespec timespec_of(int64_t microseconds)
+{
+    return (struct timespec){.tv_sec = microseconds / MICROSECONDS_PER_SECOND,
+                             .tv_nsec = microseconds % MICROSECONDS_PER_SECOND * 1000};
+}
+
+int64_t clock_now(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+int64_t clock_steady(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+void clock_sleep(int64_t duration)
+{
+    const struct timespec length = timespec_of(duration);
+    nanosleep(&length, NULL);
+}
+
+bool clock_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline)
+{
+    const struct timespec until = timespec_of(deadline);
+    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) == 0;
+}

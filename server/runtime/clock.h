@@ -1,0 +1,28 @@
+/* The time, in microseconds. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "core/base/instant.h"
+
+/* Since 1970. It can step, so it is for records and never for deadlines. */
+int64_t clock_now(void);
+
+/* For deadlines and durations. */
+int64_t clock_steady(void);
+
+void clock_sleep(int64_t duration);
+
+/* Waits on `condition`. False once the deadline, from clock_steady(), has passed. */
+bool clock_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline);
+
+static inline double clock_seconds(int64_t duration)
+{
+    return (double)duration / (double)MICROSECONDS_PER_SECOND;
+}
+
+static inline int64_t clock_duration(double seconds)
+{
+    return (int64_t)(seconds * (double)MICROSECONDS_PER_SECOND);
+}

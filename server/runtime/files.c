@@ -1,0 +1,80 @@
+#include "server/runtime/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/buffer.h"
+
+enum {
+    SMALL_FILE_LIMIT = 1 << 20
+};
+
+bool file_write_all(int descriptor, struct text bytes)
+{
+    for (size_t done = 0; done < bytes.size;) {
+        const ssize_t count = write(descriptor, bytes.data + done, bytes.size - done);
+        if (count < 0 && errno != EINTR) {
+            return false;
+        }
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return true;
+}
+
+static bool read_all(int descriptor, const char *path, struct buffer *out, struct error *error)
+{
+    char block[4096];
+    for (ssize_t count; (count = read(descriptor, block, sizeof block)) != 0;) {
+        if (count < 0) {
+            return FAIL_ON_FILE(error, "read", path);
+        }
+        if (out->size + (size_t)count > SMALL_FILE_LIMIT) {
+            return FAIL_AS(error, ERROR_LIMIT, "%s is larger than 1 MiB", path);
+        }
+        buffer_append(out, (struct text){block, (size_t)count});
+        if (out->failed) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    return true;
+}
+
+bool file_read_small(struct arena *arena, const char *path, struct text *text, struct error *error)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return FAIL_ON_FILE(error, "open", path);
+    }
+    struct buffer out = {.arena = arena};
+    const bool ok = read_all(descriptor, path, &out, error);
+    close(descriptor);
+    *text = buffer_text(&out);
+    return ok;
+}
+
+bool file_sync(const char *path, struct error *error)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return FAIL_ON_FILE(error, "open", path);
+    }
+    const bool ok = fsync(descriptor) == 0 || FAIL_ON_FILE(error, "write", path);
+    close(descriptor);
+    return ok;
+}
+
+bool folder_create(struct arena *arena, const char *path, struct error *error)
+{
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char *prefix = text_copy(arena, text_between(path, end)).data;
+        if (!prefix) {
+            return FAIL_MEMORY(error);
+        }
+        if (mkdir(prefix, S_IRWXU) != 0 && errno != EEXIST) {
+            return FAIL_ON_FILE(error, "create", prefix);
+        }
+    }
+    return true;
+}

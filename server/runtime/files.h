@@ -1,0 +1,23 @@
+/* Small steps on files, with failures explained. */
+#pragma once
+
+#include <errno.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+/* False, with "cannot ACTION PATH: " and errno's text. */
+#define FAIL_ON_FILE(error, action, path)                                                          \
+    FAIL_AS(error, ERROR_SYSTEM, "cannot %s %s: %s", (action), (path), strerror(errno))
+
+/* False with errno set. */
+bool file_write_all(int descriptor, struct text bytes);
+
+/* A file of settings, of at most 1 MiB. The text is NUL-terminated. */
+bool file_read_small(struct arena *arena, const char *path, struct text *text, struct error *error);
+
+/* Makes a file's bytes, or a folder's entries, durable. */
+bool file_sync(const char *path, struct error *error);
+
+/* Makes the folder and its missing parents, for this user alone. It may exist already. */
+bool folder_create(struct arena *arena, const char *path, struct error *error);

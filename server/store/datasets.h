@@ -1,0 +1,50 @@
+/* Uploads. Their bytes are kept once, under their SHA-256, however many names they have. */
+#pragma once
+
+#include "core/base/digest.h"
+#include "server/store/store.h"
+
+struct dataset_record {
+    const char *digest; /* in hex; NULL: there is no such dataset */
+    const char *name;   /* may be NULL */
+    int64_t bytes;
+    int64_t created_at;
+};
+
+struct dataset_list {
+    struct dataset_record *items;
+    size_t count;
+    bool has_more;
+};
+
+/* One of the two is set. Where several uploads match, it means the newest. */
+struct dataset_key {
+    const char *digest;
+    const char *name;
+};
+
+/* Moves the file at `path`, in the temporary folder, into the store. `dataset` gains its time. If
+ * `job` is not NULL, retention spares the dataset for as long as that job's run. */
+bool store_add_dataset(struct store *store, const char *path, struct dataset_record *dataset,
+                       const char *job, struct error *error);
+
+bool store_find_dataset(struct store *store, struct arena *arena, struct dataset_key key,
+                        struct dataset_record *dataset, struct error *error);
+
+/* `name` may be NULL. */
+bool store_list_datasets(struct store *store, struct arena *arena, const char *name,
+                         struct page page, struct dataset_list *list, struct error *error);
+
+/* The descriptor is the caller's. */
+bool store_open_dataset(struct store *store, const char *digest, int *descriptor,
+                        struct error *error);
+
+/* By digest, deletes the bytes under all their names; by name, only that upload. Bytes that a
+ * queued or running job needs are never deleted. */
+bool store_delete_dataset(struct store *store, struct arena *arena, struct dataset_key key,
+                          enum refusal *refusal, struct error *error);
+
+/* Deletes one upload from before `before` that no stored job uses and that is not the newest of a
+ * name, if there is one. */
+bool store_expire_dataset(struct store *store, struct arena *arena, int64_t before, bool *found,
+                          struct error *error);

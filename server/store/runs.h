@@ -1,0 +1,30 @@
+/* The runs of ended jobs. */
+#pragma once
+
+#include "server/store/records.h"
+
+enum run_parts {
+    RUN_DOCUMENT = 1,
+    RUN_SAMPLES = 2
+};
+
+/* The texts are JSON. Those not asked for are empty. */
+struct stored_run {
+    struct job_record record;
+    struct text document;
+    struct text samples;
+};
+
+/* `parts` is a mix of enum run_parts. */
+bool store_find_run(struct store *store, struct arena *arena, const char *id, unsigned parts,
+                    struct stored_run *run, enum refusal *refusal, struct error *error);
+
+bool store_delete_run(struct store *store, struct arena *arena, const char *id,
+                      enum refusal *refusal, struct error *error);
+
+/* Deletes up to `limit` of the runs that ended before `before` and have no alias. */
+bool store_expire_runs(struct store *store, int64_t before, int limit, int *count,
+                       struct error *error);
+
+/* Drops from the change feed the deletions made before `before`. */
+bool store_forget_deletions(struct store *store, int64_t before, struct error *error);
