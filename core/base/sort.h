@@ -35,5 +35,7 @@ bool sort_keys(const struct work *work, uint64_t *keys, size_t count, struct err
 bool sort_by_keys(const struct work *work, uint64_t *keys, uint32_t *items, size_t count,
                   struct error *error);
 
-/* No value may be NaN. */
+/* The same for doubles, none of which may be NaN. */
 bool sort_numbers(const struct work *work, double *values, size_t count, struct error *error);
+bool sort_by_numbers(const struct work *work, double *values, uint32_t *items, size_t count,
+                     struct error *error);
