@@ -1,0 +1,158 @@
+#include "core/metrics/calibration/bins.h"
+
+#include "core/base/cpu.h"
+#include "core/metrics/tabular/order.h"
+
+enum binning_rule {
+    UNIFORM,
+    QUANTILE
+};
+
+enum {
+    /* A bin has a weight and a weighted confidence for each outcome. */
+    BIN_TOTALS = 4,
+    /* Neighbouring rows add to different copies, so that none waits for the one before. */
+    COPIES = 4
+};
+
+const struct option option_bins = {
+    .name = "bins",
+    .type = OPTION_INTEGER,
+    .help = "The number of confidence bins.",
+    .fallback = "15",
+    .min = 1,
+    .max = 10000,
+};
+
+const struct option option_binning = {
+    .name = "binning",
+    .type = OPTION_CHOICE,
+    .help = "uniform bins have equal widths, and quantile bins equal numbers of rows.",
+    .fallback = "\"uniform\"",
+    .choices = STRINGS("uniform", "quantile"),
+};
+
+struct binning {
+    const struct forecast *forecast;
+    uint32_t count;
+    uint32_t rule;
+};
+
+struct filling {
+    struct binning binning;
+    const double *edges; /* for quantile bins: the lower edge of each */
+};
+
+/* Rounding can put confidence * bins one past the bin, never short of it, so the edge decides. */
+VECTORISED static void find_uniform_bins(const double *restrict confidences, size_t count,
+                                         uint32_t bin_count, uint32_t *restrict bins)
+{
+    double scale = bin_count;
+    for (size_t i = 0; i < count; i++) {
+        int32_t guess = (int32_t)(confidences[i] * scale);
+        int32_t bin = guess - (guess / scale >= confidences[i]);
+        bins[i] = (uint32_t)(bin < 0 ? 0 : bin);
+    }
+}
+
+static void find_quantile_bins(const struct filling *filling, const double *confidences,
+                               size_t count, uint32_t *restrict bins)
+{
+    memset(bins, 0, count * sizeof *bins);
+    for (uint32_t left = filling->binning.count; left > 1; left -= left / 2) {
+        for (size_t i = 0; i < count; i++) {
+            bins[i] += (uint32_t)(filling->edges[bins[i] + left / 2] < confidences[i]) * (left / 2);
+        }
+    }
+}
+
+VECTORISED static void fill_bins(const void *context, const struct block *block,
+                                 double *restrict totals)
+{
+    const struct filling *filling = context;
+    size_t count = block->count;
+    double buffer[BLOCK_ROWS];
+    uint32_t outcomes[BLOCK_ROWS], places[BLOCK_ROWS];
+    const double *confidences =
+        block_numbers(block, filling->binning.forecast->confidences, buffer);
+    forecast_outcomes(filling->binning.forecast, block, outcomes);
+    if (filling->edges) {
+        find_quantile_bins(filling, confidences, count, places);
+    } else {
+        find_uniform_bins(confidences, count, filling->binning.count, places);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        places[i] = (places[i] * COPIES + i % COPIES) * BIN_TOTALS + outcomes[i] * 2;
+    }
+    const double *weights = block->weights;
+    for (size_t i = 0; i < count; i++) {
+        double weight = weights ? weights[i] : 1;
+        double *pair = totals + places[i];
+        double weighted = weight * confidences[i];
+        pair[0] += weight;
+        pair[1] += weighted;
+    }
+}
+
+static bool find_edges(const struct scope *scope, const struct rows *rows, struct filling *filling,
+                       struct error *error)
+{
+    size_t count = filling->binning.count;
+    struct order order;
+    if (!order_get(scope, rows, filling->binning.forecast->confidences, &order, error)) {
+        return false;
+    }
+    double *edges = ARENA_NEW(scope->work->arena, double, count);
+    if (!edges) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t edge = 1; order.size > 0 && edge < count; edge++) {
+        edges[edge] = order_at(&order, edge * (order.size - 1) / count);
+    }
+    filling->edges = edges;
+    return true;
+}
+
+static struct bin merge_copies(const double *totals)
+{
+    struct bin bin = {0};
+    for (size_t copy = 0; copy < COPIES; copy++, totals += BIN_TOTALS) {
+        bin.weight += totals[0] + totals[2];
+        bin.confidence += totals[1] + totals[3];
+        bin.came_true += totals[2];
+    }
+    return bin;
+}
+
+static bool build_bins(const struct scope *scope, const void *key, const void **shared,
+                       struct error *error)
+{
+    struct filling filling = {.binning = *(const struct binning *)key};
+    struct rows rows = rows_weighted(scope);
+    size_t count = filling.binning.count, width = count * COPIES * BIN_TOTALS;
+    double *totals = ARENA_NEW(scope->work->arena, double, width);
+    struct bin *filled = ARENA_NEW(scope->work->arena, struct bin, count);
+    struct bins *bins = ARENA_NEW(scope->work->arena, struct bins, 1);
+    if (!totals || !filled || !bins) {
+        return FAIL_MEMORY(error);
+    }
+    if ((filling.binning.rule == QUANTILE && !find_edges(scope, &rows, &filling, error)) ||
+        !rows_total(&rows, fill_bins, &filling, totals, width, error)) {
+        return false;
+    }
+    for (size_t index = 0; index < count; index++) {
+        filled[bins->count] = merge_copies(totals + index * COPIES * BIN_TOTALS);
+        bins->count += filled[bins->count].weight > 0;
+    }
+    bins->bins = filled;
+    *shared = bins;
+    return true;
+}
+
+bool bins_get(const struct scope *scope, const struct config *config,
+              const struct forecast *forecast, const struct bins **bins, struct error *error)
+{
+    struct binning binning = {forecast, (uint32_t)config_number(config, &option_bins),
+                              (uint32_t)config_choice(config, &option_binning)};
+    return SCOPE_SHARE(scope, SHARE_DRAW, build_bins, binning, bins, error);
+}

@@ -1,0 +1,295 @@
+/* The areas under the ROC and precision-recall curves, and the curves themselves. */
+#include "core/metrics/chart.h"
+#include "core/metrics/classification/average.h"
+#include "core/metrics/classification/confusion.h"
+#include "core/metrics/classification/family.h"
+#include "core/metrics/classification/misranked.h"
+#include "core/metrics/classification/ranking.h"
+#include "core/metrics/classification/scores.h"
+#include "core/metrics/tabular/notes.h"
+
+enum area {
+    ROC,
+    PRECISION_RECALL
+};
+
+enum {
+    READS = READS_LABEL | READS_SCORES | READS_ALL_CLASSES,
+    CURVE_LIMIT = 10 /* classes in one chart */
+};
+
+struct ranked {
+    struct problem problem;
+    enum average average;
+    struct contest contest;
+    const struct ranking *rankings;
+};
+
+static bool rank(const struct scope *scope, const struct config *config, struct ranked *ranked,
+                 struct error *error)
+{
+    struct problem *problem = &ranked->problem;
+    if (!problem_get(scope, config, READS, problem, error)) {
+        return false;
+    }
+    /* One score ranks one class, so there is nothing to average. */
+    ranked->average = AVERAGE_BINARY;
+    if (problem->class_scores && !average_resolve(problem, &ranked->average, error)) {
+        return false;
+    }
+    struct contest *contest = &ranked->contest;
+    if (ranked->average == AVERAGE_BINARY) {
+        *contest = (struct contest){&problem->label->codes, NULL, 1, problem->positive, false};
+        if (!scores_of_positive(scope, problem, &contest->columns, error)) {
+            return false;
+        }
+    } else {
+        const struct class_scores *scores;
+        if (!class_scores_get(scope, problem, &scores, error)) {
+            return false;
+        }
+        *contest = (struct contest){&problem->label->codes, scores->columns, scores->count,
+                                    CLASS_NONE, ranked->average == AVERAGE_MICRO};
+    }
+    return rankings_get(scope, *contest, &ranked->rankings, error);
+}
+
+static struct score area_of(enum area area, const struct ranking *ranking, double samples)
+{
+    if (!ranking_is_defined(ranking)) {
+        return score_undefined(ranking->all.positives > 0 ? "no row has a negative label"
+                                                          : "no row has a positive label",
+                               samples);
+    }
+    return score_of(area == ROC ? ranking->roc_auc : ranking->average_precision, samples);
+}
+
+static bool score_positive_class(const struct metric *metric, const struct scope *scope,
+                                 const struct ranked *ranked, struct outcome *outcome,
+                                 struct error *error)
+{
+    enum area area = (enum area)metric->which;
+    struct ranking_point all = ranked->rankings->all;
+    double total = all.positives + all.negatives;
+    struct class_score *class = ARENA_NEW(scope->work->arena, struct class_score, 1);
+    if (!class) {
+        return FAIL_MEMORY(error);
+    }
+    class->name = problem_class_name(&ranked->problem, ranked->problem.positive);
+    class->score = area_of(area, ranked->rankings, all.positives);
+    outcome->classes = class;
+    outcome->class_count = 1;
+    outcome->score = area_of(area, ranked->rankings, area == ROC ? total : all.positives);
+    if (area == ROC) {
+        classification_warn_if_rare(scope, metric, outcome, class->name, all.positives / total,
+                                    "pr_auc");
+    }
+    return problem_note_positive(&ranked->problem, outcome, error);
+}
+
+/* Scores each class that is some row's label or decision, and averages them unless pooled. */
+static bool score_classes(const struct metric *metric, const struct scope *scope,
+                          const struct ranked *ranked, const struct confusion *confusion,
+                          struct outcome *outcome, struct error *error)
+{
+    struct contest each = ranked->contest;
+    each.pooled = false;
+    const struct class_scores *scores;
+    const struct ranking *rankings;
+    if (!class_scores_get(scope, &ranked->problem, &scores, error) ||
+        !rankings_get(scope, each, &rankings, error)) {
+        return false;
+    }
+    size_t count = confusion->class_count;
+    struct class_score *classes = ARENA_NEW(scope->work->arena, struct class_score, count);
+    double *labelled = ARENA_NEW(scope->work->arena, double, count);
+    if (!classes || !labelled) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t code = confusion->classes[i].code;
+        uint32_t column = scores->column_of_class[code];
+        labelled[i] = counts_actual(&confusion->classes[i]);
+        classes[i].name = problem_class_name(&ranked->problem, code);
+        classes[i].score =
+            area_of((enum area)metric->which,
+                    column == CLASS_NONE ? &(struct ranking){0} : &rankings[column], labelled[i]);
+    }
+    outcome->classes = classes;
+    outcome->class_count = count;
+    if (!ranked->contest.pooled) {
+        outcome->score = average_classes(scope, metric, outcome,
+                                         ranked->average == AVERAGE_WEIGHTED ? labelled : NULL,
+                                         confusion->total);
+    }
+    return true;
+}
+
+static bool plan_area(const struct metric *metric, const struct config *config,
+                      struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    (void)config;
+    return classification_plan(plan, READS, error);
+}
+
+static bool compute_area(const struct metric *metric, const struct scope *scope,
+                         const struct config *config, struct outcome *outcome, struct error *error)
+{
+    struct ranked ranked;
+    if (!rank(scope, config, &ranked, error) ||
+        !average_note(scope, &ranked.problem, ranked.average, outcome, error)) {
+        return false;
+    }
+    if (ranked.average == AVERAGE_BINARY) {
+        return score_positive_class(metric, scope, &ranked, outcome, error);
+    }
+    if (ranked.contest.pooled) {
+        outcome->score =
+            area_of((enum area)metric->which, ranked.rankings, ranked.rankings->all.positives);
+        if (!scope->wants_classes) {
+            return true;
+        }
+    }
+    const struct confusion *confusion;
+    return confusion_get(scope, &ranked.problem, &confusion, error) &&
+           score_classes(metric, scope, &ranked, confusion, outcome, error);
+}
+
+static bool add_curve(json_t *chart, enum area area, struct text name,
+                      const struct ranking *ranking)
+{
+    double points[CHART_POINT_LIMIT][2] = {{0, 0}};
+    size_t count = 1;
+    struct ranking_point all = ranking->all, last = {0};
+    for (size_t i = 0; i <= ranking->point_count; i++) {
+        struct ranking_point point = i < ranking->point_count ? ranking->points[i] : all;
+        if (point.positives == last.positives && point.negatives == last.negatives) {
+            continue;
+        }
+        double recall = point.positives / all.positives;
+        points[count][0] = area == ROC ? point.negatives / all.negatives : recall;
+        points[count][1] =
+            area == ROC ? recall : point.positives / (point.positives + point.negatives);
+        count++;
+        last = point;
+    }
+    if (area == PRECISION_RECALL) {
+        points[0][1] = points[1][1]; /* precision is not interpolated, so starts level */
+    }
+    return chart_add_series(chart, name, points[0], count, 2);
+}
+
+/* The classes with the most positives, most first. Returns how many there are. */
+static size_t choose_curves(const struct ranked *ranked, size_t chosen[CURVE_LIMIT + 1])
+{
+    const struct ranking *rankings = ranked->rankings;
+    size_t count = 0;
+    for (size_t i = 0; i < (ranked->contest.pooled ? 1 : ranked->contest.column_count); i++) {
+        if (!ranking_is_defined(&rankings[i])) {
+            continue;
+        }
+        size_t at = count;
+        for (; at > 0 && rankings[chosen[at - 1]].all.positives < rankings[i].all.positives; at--) {
+            chosen[at] = chosen[at - 1];
+        }
+        chosen[at] = i;
+        count += count < CURVE_LIMIT;
+    }
+    return count;
+}
+
+static struct text curve_name(const struct ranked *ranked, size_t index)
+{
+    if (ranked->contest.pooled) {
+        return TEXT("all classes pooled");
+    }
+    return problem_class_name(&ranked->problem, contest_positive(&ranked->contest, index));
+}
+
+static bool build_curves(const struct scope *scope, const struct config *config, enum area area,
+                         json_t **chart, struct error *error)
+{
+    struct ranked ranked;
+    if (!rank(scope, config, &ranked, error)) {
+        return false;
+    }
+    size_t chosen[CURVE_LIMIT + 1];
+    size_t count = choose_curves(&ranked, chosen);
+    if (count == 0) {
+        return true;
+    }
+    json_t *lines = area == ROC ? chart_lines("ROC curve", "false positive rate",
+                                              "true positive rate", FRAME_UNIT_DIAGONAL)
+                                : chart_lines("Precision-recall curve", "recall", "precision",
+                                              FRAME_UNIT_SQUARE);
+    bool filled = true;
+    for (size_t i = 0; filled && i < count; i++) {
+        filled =
+            add_curve(lines, area, curve_name(&ranked, chosen[i]), &ranked.rankings[chosen[i]]);
+    }
+    return notes_finish_chart(lines, filled, chart, error);
+}
+
+static bool build_roc_curves(const struct scope *scope, const struct config *config, json_t **chart,
+                             struct error *error)
+{
+    return build_curves(scope, config, ROC, chart, error);
+}
+
+static bool build_precision_recall_curves(const struct scope *scope, const struct config *config,
+                                          json_t **chart, struct error *error)
+{
+    return build_curves(scope, config, PRECISION_RECALL, chart, error);
+}
+
+static const struct detail roc_curves = {.name = "roc_curve", .build = build_roc_curves};
+static const struct detail precision_recall_curves = {.name = "precision_recall_curve",
+                                                      .build = build_precision_recall_curves};
+
+#define EXAMPLE_DATASET                                                                            \
+    "{\"table\": {\"text\": \"label,score\\n1,0.9\\n0,0.7\\n1,0.6\\n0,0.6\\n0,0.2\\n\"}}"
+
+#define AREA(area)                                                                                 \
+    .max = 1, .options = OPTIONS(&option_average, &option_positive_label, &option_from_logits),    \
+    .required_columns = STRINGS("label", "score or score_<class>"), .has_classes = true,           \
+    .plan = plan_area, .compute = compute_area, .which = (area),                                   \
+    .details = DETAILS(&roc_curves, &precision_recall_curves), .explainer = &misranked_explainer
+
+#define AVERAGING                                                                                  \
+    " It ranks the raw scores, and is null unless there are both positive and negative rows. "     \
+    "With "                                                                                        \
+    "score_<class> columns, each class is ranked against the rest."
+
+static const struct metric metrics[] = {
+    {
+        .name = "roc_auc",
+        .display_name = "ROC AUC",
+        .description = "The chance that a positive row outscores a negative one.",
+        .methodology = "The area under the ROC curve, which is the Mann-Whitney statistic with "
+                       "ties counting half, as sklearn.metrics.roc_auc_score." AVERAGING,
+        .protocol = "{\"ties\": \"count half\", \"multiclass\": \"one against the rest\"}",
+        .example = {.dataset = EXAMPLE_DATASET,
+                    .value = 0.75,
+                    .explanation = "Of 6 pairs, the positive wins 4 and ties 1: 4.5 / 6."},
+        AREA(ROC),
+    },
+    {
+        .name = "pr_auc",
+        .display_name = "PR AUC (average precision)",
+        .description = "The area under the precision-recall curve, which stays telling when "
+                       "positives are rare.",
+        .methodology = "Over the distinct scores, descending, the sum of the gain in recall times "
+                       "the precision, with no interpolation, as "
+                       "sklearn.metrics.average_precision_score." AVERAGING,
+        .protocol = "{\"interpolation\": \"none\", \"multiclass\": \"one against the rest\"}",
+        .example = {.dataset = EXAMPLE_DATASET,
+                    .value = 0.75,
+                    .explanation = "Recall gains a half at 0.9, with precision 1, and a half at "
+                                   "0.6, with precision 2/4."},
+        AREA(PRECISION_RECALL),
+    },
+};
+
+const struct metric_set classification_areas_metrics = {&classification_family, "ranking", metrics,
+                                                        COUNT_OF(metrics)};

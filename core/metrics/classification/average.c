@@ -1,0 +1,67 @@
+#include "core/metrics/classification/average.h"
+
+#include "core/base/sum.h"
+#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/notes.h"
+
+const struct option option_average = {
+    .name = "average",
+    .type = OPTION_CHOICE,
+    .help = "binary scores the positive class; macro is the plain mean over classes; micro pools "
+            "their counts; weighted weighs each by its labels. The default is binary for two "
+            "classes, else macro.",
+    .choices = STRINGS("binary", "macro", "micro", "weighted"),
+};
+
+bool average_resolve(const struct problem *problem, enum average *average, struct error *error)
+{
+    int stated = config_choice(problem->config, &option_average);
+    if (stated >= 0) {
+        *average = (enum average)stated;
+    } else {
+        *average = problem_is_binary(problem) ? AVERAGE_BINARY : AVERAGE_MACRO;
+    }
+    return *average != AVERAGE_BINARY ||
+           problem_require_binary(problem, "the average \"binary\"", error);
+}
+
+bool average_note(const struct scope *scope, const struct problem *problem, enum average average,
+                  struct outcome *outcome, struct error *error)
+{
+    if (!problem_is_binary(problem) && config_get(problem->config, &option_positive_label)->given) {
+        work_warn(scope->work, "positive_label_unused",
+                  "positive_label has no effect on a %s average of %zu classes; to limit one "
+                  "class, give the threshold a \"class\"",
+                  option_average.choices[average], problem->class_count);
+    }
+    return NOTE_SETTING(outcome, "average", json_string(option_average.choices[average]), error);
+}
+
+struct score average_classes(const struct scope *scope, const struct metric *metric,
+                             const struct outcome *outcome, const double *weights, double samples)
+{
+    struct sum total = {0}, total_weight = {0};
+    struct name_list zeroed = {0};
+    size_t defined = 0;
+    for (size_t i = 0; i < outcome->class_count; i++) {
+        const struct class_score *class = &outcome->classes[i];
+        double weight = weights ? weights[i] : 1;
+        sum_add(&total_weight, weight);
+        if (!class->score.reason) {
+            sum_add(&total, weight * class->score.value);
+            defined++;
+        } else if (weight > 0 && scope->work->warnings) {
+            name_list_add(&zeroed, class->name);
+        }
+    }
+    if (defined == 0) {
+        return score_undefined(
+            outcome->class_count ? outcome->classes[0].score.reason : reason_no_rows, samples);
+    }
+    if (zeroed.count > 0) {
+        work_warn(scope->work, "class_undefined",
+                  "%s is undefined for %s %s and counts as 0 in the average", metric->name,
+                  zeroed.count == 1 ? "the class" : "the classes", name_list_finish(&zeroed));
+    }
+    return score_of(sum_value(total) / sum_value(total_weight), samples);
+}

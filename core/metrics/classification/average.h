@@ -1,0 +1,26 @@
+/* How the values of classes, each against the rest, become one number. */
+#pragma once
+
+#include "core/metrics/classification/problem.h"
+
+enum average {
+    AVERAGE_BINARY,
+    AVERAGE_MACRO,
+    AVERAGE_MICRO,
+    AVERAGE_WEIGHTED
+};
+
+extern const struct option option_average;
+
+/* The stated average, else binary for two classes and macro for more. Fails if it is binary and
+ * the problem is not. */
+bool average_resolve(const struct problem *problem, enum average *average, struct error *error);
+
+/* Adds the average to the protocol, and warns of a positive_label that it leaves unused. */
+bool average_note(const struct scope *scope, const struct problem *problem, enum average average,
+                  struct outcome *outcome, struct error *error);
+
+/* The mean of the outcome's classes, by `weights` unless that is NULL. An undefined class counts
+ * as 0, as in scikit-learn, and is warned of; if all are undefined, so is the mean. */
+struct score average_classes(const struct scope *scope, const struct metric *metric,
+                             const struct outcome *outcome, const double *weights, double samples);

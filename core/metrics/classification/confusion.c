@@ -1,0 +1,125 @@
+#include "core/metrics/classification/confusion.h"
+
+#include "core/base/cpu.h"
+#include "core/base/sum.h"
+#include "core/metrics/classification/decisions.h"
+#include "core/metrics/tabular/palette.h"
+
+enum {
+    HITS,
+    MISSES,
+    FALSE_ALARMS,
+    KINDS,
+    FEW_CLASSES = 6 /* up to here, a vector pass for each class beats one scattering pass */
+};
+
+struct compared {
+    const struct codes *labels, *decisions;
+    size_t code_count;
+};
+
+struct counting {
+    struct compared compared;
+    struct palette palette;
+};
+
+VECTORISED static void count_class(const uint32_t *labels, const uint32_t *decisions, size_t count,
+                                   uint32_t entry, double *totals)
+{
+    uint32_t actual = 0, predicted = 0, hits = 0;
+    for (size_t i = 0; i < count; i++) {
+        actual += labels[i] == entry;
+        predicted += decisions[i] == entry;
+        hits += (labels[i] == entry) & (decisions[i] == entry);
+    }
+    totals[HITS] += hits;
+    totals[MISSES] += actual - hits;
+    totals[FALSE_ALARMS] += predicted - hits;
+}
+
+static void count_block(const void *context, const struct block *block, double *totals)
+{
+    const struct counting *counting = context;
+    uint32_t labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
+    palette_entries(counting->palette, block, *counting->compared.labels, labels);
+    palette_entries(counting->palette, block, *counting->compared.decisions, decisions);
+    if (!block->weights && counting->palette.count <= FEW_CLASSES) {
+        for (uint32_t entry = 0; entry < counting->palette.count; entry++) {
+            count_class(labels, decisions, block->count, entry, totals + KINDS * (size_t)entry);
+        }
+        return;
+    }
+    for (size_t i = 0; i < block->count; i++) {
+        double weight = block_weight(block, i);
+        size_t wrong = labels[i] != decisions[i];
+        totals[KINDS * (size_t)labels[i] + wrong * MISSES] += weight;
+        totals[KINDS * (size_t)decisions[i] + FALSE_ALARMS] += weight * (double)wrong;
+    }
+}
+
+static void summarise(struct confusion *confusion, struct class_counts *classes,
+                      struct palette palette, const double *totals)
+{
+    struct sum total = {0}, correct = {0};
+    for (size_t entry = 0; entry < palette.count; entry++, totals += KINDS) {
+        if (totals[HITS] + totals[MISSES] + totals[FALSE_ALARMS] > 0) {
+            classes[confusion->class_count++] =
+                (struct class_counts){palette_code(palette, entry), totals[HITS], totals[MISSES],
+                                      totals[FALSE_ALARMS], 0};
+            sum_add(&total, totals[HITS] + totals[MISSES]);
+            sum_add(&correct, totals[HITS]);
+        }
+    }
+    confusion->classes = classes;
+    confusion->total = sum_value(total);
+    confusion->correct = sum_value(correct);
+    for (size_t i = 0; i < confusion->class_count; i++) {
+        double others = confusion->total - counts_actual(&classes[i]);
+        classes[i].rejections = fmax(0, others - classes[i].false_alarms);
+    }
+}
+
+static bool build_confusion(const struct scope *scope, const void *key, const void **shared,
+                            struct error *error)
+{
+    const struct compared *compared = key;
+    struct counting counting = {.compared = *compared};
+    if (!palette_get(scope, compared->labels, compared->decisions, compared->code_count,
+                     &counting.palette, error)) {
+        return false;
+    }
+    struct arena *arena = scope->work->arena;
+    size_t entries = counting.palette.count;
+    double *totals = ARENA_NEW(arena, double, KINDS *entries);
+    struct class_counts *classes = ARENA_NEW(arena, struct class_counts, entries);
+    struct confusion *confusion = ARENA_NEW(arena, struct confusion, 1);
+    if (!totals || !classes || !confusion) {
+        return FAIL_MEMORY(error);
+    }
+    struct rows rows = rows_weighted(scope);
+    if (!rows_total(&rows, count_block, &counting, totals, KINDS * entries, error)) {
+        return false;
+    }
+    *confusion = (struct confusion){.labels = compared->labels, .decisions = compared->decisions};
+    summarise(confusion, classes, counting.palette, totals);
+    *shared = confusion;
+    return true;
+}
+
+bool confusion_get(const struct scope *scope, const struct problem *problem,
+                   const struct confusion **confusion, struct error *error)
+{
+    struct compared compared = {&problem->label->codes, NULL, problem_code_count(problem)};
+    return decisions_get(scope, problem, &compared.decisions, error) &&
+           SCOPE_SHARE(scope, SHARE_DRAW, build_confusion, compared, confusion, error);
+}
+
+struct class_counts confusion_of_class(const struct confusion *confusion, uint32_t code)
+{
+    for (size_t i = 0; i < confusion->class_count; i++) {
+        if (confusion->classes[i].code == code) {
+            return confusion->classes[i];
+        }
+    }
+    return (struct class_counts){.code = code, .rejections = confusion->total};
+}

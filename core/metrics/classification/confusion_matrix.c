@@ -1,0 +1,108 @@
+#include "core/base/sort.h"
+#include "core/metrics/chart.h"
+#include "core/metrics/classification/confusion.h"
+#include "core/metrics/tabular/notes.h"
+
+struct matrix {
+    const struct confusion *confusion;
+    size_t size;
+    struct text labels[CHART_MATRIX_LIMIT];
+    uint32_t *place_of_code;
+};
+
+/* Numbers by value, then words as a dictionary has them. */
+static bool comes_before(const struct problem *problem, uint32_t a, uint32_t b)
+{
+    const struct table *table = problem->table;
+    if (a < table->class_count && b < table->class_count) {
+        const struct table_class *first = &table->classes[a], *second = &table->classes[b];
+        if (first->is_number || second->is_number) {
+            return first->is_number && (!second->is_number || first->number < second->number);
+        }
+    }
+    return text_compare(problem_class_name(problem, a), problem_class_name(problem, b)) < 0;
+}
+
+/* Gives each of the commonest classes a place, and the others the last one. */
+static bool place_classes(const struct work *work, const struct problem *problem,
+                          struct matrix *matrix, struct error *error)
+{
+    size_t count = matrix->confusion->class_count;
+    uint64_t *keys = ARENA_NEW(work->arena, uint64_t, count);
+    uint32_t *codes = ARENA_NEW(work->arena, uint32_t, count);
+    matrix->place_of_code = ARENA_NEW(work->arena, uint32_t, problem_code_count(problem));
+    if (!keys || !codes || !matrix->place_of_code) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct class_counts *counts = &matrix->confusion->classes[i];
+        keys[i] = ~sort_key_of_number(counts_actual(counts) + counts_predicted(counts));
+        codes[i] = counts->code;
+    }
+    if (!sort_by_keys(work, keys, codes, count, error)) {
+        return false;
+    }
+    matrix->size = count < CHART_MATRIX_LIMIT ? count : CHART_MATRIX_LIMIT;
+    size_t named = count == matrix->size ? count : matrix->size - 1;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t place = i < named ? 0 : (uint32_t)named;
+        for (size_t other = 0; i < named && other < named; other++) {
+            place += comes_before(problem, codes[other], codes[i]) ||
+                     (other < i && !comes_before(problem, codes[i], codes[other]));
+        }
+        matrix->place_of_code[codes[i]] = place;
+        matrix->labels[place] = i < named ? problem_class_name(problem, codes[i]) : TEXT("(other)");
+    }
+    return true;
+}
+
+static void count_cells(const void *context, const struct block *block, double *cells)
+{
+    const struct matrix *matrix = context;
+    uint32_t labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
+    block_codes(block, *matrix->confusion->labels, labels);
+    block_codes(block, *matrix->confusion->decisions, decisions);
+    const uint32_t *place = matrix->place_of_code;
+    for (size_t i = 0; i < block->count; i++) {
+        cells[place[labels[i]] * matrix->size + place[decisions[i]]] += block_weight(block, i);
+    }
+}
+
+static bool fill_cells(const struct scope *scope, const struct matrix *matrix, double *cells,
+                       struct error *error)
+{
+    size_t size = matrix->size;
+    if (size > 2) {
+        struct rows rows = rows_weighted(scope);
+        return rows_total(&rows, count_cells, matrix, cells, size * size, error);
+    }
+    /* With two classes, a miss can only be the other one. */
+    for (size_t i = 0; i < size; i++) {
+        const struct class_counts *counts = &matrix->confusion->classes[i];
+        size_t place = matrix->place_of_code[counts->code];
+        cells[place * size + place] += counts->hits;
+        cells[place * size + size - 1 - place] += counts->misses;
+    }
+    return true;
+}
+
+static bool build_matrix(const struct scope *scope, const struct config *config, json_t **chart,
+                         struct error *error)
+{
+    struct problem problem;
+    struct matrix matrix;
+    if (!problem_get(scope, config, READS_LABEL | READS_DECISIONS, &problem, error) ||
+        !confusion_get(scope, &problem, &matrix.confusion, error) ||
+        !place_classes(scope->work, &problem, &matrix, error)) {
+        return false;
+    }
+    double *cells = ARENA_NEW(scope->work->arena, double, matrix.size *matrix.size);
+    if (!cells) {
+        return FAIL_MEMORY(error);
+    }
+    return fill_cells(scope, &matrix, cells, error) &&
+           notes_finish_chart(chart_matrix("Confusion matrix", matrix.labels, cells, matrix.size),
+                              true, chart, error);
+}
+
+const struct detail confusion_matrix_detail = {.name = "confusion_matrix", .build = build_matrix};

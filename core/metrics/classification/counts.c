@@ -1,0 +1,345 @@
+/* Metrics of hard decisions, all from one count of hits and misses. */
+#include "core/base/sum.h"
+#include "core/metrics/classification/average.h"
+#include "core/metrics/classification/confusion.h"
+#include "core/metrics/classification/decisions.h"
+#include "core/metrics/classification/family.h"
+#include "core/metrics/classification/scores.h"
+#include "core/metrics/tabular/measure.h"
+
+enum rate {
+    PRECISION,
+    RECALL,
+    SPECIFICITY,
+    F1
+};
+
+static struct score rate_of(const struct scope *scope, enum rate rate,
+                            const struct class_counts *counts)
+{
+    switch (rate) {
+    case PRECISION:
+        return score_share(scope, counts->hits, counts_predicted(counts),
+                           "no row is predicted positive");
+    case RECALL:
+        return score_share(scope, counts->hits, counts_actual(counts),
+                           "no row has a positive label");
+    case SPECIFICITY:
+        return score_share(scope, counts->rejections, counts->rejections + counts->false_alarms,
+                           "no row has a negative label");
+    case F1:
+        break;
+    }
+    struct score score =
+        score_ratio(2 * counts->hits, counts_actual(counts) + counts_predicted(counts),
+                    "no row is positive in its label or its prediction");
+    score.samples = counts_actual(counts) + counts->false_alarms;
+    return score;
+}
+
+/* Only the default average depends on how many classes the score_ columns name. */
+static unsigned reads_of(const struct metric *metric, const struct config *config)
+{
+    bool needs_class_count = metric->has_classes && config_choice(config, &option_average) < 0;
+    return READS_LABEL | READS_DECISIONS | (needs_class_count ? READS_ALL_CLASSES : 0);
+}
+
+static bool plan_counts(const struct metric *metric, const struct config *config,
+                        struct column_plan *plan, struct error *error)
+{
+    return classification_plan(plan, reads_of(metric, config), error);
+}
+
+static bool count(const struct metric *metric, const struct scope *scope,
+                  const struct config *config, struct problem *problem,
+                  const struct confusion **confusion, struct outcome *outcome, struct error *error)
+{
+    return problem_get(scope, config, reads_of(metric, config), problem, error) &&
+           confusion_get(scope, problem, confusion, error) &&
+           decisions_note(problem, outcome, error);
+}
+
+static struct score pooled_rate(const struct scope *scope, enum rate rate,
+                                const struct confusion *confusion)
+{
+    double wrong = confusion->total - confusion->correct;
+    struct class_counts pooled = {
+        .hits = confusion->correct,
+        .misses = wrong,
+        .false_alarms = wrong,
+        .rejections = confusion->total * ((double)confusion->class_count - 1) - wrong,
+    };
+    struct score score = rate_of(scope, rate, &pooled);
+    /* Specificity counts each row once for every other class, and those are not independent. */
+    score.is_share = score.is_share && rate != SPECIFICITY;
+    score.samples = confusion->total;
+    return score;
+}
+
+static bool compute_rate(const struct metric *metric, const struct scope *scope,
+                         const struct config *config, struct outcome *outcome, struct error *error)
+{
+    enum rate rate = (enum rate)metric->which;
+    struct problem problem;
+    const struct confusion *confusion;
+    enum average average;
+    if (!count(metric, scope, config, &problem, &confusion, outcome, error) ||
+        !average_resolve(&problem, &average, error)) {
+        return false;
+    }
+    size_t class_count = confusion->class_count;
+    struct class_score *classes = ARENA_NEW(scope->work->arena, struct class_score, class_count);
+    double *labelled = ARENA_NEW(scope->work->arena, double, class_count);
+    if (!classes || !labelled) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < class_count; i++) {
+        const struct class_counts *counts = &confusion->classes[i];
+        classes[i] = (struct class_score){problem_class_name(&problem, counts->code),
+                                          rate_of(scope, rate, counts)};
+        labelled[i] = counts_actual(counts);
+    }
+    outcome->classes = classes;
+    outcome->class_count = class_count;
+    if (average == AVERAGE_BINARY) {
+        struct class_counts positive = confusion_of_class(confusion, problem.positive);
+        outcome->score = rate_of(scope, rate, &positive);
+    } else if (average == AVERAGE_MICRO) {
+        outcome->score = pooled_rate(scope, rate, confusion);
+    } else {
+        outcome->score =
+            average_classes(scope, metric, outcome, average == AVERAGE_WEIGHTED ? labelled : NULL,
+                            confusion->total);
+    }
+    return average_note(scope, &problem, average, outcome, error);
+}
+
+static bool compute_accuracy(const struct metric *metric, const struct scope *scope,
+                             const struct config *config, struct outcome *outcome,
+                             struct error *error)
+{
+    struct problem problem;
+    const struct confusion *confusion;
+    if (!count(metric, scope, config, &problem, &confusion, outcome, error)) {
+        return false;
+    }
+    outcome->score = score_share(scope, confusion->correct, confusion->total, reason_no_rows);
+    for (size_t i = 0; problem_is_binary(&problem) && i < confusion->class_count; i++) {
+        const struct class_counts *counts = &confusion->classes[i];
+        classification_warn_if_rare(scope, metric, outcome,
+                                    problem_class_name(&problem, counts->code),
+                                    counts_actual(counts) / confusion->total,
+                                    "balanced_accuracy, recall and precision, or pr_auc");
+    }
+    return true;
+}
+
+static struct score balanced_accuracy(const struct confusion *confusion)
+{
+    struct sum recalls = {0};
+    size_t labelled = 0;
+    for (size_t i = 0; i < confusion->class_count; i++) {
+        double actual = counts_actual(&confusion->classes[i]);
+        if (actual > 0) {
+            sum_add(&recalls, confusion->classes[i].hits / actual);
+            labelled++;
+        }
+    }
+    if (labelled < 2) {
+        return score_undefined("the labels have fewer than two classes", confusion->total);
+    }
+    return score_of(sum_value(recalls) / (double)labelled, confusion->total);
+}
+
+/* Gorodkin's formula, taken class by class and in shares of the total: n^2 - sum t^2 would cancel
+ * when one class holds nearly every row. */
+static struct score matthews_correlation(const struct confusion *confusion)
+{
+    double total = confusion->total;
+    struct sum covariance = {0}, actual_spread = {0}, predicted_spread = {0};
+    size_t labelled = 0, predicted = 0;
+    for (size_t i = 0; i < confusion->class_count; i++) {
+        const struct class_counts *counts = &confusion->classes[i];
+        double hits = counts->hits / total, misses = counts->misses / total;
+        double false_alarms = counts->false_alarms / total, rejections = counts->rejections / total;
+        sum_add(&covariance, hits * rejections - misses * false_alarms);
+        sum_add(&actual_spread, (hits + misses) * (false_alarms + rejections));
+        sum_add(&predicted_spread, (hits + false_alarms) * (misses + rejections));
+        labelled += counts_actual(counts) > 0;
+        predicted += counts_predicted(counts) > 0;
+    }
+    if (labelled < 2) {
+        return score_undefined("the labels have fewer than two classes", total);
+    }
+    if (predicted < 2) {
+        return score_undefined("every row is predicted to be of one class", total);
+    }
+    double value =
+        sum_value(covariance) / sqrt(sum_value(actual_spread) * sum_value(predicted_spread));
+    return score_of(fabs(value) > 1 ? copysign(1, value) : value, total);
+}
+
+enum summary {
+    BALANCED_ACCURACY,
+    MCC
+};
+
+static bool compute_summary(const struct metric *metric, const struct scope *scope,
+                            const struct config *config, struct outcome *outcome,
+                            struct error *error)
+{
+    struct problem problem;
+    const struct confusion *confusion;
+    if (!count(metric, scope, config, &problem, &confusion, outcome, error)) {
+        return false;
+    }
+    outcome->score =
+        metric->which == MCC ? matthews_correlation(confusion) : balanced_accuracy(confusion);
+    return true;
+}
+
+/* How far the scores were from the right answer, which puts confident mistakes first. */
+static double margin_of_mistake(const struct problem *problem, const struct class_scores *scores,
+                                size_t row)
+{
+    if (scores) {
+        uint32_t column = scores->column_of_class[codes_at(problem->label->codes, row)];
+        return scores->top_scores[row] - scores->columns[column].numbers[row];
+    }
+    if (!problem->score) {
+        return 0;
+    }
+    double score = problem->score->numbers[row];
+    if (config_flag(problem->config, &option_from_logits)) {
+        score = 1 / (1 + exp(-score));
+    }
+    return fabs(score - config_number(problem->config, &option_decision_threshold));
+}
+
+static bool find_mistakes(const struct scope *scope, const struct config *config, double *losses,
+                          struct error *error)
+{
+    struct problem problem;
+    const struct codes *decisions;
+    const struct class_scores *scores = NULL;
+    if (!problem_get(scope, config, READS_LABEL | READS_DECISIONS, &problem, error) ||
+        !decisions_get(scope, &problem, &decisions, error) ||
+        (problem.class_scores && !class_scores_get(scope, &problem, &scores, error))) {
+        return false;
+    }
+    struct rows rows = rows_weighted(scope);
+    for (size_t row = 0; row < problem.table->row_count; row++) {
+        bool wrong = codes_at(problem.label->codes, row) != codes_at(*decisions, row) &&
+                     rows_weight(&rows, row) > 0;
+        losses[row] = wrong ? 1 + margin_of_mistake(&problem, scores, row) : 0;
+    }
+    return true;
+}
+
+static const struct explainer mistakes = {
+    .loss = "1 for a wrong class, plus the margin of its score",
+    .losses = find_mistakes,
+    .describe = classification_describe,
+};
+
+/* TP 2, FN 1, FP 2 and TN 3. */
+#define EXAMPLE(result, working)                                                                   \
+    {                                                                                              \
+        .dataset = "{\"table\": {\"text\": "                                                       \
+                   "\"label,prediction\\n1,1\\n1,1\\n1,0\\n0,1\\n0,1\\n0,0\\n0,0\\n0,0\\n\"}}",    \
+        .value = (result), .explanation = "TP = 2, FN = 1, FP = 2 and TN = 3, so " working         \
+    }
+
+#define COUNTED                                                                                    \
+    .max = 1, .plan = plan_counts, .details = DETAILS(&confusion_matrix_detail),                   \
+    .explainer = &mistakes
+
+#define RATE(rate)                                                                                 \
+    COUNTED, .options = OPTIONS(&option_average, PROBLEM_OPTIONS), .has_classes = true,            \
+             .compute = compute_rate, .which = (rate),                                             \
+             .protocol = "{\"undefined_class\": \"counts as 0 in an average\"}"
+
+#define AVERAGING                                                                                  \
+    " Averages take each class against the rest, over the classes in the labels or predictions."
+
+static const struct metric metrics[] = {
+    {
+        .name = "accuracy",
+        .display_name = "Accuracy",
+        .description = "The share of rows whose predicted class is their label.",
+        .methodology = "Correct rows over all rows, as sklearn.metrics.accuracy_score. The "
+                       "predicted class is `prediction`, else the largest score_ column (the "
+                       "leftmost, if tied), else positive where score >= decision_threshold.",
+        .options = OPTIONS(PROBLEM_OPTIONS),
+        .compute = compute_accuracy,
+        .example = EXAMPLE(0.625, "5 of 8 rows are right."),
+        COUNTED,
+    },
+    {
+        .name = "precision",
+        .display_name = "Precision",
+        .description = "The share of rows predicted positive that are positive.",
+        .methodology = "TP / (TP + FP), as sklearn.metrics.precision_score, but null when no row "
+                       "is predicted positive." AVERAGING,
+        .example = EXAMPLE(0.5, "2 / (2 + 2)."),
+        RATE(PRECISION),
+    },
+    {
+        .name = "recall",
+        .display_name = "Recall",
+        .description = "The share of positive rows that are predicted positive.",
+        .methodology = "TP / (TP + FN), as sklearn.metrics.recall_score, but null when no row is "
+                       "positive." AVERAGING,
+        .example = EXAMPLE(2.0 / 3, "2 / (2 + 1)."),
+        RATE(RECALL),
+    },
+    {
+        .name = "specificity",
+        .display_name = "Specificity",
+        .description = "The share of negative rows that are predicted negative.",
+        .methodology = "TN / (TN + FP), from the counts of "
+                       "sklearn.metrics.multilabel_confusion_matrix; null when no row is "
+                       "negative." AVERAGING,
+        .example = EXAMPLE(0.6, "3 / (3 + 2)."),
+        RATE(SPECIFICITY),
+    },
+    {
+        .name = "f1",
+        .display_name = "F1 score",
+        .description = "The harmonic mean of precision and recall.",
+        .methodology = "2TP / (2TP + FP + FN), as sklearn.metrics.f1_score: 0 when there are "
+                       "positives and none is found, and null when no row is positive in either "
+                       "column." AVERAGING,
+        .example = EXAMPLE(4.0 / 7, "4 / (4 + 2 + 1)."),
+        RATE(F1),
+    },
+    {
+        .name = "balanced_accuracy",
+        .display_name = "Balanced accuracy",
+        .description = "Accuracy as if every class were equally common.",
+        .methodology = "The mean recall of the classes in the labels, as "
+                       "sklearn.metrics.balanced_accuracy_score; null with fewer than two.",
+        .options = OPTIONS(PROBLEM_OPTIONS),
+        .compute = compute_summary,
+        .which = BALANCED_ACCURACY,
+        .example = EXAMPLE(19.0 / 30, "the recalls are 2/3 and 3/5."),
+        COUNTED,
+    },
+    {
+        .name = "mcc",
+        .display_name = "Matthews correlation",
+        .description = "The correlation of labels and predictions: 1 is perfect and 0 is chance.",
+        .methodology = "(c n - sum p_k t_k) / sqrt((n^2 - sum p_k^2)(n^2 - sum t_k^2)), with c "
+                       "correct rows of n, and p_k predicted and t_k true rows of class k, as "
+                       "sklearn.metrics.matthews_corrcoef; null when either column has one class.",
+        .min = -1,
+        .options = OPTIONS(PROBLEM_OPTIONS),
+        .compute = compute_summary,
+        .which = MCC,
+        .example = EXAMPLE(0.2581988897471611, "(2 x 3 - 2 x 1) / sqrt(4 x 3 x 5 x 4)."),
+        COUNTED,
+    },
+};
+
+const struct metric_set classification_counts_metrics = {&classification_family, "confusion",
+                                                         metrics, COUNT_OF(metrics)};

@@ -1,0 +1,232 @@
+/* Metrics of the score that the model gave to each row's own label. */
+#include "core/base/cpu.h"
+#include "core/metrics/classification/family.h"
+#include "core/metrics/classification/scores.h"
+#include "core/metrics/tabular/measure.h"
+
+#define LEAST_PROBABILITY 0x1p-52
+
+static const struct option option_k = {
+    .name = "k",
+    .type = OPTION_INTEGER,
+    .help = "How many of the highest-scoring classes may hold the label.",
+    .fallback = "5",
+    .min = 1,
+    .max = 1e9,
+};
+
+static void surprise(const double *probabilities, size_t count, double *losses)
+{
+    for (size_t i = 0; i < count; i++) {
+        double probability = probabilities[i];
+        probability = probability < LEAST_PROBABILITY ? LEAST_PROBABILITY : probability;
+        probability = probability > 1 - LEAST_PROBABILITY ? 1 - LEAST_PROBABILITY : probability;
+        losses[i] = -log(probability);
+    }
+}
+
+/* `subject` is the positive class's probabilities, and `parameter` its code. */
+static void fill_binary_log_loss(const struct measure *measure, const struct block *block,
+                                 double *values)
+{
+    uint32_t labels[BLOCK_ROWS];
+    block_codes(block, table_column(measure->table, &role_label)->codes, labels);
+    const double *probabilities = block_numbers(block, measure->subject, values);
+    for (size_t i = 0; i < block->count; i++) {
+        double is_negative = labels[i] != (uint32_t)measure->parameter;
+        values[i] = fabs(is_negative - probabilities[i]);
+    }
+    surprise(values, block->count, values);
+}
+
+static void fill_class_log_loss(const struct measure *measure, const struct block *block,
+                                double *values)
+{
+    const struct class_probabilities *probabilities = measure->subject;
+    uint32_t columns[BLOCK_ROWS];
+    class_scores_of_labels(probabilities->scores, block, columns, values);
+    surprise(class_probabilities_of(probabilities, block, values, values), block->count, values);
+}
+
+static bool log_loss_measure(const struct scope *scope, const struct config *config,
+                             struct problem *problem, struct measure *measure, struct error *error)
+{
+    if (!problem_get(scope, config, READS_LABEL | READS_SCORES, problem, error)) {
+        return false;
+    }
+    if (problem->class_scores) {
+        const struct class_probabilities *probabilities;
+        if (!class_probabilities_get(scope, problem, &probabilities, error)) {
+            return false;
+        }
+        *measure = (struct measure){.fill = fill_class_log_loss, .subject = probabilities};
+        return true;
+    }
+    const struct column *score;
+    const double *probabilities;
+    if (!scores_of_positive(scope, problem, &score, error) ||
+        !scores_as_probabilities(scope, problem, score, &probabilities, error)) {
+        return false;
+    }
+    *measure =
+        (struct measure){fill_binary_log_loss, probabilities, problem->positive, problem->table};
+    return true;
+}
+
+static bool plan_log_loss(const struct metric *metric, const struct config *config,
+                          struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    (void)config;
+    return classification_plan(plan, READS_SCORES, error);
+}
+
+static bool compute_log_loss(const struct metric *metric, const struct scope *scope,
+                             const struct config *config, struct outcome *outcome,
+                             struct error *error)
+{
+    (void)metric;
+    struct problem problem;
+    struct measure measure;
+    return log_loss_measure(scope, config, &problem, &measure, error) &&
+           measure_mean(scope, measure, reason_overflow, &outcome->score, error) &&
+           problem_note_positive(&problem, outcome, error);
+}
+
+static bool find_log_losses(const struct scope *scope, const struct config *config, double *losses,
+                            struct error *error)
+{
+    struct problem problem;
+    struct measure measure;
+    return log_loss_measure(scope, config, &problem, &measure, error) &&
+           measure_losses(scope, measure, losses, error);
+}
+
+/* How many places past the top `parameter` the label ranks. */
+VECTORISED static void fill_places_short(const struct measure *measure, const struct block *block,
+                                         double *restrict values)
+{
+    const struct class_scores *scores = measure->subject;
+    size_t count = block->count;
+    uint32_t own_columns[BLOCK_ROWS], ahead[BLOCK_ROWS] = {0};
+    double own_scores[BLOCK_ROWS], buffer[BLOCK_ROWS];
+    class_scores_of_labels(scores, block, own_columns, own_scores);
+    for (uint32_t column = 0; column < scores->count; column++) {
+        const double *rivals = block_numbers(block, scores->columns[column].numbers, buffer);
+        for (size_t i = 0; i < count; i++) {
+            ahead[i] += (rivals[i] > own_scores[i]) |
+                        ((rivals[i] == own_scores[i]) & (column < own_columns[i]));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        double places = ahead[i] + 1 - measure->parameter;
+        values[i] = places > 0 ? places : 0;
+    }
+}
+
+static void fill_in_top(const struct measure *measure, const struct block *block, double *values)
+{
+    fill_places_short(measure, block, values);
+    for (size_t i = 0; i < block->count; i++) {
+        values[i] = values[i] == 0;
+    }
+}
+
+static bool plan_top_k(const struct metric *metric, const struct config *config,
+                       struct column_plan *plan, struct error *error)
+{
+    (void)config;
+    if (plan->offers(plan, &role_score)) {
+        return FAIL(error,
+                    "%s needs a score_<class> column for each class; a table that has a score "
+                    "column is read without them",
+                    metric->name);
+    }
+    return plan->require(plan, &role_class_scores, error) &&
+           classification_plan(plan, READS_SCORES, error);
+}
+
+static bool top_k_scores(const struct scope *scope, const struct config *config,
+                         const struct class_scores **scores, struct error *error)
+{
+    struct problem problem;
+    return problem_get(scope, config, READS_LABEL | READS_SCORES, &problem, error) &&
+           class_scores_get(scope, &problem, scores, error);
+}
+
+static bool compute_top_k(const struct metric *metric, const struct scope *scope,
+                          const struct config *config, struct outcome *outcome, struct error *error)
+{
+    const struct class_scores *scores;
+    if (!top_k_scores(scope, config, &scores, error)) {
+        return false;
+    }
+    double k = config_number(config, &option_k);
+    if (k >= (double)scores->count) {
+        work_warn(scope->work, "k_covers_all_classes",
+                  "%s is 1 for any model, since k is %.0f and there are %zu classes", metric->name,
+                  k, scores->count);
+    }
+    struct measure in_top = {.fill = fill_in_top, .subject = scores, .parameter = k};
+    return measure_share(scope, in_top, &outcome->score, error);
+}
+
+static bool find_places_short(const struct scope *scope, const struct config *config,
+                              double *losses, struct error *error)
+{
+    const struct class_scores *scores;
+    if (!top_k_scores(scope, config, &scores, error)) {
+        return false;
+    }
+    struct measure places = {.fill = fill_places_short,
+                             .subject = scores,
+                             .parameter = config_number(config, &option_k)};
+    return measure_losses(scope, places, losses, error);
+}
+
+static const struct metric metrics[] = {
+    {
+        .name = "log_loss",
+        .display_name = "Log loss",
+        .description = "The cross-entropy of the predicted probabilities, which punishes "
+                       "confident mistakes most.",
+        .methodology = "The mean of -ln(p), where p is the probability given to the row's label, "
+                       "clipped to [2^-52, 1 - 2^-52], as sklearn.metrics.log_loss. Nothing is "
+                       "renormalised.",
+        .direction = LOWER_IS_BETTER,
+        .max = INFINITY,
+        .options = OPTIONS(&option_positive_label, &option_from_logits),
+        .protocol = "{\"logarithm\": \"natural\", \"clip\": \"2^-52\"}",
+        .required_columns = STRINGS("label", "score or score_<class>"),
+        .example = {.dataset = "{\"table\": {\"text\": \"label,score\\n1,0.5\\n0,0.75\\n\"}}",
+                    .value = 1.0397207708399179,
+                    .explanation = "The labels were given 0.5 and 0.25: (ln 2 + ln 4) / 2."},
+        .plan = plan_log_loss,
+        .compute = compute_log_loss,
+        .explainer =
+            &(const struct explainer){"log loss", find_log_losses, classification_describe},
+    },
+    {
+        .name = "top_k_accuracy",
+        .display_name = "Top-k accuracy",
+        .description = "The share of rows whose label is among the k highest-scoring classes.",
+        .methodology = "As sklearn.metrics.top_k_accuracy_score, except that tied scores go to the "
+                       "leftmost column, as they do for the predicted class.",
+        .max = 1,
+        .options = OPTIONS(&option_k, &option_from_logits),
+        .protocol = "{\"ties\": \"leftmost column\"}",
+        .required_columns = STRINGS("label", "score_<class>"),
+        .example = {.dataset = "{\"table\": {\"text\": \"label,score_a,score_b,score_c\\n"
+                               "b,0.5,0.3,0.2\\nc,0.6,0.3,0.1\\n\"}}",
+                    .config = "{\"k\": 2}",
+                    .value = 0.5,
+                    .explanation = "The first label ranks second and the other third."},
+        .plan = plan_top_k,
+        .compute = compute_top_k,
+        .explainer = &(const struct explainer){"places by which the label misses the top k",
+                                               find_places_short, classification_describe},
+    },
+};
+
+const struct metric_set classification_likelihood_metrics = {&classification_family, "label_scores",
+                                                             metrics, COUNT_OF(metrics)};

@@ -1,0 +1,282 @@
+#include "core/metrics/classification/tally.h"
+
+#include "core/base/cpu.h"
+
+enum {
+    CELLS_PER_PART = 128 * BLOCK_ROWS,
+    CELL_LIMIT = UINT32_MAX / 4 /* so that slots and counts fit 32 bits */
+};
+
+struct pass {
+    const struct contest *contest;
+    size_t row_count;
+    uint64_t *positive_keys;
+    atomic_size_t positive_count;
+    struct tally *tally;
+    const struct levels *levels;
+    uint32_t *slots;
+};
+
+static size_t cell_count(const struct rows *rows, const struct contest *contest)
+{
+    return rows->selection.count * contest->column_count;
+}
+
+VECTORISED static uint32_t count_equal(const uint32_t *labels, size_t count, uint32_t positive)
+{
+    uint32_t equal = 0;
+    for (size_t i = 0; i < count; i++) {
+        equal += labels[i] == positive;
+    }
+    return equal;
+}
+
+static void count_positives(void *context, const struct block *block)
+{
+    struct pass *pass = context;
+    uint32_t labels[BLOCK_ROWS];
+    block_codes(block, *pass->contest->labels, labels);
+    size_t count = 0;
+    for (size_t column = 0; column < pass->contest->column_count; column++) {
+        count += count_equal(labels, block->count, contest_positive(pass->contest, column));
+    }
+    atomic_fetch_add_explicit(&pass->positive_count, count, memory_order_relaxed);
+}
+
+/* The keys of a column's positive cells, or of its negative ones. Returns how many there are. */
+static size_t pick_keys(const struct contest *contest, size_t column, const struct block *block,
+                        const uint32_t *labels, bool positives, uint64_t *keys)
+{
+    double buffer[BLOCK_ROWS], picked[BLOCK_ROWS];
+    uint32_t positive = contest_positive(contest, column);
+    size_t count = count_equal(labels, block->count, positive);
+    count = positives ? count : block->count - count;
+    if (count == 0) {
+        return 0;
+    }
+    const double *scores = block_numbers(block, contest->columns[column].numbers, buffer);
+    size_t kept = 0;
+    for (size_t i = 0, end = block->count; i < end; i++) {
+        picked[kept] = scores[i];
+        kept += (labels[i] == positive) == positives;
+    }
+    levels_keys_of_scores(picked, count, keys);
+    return count;
+}
+
+static void collect_positives(void *context, const struct block *block)
+{
+    struct pass *pass = context;
+    uint32_t labels[BLOCK_ROWS];
+    uint64_t keys[BLOCK_ROWS];
+    block_codes(block, *pass->contest->labels, labels);
+    size_t count = 0; /* a row is positive in one column at most */
+    for (size_t column = 0; column < pass->contest->column_count; column++) {
+        count += pick_keys(pass->contest, column, block, labels, true, keys + count);
+    }
+    size_t start = atomic_fetch_add_explicit(&pass->positive_count, count, memory_order_relaxed);
+    memcpy(pass->positive_keys + start, keys, count * sizeof *keys);
+}
+
+/* Leaves `levels` empty if no row is positive. `repeats` is NULL, or gets the levels' counts. */
+static bool find_levels(const struct rows *rows, struct pass *pass, struct levels *levels,
+                        const uint32_t **repeats, struct error *error)
+{
+    if (cell_count(rows, pass->contest) > CELL_LIMIT) {
+        return FAIL_AS(error, ERROR_LIMIT, "one ranking takes at most %d scores", CELL_LIMIT);
+    }
+    *levels = (struct levels){0};
+    if (!rows_visit(rows, count_positives, pass, error)) {
+        return false;
+    }
+    size_t count = atomic_exchange(&pass->positive_count, 0);
+    if (count == 0) {
+        return true;
+    }
+    struct arena *arena = rows->work->arena;
+    pass->positive_keys = ARENA_NEW(arena, uint64_t, count + LEVELS_PADDING);
+    uint32_t *counts = repeats ? ARENA_NEW(arena, uint32_t, count) : NULL;
+    if (!pass->positive_keys || (repeats && !counts)) {
+        return FAIL_MEMORY(error);
+    }
+    if (repeats) {
+        *repeats = counts;
+    }
+    return rows_visit(rows, collect_positives, pass, error) &&
+           levels_build(rows->work, pass->positive_keys, count, counts, levels, error);
+}
+
+static void count_negatives(void *context, const struct block *block)
+{
+    const struct pass *pass = context;
+    uint32_t *counts = pass->tally->counts[block->part];
+    uint32_t labels[BLOCK_ROWS], slots[BLOCK_ROWS];
+    uint64_t keys[BLOCK_ROWS];
+    block_codes(block, *pass->contest->labels, labels);
+    for (size_t column = 0; column < pass->contest->column_count; column++) {
+        size_t count = pick_keys(pass->contest, column, block, labels, false, keys);
+        levels_find(&pass->tally->levels, keys, count, slots);
+        for (size_t i = 0; i < count; i++) {
+            counts[slots[i]]++;
+        }
+    }
+}
+
+bool tally_plain_rows(const struct rows *rows, const struct contest *contest, struct tally *tally,
+                      struct error *error)
+{
+    struct pass pass = {.contest = contest, .tally = tally};
+    *tally = (struct tally){0};
+    if (!find_levels(rows, &pass, &tally->levels, &tally->positive_counts, error)) {
+        return false;
+    }
+    size_t cells = cell_count(rows, contest);
+    size_t positives = atomic_load(&pass.positive_count);
+    tally->all = (struct ranking_point){(double)positives, (double)(cells - positives)};
+    if (positives == 0) {
+        return true;
+    }
+    size_t parts = cells / CELLS_PER_PART + 1;
+    parts = parts < work_lanes(rows->work) ? parts : work_lanes(rows->work);
+    tally->part_count = parts < TALLY_PART_LIMIT ? parts : TALLY_PART_LIMIT;
+    for (size_t part = 0; part < tally->part_count; part++) {
+        tally->counts[part] =
+            ARENA_NEW(rows->work->arena, uint32_t, levels_slot_count(&tally->levels) + 16);
+        if (!tally->counts[part]) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    return rows_visit_in_parts(rows, tally->part_count, count_negatives, &pass, error);
+}
+
+static void place_block(void *context, const struct block *block)
+{
+    const struct pass *pass = context;
+    const struct contest *contest = pass->contest;
+    /* From a level's slot to the place of its positives, after all the slots. */
+    uint32_t to_positives = (uint32_t)pass->levels->count;
+    uint32_t labels[BLOCK_ROWS];
+    uint64_t keys[BLOCK_ROWS];
+    double buffer[BLOCK_ROWS];
+    block_codes(block, *contest->labels, labels);
+    for (size_t column = 0; column < contest->column_count; column++) {
+        uint32_t *slots = pass->slots + column * pass->row_count + block->position;
+        uint32_t positive = contest_positive(contest, column);
+        levels_keys_of_scores(block_numbers(block, contest->columns[column].numbers, buffer),
+                              block->count, keys);
+        levels_find(pass->levels, keys, block->count, slots);
+        for (size_t i = 0; i < block->count; i++) {
+            slots[i] += labels[i] == positive ? to_positives : 0;
+        }
+    }
+}
+
+bool tally_place(const struct rows *rows, const struct contest *contest,
+                 struct placement *placement, struct error *error)
+{
+    struct rows all = {.work = rows->work, .selection = rows->selection};
+    struct pass pass = {
+        .contest = contest, .row_count = all.selection.count, .levels = &placement->levels};
+    if (!find_levels(&all, &pass, &placement->levels, NULL, error)) {
+        return false;
+    }
+    placement->slots = pass.slots = ARENA_NEW(all.work->arena, uint32_t, cell_count(&all, contest));
+    if (!pass.slots) {
+        return FAIL_MEMORY(error);
+    }
+    return placement->levels.count == 0 || rows_visit(&all, place_block, &pass, error);
+}
+
+static void add_draw(const struct rows *rows, const uint32_t *slots, uint32_t *counts)
+{
+    for (size_t position = 0; position < rows->selection.count; position++) {
+        counts[slots[position]] += rows->multiplicity[selection_unit(rows->selection, position)];
+    }
+}
+
+static void add_weights(const struct rows *rows, const uint32_t *slots, struct sum *weights)
+{
+    for (size_t position = 0; position < rows->selection.count; position++) {
+        sum_add(&weights[slots[position]],
+                rows_weight(rows, selection_unit(rows->selection, position)));
+    }
+}
+
+static double total_between(const struct tally *tally, size_t start, size_t end)
+{
+    struct sum weight = {0};
+    uint64_t count = 0;
+    if (tally->weights) {
+        for (size_t slot = start; slot < end; slot++) {
+            sum_add(&weight, sum_value(tally->weights[slot]));
+        }
+        return sum_value(weight);
+    }
+    for (size_t slot = start; slot < end; slot++) {
+        count += tally->counts[0][slot];
+    }
+    return (double)count;
+}
+
+bool tally_placed_rows(const struct rows *rows, const struct contest *contest,
+                       const struct placement *placement, struct tally *tally, struct error *error)
+{
+    size_t slot_count = levels_slot_count(&placement->levels);
+    size_t size = slot_count + placement->levels.count;
+    struct sum *weights = rows->weights ? ARENA_NEW(rows->work->arena, struct sum, size) : NULL;
+    uint32_t *counts = rows->weights ? NULL : ARENA_NEW(rows->work->arena, uint32_t, size);
+    if (!weights && !counts) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t column = 0; column < contest->column_count; column++) {
+        const uint32_t *slots = placement->slots + column * rows->selection.count;
+        if (weights) {
+            add_weights(rows, slots, weights);
+        } else {
+            add_draw(rows, slots, counts);
+        }
+    }
+    *tally = (struct tally){
+        .levels = placement->levels,
+        .positive_counts = counts ? counts + slot_count : NULL,
+        .counts = {counts},
+        .part_count = 1,
+        .weights = weights,
+    };
+    tally->all = (struct ranking_point){total_between(tally, slot_count, size),
+                                        total_between(tally, 0, slot_count)};
+    return true;
+}
+
+VECTORISED static void read_counts(const uint32_t *const *parts, size_t part_count, size_t start,
+                                   size_t count, double *restrict values)
+{
+    memset(values, 0, count * sizeof *values);
+    for (size_t part = 0; part < part_count; part++) {
+        const uint32_t *counts = parts[part] + start;
+        for (size_t i = 0; i < count; i++) {
+            values[i] += counts[i];
+        }
+    }
+}
+
+void tally_read(const struct tally *tally, size_t first_level, struct tally_run *run)
+{
+    size_t left = tally->levels.count - first_level;
+    size_t above = levels_slot_above(first_level);
+    size_t tied = levels_slot_at(&tally->levels, first_level);
+    run->count = left < BLOCK_ROWS ? left : BLOCK_ROWS;
+    if (!tally->weights) {
+        const uint32_t *const *parts = (const uint32_t *const *)tally->counts;
+        read_counts(parts, tally->part_count, above, run->count, run->above);
+        read_counts(parts, tally->part_count, tied, run->count, run->tied);
+        read_counts(&tally->positive_counts, 1, first_level, run->count, run->positives);
+        return;
+    }
+    size_t positives = levels_slot_count(&tally->levels) + first_level;
+    for (size_t i = 0; i < run->count; i++) {
+        run->above[i] = sum_value(tally->weights[above + i]);
+        run->tied[i] = sum_value(tally->weights[tied + i]);
+        run->positives[i] = sum_value(tally->weights[positives + i]);
+    }
+}

@@ -1,0 +1,107 @@
+#include "core/metrics/tabular/notes.h"
+
+#include <stdio.h>
+
+#include "core/base/instant.h"
+
+enum {
+    NAMES_SHOWN = 10,
+    NAME_ROOM = 200 /* for a name as TEXT_ARGS cuts it, and the count of those left out */
+};
+
+static json_t *json_of_set(const struct scope *scope, const struct column *column, size_t row)
+{
+    struct buffer text = {.arena = scope->work->arena};
+    struct name_list names = {0};
+    for (uint32_t at = column->set_starts[row]; at < column->set_starts[row + 1]; at++) {
+        name_list_add(&names, scope_table(scope)->classes[column->members[at]].name);
+    }
+    buffer_printf(&text, "[%s]", name_list_finish(&names));
+    return text.failed ? NULL : json_of_text(buffer_text(&text));
+}
+
+static json_t *json_of_bound(double bound)
+{
+    if (isinf(bound)) {
+        return json_string(bound < 0 ? "-inf" : "inf");
+    }
+    return json_of_number(bound);
+}
+
+static json_t *json_of_cell(const struct scope *scope, const struct column *column, size_t row)
+{
+    switch (column->role->type) {
+    case COLUMN_NUMBER:
+    case COLUMN_BOUND:
+        return json_of_bound(column->numbers[row]);
+    case COLUMN_CLASS:
+        return json_of_text(scope_table(scope)->classes[codes_at(column->codes, row)].name);
+    case COLUMN_GROUP:
+        return json_of_text(column->names[codes_at(column->codes, row)]);
+    case COLUMN_TIME:
+    case COLUMN_OPEN_TIME:
+        return column->times[row] == TIME_ABSENT
+                   ? json_null()
+                   : json_string(instant_format(column->times[row]).text);
+    case COLUMN_CLASS_SET:
+        break;
+    }
+    return json_of_set(scope, column, row);
+}
+
+bool notes_add(json_t **facts, const char *key, json_t *value, struct error *error)
+{
+    if (json_object_set_new(*facts, key, value) == 0) {
+        return true;
+    }
+    json_decref(*facts);
+    *facts = NULL;
+    return FAIL_MEMORY(error);
+}
+
+bool notes_of_row(const struct scope *scope, const struct role *const *roles, size_t row,
+                  json_t **facts, struct error *error)
+{
+    *facts = json_object();
+    for (; *roles; roles++) {
+        const struct column *column = table_column(scope_table(scope), *roles);
+        if (column && !notes_add(facts, (*roles)->name, json_of_cell(scope, column, row), error)) {
+            return false;
+        }
+    }
+    return *facts || FAIL_MEMORY(error);
+}
+
+bool notes_finish_chart(json_t *built, bool filled, json_t **chart, struct error *error)
+{
+    if (!built || !filled) {
+        json_decref(built);
+        return FAIL_MEMORY(error);
+    }
+    *chart = built;
+    return true;
+}
+
+void name_list_add(struct name_list *list, struct text name)
+{
+    list->count++;
+    if (list->shown == NAMES_SHOWN) {
+        return;
+    }
+    size_t used = strlen(list->text);
+    if (used + NAME_ROOM <= sizeof list->text) {
+        snprintf(list->text + used, sizeof list->text - used, "%s\"%.*s\"", used ? ", " : "",
+                 TEXT_ARGS(name));
+        list->shown++;
+    }
+}
+
+const char *name_list_finish(struct name_list *list)
+{
+    if (list->count > list->shown) {
+        size_t used = strlen(list->text);
+        snprintf(list->text + used, sizeof list->text - used, " and %zu more",
+                 list->count - list->shown);
+    }
+    return list->text;
+}

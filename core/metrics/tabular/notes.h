@@ -1,0 +1,33 @@
+/* What table metrics say beside their numbers: protocol entries, a row's facts, lists of names. */
+#pragma once
+
+#include "core/metrics/metric.h"
+#include "core/metrics/tabular/rows.h"
+
+/* Adds a resolved setting to the outcome's protocol, if it has one. `value` is evaluated only then,
+ * and its reference is taken. */
+#define NOTE_SETTING(outcome, key, value, error)                                                   \
+    (!(outcome)->protocol || json_object_set_new((outcome)->protocol, (key), (value)) == 0 ||      \
+     FAIL_MEMORY(error))
+
+/* An object of the row's cells, under their roles' names, for those of `roles` that were read. */
+bool notes_of_row(const struct scope *scope, const struct role *const *roles, size_t row,
+                  json_t **facts, struct error *error);
+
+/* Adds one more fact, taking its reference. On failure the facts are released. */
+bool notes_add(json_t **facts, const char *key, json_t *value, struct error *error);
+
+/* Hands over a chart that was `filled`, and releases one that was not. */
+bool notes_finish_chart(json_t *built, bool filled, json_t **chart, struct error *error);
+
+/* The first few of many names, for a warning: `struct name_list names = {0}`. */
+struct name_list {
+    size_t count;
+    size_t shown;
+    char text[400];
+};
+
+void name_list_add(struct name_list *list, struct text name);
+
+/* Such as `"a", "b" and 12 more`. Call it once. */
+const char *name_list_finish(struct name_list *list);

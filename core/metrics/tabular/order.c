@@ -1,0 +1,124 @@
+#include "core/metrics/tabular/order.h"
+
+#include "core/base/sort.h"
+
+struct sorting {
+    const double *column;
+    const double *weights;
+    struct selection selection;
+    size_t keeps_rows;
+};
+
+struct sorted {
+    size_t count;
+    double *values;
+    uint32_t *rows;
+};
+
+static bool build_sorted(const struct scope *scope, const void *key, const void **shared,
+                         struct error *error)
+{
+    const struct sorting *sorting = key;
+    struct arena *arena = scope->work->arena;
+    size_t most = sorting->selection.count;
+    struct sorted *sorted = ARENA_NEW(arena, struct sorted, 1);
+    double *values = ARENA_NEW(arena, double, most);
+    uint32_t *rows = sorting->keeps_rows ? ARENA_NEW(arena, uint32_t, most) : NULL;
+    if (!sorted || !values || (sorting->keeps_rows && !rows)) {
+        return FAIL_MEMORY(error);
+    }
+    size_t count = 0;
+    for (size_t position = 0; position < most; position++) {
+        size_t row = selection_unit(sorting->selection, position);
+        values[count] = sorting->column[row];
+        if (rows) {
+            rows[count] = (uint32_t)row;
+        }
+        count += !sorting->weights || sorting->weights[row] > 0;
+    }
+    *sorted = (struct sorted){count, values, rows};
+    *shared = sorted;
+    return sort_by_numbers(scope->work, values, rows, count, error);
+}
+
+bool order_get(const struct scope *scope, const struct rows *rows, const double *column,
+               struct order *order, struct error *error)
+{
+    struct sorting sorting = {column, rows->weights, rows->selection, rows->multiplicity != NULL};
+    const struct sorted *sorted;
+    if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_sorted, sorting, &sorted, error)) {
+        return false;
+    }
+    *order = (struct order){sorted->count, sorted->values, sorted->count, NULL};
+    if (!rows->multiplicity) {
+        return true;
+    }
+    uint32_t *ends = ARENA_NEW(scope->work->arena, uint32_t, sorted->count);
+    if (!ends) {
+        return FAIL_MEMORY(error);
+    }
+    uint32_t size = 0;
+    for (size_t i = 0; i < sorted->count; i++) {
+        size += rows->multiplicity[sorted->rows[i]];
+        ends[i] = size;
+    }
+    order->size = size;
+    order->ends = ends;
+    return true;
+}
+
+double order_at(const struct order *order, size_t position)
+{
+    if (!order->ends) {
+        return order->values[position];
+    }
+    size_t index = 0;
+    for (size_t left = order->count; left > 1; left -= left / 2) {
+        index += order->ends[index + left / 2 - 1] <= position ? left / 2 : 0;
+    }
+    return order->values[index];
+}
+
+double order_quantile(const struct order *order, double level)
+{
+    double place = level * (double)(order->size - 1);
+    size_t below = (size_t)place;
+    double value = order_at(order, below);
+    if (below + 1 < order->size) {
+        value += (order_at(order, below + 1) - value) * (place - (double)below);
+    }
+    return value;
+}
+
+static bool sort_rows_by(const struct work *work, const struct column *column, uint32_t *rows,
+                         size_t count, struct error *error)
+{
+    struct work scratch;
+    if (!work_scratch(work, &scratch, error)) {
+        return false;
+    }
+    uint64_t *keys = ARENA_NEW(scratch.arena, uint64_t, count);
+    for (size_t i = 0; keys && i < count; i++) {
+        keys[i] = column->role->type == COLUMN_GROUP ? codes_at(column->codes, rows[i])
+                                                     : sort_key_of_integer(column->times[rows[i]]);
+    }
+    bool sorted = keys ? sort_by_keys(&scratch, keys, rows, count, error) : FAIL_MEMORY(error);
+    arena_destroy(scratch.arena);
+    return sorted;
+}
+
+bool order_rows(const struct rows *rows, const struct column *group, const struct column *time,
+                const uint32_t **ordered, struct error *error)
+{
+    size_t count = rows->selection.count;
+    uint32_t *units = ARENA_NEW(rows->work->arena, uint32_t, count);
+    if (!units) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t position = 0; position < count; position++) {
+        units[position] = (uint32_t)selection_unit(rows->selection, position);
+    }
+    *ordered = units;
+    return (!time || sort_rows_by(rows->work, time, units, count, error)) &&
+           (!group || sort_rows_by(rows->work, group, units, count, error));
+}

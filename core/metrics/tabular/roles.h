@@ -1,0 +1,32 @@
+/* The roles that several families of table metrics read. */
+#pragma once
+
+#include "core/data/table.h"
+
+extern const struct role role_weight;
+extern const struct role role_timestamp;
+
+/* `label` and `prediction` as classes, with the scores behind a prediction. */
+extern const struct role role_label;
+extern const struct role role_prediction;
+extern const struct role role_score;
+extern const struct role role_class_scores;
+
+/* `label` and `prediction` as numbers. */
+extern const struct role role_actual;
+extern const struct role role_forecast;
+
+/* Requires each role of a list that ends with NULL. */
+bool plan_require_all(struct column_plan *plan, const struct role *const *roles,
+                      struct error *error);
+
+/* Requires each role of such a list that some column has. */
+bool plan_require_offered(struct column_plan *plan, const struct role *const *roles,
+                          struct error *error);
+
+/* For a metric that needs at least one row, and weighs rows if a weight is mapped. */
+bool plan_weighted_rows(struct column_plan *plan, struct error *error);
+
+/* The first row whose number is outside [least, greatest], or the table's row count. */
+size_t column_find_outside(const struct table *table, const struct column *column, double least,
+                           double greatest);

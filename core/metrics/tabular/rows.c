@@ -1,0 +1,253 @@
+#include "core/metrics/tabular/rows.h"
+
+#include "core/base/cpu.h"
+#include "core/base/sum.h"
+#include "core/metrics/tabular/roles.h"
+
+enum {
+    PART_ROWS = 32 * BLOCK_ROWS, /* the least that is worth handing to another lane */
+    PART_LIMIT = 64,
+    SUM_LANES = 16,
+    TOTALS_PER_BLOCK = 32 /* folding more totals than this after each block would show */
+};
+
+struct rows rows_selected(const struct scope *scope)
+{
+    return (struct rows){.work = scope->work, .selection = scope->selection};
+}
+
+struct rows rows_drawn(const struct scope *scope)
+{
+    struct rows rows = rows_selected(scope);
+    rows.multiplicity = scope->multiplicity;
+    return rows;
+}
+
+struct rows rows_weighted(const struct scope *scope)
+{
+    const struct column *weight = table_column(scope_table(scope), &role_weight);
+    struct rows rows = rows_drawn(scope);
+    rows.weights = weight ? weight->numbers : NULL;
+    return rows;
+}
+
+const double *block_numbers(const struct block *block, const double *column, double *buffer)
+{
+    if (!block->rows) {
+        return column + block->position;
+    }
+    for (size_t i = 0; i < block->count; i++) {
+        buffer[i] = column[block->rows[i]];
+    }
+    return buffer;
+}
+
+VECTORISED static void widen(const uint8_t *restrict narrow, size_t count, uint32_t *restrict wide)
+{
+    for (size_t i = 0; i < count; i++) {
+        wide[i] = narrow[i];
+    }
+}
+
+void block_codes(const struct block *block, struct codes column, uint32_t *codes)
+{
+    if (block->rows) {
+        for (size_t i = 0; i < block->count; i++) {
+            codes[i] = codes_at(column, block->rows[i]);
+        }
+    } else if (column.narrow) {
+        widen(column.narrow + block->position, block->count, codes);
+    } else {
+        memcpy(codes, column.wide + block->position, block->count * sizeof *codes);
+    }
+}
+
+/* The lanes are written out, so that the order of additions is the same on every CPU. */
+VECTORISED static double sum_of(const double *values, size_t count)
+{
+    double lanes[SUM_LANES] = {0};
+    size_t i = 0;
+    for (; i + SUM_LANES <= count; i += SUM_LANES) {
+#pragma GCC unroll 16
+        for (size_t lane = 0; lane < SUM_LANES; lane++) {
+            lanes[lane] += values[i + lane];
+        }
+    }
+    struct sum total = {0};
+    for (; i < count; i++) {
+        sum_add(&total, values[i]);
+    }
+    for (size_t lane = 0; lane < SUM_LANES; lane++) {
+        sum_add(&total, lanes[lane]);
+    }
+    return sum_value(total);
+}
+
+double block_total_weight(const struct block *block)
+{
+    return block->weights ? sum_of(block->weights, block->count) : (double)block->count;
+}
+
+double block_total(const struct block *block, const double *values)
+{
+    if (!block->weights) {
+        return sum_of(values, block->count);
+    }
+    double products[BLOCK_ROWS];
+    for (size_t i = 0; i < block->count; i++) {
+        products[i] = values[i] * block->weights[i];
+    }
+    return sum_of(products, block->count);
+}
+
+struct visit {
+    const struct rows *rows;
+    size_t parts;
+    block_visitor visit;
+    void *context;
+};
+
+/* Gives the block its weights and takes out the rows that count for nothing. */
+static void weigh_block(const struct rows *rows, struct block *block, uint32_t *restrict kept_rows,
+                        double *restrict kept_weights)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < block->count; i++) {
+        size_t row = block_row(block, i);
+        double weight = rows_weight(rows, row);
+        kept_rows[kept] = (uint32_t)row;
+        kept_weights[kept] = weight;
+        kept += weight > 0;
+    }
+    if (kept < block->count) {
+        block->rows = kept_rows;
+        block->count = kept;
+    }
+    block->weights = kept_weights;
+}
+
+static bool visit_part(void *data, size_t part, size_t lane, struct error *error)
+{
+    (void)lane;
+    (void)error;
+    const struct visit *visit = data;
+    const struct rows *rows = visit->rows;
+    size_t count = rows->selection.count;
+    size_t blocks = (count + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    size_t end = blocks * (part + 1) / visit->parts;
+    uint32_t kept_rows[BLOCK_ROWS];
+    double kept_weights[BLOCK_ROWS];
+    for (size_t index = blocks * part / visit->parts; index < end; index++) {
+        size_t position = index * BLOCK_ROWS;
+        struct block block = {
+            .count = count - position < BLOCK_ROWS ? count - position : BLOCK_ROWS,
+            .position = position,
+            .rows = rows->selection.units ? rows->selection.units + position : NULL,
+            .part = part,
+        };
+        if (rows->weights || rows->multiplicity) {
+            weigh_block(rows, &block, kept_rows, kept_weights);
+        }
+        visit->visit(visit->context, &block);
+    }
+    return true;
+}
+
+bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor visit, void *context,
+                         struct error *error)
+{
+    return work_each(rows->work, parts, visit_part, &(struct visit){rows, parts, visit, context},
+                     error);
+}
+
+static size_t count_parts(const struct rows *rows, size_t rows_per_part)
+{
+    size_t parts = rows->selection.count / rows_per_part + 1;
+    return parts < PART_LIMIT ? parts : PART_LIMIT;
+}
+
+bool rows_visit(const struct rows *rows, block_visitor visit, void *context, struct error *error)
+{
+    return rows_visit_in_parts(rows, count_parts(rows, PART_ROWS), visit, context, error);
+}
+
+/* Each part has `stride` recent and `stride` folded totals. */
+struct totalling {
+    block_adder add;
+    const void *context;
+    size_t width;
+    size_t stride;
+    double *recent;
+    struct sum *folded;
+};
+
+static void fold(double *recent, struct sum *folded, size_t width)
+{
+    for (size_t i = 0; i < width; i++) {
+        sum_add(&folded[i], recent[i]);
+        recent[i] = 0;
+    }
+}
+
+static void total_block(void *data, const struct block *block)
+{
+    const struct totalling *totalling = data;
+    size_t start = block->part * totalling->stride;
+    totalling->add(totalling->context, block, totalling->recent + start);
+    if (block->position / BLOCK_ROWS % (totalling->width / TOTALS_PER_BLOCK + 1) == 0) {
+        fold(totalling->recent + start, totalling->folded + start, totalling->width);
+    }
+}
+
+static bool total_parts(const struct rows *rows, struct totalling *totalling, size_t parts,
+                        double *totals, struct error *error)
+{
+    if (!rows_visit_in_parts(rows, parts, total_block, totalling, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < totalling->width; i++) {
+        struct sum total = {0};
+        for (size_t at = i; at < parts * totalling->stride; at += totalling->stride) {
+            sum_add(&total, sum_value(totalling->folded[at]));
+            sum_add(&total, totalling->recent[at]);
+        }
+        totals[i] = sum_value(total);
+    }
+    return true;
+}
+
+bool rows_total(const struct rows *rows, block_adder add, const void *context, double *totals,
+                size_t width, struct error *error)
+{
+    size_t parts = count_parts(rows, PART_ROWS + 16 * width);
+    /* Two cache lines keep the parts' totals apart. */
+    struct totalling totalling = {add, context, width, .stride = width + 16};
+    struct work scratch;
+    if (!work_scratch(rows->work, &scratch, error)) {
+        return false;
+    }
+    totalling.recent = ARENA_NEW(scratch.arena, double, parts *totalling.stride);
+    totalling.folded = ARENA_NEW(scratch.arena, struct sum, parts * totalling.stride);
+    bool done = totalling.recent && totalling.folded
+                    ? total_parts(rows, &totalling, parts, totals, error)
+                    : FAIL_MEMORY(error);
+    arena_destroy(scratch.arena);
+    return done;
+}
+
+bool rows_filter(const struct rows *rows, row_test keeps, const void *context,
+                 struct selection *kept, struct error *error)
+{
+    uint32_t *units = ARENA_NEW(rows->work->arena, uint32_t, rows->selection.count);
+    if (!units) {
+        return FAIL_MEMORY(error);
+    }
+    size_t count = 0;
+    for (size_t position = 0; position < rows->selection.count; position++) {
+        size_t row = selection_unit(rows->selection, position);
+        units[count] = (uint32_t)row;
+        count += keeps(context, row);
+    }
+    *kept = (struct selection){units, count};
+    return true;
+}

@@ -1,0 +1,85 @@
+/* Passes over a table's rows, a block at a time and on every lane. Selections, weights and
+ * bootstrap draws are resolved here, so that a metric's loops run over plain arrays. */
+#pragma once
+
+#include "core/data/table.h"
+#include "core/metrics/scope.h"
+
+enum {
+    BLOCK_ROWS = 1024
+};
+
+/* A row counts its weight times its multiplicity; either array may be NULL. */
+struct rows {
+    const struct work *work;
+    struct selection selection;
+    const double *weights;
+    const uint32_t *multiplicity;
+};
+
+static inline const struct table *scope_table(const struct scope *scope)
+{
+    return scope->dataset->content;
+}
+
+/* scope_share() for a key that is a variable and a result of any pointer type. */
+#define SCOPE_SHARE(scope, level, build, key, shared, error)                                       \
+    scope_share((scope), (level), (build), &(key), sizeof(key), (const void **)(shared), (error))
+
+/* The scope's rows, each counted once; as often as it was drawn; and by its weight too. */
+struct rows rows_selected(const struct scope *scope);
+struct rows rows_drawn(const struct scope *scope);
+struct rows rows_weighted(const struct scope *scope);
+
+static inline double rows_weight(const struct rows *rows, size_t row)
+{
+    return (rows->weights ? rows->weights[row] : 1) *
+           (rows->multiplicity ? rows->multiplicity[row] : 1);
+}
+
+/* Up to BLOCK_ROWS rows, all of which count for something. */
+struct block {
+    size_t count;
+    size_t position;       /* in the selection, where the block starts */
+    const uint32_t *rows;  /* NULL: they follow on from row number `position` */
+    const double *weights; /* NULL: 1 each */
+    size_t part;           /* blocks of one part run in order, on one lane */
+};
+
+static inline size_t block_row(const struct block *block, size_t index)
+{
+    return block->rows ? block->rows[index] : block->position + index;
+}
+
+static inline double block_weight(const struct block *block, size_t index)
+{
+    return block->weights ? block->weights[index] : 1;
+}
+
+/* A column's cells for the block: in place if they are adjacent, else copied to `buffer`. */
+const double *block_numbers(const struct block *block, const double *column, double *buffer);
+void block_codes(const struct block *block, struct codes column, uint32_t *codes);
+
+/* The sum of the block's weights, and that of `values` times them. */
+double block_total_weight(const struct block *block);
+double block_total(const struct block *block, const double *values);
+
+typedef void (*block_visitor)(void *context, const struct block *block);
+
+bool rows_visit(const struct rows *rows, block_visitor visit, void *context, struct error *error);
+bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor visit, void *context,
+                         struct error *error);
+
+/* Adds a block's terms to `totals` with plain additions. */
+typedef void (*block_adder)(const void *context, const struct block *block, double *totals);
+
+/* Fills `width` totals. The adder's short runs are folded into compensated sums, in an order that
+ * does not depend on the number of lanes. */
+bool rows_total(const struct rows *rows, block_adder add, const void *context, double *totals,
+                size_t width, struct error *error);
+
+typedef bool (*row_test)(const void *context, size_t row);
+
+/* The selected rows that pass the test, in the arena of `rows`. */
+bool rows_filter(const struct rows *rows, row_test keeps, const void *context,
+                 struct selection *kept, struct error *error);
