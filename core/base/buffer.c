@@ -1,5 +1,6 @@
 #include "core/base/buffer.h"
 
+#include <gnutls/gnutls.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -44,4 +45,16 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
             return;
         }
     }
+}
+
+void buffer_base64(struct buffer *buffer, struct text bytes)
+{
+    const gnutls_datum_t raw = {(unsigned char *)bytes.data, (unsigned)bytes.size};
+    gnutls_datum_t encoded;
+    if (raw.size != bytes.size || gnutls_base64_encode2(&raw, &encoded) != GNUTLS_E_SUCCESS) {
+        buffer->failed = true;
+        return;
+    }
+    buffer_append(buffer, (struct text){(const char *)encoded.data, encoded.size});
+    gnutls_free(encoded.data);
 }

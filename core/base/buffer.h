@@ -17,6 +17,9 @@ void buffer_append(struct buffer *buffer, struct text text);
 void buffer_puts(struct buffer *buffer, const char *string);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 
+/* Standard base64, padded, on one line. */
+void buffer_base64(struct buffer *buffer, struct text bytes);
+
 static inline struct text buffer_text(const struct buffer *buffer)
 {
     return (struct text){buffer->data ? buffer->data : "", buffer->size};

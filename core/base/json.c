@@ -200,3 +200,10 @@ void json_write(struct buffer *out, const json_t *value, int indent)
 {
     write_value(out, value, indent, 0);
 }
+
+void json_write_text(struct buffer *out, struct text text)
+{
+    json_t *string = json_of_text(text);
+    json_write(out, string, 0);
+    json_decref(string);
+}

@@ -32,3 +32,6 @@ json_t *json_owned_by(struct arena *arena, json_t *value);
 
 /* The one way that JSON leaves the program. An `indent` of 0 is compact. */
 void json_write(struct buffer *out, const json_t *value, int indent);
+
+/* Writes users' text as a JSON string, repaired as by json_of_text(). */
+void json_write_text(struct buffer *out, struct text text);

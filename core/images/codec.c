@@ -17,6 +17,17 @@ bool image_has_extension(struct text path)
            text_ends_with_any_case(path, ".png");
 }
 
+struct text image_without_extension(struct text path)
+{
+    struct text stem = text_file_stem(path);
+    return image_has_extension(path) ? text_between(path.data, stem.data + stem.size) : path;
+}
+
+struct text image_stem(struct text path)
+{
+    return text_file_name(image_without_extension(path));
+}
+
 bool codec_check_size(uint32_t width, uint32_t height, struct error *error)
 {
     if (width > IMAGE_SIDE_LIMIT || height > IMAGE_SIDE_LIMIT ||

@@ -16,6 +16,10 @@ extern const char *const image_encoding_names[];
 /* Whether a file's name ends in .jpg, .jpeg or .png, in any letter case. */
 bool image_has_extension(struct text path);
 
+/* Without that extension, and without the folders too. An id such as "frame.001" loses nothing. */
+struct text image_without_extension(struct text path);
+struct text image_stem(struct text path);
+
 /* Decodes by content, and turns the picture upright by its EXIF orientation. Grey, palettes and
  * CMYK become RGB, 16 bits become 8, and alpha and colour profiles are dropped, as in most training
  * pipelines. A picture past the limits of image.h is ERROR_LIMIT before it takes any memory. */

@@ -7,8 +7,8 @@
 
 enum {
     IMAGE_CHANNELS = 3,
-    IMAGE_BYTE_LIMIT = 128 << 20,  /* of a file */
-    IMAGE_PIXEL_LIMIT = 64000000,  /* width times height */
+    IMAGE_BYTE_LIMIT = 128 << 20, /* of a file */
+    IMAGE_PIXEL_LIMIT = 64000000, /* width times height */
     IMAGE_SIDE_LIMIT = 16384
 };
 

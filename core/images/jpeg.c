@@ -6,6 +6,7 @@
 enum {
     CMYK_CHANNELS = 4,
     MARKER_APP1 = 0xe1,
+    MARKER_END = 0xd9,
     MARKER_START_OF_SCAN = 0xda
 };
 
@@ -31,9 +32,21 @@ static struct text find_exif(struct text bytes)
     return TEXT("");
 }
 
+/* Whether an end marker follows the last scan. Neither marker can occur within a scan's data. */
+static bool is_complete(struct text bytes)
+{
+    const unsigned char *data = (const unsigned char *)bytes.data;
+    for (size_t at = bytes.size - 1; at > 0; at--) {
+        if (data[at - 1] == 0xff && (data[at] == MARKER_END || data[at] == MARKER_START_OF_SCAN)) {
+            return data[at] == MARKER_END;
+        }
+    }
+    return false;
+}
+
 /* libjpeg fills in what a cut or corrupt file lacks, and only warns. So a warning is damage, except
  * for the oddities that cameras and editors leave in whole pictures. */
-static bool accept(tjhandle handle, int status, struct error *error)
+static bool accept(tjhandle handle, int status, struct text bytes, struct error *error)
 {
     static const char *const harmless[] = {"extraneous bytes before marker",
                                            "unknown JFIF revision",
@@ -45,7 +58,8 @@ static bool accept(tjhandle handle, int status, struct error *error)
     const char *message = tjGetErrorStr2(handle);
     for (size_t i = 0; is_warning && i < COUNT_OF(harmless); i++) {
         if (strstr(message, harmless[i])) {
-            return true;
+            /* Only the first warning is told, so this one could hide a cut. */
+            return is_complete(bytes) || FAIL(error, "the JPEG is damaged (it ends too soon)");
         }
     }
     return FAIL(error, "the JPEG is damaged or unsupported (%s)", message);
@@ -88,12 +102,11 @@ static bool decompress(struct arena *arena, tjhandle handle, struct text bytes, 
         return FAIL_MEMORY(error);
     }
     status = tjDecompress2(handle, data, bytes.size, target, width, 0, height,
-                           is_inked ? TJPF_CMYK : TJPF_RGB,
-                           TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS);
+                           is_inked ? TJPF_CMYK : TJPF_RGB, TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS);
     if (is_inked) {
         inks_to_rgb(target, image);
     }
-    return accept(handle, status, error);
+    return accept(handle, status, bytes, error);
 }
 
 bool codec_read_jpeg(struct arena *arena, struct text bytes, struct stored_image *stored,

@@ -83,11 +83,8 @@ static json_t *parameters_to_json(const struct transform *transform, int severit
 {
     json_t *object = json_object();
     for (size_t i = 0; i < TRANSFORM_PARAMETER_LIMIT && transform->parameter_names[i]; i++) {
-        json_t *value = json_of_count(transform->parameters[severity - 1][i]);
-        if (json_object_set_new(object, transform->parameter_names[i], value) != 0) {
-            json_decref(object);
-            return NULL;
-        }
+        json_put(&object, transform->parameter_names[i],
+                 json_of_count(transform->parameters[severity - 1][i]));
     }
     return object;
 }
@@ -96,12 +93,8 @@ static json_t *transform_to_json(const struct transform *transform)
 {
     json_t *severities = json_array();
     for (int severity = 1; severity <= SEVERITY_COUNT; severity++) {
-        json_t *entry = json_pack("{si so}", "severity", severity, "parameters",
-                                  parameters_to_json(transform, severity));
-        if (json_array_append_new(severities, entry) != 0) {
-            json_decref(severities);
-            return NULL;
-        }
+        json_push(&severities, json_pack("{si so}", "severity", severity, "parameters",
+                                         parameters_to_json(transform, severity)));
     }
     return json_pack("{ss ss ss sb so}", "name", transform->name, "group", transform->group,
                      "description", transform->description, "random", transform->is_random,
@@ -112,10 +105,7 @@ json_t *transforms_to_json(void)
 {
     json_t *list = json_array();
     for (size_t i = 0; transforms[i]; i++) {
-        if (json_array_append_new(list, transform_to_json(transforms[i])) != 0) {
-            json_decref(list);
-            return NULL;
-        }
+        json_push(&list, transform_to_json(transforms[i]));
     }
     return list;
 }

@@ -5,7 +5,7 @@ bool window_open(struct arena *arena, struct window *window)
     const struct rows *source = window->source;
     window->stride = (size_t)(source->width + 2 * window->margin) * (size_t)source->channels;
     window->values =
-        ARENA_NEW(arena, float, window->stride * (size_t)window->span + WINDOW_OVERREAD);
+        ARENA_NEW(arena, float, window->stride *(size_t)window->span + WINDOW_OVERREAD);
     window->held = ARENA_NEW(arena, int, (size_t)window->span);
     return window->values && window->held;
 }

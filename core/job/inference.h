@@ -3,19 +3,40 @@
 
 #include "core/base/option.h"
 #include "core/data/dataset.h"
+#include "core/images/codec.h"
 #include "core/input/source.h"
+#include "core/job/tensors.h"
 
-/* A job's `inference` object, checked. */
-struct inference;
+enum inference_protocol {
+    PROTOCOL_HUGGING_FACE,
+    PROTOCOL_OPEN_INFERENCE
+};
+
+/* A job's `inference` object, checked. It borrows from the request. */
+struct inference {
+    bool detects; /* else it classifies */
+    const char *url;
+    const char *credential; /* a name, or NULL */
+    enum inference_protocol protocol;
+    enum image_encoding encoding;
+    const json_t *parameters; /* passed on to the model, or NULL */
+    size_t concurrency;
+    int retries;
+    double timeout_seconds;
+    double min_score;         /* -infinity: no floor */
+    double duplicate_overlap; /* infinity: no suppression */
+    struct tensor_input input;
+    struct tensor_outputs outputs;
+    json_t *protocol_json; /* those of the settings that shape the predictions */
+};
 
 /* NULL if it added a fault. `kind` is that of the main dataset: boxes, or a table of classes. */
 const struct inference *inference_parse(const json_t *object, enum data_kind kind,
-                                        const struct place *place, struct faults *faults)
-    __attribute__((weak));
+                                        const struct place *place, struct faults *faults);
 
 /* Adds a fault, with the nearest name, unless Assay can apply this transform at this severity. */
 void inference_check_transform(const char *transform, double severity, const struct place *variant,
-                               struct faults *faults) __attribute__((weak));
+                               struct faults *faults);
 
 /* The clean images, or one variant of them. */
 struct inference_branch {
@@ -45,6 +66,7 @@ struct inference_predictions {
 /* Everything is in the work's arena. */
 struct inference_result {
     struct inference_predictions *branches; /* one for each branch; the job allocates it */
-    const char *log_ref; /* the calls, as a request log: the dataset "inference" */
-    json_t *protocol;    /* settings that shaped the predictions, added to each result's */
+    const char *log_ref;   /* the calls, as a request log: the dataset "inference"; or NULL */
+    const char *log_doubt; /* why the log may flatter the model, or why there is none */
+    json_t *protocol;      /* settings that shaped the predictions, added to each result's */
 };

@@ -55,9 +55,9 @@ static void read_shifts(struct field *field, int y, int width, float *shifts)
     for (int x = 0; x < width; upper += AXES, lower += AXES) {
         for (int within = 0; within < field->spacing_x && x < width; within++, x++) {
             for (int axis = 0; axis < AXES; axis++) {
-                *shifts++ = mix(mix(upper[axis], lower[axis], down),
-                                mix(upper[AXES + axis], lower[AXES + axis], down),
-                                (float)within * step);
+                *shifts++ =
+                    mix(mix(upper[axis], lower[axis], down),
+                        mix(upper[AXES + axis], lower[AXES + axis], down), (float)within * step);
             }
         }
     }

@@ -3,7 +3,8 @@
  *
  * Each level doubles the one before. Only the coarse levels are made whole; finer ones are made
  * under the image alone, so the cost follows the image's area whatever its shape. The map's range,
- * which scales it to 0..1, is that of all that was made: the detail left out is under 0.5% of it. */
+ * which scales it to 0..1, is that of all that was made: the detail left out is under 0.5% of it.
+ */
 #include <math.h>
 
 #include "core/base/cpu.h"

@@ -1,0 +1,167 @@
+#include "core/job/inference.h"
+
+#include <math.h>
+
+#include "core/images/transform.h"
+
+/* Whether the URL may be called is for the host to say. */
+static const char *check_url(const json_t *value)
+{
+    const char *url = json_string_value(value);
+    if (!text_starts_with(text_of(url), "http://") && !text_starts_with(text_of(url), "https://")) {
+        return "an http:// or https:// URL";
+    }
+    const char *authority = strstr(url, "//") + 2;
+    if (memchr(authority, '@', strcspn(authority, "/?#"))) {
+        return "a URL without a user or password, which the run would store: use \"credential\"";
+    }
+    return NULL;
+}
+
+static const char *check_object(const json_t *value)
+{
+    return json_is_object(value) ? NULL : "an object";
+}
+
+static const struct option URL = {.name = "url",
+                                  .type = OPTION_STRING,
+                                  .help = "where the model answers",
+                                  .required = true,
+                                  .check = check_url};
+static const struct option CREDENTIAL = {.name = "credential", .type = OPTION_STRING};
+static const struct option CONCURRENCY = {
+    .name = "concurrency", .type = OPTION_INTEGER, .fallback = "4", .min = 1, .max = 64};
+static const struct option RETRIES = {
+    .name = "retries", .type = OPTION_INTEGER, .fallback = "3", .min = 0, .max = 10};
+static const struct option TIMEOUT = {.name = "timeout_seconds",
+                                      .type = OPTION_NUMBER,
+                                      .fallback = "30",
+                                      .min = 0,
+                                      .max = 3600,
+                                      .above_min = true};
+
+static const struct option PROTOCOL = {.name = "protocol",
+                                       .type = OPTION_CHOICE,
+                                       .fallback = "\"huggingface\"",
+                                       .choices = STRINGS("huggingface", "open_inference")};
+static const struct option ENCODING = {.name = "encoding",
+                                       .type = OPTION_CHOICE,
+                                       .fallback = "\"png\"",
+                                       .choices = image_encoding_names};
+static const struct option PARAMETERS = {
+    .name = "parameters", .type = OPTION_JSON, .check = check_object};
+static const struct option MIN_SCORE = {.name = "min_score", .type = OPTION_NUMBER};
+static const struct option DUPLICATE_OVERLAP = {
+    .name = "duplicate_overlap", .type = OPTION_NUMBER, .min = 0, .max = 1};
+
+/* How calls are made, and what shapes their answers. Only the second kind is in the protocol. */
+static const struct option *const *const CALLING =
+    OPTIONS(&URL, &CREDENTIAL, &CONCURRENCY, &RETRIES, &TIMEOUT);
+static const struct option *const *const SHAPING =
+    OPTIONS(&PROTOCOL, &ENCODING, &PARAMETERS, &MIN_SCORE, &DUPLICATE_OVERLAP);
+static const char *const *const TENSOR_KEYS = STRINGS("input", "outputs");
+
+static void refuse_key(const json_t *object, const char *key, const char *owner,
+                       const struct place *place, struct faults *faults)
+{
+    const json_t *value = json_object_get(object, key);
+    if (value && !json_is_null(value)) {
+        faults_add(faults, PLACE_KEY(place, key), "%s applies only to %s", key, owner);
+    }
+}
+
+static void read_tensors(const json_t *object, const struct place *place, struct faults *faults,
+                         struct inference *inference)
+{
+    if (inference->protocol != PROTOCOL_OPEN_INFERENCE) {
+        for (size_t i = 0; TENSOR_KEYS[i]; i++) {
+            refuse_key(object, TENSOR_KEYS[i], "the protocol open_inference", place, faults);
+        }
+        return;
+    }
+    json_put(&inference->protocol_json, "input",
+             tensors_parse_input(json_object_get(object, "input"), PLACE_KEY(place, "input"),
+                                 faults, &inference->input));
+    json_put(&inference->protocol_json, "outputs",
+             tensors_parse_outputs(json_object_get(object, "outputs"), inference->detects,
+                                   PLACE_KEY(place, "outputs"), faults, &inference->outputs));
+    if (inference->input.layout != LAYOUT_FILE) {
+        refuse_key(object, ENCODING.name, "images that are sent as files", place, faults);
+        json_put(&inference->protocol_json, ENCODING.name, json_null());
+    }
+}
+
+static double number_or(const struct config *config, const struct option *option, double fallback)
+{
+    return config_get(config, option)->given ? config_number(config, option) : fallback;
+}
+
+static struct inference settings_of(const struct config *calling, const struct config *shaping,
+                                    bool detects)
+{
+    return (struct inference){
+        .detects = detects,
+        .url = config_get(calling, &URL)->text,
+        .credential = config_get(calling, &CREDENTIAL)->text,
+        .concurrency = (size_t)config_number(calling, &CONCURRENCY),
+        .retries = (int)config_number(calling, &RETRIES),
+        .timeout_seconds = config_number(calling, &TIMEOUT),
+        .protocol = (enum inference_protocol)config_choice(shaping, &PROTOCOL),
+        .encoding = (enum image_encoding)config_choice(shaping, &ENCODING),
+        .parameters = config_get(shaping, &PARAMETERS)->json,
+        .min_score = number_or(shaping, &MIN_SCORE, -INFINITY),
+        .duplicate_overlap = number_or(shaping, &DUPLICATE_OVERLAP, INFINITY),
+        .protocol_json = config_to_json(shaping),
+    };
+}
+
+const struct inference *inference_parse(const json_t *object, enum data_kind kind,
+                                        const struct place *place, struct faults *faults)
+{
+    if (!json_is_object(object)) {
+        faults_add(faults, place, "inference: expected an object with the model's \"url\"");
+        return NULL;
+    }
+    size_t before = faults->count;
+    if (kind != DATA_BOXES && kind != DATA_TABLE) {
+        faults_add(faults, place, "inference serves object detection and image classification");
+    }
+    if (kind == DATA_TABLE) {
+        refuse_key(object, MIN_SCORE.name, "object detection", place, faults);
+        refuse_key(object, DUPLICATE_OVERLAP.name, "object detection", place, faults);
+    }
+    const struct option *const *const lists[] = {CALLING, SHAPING};
+    options_refuse_unknown(object, lists, COUNT_OF(lists), TENSOR_KEYS, place, faults);
+    struct config calling;
+    struct config shaping;
+    bool calls = config_parse(&calling, CALLING, object, place, faults);
+    if (!config_parse(&shaping, SHAPING, object, place, faults) || !calls) {
+        return NULL;
+    }
+    struct inference *inference = ARENA_NEW(faults->arena, struct inference, 1);
+    if (inference) {
+        *inference = settings_of(&calling, &shaping, kind == DATA_BOXES);
+        read_tensors(object, place, faults, inference);
+        inference->protocol_json = json_owned_by(faults->arena, inference->protocol_json);
+    }
+    if (faults->count == before && (!inference || !inference->protocol_json)) {
+        faults_add_no_memory(faults);
+    }
+    return faults->count == before && !faults->out_of_memory ? inference : NULL;
+}
+
+void inference_check_transform(const char *transform, double severity, const struct place *variant,
+                               struct faults *faults)
+{
+    if (!transform) {
+        faults_add(faults, PLACE_KEY(variant, "transform"),
+                   "transform is required: with inference, Assay makes each variant itself");
+    } else {
+        transform_require(transform, PLACE_KEY(variant, "transform"), faults);
+    }
+    if (!(severity >= 1 && severity <= SEVERITY_COUNT && severity == trunc(severity))) {
+        faults_add(faults, PLACE_KEY(variant, "severity"),
+                   "severity: expected a whole number from 1 up to %d, or a list of them",
+                   SEVERITY_COUNT);
+    }
+}

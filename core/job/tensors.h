@@ -1,0 +1,60 @@
+/* What the Open Inference Protocol leaves to each model: how an image becomes a tensor, and what
+ * the tensors that come back mean. */
+#pragma once
+
+#include "core/base/faults.h"
+#include "core/images/image.h"
+
+enum tensor_type {
+    TENSOR_BYTES,
+    TENSOR_UINT8,
+    TENSOR_FP32
+};
+
+/* As the protocol spells them, by type. */
+extern const char *const tensor_type_names[];
+
+enum tensor_layout {
+    LAYOUT_FILE, /* the encoded image */
+    LAYOUT_HWC,
+    LAYOUT_CHW
+};
+
+struct tensor_input {
+    const char *name;
+    enum tensor_type type;
+    enum tensor_layout layout;
+    bool batched; /* the shape starts with a 1 */
+    bool binary;  /* sent by the binary tensor extension, else as JSON */
+    bool blue_first;
+    int width; /* 0: each image keeps its size */
+    int height;
+    /* For FP32, a level becomes (level / 255 - mean) / deviation; by channel, as sent. */
+    double mean[IMAGE_CHANNELS];
+    double deviation[IMAGE_CHANNELS];
+};
+
+enum tensor_box_format {
+    TENSOR_XYXY,
+    TENSOR_YXYX,
+    TENSOR_XYWH,
+    TENSOR_CXCYWH
+};
+
+/* Tensors' names; any but `scores` may be NULL. */
+struct tensor_outputs {
+    const char *boxes;
+    const char *scores;
+    const char *labels;
+    const char *count; /* how many entries are real, where the rest is padding */
+    enum tensor_box_format box_format;
+    bool normalized;
+    const json_t *classes; /* names by index, or NULL */
+};
+
+/* Each reads its member of a job's `inference`, and returns it with its defaults filled in, as a
+ * new reference; or NULL if it added a fault or memory is short. */
+json_t *tensors_parse_input(const json_t *object, const struct place *place, struct faults *faults,
+                            struct tensor_input *input);
+json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct place *place,
+                              struct faults *faults, struct tensor_outputs *outputs);

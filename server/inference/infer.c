@@ -1,0 +1,122 @@
+#include "server/inference/infer.h"
+
+#include "server/inference/crew.h"
+#include "server/inference/image_file.h"
+#include "server/inference/matching.h"
+
+struct feeder {
+    const struct work *work;
+    struct matching matching;
+    bool *was_read; /* by unit */
+    struct ledger *ledger;
+    struct crew *crew;
+};
+
+void infer_check_request(const struct infer_host *host, const json_t *request,
+                         struct faults *faults)
+{
+    const json_t *inference = json_object_get(request, "inference");
+    const char *url = json_string_value(json_object_get(inference, "url"));
+    const char *name = json_string_value(json_object_get(inference, "credential"));
+    const struct credential *credential;
+    const char *field;
+    struct error error;
+    if (url && !model_authorise(host, url, name, &credential, &field, &error)) {
+        faults_add(faults, PLACE_KEY(PLACE_KEY(NULL, "inference"), field), "%s", error.message);
+    }
+}
+
+static bool wants_image(void *data, struct text name)
+{
+    const struct feeder *feeder = data;
+    return matching_unit(&feeder->matching, name) != INTERN_NONE &&
+           !ledger_has_given_up(feeder->ledger);
+}
+
+static bool feed_image(void *data, const struct source_file *file, size_t lane, struct error *error)
+{
+    (void)lane;
+    struct feeder *feeder = data;
+    uint32_t unit = matching_unit(&feeder->matching, file->name);
+    struct arena *arena = arena_scratch(feeder->work->arena);
+    if (!arena) {
+        return FAIL_MEMORY(error);
+    }
+    feeder->was_read[unit] = true;
+    struct image image;
+    if (image_file_read(arena, file->stream, &image, error)) {
+        return crew_offer(feeder->crew, arena, unit, &image, error);
+    }
+    arena_destroy(arena);
+    if (!image_file_is_to_blame(error)) {
+        return false;
+    }
+    ledger_lose_image(feeder->ledger, unit, MISS_UNREADABLE, error->message);
+    return true;
+}
+
+/* On this thread alone, since it waits for the model. */
+static bool feed_images(struct feeder *feeder, struct source *images, struct error *error)
+{
+    struct work one_lane = *feeder->work;
+    one_lane.parallel = NULL;
+    const struct file_reader reader = {wants_image, feed_image};
+    bool fed = source_each_file(&one_lane, images, &reader, feeder, error);
+    return crew_finish(feeder->crew, !fed, error) && fed;
+}
+
+static void note_unread(const struct feeder *feeder, size_t unit_count)
+{
+    static const enum miss misses[] = {[MATCH_ABSENT] = MISS_ABSENT,
+                                       [MATCH_AMBIGUOUS] = MISS_AMBIGUOUS,
+                                       [MATCH_FOUND] = MISS_NOT_SENT};
+    for (size_t unit = 0; unit < unit_count; unit++) {
+        if (!feeder->was_read[unit]) {
+            ledger_lose_image(feeder->ledger, unit, misses[feeder->matching.matches[unit]], "");
+        }
+    }
+}
+
+static bool describe(struct arena *arena, const struct inference_request *request,
+                     struct inference_result *result, struct error *error)
+{
+    json_t *settings = json_deep_copy(request->inference->protocol_json);
+    json_put(&settings, "seed", json_integer(request->seed));
+    result->protocol = json_owned_by(arena, settings);
+    return result->protocol || FAIL_MEMORY(error);
+}
+
+bool infer_run(const struct infer_host *host, const struct work *work,
+               const struct inference_request *request, struct inference_result *result,
+               struct error *error)
+{
+    const struct inference *inference = request->inference;
+    const struct dataset *units = request->units;
+    struct model model = {.inference = inference, .allowed = host->allowed};
+    const char *field;
+    if (!model_authorise(host, inference->url, inference->credential, &model.credential, &field,
+                         error)) {
+        return FAIL_WITHIN(error, "inference.%s", field);
+    }
+    if (!units->ids) {
+        return FAIL(error, "dataset.truth needs a column \"id\" with each image's file name; name "
+                           "another in \"columns\"");
+    }
+    if (!source_probe(request->images)->is_collection) {
+        return FAIL(error, "%s: expected a folder or an archive of images",
+                    source_name(request->images));
+    }
+    struct feeder feeder = {work, .was_read = ARENA_NEW(work->arena, bool, units->unit_count)};
+    if (!feeder.was_read) {
+        return FAIL_MEMORY(error);
+    }
+    if (!matching_build(work, request->images, units, &feeder.matching, error) ||
+        !ledger_open(host, work, request, &feeder.ledger, error) ||
+        !crew_start(work, request, &model, feeder.ledger, &feeder.crew, error) ||
+        !feed_images(&feeder, request->images, error)) {
+        return false;
+    }
+    note_unread(&feeder, units->unit_count);
+    return ledger_close(feeder.ledger, result, error) &&
+           describe(work->arena, request, result, error);
+}

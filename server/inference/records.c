@@ -1,0 +1,192 @@
+#include "server/inference/records.h"
+
+#include "core/base/hash.h"
+#include "core/base/intern.h"
+#include "core/base/number.h"
+
+static void start_line(struct buffer *line, bool detects, struct text id)
+{
+    buffer_puts(line, detects ? "{\"image_id\":" : "{\"id\":");
+    json_write_text(line, id);
+}
+
+static void write_boxes(struct buffer *line, const struct image *image, const struct answer *answer)
+{
+    buffer_printf(line, ",\"image_size\":[%d,%d],\"box_format\":\"xyxy\",\"predictions\":[",
+                  image->width, image->height);
+    for (size_t i = 0; i < answer->count; i++) {
+        const struct prediction *prediction = &answer->predictions[i];
+        struct corners box = prediction->box;
+        buffer_puts(line, i > 0 ? ",{\"class\":" : "{\"class\":");
+        json_write_text(line, prediction->label);
+        buffer_printf(line, ",\"bbox\":[%s,%s,%s,%s],\"score\":%s}", number_exact(box.left).text,
+                      number_exact(box.top).text, number_exact(box.right).text,
+                      number_exact(box.bottom).text, number_exact(prediction->score).text);
+    }
+    buffer_puts(line, "]");
+}
+
+static void write_best_class(struct buffer *line, const struct answer *answer)
+{
+    const struct prediction *best = &answer->predictions[0];
+    for (size_t i = 1; i < answer->count; i++) {
+        best = answer->predictions[i].score > best->score ? &answer->predictions[i] : best;
+    }
+    buffer_puts(line, ",\"prediction\":");
+    json_write_text(line, best->label);
+    buffer_printf(line, ",\"confidence\":%s", number_exact(best->score).text);
+}
+
+/* A name that comes twice, as "crane" does in ImageNet, keeps its higher score. */
+static void write_class_scores(struct buffer *line, const struct answer *answer, uint64_t *classes)
+{
+    struct arena *arena = line->arena;
+    struct intern names = {.arena = arena};
+    double *scores = ARENA_NEW(arena, double, answer->count);
+    for (size_t i = 0; scores && i < answer->count; i++) {
+        const struct prediction *prediction = &answer->predictions[i];
+        size_t known = names.count;
+        const char *name = arena_printf(arena, "score_%s", prediction->label.data);
+        uint32_t index = name ? intern_add(&names, text_of(name)) : INTERN_NONE;
+        if (index == INTERN_NONE) {
+            scores = NULL;
+        } else if (index == known || prediction->score > scores[index]) {
+            scores[index] = prediction->score;
+        }
+    }
+    line->failed |= !scores;
+    for (size_t i = 0; scores && i < names.count; i++) {
+        buffer_puts(line, ",");
+        json_write_text(line, names.texts[i]);
+        buffer_printf(line, ":%s", number_exact(scores[i]).text);
+        *classes += hash_text(names.texts[i], 0);
+    }
+}
+
+bool record_write(struct arena *arena, bool detects, struct text id, const struct image *image,
+                  const struct answer *answer, struct record *record)
+{
+    struct buffer line = {.arena = arena};
+    start_line(&line, detects, id);
+    if (detects) {
+        write_boxes(&line, image, answer);
+    } else {
+        write_best_class(&line, answer);
+    }
+    *record = (struct record){.essential = line.size};
+    if (!detects) {
+        write_class_scores(&line, answer, &record->classes);
+    }
+    record->text = buffer_text(&line);
+    return !line.failed;
+}
+
+/* What precedes a record's text in the spool. */
+struct spooled {
+    size_t size;
+    size_t essential;
+};
+
+bool records_open(struct arena *arena, const struct infer_host *host,
+                  const struct inference_request *request, struct records *records,
+                  struct error *error)
+{
+    size_t count = request->units->unit_count;
+    *records = (struct records){.request = request, .places = ARENA_NEW(arena, off_t, count)};
+    if (!records->places) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t unit = 0; unit < count; unit++) {
+        records->places[unit] = -1;
+    }
+    return draft_open(arena, host, &records->spool, error);
+}
+
+bool records_add(struct records *records, size_t unit, const struct record *by_branch,
+                 struct error *error)
+{
+    FILE *file = records->spool->file;
+    records->places[unit] = ftello(file);
+    for (size_t branch = 0; branch < records->request->branch_count; branch++) {
+        const struct record *record = &by_branch[branch];
+        struct spooled header = {record->text.size, record->essential};
+        fwrite(&header, sizeof header, 1, file);
+        if (record->text.size > 0) {
+            fwrite(record->text.data, 1, record->text.size, file);
+            records->classes_vary |= records->has_classes && record->classes != records->classes;
+            records->classes = record->classes;
+            records->has_classes = true;
+        }
+    }
+    return draft_flush(records->spool, error);
+}
+
+static bool copy_bytes(FILE *from, size_t size, FILE *to)
+{
+    char block[BUFSIZ];
+    for (size_t part; size > 0; size -= part) {
+        part = size < sizeof block ? size : sizeof block;
+        if (fread(block, 1, part, from) != part) {
+            return false;
+        }
+        fwrite(block, 1, part, to);
+    }
+    return true;
+}
+
+/* A score for each class is kept only if every answer gave the same classes: the top five of a
+ * thousand do not make a table. */
+static bool copy_record(struct records *records, size_t unit, FILE *to, bool *was_answered)
+{
+    FILE *from = records->spool->file;
+    off_t *place = &records->places[unit];
+    struct spooled header = {0};
+    if (*place >= 0) {
+        if (fseeko(from, *place, SEEK_SET) != 0 || fread(&header, sizeof header, 1, from) != 1) {
+            return false;
+        }
+        *place += (off_t)(sizeof header + header.size);
+    }
+    *was_answered = header.size > 0;
+    return copy_bytes(from, records->classes_vary ? header.essential : header.size, to);
+}
+
+static bool write_branch(struct records *records, const struct work *work, FILE *to,
+                         struct error *error)
+{
+    const struct dataset *units = records->request->units;
+    bool detects = records->request->inference->detects;
+    struct buffer gap = {.arena = work->arena};
+    for (size_t unit = 0; unit < units->unit_count; unit++) {
+        bool was_answered;
+        if (!work_continues(work, error)) {
+            return false;
+        }
+        if (!copy_record(records, unit, to, &was_answered)) {
+            return FAIL_AS(error, ERROR_SYSTEM, "cannot read back the model's answers");
+        }
+        if (!was_answered) {
+            gap.size = 0;
+            start_line(&gap, detects, units->ids[unit]);
+            buffer_puts(&gap, detects ? ",\"predictions\":null" : ",\"prediction\":null");
+            fputs(buffer_text(&gap).data, to);
+        }
+        fputs("}\n", to);
+    }
+    return !gap.failed || FAIL_MEMORY(error);
+}
+
+bool records_keep_branch(struct records *records, const struct infer_host *host,
+                         const struct work *work, const char **ref, struct error *error)
+{
+    struct work scratch;
+    if (!work_scratch(work, &scratch, error)) {
+        return false;
+    }
+    struct draft *draft;
+    bool kept = draft_open(scratch.arena, host, &draft, error) &&
+                write_branch(records, &scratch, draft->file, error) &&
+                draft_keep(host, work, draft, ref, error);
+    arena_destroy(scratch.arena);
+    return kept;
+}
