@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "server/outbound/allow_list.h"
 #include "server/outbound/url.h"
 
 struct credentials {
