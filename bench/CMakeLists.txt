@@ -1,0 +1,2 @@
+add_executable(time_transforms EXCLUDE_FROM_ALL time_transforms.c)
+target_link_libraries(time_transforms assay_images)
