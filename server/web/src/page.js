@@ -1,1 +1,82 @@
-// The entry point of the page.
+// The page at /: draws the view that the address names.
+import { button, problemBlock } from "./base/blocks.js";
+import { el, fill } from "./base/dom.js";
+import { own } from "./base/lists.js";
+import { alertArea, clearAlert } from "./page/actions.js";
+import { problemOf } from "./page/api.js";
+import { navigationBar } from "./page/navigation.js";
+import { currentRoute, linkTo, redraw } from "./page/routes.js";
+import { signInView } from "./page/sign-in.js";
+import { pageHeading } from "./run/labels.js";
+import { catalogueView, metricView } from "./views/catalogue.js";
+import { compareView } from "./views/compare.js";
+import { historyView } from "./views/history.js";
+import { jobsView } from "./views/jobs.js";
+import { modelView, modelsView } from "./views/models.js";
+import { newJobView } from "./views/new-job.js";
+import { runView } from "./views/run.js";
+
+/** @type {Named<View>} */
+const VIEWS = {
+  jobs: jobsView,
+  history: historyView,
+  run: runView,
+  models: modelsView,
+  model: modelView,
+  compare: compareView,
+  metrics: catalogueView,
+  metric: metricView,
+  new: newJobView,
+};
+
+const stage = el("main");
+const topBar = navigationBar(() => stage.querySelector("h1")?.focus());
+let currentVisit = new AbortController();
+
+/**
+ * @param {string} name
+ * @param {Visit} visit
+ */
+async function contentOf(name, visit) {
+  const view = own(VIEWS, name);
+  if (!view) {
+    return pageHeading("There is no such page", linkTo("Go to the jobs", "jobs"));
+  }
+  try {
+    return await view(visit);
+  } catch (error) {
+    const problem = problemOf(error);
+    return problem.status === 401
+      ? signInView()
+      : [
+          pageHeading("This cannot be shown", null, button("Try again", redraw)),
+          problemBlock(problem),
+        ];
+  }
+}
+
+/** The old view stays until the new one is ready. A control that is in both keeps the focus. */
+async function showCurrentView() {
+  currentVisit.abort();
+  currentVisit = new AbortController();
+  const { signal } = currentVisit;
+  const { view, query } = currentRoute();
+  stage.ariaBusy = "true";
+  const content = await contentOf(view, { query, signal });
+  if (signal.aborted) {
+    return;
+  }
+  const focused = document.activeElement?.id ?? "";
+  fill(stage, content);
+  clearAlert();
+  topBar.update(view);
+  stage.ariaBusy = "false";
+  const heading = stage.querySelector("h1");
+  document.title = `${heading?.textContent} · Assay`;
+  scrollTo(0, 0);
+  (document.getElementById(focused) ?? heading)?.focus();
+}
+
+document.body.append(topBar.element, stage, alertArea);
+addEventListener("hashchange", showCurrentView);
+showCurrentView();

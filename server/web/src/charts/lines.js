@@ -85,7 +85,7 @@ function pointerReadout(plot, layer, { labels }, shown) {
     }
     if (nearest) {
       const { name, x, y } = nearest;
-      fill(ring, plot.pin(nearest, svg("circle", { class: "ring", r: 5 })));
+      fill(ring, plot.pin({ x, y }, svg("circle", { class: "ring", r: 5 })));
       fill(readout, `${name}: ${labels.x} ${formatNumber(x)}, ${labels.y} ${formatNumber(y)}`);
     }
   });

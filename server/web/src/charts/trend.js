@@ -1,0 +1,87 @@
+// A metric over a model's runs. Runs are evenly spaced, since they tend to come in bursts.
+import { VERDICT_WORDS } from "../base/badges.js";
+import { el, svg } from "../base/dom.js";
+import { formatNumber, formatTime } from "../base/format.js";
+import { axisAround } from "./axis.js";
+import { Plot, legend, legendEntry, legendLine, verdictMark } from "./plot.js";
+
+const DATE_TICKS = 4;
+
+/**
+ * @param {HistoryPoint[]} history
+ * @returns {Axis}
+ */
+function runAxis(history) {
+  const isOneDay = new Set(history.map(({ created_at }) => created_at.slice(0, 10))).size === 1;
+  const step = Math.ceil(history.length / DATE_TICKS);
+  const ticks = history
+    .map(({ created_at }, at) => ({
+      at,
+      label: isOneDay ? created_at.slice(11, 19) : created_at.slice(0, 10),
+    }))
+    .filter(({ at }) => at % step === 0);
+  return { low: -0.5, high: history.length - 0.5, ticks };
+}
+
+/**
+ * Each run's own limit, as steps.
+ * @param {HistoryPoint[]} history
+ * @param {"min" | "max"} side
+ */
+function limitSteps(history, side) {
+  return history.flatMap(({ limits }, x) =>
+    [x - 0.5, x + 0.5].map((edge) => ({ x: edge, y: limits[side] ?? null })),
+  );
+}
+
+/** @param {HistoryPoint[]} history */
+function trendLegend(history) {
+  const verdicts = /** @type {Verdict[]} */ (Object.keys(VERDICT_WORDS));
+  return legend(
+    verdicts.map((verdict) => legendEntry(verdictMark(verdict), VERDICT_WORDS[verdict])),
+    history.some(({ limits }) => (limits.min ?? limits.max) != null) &&
+      legendLine("limit", "Limit"),
+    history.some(({ break_reason }) => break_reason) &&
+      legendEntry(
+        svg("path", { class: "line break", d: "M0-7v14" }),
+        "Not comparable across this line",
+      ),
+  );
+}
+
+/**
+ * A run with no value is marked on the bottom edge, off the line.
+ * @param {HistoryPoint[]} history oldest first
+ * @param {string} label
+ * @param {(run: string) => string} addressOfRun
+ */
+export function trendChart(history, label, addressOfRun) {
+  const heights = history.flatMap(({ value, limits }) => [value, limits.min, limits.max]);
+  const plot = new Plot(runAxis(history), axisAround(heights));
+  const curve = history.flatMap(({ value, break_reason }, x) => [
+    ...(break_reason ? [{ x, y: null }] : []),
+    { x, y: value },
+  ]);
+  // The table beneath has the same links for the keyboard.
+  const marks = history.map(({ run, value, verdict, created_at }, x) =>
+    plot.pin(
+      { x, y: value ?? plot.y.low },
+      svg(
+        "a",
+        { href: addressOfRun(run), tabindex: -1 },
+        svg("title", {}, `${formatNumber(value)} on ${formatTime(created_at)}`),
+        svg("circle", { class: "pad", r: 8 }),
+        verdictMark(verdict),
+      ),
+    ),
+  );
+  const drawing = plot.draw(
+    { x: "Runs, oldest first (UTC)", y: label },
+    history.map(({ break_reason }, x) => break_reason && plot.upright(x - 0.5, "line break")),
+    plot.line(limitSteps(history, "min"), "limit"),
+    plot.line(limitSteps(history, "max"), "limit"),
+    plot.line(curve, "series-0"),
+    marks,
+  );
+  return el("figure", { class: "trend" }, drawing, trendLegend(history));
+}
