@@ -1,7 +1,6 @@
 #include "server/reports/document.h"
 
 #include <assert.h>
-#include <gnutls/gnutls.h>
 
 #include "core/base/digest.h"
 #include "core/base/embedded.h"
@@ -18,18 +17,6 @@ static struct text embedded(const char *name)
     return text_between(file->begin, file->end);
 }
 
-static void write_base64(struct buffer *out, struct text bytes)
-{
-    const gnutls_datum_t raw = {(unsigned char *)bytes.data, (unsigned)bytes.size};
-    gnutls_datum_t encoded;
-    if (gnutls_base64_encode2(&raw, &encoded) != GNUTLS_E_SUCCESS) {
-        out->failed = true;
-        return;
-    }
-    buffer_append(out, (struct text){(const char *)encoded.data, encoded.size});
-    gnutls_free(encoded.data);
-}
-
 static void admit_by_digest(struct buffer *out, const char *directive, struct text source)
 {
     struct digest digest;
@@ -38,7 +25,7 @@ static void admit_by_digest(struct buffer *out, const char *directive, struct te
         return;
     }
     buffer_printf(out, "; %s 'sha256-", directive);
-    write_base64(out, (struct text){(const char *)digest.bytes, sizeof digest.bytes});
+    buffer_base64(out, (struct text){(const char *)digest.bytes, sizeof digest.bytes});
     buffer_puts(out, "'");
 }
 
@@ -69,7 +56,7 @@ void document_open(struct buffer *out, const struct document *document, struct t
     buffer_puts(out,
                 "\">\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                 "<link rel=\"icon\" href=\"data:image/svg+xml;base64,");
-    write_base64(out, embedded("icon.svg"));
+    buffer_base64(out, embedded("icon.svg"));
     buffer_puts(out, "\">\n<title>");
     document_escape(out, title);
     buffer_puts(out, "</title>\n<style>");

@@ -3,7 +3,7 @@ import { el } from "../base/dom.js";
 import { recall } from "./memory.js";
 import { withQuery } from "./routes.js";
 
-export const LONGEST_LIST = 1000;
+const LONGEST_LIST = 2000;
 const DOWNLOAD_GRACE_MS = 60_000;
 
 export class ApiError extends Error {

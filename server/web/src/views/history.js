@@ -146,7 +146,7 @@ export async function historyView(visit) {
     matchingRuns(filters, visit),
     getJson(apiPath("models"), visit.signal),
   ]);
-  const csv = withQuery(apiPath("runs.csv"), apiFilters(filters));
+  const csv = withQuery(apiPath("runs"), { ...apiFilters(filters), format: "csv" });
   return [
     pageHeading(
       "History",
