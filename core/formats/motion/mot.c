@@ -1,0 +1,222 @@
+/* MOTChallenge results and truth: one sequence's file, or the benchmark's folders, in which the
+ * truth is SEQUENCE/gt/gt.txt and the predictions are SEQUENCE.txt, at any depth. */
+#include <stdlib.h>
+
+#include "core/formats/format.h"
+#include "core/formats/motion/mot_file.h"
+
+static const struct text unnamed = {TRACKS_UNNAMED, sizeof TRACKS_UNNAMED - 1};
+
+struct sequence_file {
+    struct sequence_file *next;
+    struct text name;
+    struct text path;
+    struct track_boxes boxes;
+};
+
+struct gathering {
+    const struct work *work;
+    struct source *source;
+    const struct track_set *truth;
+    _Atomic(struct sequence_file *) files; /* in any order, as lanes finish them */
+    atomic_size_t count;
+};
+
+static struct text folder_of(struct text path)
+{
+    size_t size = path.size - text_file_name(path).size;
+    return (struct text){path.data, size ? size - 1 : 0};
+}
+
+static bool is_truth_file(struct text path)
+{
+    return text_equal_any_case(text_file_name(path), TEXT("gt.txt")) &&
+           text_equal_any_case(text_file_name(folder_of(path)), TEXT("gt"));
+}
+
+static struct text sequence_name(const struct gathering *gathering, struct text path)
+{
+    if (gathering->truth) {
+        return text_file_stem(path);
+    }
+    struct text folder = text_file_name(folder_of(folder_of(path)));
+    return folder.size > 0 && !text_is(folder, ".") ? folder : unnamed;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return text_compare(*(const struct text *)a, *(const struct text *)b);
+}
+
+static bool wants_file(void *data, struct text path)
+{
+    const struct gathering *gathering = data;
+    const struct track_set *truth = gathering->truth;
+    if (!truth) {
+        return is_truth_file(path);
+    }
+    if (!text_ends_with_any_case(path, ".txt")) {
+        return false;
+    }
+    struct text name = sequence_name(gathering, path);
+    if (bsearch(&name, truth->names, truth->count, sizeof name, compare_names)) {
+        return true;
+    }
+    work_warn(gathering->work, "unused_predictions",
+              "%s: %.*s was not scored, as the truth has no sequence of that name",
+              source_name(gathering->source), TEXT_ARGS(path));
+    return false;
+}
+
+static bool add_sequence(struct gathering *gathering, struct text name, struct text path,
+                         struct stream *stream, struct error *error)
+{
+    struct arena *arena = gathering->work->arena;
+    struct sequence_file *file = ARENA_NEW(arena, struct sequence_file, 1);
+    if (!file) {
+        return FAIL_MEMORY(error);
+    }
+    file->name = text_copy(arena, name);
+    file->path = text_copy(arena, path);
+    if (!file->name.data || !file->path.data) {
+        return FAIL_MEMORY(error);
+    }
+    file->next = atomic_exchange(&gathering->files, file);
+    gathering->count++;
+    return mot_file_read(gathering->work, stream, !gathering->truth, &file->boxes, error);
+}
+
+static bool read_member(void *data, const struct source_file *file, size_t lane,
+                        struct error *error)
+{
+    (void)lane;
+    return add_sequence(data, sequence_name(data, file->name), file->path, file->stream, error);
+}
+
+static bool read_lone_file(void *data, struct stream *stream, struct error *error)
+{
+    struct gathering *gathering = data;
+    struct text name = gathering->truth ? gathering->truth->names[0] : unnamed;
+    return add_sequence(gathering, name, name, stream, error);
+}
+
+static bool is_unnamed(const struct track_set *set)
+{
+    return set->count == 1 && text_equal(set->names[0], unnamed);
+}
+
+/* A collection's only file counts as a lone one unless its path is needed to name a sequence. */
+static bool is_lone_file(const struct source_probe *probe, const struct track_set *truth)
+{
+    if (!probe->is_collection || probe->path_count != 1) {
+        return !probe->is_collection;
+    }
+    return truth ? is_unnamed(truth)
+                 : !text_equal_any_case(text_file_name(folder_of(probe->paths[0])), TEXT("gt"));
+}
+
+static bool gather(struct gathering *gathering, struct error *error)
+{
+    static const struct file_reader reader = {wants_file, read_member};
+    const struct track_set *truth = gathering->truth;
+    if (!is_lone_file(source_probe(gathering->source), truth)) {
+        return source_each_file(gathering->work, gathering->source, &reader, gathering, error);
+    }
+    if (truth && truth->count > 1) {
+        return FAIL(error,
+                    "%s: is one file, but the truth has %zu sequences; give a folder or archive "
+                    "with a file for each, such as %.*s.txt",
+                    source_name(gathering->source), truth->count, TEXT_ARGS(truth->names[0]));
+    }
+    return source_read(gathering->work, gathering->source, read_lone_file, gathering, error);
+}
+
+static int compare_files(const void *a, const void *b)
+{
+    const struct sequence_file *first = a;
+    const struct sequence_file *second = b;
+    int order = text_compare(first->name, second->name);
+    return order ? order : text_compare(first->path, second->path);
+}
+
+static bool put_in_order(const struct gathering *gathering, struct track_set *set,
+                         struct error *error)
+{
+    struct arena *arena = gathering->work->arena;
+    size_t count = gathering->count;
+    struct sequence_file *files = ARENA_NEW(arena, struct sequence_file, count);
+    struct text *names = ARENA_NEW(arena, struct text, count);
+    struct track_boxes *sequences = ARENA_NEW(arena, struct track_boxes, count);
+    if (!files || !names || !sequences) {
+        return FAIL_MEMORY(error);
+    }
+    struct sequence_file *place = files;
+    for (const struct sequence_file *file = gathering->files; file; file = file->next) {
+        *place++ = *file;
+    }
+    qsort(files, count, sizeof *files, compare_files);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && text_equal(files[i].name, files[i - 1].name)) {
+            return FAIL(error, "both %.*s and %.*s hold the sequence %.*s",
+                        TEXT_ARGS(files[i - 1].path), TEXT_ARGS(files[i].path),
+                        TEXT_ARGS(files[i].name));
+        }
+        names[i] = files[i].name;
+        sequences[i] = files[i].boxes;
+    }
+    *set = (struct track_set){count, names, sequences};
+    return true;
+}
+
+static bool check_complete(const struct track_set *set, const struct track_set *truth,
+                           struct error *error)
+{
+    if (!truth) {
+        return set->count > 0 || FAIL(error, "found no SEQUENCE/gt/gt.txt in it");
+    }
+    if (set->count == truth->count) {
+        return true;
+    }
+    if (is_unnamed(truth)) {
+        return FAIL(error, "the truth is one sequence with no name, so give its predictions as one "
+                           "file, or give the truth as a folder of SEQUENCE/gt/gt.txt");
+    }
+    size_t missing = 0;
+    while (missing < set->count && text_equal(set->names[missing], truth->names[missing])) {
+        missing++;
+    }
+    return FAIL(error,
+                "%zu of %zu sequences have no predictions, such as %.*s: expected a file %.*s.txt, "
+                "which may be empty",
+                truth->count - set->count, truth->count, TEXT_ARGS(truth->names[missing]),
+                TEXT_ARGS(truth->names[missing]));
+}
+
+static bool read_mot(const struct work *work, struct source *source, void *data,
+                     struct error *error)
+{
+    const struct tracks_reading *reading = data;
+    struct gathering gathering = {.work = work, .source = source, .truth = reading->truth};
+    if (!gather(&gathering, error)) {
+        return false;
+    }
+    return (put_in_order(&gathering, reading->set, error) &&
+            check_complete(reading->set, reading->truth, error)) ||
+           FAIL_WITHIN(error, "%s", source_name(source));
+}
+
+/* Bare numbers have no signature, and reading names the first line that is wrong. */
+static bool recognises(const struct source_probe *probe, bool stated)
+{
+    (void)probe;
+    (void)stated;
+    return true;
+}
+
+const struct format mot_format = {
+    .name = "mot",
+    .kind = DATA_TRACKS,
+    .summary = "MOTChallenge text (frame, id, left, top, width, height, ...): one sequence's file, "
+               "or folders of SEQUENCE/gt/gt.txt and SEQUENCE.txt",
+    .recognises = recognises,
+    .read = read_mot};

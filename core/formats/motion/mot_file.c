@@ -1,0 +1,66 @@
+#include "core/formats/motion/mot_file.h"
+
+#include "core/formats/motion/number_rows.h"
+
+enum {
+    FRAME,
+    ID,
+    LEFT,
+    TOP,
+    WIDTH,
+    HEIGHT,
+    FLAG,
+    CLASS,
+    VISIBILITY,
+    BOX_FIELDS = HEIGHT + 1
+};
+
+static enum track_class class_of(const struct number_row *row)
+{
+    double class = row->count > CLASS ? row->fields[CLASS] : 0;
+    bool is_known = class >= 1 && class <= TRACK_LAST_CLASS && (int)class == class;
+    return is_known ? (enum track_class) class : TRACK_NO_CLASS;
+}
+
+static bool convert(const void *context, const struct number_row *row, void *record,
+                    struct error *error)
+{
+    (void)context;
+    const double *fields = row->fields;
+    if (row->count < BOX_FIELDS) {
+        return FAIL(error,
+                    "expected at least 6 fields (frame, id, left, top, width, height), found %zu",
+                    row->count);
+    }
+    if (!number_rows_check_label("frame", fields[FRAME], error) ||
+        !number_rows_check_label("id", fields[ID], error)) {
+        return false;
+    }
+    enum track_class class = class_of(row);
+    *(struct track_row *)record = (struct track_row){
+        .box = corners_of(fields[LEFT], fields[TOP], fields[WIDTH], fields[HEIGHT]),
+        .frame = (uint64_t)(int64_t)fields[FRAME],
+        .id = (uint64_t)(int64_t)fields[ID],
+        .label = {(uint8_t) class, row->count <= FLAG || fields[FLAG] != 0},
+        /* In MOT15's ten columns the eighth is a world coordinate, which may look like a class. */
+        .has_class_layout = class != TRACK_NO_CLASS && row->count <= VISIBILITY + 1};
+    return true;
+}
+
+bool mot_file_read(const struct work *work, struct stream *stream, bool is_truth,
+                   struct track_boxes *boxes, struct error *error)
+{
+    struct row_reader reader = {.record_size = sizeof(struct track_row),
+                                .fields_wanted = is_truth ? 0 : BOX_FIELDS,
+                                .convert = convert};
+    struct work scratch;
+    if (!work_scratch(work, &scratch, error)) {
+        return false;
+    }
+    void *rows;
+    size_t count;
+    bool done = number_rows_read(&scratch, stream, &reader, &rows, &count, error) &&
+                track_boxes_arrange(work, rows, count, is_truth, boxes, error);
+    arena_destroy(scratch.arena);
+    return done;
+}

@@ -1,0 +1,8 @@
+/* One MOTChallenge file: frame, id, left, top, width, height[, flag[, class[, ...]]]. */
+#pragma once
+
+#include "core/data/tracks.h"
+#include "core/input/stream.h"
+
+bool mot_file_read(const struct work *work, struct stream *stream, bool is_truth,
+                   struct track_boxes *boxes, struct error *error);

@@ -1,0 +1,47 @@
+/* Files with one record of numbers on a line, read on every lane into one array. */
+#pragma once
+
+#include "core/base/work.h"
+#include "core/input/stream.h"
+
+enum {
+    NUMBER_ROW_FIELDS = 32,      /* further fields are checked and counted, and not kept */
+    NUMBER_ROW_LIMIT = 200000000 /* lines in one file */
+};
+
+struct number_row {
+    double fields[NUMBER_ROW_FIELDS];
+    size_t count;
+};
+
+struct row_reader {
+    size_t record_size;
+    /* If not 0, whatever follows this many fields on a line is passed over. */
+    size_t fields_wanted;
+    /* Called from several lanes at once. Its errors are prefixed with the line. */
+    bool (*convert)(const void *context, const struct number_row *row, void *record,
+                    struct error *error);
+    const void *context;
+};
+
+/* The records are in the file's order, in the work's arena. */
+bool number_rows_read(const struct work *work, struct stream *stream,
+                      const struct row_reader *reader, void **records, size_t *count,
+                      struct error *error);
+
+/* What tells such formats apart. */
+struct first_row {
+    struct number_row numbers; /* none if the text has no row */
+    uint64_t line;
+    bool has_commas;
+};
+bool number_rows_first(struct text head, struct first_row *first, struct error *error);
+
+/* Checks that a field is a label such as a frame or an id: a whole number from 0 to 2^53. */
+bool number_rows_refuse_label(const char *name, double value, struct error *error);
+
+static inline bool number_rows_check_label(const char *name, double value, struct error *error)
+{
+    return (value >= 0 && value <= 0x1p53 && (double)(int64_t)value == value) ||
+           number_rows_refuse_label(name, value, error);
+}

@@ -1,0 +1,42 @@
+/* Trajectories of the TUM RGB-D benchmark, which most SLAM systems write. */
+#include "core/formats/motion/pose_rows.h"
+
+static bool is_in_nanoseconds(const struct number_row *first)
+{
+    return first->fields[0] > POSE_NANOSECONDS_ABOVE;
+}
+
+static bool recognises(const struct source_probe *probe, bool stated)
+{
+    (void)stated;
+    return pose_rows_first(probe).numbers.count == POSE_QUATERNION_WIDTH;
+}
+
+static bool convert(const struct number_row *first, const struct number_row *row, double *pose,
+                    struct error *error)
+{
+    return pose_rows_check_width(first, row, error) &&
+           pose_rows_take_quaternion(row, is_in_nanoseconds(first) ? 1e9 : 1, pose, error);
+}
+
+static bool read_tum(const struct work *work, struct source *source, void *reading,
+                     struct error *error)
+{
+    struct trajectory *trajectory = reading;
+    *trajectory =
+        (struct trajectory){.format = "TUM", .stamps = STAMP_SECONDS, .rotations = ROTATION_XYZW};
+    struct first_row first = pose_rows_first(source_probe(source));
+    if (is_in_nanoseconds(&first.numbers)) {
+        work_warn(work, "nanosecond_timestamps",
+                  "%s: the timestamps are too large for seconds and were read as nanoseconds",
+                  source_name(source));
+    }
+    return pose_rows_read(work, source, convert, trajectory, error);
+}
+
+const struct format tum_format = {
+    .name = "tum",
+    .kind = DATA_POSES,
+    .summary = "A trajectory with one pose on a line: seconds x y z qx qy qz qw",
+    .recognises = recognises,
+    .read = read_tum};

@@ -1,0 +1,253 @@
+/* Loads a true and an estimated trajectory. Metrics pair their poses, as that depends on config. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/base/hash.h"
+#include "core/base/number.h"
+#include "core/base/sort.h"
+#include "core/data/poses.h"
+#include "core/formats/format.h"
+#include "core/formats/motion/number_rows.h"
+#include "core/loaders/loader.h"
+
+enum {
+    REPEATED_STAMP_PERCENT_LIMIT = 10
+};
+
+struct parsed_truth {
+    struct trajectory trajectory;
+    uint64_t fingerprint;
+};
+
+static bool explain_unknown_format(const struct source_probe *probe, struct error *error)
+{
+    if (probe->is_collection && probe->path_count != 1) {
+        return FAIL(error, "expected one trajectory file, found a folder or archive of %s",
+                    probe->path_count ? "several" : "none");
+    }
+    struct first_row first;
+    if (!number_rows_first(probe->head, &first, error)) {
+        return false;
+    }
+    if (first.numbers.count == 0) {
+        return FAIL(error, "the file is empty, or its first 64 KiB hold only comments");
+    }
+    return FAIL(error,
+                "line %" PRIu64 ": found %zu fields; expected 8 (TUM), 12 or 13 (KITTI), or 8 or "
+                "more with commas and a timestamp in nanoseconds (EuRoC)",
+                first.line, first.numbers.count);
+}
+
+static bool is_sorted(const struct trajectory *trajectory)
+{
+    for (size_t i = 1; i < trajectory->count; i++) {
+        if (trajectory_stamp(trajectory, i) < trajectory_stamp(trajectory, i - 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool sort_by_stamp(const struct work *scratch, struct trajectory *trajectory,
+                          struct error *error)
+{
+    size_t count = trajectory->count;
+    size_t width = trajectory_width(trajectory);
+    uint64_t *keys = ARENA_NEW(scratch->arena, uint64_t, count);
+    uint32_t *order = ARENA_NEW(scratch->arena, uint32_t, count);
+    double *sorted = ARENA_NEW(scratch->arena, double, count *width);
+    if (!keys || !order || !sorted) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = sort_key_of_number(trajectory_stamp(trajectory, i));
+        order[i] = (uint32_t)i;
+    }
+    if (!sort_by_keys(scratch, keys, order, count, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        memcpy(sorted + i * width, trajectory_pose(trajectory, order[i]), width * sizeof *sorted);
+    }
+    memcpy(trajectory->numbers, sorted, count * width * sizeof *sorted);
+    return true;
+}
+
+static bool put_in_order(const struct work *work, const char *name, struct trajectory *trajectory,
+                         struct error *error)
+{
+    if (is_sorted(trajectory)) {
+        return true;
+    }
+    work_warn(work, "unsorted_poses", "%s: the poses were out of order and have been sorted by %s",
+              name, trajectory->stamps == STAMP_SECONDS ? "timestamp" : "frame");
+    struct work scratch;
+    if (!work_scratch(work, &scratch, error)) {
+        return false;
+    }
+    bool sorted = sort_by_stamp(&scratch, trajectory, error);
+    arena_destroy(scratch.arena);
+    return sorted;
+}
+
+static bool check_repeats(const struct work *work, const char *name,
+                          const struct trajectory *trajectory, struct error *error)
+{
+    size_t repeats = 0;
+    double example = 0;
+    for (size_t i = trajectory->count - 1; i > 0; i--) {
+        if (trajectory_stamp(trajectory, i) == trajectory_stamp(trajectory, i - 1)) {
+            repeats++;
+            example = trajectory_stamp(trajectory, i);
+        }
+    }
+    if (repeats == 0) {
+        return true;
+    }
+    if (trajectory->stamps != STAMP_SECONDS) {
+        return FAIL(error, "%s: frame %.0f has duplicate poses", name, example);
+    }
+    if (repeats * 100 > trajectory->count * REPEATED_STAMP_PERCENT_LIMIT) {
+        return FAIL(error,
+                    "%s: %zu of %zu rows have duplicate timestamps, such as %s, so poses cannot be "
+                    "paired; write the timestamps with more digits",
+                    name, repeats, trajectory->count, number_exact(example).text);
+    }
+    work_warn(work, "duplicate_timestamps",
+              "%s: %zu of %zu rows have a duplicate timestamp, such as %s; they were kept", name,
+              repeats, trajectory->count, number_exact(example).text);
+    return true;
+}
+
+static bool find_format(const struct source *source, const struct config *options,
+                        const struct format **format, struct error *error)
+{
+    *format = format_recognise(DATA_POSES, source, options);
+    return *format || explain_unknown_format(source_probe(source), error) ||
+           FAIL_WITHIN(error, "%s", source_name(source));
+}
+
+static bool read_trajectory(const struct work *work, struct source *source,
+                            const struct format *format, struct trajectory *trajectory,
+                            struct error *error)
+{
+    return format->read(work, source, trajectory, error) &&
+           put_in_order(work, source_name(source), trajectory, error) &&
+           check_repeats(work, source_name(source), trajectory, error);
+}
+
+/* The same for a quaternion in either order, and for its negative. */
+static uint64_t hash_pose(const struct trajectory *trajectory, const double *pose)
+{
+    double numbers[POSE_MATRIX_WIDTH];
+    size_t width = trajectory_width(trajectory);
+    for (size_t i = 0; i < width; i++) {
+        numbers[i] = pose[i] + 0.0; /* -0 becomes 0 */
+    }
+    if (trajectory->rotations != ROTATION_MATRIX) {
+        const double *quaternion = pose + POSE_ROTATION;
+        size_t x = trajectory->rotations == ROTATION_WXYZ;
+        double sign = copysign(1, quaternion[(x + 3) % 4]);
+        for (size_t i = 0; i < 4; i++) {
+            numbers[POSE_ROTATION + i] = sign * quaternion[(x + i) % 4] + 0.0;
+        }
+    }
+    return hash_text((struct text){(const char *)numbers, width * sizeof *numbers}, 0);
+}
+
+static bool parse_truth(const struct work *work, struct source *source, void *data,
+                        const void **parsed, struct error *error)
+{
+    const struct format *const *format = data;
+    struct parsed_truth *truth = ARENA_NEW(work->arena, struct parsed_truth, 1);
+    if (!truth) {
+        return FAIL_MEMORY(error);
+    }
+    if (!read_trajectory(work, source, *format, &truth->trajectory, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < truth->trajectory.count; i++) {
+        truth->fingerprint += hash_pose(&truth->trajectory, trajectory_pose(&truth->trajectory, i));
+    }
+    *parsed = truth;
+    return true;
+}
+
+static bool load_truth(const struct work *work, const struct load_request *request,
+                       struct poses *poses, uint64_t *fingerprint, struct error *error)
+{
+    if (request->clean) {
+        const struct poses *clean = request->clean->content;
+        poses->truth = clean->truth;
+        *fingerprint = request->clean->truth_fingerprint;
+        return true;
+    }
+    const struct format *format;
+    const void *parsed;
+    if (!find_format(request->truth, request->options, &format, error) ||
+        !source_parse_once(work, request->truth, text_of(format->name), parse_truth, &format,
+                           &parsed, error)) {
+        return false;
+    }
+    const struct parsed_truth *truth = parsed;
+    poses->truth = &truth->trajectory;
+    *fingerprint = truth->fingerprint;
+    return true;
+}
+
+static bool check_pairable(const struct load_request *request, const struct poses *poses,
+                           struct error *error)
+{
+    const struct trajectory *truth = poses->truth;
+    const struct trajectory *estimate = poses->estimate;
+    if ((truth->stamps == STAMP_SECONDS) != (estimate->stamps == STAMP_SECONDS)) {
+        return FAIL(error,
+                    "%s is in the %s format and %s in the %s format: poses with timestamps cannot "
+                    "be paired with poses that have only frames",
+                    source_name(request->truth), truth->format, source_name(request->predictions),
+                    estimate->format);
+    }
+    if (truth->stamps == STAMP_ROW && estimate->stamps == STAMP_ROW &&
+        truth->count != estimate->count) {
+        return FAIL(error,
+                    "%s has %zu poses and %s has %zu: KITTI files pair row by row, so start each "
+                    "row with its frame number if frames are missing",
+                    source_name(request->truth), truth->count, source_name(request->predictions),
+                    estimate->count);
+    }
+    return true;
+}
+
+static bool load_poses(const struct work *work, const struct load_request *request,
+                       struct dataset *dataset, struct error *error)
+{
+    static const struct text id = {"trajectory", sizeof "trajectory" - 1};
+    struct poses *poses = ARENA_NEW(work->arena, struct poses, 1);
+    struct trajectory *estimate = ARENA_NEW(work->arena, struct trajectory, 1);
+    if (!poses || !estimate) {
+        return FAIL_MEMORY(error);
+    }
+    *poses = (struct poses){.estimate = estimate, .clean = request->clean};
+    *dataset = (struct dataset){.kind = DATA_POSES,
+                                .content = poses,
+                                .unit_count = 1,
+                                .units_before_sampling = 1,
+                                .ids = &id};
+    const struct format *format;
+    if (!load_truth(work, request, poses, &dataset->truth_fingerprint, error) ||
+        !find_format(request->predictions, request->options, &format, error) ||
+        !read_trajectory(work, request->predictions, format, estimate, error) ||
+        !check_pairable(request, poses, error)) {
+        return false;
+    }
+    dataset->protocol =
+        json_owned_by(work->arena, json_pack("{ss ss}", "truth_format", poses->truth->format,
+                                             "predictions_format", estimate->format));
+    dataset->facts = json_owned_by(
+        work->arena, json_pack("{sI sI}", "true_poses", (json_int_t)poses->truth->count,
+                               "estimated_poses", (json_int_t)estimate->count));
+    return (dataset->protocol && dataset->facts) || FAIL_MEMORY(error);
+}
+
+const struct loader poses_loader = {
+    .units = "trajectories", .options = OPTIONS(&format_option), .load = load_poses};

@@ -1,0 +1,118 @@
+/* Loads sequences of tracked boxes. Metrics line up their frames, as that depends on config. */
+#include "core/base/hash.h"
+#include "core/data/tracks.h"
+#include "core/formats/format.h"
+#include "core/loaders/loader.h"
+
+static bool parse_truth(const struct work *work, struct source *source, void *data,
+                        const void **parsed, struct error *error)
+{
+    const struct format *const *format = data;
+    struct tracks_reading reading = {.set = ARENA_NEW(work->arena, struct track_set, 1)};
+    *parsed = reading.set;
+    return reading.set ? (*format)->read(work, source, &reading, error) : FAIL_MEMORY(error);
+}
+
+static bool load_truth(const struct work *work, const struct load_request *request,
+                       struct tracks *tracks, struct error *error)
+{
+    if (request->clean) {
+        const struct tracks *clean = request->clean->content;
+        tracks->truth = clean->truth;
+        return true;
+    }
+    const struct format *format = format_recognise(DATA_TRACKS, request->truth, request->options);
+    const void *parsed;
+    if (!source_parse_once(work, request->truth, text_of(format->name), parse_truth, &format,
+                           &parsed, error)) {
+        return false;
+    }
+    tracks->truth = parsed;
+    return true;
+}
+
+static bool load_predictions(const struct work *work, const struct load_request *request,
+                             struct tracks *tracks, struct error *error)
+{
+    struct tracks_reading reading = {tracks->truth, &tracks->predictions};
+    const struct format *format =
+        format_recognise(DATA_TRACKS, request->predictions, request->options);
+    return format->read(work, request->predictions, &reading, error);
+}
+
+static bool check_slice_columns(const struct load_request *request, struct error *error)
+{
+    for (size_t i = 0; i < request->slice_count; i++) {
+        if (strcmp(request->slice_columns[i], "sequence") != 0) {
+            return FAIL(error, "slice_by: tracks have only the column \"sequence\", not \"%s\"",
+                        request->slice_columns[i]);
+        }
+    }
+    return true;
+}
+
+static bool add_slices(struct arena *arena, size_t slice_count, struct dataset *dataset,
+                       struct error *error)
+{
+    struct grouping *slices = ARENA_NEW(arena, struct grouping, slice_count);
+    uint32_t *groups = ARENA_NEW(arena, uint32_t, dataset->unit_count);
+    if (!slices || !groups) {
+        return FAIL_MEMORY(error);
+    }
+    for (uint32_t unit = 0; unit < dataset->unit_count; unit++) {
+        groups[unit] = unit;
+    }
+    for (size_t i = 0; i < slice_count; i++) {
+        slices[i] = (struct grouping){groups, dataset->ids, dataset->unit_count};
+    }
+    dataset->slices = slices;
+    return true;
+}
+
+static json_int_t count_boxes(const struct track_set *set)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        count += set->sequences[i].count;
+    }
+    return (json_int_t)count;
+}
+
+static uint64_t fingerprint_of(const struct track_set *truth)
+{
+    uint64_t fingerprint = 0;
+    for (size_t i = 0; i < truth->count; i++) {
+        const struct track_boxes *sequence = &truth->sequences[i];
+        fingerprint += hash_text(truth->names[i], sequence->fingerprint + sequence->has_classes);
+    }
+    return fingerprint;
+}
+
+static bool load_tracks(const struct work *work, const struct load_request *request,
+                        struct dataset *dataset, struct error *error)
+{
+    struct tracks *tracks = ARENA_NEW(work->arena, struct tracks, 1);
+    if (!tracks) {
+        return FAIL_MEMORY(error);
+    }
+    if (!check_slice_columns(request, error) || !load_truth(work, request, tracks, error) ||
+        !load_predictions(work, request, tracks, error)) {
+        return false;
+    }
+    json_t *facts = json_pack("{sI sI}", "true_boxes", count_boxes(tracks->truth),
+                              "predicted_boxes", count_boxes(&tracks->predictions));
+    *dataset = (struct dataset){.kind = DATA_TRACKS,
+                                .content = tracks,
+                                .unit_count = tracks->truth->count,
+                                .units_before_sampling = tracks->truth->count,
+                                .ids = tracks->truth->names,
+                                .truth_fingerprint = fingerprint_of(tracks->truth),
+                                .facts = json_owned_by(work->arena, facts)};
+    return dataset->facts ? add_slices(work->arena, request->slice_count, dataset, error)
+                          : FAIL_MEMORY(error);
+}
+
+const struct loader tracks_loader = {.units = "sequences",
+                                     .options = OPTIONS(&format_option),
+                                     .can_slice = true,
+                                     .load = load_tracks};

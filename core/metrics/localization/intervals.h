@@ -1,0 +1,28 @@
+/* The stretches of a trajectory that relative errors are measured over, as evo chooses them. */
+#pragma once
+
+#include "core/metrics/localization/alignment.h"
+
+enum delta_unit {
+    DELTA_FRAMES,
+    DELTA_SECONDS,
+    DELTA_METERS
+};
+
+/* A key of shared work, so without padding. */
+struct interval_rules {
+    double delta;
+    int32_t unit;
+    int16_t all_pairs;  /* one stretch from every pose, rather than one after another */
+    int16_t from_truth; /* path and time are the truth's, rather than the estimate's */
+};
+
+/* Stretch i runs from pose pair starts[i] to ends[i]. */
+struct intervals {
+    uint32_t *starts;
+    uint32_t *ends;
+    size_t count;
+};
+
+bool intervals_find(const struct work *work, const struct aligned_poses *poses,
+                    struct interval_rules rules, struct intervals *intervals, struct error *error);

@@ -1,0 +1,187 @@
+#include "core/metrics/localization/localization.h"
+
+const struct family localization_family = {
+    .name = "localization",
+    .display_name = "Localization and SLAM",
+    .data = DATA_POSES,
+    .reference = "evo (Grupp), and the KITTI odometry evaluation for drift",
+    .schema = "trajectory_v1",
+    .task_type = "localization",
+    .required_columns = STRINGS("timestamp", "position", "orientation"),
+    .no_sample = "a trajectory is scored whole",
+    .no_interval = "the poses of a trajectory are not independent, so no interval would be honest"};
+
+#define ALIGNMENT_OPTION(name_of_default)                                                          \
+    {                                                                                              \
+        .name = "alignment", .type = OPTION_CHOICE, .fallback = "\"" name_of_default "\"",         \
+        .choices = STRINGS("se3", "sim3", "none"),                                                 \
+        .help = "How the estimate is moved onto the truth first: rigidly (se3), with a scale as "  \
+                "well (sim3, for monocular systems), or not at all."                               \
+    }
+
+const struct option localization_se3_by_default = ALIGNMENT_OPTION("se3");
+const struct option localization_unaligned_by_default = ALIGNMENT_OPTION("none");
+
+const struct option localization_max_time_difference = {
+    .name = "max_time_difference",
+    .type = OPTION_NUMBER,
+    .help = "The most seconds by which the timestamps of paired poses may differ.",
+    .fallback = "0.01",
+    .max = INFINITY};
+
+const struct option localization_time_offset = {.name = "time_offset",
+                                                .type = OPTION_NUMBER,
+                                                .help =
+                                                    "Seconds added to the predictions' timestamps.",
+                                                .fallback = "0"};
+
+const struct option localization_quaternion_order = {
+    .name = "quaternion_order",
+    .type = OPTION_CHOICE,
+    .help = "The order of the quaternions in the predictions, if it is not their format's own.",
+    .choices = STRINGS("xyzw", "wxyz")};
+
+const struct option localization_min_coverage = {
+    .name = "min_coverage",
+    .type = OPTION_NUMBER,
+    .help = "The share of the truth's span that paired poses must cover. Below it the value is "
+            "still given, and checks on it are na.",
+    .fallback = "0.8",
+    .max = 1};
+
+/* A variant may fall short of the clean run by this much and still be believed to be better: clocks
+ * jitter, and systems start a few frames apart and keep different keyframes. */
+static const double coverage_slack = 0.01;
+static const double least_share_of_pairs = 0.9;
+
+/* Limits are inclusive, and spans are differences of rounded times. */
+static const double coverage_rounding = 1e-9;
+
+bool localization_align(const struct scope *scope, const struct config *config,
+                        const struct aligned_poses **poses, struct error *error)
+{
+    const struct poses *content = scope->dataset->content;
+    int alignment = config_choice(config, &localization_se3_by_default);
+    int order = config_choice(config, &localization_quaternion_order);
+    bool is_overruled = order >= 0 && content->estimate->rotations != ROTATION_MATRIX;
+    struct alignment_rules rules = {
+        .pairing = {config_number(config, &localization_max_time_difference),
+                    config_number(config, &localization_time_offset)},
+        .alignment =
+            alignment >= 0 ? alignment : config_choice(config, &localization_unaligned_by_default),
+        .estimate_rotations = is_overruled ? order : (int32_t)content->estimate->rotations};
+    return alignment_share(scope, rules, poses, error);
+}
+
+struct request {
+    poses_scorer scorer;
+    int which;
+    const struct config *config;
+};
+
+static bool measure(const struct request *request, const struct scope *scope,
+                    const struct aligned_poses **poses, struct score *score, struct error *error)
+{
+    if (!localization_align(scope, request->config, poses, error)) {
+        return false;
+    }
+    if ((*poses)->undefined) {
+        *score = score_undefined((*poses)->undefined, (double)(*poses)->pairing->count);
+        return true;
+    }
+    return request->scorer(scope, *poses, request->which, request->config, score, error);
+}
+
+struct clean_scope {
+    struct work work;
+    struct scope scope;
+};
+
+static bool build_clean_scope(const struct scope *scope, const void *key, const void **shared,
+                              struct error *error)
+{
+    const struct dataset *const *dataset = key;
+    struct clean_scope *clean = ARENA_NEW(scope->work->arena, struct clean_scope, 1);
+    if (!clean) {
+        return FAIL_MEMORY(error);
+    }
+    clean->work = *scope->work;
+    clean->work.warnings = NULL;
+    *shared = &clean->scope;
+    return scope_of_dataset(&clean->work, *dataset, &clean->scope, error);
+}
+
+/* A system that gives up where the going is hard scores better on what is left. */
+static bool doubt_improvement(const struct request *request, const struct scope *scope,
+                              const struct aligned_poses *poses, struct outcome *outcome,
+                              struct error *error)
+{
+    const struct poses *content = scope->dataset->content;
+    const void *clean_scope;
+    const struct pairing *clean;
+    if (!scope_share(scope, SHARE_DATASET, build_clean_scope, &content->clean,
+                     sizeof content->clean, &clean_scope, error) ||
+        !pairing_share(clean_scope, poses->rules.pairing, &clean, error)) {
+        return false;
+    }
+    const struct pairing *variant = poses->pairing;
+    if (variant->coverage >= clean->coverage - coverage_slack &&
+        (double)variant->count >= least_share_of_pairs * (double)clean->count) {
+        return true;
+    }
+    const struct aligned_poses *clean_poses;
+    struct score clean_score;
+    if (!measure(request, clean_scope, &clean_poses, &clean_score, error)) {
+        return false;
+    }
+    if (!(outcome->score.value < clean_score.value)) {
+        return true;
+    }
+    outcome->doubt =
+        arena_printf(scope->work->arena,
+                     "the variant scores better on less of the trajectory: %zu poses "
+                     "over %.1f%% of the truth, against %zu over %.1f%%",
+                     variant->count, 100 * variant->coverage, clean->count, 100 * clean->coverage);
+    return outcome->doubt || FAIL_MEMORY(error);
+}
+
+static bool doubt_coverage(const struct request *request, const struct scope *scope,
+                           const struct aligned_poses *poses, struct outcome *outcome,
+                           struct error *error)
+{
+    const struct poses *content = scope->dataset->content;
+    double least = config_number(request->config, &localization_min_coverage);
+    if (poses->pairing->coverage >= least - coverage_rounding) {
+        return !content->clean || doubt_improvement(request, scope, poses, outcome, error);
+    }
+    outcome->doubt = arena_printf(scope->work->arena,
+                                  "the paired poses cover %.1f%% of the truth, and min_coverage "
+                                  "asks for %g%%",
+                                  100 * poses->pairing->coverage, 100 * least);
+    if (!outcome->doubt) {
+        return FAIL_MEMORY(error);
+    }
+    work_warn(scope->work, "low_coverage", "%s", outcome->doubt);
+    return true;
+}
+
+static bool state_protocol(const struct aligned_poses *poses, json_t *protocol, struct error *error)
+{
+    json_t *found = json_pack("{sI so}", "paired_poses", (json_int_t)poses->pairing->count,
+                              "coverage", json_of_number(poses->pairing->coverage));
+    bool has_scale = poses->rules.alignment == ALIGNMENT_SIM3 && !poses->undefined;
+    return (json_object_update_new(protocol, found) == 0 &&
+            (!has_scale ||
+             json_object_set_new(protocol, "scale", json_of_number(poses->scale)) == 0)) ||
+           FAIL_MEMORY(error);
+}
+
+bool localization_compute(poses_scorer scorer, int which, const struct scope *scope,
+                          const struct config *config, struct outcome *outcome, struct error *error)
+{
+    struct request request = {scorer, which, config};
+    const struct aligned_poses *poses;
+    return measure(&request, scope, &poses, &outcome->score, error) &&
+           (outcome->score.reason || doubt_coverage(&request, scope, poses, outcome, error)) &&
+           (!outcome->protocol || state_protocol(poses, outcome->protocol, error));
+}

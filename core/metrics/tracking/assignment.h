@@ -1,0 +1,31 @@
+/* The one-to-one matching of largest total score in a sparse bipartite graph, by shortest
+ * augmenting paths with column prices (Jonker and Volgenant, 1987). Any row may stay unmatched.
+ * A search follows edges only, so it never leaves its connected part of the graph. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/base/work.h"
+
+struct edge {
+    uint32_t row;
+    uint32_t column;
+    double score;
+};
+
+/* Working memory that serves one graph after another, on one lane. */
+struct assigner;
+
+/* For graphs whose columns are below `column_count`. NULL when memory is short. */
+struct assigner *assigner_create(const struct work *work, size_t column_count);
+
+/* Indices of the chosen edges, valid until the assigner is used again. */
+struct assignment {
+    const uint32_t *edges;
+    size_t count;
+};
+
+/* Each row's edges must be next to each other. An edge whose score is not above 0 is never chosen.
+ * The only failure is cancellation, after which the assigner is spent. */
+bool assigner_solve(struct assigner *assigner, const struct edge *edges, size_t count,
+                    struct assignment *assignment, struct error *error);

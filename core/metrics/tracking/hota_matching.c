@@ -1,0 +1,251 @@
+#include "core/metrics/tracking/hota_matching.h"
+
+#include <float.h>
+
+#include "core/base/sum.h"
+#include "core/metrics/tracking/track_pairs.h"
+
+enum {
+    FRAMES_PER_TASK = 16
+};
+
+struct match {
+    double iou;
+    uint32_t pair;
+    uint32_t alphas; /* how many of them its IoU reaches */
+};
+
+struct matched_frame {
+    uint32_t *pairs; /* for each overlap, the number of its pair of tracks */
+    struct match *matches;
+    size_t match_count;
+};
+
+struct lane {
+    struct assigner *assigner;
+    struct edge *weighted;
+    size_t capacity;
+};
+
+struct matching {
+    const struct work *work;
+    const struct sequence_overlaps *sequence;
+    struct track_pairs pairs; /* whose sums become the tracks' alignment */
+    struct matched_frame *frames;
+    struct lane *lanes;
+};
+
+static double boxes_of(const struct matching *matching, struct edge pair)
+{
+    return (double)matching->sequence->truth.per_track[pair.row] +
+           matching->sequence->predictions.per_track[pair.column];
+}
+
+/* Adds each overlap's share of all the overlap that its two boxes have. The sums by track start and
+ * end at 0. `rows` gets how many true boxes overlap anything. */
+static bool share_out_frame(struct matching *matching, size_t index, double *row_sums,
+                            double *column_sums, size_t *rows, struct error *error)
+{
+    const struct edge *edges = matching->sequence->frames[index].edges;
+    size_t count = matching->sequence->frames[index].count;
+    uint32_t *pairs = matching->frames[index].pairs;
+    size_t row_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        row_count += i == 0 || edges[i].row != edges[i - 1].row;
+        row_sums[edges[i].row] += edges[i].score;
+        column_sums[edges[i].column] += edges[i].score;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double all = row_sums[edges[i].row] + column_sums[edges[i].column] - edges[i].score;
+        double share = all > DBL_EPSILON ? edges[i].score / all : 0;
+        pairs[i] = track_pairs_add(&matching->pairs, edges[i], share);
+        if (pairs[i] == NUMBERING_NONE) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        row_sums[edges[i].row] = column_sums[edges[i].column] = 0;
+    }
+    *rows = row_count;
+    return true;
+}
+
+/* The first pass: how well each pair of tracks goes together over the whole sequence. */
+static bool align_tracks(struct matching *matching, struct error *error)
+{
+    const struct sequence_overlaps *sequence = matching->sequence;
+    struct arena *arena = matching->work->arena;
+    size_t overlap_count = 0;
+    for (size_t i = 0; i < sequence->frame_count; i++) {
+        overlap_count += sequence->frames[i].count;
+    }
+    uint32_t *pairs = ARENA_NEW(arena, uint32_t, overlap_count);
+    struct match *matches = ARENA_NEW(arena, struct match, sequence->truth.count);
+    double *row_sums = ARENA_NEW(arena, double, sequence->truth.track_count);
+    double *column_sums = ARENA_NEW(arena, double, sequence->predictions.track_count);
+    if (!pairs || !matches || !row_sums || !column_sums) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < sequence->frame_count; i++) {
+        size_t most_matches;
+        matching->frames[i] = (struct matched_frame){.pairs = pairs, .matches = matches};
+        if (!share_out_frame(matching, i, row_sums, column_sums, &most_matches, error) ||
+            !work_continues(matching->work, error)) {
+            return false;
+        }
+        pairs += sequence->frames[i].count;
+        matches += most_matches;
+    }
+    for (size_t i = 0; i < matching->pairs.numbers.count; i++) {
+        struct edge pair = track_pairs_get(&matching->pairs, i);
+        matching->pairs.sums[i] = pair.score / (boxes_of(matching, pair) - pair.score);
+    }
+    return true;
+}
+
+static uint32_t alphas_reached(double iou)
+{
+    /* The guess is one short at most, so that only one comparison decides. */
+    uint32_t reached = (uint32_t)(iou * (HOTA_ALPHAS + 1) - 0.5);
+    return reached + (reached < HOTA_ALPHAS && iou >= hota_alpha(reached) - DBL_EPSILON);
+}
+
+static bool match_frame(const struct matching *matching, struct lane *lane, size_t index,
+                        struct error *error)
+{
+    const struct frame_overlaps *overlaps = &matching->sequence->frames[index];
+    struct matched_frame *frame = &matching->frames[index];
+    if (!ARRAY_RESERVE(matching->work->arena, lane->weighted, lane->capacity, overlaps->count)) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < overlaps->count; i++) {
+        lane->weighted[i] = overlaps->edges[i];
+        lane->weighted[i].score *= matching->pairs.sums[frame->pairs[i]];
+    }
+    struct assignment assignment;
+    if (!assigner_solve(lane->assigner, lane->weighted, overlaps->count, &assignment, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < assignment.count; i++) {
+        double iou = overlaps->edges[assignment.edges[i]].score;
+        frame->matches[i] =
+            (struct match){iou, frame->pairs[assignment.edges[i]], alphas_reached(iou)};
+    }
+    frame->match_count = assignment.count;
+    return true;
+}
+
+/* The second pass: one assignment in each frame, whatever the alpha. */
+static bool match_frames(void *data, size_t index, size_t lane_number, struct error *error)
+{
+    const struct matching *matching = data;
+    const struct sequence_overlaps *sequence = matching->sequence;
+    struct lane *lane = &matching->lanes[lane_number];
+    if (!lane->assigner) {
+        lane->assigner = assigner_create(matching->work, sequence->predictions.track_count);
+    }
+    if (!lane->assigner) {
+        return FAIL_MEMORY(error);
+    }
+    size_t end = (index + 1) * FRAMES_PER_TASK;
+    for (size_t i = index * FRAMES_PER_TASK; i < end && i < sequence->frame_count; i++) {
+        if (!match_frame(matching, lane, i, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The matches' pairs of tracks, grouped by how many alphas they reach. */
+struct levels {
+    uint32_t *pairs;
+    size_t starts[HOTA_ALPHAS + 2];
+    struct sum iou[HOTA_ALPHAS + 1];
+};
+
+static bool group_by_level(const struct matching *matching, struct levels *levels,
+                           struct error *error)
+{
+    const struct matched_frame *end = matching->frames + matching->sequence->frame_count;
+    for (const struct matched_frame *frame = matching->frames; frame < end; frame++) {
+        for (size_t i = 0; i < frame->match_count; i++) {
+            levels->starts[frame->matches[i].alphas]++;
+            sum_add(&levels->iou[frame->matches[i].alphas], frame->matches[i].iou);
+        }
+    }
+    /* Each level's end, which filling it backwards turns into its start. */
+    for (size_t level = 1; level < COUNT_OF(levels->starts); level++) {
+        levels->starts[level] += levels->starts[level - 1];
+    }
+    levels->pairs = ARENA_NEW(matching->work->arena, uint32_t, levels->starts[HOTA_ALPHAS]);
+    if (!levels->pairs) {
+        return FAIL_MEMORY(error);
+    }
+    for (const struct matched_frame *frame = matching->frames; frame < end; frame++) {
+        for (size_t i = 0; i < frame->match_count; i++) {
+            levels->pairs[--levels->starts[frame->matches[i].alphas]] = frame->matches[i].pair;
+        }
+    }
+    return true;
+}
+
+/* A pair of tracks with a match at the current alpha. */
+struct matched_pair {
+    double matches;
+    double boxes;
+};
+
+/* Goes from the strictest alpha down, so that each only adds matches to those of the one before. */
+static bool sum_levels(const struct matching *matching, const struct levels *levels, double *sums,
+                       struct error *error)
+{
+    struct arena *arena = matching->work->arena;
+    uint32_t *places = ARENA_NEW(arena, uint32_t, matching->pairs.numbers.count); /* from 1 */
+    struct matched_pair *matched =
+        ARENA_NEW(arena, struct matched_pair, levels->starts[HOTA_ALPHAS + 1]);
+    if (!places || !matched) {
+        return FAIL_MEMORY(error);
+    }
+    uint32_t matched_count = 0;
+    double iou = 0;
+    for (size_t level = HOTA_ALPHAS; level > 0; level--) {
+        for (size_t i = levels->starts[level]; i < levels->starts[level + 1]; i++) {
+            uint32_t pair = levels->pairs[i];
+            if (!places[pair]) {
+                matched[matched_count].boxes =
+                    boxes_of(matching, track_pairs_get(&matching->pairs, pair));
+                places[pair] = ++matched_count;
+            }
+            matched[places[pair] - 1].matches++;
+        }
+        double association = 0;
+        for (const struct matched_pair *pair = matched; pair < matched + matched_count; pair++) {
+            association += pair->matches * pair->matches / (pair->boxes - pair->matches);
+        }
+        iou += sum_value(levels->iou[level]);
+        double *at_alpha = sums + (level - 1) * HOTA_SUMS;
+        at_alpha[HOTA_MATCHES] = (double)(levels->starts[HOTA_ALPHAS + 1] - levels->starts[level]);
+        at_alpha[HOTA_ASSOCIATION] = association;
+        at_alpha[HOTA_IOU] = iou;
+    }
+    return true;
+}
+
+bool hota_match(const struct work *work, const struct sequence_overlaps *sequence, double *sums,
+                struct error *error)
+{
+    struct matching matching = {
+        .work = work,
+        .sequence = sequence,
+        .pairs.numbers.arena = work->arena,
+        .frames = ARENA_NEW(work->arena, struct matched_frame, sequence->frame_count),
+        .lanes = ARENA_NEW(work->arena, struct lane, work_lanes(work))};
+    if (!matching.frames || !matching.lanes) {
+        return FAIL_MEMORY(error);
+    }
+    struct levels levels = {0};
+    return align_tracks(&matching, error) &&
+           work_each(work, (sequence->frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK,
+                     match_frames, &matching, error) &&
+           group_by_level(&matching, &levels, error) && sum_levels(&matching, &levels, sums, error);
+}

@@ -1,0 +1,147 @@
+/* The identity metrics (Ristani and others, 2016), as in TrackEval's identity.py. */
+#include "core/base/sort.h"
+#include "core/metrics/tracking/track_pairs.h"
+#include "core/metrics/tracking/tracking.h"
+
+enum {
+    IDENTIFIED = TALLY_OWN, /* IDTP */
+    TALLY_SIZE,
+    BATCH = 256
+};
+
+enum identity_metric {
+    IDF1,
+    IDP,
+    IDR
+};
+
+static bool count_meetings(const struct frame_overlaps *frame, double iou_threshold,
+                           struct track_pairs *pairs, struct error *error)
+{
+    /* Picking out the close overlaps first spares a branch that cannot be predicted. */
+    uint32_t close[BATCH];
+    for (uint32_t next = 0; next < frame->count;) {
+        size_t count = 0;
+        for (; next < frame->count && count < BATCH; next++) {
+            close[count] = next;
+            count += frame->edges[next].score >= iou_threshold;
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (track_pairs_add(pairs, frame->edges[close[i]], 1) == NUMBERING_NONE) {
+                return FAIL_MEMORY(error);
+            }
+        }
+    }
+    return true;
+}
+
+static bool list_by_row(const struct work *work, const struct track_pairs *pairs,
+                        struct edge *edges, struct error *error)
+{
+    size_t count = pairs->numbers.count;
+    uint64_t *rows = ARENA_NEW(work->arena, uint64_t, count);
+    uint32_t *order = ARENA_NEW(work->arena, uint32_t, count);
+    if (!rows || !order) {
+        return FAIL_MEMORY(error);
+    }
+    for (uint32_t pair = 0; pair < count; pair++) {
+        rows[pair] = track_pairs_get(pairs, pair).row;
+        order[pair] = pair;
+    }
+    if (!sort_by_keys(work, rows, order, count, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        edges[i] = track_pairs_get(pairs, order[i]);
+    }
+    return true;
+}
+
+static bool count_sequence(const struct work *work, const struct sequence_overlaps *sequence,
+                           double iou_threshold, double *tally, struct error *error)
+{
+    struct track_pairs pairs = {.numbers.arena = work->arena};
+    for (size_t i = 0; i < sequence->frame_count; i++) {
+        if (!count_meetings(&sequence->frames[i], iou_threshold, &pairs, error)) {
+            return false;
+        }
+    }
+    struct edge *edges = ARENA_NEW(work->arena, struct edge, pairs.numbers.count);
+    struct assigner *assigner = assigner_create(work, sequence->predictions.track_count);
+    if (!edges || !assigner) {
+        return FAIL_MEMORY(error);
+    }
+    struct assignment assignment;
+    if (!list_by_row(work, &pairs, edges, error) ||
+        !assigner_solve(assigner, edges, pairs.numbers.count, &assignment, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < assignment.count; i++) {
+        tally[IDENTIFIED] += edges[assignment.edges[i]].score;
+    }
+    return true;
+}
+
+static struct score score_tally(int which, const double *tally)
+{
+    double true_boxes = tally[TALLY_TRUE_BOXES];
+    double predicted_boxes = tally[TALLY_PREDICTED_BOXES];
+    switch ((enum identity_metric)which) {
+    case IDP:
+        return score_ratio(tally[IDENTIFIED], predicted_boxes, "there are no predicted boxes");
+    case IDR:
+        return score_ratio(tally[IDENTIFIED], true_boxes, TRACKING_NO_TRUTH);
+    case IDF1:
+        break;
+    }
+    return score_ratio(2 * tally[IDENTIFIED], true_boxes + predicted_boxes, TRACKING_NO_BOXES);
+}
+
+static const struct measure identity = {TALLY_SIZE, true, count_sequence, score_tally};
+
+static bool compute(const struct metric *metric, const struct scope *scope,
+                    const struct config *config, struct outcome *outcome, struct error *error)
+{
+    return tracking_compute(&identity, metric->which, scope, config, outcome, error);
+}
+
+static bool find_losses(const struct scope *scope, const struct config *config, double *losses,
+                        struct error *error)
+{
+    return tracking_losses(&identity, IDF1, scope, config, losses, error);
+}
+
+static bool describe(const struct scope *scope, const struct config *config, size_t unit,
+                     json_t **facts, struct error *error)
+{
+    return tracking_describe(&identity, &tracking_identity_metrics, scope, config, unit, facts,
+                             error);
+}
+
+static const struct explainer explainer = {"1 - IDF1", find_losses, describe};
+
+#define IDENTITY_METRIC(kind)                                                                      \
+    .which = (kind), .compute = compute, .options = tracking_options, .explainer = &explainer,     \
+    .direction = HIGHER_IS_BETTER, .max = 1,                                                       \
+    .protocol = "{\"convention\": \"identity metrics, as in TrackEval\"}"
+
+#define MATCHING                                                                                   \
+    "Whole tracks are matched one to one so that the most boxes, called IDTP, have IoU of at "     \
+    "least iou_threshold with their partner's. "
+
+static const struct metric metrics[] = {
+    {IDENTITY_METRIC(IDF1), .name = "idf1", .display_name = "IDF1",
+     .description = "How well objects keep one id throughout: the F1 score of identified boxes.",
+     .methodology = MATCHING "IDF1 is 2 IDTP / (true boxes + predicted boxes).",
+     .example = TRACKING_EXAMPLE(0.5, "The first id identifies two boxes: 2 x 2/(4 + 4).")},
+    {IDENTITY_METRIC(IDP), .name = "idp", .display_name = "Identity precision",
+     .description = "The share of predicted boxes that are on their track's own object.",
+     .methodology = MATCHING "IDP is IDTP / predicted boxes.",
+     .example = TRACKING_EXAMPLE(0.5, "Two of the four predictions have the first id.")},
+    {IDENTITY_METRIC(IDR), .name = "idr", .display_name = "Identity recall",
+     .description = "The share of true boxes that are found under their object's own id.",
+     .methodology = MATCHING "IDR is IDTP / true boxes.",
+     .example = TRACKING_EXAMPLE(0.5, "The first id finds two of the four true boxes.")}};
+
+const struct metric_set tracking_identity_metrics = {&tracking_family, "identity", metrics,
+                                                     COUNT_OF(metrics)};

@@ -1,0 +1,243 @@
+#include "core/metrics/tracking/overlaps.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/metrics/tracking/sweep.h"
+
+enum {
+    FRAMES_PER_TASK = 16,
+    SLAB_EDGES = 1 << 19
+};
+
+/* Whatever the job's own threshold. */
+static const double distractor_iou = 0.5 - DBL_EPSILON;
+
+struct lane {
+    struct sweep sweep;
+    struct assigner *assigner;
+    struct edge *close; /* the overlaps that could tie a prediction to a distractor */
+    size_t close_capacity;
+    struct edge *slab; /* room for the frames' results */
+    size_t slab_left;
+    char apart[64]; /* from the next lane's cache line */
+};
+
+struct finding {
+    struct arena *arena;
+    struct work scratch;
+    const struct track_boxes *truth;
+    const struct track_boxes *predictions;
+    enum benchmark benchmark;
+    int64_t frame_offset;
+    struct lane *lanes;
+    bool *is_excused; /* for each predicted box: it is on a distractor, and is not scored */
+    struct sequence_overlaps *result;
+};
+
+/* One side's boxes in one frame. */
+struct span {
+    size_t start;
+    size_t count;
+};
+
+static bool is_scored(enum benchmark benchmark, struct track_label label)
+{
+    return label.is_flagged && (benchmark == BENCHMARK_MOT15 || label.class == TRACK_PEDESTRIAN);
+}
+
+static bool is_distractor(enum benchmark benchmark, struct track_label label)
+{
+    return label.class == TRACK_PERSON_ON_VEHICLE || label.class == TRACK_STATIC_PERSON ||
+           label.class == TRACK_DISTRACTOR || label.class == TRACK_REFLECTION ||
+           (label.class == TRACK_NON_MOTORISED_VEHICLE && benchmark == BENCHMARK_MOT20);
+}
+
+static struct span span_of(const struct track_boxes *side, size_t frame)
+{
+    return (struct span){side->frame_starts[frame],
+                         side->frame_starts[frame + 1] - side->frame_starts[frame]};
+}
+
+static int compare_frames(const void *a, const void *b)
+{
+    int64_t first = *(const int64_t *)a;
+    int64_t second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static struct span span_of_number(const struct track_boxes *side, int64_t number)
+{
+    const int64_t *found =
+        bsearch(&number, side->frames, side->frame_count, sizeof number, compare_frames);
+    return found ? span_of(side, (size_t)(found - side->frames)) : (struct span){0};
+}
+
+/* Marks the predictions that are assigned to distractors when all the truth competes for them. */
+static bool excuse_distracted(const struct finding *finding, struct lane *lane, struct span truth,
+                              struct span predictions, size_t *excused, struct error *error)
+{
+    const struct sweep *sweep = &lane->sweep;
+    if (!lane->assigner) {
+        lane->assigner = assigner_create(&finding->scratch, finding->predictions->track_count);
+    }
+    if (!lane->assigner ||
+        !ARRAY_RESERVE(finding->scratch.arena, lane->close, lane->close_capacity, sweep->count)) {
+        return FAIL_MEMORY(error);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < sweep->count; i++) {
+        lane->close[count] = sweep->overlaps[i];
+        count += sweep->overlaps[i].score >= distractor_iou;
+    }
+    struct assignment assignment;
+    if (!assigner_solve(lane->assigner, lane->close, count, &assignment, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < assignment.count; i++) {
+        struct edge match = lane->close[assignment.edges[i]];
+        if (is_distractor(finding->benchmark, finding->truth->labels[truth.start + match.row])) {
+            finding->is_excused[predictions.start + match.column] = true;
+            ++*excused;
+        }
+    }
+    return true;
+}
+
+static bool make_room(const struct finding *finding, struct lane *lane, struct error *error)
+{
+    size_t needed = lane->sweep.count;
+    if (needed <= lane->slab_left) {
+        return true;
+    }
+    size_t usual = finding->truth->count < SLAB_EDGES ? finding->truth->count : SLAB_EDGES;
+    lane->slab_left = needed > usual / 4 ? needed : usual;
+    lane->slab = ARENA_NEW(finding->arena, struct edge, lane->slab_left);
+    return lane->slab || FAIL_MEMORY(error);
+}
+
+static void keep_scored(const struct finding *finding, struct lane *lane, struct span truth,
+                        struct span predictions, struct frame_overlaps *frame)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < lane->sweep.count; i++) {
+        struct edge overlap = lane->sweep.overlaps[i];
+        size_t true_box = truth.start + overlap.row;
+        size_t predicted_box = predictions.start + overlap.column;
+        lane->slab[count] =
+            (struct edge){finding->truth->tracks[true_box],
+                          finding->predictions->tracks[predicted_box], overlap.score};
+        count += is_scored(finding->benchmark, finding->truth->labels[true_box]) &&
+                 !finding->is_excused[predicted_box];
+    }
+    frame->edges = lane->slab;
+    frame->count = count;
+    if (count > 0) {
+        lane->slab += count;
+        lane->slab_left -= count;
+    }
+}
+
+static bool find_in_frame(const struct finding *finding, struct lane *lane, size_t frame,
+                          struct error *error)
+{
+    struct span truth = span_of(finding->truth, frame);
+    struct span predictions =
+        span_of_number(finding->predictions, finding->truth->frames[frame] - finding->frame_offset);
+    bool has_scored = false;
+    bool has_distractors = false;
+    for (size_t box = truth.start; box < truth.start + truth.count; box++) {
+        has_scored |= is_scored(finding->benchmark, finding->truth->labels[box]);
+        has_distractors |= is_distractor(finding->benchmark, finding->truth->labels[box]);
+    }
+    struct box_run rows = {finding->truth->boxes + truth.start, truth.count};
+    struct box_run columns = {finding->predictions->boxes + predictions.start, predictions.count};
+    size_t excused = 0;
+    if (!sweep_frame(&lane->sweep, rows, columns, error) || !make_room(finding, lane, error) ||
+        (has_distractors && finding->benchmark != BENCHMARK_MOT15 &&
+         !excuse_distracted(finding, lane, truth, predictions, &excused, error))) {
+        return false;
+    }
+    keep_scored(finding, lane, truth, predictions, &finding->result->frames[frame]);
+    finding->result->frames[frame].has_both_sides = has_scored && excused < predictions.count;
+    return true;
+}
+
+static bool find_in_frames(void *data, size_t index, size_t lane, struct error *error)
+{
+    const struct finding *finding = data;
+    finding->lanes[lane].sweep.arena = finding->scratch.arena;
+    size_t end = (index + 1) * FRAMES_PER_TASK;
+    for (size_t frame = index * FRAMES_PER_TASK; frame < end && frame < finding->truth->frame_count;
+         frame++) {
+        if (!find_in_frame(finding, &finding->lanes[lane], frame, error)) {
+            return FAIL_WITHIN(error, "frame %" PRId64, finding->truth->frames[frame]);
+        }
+    }
+    return true;
+}
+
+static void count_scored(const struct finding *finding)
+{
+    struct sequence_overlaps *result = finding->result;
+    for (size_t box = 0; box < finding->truth->count; box++) {
+        struct track_label label = finding->truth->labels[box];
+        bool scored = is_scored(finding->benchmark, label);
+        result->truth.per_track[finding->truth->tracks[box]] += scored;
+        result->truth.count += scored;
+        result->dropped_for_class += label.is_flagged && !scored;
+    }
+    for (size_t box = 0; box < finding->predictions->count; box++) {
+        bool scored = !finding->is_excused[box];
+        result->predictions.per_track[finding->predictions->tracks[box]] += scored;
+        result->predictions.count += scored;
+    }
+}
+
+static struct scored_boxes no_boxes_yet(struct arena *arena, const struct track_boxes *side)
+{
+    return (struct scored_boxes){.track_count = side->track_count,
+                                 .per_track = ARENA_NEW(arena, uint32_t, side->track_count)};
+}
+
+static bool find_in_sequence(struct finding *finding, struct error *error)
+{
+    struct sequence_overlaps *result = finding->result;
+    size_t frame_count = finding->truth->frame_count;
+    *result = (struct sequence_overlaps){
+        .frames = ARENA_NEW(finding->arena, struct frame_overlaps, frame_count),
+        .frame_count = frame_count,
+        .truth = no_boxes_yet(finding->arena, finding->truth),
+        .predictions = no_boxes_yet(finding->arena, finding->predictions)};
+    finding->lanes = ARENA_NEW(finding->scratch.arena, struct lane, work_lanes(&finding->scratch));
+    finding->is_excused = ARENA_NEW(finding->scratch.arena, bool, finding->predictions->count);
+    if (!result->frames || !result->truth.per_track || !result->predictions.per_track ||
+        !finding->lanes || !finding->is_excused) {
+        return FAIL_MEMORY(error);
+    }
+    if (!work_each(&finding->scratch, (frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK,
+                   find_in_frames, finding, error)) {
+        return false;
+    }
+    count_scored(finding);
+    return true;
+}
+
+bool overlaps_find(const struct work *work, const struct track_boxes *truth,
+                   const struct track_boxes *predictions, enum benchmark benchmark,
+                   int64_t frame_offset, struct sequence_overlaps *overlaps, struct error *error)
+{
+    struct finding finding = {.arena = work->arena,
+                              .truth = truth,
+                              .predictions = predictions,
+                              .benchmark = benchmark,
+                              .frame_offset = frame_offset,
+                              .result = overlaps};
+    if (!work_scratch(work, &finding.scratch, error)) {
+        return false;
+    }
+    bool found = find_in_sequence(&finding, error);
+    arena_destroy(finding.scratch.arena);
+    return found;
+}

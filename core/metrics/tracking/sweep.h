@@ -1,0 +1,34 @@
+/* Finds the boxes of one frame that overlap, in time that grows with the pairs that share an
+ * x range rather than with all pairs. */
+#pragma once
+
+#include "core/data/overlap.h"
+#include "core/metrics/tracking/assignment.h"
+
+enum {
+    SWEEP_OVERLAP_LIMIT = 1 << 25 /* in one frame: 5,792 boxes a side, all on one spot */
+};
+
+/* Boxes in the order of their left edges. */
+struct box_run {
+    const struct corners *boxes;
+    size_t count;
+};
+
+/* Reused from frame to frame: `struct sweep sweep = {.arena = arena}`. */
+struct sweep {
+    struct arena *arena;
+
+    /* By row. Rows and columns are places in the two runs, and scores are IoUs above 0. */
+    struct edge *overlaps;
+    size_t count;
+    size_t capacity;
+
+    uint32_t *open; /* columns whose x range holds the sweep line */
+    size_t open_capacity;
+    uint32_t *near; /* columns that meet the current row */
+    size_t near_capacity;
+};
+
+bool sweep_frame(struct sweep *sweep, struct box_run rows, struct box_run columns,
+                 struct error *error);

@@ -1,0 +1,292 @@
+#include "core/metrics/tracking/tracking.h"
+
+const struct family tracking_family = {
+    .name = "tracking",
+    .display_name = "Multi-object tracking",
+    .data = DATA_TRACKS,
+    .reference = "TrackEval (Luiten and Hoffhues), on MOTChallenge 2D boxes",
+    .schema = "mot_challenge_v1",
+    .task_type = "tracking",
+    .required_columns = STRINGS("frame", "id", "left", "top", "width", "height"),
+    .no_sample = "tracking is scored on whole sequences",
+    .no_interval = "the frames of a sequence are not independent, so no interval would be honest"};
+
+static const char *const benchmark_names[] = {
+    [BENCHMARK_MOT15] = "MOT15", [BENCHMARK_MOT16] = "MOT16", [BENCHMARK_MOT17] = "MOT17",
+    [BENCHMARK_MOT20] = "MOT20", [BENCHMARK_AUTO] = "auto",   NULL};
+
+static const struct option iou_threshold = {
+    .name = "iou_threshold",
+    .type = OPTION_NUMBER,
+    .help = "The least IoU of a match, for the CLEAR and identity metrics. HOTA and its parts "
+            "average over thresholds of their own.",
+    .fallback = "0.5",
+    .max = 1,
+    .above_min = true};
+
+static const struct option benchmark = {
+    .name = "benchmark",
+    .type = OPTION_CHOICE,
+    .help = "Whose rules to clean the data by. MOT15 has no classes; the others score pedestrians "
+            "and excuse predictions on distractors. auto chooses by each sequence's columns and "
+            "name.",
+    .fallback = "\"auto\"",
+    .choices = benchmark_names};
+
+static const struct option frame_offset = {
+    .name = "frame_offset",
+    .type = OPTION_INTEGER,
+    .help = "Added to the predictions' frames: 1 for a tracker that counts from 0 when the truth "
+            "counts from 1.",
+    .fallback = "0",
+    .min = -0x1p53,
+    .max = 0x1p53};
+
+const struct option *const tracking_options[] = {&iou_threshold, &benchmark, &frame_offset, NULL};
+
+/* Keys of shared work, so without padding. */
+struct rules {
+    int64_t frame_offset;
+    int64_t benchmark;
+};
+
+struct tally_key {
+    struct rules rules;
+    double iou_threshold;
+    const struct measure *measure;
+};
+
+static struct rules rules_of(const struct config *config)
+{
+    return (struct rules){(int64_t)config_number(config, &frame_offset),
+                          config_choice(config, &benchmark)};
+}
+
+static enum benchmark benchmark_of(const struct tracks *tracks, size_t sequence, struct rules rules)
+{
+    if (rules.benchmark != BENCHMARK_AUTO) {
+        return (enum benchmark)rules.benchmark;
+    }
+    if (!tracks->truth->sequences[sequence].has_classes) {
+        return BENCHMARK_MOT15;
+    }
+    return text_starts_with(tracks->truth->names[sequence], "MOT20") ? BENCHMARK_MOT20
+                                                                     : BENCHMARK_MOT17;
+}
+
+static bool check_first_frames(const struct scope *scope, const struct config *config,
+                               struct error *error)
+{
+    if (config_get(config, &frame_offset)->given) {
+        return true;
+    }
+    const struct tracks *tracks = scope->dataset->content;
+    for (size_t i = 0; i < scope->selection.count; i++) {
+        size_t sequence = selection_unit(scope->selection, i);
+        const struct track_boxes *truth = &tracks->truth->sequences[sequence];
+        const struct track_boxes *predictions = &tracks->predictions.sequences[sequence];
+        if (predictions->count > 0 && predictions->frames[0] == 0 && truth->count > 0 &&
+            truth->frames[0] != 0) {
+            return FAIL(error,
+                        "%.*s: the predictions have a frame 0 and the truth has none; set the "
+                        "metric's frame_offset to 1 if the tracker counts frames from 0, or to 0 "
+                        "if the frames do line up",
+                        TEXT_ARGS(tracks->truth->names[sequence]));
+        }
+    }
+    return true;
+}
+
+struct overlap_loop {
+    const struct scope *scope;
+    struct rules rules;
+    struct sequence_overlaps *sequences;
+};
+
+static bool overlap_sequence(void *data, size_t index, size_t lane, struct error *error)
+{
+    (void)lane;
+    const struct overlap_loop *loop = data;
+    const struct tracks *tracks = loop->scope->dataset->content;
+    return overlaps_find(loop->scope->work, &tracks->truth->sequences[index],
+                         &tracks->predictions.sequences[index],
+                         benchmark_of(tracks, index, loop->rules), loop->rules.frame_offset,
+                         &loop->sequences[index], error) ||
+           FAIL_WITHIN(error, "%.*s", TEXT_ARGS(tracks->truth->names[index]));
+}
+
+static bool build_overlaps(const struct scope *scope, const void *key, const void **shared,
+                           struct error *error)
+{
+    const struct dataset *dataset = scope->dataset;
+    struct overlap_loop loop = {
+        scope, *(const struct rules *)key,
+        ARENA_NEW(scope->work->arena, struct sequence_overlaps, dataset->unit_count)};
+    if (!loop.sequences) {
+        return FAIL_MEMORY(error);
+    }
+    if (!work_each(scope->work, dataset->unit_count, overlap_sequence, &loop, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < dataset->unit_count; i++) {
+        if (loop.sequences[i].dropped_for_class > 0) {
+            work_warn(scope->work, "truth_not_scored",
+                      "%.*s: %zu true boxes are flagged to be scored but were dropped, as their "
+                      "class is not 1 (pedestrian); \"benchmark\": \"MOT15\" ignores classes",
+                      TEXT_ARGS(dataset->ids[i]), loop.sequences[i].dropped_for_class);
+        }
+    }
+    *shared = loop.sequences;
+    return true;
+}
+
+static bool share_overlaps(const struct scope *scope, struct rules rules,
+                           const struct sequence_overlaps **sequences, struct error *error)
+{
+    const void *shared = NULL;
+    bool built =
+        scope_share(scope, SHARE_DATASET, build_overlaps, &rules, sizeof rules, &shared, error);
+    *sequences = shared;
+    return built;
+}
+
+struct tally_loop {
+    const struct work *work;
+    const struct tally_key *key;
+    const struct sequence_overlaps *sequences;
+    double *tallies;
+};
+
+static bool tally_sequence(void *data, size_t index, size_t lane, struct error *error)
+{
+    (void)lane;
+    const struct tally_loop *loop = data;
+    const struct measure *measure = loop->key->measure;
+    const struct sequence_overlaps *sequence = &loop->sequences[index];
+    double *tally = loop->tallies + index * measure->tally_size;
+    tally[TALLY_TRUE_BOXES] = (double)sequence->truth.count;
+    tally[TALLY_PREDICTED_BOXES] = (double)sequence->predictions.count;
+    struct work scratch;
+    if (!work_scratch(loop->work, &scratch, error)) {
+        return false;
+    }
+    bool counted = measure->count(&scratch, sequence, loop->key->iou_threshold, tally, error);
+    arena_destroy(scratch.arena);
+    return counted;
+}
+
+static bool build_tallies(const struct scope *scope, const void *key, const void **shared,
+                          struct error *error)
+{
+    struct tally_loop loop = {.work = scope->work, .key = key};
+    size_t count = scope->dataset->unit_count;
+    loop.tallies = ARENA_NEW(scope->work->arena, double, loop.key->measure->tally_size *count);
+    if (!loop.tallies) {
+        return FAIL_MEMORY(error);
+    }
+    *shared = loop.tallies;
+    return share_overlaps(scope, loop.key->rules, &loop.sequences, error) &&
+           work_each(scope->work, count, tally_sequence, &loop, error);
+}
+
+/* One tally for each sequence of the dataset. */
+static bool share_tallies(const struct measure *measure, const struct scope *scope,
+                          const struct config *config, const double **tallies, struct error *error)
+{
+    struct tally_key key = {rules_of(config),
+                            measure->uses_threshold ? config_number(config, &iou_threshold) : 0,
+                            measure};
+    const void *shared = NULL;
+    bool built = scope_share(scope, SHARE_DATASET, build_tallies, &key, sizeof key, &shared, error);
+    *tallies = shared;
+    return built;
+}
+
+bool tracking_tally(const struct measure *measure, const struct scope *scope,
+                    const struct config *config, double total[TALLY_SIZE_LIMIT],
+                    struct error *error)
+{
+    const double *tallies;
+    if (!check_first_frames(scope, config, error) ||
+        !share_tallies(measure, scope, config, &tallies, error)) {
+        return false;
+    }
+    memset(total, 0, TALLY_SIZE_LIMIT * sizeof *total);
+    for (size_t i = 0; i < scope->selection.count; i++) {
+        const double *tally = tallies + selection_unit(scope->selection, i) * measure->tally_size;
+        for (size_t number = 0; number < measure->tally_size; number++) {
+            total[number] += tally[number];
+        }
+    }
+    return true;
+}
+
+/* Such as "MOT17", or "MOT15, MOT17" where sequences differ. */
+static bool state_benchmarks(const struct scope *scope, const struct config *config,
+                             json_t *protocol, struct error *error)
+{
+    bool is_used[BENCHMARK_AUTO] = {false};
+    for (size_t i = 0; i < scope->dataset->unit_count; i++) {
+        is_used[benchmark_of(scope->dataset->content, i, rules_of(config))] = true;
+    }
+    struct buffer names = {.arena = scope->work->arena};
+    for (size_t i = 0; i < COUNT_OF(is_used); i++) {
+        if (is_used[i]) {
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", benchmark_names[i]);
+        }
+    }
+    return (!names.failed &&
+            json_object_set_new(protocol, "benchmark_applied", json_string(names.data)) == 0) ||
+           FAIL_MEMORY(error);
+}
+
+bool tracking_compute(const struct measure *measure, int which, const struct scope *scope,
+                      const struct config *config, struct outcome *outcome, struct error *error)
+{
+    double total[TALLY_SIZE_LIMIT];
+    if (!tracking_tally(measure, scope, config, total, error)) {
+        return false;
+    }
+    outcome->score = measure->score(which, total);
+    if (total[TALLY_TRUE_BOXES] == 0 && !outcome->score.reason) {
+        outcome->doubt = TRACKING_NO_TRUTH;
+    }
+    return !outcome->protocol || state_benchmarks(scope, config, outcome->protocol, error);
+}
+
+bool tracking_losses(const struct measure *measure, int which, const struct scope *scope,
+                     const struct config *config, double *losses, struct error *error)
+{
+    const double *tallies;
+    if (!share_tallies(measure, scope, config, &tallies, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < scope->dataset->unit_count; i++) {
+        const double *tally = tallies + i * measure->tally_size;
+        struct score score = measure->score(which, tally);
+        /* With no truth, any prediction is wholly wrong. */
+        losses[i] = score.reason ? tally[TALLY_PREDICTED_BOXES] > 0 : 1 - score.value;
+    }
+    return true;
+}
+
+bool tracking_describe(const struct measure *measure, const struct metric_set *set,
+                       const struct scope *scope, const struct config *config, size_t unit,
+                       json_t **facts, struct error *error)
+{
+    const double *tallies;
+    if (!share_tallies(measure, scope, config, &tallies, error)) {
+        return false;
+    }
+    const double *tally = tallies + unit * measure->tally_size;
+    *facts = json_pack("{so so}", "true_boxes", json_of_count(tally[TALLY_TRUE_BOXES]),
+                       "predicted_boxes", json_of_count(tally[TALLY_PREDICTED_BOXES]));
+    for (size_t i = 0; *facts && i < set->count; i++) {
+        double value = measure->score(set->metrics[i].which, tally).value;
+        if (json_object_set_new(*facts, set->metrics[i].name, json_of_count(value)) != 0) {
+            json_decref(*facts);
+            *facts = NULL;
+        }
+    }
+    return *facts || FAIL_MEMORY(error);
+}
