@@ -55,17 +55,6 @@ VECTORISED static void find_uniform_bins(const double *restrict confidences, siz
     }
 }
 
-static void find_quantile_bins(const struct filling *filling, const double *confidences,
-                               size_t count, uint32_t *restrict bins)
-{
-    memset(bins, 0, count * sizeof *bins);
-    for (uint32_t left = filling->binning.count; left > 1; left -= left / 2) {
-        for (size_t i = 0; i < count; i++) {
-            bins[i] += (uint32_t)(filling->edges[bins[i] + left / 2] < confidences[i]) * (left / 2);
-        }
-    }
-}
-
 VECTORISED static void fill_bins(const void *context, const struct block *block,
                                  double *restrict totals)
 {
@@ -77,7 +66,7 @@ VECTORISED static void fill_bins(const void *context, const struct block *block,
         block_numbers(block, filling->binning.forecast->confidences, buffer);
     forecast_outcomes(filling->binning.forecast, block, outcomes);
     if (filling->edges) {
-        find_quantile_bins(filling, confidences, count, places);
+        order_find_bins(filling->edges, filling->binning.count, confidences, count, places);
     } else {
         find_uniform_bins(confidences, count, filling->binning.count, places);
     }

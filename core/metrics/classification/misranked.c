@@ -40,13 +40,12 @@ static void share_losses(const struct problem *problem, const struct rows *rows,
     }
 }
 
-bool misranked_shares(const struct scope *scope, const struct problem *problem,
+bool misranked_shares(const struct rows *rows, const struct problem *problem,
                       const struct column *scores, double *losses, struct error *error)
 {
-    struct rows rows = rows_weighted(scope);
-    size_t count = rows.selection.count;
-    uint64_t *keys = ARENA_NEW(scope->work->arena, uint64_t, count);
-    uint32_t *order = ARENA_NEW(scope->work->arena, uint32_t, count);
+    size_t count = rows->selection.count;
+    uint64_t *keys = ARENA_NEW(rows->work->arena, uint64_t, count);
+    uint32_t *order = ARENA_NEW(rows->work->arena, uint32_t, count);
     if (!keys || !order) {
         return FAIL_MEMORY(error);
     }
@@ -54,10 +53,10 @@ bool misranked_shares(const struct scope *scope, const struct problem *problem,
         keys[row] = sort_key_of_number(scores->numbers[row]);
         order[row] = (uint32_t)row;
     }
-    if (!sort_by_keys(scope->work, keys, order, count, error)) {
+    if (!sort_by_keys(rows->work, keys, order, count, error)) {
         return false;
     }
-    share_losses(problem, &rows, keys, order, losses);
+    share_losses(problem, rows, keys, order, losses);
     return true;
 }
 
@@ -79,7 +78,8 @@ static bool find_misranked(const struct scope *scope, const struct config *confi
         return false;
     }
     if (problem.score) {
-        return misranked_shares(scope, &problem, problem.score, losses, error);
+        struct rows rows = rows_weighted(scope);
+        return misranked_shares(&rows, &problem, problem.score, losses, error);
     }
     const struct class_scores *scores;
     return class_scores_get(scope, &problem, &scores, error) &&

@@ -3,9 +3,9 @@
 
 #include "core/metrics/classification/problem.h"
 
-/* Over the scope's rows, which are a whole dataset: the share of the other side's rows that are on
+/* Over the rows of a whole dataset: the share of the other side's rows that are on
  * the wrong side of each row's score, with ties counting half. */
-bool misranked_shares(const struct scope *scope, const struct problem *problem,
+bool misranked_shares(const struct rows *rows, const struct problem *problem,
                       const struct column *scores, double *losses, struct error *error);
 
 /* Those shares for two classes; for more, how far the label's score is below the top one. */

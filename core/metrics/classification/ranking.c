@@ -209,7 +209,7 @@ static bool build_rankings(const struct scope *scope, const void *key, const voi
         return false;
     }
     struct arena *arena = scope->work->arena;
-    bool is_whole = !scope->multiplicity && !scope->selection.units;
+    bool is_whole = scope_is_whole(scope);
     if (is_whole) {
         tournament.points =
             ARENA_NEW(arena, struct ranking_point, tournament.count * CHART_POINT_LIMIT);

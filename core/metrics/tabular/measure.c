@@ -1,6 +1,7 @@
 #include "core/metrics/tabular/measure.h"
 
 #include <assert.h>
+#include <float.h>
 
 const char reason_no_rows[] = "no row has any weight";
 const char reason_overflow[] = "the value is too large for a double";
@@ -51,20 +52,31 @@ static void store_block(void *context, const struct block *block)
     }
 }
 
-bool measure_each(const struct scope *scope, const struct rows *rows, struct measure measure,
-                  double *values, struct error *error)
+static bool store(const struct rows *rows, struct measure measure, double *values,
+                  struct error *error)
 {
-    if (rows->weights || rows->selection.units) {
-        memset(values, 0, scope->dataset->unit_count * sizeof *values);
-    }
     return rows_visit(rows, store_block, &(struct storing){measure, values}, error);
+}
+
+bool measure_losses_of(const struct scope *scope, const struct rows *rows, struct measure measure,
+                       double *losses, struct error *error)
+{
+    size_t count = scope->dataset->unit_count;
+    memset(losses, 0, count * sizeof *losses);
+    if (!store(rows, measure, losses, error)) {
+        return false;
+    }
+    for (size_t row = 0; row < count; row++) {
+        losses[row] = isfinite(losses[row]) ? losses[row] : DBL_MAX;
+    }
+    return true;
 }
 
 bool measure_losses(const struct scope *scope, struct measure measure, double *losses,
                     struct error *error)
 {
     struct rows rows = rows_weighted(scope);
-    return measure_each(scope, &rows, measure, losses, error);
+    return measure_losses_of(scope, &rows, measure, losses, error);
 }
 
 static bool build_column(const struct scope *scope, const void *key, const void **shared,
@@ -73,8 +85,7 @@ static bool build_column(const struct scope *scope, const void *key, const void 
     struct rows rows = rows_selected(scope);
     double *values = ARENA_NEW(scope->work->arena, double, rows.selection.count);
     *shared = values;
-    return values ? measure_each(scope, &rows, *(const struct measure *)key, values, error)
-                  : FAIL_MEMORY(error);
+    return values ? store(&rows, *(const struct measure *)key, values, error) : FAIL_MEMORY(error);
 }
 
 bool measure_column(const struct scope *scope, struct measure measure, const double **values,

@@ -40,11 +40,12 @@ bool measure_mean(const struct scope *scope, struct measure measure, const char 
 bool measure_share(const struct scope *scope, struct measure measure, struct score *score,
                    struct error *error);
 
-/* Sets `values[row]` for each of `rows` that counts, and to 0 for the dataset's other rows. */
-bool measure_each(const struct scope *scope, const struct rows *rows, struct measure measure,
-                  double *values, struct error *error);
+/* For an explainer: the values of `rows`, and 0 for the dataset's other rows. A row whose value is
+ * not finite makes its metric null, so it is the worst there can be. */
+bool measure_losses_of(const struct scope *scope, const struct rows *rows, struct measure measure,
+                       double *losses, struct error *error);
 
-/* The same over the scope's weighted rows, for an explainer. */
+/* The same over the scope's weighted rows. */
 bool measure_losses(const struct scope *scope, struct measure measure, double *losses,
                     struct error *error);
 

@@ -90,6 +90,17 @@ double order_quantile(const struct order *order, double level)
     return value;
 }
 
+void order_find_bins(const double *edges, uint32_t bin_count, const double *values, size_t count,
+                     uint32_t *restrict bins)
+{
+    memset(bins, 0, count * sizeof *bins);
+    for (uint32_t left = bin_count; left > 1; left -= left / 2) {
+        for (size_t i = 0; i < count; i++) {
+            bins[i] += (uint32_t)(edges[bins[i] + left / 2] < values[i]) * (left / 2);
+        }
+    }
+}
+
 static bool sort_rows_by(const struct work *work, const struct column *column, uint32_t *rows,
                          size_t count, struct error *error)
 {

@@ -23,6 +23,10 @@ double order_at(const struct order *order, size_t position);
 /* Interpolates linearly at position level * (size - 1), as numpy.quantile does. */
 double order_quantile(const struct order *order, double level);
 
+/* For each value, how many of the rising `edges[1 .. bin_count)` are strictly below it. */
+void order_find_bins(const double *edges, uint32_t bin_count, const double *values, size_t count,
+                     uint32_t *bins);
+
 /* The selected rows by group, then time, then row number. Either column may be NULL. */
 bool order_rows(const struct rows *rows, const struct column *group, const struct column *time,
                 const uint32_t **ordered, struct error *error);

@@ -235,8 +235,19 @@ bool rows_total(const struct rows *rows, block_adder add, const void *context, d
     return done;
 }
 
-bool rows_filter(const struct rows *rows, row_test keeps, const void *context,
-                 struct selection *kept, struct error *error)
+static void add_weight(const void *context, const struct block *block, double *total)
+{
+    (void)context;
+    *total += block_total_weight(block);
+}
+
+bool rows_total_weight(const struct rows *rows, double *weight, struct error *error)
+{
+    return rows_total(rows, add_weight, NULL, weight, 1, error);
+}
+
+bool rows_where(const struct rows *rows, row_test keeps, const void *context,
+                struct selection *kept, struct error *error)
 {
     uint32_t *units = ARENA_NEW(rows->work->arena, uint32_t, rows->selection.count);
     if (!units) {

@@ -22,6 +22,12 @@ static inline const struct table *scope_table(const struct scope *scope)
     return scope->dataset->content;
 }
 
+/* Neither a slice nor a draw: the place for warnings that those would only repeat. */
+static inline bool scope_is_whole(const struct scope *scope)
+{
+    return !scope->selection.units && !scope->multiplicity;
+}
+
 /* scope_share() for a key that is a variable and a result of any pointer type. */
 #define SCOPE_SHARE(scope, level, build, key, shared, error)                                       \
     scope_share((scope), (level), (build), &(key), sizeof(key), (const void **)(shared), (error))
@@ -78,8 +84,10 @@ typedef void (*block_adder)(const void *context, const struct block *block, doub
 bool rows_total(const struct rows *rows, block_adder add, const void *context, double *totals,
                 size_t width, struct error *error);
 
+bool rows_total_weight(const struct rows *rows, double *weight, struct error *error);
+
 typedef bool (*row_test)(const void *context, size_t row);
 
 /* The selected rows that pass the test, in the arena of `rows`. */
-bool rows_filter(const struct rows *rows, row_test keeps, const void *context,
-                 struct selection *kept, struct error *error);
+bool rows_where(const struct rows *rows, row_test keeps, const void *context,
+                struct selection *kept, struct error *error);

@@ -1,0 +1,203 @@
+/* What a team finds when it can look into only so many alerts. */
+#include "core/base/sort.h"
+#include "core/metrics/anomaly/timeline.h"
+#include "core/metrics/tabular/order.h"
+
+static const struct option option_budget = {
+    .name = "budget",
+    .type = OPTION_INTEGER,
+    .help = "How many of the highest scores become alerts, in the table or in each `per`.",
+    .required = true,
+    .min = 1,
+    .max = 1e12,
+};
+
+static const struct option option_per = {
+    .name = "per",
+    .type = OPTION_DURATION,
+    .help = "The budget is renewed in each window of this length, counted from 1970 in UTC and "
+            "shared by all series.",
+};
+
+struct spending {
+    const double *scores;
+    const struct codes *labels;
+    size_t positive;
+    size_t budget;
+    int64_t per; /* 0: the table is one window */
+};
+
+struct spent {
+    size_t alerts;
+    size_t hits;
+    size_t positives;
+};
+
+/* `rows` are a window's, in time order, which settles ties. `scores` is scratch for as many. */
+static bool spend(const struct work *work, const struct spending *spending, const uint32_t *rows,
+                  size_t count, double *scores, struct spent *spent, struct error *error)
+{
+    double cut = -INFINITY;
+    size_t at_cut = 0; /* alerts left for rows that score exactly that */
+    if (count > spending->budget) {
+        for (size_t i = 0; i < count; i++) {
+            scores[i] = spending->scores[rows[i]];
+        }
+        if (!sort_numbers(work, scores, count, error)) {
+            return false;
+        }
+        cut = scores[count - spending->budget];
+        for (size_t i = count - spending->budget; i < count && scores[i] == cut; i++) {
+            at_cut++;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        double score = spending->scores[rows[i]];
+        bool takes_tie = score == cut && at_cut > 0;
+        bool is_alert = score > cut || takes_tie;
+        bool is_positive = codes_at(*spending->labels, rows[i]) == spending->positive;
+        at_cut -= takes_tie;
+        spent->alerts += is_alert;
+        spent->positives += is_positive;
+        spent->hits += is_alert && is_positive;
+    }
+    return true;
+}
+
+/* The position after the last row in the window of the row at `start`. */
+static size_t window_end(const struct column *time, int64_t per, const uint32_t *rows, size_t start,
+                         size_t count)
+{
+    if (per == 0) {
+        return count;
+    }
+    int64_t first = time->times[rows[start]];
+    int64_t into_window = first % per < 0 ? first % per + per : first % per;
+    size_t end = start + 1;
+    while (end < count && time->times[rows[end]] - first < per - into_window) {
+        end++;
+    }
+    return end;
+}
+
+static bool spend_windows(const struct scope *scope, const struct work *scratch,
+                          const struct spending *spending, struct spent *spent, struct error *error)
+{
+    const struct column *time = table_column(scope_table(scope), &role_timestamp);
+    struct rows rows = {.work = scratch, .selection = scope->selection};
+    size_t count = rows.selection.count;
+    const uint32_t *order;
+    if (!order_rows(&rows, NULL, time, &order, error)) {
+        return false;
+    }
+    double *scores = ARENA_NEW(scratch->arena, double, count);
+    if (!scores) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t start = 0, end; start < count; start = end) {
+        end = window_end(time, spending->per, order, start, count);
+        if (!work_continues(scratch, error) ||
+            !spend(scratch, spending, order + start, end - start, scores, spent, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool build_spent(const struct scope *scope, const void *key, const void **shared,
+                        struct error *error)
+{
+    struct spent *spent = ARENA_NEW(scope->work->arena, struct spent, 1);
+    struct work scratch;
+    if (!spent || !work_scratch(scope->work, &scratch, error)) {
+        return FAIL_MEMORY(error);
+    }
+    *shared = spent;
+    bool done = spend_windows(scope, &scratch, key, spent, error);
+    arena_destroy(scratch.arena);
+    return done;
+}
+
+enum which {
+    PRECISION,
+    RECALL
+};
+
+static bool plan_budget(const struct metric *metric, const struct config *config,
+                        struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    plan->allows_no_rows = false;
+    return problem_plan(plan, READS_LABEL | READS_SCORES, error) &&
+           (config_get(config, &option_per)->given
+                ? plan->require(plan, &role_timestamp, error)
+                : plan_require_offered(plan, ROLES(&role_timestamp), error));
+}
+
+static bool compute_budget(const struct metric *metric, const struct scope *scope,
+                           const struct config *config, struct outcome *outcome,
+                           struct error *error)
+{
+    struct problem problem;
+    const struct column *scores;
+    if (!timeline_get_scores(scope, config, &problem, &scores, error)) {
+        return false;
+    }
+    struct spending spending = {scores->numbers, &problem.label->codes, problem.positive,
+                                (size_t)config_number(config, &option_budget),
+                                config_get(config, &option_per)->microseconds};
+    const struct spent *spent;
+    if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_spent, spending, &spent, error)) {
+        return false;
+    }
+    outcome->score =
+        metric->which == PRECISION
+            ? score_ratio((double)spent->hits, (double)spent->alerts, "there is no alert")
+            : score_ratio((double)spent->hits, (double)spent->positives, "no row is positive");
+    return problem_note_positive(&problem, outcome, error);
+}
+
+#define EXAMPLE(result, working)                                                                   \
+    {                                                                                              \
+        .dataset =                                                                                 \
+            "{\"table\": {\"text\": \"label,score\\n1,0.9\\n0,0.8\\n1,0.4\\n1,0.3\\n0,0.1\\n\"}}", \
+        .config = "{\"budget\": 2}", .value = (result),                                            \
+        .explanation = "The alerts are 0.9 and 0.8, of which one is positive: " working            \
+    }
+
+#define BUDGETED(kind)                                                                             \
+    .max = 1,                                                                                      \
+    .options = OPTIONS(&option_budget, &option_per, &option_positive_label, &option_from_logits),  \
+    .protocol = "{\"ties\": \"the earlier timestamp, then the earlier row\"}",                     \
+    .required_columns = STRINGS("label", "score"), .plan = plan_budget, .compute = compute_budget, \
+    .which = (kind), .details = DETAILS(&timeline_detail),                                         \
+    .explainer = &timeline_misranked_explainer
+
+#define ALERTS                                                                                     \
+    "The `budget` highest scores of the table, or of each window of length `per`, are the "        \
+    "alerts; ties go to the earlier time, then the earlier row. "
+
+static const struct metric metrics[] = {
+    {
+        .name = "precision_at_budget",
+        .display_name = "Precision at an alert budget",
+        .description = "The share of alerts that are real, when only so many can be raised.",
+        .methodology = ALERTS "The value is positive alerts over alerts raised: precision at k, as "
+                              "information retrieval defines it.",
+        .example = EXAMPLE(0.5, "1 / 2."),
+        BUDGETED(PRECISION),
+    },
+    {
+        .name = "recall_at_budget",
+        .display_name = "Recall at an alert budget",
+        .description = "The share of positive rows that are found, when only so many alerts can be "
+                       "raised.",
+        .methodology = ALERTS "The value is positive alerts over positive rows: recall at k, as "
+                              "information retrieval defines it.",
+        .example = EXAMPLE(1.0 / 3, "1 of 3 positives."),
+        BUDGETED(RECALL),
+    },
+};
+
+const struct metric_set anomaly_budget_metrics = {&anomaly_family, "alert_budget", metrics,
+                                                  COUNT_OF(metrics)};

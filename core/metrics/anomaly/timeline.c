@@ -1,0 +1,167 @@
+#include "core/metrics/anomaly/timeline.h"
+
+#include "core/metrics/classification/misranked.h"
+#include "core/metrics/classification/scores.h"
+#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/order.h"
+
+const struct role role_series = {.name = "series", .type = COLUMN_GROUP, .side = ROLE_TRUTH_FIRST};
+
+const struct family anomaly_family = {
+    .name = "anomaly",
+    .display_name = "Anomaly detection",
+    .data = DATA_TABLE,
+    .reference = "prts for range metrics (Tatbul et al., 2018); TSB-AD for VUS-PR and point "
+                 "adjustment",
+    .schema = "table_v1",
+    .task_type = "anomaly_detection",
+    .required_columns = STRINGS("label", "score or prediction"),
+    .roles = ROLES(PROBLEM_ROLES, &role_timestamp, &role_series),
+    .no_sample = "a sample of rows would break up the events of a series",
+    .no_interval = "the rows of a series are not independent, so no honest interval exists",
+};
+
+bool timeline_plan(struct column_plan *plan, unsigned reads, struct error *error)
+{
+    plan->allows_no_rows = false;
+    return problem_plan(plan, reads | READS_LABEL, error) &&
+           plan_require_offered(plan, ROLES(&role_timestamp, &role_series), error);
+}
+
+struct span_list {
+    struct arena *arena;
+    struct span *spans;
+    size_t count, capacity;
+};
+
+static bool add_span(struct span_list *list, uint32_t start, uint32_t end)
+{
+    if (!ARRAY_RESERVE(list->arena, list->spans, list->capacity, list->count + 1)) {
+        return false;
+    }
+    list->spans[list->count++] = (struct span){start, end};
+    return true;
+}
+
+static bool build_timeline(const struct scope *scope, const void *key, const void **shared,
+                           struct error *error)
+{
+    (void)key;
+    const struct column *series = table_column(scope_table(scope), &role_series);
+    const struct column *time = table_column(scope_table(scope), &role_timestamp);
+    struct rows rows = rows_selected(scope);
+    struct timeline *timeline = ARENA_NEW(scope->work->arena, struct timeline, 1);
+    if (!timeline) {
+        return FAIL_MEMORY(error);
+    }
+    if (!order_rows(&rows, series, time, &timeline->rows, error)) {
+        return false;
+    }
+    const uint32_t *order = timeline->rows;
+    struct span_list list = {.arena = scope->work->arena};
+    uint32_t count = (uint32_t)rows.selection.count;
+    for (uint32_t start = 0, end; start < count; start = end) {
+        end = series ? start + 1 : count;
+        while (end < count &&
+               codes_at(series->codes, order[end]) == codes_at(series->codes, order[start])) {
+            end++;
+        }
+        if (!add_span(&list, start, end)) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    timeline->series = (struct spans){list.spans, list.count};
+    *shared = timeline;
+    return true;
+}
+
+bool timeline_get(const struct scope *scope, const struct timeline **timeline, struct error *error)
+{
+    return scope_share(scope, SHARE_SELECTION, build_timeline, "", 0, (const void **)timeline,
+                       error);
+}
+
+struct marked {
+    const struct codes *codes;
+    size_t positive;
+};
+
+static bool add_runs(struct span_list *list, const struct marked *marked, const uint32_t *rows,
+                     struct span series)
+{
+    for (uint32_t at = series.start; at < series.end; at++) {
+        uint32_t start = at;
+        while (at < series.end && codes_at(*marked->codes, rows[at]) == marked->positive) {
+            at++;
+        }
+        if (at > start && !add_span(list, start, at)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool build_runs(const struct scope *scope, const void *key, const void **shared,
+                       struct error *error)
+{
+    const struct timeline *timeline;
+    if (!timeline_get(scope, &timeline, error)) {
+        return false;
+    }
+    struct span_list list = {.arena = scope->work->arena};
+    for (size_t i = 0; i < timeline->series.count; i++) {
+        if (!add_runs(&list, key, timeline->rows, timeline->series.spans[i])) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    struct spans *runs = ARENA_NEW(list.arena, struct spans, 1);
+    if (!runs) {
+        return FAIL_MEMORY(error);
+    }
+    *runs = (struct spans){list.spans, list.count};
+    *shared = runs;
+    return true;
+}
+
+bool timeline_get_runs(const struct scope *scope, const struct codes *codes, uint32_t positive,
+                       const struct spans **runs, struct error *error)
+{
+    struct marked marked = {codes, positive};
+    return SCOPE_SHARE(scope, SHARE_SELECTION, build_runs, marked, runs, error);
+}
+
+bool timeline_get_scores(const struct scope *scope, const struct config *config,
+                         struct problem *problem, const struct column **scores, struct error *error)
+{
+    if (!problem_get(scope, config, READS_LABEL | READS_SCORES, problem, error) ||
+        !problem_require_positive(problem, error)) {
+        return false;
+    }
+    *scores = problem->score;
+    return *scores || scores_of_positive(scope, problem, scores, error);
+}
+
+bool timeline_describe(const struct scope *scope, const struct config *config, size_t unit,
+                       json_t **facts, struct error *error)
+{
+    (void)config;
+    return notes_of_row(
+        scope, ROLES(&role_series, &role_timestamp, &role_label, &role_prediction, &role_score),
+        unit, facts, error);
+}
+
+static bool find_misranked(const struct scope *scope, const struct config *config, double *losses,
+                           struct error *error)
+{
+    struct problem problem;
+    const struct column *scores;
+    struct rows rows = rows_selected(scope);
+    return timeline_get_scores(scope, config, &problem, &scores, error) &&
+           misranked_shares(&rows, &problem, scores, losses, error);
+}
+
+const struct explainer timeline_misranked_explainer = {
+    .loss = "share of the other class that it is misranked against",
+    .losses = find_misranked,
+    .describe = timeline_describe,
+};

@@ -1,0 +1,294 @@
+/* The definition passes over the series for each width and threshold. Here each row is reduced
+ * once to the first threshold that flags it, and the buffers then grow a step at a time.
+ *
+ * One event's credit is at least sqrt(1/2), so a row within reach of two has the full credit of 1.
+ * Rows within reach of only one are counted by their distance and first threshold. */
+#include "core/metrics/anomaly/volume.h"
+
+#include "core/base/cpu.h"
+#include "core/base/sort.h"
+#include "core/base/sum.h"
+#include "core/metrics/tabular/order.h"
+
+enum {
+    THRESHOLDS = 250,
+    FAR = UINT16_MAX /* a distance that no buffer reaches */
+};
+
+/* Widened events that share rows, and the first threshold that flags any row of theirs. */
+struct zone {
+    struct span span;
+    uint8_t first;
+};
+
+/* The normal rows that share a first threshold and a distance from their only event in reach. */
+struct fringe {
+    uint32_t rows;
+    uint16_t distance;
+    uint8_t first;
+};
+
+/* Positions count from the start of the series. */
+struct surface {
+    uint32_t length;
+    uint8_t *firsts;
+    double flagged[THRESHOLDS], hits[THRESHOLDS];
+
+    struct zone *zones;
+    size_t zone_count;
+
+    struct fringe *fringes; /* by rising distance */
+    size_t fringe_count, fringes_in_reach;
+
+    /* For each row that a second event can reach: that distance, then the row's fringe. Rising. */
+    uint64_t *contested;
+    size_t contested_count, contested_in_reach;
+    double fully_credited[THRESHOLDS]; /* by first threshold */
+
+    double *credits; /* by distance, for the width in hand */
+};
+
+/* Negated and rising from index 1, so that a row's bin among them is its first threshold. */
+static bool choose_thresholds(const struct work *work, const struct scored_series *series,
+                              double *edges, struct error *error)
+{
+    size_t length = span_length(series->extent);
+    double *negated = ARENA_NEW(work->arena, double, length);
+    if (!negated) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < length; i++) {
+        negated[i] = -series->scores[series->rows[series->extent.start + i]];
+    }
+    if (!sort_numbers(work, negated, length, error)) {
+        return false;
+    }
+    double step = (double)(length - 1) / (THRESHOLDS - 1);
+    for (size_t k = 0; k < THRESHOLDS - 1; k++) {
+        edges[k + 1] = negated[(size_t)((double)k * step)];
+    }
+    arena_release(work->arena, negated, length * sizeof *negated);
+    return true;
+}
+
+struct grading {
+    const struct scored_series *series;
+    double edges[THRESHOLDS];
+    uint8_t *firsts;
+};
+
+static void grade_block(const void *context, const struct block *block, double *flagged)
+{
+    const struct grading *grading = context;
+    double negated[BLOCK_ROWS];
+    uint32_t firsts[BLOCK_ROWS];
+    for (size_t i = 0; i < block->count; i++) {
+        negated[i] = -grading->series->scores[block->rows[i]];
+    }
+    order_find_bins(grading->edges, THRESHOLDS, negated, block->count, firsts);
+    for (size_t i = 0; i < block->count; i++) {
+        grading->firsts[block->position + i] = (uint8_t)firsts[i];
+        flagged[firsts[i]]++;
+    }
+}
+
+/* Finds each row's first threshold, and the zones before any widening. */
+static bool grade_rows(const struct work *work, const struct scored_series *series,
+                       struct surface *surface, struct error *error)
+{
+    struct grading grading = {.series = series, .firsts = surface->firsts};
+    struct rows rows = {.work = work,
+                        .selection = {series->rows + series->extent.start, surface->length}};
+    if (!choose_thresholds(work, series, grading.edges, error) ||
+        !rows_total(&rows, grade_block, &grading, surface->flagged, THRESHOLDS, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < series->events.count; i++) {
+        struct span event = series->events.spans[i];
+        struct zone zone = {{event.start - series->extent.start, event.end - series->extent.start},
+                            THRESHOLDS};
+        for (uint32_t at = zone.span.start; at < zone.span.end; at++) {
+            surface->hits[surface->firsts[at]]++;
+            zone.first = surface->firsts[at] < zone.first ? surface->firsts[at] : zone.first;
+        }
+        surface->zones[surface->zone_count++] = zone;
+    }
+    for (size_t k = 1; k < THRESHOLDS; k++) {
+        surface->flagged[k] += surface->flagged[k - 1];
+        surface->hits[k] += surface->hits[k - 1];
+    }
+    return true;
+}
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* For a normal row before the event `next`: the distances to its two nearest events, with its first
+ * threshold between them. */
+static uint64_t describe_row(const struct surface *surface, size_t next, uint32_t at)
+{
+    const struct zone *events = surface->zones;
+    size_t count = surface->zone_count;
+    uint64_t before = next > 0 ? at - events[next - 1].span.end + 1 : FAR;
+    uint64_t earlier = next > 1 ? at - events[next - 2].span.end + 1 : FAR;
+    uint64_t after = next < count ? events[next].span.start - at : FAR;
+    uint64_t later = next + 1 < count ? events[next + 1].span.start - at : FAR;
+    uint64_t second = before < after ? smaller(earlier, after) : smaller(before, later);
+    return smaller(before, after) << 24 | (uint64_t)surface->firsts[at] << 16 |
+           smaller(second, FAR);
+}
+
+/* Describes each normal row within `reach` of an event, and returns how many there are. */
+static size_t describe_near_rows(const struct surface *surface, uint32_t reach, uint64_t *keys)
+{
+    size_t count = 0;
+    for (size_t next = 0; next <= surface->zone_count; next++) {
+        uint32_t start = next > 0 ? surface->zones[next - 1].span.end : 0;
+        uint32_t end =
+            next < surface->zone_count ? surface->zones[next].span.start : surface->length;
+        uint32_t after_last = next > 0 ? (uint32_t)smaller(reach, end - start) : 0;
+        uint32_t before_next =
+            next < surface->zone_count ? (uint32_t)smaller(reach, end - start - after_last) : 0;
+        for (uint32_t at = start; at < start + after_last; at++) {
+            keys[count++] = describe_row(surface, next, at);
+        }
+        for (uint32_t at = end - before_next; at < end; at++) {
+            keys[count++] = describe_row(surface, next, at);
+        }
+    }
+    return count;
+}
+
+static bool find_fringes(const struct work *work, uint32_t reach, struct surface *surface,
+                         struct error *error)
+{
+    size_t most = smaller(surface->length, 2 * (size_t)reach * surface->zone_count);
+    uint64_t *keys = ARENA_NEW(work->arena, uint64_t, most);
+    surface->fringes = ARENA_NEW(work->arena, struct fringe, smaller(most, reach * THRESHOLDS));
+    if (!keys || !surface->fringes) {
+        return FAIL_MEMORY(error);
+    }
+    size_t count = describe_near_rows(surface, reach, keys);
+    if (!sort_keys(work, keys, count, error)) {
+        return false;
+    }
+    /* The contested rows are written over the keys that have been read. */
+    surface->contested = keys;
+    uint64_t previous = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t shared = keys[i] >> 16, second = keys[i] & FAR;
+        if (shared != previous) {
+            surface->fringes[surface->fringe_count++] =
+                (struct fringe){0, (uint16_t)(shared >> 8), (uint8_t)shared};
+            previous = shared;
+        }
+        surface->fringes[surface->fringe_count - 1].rows++;
+        if (second <= reach) {
+            keys[surface->contested_count++] = second << 32 | (surface->fringe_count - 1);
+        }
+    }
+    return sort_keys(work, surface->contested, surface->contested_count, error);
+}
+
+static void widen_zones(struct surface *surface)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < surface->zone_count; i++) {
+        struct zone zone = surface->zones[i];
+        zone.span.start -= zone.span.start > 0;
+        zone.span.end += zone.span.end < surface->length;
+        zone.first = (uint8_t)smaller(zone.first, smaller(surface->firsts[zone.span.start],
+                                                          surface->firsts[zone.span.end - 1]));
+        if (kept > 0 && surface->zones[kept - 1].span.end > zone.span.start) {
+            kept--;
+            zone.span.start = surface->zones[kept].span.start;
+            zone.first = (uint8_t)smaller(zone.first, surface->zones[kept].first);
+        }
+        surface->zones[kept++] = zone;
+    }
+    surface->zone_count = kept;
+}
+
+/* Takes the buffers one row further, to `reach`. */
+static void extend_reach(struct surface *surface, uint32_t reach)
+{
+    widen_zones(surface);
+    while (surface->fringes_in_reach < surface->fringe_count &&
+           surface->fringes[surface->fringes_in_reach].distance <= reach) {
+        surface->fringes_in_reach++;
+    }
+    while (surface->contested_in_reach < surface->contested_count &&
+           surface->contested[surface->contested_in_reach] >> 32 <= reach) {
+        struct fringe *fringe =
+            &surface->fringes[(uint32_t)surface->contested[surface->contested_in_reach++]];
+        fringe->rows--;
+        surface->fully_credited[fringe->first]++;
+    }
+}
+
+VECTORISED static double area_at(const struct surface *surface, uint32_t width)
+{
+    size_t in_reach = surface->fringes_in_reach;
+    int32_t farthest = in_reach ? surface->fringes[in_reach - 1].distance : 0;
+    for (int32_t distance = 1; distance <= farthest; distance++) {
+        surface->credits[distance] = sqrt(1 - distance / (double)width);
+    }
+    double credit[THRESHOLDS];
+    int32_t zones[THRESHOLDS] = {0};
+    memcpy(credit, surface->fully_credited, sizeof credit);
+    for (const struct fringe *at = surface->fringes; at < surface->fringes + in_reach; at++) {
+        credit[at->first] += at->rows * surface->credits[at->distance];
+    }
+    for (size_t i = 0; i < surface->zone_count; i++) {
+        zones[surface->zones[i].first]++;
+    }
+    for (size_t k = 1; k < THRESHOLDS; k++) {
+        credit[k] += credit[k - 1];
+        zones[k] += zones[k - 1];
+    }
+    double recall[THRESHOLDS + 1], precision[THRESHOLDS];
+    recall[0] = 0;
+    for (size_t k = 0; k < THRESHOLDS; k++) {
+        double found = surface->hits[k] + credit[k];
+        double share = found / (surface->hits[THRESHOLDS - 1] + credit[k] / 2);
+        recall[k + 1] = (share < 1 ? share : 1) * zones[k];
+        precision[k] = found / surface->flagged[k];
+    }
+    double area = 0;
+    for (size_t k = 0; k < THRESHOLDS; k++) {
+        area += (recall[k + 1] - recall[k]) * precision[k];
+    }
+    return area / (double)surface->zone_count;
+}
+
+bool volume_of_series(const struct work *work, const struct scored_series *series, uint32_t window,
+                      double *volume, struct error *error)
+{
+    struct surface surface = {
+        .length = (uint32_t)span_length(series->extent),
+        .firsts = ARENA_NEW(work->arena, uint8_t, span_length(series->extent)),
+        .zones = ARENA_NEW(work->arena, struct zone, series->events.count),
+        .credits = ARENA_NEW(work->arena, double, window / 2 + 1),
+    };
+    if (!surface.firsts || !surface.zones || !surface.credits) {
+        return FAIL_MEMORY(error);
+    }
+    if (!grade_rows(work, series, &surface, error) ||
+        !find_fringes(work, window / 2, &surface, error)) {
+        return false;
+    }
+    struct sum total = {0};
+    for (uint32_t width = 0; width <= window; width++) {
+        if (!work_continues(work, error)) {
+            return false;
+        }
+        if (width > 0 && width % 2 == 0) {
+            extend_reach(&surface, width / 2);
+        }
+        sum_add(&total, area_at(&surface, width));
+    }
+    *volume = sum_value(total) / (window + 1);
+    return true;
+}

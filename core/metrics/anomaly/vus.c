@@ -1,0 +1,124 @@
+/* VUS-PR, averaged over the series that have an event. */
+#include "core/base/sum.h"
+#include "core/metrics/anomaly/volume.h"
+
+static const struct option option_window = {
+    .name = "window",
+    .type = OPTION_INTEGER,
+    .help = "The widest buffer around an event, in rows, half of it on each side.",
+    .fallback = "100",
+    .min = 0,
+    .max = 20000,
+};
+
+struct volumes {
+    const struct work *work;
+    uint32_t window;
+    struct scored_series *series;
+    double *values;
+    size_t count;
+};
+
+static bool measure_series(void *data, size_t index, size_t lane, struct error *error)
+{
+    (void)lane;
+    const struct volumes *volumes = data;
+    struct work scratch;
+    if (!work_scratch(volumes->work, &scratch, error)) {
+        return false;
+    }
+    bool measured = volume_of_series(&scratch, &volumes->series[index], volumes->window,
+                                     &volumes->values[index], error);
+    arena_destroy(scratch.arena);
+    return measured;
+}
+
+static void list_series(const struct timeline *timeline, const struct spans *events,
+                        const double *scores, struct volumes *volumes)
+{
+    for (size_t i = 0, next = 0; i < timeline->series.count; i++) {
+        struct span extent = timeline->series.spans[i];
+        size_t first = next;
+        while (next < events->count && events->spans[next].start < extent.end) {
+            next++;
+        }
+        if (next > first) {
+            volumes->series[volumes->count++] = (struct scored_series){
+                scores, timeline->rows, extent, {events->spans + first, next - first}};
+        }
+    }
+}
+
+static bool plan_vus(const struct metric *metric, const struct config *config,
+                     struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    (void)config;
+    return timeline_plan(plan, READS_SCORES, error);
+}
+
+static bool compute_vus(const struct metric *metric, const struct scope *scope,
+                        const struct config *config, struct outcome *outcome, struct error *error)
+{
+    (void)metric;
+    struct problem problem;
+    const struct column *scores;
+    const struct timeline *timeline;
+    const struct spans *events;
+    if (!timeline_get_scores(scope, config, &problem, &scores, error) ||
+        !timeline_get(scope, &timeline, error) ||
+        !timeline_get_runs(scope, &problem.label->codes, problem.positive, &events, error)) {
+        return false;
+    }
+    struct volumes volumes = {
+        .work = scope->work,
+        .window = (uint32_t)config_number(config, &option_window),
+        .series = ARENA_NEW(scope->work->arena, struct scored_series, timeline->series.count),
+        .values = ARENA_NEW(scope->work->arena, double, timeline->series.count),
+    };
+    if (!volumes.series || !volumes.values) {
+        return FAIL_MEMORY(error);
+    }
+    list_series(timeline, events, scores->numbers, &volumes);
+    if (!work_each(scope->work, volumes.count, measure_series, &volumes, error)) {
+        return false;
+    }
+    struct sum total = {0};
+    for (size_t i = 0; i < volumes.count; i++) {
+        sum_add(&total, volumes.values[i]);
+    }
+    outcome->score = score_ratio(sum_value(total), (double)volumes.count, "there is no event");
+    outcome->score.samples = (double)events->count;
+    return problem_note_positive(&problem, outcome, error);
+}
+
+static const struct metric metrics[] = {
+    {
+        .name = "vus_pr",
+        .display_name = "VUS-PR",
+        .description = "Average precision that gives partial credit near events, and needs no "
+                       "threshold.",
+        .methodology =
+            "The volume under the precision-recall surface (Paparrizos et al., 2022), as TSB-AD "
+            "computes it: the mean, over buffer widths w from 0 to `window`, of the average "
+            "precision at 250 thresholds. A normal row at a distance d <= w/2 from an event earns "
+            "sqrt(1 - d/w), and recall is scaled by the share of widened events that hold a flag. "
+            "Series with an event are averaged, and `samples` counts their events.",
+        .max = 1,
+        .options = OPTIONS(&option_window, &option_positive_label, &option_from_logits),
+        .protocol = "{\"convention\": \"TSB-AD\", \"thresholds\": 250}",
+        .required_columns = STRINGS("label", "score"),
+        .example = {.dataset =
+                        "{\"table\": {\"text\": \"label,score\\n0,0.9\\n1,0.8\\n0,0.1\\n\"}}",
+                    .config = "{\"window\": 0}",
+                    .value = 0.5,
+                    .explanation = "With no buffer, the event is found at the second score, where "
+                                   "precision is 1/2."},
+        .plan = plan_vus,
+        .compute = compute_vus,
+        .details = DETAILS(&timeline_detail),
+        .explainer = &timeline_misranked_explainer,
+    },
+};
+
+const struct metric_set anomaly_vus_metrics = {&anomaly_family, "vus", metrics, COUNT_OF(metrics)};

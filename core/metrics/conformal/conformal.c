@@ -1,0 +1,338 @@
+/* Prediction intervals and sets: how often they hold the truth, and how much they say. */
+#include "core/base/cpu.h"
+#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/palette.h"
+#include "core/metrics/tabular/roles.h"
+
+static const struct role role_lower = {
+    .name = "lower", .type = COLUMN_BOUND, .side = ROLE_PREDICTIONS};
+static const struct role role_upper = {
+    .name = "upper", .type = COLUMN_BOUND, .side = ROLE_PREDICTIONS};
+static const struct role role_set = {
+    .name = "prediction_set", .type = COLUMN_CLASS_SET, .side = ROLE_PREDICTIONS};
+
+enum which {
+    COVERAGE,
+    WIDTH,
+    SET_SIZE
+};
+
+static bool plan_conformal(const struct metric *metric, const struct config *config,
+                           struct column_plan *plan, struct error *error)
+{
+    (void)config;
+    if (!plan_weighted_rows(plan, error)) {
+        return false;
+    }
+    if (metric->which != COVERAGE) {
+        return plan_require_all(
+            plan, metric->which == WIDTH ? ROLES(&role_lower, &role_upper) : ROLES(&role_set),
+            error);
+    }
+    bool has_bounds = plan->offers(plan, &role_lower) && plan->offers(plan, &role_upper);
+    if (!has_bounds && plan->offers(plan, &role_set)) {
+        return plan_require_all(plan, ROLES(&role_label, &role_set), error);
+    }
+    return plan->require(plan, &role_actual, error) &&
+           (plan_require_all(plan, ROLES(&role_lower, &role_upper), error) ||
+            FAIL_WITHIN(error, "lower and upper, or a prediction_set, are needed"));
+}
+
+static bool has_intervals(const struct table *table)
+{
+    return table_column(table, &role_lower) != NULL;
+}
+
+static const double *cells_of(const struct measure *measure, const struct role *role,
+                              const struct block *block, double *buffer)
+{
+    return block_numbers(block, table_column(measure->table, role)->numbers, buffer);
+}
+
+/* Above 0 if the label is not covered, even by crossed bounds. */
+VECTORISED static void fill_distance_outside(const struct measure *measure,
+                                             const struct block *block, double *restrict values)
+{
+    double buffers[3][BLOCK_ROWS];
+    const double *lower = cells_of(measure, &role_lower, block, buffers[0]);
+    const double *upper = cells_of(measure, &role_upper, block, buffers[1]);
+    const double *actual = cells_of(measure, &role_actual, block, buffers[2]);
+    for (size_t i = 0, count = block->count; i < count; i++) {
+        double below = lower[i] - actual[i], above = actual[i] - upper[i];
+        double distance = below > above ? below : above;
+        values[i] = distance > 0 ? distance : 0;
+    }
+}
+
+static void fill_signed_width(const struct measure *measure, const struct block *block,
+                              double *restrict values)
+{
+    double buffers[2][BLOCK_ROWS];
+    const double *lower = cells_of(measure, &role_lower, block, buffers[0]);
+    const double *upper = cells_of(measure, &role_upper, block, buffers[1]);
+    for (size_t i = 0, count = block->count; i < count; i++) {
+        values[i] = upper[i] - lower[i];
+    }
+}
+
+static void fill_width(const struct measure *measure, const struct block *block, double *values)
+{
+    fill_signed_width(measure, block, values);
+    for (size_t i = 0; i < block->count; i++) {
+        values[i] = fabs(values[i]);
+    }
+}
+
+static void fill_crossed(const struct measure *measure, const struct block *block, double *values)
+{
+    fill_signed_width(measure, block, values);
+    for (size_t i = 0; i < block->count; i++) {
+        values[i] = values[i] < 0;
+    }
+}
+
+static void fill_left_out(const struct measure *measure, const struct block *block, double *values)
+{
+    const struct column *sets = table_column(measure->table, &role_set);
+    uint32_t labels[BLOCK_ROWS];
+    block_codes(block, table_column(measure->table, &role_label)->codes, labels);
+    for (size_t i = 0; i < block->count; i++) {
+        size_t row = block_row(block, i);
+        bool found = false;
+        for (uint32_t at = sets->set_starts[row]; at < sets->set_starts[row + 1]; at++) {
+            found |= sets->members[at] == labels[i];
+        }
+        values[i] = !found;
+    }
+}
+
+static void fill_set_size(const struct measure *measure, const struct block *block, double *values)
+{
+    const uint32_t *starts = table_column(measure->table, &role_set)->set_starts;
+    for (size_t i = 0; i < block->count; i++) {
+        values[i] = starts[block_row(block, i) + 1] - starts[block_row(block, i)];
+    }
+}
+
+static void fill_miss(const struct measure *measure, const struct block *block, double *values)
+{
+    (has_intervals(measure->table) ? fill_distance_outside : fill_left_out)(measure, block, values);
+}
+
+static void fill_covered(const struct measure *measure, const struct block *block, double *values)
+{
+    fill_miss(measure, block, values);
+    for (size_t i = 0; i < block->count; i++) {
+        values[i] = values[i] == 0;
+    }
+}
+
+#define MEASURE(scope, filler) ((struct measure){.fill = (filler), .table = scope_table(scope)})
+
+static bool warn_of_crossed_bounds(const struct scope *scope, struct error *error)
+{
+    if (!scope_is_whole(scope)) {
+        return true;
+    }
+    struct rows rows = rows_weighted(scope);
+    struct measured crossed;
+    if (!measure_total(scope, &rows, MEASURE(scope, fill_crossed), &crossed, error)) {
+        return false;
+    }
+    if (crossed.total > 0) {
+        work_warn(scope->work, "crossed_bounds",
+                  "lower is above upper in %.15g of %.15g rows, which cover nothing", crossed.total,
+                  crossed.weight);
+    }
+    return true;
+}
+
+struct by_class {
+    const struct table *table;
+    struct palette palette;
+};
+
+/* Each class has its covered weight, then its whole weight. */
+static void add_class_coverage(const void *context, const struct block *block, double *totals)
+{
+    const struct by_class *by_class = context;
+    double covered[BLOCK_ROWS];
+    uint32_t entries[BLOCK_ROWS];
+    fill_covered(&(struct measure){.table = by_class->table}, block, covered);
+    palette_entries(by_class->palette, block, table_column(by_class->table, &role_label)->codes,
+                    entries);
+    for (size_t i = 0; i < block->count; i++) {
+        totals[2 * (size_t)entries[i]] += covered[i] * block_weight(block, i);
+        totals[2 * (size_t)entries[i] + 1] += block_weight(block, i);
+    }
+}
+
+static bool cover_classes(const struct scope *scope, struct outcome *outcome, struct error *error)
+{
+    const struct table *table = scope_table(scope);
+    struct by_class by_class = {.table = table};
+    if (!palette_get(scope, &table_column(table, &role_label)->codes, NULL, table->class_count,
+                     &by_class.palette, error)) {
+        return false;
+    }
+    size_t count = by_class.palette.count;
+    double *totals = ARENA_NEW(scope->work->arena, double, 2 * count);
+    struct class_score *classes = ARENA_NEW(scope->work->arena, struct class_score, count);
+    if (!totals || !classes) {
+        return FAIL_MEMORY(error);
+    }
+    struct rows rows = rows_weighted(scope);
+    if (!rows_total(&rows, add_class_coverage, &by_class, totals, 2 * count, error)) {
+        return false;
+    }
+    outcome->classes = classes;
+    for (size_t entry = 0; entry < count; entry++, totals += 2) {
+        if (totals[1] > 0) {
+            classes[outcome->class_count++] =
+                (struct class_score){table->classes[palette_code(by_class.palette, entry)].name,
+                                     score_share(scope, totals[0], totals[1], reason_no_rows)};
+        }
+    }
+    return true;
+}
+
+static bool compute_coverage(const struct metric *metric, const struct scope *scope,
+                             const struct config *config, struct outcome *outcome,
+                             struct error *error)
+{
+    (void)metric;
+    (void)config;
+    bool intervals = has_intervals(scope_table(scope));
+    if (!measure_share(scope, MEASURE(scope, fill_covered), &outcome->score, error) ||
+        !NOTE_SETTING(outcome, "form", json_string(intervals ? "closed intervals" : "sets"),
+                      error)) {
+        return false;
+    }
+    if (intervals) {
+        return warn_of_crossed_bounds(scope, error);
+    }
+    return !scope->wants_classes || cover_classes(scope, outcome, error);
+}
+
+static bool compute_size(const struct metric *metric, const struct scope *scope,
+                         const struct config *config, struct outcome *outcome, struct error *error)
+{
+    (void)config;
+    if (metric->which == SET_SIZE) {
+        return measure_mean(scope, MEASURE(scope, fill_set_size), reason_overflow, &outcome->score,
+                            error);
+    }
+    return measure_mean(scope, MEASURE(scope, fill_width), "an interval is unbounded",
+                        &outcome->score, error) &&
+           warn_of_crossed_bounds(scope, error);
+}
+
+static const char *size_beside_coverage(const struct dataset *dataset)
+{
+    return has_intervals(dataset->content) ? "conformal.interval_width" : "conformal.set_size";
+}
+
+static bool find_misses(const struct scope *scope, const struct config *config, double *losses,
+                        struct error *error)
+{
+    (void)config;
+    return measure_losses(scope, MEASURE(scope, fill_miss), losses, error);
+}
+
+static bool find_widths(const struct scope *scope, const struct config *config, double *losses,
+                        struct error *error)
+{
+    (void)config;
+    return measure_losses(scope, MEASURE(scope, fill_width), losses, error);
+}
+
+static bool find_set_sizes(const struct scope *scope, const struct config *config, double *losses,
+                           struct error *error)
+{
+    (void)config;
+    return measure_losses(scope, MEASURE(scope, fill_set_size), losses, error);
+}
+
+static bool describe(const struct scope *scope, const struct config *config, size_t unit,
+                     json_t **facts, struct error *error)
+{
+    (void)config;
+    return notes_of_row(scope,
+                        ROLES(&role_label, &role_actual, &role_lower, &role_upper, &role_set), unit,
+                        facts, error);
+}
+
+static const struct family family = {
+    .name = "conformal",
+    .display_name = "Conformal prediction",
+    .data = DATA_TABLE,
+    .reference = "MAPIE, mapie.metrics",
+    .schema = "table_v1",
+    .task_type = "conformal_prediction",
+    .required_columns = STRINGS("label", "lower and upper, or prediction_set"),
+    .roles = ROLES(&role_label, &role_actual, &role_lower, &role_upper, &role_set, &role_weight),
+};
+
+#define INTERVALS "{\"table\": {\"text\": \"label,lower,upper\\n2,1,3\\n5,1,5\\n9,2,8\\n\"}}"
+
+static const struct metric metrics[] = {
+    {
+        .name = "coverage",
+        .display_name = "Coverage",
+        .description = "The share of rows whose interval or set holds the label.",
+        .methodology = "The share with lower <= label <= upper, or with the label in "
+                       "prediction_set, as MAPIE's regression_coverage_score and "
+                       "classification_coverage_score. Crossed bounds cover nothing. Sets also "
+                       "give the coverage of each class. Any model can cover by saying little, so "
+                       "the mean width or set size is shown beside it.",
+        .max = 1,
+        .has_classes = true,
+        .example = {.dataset = INTERVALS,
+                    .value = 2.0 / 3,
+                    .explanation = "2 is within [1, 3] and 5 within [1, 5]; 9 is outside [2, 8]."},
+        .plan = plan_conformal,
+        .compute = compute_coverage,
+        .which = COVERAGE,
+        .companion = size_beside_coverage,
+        .explainer =
+            &(const struct explainer){"distance outside the interval, or 1 outside the set",
+                                      find_misses, describe},
+    },
+    {
+        .name = "interval_width",
+        .display_name = "Interval width",
+        .description = "The mean width of the prediction intervals, in the label's unit.",
+        .methodology = "The mean of |upper - lower|, as MAPIE's regression_mean_width_score; null "
+                       "if any bound is infinite.",
+        .direction = LOWER_IS_BETTER,
+        .max = INFINITY,
+        .required_columns = STRINGS("lower", "upper"),
+        .example = {.dataset = INTERVALS, .value = 4, .explanation = "(2 + 4 + 6) / 3."},
+        .plan = plan_conformal,
+        .compute = compute_size,
+        .which = WIDTH,
+        .explainer = &(const struct explainer){"interval width", find_widths, describe},
+    },
+    {
+        .name = "set_size",
+        .display_name = "Set size",
+        .description = "The mean number of classes in the prediction sets.",
+        .methodology = "The mean count of distinct members, as MAPIE's "
+                       "classification_mean_width_score. An empty set counts as 0.",
+        .direction = LOWER_IS_BETTER,
+        .max = INFINITY,
+        .required_columns = STRINGS("prediction_set"),
+        .example =
+            {.dataset =
+                 "{\"table\": {\"text\": \"label,prediction_set\\ncat,cat|dog\\ndog,dog\\n\"}}",
+             .value = 1.5,
+             .explanation = "(2 + 1) / 2."},
+        .plan = plan_conformal,
+        .compute = compute_size,
+        .which = SET_SIZE,
+        .explainer = &(const struct explainer){"set size", find_set_sizes, describe},
+    },
+};
+
+const struct metric_set conformal_metrics = {&family, "conformal", metrics, COUNT_OF(metrics)};

@@ -1,0 +1,169 @@
+#include "core/metrics/fairness/groups.h"
+
+#include "core/base/sort.h"
+#include "core/metrics/chart.h"
+#include "core/metrics/classification/decisions.h"
+#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/palette.h"
+
+enum {
+    GROUP_TOTALS = 4
+};
+
+const struct role role_group = {.name = "group", .type = COLUMN_GROUP, .side = ROLE_TRUTH_FIRST};
+
+struct compared {
+    const struct column *group;
+    const struct column *label; /* may be NULL */
+    const struct codes *decisions;
+    size_t positive;
+};
+
+struct counting {
+    struct compared compared;
+    struct palette palette;
+};
+
+static void count_block(const void *context, const struct block *block, double *totals)
+{
+    const struct counting *counting = context;
+    const struct compared *compared = &counting->compared;
+    uint32_t positive = (uint32_t)compared->positive;
+    uint32_t entries[BLOCK_ROWS], labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
+    palette_entries(counting->palette, block, compared->group->codes, entries);
+    block_codes(block, *compared->decisions, decisions);
+    block_codes(block, compared->label ? compared->label->codes : *compared->decisions, labels);
+    for (size_t i = 0; i < block->count; i++) {
+        size_t cell = 2 * (size_t)(labels[i] == positive) + (decisions[i] == positive);
+        totals[GROUP_TOTALS * (size_t)entries[i] + cell] += block_weight(block, i);
+    }
+}
+
+static bool build_groups(const struct scope *scope, const void *key, const void **shared,
+                         struct error *error)
+{
+    struct counting counting = {.compared = *(const struct compared *)key};
+    const struct column *column = counting.compared.group;
+    if (!palette_get(scope, &column->codes, NULL, column->name_count, &counting.palette, error)) {
+        return false;
+    }
+    size_t count = counting.palette.count;
+    double *totals = arena_alloc(scope->work->arena, count, GROUP_TOTALS * sizeof *totals);
+    struct group *list = ARENA_NEW(scope->work->arena, struct group, count);
+    struct groups *groups = ARENA_NEW(scope->work->arena, struct groups, 1);
+    if (!totals || !list || !groups) {
+        return FAIL_MEMORY(error);
+    }
+    struct rows rows = rows_weighted(scope);
+    if (!rows_total(&rows, count_block, &counting, totals, GROUP_TOTALS * count, error)) {
+        return false;
+    }
+    for (size_t entry = 0; entry < count; entry++) {
+        struct group *group = &list[groups->count];
+        group->name = column->names[palette_code(counting.palette, entry)];
+        memcpy(group->weights, totals + GROUP_TOTALS * entry, sizeof group->weights);
+        groups->count += group_rate(group, SELECTION_RATE).samples > 0;
+    }
+    groups->groups = list;
+    *shared = groups;
+    return true;
+}
+
+bool groups_get(const struct scope *scope, const struct problem *problem,
+                const struct groups **groups, struct error *error)
+{
+    struct compared compared = {table_column(problem->table, &role_group), problem->label, NULL,
+                                problem->positive};
+    return problem_require_binary(problem, "fairness", error) &&
+           decisions_get(scope, problem, &compared.decisions, error) &&
+           SCOPE_SHARE(scope, SHARE_DRAW, build_groups, compared, groups, error);
+}
+
+struct score group_rate(const struct group *group, enum group_rate rate)
+{
+    const double *negatives = group->weights[false], *positives = group->weights[true];
+    switch (rate) {
+    case TRUE_POSITIVE_RATE:
+        return score_ratio(positives[true], positives[true] + positives[false],
+                           "a group has no row with a positive label");
+    case FALSE_POSITIVE_RATE:
+        return score_ratio(negatives[true], negatives[true] + negatives[false],
+                           "a group has no row with a negative label");
+    case SELECTION_RATE:
+        break;
+    }
+    double selected = positives[true] + negatives[true];
+    return score_ratio(selected, selected + positives[false] + negatives[false], reason_no_rows);
+}
+
+/* The groups by falling rate, with those that have none first. */
+static bool order_groups(const struct work *work, const struct groups *groups, enum group_rate rate,
+                         uint32_t **order, struct error *error)
+{
+    double *keys = ARENA_NEW(work->arena, double, groups->count);
+    *order = ARENA_NEW(work->arena, uint32_t, groups->count);
+    if (!keys || !*order) {
+        return FAIL_MEMORY(error);
+    }
+    for (uint32_t i = 0; i < groups->count; i++) {
+        struct score score = group_rate(&groups->groups[i], rate);
+        keys[i] = score.reason ? -INFINITY : -score.value;
+        (*order)[i] = i;
+    }
+    return sort_by_numbers(work, keys, *order, groups->count, error);
+}
+
+/* Of very many groups, those at the two ends are listed, since they make the gap. */
+static bool build_rates(const struct scope *scope, const struct config *config,
+                        enum group_rate rate, json_t **chart, struct error *error)
+{
+    bool by_label = rate != SELECTION_RATE;
+    struct problem problem;
+    const struct groups *groups;
+    uint32_t *order;
+    if (!problem_get(scope, config, READS_DECISIONS | (by_label ? READS_LABEL : 0), &problem,
+                     error) ||
+        !groups_get(scope, &problem, &groups, error) ||
+        !order_groups(scope->work, groups, rate, &order, error)) {
+        return false;
+    }
+    size_t shown = groups->count < CHART_MATRIX_LIMIT ? groups->count : CHART_MATRIX_LIMIT;
+    const char *title = arena_printf(scope->work->arena, "%s by group%s",
+                                     by_label ? "Error rates" : "Selection rate",
+                                     shown < groups->count ? " (the highest and the lowest)" : "");
+    if (!title) {
+        return FAIL_MEMORY(error);
+    }
+    json_t *table = chart_table(title,
+                                by_label ? STRINGS("group", "true positive rate", "positives",
+                                                   "false positive rate", "negatives")
+                                         : STRINGS("group", "selection rate", "rows"),
+                                !by_label);
+    bool filled = true;
+    for (size_t i = 0; filled && i < shown; i++) {
+        const struct group *group =
+            &groups->groups[order[i < shown / 2 ? i : groups->count - shown + i]];
+        struct score first = group_rate(group, rate);
+        struct score second = group_rate(group, FALSE_POSITIVE_RATE);
+        double numbers[] = {first.value, first.samples, second.value, second.samples};
+        filled = chart_add_row(table, group->name, numbers, by_label ? 4 : 2);
+    }
+    return notes_finish_chart(table, filled, chart, error);
+}
+
+static bool build_selection_rates(const struct scope *scope, const struct config *config,
+                                  json_t **chart, struct error *error)
+{
+    return build_rates(scope, config, SELECTION_RATE, chart, error);
+}
+
+static bool build_error_rates(const struct scope *scope, const struct config *config,
+                              json_t **chart, struct error *error)
+{
+    return build_rates(scope, config, TRUE_POSITIVE_RATE, chart, error);
+}
+
+const struct detail selection_rates_detail = {.name = "group_selection_rates",
+                                              .build = build_selection_rates};
+const struct detail error_rates_detail = {.name = "group_error_rates", .build = build_error_rates};

@@ -1,0 +1,155 @@
+/* The load that alerts put on the people who answer them. */
+#include "core/metrics/classification/decisions.h"
+#include "core/metrics/operational/period.h"
+
+static const struct option option_per = {
+    .name = "per",
+    .type = OPTION_DURATION,
+    .help = "Gives the alerts in this much time, on average, and not their total.",
+};
+
+static const struct option option_shift = {
+    .name = "shift",
+    .type = OPTION_DURATION,
+    .help = "The length of a shift.",
+    .fallback = "\"8h\"",
+};
+
+enum which {
+    VOLUME,
+    FALSE_ALARMS
+};
+
+/* In microseconds; 0 if the alerts are only counted. */
+static int64_t time_unit_of(const struct metric *metric, const struct config *config)
+{
+    return config_get(config, metric->which == VOLUME ? &option_per : &option_shift)->microseconds;
+}
+
+static unsigned reads_of(const struct metric *metric, bool has_outputs)
+{
+    return (metric->which == FALSE_ALARMS ? READS_LABEL : 0) | (has_outputs ? READS_DECISIONS : 0);
+}
+
+static bool plan_alerts(const struct metric *metric, const struct config *config,
+                        struct column_plan *plan, struct error *error)
+{
+    struct bounds bounds = bounds_of(config);
+    plan->allows_no_rows = plan->allows_no_rows && bounds_are_complete(bounds);
+    bool has_outputs = plan->offers(plan, &role_prediction) || plan->offers(plan, &role_score);
+    /* Without its timestamps, any table at all would pass for a log of alerts. */
+    return plan->require(plan, &role_timestamp, error) &&
+           problem_plan(plan, reads_of(metric, has_outputs), error);
+}
+
+struct alerting {
+    const struct codes *flags;  /* NULL: every row is an alert */
+    const struct codes *labels; /* NULL: real incidents count too */
+    uint32_t positive;
+};
+
+static void count_alerts(const void *context, const struct block *block, double *total)
+{
+    const struct alerting *alerting = context;
+    size_t count = 0;
+    for (size_t i = 0; i < block->count; i++) {
+        size_t row = block_row(block, i);
+        bool is_alert = !alerting->flags || codes_at(*alerting->flags, row) == alerting->positive;
+        bool is_real = alerting->labels && codes_at(*alerting->labels, row) == alerting->positive;
+        count += is_alert && !is_real;
+    }
+    *total += (double)count;
+}
+
+static bool find_alerting(const struct metric *metric, const struct scope *scope,
+                          const struct config *config, struct alerting *alerting,
+                          struct outcome *outcome, struct error *error)
+{
+    const struct table *table = scope_table(scope);
+    bool has_outputs = table_column(table, &role_prediction) || table_column(table, &role_score);
+    unsigned reads = reads_of(metric, has_outputs);
+    *alerting = (struct alerting){0};
+    if (reads == 0 || table->row_count == 0) {
+        return true;
+    }
+    struct problem problem;
+    if (!problem_get(scope, config, reads, &problem, error) ||
+        !problem_require_positive(&problem, error)) {
+        return false;
+    }
+    alerting->labels = problem.label ? &problem.label->codes : NULL;
+    alerting->positive = problem.positive;
+    if (!has_outputs) {
+        return problem_note_positive(&problem, outcome, error);
+    }
+    return decisions_get_flags(scope, &problem, &alerting->flags, error) &&
+           decisions_note(&problem, outcome, error);
+}
+
+static bool compute_alerts(const struct metric *metric, const struct scope *scope,
+                           const struct config *config, struct outcome *outcome,
+                           struct error *error)
+{
+    struct bounds bounds = bounds_of(config);
+    struct log_times times = {.starts = table_column(scope_table(scope), &role_timestamp)};
+    struct alerting alerting;
+    struct rows rows;
+    struct period period;
+    double alerts;
+    if (!find_alerting(metric, scope, config, &alerting, outcome, error) ||
+        !period_rows(scope, bounds, &rows, outcome, error) ||
+        !period_get(scope, bounds, times, &period, error) || !period_note(period, outcome, error) ||
+        !rows_total(&rows, count_alerts, &alerting, &alerts, 1, error)) {
+        return false;
+    }
+    double samples = (double)rows.selection.count, unit = (double)time_unit_of(metric, config);
+    if (rows.selection.count == 0 && scope->selection.count > 0) {
+        outcome->score = score_undefined(reason_outside_period, 0);
+    } else if (unit > 0 && period.length <= 0) {
+        outcome->score = score_undefined(reason_no_length, samples);
+    } else {
+        outcome->score = score_of(unit > 0 ? alerts * unit / period.length : alerts, samples);
+    }
+    return true;
+}
+
+#define EXAMPLE(result, working)                                                                   \
+    {                                                                                              \
+        .dataset = "{\"table\": {\"text\": \"timestamp,label\\n2025-05-01T02:00:00Z,0\\n"          \
+                   "2025-05-01T09:00:00Z,1\\n2025-05-01T17:00:00Z,0\\n\"}}",                       \
+        .config = "{\"period_start\": \"2025-05-01\", \"period_end\": \"2025-05-02\"}",            \
+        .value = (result), .explanation = (working)                                                \
+    }
+
+#define COUNTED(kind)                                                                              \
+    .direction = LOWER_IS_BETTER, .max = INFINITY, .no_interval = true, .plan = plan_alerts,       \
+    .compute = compute_alerts, .which = (kind), .check = period_check
+
+#define ALERTS                                                                                     \
+    " Each row is an alert; with a prediction or score column, each flagged row is. Quiet time "   \
+    "before the first row and after the last counts only if the period is stated."
+
+static const struct metric metrics[] = {
+    {
+        .name = "alert_volume",
+        .display_name = "Alert volume",
+        .description = "The number of alerts in the period, or in each `per`.",
+        .methodology = "The count of alerts; with `per`, that times per / period." ALERTS,
+        .options = OPTIONS(&option_per, PERIOD_OPTIONS, PROBLEM_OPTIONS),
+        .example = EXAMPLE(3, "The log has 3 rows in the period."),
+        COUNTED(VOLUME),
+    },
+    {
+        .name = "false_alarms_per_shift",
+        .display_name = "False alarms per shift",
+        .description = "How many alerts in a shift are not real incidents, on average.",
+        .methodology = "Alerts whose label is not positive, times shift / period." ALERTS,
+        .options = OPTIONS(&option_shift, PERIOD_OPTIONS, PROBLEM_OPTIONS),
+        .required_columns = STRINGS("timestamp", "label"),
+        .example = EXAMPLE(2.0 / 3, "2 false alarms in the day's 3 shifts."),
+        COUNTED(FALSE_ALARMS),
+    },
+};
+
+const struct metric_set operational_alerts_metrics = {&operational_family, "alert_log", metrics,
+                                                      COUNT_OF(metrics)};

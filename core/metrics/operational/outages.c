@@ -1,0 +1,209 @@
+/* Reliability, from a log of when outages began and ended. */
+#include "core/base/instant.h"
+#include "core/metrics/operational/period.h"
+#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/roles.h"
+
+static bool plan_outages(const struct metric *metric, const struct config *config,
+                         struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    plan->allows_no_rows = plan->allows_no_rows && bounds_are_complete(bounds_of(config));
+    return plan_require_all(plan, ROLES(&role_start, &role_end), error);
+}
+
+static struct log_times times_of(const struct scope *scope)
+{
+    return (struct log_times){.starts = table_column(scope_table(scope), &role_start),
+                              .ends = table_column(scope_table(scope), &role_end)};
+}
+
+static bool check_ends(const struct scope *scope, struct bounds bounds, struct error *error)
+{
+    struct log_times times = times_of(scope);
+    for (size_t position = 0; position < scope->selection.count; position++) {
+        size_t row = selection_unit(scope->selection, position);
+        int64_t start = times.starts->times[row], end = times.ends->times[row];
+        if (end == TIME_ABSENT && bounds.end == INT64_MAX) {
+            error_set(error, ERROR_INPUT,
+                      "the outage has no end; if it is still open, set period_end in the metric's "
+                      "config");
+            return table_blame_cell(times.ends, row, error);
+        }
+        if (end != TIME_ABSENT && end < start) {
+            error_set(error, ERROR_INPUT, "the outage ends at %s, before its start at %s",
+                      instant_format(end).text, instant_format(start).text);
+            return table_blame_cell(times.ends, row, error);
+        }
+    }
+    return true;
+}
+
+/* The part of a row's outage that is within the bounds. False if the row is outside them. */
+static bool clip(struct log_times times, size_t row, struct bounds bounds, struct bounds *outage)
+{
+    int64_t start = times.starts->times[row], end = times.ends->times[row];
+    outage->start = start > bounds.start ? start : bounds.start;
+    outage->end = end != TIME_ABSENT && end < bounds.end ? end : bounds.end;
+    return outage->start < outage->end || (start >= bounds.start && start < bounds.end);
+}
+
+struct downtime {
+    size_t rows_within;
+    size_t outages; /* after merging */
+    int64_t microseconds;
+};
+
+static bool build_downtime(const struct scope *scope, const void *key, const void **shared,
+                           struct error *error)
+{
+    const struct bounds *bounds = key;
+    struct log_times times = times_of(scope);
+    struct rows rows = rows_selected(scope);
+    const uint32_t *order;
+    if (!check_ends(scope, *bounds, error) ||
+        !order_rows(&rows, NULL, times.starts, &order, error)) {
+        return false;
+    }
+    struct downtime *downtime = ARENA_NEW(scope->work->arena, struct downtime, 1);
+    if (!downtime) {
+        return FAIL_MEMORY(error);
+    }
+    int64_t down_until = INT64_MIN;
+    for (size_t i = 0; i < rows.selection.count; i++) {
+        struct bounds outage;
+        downtime->rows_within += clip(times, order[i], *bounds, &outage);
+        if (outage.start < outage.end && outage.end > down_until) {
+            downtime->outages += outage.start > down_until;
+            downtime->microseconds +=
+                outage.end - (outage.start > down_until ? outage.start : down_until);
+            down_until = outage.end;
+        }
+    }
+    *shared = downtime;
+    return true;
+}
+
+enum which {
+    MTBF,
+    MTTR,
+    AVAILABILITY
+};
+
+static struct score score_downtime(enum which which, const struct downtime *downtime,
+                                   struct period period)
+{
+    double down = (double)downtime->microseconds, up = period.length - down;
+    double outages = (double)downtime->outages;
+    if (which != AVAILABILITY) {
+        return score_ratio((which == MTTR ? down : up) / MICROSECONDS_PER_HOUR, outages,
+                           "there is no outage in the period");
+    }
+    return period.length > 0 ? score_of(up / period.length, outages)
+                             : score_undefined(reason_no_length, outages);
+}
+
+static bool compute_outages(const struct metric *metric, const struct scope *scope,
+                            const struct config *config, struct outcome *outcome,
+                            struct error *error)
+{
+    struct bounds bounds = bounds_of(config);
+    const struct downtime *downtime;
+    struct period period;
+    if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_downtime, bounds, &downtime, error) ||
+        !period_get(scope, bounds, times_of(scope), &period, error)) {
+        return false;
+    }
+    size_t rows = scope->selection.count;
+    outcome->score = rows > 0 && downtime->rows_within == 0
+                         ? score_undefined(reason_outside_period, 0)
+                         : score_downtime((enum which)metric->which, downtime, period);
+    if (metric->which != MTTR && bounds.start == INT64_MIN && scope_is_whole(scope)) {
+        work_warn(scope->work, "period_assumed",
+                  "without period_start, the period begins with the first outage, so mtbf and "
+                  "availability leave out the time that the service was up before it");
+    }
+    return period_note(period, outcome, error) &&
+           period_note_dropped(scope, rows - downtime->rows_within, outcome, error);
+}
+
+static bool find_longest(const struct scope *scope, const struct config *config, double *losses,
+                         struct error *error)
+{
+    (void)error;
+    struct log_times times = times_of(scope);
+    struct bounds bounds = bounds_of(config);
+    for (size_t row = 0; row < scope->dataset->unit_count; row++) {
+        struct bounds outage;
+        losses[row] = clip(times, row, bounds, &outage)
+                          ? (double)(outage.end - outage.start) / MICROSECONDS_PER_HOUR
+                          : 0;
+    }
+    return true;
+}
+
+static bool describe(const struct scope *scope, const struct config *config, size_t unit,
+                     json_t **facts, struct error *error)
+{
+    (void)config;
+    return notes_of_row(scope, ROLES(&role_start, &role_end), unit, facts, error);
+}
+
+static const struct explainer longest = {"hours down", find_longest, describe};
+
+#define EXAMPLE(result, working)                                                                   \
+    {                                                                                              \
+        .dataset = "{\"table\": {\"text\": \"start,end\\n2025-05-01T02:00:00Z,"                    \
+                   "2025-05-01T04:00:00Z\\n2025-05-01T03:00:00Z,2025-05-01T06:00:00Z\\n"           \
+                   "2025-05-01T12:00:00Z,2025-05-01T14:00:00Z\\n\"}}",                             \
+        .config = "{\"period_start\": \"2025-05-01\", \"period_end\": \"2025-05-02\"}",            \
+        .value = (result),                                                                         \
+        .explanation = "Two rows overlap, so the day has 2 outages and 6 hours down: " working     \
+    }
+
+#define TIMED(kind)                                                                                \
+    .options = OPTIONS(PERIOD_OPTIONS), .required_columns = STRINGS("start", "end"),               \
+    .protocol = "{\"overlapping_outages\": \"merged\"}", .no_interval = true,                      \
+    .plan = plan_outages, .compute = compute_outages, .which = (kind), .check = period_check,      \
+    .explainer = &longest
+
+#define OUTAGES                                                                                    \
+    " Outages are clipped to the period, and merged where they overlap or touch. One with an "     \
+    "empty end runs to period_end."
+
+static const struct metric metrics[] = {
+    {
+        .name = "mtbf",
+        .display_name = "Mean time between failures",
+        .description = "The hours that the service is up for each outage.",
+        .methodology = "Hours up over the number of outages; null if there is none." OUTAGES,
+        .max = INFINITY,
+        .unit = "h",
+        .example = EXAMPLE(9, "18 / 2."),
+        TIMED(MTBF),
+    },
+    {
+        .name = "mttr",
+        .display_name = "Mean time to recovery",
+        .description = "The mean length of an outage, in hours.",
+        .methodology = "Hours down over the number of outages; null if there is none." OUTAGES,
+        .direction = LOWER_IS_BETTER,
+        .max = INFINITY,
+        .unit = "h",
+        .example = EXAMPLE(3, "6 / 2."),
+        TIMED(MTTR),
+    },
+    {
+        .name = "availability",
+        .display_name = "Availability",
+        .description = "The share of the period in which the service is up.",
+        .methodology = "Time up over the period, which is MTBF / (MTBF + MTTR)." OUTAGES,
+        .max = 1,
+        .example = EXAMPLE(0.75, "18 / 24."),
+        TIMED(AVAILABILITY),
+    },
+};
+
+const struct metric_set operational_outages_metrics = {&operational_family, "outage_log", metrics,
+                                                       COUNT_OF(metrics)};

@@ -1,0 +1,178 @@
+#include "core/metrics/operational/period.h"
+
+#include "core/base/instant.h"
+#include "core/metrics/classification/problem.h"
+#include "core/metrics/tabular/notes.h"
+
+const char reason_outside_period[] = "the log has rows, but none falls in the period";
+const char reason_no_length[] = "the period has no length: set period_start and period_end";
+
+const struct option option_period_start = {
+    .name = "period_start",
+    .type = OPTION_TIME,
+    .help = "Earlier rows are dropped. The default is the table's earliest time.",
+};
+
+const struct option option_period_end = {
+    .name = "period_end",
+    .type = OPTION_TIME,
+    .help = "Rows at or after this are dropped. The default is the table's latest time.",
+};
+
+const struct role role_latency = {.name = "latency",
+                                  .type = COLUMN_NUMBER,
+                                  .side = ROLE_TRUTH_FIRST,
+                                  .binding = BIND_EXACTLY,
+                                  .non_negative = true};
+const struct role role_cost = {.name = "cost", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST};
+const struct role role_count = {
+    .name = "count", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST, .non_negative = true};
+const struct role role_start = {.name = "start", .type = COLUMN_TIME, .side = ROLE_TRUTH_FIRST};
+const struct role role_end = {.name = "end", .type = COLUMN_OPEN_TIME, .side = ROLE_TRUTH_FIRST};
+
+const struct family operational_family = {
+    .name = "operational",
+    .display_name = "Operations",
+    .data = DATA_TABLE,
+    .operational = true,
+    .reference = "numpy.percentile for latencies; the rest follow from their definitions",
+    .schema = "table_v1",
+    .task_type = "operations",
+    .required_columns = STRINGS("timestamp"),
+    .roles = ROLES(&role_timestamp, &role_latency, &role_cost, &role_count, &role_start, &role_end,
+                   PROBLEM_ROLES),
+    .no_sample = "a sample of a log's rows would change its rates and totals",
+};
+
+struct bounds bounds_of(const struct config *config)
+{
+    const struct option_value *start = config_get(config, &option_period_start);
+    const struct option_value *end = config_get(config, &option_period_end);
+    return (struct bounds){start->given ? start->microseconds : INT64_MIN,
+                           end->given ? end->microseconds : INT64_MAX};
+}
+
+const char *period_check(const struct config *config)
+{
+    struct bounds bounds = bounds_of(config);
+    return bounds.start < bounds.end ? NULL : "period_end must be after period_start";
+}
+
+static bool build_extent(const struct scope *scope, const void *key, const void **shared,
+                         struct error *error)
+{
+    const struct log_times *times = key;
+    size_t count = scope_table(scope)->row_count;
+    struct period *extent = ARENA_NEW(scope->work->arena, struct period, 1);
+    if (!extent) {
+        return FAIL_MEMORY(error);
+    }
+    const int64_t *starts = times->starts->times;
+    const int64_t *ends = times->ends ? times->ends->times : starts;
+    int64_t earliest = INT64_MAX;
+    for (size_t row = 0; row < count; row++) {
+        earliest = starts[row] < earliest ? starts[row] : earliest;
+    }
+    double length = 0;
+    for (size_t row = 0; row < count; row++) {
+        double end = ends[row] > earliest ? (double)(ends[row] - earliest) : 0;
+        if (times->latencies) {
+            end += times->latencies->numbers[row] * times->microseconds_per_latency;
+        }
+        length = end > length ? end : length;
+    }
+    *extent = (struct period){earliest, length};
+    *shared = extent;
+    return true;
+}
+
+bool period_get(const struct scope *scope, struct bounds bounds, struct log_times times,
+                struct period *period, struct error *error)
+{
+    const struct period *extent = &(struct period){0};
+    if (!bounds_are_complete(bounds) &&
+        !SCOPE_SHARE(scope, SHARE_DATASET, build_extent, times, &extent, error)) {
+        return false;
+    }
+    period->start = bounds.start == INT64_MIN ? extent->start : bounds.start;
+    period->length =
+        fmax(0, bounds.end == INT64_MAX ? extent->length + (double)(extent->start - period->start)
+                                        : (double)(bounds.end - period->start));
+    return true;
+}
+
+bool period_note(struct period period, struct outcome *outcome, struct error *error)
+{
+    return NOTE_SETTING(outcome, "period_start", json_string(instant_format(period.start).text),
+                        error) &&
+           NOTE_SETTING(outcome, "period_seconds",
+                        json_of_count(period.length / MICROSECONDS_PER_SECOND), error);
+}
+
+static bool states_a_bound(struct bounds bounds)
+{
+    return bounds.start != INT64_MIN || bounds.end != INT64_MAX;
+}
+
+bool period_plan_timestamps(struct column_plan *plan, struct bounds bounds, bool needs_length,
+                            struct error *error)
+{
+    if (bounds_are_complete(bounds)) {
+        return plan_require_offered(plan, ROLES(&role_timestamp), error);
+    }
+    return !(needs_length || states_a_bound(bounds)) || plan->require(plan, &role_timestamp, error);
+}
+
+struct window {
+    const int64_t *times;
+    struct bounds bounds;
+};
+
+static bool is_within(const void *context, size_t row)
+{
+    const struct window *window = context;
+    return window->times[row] >= window->bounds.start && window->times[row] < window->bounds.end;
+}
+
+static bool build_rows_within(const struct scope *scope, const void *key, const void **shared,
+                              struct error *error)
+{
+    struct rows rows = rows_selected(scope);
+    struct selection *within = ARENA_NEW(scope->work->arena, struct selection, 1);
+    *shared = within;
+    return within ? rows_where(&rows, is_within, key, within, error) : FAIL_MEMORY(error);
+}
+
+bool period_note_dropped(const struct scope *scope, size_t dropped, struct outcome *outcome,
+                         struct error *error)
+{
+    if (dropped > 0 && scope_is_whole(scope)) {
+        work_warn(scope->work, "rows_outside_period",
+                  "%zu of the log's %zu rows are outside the period and were dropped", dropped,
+                  scope->selection.count);
+    }
+    return NOTE_SETTING(outcome, "rows_outside_period", json_of_count((double)dropped), error);
+}
+
+bool period_rows(const struct scope *scope, struct bounds bounds, struct rows *rows,
+                 struct outcome *outcome, struct error *error)
+{
+    *rows = rows_drawn(scope);
+    if (!states_a_bound(bounds) || rows->selection.count == 0) {
+        return true;
+    }
+    const struct column *timestamps = table_column(scope_table(scope), &role_timestamp);
+    if (!timestamps) {
+        work_warn(
+            scope->work, "no_timestamps",
+            "no column has the role \"timestamp\", so every row is taken to be in the period");
+        return true;
+    }
+    struct window window = {timestamps->times, bounds};
+    const struct selection *within;
+    if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_rows_within, window, &within, error)) {
+        return false;
+    }
+    rows->selection = *within;
+    return period_note_dropped(scope, scope->selection.count - within->count, outcome, error);
+}

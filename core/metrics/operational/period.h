@@ -1,0 +1,67 @@
+/* The stretch of time that a log is judged over. A bound that is left out is the earliest or latest
+ * time of the whole table, so slices share one period. */
+#pragma once
+
+#include "core/metrics/metric.h"
+#include "core/metrics/tabular/rows.h"
+
+extern const struct option option_period_start;
+extern const struct option option_period_end;
+
+#define PERIOD_OPTIONS &option_period_start, &option_period_end
+
+extern const struct role role_latency;
+extern const struct role role_cost;
+extern const struct role role_count;
+extern const struct role role_start;
+extern const struct role role_end;
+
+extern const struct family operational_family;
+
+/* What the config states: INT64_MIN and INT64_MAX where it is silent. The end is left out. */
+struct bounds {
+    int64_t start, end;
+};
+
+struct bounds bounds_of(const struct config *config);
+
+static inline bool bounds_are_complete(struct bounds bounds)
+{
+    return bounds.start != INT64_MIN && bounds.end != INT64_MAX;
+}
+
+/* For a metric's `check`. */
+const char *period_check(const struct config *config);
+
+struct period {
+    int64_t start;
+    double length; /* in microseconds; 0 if it ends before it starts */
+};
+
+/* The columns that give a log's earliest and latest times. */
+struct log_times {
+    const struct column *starts;
+    const struct column *ends;      /* or NULL */
+    const struct column *latencies; /* or NULL; added to the starts */
+    double microseconds_per_latency;
+};
+
+bool period_get(const struct scope *scope, struct bounds bounds, struct log_times times,
+                struct period *period, struct error *error);
+
+bool period_note(struct period period, struct outcome *outcome, struct error *error);
+
+/* Requires timestamps where the bounds cannot be applied without them, or the period's length
+ * cannot be known. */
+bool period_plan_timestamps(struct column_plan *plan, struct bounds bounds, bool needs_length,
+                            struct error *error);
+
+/* The scope's rows whose timestamp is within the bounds. The others are counted in the run. */
+bool period_rows(const struct scope *scope, struct bounds bounds, struct rows *rows,
+                 struct outcome *outcome, struct error *error);
+
+bool period_note_dropped(const struct scope *scope, size_t dropped, struct outcome *outcome,
+                         struct error *error);
+
+extern const char reason_outside_period[];
+extern const char reason_no_length[];

@@ -1,0 +1,288 @@
+/* Latency, throughput and cost, from a log with a row for each request. */
+#include "core/base/instant.h"
+#include "core/metrics/chart.h"
+#include "core/metrics/operational/period.h"
+#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/roles.h"
+
+enum {
+    /* A bootstrap never reaches past the slowest request seen, so with fewer requests than this
+     * beyond a percentile, its upper bound is too often under the true value. */
+    TAIL_MINIMUM = 5
+};
+
+enum latency_unit {
+    MILLISECONDS,
+    SECONDS,
+    MICROSECONDS
+};
+
+static const struct option option_latency_unit = {
+    .name = "latency_unit",
+    .type = OPTION_CHOICE,
+    .help = "The unit of the latency column. Results are always in milliseconds.",
+    .fallback = "\"ms\"",
+    .choices = STRINGS("ms", "s", "us"),
+};
+
+static const struct option option_cost_per_hour = {
+    .name = "cost_per_hour",
+    .type = OPTION_NUMBER,
+    .help = "What the service costs for each hour of the period, on top of any cost column.",
+    .min = 0,
+    .max = INFINITY,
+};
+
+static double milliseconds_of(double latency, const struct config *config)
+{
+    int unit = config_choice(config, &option_latency_unit);
+    return unit == SECONDS ? latency * 1000 : unit == MICROSECONDS ? latency / 1000 : latency;
+}
+
+static const double *latencies_of(const struct scope *scope)
+{
+    return table_column(scope_table(scope), &role_latency)->numbers;
+}
+
+static bool plan_latency(const struct metric *metric, const struct config *config,
+                         struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    plan->allows_no_rows = false;
+    return plan->require(plan, &role_latency, error) &&
+           period_plan_timestamps(plan, bounds_of(config), false, error);
+}
+
+static bool order_latencies(const struct scope *scope, const struct config *config,
+                            struct order *order, struct outcome *outcome, struct error *error)
+{
+    struct rows rows;
+    return period_rows(scope, bounds_of(config), &rows, outcome, error) &&
+           order_get(scope, &rows, latencies_of(scope), order, error);
+}
+
+/* `which` is the percentile. */
+static bool compute_latency(const struct metric *metric, const struct scope *scope,
+                            const struct config *config, struct outcome *outcome,
+                            struct error *error)
+{
+    struct order order;
+    if (!order_latencies(scope, config, &order, outcome, error)) {
+        return false;
+    }
+    if (order.size == 0) {
+        outcome->score = score_undefined(reason_outside_period, 0);
+        return true;
+    }
+    double latency = order_quantile(&order, metric->which / 100.0);
+    outcome->score = score_of(milliseconds_of(latency, config), (double)order.size);
+    if (order.size * (size_t)(100 - metric->which) < 100 * TAIL_MINIMUM) {
+        outcome->no_interval = "fewer than 5 requests lie beyond this percentile, which is too few "
+                               "to bound it";
+    }
+    return true;
+}
+
+static bool build_percentiles(const struct scope *scope, const struct config *config,
+                              json_t **chart, struct error *error)
+{
+    struct order order;
+    if (!order_latencies(scope, config, &order, &(struct outcome){0}, error)) {
+        return false;
+    }
+    if (order.size == 0) {
+        return true;
+    }
+    /* Each whole percentile, then each tenth from 99 on. */
+    double points[(99 + 11) * 2];
+    size_t count = 0;
+    for (int tenths = 0; tenths <= 1000; tenths += tenths < 990 ? 10 : 1, count++) {
+        points[2 * count] = tenths / 10.0;
+        points[2 * count + 1] = milliseconds_of(order_quantile(&order, tenths / 1000.0), config);
+    }
+    json_t *lines = chart_lines("Latency by percentile", "percentile", "latency (ms)", FRAME_FREE);
+    return notes_finish_chart(lines, chart_add_series(lines, TEXT("requests"), points, count, 2),
+                              chart, error);
+}
+
+static const struct detail percentiles = {.name = "latency_percentiles",
+                                          .build = build_percentiles};
+
+static bool find_slowest(const struct scope *scope, const struct config *config, double *losses,
+                         struct error *error)
+{
+    struct rows rows;
+    if (!period_rows(scope, bounds_of(config), &rows, &(struct outcome){0}, error) ||
+        !measure_losses_of(scope, &rows, measure_of_column(latencies_of(scope)), losses, error)) {
+        return false;
+    }
+    for (size_t row = 0; row < scope->dataset->unit_count; row++) {
+        losses[row] = milliseconds_of(losses[row], config);
+    }
+    return true;
+}
+
+static bool describe(const struct scope *scope, const struct config *config, size_t unit,
+                     json_t **facts, struct error *error)
+{
+    (void)config;
+    return notes_of_row(scope, ROLES(&role_timestamp, &role_latency, &role_count, &role_cost), unit,
+                        facts, error);
+}
+
+static const struct explainer slowest = {"latency in milliseconds", find_slowest, describe};
+
+enum rate {
+    THROUGHPUT,
+    COST
+};
+
+static bool needs_period(const struct metric *metric, const struct config *config)
+{
+    return metric->which == THROUGHPUT || config_get(config, &option_cost_per_hour)->given;
+}
+
+static bool plan_rate(const struct metric *metric, const struct config *config,
+                      struct column_plan *plan, struct error *error)
+{
+    struct bounds bounds = bounds_of(config);
+    bool needs_length = needs_period(metric, config);
+    plan->allows_no_rows = false;
+    if (!needs_length && !plan->require(plan, &role_cost, error)) {
+        return FAIL_WITHIN(error, "a cost column or the config cost_per_hour is needed");
+    }
+    return period_plan_timestamps(plan, bounds, needs_length, error) &&
+           plan_require_offered(plan, ROLES(&role_count), error) &&
+           (metric->which != COST || plan_require_offered(plan, ROLES(&role_cost), error)) &&
+           (!needs_length || bounds.end != INT64_MAX ||
+            plan_require_offered(plan, ROLES(&role_latency), error));
+}
+
+/* The sum of a column, where each row has `otherwise` if it is absent. */
+static bool total_of(const struct scope *scope, const struct rows *rows, const struct role *role,
+                     double otherwise, struct measured *sum, struct error *error)
+{
+    const struct column *column = table_column(scope_table(scope), role);
+    if (column) {
+        return measure_total(scope, rows, measure_of_column(column->numbers), sum, error);
+    }
+    if (!rows_total_weight(rows, &sum->weight, error)) {
+        return false;
+    }
+    sum->total = sum->weight * otherwise;
+    return true;
+}
+
+static bool find_period(const struct scope *scope, const struct config *config,
+                        struct period *period, struct outcome *outcome, struct error *error)
+{
+    const struct table *table = scope_table(scope);
+    struct log_times times = {
+        .starts = table_column(table, &role_timestamp),
+        .latencies = table_column(table, &role_latency),
+        .microseconds_per_latency = milliseconds_of(1000, config),
+    };
+    return period_get(scope, bounds_of(config), times, period, error) &&
+           period_note(*period, outcome, error);
+}
+
+static bool compute_rate(const struct metric *metric, const struct scope *scope,
+                         const struct config *config, struct outcome *outcome, struct error *error)
+{
+    bool needs_length = needs_period(metric, config);
+    struct rows rows;
+    struct period period = {0};
+    struct measured count, cost;
+    if (!period_rows(scope, bounds_of(config), &rows, outcome, error) ||
+        !total_of(scope, &rows, &role_count, 1, &count, error) ||
+        (needs_length && !find_period(scope, config, &period, outcome, error))) {
+        return false;
+    }
+    if (needs_length) {
+        outcome->no_interval = "it rests on the length of one period, not on independent requests";
+    }
+    if (count.weight <= 0 || (needs_length && period.length <= 0)) {
+        outcome->score = score_undefined(
+            count.weight > 0 ? reason_no_length : reason_outside_period, count.weight);
+        return true;
+    }
+    if (metric->which == THROUGHPUT) {
+        outcome->score =
+            score_of(count.total / (period.length / MICROSECONDS_PER_SECOND), count.weight);
+        return true;
+    }
+    if (!total_of(scope, &rows, &role_cost, 0, &cost, error)) {
+        return false;
+    }
+    double hourly =
+        config_number(config, &option_cost_per_hour) * (period.length / MICROSECONDS_PER_HOUR);
+    outcome->score = score_ratio(cost.total + hourly, count.total, "every request's count is 0");
+    return true;
+}
+
+#define EXAMPLE(settings, result, working)                                                         \
+    {                                                                                              \
+        .dataset =                                                                                 \
+            "{\"table\": {\"text\": "                                                              \
+            "\"timestamp,latency\\n1700000000,100\\n1700000001,200\\n1700000003,1000\\n\"}}",      \
+        .config = (settings), .value = (result), .explanation = (working)                          \
+    }
+
+#define LATENCY(percentile, result, working)                                                       \
+    {                                                                                              \
+        .name = "latency_p" #percentile, .display_name = "Latency, " #percentile "th percentile",  \
+        .description = "The time within which " #percentile "% of requests are answered.",         \
+        .methodology = "Linear interpolation at position q (n - 1) of the sorted latencies, as "   \
+                       "numpy.percentile. Each row is one request, whatever its count.",           \
+        .direction = LOWER_IS_BETTER, .max = INFINITY, .unit = "ms",                               \
+        .options = OPTIONS(&option_latency_unit, PERIOD_OPTIONS),                                  \
+        .protocol = "{\"interpolation\": \"linear\"}", .required_columns = STRINGS("latency"),     \
+        .example = EXAMPLE(NULL, result, "The latencies are 100, 200 and 1000: " working),         \
+        .plan = plan_latency, .compute = compute_latency, .which = (percentile),                   \
+        .check = period_check, .details = DETAILS(&percentiles), .explainer = &slowest,            \
+    }
+
+static const struct metric metrics[] = {
+    LATENCY(50, 200, "position 1 is 200."),
+    LATENCY(95, 920, "position 1.9 is 200 + 0.9 x 800."),
+    LATENCY(99, 984, "position 1.98 is 200 + 0.98 x 800."),
+    {
+        .name = "throughput",
+        .display_name = "Throughput",
+        .description = "Inferences per second over the period.",
+        .methodology = "The total of `count` (1 for each row without it) over the period's "
+                       "seconds. Unless period_end is set, the period runs to the largest "
+                       "timestamp plus its latency, as in JMeter.",
+        .max = INFINITY,
+        .unit = "/s",
+        .options = OPTIONS(&option_latency_unit, PERIOD_OPTIONS),
+        .no_interval = true,
+        .example = EXAMPLE(NULL, 0.75, "3 requests, the last of which ends after 4 seconds."),
+        .plan = plan_rate,
+        .compute = compute_rate,
+        .which = THROUGHPUT,
+        .check = period_check,
+    },
+    {
+        .name = "cost_per_inference",
+        .display_name = "Cost per inference",
+        .description = "What one inference costs, in the currency of the inputs.",
+        .methodology = "The total of `cost`, plus cost_per_hour times the period's hours, over the "
+                       "total of `count` (1 for each row without it). Either cost will do.",
+        .direction = LOWER_IS_BETTER,
+        .max = INFINITY,
+        .options = OPTIONS(&option_cost_per_hour, &option_latency_unit, PERIOD_OPTIONS),
+        .required_columns = STRINGS("cost, or timestamp with the config cost_per_hour"),
+        .example = EXAMPLE("{\"cost_per_hour\": 27}", 0.01,
+                           "4 seconds at 27 an hour cost 0.03, shared by 3 requests."),
+        .plan = plan_rate,
+        .compute = compute_rate,
+        .which = COST,
+        .check = period_check,
+    },
+};
+
+const struct metric_set operational_requests_metrics = {&operational_family, "request_log", metrics,
+                                                        COUNT_OF(metrics)};

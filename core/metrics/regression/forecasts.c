@@ -1,0 +1,136 @@
+#include "core/metrics/regression/forecasts.h"
+
+#include "core/base/number.h"
+#include "core/metrics/tabular/notes.h"
+
+const struct role role_mean = {.name = "mean", .type = COLUMN_NUMBER, .side = ROLE_PREDICTIONS};
+const struct role role_std = {
+    .name = "std", .type = COLUMN_NUMBER, .side = ROLE_PREDICTIONS, .non_negative = true};
+const struct role role_quantiles = {.name = "quantile_",
+                                    .type = COLUMN_NUMBER,
+                                    .side = ROLE_PREDICTIONS,
+                                    .binding = BIND_BY_PREFIX};
+const struct role role_members = {
+    .name = "member_", .type = COLUMN_NUMBER, .side = ROLE_PREDICTIONS, .binding = BIND_BY_PREFIX};
+
+const struct family regression_family = {
+    .name = "regression",
+    .display_name = "Regression and forecasts",
+    .data = DATA_TABLE,
+    .reference = "scikit-learn, sklearn.metrics; properscoring for CRPS",
+    .schema = "table_v1",
+    .task_type = "regression",
+    .required_columns = STRINGS("label", "prediction, mean or quantile_0.5"),
+    .roles = ROLES(&role_actual, &role_forecast, &role_mean, &role_std, &role_quantiles,
+                   &role_members, &role_weight),
+};
+
+bool forecasts_plan_point(struct column_plan *plan, struct error *error)
+{
+    for (const struct role *const *role = ROLES(&role_forecast, &role_mean, &role_quantiles); *role;
+         role++) {
+        if (plan->offers(plan, *role)) {
+            return plan->require(plan, *role, error);
+        }
+    }
+    return plan->require(plan, &role_forecast, error);
+}
+
+const struct column *quantiles_find(const struct quantiles *quantiles, double level)
+{
+    for (size_t i = 0; i < quantiles->count; i++) {
+        if (quantiles->levels[i] == level) {
+            return &quantiles->columns[i];
+        }
+    }
+    return NULL;
+}
+
+static bool build_quantiles(const struct scope *scope, const void *key, const void **shared,
+                            struct error *error)
+{
+    (void)key;
+    const struct table *table = scope_table(scope);
+    size_t count = table_column_count(table, &role_quantiles);
+    struct quantiles *quantiles = ARENA_NEW(scope->work->arena, struct quantiles, 1);
+    double *levels = ARENA_NEW(scope->work->arena, double, count);
+    if (!quantiles || !levels) {
+        return FAIL_MEMORY(error);
+    }
+    *quantiles = (struct quantiles){table_column(table, &role_quantiles), levels, 0};
+    for (size_t i = 0; i < count; i++, quantiles->count++) {
+        const struct column *column = &quantiles->columns[i];
+        if (!number_parse(column->suffix.data, column->suffix.size, &levels[i]) || levels[i] < 0 ||
+            levels[i] > 1) {
+            return FAIL(error,
+                        "the column \"%.100s\" does not name a level from 0 to 1, as quantile_0.9 "
+                        "does",
+                        column->name);
+        }
+        const struct column *twin = quantiles_find(quantiles, levels[i]);
+        if (twin) {
+            return FAIL(error, "the columns \"%.100s\" and \"%.100s\" name the same quantile",
+                        twin->name, column->name);
+        }
+    }
+    *shared = quantiles;
+    return true;
+}
+
+bool forecasts_get_quantiles(const struct scope *scope, const struct quantiles **quantiles,
+                             struct error *error)
+{
+    return scope_share(scope, SHARE_DATASET, build_quantiles, "", 0, (const void **)quantiles,
+                       error);
+}
+
+bool forecasts_get_point(const struct scope *scope, const struct column **point,
+                         struct error *error)
+{
+    const struct table *table = scope_table(scope);
+    *point = table_column(table, &role_forecast);
+    *point = *point ? *point : table_column(table, &role_mean);
+    if (*point) {
+        return true;
+    }
+    const struct quantiles *quantiles;
+    if (!forecasts_get_quantiles(scope, &quantiles, error)) {
+        return false;
+    }
+    *point = quantiles_find(quantiles, 0.5);
+    return *point || FAIL(error, "no column has the role \"prediction\", and there is no mean or "
+                                 "quantile_0.5 to stand in for it; name the column in \"columns\"");
+}
+
+/* The least and greatest cell of a row among the columns of a prefix role. */
+static bool describe_spread(const struct table *table, const struct role *role, size_t row,
+                            const char *const keys[2], json_t **facts, struct error *error)
+{
+    const struct column *columns = table_column(table, role);
+    double least = INFINITY, greatest = -INFINITY;
+    for (size_t i = 0, count = table_column_count(table, role); i < count; i++) {
+        least = fmin(least, columns[i].numbers[row]);
+        greatest = fmax(greatest, columns[i].numbers[row]);
+    }
+    return !columns || (notes_add(facts, keys[0], json_of_number(least), error) &&
+                        notes_add(facts, keys[1], json_of_number(greatest), error));
+}
+
+bool forecasts_describe(const struct scope *scope, const struct config *config, size_t unit,
+                        json_t **facts, struct error *error)
+{
+    (void)config;
+    const struct table *table = scope_table(scope);
+    const struct quantiles *quantiles;
+    if (!forecasts_get_quantiles(scope, &quantiles, error)) {
+        return false;
+    }
+    const struct column *median = quantiles_find(quantiles, 0.5);
+    return notes_of_row(scope, ROLES(&role_actual, &role_forecast, &role_mean, &role_std), unit,
+                        facts, error) &&
+           (!median || notes_add(facts, "median", json_of_number(median->numbers[unit]), error)) &&
+           describe_spread(table, &role_quantiles, unit,
+                           STRINGS("lowest_quantile", "highest_quantile"), facts, error) &&
+           describe_spread(table, &role_members, unit, STRINGS("lowest_member", "highest_member"),
+                           facts, error);
+}

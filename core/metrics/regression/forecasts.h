@@ -1,0 +1,39 @@
+/* The forms that a numeric forecast takes: a point, quantiles, a normal distribution, members. */
+#pragma once
+
+#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/roles.h"
+
+extern const struct role role_mean;
+extern const struct role role_std;
+extern const struct role role_quantiles;
+extern const struct role role_members;
+
+extern const struct family regression_family;
+
+/* Requires `prediction`, else `mean`, else the quantile_ columns. */
+bool forecasts_plan_point(struct column_plan *plan, struct error *error);
+
+/* `prediction`, else `mean`, else `quantile_0.5`. */
+bool forecasts_get_point(const struct scope *scope, const struct column **point,
+                         struct error *error);
+
+struct quantiles {
+    const struct column *columns; /* NULL if there are none */
+    const double *levels;
+    size_t count;
+};
+
+/* Fails if a level is outside [0, 1] or stands twice. */
+bool forecasts_get_quantiles(const struct scope *scope, const struct quantiles **quantiles,
+                             struct error *error);
+
+/* NULL if no column has that level. */
+const struct column *quantiles_find(const struct quantiles *quantiles, double level);
+
+/* A row's label and forecast. */
+bool forecasts_describe(const struct scope *scope, const struct config *config, size_t unit,
+                        json_t **facts, struct error *error);
+
+extern const struct detail label_by_forecast_detail;
+extern const struct detail quantile_coverage_detail;

@@ -1,0 +1,236 @@
+/* Metrics of a single number forecast for each row. */
+#include "core/base/cpu.h"
+#include "core/metrics/regression/errors.h"
+#include "core/metrics/regression/forecasts.h"
+#include "core/metrics/tabular/notes.h"
+
+static bool plan_point(const struct metric *metric, const struct config *config,
+                       struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    (void)config;
+    return plan->require(plan, &role_actual, error) && forecasts_plan_point(plan, error) &&
+           plan_weighted_rows(plan, error);
+}
+
+static bool find_subject(const struct scope *scope, struct outcome *outcome,
+                         const struct point_forecast **subject, struct error *error)
+{
+    const double *actual = table_column(scope_table(scope), &role_actual)->numbers;
+    const struct column *point;
+    return forecasts_get_point(scope, &point, error) &&
+           errors_subject(scope, actual, point->numbers, subject, error) &&
+           NOTE_SETTING(outcome, "forecast_column", json_of_string(point->name), error);
+}
+
+static bool compute_mean_error(const struct metric *metric, const struct scope *scope,
+                               const struct config *config, struct outcome *outcome,
+                               struct error *error)
+{
+    (void)config;
+    static const char *const reasons[] = {
+        [ABSOLUTE_ERROR] = reason_overflow,
+        [SQUARED_ERROR] = reason_overflow,
+        [PERCENTAGE_ERROR] = "a label is 0, or too near 0 to divide by",
+        [SYMMETRIC_PERCENTAGE_ERROR] = "a label and its prediction are both 0",
+    };
+    enum error_form form = (enum error_form)metric->which;
+    const struct point_forecast *subject;
+    if (!find_subject(scope, outcome, &subject, error) ||
+        !measure_mean(scope, errors_measure(subject, form), reasons[form], &outcome->score,
+                      error)) {
+        return false;
+    }
+    if (form == SQUARED_ERROR) {
+        outcome->score.value = sqrt(outcome->score.value);
+    }
+    return true;
+}
+
+/* Labels are taken from one of their own, so that a large common offset costs no digits. */
+struct spread {
+    const double *actual;
+    double origin;
+    double mean; /* less the origin */
+};
+
+enum {
+    DEVIATIONS,
+    SQUARES,
+    DIFFERING, /* rows whose label is not the origin */
+    SPREAD_TOTALS
+};
+
+VECTORISED static void add_spread(const void *context, const struct block *block, double *totals)
+{
+    const struct spread *spread = context;
+    double buffer[BLOCK_ROWS], deviations[BLOCK_ROWS], squares[BLOCK_ROWS];
+    const double *actual = block_numbers(block, spread->actual, buffer);
+    uint32_t differing = 0;
+    for (size_t i = 0, count = block->count; i < count; i++) {
+        deviations[i] = actual[i] - spread->origin - spread->mean;
+        squares[i] = deviations[i] * deviations[i];
+        differing += actual[i] != spread->origin;
+    }
+    totals[DEVIATIONS] += block_total(block, deviations);
+    totals[SQUARES] += block_total(block, squares);
+    totals[DIFFERING] += differing;
+}
+
+/* There must be one. */
+static size_t first_counted_row(const struct rows *rows)
+{
+    size_t position = 0;
+    while (rows_weight(rows, selection_unit(rows->selection, position)) <= 0) {
+        position++;
+    }
+    return selection_unit(rows->selection, position);
+}
+
+static bool compute_r2(const struct metric *metric, const struct scope *scope,
+                       const struct config *config, struct outcome *outcome, struct error *error)
+{
+    (void)metric;
+    (void)config;
+    struct rows rows = rows_weighted(scope);
+    const struct point_forecast *subject;
+    struct measured squared;
+    if (!find_subject(scope, outcome, &subject, error) ||
+        !measure_total(scope, &rows, errors_measure(subject, SQUARED_ERROR), &squared, error)) {
+        return false;
+    }
+    if (squared.weight <= 0) {
+        outcome->score = score_undefined(reason_no_rows, 0);
+        return true;
+    }
+    struct spread spread = {subject->actual, subject->actual[first_counted_row(&rows)], 0};
+    double totals[SPREAD_TOTALS];
+    if (!rows_total(&rows, add_spread, &spread, totals, SPREAD_TOTALS, error)) {
+        return false;
+    }
+    if (totals[DIFFERING] == 0) {
+        outcome->score = score_undefined("all labels are equal", squared.weight);
+        return true;
+    }
+    spread.mean = totals[DEVIATIONS] / squared.weight;
+    if (!rows_total(&rows, add_spread, &spread, totals, SPREAD_TOTALS, error)) {
+        return false;
+    }
+    outcome->score = isfinite(totals[SQUARES])
+                         ? score_of(1 - squared.total / totals[SQUARES], squared.weight)
+                         : score_undefined(reason_overflow, squared.weight);
+    return true;
+}
+
+static bool find_errors(const struct scope *scope, enum error_form form, double *losses,
+                        struct error *error)
+{
+    const struct point_forecast *subject;
+    return find_subject(scope, &(struct outcome){0}, &subject, error) &&
+           measure_losses(scope, errors_measure(subject, form), losses, error);
+}
+
+static bool find_absolute_errors(const struct scope *scope, const struct config *config,
+                                 double *losses, struct error *error)
+{
+    (void)config;
+    return find_errors(scope, ABSOLUTE_ERROR, losses, error);
+}
+
+static bool find_percentage_errors(const struct scope *scope, const struct config *config,
+                                   double *losses, struct error *error)
+{
+    (void)config;
+    return find_errors(scope, PERCENTAGE_ERROR, losses, error);
+}
+
+static bool find_symmetric_errors(const struct scope *scope, const struct config *config,
+                                  double *losses, struct error *error)
+{
+    (void)config;
+    return find_errors(scope, SYMMETRIC_PERCENTAGE_ERROR, losses, error);
+}
+
+static const struct explainer absolute_errors = {"absolute error", find_absolute_errors,
+                                                 forecasts_describe};
+
+#define EXAMPLE(result, working)                                                                   \
+    {                                                                                              \
+        .dataset = "{\"table\": {\"text\": \"label,prediction\\n10,11\\n20,13\\n\"}}",             \
+        .value = (result), .explanation = "10 is forecast as 11, and 20 as 13: " working           \
+    }
+
+#define MEAN_ERROR(form)                                                                           \
+    .direction = LOWER_IS_BETTER, .plan = plan_point, .compute = compute_mean_error,               \
+    .which = (form), .details = DETAILS(&label_by_forecast_detail)
+
+static const struct metric metrics[] = {
+    {
+        .name = "mae",
+        .display_name = "Mean absolute error",
+        .description = "The mean size of the errors, in the label's unit.",
+        .methodology = "The mean of |label - prediction|, as sklearn.metrics.mean_absolute_error. "
+                       "Without a prediction column, `mean` serves, then `quantile_0.5`.",
+        .max = INFINITY,
+        .example = EXAMPLE(4, "(1 + 7) / 2."),
+        .explainer = &absolute_errors,
+        MEAN_ERROR(ABSOLUTE_ERROR),
+    },
+    {
+        .name = "rmse",
+        .display_name = "Root mean squared error",
+        .description = "The size of the errors in the label's unit, with large ones counting more.",
+        .methodology = "The square root of the mean of (label - prediction)^2, as "
+                       "sklearn.metrics.root_mean_squared_error.",
+        .max = INFINITY,
+        .example = EXAMPLE(5, "sqrt((1 + 49) / 2)."),
+        .explainer = &absolute_errors,
+        MEAN_ERROR(SQUARED_ERROR),
+    },
+    {
+        .name = "mape",
+        .display_name = "Mean absolute percentage error",
+        .description = "The mean size of the errors, in percent of the label.",
+        .methodology =
+            "100 times the mean of |label - prediction| / |label|, which is 100 times "
+            "sklearn.metrics.mean_absolute_percentage_error, but null if any label is 0.",
+        .max = INFINITY,
+        .unit = "%",
+        .example = EXAMPLE(22.5, "(10% + 35%) / 2."),
+        .explainer = &(const struct explainer){"error in percent of the label",
+                                               find_percentage_errors, forecasts_describe},
+        MEAN_ERROR(PERCENTAGE_ERROR),
+    },
+    {
+        .name = "smape",
+        .display_name = "Symmetric mean absolute percentage error",
+        .description = "The mean size of the errors, in percent of the mean size of label and "
+                       "prediction.",
+        .methodology = "100 times the mean of |label - prediction| / ((|label| + |prediction|) / "
+                       "2), from 0 to 200, as in the M4 competition; null if a row has 0 for both.",
+        .max = 200,
+        .unit = "%",
+        .example = EXAMPLE(50 * (1 / 10.5 + 7 / 16.5), "100 x (1 / 10.5 + 7 / 16.5) / 2."),
+        .explainer = &(const struct explainer){"symmetric percentage error", find_symmetric_errors,
+                                               forecasts_describe},
+        MEAN_ERROR(SYMMETRIC_PERCENTAGE_ERROR),
+    },
+    {
+        .name = "r2",
+        .display_name = "R squared",
+        .description = "The share of the labels' variance that the model explains; 0 is no better "
+                       "than their mean.",
+        .methodology = "1 - sum (label - prediction)^2 / sum (label - mean label)^2, as "
+                       "sklearn.metrics.r2_score, but null when all labels are equal.",
+        .min = -INFINITY,
+        .max = 1,
+        .example = EXAMPLE(0, "1 - (1 + 49) / (25 + 25)."),
+        .plan = plan_point,
+        .compute = compute_r2,
+        .details = DETAILS(&label_by_forecast_detail),
+        .explainer = &absolute_errors,
+    },
+};
+
+const struct metric_set regression_point_metrics = {&regression_family, "point_errors", metrics,
+                                                    COUNT_OF(metrics)};

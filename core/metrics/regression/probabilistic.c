@@ -1,0 +1,304 @@
+/* Proper scores of forecasts that state their own uncertainty. */
+#include "core/base/cpu.h"
+#include "core/metrics/regression/errors.h"
+#include "core/metrics/regression/forecasts.h"
+#include "core/metrics/tabular/notes.h"
+
+enum {
+    MEMBER_LIMIT = 16384,
+    TILE_ROWS = 32 /* rows whose members are sorted side by side */
+};
+
+static const struct option option_quantile = {
+    .name = "quantile",
+    .type = OPTION_NUMBER,
+    .help = "The one level to score: its quantile_ column, else the point forecast. By default "
+            "all quantile_ columns are scored, or else the point forecast at 0.5.",
+    .min = 0,
+    .max = 1,
+};
+
+static const double *actual_of(const struct table *table)
+{
+    return table_column(table, &role_actual)->numbers;
+}
+
+VECTORISED static void add_pinball(const struct point_forecast *subject, double level, double scale,
+                                   const struct block *block, double *restrict losses)
+{
+    double errors[BLOCK_ROWS];
+    errors_of_block(subject, block, errors);
+    for (size_t i = 0, count = block->count; i < count; i++) {
+        double under = -level * errors[i], over = (1 - level) * errors[i];
+        losses[i] += scale * (under > over ? under : over);
+    }
+}
+
+/* `parameter` is the level. */
+static void fill_pinball(const struct measure *measure, const struct block *block, double *values)
+{
+    memset(values, 0, block->count * sizeof *values);
+    add_pinball(measure->subject, measure->parameter, 1, block, values);
+}
+
+/* `parameter` times the mean over the quantile_ columns. */
+static void fill_mean_pinball(const struct measure *measure, const struct block *block,
+                              double *values)
+{
+    const struct quantiles *quantiles = measure->subject;
+    memset(values, 0, block->count * sizeof *values);
+    for (size_t i = 0; i < quantiles->count; i++) {
+        struct point_forecast subject = {actual_of(measure->table), quantiles->columns[i].numbers};
+        add_pinball(&subject, quantiles->levels[i], measure->parameter / (double)quantiles->count,
+                    block, values);
+    }
+}
+
+static bool plan_pinball(const struct metric *metric, const struct config *config,
+                         struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    bool all_levels =
+        !config_get(config, &option_quantile)->given && plan->offers(plan, &role_quantiles);
+    return plan->require(plan, &role_actual, error) &&
+           plan_require_offered(plan, ROLES(&role_quantiles), error) &&
+           (all_levels || forecasts_plan_point(plan, error)) && plan_weighted_rows(plan, error);
+}
+
+/* A measure, and the columns that it scores, for the protocol. */
+struct scored {
+    struct measure measure;
+    const char *form;
+};
+
+static bool find_pinball(const struct scope *scope, const struct config *config,
+                         struct scored *scored, struct error *error)
+{
+    const struct table *table = scope_table(scope);
+    const struct option_value *stated = config_get(config, &option_quantile);
+    const struct quantiles *quantiles;
+    if (!forecasts_get_quantiles(scope, &quantiles, error)) {
+        return false;
+    }
+    if (!stated->given && quantiles->count > 0) {
+        *scored = (struct scored){{fill_mean_pinball, quantiles, 1, table}, "quantile_ columns"};
+        return true;
+    }
+    double level = stated->given ? stated->number : 0.5;
+    const struct column *column = quantiles_find(quantiles, level);
+    if (!column && !forecasts_get_point(scope, &column, error)) {
+        return false;
+    }
+    if (quantiles->count > 0 && !quantiles_find(quantiles, level)) {
+        work_warn(scope->work, "quantile_absent",
+                  "no quantile_ column has the level %g, so \"%s\" is scored at that level", level,
+                  column->name);
+    }
+    const struct point_forecast *subject;
+    if (!errors_subject(scope, actual_of(table), column->numbers, &subject, error)) {
+        return false;
+    }
+    *scored = (struct scored){{fill_pinball, subject, level, table}, column->name};
+    return true;
+}
+
+/* Batcher's merge exchange (Knuth, TAOCP 5.2.2, Algorithm M). Its comparisons are fixed in advance,
+ * so it sorts `width` rows at once, a member to each line of the tile. */
+VECTORISED static void sort_tile(double *tile, size_t members, size_t width)
+{
+    size_t top = 1;
+    while (2 * top < members) {
+        top *= 2;
+    }
+    for (size_t p = top; p > 0; p /= 2) {
+        for (size_t q = top, r = 0, d = p; d > 0; d = q - p, q /= 2, r = p) {
+            for (size_t i = 0; i + d < members; i++) {
+                double *restrict low = tile + i * width, *restrict high = tile + (i + d) * width;
+                for (size_t row = 0; (i & p) == r && row < width; row++) {
+                    double a = low[row], b = high[row];
+                    low[row] = a < b ? a : b;
+                    high[row] = a > b ? a : b;
+                }
+            }
+        }
+    }
+}
+
+/* With the members sorted, the sum of |x_i - x_j| over all pairs is 2 sum (2i - M + 1) x_i. */
+VECTORISED static void score_tile(const double *tile, size_t members, size_t width,
+                                  double *restrict values)
+{
+    double size = (double)members;
+    memset(values, 0, width * sizeof *values);
+    for (size_t member = 0; member < members; member++, tile += width) {
+        double spread = (2 * (double)member - size + 1) / size;
+        for (size_t row = 0; row < width; row++) {
+            values[row] += (fabs(tile[row]) - spread * tile[row]) / size;
+        }
+    }
+}
+
+static void fill_ensemble_crps(const struct measure *measure, const struct block *block,
+                               double *values)
+{
+    const struct column *members = measure->subject;
+    size_t count = (size_t)measure->parameter;
+    size_t most = MEMBER_LIMIT / count < TILE_ROWS ? MEMBER_LIMIT / count : TILE_ROWS;
+    struct point_forecast subject = {.actual = actual_of(measure->table)};
+    double tile[MEMBER_LIMIT];
+    for (size_t start = 0; start < block->count; start += most) {
+        struct block part = {
+            .count = block->count - start < most ? block->count - start : most,
+            .position = block->position + start,
+            .rows = block->rows ? block->rows + start : NULL,
+        };
+        for (size_t member = 0; member < count; member++) {
+            subject.forecast = members[member].numbers;
+            errors_of_block(&subject, &part, tile + member * part.count);
+        }
+        sort_tile(tile, count, part.count);
+        score_tile(tile, count, part.count, values + start);
+    }
+}
+
+static void fill_normal_crps(const struct measure *measure, const struct block *block,
+                             double *values)
+{
+    const struct table *table = measure->table;
+    struct point_forecast subject = {actual_of(table), table_column(table, &role_mean)->numbers};
+    double buffer[BLOCK_ROWS];
+    const double *spreads = block_numbers(block, table_column(table, &role_std)->numbers, buffer);
+    errors_of_block(&subject, block, values);
+    for (size_t i = 0; i < block->count; i++) {
+        double miss = fabs(values[i]), spread = spreads[i];
+        double z = spread > 0 ? miss / spread : INFINITY;
+        values[i] =
+            miss * erf(z * M_SQRT1_2) + spread * (M_SQRT2 * exp(-z * z / 2) - 1) * (M_2_SQRTPI / 2);
+    }
+}
+
+static bool plan_crps(const struct metric *metric, const struct config *config,
+                      struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    (void)config;
+    if (!plan->require(plan, &role_actual, error) || !plan_weighted_rows(plan, error)) {
+        return false;
+    }
+    if (plan->offers(plan, &role_members)) {
+        return plan->require(plan, &role_members, error);
+    }
+    bool is_normal = plan->offers(plan, &role_mean) && plan->offers(plan, &role_std);
+    if (!is_normal && plan->offers(plan, &role_quantiles)) {
+        return plan->require(plan, &role_quantiles, error);
+    }
+    return plan_require_all(plan, ROLES(&role_mean, &role_std), error) ||
+           FAIL_WITHIN(error,
+                       "member_<i> columns, mean and std, or quantile_<q> columns are needed");
+}
+
+static bool find_crps(const struct scope *scope, struct scored *scored, struct error *error)
+{
+    const struct table *table = scope_table(scope);
+    const struct column *members = table_column(table, &role_members);
+    size_t count = table_column_count(table, &role_members);
+    if (members) {
+        *scored =
+            (struct scored){{fill_ensemble_crps, members, (double)count, table}, "member_ columns"};
+        return count <= MEMBER_LIMIT ||
+               FAIL_AS(error, ERROR_LIMIT, "the ensemble has %zu members; the limit is %d", count,
+                       MEMBER_LIMIT);
+    }
+    if (table_column(table, &role_std)) {
+        *scored = (struct scored){{.fill = fill_normal_crps, .table = table}, "mean and std"};
+        return true;
+    }
+    const struct quantiles *quantiles;
+    if (!forecasts_get_quantiles(scope, &quantiles, error)) {
+        return false;
+    }
+    *scored = (struct scored){{fill_mean_pinball, quantiles, 2, table}, "quantile_ columns"};
+    return true;
+}
+
+enum which {
+    PINBALL,
+    CRPS
+};
+
+static bool compute_score(const struct metric *metric, const struct scope *scope,
+                          const struct config *config, struct outcome *outcome, struct error *error)
+{
+    struct scored scored;
+    return (metric->which == CRPS ? find_crps(scope, &scored, error)
+                                  : find_pinball(scope, config, &scored, error)) &&
+           measure_mean(scope, scored.measure, reason_overflow, &outcome->score, error) &&
+           NOTE_SETTING(outcome, "forecast", json_of_string(scored.form), error);
+}
+
+static bool find_pinball_losses(const struct scope *scope, const struct config *config,
+                                double *losses, struct error *error)
+{
+    struct scored scored;
+    return find_pinball(scope, config, &scored, error) &&
+           measure_losses(scope, scored.measure, losses, error);
+}
+
+static bool find_crps_losses(const struct scope *scope, const struct config *config, double *losses,
+                             struct error *error)
+{
+    (void)config;
+    struct scored scored;
+    return find_crps(scope, &scored, error) && measure_losses(scope, scored.measure, losses, error);
+}
+
+static const struct metric metrics[] = {
+    {
+        .name = "pinball_loss",
+        .display_name = "Pinball loss",
+        .description = "The error of quantile forecasts, which is least for the true quantile.",
+        .methodology = "At level q, max(q (label - forecast), (q - 1)(label - forecast)), as "
+                       "sklearn.metrics.mean_pinball_loss, averaged over the rows and the scored "
+                       "levels.",
+        .direction = LOWER_IS_BETTER,
+        .max = INFINITY,
+        .options = OPTIONS(&option_quantile),
+        .required_columns = STRINGS("label", "quantile_<q>, prediction or mean"),
+        .example = {.dataset = "{\"table\": {\"text\": \"label,quantile_0.9\\n10,8\\n10,14\\n\"}}",
+                    .value = 1.1,
+                    .explanation = "2 too low costs 0.9 x 2, and 4 too high costs 0.1 x 4: (1.8 + "
+                                   "0.4) / 2."},
+        .plan = plan_pinball,
+        .compute = compute_score,
+        .which = PINBALL,
+        .details = DETAILS(&quantile_coverage_detail),
+        .explainer =
+            &(const struct explainer){"pinball loss", find_pinball_losses, forecasts_describe},
+    },
+    {
+        .name = "crps",
+        .display_name = "Continuous ranked probability score",
+        .description = "The error of a whole forecast distribution, in the label's unit; for a "
+                       "point forecast it is the absolute error.",
+        .methodology =
+            "The mean over rows, from the first form present. M member_<i> columns: mean |x_i - y| "
+            "- sum |x_i - x_j| / 2M^2, as properscoring.crps_ensemble. `mean` and `std`: the "
+            "normal distribution's closed form, as properscoring.crps_gaussian. quantile_<q> "
+            "columns: twice the mean pinball loss, as scoringrules.crps_quantile.",
+        .direction = LOWER_IS_BETTER,
+        .max = INFINITY,
+        .required_columns = STRINGS("label", "member_<i>, mean and std, or quantile_<q>"),
+        .example = {.dataset = "{\"table\": {\"text\": \"label,member_0,member_1\\n2,1,5\\n\"}}",
+                    .value = 1,
+                    .explanation = "The members miss by 2 on average, less (4 + 4) / 8 for their "
+                                   "spread."},
+        .plan = plan_crps,
+        .compute = compute_score,
+        .which = CRPS,
+        .details = DETAILS(&quantile_coverage_detail),
+        .explainer = &(const struct explainer){"CRPS", find_crps_losses, forecasts_describe},
+    },
+};
+
+const struct metric_set regression_probabilistic_metrics = {&regression_family, "proper_scores",
+                                                            metrics, COUNT_OF(metrics)};

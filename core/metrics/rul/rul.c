@@ -1,0 +1,308 @@
+/* Remaining useful life, scored as for NASA's C-MAPSS engines (Saxena et al., 2008). */
+#include "core/metrics/regression/errors.h"
+#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/palette.h"
+#include "core/metrics/tabular/roles.h"
+
+#define EARLY_SCALE 13.0
+#define LATE_SCALE 10.0
+
+static const struct role role_unit = {
+    .name = "unit", .type = COLUMN_GROUP, .side = ROLE_TRUTH_FIRST};
+static const struct role role_cycle = {
+    .name = "cycle", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST};
+
+enum scored_rows {
+    LAST_ROWS,
+    ALL_ROWS
+};
+
+static const struct option option_rows = {
+    .name = "rows",
+    .type = OPTION_CHOICE,
+    .help = "With unit and cycle columns: score each unit's highest cycle, or all rows.",
+    .fallback = "\"last\"",
+    .choices = STRINGS("last", "all"),
+};
+
+static const struct option option_label_cap = {
+    .name = "label_cap",
+    .type = OPTION_NUMBER,
+    .help = "Labels above this are lowered to it, as papers on C-MAPSS often do at 125 or 130.",
+    .min = 0,
+    .max = INFINITY,
+};
+
+static bool plan_rul(const struct metric *metric, const struct config *config,
+                     struct column_plan *plan, struct error *error)
+{
+    (void)metric;
+    plan->allows_no_rows = false;
+    bool by_cycle =
+        config_choice(config, &option_rows) == LAST_ROWS && plan->offers(plan, &role_unit);
+    return plan_require_all(plan, ROLES(&role_actual, &role_forecast), error) &&
+           plan_require_offered(plan, by_cycle ? ROLES(&role_unit, &role_cycle) : ROLES(&role_unit),
+                                error);
+}
+
+/* The machines that the selected rows are of. */
+struct fleet {
+    size_t unit_count;
+    struct selection last_rows; /* if there is a cycle column */
+};
+
+struct last_cycles {
+    const struct column *unit, *cycle;
+    struct palette palette;
+    double *cycles;
+};
+
+static double *last_cycle_of(const struct last_cycles *last, size_t row)
+{
+    return &last->cycles[palette_entry(last->palette, codes_at(last->unit->codes, row))];
+}
+
+static bool is_last(const void *context, size_t row)
+{
+    const struct last_cycles *last = context;
+    return last->cycle->numbers[row] == *last_cycle_of(last, row);
+}
+
+static bool build_fleet(const struct scope *scope, const void *key, const void **shared,
+                        struct error *error)
+{
+    (void)key;
+    const struct table *table = scope_table(scope);
+    struct last_cycles last = {.unit = table_column(table, &role_unit),
+                               .cycle = table_column(table, &role_cycle)};
+    if (!palette_get(scope, &last.unit->codes, NULL, last.unit->name_count, &last.palette, error)) {
+        return false;
+    }
+    struct fleet *fleet = ARENA_NEW(scope->work->arena, struct fleet, 1);
+    last.cycles = ARENA_NEW(scope->work->arena, double, last.palette.count);
+    if (!fleet || !last.cycles) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t entry = 0; entry < last.palette.count; entry++) {
+        last.cycles[entry] = -INFINITY;
+    }
+    for (size_t position = 0; position < scope->selection.count; position++) {
+        size_t row = selection_unit(scope->selection, position);
+        double cycle = last.cycle ? last.cycle->numbers[row] : 0,
+               *highest = last_cycle_of(&last, row);
+        fleet->unit_count += *highest == -INFINITY;
+        *highest = cycle > *highest ? cycle : *highest;
+    }
+    *shared = fleet;
+    struct rows rows = rows_selected(scope);
+    return !last.cycle || rows_where(&rows, is_last, &last, &fleet->last_rows, error);
+}
+
+static void warn_of_rows(const struct scope *scope, const struct fleet *fleet, bool by_cycle)
+{
+    if (!scope_is_whole(scope)) {
+        return;
+    }
+    if (!by_cycle && fleet->unit_count < scope->selection.count) {
+        work_warn(scope->work, "no_cycle",
+                  "units have several rows, but no column has the role \"cycle\", so all rows are "
+                  "scored and not only each unit's last");
+    }
+    if (by_cycle && fleet->last_rows.count > fleet->unit_count) {
+        work_warn(scope->work, "repeated_cycle",
+                  "%zu rows share the highest cycle of %zu units, and all of them are scored",
+                  fleet->last_rows.count, fleet->unit_count);
+    }
+    if (by_cycle && scope->dataset->unit_count < scope->dataset->units_before_sampling) {
+        work_warn(scope->work, "sampled_cycles",
+                  "each unit's highest cycle is taken from the sampled rows alone");
+    }
+}
+
+static bool choose_rows(const struct scope *scope, const struct config *config, struct rows *rows,
+                        struct outcome *outcome, struct error *error)
+{
+    const struct table *table = scope_table(scope);
+    *rows = rows_drawn(scope);
+    bool by_cycle = false;
+    if (table_column(table, &role_unit)) {
+        const struct fleet *fleet;
+        if (!scope_share(scope, SHARE_SELECTION, build_fleet, "", 0, (const void **)&fleet,
+                         error)) {
+            return false;
+        }
+        if (fleet->unit_count < scope->selection.count) {
+            outcome->no_interval =
+                "rows of one unit are not independent: give one row for each unit";
+        }
+        if (config_choice(config, &option_rows) == LAST_ROWS) {
+            by_cycle = table_column(table, &role_cycle) != NULL;
+            rows->selection = by_cycle ? fleet->last_rows : rows->selection;
+            warn_of_rows(scope, fleet, by_cycle);
+        }
+    }
+    return NOTE_SETTING(outcome, "scored_rows",
+                        json_string(by_cycle ? "each unit's highest cycle" : "all"), error);
+}
+
+static void fill_capped(const struct measure *measure, const struct block *block, double *values)
+{
+    const double *labels = block_numbers(block, measure->subject, values);
+    for (size_t i = 0; i < block->count; i++) {
+        values[i] = labels[i] < measure->parameter ? labels[i] : measure->parameter;
+    }
+}
+
+static bool find_subject(const struct scope *scope, const struct config *config,
+                         const struct point_forecast **subject, struct error *error)
+{
+    const struct table *table = scope_table(scope);
+    const double *labels = table_column(table, &role_actual)->numbers;
+    const struct option_value *cap = config_get(config, &option_label_cap);
+    struct measure capped = {.fill = fill_capped, .subject = labels, .parameter = cap->number};
+    return (!cap->given || measure_column(scope, capped, &labels, error)) &&
+           errors_subject(scope, labels, table_column(table, &role_forecast)->numbers, subject,
+                          error);
+}
+
+static void fill_penalty(const struct measure *measure, const struct block *block, double *values)
+{
+    errors_of_block(measure->subject, block, values);
+    for (size_t i = 0; i < block->count; i++) {
+        double early = -values[i] / EARLY_SCALE, late = values[i] / LATE_SCALE;
+        values[i] = exp(early > late ? early : late) - 1;
+    }
+}
+
+enum which {
+    RMSE,
+    NASA_SCORE,
+    MISS
+};
+
+static struct measure measure_of(enum which which, const struct point_forecast *subject)
+{
+    if (which == NASA_SCORE) {
+        return (struct measure){.fill = fill_penalty, .subject = subject};
+    }
+    return errors_measure(subject, which == RMSE ? SQUARED_ERROR : ABSOLUTE_ERROR);
+}
+
+static bool compute_rul(const struct metric *metric, const struct scope *scope,
+                        const struct config *config, struct outcome *outcome, struct error *error)
+{
+    struct rows rows;
+    const struct point_forecast *subject;
+    struct measured sum;
+    if (!choose_rows(scope, config, &rows, outcome, error) ||
+        !find_subject(scope, config, &subject, error) ||
+        !measure_total(scope, &rows, measure_of((enum which)metric->which, subject), &sum, error)) {
+        return false;
+    }
+    if (sum.weight <= 0 || !isfinite(sum.total)) {
+        outcome->score =
+            score_undefined(sum.weight > 0 ? reason_overflow : reason_no_rows, sum.weight);
+        return true;
+    }
+    outcome->score =
+        score_of(metric->which == RMSE ? sqrt(sum.total / sum.weight) : sum.total, sum.weight);
+    const struct dataset *dataset = scope->dataset;
+    if (metric->which == NASA_SCORE && dataset->unit_count < dataset->units_before_sampling) {
+        work_warn(scope->work, "sum_over_sample",
+                  "nasa_score is a sum, so over a sample it is lower than over the whole table");
+    }
+    return true;
+}
+
+static const char *rmse_beside_score(const struct dataset *dataset)
+{
+    (void)dataset;
+    return "rul.rmse";
+}
+
+static bool find_losses(const struct scope *scope, const struct config *config, enum which which,
+                        double *losses, struct error *error)
+{
+    struct rows rows;
+    const struct point_forecast *subject;
+    return choose_rows(scope, config, &rows, &(struct outcome){0}, error) &&
+           find_subject(scope, config, &subject, error) &&
+           measure_losses_of(scope, &rows, measure_of(which, subject), losses, error);
+}
+
+static bool find_misses(const struct scope *scope, const struct config *config, double *losses,
+                        struct error *error)
+{
+    return find_losses(scope, config, MISS, losses, error);
+}
+
+static bool find_penalties(const struct scope *scope, const struct config *config, double *losses,
+                           struct error *error)
+{
+    return find_losses(scope, config, NASA_SCORE, losses, error);
+}
+
+static bool describe(const struct scope *scope, const struct config *config, size_t unit,
+                     json_t **facts, struct error *error)
+{
+    (void)config;
+    return notes_of_row(scope, ROLES(&role_unit, &role_cycle, &role_actual, &role_forecast), unit,
+                        facts, error);
+}
+
+static const struct family family = {
+    .name = "rul",
+    .display_name = "Remaining useful life",
+    .data = DATA_TABLE,
+    .reference = "Saxena et al. (2008), Damage Propagation Modeling for Aircraft Engine "
+                 "Run-to-Failure Simulation",
+    .schema = "table_v1",
+    .task_type = "remaining_useful_life",
+    .required_columns = STRINGS("label", "prediction"),
+    .roles = ROLES(&role_actual, &role_forecast, &role_unit, &role_cycle),
+};
+
+#define EXAMPLE_DATASET                                                                            \
+    "{\"table\": {\"text\": "                                                                      \
+    "\"unit,cycle,label,prediction\\na,1,51,90\\na,2,50,60\\nb,1,40,27\\n\"}}"
+
+#define SCORED                                                                                     \
+    .direction = LOWER_IS_BETTER, .max = INFINITY,                                                 \
+    .options = OPTIONS(&option_rows, &option_label_cap), .plan = plan_rul, .compute = compute_rul
+
+static const struct metric metrics[] = {
+    {
+        .name = "rmse",
+        .display_name = "RMSE of remaining life",
+        .description = "The size of the errors in remaining life, in cycles.",
+        .methodology = "The square root of the mean of (prediction - label)^2, as "
+                       "sklearn.metrics.root_mean_squared_error, over each unit's highest cycle "
+                       "where there are unit and cycle columns.",
+        .example = {.dataset = EXAMPLE_DATASET,
+                    .value = 11.597413504743201,
+                    .explanation = "At their last cycles the units are 10 late and 13 early: "
+                                   "sqrt((100 + 169) / 2)."},
+        .which = RMSE,
+        .explainer = &(const struct explainer){"absolute error", find_misses, describe},
+        SCORED,
+    },
+    {
+        .name = "nasa_score",
+        .display_name = "NASA score",
+        .description = "A total penalty that grows exponentially with each error, and faster for "
+                       "predicting failure too late.",
+        .methodology = "With d = prediction - label, the sum of exp(-d / 13) - 1 where d < 0, else "
+                       "exp(d / 10) - 1, as in the PHM08 challenge. It grows with the number of "
+                       "units and one outlier can make most of it, so RMSE is shown beside it.",
+        .protocol = "{\"early_scale\": 13, \"late_scale\": 10, \"aggregate\": \"sum\"}",
+        .example = {.dataset = EXAMPLE_DATASET,
+                    .value = 2 * (M_E - 1),
+                    .explanation = "10 late and 13 early each cost e - 1."},
+        .which = NASA_SCORE,
+        .companion = rmse_beside_score,
+        .explainer = &(const struct explainer){"penalty", find_penalties, describe},
+        SCORED,
+    },
+};
+
+const struct metric_set rul_metrics = {&family, "rul", metrics, COUNT_OF(metrics)};
