@@ -6,8 +6,7 @@
 enum {
     SPAN_BITS_LIMIT = 16,
     SAMPLE_STEP = 8,      /* every so many levels show how crowded a span is */
-    CELLS_PER_SAMPLE = 4, /* so a cell has two levels on average, and rarely more than WINDOW */
-    WINDOW = LEVELS_PADDING - 1,
+    CELLS_PER_SAMPLE = 4, /* so a cell has two levels on average, and rarely eight */
     LEVELS_PER_TASK = 64 * BLOCK_ROWS
 };
 
@@ -23,24 +22,32 @@ static unsigned bit_length(uint64_t value)
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
-/* Cells never decrease as keys rise, which is all that the search relies on. */
-VECTORISED static void find_cells(const struct levels *levels, const uint64_t *restrict keys,
-                                  size_t count, uint32_t *restrict cells)
+/* Each key's span in the upper half, and the share of the span below it in the lower. */
+VECTORISED static void find_spans(const struct levels *levels, const uint64_t *restrict keys,
+                                  size_t count, uint64_t *restrict places)
 {
     uint64_t least = levels->keys[0], greatest = levels->keys[levels->count - 1];
     unsigned shift = levels->span_shift;
-    const uint32_t *first_cell = levels->first_cell_of_span;
-    uint32_t spans[BLOCK_ROWS];
     for (size_t i = 0; i < count; i++) {
         uint64_t key = keys[i] < least ? least : keys[i];
         uint64_t offset = (key > greatest ? greatest : key) - least;
-        spans[i] = (uint32_t)(offset >> shift);
-        cells[i] = (uint32_t)(offset << (64 - shift) >> 32);
+        places[i] = offset >> shift << 32 | offset << (64 - shift) >> 32;
     }
+}
+
+/* Cells never decrease as keys rise, which is all that the search relies on. */
+static void find_cells(const struct levels *levels, const uint64_t *keys, size_t count,
+                       uint32_t *cells)
+{
+    const uint32_t *first_level = levels->first_level_of_cell,
+                   *first_cell = levels->first_cell_of_span;
+    uint64_t places[BLOCK_ROWS];
+    find_spans(levels, keys, count, places);
     for (size_t i = 0; i < count; i++) {
-        uint32_t first = first_cell[spans[i]];
-        cells[i] =
-            first + (uint32_t)((uint64_t)cells[i] * (first_cell[spans[i] + 1] - first) >> 32);
+        const uint32_t *span = first_cell + (places[i] >> 32);
+        uint32_t cell = span[0] + (uint32_t)((places[i] & UINT32_MAX) * (span[1] - span[0]) >> 32);
+        __builtin_prefetch(first_level + cell, 0, 2);
+        cells[i] = cell;
     }
 }
 
@@ -155,27 +162,27 @@ static size_t search_crowded_cell(const struct levels *levels, size_t passed, ui
     return passed + 1;
 }
 
-/* In stages, so that the cache misses of many keys overlap. */
-void levels_find(const struct levels *levels, const uint64_t *keys, size_t count, uint32_t *slots)
+/* Each stage takes all the keys one short step, so that their waits for memory overlap. */
+void levels_find(const struct levels *levels, const uint64_t *keys, size_t count,
+                 uint32_t *restrict slots)
 {
     const uint64_t *sorted = levels->keys;
     const uint32_t *first_level = levels->first_level_of_cell;
-    size_t at_levels = levels_slot_at(levels, 0);
+    uint32_t at_levels = (uint32_t)levels_slot_at(levels, 0);
     find_cells(levels, keys, count, slots);
     for (size_t i = 0; i < count; i++) {
         slots[i] = first_level[slots[i]];
+        __builtin_prefetch(sorted + slots[i], 0, 2);
+        __builtin_prefetch(sorted + slots[i] + 3, 0, 2);
     }
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(sorted + slots[i + 32 < count ? i + 32 : i]);
-        __builtin_prefetch(sorted + slots[i + 32 < count ? i + 32 : i] + 3);
-        uint64_t key = keys[i];
         size_t level = slots[i];
-        level += (size_t)(sorted[level + 3] < key) * 4;
-        level += (size_t)(sorted[level + 1] < key) * 2;
-        level += sorted[level] < key;
-        if (sorted[level] < key) {
-            level = search_crowded_cell(levels, level, key);
+        level += (size_t)(sorted[level + 3] < keys[i]) * 4;
+        level += (size_t)(sorted[level + 1] < keys[i]) * 2;
+        level += sorted[level] < keys[i];
+        if (sorted[level] < keys[i]) {
+            level = search_crowded_cell(levels, level, keys[i]);
         }
-        slots[i] = (uint32_t)(level + (size_t)(sorted[level] == key) * at_levels);
+        slots[i] = (uint32_t)level + (at_levels & -(uint32_t)(sorted[level] == keys[i]));
     }
 }

@@ -43,22 +43,34 @@ static void count_positives(void *context, const struct block *block)
     atomic_fetch_add_explicit(&pass->positive_count, count, memory_order_relaxed);
 }
 
+/* A bit for each label that is `positive`, or for each that is not. */
+VECTORISED static void mark_rows(const uint32_t *labels, size_t count, uint32_t positive,
+                                 bool positives, uint32_t *restrict marks)
+{
+    for (size_t word = 0; word * 32 < count; word++, labels += 32) {
+        uint32_t bits = 0, size = count - word * 32 < 32 ? (uint32_t)(count - word * 32) : 32;
+        for (uint32_t bit = 0; bit < size; bit++) {
+            bits |= (uint32_t)(labels[bit] == positive) << bit;
+        }
+        marks[word] = positives ? bits : ~bits & UINT32_MAX >> (32 - size);
+    }
+}
+
 /* The keys of a column's positive cells, or of its negative ones. Returns how many there are. */
-static size_t pick_keys(const struct contest *contest, size_t column, const struct block *block,
-                        const uint32_t *labels, bool positives, uint64_t *keys)
+VECTORISED static size_t pick_keys(const struct contest *contest, size_t column,
+                                   const struct block *block, const uint32_t *labels,
+                                   bool positives, uint64_t *keys)
 {
     double buffer[BLOCK_ROWS], picked[BLOCK_ROWS];
-    uint32_t positive = contest_positive(contest, column);
-    size_t count = count_equal(labels, block->count, positive);
-    count = positives ? count : block->count - count;
-    if (count == 0) {
-        return 0;
-    }
+    uint32_t marks[BLOCK_ROWS / 32] = {0};
+    mark_rows(labels, block->count, contest_positive(contest, column), positives, marks);
     const double *scores = block_numbers(block, contest->columns[column].numbers, buffer);
-    size_t kept = 0;
-    for (size_t i = 0, end = block->count; i < end; i++) {
-        picked[kept] = scores[i];
-        kept += (labels[i] == positive) == positives;
+    size_t count = 0;
+    for (size_t start = 0; start < block->count; start += 64) {
+        uint64_t bits = (uint64_t)marks[start / 32 + 1] << 32 | marks[start / 32];
+        for (; bits; bits &= bits - 1) {
+            picked[count++] = scores[start + (size_t)__builtin_ctzll(bits)];
+        }
     }
     levels_keys_of_scores(picked, count, keys);
     return count;
@@ -117,6 +129,7 @@ static void count_negatives(void *context, const struct block *block)
         size_t count = pick_keys(pass->contest, column, block, labels, false, keys);
         levels_find(&pass->tally->levels, keys, count, slots);
         for (size_t i = 0; i < count; i++) {
+            __builtin_prefetch(counts + slots[i + LEVELS_AHEAD < count ? i + LEVELS_AHEAD : i], 1);
             counts[slots[i]]++;
         }
     }
