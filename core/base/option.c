@@ -208,6 +208,20 @@ const struct option_value *config_get(const struct config *config, const struct 
     return &UNSET;
 }
 
+bool config_equal(const struct config *a, const struct config *b)
+{
+    for (size_t i = 0; i < a->count; i++) {
+        const struct option_value *left = &a->values[i];
+        const struct option_value *right = &b->values[i];
+        bool is_scalar = a->options[i]->fallback && a->options[i]->type <= OPTION_CHOICE;
+        if (is_scalar ? left->number != right->number || left->choice != right->choice
+                      : (left->given || right->given) && !json_equal(left->json, right->json)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* 1 and 1.0 are the same setting, and must compare equal between runs. */
 static json_t *value_to_json(const struct option *option, const struct option_value *value)
 {

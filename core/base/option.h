@@ -71,6 +71,13 @@ static inline double config_number(const struct config *config, const struct opt
     return config_get(config, option)->number;
 }
 
+static inline double config_number_or(const struct config *config, const struct option *option,
+                                      double unless_given)
+{
+    const struct option_value *value = config_get(config, option);
+    return value->given ? value->number : unless_given;
+}
+
 static inline bool config_flag(const struct config *config, const struct option *option)
 {
     return config_get(config, option)->number != 0;
@@ -80,6 +87,9 @@ static inline int config_choice(const struct config *config, const struct option
 {
     return config_get(config, option)->choice;
 }
+
+/* For two configs of one list of options. */
+bool config_equal(const struct config *a, const struct config *b);
 
 /* Every option's value, defaults included; null where it is unset. */
 json_t *config_to_json(const struct config *config);

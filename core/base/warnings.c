@@ -1,6 +1,7 @@
 #include "core/base/warnings.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 enum {
     LIMIT_FOR_A_CODE = 20
@@ -29,12 +30,14 @@ struct warnings *warnings_create(struct arena *arena)
     return warnings;
 }
 
-static void add_unless_known(struct warnings *warnings, const char *code, const char *message)
+static void add_unless_known(struct warnings *warnings, const char *code, const char *message,
+                             const char *prefixed)
 {
     size_t alike = 0;
     for (size_t i = 0; i < warnings->count; i++) {
-        if (strcmp(warnings->items[i].code, code) == 0) {
-            if (strcmp(warnings->items[i].message, message) == 0) {
+        const struct warning *known = &warnings->items[i];
+        if (strcmp(known->code, code) == 0) {
+            if (strcmp(known->message, message) == 0 || strcmp(known->message, prefixed) == 0) {
                 return;
             }
             alike++;
@@ -45,7 +48,7 @@ static void add_unless_known(struct warnings *warnings, const char *code, const 
     }
     const char *kept = alike == LIMIT_FOR_A_CODE
                            ? "there are more warnings of this kind than are shown"
-                           : text_copy(warnings->arena, text_of(message)).data;
+                           : text_copy(warnings->arena, text_of(prefixed)).data;
     if (kept &&
         ARRAY_RESERVE(warnings->arena, warnings->items, warnings->capacity, warnings->count + 1)) {
         warnings->items[warnings->count++] = (struct warning){code, kept};
@@ -54,10 +57,14 @@ static void add_unless_known(struct warnings *warnings, const char *code, const 
     }
 }
 
-void warnings_add(struct warnings *warnings, const char *code, const char *message)
+void warnings_add(struct warnings *warnings, const char *code, const char *prefix,
+                  const char *message)
 {
+    char prefixed[1280];
+    snprintf(prefixed, sizeof prefixed, "%s%s%s", prefix ? prefix : "", prefix ? ": " : "",
+             message);
     pthread_mutex_lock(&warnings->mutex);
-    add_unless_known(warnings, code, message);
+    add_unless_known(warnings, code, message, prefixed);
     pthread_mutex_unlock(&warnings->mutex);
 }
 

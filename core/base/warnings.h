@@ -5,7 +5,10 @@
 #include "core/base/work.h"
 
 struct warnings *warnings_create(struct arena *arena);
-void warnings_add(struct warnings *warnings, const char *code, const char *message);
+
+/* `prefix` may be NULL. What was already said without a prefix is not said again with one. */
+void warnings_add(struct warnings *warnings, const char *code, const char *prefix,
+                  const char *message);
 
 /* Raises each of them again through `work`. False if any was lost for want of memory. */
 bool warnings_replay(const struct warnings *warnings, const struct work *work);

@@ -77,13 +77,9 @@ void work_warn(const struct work *work, const char *code, const char *format, ..
         return;
     }
     char message[1024];
-    int start = 0;
-    if (work->warning_prefix) {
-        start = snprintf(message, sizeof message, "%.200s: ", work->warning_prefix);
-    }
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message + start, sizeof message - (size_t)start, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    warnings_add(work->warnings, code, message);
+    warnings_add(work->warnings, code, work->warning_prefix, message);
 }

@@ -12,7 +12,8 @@ enum {
     JOB_THRESHOLD_LIMIT = 2000,
     JOB_VARIANT_LIMIT = 500,
     JOB_DATASET_LIMIT = 32,
-    JOB_SLICE_LIMIT = 32
+    JOB_SLICE_LIMIT = 32,
+    JOB_DEFAULT_TIMEOUT_SECONDS = 600
 };
 
 /* Checks a request without opening any input, and reports all its faults. Returns NULL if there is
@@ -51,7 +52,7 @@ struct job_output {
 };
 
 /* Uses the work's arena, lanes and cancel flag, and keeps the warnings itself. */
-bool job_evaluate(const struct work *work, const struct job *job, const struct job_host *host,
+bool job_evaluate(const struct work *lent, const struct job *job, const struct job_host *host,
                   struct job_output *output, struct error *error);
 
 /* For a dry run: whether the job has a sample, and {"size", "seed", "of", "ids"}. It reads the

@@ -149,3 +149,18 @@ extern const struct metric_set *const metric_sets[];
 
 /* Finds "family.name"; `set` may be NULL. */
 const struct metric *metric_find(const char *full_name, const struct metric_set **set);
+
+static inline const char *metric_version(const struct metric *metric)
+{
+    return metric->version ? metric->version : "1.0.0";
+}
+
+static inline const char *family_kind(const struct family *family)
+{
+    return family->operational ? "operational" : "task";
+}
+
+static inline const char *direction_name(enum direction direction)
+{
+    return direction == HIGHER_IS_BETTER ? "higher_is_better" : "lower_is_better";
+}

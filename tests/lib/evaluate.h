@@ -3,8 +3,10 @@
 
 #include "core/job/job.h"
 
-/* The run, or a failed run whose `error` is the refusal or the fault. Takes the job's reference. */
+/* The run with its `samples`, or a failed run whose `error` is the refusal or the fault. Takes the
+ * job's reference. */
 json_t *evaluate_job(json_t *request);
+json_t *evaluate_with_host(json_t *request, const struct job_host *host);
 
 /* The same from JSON text in which ' stands for ", to spare tests the escapes. */
 json_t *evaluate_text(const char *request);

@@ -1,0 +1,105 @@
+#include "core/job/measure/bootstrap.h"
+
+#include "core/base/hash.h"
+#include "core/base/random.h"
+
+struct bootstrap {
+    const struct scope *scope;
+    const struct resampled *targets;
+    size_t target_count;
+    uint32_t *tallies;
+    uint64_t seed;
+};
+
+static double *undefined_draws(struct arena *arena, size_t count)
+{
+    double *draws = ARENA_NEW(arena, double, count);
+    for (size_t i = 0; draws && i < count; i++) {
+        draws[i] = NAN;
+    }
+    return draws;
+}
+
+static bool make_room(const struct evaluation *evaluation, const struct resampled *target)
+{
+    struct arena *arena = evaluation->work->arena;
+    struct reading *reading = target->reading;
+    for (size_t i = 0; target->by_class && i < reading->class_count; i++) {
+        reading->classes[i].draws = undefined_draws(arena, evaluation->job->resamples);
+        if (!reading->classes[i].draws) {
+            return false;
+        }
+    }
+    reading->draws = undefined_draws(arena, evaluation->job->resamples);
+    return reading->draws != NULL;
+}
+
+static void draw_units(struct selection selection, struct random random, uint32_t *multiplicity)
+{
+    for (size_t i = 0; i < selection.count; i++) {
+        multiplicity[selection_unit(selection, i)] = 0;
+    }
+    for (size_t i = 0; i < selection.count; i++) {
+        multiplicity[selection_unit(selection, random_below(&random, (uint32_t)selection.count))]++;
+    }
+}
+
+static double value_of(struct score score)
+{
+    return score.reason || !isfinite(score.value) ? NAN : score.value;
+}
+
+static bool score_draw(const struct resampled *target, struct scope scope, size_t draw,
+                       struct error *error)
+{
+    const struct metric *metric = target->spec->metric;
+    struct outcome outcome = {0};
+    scope.wants_classes = target->by_class;
+    if (!metric->compute(metric, &scope, &target->spec->config, &outcome, error)) {
+        return false;
+    }
+    target->reading->draws[draw] = value_of(outcome.score);
+    for (size_t i = 0; target->by_class && i < outcome.class_count; i++) {
+        struct class_reading *class = reading_class(target->reading, outcome.classes[i].name);
+        if (class) {
+            class->draws[draw] = value_of(outcome.classes[i].score);
+        }
+    }
+    return true;
+}
+
+static bool run_draw(void *data, size_t draw, size_t lane, struct error *error)
+{
+    const struct bootstrap *bootstrap = data;
+    uint32_t *multiplicity = bootstrap->tallies + lane * bootstrap->scope->dataset->unit_count;
+    draw_units(bootstrap->scope->selection, (struct random){hash_integer(draw, bootstrap->seed)},
+               multiplicity);
+    struct work work;
+    struct scope scope;
+    if (!work_scratch(bootstrap->scope->work, &work, error)) {
+        return false;
+    }
+    work.warnings = NULL;
+    work.parallel = NULL; /* the draws themselves fill the lanes */
+    bool scored = scope_of_draw(&work, bootstrap->scope, multiplicity, &scope, error);
+    for (size_t i = 0; scored && i < bootstrap->target_count; i++) {
+        scored = score_draw(&bootstrap->targets[i], scope, draw, error);
+    }
+    arena_destroy(work.arena);
+    return scored;
+}
+
+bool bootstrap_run(const struct evaluation *evaluation, const struct scope *scope, struct site site,
+                   const struct resampled *targets, size_t target_count, uint32_t *tallies,
+                   struct error *error)
+{
+    for (size_t i = 0; i < target_count; i++) {
+        if (!make_room(evaluation, &targets[i])) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    uint64_t seed = (uint64_t)evaluation->job->seed;
+    struct bootstrap bootstrap = {scope, targets, target_count, tallies,
+                                  site.group ? hash_text(site.group->name, seed) : seed};
+    return work_each(scope->work, evaluation->job->resamples, run_draw, &bootstrap, error);
+}

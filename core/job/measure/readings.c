@@ -1,0 +1,196 @@
+#include "core/job/measure/readings.h"
+
+#include "core/job/measure/bootstrap.h"
+
+struct survey {
+    const struct evaluation *evaluation;
+    const struct subject *subject;
+    const struct scope *whole;
+    size_t branch;
+    size_t slicing;
+    uint32_t *tallies;
+};
+
+/* An outcome dies with its scope, so its texts are copied. */
+static bool keep_string(struct arena *arena, const char **string)
+{
+    return !*string || (*string = text_copy(arena, text_of(*string)).data) != NULL;
+}
+
+static bool keep_score(struct arena *arena, struct score score, struct score *kept)
+{
+    if (!score.reason && !isfinite(score.value)) {
+        score.reason = "the result is not a finite number";
+    }
+    score.value = score.reason ? NAN : score.value;
+    *kept = score;
+    return keep_string(arena, &kept->reason);
+}
+
+static bool keep_classes(struct arena *arena, const struct outcome *outcome,
+                         struct reading *reading)
+{
+    reading->classes = ARENA_NEW(arena, struct class_reading, outcome->class_count);
+    reading->class_index = ARENA_NEW(arena, struct intern, 1);
+    if (!reading->classes || !reading->class_index) {
+        return false;
+    }
+    reading->class_index->arena = arena;
+    for (size_t i = 0; i < outcome->class_count; i++) {
+        uint32_t index = intern_add(reading->class_index, outcome->classes[i].name);
+        if (index == INTERN_NONE) {
+            return false;
+        }
+        struct class_reading *class = &reading->classes[index];
+        struct score score = index == reading->class_count
+                                 ? outcome->classes[i].score
+                                 : score_undefined("several classes have this name", 0);
+        class->name = reading->class_index->texts[index];
+        reading->class_count = reading->class_index->count;
+        if (!keep_score(arena, score, &class->score)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool take_reading(const struct survey *survey, struct result *result, struct scope scope,
+                         bool is_whole, struct reading *reading, struct error *error)
+{
+    struct arena *arena = survey->evaluation->work->arena;
+    const struct metric *metric = result->spec.metric;
+    struct outcome outcome = {0};
+    if (is_whole && !result->protocol) {
+        outcome.protocol = result->protocol = json_owned_by(arena, json_object());
+        if (!outcome.protocol) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    if (!is_whole && !scope.selection.count) {
+        outcome.score = score_undefined("no sample is in this group", 0);
+    } else if (!metric->compute(metric, &scope, &result->spec.config, &outcome, error)) {
+        return FAIL_WITHIN(error, "%s", result->spec.full_name);
+    }
+    reading->units = scope.selection.count;
+    reading->doubt = scope.dataset->doubt ? scope.dataset->doubt : outcome.doubt;
+    reading->no_interval = outcome.no_interval;
+    return (keep_score(arena, outcome.score, &reading->score) &&
+            keep_string(arena, &reading->doubt) && keep_string(arena, &reading->no_interval) &&
+            (!scope.wants_classes || !outcome.class_count ||
+             keep_classes(arena, &outcome, reading))) ||
+           FAIL_MEMORY(error);
+}
+
+static struct reading *reading_at(const struct survey *survey, const struct result *result,
+                                  struct site site)
+{
+    struct measurement *measurement = &result->branches[site.branch];
+    if (!site.group) {
+        return &measurement->whole;
+    }
+    struct reading *groups = measurement->groups ? measurement->groups[site.slicing] : NULL;
+    return groups ? &groups[site.group - survey->subject->partitions[site.slicing].groups] : NULL;
+}
+
+static bool measure_site(const struct survey *survey, const struct scope *scope, struct site site,
+                         struct error *error)
+{
+    const struct evaluation *evaluation = survey->evaluation;
+    struct resampled *targets =
+        ARENA_NEW(scope->work->arena, struct resampled, evaluation->result_count);
+    size_t target_count = 0;
+    if (!targets) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < evaluation->result_count; i++) {
+        struct result *result = &evaluation->results[i];
+        struct reading *reading =
+            result->subject == survey->subject ? reading_at(survey, result, site) : NULL;
+        if (!reading) {
+            continue;
+        }
+        struct scope own = *scope;
+        own.wants_classes = !site.group || demand_at(evaluation->job, i, site, NULL).classes;
+        if (!work_continues(scope->work, error) ||
+            !take_reading(survey, result, own, !site.group, reading, error)) {
+            return false;
+        }
+        struct demand demand = demand_at(evaluation->job, i, site, reading);
+        if (demand.draws || demand.class_draws) {
+            targets[target_count++] =
+                (struct resampled){&result->spec, reading, demand.class_draws};
+        }
+    }
+    return !target_count ||
+           bootstrap_run(evaluation, scope, site, targets, target_count, survey->tallies, error);
+}
+
+static bool measure_group(void *data, size_t index, size_t lane, struct error *error)
+{
+    (void)lane;
+    const struct survey *survey = data;
+    const struct group *group = &survey->subject->partitions[survey->slicing].groups[index];
+    struct work work;
+    struct scope scope;
+    if (!work_scratch(survey->whole->work, &work, error)) {
+        return false;
+    }
+    work.warnings = NULL;
+    bool measured =
+        scope_of_selection(&work, survey->whole, group->selection, &scope, error) &&
+        measure_site(survey, &scope, (struct site){survey->branch, survey->slicing, group}, error);
+    arena_destroy(work.arena);
+    return measured;
+}
+
+/* The clean branch is measured for every group; the others only where a threshold looks. */
+static bool measure_slicing(struct survey *survey, struct error *error)
+{
+    const struct evaluation *evaluation = survey->evaluation;
+    const struct job *job = evaluation->job;
+    struct arena *arena = evaluation->work->arena;
+    size_t group_count = survey->subject->partitions[survey->slicing].count;
+    struct site any_group = {survey->branch, survey->slicing, NULL};
+    bool is_wanted = false;
+    for (size_t i = 0; i < evaluation->result_count; i++) {
+        struct measurement *measurement = &evaluation->results[i].branches[survey->branch];
+        if (evaluation->results[i].subject != survey->subject ||
+            (survey->branch != CLEAN_BRANCH && !demand_at(job, i, any_group, NULL).reading)) {
+            continue;
+        }
+        if (!measurement->groups) {
+            measurement->groups = ARENA_NEW(arena, struct reading *, job->slicing_count);
+        }
+        struct reading *readings = ARENA_NEW(arena, struct reading, group_count);
+        if (!measurement->groups || !readings) {
+            return FAIL_MEMORY(error);
+        }
+        measurement->groups[survey->slicing] = readings;
+        is_wanted = true;
+    }
+    return !is_wanted || work_each(survey->whole->work, group_count, measure_group, survey, error);
+}
+
+bool readings_take(const struct evaluation *evaluation, const struct subject *subject,
+                   size_t branch, const struct scope *whole, struct error *error)
+{
+    const struct job *job = evaluation->job;
+    struct survey survey = {evaluation, subject, whole, branch, NOT_SET, NULL};
+    if (job->resamples) {
+        survey.tallies = ARENA_NEW(whole->work->arena, uint32_t,
+                                   work_lanes(whole->work) * whole->dataset->unit_count);
+        if (!survey.tallies) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    if (!measure_site(&survey, whole, (struct site){branch, NOT_SET, NULL}, error)) {
+        return false;
+    }
+    size_t slicing_count = subject->dataset_index == MAIN_DATASET ? job->slicing_count : 0;
+    for (survey.slicing = 0; survey.slicing < slicing_count; survey.slicing++) {
+        if (!measure_slicing(&survey, error)) {
+            return false;
+        }
+    }
+    return true;
+}

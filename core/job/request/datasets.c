@@ -1,0 +1,148 @@
+/* The request's `dataset` and `datasets`. */
+#include "core/job/request/sections.h"
+
+static const char *const *const INPUT_KEYS = STRINGS("truth", "predictions", "table", "images");
+
+void job_name_datasets(struct job *job, struct faults *faults)
+{
+    job->datasets[job->dataset_count++] =
+        (struct job_dataset){.name = "main", .inputs.role = "dataset"};
+    if (job->calls_model) {
+        job->datasets[job->dataset_count++] = (struct job_dataset){
+            .name = "inference", .inputs.role = "inference", .is_call_log = true};
+    }
+    const char *name;
+    json_t *object;
+    json_t *named =
+        (json_t *)request_section(job, "datasets", JSON_OBJECT, JOB_DATASET_LIMIT, faults);
+    json_object_foreach (named, name, object) {
+        const struct place *place = PLACE_KEY(PLACE_KEY(NULL, "datasets"), name);
+        if (strcmp(name, "main") == 0 || (job->calls_model && strcmp(name, "inference") == 0)) {
+            faults_add(faults, place, "the name \"%s\" is taken by one of the job's own datasets",
+                       name);
+        } else if (request_check_name(name, place, faults)) {
+            job->datasets[job->dataset_count++] = (struct job_dataset){
+                .name = name, .inputs.role = request_join(faults, "datasets", ".", name)};
+        }
+    }
+}
+
+static void check_scored_inputs(const struct job_dataset *dataset, const struct place *place,
+                                struct faults *faults)
+{
+    const struct job_inputs *inputs = &dataset->inputs;
+    if (inputs->table ? inputs->truth || inputs->predictions
+                      : !inputs->truth || !inputs->predictions) {
+        faults_add(faults, place,
+                   "expected \"truth\" and \"predictions\", or one \"table\" that holds both");
+    }
+    if (dataset->images) {
+        faults_add(faults, PLACE_KEY(place, "images"),
+                   "images are read only for the main dataset of a job with \"inference\"");
+    }
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        if (dataset->holds[kind] && inputs->table && !loader_of(kind)->accepts_table) {
+            faults_add(faults, PLACE_KEY(place, "table"),
+                       "these metrics need \"truth\" and \"predictions\" as two inputs");
+        }
+    }
+}
+
+static void offer_roles(struct suggestion *suggestion, enum data_kind kind)
+{
+    const char *const *own = loader_of(kind)->roles;
+    for (size_t i = 0; own && own[i]; i++) {
+        suggestion_offer(suggestion, own[i]);
+    }
+    for (const struct metric_set *const *set = metric_sets; *set; set++) {
+        const struct family *family = (*set)->family;
+        for (size_t i = 0; family->data == kind && family->roles && family->roles[i]; i++) {
+            suggestion_offer(suggestion, family->roles[i]->name);
+        }
+    }
+}
+
+/* A misspelt role would leave the metric reading some other column. */
+static void check_roles(const json_t *columns, const bool *kinds, const struct place *place,
+                        struct faults *faults)
+{
+    const char *role;
+    json_t *column;
+    json_object_foreach ((json_t *)columns, role, column) {
+        struct suggestion suggestion = {.typed = role};
+        for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+            if (kinds[kind]) {
+                offer_roles(&suggestion, kind);
+            }
+        }
+        if (!suggestion.is_known) {
+            faults_add_unknown(faults, PLACE_KEY(place, role), "role", &suggestion);
+        }
+    }
+}
+
+static void parse_reading_options(struct job_dataset *dataset, const json_t *object,
+                                  const struct place *place, struct faults *faults)
+{
+    const struct option *const *lists[DATA_KIND_COUNT] = {0};
+    bool kinds[DATA_KIND_COUNT];
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        /* With no valid metric to go by, any kind's fields are let through. */
+        kinds[kind] = dataset->holds[kind] || !job_dataset_is_used(dataset);
+        lists[kind] = kinds[kind] ? loader_of(kind)->options : NULL;
+        if (dataset->holds[kind]) {
+            config_parse(&dataset->options[kind], lists[kind], object, place, faults);
+        }
+    }
+    options_refuse_unknown(object, lists, DATA_KIND_COUNT, INPUT_KEYS, place, faults);
+    check_roles(json_object_get(object, "columns"), kinds, PLACE_KEY(place, "columns"), faults);
+}
+
+static void parse_dataset(struct job_dataset *dataset, const json_t *object, bool is_inferred,
+                          const struct place *place, struct faults *faults)
+{
+    struct job_inputs *inputs = &dataset->inputs;
+    if (!json_is_object(object)) {
+        faults_add(
+            faults, place,
+            "%s is required: an object with \"truth\" and \"predictions\", or with \"table\"",
+            inputs->role);
+        return;
+    }
+    inputs->truth = request_ref(object, "truth", place, faults);
+    inputs->predictions = request_ref(object, "predictions", place, faults);
+    inputs->table = request_ref(object, "table", place, faults);
+    dataset->images = request_ref(object, "images", place, faults);
+    if (!is_inferred) {
+        check_scored_inputs(dataset, place, faults);
+    } else if (!inputs->truth || !dataset->images || inputs->predictions || inputs->table) {
+        faults_add(faults, place,
+                   "with \"inference\", expected \"truth\" and \"images\", and no predictions");
+    }
+    parse_reading_options(dataset, object, place, faults);
+}
+
+static void check_call_log(struct job_dataset *log, struct faults *faults)
+{
+    parse_reading_options(log, NULL, NULL, faults);
+    if (log->holds[DATA_BOXES] || log->holds[DATA_TRACKS] || log->holds[DATA_POSES]) {
+        faults_add(faults, PLACE_KEY(NULL, "metrics"),
+                   "the dataset \"inference\" is a log of calls, for operational metrics");
+    }
+}
+
+void job_parse_datasets(struct job *job, struct faults *faults)
+{
+    parse_dataset(&job->datasets[MAIN_DATASET], json_object_get(job->request, "dataset"),
+                  job->calls_model, PLACE_KEY(NULL, "dataset"), faults);
+    const json_t *named = json_object_get(job->request, "datasets");
+    for (size_t i = MAIN_DATASET + 1; i < job->dataset_count; i++) {
+        struct job_dataset *dataset = &job->datasets[i];
+        if (dataset->is_call_log) {
+            check_call_log(dataset, faults);
+        } else {
+            parse_dataset(dataset, json_object_get(named, dataset->name), false,
+                          PLACE_KEY(PLACE_KEY(NULL, "datasets"), dataset->name), faults);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+/* A checked request. Everything borrows from the request's JSON. */
+#pragma once
+
+#include "core/job/inference.h"
+#include "core/job/job.h"
+#include "core/loaders/loader.h"
+#include "core/metrics/metric.h"
+
+#define EVERY "*"
+#define NOT_SET SIZE_MAX
+
+enum {
+    MAIN_DATASET = 0,
+    SLICING_COLUMN_LIMIT = 2
+};
+
+/* Refs, any of them NULL. */
+struct job_inputs {
+    const char *role; /* where they stand in the request, such as "variants.fog" */
+    const json_t *truth;
+    const json_t *predictions;
+    const json_t *table;
+};
+
+struct job_dataset {
+    const char *name;
+    struct job_inputs inputs;
+    const json_t *images;
+    bool is_call_log;            /* the model's calls, which have no ref until they are made */
+    bool holds[DATA_KIND_COUNT]; /* the kinds of data that its metrics need */
+    struct config options[DATA_KIND_COUNT];
+};
+
+struct job_variant {
+    const char *name;
+    struct job_inputs inputs;
+    const char *transform;
+    const json_t *severity;
+};
+
+struct job_metric {
+    const struct metric *metric;
+    const struct family *family;
+    const char *full_name;
+    const char *key;
+    const json_t *written_config; /* may be NULL */
+    struct config config;
+    size_t dataset;
+
+    /* These shape `normalized` and the run's score only. */
+    double weight;
+    double scale_min, scale_max;
+    bool inverted;
+};
+
+/* One column's groups, or the intersections of two columns' groups. */
+struct slicing {
+    const char *name;
+    size_t columns[SLICING_COLUMN_LIMIT]; /* indexes into the job's slice_columns */
+    size_t column_count;
+};
+
+enum limit_kind {
+    LIMIT_RANGE,
+    LIMIT_DEGRADATION_PERCENT,
+    LIMIT_GAP,
+    LIMIT_REGRESSION,
+    LIMIT_REGRESSION_PERCENT
+};
+
+struct threshold {
+    const json_t *written;
+    size_t metric;
+    enum limit_kind kind;
+    double min, max; /* on the observed number; infinite where there is none */
+
+    /* Each of these is a name, EVERY, or unset. */
+    const char *class_name;
+    const char *variant;
+    size_t slicing;
+    const char *groups[SLICING_COLUMN_LIMIT]; /* in the order of the slicing's columns */
+
+    double min_samples;
+    double confidence; /* 0: the value alone is judged */
+};
+
+struct job {
+    const json_t *request;
+    const char *model;
+    const char *compare_to;
+    double timeout_seconds;
+    int64_t seed;
+    bool explain;
+    const struct sample *sample;
+    const struct inference *inference;
+    bool calls_model;
+    size_t resamples; /* 0 if no threshold has a confidence */
+
+    struct job_dataset datasets[JOB_DATASET_LIMIT + 2]; /* the main one, the named, the calls */
+    size_t dataset_count;
+    struct job_variant *variants;
+    size_t variant_count;
+    struct job_metric *metrics;
+    size_t metric_count;
+    struct threshold *thresholds;
+    size_t threshold_count;
+    const char *slice_columns[JOB_SLICE_LIMIT * SLICING_COLUMN_LIMIT];
+    size_t slice_column_count;
+    struct slicing slicings[JOB_SLICE_LIMIT];
+    size_t slicing_count;
+};
+
+static inline bool job_dataset_is_used(const struct job_dataset *dataset)
+{
+    return memchr(dataset->holds, true, sizeof dataset->holds) != NULL;
+}
+
+static inline bool threshold_is_percent(const struct threshold *threshold)
+{
+    return threshold->kind == LIMIT_DEGRADATION_PERCENT ||
+           threshold->kind == LIMIT_REGRESSION_PERCENT;
+}
+
+static inline bool is_every(const char *name)
+{
+    return name && strcmp(name, EVERY) == 0;
+}
+
+static inline bool threshold_is_regression(const struct threshold *threshold)
+{
+    return threshold->kind == LIMIT_REGRESSION || threshold->kind == LIMIT_REGRESSION_PERCENT;
+}
+
+/* Whether a threshold's name for a variant or group takes in this one. */
+static inline bool name_covers(const char *name, struct text candidate)
+{
+    return name && (is_every(name) || text_is(candidate, name));
+}
+
+/* The keys that every metric's config takes: metric_name, weight, min, max and inverted. */
+extern const struct option *const *const scoring_options;
+
+/* Fills `metric` for this descriptor and config object (or NULL), leaving unknown keys alone. */
+void job_metric_configure(struct job_metric *metric, const struct metric *descriptor,
+                          const struct family *family, const json_t *config,
+                          const struct place *place, struct faults *faults);

@@ -1,0 +1,238 @@
+/* The request's top level, and what its sections' parsers share. */
+#include "core/job/request/sections.h"
+
+enum {
+    NAME_LIMIT = 200,
+    TAG_LIMIT = 64,
+    TAG_VALUE_LIMIT = 1024
+};
+
+const json_t *request_member(const json_t *object, const char *key)
+{
+    const json_t *member = json_object_get(object, key);
+    return json_is_null(member) ? NULL : member;
+}
+
+const json_t *request_section(const struct job *job, const char *key, json_type type, size_t limit,
+                              struct faults *faults)
+{
+    const json_t *section = request_member(job->request, key);
+    if (section && json_typeof(section) != type) {
+        faults_add(faults, PLACE_KEY(NULL, key), "%s: expected %s", key,
+                   type == JSON_ARRAY ? "an array" : "an object");
+        return NULL;
+    }
+    if (json_array_size(section) + json_object_size(section) > limit) {
+        faults_add(faults, PLACE_KEY(NULL, key), "%s: the limit is %zu entries", key, limit);
+        return NULL;
+    }
+    return section;
+}
+
+const json_t *request_ref(const json_t *object, const char *key, const struct place *place,
+                          struct faults *faults)
+{
+    const json_t *ref = request_member(object, key);
+    const char *expected = ref ? ref_check(ref) : NULL;
+    if (expected) {
+        faults_add(faults, PLACE_KEY(place, key), "%s: expected %s", key, expected);
+    }
+    return ref;
+}
+
+bool request_check_name(const char *name, const struct place *place, struct faults *faults)
+{
+    bool is_fit = name[0] && strlen(name) <= NAME_LIMIT && !is_every(name);
+    if (!is_fit) {
+        faults_add(faults, place, "expected a name of 1 to %d bytes, other than \"*\"", NAME_LIMIT);
+    }
+    return is_fit;
+}
+
+void *request_alloc(struct faults *faults, size_t count, size_t size)
+{
+    void *memory = arena_alloc(faults->arena, count, size);
+    if (!memory) {
+        faults_add_no_memory(faults);
+    }
+    return memory;
+}
+
+const char *request_join(struct faults *faults, const char *left, const char *middle,
+                         const char *right)
+{
+    const char *joined = arena_printf(faults->arena, "%s%s%s", left, middle, right);
+    if (!joined) {
+        faults_add_no_memory(faults);
+    }
+    return joined ? joined : "";
+}
+
+static const char *check_label_length(const json_t *value)
+{
+    return json_string_length(value) <= NAME_LIMIT ? NULL : "at most 200 bytes";
+}
+
+static const char *check_compare_to(const json_t *value)
+{
+    const char *string = json_string_value(value);
+    const char *colon = strchr(string, ':');
+    bool has_scheme =
+        text_starts_with(text_of(string), "run:") || text_starts_with(text_of(string), "alias:");
+    return has_scheme && colon[1] ? NULL : "\"run:ID\" or \"alias:NAME\"";
+}
+
+static const struct option MODEL = {"model", OPTION_STRING, .check = check_label_length};
+static const struct option MODEL_VERSION = {"model_version", OPTION_LABEL,
+                                            .check = check_label_length};
+static const struct option COMPARE_TO = {"compare_to", OPTION_STRING, .check = check_compare_to};
+static const struct option TIMEOUT = {"timeout_seconds", OPTION_NUMBER, .max = 7 * 86400,
+                                      .above_min = true};
+static const struct option SEED = {.name = "seed", .type = OPTION_INTEGER};
+static const struct option EXPLAIN = {.name = "explain", .type = OPTION_BOOLEAN};
+static const struct option *const *const JOB_OPTIONS =
+    OPTIONS(&MODEL, &MODEL_VERSION, &COMPARE_TO, &TIMEOUT, &SEED, &EXPLAIN);
+static const char *const *const SECTIONS =
+    STRINGS("dataset", "datasets", "variants", "sample", "slice_by", "metrics", "thresholds",
+            "tags", "inference");
+
+static const struct option SAMPLE_SIZE = {
+    "size", OPTION_INTEGER, "how many units to keep", .required = true, .min = 1, .max = INFINITY};
+static const struct option *const *const SAMPLE_OPTIONS = OPTIONS(&SAMPLE_SIZE, &SEED);
+
+static void parse_sample(struct job *job, struct faults *faults)
+{
+    const struct place *place = PLACE_KEY(NULL, "sample");
+    const json_t *object = request_section(job, "sample", JSON_OBJECT, SIZE_MAX, faults);
+    struct sample *sample = object ? request_alloc(faults, 1, sizeof *sample) : NULL;
+    struct config config;
+    if (!sample) {
+        return;
+    }
+    options_refuse_unknown(object, &SAMPLE_OPTIONS, 1, NULL, place, faults);
+    if (config_parse(&config, SAMPLE_OPTIONS, object, place, faults)) {
+        *sample = (struct sample){(size_t)config_number(&config, &SAMPLE_SIZE),
+                                  (int64_t)config_number(&config, &SEED)};
+        job->seed = sample->seed;
+    }
+    job->sample = sample;
+}
+
+static void check_tags(const struct job *job, struct faults *faults)
+{
+    const char *key;
+    json_t *value;
+    json_t *tags = (json_t *)request_section(job, "tags", JSON_OBJECT, TAG_LIMIT, faults);
+    json_object_foreach (tags, key, value) {
+        const struct place *place = PLACE_KEY(PLACE_KEY(NULL, "tags"), key);
+        bool is_scalar = json_is_string(value) || json_is_number(value) || json_is_boolean(value);
+        if (request_check_name(key, place, faults) &&
+            (!is_scalar || json_string_length(value) > TAG_VALUE_LIMIT)) {
+            faults_add(faults, place,
+                       "expected a number, a boolean or a string of at most %d bytes",
+                       TAG_VALUE_LIMIT);
+        }
+    }
+}
+
+static void parse_settings(struct job *job, struct faults *faults)
+{
+    struct config config;
+    options_refuse_unknown(job->request, &JOB_OPTIONS, 1, SECTIONS, NULL, faults);
+    bool is_valid = config_parse(&config, JOB_OPTIONS, job->request, NULL, faults);
+    job->model = config_get(&config, &MODEL)->text;
+    job->compare_to = config_get(&config, &COMPARE_TO)->text;
+    job->timeout_seconds = config_number_or(&config, &TIMEOUT, JOB_DEFAULT_TIMEOUT_SECONDS);
+    job->explain = config_flag(&config, &EXPLAIN);
+    job->calls_model = request_member(job->request, "inference") != NULL;
+    parse_sample(job, faults);
+    if (is_valid && config_get(&config, &SEED)->given) {
+        job->seed = (int64_t)config_number(&config, &SEED);
+    }
+    if (job->compare_to && !job->model && text_starts_with(text_of(job->compare_to), "alias:")) {
+        faults_add(faults, PLACE_KEY(NULL, "compare_to"),
+                   "an alias belongs to a model, so the job needs \"model\"");
+    }
+    check_tags(job, faults);
+}
+
+static void parse_inference(struct job *job, struct faults *faults)
+{
+    const struct place *place = PLACE_KEY(NULL, "inference");
+    const json_t *object = request_section(job, "inference", JSON_OBJECT, SIZE_MAX, faults);
+    const bool *holds = job->datasets[MAIN_DATASET].holds;
+    if (!object) {
+        return;
+    }
+    if (holds[DATA_BOXES] == holds[DATA_TABLE] || holds[DATA_TRACKS] || holds[DATA_POSES]) {
+        faults_add(faults, place,
+                   "with inference, the main dataset's metrics must all be for object detection, "
+                   "or all for classes");
+        return;
+    }
+    job->inference =
+        inference_parse(object, holds[DATA_BOXES] ? DATA_BOXES : DATA_TABLE, place, faults);
+}
+
+const struct job *job_parse(const json_t *request, struct faults *faults)
+{
+    struct job *job = request_alloc(faults, 1, sizeof *job);
+    if (!job) {
+        return NULL;
+    }
+    if (!json_is_object(request)) {
+        faults_add(faults, NULL, "expected an object with \"dataset\" and \"metrics\"");
+        return NULL;
+    }
+    job->request = request;
+    parse_settings(job, faults);
+    job_name_datasets(job, faults);
+    job_parse_metrics(job, faults);
+    job_parse_datasets(job, faults);
+    parse_inference(job, faults);
+    job_parse_variants(job, faults);
+    job_parse_slices(job, faults);
+    job_parse_thresholds(job, faults);
+    return faults->count ? NULL : job;
+}
+
+double job_timeout_seconds(const struct job *job)
+{
+    return job->timeout_seconds;
+}
+
+bool job_has_sample(const struct job *job)
+{
+    return job->sample != NULL;
+}
+
+static bool visit_holder(json_t *holder, const struct place *place, ref_visitor visit, void *data)
+{
+    static const char *const keys[] = {"truth", "predictions", "table", "images"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (request_member(holder, keys[i]) &&
+            !visit(data, holder, keys[i], PLACE_KEY(place, keys[i]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool job_visit_refs(json_t *request, ref_visitor visit, void *data)
+{
+    static const char *const sections[] = {"datasets", "variants"};
+    if (!visit_holder(json_object_get(request, "dataset"), PLACE_KEY(NULL, "dataset"), visit,
+                      data)) {
+        return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        const char *name;
+        json_t *holder;
+        json_object_foreach (json_object_get(request, sections[i]), name, holder) {
+            if (!visit_holder(holder, PLACE_KEY(PLACE_KEY(NULL, sections[i]), name), visit, data)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}

@@ -1,0 +1,71 @@
+/* The request's `slice_by`, and the slicings that thresholds add to it. */
+#include "core/job/request/sections.h"
+
+static size_t find_column(struct job *job, const char *name)
+{
+    size_t index = 0;
+    while (index < job->slice_column_count && strcmp(job->slice_columns[index], name) != 0) {
+        index++;
+    }
+    if (index == job->slice_column_count) {
+        job->slice_columns[job->slice_column_count++] = name;
+    }
+    return index;
+}
+
+static bool slices_by(const struct job *job, const struct slicing *slicing, const char *column)
+{
+    for (size_t i = 0; i < slicing->column_count; i++) {
+        if (strcmp(job->slice_columns[slicing->columns[i]], column) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t job_find_slicing(struct job *job, const char *const *columns, size_t count,
+                        const struct place *place, struct faults *faults)
+{
+    for (size_t i = 0; i < job->slicing_count; i++) {
+        const struct slicing *slicing = &job->slicings[i];
+        if (slicing->column_count == count && slices_by(job, slicing, columns[0]) &&
+            slices_by(job, slicing, columns[count - 1])) {
+            return i;
+        }
+    }
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        if (job->datasets[MAIN_DATASET].holds[kind] && !loader_of(kind)->can_slice) {
+            faults_add(faults, place, "%s have no columns to slice by", loader_of(kind)->units);
+        }
+    }
+    if (job->slicing_count == JOB_SLICE_LIMIT) {
+        faults_add(faults, place, "the limit is %d ways to slice", JOB_SLICE_LIMIT);
+        return NOT_SET;
+    }
+    struct slicing *slicing = &job->slicings[job->slicing_count];
+    slicing->name = count == 1 ? columns[0] : request_join(faults, columns[0], " & ", columns[1]);
+    for (; slicing->column_count < count; slicing->column_count++) {
+        slicing->columns[slicing->column_count] = find_column(job, columns[slicing->column_count]);
+    }
+    return job->slicing_count++;
+}
+
+void job_parse_slices(struct job *job, struct faults *faults)
+{
+    const json_t *list = request_section(job, "slice_by", JSON_ARRAY, JOB_SLICE_LIMIT, faults);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const struct place *place = PLACE_INDEX(PLACE_KEY(NULL, "slice_by"), i);
+        const json_t *entry = json_array_get(list, i);
+        const char *column = json_string_value(entry);
+        const char *pair[] = {json_string_value(json_array_get(entry, 0)),
+                              json_string_value(json_array_get(entry, 1))};
+        if (column && column[0]) {
+            job_find_slicing(job, &column, 1, place, faults);
+        } else if (json_array_size(entry) == 2 && pair[0] && pair[1] &&
+                   strcmp(pair[0], pair[1]) != 0) {
+            job_find_slicing(job, pair, 2, place, faults);
+        } else {
+            faults_add(faults, place, "expected a column's name, or a pair of two different ones");
+        }
+    }
+}

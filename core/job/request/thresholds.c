@@ -1,0 +1,282 @@
+/* The request's `thresholds`. Whatever would quietly disable a gate is a fault. */
+#include "core/base/number.h"
+#include "core/job/request/sections.h"
+
+static const struct option METRIC = {"metric", OPTION_STRING, "the key of one of the job's results",
+                                     .required = true};
+static const struct option MIN = {.name = "min", .type = OPTION_NUMBER};
+static const struct option MAX = {.name = "max", .type = OPTION_NUMBER};
+static const struct option MAX_DEGRADATION = {.name = "max_degradation_percent",
+                                              .type = OPTION_NUMBER};
+static const struct option MAX_GAP = {"max_gap", OPTION_NUMBER, .max = INFINITY};
+static const struct option MAX_REGRESSION = {.name = "max_regression", .type = OPTION_NUMBER};
+static const struct option MAX_REGRESSION_PERCENT = {.name = "max_regression_percent",
+                                                     .type = OPTION_NUMBER};
+static const struct option CLASS = {.name = "class", .type = OPTION_LABEL};
+static const struct option VARIANT = {.name = "variant", .type = OPTION_STRING};
+static const struct option MIN_SAMPLES = {"min_samples", OPTION_INTEGER, .max = INFINITY};
+static const struct option CONFIDENCE = {"confidence", OPTION_NUMBER, .min = 0.5, .max = 0.9999,
+                                         .above_min = true};
+static const struct option RESAMPLES = {"resamples", OPTION_INTEGER, .fallback = "1000", .min = 200,
+                                        .max = 100000};
+static const struct option *const *const THRESHOLD_OPTIONS =
+    OPTIONS(&METRIC, &MIN, &MAX, &MAX_DEGRADATION, &MAX_GAP, &MAX_REGRESSION,
+            &MAX_REGRESSION_PERCENT, &CLASS, &VARIANT, &MIN_SAMPLES, &CONFIDENCE, &RESAMPLES);
+
+/* The option that holds each kind's upper limit. */
+static const struct option *const UPPER_LIMITS[] = {
+    [LIMIT_RANGE] = &MAX,
+    [LIMIT_DEGRADATION_PERCENT] = &MAX_DEGRADATION,
+    [LIMIT_GAP] = &MAX_GAP,
+    [LIMIT_REGRESSION] = &MAX_REGRESSION,
+    [LIMIT_REGRESSION_PERCENT] = &MAX_REGRESSION_PERCENT,
+};
+
+struct entry {
+    struct job *job;
+    struct threshold *threshold;
+    struct config config;
+    const struct place *place;
+    struct faults *faults;
+};
+
+static bool is_given(const struct entry *entry, const struct option *option)
+{
+    return config_get(&entry->config, option)->given;
+}
+
+static size_t find_result(const struct entry *entry, const char *name)
+{
+    const struct job *job = entry->job;
+    const struct place *place = PLACE_KEY(entry->place, "metric");
+    struct suggestion suggestion = {.typed = name};
+    size_t by_full_name = NOT_SET;
+    size_t full_name_count = 0;
+    for (size_t i = 0; i < job->metric_count; i++) {
+        suggestion_offer(&suggestion, job->metrics[i].key);
+        if (suggestion.is_known) {
+            return i;
+        }
+        if (strcmp(job->metrics[i].full_name, name) == 0) {
+            by_full_name = i;
+            full_name_count++;
+        }
+    }
+    if (full_name_count == 1) {
+        return by_full_name;
+    }
+    if (full_name_count) {
+        faults_add(entry->faults, place, "%zu results are %s; name one by its key", full_name_count,
+                   name);
+    } else if (suggestion.best) {
+        faults_add_unknown(entry->faults, place, "result", &suggestion);
+    } else {
+        faults_add(entry->faults, place, "no result has the key \"%.160s\"; add it to \"metrics\"",
+                   name);
+    }
+    return NOT_SET;
+}
+
+static bool parse_limit(const struct entry *entry)
+{
+    struct threshold *threshold = entry->threshold;
+    size_t kinds = 0;
+    threshold->min = config_number_or(&entry->config, &MIN, -INFINITY);
+    threshold->max = INFINITY;
+    for (enum limit_kind kind = 0; kind < COUNT_OF(UPPER_LIMITS); kind++) {
+        if (is_given(entry, UPPER_LIMITS[kind])) {
+            threshold->kind = kind;
+            threshold->max = config_number(&entry->config, UPPER_LIMITS[kind]);
+        }
+        kinds +=
+            is_given(entry, UPPER_LIMITS[kind]) || (kind == LIMIT_RANGE && is_given(entry, &MIN));
+    }
+    if (kinds != 1) {
+        faults_add(entry->faults, entry->place,
+                   "a threshold needs %s limit: min and/or max, max_degradation_percent, max_gap, "
+                   "max_regression or max_regression_percent",
+                   kinds ? "just one kind of" : "a");
+    } else if (threshold->min > threshold->max) {
+        faults_add(entry->faults, entry->place, "min is above max, so nothing could pass");
+    }
+    return kinds == 1;
+}
+
+static void check_within(const struct entry *entry, const struct option *option, double least,
+                         double most, const char *key)
+{
+    double limit = config_number(&entry->config, option);
+    if (is_given(entry, option) && (limit < least || limit > most)) {
+        faults_add(entry->faults, PLACE_KEY(entry->place, option->name),
+                   "%s is %s, but for %s the number that it limits lies between %s and %s%s",
+                   option->name, number_exact(limit).text, key, number_brief(least).text,
+                   number_brief(most).text, most == 1 && limit > 1 ? " (20% is 0.2)" : "");
+    }
+}
+
+static void check_reach(const struct entry *entry, const struct job_metric *subject)
+{
+    const struct metric *metric = subject->metric;
+    double width = metric->max - metric->min;
+    bool can_only_lose_all = metric->direction == HIGHER_IS_BETTER && metric->min >= 0;
+    double most_percent = can_only_lose_all ? 100 : INFINITY;
+    check_within(entry, &MIN, metric->min, metric->max, subject->key);
+    check_within(entry, &MAX, metric->min, metric->max, subject->key);
+    check_within(entry, &MAX_GAP, 0, width, subject->key);
+    check_within(entry, &MAX_REGRESSION, -width, width, subject->key);
+    check_within(entry, &MAX_DEGRADATION, -INFINITY, most_percent, subject->key);
+    check_within(entry, &MAX_REGRESSION_PERCENT, -INFINITY, most_percent, subject->key);
+}
+
+static void parse_variant(const struct entry *entry)
+{
+    const struct job *job = entry->job;
+    struct threshold *threshold = entry->threshold;
+    threshold->variant = config_get(&entry->config, &VARIANT)->text;
+    if (!threshold->variant && threshold->kind == LIMIT_DEGRADATION_PERCENT) {
+        threshold->variant = EVERY;
+    }
+    if (!threshold->variant) {
+        return;
+    }
+    struct suggestion suggestion = {.typed = threshold->variant};
+    for (size_t i = 0; i < job->variant_count; i++) {
+        suggestion_offer(&suggestion, job->variants[i].name);
+    }
+    if (!json_object_size(json_object_get(job->request, "variants"))) {
+        faults_add(entry->faults, entry->place, "this limit needs variants, and the job has none");
+    } else if (!suggestion.is_known && !is_every(threshold->variant)) {
+        faults_add_unknown(entry->faults, PLACE_KEY(entry->place, "variant"), "variant",
+                           &suggestion);
+    }
+}
+
+/* A group is named by its cell's text, which may be empty. */
+static const char *parse_group(const struct entry *entry, const json_t *slice, const char *column,
+                               const struct place *place)
+{
+    const struct option group = {column, OPTION_LABEL, "a group's name, or \"*\"",
+                                 .required = true};
+    struct config config;
+    config_parse(&config, OPTIONS(&group), slice, place, entry->faults);
+    return config.count ? config.values[0].text : NULL;
+}
+
+static void parse_slice(const struct entry *entry)
+{
+    struct threshold *threshold = entry->threshold;
+    const struct place *place = PLACE_KEY(entry->place, "slice");
+    const json_t *slice = request_member(threshold->written, "slice");
+    size_t count = json_object_size(slice);
+    if (!slice) {
+        return;
+    }
+    if (count < 1 || count > SLICING_COLUMN_LIMIT) {
+        faults_add(
+            entry->faults, place,
+            "slice: expected one or two columns with their groups, such as {\"site\": \"*\"}");
+        return;
+    }
+    void *first = json_object_iter((json_t *)slice);
+    const char *columns[] = {json_object_iter_key(first),
+                             json_object_iter_key(json_object_iter_next((json_t *)slice, first))};
+    threshold->slicing = job_find_slicing(entry->job, columns, count, place, entry->faults);
+    for (size_t i = 0; threshold->slicing != NOT_SET && i < count; i++) {
+        size_t column = entry->job->slicings[threshold->slicing].columns[i];
+        threshold->groups[i] = parse_group(entry, slice, entry->job->slice_columns[column], place);
+    }
+}
+
+static void parse_confidence(const struct entry *entry, const struct job_metric *subject)
+{
+    /* With fewer draws beyond it than this, a bound is mostly chance. */
+    const double least_draws_in_tail = 10;
+    const struct place *place = PLACE_KEY(entry->place, "confidence");
+    struct threshold *threshold = entry->threshold;
+    threshold->confidence = config_number(&entry->config, &CONFIDENCE);
+    if (!is_given(entry, &CONFIDENCE)) {
+        if (is_given(entry, &RESAMPLES)) {
+            faults_add(entry->faults, place, "resamples has no effect without confidence");
+        }
+        return;
+    }
+    const char *why = subject->family->no_interval;
+    if (why || subject->metric->no_interval) {
+        faults_add(entry->faults, place, "%s has no honest confidence interval: %s", subject->key,
+                   why ? why : "it is not a statistic of independent units");
+    } else if (threshold->variant && threshold_is_regression(threshold)) {
+        faults_add(entry->faults, place,
+                   "confidence cannot compare a variant with that of another run");
+    }
+    size_t resamples = (size_t)fmax(config_number(&entry->config, &RESAMPLES),
+                                    round(least_draws_in_tail / (1 - threshold->confidence)));
+    if (resamples > entry->job->resamples) {
+        entry->job->resamples = resamples;
+    }
+}
+
+static void check_narrowing(const struct entry *entry, const struct job_metric *subject)
+{
+    const struct threshold *threshold = entry->threshold;
+    if (threshold->class_name && !subject->metric->has_classes) {
+        faults_add(entry->faults, PLACE_KEY(entry->place, "class"), "%s has no per-class values",
+                   subject->key);
+    }
+    if ((threshold->variant || threshold->slicing != NOT_SET) && subject->dataset != MAIN_DATASET) {
+        faults_add(entry->faults, entry->place,
+                   "variants and slices apply to the main dataset, and %s is not on it",
+                   subject->key);
+    }
+    if (threshold->kind == LIMIT_GAP && !is_every(threshold->groups[0]) &&
+        !is_every(threshold->groups[1])) {
+        faults_add(entry->faults, entry->place,
+                   "max_gap needs groups to compare, such as \"slice\": {\"site\": \"*\"}");
+    }
+    if (threshold_is_regression(threshold) && !entry->job->compare_to) {
+        faults_add(entry->faults, entry->place,
+                   "a regression limit needs the job's compare_to, such as \"alias:champion\"");
+    }
+}
+
+static void parse_threshold(struct entry *entry)
+{
+    struct threshold *threshold = entry->threshold;
+    if (!json_is_object(threshold->written)) {
+        faults_add(entry->faults, entry->place,
+                   "expected an object such as {\"metric\": \"map\", \"min\": 0.4}");
+        return;
+    }
+    options_refuse_unknown(threshold->written, &THRESHOLD_OPTIONS, 1, STRINGS("slice"),
+                           entry->place, entry->faults);
+    bool is_typed = config_parse(&entry->config, THRESHOLD_OPTIONS, threshold->written,
+                                 entry->place, entry->faults);
+    const char *name = config_get(&entry->config, &METRIC)->text;
+    threshold->metric = name ? find_result(entry, name) : NOT_SET;
+    threshold->class_name = config_get(&entry->config, &CLASS)->text;
+    threshold->min_samples = config_number(&entry->config, &MIN_SAMPLES);
+    parse_slice(entry);
+    if (!is_typed || !parse_limit(entry)) {
+        return;
+    }
+    parse_variant(entry);
+    if (threshold->metric != NOT_SET) {
+        const struct job_metric *subject = &entry->job->metrics[threshold->metric];
+        check_reach(entry, subject);
+        check_narrowing(entry, subject);
+        parse_confidence(entry, subject);
+    }
+}
+
+void job_parse_thresholds(struct job *job, struct faults *faults)
+{
+    const json_t *list =
+        request_section(job, "thresholds", JSON_ARRAY, JOB_THRESHOLD_LIMIT, faults);
+    job->thresholds = request_alloc(faults, json_array_size(list), sizeof *job->thresholds);
+    for (size_t i = 0; job->thresholds && i < json_array_size(list); i++) {
+        struct threshold *threshold = &job->thresholds[job->threshold_count++];
+        *threshold = (struct threshold){.written = json_array_get(list, i), .slicing = NOT_SET};
+        struct entry entry = {
+            job, threshold, {0}, PLACE_INDEX(PLACE_KEY(NULL, "thresholds"), i), faults};
+        parse_threshold(&entry);
+    }
+}

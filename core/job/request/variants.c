@@ -1,0 +1,103 @@
+/* The request's `variants`. */
+#include "core/base/number.h"
+#include "core/job/request/sections.h"
+
+static const struct option TRANSFORM = {.name = "transform", .type = OPTION_STRING};
+static const struct option *const *const VARIANT_OPTIONS = OPTIONS(&TRANSFORM);
+static const char *const *const VARIANT_KEYS = STRINGS("predictions", "table", "severity");
+
+struct variant_list {
+    struct job *job;
+    size_t capacity;
+};
+
+static void add_variant(struct variant_list *list, struct job_variant variant,
+                        const struct place *place, struct faults *faults)
+{
+    struct job *job = list->job;
+    if (job->variant_count == JOB_VARIANT_LIMIT) {
+        faults_add(faults, place, "the limit is %d variants", JOB_VARIANT_LIMIT);
+        return;
+    }
+    for (size_t i = 0; i < job->variant_count; i++) {
+        if (strcmp(job->variants[i].name, variant.name) == 0) {
+            faults_add(faults, place, "two variants would have the name \"%s\"", variant.name);
+        }
+    }
+    if (!ARRAY_RESERVE(faults->arena, job->variants, list->capacity, job->variant_count + 1)) {
+        faults_add_no_memory(faults);
+        return;
+    }
+    variant.inputs.role = request_join(faults, "variants", ".", variant.name);
+    job->variants[job->variant_count++] = variant;
+}
+
+/* Assay applies the transform itself, once for each severity. */
+static void add_inferred(struct variant_list *list, struct job_variant variant,
+                         const struct place *place, struct faults *faults)
+{
+    const json_t *severities = variant.severity;
+    const char *name = variant.name;
+    size_t count = json_is_array(severities) ? json_array_size(severities) : 1;
+    if (!variant.transform || !severities || !count || variant.inputs.predictions ||
+        variant.inputs.table) {
+        faults_add(
+            faults, place,
+            "with \"inference\", expected \"transform\" and \"severity\", and no predictions");
+        return;
+    }
+    for (size_t i = 0; i < count && i <= JOB_VARIANT_LIMIT; i++) {
+        variant.severity = json_is_array(severities) ? json_array_get(severities, i) : severities;
+        double severity = json_number_value(variant.severity);
+        if (json_is_array(severities)) {
+            variant.name = request_join(faults, name, "-", number_exact(severity).text);
+        }
+        inference_check_transform(variant.transform, severity, place, faults);
+        add_variant(list, variant, place, faults);
+    }
+}
+
+static void add_supplied(struct variant_list *list, struct job_variant variant,
+                         const struct place *place, struct faults *faults)
+{
+    const struct job_dataset *dataset = &list->job->datasets[MAIN_DATASET];
+    if (!variant.inputs.predictions == !variant.inputs.table) {
+        faults_add(faults, place,
+                   "expected \"predictions\" or \"table\"; Assay applies a transform itself only "
+                   "in a job with \"inference\"");
+    }
+    if (variant.severity && !json_is_number(variant.severity) &&
+        !json_is_string(variant.severity)) {
+        faults_add(faults, PLACE_KEY(place, "severity"), "severity: expected a number or a word");
+    }
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        if (dataset->holds[kind] && variant.inputs.table && !loader_of(kind)->accepts_table) {
+            faults_add(faults, PLACE_KEY(place, "table"), "these metrics need \"predictions\"");
+        }
+    }
+    add_variant(list, variant, place, faults);
+}
+
+void job_parse_variants(struct job *job, struct faults *faults)
+{
+    struct variant_list list = {job, 0};
+    const char *name;
+    json_t *object;
+    json_t *variants =
+        (json_t *)request_section(job, "variants", JSON_OBJECT, JOB_VARIANT_LIMIT, faults);
+    json_object_foreach (variants, name, object) {
+        const struct place *place = PLACE_KEY(PLACE_KEY(NULL, "variants"), name);
+        struct config config;
+        request_check_name(name, place, faults);
+        options_refuse_unknown(object, &VARIANT_OPTIONS, 1, VARIANT_KEYS, place, faults);
+        config_parse(&config, VARIANT_OPTIONS, object, place, faults);
+        struct job_variant variant = {
+            .name = name,
+            .inputs = {.predictions = request_ref(object, "predictions", place, faults),
+                       .table = request_ref(object, "table", place, faults)},
+            .transform = config_get(&config, &TRANSFORM)->text,
+            .severity = request_member(object, "severity"),
+        };
+        (job->calls_model ? add_inferred : add_supplied)(&list, variant, place, faults);
+    }
+}

@@ -1,0 +1,15 @@
+/* How two values of one metric compare. Any NaN gives NaN. */
+#pragma once
+
+#include "core/metrics/metric.h"
+
+/* Within 1e-12, relative. */
+bool numbers_agree(double a, double b);
+
+/* How much worse `after` is than `before`; negative if it is better. */
+double change_worsening(enum direction direction, double before, double after);
+
+/* The same in percent of |before|. From zero it is 0 if nothing changed, else NaN. */
+double change_worsening_percent(enum direction direction, double before, double after);
+
+extern const char CHANGE_FROM_ZERO[];
