@@ -5,13 +5,14 @@
 #include <stdint.h>
 
 #include "core/base/error.h"
+#include "core/base/number.h"
 #include "core/base/text.h"
 
 enum column_type {
     COLUMN_NUMBER,    /* `numbers`, finite */
     COLUMN_BOUND,     /* `numbers`, which may be infinite */
     COLUMN_CLASS,     /* `codes` into the table's `classes` */
-    COLUMN_GROUP,     /* `codes` into the column's own `names`; an empty cell is the name "" */
+    COLUMN_GROUP,     /* `codes` into the column's own `names`, none of them empty */
     COLUMN_TIME,      /* `times`, in microseconds */
     COLUMN_OPEN_TIME, /* `times`, with TIME_ABSENT for an empty cell */
     COLUMN_CLASS_SET  /* row r has `members[set_starts[r] .. set_starts[r + 1])`, all distinct */
@@ -30,8 +31,8 @@ enum role_binding {
     BIND_BY_NAME,     /* exactly, else ignoring letter case and surrounding spaces */
     BIND_EXACTLY,     /* a near match is an error that names "columns" */
     BIND_IF_MAPPED,   /* only through `columns`; an unmapped column of that name gets a warning */
-    BIND_BY_PREFIX,   /* every column whose name starts with the role's, such as "member_" */
-    BIND_CLASS_PREFIX /* the same, and each suffix is a class, as in "score_cat" */
+    BIND_BY_PREFIX,   /* every column named by the role's name and a number, as in "member_3" */
+    BIND_CLASS_PREFIX /* the same with a class for the number, as in "score_cat" */
 };
 
 /* Roles are constants, known by their address. Two may share a name: `label` is a class to
@@ -44,6 +45,11 @@ struct role {
     bool non_negative;
     bool weighs_rows; /* rows where it is 0 are absent; it is part of the truth's fingerprint */
 };
+
+static inline bool role_is_prefix(const struct role *role)
+{
+    return role->binding == BIND_BY_PREFIX || role->binding == BIND_CLASS_PREFIX;
+}
 
 #define ROLES(...) ((const struct role *const[]){__VA_ARGS__, NULL})
 
@@ -74,7 +80,13 @@ struct table_class {
     double number;
 };
 
-struct row_places;
+/* Where a table's rows are in one of its inputs. */
+struct row_places {
+    const char *input;
+    const uint32_t *rows;        /* each row's number in the input, from 0; NULL: its own */
+    uint64_t first_line;         /* 0 if the input has no lines */
+    const uint32_t *line_shifts; /* by that number: lines above it that start no row; or NULL */
+};
 
 struct column {
     const struct role *role;
@@ -99,7 +111,8 @@ struct table {
     size_t row_count;
     const struct column *columns; /* a prefix role's are adjacent, in file order */
     size_t column_count;
-    const struct table_class *classes; /* of all class columns, sets and suffixes together */
+    const struct table_class *classes; /* of all class columns, sets and suffixes together: numbers
+                                          ascending, then texts bytewise */
     size_t class_count;
     bool ignores_case;
 };
@@ -109,6 +122,15 @@ struct table {
 /* NULL if the role was not required. For a prefix role, the first of table_column_count(). */
 const struct column *table_column(const struct table *table, const struct role *role);
 size_t table_column_count(const struct table *table, const struct role *role);
+
+/* What a cell's text means as a class. A number's name is kept in `digits`. */
+struct table_class table_class_of(struct text text, char point, struct number_text *digits);
+
+/* Whether two texts are the same but for letter case, in any script. */
+bool table_same_but_for_case(struct text a, struct text b);
+
+/* A copy of valid UTF-8 that is equal for all such texts; its data is NULL when memory is short. */
+struct text table_fold_case(struct arena *arena, struct text text);
 
 /* The class that a cell with this text would be, or CLASS_NONE. */
 uint32_t table_find_class(const struct table *table, struct text text);

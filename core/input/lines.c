@@ -42,7 +42,12 @@ static inline const char *skip_until(const char *at, const char *end, unsigned k
 static inline const char *skip_separator(const char *at, const char *end)
 {
     at = skip_while(at, end, BLANK);
-    return is_at(at, end, SEPARATOR) ? skip_while(at + 1, end, BLANK) : at;
+    if (!is_at(at, end, SEPARATOR)) {
+        return at;
+    }
+    at = skip_while(at + 1, end, BLANK);
+    const char *content = skip_while(at, end, BLANK | SEPARATOR);
+    return content != at && is_at(content, end, LINE_END) ? content : at;
 }
 
 static void leave_line(struct lines *lines)
@@ -120,4 +125,18 @@ bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t 
 struct text lines_text(const struct lines *lines)
 {
     return text_trim(text_between(lines->line_begin, skip_until(lines->at, lines->end, LINE_END)));
+}
+
+void lines_mend_ends(char *text, size_t size)
+{
+    char *end = text + size;
+    for (char *at = memchr(text, '\r', size); at; at = memchr(at, '\r', (size_t)(end - at))) {
+        char *run = at;
+        while (at < end && *at == '\r') {
+            at++;
+        }
+        if (at == end || *at != '\n') {
+            memset(run, '\n', (size_t)(at - run));
+        }
+    }
 }

@@ -28,7 +28,7 @@ static inline struct lines lines_of(struct text text, uint64_t first_line)
 /* Leaves the rest of this line for the next one that has a field. False at the end. */
 bool lines_next(struct lines *lines);
 
-/* Whether the line has another field. A separator that ends a line starts none. */
+/* Whether the line has another field. Separators that end a line start none. */
 bool lines_has_field(const struct lines *lines);
 
 /* The next field; empty if it is, or if the line has no more. */
@@ -41,3 +41,6 @@ bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t 
 
 /* The whole of the current line, without the blanks around it. */
 struct text lines_text(const struct lines *lines);
+
+/* Turns each CR that ends a line on its own, as in old Mac files, into LF. */
+void lines_mend_ends(char *text, size_t size);

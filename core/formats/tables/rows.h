@@ -7,9 +7,14 @@
 #pragma once
 
 #include "core/formats/format.h"
+#include "core/input/chunks.h"
 
 /* Dataset fields that the formats read. */
 extern const struct option delimiter_option, encoding_option, decimal_option;
+
+/* The dataset field `columns`, and the column that it maps a role to, or NULL. */
+extern const struct option columns_option;
+const char *rows_mapped_name(const struct config *options, const char *role);
 
 enum {
     ROWS_COLUMN_LIMIT = 100000,
@@ -62,18 +67,23 @@ struct rows {
     bool (*knows)(const void *context, struct text name);
     const void *context;
     const char *lone_column; /* the name of the one column of a file without a header, or NULL */
+    bool wants_all_names;
 
     /* Set by rows_open(). The names are NUL-terminated; a file without content has none. */
     const struct format *format;
     const struct text *names;
     size_t name_count;
+    /* Later JSON rows may have further keys. If a column is missed, set `wants_all_names` and open
+     * the rows again, which takes a pass over them all. */
+    bool names_incomplete;
     uint64_t first_line; /* of slot 0, if rows follow the header directly; 0 without lines */
-    bool point_decimals; /* the format's own numbers are never written with decimal commas */
-    void *layout;        /* the format's own */
+    char usual_point; /* '.' if the format has numbers of its own, ',' between semicolons, or 0 */
+    void *layout;     /* the format's own */
 
     /* Set during rows_read(). While `sink` is NULL, a format reads the header and no more. */
     const struct row_sink *sink;
     void *sink_data;
+    size_t slot_count;
 };
 
 /* Errors of both are prefixed with the source's name. The rows may be read more than once. */
@@ -88,10 +98,37 @@ bool rows_read(const struct work *work, struct rows *rows, const struct row_sink
 bool rows_find_column(const struct rows *rows, struct text name, size_t *index,
                       struct error *error);
 
-/* For formats: calls `read` as source_read() does, with the stream in UTF-8. While only the header
+/* For formats: calls `read` as source_read() does. While only the header
  * is wanted, the rest of the source is left unread. */
 bool rows_stream(const struct work *work, struct rows *rows, stream_reader read, void *data,
                  struct error *error);
 
-/* For formats: how many rows of the wanted columns make a batch that stays in the cache. */
-size_t rows_batch_size(const struct rows *rows);
+/* For formats, one at a time: sets aside `count` slots and gives the first. */
+bool rows_reserve(struct rows *rows, size_t count, size_t *first_slot, struct error *error);
+
+/* For formats: the same for a chunk, which rows_first_slot() is later asked about. */
+bool rows_admit(const struct work *work, struct rows *rows, struct chunk *chunk, size_t count,
+                struct error *error);
+
+static inline size_t rows_first_slot(const struct chunk *chunk)
+{
+    return *(const size_t *)chunk->slot;
+}
+
+/* For formats: a lane's batch of text cells, which they fill and then hand over. */
+struct text_batch {
+    struct row_batch batch;
+    size_t capacity;
+    uint64_t *lines;
+    struct text *texts; /* `capacity` for each wanted column */
+    struct cells *columns;
+};
+bool rows_start_batch(const struct rows *rows, struct arena *arena, struct text_batch *batch);
+
+/* Gives the batch's rows, if any, to the sink, and moves on to the next slots. */
+bool rows_hand_over(const struct rows *rows, struct text_batch *batch, size_t lane,
+                    struct error *error);
+
+/* For formats: for each wanted column, the first that has the same index. NULL when memory is
+ * short. */
+size_t *rows_first_uses(const struct rows *rows, struct arena *arena);

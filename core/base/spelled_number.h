@@ -1,0 +1,11 @@
+/* Numbers as spreadsheets show them: 1,234.50, 1 234,5, (12), 91%, $0.02, and a true minus sign. */
+#pragma once
+
+#include "core/base/text.h"
+
+/* Reads the whole text with `point` ('.' or ',') as its decimal mark. The other mark, a space or an
+ * apostrophe may separate thousands. The value may be infinite or NaN. */
+bool spelled_number_read(struct text text, char point, double *value);
+
+/* Whether the text is empty, or one of the words that programs write for a missing value. */
+bool spelled_as_missing(struct text text);

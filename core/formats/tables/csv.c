@@ -1,0 +1,245 @@
+/* Delimited text: CSV, TSV and their kin. Each line of a chunk has a slot, so a file without blank
+ * lines or line breaks in its cells fills the slots exactly. */
+#include <inttypes.h>
+
+#include "core/formats/tables/csv_header.h"
+#include "core/input/delimited.h"
+
+struct lane {
+    struct delimited index;
+    struct text_batch batch;
+    uint32_t firsts[ROWS_BATCH_LIMIT]; /* the first field of each row of the batch */
+};
+
+struct csv {
+    const struct work *work;
+    struct rows *rows;
+    const struct csv_layout *layout;
+    struct lane *lanes;
+    size_t *same_as; /* for each wanted column, the first that has its index */
+};
+
+static size_t cut_records(void *data, struct text bytes)
+{
+    const struct csv *csv = data;
+    size_t size = delimited_cut(bytes, csv->layout->delimiter);
+    /* A quote left open hides every record's end: let the parse say where it is. */
+    bool runaway =
+        !size && bytes.size >= CHUNK_RECORD_LIMIT / 2 && memchr(bytes.data, '\n', bytes.size);
+    return runaway ? bytes.size : size;
+}
+
+static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
+{
+    struct csv *csv = data;
+    return rows_admit(csv->work, csv->rows, chunk, chunk->newlines + chunk->last, error);
+}
+
+static bool are_blank(const struct delimited *index, size_t first, size_t count)
+{
+    for (size_t field = first; field < first + count; field++) {
+        struct text raw = text_trim(delimited_raw(index, field, 1));
+        if (raw.size && !text_is(raw, "\"\"")) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_blank_row(const struct csv *csv, const struct delimited *index, size_t first,
+                         size_t width)
+{
+    struct text record = text_trim(delimited_raw(index, first, width));
+    /* In a table of one column, "" is how writers tell an empty cell from a blank line. */
+    bool empty_cell = csv->rows->name_count == 1 && text_is(record, "\"\"");
+    return (!empty_cell && are_blank(index, first, width)) || text_is(record, "\x1a");
+}
+
+static bool repeats_header(const struct csv *csv, struct text record)
+{
+    record = text_trim(record);
+    if (text_starts_with(record, "\xef\xbb\xbf")) {
+        record = (struct text){record.data + 3, record.size - 3};
+    }
+    return csv->rows->name_count > 1 && text_equal(record, csv->layout->header);
+}
+
+/* Looks closely at a record whose width or first byte is unusual. */
+static bool judge_record(const struct csv *csv, const struct delimited *index, size_t first,
+                         size_t width, uint64_t line, bool *is_row, struct error *error)
+{
+    size_t columns = csv->rows->name_count;
+    struct text record = delimited_raw(index, first, width);
+    *is_row = !is_blank_row(csv, index, first, width);
+    if (*is_row && repeats_header(csv, record)) {
+        work_warn(csv->work, "repeated_header",
+                  "%s: the header is repeated among the rows, as when files are joined end to "
+                  "end; the repeats are not rows",
+                  source_name(csv->rows->source));
+        *is_row = false;
+    }
+    bool fits = width > columns ? are_blank(index, first + columns, width - columns)
+                                : width >= csv->layout->least_width;
+    if (fits || !*is_row) {
+        return true;
+    }
+    record = text_trim(record);
+    return FAIL(error, "line %" PRIu64 " has %zu field%s, but the header has %zu%s: %.*s", line,
+                width, width == 1 ? "" : "s", columns,
+                width > columns ? " (a cell that holds the delimiter needs quotes)" : "",
+                TEXT_ARGS(record));
+}
+
+static bool hand_over(const struct csv *csv, size_t lane_number, size_t count, struct error *error)
+{
+    struct lane *lane = &csv->lanes[lane_number];
+    const struct row_sink *sink = csv->rows->sink;
+    for (size_t column = 0; column < sink->column_count; column++) {
+        if (csv->same_as[column] != column) {
+            lane->batch.columns[column] = lane->batch.columns[csv->same_as[column]];
+            continue;
+        }
+        struct text *texts = lane->batch.texts + column * lane->batch.capacity;
+        delimited_column(&lane->index, lane->firsts, count, sink->columns[column].index, texts);
+    }
+    lane->batch.batch.count = count;
+    return rows_hand_over(csv->rows, &lane->batch, lane_number, error);
+}
+
+/* Whether every record has the header's width. */
+static bool is_regular(const struct delimited *index, size_t width)
+{
+    if (!width || index->field_count != index->record_count * width) {
+        return false;
+    }
+    bool regular = true;
+    for (size_t last = width - 1; last < index->field_count; last += width) {
+        regular &= delimited_ends_record(index, last);
+    }
+    return regular;
+}
+
+/* Cheap, and true of nearly every row: it is neither blank nor the header again. */
+static inline bool is_plainly_row(const char *record, char delimiter, struct text header)
+{
+    signed char first = (signed char)record[record[0] == '"'];
+    return first > '"' && first != delimiter &&
+           (record[0] != header.data[0] || header.size < 2 || record[1] != header.data[1]);
+}
+
+static bool read_records(const struct csv *csv, const struct chunk *chunk, uint64_t line,
+                         size_t lane_number, struct error *error)
+{
+    struct lane *lane = &csv->lanes[lane_number];
+    const struct delimited index = lane->index;
+    const struct text header = csv->layout->header;
+    const size_t columns = csv->rows->name_count;
+    const size_t capacity = lane->batch.capacity;
+    const bool regular = is_regular(&index, columns);
+    const bool unended = chunk->begin < chunk->end && chunk->end[-1] != '\n';
+    const bool one_line_each = index.record_count == chunk->newlines + unended;
+    uint64_t *lines = lane->batch.lines;
+    size_t count = 0;
+    for (size_t first = 0, width; first < index.field_count; first += width) {
+        width = regular ? columns : delimited_record_width(&index, first);
+        bool is_row = width == columns &&
+                      is_plainly_row(index.text + index.starts[first], index.delimiter, header);
+        struct error fault;
+        if (!is_row && !judge_record(csv, &index, first, width, line, &is_row, &fault)) {
+            /* A bad cell on an earlier line is told first. */
+            *error = fault;
+            hand_over(csv, lane_number, count, error);
+            return false;
+        }
+        lane->firsts[count] = (uint32_t)first;
+        lines[count] = line;
+        line += one_line_each ? 1 : 1 + text_count_newlines(delimited_raw(&index, first, width));
+        count += is_row;
+        if (count == capacity) {
+            if (!hand_over(csv, lane_number, count, error)) {
+                return false;
+            }
+            count = 0;
+        }
+    }
+    if (!hand_over(csv, lane_number, count, error)) {
+        return false;
+    }
+    if (index.runaway_quote) {
+        line += text_count_newlines(
+            text_between(index.text + index.starts[index.field_count], index.runaway_quote));
+        return FAIL(error, "line %" PRIu64 ": a quote is opened and never closed", line);
+    }
+    return true;
+}
+
+static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane_number,
+                        struct error *error)
+{
+    const struct csv *csv = data;
+    struct lane *lane = &csv->lanes[lane_number];
+    if (!lane->index.arena) {
+        lane->index =
+            (struct delimited){.arena = csv->work->arena, .delimiter = csv->layout->delimiter};
+        if (!rows_start_batch(csv->rows, csv->work->arena, &lane->batch)) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    if (!delimited_index(&lane->index, chunk->begin, (size_t)(chunk->end - chunk->begin))) {
+        return FAIL_MEMORY(error);
+    }
+    size_t slot = lane->batch.batch.first_slot = rows_first_slot(chunk);
+    return read_records(csv, chunk, csv->rows->first_line + slot, lane_number, error);
+}
+
+static bool read_body(struct csv *csv, struct stream *stream, struct error *error)
+{
+    static const struct chunk_parser parser = {
+        .cut = cut_records, .admit = admit_chunk, .parse = parse_chunk};
+    csv->layout = csv->rows->layout;
+    csv->lanes = ARENA_NEW(csv->work->arena, struct lane, work_lanes(csv->work));
+    csv->same_as = rows_first_uses(csv->rows, csv->work->arena);
+    if (!csv->lanes || !csv->same_as) {
+        return FAIL_MEMORY(error);
+    }
+    struct text head;
+    if (!stream_peek(stream, csv->layout->body_offset, &head, error)) {
+        return false;
+    }
+    stream_skip(stream, head.size);
+    return chunks_parse(csv->work, stream, &parser, csv, error);
+}
+
+static bool read_stream(void *data, struct stream *stream, struct error *error)
+{
+    struct csv *csv = data;
+    const char *encoding = config_get(csv->rows->options, &encoding_option)->text;
+    if (encoding && !stream_convert_from(stream, encoding, error)) {
+        return false;
+    }
+    return csv->rows->sink ? read_body(csv, stream, error)
+                           : csv_read_header(csv->work, csv->rows, stream, error);
+}
+
+static bool read_csv(const struct work *work, struct source *source, void *reading,
+                     struct error *error)
+{
+    (void)source;
+    struct csv csv = {.work = work, .rows = reading};
+    return rows_stream(work, csv.rows, read_stream, &csv, error);
+}
+
+/* Any one file, so it is listed last. Stated or not, it leaves JSON and Parquet to their formats:
+ * the field speaks for all of a job's inputs, and they may differ. */
+static bool recognise_csv(const struct source_probe *probe, bool stated)
+{
+    return !stated && (!probe->is_collection || probe->path_count == 1);
+}
+
+const struct format csv_format = {
+    .name = "csv",
+    .kind = DATA_TABLE,
+    .summary = "Text with a header and commas, semicolons, tabs or bars between fields.",
+    .recognises = recognise_csv,
+    .read = read_csv,
+};

@@ -1,0 +1,330 @@
+#include "core/input/delimited.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+enum {
+    BLOCK_BYTES = 64
+};
+
+/* The two steps that have a version for each kind of CPU. */
+struct vectors {
+    /* One bit for each byte of the block that equals `byte`. */
+    uint64_t (*find)(const char *block, char byte);
+    /* Writes `base` plus the position of each bit, and may scribble up to BLOCK_BYTES entries. */
+    void (*list)(uint32_t *out, uint32_t base, uint64_t bits);
+};
+
+static ALWAYS_INLINE uint64_t find_baseline(const char *block, char byte)
+{
+    uint64_t bits = 0;
+#if defined(__x86_64__)
+#pragma GCC unroll 4
+    for (int at = 0; at < BLOCK_BYTES; at += 16) {
+        __m128i equal =
+            _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i_u *)(block + at)), _mm_set1_epi8(byte));
+        bits |= (uint64_t)_mm_movemask_epi8(equal) << at;
+    }
+#else
+    unsigned char equal[BLOCK_BYTES];
+    for (int at = 0; at < BLOCK_BYTES; at++) {
+        equal[at] = block[at] == byte;
+    }
+    for (int at = 0; at < BLOCK_BYTES; at += 8) {
+        uint64_t word;
+        memcpy(&word, equal + at, sizeof word);
+        bits |= word * UINT64_C(0x0102040810204080) >> 56 << at;
+    }
+#endif
+    return bits;
+}
+
+static ALWAYS_INLINE void list_baseline(uint32_t *out, uint32_t base, uint64_t bits)
+{
+    for (; bits; out += 4) {
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
+            out[i] = base + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
+            bits &= bits - 1;
+        }
+    }
+}
+
+/* What one block passes on to the next. */
+struct quoting {
+    struct text text;
+    char delimiter;
+    uint64_t inside;   /* all ones within a quoted field */
+    uint64_t may_open; /* 1 if the last byte was a separator or a closing quote */
+    const char *runaway;
+};
+
+static bool starts_field(const struct quoting *quoting, const char *at)
+{
+    while (at > quoting->text.data && at[-1] == ' ' && quoting->delimiter != ' ') {
+        at--;
+    }
+    return at == quoting->text.data || at[-1] == quoting->delimiter || at[-1] == '\n';
+}
+
+/* The quote that opened the field which is still open just before `at`. */
+static const char *opening_quote(const struct quoting *quoting, const char *at)
+{
+    for (bool odd = false;;) {
+        odd ^= *--at == '"';
+        if (odd && (at == quoting->text.data || at[-1] != '"')) {
+            return at;
+        }
+    }
+}
+
+/* Text after a closing quote is harmless on one line, but across lines it means that a quote left
+ * open has swallowed rows. */
+static void check_closing_quote(struct quoting *quoting, const char *quote)
+{
+    const char *end = quoting->text.data + quoting->text.size;
+    const char *next = quote + 1;
+    while (next < end && *next != quoting->delimiter && (*next == ' ' || *next == '\r')) {
+        next++;
+    }
+    if (next == end || *next == quoting->delimiter || *next == '\n' || quote[1] == '"') {
+        return;
+    }
+    const char *opening = opening_quote(quoting, quote);
+    if (!quoting->runaway && memchr(opening, '\n', (size_t)(quote - opening))) {
+        quoting->runaway = opening;
+    }
+}
+
+static ALWAYS_INLINE uint64_t running_parity(uint64_t bits)
+{
+#pragma GCC unroll 6
+    for (int shift = 1; shift < BLOCK_BYTES; shift *= 2) {
+        bits ^= bits << shift;
+    }
+    return bits;
+}
+
+/* The block's bytes that are within quoted fields. */
+static ALWAYS_INLINE uint64_t quoted_bytes(struct quoting *quoting, const char *block,
+                                           uint64_t quotes, uint64_t separators)
+{
+    uint64_t inside = running_parity(quotes) ^ quoting->inside;
+    for (uint64_t unchecked = quotes;;) {
+        uint64_t may_open = (separators | (quotes & ~inside)) << 1 | quoting->may_open;
+        uint64_t doubtful = unchecked & inside & ~may_open;
+        if (!doubtful) {
+            break;
+        }
+        uint64_t first = doubtful & -doubtful;
+        unchecked &= ~first;
+        if (!starts_field(quoting, block + __builtin_ctzll(first))) {
+            quotes ^= first;
+            inside ^= -first;
+        }
+    }
+    uint64_t closing = quotes & ~inside;
+    for (uint64_t left = closing & ~((separators | quotes) >> 1); left; left &= left - 1) {
+        check_closing_quote(quoting, block + __builtin_ctzll(left));
+    }
+    quoting->inside = -(inside >> 63);
+    quoting->may_open = (separators | closing) >> 63;
+    return inside;
+}
+
+/* Fills the index's `starts` if it has any. Returns where the last whole record ends, or SIZE_MAX
+ * when memory is short. */
+static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *index,
+                                      struct text text)
+{
+    struct quoting quoting = {.text = text, .delimiter = index->delimiter};
+    const char delimiter = index->delimiter;
+    size_t fields = 0;
+    size_t records = 0;
+    size_t whole = 0;
+    for (size_t at = 0; at < text.size; at += BLOCK_BYTES) {
+        const char *block = text.data + at;
+        size_t left = text.size - at;
+        uint64_t present = left < BLOCK_BYTES ? (UINT64_C(1) << left) - 1 : UINT64_MAX;
+        uint64_t newlines = vectors.find(block, '\n') & present;
+        uint64_t separators = (vectors.find(block, delimiter) & present) | newlines;
+        uint64_t quotes = vectors.find(block, '"') & present;
+        if (quotes | quoting.inside) {
+            separators &= ~quoted_bytes(&quoting, block, quotes, separators);
+            newlines &= separators;
+        } else {
+            quoting.may_open = 0;
+        }
+        whole = newlines ? at + BLOCK_BYTES - (size_t)__builtin_clzll(newlines) : whole;
+        if (index->starts) {
+            if (!ARRAY_RESERVE(index->arena, index->starts, index->capacity,
+                               fields + BLOCK_BYTES + 2)) {
+                return SIZE_MAX;
+            }
+            vectors.list(index->starts + fields + 1, (uint32_t)at + 1, separators);
+            fields += (size_t)__builtin_popcountll(separators);
+            records += (size_t)__builtin_popcountll(newlines);
+        }
+    }
+    if (quoting.inside && !quoting.runaway) {
+        quoting.runaway = opening_quote(&quoting, text.data + text.size);
+    }
+    index->runaway_quote = quoting.runaway;
+    index->field_count = fields;
+    index->record_count = records;
+    return whole;
+}
+
+#if defined(__x86_64__)
+#define WIDE __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt,lzcnt")))
+
+WIDE static ALWAYS_INLINE uint64_t find_wide(const char *block, char byte)
+{
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(byte));
+}
+
+WIDE static ALWAYS_INLINE void list_wide(uint32_t *out, uint32_t base, uint64_t bits)
+{
+    const __m512i counting = _mm512_set_epi64(
+        0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
+        0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
+    __m512i positions = _mm512_maskz_compress_epi8(bits, counting);
+    int left = __builtin_popcountll(bits);
+    do {
+        __m512i widened = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(positions));
+        _mm512_storeu_si512(out, _mm512_add_epi32(widened, _mm512_set1_epi32((int)base)));
+        positions = _mm512_alignr_epi32(positions, positions, 4);
+        out += 16;
+        left -= 16;
+    } while (left > 0);
+}
+
+WIDE static size_t scan_wide(struct delimited *index, struct text text)
+{
+    return scan_with((struct vectors){find_wide, list_wide}, index, text);
+}
+#endif
+
+static size_t scan(struct delimited *index, struct text text)
+{
+#if defined(__x86_64__)
+    if (!index->baseline_only && __builtin_cpu_supports("avx512vbmi2")) {
+        return scan_wide(index, text);
+    }
+#endif
+    return scan_with((struct vectors){find_baseline, list_baseline}, index, text);
+}
+
+static void drop_runaway_records(struct delimited *index)
+{
+    size_t fields = 0;
+    index->record_count = 0;
+    for (size_t field = 0; field < index->field_count &&
+                           index->text + index->starts[field + 1] <= index->runaway_quote;
+         field++) {
+        if (delimited_ends_record(index, field)) {
+            fields = field + 1;
+            index->record_count++;
+        }
+    }
+    index->field_count = fields;
+}
+
+bool delimited_index(struct delimited *index, char *text, size_t size)
+{
+    index->text = text;
+    if (!ARRAY_RESERVE(index->arena, index->starts, index->capacity, size / 8 + 2 * BLOCK_BYTES)) {
+        return false;
+    }
+    size_t whole = scan(index, (struct text){text, size});
+    if (whole == SIZE_MAX) {
+        return false;
+    }
+    if (index->runaway_quote) {
+        drop_runaway_records(index);
+    } else if (whole < size) {
+        index->starts[++index->field_count] = (uint32_t)size + 1;
+        index->record_count++;
+    }
+    return true;
+}
+
+size_t delimited_cut(struct text bytes, char delimiter)
+{
+    if (!memchr(bytes.data, '"', bytes.size)) {
+        const char *newline = memrchr(bytes.data, '\n', bytes.size);
+        return newline ? (size_t)(newline - bytes.data) + 1 : 0;
+    }
+    return scan(&(struct delimited){.delimiter = delimiter}, bytes);
+}
+
+size_t delimited_record_width(const struct delimited *index, size_t first)
+{
+    size_t last = first;
+    while (!delimited_ends_record(index, last)) {
+        last++;
+    }
+    return last - first + 1;
+}
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\r' || byte == '\t' || byte == '\n';
+}
+
+/* Also takes off no-break spaces, which tables pasted from web pages have. */
+static inline struct text trim(struct text text)
+{
+    static const char no_break[2] = {'\xc2', '\xa0'};
+    const char *begin = text.data;
+    const char *end = begin + text.size;
+    while (begin < end) {
+        if (is_blank(end[-1])) {
+            end--;
+        } else if (is_blank(*begin)) {
+            begin++;
+        } else if (end - begin >= 2 && memcmp(end - 2, no_break, 2) == 0) {
+            end -= 2;
+        } else if (end - begin >= 2 && memcmp(begin, no_break, 2) == 0) {
+            begin += 2;
+        } else {
+            break;
+        }
+    }
+    return text_between(begin, end);
+}
+
+struct text delimited_field(struct delimited *index, size_t number)
+{
+    struct text field = trim(delimited_raw(index, number, 1));
+    if (field.size < 2 || field.data[0] != '"' || field.data[field.size - 1] != '"') {
+        return field;
+    }
+    char *begin = index->text + (field.data - index->text) + 1;
+    char *end = begin + field.size - 2;
+    char *out = memchr(begin, '"', field.size - 2);
+    if (!out) {
+        return trim(text_between(begin, end));
+    }
+    for (const char *at = out; at < end; at += at[0] == '"' && at[1] == '"' ? 2 : 1) {
+        *out++ = *at;
+    }
+    return trim(text_between(begin, out));
+}
+
+void delimited_column(struct delimited *index, const uint32_t *firsts, size_t count, size_t column,
+                      struct text *cells)
+{
+    const char *text = index->text;
+    const uint32_t *starts = index->starts + column;
+    for (size_t row = 0; row < count; row++) {
+        const char *begin = text + starts[firsts[row]];
+        const char *end = text + starts[firsts[row] + 1] - 1;
+        /* Blanks and quotes sort below '#', and the bytes of other scripts are negative. */
+        bool bare = begin < end && (signed char)begin[0] > '"' && (signed char)end[-1] > '"';
+        cells[row] = bare ? text_between(begin, end) : delimited_field(index, firsts[row] + column);
+    }
+}

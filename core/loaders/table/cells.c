@@ -1,0 +1,155 @@
+#include "core/loaders/table/cells.h"
+
+#include <math.h>
+
+#include "core/base/number.h"
+#include "core/base/spelled_number.h"
+#include "core/data/table.h"
+
+static char other_point(char point)
+{
+    return point == '.' ? ',' : '.';
+}
+
+static bool read_plain(struct text cell, char point, double *value)
+{
+    const char *end = cell.data + cell.size;
+    return cell.size && number_scan(cell.data, end, point, value) == end;
+}
+
+/* Notes what a number that was read with the assumed mark says about that mark. */
+static void weigh_number(struct text cell, double value, char point, size_t index,
+                         struct evidence *evidence, struct findings *findings)
+{
+    double other;
+    if (!spelled_number_read(cell, other_point(point), &other)) {
+        evidence->point_proven = true;
+    } else if (other != value && index < findings->doubtful) {
+        findings->doubtful = index;
+    }
+}
+
+static void refuse_number(struct text cell, char point, struct findings *findings,
+                          struct error *error)
+{
+    double value;
+    findings->other_point = spelled_number_read(cell, other_point(point), &value);
+    if (findings->other_point) {
+        error_set(error, ERROR_INPUT,
+                  "\"%.*s\" has the decimal mark \"%c\", but other cells or the field \"decimal\" "
+                  "say that it is \"%c\"",
+                  TEXT_ARGS(cell), other_point(point), point);
+    } else {
+        error_set(error, ERROR_INPUT, "expected a number, found \"%.*s\"", TEXT_ARGS(cell));
+    }
+}
+
+struct findings cells_read_numbers(const struct text *cells, size_t count,
+                                   const struct assumptions *assumed, struct evidence *evidence,
+                                   double *numbers, struct error *error)
+{
+    struct findings findings = {.refused = CELL_NONE, .doubtful = CELL_NONE};
+    const char point = assumed->point;
+    for (size_t i = 0; i < count; i++) {
+        if (read_plain(cells[i], point, &numbers[i])) {
+            continue;
+        }
+        if (spelled_as_missing(cells[i])) {
+            numbers[i] = NAN;
+        } else if (!spelled_number_read(cells[i], point, &numbers[i])) {
+            refuse_number(cells[i], point, &findings, error);
+            findings.refused = i;
+            return findings;
+        } else if (!assumed->point_settled && !evidence->point_proven) {
+            weigh_number(cells[i], numbers[i], point, i, evidence, &findings);
+        }
+    }
+    for (size_t i = 0; i < count && !assumed->point_settled && !evidence->point_proven; i++) {
+        if (fabs(numbers[i]) < 0x1p52 && numbers[i] != (double)(int64_t)numbers[i]) {
+            struct findings unasked = {.doubtful = CELL_NONE};
+            weigh_number(cells[i], numbers[i], point, i, evidence,
+                         assumed->plain_is_doubtful ? &findings : &unasked);
+        }
+    }
+    return findings;
+}
+
+static bool read_epoch(double number, struct epoch_range *epochs, int64_t *time)
+{
+    double size = fabs(number);
+    epochs->least = size < epochs->least ? size : epochs->least;
+    epochs->greatest = size > epochs->greatest ? size : epochs->greatest;
+    return instant_of_epoch(number, epochs->assumed > 0 ? epochs->assumed : size, time);
+}
+
+static bool read_date(struct text cell, unsigned allowed, struct evidence *evidence, int64_t *time,
+                      bool *doubtful)
+{
+    int64_t instants[DATE_ORDER_COUNT];
+    unsigned orders = spelled_date_read(cell, instants) & allowed;
+    if (!orders) {
+        return false;
+    }
+    *time = instants[__builtin_ctz(orders)];
+    evidence->orders_refuted |= ~orders;
+    for (int order = 0; order < DATE_ORDER_COUNT; order++) {
+        if (orders >> order & 1 && instants[order] != *time) {
+            evidence->orders_differing |= 1U << order;
+            *doubtful = true;
+        }
+    }
+    return true;
+}
+
+static bool read_time(struct text cell, const struct assumptions *assumed,
+                      struct evidence *evidence, struct epoch_range *epochs, int64_t *time,
+                      bool *doubtful)
+{
+    double number;
+    if (instant_parse(cell, time) ||
+        (assumed->date_order_stated &&
+         spelled_date_read_digits(cell, (enum date_order)__builtin_ctz(assumed->date_orders),
+                                  time))) {
+        return true;
+    }
+    if ((read_plain(cell, '.', &number) || read_plain(cell, assumed->point, &number)) &&
+        !isnan(number)) {
+        return read_epoch(number, epochs, time);
+    }
+    if (read_date(cell, assumed->date_orders, evidence, time, doubtful)) {
+        return true;
+    }
+    *time = TIME_ABSENT;
+    return spelled_as_missing(cell);
+}
+
+static void refuse_time(struct text cell, struct findings *findings, struct error *error)
+{
+    int64_t instants[DATE_ORDER_COUNT];
+    double number;
+    findings->other_point = read_plain(cell, ',', &number) && !read_plain(cell, '.', &number);
+    error_set(error, ERROR_INPUT,
+              spelled_date_read(cell, instants)
+                  ? "\"%.*s\" has its day, month and year in another order than other cells or the "
+                    "field \"date_format\" have"
+                  : "expected a time, such as 2026-03-14T09:30:00Z or seconds since 1970, found "
+                    "\"%.*s\"",
+              TEXT_ARGS(cell));
+}
+
+struct findings cells_read_times(const struct text *cells, size_t count,
+                                 const struct assumptions *assumed, struct evidence *evidence,
+                                 struct epoch_range *epochs, int64_t *times, struct error *error)
+{
+    struct findings findings = {.refused = CELL_NONE, .doubtful = CELL_NONE};
+    for (size_t i = 0; i < count; i++) {
+        bool doubtful = false;
+        if (!read_time(cells[i], assumed, evidence, epochs, &times[i], &doubtful)) {
+            refuse_time(cells[i], &findings, error);
+            findings.refused = i;
+            break;
+        }
+        findings.doubtful = doubtful && i < findings.doubtful ? i : findings.doubtful;
+    }
+    return findings;
+}

@@ -1,0 +1,44 @@
+/* Turns text cells into numbers and times. Some spellings have two readings (1,234; 03/04/2026)
+ * that only other cells can settle, so cells are read under assumptions and leave evidence, by
+ * which the assumptions are then judged. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/spelled_date.h"
+
+struct assumptions {
+    char point;
+    bool point_settled;
+    bool plain_is_doubtful; /* 1.234 too needs evidence, as between semicolons */
+    unsigned date_orders;   /* a bit for each that may hold */
+    bool date_order_stated;
+};
+
+struct evidence {
+    bool point_proven; /* a cell can be read with the assumed mark only */
+    unsigned orders_refuted;
+    unsigned orders_differing; /* under these, some date is not what it was read as */
+};
+
+/* Epoch numbers take their unit from the largest in the column. */
+struct epoch_range {
+    double assumed; /* the largest; while 0, each number takes its own unit */
+    double least, greatest;
+};
+
+/* What a run of cells has to tell. The indexes are of the first such cell, or CELL_NONE. */
+struct findings {
+    size_t refused;
+    bool other_point; /* the refused cell is a number with the other decimal mark */
+    size_t doubtful;  /* it has two readings, unless evidence settles them */
+};
+
+#define CELL_NONE SIZE_MAX
+
+/* Both stop at a refused cell, and say why in `error`. */
+struct findings cells_read_numbers(const struct text *cells, size_t count,
+                                   const struct assumptions *assumed, struct evidence *evidence,
+                                   double *numbers, struct error *error);
+struct findings cells_read_times(const struct text *cells, size_t count,
+                                 const struct assumptions *assumed, struct evidence *evidence,
+                                 struct epoch_range *epochs, int64_t *times, struct error *error);

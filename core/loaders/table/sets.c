@@ -1,0 +1,116 @@
+#include "core/loaders/table/sets.h"
+
+#include <jansson.h>
+
+static bool add_member(struct set_splitter *splitter, struct text member, struct error *error)
+{
+    member = text_trim(member);
+    if (!member.size) {
+        return true;
+    }
+    uint32_t code = intern_add(&splitter->members, member);
+    if (code == INTERN_NONE || !ARRAY_RESERVE(splitter->members.arena, splitter->codes,
+                                              splitter->capacity, splitter->count + 1)) {
+        return FAIL_MEMORY(error);
+    }
+    splitter->codes[splitter->count++] = code;
+    return true;
+}
+
+/* `quoted` has its quotes. What is not a JSON string stands as it is written. */
+static bool add_quoted(struct set_splitter *splitter, struct text quoted, struct error *error)
+{
+    json_t *decoded = quoted.data[0] == '"' && memchr(quoted.data, '\\', quoted.size)
+                          ? json_loadb(quoted.data, quoted.size, JSON_DECODE_ANY, NULL)
+                          : NULL;
+    bool added = add_member(splitter,
+                            decoded ? text_of(json_string_value(decoded))
+                                    : (struct text){quoted.data + 1, quoted.size - 2},
+                            error);
+    json_decref(decoded);
+    return added;
+}
+
+static const char *closing_quote(const char *at, const char *end)
+{
+    for (char quote = *at++; at < end; at += *at == '\\' && at + 1 < end ? 2 : 1) {
+        if (*at == quote) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
+static const char *find(const char *at, const char *end, char byte)
+{
+    const char *found = memchr(at, byte, (size_t)(end - at));
+    return found ? found : end;
+}
+
+static bool split_at(struct set_splitter *splitter, struct text text, char separator,
+                     struct error *error)
+{
+    const char *end = text.data + text.size;
+    for (const char *at = text.data, *next; at < end; at = next + 1) {
+        next = find(at, end, separator);
+        if (!add_member(splitter, text_between(at, next), error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* NumPy prints the items of a list as np.int64(3) or np.str_('cat'). */
+static const char *skip_numpy_type(const char *at, const char *end)
+{
+    const char *bracket = text_starts_with(text_between(at, end), "np.") ? find(at, end, '(') : end;
+    return bracket < end ? bracket + 1 : at;
+}
+
+static bool split_list(struct set_splitter *splitter, struct text cell, struct error *error)
+{
+    const char *end = cell.data + cell.size - 1;
+    for (const char *at = cell.data + 1; at < end;) {
+        const char *item = skip_numpy_type(at, end);
+        bool wrapped = item != at;
+        if (*at == ',' || (unsigned char)*at <= ' ') {
+            at++;
+        } else if (*item == '"' || *item == '\'') {
+            at = closing_quote(item, end);
+            if (!at) {
+                return FAIL(error, "a quote is never closed in the set %.*s", TEXT_ARGS(cell));
+            }
+            if (!add_quoted(splitter, text_between(item, at + 1), error)) {
+                return false;
+            }
+            at += 1 + wrapped;
+        } else if (*item == '[' || *item == '{') {
+            return FAIL(error, "expected a flat list of classes, found %.*s", TEXT_ARGS(cell));
+        } else {
+            at = find(item, end, wrapped ? ')' : ',');
+            if (!add_member(splitter, text_between(item, at), error)) {
+                return false;
+            }
+            at++;
+        }
+    }
+    return true;
+}
+
+bool sets_split(struct set_splitter *splitter, struct text cell, struct error *error)
+{
+    if (!cell.size || text_is(cell, "set()")) {
+        return true;
+    }
+    char first = cell.data[0];
+    char last = cell.data[cell.size - 1];
+    if (!(first == '[' && last == ']') && !(first == '{' && last == '}')) {
+        return (first != '[' || memchr(cell.data, ']', cell.size) ||
+                FAIL(error, "the bracket is never closed in the set %.*s", TEXT_ARGS(cell))) &&
+               split_at(splitter, cell, '|', error);
+    }
+    struct text inside = {cell.data + 1, cell.size - 2};
+    bool numbers_alone = strspn(inside.data, "0123456789.- \n") == inside.size;
+    return numbers_alone ? split_at(splitter, inside, ' ', error)
+                         : split_list(splitter, cell, error);
+}

@@ -1,0 +1,159 @@
+/* Loads a table in four steps, each a file of core/loaders/table: bind roles to columns, read each
+ * input, choose and pair the rows, and make the columns. */
+#include "core/base/json.h"
+#include "core/loaders/table/columns.h"
+#include "core/loaders/table/truth.h"
+#include "core/loaders/table/vocabulary.h"
+
+/* Metrics see the table alone; the rest is kept for variants. */
+struct loaded_table {
+    struct table table;
+    struct bindings bindings;
+    struct pairing pairing;
+};
+
+static struct truth_source truth_of(const struct loaded_table *loaded)
+{
+    return (struct truth_source){&loaded->bindings, &loaded->pairing};
+}
+
+static bool read_part(const struct work *work, struct arena *scratch, struct part *part,
+                      const struct load_request *request, const struct bindings *bindings,
+                      struct error *error)
+{
+    if (part->was_read) {
+        return true;
+    }
+    bool may_join = bindings->truth != bindings->predictions && bindings->prediction_ids;
+    part->keeps_ids = request->keep_ids || request->units_only || request->sample || may_join;
+    return part_read(work, scratch, part, error) &&
+           (part->row_count || bindings->allows_no_rows ||
+            FAIL(error, "%s: the table is empty: it has no rows", part->places.input));
+}
+
+static bool list_units(const struct work *work, const struct loaded_table *loaded,
+                       struct dataset *dataset, struct error *error)
+{
+    const struct bindings *bindings = &loaded->bindings;
+    const struct row_places *places = &loaded->pairing.truth;
+    size_t count = dataset->unit_count = loaded->pairing.count;
+    dataset->units_before_sampling = bindings->truth->row_count;
+    const struct field *ids = bindings->truth_ids;
+    /* Without an id column a row goes by its number in the file, even if rows were dropped. */
+    bool has_ids = ids || places->rows;
+    dataset->ids_dropped =
+        ids ? !ids->ids : has_ids && !bindings->truth->keeps_ids && count > PART_FEW_IDS;
+    if (has_ids && !dataset->ids_dropped &&
+        !(dataset->ids = ids ? places_gather(work->arena, places, count, ids->ids, sizeof *ids->ids)
+                             : places_number(work->arena, places, count))) {
+        return FAIL_MEMORY(error);
+    }
+    return !bindings->file_names ||
+           (dataset->file_names = places_gather(work->arena, places, count,
+                                                bindings->file_names->ids, sizeof(struct text))) ||
+           FAIL_MEMORY(error);
+}
+
+/* The reading options that can change a value; the others only decide whether there is one. */
+static bool describe(const struct work *work, const struct load_request *request,
+                     struct dataset *dataset, struct error *error)
+{
+    const struct option *const *shaping =
+        OPTIONS(&columns_option, &letter_case_option, &decimal_option, &date_format_option);
+    dataset->protocol = json_owned_by(work->arena, json_object());
+    for (; dataset->protocol && *shaping; shaping++) {
+        const struct option_value *value = config_get(request->options, *shaping);
+        if (value->given &&
+            json_object_set_new(dataset->protocol, (*shaping)->name, json_deep_copy(value->json))) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    return dataset->protocol || FAIL_MEMORY(error);
+}
+
+static bool finish_clean(const struct work *work, const struct load_request *request,
+                         struct loaded_table *loaded, struct dataset *dataset, struct error *error)
+{
+    if (!list_units(work, loaded, dataset, error)) {
+        return false;
+    }
+    if (request->units_only) {
+        return true;
+    }
+    if (!loaded->pairing.count && !loaded->bindings.allows_no_rows) {
+        return FAIL(error, "%s: the table is empty: every row has the weight 0",
+                    loaded->pairing.truth.input);
+    }
+    return columns_make(work, request->options, &loaded->bindings, &loaded->pairing, &loaded->table,
+                        error) &&
+           columns_make_slices(work, request, &loaded->bindings, &loaded->pairing, &dataset->slices,
+                               error) &&
+           truth_fingerprint(work, request->options, truth_of(loaded), &dataset->truth_fingerprint,
+                             error) &&
+           describe(work, request, dataset, error);
+}
+
+/* Were the clean input's columns to stand in, the variant would show no loss. */
+static bool check_own_columns(const struct bindings *variant, const struct bindings *clean,
+                              struct error *error)
+{
+    bool has_own = false;
+    for (size_t i = 0; i < variant->role_count; i++) {
+        const struct binding *binding = &variant->roles[i];
+        bool is_own = binding->part == variant->predictions;
+        bool is_measured = binding->role->side == ROLE_TRUTH_FIRST &&
+                           binding->role->type == COLUMN_NUMBER &&
+                           binding->role->binding == BIND_EXACTLY;
+        if (!is_own && is_measured && clean->truth == clean->predictions) {
+            return FAIL(error, "%s: it has no column \"%s\" of its own",
+                        variant->predictions->places.input, binding->field->name);
+        }
+        has_own |= is_own;
+    }
+    return has_own || FAIL(error, "%s: it has none of the columns that the metrics read",
+                           variant->predictions->places.input);
+}
+
+static bool finish_variant(const struct work *work, const struct load_request *request,
+                           struct loaded_table *loaded, struct dataset *dataset,
+                           struct error *error)
+{
+    const struct loaded_table *clean = request->clean->content;
+    *dataset = *request->clean;
+    return check_own_columns(&loaded->bindings, &clean->bindings, error) &&
+           truth_check_variant(work, request->options, truth_of(clean), truth_of(loaded), error) &&
+           columns_make(work, request->options, &loaded->bindings, &loaded->pairing, &loaded->table,
+                        error);
+}
+
+static bool load_table(const struct work *work, const struct load_request *request,
+                       struct dataset *dataset, struct error *error)
+{
+    const struct loaded_table *clean = request->clean ? request->clean->content : NULL;
+    struct loaded_table *loaded = ARENA_NEW(work->arena, struct loaded_table, 1);
+    struct arena *scratch = loaded ? arena_scratch(work->arena) : NULL;
+    if (!scratch) {
+        return FAIL_MEMORY(error);
+    }
+    struct bindings *bindings = &loaded->bindings;
+    bool made = bindings_make(work, request, clean ? &clean->bindings : NULL, bindings, error) &&
+                read_part(work, scratch, bindings->truth, request, bindings, error) &&
+                read_part(work, scratch, bindings->predictions, request, bindings, error) &&
+                pairing_make(work, request, bindings, clean ? &clean->pairing : NULL,
+                             &loaded->pairing, error) &&
+                (clean ? finish_variant : finish_clean)(work, request, loaded, dataset, error);
+    arena_destroy(scratch);
+    dataset->kind = DATA_TABLE;
+    dataset->content = &loaded->table;
+    return made;
+}
+
+const struct loader table_loader = {
+    .units = "rows",
+    .options = OPTIONS(&format_option, &columns_option, &delimiter_option, &decimal_option,
+                       &date_format_option, &encoding_option, &letter_case_option),
+    .roles = STRINGS("id"),
+    .accepts_table = true,
+    .can_slice = true,
+    .load = load_table,
+};
