@@ -38,10 +38,15 @@ static bool read_fields(struct lines *lines, size_t wanted, struct number_row *r
     return true;
 }
 
+static size_t room_for(const struct chunk *chunk)
+{
+    return chunk->newlines + chunk->last;
+}
+
 static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
 {
     struct reading *reading = data;
-    size_t room = reading->room + chunk->newlines + chunk->last;
+    size_t room = reading->room + room_for(chunk);
     if (room > NUMBER_ROW_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT, "the file has more than %d lines", NUMBER_ROW_LIMIT);
     }
@@ -68,6 +73,10 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, stru
     size_t count = 0;
     struct lines lines = lines_of(text_between(chunk->begin, chunk->end), chunk->position.line);
     while (lines_next(&lines)) {
+        if (count == room_for(chunk)) {
+            return FAIL(error, "line %" PRIu64 ": expected lines that end with LF or CRLF",
+                        lines.line);
+        }
         struct number_row row;
         if (!read_fields(&lines, reader->fields_wanted, &row, error)) {
             return false;

@@ -1,0 +1,109 @@
+"""Localization over HTTP: one path in every format, and what the run holds for plotting."""
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+START_SECONDS = 1_400_000_000
+METRICS = [
+    "localization.ate",
+    {"name": "localization.rpe_translation", "config": {"delta": 7, "all_pairs": True}},
+    {"name": "localization.rpe_rotation", "config": {"delta": 7, "all_pairs": True}},
+    {"name": "localization.kitti_translation_error", "config": {"alignment": "sim3"}},
+    "localization.kitti_rotation_error",
+]
+
+
+def wander(seed, count=400):
+    """A true path that is flat in y, and a noisy estimate of it in another world frame."""
+    rng = np.random.default_rng(seed)
+    positions = np.cumsum(rng.normal((1, 0, 0.5), (1, 0.01, 1), (count, 3)), axis=0)
+    rotations = Rotation.from_rotvec(np.cumsum(rng.normal(0, 0.1, (count, 3)), axis=0))
+    world = Rotation.from_rotvec(rng.normal(0, 1, 3))
+    noise = Rotation.from_rotvec(rng.normal(0, 0.01, (count, 3)))
+    estimated = world.apply(positions + rng.normal(0, 0.05, (count, 3))) + 20
+    return (positions, rotations), (estimated, world * rotations * noise)
+
+
+def text_of(rows, separator=" "):
+    return {"text": "".join(separator.join(map(str, row)) + "\n" for row in rows)}
+
+
+def tum(positions, rotations):
+    poses = np.hstack([positions, rotations.as_quat()])
+    return text_of((START_SECONDS + i, *pose) for i, pose in enumerate(poses))
+
+
+def euroc(positions, rotations):
+    poses = np.hstack([positions, -np.roll(rotations.as_quat(), 1, axis=1)])
+    return text_of((((START_SECONDS + i) * 10**9, *p, 0, 0, 0) for i, p in enumerate(poses)), ",")
+
+
+def kitti(positions, rotations):
+    return text_of(np.dstack([rotations.as_matrix(), positions]).reshape(-1, 12))
+
+
+def evaluate(service, truth, predictions):
+    job = {"dataset": {"truth": truth, "predictions": predictions}, "metrics": METRICS}
+    run = service.evaluate(job)
+    assert run["status"] == "completed", run["error"]
+    return run
+
+
+def field_of(run, field):
+    return {key: result[field] for key, result in run["results"].items()}
+
+
+def rmse(errors):
+    return np.sqrt(np.mean(np.square(errors)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_paths_agree_with_scipy(service, seed):
+    truth, estimate = wander(seed)
+    values = field_of(evaluate(service, tum(*truth), tum(*estimate)), "value")
+
+    y, x = (positions - positions.mean(0) for positions, _ in (truth, estimate))
+    best, _ = Rotation.align_vectors(y, x)
+    moves = [r[:-7].inv().apply(p[7:] - p[:-7]) for p, r in (truth, estimate)]
+    turns = [r[:-7].inv() * r[7:] for _, r in (truth, estimate)]
+    expected = {
+        "ate": rmse(np.linalg.norm(best.apply(x) - y, axis=1)),
+        "rpe_translation": rmse(np.linalg.norm(moves[1] - moves[0], axis=1)),
+        "rpe_rotation": rmse(np.degrees((turns[0].inv() * turns[1]).magnitude())),
+    }
+    assert {key: values[key] for key in expected} == pytest.approx(expected, rel=1e-9)
+
+
+def test_every_format_gives_the_same_values(service):
+    truth, estimate = wander(9)
+    first, mixed, matrices = (
+        evaluate(service, write_truth(*truth), write_estimate(*estimate))
+        for write_truth, write_estimate in ((tum, tum), (euroc, tum), (kitti, kitti))
+    )
+    assert all(field_of(first, "value").values())
+    assert field_of(mixed, "value") == pytest.approx(field_of(first, "value"), rel=1e-9)
+    assert field_of(matrices, "value") == pytest.approx(field_of(first, "value"), rel=1e-9)
+    assert field_of(mixed, "truth_fingerprint") == field_of(first, "truth_fingerprint")
+
+    truth[0][17, 1] += 1e-6
+    moved = evaluate(service, tum(*truth), tum(*estimate))
+    assert field_of(moved, "truth_fingerprint") != field_of(first, "truth_fingerprint")
+
+
+def test_the_run_holds_a_thinned_map_and_keeps_the_error_spike(service):
+    truth, estimate = wander(3, count=3000)
+    estimate[0][1234] += (0, 0, 9)
+    details = evaluate(service, tum(*truth), tum(*estimate))["details"]
+
+    chart = details["trajectories"]
+    assert (chart["x_label"], chart["y_label"]) == ("x (m)", "z (m)")
+    true_points, estimated_points = (np.array(line["points"]) for line in chart["series"])
+    assert len(true_points) == 500
+    assert true_points[[0, -1]] == pytest.approx(truth[0][[0, -1]][:, [0, 2]], rel=1e-3)
+    assert np.median(np.abs(true_points - estimated_points)) < 0.2
+
+    errors = details["position_error"]["series"][0]["points"]
+    assert len(errors) == 200
+    assert max(errors, key=lambda point: point[1]) == pytest.approx([1234, 9], abs=0.2)
+    assert [row[0] for row in details["drift_by_length"]["rows"]][::7] == ["100 m", "800 m"]

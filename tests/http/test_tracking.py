@@ -1,0 +1,137 @@
+"""Tracking over HTTP: random crowds against the definitions, and each way to package sequences."""
+
+import gzip
+import io
+import random
+import shutil
+import tarfile
+import zipfile
+
+import dense_tracking
+import pytest
+from service import ROOT, Service
+
+EXAMPLE = ROOT / "examples" / "tracking"
+
+
+def crowd(rng, frames, people):
+    """Jostling people of several classes, and a tracker that loses, renames and invents them."""
+    truth, predictions = [], []
+    names = iter(rng.sample(range(10**12), frames * people * 2))
+    silent = set(rng.sample(range(1, frames + 1), 2))
+    for person in range(people):
+        x, y, name = rng.uniform(0, 90), rng.uniform(0, 60), next(names)
+        label = (1, 1) if person < 2 or rng.random() < 0.7 else (rng.random() < 0.2, rng.randint(1, 13))
+        for frame in range(rng.randint(1, frames // 2), rng.randint(frames // 2 + 3, frames + 1)):
+            x, y = x + rng.gauss(0, 3), y + rng.gauss(0, 3)
+            truth.append((frame, person, x, y, 30, 60, int(label[0]), label[1], 1))
+            name = next(names) if rng.random() < 0.05 else name
+            for ident, chance in ((name, 0.85), (10**12 + person, 0.15)):
+                if frame not in silent and rng.random() < chance:
+                    box = (value + rng.gauss(0, 4) for value in (x, y, 30, 60))
+                    predictions.append((frame, ident, *box))
+    rng.shuffle(truth)
+    return truth, predictions
+
+
+def text_of(rows):
+    return "".join(",".join(map(repr, row)) + "\n" for row in rows)
+
+
+def values_of(run):
+    assert run["status"] == "completed", run["error"]
+    return {key: result["value"] for key, result in run["results"].items()}
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_random_crowds_agree_with_the_definitions(service, seed):
+    rng = random.Random(seed)
+    benchmark = ("MOT15", "MOT17", "MOT20")[seed % 3]
+    threshold = rng.choice((0.2, 0.5, 0.65))
+    sequences = [crowd(rng, rng.randint(10, 90), rng.randint(3, 50)) for _ in range(1 + seed % 2)]
+    expected = dense_tracking.score(sequences, benchmark, threshold)
+    config = {"benchmark": benchmark, "iou_threshold": threshold}
+    truth = {f"s{i}/gt/gt.txt": text_of(rows) for i, (rows, _) in enumerate(sequences)}
+    predictions = {f"s{i}.txt": text_of(rows) for i, (_, rows) in enumerate(sequences)}
+    run = service.evaluate(
+        {
+            "dataset": {"truth": {"files": truth}, "predictions": {"files": predictions}},
+            "metrics": [{"name": f"tracking.{name}", "config": config} for name in expected],
+        }
+    )
+    assert values_of(run) == pytest.approx(expected, rel=1e-10)
+
+
+def hota_job(truth, predictions):
+    return {"dataset": {"truth": truth, "predictions": predictions}, "metrics": ["tracking.hota"]}
+
+
+def test_archives_and_gzipped_files_give_the_folders_result(tmp_path):
+    shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
+    with zipfile.ZipFile(tmp_path / "truth.zip", "w") as archive:
+        archive.writestr("train/dock/det/det.txt", "1,-1,0,0,9,9\n")
+        for name in ("dock", "aisle"):
+            archive.write(EXAMPLE / "truth" / name / "gt/gt.txt", f"train/{name}/gt/gt.txt")
+    with tarfile.open(tmp_path / "clean.tar.gz", "w:gz") as archive:
+        archive.add(EXAMPLE / "clean", "./tracker/data")
+    (tmp_path / "packed").mkdir()
+    for file in (EXAMPLE / "clean").iterdir():
+        (tmp_path / "packed" / f"{file.name}.gz").write_bytes(gzip.compress(file.read_bytes()))
+    with Service(data_root=tmp_path) as service:
+        first, *others = (
+            service.evaluate(hota_job(f"file:{truth}", f"file:{predictions}"))["results"]["hota"]
+            for truth, predictions in (
+                ("truth", "clean"),
+                ("truth.zip", "clean.tar.gz"),
+                ("truth", "packed"),
+            )
+        )
+    assert 0.5 < first["value"] < 1
+    assert others == [first, first]
+
+
+def test_a_sequences_own_folder_pairs_with_a_zipped_file(service):
+    zipped = io.BytesIO()
+    with zipfile.ZipFile(zipped, "w") as archive:
+        archive.write(EXAMPLE / "clean/dock.txt", "results.txt")
+    upload = service.call("POST", "/v1/datasets?name=dock-results", zipped.getvalue()).json()
+    plain = hota_job(
+        "file:examples/tracking/truth/dock/gt/gt.txt", "file:examples/tracking/clean/dock.txt"
+    )
+    packaged = hota_job("file:examples/tracking/truth/dock", upload["ref"])
+    assert values_of(service.evaluate(packaged)) == values_of(service.evaluate(plain))
+
+
+def test_a_file_of_many_chunks_keeps_every_row_and_its_line_numbers(service):
+    rows = "".join(f"# frame {frame}\n{frame},1,0,0,10,10\n" for frame in range(1, 30001))
+    job = hota_job({"text": rows}, {"text": rows})
+    run = service.evaluate(job)
+    assert (values_of(run), run["datasets"]["main"]["true_boxes"]) == ({"hota": 1}, 30000)
+    job["dataset"]["predictions"] = {"text": rows + "oops\n"}
+    assert "line 60001" in service.evaluate(job)["error"]["detail"]
+
+
+def test_the_fingerprint_follows_the_boxes_and_not_their_spelling(service):
+    def fingerprint(truth):
+        run = service.evaluate(hota_job({"text": truth}, {"text": ""}))
+        return run["results"]["hota"]["truth_fingerprint"]
+
+    original = fingerprint("1,1,0,0,9,9\n2,3,5,0,9,9\n")
+    assert fingerprint("# again\n2 3.0 5 -0 9 9 1\r\n1 1 0 0 9 9 1\r\n") == original
+    for changed in ("2,1,5,0,9,9", "3,3,5,0,9,9", "2,3,5,0,9,8", "2,3,5,0,9,9,0"):
+        assert fingerprint(f"1,1,0,0,9,9\n{changed}\n") != original
+
+
+def test_the_run_shows_hota_over_alpha_and_the_worst_sequence(service):
+    job = hota_job("file:examples/tracking/truth", "file:examples/tracking/night")
+    run = service.evaluate(job | {"slice_by": ["sequence"]})
+    result = run["results"]["hota"]
+    curves = {line["name"]: line["points"] for line in run["details"]["hota_over_alpha"]["series"]}
+    assert list(curves) == ["HOTA", "DetA", "AssA", "LocA"]
+    assert sum(y for _, y in curves["HOTA"]) / 19 == pytest.approx(result["value"])
+    assert result["protocol"]["benchmark_applied"] == "MOT17"
+
+    worst = service.get(f"/v1/runs/{run['id']}/samples")["items"][0]
+    by_sequence = result["slices"]["sequence"]
+    assert worst["id"] == by_sequence["worst"]
+    assert worst["facts"]["hota"] == by_sequence["groups"][worst["id"]]["value"]
