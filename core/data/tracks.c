@@ -113,6 +113,10 @@ static bool fill_frame(struct arranging *arranging, size_t frame, uint64_t *keys
     }
     uint64_t fingerprint = 0;
     for (size_t i = 0; i < count; i++) {
+        /* Truth files list one track after another, so a frame's rows lie far apart. */
+        if (start + count + i < arranging->count) {
+            __builtin_prefetch(&arranging->rows[order[count + i]].label);
+        }
         const struct track_row *row = &arranging->rows[order[i]];
         arranging->boxes[start + i] = row->box;
         arranging->tracks[start + i] = (uint32_t)row->id;

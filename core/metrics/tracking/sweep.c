@@ -13,13 +13,16 @@ static void add_overlaps(struct sweep *sweep, uint32_t row, struct corners box,
                          const struct corners *columns, size_t near_count)
 {
     double area = corners_area(box);
+    const uint32_t *near = sweep->near;
+    struct edge *overlaps = sweep->overlaps;
     size_t count = sweep->count;
     for (size_t i = 0; i < near_count; i++) {
-        struct corners other = columns[sweep->near[i]];
+        struct corners other = columns[near[i]];
         double other_area = corners_area(other);
         double iou = overlap_iou(overlap_area(box, other), area, other_area);
-        sweep->overlaps[count] = (struct edge){row, sweep->near[i], iou};
-        count += iou > 0 && area > DBL_EPSILON && other_area > DBL_EPSILON;
+        if (iou > 0 && area > DBL_EPSILON && other_area > DBL_EPSILON) {
+overlaps[count++] = (struct edge){row, near[i], iou};
+}
     }
     sweep->count = count;
 }
@@ -43,8 +46,9 @@ bool sweep_frame(struct sweep *sweep, struct box_run rows, struct box_run column
         for (size_t i = 0; i < open_count; i++) {
             uint32_t column = open[i];
             open[still_open] = near[near_count] = column;
-            still_open += columns.boxes[column].right > box.left;
-            near_count += shares_height(box, columns.boxes[column]);
+            bool stays_open = columns.boxes[column].right > box.left;
+            still_open += stays_open;
+            near_count += stays_open & shares_height(box, columns.boxes[column]);
         }
         open_count = still_open;
         for (uint32_t column = unopened;
