@@ -72,6 +72,7 @@ static bool budget_take(struct memory_budget *budget, size_t bytes)
     size_t used = atomic_load(&budget->used);
     do {
         if (bytes > budget->limit || used > budget->limit - bytes) {
+            atomic_fetch_add(&budget->refusals, 1);
             return false;
         }
     } while (!atomic_compare_exchange_weak(&budget->used, &used, used + bytes));

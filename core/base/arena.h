@@ -13,6 +13,7 @@ struct arena;
 struct memory_budget {
     size_t limit;
     atomic_size_t used;
+    atomic_size_t refusals; /* allocations that did not fit */
 };
 
 /* `shared` may be NULL. Returns NULL when memory is short, as every allocating function does. */

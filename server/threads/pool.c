@@ -1,7 +1,8 @@
 /* A loop is posted as an offer with a number of free lanes, and its caller starts on lane 0 at
  * once. Idle threads take the other lanes if and when they can. When the caller's own lane ends it
  * withdraws the offer and waits only for lanes that were taken, so nested loops and busy pools
- * cannot deadlock: at worst a loop runs on its caller alone. */
+ * cannot deadlock: at worst a loop runs on its caller alone. While it waits it helps with loops
+ * nested in its own, and with no others, since those might need a lock that it holds. */
 #include "server/threads/pool.h"
 
 #include <pthread.h>
@@ -11,6 +12,7 @@
 
 struct offer {
     struct offer *next;
+    const struct offer *outer; /* the loop from whose lane it was posted */
     void (*body)(void *data, size_t lane);
     void *data;
     size_t lanes;
@@ -22,12 +24,14 @@ struct pool {
     struct parallel parallel;
     pthread_mutex_t mutex;
     pthread_cond_t offered;
-    pthread_cond_t lane_ended;
+    pthread_cond_t changed; /* for callers: a lane has ended, or a nested loop was posted */
     struct offer *offers;
     bool stopping;
     size_t thread_count;
     pthread_t threads[];
 };
+
+static _Thread_local const struct offer *current_offer;
 
 size_t pool_core_count(void)
 {
@@ -45,29 +49,54 @@ static void withdraw(struct pool *pool, const struct offer *offer)
     }
 }
 
+static void run_lane(const struct offer *offer, size_t lane)
+{
+    const struct offer *before = current_offer;
+    current_offer = offer;
+    offer->body(offer->data, lane);
+    current_offer = before;
+}
+
+/* The mutex is held on entry and on return. */
+static void take_lane(struct pool *pool, struct offer *offer)
+{
+    size_t lane = offer->taken++;
+    offer->running++;
+    if (offer->taken == offer->lanes) {
+        withdraw(pool, offer);
+    }
+    pthread_mutex_unlock(&pool->mutex);
+    run_lane(offer, lane);
+    pthread_mutex_lock(&pool->mutex);
+    if (--offer->running == 0) {
+        pthread_cond_broadcast(&pool->changed);
+    }
+}
+
 static void *lend_thread(void *data)
 {
     struct pool *pool = data;
     pthread_mutex_lock(&pool->mutex);
     while (!pool->stopping) {
-        struct offer *offer = pool->offers;
-        if (!offer) {
+        if (pool->offers) {
+            take_lane(pool, pool->offers);
+        } else {
             pthread_cond_wait(&pool->offered, &pool->mutex);
-            continue;
-        }
-        size_t lane = offer->taken++;
-        offer->running++;
-        if (offer->taken == offer->lanes) {
-            withdraw(pool, offer);
-        }
-        pthread_mutex_unlock(&pool->mutex);
-        offer->body(offer->data, lane);
-        pthread_mutex_lock(&pool->mutex);
-        if (--offer->running == 0) {
-            pthread_cond_broadcast(&pool->lane_ended);
         }
     }
     pthread_mutex_unlock(&pool->mutex);
+    return NULL;
+}
+
+static struct offer *offer_nested_in(const struct pool *pool, const struct offer *own)
+{
+    for (struct offer *offer = pool->offers; offer; offer = offer->next) {
+        for (const struct offer *outer = offer->outer; outer; outer = outer->outer) {
+            if (outer == own) {
+                return offer;
+            }
+        }
+    }
     return NULL;
 }
 
@@ -75,7 +104,7 @@ static void run_loop(const struct parallel *self, size_t lanes,
                      void (*body)(void *data, size_t lane), void *data)
 {
     struct pool *pool = (struct pool *)self;
-    struct offer offer = {.body = body, .data = data, .lanes = lanes, .taken = 1};
+    struct offer offer = {NULL, current_offer, body, data, lanes, .taken = 1};
     pthread_mutex_lock(&pool->mutex);
     if (lanes > 1) {
         offer.next = pool->offers;
@@ -85,13 +114,21 @@ static void run_loop(const struct parallel *self, size_t lanes,
     for (size_t lane = 1; lane < lanes; lane++) {
         pthread_cond_signal(&pool->offered);
     }
+    if (offer.outer) {
+        pthread_cond_broadcast(&pool->changed);
+    }
 
-    body(data, 0);
+    run_lane(&offer, 0);
 
     pthread_mutex_lock(&pool->mutex);
     withdraw(pool, &offer);
     while (offer.running) {
-        pthread_cond_wait(&pool->lane_ended, &pool->mutex);
+        struct offer *nested = offer_nested_in(pool, &offer);
+        if (nested) {
+            take_lane(pool, nested);
+        } else {
+            pthread_cond_wait(&pool->changed, &pool->mutex);
+        }
     }
     pthread_mutex_unlock(&pool->mutex);
 }
@@ -105,7 +142,7 @@ struct parallel *pool_create(size_t lanes)
     pool->parallel = (struct parallel){lanes, run_loop};
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->offered, NULL);
-    pthread_cond_init(&pool->lane_ended, NULL);
+    pthread_cond_init(&pool->changed, NULL);
 
     /* Signals belong to the program's own threads. */
     sigset_t all;
@@ -137,7 +174,7 @@ void pool_destroy(struct parallel *parallel)
     for (size_t i = 0; i < pool->thread_count; i++) {
         pthread_join(pool->threads[i], NULL);
     }
-    pthread_cond_destroy(&pool->lane_ended);
+    pthread_cond_destroy(&pool->changed);
     pthread_cond_destroy(&pool->offered);
     pthread_mutex_destroy(&pool->mutex);
     free(pool);

@@ -144,8 +144,8 @@ static json_t *protocol_of(const struct evaluation *evaluation, const struct res
     if (result->subject->base) {
         merge_settings(&protocol, result->subject->base->protocol);
     }
-    if (evaluation->inferred) {
-        merge_settings(&protocol, evaluation->inferred->protocol);
+    if (evaluation->inferred && evaluation->inferred->protocol) {
+        json_put(&protocol, "inference", json_deep_copy(evaluation->inferred->protocol));
     }
     merge_settings(&protocol, config);
     merge_settings(&protocol, result->protocol);

@@ -19,7 +19,8 @@ static bool hide_signature(void *data, json_t *holder, const char *key, const st
 static json_t *request_as_shown(const json_t *request)
 {
     json_t *copy = request ? json_deep_copy(request) : json_null();
-    if (!job_visit_refs(copy, hide_signature, NULL)) {
+    if (!job_visit_refs(copy, hide_signature, NULL) ||
+        !hide_signature(NULL, json_object_get(copy, "inference"), "url", NULL)) {
         json_decref(copy);
         return NULL;
     }
