@@ -45,9 +45,9 @@ struct loader {
                  struct dataset *dataset, struct error *error);
 };
 
-extern const struct loader table_loader __attribute__((weak));
+extern const struct loader table_loader;
 extern const struct loader boxes_loader __attribute__((weak));
-extern const struct loader tracks_loader __attribute__((weak));
-extern const struct loader poses_loader __attribute__((weak));
+extern const struct loader tracks_loader;
+extern const struct loader poses_loader;
 
 const struct loader *loader_of(enum data_kind kind);
