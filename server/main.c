@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/terminal.h"
+#include "server/runtime/json_guard.h"
 
 static const struct command {
     const char *name;
@@ -15,6 +16,7 @@ static const struct command {
     {"serve", serve_command, "Serve the HTTP API and the web page"},
     {"transform", transform_command, "Write corrupted copies of a folder of images"},
     {"backup", backup_command, "Copy a server's state, even while it serves"},
+    {"health", health_command, "Ask a server whether it is ready"},
 };
 
 static void print_usage(FILE *out)
@@ -73,6 +75,7 @@ int main(int argc, char **argv)
     /* A closed pipe or a file past its size limit is an error to report, not a way to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    json_guard_install();
     int exit_code = run_program(argc, argv);
     /* A reader that left early, as `head` does, changes no verdict. */
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {

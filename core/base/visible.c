@@ -8,20 +8,33 @@ static bool is_hidden(uint32_t code)
            (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
 }
 
+/* CI runners obey a log line that starts with "::", or that holds "##[" or "##vso[". */
+static bool starts_runner_command(struct text rest, bool starts_line)
+{
+    if (rest.data[0] == ':') {
+        return starts_line && text_starts_with(rest, "::");
+    }
+    return rest.data[0] == '#' &&
+           (text_starts_with(rest, "##[") || text_starts_with(rest, "##vso["));
+}
+
 static void append_valid(struct buffer *out, struct text text)
 {
     const unsigned char *bytes = (const unsigned char *)text.data;
+    bool starts_line = true;
     for (size_t at = 0; at < text.size;) {
         size_t length = 1U + (bytes[at] >= 0xc0) + (bytes[at] >= 0xe0) + (bytes[at] >= 0xf0);
         uint32_t code = length == 1 ? bytes[at] : bytes[at] & (0x7fU >> length);
         for (size_t i = 1; i < length; i++) {
             code = code << 6 | (bytes[at + i] & 0x3fU);
         }
-        if (is_hidden(code)) {
+        if (is_hidden(code) ||
+ starts_runner_command((struct text){text.data + at, text.size - at}, starts_line)) {
             buffer_printf(out, code < 0x80 ? "\\x%02x" : "\\u%04x", code);
         } else {
             buffer_append(out, (struct text){text.data + at, length});
         }
+        starts_line &= code == ' ';
         at += length;
     }
 }

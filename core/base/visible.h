@@ -3,8 +3,8 @@
 
 #include "core/base/buffer.h"
 
-/* Appends valid UTF-8 in which control characters, line breaks, marks that reorder text and invalid
- * bytes are spelt out, as in "\x1b" and "\u202e". */
+/* Appends valid UTF-8 in which control characters, line breaks, marks that reorder text, invalid
+ * bytes and the start of a CI runner's command are spelt out, as in "\x1b" and "\u202e". */
 void visible_append(struct buffer *out, struct text text);
 
 /* The same as a string in the arena, cut to about `limit` bytes of `string`. NULL when memory is

@@ -12,3 +12,4 @@ int serve_command(int argc, char **argv) __attribute__((weak));
 int run_command(int argc, char **argv) __attribute__((weak));
 int transform_command(int argc, char **argv) __attribute__((weak));
 int backup_command(int argc, char **argv) __attribute__((weak));
+int health_command(int argc, char **argv);

@@ -35,9 +35,9 @@ static const struct flag *find_flag(const struct command_syntax *syntax, const c
         suggestion_offer(&suggestion, syntax->flags[i].name);
     }
     int length = (int)strcspn(word, "=");
-    if (suggestion.best) {
-        error_set(error, ERROR_INPUT, "unknown flag %.*s; did you mean --%s?", length, word,
-                  suggestion.best);
+    const char *meant = suggestion.is_known ? name : suggestion.best;
+    if (meant) {
+        error_set(error, ERROR_INPUT, "unknown flag %.*s; did you mean --%s?", length, word, meant);
     } else {
         error_set(error, ERROR_INPUT, "unknown flag %.*s", length, word);
     }

@@ -2,15 +2,14 @@
 
 #include <gnutls/crypto.h>
 #include <gnutls/gnutls.h>
-#include <stdio.h>
 #include <time.h>
 
+#include "core/base/buffer.h"
 #include "core/base/digest.h"
 
 enum {
     SECRET_MIN_BYTES = 24,
-    TIMEOUT_SECONDS = 15,
-    HEADER_SIZE = 256
+    TIMEOUT_SECONDS = 15
 };
 
 bool webhook_secret_parse(struct text text, struct webhook_secret *secret, struct error *error)
@@ -33,40 +32,34 @@ bool webhook_secret_parse(struct text text, struct webhook_secret *secret, struc
                                "`echo whsec_$(openssl rand -base64 32)` makes such a secret");
 }
 
-/* The signed text is "ID.TIMESTAMP.BODY". */
-static bool sign(const struct webhook *webhook, long long timestamp, char header[HEADER_SIZE])
+/* The signed text is "ID.TIMESTAMP.BODY". NULL when memory is short. */
+static const char *signature_header(struct arena *arena, const struct webhook *webhook,
+                                    long long timestamp)
 {
-    char start[HEADER_SIZE];
-    snprintf(start, sizeof start, "%s.%lld.", webhook->id, timestamp);
-    gnutls_hmac_hd_t mac;
-    if (gnutls_hmac_init(&mac, GNUTLS_MAC_SHA256, webhook->secret->bytes, webhook->secret->size)) {
-        return false;
+    struct buffer text = {.arena = arena};
+    buffer_printf(&text, "%s.%lld.", webhook->id, timestamp);
+    buffer_append(&text, webhook->body);
+    char mac[DIGEST_BYTES];
+    if (text.failed || gnutls_hmac_fast(GNUTLS_MAC_SHA256, webhook->secret->bytes,
+                                        webhook->secret->size, text.data, text.size, mac) != 0) {
+        return NULL;
     }
-    bool hashed = gnutls_hmac(mac, start, strlen(start)) == GNUTLS_E_SUCCESS &&
-                  gnutls_hmac(mac, webhook->body.data, webhook->body.size) == GNUTLS_E_SUCCESS;
-    struct digest digest;
-    gnutls_hmac_deinit(mac, digest.bytes);
-    gnutls_datum_t encoded;
-    if (!hashed || gnutls_base64_encode2(&(gnutls_datum_t){digest.bytes, DIGEST_BYTES}, &encoded)) {
-        return false;
-    }
-    snprintf(header, HEADER_SIZE, "webhook-signature: v1,%.*s", (int)encoded.size,
-             (const char *)encoded.data);
-    gnutls_free(encoded.data);
-    return true;
+    struct buffer header = {.arena = arena};
+    buffer_puts(&header, "webhook-signature: v1,");
+    buffer_base64(&header, (struct text){mac, sizeof mac});
+    return header.failed ? NULL : header.data;
 }
 
 bool webhook_deliver(struct caller *caller, const struct webhook *webhook, struct error *error)
 {
-    long long now = time(NULL);
-    char id[HEADER_SIZE];
-    char timestamp[HEADER_SIZE];
-    char signature[HEADER_SIZE];
-    snprintf(id, sizeof id, "webhook-id: %s", webhook->id);
-    snprintf(timestamp, sizeof timestamp, "webhook-timestamp: %lld", now);
-    if (!sign(webhook, now, signature)) {
+    struct arena *arena = arena_create(SIZE_MAX, NULL);
+    if (!arena) {
         return FAIL_MEMORY(error);
     }
+    long long now = time(NULL);
+    const char *id = arena_printf(arena, "webhook-id: %s", webhook->id);
+    const char *timestamp = arena_printf(arena, "webhook-timestamp: %lld", now);
+    const char *signature = signature_header(arena, webhook, now);
     const char *headers[] = {"Content-Type: application/json", id, timestamp, signature, NULL};
     struct call call = {.url = webhook->url,
                         .trusted = true,
@@ -75,5 +68,8 @@ bool webhook_deliver(struct caller *caller, const struct webhook *webhook, struc
                         .timeout_seconds = TIMEOUT_SECONDS,
                         .cancelled = webhook->cancelled};
     struct call_reply reply;
-    return call_succeeds(caller, &call, &reply, error);
+    bool delivered = id && timestamp && signature ? call_succeeds(caller, &call, &reply, error)
+                                                  : FAIL_MEMORY(error);
+    arena_destroy(arena);
+    return delivered;
 }

@@ -1,0 +1,190 @@
+/* `assay run`: one job, from its file to an exit code. Whatever goes wrong once the flags are read
+ * becomes a failed run, so that every requested report says so too. */
+#include <unistd.h>
+
+#include "core/base/instant.h"
+#include "server/cli/commands.h"
+#include "server/cli/terminal.h"
+#include "server/commands/run/interrupt.h"
+#include "server/commands/run/kept.h"
+#include "server/commands/run/outputs.h"
+#include "server/commands/run/progress.h"
+#include "server/commands/run/table.h"
+#include "server/runtime/clock.h"
+
+#define AT(field) .offset = offsetof(struct run_settings, field)
+
+static const struct flag flags[] = {
+    {"data-root", FLAG_TEXT, AT(data_root), "DIR",
+     "The folder that file: refs lead into (default the job file's folder)", .heading = "The job"},
+    {"model-version", FLAG_TEXT, AT(model_version), .help = "Replace the job's model_version"},
+    {"tag", FLAG_LIST, AT(tags), "NAME=VALUE", .help = "Add a tag to the job"},
+    {"compare-to", FLAG_TEXT, AT(compare_to), "RUN",
+     .help = "The run that regression limits compare to: a file saved by --output or, with "
+             "--server, also run:ID or alias:NAME"},
+    {"dry-run", FLAG_SWITCH, AT(dry_run),
+     .help = "Check the job and find its files, but score, upload and write nothing"},
+
+    {"json", FLAG_SWITCH, AT(json), .help = "Print the run as JSON instead of a table",
+     .heading = "Results"},
+    {"details", FLAG_SWITCH, AT(details), .help = "Show every class and group in the table"},
+    {"output", FLAG_TEXT, AT(output_paths[OUTPUT_RUN]), "FILE", .help = "Save the run as JSON"},
+    {"junit", FLAG_TEXT, AT(output_paths[OUTPUT_JUNIT]), "FILE",
+     .help = "Write the checks as JUnit XML"},
+    {"summary", FLAG_TEXT, AT(output_paths[OUTPUT_SUMMARY]), "FILE",
+     .help = "Write Markdown for a pull request"},
+    {"report", FLAG_TEXT, AT(output_paths[OUTPUT_REPORT]), "FILE",
+     .help = "Write the report as one HTML file"},
+    {"history", FLAG_TEXT, AT(output_paths[OUTPUT_HISTORY]), "FILE",
+     .help = "Write the model's runs as CSV: the server's, or else this run alone"},
+
+    {"server", FLAG_TEXT, AT(server), "URL",
+     "Run the job on this server, uploading the files that it lacks", .heading = "On a server"},
+    {"token", FLAG_TEXT, AT(token), "TOKEN",
+     .help = "The bearer token; prefer ASSAY_TOKEN, since other users can see a command line"},
+    {"token-file", FLAG_TEXT, AT(token_file), "FILE", .help = "Read the token from a file"},
+
+    {"workers", FLAG_INTEGER, AT(workers), .help = "Threads to use (default one for each core)",
+     .min = 1, .max = 1024, .heading = "Without a server"},
+    {"job-memory", FLAG_BYTES, AT(memory_limit),
+     .help = "The memory that the job may use (default half of the machine's)", .min = 1 << 20},
+    {"allow-url", FLAG_LIST, AT(allowed_urls), "PREFIX",
+     .help = "Let the job read refs and call models beneath this URL"},
+    {"max-download", FLAG_BYTES, AT(download_limit), .help = "The largest file that a URL may give",
+     .fallback = "16GiB", .min = 1},
+    {"credentials-file", FLAG_TEXT, AT(credentials_file), "FILE",
+     .help = "The secrets that the job's inference may name"},
+    {"predictions", FLAG_TEXT, AT(predictions_folder), "DIR",
+     "Where a model's predictions are kept, and sha256: refs are found",
+     .fallback = "assay-predictions"},
+};
+
+static const struct command_syntax syntax = {
+    .name = "run",
+    .operands = "JOB.json",
+    .operand_count = 1,
+    .about = "Evaluates one job and prints its values, checks and verdict. JOB.json may be - for "
+             "standard input.",
+    .flags = flags,
+    .flag_count = COUNT_OF(flags),
+    .epilogue = "Exit codes:\n"
+                "  0  pass: every check passed\n"
+                "  1  fail: a check failed\n"
+                "  2  error: the job was refused, failed or was cancelled\n"
+                "  3  na: a check could not be judged, or the job has no thresholds\n"
+                "\n"
+                "Examples:\n"
+                "  assay run examples/helmet/job.json\n"
+                "  assay run job.json --junit junit.xml --summary summary.md --report report.html\n"
+                "  assay run job.json --server https://assay.example.com --tag branch=main\n"};
+
+/* Gives a run that no server has seen the id and times that a server would. */
+static json_t *identified(json_t *run, const char *id, int64_t started)
+{
+    int64_t finished = clock_now();
+    json_t *whole = json_pack("{sssssssssf}", "id", id, "created_at", instant_format(started).text,
+                              "started_at", instant_format(started).text, "finished_at",
+                              instant_format(finished).text, "duration_seconds",
+                              clock_seconds(finished - started));
+    if (json_object_update(whole, run) != 0) {
+        json_decref(whole);
+        return NULL;
+    }
+    return whole;
+}
+
+/* Leaves the session with a run, whatever happens. False only when memory is short. */
+static bool obtain_run(struct session *session, bool *succeeded)
+{
+    struct arena *arena = session->work.arena;
+    int64_t started = clock_now();
+    uuid_t id;
+    uuid_generate_random(id);
+    uuid_unparse_lower(id, session->id);
+    struct error error;
+    *succeeded = request_load(session, &error);
+    if (*succeeded) {
+        session->work.cancelled = interrupt_watch();
+        *succeeded = (session->settings->server ? remote_run : local_run)(session, &error);
+        progress_clear();
+    }
+    if (!*succeeded) {
+        json_t *problem =
+            session->refusal ? json_incref(session->refusal) : problem_of_error(&error);
+        const char *status = error.kind == ERROR_CANCELLED ? "cancelled" : "failed";
+        session->run = json_owned_by(arena, run_without_results(session->request, status, problem));
+    }
+    if (session->run && !session->settings->dry_run && !json_object_get(session->run, "id")) {
+        session->run = json_owned_by(arena, identified(session->run, session->id, started));
+    }
+    return session->run != NULL;
+}
+
+static bool print_json(const struct session *session)
+{
+    struct buffer text = {.arena = session->work.arena};
+    json_write(&text, session->run, 2);
+    if (!text.failed) {
+        puts(text.data);
+    }
+    return !text.failed;
+}
+
+static int exit_code_of(const struct outline *outline)
+{
+    static const int codes[] = {[OUTLINE_FAIL] = EXIT_CODE_FAIL,
+                                [OUTLINE_NA] = EXIT_CODE_NA,
+                                [OUTLINE_PASS] = EXIT_CODE_OK};
+    return outline->completed ? codes[outline->verdict] : EXIT_CODE_ERROR;
+}
+
+static int run_job(struct session *session)
+{
+    const struct run_settings *settings = session->settings;
+    struct error error;
+    if (!settings->dry_run && !outputs_prepare(session, &error)) {
+        return terminal_error("%s", error.message);
+    }
+    bool succeeded;
+    struct outline outline;
+    if (!obtain_run(session, &succeeded) || (settings->json && !print_json(session)) ||
+        !outline_build(session->work.arena, session->run, settings->details, &outline)) {
+        return terminal_error("out of memory");
+    }
+    if (settings->dry_run && succeeded) {
+        terminal_note("The job is valid. %s",
+                      session->hint ? session->hint : "Nothing was scored.");
+        return EXIT_CODE_OK;
+    }
+    if (!outline.completed || !settings->json) {
+        table_print(outline.completed ? stdout : stderr, &outline);
+    }
+    if ((!settings->server && !kept_save_job(session, &error)) ||
+        (!settings->dry_run && !outputs_write(session, &error))) {
+        return terminal_error("%s", error.message);
+    }
+    if (session->hint) {
+        terminal_note("%s", session->hint);
+    }
+    return exit_code_of(&outline);
+}
+
+int run_command(int argc, char **argv)
+{
+    struct run_settings settings = {0};
+    struct session session = {
+        .settings = &settings, .work = {.arena = arena_create(SIZE_MAX, NULL)}, .data_root = -1};
+    if (!session.work.arena) {
+        return terminal_error("out of memory");
+    }
+    int exit_code;
+    if (flags_read(session.work.arena, &syntax, argc, argv, &settings, &settings.job_path,
+                   &exit_code)) {
+        exit_code = run_job(&session);
+    }
+    if (session.data_root >= 0) {
+        close(session.data_root);
+    }
+    arena_destroy(session.work.arena);
+    return exit_code;
+}

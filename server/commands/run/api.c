@@ -1,0 +1,138 @@
+#include "server/commands/run/api.h"
+
+#include "server/commands/run/files.h"
+#include "server/outbound/url.h"
+
+enum {
+    FIRST_CONTACT_ATTEMPTS = 3,
+    ATTEMPTS = 9, /* a minute in all, which covers a restart */
+    REPLY_LIMIT = 1 << 30
+};
+
+/* The first word of the first line that is not a comment, so a server's own file will do. */
+static bool read_token(const struct work *work, const char *path, struct text *token,
+                       struct error *error)
+{
+    struct text text;
+    if (!file_read_text(work, path, &text, error)) {
+        return false;
+    }
+    const char *at = text.data + strspn(text.data, " \t\r\n");
+    while (*at == '#') {
+        at += strcspn(at, "\n");
+        at += strspn(at, " \t\r\n");
+    }
+    *token = (struct text){at, strcspn(at, " \t\r\n")};
+    return token->size > 0 || FAIL(error, "%s holds no token", path);
+}
+
+static void release_caller(void *caller)
+{
+    caller_destroy(caller);
+}
+
+bool api_open(struct api *api, struct session *session, struct error *error)
+{
+    const struct run_settings *settings = session->settings;
+    struct arena *arena = session->work.arena;
+    struct url server;
+    if (!url_parse(settings->server, &server, error)) {
+        return FAIL_WITHIN(error, "--server");
+    }
+    if (server.has_query || strcmp(server.scheme, "s3") == 0) {
+        return FAIL(error, "--server: expected a URL such as https://assay.example.com");
+    }
+    struct text token = text_trim(text_of(settings->token ? settings->token : ""));
+    if (settings->token_file && !read_token(&session->work, settings->token_file, &token, error)) {
+        return FAIL_WITHIN(error, "--token-file");
+    }
+    *api = (struct api){.session = session, .caller = caller_create()};
+    if (token.size > 0) {
+        api->authorization =
+            arena_printf(arena, "Authorization: Bearer %.*s", (int)token.size, token.data);
+    }
+    return (api->caller && arena_defer(arena, release_caller, api->caller) &&
+            (api->authorization || token.size == 0)) ||
+           FAIL_MEMORY(error);
+}
+
+static bool explain_refusal(struct api *api, const struct call *call,
+                            const struct call_reply *reply, struct error *error)
+{
+    struct session *session = api->session;
+    json_t *problem =
+        json_owned_by(session->work.arena, json_loadb(reply->body.data, reply->body.size, 0, NULL));
+    const char *detail = json_string_value(json_object_get(problem, "detail"));
+    if (json_array_size(json_object_get(problem, "errors")) > 0) {
+        session->refusal = problem;
+    }
+    if (reply->status == 401) {
+        detail = api->authorization ? "it does not know this token"
+                                    : "it wants a token; set ASSAY_TOKEN or give --token-file";
+    }
+    return FAIL_AS(error, ERROR_SYSTEM, "%s answered HTTP %d: %s", url_label(call->url).text,
+                   reply->status, detail ? detail : "is this the address of an Assay server?");
+}
+
+bool api_call(struct api *api, struct call call, struct call_reply *reply, struct error *error)
+{
+    const struct session *session = api->session;
+    *reply = (struct call_reply){0};
+    call.url = call.url ? url_join(session->work.arena, session->settings->server, call.url) : NULL;
+    call.trusted = true;
+    call.secret_header = api->authorization;
+    call.reply_limit = REPLY_LIMIT;
+    if (!call.url) {
+        return FAIL_MEMORY(error);
+    }
+    for (int attempt = 0;; attempt++) {
+        bool answered = call_perform(api->caller, &call, reply, error);
+        api->has_answered |= answered;
+        if (!reply->transient ||
+            attempt + 1 >= (api->has_answered ? ATTEMPTS : FIRST_CONTACT_ATTEMPTS)) {
+            return answered &&
+                   (reply->status / 100 == 2 || explain_refusal(api, &call, reply, error));
+        }
+        if (!call_back_off(reply, attempt, session->work.cancelled, error)) {
+            return false;
+        }
+    }
+}
+
+bool api_json(struct api *api, struct call call, json_t **answer, struct error *error)
+{
+    struct call_reply reply;
+    if (!api_call(api, call, &reply, error)) {
+        return false;
+    }
+    *answer = json_loadb(reply.body.data, reply.body.size, 0, NULL);
+    if (!json_is_object(*answer)) {
+        json_decref(*answer);
+        return FAIL_AS(error, ERROR_SYSTEM, "%s did not answer as an Assay server does",
+                       url_label(api->session->settings->server).text);
+    }
+    return true;
+}
+
+bool api_list(struct api *api, const char *path, json_t **items, struct error *error)
+{
+    const struct work *work = &api->session->work;
+    *items = json_owned_by(work->arena, json_array());
+    struct call call = {.url = path, .cancelled = work->cancelled};
+    for (bool more = true; more;) {
+        json_t *page;
+        if (!api_json(api, call, &page, error)) {
+            return false;
+        }
+        bool added = json_array_extend(*items, json_object_get(page, "items")) == 0;
+        const char *cursor = json_string_value(json_object_get(page, "next_cursor"));
+        more = cursor != NULL;
+        cursor = more ? url_escape(work->arena, cursor) : NULL;
+        call.url = cursor ? arena_printf(work->arena, "%s&cursor=%s", path, cursor) : NULL;
+        json_decref(page);
+        if (!added) {
+            return FAIL_AS(error, ERROR_SYSTEM, "the list %s cannot be read", path);
+        }
+    }
+    return true;
+}

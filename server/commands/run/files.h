@@ -1,0 +1,24 @@
+/* Whole files named on the command line. Errors name the path. */
+#pragma once
+
+#include "core/base/digest.h"
+#include "core/base/json.h"
+#include "core/base/work.h"
+
+/* As UTF-8 with no byte-order mark, NUL-terminated, in the work's arena. "-" is standard input. */
+bool file_read_text(const struct work *work, const char *path, struct text *text,
+                    struct error *error);
+
+/* The value belongs to the work's arena. A repeated key is an error. */
+bool file_read_json(const struct work *work, const char *path, json_t **value, struct error *error);
+
+/* Replaces the file, and makes the folders above it. */
+bool file_write(struct arena *arena, const char *path, struct text bytes, struct error *error);
+
+struct upload_ref {
+    char text[sizeof "sha256:" - 1 + DIGEST_HEX_SIZE];
+};
+
+/* The sha256: ref of an open file's bytes. Leaves its offset alone. */
+bool file_ref_of(const struct work *work, int descriptor, struct upload_ref *ref,
+                 struct error *error);

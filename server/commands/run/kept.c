@@ -1,0 +1,142 @@
+#include "server/commands/run/kept.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "server/commands/run/files.h"
+#include "server/runtime/files.h"
+
+static const char *path_of(struct arena *arena, const char *folder, const char *ref)
+{
+    return arena_printf(arena, "%s/%s", folder, ref + strlen("sha256:"));
+}
+
+/* The file stays open only on success. */
+static bool open_hashed(const struct work *work, const char *path, int *descriptor,
+                        struct upload_ref *ref, struct error *error)
+{
+    *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (*descriptor < 0) {
+        return FAIL(error, "cannot open %s: %s", path, strerror(errno));
+    }
+    if (!file_ref_of(work, *descriptor, ref, error)) {
+        close(*descriptor);
+        return false;
+    }
+    return true;
+}
+
+bool kept_add(const char *folder, const struct work *work, const char *path, const char **ref,
+              struct error *error)
+{
+    int descriptor;
+    struct upload_ref name;
+    if (!open_hashed(work, path, &descriptor, &name, error)) {
+        return false;
+    }
+    close(descriptor);
+    const char *kept = path_of(work->arena, folder, name.text);
+    *ref = arena_printf(work->arena, "%s", name.text);
+    if (!kept || !*ref) {
+        return FAIL_MEMORY(error);
+    }
+    return rename(path, kept) == 0 || FAIL_ON_FILE(error, "write", kept);
+}
+
+bool kept_open(const char *folder, const struct work *work, const char *ref, int *descriptor,
+               struct error *error)
+{
+    const char *path = path_of(work->arena, folder, ref);
+    struct upload_ref found;
+    if (!path) {
+        return FAIL_MEMORY(error);
+    }
+    if (!open_hashed(work, path, descriptor, &found, error)) {
+        return FAIL_WITHIN(error, "a sha256: ref names an upload on a --server, or a file in "
+                                  "--predictions");
+    }
+    if (strcmp(found.text, ref) != 0) {
+        close(*descriptor);
+        return FAIL(error, "%s has changed since it was kept", path);
+    }
+    return true;
+}
+
+/* The run's variants, with lists of severities expanded, each pointing at what was kept. */
+static json_t *kept_variants(const json_t *run, json_t *refs)
+{
+    const json_t *described = NULL;
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(run, "results"), name, value) {
+        described = described ? described : json_object_get(value, "variants");
+    }
+    json_t *variants = json_object();
+    json_object_foreach (refs, name, value) {
+        const json_t *variant = json_object_get(described, name);
+        json_put(&variants, name,
+                 json_pack("{sO*sO*sO}", "transform", json_object_get(variant, "transform"),
+                           "severity", json_object_get(variant, "severity"), "predictions", value));
+    }
+    return variants;
+}
+
+static json_t *job_without_model(const json_t *request, const json_t *run)
+{
+    const json_t *kept = json_object_get(run, "predictions");
+    json_t *job = json_copy((json_t *)request);
+    json_object_del(job, "inference");
+    json_t *dataset = json_copy(json_object_get(request, "dataset"));
+    json_object_del(dataset, "images");
+    json_put(&dataset, "predictions", json_incref(json_object_get(kept, "clean")));
+    json_put(&job, "dataset", dataset);
+    if (json_object_size(json_object_get(kept, "variants")) > 0) {
+        json_put(&job, "variants", kept_variants(run, json_object_get(kept, "variants")));
+    }
+    json_t *others = json_object_get(request, "datasets");
+    json_t *datasets = json_is_object(others) ? json_copy(others) : json_object();
+    if (json_object_get(json_object_get(run, "datasets"), "inference")) {
+        json_put(&datasets, "inference", json_pack("{sO}", "table", json_object_get(kept, "log")));
+        json_put(&job, "datasets", json_incref(datasets));
+    }
+    json_decref(datasets);
+    return job;
+}
+
+/* Appends a word so that a shell reads it back as it is. */
+static void append_word(struct buffer *out, const char *before, const char *word)
+{
+    bool plain = !strpbrk(word, " \t\n'\"\\$`!#&*?;|<>()[]{}~");
+    buffer_printf(out, "%s%s", before, plain ? "" : "'");
+    for (; *word; word++) {
+        buffer_append(out, *word == '\'' ? TEXT("'\\''") : (struct text){word, 1});
+    }
+    buffer_puts(out, plain ? "" : "'");
+}
+
+bool kept_save_job(struct session *session, struct error *error)
+{
+    if (!json_is_object(json_object_get(session->run, "predictions"))) {
+        return true;
+    }
+    struct arena *arena = session->work.arena;
+    const char *folder = session->settings->predictions_folder;
+    const char *path = arena_printf(arena, "%s/job-%.8s.json", folder,
+                                    json_string_value(json_object_get(session->run, "id")));
+    json_t *job = json_owned_by(arena, job_without_model(session->request, session->run));
+    if (!path || !job) {
+        return FAIL_MEMORY(error);
+    }
+    struct buffer text = {.arena = arena};
+    json_write(&text, job, 2);
+    buffer_puts(&text, "\n");
+    struct buffer hint = {.arena = arena};
+    append_word(&hint, "To score these predictions again: assay run ", path);
+    append_word(&hint, " --data-root ", session->data_root_path);
+    append_word(&hint, " --predictions ", folder);
+    session->hint = hint.data;
+    return text.failed || hint.failed ? FAIL_MEMORY(error)
+                                      : file_write(arena, path, buffer_text(&text), error);
+}

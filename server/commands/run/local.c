@@ -1,0 +1,183 @@
+/* Evaluates the job in this process: no database, and nothing written but what was asked for. */
+#include <unistd.h>
+
+#include "server/commands/run/interrupt.h"
+#include "server/commands/run/kept.h"
+#include "server/commands/run/progress.h"
+#include "server/inference/infer.h"
+#include "server/outbound/fetch.h"
+#include "server/outbound/temporary.h"
+#include "server/runtime/files.h"
+#include "server/runtime/json_guard.h"
+#include "server/threads/pool.h"
+
+struct local {
+    struct session *session;
+    struct fetch_settings fetch;
+    struct infer_host model;
+    struct job_host host;
+    struct work work;
+    struct faults faults;
+};
+
+static bool open_ref(void *context, const struct work *work, const char *ref, int *descriptor,
+                     struct error *error)
+{
+    const struct local *local = context;
+    if (fetch_handles(ref)) {
+        return fetch_open(&local->fetch, work, ref, descriptor, error);
+    }
+    if (text_starts_with(text_of(ref), "sha256:")) {
+        return kept_open(local->session->settings->predictions_folder, work, ref, descriptor,
+                         error);
+    }
+    return FAIL(error, "a dataset: ref names an upload, so it needs --server");
+}
+
+static void show_progress(void *context, double fraction, const char *stage)
+{
+    (void)context;
+    progress_show(fraction, stage);
+}
+
+static bool find_run(void *context, const char *model, const char *compare_to, json_t **run,
+                     struct error *error)
+{
+    (void)model;
+    (void)compare_to;
+    (void)error;
+    *run = json_incref(((const struct local *)context)->session->baseline);
+    return true;
+}
+
+static bool keep(void *context, const struct work *work, const char *path, const char **ref,
+                 struct error *error)
+{
+    const struct local *local = context;
+    return kept_add(local->session->settings->predictions_folder, work, path, ref, error);
+}
+
+static bool infer(void *context, const struct work *work, const struct inference_request *request,
+                  struct inference_result *result, struct error *error)
+{
+    const struct local *local = context;
+    return folder_create(work->arena, local->model.temporary_folder, error) &&
+           infer_run(&local->model, work, request, result, error);
+}
+
+static bool check_url(void *data, json_t *holder, const char *key, const struct place *place)
+{
+    struct local *local = data;
+    const char *ref = json_string_value(json_object_get(holder, key));
+    struct error error;
+    if (ref && fetch_handles(ref) && !allow_list_check(local->fetch.allowed, ref, &error)) {
+        faults_add(&local->faults, place, "%s", error.message);
+    }
+    return true;
+}
+
+static bool prepare(struct local *local, struct error *error)
+{
+    struct session *session = local->session;
+    const struct run_settings *settings = session->settings;
+    struct arena *arena = session->work.arena;
+    const struct allow_list *allowed =
+        allow_list_create(arena, settings->allowed_urls.items, settings->allowed_urls.count, error);
+    local->fetch = (struct fetch_settings){.allowed = allowed,
+                                           .s3 = s3_settings_from_environment(),
+                                           .folder = temporary_folder(),
+                                           .byte_limit = (uint64_t)settings->download_limit};
+    local->model = (struct infer_host){.allowed = allowed,
+                                       .temporary_folder = settings->predictions_folder,
+                                       .keep = keep,
+                                       .context = local};
+    local->host = (struct job_host){
+        .refs = {.data_root = session->data_root, .open = open_ref, .context = local},
+        .context = local,
+        .progress = show_progress,
+        .find_run = find_run,
+        .infer = infer};
+    if (!allowed ||
+        (settings->credentials_file &&
+         !credentials_load(arena, settings->credentials_file, &local->model.credentials, error))) {
+        return false;
+    }
+    local->faults.arena = arena;
+    job_visit_refs(session->request, check_url, local);
+    infer_check_request(&local->model, session->request, &local->faults);
+    return request_accept(session, &local->faults, error);
+}
+
+/* A dry run downloads nothing, but does find a file that is not there. */
+static bool check_file(void *data, json_t *holder, const char *key, const struct place *place)
+{
+    struct local *local = data;
+    const json_t *ref = json_object_get(holder, key);
+    struct source *source;
+    struct error error;
+    if (json_is_string(ref) && !fetch_handles(json_string_value(ref)) &&
+        !ref_open(&local->work, &local->host.refs, ref, key, &source, &error)) {
+        faults_add(&local->faults, place, "%s", error.message);
+    }
+    return true;
+}
+
+static bool rehearse(struct local *local, struct error *error)
+{
+    struct session *session = local->session;
+    json_t *sample = NULL;
+    job_visit_refs(session->request, check_file, local);
+    if (!request_accept(session, &local->faults, error) ||
+        (job_has_sample(session->job) &&
+         !job_list_sample(&local->work, session->job, &local->host, &sample, error))) {
+        return false;
+    }
+    session->run =
+        json_owned_by(session->work.arena, json_pack("{sbso?}", "valid", 1, "sample", sample));
+    return session->run || FAIL_MEMORY(error);
+}
+
+static bool evaluate(struct local *local, struct error *error)
+{
+    struct session *session = local->session;
+    struct job_output output = {0};
+    size_t failures = json_guard_failures();
+    if (!job_evaluate(&local->work, session->job, &local->host, &output, error)) {
+        return false;
+    }
+    session->run = json_owned_by(session->work.arena, output.run);
+    session->samples = json_owned_by(session->work.arena, output.samples);
+    return (session->run && json_guard_failures() == failures) || FAIL_MEMORY(error);
+}
+
+/* Half of the machine, so that an oversized job gets a message rather than the kernel's kill. */
+static size_t memory_limit(const struct run_settings *settings)
+{
+    return settings->memory_limit > 0
+               ? (size_t)settings->memory_limit
+               : (size_t)sysconf(_SC_PHYS_PAGES) / 2 * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+bool local_run(struct session *session, struct error *error)
+{
+    const struct run_settings *settings = session->settings;
+    struct local local = {.session = session};
+    if (!prepare(&local, error)) {
+        return false;
+    }
+    struct parallel *pool =
+        pool_create(settings->workers > 0 ? (size_t)settings->workers : pool_core_count());
+    local.work = (struct work){.arena = arena_create(memory_limit(settings), NULL),
+                               .parallel = pool,
+                               .cancelled = session->work.cancelled};
+    double timeout = job_timeout_seconds(session->job);
+    interrupt_after(timeout);
+    bool done = pool && local.work.arena ? (settings->dry_run ? rehearse : evaluate)(&local, error)
+                                         : FAIL_MEMORY(error);
+    arena_destroy(local.work.arena);
+    pool_destroy(pool);
+    if (!done && interrupt_timed_out()) {
+        return FAIL_AS(error, ERROR_LIMIT, "the job ran past its timeout_seconds of %g", timeout);
+    }
+    return done;
+}

@@ -1,0 +1,102 @@
+#include "server/commands/run/pack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "core/input/data_root.h"
+#include "server/commands/run/progress.h"
+
+enum {
+    BLOCK_BYTES = 128 << 10
+};
+
+struct packer {
+    const struct work *work;
+    struct archive *archive;
+    struct archive_entry *entry;
+};
+
+static bool explain(const struct packer *packer, struct error *error)
+{
+    const char *cause = archive_error_string(packer->archive);
+    return FAIL_AS(error, ERROR_SYSTEM, "cannot write its archive: %s (%s)",
+                   cause ? cause : "no reason given", strerror(archive_errno(packer->archive)));
+}
+
+static bool copy_bytes(const struct packer *packer, int file, off_t size, struct error *error)
+{
+    char block[BLOCK_BYTES];
+    for (off_t copied = 0; work_continues(packer->work, error);) {
+        ssize_t count = read(file, block, sizeof block);
+        if (count < 0) {
+            return FAIL_AS(error, ERROR_SYSTEM, "cannot read: %s", strerror(errno));
+        }
+        copied += count;
+        if (count == 0 || copied > size) {
+            return copied == size || FAIL(error, "it changed while it was being read");
+        }
+        if (archive_write_data(packer->archive, block, (size_t)count) != count) {
+            return explain(packer, error);
+        }
+    }
+    return false;
+}
+
+static bool add_file(const struct packer *packer, int root, const char *path, const char *name,
+                     struct error *error)
+{
+    int file;
+    struct stat status;
+    if (!data_root_open(root, path, &file, &status, error)) {
+        return false;
+    }
+    archive_entry_copy_pathname(packer->entry, name);
+    archive_entry_set_mode(packer->entry, AE_IFREG | 0644);
+    archive_entry_set_size(packer->entry, status.st_size);
+    bool added = archive_write_header(packer->archive, packer->entry) == ARCHIVE_OK
+                     ? copy_bytes(packer, file, status.st_size, error)
+                     : explain(packer, error);
+    close(file);
+    return added;
+}
+
+static bool add_files(const struct packer *packer, int root, const char *folder,
+                      struct error *error)
+{
+    struct text *names;
+    size_t count;
+    if (!data_root_list(packer->work, root, folder, &names, &count, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *path = arena_printf(packer->work->arena, "%s/%s", folder, names[i].data);
+        if (!(path ? add_file(packer, root, path, names[i].data, error) : FAIL_MEMORY(error))) {
+            return FAIL_WITHIN(error, "%s", names[i].data);
+        }
+        progress_show((double)i / (double)count, "packing a folder");
+    }
+    return true;
+}
+
+bool pack_folder(const struct work *work, int data_root, const char *folder, int out,
+                 struct error *error)
+{
+    struct work scratch;
+    if (!work_scratch(work, &scratch, error)) {
+        return false;
+    }
+    /* GNU's format keeps names of any length as bytes, whatever the locale. */
+    struct packer packer = {&scratch, archive_write_new(), archive_entry_new()};
+    bool packed = ((packer.archive && packer.entry &&
+                    archive_write_set_format_gnutar(packer.archive) == ARCHIVE_OK &&
+                    archive_write_open_fd(packer.archive, out) == ARCHIVE_OK) ||
+                   FAIL_MEMORY(error)) &&
+                  add_files(&packer, data_root, folder, error) &&
+                  (archive_write_close(packer.archive) == ARCHIVE_OK || explain(&packer, error));
+    archive_write_free(packer.archive);
+    archive_entry_free(packer.entry);
+    arena_destroy(scratch.arena);
+    return packed;
+}

@@ -1,0 +1,141 @@
+/* Runs the job on a server: upload, submit, wait, and fetch what the reports need. */
+#include <stdio.h>
+
+#include "server/cli/terminal.h"
+#include "server/commands/run/progress.h"
+#include "server/commands/run/upload.h"
+#include "server/outbound/url.h"
+
+enum {
+    CANCEL_TIMEOUT_SECONDS = 10
+};
+
+/* It is not interrupted, because only the reply tells which job to cancel. */
+static bool submit(struct api *api, const char *path, json_t **answer, struct error *error)
+{
+    const struct session *session = api->session;
+    struct arena *arena = session->work.arena;
+    struct buffer body = {.arena = arena};
+    json_write(&body, session->request, 0);
+    const char *key = arena_printf(arena, "Idempotency-Key: %s", session->id);
+    if (body.failed || !key) {
+        return FAIL_MEMORY(error);
+    }
+    const char *headers[] = {"Content-Type: application/json", key, NULL};
+    struct call call = {.url = path, .headers = headers, .body = buffer_text(&body)};
+    return work_continues(&session->work, error) && api_json(api, call, answer, error) &&
+           (json_owned_by(arena, *answer) || FAIL_MEMORY(error));
+}
+
+/* The server can only check a job whose uploads it has. */
+static bool rehearse(struct api *api, json_t *lacking, struct error *error)
+{
+    struct session *session = api->session;
+    if (json_array_size(lacking) == 0) {
+        return submit(api, "/v1/jobs?dry_run=true", &session->run, error);
+    }
+    progress_clear();
+    for (size_t i = 0; i < json_array_size(lacking); i++) {
+        terminal_note("Would upload %s", json_string_value(json_array_get(lacking, i)));
+    }
+    session->hint = "The server has not checked it, for want of those files.";
+    session->run = json_owned_by(session->work.arena,
+                                 json_pack("{sbsO}", "valid", 1, "would_upload", lacking));
+    return session->run || FAIL_MEMORY(error);
+}
+
+static bool wait_for_end(struct api *api, const char *id, struct error *error)
+{
+    const struct work *work = &api->session->work;
+    struct call call = {.url = arena_printf(work->arena, "/v1/jobs/%s?wait=%s", id,
+                                            terminal_is_live(stderr) ? "0.25" : "20"),
+                        .cancelled = work->cancelled};
+    for (bool ended = false; !ended;) {
+        json_t *job;
+        if (!api_json(api, call, &job, error)) {
+            return false;
+        }
+        const char *status = json_string_value(json_object_get(job, "status"));
+        const char *stage = json_string_value(json_object_get(job, "stage"));
+        ended = !status || (strcmp(status, "queued") != 0 && strcmp(status, "running") != 0);
+        if (!ended) {
+            progress_show(json_number_value(json_object_get(job, "progress")),
+                          stage ? stage : status);
+        }
+        json_decref(job);
+    }
+    return true;
+}
+
+static bool cancel(struct api *api, const char *id, struct error *error)
+{
+    struct call call = {.url = arena_printf(api->session->work.arena, "/v1/jobs/%s/cancel", id),
+                        .body = TEXT(""),
+                        .timeout_seconds = CANCEL_TIMEOUT_SECONDS};
+    struct call_reply reply;
+    struct error refusal;
+    if (!api_call(api, call, &reply, &refusal)) {
+        return FAIL_AS(error, ERROR_CANCELLED, "stopped waiting, but could not cancel job %s: %s",
+                       id, refusal.message);
+    }
+    return FAIL_AS(error, ERROR_CANCELLED, "job %s was cancelled", id);
+}
+
+static bool fetch_history(struct api *api, struct error *error)
+{
+    struct session *session = api->session;
+    struct arena *arena = session->work.arena;
+    const char *model = json_string_value(json_object_get(session->run, "model"));
+    if (!model) {
+        return true;
+    }
+    model = url_escape(arena, model);
+    return api_list(api, model ? arena_printf(arena, "/v1/runs?limit=1000&model=%s", model) : NULL,
+                    &session->history, error);
+}
+
+static bool fetch_results(struct api *api, const char *id, struct error *error)
+{
+    struct session *session = api->session;
+    const struct run_settings *settings = session->settings;
+    struct arena *arena = session->work.arena;
+    struct call call = {.url = arena_printf(arena, "/v1/runs/%s", id),
+                        .cancelled = session->work.cancelled};
+    if (!api_json(api, call, &session->run, error)) {
+        return false;
+    }
+    const char *server = url_join(arena, url_label(settings->server).text, "");
+    session->hint =
+        server ? arena_printf(arena, "Report: %s/v1/runs/%s/report.html", server, id) : NULL;
+    return (json_owned_by(arena, session->run) || FAIL_MEMORY(error)) &&
+           (!settings->output_paths[OUTPUT_REPORT] ||
+            api_list(api, arena_printf(arena, "/v1/runs/%s/samples?limit=1000", id),
+                     &session->samples, error)) &&
+           (!settings->output_paths[OUTPUT_HISTORY] || fetch_history(api, error));
+}
+
+bool remote_run(struct session *session, struct error *error)
+{
+    struct api api;
+    json_t *lacking;
+    json_t *job;
+    if (!api_open(&api, session, error) || !upload_inputs(&api, &lacking, error)) {
+        return false;
+    }
+    if (session->settings->dry_run) {
+        return rehearse(&api, lacking, error);
+    }
+    if (!submit(&api, "/v1/jobs", &job, error)) {
+        return false;
+    }
+    const char *given = json_string_value(json_object_get(job, "id"));
+    const char *id = given ? url_escape(session->work.arena, given) : NULL;
+    if (!id) {
+        return FAIL_AS(error, ERROR_SYSTEM, "the server's reply names no job");
+    }
+    if (!wait_for_end(&api, id, error)) {
+        return error->kind == ERROR_CANCELLED ? cancel(&api, id, error)
+                                              : FAIL_WITHIN(error, "waiting for job %s", id);
+    }
+    return fetch_results(&api, id, error);
+}

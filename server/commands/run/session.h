@@ -1,0 +1,68 @@
+/* What the parts of `assay run` share. */
+#pragma once
+
+#include <uuid/uuid.h>
+
+#include "core/job/job.h"
+#include "server/cli/flags.h"
+
+enum output_kind {
+    OUTPUT_RUN,
+    OUTPUT_JUNIT,
+    OUTPUT_SUMMARY,
+    OUTPUT_REPORT,
+    OUTPUT_HISTORY,
+    OUTPUT_KIND_COUNT
+};
+
+struct run_settings {
+    const char *job_path;
+    const char *data_root;
+    const char *model_version;
+    struct flag_list tags;
+    const char *compare_to;
+    bool dry_run;
+
+    bool json;
+    bool details;
+    const char *output_paths[OUTPUT_KIND_COUNT];
+
+    const char *server;
+    const char *token;
+    const char *token_file;
+
+    int64_t workers;
+    int64_t memory_limit;
+    struct flag_list allowed_urls;
+    int64_t download_limit;
+    const char *credentials_file;
+    const char *predictions_folder;
+};
+
+/* Every JSON value here belongs to the work's arena. */
+struct session {
+    const struct run_settings *settings;
+    struct work work;
+    char id[UUID_STR_LEN]; /* of a run made here, or the key of a submission */
+    json_t *request;
+    const struct job *job;
+    json_t *baseline; /* the saved run of --compare-to, or NULL */
+    const char *data_root_path;
+    int data_root;
+
+    json_t *run;      /* for a dry run, what it found */
+    json_t *samples;  /* may be NULL */
+    json_t *history;  /* NULL: this run alone */
+    json_t *refusal;  /* the problem, if the job's text or the server gave one */
+    const char *hint; /* a last line for the reader, or NULL */
+};
+
+/* Reads the job file, applies the flags that change it, checks it and opens the data root. */
+bool request_load(struct session *session, struct error *error);
+
+/* False, with the session's refusal set, if there are any faults. */
+bool request_accept(struct session *session, const struct faults *faults, struct error *error);
+
+/* Each sets the session's run, and is false if there is none. */
+bool local_run(struct session *session, struct error *error);
+bool remote_run(struct session *session, struct error *error);

@@ -1,0 +1,109 @@
+#include "server/commands/run/table.h"
+
+#include "server/cli/terminal.h"
+
+enum {
+    LABEL_WIDTH_LIMIT = 48,
+    PART_INDENT = 2,
+    CHECK_INDENT = 6,
+    PARTS_SHOWN = 10
+};
+
+struct widths {
+    int label, value, samples;
+};
+
+static int larger(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static int label_width(const struct outline_row *row)
+{
+    return terminal_text_width(text_of(row->label)) + (row->is_part ? PART_INDENT : 0);
+}
+
+static void widen(struct widths *widths, const struct outline_row *row)
+{
+    int label = label_width(row);
+    widths->label = larger(widths->label, label <= LABEL_WIDTH_LIMIT ? label : 0);
+    widths->value = larger(widths->value, (int)strlen(row->value));
+    widths->samples = larger(widths->samples, (int)strlen(row->samples));
+}
+
+static void print_row(FILE *out, const struct outline_row *row, const struct widths *widths)
+{
+    fprintf(out, "%*s%s%*s  %*s", row->is_part ? PART_INDENT : 0, "", row->label,
+            larger(widths->label - label_width(row), 0), "", widths->value, row->value);
+    if (*row->samples || *row->note) {
+        fprintf(out, "  %*s%s", widths->samples, row->samples, *row->note ? "  " : "");
+    }
+    terminal_wrap(out, row->note, widths->label + widths->value + widths->samples + 6,
+                  terminal_width(out));
+}
+
+static void print_rows(FILE *out, const struct outline *outline)
+{
+    static const struct outline_row heading = {false, "Metric", "Value", "Samples", ""};
+    struct widths widths = {0};
+    widen(&widths, &heading);
+    for (size_t i = 0; i < outline->row_count; i++) {
+        widen(&widths, &outline->rows[i]);
+    }
+    print_row(out, &heading, &widths);
+    for (size_t i = 0; i < outline->row_count; i++) {
+        print_row(out, &outline->rows[i], &widths);
+    }
+    fputc('\n', out);
+}
+
+static void print_marked(FILE *out, enum outline_verdict verdict, const char *word,
+                         const char *text)
+{
+    static const int colours[] = {[OUTLINE_FAIL] = 31, [OUTLINE_NA] = 33, [OUTLINE_PASS] = 32};
+    if (terminal_has_colour(out)) {
+        fprintf(out, "\033[1;%dm%-*s\033[0m", colours[verdict], CHECK_INDENT, word);
+    } else {
+        fprintf(out, "%-*s", CHECK_INDENT, word);
+    }
+    terminal_wrap(out, text, CHECK_INDENT, terminal_width(out));
+}
+
+static void print_indented(FILE *out, const char *text)
+{
+    fprintf(out, "%*s", CHECK_INDENT, "");
+    terminal_wrap(out, text, CHECK_INDENT, terminal_width(out));
+}
+
+static void print_check(FILE *out, const struct outline_check *check)
+{
+    print_marked(out, check->verdict, outline_verdict_word(check->verdict), check->title);
+    print_indented(out, check->reason);
+    for (size_t i = 0; i < check->parts.count && i < PARTS_SHOWN; i++) {
+        print_indented(out, check->parts.items[i]);
+    }
+    if (check->parts.count > PARTS_SHOWN) {
+        fprintf(out, "%*sand %zu more\n", CHECK_INDENT, "", check->parts.count - PARTS_SHOWN);
+    }
+}
+
+void table_print(FILE *out, const struct outline *outline)
+{
+    if (outline->completed) {
+        fprintf(out, "%s\n\n", outline->subject);
+        print_rows(out, outline);
+    }
+    for (size_t i = 0; i < outline->warnings.count; i++) {
+        print_marked(out, OUTLINE_NA, "WARN", outline->warnings.items[i]);
+    }
+    for (size_t i = 0; i < outline->check_count; i++) {
+        print_check(out, &outline->checks[i]);
+    }
+    if (outline->warnings.count + outline->check_count > 0) {
+        fputc('\n', out);
+    }
+    print_marked(out, outline->verdict, outline_word(outline), outline->headline);
+    for (size_t i = 0; i < outline->faults.count; i++) {
+        print_indented(out, outline->faults.items[i]);
+    }
+}

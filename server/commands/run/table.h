@@ -1,0 +1,8 @@
+/* A run for a person to read: its values, then its warnings and checks, and last its verdict. */
+#pragma once
+
+#include <stdio.h>
+
+#include "server/reports/outline.h"
+
+void table_print(FILE *out, const struct outline *outline);

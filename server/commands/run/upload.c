@@ -1,0 +1,157 @@
+#include "server/commands/run/upload.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/base/buffer.h"
+#include "core/input/data_root.h"
+#include "server/commands/run/files.h"
+#include "server/commands/run/kept.h"
+#include "server/commands/run/pack.h"
+#include "server/commands/run/progress.h"
+#include "server/outbound/temporary.h"
+
+struct uploader {
+    struct api *api;
+    json_t *done; /* each ref as written, to the ref that replaces it */
+    json_t *lacking;
+    char stage[200];
+    struct error *error;
+    bool failed;
+};
+
+static void show_progress(void *context, double fraction)
+{
+    progress_show(fraction, ((const struct uploader *)context)->stage);
+}
+
+static bool server_has(struct uploader *uploader, const char *ref, bool *has)
+{
+    const struct work *work = &uploader->api->session->work;
+    struct call call = {.url = arena_printf(work->arena, "/v1/datasets/%s", ref),
+                        .cancelled = work->cancelled};
+    struct call_reply reply;
+    *has = api_call(uploader->api, call, &reply, uploader->error);
+    return *has || reply.status == 404;
+}
+
+static bool send_file(struct uploader *uploader, int file, const char *written, const char *ref)
+{
+    const struct session *session = uploader->api->session;
+    if (json_array_append_new(uploader->lacking, json_string(written)) != 0) {
+        return FAIL_MEMORY(uploader->error);
+    }
+    if (session->settings->dry_run) {
+        return true;
+    }
+    static const char *const headers[] = {"Content-Type: application/octet-stream", NULL};
+    struct call call = {.url = "/v1/datasets",
+                        .headers = headers,
+                        .body_file = &file,
+                        .cancelled = session->work.cancelled,
+                        .progress = show_progress,
+                        .context = uploader};
+    json_t *dataset;
+    snprintf(uploader->stage, sizeof uploader->stage, "uploading %s", written);
+    if (!api_json(uploader->api, call, &dataset, uploader->error)) {
+        return false;
+    }
+    const char *stored = json_string_value(json_object_get(dataset, "ref"));
+    bool same = stored && strcmp(stored, ref) == 0;
+    json_decref(dataset);
+    return same || FAIL(uploader->error, "it changed while it was being uploaded");
+}
+
+/* A folder is opened as its archive. */
+static bool open_input(const struct session *session, const char *path, int *file,
+                       struct error *error)
+{
+    struct stat status;
+    if (!data_root_open(session->data_root, path, file, &status, error)) {
+        return false;
+    }
+    if (!S_ISDIR(status.st_mode)) {
+        return true;
+    }
+    close(*file);
+    if (!temporary_open(temporary_folder(), file, error)) {
+        return false;
+    }
+    if (!pack_folder(&session->work, session->data_root, path, *file, error)) {
+        close(*file);
+        return false;
+    }
+    return true;
+}
+
+static bool offer_file(struct uploader *uploader, const char *written)
+{
+    const struct session *session = uploader->api->session;
+    int file;
+    if (!open_input(session, written + strlen("file:"), &file, uploader->error)) {
+        return false;
+    }
+    struct upload_ref ref;
+    bool has;
+    bool offered = file_ref_of(&session->work, file, &ref, uploader->error) &&
+                   server_has(uploader, ref.text, &has) &&
+                   (has || send_file(uploader, file, written, ref.text));
+    close(file);
+    return offered && (json_object_set_new(uploader->done, written, json_string(ref.text)) == 0 ||
+                       FAIL_MEMORY(uploader->error));
+}
+
+/* Predictions that a local run kept. */
+static bool offer_kept(struct uploader *uploader, const char *ref)
+{
+    const struct session *session = uploader->api->session;
+    bool has;
+    if (!server_has(uploader, ref, &has) || has) {
+        return has;
+    }
+    int file;
+    if (!kept_open(session->settings->predictions_folder, &session->work, ref, &file,
+                   uploader->error)) {
+        return FAIL_WITHIN(uploader->error, "the server has no such upload");
+    }
+    bool sent = send_file(uploader, file, ref, ref);
+    close(file);
+    return sent;
+}
+
+static bool offer(void *data, json_t *holder, const char *key, const struct place *place)
+{
+    struct uploader *uploader = data;
+    const char *written = json_string_value(json_object_get(holder, key));
+    bool ok = true;
+    if (written && text_starts_with(text_of(written), "sha256:")) {
+        ok = offer_kept(uploader, written);
+    } else if (written && text_starts_with(text_of(written), "file:")) {
+        ok = (json_object_get(uploader->done, written) || offer_file(uploader, written)) &&
+             (json_object_set(holder, key, json_object_get(uploader->done, written)) == 0 ||
+              FAIL_MEMORY(uploader->error));
+    }
+    /* The server's own refusals name their URL, and are not this file's fault. */
+    if (!ok && (uploader->error->kind == ERROR_INPUT || uploader->error->kind == ERROR_LIMIT)) {
+        struct buffer pointer = {.arena = uploader->api->session->work.arena};
+        place_write(&pointer, place);
+        error_prefix(uploader->error, "%s (%s)", buffer_text(&pointer).data, written);
+    }
+    uploader->failed = !ok;
+    return ok;
+}
+
+bool upload_inputs(struct api *api, json_t **lacking, struct error *error)
+{
+    struct arena *arena = api->session->work.arena;
+    struct uploader uploader = {.api = api,
+                                .done = json_owned_by(arena, json_object()),
+                                .lacking = json_owned_by(arena, json_array()),
+                                .error = error};
+    if (!uploader.done || !uploader.lacking) {
+        return FAIL_MEMORY(error);
+    }
+    *lacking = uploader.lacking;
+    job_visit_refs(api->session->request, offer, &uploader);
+    return !uploader.failed;
+}

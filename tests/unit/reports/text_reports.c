@@ -1,0 +1,133 @@
+#include <criterion/criterion.h>
+#include <stdint.h>
+
+#include "server/reports/reports.h"
+
+typedef bool (*reporter)(struct buffer *out, const json_t *value);
+
+static struct arena *arena;
+
+static void begin(void)
+{
+    arena = arena_create(SIZE_MAX, NULL);
+}
+
+static void end(void)
+{
+    arena_destroy(arena);
+}
+
+TestSuite(text_reports, .init = begin, .fini = end, .timeout = 60);
+
+/* Single quotes stand for double ones. */
+static json_t *parsed(const char *text)
+{
+    char *copy = arena_printf(arena, "%s", text);
+    for (char *quote = copy; (quote = strchr(quote, '\''));) {
+        *quote = '"';
+    }
+    json_t *value = json_owned_by(arena, json_loads(copy, 0, NULL));
+    cr_assert(value, "%s", copy);
+    return value;
+}
+
+static const char *rendered(reporter report, const json_t *value)
+{
+    struct buffer out = {.arena = arena};
+    cr_assert(report(&out, value));
+    return buffer_text(&out).data;
+}
+
+static const char RUN[] =
+    "{'status': 'completed', 'verdict': 'fail', 'model': '<b>@all|[x](http://a.test)\\n/merge',"
+    " 'results': {'map_50': {'value': 0.8, 'samples': 9, 'variants':"
+    "   {'fog': {'value': 0.4, 'degradation_percent': 50}}}},"
+    " 'warnings': [{'message': 'careful'}],"
+    " 'checks': [{'metric': 'map_50', 'min': 0.1, 'verdict': 'pass', 'reason': 'fine'},"
+    "   {'metric': 'map_50', 'class': 'a', 'min': 0.1, 'verdict': 'na', 'reason': 'absent'},"
+    "   {'metric': 'map_50', 'max_degradation_percent': 20, 'observed': 50, 'verdict': 'fail',"
+    "    'reason': 'fell'}]}";
+
+Test(text_reports, junit_counts_na_as_an_error)
+{
+    const char *xml = rendered(report_junit, parsed(RUN));
+    cr_expect(strstr(xml, "tests=\"3\" failures=\"1\" errors=\"1\""), "%s", xml);
+    cr_expect(strstr(xml, "<error type=\"na\" message=\"absent\">"));
+    cr_expect(strstr(xml, "name=\"map_50: degradation at most 20%\""));
+    cr_expect_null(strstr(xml, "<skipped"));
+    cr_expect_null(strstr(xml, "<b>"));
+}
+
+Test(text_reports, junit_is_never_green_without_a_pass)
+{
+    static const char *const runs[] = {
+        "{'status': 'completed', 'verdict': 'na', 'checks': []}",
+        "{'status': 'failed', 'verdict': 'na', 'error': {'detail': 'line 3'}}",
+        "{'status': 'cancelled', 'verdict': 'pass', 'checks': [{'verdict': 'pass'}]}",
+        "{'status': 'completed', 'verdict': 'pass'}",
+        "{}",
+    };
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        cr_expect(strstr(rendered(report_junit, parsed(runs[i])), "errors=\"1\""), "%s", runs[i]);
+    }
+}
+
+Test(text_reports, a_summary_leads_with_failures_and_keeps_names_as_text)
+{
+    const char *summary = rendered(report_summary, parsed(RUN));
+    cr_expect(strstr(summary, "FAIL: 1 of 3 checks failed, and 1 could not be judged"));
+    cr_expect(strstr(summary, "| fell |") < strstr(summary, "| absent |"));
+    cr_expect(strstr(summary, "| absent |") < strstr(summary, "| fine |"));
+    cr_expect(strstr(summary, "\\<b\\>@&#8203;all\\|\\[x\\](http\\://a.test)\\\\x0a/merge"), "%s",
+              summary);
+}
+
+Test(text_reports, a_summary_fits_a_comment_and_says_what_it_left_out)
+{
+    json_t *run = parsed(RUN);
+    char *reason = ARENA_NEW(arena, char, 3000);
+    memset(reason, '@', 2999);
+    for (int i = 0; i < 2000; i++) {
+        json_t *entry = json_pack("{ssssssss}", "verdict", "na", "metric", reason, "reason", reason,
+                                  "message", reason);
+        json_array_append(json_object_get(run, "checks"), entry);
+        json_array_append(json_object_get(run, "warnings"), entry);
+        json_object_set_new(json_object_get(run, "results"), arena_printf(arena, "%d%s", i, reason),
+                            entry);
+    }
+    const char *summary = rendered(report_summary, run);
+    cr_expect_lt(strlen(summary), 65536);
+    cr_expect(strstr(summary, "| fell |") && strstr(summary, "The full report has "));
+}
+
+static const char HISTORY[] =
+    "[{'model': '=1+1', 'values': {'map': -0.1}, 'links': {'self': 'x'}},"
+    " {'model': 'a\\',;@b', 'tags': {'k': ' +1'}, 'values': {'map': null}}]";
+
+Test(text_reports, csv_joins_columns_and_disarms_formulas)
+{
+    cr_expect_str_eq(rendered(report_history_csv, parsed(HISTORY)),
+                     "\"model\",\"values.map\",\"tags.k\"\r\n"
+                     "\"'=1+1\",-0.1,\r\n"
+                     "\"a\"\",;'@b\",,\"' +1\"\r\n");
+}
+
+static void fail_each_allocation(reporter report, const json_t *value)
+{
+    const char *whole = rendered(report, value);
+    for (size_t count = 0, failed = 1; failed; count++) {
+        struct buffer out = {.arena = arena_create(SIZE_MAX, NULL)};
+        arena_fail_after(out.arena, count);
+        bool written = report(&out, value);
+        failed = arena_has_failed(out.arena);
+        cr_assert(written ? strcmp(out.data, whole) == 0 : failed, "allocation %zu", count);
+        arena_destroy(out.arena);
+    }
+}
+
+Test(text_reports, a_failed_allocation_never_leaves_half_a_report)
+{
+    fail_each_allocation(report_junit, parsed(RUN));
+    fail_each_allocation(report_summary, parsed(RUN));
+    fail_each_allocation(report_history_csv, parsed(HISTORY));
+}
