@@ -284,7 +284,7 @@ static bool deal_stretch(void *data, size_t dealer, size_t lane, struct error *e
         uint64_t key = stretch.keys[i];
         uint32_t at = next[deal->pile_of_digit[digit_of(digits, key)]]++;
         spare.keys[at] = key;
-        if (spare.items) {
+        if (spare.items && stretch.items) {
             spare.items[at] = stretch.items[i];
         }
     }

@@ -4,7 +4,7 @@
 #include "core/base/sort.h"
 
 enum {
-    SPAN_BITS_LIMIT = 16,
+    SPAN_BITS_LIMIT = 14,
     SAMPLE_STEP = 8,      /* every so many levels show how crowded a span is */
     CELLS_PER_SAMPLE = 4, /* so a cell has two levels on average, and rarely eight */
     LEVELS_PER_TASK = 64 * BLOCK_ROWS
@@ -39,15 +39,12 @@ VECTORISED static void find_spans(const struct levels *levels, const uint64_t *r
 static void find_cells(const struct levels *levels, const uint64_t *keys, size_t count,
                        uint32_t *cells)
 {
-    const uint32_t *first_level = levels->first_level_of_cell,
-                   *first_cell = levels->first_cell_of_span;
+    const uint32_t *first_cell = levels->first_cell_of_span;
     uint64_t places[BLOCK_ROWS];
     find_spans(levels, keys, count, places);
     for (size_t i = 0; i < count; i++) {
         const uint32_t *span = first_cell + (places[i] >> 32);
-        uint32_t cell = span[0] + (uint32_t)((places[i] & UINT32_MAX) * (span[1] - span[0]) >> 32);
-        __builtin_prefetch(first_level + cell, 0, 2);
-        cells[i] = cell;
+        cells[i] = span[0] + (uint32_t)((places[i] & UINT32_MAX) * (span[1] - span[0]) >> 32);
     }
 }
 
@@ -172,8 +169,8 @@ void levels_find(const struct levels *levels, const uint64_t *keys, size_t count
     find_cells(levels, keys, count, slots);
     for (size_t i = 0; i < count; i++) {
         slots[i] = first_level[slots[i]];
-        __builtin_prefetch(sorted + slots[i], 0, 2);
-        __builtin_prefetch(sorted + slots[i] + 3, 0, 2);
+        __builtin_prefetch(sorted + slots[i]);
+        __builtin_prefetch(sorted + slots[i] + 3);
     }
     for (size_t i = 0; i < count; i++) {
         size_t level = slots[i];

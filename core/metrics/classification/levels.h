@@ -18,7 +18,7 @@ struct levels {
 };
 
 enum {
-    LEVELS_AHEAD = 64, /* rows by which prefetches lead */
+
     LEVELS_PADDING = 8 /* spare elements that an array of keys must have at its end */
 };
 

@@ -3,6 +3,7 @@
 #include "core/base/cpu.h"
 
 enum {
+    AHEAD = 64, /* rows by which the prefetch of counts leads */
     CELLS_PER_PART = 128 * BLOCK_ROWS,
     CELL_LIMIT = UINT32_MAX / 4 /* so that slots and counts fit 32 bits */
 };
@@ -68,6 +69,10 @@ VECTORISED static size_t pick_keys(const struct contest *contest, size_t column,
     size_t count = 0;
     for (size_t start = 0; start < block->count; start += 64) {
         uint64_t bits = (uint64_t)marks[start / 32 + 1] << 32 | marks[start / 32];
+        /* Picking reads in bursts that the CPU does not see coming, so ask for the next block. */
+        for (size_t at = start; !block->rows && at < start + 64; at += 8) {
+            __builtin_prefetch(scores + at + BLOCK_ROWS, 0, 2);
+        }
         for (; bits; bits &= bits - 1) {
             picked[count++] = scores[start + (size_t)__builtin_ctzll(bits)];
         }
@@ -129,7 +134,7 @@ static void count_negatives(void *context, const struct block *block)
         size_t count = pick_keys(pass->contest, column, block, labels, false, keys);
         levels_find(&pass->tally->levels, keys, count, slots);
         for (size_t i = 0; i < count; i++) {
-            __builtin_prefetch(counts + slots[i + LEVELS_AHEAD < count ? i + LEVELS_AHEAD : i], 1);
+            __builtin_prefetch(counts + slots[i + AHEAD < count ? i + AHEAD : i], 1);
             counts[slots[i]]++;
         }
     }
