@@ -14,7 +14,8 @@ enum {
 
 static int compare_times(const void *a, const void *b)
 {
-    return (*(const clock_t *)a > *(const clock_t *)b) - (*(const clock_t *)a < *(const clock_t *)b);
+    return (*(const clock_t *)a > *(const clock_t *)b) -
+           (*(const clock_t *)a < *(const clock_t *)b);
 }
 
 /* Each run takes and frees its own memory, as in a job. */
@@ -35,8 +36,8 @@ static bool time_one(struct arena *arena, const struct transform *transform, int
     }
     qsort(times, repeats, sizeof *times, compare_times);
     clock_t median = times[repeats / 2];
-    printf("{\"transform\": \"%s\", \"severity\": %d, \"seconds\": %g}\n", transform->name, severity,
-           (double)median / CLOCKS_PER_SEC);
+    printf("{\"transform\": \"%s\", \"severity\": %d, \"seconds\": %g}\n", transform->name,
+           severity, (double)median / CLOCKS_PER_SEC);
     return true;
 }
 

@@ -1,0 +1,30 @@
+/* A model's reply, read by each protocol for each task and written as a record. */
+#include "server/inference/protocol.h"
+#include "server/inference/records.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct inference models[] = {
+        {.detects = true, .duplicate_overlap = 0.5},
+        {.detects = false},
+        {.detects = true,
+         .protocol = PROTOCOL_OPEN_INFERENCE,
+         .outputs = {"b", "s", "l", "n", TENSOR_CXCYWH, true, NULL}},
+        {.protocol = PROTOCOL_OPEN_INFERENCE, .outputs = {.scores = "s"}},
+    };
+    const struct image image = {.width = 64, .height = 48};
+    const struct text reply = {(const char *)data, size};
+    struct arena *arena = arena_create(64 << 20, NULL);
+    for (size_t i = 0; arena && i < COUNT_OF(models); i++) {
+        struct answer answer;
+        struct record record;
+        struct error error;
+        if (protocol_read(arena, &models[i], &image, reply, &answer, &error)) {
+            record_write(arena, models[i].detects, TEXT("a"), &image, &answer, &record);
+        }
+    }
+    arena_destroy(arena);
+    return 0;
+}
