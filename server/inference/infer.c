@@ -86,9 +86,9 @@ static bool describe(struct arena *arena, const struct inference_request *reques
     return result->protocol || FAIL_MEMORY(error);
 }
 
-bool infer_run(const struct infer_host *host, const struct work *work,
-               const struct inference_request *request, struct inference_result *result,
-               struct error *error)
+static bool predict(const struct infer_host *host, const struct work *work,
+                    const struct inference_request *request, struct inference_result *result,
+                    struct error *error)
 {
     const struct inference *inference = request->inference;
     const struct dataset *units = request->units;
@@ -97,10 +97,6 @@ bool infer_run(const struct infer_host *host, const struct work *work,
     if (!model_authorise(host, inference->url, inference->credential, &model.credential, &field,
                          error)) {
         return FAIL_WITHIN(error, "inference.%s", field);
-    }
-    if (!units->ids) {
-        return FAIL(error, "dataset.truth needs a column \"id\" with each image's file name; name "
-                           "another in \"columns\"");
     }
     if (!source_probe(request->images)->is_collection) {
         return FAIL(error, "%s: expected a folder or an archive of images",
@@ -119,4 +115,34 @@ bool infer_run(const struct infer_host *host, const struct work *work,
     note_unread(&feeder, units->unit_count);
     return ledger_close(feeder.ledger, result, error) &&
            describe(work->arena, request, result, error);
+}
+
+/* The rows of a table that has file names and no ids go by their number. */
+static bool number_units(struct arena *arena, struct dataset *units, struct error *error)
+{
+    if (!units->file_names) {
+        return FAIL(error, "dataset.truth needs a column \"file_name\" or \"id\" that names each "
+                           "row's image; \"columns\" can make another the id");
+    }
+    struct text *ids = ARENA_NEW(arena, struct text, units->unit_count);
+    for (size_t unit = 0; unit < units->unit_count; unit++) {
+        const char *digits = ids ? arena_printf(arena, "%zu", unit) : NULL;
+        if (!digits) {
+            return FAIL_MEMORY(error);
+        }
+        ids[unit] = text_of(digits);
+    }
+    units->ids = ids;
+    return true;
+}
+
+bool infer_run(const struct infer_host *host, const struct work *work,
+               const struct inference_request *request, struct inference_result *result,
+               struct error *error)
+{
+    struct dataset units = *request->units;
+    struct inference_request with_ids = *request;
+    with_ids.units = &units;
+    return (units.ids || number_units(work->arena, &units, error)) &&
+           predict(host, work, &with_ids, result, error);
 }

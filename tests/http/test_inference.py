@@ -623,6 +623,16 @@ def test_a_classifiers_tensor_is_by_class(bench):
     assert run["results"]["accuracy"]["value"] == 0.75
 
 
+@pytest.mark.parametrize("sample", [{}, {"sample": {"size": 2, "seed": 3}}])
+def test_a_table_may_name_its_images_in_file_name(bench, sample):
+    bench.model.behaviour = lambda request: [
+        {"label": red_corners(request.pixels())[0], "score": 1}
+    ]
+    truth = {"rows": [{"file_name": f"{n}.png", "label": box_of(n)[0]} for n in (2, 0, 3, 1)]}
+    run = bench.run(dataset={"truth": truth}, metrics=["classification.accuracy"], **sample)
+    assert run["results"]["accuracy"]["value"] == 1
+
+
 def test_a_table_without_ids_cannot_name_its_images(bench):
     job = bench.job(
         dataset={"truth": {"text": "label\na\nb\n"}}, metrics=["classification.accuracy"]
