@@ -21,7 +21,9 @@ def crowd(rng, frames, people):
     silent = set(rng.sample(range(1, frames + 1), 2))
     for person in range(people):
         x, y, name = rng.uniform(0, 90), rng.uniform(0, 60), next(names)
-        label = (1, 1) if person < 2 or rng.random() < 0.7 else (rng.random() < 0.2, rng.randint(1, 13))
+        label = (
+            (1, 1) if person < 2 or rng.random() < 0.7 else (rng.random() < 0.2, rng.randint(1, 13))
+        )
         for frame in range(rng.randint(1, frames // 2), rng.randint(frames // 2 + 3, frames + 1)):
             x, y = x + rng.gauss(0, 3), y + rng.gauss(0, 3)
             truth.append((frame, person, x, y, 30, 60, int(label[0]), label[1], 1))

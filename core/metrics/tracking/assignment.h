@@ -3,15 +3,8 @@
  * A search follows edges only, so it never leaves its connected part of the graph. */
 #pragma once
 
-#include <stdint.h>
-
 #include "core/base/work.h"
-
-struct edge {
-    uint32_t row;
-    uint32_t column;
-    double score;
-};
+#include "core/metrics/tracking/edges.h"
 
 /* Working memory that serves one graph after another, on one lane. */
 struct assigner;

@@ -2,6 +2,7 @@
  * and Nevatia, 2009), as in TrackEval's clear.py. */
 #include <float.h>
 
+#include "core/metrics/tracking/assignment.h"
 #include "core/metrics/tracking/tracking.h"
 
 enum {
@@ -41,48 +42,42 @@ struct walk {
     struct assigner *assigner;
     struct true_track *tracks;
     uint32_t step; /* counts from 1 the frames in which both sides have boxes */
-    struct edge *candidates;
-    size_t candidate_capacity;
+    struct edge_list candidates;
     double *ious; /* of the candidates, whose scores include the bonus */
     size_t iou_capacity;
 };
 
-static size_t list_candidates(struct walk *walk, const struct frame_overlaps *frame,
-                              double least_iou)
+static void favour_continuity(struct walk *walk)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < frame->count; i++) {
-        walk->candidates[count] = frame->edges[i];
-        count += frame->edges[i].score >= least_iou;
-    }
-    for (size_t i = 0; i < count; i++) {
-        struct edge *candidate = &walk->candidates[i];
+    for (size_t i = 0; i < walk->candidates.count; i++) {
+        struct edge *candidate = &walk->candidates.edges[i];
         const struct true_track *track = &walk->tracks[candidate->row];
         bool continues =
             (track->continues_in == walk->step) & (track->partner == candidate->column);
         walk->ious[i] = candidate->score;
         candidate->score += continuity_bonus * continues;
     }
-    return count;
 }
 
 static bool match_frame(struct walk *walk, const struct frame_overlaps *frame, double least_iou,
                         double *tally, struct error *error)
 {
     struct arena *arena = walk->work->arena;
-    if (!ARRAY_RESERVE(arena, walk->candidates, walk->candidate_capacity, frame->count) ||
-        !ARRAY_RESERVE(arena, walk->ious, walk->iou_capacity, frame->count)) {
+    struct edge_list *candidates = &walk->candidates;
+    if (!edge_list_select(arena, candidates, frame->edges, frame->count, least_iou) ||
+        !arena_grow(arena, &walk->ious, &walk->iou_capacity, candidates->count,
+                    sizeof *walk->ious)) {
         return FAIL_MEMORY(error);
     }
     walk->step++;
-    size_t count = list_candidates(walk, frame, least_iou);
+    favour_continuity(walk);
     struct assignment assignment;
-    if (!assigner_solve(walk->assigner, walk->candidates, count, &assignment, error)) {
+    if (!assigner_solve(walk->assigner, candidates->edges, candidates->count, &assignment, error)) {
         return false;
     }
     double iou = 0;
     for (size_t i = 0; i < assignment.count; i++) {
-        struct edge match = walk->candidates[assignment.edges[i]];
+        struct edge match = candidates->edges[assignment.edges[i]];
         struct true_track *track = &walk->tracks[match.row];
         if (track->matches > 0 && track->partner != match.column) {
             tally[SWITCHES]++;

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "core/base/sum.h"
+#include "core/metrics/tracking/assignment.h"
 #include "core/metrics/tracking/track_pairs.h"
 
 enum {

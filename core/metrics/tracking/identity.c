@@ -1,12 +1,12 @@
 /* The identity metrics (Ristani and others, 2016), as in TrackEval's identity.py. */
 #include "core/base/sort.h"
+#include "core/metrics/tracking/assignment.h"
 #include "core/metrics/tracking/track_pairs.h"
 #include "core/metrics/tracking/tracking.h"
 
 enum {
     IDENTIFIED = TALLY_OWN, /* IDTP */
-    TALLY_SIZE,
-    BATCH = 256
+    TALLY_SIZE
 };
 
 enum identity_metric {
@@ -15,19 +15,18 @@ enum identity_metric {
     IDR
 };
 
-static bool count_meetings(const struct frame_overlaps *frame, double iou_threshold,
-                           struct track_pairs *pairs, struct error *error)
+/* Counts, for each pair of tracks, the frames in which their boxes are close. */
+static bool count_meetings(struct arena *arena, const struct sequence_overlaps *sequence,
+                           double iou_threshold, struct track_pairs *pairs, struct error *error)
 {
-    /* Picking out the close overlaps first spares a branch that cannot be predicted. */
-    uint32_t close[BATCH];
-    for (uint32_t next = 0; next < frame->count;) {
-        size_t count = 0;
-        for (; next < frame->count && count < BATCH; next++) {
-            close[count] = next;
-            count += frame->edges[next].score >= iou_threshold;
+    struct edge_list close = {0};
+    for (size_t frame = 0; frame < sequence->frame_count; frame++) {
+        const struct frame_overlaps *overlaps = &sequence->frames[frame];
+        if (!edge_list_select(arena, &close, overlaps->edges, overlaps->count, iou_threshold)) {
+            return FAIL_MEMORY(error);
         }
-        for (size_t i = 0; i < count; i++) {
-            if (track_pairs_add(pairs, frame->edges[close[i]], 1) == NUMBERING_NONE) {
+        for (size_t i = 0; i < close.count; i++) {
+            if (track_pairs_add(pairs, close.edges[i], 1) == NUMBERING_NONE) {
                 return FAIL_MEMORY(error);
             }
         }
@@ -61,10 +60,8 @@ static bool count_sequence(const struct work *work, const struct sequence_overla
                            double iou_threshold, double *tally, struct error *error)
 {
     struct track_pairs pairs = {.numbers.arena = work->arena};
-    for (size_t i = 0; i < sequence->frame_count; i++) {
-        if (!count_meetings(&sequence->frames[i], iou_threshold, &pairs, error)) {
-            return false;
-        }
+    if (!count_meetings(work->arena, sequence, iou_threshold, &pairs, error)) {
+        return false;
     }
     struct edge *edges = ARENA_NEW(work->arena, struct edge, pairs.numbers.count);
     struct assigner *assigner = assigner_create(work, sequence->predictions.track_count);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/metrics/tracking/assignment.h"
 #include "core/metrics/tracking/sweep.h"
 
 enum {
@@ -17,9 +18,8 @@ static const double distractor_iou = 0.5 - DBL_EPSILON;
 struct lane {
     struct sweep sweep;
     struct assigner *assigner;
-    struct edge *close; /* the overlaps that could tie a prediction to a distractor */
-    size_t close_capacity;
-    struct edge *slab; /* room for the frames' results */
+    struct edge_list close; /* the overlaps that could tie a prediction to a distractor */
+    struct edge *slab;      /* room for the frames' results */
     size_t slab_left;
     char apart[64]; /* from the next lane's cache line */
 };
@@ -82,21 +82,16 @@ static bool excuse_distracted(const struct finding *finding, struct lane *lane, 
     if (!lane->assigner) {
         lane->assigner = assigner_create(&finding->scratch, finding->predictions->track_count);
     }
-    if (!lane->assigner ||
-        !ARRAY_RESERVE(finding->scratch.arena, lane->close, lane->close_capacity, sweep->count)) {
+    if (!lane->assigner || !edge_list_select(finding->scratch.arena, &lane->close, sweep->overlaps,
+                                             sweep->count, distractor_iou)) {
         return FAIL_MEMORY(error);
     }
-    size_t count = 0;
-    for (size_t i = 0; i < sweep->count; i++) {
-        lane->close[count] = sweep->overlaps[i];
-        count += sweep->overlaps[i].score >= distractor_iou;
-    }
     struct assignment assignment;
-    if (!assigner_solve(lane->assigner, lane->close, count, &assignment, error)) {
+    if (!assigner_solve(lane->assigner, lane->close.edges, lane->close.count, &assignment, error)) {
         return false;
     }
     for (size_t i = 0; i < assignment.count; i++) {
-        struct edge match = lane->close[assignment.edges[i]];
+        struct edge match = lane->close.edges[assignment.edges[i]];
         if (is_distractor(finding->benchmark, finding->truth->labels[truth.start + match.row])) {
             finding->is_excused[predictions.start + match.column] = true;
             ++*excused;

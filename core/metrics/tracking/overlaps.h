@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/data/tracks.h"
-#include "core/metrics/tracking/assignment.h"
+#include "core/metrics/tracking/edges.h"
 
 enum benchmark {
     BENCHMARK_MOT15,

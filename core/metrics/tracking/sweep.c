@@ -21,8 +21,8 @@ static void add_overlaps(struct sweep *sweep, uint32_t row, struct corners box,
         double other_area = corners_area(other);
         double iou = overlap_iou(overlap_area(box, other), area, other_area);
         if (iou > 0 && area > DBL_EPSILON && other_area > DBL_EPSILON) {
-overlaps[count++] = (struct edge){row, near[i], iou};
-}
+            overlaps[count++] = (struct edge){row, near[i], iou};
+        }
     }
     sweep->count = count;
 }

@@ -2,8 +2,9 @@
  * x range rather than with all pairs. */
 #pragma once
 
+#include "core/base/error.h"
 #include "core/data/overlap.h"
-#include "core/metrics/tracking/assignment.h"
+#include "core/metrics/tracking/edges.h"
 
 enum {
     SWEEP_OVERLAP_LIMIT = 1 << 25 /* in one frame: 5,792 boxes a side, all on one spot */

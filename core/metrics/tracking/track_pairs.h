@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/data/numbering.h"
-#include "core/metrics/tracking/assignment.h"
+#include "core/metrics/tracking/edges.h"
 
 struct track_pairs {
     struct numbering numbers;
