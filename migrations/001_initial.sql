@@ -31,8 +31,7 @@ CREATE INDEX ended_by_both ON jobs (model, verdict) WHERE model IS NOT NULL;
 -- Large documents stand apart, so that lists read few pages. A request lasts until its job ends.
 CREATE TABLE requests (
     job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
-    request TEXT NOT NULL,
-    signed_urls TEXT NOT NULL
+    request TEXT NOT NULL
 ) STRICT;
 
 CREATE TABLE runs (

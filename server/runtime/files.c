@@ -22,6 +22,13 @@ bool file_write_all(int descriptor, struct text bytes)
     return true;
 }
 
+struct text file_without_mark(struct text bytes)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    const size_t skipped = text_starts_with(bytes, mark) ? strlen(mark) : 0;
+    return (struct text){bytes.data + skipped, bytes.size - skipped};
+}
+
 static bool read_all(int descriptor, const char *path, struct buffer *out, struct error *error)
 {
     char block[4096];
@@ -49,7 +56,7 @@ bool file_read_small(struct arena *arena, const char *path, struct text *text, s
     struct buffer out = {.arena = arena};
     const bool ok = read_all(descriptor, path, &out, error);
     close(descriptor);
-    *text = buffer_text(&out);
+    *text = file_without_mark(buffer_text(&out));
     return ok;
 }
 
@@ -72,7 +79,7 @@ bool folder_create(struct arena *arena, const char *path, struct error *error)
         if (!prefix) {
             return FAIL_MEMORY(error);
         }
-        if (mkdir(prefix, S_IRWXU) != 0 && errno != EEXIST) {
+        if (mkdir(prefix, ACCESSPERMS) != 0 && errno != EEXIST) {
             return FAIL_ON_FILE(error, "create", prefix);
         }
     }

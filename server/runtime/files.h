@@ -13,11 +13,14 @@
 /* False with errno set. */
 bool file_write_all(int descriptor, struct text bytes);
 
-/* A file of settings, of at most 1 MiB. The text is NUL-terminated. */
+/* Without the UTF-8 byte-order mark that some editors put first. */
+struct text file_without_mark(struct text bytes);
+
+/* A file of settings, of at most 1 MiB. The text is NUL-terminated and has no byte-order mark. */
 bool file_read_small(struct arena *arena, const char *path, struct text *text, struct error *error);
 
 /* Makes a file's bytes, or a folder's entries, durable. */
 bool file_sync(const char *path, struct error *error);
 
-/* Makes the folder and its missing parents, for this user alone. It may exist already. */
+/* Makes the folder and its missing parents, as the umask allows. It may exist already. */
 bool folder_create(struct arena *arena, const char *path, struct error *error);

@@ -17,7 +17,7 @@ enum {
     BATCH_PAUSE = 2000
 };
 
-static const char *const level_names[] = {"info", "warning", "error"};
+static const char *const level_names[] = {"info", "warning", "error", "notice"};
 
 struct batch {
     size_t size;
@@ -155,20 +155,13 @@ static void *write_batches(void *unused)
     return unused;
 }
 
-bool log_level_parse(const char *name, enum log_level *level)
+bool log_start(const char *least, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(level_names); i++) {
-        if (strcmp(name, level_names[i]) == 0) {
-            *level = (enum log_level)i;
-            return true;
+    while (strcmp(least, level_names[sink.least]) != 0) {
+        if (++sink.least == LOG_NOTICE) {
+            return FAIL(error, "--log-level: expected info, warning or error");
         }
     }
-    return false;
-}
-
-bool log_start(enum log_level least, struct error *error)
-{
-    sink.least = least;
     sink.running = true;
     return thread_start(&sink.thread, write_batches, NULL, error);
 }

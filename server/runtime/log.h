@@ -9,7 +9,8 @@
 enum log_level {
     LOG_INFO,
     LOG_WARNING,
-    LOG_ERROR
+    LOG_ERROR,
+    LOG_NOTICE /* the start and the stop, which are always written */
 };
 
 struct log_field {
@@ -28,11 +29,8 @@ struct log_field {
 
 void log_write(enum log_level level, const char *event, const struct log_field *fields);
 
-/* Reads "info", "warning" or "error". */
-bool log_level_parse(const char *name, enum log_level *level);
-
-/* Lines below `least` are not written. */
-bool log_start(enum log_level least, struct error *error);
+/* Lines below `least`, which is "info", "warning" or "error", are not written. */
+bool log_start(const char *least, struct error *error);
 
 /* Writes what is left. */
 void log_stop(void);

@@ -81,8 +81,8 @@ static bool copy_datasets(const struct backup *backup, struct error *error)
     struct db db = {connection, backup->arena, error, .failed = !connection};
     bool ok = true;
     for (const char *digest = ""; ok && digest;) {
-        sqlite3_stmt *row =
-            db_row(&db, "SELECT min(digest) FROM datasets WHERE digest > ?", WITH(db_string(digest)));
+        sqlite3_stmt *row = db_row(&db, "SELECT min(digest) FROM datasets WHERE digest > ?",
+                                   WITH(db_string(digest)));
         digest = db_column(&db, row, 0).data;
         sqlite3_reset(row);
         ok = !db.failed && (!digest || copy_dataset(backup, &db, digest));

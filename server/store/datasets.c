@@ -127,8 +127,8 @@ bool store_open_dataset(struct store *store, const char *digest, int *descriptor
 
 struct removal {
     struct dataset_key key;
-    int64_t before;
-    const char *digest; /* of the rows that were deleted, or NULL */
+    int64_t after, before;
+    struct dataset_record deleted;
     enum refusal refusal;
 };
 
@@ -155,10 +155,10 @@ static void delete_by_key(struct db *db, void *data)
     removal->refusal = !dataset.digest                                ? REFUSAL_NO_DATASET
                        : loses_bytes && is_needed(db, dataset.digest) ? REFUSAL_DATASET_IN_USE
                                                                       : REFUSAL_NONE;
-    removal->digest = removal->refusal ? NULL : dataset.digest;
-    if (removal->digest && loses_bytes) {
+    removal->deleted = removal->refusal ? (struct dataset_record){0} : dataset;
+    if (!removal->refusal && loses_bytes) {
         db_run(db, "DELETE FROM datasets WHERE digest = ?", WITH(digest));
-    } else if (removal->digest) {
+    } else if (!removal->refusal) {
         delete_row(db, &dataset);
     }
 }
@@ -166,19 +166,16 @@ static void delete_by_key(struct db *db, void *data)
 static void delete_expired(struct db *db, void *data)
 {
     struct removal *removal = data;
-    sqlite3_stmt *row =
-        db_row(db,
-               DATASET_ROWS " d WHERE created_at < ?"
-                            " AND NOT EXISTS (SELECT 1 FROM dataset_uses WHERE digest = d.digest)"
-                            " AND (name = '' OR EXISTS (SELECT 1 FROM datasets"
-                            " WHERE name = d.name AND created_at > d.created_at))",
-               WITH(db_integer(removal->before)));
-    const struct dataset_record dataset = dataset_of_row(db, row);
+    sqlite3_stmt *row = db_row(
+        db,
+        DATASET_ROWS " d WHERE created_at > ? AND created_at < ?"
+                     " AND NOT EXISTS (SELECT 1 FROM dataset_uses WHERE digest = d.digest)"
+                     " AND (name = '' OR EXISTS (SELECT 1 FROM datasets"
+                     " WHERE name = d.name AND created_at > d.created_at)) ORDER BY created_at",
+        WITH(db_integer(removal->after), db_integer(removal->before)));
+    removal->deleted = dataset_of_row(db, row);
     db_reset(db);
-    removal->digest = dataset.digest;
-    if (dataset.digest) {
-        delete_row(db, &dataset);
-    }
+    delete_row(db, &removal->deleted);
 }
 
 static bool remove_dataset(struct store *store, struct arena *arena,
@@ -187,8 +184,8 @@ static bool remove_dataset(struct store *store, struct arena *arena,
 {
     pthread_mutex_lock(&store->files_mutex);
     const bool ok = store_write(store, arena, delete_rows, removal, error);
-    if (ok && removal->digest) {
-        remove_file_unless_listed(store, removal->digest);
+    if (ok && removal->deleted.digest) {
+        remove_file_unless_listed(store, removal->deleted.digest);
     }
     pthread_mutex_unlock(&store->files_mutex);
     return ok;
@@ -203,11 +200,11 @@ bool store_delete_dataset(struct store *store, struct arena *arena, struct datas
     return ok;
 }
 
-bool store_expire_dataset(struct store *store, struct arena *arena, int64_t before, bool *found,
-                          struct error *error)
+bool store_expire_dataset(struct store *store, struct arena *arena, int64_t before,
+                          struct dataset_record *dataset, struct error *error)
 {
-    struct removal removal = {.before = before};
+    struct removal removal = {.after = dataset->created_at, .before = before};
     const bool ok = remove_dataset(store, arena, delete_expired, &removal, error);
-    *found = removal.digest != NULL;
+    *dataset = removal.deleted;
     return ok;
 }

@@ -44,7 +44,7 @@ bool store_open_dataset(struct store *store, const char *digest, int *descriptor
 bool store_delete_dataset(struct store *store, struct arena *arena, struct dataset_key key,
                           enum refusal *refusal, struct error *error);
 
-/* Deletes one upload from before `before` that no stored job uses and that is not the newest of a
- * name, if there is one. */
-bool store_expire_dataset(struct store *store, struct arena *arena, int64_t before, bool *found,
-                          struct error *error);
+/* Deletes the next upload after `dataset` (zeroed at first) that is from before `before`, that no
+ * stored job uses and that is not the newest of a name. Gives it in `dataset`, if there is one. */
+bool store_expire_dataset(struct store *store, struct arena *arena, int64_t before,
+                          struct dataset_record *dataset, struct error *error);

@@ -63,8 +63,8 @@ bool store_list_models(struct store *store, struct arena *arena, const char *aft
                        struct model_list *list, struct error *error)
 {
     struct db db = store_begin_read(store, arena, error);
-    sqlite3_stmt *rows =
-        db_query(&db, MODEL_ROWS " WHERE name > ? ORDER BY name", WITH(db_string(after ? after : "")));
+    sqlite3_stmt *rows = db_query(&db, MODEL_ROWS " WHERE name > ? ORDER BY name",
+                                  WITH(db_string(after ? after : "")));
     *list = (struct model_list){.items = db_alloc(&db, limit, sizeof *list->items)};
     while (list->count < limit && db_next(&db, rows)) {
         list->items[list->count++] = model_of_row(&db, rows);
@@ -96,7 +96,8 @@ bool store_find_alias(struct store *store, struct arena *arena, struct alias_nam
 {
     struct db db = store_begin_read(store, arena, error);
     sqlite3_stmt *row = db_row(
-        &db, "SELECT id FROM aliases a JOIN jobs ON created_at = job WHERE a.model = ? AND alias = ?",
+        &db,
+        "SELECT id FROM aliases a JOIN jobs ON created_at = job WHERE a.model = ? AND alias = ?",
         WITH(db_string(name.model), db_string(name.alias)));
     *run = row ? db_column(&db, row, 0).data : NULL;
     return store_end_read(store, &db);
@@ -107,9 +108,10 @@ bool store_set_alias(struct store *store, struct alias_name name, const char *ru
 {
     int count;
     const bool ok = store_run(store,
-        "REPLACE INTO aliases SELECT model, ?, created_at FROM jobs"
-        " WHERE id = ? AND model = ? AND status = 'completed'",
-        WITH(db_string(name.alias), db_string(run), db_string(name.model)), &count, error);
+                              "REPLACE INTO aliases SELECT model, ?, created_at FROM jobs"
+                              " WHERE id = ? AND model = ? AND status = 'completed'",
+                              WITH(db_string(name.alias), db_string(run), db_string(name.model)),
+                              &count, error);
     *refusal = count > 0 ? REFUSAL_NONE : REFUSAL_UNFIT_FOR_ALIAS;
     return ok;
 }
@@ -119,7 +121,7 @@ bool store_delete_alias(struct store *store, struct alias_name name, enum refusa
 {
     int count;
     const bool ok = store_run(store, "DELETE FROM aliases WHERE model = ? AND alias = ?",
-                             WITH(db_string(name.model), db_string(name.alias)), &count, error);
+                              WITH(db_string(name.model), db_string(name.alias)), &count, error);
     *refusal = count > 0 ? REFUSAL_NONE : REFUSAL_NO_ALIAS;
     return ok;
 }

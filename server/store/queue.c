@@ -67,8 +67,7 @@ static void add_job(struct db *db, void *data)
            WITH(db_integer(now), db_string(addition->id), db_integer(now + job->handicap),
                 db_integer(job->is_small), db_string(job->idempotency.key),
                 db_string(job->idempotency.request_digest), db_text(job->summary)));
-    db_run(db, "INSERT INTO requests VALUES (?, ?, ?)",
-           WITH(db_integer(now), db_text(job->request), db_text(job->signed_urls)));
+    db_run(db, "INSERT INTO requests VALUES (?, ?)", WITH(db_integer(now), db_text(job->request)));
     for (size_t i = 0; i < job->digest_count; i++) {
         db_run(db, "INSERT OR IGNORE INTO dataset_uses VALUES (?, ?)",
                WITH(db_integer(now), db_string(job->digests[i])));
@@ -139,16 +138,12 @@ bool store_claim(struct store *store, struct arena *arena, struct claim_filter f
 }
 
 bool store_read_request(struct store *store, struct arena *arena, const struct job_record *job,
-                        struct stored_request *request, struct error *error)
+                        struct text *request, struct error *error)
 {
     struct db db = store_begin_read(store, arena, error);
-    sqlite3_stmt *row = db_row(&db, "SELECT request, signed_urls FROM requests WHERE job = ?",
+    sqlite3_stmt *row = db_row(&db, "SELECT request FROM requests WHERE job = ?",
                                WITH(db_integer(job->created_at)));
-    *request = (struct stored_request){0};
-    if (row) {
-        request->request = db_column(&db, row, 0);
-        request->signed_urls = db_column(&db, row, 1);
-    }
+    *request = row ? db_column(&db, row, 0) : (struct text){0};
     return store_end_read(store, &db);
 }
 

@@ -10,7 +10,6 @@ struct idempotency {
 
 struct new_job {
     struct text request;
-    struct text signed_urls; /* kept from every run and reply, and forgotten when the job ends */
     struct text summary;
     struct idempotency idempotency;
     const char *const *digests; /* of the datasets that it needs */
@@ -42,13 +41,9 @@ struct claimed_job {
 bool store_claim(struct store *store, struct arena *arena, struct claim_filter filter,
                  struct claimed_job *job, struct error *error);
 
-struct stored_request {
-    struct text request; /* its data is NULL once the job has ended */
-    struct text signed_urls;
-};
-
+/* Its data is NULL once the job has ended. */
 bool store_read_request(struct store *store, struct arena *arena, const struct job_record *job,
-                        struct stored_request *request, struct error *error);
+                        struct text *request, struct error *error);
 
 /* Puts every running job back in the queue; after a crash, with one more interruption against it.
  * No worker may be running one. */

@@ -55,7 +55,8 @@ static bool open_writer(struct store *store, struct error *error)
         connection_open(store->database_path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
     struct db db = {.connection = store->writer, .error = error, .failed = !store->writer};
     store_check_version(&db);
-    /* Ended jobs' signed URLs are overwritten where that costs no extra writes. */
+    /* A request may hold signed URLs, so deleted rows are overwritten where that costs no extra
+     * writes. */
     db_script(&db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                    "PRAGMA journal_size_limit = 33554432; PRAGMA wal_autocheckpoint = 4000;"
                    "PRAGMA cache_size = -4096; PRAGMA secure_delete = FAST");

@@ -1,0 +1,97 @@
+/* Uploads. */
+#include "api/paging.h"
+#include "api/routes.h"
+#include "server/jobs/upload.h"
+
+#define DATASET_PATH "/v1/datasets/sha256:%s"
+
+static json_t *dataset_to_json(const struct dataset_record *dataset)
+{
+    return json_pack("{so ss? sI so s{so so}}", "ref", json_sprintf("sha256:%s", dataset->digest),
+                     "name", dataset->name, "bytes", (json_int_t)dataset->bytes, "created_at",
+                     view_time(dataset->created_at), "links", "self",
+                     json_sprintf(DATASET_PATH, dataset->digest), "content",
+                     json_sprintf(DATASET_PATH "/content", dataset->digest));
+}
+
+void datasets_add(struct exchange *exchange)
+{
+    const char *name = query_text(exchange, "name");
+    struct dataset_record dataset;
+    struct error error;
+    if ((name && !query_check_name(exchange, "a dataset's name", name)) ||
+        reply_if_failed(exchange, upload_keep(exchange->upload, name, &dataset, &error), NULL,
+                        &error)) {
+        return;
+    }
+    reply_json(exchange, 201, dataset_to_json(&dataset));
+    reply_header(exchange, "Location", arena_printf(exchange->arena, DATASET_PATH, dataset.digest));
+}
+
+void datasets_list(struct exchange *exchange)
+{
+    struct page page;
+    struct dataset_list list;
+    struct error error;
+    if (!paging_read_page(exchange, &page)) {
+        return;
+    }
+    if (!store_list_datasets(exchange->api->store, exchange->arena, query_text(exchange, "name"),
+                             page, &list, &error)) {
+        reply_error(exchange, &error);
+        return;
+    }
+    json_t *items = json_array();
+    int64_t last = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        json_push(&items, dataset_to_json(&list.items[i]));
+        last = list.items[i].created_at;
+    }
+    paging_reply(exchange, items, paging_cursor(list.has_more, last));
+}
+
+/* False if it has replied. */
+static bool find_dataset(struct exchange *exchange, struct dataset_record *dataset)
+{
+    struct error error;
+    const bool ok =
+        upload_find(exchange->api->store, exchange->arena, exchange->arguments[0], dataset, &error);
+    const enum refusal refusal = dataset->digest ? REFUSAL_NONE : REFUSAL_NO_DATASET;
+    return !reply_if_failed(exchange, ok, &refusal, &error);
+}
+
+void datasets_show(struct exchange *exchange)
+{
+    struct dataset_record dataset;
+    if (find_dataset(exchange, &dataset)) {
+        reply_json(exchange, 200, dataset_to_json(&dataset));
+    }
+}
+
+void datasets_show_content(struct exchange *exchange)
+{
+    struct dataset_record dataset;
+    int descriptor;
+    struct error error;
+    if (!find_dataset(exchange, &dataset)) {
+        return;
+    }
+    if (!store_open_dataset(exchange->api->store, dataset.digest, &descriptor, &error)) {
+        reply_error(exchange, &error);
+        return;
+    }
+    reply_file(exchange, descriptor, dataset.bytes);
+    reply_header(exchange, "Content-Disposition", "attachment");
+}
+
+void datasets_delete(struct exchange *exchange)
+{
+    char hex[DIGEST_HEX_SIZE];
+    enum refusal refusal;
+    struct error error;
+    const bool ok = store_delete_dataset(exchange->api->store, exchange->arena,
+                                         upload_key(exchange->arguments[0], hex), &refusal, &error);
+    if (!reply_if_failed(exchange, ok, &refusal, &error)) {
+        reply_empty(exchange);
+    }
+}

@@ -1,0 +1,148 @@
+/* GET /v1/runs: the history, as pages or as one spreadsheet. */
+#include "api/jobs.h"
+#include "api/paging.h"
+#include "api/routes.h"
+#include "server/reports/reports.h"
+
+enum {
+    CSV_ROW_LIMIT = 200000
+};
+
+/* KEY=VALUE is read as KEY:VALUE. */
+static bool add_tag(struct exchange *exchange, struct text given, struct job_filter *filter)
+{
+    const size_t separator = strcspn(given.data, ":=");
+    if (separator == given.size) {
+        return REFUSE(exchange, PROBLEM_PARAMETER, "tag: expected KEY:VALUE, not \"%.*s\"",
+                      TEXT_ARGS(given));
+    }
+    if (filter->tag_count == FILTER_TAG_LIMIT) {
+        return REFUSE(exchange, PROBLEM_PARAMETER, "at most %d tags may be given",
+                      FILTER_TAG_LIMIT);
+    }
+    const char *tag = arena_printf(exchange->arena, "%.*s:%s", (int)separator, given.data,
+                                   given.data + separator + 1);
+    if (!tag) {
+        reply_out_of_memory(exchange);
+        return false;
+    }
+    filter->tags[filter->tag_count++] = tag;
+    return true;
+}
+
+static bool read_filter(struct exchange *exchange, struct job_filter *filter, struct page *page)
+{
+    *filter = (struct job_filter){.ended_only = true, .model = query_text(exchange, "model")};
+    const struct request *request = &exchange->request;
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        const struct parameter *parameter = &request->parameters[i];
+        if (text_is(parameter->name, "tag") && !add_tag(exchange, parameter->value, filter)) {
+            return false;
+        }
+    }
+    int64_t until = INT64_MAX;
+    if (!query_choice(exchange, "verdict", verdict_names, &filter->verdict) ||
+        !query_choices(exchange, "status", job_status_names + JOB_COMPLETED, &filter->statuses) ||
+        !query_time(exchange, "since", &filter->since) || !query_time(exchange, "until", &until) ||
+        !paging_read_page(exchange, page)) {
+        return false;
+    }
+    filter->statuses <<= JOB_COMPLETED;
+    page->before = until < page->before ? until : page->before;
+    return true;
+}
+
+static json_t *row_of(struct arena *arena, const struct job_record *job)
+{
+    struct buffer text = {.arena = arena};
+    view_job(&text, job, NULL, "");
+    json_t *row = text.failed ? NULL : json_loadb(text.data, text.size, 0, NULL);
+    json_object_del(row, "progress");
+    json_object_del(row, "stage");
+    json_object_del(row, "links");
+    return row;
+}
+
+/* Adds one page to the rows and moves `page` past it. Its limit is 0 after the last. */
+static bool add_rows(struct exchange *exchange, const struct job_filter *filter, struct page *page,
+                     json_t **rows, struct error *error)
+{
+    struct arena *scratch = arena_scratch(exchange->arena);
+    struct job_list list = {0};
+    const bool ok = (scratch || FAIL_MEMORY(error)) &&
+                    store_list_jobs(exchange->api->store, scratch, filter, *page, &list, error);
+    for (size_t i = 0; ok && i < list.count; i++) {
+        json_push(rows, row_of(scratch, &list.items[i]));
+        page->before = list.items[i].created_at;
+    }
+    page->limit = list.has_more ? page->limit : 0;
+    arena_destroy(scratch);
+    return ok && (*rows || FAIL_MEMORY(error));
+}
+
+/* With no ?limit=, every run that passes the filter. */
+static bool write_csv(struct exchange *exchange, const struct job_filter *filter, struct page page,
+                      struct buffer *out, struct error *error)
+{
+    const bool is_whole = !query_text(exchange, "limit");
+    page.limit = is_whole ? PAGE_LIMIT : page.limit;
+    json_t *rows = json_array();
+    bool ok;
+    do {
+        ok = add_rows(exchange, filter, &page, &rows, error) &&
+             (json_array_size(rows) <= CSV_ROW_LIMIT ||
+              FAIL_AS(error, ERROR_LIMIT,
+                      "more than %d runs match, which is the limit for CSV; narrow the filter, as "
+                      "with since and until",
+                      CSV_ROW_LIMIT));
+    } while (ok && is_whole && page.limit > 0);
+    ok = ok && (report_history_csv(out, rows) || FAIL_MEMORY(error));
+    json_decref(rows);
+    return ok;
+}
+
+static void reply_with_csv(struct exchange *exchange)
+{
+    struct job_filter filter;
+    struct page page;
+    struct buffer out = {.arena = exchange->arena};
+    struct error error;
+    if (read_filter(exchange, &filter, &page) &&
+        !reply_if_failed(exchange, write_csv(exchange, &filter, page, &out, &error), NULL,
+                         &error)) {
+        reply_buffer(exchange, 200, "text/csv; charset=utf-8", &out);
+        reply_header(exchange, "Content-Disposition", "attachment; filename=\"runs.csv\"");
+    }
+}
+
+static void reply_with_page(struct exchange *exchange)
+{
+    struct job_filter filter;
+    struct page page;
+    struct job_list list;
+    struct error error;
+    if (!read_filter(exchange, &filter, &page)) {
+        return;
+    }
+    if (!store_list_jobs(exchange->api->store, exchange->arena, &filter, page, &list, &error)) {
+        reply_error(exchange, &error);
+        return;
+    }
+    struct buffer out = {.arena = exchange->arena};
+    jobs_write_page(exchange, &out, &list);
+    buffer_puts(&out, "}");
+    reply_json_text(exchange, 200, &out);
+}
+
+void runs_list(struct exchange *exchange)
+{
+    const char *format = "json";
+    if (!query_choice(exchange, "format", (const char *const[]){"json", "csv", NULL}, &format)) {
+        return;
+    }
+    if (strcmp(format, "csv") == 0) {
+        exchange_continue(exchange, THREAD_COMPUTE, reply_with_csv);
+    } else {
+        reply_with_page(exchange);
+    }
+}

@@ -1,0 +1,22 @@
+/* Lists: {"items": [...], "next_cursor": ...}, by ?limit= and ?cursor=. */
+#pragma once
+
+#include "api/query.h"
+
+enum {
+    PAGE_DEFAULT = 50,
+    PAGE_LIMIT = 2000
+};
+
+/* Each is false if it has replied with a fault. */
+bool paging_read_limit(struct exchange *exchange, size_t *limit);
+bool paging_read_page(struct exchange *exchange, struct page *page);
+
+/* A cursor that is a number, or null if there is no more. */
+json_t *paging_cursor(bool has_more, int64_t position);
+
+/* Takes both references. */
+void paging_reply(struct exchange *exchange, json_t *items, json_t *cursor);
+
+/* Replies with a page of an array that is all in memory. Takes its reference. */
+void paging_reply_slice(struct exchange *exchange, json_t *all, size_t default_limit);

@@ -1,0 +1,180 @@
+#include "api/query.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/base/number.h"
+#include "server/runtime/clock.h"
+#include "server/runtime/files.h"
+
+const char *query_text(const struct exchange *exchange, const char *name)
+{
+    const struct request *request = &exchange->request;
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        if (text_is(request->parameters[i].name, name)) {
+            return request->parameters[i].value.data;
+        }
+    }
+    return NULL;
+}
+
+static bool expected(struct exchange *exchange, const char *name, const char *what)
+{
+    return REFUSE(exchange, PROBLEM_PARAMETER, "%s: expected %s, not \"%.100s\"", name, what,
+                  query_text(exchange, name));
+}
+
+bool query_integer(struct exchange *exchange, const char *name, int64_t min, int64_t max,
+                   int64_t *value)
+{
+    const char *text = query_text(exchange, name);
+    if (!text) {
+        return true;
+    }
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    if (end != text && !*end && errno == 0 && *value >= min && *value <= max) {
+        return true;
+    }
+    char range[80];
+    snprintf(range, sizeof range, "a whole number from %" PRId64 " to %" PRId64, min, max);
+    return expected(exchange, name, max == INT64_MAX ? "a value from an earlier reply" : range);
+}
+
+/* A bare name means true. Python writes True, and a shell script 1. */
+bool query_flag(struct exchange *exchange, const char *name, bool *value)
+{
+    const char *given = query_text(exchange, name);
+    if (!given) {
+        return true;
+    }
+    const struct text text = text_of(given);
+    *value = text.size == 0 || text_equal_any_case(text, TEXT("true")) || text_is(text, "1");
+    return *value || text_equal_any_case(text, TEXT("false")) || text_is(text, "0") ||
+           expected(exchange, name, "true or false");
+}
+
+bool query_time(struct exchange *exchange, const char *name, int64_t *instant)
+{
+    const char *text = query_text(exchange, name);
+    return !text || instant_parse(text_of(text), instant) ||
+           expected(exchange, name,
+                    "a date or a time such as 2025-05-01T09:00:00Z (write + as %2B)");
+}
+
+static bool find_choice(struct exchange *exchange, const char *name, const char *const *choices,
+                        struct text word, unsigned *index)
+{
+    for (*index = 0; choices[*index]; ++*index) {
+        if (text_is(word, choices[*index])) {
+            return true;
+        }
+    }
+    struct buffer list = {.arena = exchange->arena};
+    for (size_t i = 0; choices[i]; i++) {
+        buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    return expected(exchange, name, buffer_text(&list).data);
+}
+
+bool query_choice(struct exchange *exchange, const char *name, const char *const *choices,
+                  const char **choice)
+{
+    const char *text = query_text(exchange, name);
+    unsigned index;
+    *choice = text ? text : *choice;
+    return !text || find_choice(exchange, name, choices, text_of(text), &index);
+}
+
+bool query_choices(struct exchange *exchange, const char *name, const char *const *choices,
+                   unsigned *bits)
+{
+    for (const char *word = query_text(exchange, name); word;) {
+        const char *end = strchrnul(word, ',');
+        unsigned index;
+        if (!find_choice(exchange, name, choices, text_between(word, end), &index)) {
+            return false;
+        }
+        *bits |= 1U << index;
+        word = *end ? end + 1 : NULL;
+    }
+    return true;
+}
+
+/* A preference that cannot be read is ignored (RFC 7240). */
+static double preferred_wait(const char *header)
+{
+    for (const char *item = header; item; item = strchr(item, ',')) {
+        item += strspn(item, ", \t");
+        if (strncasecmp(item, "wait", strlen("wait")) == 0) {
+            const char *digits = item + strlen("wait");
+            digits += strspn(digits, " =\"");
+            double seconds;
+            return number_scan(digits, strchr(digits, '\0'), '.', &seconds) && seconds > 0 ? seconds
+                                                                                           : 0;
+        }
+    }
+    return 0;
+}
+
+bool query_wait(struct exchange *exchange)
+{
+    const char *text = query_text(exchange, "wait");
+    double seconds = preferred_wait(exchange_header(exchange, "Prefer"));
+    if (text && !(number_parse(text, strlen(text), &seconds) && seconds >= 0)) {
+        return expected(exchange, "wait", "a number of seconds");
+    }
+    if (seconds > 0) {
+        exchange->wait_until = clock_steady() + clock_duration(fmin(seconds, WAIT_SECONDS_LIMIT));
+    }
+    return true;
+}
+
+bool query_await(struct exchange *exchange, const char *job_id, enum step_thread thread,
+                 exchange_step step)
+{
+    if (exchange->wait_until == 0 || clock_steady() >= exchange->wait_until) {
+        return false;
+    }
+    exchange->next = (struct next_step){step, thread, .awaits_change = true, .awaited_job = job_id};
+    return true;
+}
+
+bool query_check_name(struct exchange *exchange, const char *what, const char *name)
+{
+    const size_t length = strlen(name);
+    bool ok = length > 0 && length <= NAME_BYTE_LIMIT;
+    for (size_t i = 0; i < length; i++) {
+        ok = ok && (unsigned char)name[i] >= ' ' && name[i] != 0x7F;
+    }
+    return ok || REFUSE(exchange, PROBLEM_PARAMETER,
+                        "%s must be 1 to %d bytes long, with no control characters", what,
+                        NAME_BYTE_LIMIT);
+}
+
+json_t *query_body(struct exchange *exchange, struct arena *owner)
+{
+    if (!owner) {
+        reply_out_of_memory(exchange);
+        return NULL;
+    }
+    const struct text text = file_without_mark(buffer_text(&exchange->body));
+    json_error_t fault;
+    json_t *body =
+        json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault);
+    if (!body) {
+        const bool is_encoding = json_error_code(&fault) == json_error_invalid_utf8;
+        reply_problem(exchange, PROBLEM_JSON, "line %d, column %d: %s%s", fault.line, fault.column,
+                      text.size == 0 ? "the body is empty" : fault.text,
+                      is_encoding ? "; JSON must be saved as UTF-8" : "");
+        return NULL;
+    }
+    if (!json_owned_by(owner, body)) {
+        reply_out_of_memory(exchange);
+        return NULL;
+    }
+    return body;
+}

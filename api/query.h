@@ -1,0 +1,42 @@
+/* Reading a request's parameters and body. Each function that returns false, or NULL for a body,
+ * has replied with the reason. An output keeps its value when its parameter is absent. */
+#pragma once
+
+#include "api/reply.h"
+
+enum {
+    NAME_BYTE_LIMIT = 200,
+    WAIT_SECONDS_LIMIT = 600
+};
+
+/* NULL if absent. */
+const char *query_text(const struct exchange *exchange, const char *name);
+
+bool query_integer(struct exchange *exchange, const char *name, int64_t min, int64_t max,
+                   int64_t *value);
+
+bool query_flag(struct exchange *exchange, const char *name, bool *value);
+
+bool query_time(struct exchange *exchange, const char *name, int64_t *instant);
+
+/* `choices` ends with NULL. */
+bool query_choice(struct exchange *exchange, const char *name, const char *const *choices,
+                  const char **choice);
+
+/* Several choices with commas between, as a bit for each. */
+bool query_choices(struct exchange *exchange, const char *name, const char *const *choices,
+                   unsigned *bits);
+
+/* Sets `wait_until` from ?wait= or from Prefer: wait=. A longer wait than the limit is cut. */
+bool query_wait(struct exchange *exchange);
+
+/* Asks for `step` to be run again when the job (or any, for NULL) changes. False, with no reply,
+ * once the wait is over. */
+bool query_await(struct exchange *exchange, const char *job_id, enum step_thread thread,
+                 exchange_step step);
+
+/* A name that a user gives to something. `what` is such as "an alias". */
+bool query_check_name(struct exchange *exchange, const char *what, const char *name);
+
+/* A NULL `owner`, as from a failed allocation, is answered as such. */
+json_t *query_body(struct exchange *exchange, struct arena *owner);

@@ -1,0 +1,155 @@
+#include "api/reply.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/job/job.h"
+#include "server/jobs/views.h"
+#include "server/runtime/log.h"
+
+#define PROBLEM_TYPE "application/problem+json"
+
+static const struct {
+    int status;
+    const char *code;
+    const char *title;
+} problems[] = {
+#define PROBLEM_ROW(name, status, code, title) {status, code, title},
+    PROBLEMS(PROBLEM_ROW)
+#undef PROBLEM_ROW
+};
+
+static const struct {
+    enum problem problem;
+    const char *detail;
+} refusals[] = {
+    [REFUSAL_NO_JOB] = {PROBLEM_NOT_FOUND, "no job has this id"},
+    [REFUSAL_NO_DATASET] = {PROBLEM_NOT_FOUND, "no upload has this digest or name"},
+    [REFUSAL_NO_ALIAS] = {PROBLEM_NOT_FOUND, "the model has no such alias"},
+    [REFUSAL_NOT_ENDED] = {PROBLEM_CONFLICT,
+                           "the job has not ended, so it has no run yet; wait for it or cancel it"},
+    [REFUSAL_ALREADY_ENDED] = {PROBLEM_CONFLICT, "the job has already ended"},
+    [REFUSAL_ALIASED] = {PROBLEM_CONFLICT,
+                         "an alias points to this run; move or delete the alias first"},
+    [REFUSAL_UNFIT_FOR_ALIAS] = {PROBLEM_INVALID,
+                                 "run must be the id of a completed run of this model"},
+    [REFUSAL_DATASET_IN_USE] = {PROBLEM_CONFLICT, "a queued or running job needs this upload"},
+    [REFUSAL_DATASET_GONE] = {PROBLEM_INVALID, "an upload that the job names was just deleted"},
+    [REFUSAL_QUEUE_FULL] = {PROBLEM_BUSY, "the queue is full (--max-queue); try again later"},
+    [REFUSAL_KEY_REUSED] = {PROBLEM_KEY_REUSED,
+                            "this Idempotency-Key was already used with a different job"},
+};
+
+void reply_header(struct exchange *exchange, const char *name, const char *value)
+{
+    struct reply *reply = &exchange->reply;
+    if (!value) {
+        reply_out_of_memory(exchange);
+    } else if (reply->header_count < REPLY_HEADER_LIMIT) {
+        reply->headers[reply->header_count++] = (struct header){name, value};
+    }
+}
+
+void reply_text(struct exchange *exchange, int status, const char *type, struct text body)
+{
+    if (exchange->reply.file >= 0) {
+        close(exchange->reply.file);
+    }
+    exchange->next = (struct next_step){0};
+    exchange->reply = (struct reply){.status = status, .body = body, .file = -1};
+    if (type) {
+        reply_header(exchange, "Content-Type", type);
+    }
+    if (status == 429 || status == 503) {
+        reply_header(exchange, "Retry-After", "1");
+    }
+}
+
+void reply_out_of_memory(struct exchange *exchange)
+{
+    exchange->problem = "out_of_memory";
+    reply_text(exchange, 503, PROBLEM_TYPE,
+               TEXT("{\"type\":\"about:blank\",\"title\":\"Service Unavailable\",\"status\":503,"
+                    "\"code\":\"out_of_memory\",\"detail\":\"the server is short of memory\"}\n"));
+}
+
+void reply_buffer(struct exchange *exchange, int status, const char *type, struct buffer *body)
+{
+    if (body->failed) {
+        reply_out_of_memory(exchange);
+    } else {
+        reply_text(exchange, status, type, buffer_text(body));
+    }
+}
+
+void reply_json_text(struct exchange *exchange, int status, struct buffer *body)
+{
+    buffer_append(body, TEXT("\n"));
+    reply_buffer(exchange, status, status < 400 ? JSON_TYPE : PROBLEM_TYPE, body);
+}
+
+void reply_json(struct exchange *exchange, int status, json_t *value)
+{
+    struct buffer body = {.arena = exchange->arena};
+    view_value(&body, value);
+    reply_json_text(exchange, status, &body);
+}
+
+void reply_empty(struct exchange *exchange)
+{
+    reply_text(exchange, 204, NULL, TEXT(""));
+}
+
+void reply_file(struct exchange *exchange, int descriptor, int64_t bytes)
+{
+    reply_text(exchange, 200, "application/octet-stream", (struct text){NULL, (size_t)bytes});
+    exchange->reply.file = descriptor;
+}
+
+void reply_core_problem(struct exchange *exchange, json_t *problem)
+{
+    const char *code = json_string_value(json_object_get(problem, "code"));
+    exchange->problem = code ? text_copy(exchange->arena, text_of(code)).data : NULL;
+    reply_json(exchange, (int)json_integer_value(json_object_get(problem, "status")), problem);
+}
+
+void reply_problem(struct exchange *exchange, enum problem problem, const char *format, ...)
+{
+    char detail[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    reply_core_problem(exchange, problem_create(problems[problem].status, problems[problem].code,
+                                                problems[problem].title, detail));
+}
+
+void reply_error(struct exchange *exchange, const struct error *error)
+{
+    if (error->kind == ERROR_MEMORY) {
+        reply_out_of_memory(exchange);
+    } else if (error->kind == ERROR_SYSTEM) {
+        LOG(LOG_ERROR, "request_failed", LOG_TEXT("request", exchange->id),
+            LOG_TEXT("error", error->message));
+        reply_problem(exchange, PROBLEM_UNAVAILABLE, "%s", error->message);
+    } else {
+        reply_core_problem(exchange, problem_of_error(error));
+    }
+}
+
+void reply_refusal(struct exchange *exchange, enum refusal refusal)
+{
+    reply_problem(exchange, refusals[refusal].problem, "%s", refusals[refusal].detail);
+}
+
+bool reply_if_failed(struct exchange *exchange, bool ok, const enum refusal *refusal,
+                     const struct error *error)
+{
+    if (!ok) {
+        reply_error(exchange, error);
+    } else if (refusal && *refusal) {
+        reply_refusal(exchange, *refusal);
+    }
+    return !ok || (refusal && *refusal);
+}

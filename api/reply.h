@@ -1,0 +1,66 @@
+/* Ways to answer. Each replaces any earlier answer, and turns into a 503 when memory is short. */
+#pragma once
+
+#include "api/exchange.h"
+#include "core/base/faults.h"
+#include "server/store/store.h"
+
+#define JSON_TYPE "application/json"
+#define HTML_TYPE "text/html; charset=utf-8"
+
+/* name, status, code, title */
+#define PROBLEMS(X)                                                                                \
+    X(PROBLEM_JSON, 400, "malformed_json", "The body is not JSON")                                 \
+    X(PROBLEM_PARAMETER, 400, "invalid_parameter", "A parameter is not valid")                     \
+    X(PROBLEM_UNAUTHORIZED, 401, "unauthorized", "A token is needed")                              \
+    X(PROBLEM_FORBIDDEN, 403, "forbidden", "The request is not allowed")                           \
+    X(PROBLEM_NOT_FOUND, 404, "not_found", "There is no such thing")                               \
+    X(PROBLEM_METHOD, 405, "method_not_allowed", "The route does not take this method")            \
+    X(PROBLEM_CONFLICT, 409, "conflict", "The request does not suit the present state")            \
+    X(PROBLEM_TOO_LARGE, 413, "too_large", "The request is past a limit")                          \
+    X(PROBLEM_ENCODING, 415, "unsupported_encoding", "The body's encoding is not supported")       \
+    X(PROBLEM_INVALID, 422, "invalid_request", "The request is not valid")                         \
+    X(PROBLEM_KEY_REUSED, 422, "idempotency_key_reused", "The key belongs to another request")     \
+    X(PROBLEM_BUSY, 429, "too_many_requests", "The server is at a limit")                          \
+    X(PROBLEM_UNAVAILABLE, 503, "unavailable", "The server cannot do this now")
+
+enum problem {
+#define PROBLEM_NAME(name, status, code, title) name,
+    PROBLEMS(PROBLEM_NAME)
+#undef PROBLEM_NAME
+};
+
+/* Call it after the reply is made. The value must last as long as the exchange. */
+void reply_header(struct exchange *exchange, const char *name, const char *value);
+
+void reply_text(struct exchange *exchange, int status, const char *type, struct text body);
+void reply_buffer(struct exchange *exchange, int status, const char *type, struct buffer *body);
+
+/* `body` holds one JSON value. */
+void reply_json_text(struct exchange *exchange, int status, struct buffer *body);
+
+/* Takes the value's reference. */
+void reply_json(struct exchange *exchange, int status, json_t *value);
+
+/* 204. */
+void reply_empty(struct exchange *exchange);
+
+/* Sends the first `bytes` of a file, whose descriptor it takes. */
+void reply_file(struct exchange *exchange, int descriptor, int64_t bytes);
+
+void reply_problem(struct exchange *exchange, enum problem problem, const char *format, ...)
+    PRINTF_LIKE(3);
+#define REFUSE(exchange, ...) (reply_problem((exchange), __VA_ARGS__), false)
+
+/* Takes the reference of a problem that the core made. */
+void reply_core_problem(struct exchange *exchange, json_t *problem);
+
+void reply_error(struct exchange *exchange, const struct error *error);
+void reply_out_of_memory(struct exchange *exchange);
+
+/* For `reply_if_failed(exchange, store_call(..., &refusal, &error), &refusal, &error)`. True if it
+ * replied. `refusal` may be NULL. */
+bool reply_if_failed(struct exchange *exchange, bool ok, const enum refusal *refusal,
+                     const struct error *error);
+
+void reply_refusal(struct exchange *exchange, enum refusal refusal);

@@ -1,0 +1,138 @@
+#include "api/routes.h"
+
+#include "api/reply.h"
+
+const struct route routes[] = {
+#define ROUTE(method, path, handler, thread, traits, parameters)                                   \
+    {method, path, method " " path, handler, thread, traits, parameters},
+#include "api/routes.def"
+#undef ROUTE
+};
+
+const size_t route_count = COUNT_OF(routes);
+
+static bool matches_path(const struct route *route, struct exchange *exchange)
+{
+    const struct request *request = &exchange->request;
+    size_t index = 0;
+    size_t argument = 0;
+    for (const char *slash = route->path; slash[0] && slash[1]; index++) {
+        const char *end = strchrnul(slash + 1, '/');
+        if (index == request->segment_count) {
+            return false;
+        }
+        const struct text segment = request->segments[index];
+        if (slash[1] == '{' && segment.size > 0) {
+            exchange->arguments[argument++] = segment.data;
+        } else if (!text_equal(segment, text_between(slash + 1, end))) {
+            return false;
+        }
+        slash = end;
+    }
+    return index == request->segment_count;
+}
+
+void routes_find(struct exchange *exchange)
+{
+    const char *method = exchange->request.method;
+    method = strcmp(method, "HEAD") == 0 ? "GET" : method;
+    for (size_t i = 0; i < route_count && !exchange->route; i++) {
+        if (strcmp(routes[i].method, method) == 0 && matches_path(&routes[i], exchange)) {
+            exchange->route = &routes[i];
+        }
+    }
+}
+
+void routes_reply_unmatched(struct exchange *exchange)
+{
+    struct buffer allowed = {.arena = exchange->arena};
+    for (size_t i = 0; i < route_count; i++) {
+        if (matches_path(&routes[i], exchange)) {
+            const char *method = routes[i].method;
+            buffer_printf(&allowed, "%s, ", strcmp(method, "GET") == 0 ? "GET, HEAD" : method);
+        }
+    }
+    if (allowed.size == 0 && !allowed.failed) {
+        reply_problem(exchange, PROBLEM_NOT_FOUND,
+                      "there is no such route; /openapi.yaml lists them");
+        return;
+    }
+    buffer_puts(&allowed, "OPTIONS");
+    if (allowed.failed) {
+        reply_out_of_memory(exchange);
+        return;
+    }
+    if (strcmp(exchange->request.method, "OPTIONS") == 0) {
+        reply_empty(exchange);
+    } else {
+        reply_problem(exchange, PROBLEM_METHOD, "this route takes %s", allowed.data);
+    }
+    reply_header(exchange, "Allow", allowed.data);
+}
+
+static bool is_text(struct text text)
+{
+    return strlen(text.data) == text.size && text_utf8_prefix(text) == text.size;
+}
+
+static bool is_all_text(const struct request *request)
+{
+    bool ok = true;
+    for (size_t i = 0; i < request->segment_count; i++) {
+        ok = ok && is_text(request->segments[i]);
+    }
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        ok = ok && is_text(request->parameters[i].name) && is_text(request->parameters[i].value);
+    }
+    return ok;
+}
+
+static bool takes_parameter(const struct route *route, struct text name)
+{
+    for (const char *word = route->parameters; *word;) {
+        const char *end = strchrnul(word, ' ');
+        if (text_equal(name, text_between(word, end))) {
+            return true;
+        }
+        word = *end ? end + 1 : end;
+    }
+    return false;
+}
+
+/* A misspelt filter would otherwise quietly match everything. */
+static bool check_parameter(struct exchange *exchange, size_t index)
+{
+    const struct parameter *parameters = exchange->request.parameters;
+    const struct text name = parameters[index].name;
+    const char *known = exchange->route->parameters;
+    if (!takes_parameter(exchange->route, name)) {
+        return REFUSE(exchange, PROBLEM_PARAMETER,
+                      "unknown query parameter \"%.*s\"; this route takes %s%s", TEXT_ARGS(name),
+                      *known ? "these: " : "none", known);
+    }
+    for (size_t i = 0; i < index && !text_is(name, "tag"); i++) {
+        if (text_equal(name, parameters[i].name)) {
+            return REFUSE(exchange, PROBLEM_PARAMETER, "%s is given twice", name.data);
+        }
+    }
+    return true;
+}
+
+bool routes_check_target(struct exchange *exchange)
+{
+    const struct request *request = &exchange->request;
+    if (request->parameter_count > PARAMETER_LIMIT) {
+        return REFUSE(exchange, PROBLEM_PARAMETER, "a query may have at most %d parameters",
+                      PARAMETER_LIMIT);
+    }
+    if (!is_all_text(request)) {
+        return REFUSE(exchange, PROBLEM_PARAMETER,
+                      "the path and the query must be UTF-8 text with no NUL bytes");
+    }
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        if (!check_parameter(exchange, i)) {
+            return false;
+        }
+    }
+    return true;
+}

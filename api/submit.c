@@ -1,0 +1,203 @@
+/* POST /v1/jobs. */
+#include <stdlib.h>
+
+#include "api/jobs.h"
+#include "api/query.h"
+#include "api/routes.h"
+#include "server/jobs/admission.h"
+#include "server/runtime/json_guard.h"
+
+enum {
+    LARGE_BODY_BYTES = 1 << 20, /* its tree takes many times that, so few are parsed at once */
+    KEY_BYTE_LIMIT = 255
+};
+
+/* False if it has replied with the request's faults. */
+static bool admit(struct exchange *exchange, json_t *request, struct new_job *job)
+{
+    struct faults faults = {.arena = exchange->arena};
+    struct error error;
+    if (!admission_check(exchange->api->resources, request, &faults, job, &error)) {
+        reply_error(exchange, &error);
+    } else if (faults.count > 0) {
+        reply_core_problem(exchange, problem_of_faults(&faults));
+    } else if (json_guard_failures() != exchange->json_failures) {
+        reply_out_of_memory(exchange);
+    }
+    return exchange->reply.status == 0;
+}
+
+/* Takes the sample's reference. */
+static void reply_valid(struct exchange *exchange, json_t *sample)
+{
+    json_t *reply = json_object();
+    json_put(&reply, "valid", json_true());
+    json_put(&reply, "sample", sample);
+    reply_json(exchange, 200, reply);
+}
+
+static bool list_sample(const struct work *work, const struct job *job, const struct job_host *host,
+                        void *sample, struct error *error)
+{
+    return job_list_sample(work, job, host, sample, error);
+}
+
+static void reply_with_sample(struct exchange *exchange)
+{
+    const struct job *job = exchange->carried;
+    struct attempt attempt;
+    json_t *sample;
+    struct error error;
+    attempt_begin(&attempt, exchange->api->attempts, NULL);
+    if (attempt_run(&attempt, job, list_sample, &sample, &error)) {
+        reply_valid(exchange, sample);
+    } else if (attempt_stop_cause(&attempt) == STOP_TIMED_OUT) {
+        reply_core_problem(exchange, attempt_timeout_problem(job));
+    } else if (attempt_stop_cause(&attempt) == STOP_SHUTDOWN) {
+        api_turn_away(exchange);
+    } else {
+        reply_core_problem(exchange, problem_of_error(&error));
+    }
+    attempt_end(&attempt);
+}
+
+static void dry_run(struct exchange *exchange, json_t *request)
+{
+    struct new_job unused;
+    if (!admit(exchange, request, &unused)) {
+        return;
+    }
+    struct faults faults = {.arena = exchange->arena};
+    const struct job *job = job_parse(request, &faults);
+    if (!job) {
+        reply_out_of_memory(exchange);
+    } else if (job_has_sample(job)) {
+        exchange->carried = job;
+        exchange_continue(exchange, THREAD_COMPUTE, reply_with_sample);
+    } else {
+        reply_valid(exchange, json_null());
+    }
+}
+
+/* The order of keys and the spacing make no other request. */
+static const char *fingerprint(struct arena *arena, const json_t *request)
+{
+    char *text = json_dumps(request, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+    char *hex = ARENA_NEW(arena, char, DIGEST_HEX_SIZE);
+    struct digest digest;
+    const bool ok = text && hex && digest_of(text, strlen(text), &digest);
+    free(text);
+    if (ok) {
+        digest_to_hex(&digest, hex);
+    }
+    return ok ? hex : NULL;
+}
+
+/* A repeat is answered before the request is checked again, since its uploads may be gone by now.
+ * False if it has replied. */
+static bool find_repeat(struct exchange *exchange, const json_t *request,
+                        struct idempotency *idempotency, struct job_record *job)
+{
+    idempotency->key = exchange_header(exchange, "Idempotency-Key");
+    if (!idempotency->key) {
+        return true;
+    }
+    if (!*idempotency->key || strlen(idempotency->key) > KEY_BYTE_LIMIT) {
+        return REFUSE(exchange, PROBLEM_PARAMETER, "an Idempotency-Key has 1 to %d bytes",
+                      KEY_BYTE_LIMIT);
+    }
+    idempotency->request_digest = fingerprint(exchange->arena, request);
+    enum refusal refusal;
+    struct error error;
+    const bool ok = (idempotency->request_digest || FAIL_MEMORY(&error)) &&
+                    store_find_repeat(exchange->api->store, exchange->arena, *idempotency, job,
+                                      &refusal, &error);
+    return !reply_if_failed(exchange, ok, &refusal, &error);
+}
+
+/* False if it has replied. */
+static bool add(struct exchange *exchange, json_t *request, struct idempotency idempotency,
+                struct job_record *job)
+{
+    struct api *api = exchange->api;
+    if (atomic_load(&api->is_draining)) {
+        api_turn_away(exchange);
+        return false;
+    }
+    struct new_job new_job;
+    if (!admit(exchange, request, &new_job)) {
+        return false;
+    }
+    new_job.idempotency = idempotency;
+    enum refusal refusal;
+    struct error error;
+    const bool ok = store_add_job(api->store, exchange->arena, &new_job, job, &refusal, &error);
+    if (reply_if_failed(exchange, ok, &refusal, &error)) {
+        return false;
+    }
+    workers_wake(api->workers, new_job.is_small);
+    return true;
+}
+
+static void reply_accepted(struct exchange *exchange, int status, const struct job_record *job)
+{
+    jobs_reply(exchange, status, job);
+    reply_header(exchange, "Location", arena_printf(exchange->arena, "/v1/jobs/%s", job->id));
+}
+
+static void reply_when_ended(struct exchange *exchange)
+{
+    struct job_record job;
+    if (!jobs_find(exchange, &job)) {
+        return;
+    }
+    if (job_has_ended(job.status)) {
+        reply_accepted(exchange, 200, &job);
+    } else if (!query_await(exchange, job.id, THREAD_HTTP, reply_when_ended)) {
+        reply_accepted(exchange, 202, &job);
+    }
+}
+
+static void enqueue(struct exchange *exchange, json_t *request)
+{
+    struct idempotency idempotency = {0};
+    struct job_record job = {0};
+    if (!find_repeat(exchange, request, &idempotency, &job) ||
+        (!job.id && !add(exchange, request, idempotency, &job))) {
+        return;
+    }
+    exchange->job_id = job.id;
+    if (exchange->wait_until) {
+        exchange_continue(exchange, THREAD_HTTP, reply_when_ended);
+    } else {
+        reply_accepted(exchange, 202, &job);
+    }
+}
+
+static void submit(struct exchange *exchange)
+{
+    bool is_dry_run = false;
+    if (!query_flag(exchange, "dry_run", &is_dry_run) || !query_wait(exchange)) {
+        return;
+    }
+    /* The tree is large, and a request may wait for minutes after it is stored. */
+    struct arena *scratch = is_dry_run ? exchange->arena : arena_scratch(exchange->arena);
+    json_t *request = query_body(exchange, scratch);
+    if (request && is_dry_run) {
+        dry_run(exchange, request);
+    } else if (request) {
+        enqueue(exchange, request);
+    }
+    if (!is_dry_run) {
+        arena_destroy(scratch);
+    }
+}
+
+void jobs_submit(struct exchange *exchange)
+{
+    if (exchange->body.size > LARGE_BODY_BYTES) {
+        exchange_continue(exchange, THREAD_COMPUTE, submit);
+    } else {
+        submit(exchange);
+    }
+}

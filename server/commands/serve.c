@@ -1,0 +1,124 @@
+/* assay serve: starts the parts in order, waits for a signal, and stops them in reverse. */
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "api/access.h"
+#include "server/cli/commands.h"
+#include "server/cli/terminal.h"
+#include "server/http/http.h"
+#include "server/runtime/clock.h"
+#include "server/runtime/log.h"
+#include "server/workers/outbox.h"
+#include "server/workers/upkeep.h"
+
+/* Each part is NULL until it has started. */
+struct server {
+    struct arena *arena;
+    const struct settings *settings;
+    struct listener listener;
+    struct resources resources;
+    struct outbox *outbox;
+    struct attempts *attempts;
+    struct workers *workers;
+    struct api *api;
+    struct http *http;
+    struct upkeep *upkeep;
+};
+
+/* Whatever the operator may have got wrong is tried before any job is touched. */
+static bool start(struct server *server, struct error *error)
+{
+    struct arena *arena = server->arena;
+    const struct settings *settings = server->settings;
+    struct resources *resources = &server->resources;
+    const struct access *access = access_load(arena, settings, error);
+    return access &&
+           listener_open(settings->listen, settings->token_file != NULL, &server->listener,
+                         error) &&
+           resources_open(resources, arena, settings, error) &&
+           (server->outbox = outbox_start(arena, settings, resources->store, error)) &&
+           (server->attempts = attempts_create(resources, error)) &&
+           (server->workers = workers_create(resources, server->attempts, error)) &&
+           (server->api =
+                api_create(arena, resources, server->attempts, server->workers, access, error)) &&
+           (server->http = http_start(arena, server->api, &server->listener, error)) &&
+           workers_start(server->workers, error) &&
+           (server->upkeep = upkeep_start(arena, resources->store, settings->retention, error));
+}
+
+/* Requests are served until the workers have stopped, so that those who wait see their jobs end. */
+static void stop(struct server *server)
+{
+    upkeep_stop(server->upkeep);
+    workers_stop(server->workers);
+    http_stop(server->http);
+    workers_destroy(server->workers);
+    attempts_destroy(server->attempts);
+    outbox_stop(server->outbox);
+    resources_close(&server->resources);
+}
+
+static void announce(const struct server *server)
+{
+    const struct settings *settings = server->settings;
+    char url[sizeof "https://" + sizeof server->listener.address];
+    snprintf(url, sizeof url, "%s://%s", settings->tls_certificate ? "https" : "http",
+             server->listener.address);
+    LOG(LOG_NOTICE, "listening", LOG_TEXT("url", url), LOG_TEXT("version", ASSAY_VERSION),
+        LOG_TEXT("state", settings->state), LOG_TEXT("data_root", settings->data_root),
+        LOG_NUMBER("workers", settings->workers));
+}
+
+/* A second signal cuts it short. */
+static void drain(struct server *server, const sigset_t *signals)
+{
+    const struct timespec pause = {.tv_nsec = 2000000};
+    const int64_t deadline = clock_steady() + server->settings->drain_time;
+    atomic_store(&server->api->is_draining, true);
+    while (!workers_drain(server->workers) && clock_steady() < deadline &&
+           sigtimedwait(signals, NULL, &pause) < 0) {
+    }
+}
+
+static bool serve(struct arena *arena, const struct settings *settings, struct error *error)
+{
+    /* Every thread inherits the mask, so only this one sees the signals. */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    umask(S_IRWXG | S_IRWXO);
+    if (!log_start(settings->log_level, error)) {
+        return false;
+    }
+    struct server server = {.arena = arena, .settings = settings, .resources = {.data_root = -1}};
+    const bool is_started = start(&server, error);
+    if (is_started) {
+        announce(&server);
+        int signal;
+        sigwait(&signals, &signal);
+        LOG(LOG_NOTICE, "stopping", LOG_TEXT("signal", signal == SIGINT ? "SIGINT" : "SIGTERM"));
+        drain(&server, &signals);
+    }
+    stop(&server);
+    log_stop();
+    return is_started;
+}
+
+int serve_command(int argc, char **argv)
+{
+    struct arena *arena = arena_create(SIZE_MAX, NULL);
+    if (!arena) {
+        return terminal_error("out of memory");
+    }
+    struct settings settings;
+    struct error error;
+    int exit_code = EXIT_CODE_OK;
+    if (settings_read(arena, argc, argv, &settings, &exit_code)) {
+        exit_code =
+            serve(arena, &settings, &error) ? EXIT_CODE_OK : terminal_error("%s", error.message);
+    }
+    arena_destroy(arena);
+    return exit_code;
+}

@@ -1,0 +1,181 @@
+/* A connection is suspended whenever its request is off its HTTP thread, so neither a slow step nor
+ * a wait holds that thread. Suspending and joining a queue or the waiters happen under one mutex,
+ * and whoever takes a request out resumes it, exactly once.
+ *
+ * A job may change between a step's reading it and the request's joining the waiters. So changes
+ * are counted, and a request that has missed one runs its step again instead of waiting. */
+#include "server/http/dispatcher.h"
+
+#include <poll.h>
+
+#include "server/runtime/clock.h"
+
+enum {
+    STORE_THREADS = 16, /* also the most requests that can share a commit */
+    COMPUTE_THREADS = 3,
+    LOOK_FOR_DEPARTURES_EVERY = 1000000
+};
+
+struct dispatcher {
+    struct api *api;
+    struct task_queue *store_threads;
+    struct task_queue *compute_threads;
+    size_t waiter_limit;
+    _Atomic uint64_t changes;
+    int64_t next_look;
+    pthread_mutex_t mutex; /* guards what follows */
+    struct http_request *waiters;
+    bool is_closed;
+};
+
+struct dispatcher *dispatcher_start(struct arena *arena, struct api *api, size_t waiter_limit,
+                                    struct error *error)
+{
+    struct dispatcher *dispatcher = ARENA_NEW(arena, struct dispatcher, 1);
+    if (!dispatcher) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    *dispatcher = (struct dispatcher){.api = api,
+                                      .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                      .waiter_limit = waiter_limit,
+                                      .store_threads = task_queue_start(STORE_THREADS, error),
+                                      .compute_threads = task_queue_start(COMPUTE_THREADS, error)};
+    if (!dispatcher->store_threads || !dispatcher->compute_threads) {
+        dispatcher_close(dispatcher);
+        return NULL;
+    }
+    return dispatcher;
+}
+
+static void run_step(struct http_request *request)
+{
+    request->changes_seen = atomic_load(&request->dispatcher->changes);
+    api_step(&request->exchange);
+}
+
+static void run_and_resume(void *data)
+{
+    struct http_request *request = data;
+    run_step(request);
+    MHD_resume_connection(request->connection);
+}
+
+/* This and the next are called with the mutex held, and are true if they suspended the request. */
+static bool hand_over(struct dispatcher *dispatcher, struct http_request *request)
+{
+    if (dispatcher->is_closed) {
+        api_turn_away(&request->exchange);
+        return false;
+    }
+    MHD_suspend_connection(request->connection);
+    request->task = (struct task){.run = run_and_resume, .data = request};
+    task_queue_push(request->exchange.next.thread == THREAD_STORE ? dispatcher->store_threads
+                                                                  : dispatcher->compute_threads,
+                    &request->task);
+    return true;
+}
+
+static bool join_waiters(struct dispatcher *dispatcher, struct http_request *request)
+{
+    atomic_size_t *count = &dispatcher->api->waiter_count;
+    if (dispatcher->is_closed || atomic_load(count) >= dispatcher->waiter_limit) {
+        api_refuse_wait(&request->exchange);
+        return false;
+    }
+    request->exchange.next.awaits_change = false;
+    if (request->changes_seen != atomic_load(&dispatcher->changes)) {
+        return false;
+    }
+    MHD_suspend_connection(request->connection);
+    request->next_waiter = dispatcher->waiters;
+    dispatcher->waiters = request;
+    atomic_fetch_add(count, 1);
+    return true;
+}
+
+bool dispatcher_advance(struct dispatcher *dispatcher, struct http_request *request)
+{
+    const struct next_step *next = &request->exchange.next;
+    request->dispatcher = dispatcher;
+    while (next->step) {
+        if (next->thread == THREAD_HTTP && !next->awaits_change) {
+            run_step(request);
+            continue;
+        }
+        pthread_mutex_lock(&dispatcher->mutex);
+        const bool is_suspended = next->awaits_change ? join_waiters(dispatcher, request)
+                                                      : hand_over(dispatcher, request);
+        pthread_mutex_unlock(&dispatcher->mutex);
+        if (is_suspended) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void resume_waiters(struct dispatcher *dispatcher,
+                           bool (*is_due)(struct http_request *request, const void *data),
+                           const void *data)
+{
+    pthread_mutex_lock(&dispatcher->mutex);
+    for (struct http_request **link = &dispatcher->waiters; *link;) {
+        struct http_request *request = *link;
+        if (is_due(request, data)) {
+            *link = request->next_waiter;
+            atomic_fetch_sub(&dispatcher->api->waiter_count, 1);
+            MHD_resume_connection(request->connection);
+        } else {
+            link = &request->next_waiter;
+        }
+    }
+    pthread_mutex_unlock(&dispatcher->mutex);
+}
+
+static bool awaits(struct http_request *request, const void *job_id)
+{
+    const char *awaited = request->exchange.next.awaited_job;
+    return !job_id || !awaited || strcmp(awaited, job_id) == 0;
+}
+
+void dispatcher_job_changed(struct dispatcher *dispatcher, const char *job_id)
+{
+    atomic_fetch_add(&dispatcher->changes, 1);
+    resume_waiters(dispatcher, awaits, job_id);
+}
+
+struct expiry {
+    int64_t now;
+    bool looks_for_departures;
+};
+
+/* libmicrohttpd does not watch a suspended connection. */
+static bool is_over(struct http_request *request, const void *data)
+{
+    const struct expiry *expiry = data;
+    struct pollfd client = {.fd = request->socket, .events = POLLRDHUP};
+    if (expiry->looks_for_departures && poll(&client, 1, 0) > 0) {
+        request->exchange.wait_until = 0;
+    }
+    return expiry->now >= request->exchange.wait_until;
+}
+
+void dispatcher_expire_waits(struct dispatcher *dispatcher)
+{
+    const int64_t now = clock_steady();
+    const struct expiry expiry = {now, now >= dispatcher->next_look};
+    if (expiry.looks_for_departures) {
+        dispatcher->next_look = now + LOOK_FOR_DEPARTURES_EVERY;
+    }
+    resume_waiters(dispatcher, is_over, &expiry);
+}
+
+void dispatcher_close(struct dispatcher *dispatcher)
+{
+    pthread_mutex_lock(&dispatcher->mutex);
+    dispatcher->is_closed = true;
+    pthread_mutex_unlock(&dispatcher->mutex);
+    resume_waiters(dispatcher, awaits, NULL);
+    task_queue_stop(dispatcher->store_threads);
+    task_queue_stop(dispatcher->compute_threads);
+}

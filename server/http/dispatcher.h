@@ -1,0 +1,24 @@
+/* Runs a request's steps where they belong, and holds those that wait for a job. Private to this
+ * folder. */
+#pragma once
+
+#include "server/http/request.h"
+
+struct dispatcher;
+
+/* It lives in the arena. NULL on failure. */
+struct dispatcher *dispatcher_start(struct arena *arena, struct api *api, size_t waiter_limit,
+                                    struct error *error);
+
+/* On the request's HTTP thread. True if there is a reply; otherwise the connection is suspended,
+ * and this is to be called again when it resumes. */
+bool dispatcher_advance(struct dispatcher *dispatcher, struct http_request *request);
+
+/* Resumes those that wait for this job, or for any. NULL resumes all. */
+void dispatcher_job_changed(struct dispatcher *dispatcher, const char *job_id);
+
+/* Resumes the waiters whose time is up or whose client has gone. */
+void dispatcher_expire_waits(struct dispatcher *dispatcher);
+
+/* Once it returns, no connection is suspended, and none will be. */
+void dispatcher_close(struct dispatcher *dispatcher);

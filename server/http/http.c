@@ -1,0 +1,240 @@
+#include "server/http/http.h"
+
+#include <sys/resource.h>
+
+#include "server/http/clients.h"
+#include "server/http/dispatcher.h"
+#include "server/runtime/clock.h"
+#include "server/runtime/files.h"
+#include "server/runtime/ticker.h"
+#include "server/threads/pool.h"
+
+enum {
+    THREAD_LIMIT = 8,
+    SPARE_DESCRIPTORS = 256,
+    TICK_PAUSE = 25000,
+    FAREWELL_TIME = 2000000,
+    /* A refused body is read this far, since most clients read no reply until they have sent all.
+     */
+    IGNORED_BYTE_LIMIT = 256 << 20,
+    /* All requests in progress share this much memory, and room for this many whole bodies. */
+    REQUEST_MEMORY = 512 << 20,
+    BODIES_IN_MEMORY = 8
+};
+
+struct http {
+    struct api *api;
+    struct MHD_Daemon *daemon;
+    struct dispatcher *dispatcher;
+    struct ticker *ticker;
+    struct clients clients;
+    struct memory_budget memory;
+    atomic_size_t requests_in_progress;
+};
+
+static void note_connection(void *data, struct MHD_Connection *connection, void **client,
+                            enum MHD_ConnectionNotificationCode code)
+{
+    struct http *http = data;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        atomic_fetch_add(&http->api->connection_count, 1);
+        *client = clients_add(
+            &http->clients,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        return;
+    }
+    atomic_fetch_sub(&http->api->connection_count, 1);
+    if (*client) {
+        clients_remove(&http->clients, *client);
+    }
+}
+
+static enum MHD_Result respond(struct http_request *request)
+{
+    api_seal(&request->exchange);
+    client_expect(request->client, request->exchange.reply.body.size);
+    return request_respond(request);
+}
+
+/* A reply at this point closes the connection, so it is sent only to spare a large body. */
+static enum MHD_Result begin(struct http_request *request)
+{
+    struct exchange *exchange = &request->exchange;
+    client_expect(request->client, 0);
+    api_begin(exchange);
+    const bool is_refused_early =
+        exchange->reply.status && (exchange_header(exchange, MHD_HTTP_HEADER_EXPECT) ||
+                                   exchange->request.declared_bytes > IGNORED_BYTE_LIMIT);
+    return is_refused_early ? respond(request) : MHD_YES;
+}
+
+static enum MHD_Result receive(struct http_request *request, struct text bytes)
+{
+    request->ignored_bytes += request->exchange.reply.status ? bytes.size : 0;
+    api_receive(&request->exchange, bytes);
+    client_credit(request->client, bytes.size);
+    return request->ignored_bytes <= IGNORED_BYTE_LIMIT ? MHD_YES : MHD_NO;
+}
+
+/* Called when the headers have come, for each piece of the body, at its end, and on each resume. */
+static enum MHD_Result handle(void *data, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *piece,
+                              size_t *piece_size, void **context)
+{
+    (void)version;
+    struct http *http = data;
+    struct http_request *request = *context;
+    if (!request) {
+        *context = request = request_create(http->api, &http->memory, connection, method, path);
+        atomic_fetch_add(&http->requests_in_progress, request != NULL);
+        return request ? begin(request) : MHD_NO;
+    }
+    if (*piece_size > 0) {
+        const struct text bytes = {piece, *piece_size};
+        *piece_size = 0;
+        return receive(request, bytes);
+    }
+    client_excuse(request->client);
+    return dispatcher_advance(http->dispatcher, request) ? respond(request) : MHD_YES;
+}
+
+static void complete(void *data, struct MHD_Connection *connection, void **context,
+                     enum MHD_RequestTerminationCode code)
+{
+    (void)connection;
+    (void)code;
+    struct http *http = data;
+    struct http_request *request = *context;
+    if (request) {
+        api_end(&request->exchange);
+        client_expect(request->client, 0);
+        arena_destroy(request->exchange.arena);
+        atomic_fetch_sub(&http->requests_in_progress, 1);
+    }
+}
+
+static size_t leave_encoded(void *data, struct MHD_Connection *connection, char *text)
+{
+    (void)data;
+    (void)connection;
+    return strlen(text);
+}
+
+static void note_change(void *dispatcher, const char *job_id)
+{
+    dispatcher_job_changed(dispatcher, job_id);
+}
+
+static void tick(void *data)
+{
+    struct http *http = data;
+    dispatcher_expire_waits(http->dispatcher);
+    clients_cut_off_overdue(&http->clients);
+}
+
+/* Each connection may have a file open too, and jobs must not run short of descriptors. */
+static unsigned affordable_connections(int64_t wanted)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    const rlim_t spare =
+        limit.rlim_cur / 2 < SPARE_DESCRIPTORS ? limit.rlim_cur / 2 : SPARE_DESCRIPTORS;
+    const rlim_t affordable = (limit.rlim_cur - spare) / 2;
+    return (unsigned)((rlim_t)wanted < affordable ? (rlim_t)wanted : affordable);
+}
+
+/* The options end at once if there is no certificate. */
+static bool read_tls_options(struct arena *arena, const struct settings *settings,
+                             struct MHD_OptionItem options[4], struct error *error)
+{
+    struct text certificate;
+    struct text key;
+    if (!settings->tls_certificate) {
+        return true;
+    }
+    if (!file_read_small(arena, settings->tls_certificate, &certificate, error) ||
+        !file_read_small(arena, settings->tls_key, &key, error)) {
+        return false;
+    }
+    options[0] = (struct MHD_OptionItem){MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)certificate.data};
+    options[1] = (struct MHD_OptionItem){MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)key.data};
+    options[2] = (struct MHD_OptionItem){MHD_OPTION_HTTPS_PRIORITIES, 0,
+                                         "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"};
+    return true;
+}
+
+static bool start_daemon(struct http *http, struct arena *arena, int socket, unsigned connections,
+                         struct error *error)
+{
+    const struct settings *settings = http->api->resources->settings;
+    struct MHD_OptionItem tls[4] = {{MHD_OPTION_END, 0, NULL}};
+    if (!read_tls_options(arena, settings, tls, error)) {
+        return false;
+    }
+    const size_t cores = pool_core_count();
+    const unsigned silence = (unsigned)(settings->client_timeout / MICROSECONDS_PER_SECOND) + 1;
+    http->daemon = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |
+                                        (settings->tls_certificate ? MHD_USE_TLS : 0),
+                                    0, NULL, NULL, handle, http,      //
+                                    MHD_OPTION_LISTEN_SOCKET, socket, //
+                                    MHD_OPTION_THREAD_POOL_SIZE,
+                                    (unsigned)(cores < THREAD_LIMIT ? cores : THREAD_LIMIT), //
+                                    MHD_OPTION_CONNECTION_LIMIT, connections,                //
+                                    MHD_OPTION_CONNECTION_TIMEOUT, silence,                  //
+                                    MHD_OPTION_NOTIFY_CONNECTION, note_connection, http,     //
+                                    MHD_OPTION_NOTIFY_COMPLETED, complete, http,             //
+                                    MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, NULL,       //
+                                    MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+    return http->daemon ||
+           FAIL_AS(error, ERROR_SYSTEM, "cannot start serving%s",
+                   settings->tls_certificate
+                       ? "; check that --tls-certificate and --tls-key are PEM files of one pair"
+                       : "");
+}
+
+struct http *http_start(struct arena *arena, struct api *api, const struct listener *listener,
+                        struct error *error)
+{
+    const struct settings *settings = api->resources->settings;
+    struct http *http = ARENA_NEW(arena, struct http, 1);
+    if (!http) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    const unsigned connections = affordable_connections(settings->max_connections);
+    *http = (struct http){
+        .api = api,
+        .clients = {.mutex = PTHREAD_MUTEX_INITIALIZER, .timeout = settings->client_timeout},
+        .memory = {.limit = REQUEST_MEMORY + BODIES_IN_MEMORY * (size_t)settings->max_body},
+        .dispatcher = dispatcher_start(arena, api, connections / 4 * 3, error)};
+    if (!http->dispatcher) {
+        return NULL;
+    }
+    store_watch(api->store, note_change, http->dispatcher);
+    http->ticker = ticker_start(TICK_PAUSE, tick, http, error);
+    if (!http->ticker || !start_daemon(http, arena, listener->socket, connections, error)) {
+        http_stop(http);
+        return NULL;
+    }
+    return http;
+}
+
+/* libmicrohttpd aborts if it is stopped with a connection suspended, and loses the replies of those
+ * that have only just resumed. */
+void http_stop(struct http *http)
+{
+    if (!http) {
+        return;
+    }
+    dispatcher_close(http->dispatcher);
+    const int64_t deadline = clock_steady() + FAREWELL_TIME;
+    while (atomic_load(&http->requests_in_progress) > 0 && clock_steady() < deadline) {
+        clock_sleep(1000);
+    }
+    ticker_stop(http->ticker);
+    if (http->daemon) {
+        MHD_stop_daemon(http->daemon);
+    }
+}

@@ -1,0 +1,122 @@
+#include "server/http/request.h"
+
+#include <stdlib.h>
+
+static const char *find_header(const struct request *plain, const char *name)
+{
+    const struct http_request *request =
+        (const void *)((const char *)plain - offsetof(struct http_request, exchange.request));
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+struct reader {
+    struct arena *arena;
+    struct request *request;
+    bool failed;
+};
+
+static struct text decode(struct reader *reader, struct text encoded)
+{
+    char *copy = (char *)text_copy(reader->arena, encoded).data;
+    reader->failed = reader->failed || !copy;
+    return (struct text){copy, copy ? MHD_http_unescape(copy) : 0};
+}
+
+/* Splitting comes before decoding, so that a name may hold a slash as %2F. */
+static void read_path(struct reader *reader, const char *path)
+{
+    struct request *request = reader->request;
+    for (const char *at = path + (*path == '/'); *at;) {
+        const char *end = strchrnul(at, '/');
+        if (request->segment_count < SEGMENT_LIMIT) {
+            request->segments[request->segment_count] = decode(reader, text_between(at, end));
+        }
+        request->segment_count++;
+        at = end + (*end == '/');
+    }
+}
+
+static enum MHD_Result read_parameter(void *data, enum MHD_ValueKind kind, const char *name,
+                                      const char *value)
+{
+    (void)kind;
+    struct reader *reader = data;
+    struct request *request = reader->request;
+    if (!*name && !value) {
+        return MHD_YES;
+    }
+    if (request->parameter_count < PARAMETER_LIMIT) {
+        request->parameters[request->parameter_count] = (struct parameter){
+            decode(reader, text_of(name)), decode(reader, text_of(value ? value : ""))};
+    }
+    request->parameter_count++;
+    return MHD_YES;
+}
+
+static bool read_request(struct http_request *request, const char *method, const char *path)
+{
+    struct reader reader = {request->exchange.arena, &request->exchange.request, false};
+    struct request *plain = reader.request;
+    /* Copies, since the log line may be written after the connection's memory has gone. */
+    plain->method = text_copy(reader.arena, text_of(method)).data;
+    plain->path = text_copy(reader.arena, text_of(path)).data;
+    plain->header = find_header;
+    const char *length = find_header(plain, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    plain->declared_bytes = length ? strtoll(length, NULL, 10) : 0;
+    read_path(&reader, path);
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, read_parameter, &reader);
+    return plain->method && plain->path && !reader.failed;
+}
+
+struct http_request *request_create(struct api *api, struct memory_budget *memory,
+                                    struct MHD_Connection *connection, const char *method,
+                                    const char *path)
+{
+    struct arena *arena = arena_create(SIZE_MAX, memory);
+    struct http_request *request = arena ? ARENA_NEW(arena, struct http_request, 1) : NULL;
+    if (request) {
+        request->exchange.api = api;
+        request->exchange.arena = arena;
+        request->connection = connection;
+        request->client =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        request->socket =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    }
+    if (!request || !request->client || !read_request(request, method, path)) {
+        arena_destroy(arena);
+        return NULL;
+    }
+    return request;
+}
+
+static struct MHD_Response *create_response(struct reply *reply)
+{
+    if (reply->file < 0) {
+        return MHD_create_response_from_buffer(reply->body.size, (void *)reply->body.data,
+                                               MHD_RESPMEM_PERSISTENT);
+    }
+    struct MHD_Response *response = MHD_create_response_from_fd64(reply->body.size, reply->file);
+    if (response) {
+        reply->file = -1;
+    }
+    return response;
+}
+
+enum MHD_Result request_respond(struct http_request *request)
+{
+    struct reply *reply = &request->exchange.reply;
+    struct MHD_Response *response = create_response(reply);
+    if (!response) {
+        return MHD_NO;
+    }
+    enum MHD_Result result = MHD_YES;
+    for (size_t i = 0; i < reply->header_count && result == MHD_YES; i++) {
+        result = MHD_add_response_header(response, reply->headers[i].name, reply->headers[i].value);
+    }
+    if (result == MHD_YES) {
+        result = MHD_queue_response(request->connection, (unsigned)reply->status, response);
+    }
+    MHD_destroy_response(response);
+    return result;
+}

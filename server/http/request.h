@@ -1,0 +1,29 @@
+/* One request on a connection, between libmicrohttpd and the API. Private to this folder. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "api/api.h"
+#include "server/runtime/task_queue.h"
+
+struct http_request {
+    struct exchange exchange;
+    struct MHD_Connection *connection;
+    struct client *client;
+    int socket;
+    uint64_t ignored_bytes; /* of a body that was refused */
+
+    /* The dispatcher's. */
+    struct dispatcher *dispatcher;
+    struct task task;
+    uint64_t changes_seen; /* before its last step */
+    struct http_request *next_waiter;
+};
+
+/* It lives in its exchange's arena. NULL when memory is short. */
+struct http_request *request_create(struct api *api, struct memory_budget *memory,
+                                    struct MHD_Connection *connection, const char *method,
+                                    const char *path);
+
+/* Queues the exchange's reply, which must last until the request is completed. */
+enum MHD_Result request_respond(struct http_request *request);

@@ -1,0 +1,162 @@
+#include "server/jobs/ending.h"
+
+#include "server/jobs/views.h"
+
+/* Takes the value's reference. */
+static struct text text_of_value(struct arena *arena, json_t *value)
+{
+    struct buffer out = {.arena = arena};
+    view_value(&out, value);
+    return out.failed ? (struct text){0} : buffer_text(&out);
+}
+
+/* Each key is null where `from` lacks it. */
+static void copy_members(json_t **to, const json_t *from, const char *const *keys)
+{
+    for (; *keys; keys++) {
+        json_t *value = json_object_get(from, *keys);
+        json_put(to, *keys, value ? json_incref(value) : json_null());
+    }
+}
+
+static json_t *values_of(const json_t *run)
+{
+    json_t *values = json_object();
+    const char *key;
+    json_t *result;
+    json_object_foreach (json_object_get(run, "results"), key, result) {
+        json_put(&values, key, json_incref(json_object_get(result, "value")));
+    }
+    return values;
+}
+
+struct text summary_of(struct arena *arena, const json_t *request_or_run)
+{
+    json_t *summary = json_object();
+    copy_members(&summary, request_or_run, (const char *const[]){"verdict", "score", NULL});
+    json_put(&summary, "values", values_of(request_or_run));
+    copy_members(&summary, request_or_run,
+                 (const char *const[]){"error", "model", "model_version", NULL});
+    json_t *tags = json_object_get(request_or_run, "tags");
+    json_put(&summary, "tags", json_is_object(tags) ? json_incref(tags) : json_object());
+    return text_of_value(arena, summary);
+}
+
+static bool list_tags(struct arena *arena, json_t *tags, struct ending *ending)
+{
+    ending->tags = ARENA_NEW(arena, const char *, json_object_size(tags));
+    if (!ending->tags) {
+        return false;
+    }
+    const char *key;
+    json_t *value;
+    json_object_foreach (tags, key, value) {
+        const char *text = json_is_string(value) ? json_string_value(value)
+                                                 : text_of_value(arena, json_incref(value)).data;
+        const char *tag = text ? arena_printf(arena, "%s:%s", key, text) : NULL;
+        if (!tag) {
+            return false;
+        }
+        ending->tags[ending->tag_count++] = tag;
+    }
+    return true;
+}
+
+static bool is_on_whole_value(const json_t *check, const char *key)
+{
+    const char *result = json_string_value(json_object_get(check, "result"));
+    return result && strcmp(result, key) == 0 && !json_is_object(json_object_get(check, "slice")) &&
+           !json_is_string(json_object_get(check, "variant")) &&
+           (!json_object_get(check, "class") || json_is_null(json_object_get(check, "class")));
+}
+
+/* `sign` is 1 where a higher limit is tighter. */
+static void tighten(json_t **limits, const json_t *check, const char *name, double sign)
+{
+    json_t *limit = json_object_get(check, name);
+    const json_t *known = json_object_get(*limits, name);
+    if (json_is_number(limit) &&
+        (!known || sign * json_number_value(limit) > sign * json_number_value(known))) {
+        json_put(limits, name, json_incref(limit));
+    }
+}
+
+static json_t *limits_on(const json_t *run, const char *key)
+{
+    json_t *limits = json_object();
+    size_t index;
+    json_t *check;
+    json_array_foreach (json_object_get(run, "checks"), index, check) {
+        if (is_on_whole_value(check, key)) {
+            tighten(&limits, check, "min", 1);
+            tighten(&limits, check, "max", -1);
+        }
+    }
+    return limits;
+}
+
+static json_t *point_of(const json_t *run, const char *key, const json_t *result)
+{
+    static const char *const kept[] = {
+        "metric",  "version", "direction",         "unit", "value", "reason", "samples",
+        "verdict", "config",  "truth_fingerprint", NULL};
+    json_t *point = json_object();
+    copy_members(&point, run, (const char *const[]){"model_version", NULL});
+    copy_members(&point, result, kept);
+    json_put(&point, "limits", limits_on(run, key));
+    return point;
+}
+
+static bool list_points(struct arena *arena, const json_t *run, struct ending *ending)
+{
+    json_t *results = json_object_get(run, "results");
+    ending->points = ARENA_NEW(arena, struct result_point, json_object_size(results));
+    if (!ending->points) {
+        return false;
+    }
+    const char *key;
+    json_t *result;
+    json_object_foreach (results, key, result) {
+        const struct result_point point = {text_copy(arena, text_of(key)).data,
+                                           text_of_value(arena, point_of(run, key, result))};
+        if (!point.result || !point.point.data) {
+            return false;
+        }
+        ending->points[ending->point_count++] = point;
+    }
+    return true;
+}
+
+static bool copy_string(struct arena *arena, const json_t *run, const char *key, const char **copy)
+{
+    const char *string = json_string_value(json_object_get(run, key));
+    *copy = string ? text_copy(arena, text_of(string)).data : NULL;
+    return !string || *copy;
+}
+
+bool ending_of_output(struct arena *arena, enum job_status status, const struct job_output *output,
+                      struct ending *ending)
+{
+    const json_t *run = output->run;
+    *ending = (struct ending){.status = status,
+                              .summary = summary_of(arena, run),
+                              .run = text_of_value(arena, json_incref(output->run)),
+                              .samples = output->samples
+                                             ? text_of_value(arena, json_incref(output->samples))
+                                             : TEXT("[]")};
+    return ending->summary.data && ending->run.data && ending->samples.data &&
+           copy_string(arena, run, "verdict", &ending->verdict) && ending->verdict &&
+           copy_string(arena, run, "model", &ending->model) &&
+           list_tags(arena, json_object_get(run, "tags"), ending) &&
+           (!ending->model || list_points(arena, run, ending));
+}
+
+bool ending_of_problem(struct arena *arena, enum job_status status, const json_t *request,
+                       json_t *problem, struct ending *ending)
+{
+    const struct job_output output = {
+        .run = problem ? run_without_results(request, job_status_names[status], problem) : NULL};
+    const bool ok = output.run && ending_of_output(arena, status, &output, ending);
+    json_decref(output.run);
+    return ok;
+}

@@ -1,0 +1,17 @@
+/* What the store keeps of a request or a run, beside the document itself. */
+#pragma once
+
+#include "core/job/job.h"
+#include "server/store/queue.h"
+
+/* The stored part of a job's JSON: its labels, and for a run also its verdict and values. Its data
+ * is NULL when memory is short. */
+struct text summary_of(struct arena *arena, const json_t *request_or_run);
+
+/* Both are false when memory is short. The ending lives in the arena. */
+bool ending_of_output(struct arena *arena, enum job_status status, const struct job_output *output,
+                      struct ending *ending);
+
+/* Takes the problem's reference. `request` may be NULL. */
+bool ending_of_problem(struct arena *arena, enum job_status status, const json_t *request,
+                       json_t *problem, struct ending *ending);

@@ -1,0 +1,102 @@
+#include "server/jobs/host.h"
+
+#include <stdio.h>
+
+#include "server/jobs/upload.h"
+#include "server/store/models.h"
+
+static bool open_ref(void *context, const struct work *work, const char *ref, int *descriptor,
+                     struct error *error)
+{
+    const struct resources *resources = context;
+    if (fetch_handles(ref)) {
+        return fetch_open(&resources->fetch, work, ref, descriptor, error);
+    }
+    struct dataset_record dataset;
+    if (!upload_find(resources->store, work->arena, ref, &dataset, error)) {
+        return false;
+    }
+    return dataset.digest ? store_open_dataset(resources->store, dataset.digest, descriptor, error)
+                          : FAIL(error, "there is no such upload");
+}
+
+static void note_progress(void *context, double fraction, const char *stage)
+{
+    struct host *host = context;
+    pthread_mutex_lock(&host->progress_mutex);
+    if (fraction >= host->progress.fraction && fraction <= 1) {
+        host->progress.fraction = fraction;
+        snprintf(host->progress.stage, sizeof host->progress.stage, "%s", stage ? stage : "");
+    }
+    pthread_mutex_unlock(&host->progress_mutex);
+}
+
+struct progress host_progress(struct host *host)
+{
+    pthread_mutex_lock(&host->progress_mutex);
+    const struct progress progress = host->progress;
+    pthread_mutex_unlock(&host->progress_mutex);
+    return progress;
+}
+
+static bool load_run(struct store *store, struct arena *arena, const char *model,
+                     const char *compare_to, json_t **run, struct error *error)
+{
+    const char *name = strchr(compare_to, ':') + 1;
+    const char *id = name;
+    if (text_starts_with(text_of(compare_to), "alias:") &&
+        !store_find_alias(store, arena, (struct alias_name){model, name}, &id, error)) {
+        return false;
+    }
+    struct stored_run stored;
+    enum refusal refusal;
+    if (!store_find_run(store, arena, id, RUN_DOCUMENT, &stored, &refusal, error)) {
+        return false;
+    }
+    *run = refusal ? NULL : json_incref(view_run_tree(arena, &stored));
+    return refusal || *run || FAIL_MEMORY(error);
+}
+
+static bool find_run(void *context, const char *model, const char *compare_to, json_t **run,
+                     struct error *error)
+{
+    const struct host *host = context;
+    struct arena *arena = arena_create(SIZE_MAX, &host->resources->memory);
+    const bool ok = arena ? load_run(host->resources->store, arena, model, compare_to, run, error)
+                          : FAIL_MEMORY(error);
+    arena_destroy(arena);
+    return ok;
+}
+
+static bool keep_predictions(void *context, const struct work *work, const char *path,
+                             const char **ref, struct error *error)
+{
+    const struct host *host = context;
+    return upload_adopt(host->resources->store, work->arena, path, host->job_id, ref, error);
+}
+
+static bool infer(void *context, const struct work *work, const struct inference_request *request,
+                  struct inference_result *result, struct error *error)
+{
+    const struct resources *resources = ((struct host *)context)->resources;
+    const struct infer_host infer_host = {.allowed = resources->fetch.allowed,
+                                          .credentials = resources->credentials,
+                                          .temporary_folder = resources->fetch.folder,
+                                          .keep = keep_predictions,
+                                          .context = context};
+    return infer_run(&infer_host, work, request, result, error);
+}
+
+struct job_host host_callbacks(struct host *host)
+{
+    struct resources *resources = host->resources;
+    return (struct job_host){.refs = {.data_root = resources->data_root,
+                                      .open = open_ref,
+                                      .context = resources,
+                                      .expanded_limit = (uint64_t)resources->settings->max_expanded,
+                                      .cache = resources->cache},
+                             .context = host,
+                             .progress = note_progress,
+                             .find_run = find_run,
+                             .infer = infer};
+}

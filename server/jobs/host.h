@@ -1,0 +1,21 @@
+/* What the server does for the core during one job: uploads, URLs, earlier runs and models. */
+#pragma once
+
+#include <pthread.h>
+
+#include "core/job/job.h"
+#include "server/jobs/resources.h"
+#include "server/jobs/views.h"
+
+struct host {
+    struct resources *resources;
+    const char *job_id; /* NULL in a dry run */
+    pthread_mutex_t progress_mutex;
+    struct progress progress;
+};
+
+/* The callbacks over a host, which must outlive them. */
+struct job_host host_callbacks(struct host *host);
+
+/* Safe from any thread. */
+struct progress host_progress(struct host *host);

@@ -1,0 +1,63 @@
+#include "server/jobs/resources.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/runtime/files.h"
+#include "server/threads/pool.h"
+
+static bool open_data_root(struct resources *resources, struct error *error)
+{
+    const char *path = resources->settings->data_root;
+    if (!path) {
+        return true;
+    }
+    resources->data_root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return resources->data_root >= 0 || FAIL_ON_FILE(error, "open --data-root", path);
+}
+
+static bool prepare_calls(struct resources *resources, struct arena *arena, struct error *error)
+{
+    const struct settings *settings = resources->settings;
+    resources->fetch.s3 = s3_settings_from_environment();
+    resources->fetch.byte_limit = (uint64_t)settings->max_upload;
+    resources->fetch.allowed =
+        allow_list_create(arena, settings->allowed_urls.items, settings->allowed_urls.count, error);
+    if (!resources->fetch.allowed) {
+        return FAIL_WITHIN(error, "--allow-url");
+    }
+    return !settings->credentials_file ||
+           credentials_load(arena, settings->credentials_file, &resources->credentials, error);
+}
+
+bool resources_open(struct resources *resources, struct arena *arena,
+                    const struct settings *settings, struct error *error)
+{
+    *resources = (struct resources){
+        .settings = settings, .data_root = -1, .memory = {.limit = (size_t)settings->total_memory}};
+    if (!open_data_root(resources, error) || !prepare_calls(resources, arena, error)) {
+        return false;
+    }
+    resources->store = store_open(settings->state, error);
+    if (!resources->store) {
+        return false;
+    }
+    resources->fetch.folder = store_temporary_folder(resources->store);
+    resources->pool = pool_create(pool_core_count());
+    if (settings->cache_size > 0) {
+        resources->cache = parse_cache_create((size_t)settings->cache_size);
+    }
+    return (resources->pool && (resources->cache || settings->cache_size == 0)) ||
+           FAIL_MEMORY(error);
+}
+
+void resources_close(struct resources *resources)
+{
+    parse_cache_destroy(resources->cache);
+    pool_destroy(resources->pool);
+    store_close(resources->store);
+    if (resources->data_root >= 0) {
+        close(resources->data_root);
+    }
+}

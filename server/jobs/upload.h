@@ -1,0 +1,27 @@
+/* Bytes on their way into the store, hashed as they come, and the refs that name them. */
+#pragma once
+
+#include "server/store/datasets.h"
+
+struct upload;
+
+/* Unless it is kept, its file goes when the arena does. NULL on failure. */
+struct upload *upload_start(struct store *store, struct arena *arena, struct error *error);
+
+bool upload_write(struct upload *upload, struct text bytes, struct error *error);
+
+/* `name` may be NULL. Call it once. */
+bool upload_keep(struct upload *upload, const char *name, struct dataset_record *dataset,
+                 struct error *error);
+
+/* Keeps a finished file from the store's temporary folder, as the given job's, and gives its ref.
+ */
+bool upload_adopt(struct store *store, struct arena *arena, const char *path, const char *job,
+                  const char **ref, struct error *error);
+
+/* `ref` is sha256:HEX or dataset:NAME, or either without its scheme. `hex` may come to hold the
+ * key's digest. */
+struct dataset_key upload_key(const char *ref, char hex[DIGEST_HEX_SIZE]);
+
+bool upload_find(struct store *store, struct arena *arena, const char *ref,
+                 struct dataset_record *dataset, struct error *error);

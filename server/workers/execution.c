@@ -1,0 +1,159 @@
+#include "server/workers/execution.h"
+
+#include "server/jobs/ending.h"
+#include "server/runtime/clock.h"
+#include "server/runtime/json_guard.h"
+#include "server/runtime/log.h"
+
+enum {
+    FIRST_RETRY_PAUSE = 10000,
+    LONGEST_RETRY_PAUSE = 1000000
+};
+
+struct execution {
+    struct store *store;
+    struct arena *arena;
+    const struct claimed_job *claimed;
+    struct job_statistics *statistics;
+    struct attempt attempt;
+    json_t *request; /* NULL if it could not be read */
+};
+
+static bool evaluate(const struct work *work, const struct job *job, const struct job_host *host,
+                     void *output, struct error *error)
+{
+    return job_evaluate(work, job, host, output, error);
+}
+
+static bool end_as_failed(struct execution *execution, json_t *problem, struct ending *ending)
+{
+    return ending_of_problem(execution->arena, JOB_FAILED, execution->request, problem, ending);
+}
+
+static bool end_with_error(struct execution *execution, const struct error *error,
+                           struct ending *ending)
+{
+    if (error->kind != ERROR_MEMORY) {
+        return end_as_failed(execution, problem_of_error(error), ending);
+    }
+    struct error explained;
+    error_set(&explained, ERROR_MEMORY, "%s (this server's --job-memory is %lld MiB)",
+              error->message,
+              (long long)(execution->attempt.host.resources->settings->job_memory >> 20));
+    return end_as_failed(execution, problem_of_error(&explained), ending);
+}
+
+/* False if there is no ending: memory was short, or the job was stopped from outside. */
+static bool work_out_ending(struct execution *execution, struct ending *ending)
+{
+    if (execution->claimed->interruptions >= INTERRUPTIONS_TO_FAIL) {
+        return end_as_failed(
+            execution,
+            problem_create(500, "crashed", "The job keeps ending the server",
+                           "the server died each time that it ran this job, also with no other job "
+                           "running; it may need more memory than the machine has"),
+            ending);
+    }
+    /* The request was valid when it came, but perhaps for another version of the program. */
+    struct faults faults = {.arena = execution->arena};
+    const struct job *job = job_parse(execution->request, &faults);
+    if (!job) {
+        return !faults.out_of_memory &&
+               end_as_failed(execution, problem_of_faults(&faults), ending);
+    }
+    struct job_output output = {0};
+    struct error error;
+    const bool is_evaluated = attempt_run(&execution->attempt, job, evaluate, &output, &error);
+    const enum stop_cause cause = attempt_stop_cause(&execution->attempt);
+    bool ok = false;
+    if (cause == STOP_TIMED_OUT) {
+        ok = end_as_failed(execution, attempt_timeout_problem(job), ending);
+    } else if (is_evaluated) {
+        ok = ending_of_output(execution->arena, JOB_COMPLETED, &output, ending);
+    } else if (cause == STOP_NONE) {
+        ok = end_with_error(execution, &error, ending);
+    }
+    if (is_evaluated) {
+        json_decref(output.run);
+        json_decref(output.samples);
+    }
+    return ok;
+}
+
+static bool store_ending(struct execution *execution, const struct ending *ending,
+                         struct error *error)
+{
+    enum refusal refusal;
+    if (!store_finish(execution->store, execution->arena, execution->claimed->record.id, ending,
+                      &refusal, error)) {
+        return false;
+    }
+    if (!refusal) {
+        statistics_note_ending(execution->statistics, &execution->claimed->record, ending);
+    }
+    return true;
+}
+
+static bool store_failure(struct execution *execution, const struct error *cause)
+{
+    struct ending ending;
+    struct error ignored;
+    return end_as_failed(execution, problem_of_error(cause), &ending) &&
+           store_ending(execution, &ending, &ignored);
+}
+
+static bool is_abandoned(struct execution *execution)
+{
+    const enum stop_cause cause = attempt_stop_cause(&execution->attempt);
+    return cause == STOP_CANCELLED || attempts_are_shut_down(execution->attempt.all);
+}
+
+/* Keeps trying, since a full disk or short memory may pass. After a while it also tries to store
+ * the failure itself, which needs less of both. With no ending, that is all it tries. */
+static void persist(struct execution *execution, const struct ending *ending, struct error *error)
+{
+    for (int64_t pause = FIRST_RETRY_PAUSE;; pause *= pause < LONGEST_RETRY_PAUSE ? 2 : 1) {
+        if (ending && store_ending(execution, ending, error)) {
+            return;
+        }
+        if (is_abandoned(execution) ||
+            ((!ending || pause >= LONGEST_RETRY_PAUSE) && store_failure(execution, error))) {
+            return;
+        }
+        LOG(LOG_ERROR, "run_not_stored", LOG_TEXT("job", execution->claimed->record.id),
+            LOG_TEXT("error", error->message));
+        clock_sleep(pause);
+    }
+}
+
+/* A cancel that came before the attempt began has already removed the request. */
+static void execute(struct execution *execution)
+{
+    const size_t json_failures = json_guard_failures();
+    struct error error;
+    struct text request;
+    if (!store_read_request(execution->store, execution->arena, &execution->claimed->record,
+                            &request, &error)) {
+        persist(execution, NULL, &error);
+        return;
+    }
+    if (!request.data) {
+        return;
+    }
+    execution->request = view_parse(execution->arena, request);
+    struct ending ending;
+    const bool has_ending = execution->request && work_out_ending(execution, &ending) &&
+                            json_guard_failures() == json_failures;
+    (void)FAIL_MEMORY(&error);
+    persist(execution, has_ending ? &ending : NULL, &error);
+}
+
+void execution_run(struct store *store, struct attempts *attempts, struct arena *arena,
+                   const struct claimed_job *claimed, struct job_statistics *statistics)
+{
+    struct execution execution = {
+        .store = store, .arena = arena, .claimed = claimed, .statistics = statistics};
+    attempt_begin(&execution.attempt, attempts, claimed->record.id);
+    execute(&execution);
+    attempt_end(&execution.attempt);
+}

@@ -1,0 +1,206 @@
+/* Each destination has a thread of its own, so one that hangs holds up no other. A delivery is
+ * removed only after it has been accepted; a crash in between repeats it under the same id. */
+#include "server/workers/outbox.h"
+
+#include <stdlib.h>
+
+#include "server/jobs/views.h"
+#include "server/outbound/mlflow.h"
+#include "server/outbound/url.h"
+#include "server/outbound/webhook.h"
+#include "server/runtime/clock.h"
+#include "server/runtime/files.h"
+#include "server/runtime/log.h"
+#include "server/runtime/ticker.h"
+#include "server/store/deliveries.h"
+
+enum {
+    POLL_PAUSE = 100000,
+    DOUBLINGS_LIMIT = 12 /* so the pauses grow from a second to about an hour */
+};
+
+struct destination {
+    struct outbox *outbox;
+    const char *name; /* in the store */
+    const char *url;
+    bool (*deliver)(struct destination *destination, struct arena *arena,
+                    const struct job_record *job, struct error *error);
+    struct caller *caller;
+    struct ticker *ticker;
+};
+
+struct outbox {
+    const struct settings *settings;
+    struct store *store;
+    struct webhook_secret secret;
+    atomic_bool is_stopping;
+    struct destination *destinations;
+    const char **names;
+    size_t count;
+};
+
+static bool deliver_webhook(struct destination *destination, struct arena *arena,
+                            const struct job_record *job, struct error *error)
+{
+    struct outbox *outbox = destination->outbox;
+    const char *public_url = outbox->settings->public_url;
+    const struct instant_text time = instant_format(job->finished_at);
+    struct buffer body = {.arena = arena};
+    buffer_printf(&body, "{\"type\":\"job.%s\",\"timestamp\":\"%s\",\"data\":",
+                  job_status_names[job->status], time.text);
+    view_job(&body, job, NULL, public_url ? public_url : "");
+    buffer_puts(&body, "}");
+    const struct webhook webhook = {.url = destination->url,
+                                    .secret = &outbox->secret,
+                                    .id = job->id,
+                                    .body = buffer_text(&body),
+                                    .cancelled = &outbox->is_stopping};
+    return body.failed ? FAIL_MEMORY(error) : webhook_deliver(destination->caller, &webhook, error);
+}
+
+static bool deliver_to_mlflow(struct destination *destination, struct arena *arena,
+                              const struct job_record *job, struct error *error)
+{
+    struct outbox *outbox = destination->outbox;
+    struct stored_run stored;
+    enum refusal refusal;
+    if (!store_find_run(outbox->store, arena, job->id, RUN_DOCUMENT, &stored, &refusal, error)) {
+        return false;
+    }
+    if (refusal) {
+        LOG(LOG_WARNING, "run_deleted_before_mlflow", LOG_TEXT("job", job->id));
+        return true;
+    }
+    const char *public_url = outbox->settings->public_url;
+    const char *link =
+        public_url ? arena_printf(arena, "%s/v1/runs/%s/report.html", public_url, job->id) : NULL;
+    const json_t *run = view_run_tree(arena, &stored);
+    if (!run || (public_url && !link)) {
+        return FAIL_MEMORY(error);
+    }
+    const struct mlflow_settings mlflow = {destination->url, outbox->settings->mlflow_experiment,
+                                           getenv("MLFLOW_TRACKING_TOKEN")};
+    return mlflow_log_run(destination->caller, &mlflow, run, link, &outbox->is_stopping, error);
+}
+
+static bool attempt(struct destination *destination, struct arena *arena,
+                    const struct delivery *delivery, struct error *error)
+{
+    struct store *store = destination->outbox->store;
+    const struct url_label label = url_label(destination->url);
+    if (!destination->caller) {
+        destination->caller = caller_create();
+    }
+    if (destination->caller ? destination->deliver(destination, arena, &delivery->job, error)
+                            : FAIL_MEMORY(error)) {
+        LOG(LOG_INFO, "delivered", LOG_TEXT("job", delivery->job.id), LOG_TEXT("to", label.text));
+        return store_remove_delivery(store, delivery, error);
+    }
+    LOG(LOG_WARNING, "delivery_failed", LOG_TEXT("job", delivery->job.id),
+        LOG_TEXT("to", label.text), LOG_NUMBER("attempt", delivery->attempts + 1),
+        LOG_TEXT("error", error->message));
+    const int64_t doublings =
+        delivery->attempts < DOUBLINGS_LIMIT ? delivery->attempts : DOUBLINGS_LIMIT;
+    return store_postpone_delivery(store, delivery,
+                                   clock_now() + (MICROSECONDS_PER_SECOND << doublings), error);
+}
+
+/* False if nothing is due, or the store failed. */
+static bool attempt_next(struct destination *destination)
+{
+    struct arena *arena = arena_create(SIZE_MAX, NULL);
+    struct delivery delivery;
+    struct error error;
+    const bool ok = (arena || FAIL_MEMORY(&error)) &&
+                    store_next_delivery(destination->outbox->store, arena, destination->name,
+                                        clock_now(), &delivery, &error) &&
+                    (!delivery.job.id || attempt(destination, arena, &delivery, &error));
+    if (!ok) {
+        LOG(LOG_ERROR, "outbox_failed", LOG_TEXT("error", error.message));
+    }
+    arena_destroy(arena);
+    return ok && delivery.job.id;
+}
+
+/* While the store cannot note that a delivery was made, making it would only repeat it. */
+static void attempt_due(void *data)
+{
+    struct destination *destination = data;
+    const struct outbox *outbox = destination->outbox;
+    while (!atomic_load(&outbox->is_stopping) && store_is_writable(outbox->store) &&
+           attempt_next(destination)) {
+    }
+}
+
+static bool read_secret(struct arena *arena, struct outbox *outbox, struct error *error)
+{
+    const char *path = outbox->settings->webhook_secret_file;
+    struct text text;
+    return !path || (file_read_small(arena, path, &text, error) &&
+                     (webhook_secret_parse(text_trim(text), &outbox->secret, error) ||
+                      FAIL_WITHIN(error, "%s", path)));
+}
+
+static void add(struct outbox *outbox, struct destination destination)
+{
+    for (size_t i = 0; i < outbox->count; i++) {
+        if (strcmp(outbox->names[i], destination.name) == 0) {
+            return;
+        }
+    }
+    outbox->names[outbox->count] = destination.name;
+    outbox->destinations[outbox->count++] = destination;
+}
+
+static struct outbox *create(struct arena *arena, const struct settings *settings)
+{
+    const struct flag_list urls = settings->webhook_urls;
+    struct outbox *outbox = ARENA_NEW(arena, struct outbox, 1);
+    struct destination *destinations = ARENA_NEW(arena, struct destination, urls.count + 1);
+    const char **names = ARENA_NEW(arena, const char *, urls.count + 2);
+    if (!outbox || !destinations || !names) {
+        return NULL;
+    }
+    *outbox = (struct outbox){.settings = settings, .destinations = destinations, .names = names};
+    for (size_t i = 0; i < urls.count; i++) {
+        add(outbox,
+            (struct destination){outbox, urls.items[i], urls.items[i], .deliver = deliver_webhook});
+    }
+    if (settings->mlflow_url) {
+        add(outbox, (struct destination){outbox, "mlflow", settings->mlflow_url,
+                                         .deliver = deliver_to_mlflow});
+    }
+    return outbox;
+}
+
+struct outbox *outbox_start(struct arena *arena, const struct settings *settings,
+                            struct store *store, struct error *error)
+{
+    struct outbox *outbox = create(arena, settings);
+    if (!(outbox || FAIL_MEMORY(error)) || !read_secret(arena, outbox, error)) {
+        return NULL;
+    }
+    outbox->store = store;
+    store_set_destinations(store, outbox->names);
+    for (size_t i = 0; i < outbox->count; i++) {
+        struct destination *destination = &outbox->destinations[i];
+        destination->ticker = ticker_start(POLL_PAUSE, attempt_due, destination, error);
+        if (!destination->ticker) {
+            outbox_stop(outbox);
+            return NULL;
+        }
+    }
+    return outbox;
+}
+
+void outbox_stop(struct outbox *outbox)
+{
+    if (!outbox) {
+        return;
+    }
+    atomic_store(&outbox->is_stopping, true);
+    for (size_t i = 0; i < outbox->count; i++) {
+        ticker_stop(outbox->destinations[i].ticker);
+        caller_destroy(outbox->destinations[i].caller);
+    }
+}

@@ -1,0 +1,210 @@
+/* Each worker claims jobs until none is left, then sleeps until it is woken for a new one. The
+ * last worker takes only small jobs, so those never wait for a huge one to finish.
+ *
+ * Jobs that have been running at several crashes can exist only at a start. The first worker runs
+ * them one at a time, before the others begin. */
+#include "server/workers/workers.h"
+
+#include <stdlib.h>
+
+#include "server/runtime/clock.h"
+#include "server/runtime/log.h"
+#include "server/runtime/thread.h"
+
+enum {
+    CLAIM_RETRY_PAUSE = 200000
+};
+
+struct worker {
+    struct workers *all;
+    pthread_t thread;
+    pthread_cond_t woken;
+    bool takes_small_only;
+    bool is_asleep;
+};
+
+struct workers {
+    struct store *store;
+    struct attempts *attempts;
+    struct job_statistics statistics;
+    pthread_mutex_t mutex; /* guards what follows, and each `is_asleep` */
+    uint64_t arrivals;     /* tells a worker that a job came while it found the queue empty */
+    bool suspects_are_done;
+    bool is_draining;
+    size_t active; /* threads that have not returned */
+    size_t started;
+    size_t count;
+    struct worker each[];
+};
+
+/* False if no such job was queued. */
+static bool run_next(struct workers *workers, struct claim_filter filter)
+{
+    struct arena *arena = arena_create(SIZE_MAX, NULL);
+    struct claimed_job job;
+    struct error error;
+    const bool is_answered =
+        arena ? store_claim(workers->store, arena, filter, &job, &error) : FAIL_MEMORY(&error);
+    if (!is_answered) {
+        LOG(LOG_ERROR, "claim_failed", LOG_TEXT("error", error.message));
+        clock_sleep(CLAIM_RETRY_PAUSE);
+    } else if (job.record.id) {
+        execution_run(workers->store, workers->attempts, arena, &job, &workers->statistics);
+    }
+    arena_destroy(arena);
+    return !is_answered || job.record.id;
+}
+
+/* This and the two that follow are called with the mutex held. */
+static void wake(struct worker *worker)
+{
+    worker->is_asleep = false;
+    pthread_cond_signal(&worker->woken);
+}
+
+static void wake_all(struct workers *workers)
+{
+    for (size_t i = 0; i < workers->count; i++) {
+        wake(&workers->each[i]);
+    }
+}
+
+static void sleep_until_woken(struct worker *worker)
+{
+    for (worker->is_asleep = true; worker->is_asleep;) {
+        pthread_cond_wait(&worker->woken, &worker->all->mutex);
+    }
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct workers *workers = worker->all;
+    pthread_mutex_lock(&workers->mutex);
+    while (!workers->is_draining) {
+        const bool suspects_only = !workers->suspects_are_done;
+        if (suspects_only && worker != workers->each) {
+            sleep_until_woken(worker);
+            continue;
+        }
+        const uint64_t arrivals = workers->arrivals;
+        pthread_mutex_unlock(&workers->mutex);
+        const bool found = run_next(
+            workers, (struct claim_filter){worker->takes_small_only,
+                                           suspects_only ? INTERRUPTIONS_TO_RUN_ALONE : 0});
+        pthread_mutex_lock(&workers->mutex);
+        if (!found && suspects_only) {
+            workers->suspects_are_done = true;
+            wake_all(workers);
+        } else if (!found && arrivals == workers->arrivals && !workers->is_draining) {
+            sleep_until_woken(worker);
+        }
+    }
+    workers->active--;
+    pthread_mutex_unlock(&workers->mutex);
+    return NULL;
+}
+
+static bool recover(struct store *store, struct error *error)
+{
+    int count;
+    if (!store_requeue(store, true, &count, error)) {
+        return false;
+    }
+    if (count > 0) {
+        LOG(LOG_WARNING, "jobs_requeued_after_crash", LOG_NUMBER("count", count));
+    }
+    return true;
+}
+
+static bool start_threads(struct workers *workers, struct error *error)
+{
+    pthread_mutex_lock(&workers->mutex);
+    while (workers->started < workers->count) {
+        struct worker *worker = &workers->each[workers->started];
+        if (!thread_start(&worker->thread, work, worker, error)) {
+            break;
+        }
+        workers->active = ++workers->started;
+    }
+    pthread_mutex_unlock(&workers->mutex);
+    return workers->started == workers->count;
+}
+
+struct workers *workers_create(struct resources *resources, struct attempts *attempts,
+                               struct error *error)
+{
+    const size_t count = (size_t)resources->settings->workers + 1;
+    struct workers *workers = calloc(1, sizeof *workers + count * sizeof(struct worker));
+    if (!workers) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    pthread_mutex_init(&workers->mutex, NULL);
+    workers->store = resources->store;
+    workers->attempts = attempts;
+    workers->count = count;
+    for (size_t i = 0; i < count; i++) {
+        workers->each[i] = (struct worker){
+            .all = workers, .woken = PTHREAD_COND_INITIALIZER, .takes_small_only = i + 1 == count};
+    }
+    return workers;
+}
+
+bool workers_start(struct workers *workers, struct error *error)
+{
+    return recover(workers->store, error) && start_threads(workers, error);
+}
+
+void workers_wake(struct workers *workers, bool job_is_small)
+{
+    pthread_mutex_lock(&workers->mutex);
+    workers->arrivals++;
+    for (size_t i = 0; i < workers->count; i++) {
+        struct worker *worker = &workers->each[i];
+        if (worker->is_asleep && (job_is_small || !worker->takes_small_only)) {
+            wake(worker);
+            break;
+        }
+    }
+    pthread_mutex_unlock(&workers->mutex);
+}
+
+struct job_statistics *workers_statistics(struct workers *workers)
+{
+    return &workers->statistics;
+}
+
+bool workers_drain(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->mutex);
+    workers->is_draining = true;
+    wake_all(workers);
+    const bool is_drained = workers->active == 0;
+    pthread_mutex_unlock(&workers->mutex);
+    return is_drained;
+}
+
+void workers_stop(struct workers *workers)
+{
+    if (!workers || workers->started == 0) {
+        return;
+    }
+    workers_drain(workers);
+    attempts_shut_down(workers->attempts);
+    while (workers->started > 0) {
+        pthread_join(workers->each[--workers->started].thread, NULL);
+    }
+    int count;
+    struct error error;
+    if (!store_requeue(workers->store, false, &count, &error)) {
+        LOG(LOG_ERROR, "requeue_failed", LOG_TEXT("error", error.message));
+    } else if (count > 0) {
+        LOG(LOG_INFO, "jobs_requeued", LOG_NUMBER("count", count));
+    }
+}
+
+void workers_destroy(struct workers *workers)
+{
+    free(workers);
+}
