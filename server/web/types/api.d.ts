@@ -58,7 +58,9 @@ interface Manifest {
   direction: Direction;
   required_columns: string[];
   config_schema: { properties: Named<Schema>; required?: string[] };
-  score_semantics: unknown;
+  family_display_name: string;
+  reference: string | null;
+  score_semantics: { range: Result["range"]; unit: string | null; never_passes: string | null };
   worked_example: { job: Named<unknown>; value: number; explanation: string };
 }
 

@@ -23,7 +23,7 @@ interface Slice {
   reason?: string;
   best?: string;
   worst?: string;
-  groups: Named<Measured>;
+  groups: Named<Measured & Pick<Breakdowns, "classes">>;
 }
 
 interface Breakdowns {

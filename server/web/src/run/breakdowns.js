@@ -3,7 +3,7 @@ import { card, note, section } from "../base/blocks.js";
 import { formatName, formatNumber, withUnit } from "../base/format.js";
 import { own } from "../base/lists.js";
 import { gallery } from "../base/table.js";
-import { findingsOf, placeOf } from "./criteria.js";
+import { EVERY, findingsOf, placeOf } from "./criteria.js";
 import { resultName } from "./labels.js";
 import { judgedPart, partsTable } from "./parts.js";
 
@@ -12,43 +12,74 @@ const BREAKDOWNS_SHOWN = 4;
 /**
  * @typedef {object} Breakdown
  * @property {string} key the result's
+ * @property {Breakdowns} branch the clean result or one of its variants
  * @property {string} [variant]
- * @property {string} [column] absent for classes
- * @property {Named<Measured>} values
- * @property {Named<Measured>} [cleanValues]
- * @property {Slice} [slice]
+ * @property {string} [column]
+ * @property {boolean} byClass with a column, the classes within each group
+ * @property {boolean} isJudged
  */
 
 /**
+ * Classes within groups are many, so they are shown only where a check bears on them.
+ * @param {Run} run
  * @param {string} key
- * @param {Result} result
  * @returns {Breakdown[]}
  */
-function breakdownsOf(key, result) {
+function breakdownsOf(run, key) {
+  const result = run.results[key];
+  const judged = run.checks
+    .filter((check) => check.result === key)
+    .map((check) => placeOf(check, result));
   /** @type {[string | undefined, Breakdowns][]} */
   const branches = [[undefined, result], ...Object.entries(result.variants ?? {})];
-  return branches.flatMap(([variant, { classes = {}, slices = {} }]) => [
-    { key, variant, values: classes, cleanValues: result.classes },
-    ...Object.entries(slices).map(([column, slice]) => {
-      const cleanValues = own(result.slices, column)?.groups;
-      return { key, variant, column, slice, values: slice.groups, cleanValues };
-    }),
-  ]);
+  return branches.flatMap(([variant, branch]) => {
+    const here = judged.filter(
+      (place) => place.variant === variant || (place.variant === EVERY && variant != null),
+    );
+    /** @type {(column: string | undefined, byClass: boolean) => Breakdown} */
+    const breakdown = (column, byClass) => {
+      const isJudged = here.some(
+        (place) => place.column === column && (place.class != null) === byClass,
+      );
+      return { key, branch, variant, column, byClass, isJudged };
+    };
+    const columns = Object.keys(branch.slices ?? {});
+    return [
+      ...(branch.classes ? [breakdown(undefined, true)] : []),
+      ...columns.map((column) => breakdown(column, false)),
+      ...columns.map((column) => breakdown(column, true)).filter(({ isJudged }) => isJudged),
+    ];
+  });
 }
 
 /**
- * @param {Run} run
- * @param {Breakdown} breakdown
+ * @param {Breakdowns} branch
+ * @param {Place} place
+ * @returns {Measured | undefined}
  */
-function isJudged(run, { key, variant, column }) {
-  return run.checks.some((check) => {
-    const place = check.result === key && placeOf(check);
-    return (
-      place &&
-      (place.variant === variant || (place.variant === "*" && variant != null)) &&
-      (column == null ? place.class != null : place.column === column)
-    );
-  });
+function measuredAt(branch, { column, group = "", class: className }) {
+  const holder = column == null ? branch : own(own(branch.slices, column)?.groups, group);
+  return className == null ? /** @type {Measured} */ (holder) : own(holder?.classes, className);
+}
+
+/**
+ * @param {Breakdown} breakdown
+ * @returns {Place[]}
+ */
+function placesIn({ branch, variant, column, byClass }) {
+  /** @type {[string | undefined, Pick<Breakdowns, "classes">][]} */
+  const groups =
+    column == null
+      ? [[undefined, branch]]
+      : Object.entries(own(branch.slices, column)?.groups ?? {});
+  return groups.flatMap(([group, { classes = {} }]) =>
+    (byClass ? Object.keys(classes) : [undefined]).map((name) => ({
+      variant,
+      column,
+      group,
+      class: name,
+    })),
+  );
 }
 
 /**
@@ -57,7 +88,7 @@ function isJudged(run, { key, variant, column }) {
  */
 function gapText({ gap, reason, best, worst }, unit) {
   if (gap == null) {
-    return `No gap can be given: ${reason}`;
+    return `No gap can be given: ${reason}.`;
   }
   const ends = best != null && worst != null && gap > 0;
   const between = ends ? `, between ${formatName(best)} and ${formatName(worst)}` : "";
@@ -68,17 +99,29 @@ function gapText({ gap, reason, best, worst }, unit) {
  * @param {Run} run
  * @param {Breakdown} breakdown
  */
-function breakdownCard(run, { key, variant, column, values, cleanValues, slice }) {
+function breakdownCard(run, breakdown) {
+  const { key, branch, variant, column, byClass } = breakdown;
   const result = run.results[key];
   const findings = findingsOf(run, key);
-  const parts = Object.entries(values).map(([name, measured]) => {
-    const place = column == null ? { variant, class: name } : { variant, column, group: name };
-    const clean = own(cleanValues, name)?.value;
-    return judgedPart(name, measured, findings(place), result.direction, clean);
+  const parts = placesIn(breakdown).map((place) => {
+    const name = [place.group, place.class]
+      .filter((one) => one != null)
+      .map(formatName)
+      .join(", ");
+    const measured = measuredAt(branch, place) ?? { value: null };
+    return judgedPart(
+      name,
+      measured,
+      findings(place),
+      result.direction,
+      measuredAt(result, place)?.value,
+    );
   });
+  const by = [column, byClass && "class"].filter(Boolean).join(" and ");
+  const slice = column != null && !byClass && own(branch.slices, column);
   return card(
-    `${resultName(run, key)} by ${column ?? "class"}${variant == null ? "" : `, under ${variant}`}`,
-    slice && note(gapText(slice, result.unit)),
+    `${resultName(run, key)} by ${by}${variant == null ? "" : `, under ${variant}`}`,
+    note(slice && gapText(slice, result.unit)),
     partsTable(column == null ? "Class" : "Group", parts, result),
   );
 }
@@ -90,9 +133,8 @@ function breakdownCard(run, { key, variant, column, values, cleanValues, slice }
  * @param {Breakdown[]} breakdowns
  */
 function breakdownSection(run, title, breakdowns) {
-  const judged = new Set(breakdowns.filter((one) => isJudged(run, one)));
   const rank = (/** @type {Breakdown} */ one) =>
-    (judged.has(one) ? 0 : 2) + Number(one.variant != null);
+    (one.isJudged ? 0 : 2) + Number(one.variant != null);
   const drawers = breakdowns
     .toSorted((a, b) => rank(a) - rank(b))
     .map((one) => () => breakdownCard(run, one));
@@ -101,9 +143,7 @@ function breakdownSection(run, title, breakdowns) {
 
 /** @param {Run} run */
 export function breakdownSections(run) {
-  const all = Object.entries(run.results)
-    .flatMap(([key, result]) => breakdownsOf(key, result))
-    .filter(({ values }) => Object.keys(values).length > 0);
+  const all = Object.keys(run.results).flatMap((key) => breakdownsOf(run, key));
   return [
     breakdownSection(
       run,

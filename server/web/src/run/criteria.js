@@ -1,8 +1,9 @@
 // Reads a run's checks: what each asks for, and which values it bears on.
 import { VERDICT_RANK } from "../base/badges.js";
 import { formatExact, formatName, withUnit } from "../base/format.js";
+import { own } from "../base/lists.js";
 
-const EVERY = "*";
+export const EVERY = "*";
 
 /**
  * The numbers that a check's `observed` is held against.
@@ -52,15 +53,23 @@ export function describeLimit(check, result) {
 /**
  * The place that a check narrows to, in which any name may be "*".
  * @param {Check} check
+ * @param {Result | undefined} result
  * @returns {Place}
  */
-export function placeOf(check) {
-  const [column, group] = Object.entries(check.slice ?? {})[0] ?? [];
+export function placeOf(check, result) {
+  // A check may name a pair of columns in either order.
+  const written = Object.entries(check.slice ?? {});
+  /** @type {(pairs: typeof written, side: 0 | 1) => string} */
+  const joined = (pairs, side) => pairs.map((pair) => pair[side]).join(" & ");
+  const slice = own(result?.slices, joined(written, 0)) ? written : written.toReversed();
+  const isEvery = slice.every(([, group]) => group === EVERY);
   return {
     variant: check.variant ?? (check.max_degradation_percent == null ? undefined : EVERY),
     class: check.class?.toString(),
-    column,
-    group: group?.toString(),
+    ...(slice.length > 0 && {
+      column: joined(slice, 0),
+      group: isEvery ? EVERY : joined(slice, 1),
+    }),
   };
 }
 
@@ -95,7 +104,7 @@ function placeKey(place) {
 export function findingsOf(run, key) {
   const findings = new Map();
   for (const check of run.checks.filter((one) => one.result === key && one.max_gap == null)) {
-    const whole = placeOf(check);
+    const whole = placeOf(check, run.results[key]);
     for (const judgement of check.parts ?? [check]) {
       const at = placeKey({
         variant: judgement.variant ?? whole.variant,

@@ -4,9 +4,6 @@ import { keysOf, own } from "../base/lists.js";
 import { describePlace } from "./criteria.js";
 import { resultName } from "./labels.js";
 
-/** These only rename or rescale a result. */
-const COSMETIC_SETTINGS = ["metric_name", "weight", "min", "max", "inverted"];
-
 /**
  * Why two results cannot be compared, or null: the rule of results_incomparable() in core/job.
  * @param {Result | undefined} a
@@ -20,9 +17,7 @@ function incomparability(a, b) {
     return "The metric or its version differs.";
   }
   const changed = keysOf([a.config, b.config]).filter(
-    (name) =>
-      !COSMETIC_SETTINGS.includes(name) &&
-      formatSetting(a.config[name]) !== formatSetting(b.config[name]),
+    (name) => formatSetting(a.config[name]) !== formatSetting(b.config[name]),
   );
   if (changed.length > 0) {
     return `The config differs: ${changed.join(", ")}.`;

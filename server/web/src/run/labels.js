@@ -65,8 +65,11 @@ export function valueText(value, unit, limits = []) {
   return el("span", { title: value }, withUnit(formatApart(value, limits), unit));
 }
 
-/** @param {Interval} interval */
-export function intervalText({ lower, upper }) {
+/**
+ * @param {number | null} lower null where it is open
+ * @param {number | null} upper
+ */
+export function rangeText(lower, upper) {
   return `${lower == null ? "−∞" : formatNumber(lower)} to ${upper == null ? "∞" : formatNumber(upper)}`;
 }
 

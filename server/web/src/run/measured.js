@@ -6,7 +6,7 @@ import { formatNumber, formatSetting, humanize } from "../base/format.js";
 import { own } from "../base/lists.js";
 import { dataTable } from "../base/table.js";
 import { checkUnit, describeLimit, describePlace, placeOf, statedLimits } from "./criteria.js";
-import { directionText, intervalText, resultName, valueText } from "./labels.js";
+import { directionText, rangeText, resultName, valueText } from "./labels.js";
 
 /**
  * @param {Check} check
@@ -28,7 +28,7 @@ function observedCell(check, result) {
   const { observed, interval } = check;
   return [
     el("strong", {}, valueText(observed, checkUnit(check, result), statedLimits(check))),
-    interval && [note(intervalText(interval)), note(interval.method)],
+    interval && [note(rangeText(interval.lower, interval.upper)), note(interval.method)],
   ];
 }
 
@@ -39,7 +39,10 @@ function checksCard(run) {
     [
       {
         head: "Metric",
-        cell: (check) => [resultName(run, check.result), note(describePlace(placeOf(check)))],
+        cell: (check) => [
+          resultName(run, check.result),
+          note(describePlace(placeOf(check, resultOf(check)))),
+        ],
         style: "name",
       },
       {

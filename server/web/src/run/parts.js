@@ -2,13 +2,13 @@
 import { VERDICT_RANK, verdictBadge } from "../base/badges.js";
 import { note } from "../base/blocks.js";
 import { svg } from "../base/dom.js";
-import { formatExact, formatName, formatNumber } from "../base/format.js";
+import { formatExact, formatNumber } from "../base/format.js";
 import { dataTable } from "../base/table.js";
 import { axisAround } from "../charts/axis.js";
 import { legend, legendEntry } from "../charts/plot.js";
 import { partStrip, stripScale } from "../charts/strips.js";
 import { valueLimits, worstVerdict } from "./criteria.js";
-import { intervalText, valueText } from "./labels.js";
+import { rangeText, valueText } from "./labels.js";
 
 const PARTS_SHOWN = 12;
 
@@ -87,13 +87,13 @@ export function partsTable(head, parts, { direction, unit }, extra) {
   ]);
   const table = dataTable(
     [
-      { head, cell: ({ name, reason }) => [formatName(name), note(reason)], style: "name" },
+      { head, cell: ({ name, reason }) => [name, note(reason)], style: "name" },
       { head: stripScale(axis), cell: (part) => partStrip(axis, part), style: "drawing" },
       {
         head: "Value",
         cell: ({ value, limits, interval }) => [
           valueText(value, unit, limits),
-          interval && note(intervalText(interval)),
+          interval && note(rangeText(interval.lower, interval.upper)),
         ],
         style: "number",
       },

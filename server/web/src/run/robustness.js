@@ -39,7 +39,7 @@ function severitySeries({ robustness, value: clean }) {
 function variantLimits(run, key) {
   const result = run.results[key];
   return run.checks.flatMap((check) => {
-    const place = placeOf(check);
+    const place = placeOf(check, result);
     if (check.result !== key || place.variant == null || (place.class ?? place.column) != null) {
       return [];
     }

@@ -31,8 +31,8 @@ function factColumn(samples, fact) {
  */
 function sampleListCard(run, samples) {
   const { kind, result, variant, loss_is } = samples[0];
-  const under = variant == null ? "" : ` under ${variant}`;
-  const title = kind === "broken" ? `Broken by ${variant}` : `Worst${under}`;
+
+  const title = kind === "broken" ? `Broken by ${variant}` : "Worst";
   const table = dataTable(
     [
       { head: "Sample", cell: ({ id }) => id, style: "name" },

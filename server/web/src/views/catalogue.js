@@ -1,16 +1,16 @@
 // The metrics that the server knows.
 import { card, codeBlock, factList, note, section } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
-import { formatNumber, formatSetting, humanize } from "../base/format.js";
+import { formatNumber, formatSetting } from "../base/format.js";
 import { groupBy } from "../base/lists.js";
 import { dataTable, searchBox } from "../base/table.js";
 import { apiPath, getJson } from "../page/api.js";
 import { linkTo } from "../page/routes.js";
-import { directionText, pageHeading } from "../run/labels.js";
+import { directionText, pageHeading, rangeText } from "../run/labels.js";
 
 /** @param {Manifest[]} manifests */
 export function byFamily(manifests) {
-  return [...groupBy(manifests, ({ name }) => humanize(name.split(".")[0]))];
+  return [...groupBy(manifests, (manifest) => manifest.family_display_name)];
 }
 
 /** @param {Manifest[]} manifests */
@@ -80,7 +80,7 @@ function configTable({ config_schema: { properties, required = [] } }) {
 export async function metricView({ query, signal }) {
   /** @type {Manifest} */
   const manifest = await getJson(apiPath("metrics", query.get("name") ?? ""), signal);
-  const { name, worked_example: example } = manifest;
+  const { name, worked_example: example, score_semantics: semantics } = manifest;
   const tryIt = linkTo(
     "Open the example as a job",
     "new",
@@ -96,7 +96,11 @@ export async function metricView({ query, signal }) {
         ["Version", manifest.version],
         ["Kind", `${manifest.kind}, ${directionText(manifest.direction)}`],
         ["Needs", manifest.required_columns.join(", ")],
+        ["Range", rangeText(...semantics.range)],
+        ["Unit", semantics.unit],
         ["Method", manifest.methodology],
+        ["Reference", manifest.reference],
+        ["Never passes", semantics.never_passes],
       ]),
     ),
     section("Config", card(null, configTable(manifest))),
