@@ -31,11 +31,18 @@ bool forecast_get_problem(const struct scope *scope, const struct config *config
     if (!problem_get(scope, config, READS, problem, error)) {
         return false;
     }
-    bool scores_will_do = problem->class_scores || (problem->score && problem_is_binary(problem));
-    if (scores_will_do || !allows_confidence || !table_column(problem->table, &role_confidence)) {
+    if (problem->class_scores || !allows_confidence ||
+        !table_column(problem->table, &role_confidence)) {
         return true;
     }
-    return problem_get(scope, config, READS_LABEL | READS_DECISIONS, problem, error);
+    struct problem predicted;
+    if (!problem_get(scope, config, READS_LABEL | READS_DECISIONS, &predicted, error)) {
+        return false;
+    }
+    if (!problem->score || !problem_is_binary(&predicted)) {
+        *problem = predicted;
+    }
+    return true;
 }
 
 enum claim {

@@ -10,17 +10,11 @@ struct matrix {
     uint32_t *place_of_code;
 };
 
-/* Numbers by value, then words as a dictionary has them. */
+/* The table's own order, in which a negative class that it lacks comes first. */
 static bool comes_before(const struct problem *problem, uint32_t a, uint32_t b)
 {
-    const struct table *table = problem->table;
-    if (a < table->class_count && b < table->class_count) {
-        const struct table_class *first = &table->classes[a], *second = &table->classes[b];
-        if (first->is_number || second->is_number) {
-            return first->is_number && (!second->is_number || first->number < second->number);
-        }
-    }
-    return text_compare(problem_class_name(problem, a), problem_class_name(problem, b)) < 0;
+    size_t count = problem_code_count(problem);
+    return (a + 1) % count < (b + 1) % count;
 }
 
 /* Gives each of the commonest classes a place, and the others the last one. */
@@ -47,8 +41,7 @@ static bool place_classes(const struct work *work, const struct problem *problem
     for (size_t i = 0; i < count; i++) {
         uint32_t place = i < named ? 0 : (uint32_t)named;
         for (size_t other = 0; i < named && other < named; other++) {
-            place += comes_before(problem, codes[other], codes[i]) ||
-                     (other < i && !comes_before(problem, codes[i], codes[other]));
+            place += comes_before(problem, codes[other], codes[i]);
         }
         matrix->place_of_code[codes[i]] = place;
         matrix->labels[place] = i < named ? problem_class_name(problem, codes[i]) : TEXT("(other)");

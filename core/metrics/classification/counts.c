@@ -227,10 +227,8 @@ static bool find_mistakes(const struct scope *scope, const struct config *config
         (problem.class_scores && !class_scores_get(scope, &problem, &scores, error))) {
         return false;
     }
-    struct rows rows = rows_weighted(scope);
     for (size_t row = 0; row < problem.table->row_count; row++) {
-        bool wrong = codes_at(problem.label->codes, row) != codes_at(*decisions, row) &&
-                     rows_weight(&rows, row) > 0;
+        bool wrong = codes_at(problem.label->codes, row) != codes_at(*decisions, row);
         losses[row] = wrong ? 1 + margin_of_mistake(&problem, scores, row) : 0;
     }
     return true;

@@ -58,38 +58,43 @@ static bool build_cut(const struct scope *scope, const void *key, const void **s
 }
 
 /* The default threshold means something only for probabilities. */
-static bool check_default_threshold(const struct problem *problem, struct error *error)
+static bool check_default_threshold(const struct table *table, const struct column *score,
+                                    struct error *error)
 {
-    size_t row = column_find_outside(problem->table, problem->score, 0, 1);
-    if (row == problem->table->row_count) {
+    size_t row = column_find_outside(table, score, 0, 1);
+    if (row == table->row_count) {
         return true;
     }
     error_set(error, ERROR_INPUT,
               "%s is outside 0 to 1, where the default threshold of 0.5 has no meaning: set "
               "decision_threshold (or from_logits) in the metric's config",
-              number_exact(problem->score->numbers[row]).text);
-    return table_blame_cell(problem->score, row, error);
+              number_exact(score->numbers[row]).text);
+    return table_blame_cell(score, row, error);
 }
 
 /* Cuts the score at the threshold. The rows under it take the class `negative`. */
-static bool cut_scores(const struct scope *scope, const struct problem *problem, uint32_t negative,
+static bool cut_scores(const struct scope *scope, const struct problem *problem,
+                       const struct column *score, uint32_t negative,
                        const struct codes **decisions, struct error *error)
 {
     const struct option_value *threshold = config_get(problem->config, &option_decision_threshold);
-    struct cut cut = {problem->score->numbers, threshold->number, problem->positive, negative};
+    struct cut cut = {score->numbers, threshold->number, problem->positive, negative};
     if (config_flag(problem->config, &option_from_logits)) {
-        if (!scores_as_probabilities(scope, problem, problem->score, &cut.scores, error)) {
+        if (!scores_as_probabilities(scope, problem, score, &cut.scores, error)) {
             return false;
         }
-    } else if (!threshold->given && !check_default_threshold(problem, error)) {
+    } else if (!threshold->given && !check_default_threshold(problem->table, score, error)) {
         return false;
     }
     return SCOPE_SHARE(scope, SHARE_DATASET, build_cut, cut, decisions, error);
 }
 
+/* Of two score_ columns the larger wins, unless a threshold is stated for the positive one. */
 static bool is_thresholded(const struct problem *problem)
 {
-    return !problem->prediction && problem->score;
+    return !problem->prediction &&
+           (problem->score || (problem_is_binary(problem) &&
+                               config_get(problem->config, &option_decision_threshold)->given));
 }
 
 static const char *decision_rule(const struct problem *problem)
@@ -97,7 +102,7 @@ static const char *decision_rule(const struct problem *problem)
     if (problem->prediction) {
         return "the prediction column";
     }
-    return problem->score ? "score >= decision_threshold" : "the largest score_ column";
+    return is_thresholded(problem) ? "score >= decision_threshold" : "the largest score_ column";
 }
 
 bool decisions_get(const struct scope *scope, const struct problem *problem,
@@ -106,12 +111,11 @@ bool decisions_get(const struct scope *scope, const struct problem *problem,
     if (is_thresholded(problem)) {
         const struct column *score;
         return scores_of_positive(scope, problem, &score, error) &&
-               cut_scores(scope, problem, problem->negative, decisions, error);
+               cut_scores(scope, problem, score, problem->negative, decisions, error);
     }
     if (config_get(problem->config, &option_decision_threshold)->given) {
         work_warn(scope->work, "threshold_unused",
-                  "decision_threshold has no effect, since the predicted class is %s; it applies "
-                  "to a table whose only output is a score",
+                  "decision_threshold has no effect, since the predicted class is %s",
                   decision_rule(problem));
     }
     if (problem->prediction) {
@@ -134,7 +138,7 @@ bool decisions_get_flags(const struct scope *scope, const struct problem *proble
     }
     if (is_thresholded(problem) && !problem_is_binary(problem)) {
         uint32_t rest = (uint32_t)problem_code_count(problem) - 1;
-        return cut_scores(scope, problem, rest, decisions, error);
+        return cut_scores(scope, problem, problem->score, rest, decisions, error);
     }
     return decisions_get(scope, problem, decisions, error);
 }

@@ -35,7 +35,7 @@ static void share_losses(const struct problem *problem, const struct rows *rows,
         };
         for (size_t i = start; i < end; i++) {
             double share = shares[side_of(problem, order[i])];
-            losses[order[i]] = share > 0 && rows_weight(rows, order[i]) > 0 ? share : 0;
+            losses[order[i]] = share > 0 ? share : 0;
         }
     }
 }

@@ -82,16 +82,12 @@ static void census_add(struct census *census, uint32_t code)
     }
 }
 
-static void census_add_cells(struct census *census, const struct scope *scope,
+static void census_add_cells(struct census *census, const struct table *table,
                              const struct column *column)
 {
-    const struct table *table = scope_table(scope);
-    struct rows rows = rows_weighted(scope);
     for (size_t row = 0; column && row < table->row_count && census->count < table->class_count;
          row++) {
-        if (rows_weight(&rows, row) > 0) {
-            census_add(census, codes_at(column->codes, row));
-        }
+        census_add(census, codes_at(column->codes, row));
     }
 }
 
@@ -110,8 +106,8 @@ static bool build_census(const struct scope *scope, const void *key, const void 
     for (size_t i = 0; i < score_count; i++) {
         census_add(census, columns->class_scores[i].suffix_class);
     }
-    census_add_cells(census, scope, columns->label);
-    census_add_cells(census, scope, columns->prediction);
+    census_add_cells(census, table, columns->label);
+    census_add_cells(census, table, columns->prediction);
     *shared = census;
     return true;
 }

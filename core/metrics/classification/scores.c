@@ -46,10 +46,9 @@ static bool check_labels(const struct scope *scope, const struct class_scores *s
                          struct error *error)
 {
     const struct table *table = scope_table(scope);
-    struct rows rows = rows_weighted(scope);
     for (size_t row = 0; scores->label && row < table->row_count; row++) {
         uint32_t code = codes_at(scores->label->codes, row);
-        if (scores->column_of_class[code] == CLASS_NONE && rows_weight(&rows, row) > 0) {
+        if (scores->column_of_class[code] == CLASS_NONE) {
             struct text name = table->classes[code].name;
             error_set(error, ERROR_INPUT, "the label \"%.*s\" has no column score_%.*s",
                       TEXT_ARGS(name), TEXT_ARGS(name));
@@ -103,8 +102,7 @@ void class_scores_of_labels(const struct class_scores *scores, const struct bloc
 {
     block_codes(block, scores->label->codes, columns);
     for (size_t i = 0; i < block->count; i++) {
-        uint32_t column = scores->column_of_class[columns[i]];
-        columns[i] = column == CLASS_NONE ? 0 : column; /* only a row of no weight has none */
+        columns[i] = scores->column_of_class[columns[i]];
         values[i] = scores->columns[columns[i]].numbers[block_row(block, i)];
     }
 }
@@ -228,7 +226,8 @@ bool scores_of_positive(const struct scope *scope, const struct problem *problem
 {
     if (problem->score) {
         *column = problem->score;
-        return problem_require_binary(problem, "one score, and not score_<class> columns,", error);
+        return problem_require_binary(
+            problem, "without a score_<class> column for each class, a score", error);
     }
     const struct class_scores *scores;
     if (!class_scores_get(scope, problem, &scores, error) ||

@@ -34,8 +34,8 @@ static unsigned reads_of(const struct metric *metric, bool has_outputs)
 static bool plan_alerts(const struct metric *metric, const struct config *config,
                         struct column_plan *plan, struct error *error)
 {
-    struct bounds bounds = bounds_of(config);
-    plan->allows_no_rows = plan->allows_no_rows && bounds_are_complete(bounds);
+    struct time_range bounds = period_bounds(config);
+    plan->allows_no_rows = plan->allows_no_rows && period_is_stated(bounds);
     bool has_outputs = plan->offers(plan, &role_prediction) || plan->offers(plan, &role_score);
     /* Without its timestamps, any table at all would pass for a log of alerts. */
     return plan->require(plan, &role_timestamp, error) &&
@@ -90,7 +90,7 @@ static bool compute_alerts(const struct metric *metric, const struct scope *scop
                            const struct config *config, struct outcome *outcome,
                            struct error *error)
 {
-    struct bounds bounds = bounds_of(config);
+    struct time_range bounds = period_bounds(config);
     struct log_times times = {.starts = table_column(scope_table(scope), &role_timestamp)};
     struct alerting alerting;
     struct rows rows;

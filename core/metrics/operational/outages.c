@@ -9,7 +9,7 @@ static bool plan_outages(const struct metric *metric, const struct config *confi
                          struct column_plan *plan, struct error *error)
 {
     (void)metric;
-    plan->allows_no_rows = plan->allows_no_rows && bounds_are_complete(bounds_of(config));
+    plan->allows_no_rows = plan->allows_no_rows && period_is_stated(period_bounds(config));
     return plan_require_all(plan, ROLES(&role_start, &role_end), error);
 }
 
@@ -19,7 +19,7 @@ static struct log_times times_of(const struct scope *scope)
                               .ends = table_column(scope_table(scope), &role_end)};
 }
 
-static bool check_ends(const struct scope *scope, struct bounds bounds, struct error *error)
+static bool check_ends(const struct scope *scope, struct time_range bounds, struct error *error)
 {
     struct log_times times = times_of(scope);
     for (size_t position = 0; position < scope->selection.count; position++) {
@@ -41,7 +41,8 @@ static bool check_ends(const struct scope *scope, struct bounds bounds, struct e
 }
 
 /* The part of a row's outage that is within the bounds. False if the row is outside them. */
-static bool clip(struct log_times times, size_t row, struct bounds bounds, struct bounds *outage)
+static bool clip(struct log_times times, size_t row, struct time_range bounds,
+                 struct time_range *outage)
 {
     int64_t start = times.starts->times[row], end = times.ends->times[row];
     outage->start = start > bounds.start ? start : bounds.start;
@@ -58,7 +59,7 @@ struct downtime {
 static bool build_downtime(const struct scope *scope, const void *key, const void **shared,
                            struct error *error)
 {
-    const struct bounds *bounds = key;
+    const struct time_range *bounds = key;
     struct log_times times = times_of(scope);
     struct rows rows = rows_selected(scope);
     const uint32_t *order;
@@ -72,7 +73,7 @@ static bool build_downtime(const struct scope *scope, const void *key, const voi
     }
     int64_t down_until = INT64_MIN;
     for (size_t i = 0; i < rows.selection.count; i++) {
-        struct bounds outage;
+        struct time_range outage;
         downtime->rows_within += clip(times, order[i], *bounds, &outage);
         if (outage.start < outage.end && outage.end > down_until) {
             downtime->outages += outage.start > down_until;
@@ -108,7 +109,7 @@ static bool compute_outages(const struct metric *metric, const struct scope *sco
                             const struct config *config, struct outcome *outcome,
                             struct error *error)
 {
-    struct bounds bounds = bounds_of(config);
+    struct time_range bounds = period_bounds(config);
     const struct downtime *downtime;
     struct period period;
     if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_downtime, bounds, &downtime, error) ||
@@ -133,9 +134,9 @@ static bool find_longest(const struct scope *scope, const struct config *config,
 {
     (void)error;
     struct log_times times = times_of(scope);
-    struct bounds bounds = bounds_of(config);
+    struct time_range bounds = period_bounds(config);
     for (size_t row = 0; row < scope->dataset->unit_count; row++) {
-        struct bounds outage;
+        struct time_range outage;
         losses[row] = clip(times, row, bounds, &outage)
                           ? (double)(outage.end - outage.start) / MICROSECONDS_PER_HOUR
                           : 0;

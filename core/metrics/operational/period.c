@@ -44,17 +44,17 @@ const struct family operational_family = {
     .no_sample = "a sample of a log's rows would change its rates and totals",
 };
 
-struct bounds bounds_of(const struct config *config)
+struct time_range period_bounds(const struct config *config)
 {
     const struct option_value *start = config_get(config, &option_period_start);
     const struct option_value *end = config_get(config, &option_period_end);
-    return (struct bounds){start->given ? start->microseconds : INT64_MIN,
-                           end->given ? end->microseconds : INT64_MAX};
+    return (struct time_range){start->given ? start->microseconds : INT64_MIN,
+                               end->given ? end->microseconds : INT64_MAX};
 }
 
 const char *period_check(const struct config *config)
 {
-    struct bounds bounds = bounds_of(config);
+    struct time_range bounds = period_bounds(config);
     return bounds.start < bounds.end ? NULL : "period_end must be after period_start";
 }
 
@@ -86,11 +86,11 @@ static bool build_extent(const struct scope *scope, const void *key, const void 
     return true;
 }
 
-bool period_get(const struct scope *scope, struct bounds bounds, struct log_times times,
+bool period_get(const struct scope *scope, struct time_range bounds, struct log_times times,
                 struct period *period, struct error *error)
 {
     const struct period *extent = &(struct period){0};
-    if (!bounds_are_complete(bounds) &&
+    if (!period_is_stated(bounds) &&
         !SCOPE_SHARE(scope, SHARE_DATASET, build_extent, times, &extent, error)) {
         return false;
     }
@@ -109,15 +109,15 @@ bool period_note(struct period period, struct outcome *outcome, struct error *er
                         json_of_count(period.length / MICROSECONDS_PER_SECOND), error);
 }
 
-static bool states_a_bound(struct bounds bounds)
+static bool states_a_bound(struct time_range bounds)
 {
     return bounds.start != INT64_MIN || bounds.end != INT64_MAX;
 }
 
-bool period_plan_timestamps(struct column_plan *plan, struct bounds bounds, bool needs_length,
+bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, bool needs_length,
                             struct error *error)
 {
-    if (bounds_are_complete(bounds)) {
+    if (period_is_stated(bounds)) {
         return plan_require_offered(plan, ROLES(&role_timestamp), error);
     }
     return !(needs_length || states_a_bound(bounds)) || plan->require(plan, &role_timestamp, error);
@@ -125,7 +125,7 @@ bool period_plan_timestamps(struct column_plan *plan, struct bounds bounds, bool
 
 struct window {
     const int64_t *times;
-    struct bounds bounds;
+    struct time_range bounds;
 };
 
 static bool is_within(const void *context, size_t row)
@@ -154,7 +154,7 @@ bool period_note_dropped(const struct scope *scope, size_t dropped, struct outco
     return NOTE_SETTING(outcome, "rows_outside_period", json_of_count((double)dropped), error);
 }
 
-bool period_rows(const struct scope *scope, struct bounds bounds, struct rows *rows,
+bool period_rows(const struct scope *scope, struct time_range bounds, struct rows *rows,
                  struct outcome *outcome, struct error *error)
 {
     *rows = rows_drawn(scope);

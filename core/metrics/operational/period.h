@@ -18,14 +18,15 @@ extern const struct role role_end;
 
 extern const struct family operational_family;
 
-/* What the config states: INT64_MIN and INT64_MAX where it is silent. The end is left out. */
-struct bounds {
+/* Up to but not including its end. */
+struct time_range {
     int64_t start, end;
 };
 
-struct bounds bounds_of(const struct config *config);
+/* What the config states: INT64_MIN and INT64_MAX where it is silent. */
+struct time_range period_bounds(const struct config *config);
 
-static inline bool bounds_are_complete(struct bounds bounds)
+static inline bool period_is_stated(struct time_range bounds)
 {
     return bounds.start != INT64_MIN && bounds.end != INT64_MAX;
 }
@@ -46,18 +47,18 @@ struct log_times {
     double microseconds_per_latency;
 };
 
-bool period_get(const struct scope *scope, struct bounds bounds, struct log_times times,
+bool period_get(const struct scope *scope, struct time_range bounds, struct log_times times,
                 struct period *period, struct error *error);
 
 bool period_note(struct period period, struct outcome *outcome, struct error *error);
 
 /* Requires timestamps where the bounds cannot be applied without them, or the period's length
  * cannot be known. */
-bool period_plan_timestamps(struct column_plan *plan, struct bounds bounds, bool needs_length,
+bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, bool needs_length,
                             struct error *error);
 
 /* The scope's rows whose timestamp is within the bounds. The others are counted in the run. */
-bool period_rows(const struct scope *scope, struct bounds bounds, struct rows *rows,
+bool period_rows(const struct scope *scope, struct time_range bounds, struct rows *rows,
                  struct outcome *outcome, struct error *error);
 
 bool period_note_dropped(const struct scope *scope, size_t dropped, struct outcome *outcome,

@@ -52,14 +52,14 @@ static bool plan_latency(const struct metric *metric, const struct config *confi
     (void)metric;
     plan->allows_no_rows = false;
     return plan->require(plan, &role_latency, error) &&
-           period_plan_timestamps(plan, bounds_of(config), false, error);
+           period_plan_timestamps(plan, period_bounds(config), false, error);
 }
 
 static bool order_latencies(const struct scope *scope, const struct config *config,
                             struct order *order, struct outcome *outcome, struct error *error)
 {
     struct rows rows;
-    return period_rows(scope, bounds_of(config), &rows, outcome, error) &&
+    return period_rows(scope, period_bounds(config), &rows, outcome, error) &&
            order_get(scope, &rows, latencies_of(scope), order, error);
 }
 
@@ -114,7 +114,7 @@ static bool find_slowest(const struct scope *scope, const struct config *config,
                          struct error *error)
 {
     struct rows rows;
-    if (!period_rows(scope, bounds_of(config), &rows, &(struct outcome){0}, error) ||
+    if (!period_rows(scope, period_bounds(config), &rows, &(struct outcome){0}, error) ||
         !measure_losses_of(scope, &rows, measure_of_column(latencies_of(scope)), losses, error)) {
         return false;
     }
@@ -147,7 +147,7 @@ static bool needs_period(const struct metric *metric, const struct config *confi
 static bool plan_rate(const struct metric *metric, const struct config *config,
                       struct column_plan *plan, struct error *error)
 {
-    struct bounds bounds = bounds_of(config);
+    struct time_range bounds = period_bounds(config);
     bool needs_length = needs_period(metric, config);
     plan->allows_no_rows = false;
     if (!needs_length && !plan->require(plan, &role_cost, error)) {
@@ -184,7 +184,7 @@ static bool find_period(const struct scope *scope, const struct config *config,
         .latencies = table_column(table, &role_latency),
         .microseconds_per_latency = milliseconds_of(1000, config),
     };
-    return period_get(scope, bounds_of(config), times, period, error) &&
+    return period_get(scope, period_bounds(config), times, period, error) &&
            period_note(*period, outcome, error);
 }
 
@@ -195,7 +195,7 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     struct rows rows;
     struct period period = {0};
     struct measured count, cost;
-    if (!period_rows(scope, bounds_of(config), &rows, outcome, error) ||
+    if (!period_rows(scope, period_bounds(config), &rows, outcome, error) ||
         !total_of(scope, &rows, &role_count, 1, &count, error) ||
         (needs_length && !find_period(scope, config, &period, outcome, error))) {
         return false;

@@ -57,8 +57,8 @@ static bool build_quantiles(const struct scope *scope, const void *key, const vo
     if (!quantiles || !levels) {
         return FAIL_MEMORY(error);
     }
-    *quantiles = (struct quantiles){table_column(table, &role_quantiles), levels, 0};
-    for (size_t i = 0; i < count; i++, quantiles->count++) {
+    *quantiles = (struct quantiles){table_column(table, &role_quantiles), levels, count};
+    for (size_t i = 0; i < count; i++) {
         const struct column *column = &quantiles->columns[i];
         if (!number_parse(column->suffix.data, column->suffix.size, &levels[i]) || levels[i] < 0 ||
             levels[i] > 1) {
@@ -66,11 +66,6 @@ static bool build_quantiles(const struct scope *scope, const void *key, const vo
                         "the column \"%.100s\" does not name a level from 0 to 1, as quantile_0.9 "
                         "does",
                         column->name);
-        }
-        const struct column *twin = quantiles_find(quantiles, levels[i]);
-        if (twin) {
-            return FAIL(error, "the columns \"%.100s\" and \"%.100s\" name the same quantile",
-                        twin->name, column->name);
         }
     }
     *shared = quantiles;

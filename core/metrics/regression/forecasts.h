@@ -24,7 +24,7 @@ struct quantiles {
     size_t count;
 };
 
-/* Fails if a level is outside [0, 1] or stands twice. */
+/* Fails if a level is outside [0, 1]. */
 bool forecasts_get_quantiles(const struct scope *scope, const struct quantiles **quantiles,
                              struct error *error);
 

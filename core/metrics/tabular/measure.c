@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <float.h>
 
-const char reason_no_rows[] = "no row has any weight";
+const char reason_no_rows[] = "there are no rows";
 const char reason_overflow[] = "the value is too large for a double";
 
 static void fill_from_column(const struct measure *measure, const struct block *block,

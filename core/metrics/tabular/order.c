@@ -4,7 +4,6 @@
 
 struct sorting {
     const double *column;
-    const double *weights;
     struct selection selection;
     size_t keeps_rows;
 };
@@ -20,21 +19,19 @@ static bool build_sorted(const struct scope *scope, const void *key, const void 
 {
     const struct sorting *sorting = key;
     struct arena *arena = scope->work->arena;
-    size_t most = sorting->selection.count;
+    size_t count = sorting->selection.count;
     struct sorted *sorted = ARENA_NEW(arena, struct sorted, 1);
-    double *values = ARENA_NEW(arena, double, most);
-    uint32_t *rows = sorting->keeps_rows ? ARENA_NEW(arena, uint32_t, most) : NULL;
+    double *values = ARENA_NEW(arena, double, count);
+    uint32_t *rows = sorting->keeps_rows ? ARENA_NEW(arena, uint32_t, count) : NULL;
     if (!sorted || !values || (sorting->keeps_rows && !rows)) {
         return FAIL_MEMORY(error);
     }
-    size_t count = 0;
-    for (size_t position = 0; position < most; position++) {
+    for (size_t position = 0; position < count; position++) {
         size_t row = selection_unit(sorting->selection, position);
-        values[count] = sorting->column[row];
+        values[position] = sorting->column[row];
         if (rows) {
-            rows[count] = (uint32_t)row;
+            rows[position] = (uint32_t)row;
         }
-        count += !sorting->weights || sorting->weights[row] > 0;
     }
     *sorted = (struct sorted){count, values, rows};
     *shared = sorted;
@@ -44,7 +41,7 @@ static bool build_sorted(const struct scope *scope, const void *key, const void 
 bool order_get(const struct scope *scope, const struct rows *rows, const double *column,
                struct order *order, struct error *error)
 {
-    struct sorting sorting = {column, rows->weights, rows->selection, rows->multiplicity != NULL};
+    struct sorting sorting = {column, rows->selection, rows->multiplicity != NULL};
     const struct sorted *sorted;
     if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_sorted, sorting, &sorted, error)) {
         return false;

@@ -3,7 +3,7 @@
 
 #include "core/metrics/tabular/rows.h"
 
-/* A column's values over some rows, ascending. Weights only say which rows are present; in a draw
+/* A column's values over some rows, ascending. Weights play no part; in a draw
  * a row stands as often as it was drawn. */
 struct order {
     size_t size;          /* counting repeats */
