@@ -24,8 +24,8 @@ struct json_rows {
     size_t *filled_as; /* for each wanted column, the one that has its cells */
 };
 
-/* Stands for empty cells, which must be followed by padding like any other. */
-static const char nothing[STREAM_PADDING];
+/* Stands for empty cells, from which eight bytes may be read as from any other. */
+static const char nothing[8];
 
 struct key_survey {
     struct rows *rows;

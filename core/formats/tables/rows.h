@@ -35,7 +35,7 @@ struct wanted_column {
 };
 
 /* One column of a batch; one pointer is set. Texts have no quotes or spaces around them, are empty
- * for null and absent cells, and are followed by STREAM_PADDING readable bytes. */
+ * for null and absent cells, and have at least eight readable bytes from their start. */
 struct cells {
     const struct text *texts;
     const double *numbers; /* NaN for null */
