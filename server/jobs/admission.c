@@ -140,7 +140,7 @@ static bool describe_job(const struct admission *admission, const json_t *reques
     const double handicap = bytes / BYTES_PER_MICROSECOND;
     *job = (struct new_job){
         .request = buffer_text(&text),
-        .summary = summary_of(text.arena, request),
+        .summary = summary_of_request(text.arena, request),
         .digests = admission->digests,
         .digest_count = admission->digest_count,
         .is_small = bytes <= SMALL_JOB_BYTES,

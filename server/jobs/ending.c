@@ -1,5 +1,6 @@
 #include "server/jobs/ending.h"
 
+#include "core/base/option.h"
 #include "server/jobs/views.h"
 
 /* Takes the value's reference. */
@@ -30,16 +31,26 @@ static json_t *values_of(const json_t *run)
     return values;
 }
 
-struct text summary_of(struct arena *arena, const json_t *request_or_run)
+static struct text summary_of_run(struct arena *arena, const json_t *run)
 {
     json_t *summary = json_object();
-    copy_members(&summary, request_or_run, (const char *const[]){"verdict", "score", NULL});
-    json_put(&summary, "values", values_of(request_or_run));
-    copy_members(&summary, request_or_run,
-                 (const char *const[]){"error", "model", "model_version", NULL});
-    json_t *tags = json_object_get(request_or_run, "tags");
-    json_put(&summary, "tags", json_is_object(tags) ? json_incref(tags) : json_object());
+    copy_members(&summary, run, STRINGS("verdict", "score"));
+    json_put(&summary, "values", values_of(run));
+    copy_members(&summary, run, STRINGS("error", "model", "model_version", "tags"));
     return text_of_value(arena, summary);
+}
+
+/* By way of an empty run, so that the labels are spelt as the real run will spell them. */
+struct text summary_of_request(struct arena *arena, const json_t *request)
+{
+    json_t *labels = json_object();
+    copy_members(&labels, request, STRINGS("model", "model_version", "tags"));
+    json_t *run = labels ? run_without_results(labels, "queued", json_null()) : NULL;
+    json_put(&run, "verdict", json_null());
+    const struct text summary = run ? summary_of_run(arena, run) : (struct text){0};
+    json_decref(run);
+    json_decref(labels);
+    return summary;
 }
 
 static bool list_tags(struct arena *arena, json_t *tags, struct ending *ending)
@@ -101,7 +112,7 @@ static json_t *point_of(const json_t *run, const char *key, const json_t *result
         "metric",  "version", "direction",         "unit", "value", "reason", "samples",
         "verdict", "config",  "truth_fingerprint", NULL};
     json_t *point = json_object();
-    copy_members(&point, run, (const char *const[]){"model_version", NULL});
+    copy_members(&point, run, STRINGS("model_version"));
     copy_members(&point, result, kept);
     json_put(&point, "limits", limits_on(run, key));
     return point;
@@ -139,7 +150,7 @@ bool ending_of_output(struct arena *arena, enum job_status status, const struct 
 {
     const json_t *run = output->run;
     *ending = (struct ending){.status = status,
-                              .summary = summary_of(arena, run),
+                              .summary = summary_of_run(arena, run),
                               .run = text_of_value(arena, json_incref(output->run)),
                               .samples = output->samples
                                              ? text_of_value(arena, json_incref(output->samples))

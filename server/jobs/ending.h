@@ -4,9 +4,8 @@
 #include "core/job/job.h"
 #include "server/store/queue.h"
 
-/* The stored part of a job's JSON: its labels, and for a run also its verdict and values. Its data
- * is NULL when memory is short. */
-struct text summary_of(struct arena *arena, const json_t *request_or_run);
+/* The stored part of the JSON of a job that has not ended. Its data is NULL when memory is short. */
+struct text summary_of_request(struct arena *arena, const json_t *request);
 
 /* Both are false when memory is short. The ending lives in the arena. */
 bool ending_of_output(struct arena *arena, enum job_status status, const struct job_output *output,
