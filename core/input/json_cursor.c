@@ -1,5 +1,6 @@
 #include "core/input/json_cursor.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -26,6 +27,17 @@ struct position cursor_position(const struct json_cursor *cursor, const char *wh
     };
 }
 
+bool cursor_blame(struct json_cursor *cursor, const char *where)
+{
+    cursor->failed = true;
+    if (cursor->origin.line == 0) {
+        return FAIL_WITHIN(cursor->error, "character %td", where - cursor->begin + 1);
+    }
+    struct position position = cursor_position(cursor, where);
+    return FAIL_WITHIN(cursor->error, "line %" PRIu64 ", column %" PRIu64, position.line,
+                       position.column);
+}
+
 bool cursor_fail_at(struct json_cursor *cursor, const char *where, const char *format, ...)
 {
     char message[sizeof cursor->error->message];
@@ -33,14 +45,8 @@ bool cursor_fail_at(struct json_cursor *cursor, const char *where, const char *f
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-
-    cursor->failed = true;
-    if (cursor->origin.line == 0) {
-        return FAIL(cursor->error, "character %td: %s", where - cursor->begin + 1, message);
-    }
-    struct position position = cursor_position(cursor, where);
-    return FAIL(cursor->error, "line %llu, column %llu: %s", (unsigned long long)position.line,
-                (unsigned long long)position.column, message);
+    error_set(cursor->error, ERROR_INPUT, "%s", message);
+    return cursor_blame(cursor, where);
 }
 
 bool cursor_expected(struct json_cursor *cursor, const char *what)

@@ -3,7 +3,7 @@
 static size_t find_name(const struct json_fields *fields, struct text key)
 {
     for (size_t i = 0; i < fields->count; i++) {
-        if (text_equal(fields->names[i], key)) {
+        if (fields->names[i].data && text_equal(fields->names[i], key)) {
             return i;
         }
     }

@@ -26,7 +26,7 @@ struct field_step {
 
 /* Start with `{.names = names, .count = count}`. One lane uses it at a time. */
 struct json_fields {
-    const struct text *names;
+    const struct text *names; /* a zeroed name matches no key */
     size_t count;
     size_t next_step;
     struct field_step steps[FIELD_STEP_LIMIT + 1]; /* the last stays empty */

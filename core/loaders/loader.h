@@ -46,7 +46,7 @@ struct loader {
 };
 
 extern const struct loader table_loader;
-extern const struct loader boxes_loader __attribute__((weak));
+extern const struct loader boxes_loader;
 extern const struct loader tracks_loader;
 extern const struct loader poses_loader;
 

@@ -1,0 +1,85 @@
+#include "core/data/boxes.h"
+
+static const char *check_label_map(const json_t *map)
+{
+    static const char expected[] =
+        "an object from the model's labels to the truth's class ids or names, such as {\"0\": 1}";
+    const char *label;
+    json_t *target;
+    json_object_foreach ((json_t *)map, label, target) {
+        if (!json_is_integer(target) && json_string_length(target) == 0) {
+            return expected;
+        }
+    }
+    return json_is_object(map) ? NULL : expected;
+}
+
+const struct option label_map_option = {
+    .name = "label_map",
+    .type = OPTION_JSON,
+    .help =
+        "From a prediction's label (a name, or an id as text) to the truth's category id, class "
+        "index or class name. It is applied once, and unlisted labels pass through. A metric's "
+        "own map replaces the dataset's.",
+    .schema = "{\"type\": [\"object\", \"null\"], "
+              "\"additionalProperties\": {\"type\": [\"integer\", \"string\"]}}",
+    .check = check_label_map,
+};
+
+uint32_t box_classes_find(const struct box_classes *classes, struct text id_or_name)
+{
+    uint32_t found = intern_find(&classes->ids, id_or_name);
+    return found != INTERN_NONE ? found : intern_find(&classes->names, id_or_name);
+}
+
+/* Its id is NULL when memory is short. */
+static struct box_label apply_map(struct arena *arena, const json_t *map, struct box_label label)
+{
+    const json_t *target = json_object_getn(map, label.name.data, label.name.size);
+    if (!target) {
+        target = json_object_getn(map, label.id.data, label.id.size);
+    }
+    if (!target) {
+        return label;
+    }
+    const char *id = json_is_string(target)
+                         ? json_string_value(target)
+                         : arena_printf(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(target));
+    return (struct box_label){.id = {id, id ? strlen(id) : 0}};
+}
+
+static bool place_label(const struct box_classes *classes, struct box_label label,
+                        struct intern *unlisted, uint32_t *class)
+{
+    *class = label.name.data ? intern_find(&classes->names, label.name)
+                             : box_classes_find(classes, label.id);
+    if (*class != INTERN_NONE) {
+        return true;
+    }
+    uint32_t added = intern_add(unlisted, label.name.data ? label.name : label.id);
+    *class = (uint32_t)classes->names.count + added;
+    return added != INTERN_NONE;
+}
+
+bool class_map_build(struct arena *arena, const struct boxes *boxes, const json_t *label_map,
+                     struct class_map *map)
+{
+    const struct intern *listed = &boxes->classes->names;
+    struct intern unlisted = {.arena = arena};
+    uint32_t *class_of_label = ARENA_NEW(arena, uint32_t, boxes->label_count);
+    struct text *names = ARENA_NEW(arena, struct text, listed->count + boxes->label_count);
+    if (!class_of_label || !names) {
+        return false;
+    }
+    for (size_t i = 0; i < boxes->label_count; i++) {
+        struct box_label label = apply_map(arena, label_map, boxes->labels[i]);
+        if (!label.id.data || !place_label(boxes->classes, label, &unlisted, &class_of_label[i])) {
+            return false;
+        }
+    }
+    *map = (struct class_map){class_of_label, names, listed->count, listed->count + unlisted.count};
+    for (size_t i = 0; i < map->count; i++) {
+        names[i] = i < listed->count ? listed->texts[i] : unlisted.texts[i - listed->count];
+    }
+    return true;
+}

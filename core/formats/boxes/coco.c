@@ -1,0 +1,315 @@
+/* COCO JSON: a document of images, annotations and categories, or a bare list of results. */
+
+#include "core/base/hash.h"
+#include "core/base/number.h"
+#include "core/base/sort.h"
+#include "core/formats/boxes/json_box.h"
+#include "core/input/json_records.h"
+
+enum list {
+    LIST_ANNOTATIONS, /* first, since records outside a document are of list 0 */
+    LIST_IMAGES,
+    LIST_CATEGORIES
+};
+
+static const struct text list_keys[] = {
+    [LIST_ANNOTATIONS] = {"annotations", sizeof "annotations" - 1},
+    [LIST_IMAGES] = {"images", sizeof "images" - 1},
+    [LIST_CATEGORIES] = {"categories", sizeof "categories" - 1},
+};
+
+struct coco_lane {
+    struct json_box_reader boxes;
+    struct text *cells;
+    uint64_t *id_hashes;
+    size_t id_count, id_capacity;
+};
+
+struct coco {
+    const struct work *work;
+    struct source *source;
+    struct box_reading *reading;
+    struct coco_lane *lanes;
+};
+
+static bool is_among(struct text key, const char *const *names)
+{
+    while (*names && !text_is(key, *names)) {
+        names++;
+    }
+    return *names;
+}
+
+/* Judges by the keys of the first object, in which a result has a box and a per-image row has not.
+ */
+static bool find_layout(struct text head, enum json_layout *layout)
+{
+    enum {
+        SNIFFED_BYTES = 8192
+    };
+    char text[SNIFFED_BYTES + STREAM_PADDING] = {0};
+    char unescaped[SNIFFED_BYTES];
+    head.size = head.size < SNIFFED_BYTES ? head.size : SNIFFED_BYTES;
+    memcpy(text, head.size ? head.data : "", head.size);
+    struct error ignored;
+    struct json_cursor cursor = {.unescaped = unescaped, .unescaped_capacity = sizeof unescaped};
+    cursor_start(&cursor, (struct text){text, head.size}, (struct position){0}, &ignored);
+
+    bool is_list = cursor_enter_array(&cursor);
+    *layout = is_list ? LAYOUT_ARRAY : LAYOUT_DOCUMENT;
+    if (!cursor_enter_object(&cursor)) {
+        return is_list;
+    }
+    cursor.failed = false;
+    bool has_image_id = false, has_section = false;
+    struct text key;
+    while (cursor_next_key(&cursor, &key)) {
+        if (is_among(key, STRINGS("bbox", "category_id"))) {
+            *layout = is_list ? LAYOUT_ARRAY : LAYOUT_LINES;
+            return true;
+        }
+        if (is_among(key, STRINGS("label", "predictions"))) {
+            return false;
+        }
+        has_image_id |= text_is(key, "image_id");
+        has_section |=
+            is_among(key, STRINGS("annotations", "images", "categories", "info", "licenses"));
+        if (!cursor_skip(&cursor)) {
+            break;
+        }
+    }
+    return !is_list && !has_image_id && has_section;
+}
+
+static bool recognises(const struct source_probe *probe, bool stated)
+{
+    enum json_layout layout;
+    return find_layout(probe->head, &layout) || (stated && !probe->is_collection);
+}
+
+/* A scalar as text; null is empty. */
+static bool read_scalar(struct json_cursor *cursor, struct text *text)
+{
+    switch (cursor_type(cursor)) {
+    case CURSOR_STRING:
+        return cursor_string(cursor, text);
+    case CURSOR_NULL:
+        *text = TEXT("");
+        return cursor_skip(cursor);
+    case CURSOR_OBJECT:
+    case CURSOR_ARRAY:
+        return cursor_expected(cursor, "a string, a number, true, false or null");
+    default:
+        return cursor_raw(cursor, text);
+    }
+}
+
+static bool read_length(struct json_cursor *cursor, double *length)
+{
+    struct text text;
+    if (!read_scalar(cursor, &text)) {
+        return false;
+    }
+    if (!number_parse(text.data, text.size, length)) {
+        *length = 0;
+    }
+    return true;
+}
+
+/* Leaves the cursor where it was, since the key may mean something besides. */
+static bool read_cells(const struct box_reading *reading, struct json_cursor *cursor,
+                       struct text key, struct text *cells)
+{
+    const char *start = cursor->at;
+    for (size_t i = 0; i < reading->slice_count; i++) {
+        if (text_is(key, reading->slice_columns[i])) {
+            if (!read_scalar(cursor, &cells[i])) {
+                return FAIL_WITHIN(cursor->error, "cannot slice by \"%.*s\"", TEXT_ARGS(key));
+            }
+            cursor->at = start;
+        }
+    }
+    return true;
+}
+
+static bool read_image_value(struct box_lane *lane, struct json_cursor *cursor, struct text key,
+                             struct box_image *image)
+{
+    if (text_is(key, "id")) {
+        return json_box_id(cursor, "id", &image->id, &lane->saw_text_id);
+    }
+    if (text_is(key, "file_name")) {
+        return read_scalar(cursor, &image->file_name);
+    }
+    if (text_is(key, "width") || text_is(key, "height")) {
+        return read_length(cursor, key.data[0] == 'w' ? &image->width : &image->height);
+    }
+    return cursor_skip(cursor);
+}
+
+static bool read_image(const struct box_reading *reading, struct coco_lane *lane,
+                       struct json_cursor *cursor)
+{
+    if (!cursor_enter_object(cursor)) {
+        return false;
+    }
+    const char *start = cursor->at - 1;
+    struct box_image image = {.cells = lane->cells};
+    image.has[reading->side] = true;
+    memset(image.cells, 0, reading->slice_count * sizeof *image.cells);
+    struct text key;
+    while (cursor_next_key(cursor, &key)) {
+        if (!read_cells(reading, cursor, key, image.cells) ||
+            !read_image_value(lane->boxes.lane, cursor, key, &image)) {
+            return false;
+        }
+    }
+    return !cursor->failed &&
+           (image.id.data || cursor_fail_at(cursor, start, "this image has no \"id\"")) &&
+           box_lane_add_image(lane->boxes.lane, image, reading->slice_count, cursor->error);
+}
+
+static bool read_category(struct box_lane *lane, struct json_cursor *cursor)
+{
+    if (!cursor_enter_object(cursor)) {
+        return false;
+    }
+    const char *start = cursor->at - 1;
+    struct box_label category = {0};
+    struct text key;
+    bool is_text, read = true;
+    while (read && cursor_next_key(cursor, &key)) {
+        if (text_is(key, "id")) {
+            read = json_box_id(cursor, "id", &category.id, &is_text);
+        } else {
+            read = text_is(key, "name") ? read_scalar(cursor, &category.name) : cursor_skip(cursor);
+        }
+    }
+    if (category.name.size == 0) {
+        category.name = (struct text){0};
+    }
+    return !cursor->failed &&
+           (category.id.data || cursor_fail_at(cursor, start, "this category has no \"id\"")) &&
+           box_lane_add_category(lane, category, cursor->error);
+}
+
+static bool read_annotation(struct coco_lane *lane, struct json_cursor *cursor)
+{
+    if (!json_box_read(&lane->boxes, cursor)) {
+        return false;
+    }
+    if (lane->boxes.id.data) {
+        if (!ARRAY_RESERVE(lane->boxes.lane->scratch, lane->id_hashes, lane->id_capacity,
+                           lane->id_count + 1)) {
+            return FAIL_MEMORY(cursor->error);
+        }
+        lane->id_hashes[lane->id_count++] = hash_text(lane->boxes.id, 0);
+    }
+    return true;
+}
+
+static bool read_record(void *data, struct json_cursor *cursor, const struct record_place *place)
+{
+    const struct coco *coco = data;
+    struct coco_lane *lane = &coco->lanes[place->lane];
+    if (!box_lane_enter(lane->boxes.lane, place->chunk->index, cursor->error)) {
+        return false;
+    }
+    switch (place->list) {
+    case LIST_ANNOTATIONS:
+        return read_annotation(lane, cursor);
+    case LIST_IMAGES:
+        return read_image(coco->reading, lane, cursor);
+    default:
+        return read_category(lane->boxes.lane, cursor);
+    }
+}
+
+static bool warn_of_duplicate_ids(const struct coco *coco, struct error *error)
+{
+    size_t count = 0;
+    for (size_t lane = 0; lane < work_lanes(coco->work); lane++) {
+        count += coco->lanes[lane].id_count;
+    }
+    uint64_t *hashes = ARENA_NEW(coco->work->arena, uint64_t, count);
+    if (!hashes) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t lane = 0, next = 0; lane < work_lanes(coco->work); lane++) {
+        for (size_t i = 0; i < coco->lanes[lane].id_count; i++) {
+            hashes[next++] = coco->lanes[lane].id_hashes[i];
+        }
+    }
+    if (!sort_keys(coco->work, hashes, count, error)) {
+        return false;
+    }
+    size_t repeats = 0;
+    for (size_t i = 1; i < count; i++) {
+        repeats += hashes[i] == hashes[i - 1];
+    }
+    if (repeats > 0) {
+        work_warn(
+            coco->work, "duplicate_annotation_ids",
+            "the truth has %zu duplicate annotation ids. Every annotation is scored here, but "
+            "pycocotools would overwrite those and give other numbers",
+            repeats);
+    }
+    return true;
+}
+
+static bool read_stream(void *data, struct stream *stream, struct error *error)
+{
+    struct coco *coco = data;
+    struct box_reading *reading = coco->reading;
+    struct record_reader reader = {
+        .lists = list_keys, .list_count = COUNT_OF(list_keys), .read = read_record};
+    find_layout(source_probe(coco->source)->head, &reader.layout);
+    bool is_truth = reading->side == SIDE_OBJECTS;
+    if (is_truth && reader.layout != LAYOUT_DOCUMENT) {
+        return FAIL(error, "expected the truth as a COCO document with \"images\" and "
+                           "\"annotations\", found a bare list; are these the predictions?");
+    }
+    uint32_t found;
+    if (!json_records_read(coco->work, stream, &reader, coco, &found, error)) {
+        return false;
+    }
+    reading->traits.is_coco = true;
+    reading->traits.lists_images = found >> LIST_IMAGES & 1;
+    if (reader.layout == LAYOUT_DOCUMENT && !(found >> LIST_ANNOTATIONS & 1)) {
+        return FAIL(error, "this COCO document has no \"annotations\" list");
+    }
+    if (is_truth && !reading->traits.lists_images) {
+        return FAIL(error, "this COCO document has no \"images\" list");
+    }
+    return warn_of_duplicate_ids(coco, error);
+}
+
+static bool read_coco(const struct work *work, struct source *source, void *data,
+                      struct error *error)
+{
+    struct box_reading *reading = data;
+    struct coco coco = {work, source, reading,
+                        ARENA_NEW(work->arena, struct coco_lane, work_lanes(work))};
+    if (!coco.lanes) {
+        return FAIL_MEMORY(error);
+    }
+    int format = reading->side == SIDE_OBJECTS
+                     ? BOX_XYWH
+                     : config_choice(reading->options, &box_format_option);
+    for (size_t i = 0; i < work_lanes(work); i++) {
+        json_box_start(&coco.lanes[i].boxes, &reading->lanes[i], reading->side, true, format);
+        coco.lanes[i].cells = ARENA_NEW(work->arena, struct text, reading->slice_count);
+        if (!coco.lanes[i].cells) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    return source_read(work, source, read_stream, &coco, error);
+}
+
+const struct format coco_format = {
+    .name = "coco",
+    .kind = DATA_BOXES,
+    .summary = "A COCO document, or a list of COCO results.",
+    .recognises = recognises,
+    .read = read_coco,
+};

@@ -1,0 +1,282 @@
+/* One row for each image, in any table format, with its boxes as JSON lists in the cells. */
+#include <inttypes.h>
+
+#include "core/base/number.h"
+#include "core/formats/boxes/json_box.h"
+#include "core/formats/tables/rows.h"
+
+/* The slice columns follow these. */
+enum column {
+    COLUMN_OBJECTS = SIDE_OBJECTS,
+    COLUMN_DETECTIONS = SIDE_DETECTIONS,
+    COLUMN_IMAGE_ID,
+    COLUMN_FILE_NAME,
+    COLUMN_WIDTH,
+    COLUMN_HEIGHT,
+    COLUMN_IMAGE_SIZE,
+    COLUMN_BOX_FORMAT,
+    OWN_COLUMNS
+};
+
+const char *const image_row_roles[] = {
+    [COLUMN_OBJECTS] = "label",
+    [COLUMN_DETECTIONS] = "predictions",
+    [COLUMN_IMAGE_ID] = "image_id",
+    [COLUMN_FILE_NAME] = "file_name",
+    [COLUMN_WIDTH] = "width",
+    [COLUMN_HEIGHT] = "height",
+    [COLUMN_IMAGE_SIZE] = "image_size",
+    [COLUMN_BOX_FORMAT] = "box_format",
+    [OWN_COLUMNS] = NULL,
+};
+
+struct row_lane {
+    struct json_box_reader readers[SIDE_COUNT];
+    struct json_cursor cursor;
+    char *copy; /* of a cell, with the padding that the cursor needs */
+    size_t copy_capacity;
+    struct text *cells; /* this row's; the data is NULL where there is no such column */
+};
+
+struct image_rows {
+    struct box_reading *reading;
+    struct rows rows;
+    size_t column_count;
+    struct wanted_column *wanted;
+    size_t *column_of_wanted;
+    size_t wanted_count;
+    struct row_lane *lanes;
+};
+
+static bool recognises(const struct source_probe *probe, bool stated)
+{
+    (void)stated;
+    return !probe->is_collection || probe->head.size > 0;
+}
+
+static bool start_cursor(struct row_lane *lane, struct text cell, struct error *error)
+{
+    if (!ARRAY_RESERVE(lane->cursor.arena, lane->copy, lane->copy_capacity,
+                       cell.size + STREAM_PADDING)) {
+        return FAIL_MEMORY(error);
+    }
+    memcpy(lane->copy, cell.data, cell.size);
+    lane->copy[cell.size] = 0;
+    cursor_start(&lane->cursor, (struct text){lane->copy, cell.size}, (struct position){0}, error);
+    return true;
+}
+
+static bool read_boxes(struct row_lane *lane, enum box_side side, struct error *error)
+{
+    struct json_cursor *cursor = &lane->cursor;
+    if (!start_cursor(lane, lane->cells[side], error) ||
+        !cursor_enter(cursor, '[', "a JSON list of boxes")) {
+        return false;
+    }
+    while (cursor_next_item(cursor)) {
+        if (!json_box_read(&lane->readers[side], cursor)) {
+            return false;
+        }
+    }
+    return !cursor->failed && cursor_finish(cursor);
+}
+
+/* A size is only a help, so a cell that is not one is no size. */
+static bool read_size(struct row_lane *lane, struct box_image *image, struct error *error)
+{
+    const struct text *cells = lane->cells;
+    struct json_cursor *cursor = &lane->cursor;
+    bool has_size =
+        number_parse(cells[COLUMN_WIDTH].data, cells[COLUMN_WIDTH].size, &image->width) &&
+        number_parse(cells[COLUMN_HEIGHT].data, cells[COLUMN_HEIGHT].size, &image->height);
+    if (!has_size && cells[COLUMN_IMAGE_SIZE].size > 0) {
+        if (!start_cursor(lane, cells[COLUMN_IMAGE_SIZE], error)) {
+            return false;
+        }
+        has_size = cursor_enter_array(cursor) && cursor_next_item(cursor) &&
+                   cursor_number(cursor, &image->width) && cursor_next_item(cursor) &&
+                   cursor_number(cursor, &image->height);
+    }
+    image->width = has_size ? image->width : 0;
+    return true;
+}
+
+static bool read_format(const struct box_reading *reading, struct text cell, int *format,
+                        struct error *error)
+{
+    *format = config_choice(reading->options, &box_format_option);
+    for (int i = 0; box_format_option.choices[i]; i++) {
+        if (text_is(cell, box_format_option.choices[i])) {
+            *format = i;
+            return true;
+        }
+    }
+    return cell.size == 0 ||
+           FAIL(error, "\"box_format\" is \"%.*s\", not xywh, xyxy or cxcywh", TEXT_ARGS(cell));
+}
+
+static bool read_row(const struct image_rows *table, struct row_lane *lane, struct error *error)
+{
+    const struct box_reading *reading = table->reading;
+    struct box_image image = {.id = json_box_whole_number(lane->cells[COLUMN_IMAGE_ID]),
+                              .file_name = lane->cells[COLUMN_FILE_NAME],
+                              .cells = lane->cells + OWN_COLUMNS};
+    if (image.id.size == 0) {
+        return FAIL(error, "the row has no \"image_id\"");
+    }
+    int format;
+    if (!read_format(reading, lane->cells[COLUMN_BOX_FORMAT], &format, error) ||
+        !read_size(lane, &image, error)) {
+        return false;
+    }
+    for (enum box_side side = 0; side < SIDE_COUNT; side++) {
+        image.has[side] = lane->cells[side].size > 0 && !text_is(lane->cells[side], "null");
+        lane->readers[side].image_id = image.id;
+        lane->readers[side].format = format;
+        if (image.has[side] && !read_boxes(lane, side, error)) {
+            return FAIL_WITHIN(error, "\"%s\" of image \"%.*s\"", image_row_roles[side],
+                               TEXT_ARGS(image.id));
+        }
+    }
+    if (reading->side == SIDE_OBJECTS && !image.has[SIDE_OBJECTS]) {
+        return FAIL(error, "image \"%.*s\" has no \"label\"; write [] for an image without objects",
+                    TEXT_ARGS(image.id));
+    }
+    return box_lane_add_image(lane->readers[0].lane, image, reading->slice_count, error);
+}
+
+static bool take_batch(void *data, const struct row_batch *batch, size_t lane_index,
+                       struct error *error)
+{
+    const struct image_rows *table = data;
+    struct row_lane *lane = &table->lanes[lane_index];
+    if (!box_lane_enter(lane->readers[0].lane, batch->first_slot, error)) {
+        return false;
+    }
+    for (size_t row = 0; row < batch->count; row++) {
+        for (size_t i = 0; i < table->wanted_count; i++) {
+            struct text cell = batch->columns[i].texts[row];
+            lane->cells[table->column_of_wanted[i]] = cell.size ? cell : TEXT("");
+        }
+        if (!read_row(table, lane, error)) {
+            return batch->lines && FAIL_WITHIN(error, "line %" PRIu64, batch->lines[row]);
+        }
+    }
+    return true;
+}
+
+/* The name that `columns` gives the role, if any, and then its own. */
+static size_t names_of(const struct box_reading *reading, size_t column, const char *names[2])
+{
+    if (column >= OWN_COLUMNS) {
+        names[0] = reading->slice_columns[column - OWN_COLUMNS];
+        return 1;
+    }
+    names[0] = rows_mapped_name(reading->options, image_row_roles[column]);
+    size_t count = names[0] != NULL;
+    names[count] = image_row_roles[column];
+    return count + 1;
+}
+
+static bool knows(const void *context, struct text name)
+{
+    const char *names[2];
+    size_t count = names_of(context, COLUMN_IMAGE_ID, names);
+    return text_equal_any_case(text_trim(name), text_of(names[0])) ||
+           text_equal_any_case(text_trim(name), text_of(names[count - 1]));
+}
+
+static bool want_column(struct image_rows *table, size_t column, struct error *error)
+{
+    const struct box_reading *reading = table->reading;
+    const char *names[2];
+    size_t name_count = names_of(reading, column, names);
+    bool is_required = column == COLUMN_IMAGE_ID || column == reading->side;
+    size_t index = COLUMN_ABSENT;
+    for (size_t i = 0; i < name_count && index == COLUMN_ABSENT; i++) {
+        if (!rows_find_column(&table->rows, text_of(names[i]), &index, error)) {
+            return false;
+        }
+    }
+    if (index != COLUMN_ABSENT) {
+        table->column_of_wanted[table->wanted_count] = column;
+        table->wanted[table->wanted_count++] =
+            (struct wanted_column){index, column < OWN_COLUMNS ? CELL_NESTED : CELL_TEXT};
+    } else if (table->rows.names_incomplete && (is_required || column >= OWN_COLUMNS)) {
+        table->rows.wants_all_names = true;
+    } else if (is_required) {
+        return FAIL(error,
+                    "%s: expected COCO JSON, or a row for each image with \"image_id\" and \"%s\", "
+                    "but %s \"%s\"",
+                    source_name(table->rows.source), image_row_roles[reading->side],
+                    table->rows.name_count ? "there is no column" : "it is empty, so has no",
+                    names[0]);
+    }
+    return true;
+}
+
+static bool open_columns(const struct work *work, struct image_rows *table, struct error *error)
+{
+    const struct box_reading *reading = table->reading;
+    table->wanted_count = 0;
+    if (!rows_open(work, &table->rows, error)) {
+        return false;
+    }
+    for (size_t column = 0; column < table->column_count; column++) {
+        bool is_other_side = column < SIDE_COUNT && column != reading->side;
+        if ((reading->wants_both || !is_other_side) && !want_column(table, column, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool start_lanes(const struct work *work, struct image_rows *table)
+{
+    table->lanes = ARENA_NEW(work->arena, struct row_lane, work_lanes(work));
+    for (size_t i = 0; table->lanes && i < work_lanes(work); i++) {
+        struct row_lane *lane = &table->lanes[i];
+        for (enum box_side side = 0; side < SIDE_COUNT; side++) {
+            json_box_start(&lane->readers[side], &table->reading->lanes[i], side, false, -1);
+        }
+        lane->cursor.arena = work->arena;
+        lane->cells = ARENA_NEW(work->arena, struct text, table->column_count);
+        if (!lane->cells) {
+            return false;
+        }
+    }
+    return table->lanes;
+}
+
+static bool read_image_rows(const struct work *work, struct source *source, void *data,
+                            struct error *error)
+{
+    struct box_reading *reading = data;
+    size_t column_count = OWN_COLUMNS + reading->slice_count;
+    struct image_rows table = {
+        .reading = reading,
+        .rows = {.source = source, .options = reading->options, .knows = knows, .context = reading},
+        .column_count = column_count,
+        .wanted = ARENA_NEW(work->arena, struct wanted_column, column_count),
+        .column_of_wanted = ARENA_NEW(work->arena, size_t, column_count),
+    };
+    if (!table.wanted || !table.column_of_wanted || !start_lanes(work, &table)) {
+        return FAIL_MEMORY(error);
+    }
+    if (!open_columns(work, &table, error) ||
+        (table.rows.wants_all_names && !open_columns(work, &table, error))) {
+        return false;
+    }
+    reading->traits.lists_images = true;
+    struct row_sink sink = {
+        .columns = table.wanted, .column_count = table.wanted_count, .take = take_batch};
+    return rows_read(work, &table.rows, &sink, &table, error);
+}
+
+const struct format image_rows_format = {
+    .name = "image_rows",
+    .kind = DATA_BOXES,
+    .summary = "A row for each image with lists of boxes, in any table format (gdi_image_v1).",
+    .recognises = recognises,
+    .read = read_image_rows,
+};

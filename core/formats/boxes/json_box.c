@@ -1,0 +1,173 @@
+#include "core/formats/boxes/json_box.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* One object's values, of which `seen` has a bit for each field. */
+struct record {
+    unsigned seen;
+    double numbers[4];
+    struct text label;
+    struct box box;
+};
+
+void json_box_start(struct json_box_reader *reader, struct box_lane *lane, enum box_side side,
+                    bool is_coco, int format)
+{
+    *reader = (struct json_box_reader){.lane = lane, .side = side, .format = format};
+    struct text *names = reader->names;
+    names[FIELD_LABEL] = is_coco ? TEXT("category_id") : TEXT("class");
+    names[FIELD_BBOX] = TEXT("bbox");
+    if (is_coco) {
+        names[FIELD_IMAGE_ID] = TEXT("image_id");
+    }
+    if (side == SIDE_DETECTIONS) {
+        names[FIELD_SCORE] = TEXT("score");
+    } else {
+        names[FIELD_ID] = TEXT("id");
+        names[FIELD_AREA] = TEXT("area");
+        names[FIELD_CROWD] = TEXT("iscrowd");
+        names[FIELD_DIFFICULT] = TEXT("difficult");
+    }
+    reader->fields.names = names;
+    reader->fields.count = FIELD_COUNT;
+}
+
+static bool refuse_value(struct json_cursor *cursor, const char *expected, const char *field)
+{
+    char what[80];
+    snprintf(what, sizeof what, "%s for \"%s\"", expected, field);
+    return cursor_expected(cursor, what);
+}
+
+struct text json_box_whole_number(struct text number)
+{
+    if (number.size <= 2 || memcmp(number.data + number.size - 2, ".0", 2) != 0) {
+        return number;
+    }
+    struct text whole = {number.data, number.size - 2};
+    return box_id_is_integer(whole) ? whole : number;
+}
+
+bool json_box_id(struct json_cursor *cursor, const char *field, struct text *id, bool *is_text)
+{
+    char first = cursor_peek(cursor);
+    if (first == '"') {
+        *is_text = true;
+        return cursor_string(cursor, id);
+    }
+    if (first > '9' || !cursor_number_text(cursor, id)) {
+        return refuse_value(cursor, "an integer or a string", field);
+    }
+    *id = json_box_whole_number(*id);
+    return true;
+}
+
+static inline bool read_finite(struct json_cursor *cursor, const char *field, double *number)
+{
+    const char *start = cursor->at;
+    if (cursor_number(cursor, number) && isfinite(*number)) {
+        return true;
+    }
+    cursor->at = start;
+    return refuse_value(cursor, "a finite number", field);
+}
+
+static bool read_bbox(struct json_cursor *cursor, double numbers[4])
+{
+    const char *start = cursor->at;
+    if (!cursor_enter(cursor, '[', "a list of four numbers for \"bbox\"")) {
+        return false;
+    }
+    size_t count = 0;
+    while (count < 4 && cursor_next_item(cursor)) {
+        if (!read_finite(cursor, "bbox", &numbers[count++])) {
+            return false;
+        }
+    }
+    bool has_four = count == 4 && !cursor_next_item(cursor);
+    return !cursor->failed &&
+           (has_four || cursor_fail_at(cursor, start, "\"bbox\" must have exactly four numbers"));
+}
+
+static bool read_flag(struct json_cursor *cursor, const char *field, bool *flag)
+{
+    if (cursor_type(cursor) == CURSOR_BOOLEAN) {
+        return cursor_boolean(cursor, flag);
+    }
+    double number;
+    bool read = read_finite(cursor, field, &number);
+    *flag = read && number != 0;
+    return read;
+}
+
+static bool read_field(struct json_box_reader *reader, struct json_cursor *cursor, size_t field,
+                       struct record *record)
+{
+    bool is_text = false;
+    if (field == FIELD_UNKNOWN || (field >= FIELD_ID && cursor_peek(cursor) == 'n')) {
+        return cursor_skip(cursor);
+    }
+    const char *name = reader->names[field].data;
+    record->seen |= 1U << field;
+    switch (field) {
+    case FIELD_LABEL:
+        return json_box_id(cursor, name, &record->label, &reader->lane->saw_named_label);
+    case FIELD_BBOX:
+        return read_bbox(cursor, record->numbers);
+    case FIELD_SCORE:
+        return read_finite(cursor, name, &record->box.score);
+    case FIELD_IMAGE_ID:
+        return json_box_id(cursor, name, &reader->image_id, &is_text);
+    case FIELD_ID:
+        return cursor_raw(cursor, &reader->id);
+    case FIELD_AREA:
+        return read_finite(cursor, name, &record->box.area);
+    case FIELD_CROWD:
+        return read_flag(cursor, name, &record->box.crowd);
+    default:
+        return read_flag(cursor, name, &record->box.difficult);
+    }
+}
+
+static bool add_record(struct json_box_reader *reader, struct record *record, struct error *error)
+{
+    for (size_t field = 0; field <= FIELD_IMAGE_ID; field++) {
+        if (reader->names[field].data && !(record->seen >> field & 1)) {
+            return FAIL(error, "this %s has no \"%s\"%s",
+                        reader->side == SIDE_OBJECTS ? "object" : "detection",
+                        reader->names[field].data,
+                        field == FIELD_SCORE ? "; is this the truth rather than predictions?" : "");
+        }
+    }
+    struct box *box = &record->box;
+    reader->lane->guessed_format |= reader->format < 0;
+    box_place(box, record->numbers,
+              reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
+    if (record->seen >> FIELD_AREA & 1) {
+        if (box->area < 0 && box->width >= 0 && box->height >= 0) {
+            return FAIL(error, "this object has a negative \"area\"");
+        }
+    } else if (reader->side == SIDE_OBJECTS) {
+        box->area = box_area(box);
+    }
+    return box_lane_add(reader->lane, reader->side, reader->image_id, record->label, box, error);
+}
+
+bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor)
+{
+    if (!fields_enter(&reader->fields, cursor)) {
+        return false;
+    }
+    const char *start = cursor->at - 1;
+    struct record record = {0};
+    reader->id = (struct text){0};
+    size_t field;
+    while (fields_next(&reader->fields, cursor, &field)) {
+        if (!read_field(reader, cursor, field, &record)) {
+            return false;
+        }
+    }
+    return !cursor->failed &&
+           (add_record(reader, &record, cursor->error) || cursor_blame(cursor, start));
+}

@@ -1,0 +1,91 @@
+#include "core/formats/boxes/label_files.h"
+
+#include <inttypes.h>
+
+struct visit {
+    const struct work *work;
+    struct box_reading *reading;
+    const struct label_syntax *syntax;
+    void *data;
+    atomic_bool found_any;
+};
+
+/* Labelling tools leave these notes among the labels. */
+static bool is_label_file(struct text name, const char *extension)
+{
+    struct text file = text_file_name(name);
+    return text_ends_with_any_case(file, extension) &&
+           !text_equal_any_case(file, TEXT("classes.txt")) &&
+           !text_equal_any_case(file, TEXT("readme.txt")) && !text_starts_with(file, "README.");
+}
+
+bool label_files_present(const struct source_probe *probe, const char *extension)
+{
+    for (size_t i = 0; i < probe->path_count; i++) {
+        struct text name = probe->paths[i];
+        if (text_ends_with_any_case(name, ".gz") || text_ends_with_any_case(name, ".zst")) {
+            name = text_file_stem(name);
+        }
+        if (is_label_file(name, extension)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool wants(void *data, struct text name)
+{
+    const struct visit *visit = data;
+    return is_label_file(name, visit->syntax->extension);
+}
+
+static bool read_file(void *data, const struct source_file *source_file, size_t lane,
+                      struct error *error)
+{
+    struct visit *visit = data;
+    struct label_file file = {
+        .side = visit->reading->side,
+        .lane = &visit->reading->lanes[lane],
+        .lane_index = lane,
+        .image = {.id = text_file_stem(source_file->name), .file_name = source_file->path},
+    };
+    file.image.has[file.side] = true;
+    atomic_store_explicit(&visit->found_any, true, memory_order_relaxed);
+    struct work scratch;
+    if (!work_scratch(visit->work, &scratch, error)) {
+        return false;
+    }
+    bool read = box_lane_enter(file.lane, source_file->index, error) &&
+                stream_read_all(source_file->stream, scratch.arena, LABEL_FILE_LIMIT, &file.content,
+                                error) &&
+                visit->syntax->parse(visit->data, &file, error) &&
+                box_lane_add_image(file.lane, file.image, 0, error);
+    arena_destroy(scratch.arena);
+    return read;
+}
+
+bool label_files_read(const struct work *work, struct source *source, struct box_reading *reading,
+                      const struct label_syntax *syntax, void *data, struct error *error)
+{
+    static const struct file_reader reader = {.wants = wants, .read = read_file};
+    struct visit visit = {.work = work, .reading = reading, .syntax = syntax, .data = data};
+    reading->traits.is_files = reading->traits.has_text_ids = true;
+    if (!source_each_file(work, source, &reader, &visit, error)) {
+        return false;
+    }
+    return visit.found_any || FAIL(error, "%s: expected one %s file for each image, but found none",
+                                   source_name(source), syntax->extension);
+}
+
+bool label_file_add(struct label_file *file, uint64_t line, struct text label, struct box *box,
+                    struct error *error)
+{
+    if (file->side == SIDE_OBJECTS) {
+        box->area = box_area(box);
+    }
+    if (text_utf8_prefix(label) < label.size || memchr(label.data, 0, label.size)) {
+        return FAIL(error, "line %" PRIu64 ": the class name is not UTF-8 text", line);
+    }
+    return box_lane_add(file->lane, file->side, file->image.id, label, box, error) ||
+           FAIL_WITHIN(error, "line %" PRIu64, line);
+}

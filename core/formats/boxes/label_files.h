@@ -1,0 +1,33 @@
+/* Inputs with one small file for each image, which is known by the file's stem. */
+#pragma once
+
+#include "core/formats/boxes/collector.h"
+#include "core/input/lines.h"
+
+enum {
+    LABEL_FILE_LIMIT = 64 << 20
+};
+
+struct label_file {
+    struct text content;
+    enum box_side side;
+    struct box_lane *lane;
+    size_t lane_index;
+    struct box_image image; /* a parser may add its size */
+};
+
+struct label_syntax {
+    const char *extension;
+    bool (*parse)(void *data, struct label_file *file, struct error *error);
+};
+
+/* Whether any of the listed files has the extension, be it compressed or not. */
+bool label_files_present(const struct source_probe *probe, const char *extension);
+
+/* It is an error if there is no such file. */
+bool label_files_read(const struct work *work, struct source *source, struct box_reading *reading,
+                      const struct label_syntax *syntax, void *data, struct error *error);
+
+/* Adds a box that is on the given line, with its area if it is an object. */
+bool label_file_add(struct label_file *file, uint64_t line, struct text label, struct box *box,
+                    struct error *error);

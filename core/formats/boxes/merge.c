@@ -1,0 +1,271 @@
+/* Puts the lanes' spans back into file order and groups the boxes by image. An image whose boxes
+ * came in one run, as most do, keeps them where they were first written. */
+#include "core/base/sort.h"
+#include "core/formats/boxes/collector.h"
+
+struct piece {
+    size_t lane;
+    struct box_mark begin, end;
+};
+
+/* From a lane's own numbering to the input's, plus one; 0 until it is first needed. */
+struct renumbering {
+    uint32_t *images;
+    uint32_t *labels[SIDE_COUNT];
+};
+
+struct merge {
+    const struct work *scratch;
+    struct arena *lasting;
+    struct box_lane *lanes;
+    struct renumbering *renumberings;
+    struct piece *pieces;
+    uint32_t *piece_order;
+    size_t piece_count;
+    struct intern image_ids;
+    size_t image_capacity;
+    size_t category_capacity;
+    size_t repeated_images;
+    struct box_input *input;
+    struct error *error;
+};
+
+static bool order_pieces(struct merge *merge)
+{
+    struct arena *arena = merge->scratch->arena;
+    size_t lane_count = work_lanes(merge->scratch);
+    for (size_t lane = 0; lane < lane_count; lane++) {
+        merge->piece_count += merge->lanes[lane].span_count;
+    }
+    merge->pieces = ARENA_NEW(arena, struct piece, merge->piece_count);
+    merge->piece_order = ARENA_NEW(arena, uint32_t, merge->piece_count);
+    uint64_t *keys = ARENA_NEW(arena, uint64_t, merge->piece_count);
+    if (!merge->pieces || !merge->piece_order || !keys) {
+        return FAIL_MEMORY(merge->error);
+    }
+    uint32_t next = 0;
+    for (size_t index = 0; index < lane_count; index++) {
+        const struct box_lane *lane = &merge->lanes[index];
+        for (size_t i = 0; i < lane->span_count; i++, next++) {
+            bool last = i + 1 == lane->span_count;
+            merge->pieces[next] = (struct piece){
+                index, lane->spans[i].begin, last ? box_lane_mark(lane) : lane->spans[i + 1].begin};
+            merge->piece_order[next] = next;
+            keys[next] = lane->spans[i].order;
+        }
+    }
+    return sort_by_keys(merge->scratch, keys, merge->piece_order, merge->piece_count, merge->error);
+}
+
+static bool survey_lanes(struct merge *merge)
+{
+    struct arena *arena = merge->scratch->arena;
+    struct box_traits *traits = &merge->input->traits;
+    merge->renumberings = ARENA_NEW(arena, struct renumbering, work_lanes(merge->scratch));
+    bool allocated = merge->renumberings;
+    for (size_t index = 0; allocated && index < work_lanes(merge->scratch); index++) {
+        const struct box_lane *lane = &merge->lanes[index];
+        struct renumbering *numbers = &merge->renumberings[index];
+        allocated = (numbers->images = ARENA_NEW(arena, uint32_t, lane->image_ids.count));
+        for (size_t side = 0; allocated && side < SIDE_COUNT; side++) {
+            numbers->labels[side] = ARENA_NEW(arena, uint32_t, lane->piles[side].labels.count);
+            allocated = numbers->labels[side];
+            merge->input->box_counts[side] += lane->piles[side].count;
+        }
+        merge->input->inverted_count += lane->inverted_count;
+        traits->has_text_ids |= lane->saw_text_id;
+        traits->has_named_labels |= lane->saw_named_label;
+        traits->format_unknown |= lane->guessed_format;
+    }
+    return allocated || FAIL_MEMORY(merge->error);
+}
+
+/* Merged COCO files repeat entries, which does no harm if they are of the same picture. */
+static bool accept_repeat(struct merge *merge, const struct box_image *first,
+                          const struct box_image *second)
+{
+    const struct box_traits *traits = &merge->input->traits;
+    if (traits->is_files) {
+        return FAIL(merge->error, "%.*s and %.*s are both for the image \"%.*s\"",
+                    TEXT_ARGS(first->file_name), TEXT_ARGS(second->file_name),
+                    TEXT_ARGS(first->id));
+    }
+    merge->repeated_images++;
+    return (traits->is_coco && text_equal(first->file_name, second->file_name)) ||
+           FAIL(merge->error, "duplicate image id \"%.*s\": each image may be listed only once",
+                TEXT_ARGS(first->id));
+}
+
+static bool add_image(struct merge *merge, const struct box_image *image)
+{
+    struct box_input *input = merge->input;
+    uint32_t index = intern_add(&merge->image_ids, image->id);
+    if (index == INTERN_NONE || !ARRAY_RESERVE(merge->lasting, input->images, merge->image_capacity,
+                                               input->image_count + 1)) {
+        return FAIL_MEMORY(merge->error);
+    }
+    if (index < input->image_count) {
+        return accept_repeat(merge, &input->images[index], image);
+    }
+    input->images[input->image_count++] = *image;
+    return true;
+}
+
+static bool add_listings(struct merge *merge, const struct piece *piece)
+{
+    struct box_input *input = merge->input;
+    const struct box_lane *lane = &merge->lanes[piece->lane];
+    for (size_t i = piece->begin.images; i < piece->end.images; i++) {
+        if (!add_image(merge, &lane->images[i])) {
+            return false;
+        }
+    }
+    for (size_t i = piece->begin.categories; i < piece->end.categories; i++) {
+        if (!ARRAY_RESERVE(merge->lasting, input->categories, merge->category_capacity,
+                           input->category_count + 1)) {
+            return FAIL_MEMORY(merge->error);
+        }
+        input->categories[input->category_count++] = lane->categories[i];
+    }
+    return true;
+}
+
+static bool find_image(struct merge *merge, struct text id, enum box_side side, uint32_t *number)
+{
+    uint32_t index = intern_find(&merge->image_ids, id);
+    if (index != INTERN_NONE) {
+        *number = index + 1;
+        return true;
+    }
+    if (merge->input->traits.lists_images) {
+        return FAIL(merge->error,
+                    "an annotation has the image_id \"%.*s\", which is not in \"images\"",
+                    TEXT_ARGS(id));
+    }
+    struct box_image image = {.id = text_copy(merge->lasting, id)};
+    image.has[side] = true;
+    *number = (uint32_t)merge->input->image_count + 1;
+    return image.id.data ? add_image(merge, &image) : FAIL_MEMORY(merge->error);
+}
+
+static bool renumber_labels(struct merge *merge, const struct piece *piece, enum box_side side)
+{
+    const struct box_pile *pile = &merge->lanes[piece->lane].piles[side];
+    uint32_t *numbers = merge->renumberings[piece->lane].labels[side];
+    for (size_t i = piece->begin.boxes[side]; i < piece->end.boxes[side]; i++) {
+        uint32_t own = pile->boxes[i].label;
+        if (numbers[own] == 0) {
+            uint32_t index = intern_add(&merge->input->labels[side], pile->labels.texts[own]);
+            if (index == INTERN_NONE) {
+                return FAIL_MEMORY(merge->error);
+            }
+            numbers[own] = index + 1;
+        }
+        pile->boxes[i].label = numbers[own] - 1;
+    }
+    return true;
+}
+
+/* Leaves `items` NULL for an image that has several runs. */
+static bool count_runs(struct merge *merge, const struct piece *piece, enum box_side side)
+{
+    const struct box_lane *lane = &merge->lanes[piece->lane];
+    const struct box_pile *pile = &lane->piles[side];
+    size_t next_box = piece->begin.boxes[side];
+    for (size_t i = piece->begin.runs[side]; i < piece->end.runs[side]; i++) {
+        struct box_run run = pile->runs[i];
+        uint32_t *number = &merge->renumberings[piece->lane].images[run.image];
+        if (*number == 0 && !find_image(merge, lane->image_ids.texts[run.image], side, number)) {
+            return false;
+        }
+        struct box_list *list = &merge->input->images[*number - 1].boxes[side];
+        list->items = list->count == 0 ? &pile->boxes[next_box] : NULL;
+        list->count += run.count;
+        next_box += run.count;
+    }
+    return true;
+}
+
+/* While runs are being copied, `first` counts the boxes that a list still lacks. */
+static bool make_room(struct merge *merge, enum box_side side)
+{
+    struct box_input *input = merge->input;
+    size_t total = 0;
+    for (size_t i = 0; i < input->image_count; i++) {
+        struct box_list *list = &input->images[i].boxes[side];
+        list->first = list->items ? 0 : list->count;
+        total += list->first;
+    }
+    struct box *room = ARENA_NEW(merge->lasting, struct box, total);
+    for (size_t i = 0; room && i < input->image_count; i++) {
+        struct box_list *list = &input->images[i].boxes[side];
+        list->items = list->items ? list->items : room;
+        room += list->first;
+    }
+    return room || FAIL_MEMORY(merge->error);
+}
+
+static void copy_runs(struct merge *merge, const struct piece *piece, enum box_side side)
+{
+    const struct box_pile *pile = &merge->lanes[piece->lane].piles[side];
+    size_t next_box = piece->begin.boxes[side];
+    for (size_t i = piece->begin.runs[side]; i < piece->end.runs[side]; i++) {
+        struct box_run run = pile->runs[i];
+        uint32_t number = merge->renumberings[piece->lane].images[run.image];
+        struct box_list *list = &merge->input->images[number - 1].boxes[side];
+        if (list->first > 0) {
+            memcpy(&list->items[list->count - list->first], &pile->boxes[next_box],
+                   run.count * sizeof(struct box));
+            list->first -= run.count;
+        }
+        next_box += run.count;
+    }
+}
+
+static bool group_side(struct merge *merge, enum box_side side)
+{
+    if (merge->input->box_counts[side] > BOX_COUNT_LIMIT) {
+        return FAIL_AS(merge->error, ERROR_LIMIT, "there are more than %d boxes", BOX_COUNT_LIMIT);
+    }
+    merge->input->labels[side].arena = merge->lasting;
+    for (size_t i = 0; i < merge->piece_count; i++) {
+        const struct piece *piece = &merge->pieces[merge->piece_order[i]];
+        if (!renumber_labels(merge, piece, side) || !count_runs(merge, piece, side)) {
+            return false;
+        }
+    }
+    if (!make_room(merge, side)) {
+        return false;
+    }
+    for (size_t i = 0; i < merge->piece_count; i++) {
+        copy_runs(merge, &merge->pieces[merge->piece_order[i]], side);
+    }
+    return true;
+}
+
+bool box_lanes_merge(const struct work *scratch, struct arena *lasting,
+                     const struct box_reading *reading, struct box_input *input,
+                     struct error *error)
+{
+    *input = (struct box_input){.traits = reading->traits};
+    struct merge merge = {.scratch = scratch,
+                          .lasting = lasting,
+                          .lanes = reading->lanes,
+                          .image_ids.arena = scratch->arena,
+                          .input = input,
+                          .error = error};
+    if (!order_pieces(&merge) || !survey_lanes(&merge)) {
+        return false;
+    }
+    for (size_t i = 0; i < merge.piece_count; i++) {
+        if (!add_listings(&merge, &merge.pieces[merge.piece_order[i]])) {
+            return false;
+        }
+    }
+    if (merge.repeated_images > 0) {
+        work_warn(scratch, "duplicate_images",
+                  "\"images\" has %zu duplicate entries; each image is counted once",
+                  merge.repeated_images);
+    }
+    return group_side(&merge, SIDE_OBJECTS) && group_side(&merge, SIDE_DETECTIONS);
+}

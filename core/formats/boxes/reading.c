@@ -1,0 +1,58 @@
+#include "core/formats/boxes/reading.h"
+
+#include "core/formats/boxes/collector.h"
+
+const struct option box_format_option = {
+    .name = "box_format",
+    .type = OPTION_CHOICE,
+    .help = "What the four numbers of a box are in JSON predictions and in per-image rows. Unless "
+            "it is stated they are read as xywh, and boxes that look otherwise make checks na.",
+    .choices = STRINGS([BOX_XYWH] = "xywh", [BOX_XYXY] = "xyxy", [BOX_CXCYWH] = "cxcywh"),
+};
+
+bool box_id_is_integer(struct text id)
+{
+    size_t at = id.size > 1 && id.data[0] == '-';
+    while (at < id.size && id.data[at] >= '0' && id.data[at] <= '9') {
+        at++;
+    }
+    return at > 0 && at == id.size;
+}
+
+static bool read_and_merge(const struct work *work, const struct work *scratch,
+                           struct source *source, struct box_reading *reading,
+                           struct box_input *input, struct error *error)
+{
+    const struct format *format = format_recognise(DATA_BOXES, source, reading->options);
+    if (!format) {
+        return FAIL(error,
+                    "%s: expected one .txt or .xml file for each image, or a single file of COCO "
+                    "JSON or per-image rows, but found %s",
+                    source_name(source),
+                    source_probe(source)->path_count ? "neither" : "no files at all");
+    }
+    reading->lanes = ARENA_NEW(scratch->arena, struct box_lane, work_lanes(work));
+    if (!reading->lanes) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t lane = 0; lane < work_lanes(work); lane++) {
+        box_lane_start(&reading->lanes[lane], work->arena, scratch->arena);
+    }
+    if (!format->read(scratch, source, reading, error)) {
+        return false;
+    }
+    return box_lanes_merge(scratch, work->arena, reading, input, error) ||
+           FAIL_WITHIN(error, "%s", source_name(source));
+}
+
+bool box_input_read(const struct work *work, struct source *source, struct box_reading *reading,
+                    struct box_input *input, struct error *error)
+{
+    struct work scratch;
+    if (!work_scratch(work, &scratch, error)) {
+        return false;
+    }
+    bool read = read_and_merge(work, &scratch, source, reading, input, error);
+    arena_destroy(scratch.arena);
+    return read;
+}

@@ -1,0 +1,89 @@
+/* What the formats of boxes are asked for, and what they give: one input as it stands, before it is
+ * joined to another. */
+#pragma once
+
+#include "core/data/boxes.h"
+#include "core/formats/format.h"
+
+/* Dataset fields that the formats read. */
+extern const struct option box_format_option;
+
+/* The keys of `columns` that per-image rows know. */
+extern const char *const image_row_roles[];
+
+/* The choices of box_format_option. */
+enum box_format {
+    BOX_XYWH,
+    BOX_XYXY,
+    BOX_CXCYWH
+};
+
+enum box_side {
+    SIDE_OBJECTS,
+    SIDE_DETECTIONS,
+    SIDE_COUNT
+};
+
+struct box_image {
+    struct text id;
+    struct text file_name; /* may be empty */
+    double width, height;  /* 0 if they are not given */
+    struct text *cells;    /* one for each slice column; the data is NULL where there is none */
+    bool has[SIDE_COUNT];  /* false where the side is null or absent, which is not the same as [] */
+    struct box_list boxes[SIDE_COUNT];
+};
+
+/* What an input says of itself. */
+struct box_traits {
+    bool lists_images;     /* else it names only the images that have boxes */
+    bool is_files;         /* a file for each image, whose `file_name` is that file's path */
+    bool is_coco;          /* its labels are category ids, not indexes into `classes` */
+    bool normalized;       /* in fractions of the image's size */
+    bool has_text_ids;     /* image ids are ordered as text even if they look like numbers */
+    bool has_named_labels; /* labels are names even if they look like numbers */
+    bool format_unknown;   /* boxes were taken for xywh without anyone saying so */
+};
+
+struct box_input {
+    struct box_traits traits;
+    struct box_image *images; /* in file order */
+    size_t image_count;
+    struct intern labels[SIDE_COUNT]; /* by each box's `label` */
+    size_t box_counts[SIDE_COUNT];
+    size_t inverted_count;        /* detections of negative size */
+    struct box_label *categories; /* as a COCO document lists them */
+    size_t category_count;
+};
+
+struct box_lane;
+
+/* The `reading` of a DATA_BOXES format. */
+struct box_reading {
+    const struct config *options;
+    const char *const *slice_columns;
+    size_t slice_count;
+    enum box_side side; /* which must be there */
+    bool wants_both;    /* the other side is read too, if the format can hold both */
+
+    /* For the format to fill: see collector.h. */
+    struct box_traits traits;
+    struct box_lane *lanes;
+};
+
+/* Reads the source in whichever format it has. All of the result is in the work's arena. */
+bool box_input_read(const struct work *work, struct source *source, struct box_reading *reading,
+                    struct box_input *input, struct error *error);
+
+/* Digits, after a minus sign at most. */
+bool box_id_is_integer(struct text id);
+
+/* Sets the box's place and size from four numbers. */
+static inline void box_place(struct box *box, const double *numbers, enum box_format format)
+{
+    bool corners = format == BOX_XYXY;
+    bool centred = format == BOX_CXCYWH;
+    box->width = corners ? numbers[2] - numbers[0] : numbers[2];
+    box->height = corners ? numbers[3] - numbers[1] : numbers[3];
+    box->x = centred ? numbers[0] - numbers[2] / 2 : numbers[0];
+    box->y = centred ? numbers[1] - numbers[3] / 2 : numbers[1];
+}

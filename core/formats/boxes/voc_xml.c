@@ -1,0 +1,255 @@
+/* Pascal VOC XML. Only the direct children of an object count: a `part` has its own name and box.
+ */
+#include <expat.h>
+#include <inttypes.h>
+
+#include "core/base/number.h"
+#include "core/formats/boxes/label_files.h"
+
+enum {
+    DEPTH_LIMIT = 32,
+    VALUE_LIMIT = 1024
+};
+
+/* The elements that we read. Those from XMIN on hold a value. */
+enum element {
+    UNKNOWN,
+    DOCUMENT,
+    ANNOTATION,
+    SIZE,
+    OBJECT,
+    BNDBOX,
+    XMIN,
+    YMIN,
+    XMAX,
+    YMAX,
+    NAME,
+    SCORE,
+    DIFFICULT,
+    WIDTH,
+    HEIGHT,
+    ELEMENT_COUNT
+};
+
+static const struct {
+    enum element parent;
+    const char *tag;
+} elements[ELEMENT_COUNT] = {
+    [ANNOTATION] = {DOCUMENT, "annotation"},
+    [SIZE] = {ANNOTATION, "size"},
+    [OBJECT] = {ANNOTATION, "object"},
+    [BNDBOX] = {OBJECT, "bndbox"},
+    [XMIN] = {BNDBOX, "xmin"},
+    [YMIN] = {BNDBOX, "ymin"},
+    [XMAX] = {BNDBOX, "xmax"},
+    [YMAX] = {BNDBOX, "ymax"},
+    [NAME] = {OBJECT, "name"},
+    [SCORE] = {OBJECT, "score"},
+    [DIFFICULT] = {OBJECT, "difficult"},
+    [WIDTH] = {SIZE, "width"},
+    [HEIGHT] = {SIZE, "height"},
+};
+
+struct value {
+    char text[VALUE_LIMIT];
+    size_t size;
+};
+
+struct xml_lane {
+    XML_Parser parser;
+    struct label_file *file;
+    struct error *error;
+    bool failed;
+    enum element open[DEPTH_LIMIT];
+    size_t depth;
+    unsigned seen; /* a bit for each value of this object */
+    struct value values[ELEMENT_COUNT];
+};
+
+static bool recognises(const struct source_probe *probe, bool stated)
+{
+    return label_files_present(probe, ".xml") || (stated && probe->is_collection);
+}
+
+static uint64_t line_of(const struct xml_lane *lane)
+{
+    return XML_GetCurrentLineNumber(lane->parser);
+}
+
+static void stop_unless(struct xml_lane *lane, bool fine)
+{
+    if (!fine) {
+        lane->failed = true;
+        XML_StopParser(lane->parser, XML_FALSE);
+    }
+}
+
+static struct text value_of(const struct xml_lane *lane, enum element element)
+{
+    const struct value *value = &lane->values[element];
+    return text_trim((struct text){value->text, lane->seen >> element & 1 ? value->size : 0});
+}
+
+static bool number_of(const struct xml_lane *lane, enum element element, double *number)
+{
+    struct text text = value_of(lane, element);
+    return number_parse(text.data, text.size, number) ||
+           FAIL(lane->error, "line %" PRIu64 ": expected a finite number in <%s>, found \"%.*s\"",
+                line_of(lane), elements[element].tag, TEXT_ARGS(text));
+}
+
+static bool difficulty_of(const struct xml_lane *lane, bool *difficult)
+{
+    struct text text = value_of(lane, DIFFICULT);
+    double number = text_equal_any_case(text, TEXT("true"));
+    bool is_word = number != 0 || text.size == 0 || text_equal_any_case(text, TEXT("false")) ||
+                   text_equal_any_case(text, TEXT("unspecified"));
+    bool read = is_word || number_of(lane, DIFFICULT, &number);
+    *difficult = number != 0;
+    return read;
+}
+
+static bool add_object(struct xml_lane *lane)
+{
+    struct text name = value_of(lane, NAME);
+    if (name.size == 0) {
+        return FAIL(lane->error, "line %" PRIu64 ": this <object> has no <name>", line_of(lane));
+    }
+    double corners[4];
+    for (enum element corner = XMIN; corner <= YMAX; corner++) {
+        if (!number_of(lane, corner, &corners[corner - XMIN])) {
+            return false;
+        }
+    }
+    struct box box = {0};
+    box_place(&box, corners, BOX_XYXY);
+    bool read = lane->file->side == SIDE_OBJECTS ? difficulty_of(lane, &box.difficult)
+                                                 : number_of(lane, SCORE, &box.score);
+    return read && label_file_add(lane->file, line_of(lane), name, &box, lane->error);
+}
+
+/* A size is only a help, so a bad one is no size. */
+static void note_size(struct xml_lane *lane)
+{
+    struct box_image *image = &lane->file->image;
+    if (!number_of(lane, WIDTH, &image->width) || !number_of(lane, HEIGHT, &image->height)) {
+        image->width = image->height = 0;
+    }
+}
+
+static bool enter(struct xml_lane *lane, const char *tag)
+{
+    enum element parent = lane->open[lane->depth];
+    enum element element = ANNOTATION;
+    while (element < ELEMENT_COUNT &&
+           (elements[element].parent != parent || strcmp(elements[element].tag, tag) != 0)) {
+        element++;
+    }
+    element = element == ELEMENT_COUNT ? UNKNOWN : element;
+    if (parent == DOCUMENT && element == UNKNOWN) {
+        return FAIL(lane->error, "expected Pascal VOC's <annotation>, found <%.80s>", tag);
+    }
+    if (lane->depth + 1 == DEPTH_LIMIT) {
+        return FAIL_AS(lane->error, ERROR_LIMIT, "line %" PRIu64 ": the XML is nested %d deep",
+                       line_of(lane), DEPTH_LIMIT);
+    }
+    if (element >= XMIN && lane->seen >> element & 1) {
+        return FAIL(lane->error, "line %" PRIu64 ": <%s> appears twice", line_of(lane), tag);
+    }
+    lane->open[++lane->depth] = element;
+    lane->seen = parent == ANNOTATION ? 0 : lane->seen | 1U << element;
+    lane->values[element].size = 0;
+    return true;
+}
+
+static void on_start(void *data, const XML_Char *tag, const XML_Char **attributes)
+{
+    (void)attributes;
+    stop_unless(data, enter(data, tag));
+}
+
+static void on_end(void *data, const XML_Char *tag)
+{
+    (void)tag;
+    struct xml_lane *lane = data;
+    if (lane->failed) {
+        return;
+    }
+    enum element element = lane->open[lane->depth--];
+    if (element == OBJECT) {
+        stop_unless(lane, add_object(lane));
+    } else if (element == SIZE) {
+        note_size(lane);
+    }
+}
+
+static void on_text(void *data, const XML_Char *text, int size)
+{
+    struct xml_lane *lane = data;
+    enum element element = lane->open[lane->depth];
+    if (element < XMIN || lane->failed) {
+        return;
+    }
+    struct value *value = &lane->values[element];
+    if ((size_t)size > VALUE_LIMIT - value->size) {
+        stop_unless(lane,
+                    FAIL_AS(lane->error, ERROR_LIMIT, "line %" PRIu64 ": <%s> is over %d bytes",
+                            line_of(lane), elements[element].tag, VALUE_LIMIT));
+        return;
+    }
+    memcpy(value->text + value->size, text, (size_t)size);
+    value->size += (size_t)size;
+}
+
+static bool parse(void *data, struct label_file *file, struct error *error)
+{
+    struct xml_lane *lane = (struct xml_lane *)data + file->lane_index;
+    lane->file = file;
+    lane->error = error;
+    lane->failed = false;
+    lane->depth = 0;
+    lane->open[0] = DOCUMENT;
+    XML_ParserReset(lane->parser, NULL);
+    XML_SetUserData(lane->parser, lane);
+    XML_SetElementHandler(lane->parser, on_start, on_end);
+    XML_SetCharacterDataHandler(lane->parser, on_text);
+    if (XML_Parse(lane->parser, file->content.data, (int)file->content.size, XML_TRUE)) {
+        return true;
+    }
+    enum XML_Error code = XML_GetErrorCode(lane->parser);
+    if (code == XML_ERROR_NO_MEMORY) {
+        return FAIL_MEMORY(error);
+    }
+    return !lane->failed &&
+           FAIL(error, "line %" PRIu64 ", column %lu: bad or truncated XML: %s", line_of(lane),
+                XML_GetCurrentColumnNumber(lane->parser) + 1, XML_ErrorString(code));
+}
+
+static void free_parser(void *parser)
+{
+    XML_ParserFree(parser);
+}
+
+static bool read_xml(const struct work *work, struct source *source, void *data,
+                     struct error *error)
+{
+    static const struct label_syntax syntax = {".xml", parse};
+    struct box_reading *reading = data;
+    reading->traits.has_named_labels = true;
+    struct xml_lane *lanes = ARENA_NEW(work->arena, struct xml_lane, work_lanes(work));
+    bool allocated = lanes;
+    for (size_t i = 0; allocated && i < work_lanes(work); i++) {
+        lanes[i].parser = XML_ParserCreate(NULL);
+        allocated = lanes[i].parser && arena_defer(work->arena, free_parser, lanes[i].parser);
+    }
+    return allocated ? label_files_read(work, source, reading, &syntax, lanes, error)
+                     : FAIL_MEMORY(error);
+}
+
+const struct format voc_xml_format = {
+    .name = "voc_xml",
+    .kind = DATA_BOXES,
+    .summary = "Pascal VOC XML files, one for each image.",
+    .recognises = recognises,
+    .read = read_xml,
+};

@@ -1,0 +1,226 @@
+#include "core/loaders/boxes/classes.h"
+
+#include <stdlib.h>
+
+#include "core/base/number.h"
+
+static const char *check_classes(const json_t *names)
+{
+    json_t *seen = json_object();
+    size_t index;
+    json_t *name;
+    json_array_foreach (names, index, name) {
+        if (json_string_length(name) > 0) {
+            json_object_set_new(seen, json_string_value(name), json_null());
+        }
+    }
+    size_t distinct = json_object_size(seen);
+    json_decref(seen);
+    bool valid = distinct > 0 && distinct == json_array_size(names) && distinct <= BOX_CLASS_LIMIT;
+    return valid ? NULL : "a list of distinct class names, in the order of their indexes";
+}
+
+const struct option classes_option = {
+    .name = "classes",
+    .type = OPTION_JSON,
+    .help = "The names of the classes that YOLO, VOC and per-image rows give by index, from 0.",
+    .schema = "{\"type\": \"array\", \"minItems\": 1, \"uniqueItems\": true, "
+              "\"items\": {\"type\": \"string\", \"minLength\": 1}}",
+    .check = check_classes,
+};
+
+int box_integers_compare(struct text a, struct text b)
+{
+    bool negative = a.data[0] == '-';
+    if (negative != (b.data[0] == '-')) {
+        return negative ? -1 : 1;
+    }
+    int order = a.size != b.size ? (a.size < b.size ? -1 : 1) : text_compare(a, b);
+    return negative ? -order : order;
+}
+
+static int integers_then_names(const void *a, const void *b)
+{
+    struct text one = ((const struct box_label *)a)->id, other = ((const struct box_label *)b)->id;
+    bool is_integer = box_id_is_integer(one);
+    if (is_integer != box_id_is_integer(other)) {
+        return is_integer ? -1 : 1;
+    }
+    return is_integer ? box_integers_compare(one, other) : text_compare(one, other);
+}
+
+/* The name that the `classes` option gives an index; its data is NULL if it gives none. */
+static struct text name_by_index(const json_t *names, struct text label)
+{
+    double index;
+    bool is_index = box_id_is_integer(label) && number_parse(label.data, label.size, &index) &&
+                    index >= 0 && index < (double)json_array_size(names);
+    return is_index ? text_of(json_string_value(json_array_get(names, (size_t)index)))
+                    : (struct text){0};
+}
+
+/* A name that is taken gains the class's id, so that every class has its own entry in a result. */
+static bool add_class(struct box_classes *classes, struct box_label label, struct error *error)
+{
+    size_t count = classes->ids.count;
+    if (count == BOX_CLASS_LIMIT) {
+        return FAIL_AS(error, ERROR_LIMIT, "there are more than %d classes", BOX_CLASS_LIMIT);
+    }
+    uint32_t index = intern_add(&classes->ids, label.id);
+    struct text name = label.name.data ? label.name : label.id;
+    if (index < count) {
+        return text_equal(classes->names.texts[index], name) ||
+               FAIL(error, "duplicate category id %.*s, for \"%.*s\" and \"%.*s\"",
+                    TEXT_ARGS(label.id), TEXT_ARGS(classes->names.texts[index]), TEXT_ARGS(name));
+    }
+    while (name.data && intern_find(&classes->names, name) != INTERN_NONE) {
+        char *longer = arena_printf(classes->names.arena, "%s (id %s)", name.data, label.id.data);
+        name = longer ? text_of(longer) : (struct text){0};
+    }
+    return (index != INTERN_NONE && name.data &&
+            intern_add(&classes->names, name) != INTERN_NONE) ||
+           FAIL_MEMORY(error);
+}
+
+/* Roboflow lists an empty supercategory under the name of a real class, which must keep that name.
+ */
+static bool rename_empty_namesakes(struct arena *arena, struct box_input *truth)
+{
+    struct intern used_names = {.arena = arena};
+    for (int marks_used = 1; marks_used >= 0; marks_used--) {
+        for (size_t i = 0; i < truth->category_count; i++) {
+            struct box_label *category = &truth->categories[i];
+            bool used = intern_find(&truth->labels[SIDE_OBJECTS], category->id) != INTERN_NONE;
+            if (!category->name.data || used != marks_used) {
+                continue;
+            }
+            if (used && intern_add(&used_names, category->name) == INTERN_NONE) {
+                return false;
+            }
+            if (!used && intern_find(&used_names, category->name) != INTERN_NONE) {
+                char *name =
+                    arena_printf(arena, "%s (id %s)", category->name.data, category->id.data);
+                if (!name) {
+                    return false;
+                }
+                category->name = text_of(name);
+            }
+        }
+    }
+    return true;
+}
+
+static bool add_in_order(struct box_classes *classes, struct box_label *labels, size_t count,
+                         struct error *error)
+{
+    if (count > 1) {
+        qsort(labels, count, sizeof *labels, integers_then_names);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!add_class(classes, labels[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_named_indexes(struct box_classes *classes, const json_t *names, struct error *error)
+{
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        struct number_text index = number_exact((double)i);
+        struct text name = text_of(json_string_value(json_array_get(names, i)));
+        if (!add_class(classes, (struct box_label){text_of(index.text), name}, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_other_labels(const struct work *work, const struct box_input *truth,
+                             struct box_classes *classes, struct error *error)
+{
+    const struct intern *labels = &truth->labels[SIDE_OBJECTS];
+    struct box_label *others = ARENA_NEW(work->arena, struct box_label, labels->count);
+    if (!others) {
+        return FAIL_MEMORY(error);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < labels->count; i++) {
+        if (box_classes_find(classes, labels->texts[i]) == INTERN_NONE) {
+            others[count++].id = labels->texts[i];
+        }
+    }
+    if (count > 0 && truth->category_count > 0) {
+        return FAIL(error,
+                    "an annotation has the category_id \"%.*s\", which is not in \"categories\"",
+                    TEXT_ARGS(others[0].id));
+    }
+    if (count > 0 && classes->ids.count > 0) {
+        work_warn(work, "class_not_named",
+                  "the truth has the class \"%.*s\", which \"classes\" does not list",
+                  TEXT_ARGS(others[0].id));
+    }
+    return add_in_order(classes, others, count, error);
+}
+
+static bool relabel_objects(struct arena *arena, struct box_input *truth,
+                            const struct box_classes *classes)
+{
+    const struct intern *labels = &truth->labels[SIDE_OBJECTS];
+    uint32_t *class_of_label = ARENA_NEW(arena, uint32_t, labels->count);
+    if (!class_of_label) {
+        return false;
+    }
+    for (size_t i = 0; i < labels->count; i++) {
+        class_of_label[i] = box_classes_find(classes, labels->texts[i]);
+    }
+    for (size_t image = 0; image < truth->image_count; image++) {
+        struct box_list objects = truth->images[image].boxes[SIDE_OBJECTS];
+        for (size_t i = 0; i < objects.count; i++) {
+            objects.items[i].label = class_of_label[objects.items[i].label];
+        }
+    }
+    return true;
+}
+
+bool box_classes_build(const struct work *work, struct box_input *truth,
+                       const struct config *options, struct box_classes *classes,
+                       struct error *error)
+{
+    *classes = (struct box_classes){{.arena = work->arena}, {.arena = work->arena}};
+    if (!rename_empty_namesakes(work->arena, truth)) {
+        return FAIL_MEMORY(error);
+    }
+    bool listed =
+        truth->category_count > 0
+            ? add_in_order(classes, truth->categories, truth->category_count, error)
+            : add_named_indexes(classes, config_get(options, &classes_option)->json, error);
+    return listed && add_other_labels(work, truth, classes, error) &&
+           (relabel_objects(work->arena, truth, classes) || FAIL_MEMORY(error));
+}
+
+struct box_label *box_labels_build(struct arena *arena, const struct box_input *predictions,
+                                   const struct config *options, const struct box_classes *classes)
+{
+    const struct intern *ids = &predictions->labels[SIDE_DETECTIONS];
+    const json_t *names = config_get(options, &classes_option)->json;
+    struct box_label *labels = ARENA_NEW(arena, struct box_label, ids->count);
+    for (size_t i = 0; labels && i < ids->count; i++) {
+        labels[i].id = ids->texts[i];
+        if (predictions->traits.is_coco) {
+            continue;
+        }
+        labels[i].name = name_by_index(names, labels[i].id);
+        if (!labels[i].name.data && predictions->traits.has_named_labels &&
+            intern_find(&classes->names, labels[i].id) != INTERN_NONE) {
+            labels[i].name = labels[i].id;
+        }
+    }
+    for (size_t i = 0; labels && i < predictions->category_count; i++) {
+        uint32_t label = intern_find(ids, predictions->categories[i].id);
+        if (label != INTERN_NONE) {
+            labels[label].name = predictions->categories[i].name;
+        }
+    }
+    return labels;
+}

@@ -1,0 +1,19 @@
+/* Makes classes of the truth's labels, and names a model's labels. */
+#pragma once
+
+#include "core/formats/boxes/reading.h"
+
+extern const struct option classes_option;
+
+/* The classes are COCO's categories, else those of the `classes` option, and then whatever other
+ * labels there are. Each object's label becomes its class. */
+bool box_classes_build(const struct work *work, struct box_input *truth,
+                       const struct config *options, struct box_classes *classes,
+                       struct error *error);
+
+/* One for each of the detections' labels; NULL when memory is short. */
+struct box_label *box_labels_build(struct arena *arena, const struct box_input *predictions,
+                                   const struct config *options, const struct box_classes *classes);
+
+/* Orders integers of any length by value. */
+int box_integers_compare(struct text a, struct text b);

@@ -1,0 +1,112 @@
+/* Predictions that are scored as given although they look like something else. */
+#include <math.h>
+
+#include "core/loaders/boxes/pairing.h"
+
+enum {
+    /* From this many boxes on, it is not by chance that all can be read as corners. */
+    TELLING_BOX_COUNT = 30
+};
+
+/* Of boxes whose width and height could be their right and bottom edges. */
+struct corner_signs {
+    size_t count;
+    size_t sized;   /* on an image of known size */
+    size_t leaving; /* that image, as they stand */
+    double greatest_x, greatest_y, least_width, least_height;
+};
+
+static void note_signs(struct corner_signs *signs, const struct box *box, double width,
+                       double height)
+{
+    const double margin = 1.05; /* unclipped boxes reach a little past the image */
+    signs->count++;
+    signs->sized += width > 0;
+    signs->leaving += width > 0 && (box->x + box->width > width * margin ||
+                                    box->y + box->height > height * margin);
+    signs->greatest_x = fmax(signs->greatest_x, box->x);
+    signs->greatest_y = fmax(signs->greatest_y, box->y);
+    signs->least_width = fmin(signs->least_width, box->width);
+    signs->least_height = fmin(signs->least_height, box->height);
+}
+
+static bool looks_like_corners(const struct pairing *pairing)
+{
+    struct corner_signs signs = {.least_width = INFINITY, .least_height = INFINITY};
+    for (size_t i = 0; i < pairing->count; i++) {
+        struct box_list list = pairing->lists[SIDE_DETECTIONS][i];
+        for (size_t k = 0; k < list.count; k++) {
+            const struct box *box = &list.items[k];
+            if (box->width < box->x || box->height < box->y) {
+                return false;
+            }
+            note_signs(&signs, box, pairing->pairs[i].width, pairing->pairs[i].height);
+        }
+    }
+    if (signs.sized > 0) {
+        return signs.leaving * 5 >= signs.sized;
+    }
+    /* Without sizes: some boxes start further in than others are wide, yet none further than it is.
+     */
+    return signs.count >= TELLING_BOX_COUNT && signs.greatest_x > signs.least_width &&
+           signs.greatest_y > signs.least_height;
+}
+
+static bool has_one_score(const struct pairing *pairing, double *score, size_t *count)
+{
+    for (size_t i = 0; i < pairing->count; i++) {
+        struct box_list list = pairing->lists[SIDE_DETECTIONS][i];
+        for (size_t k = 0; k < list.count; k++) {
+            if (++*count > 1 && list.items[k].score != *score) {
+                return false;
+            }
+            *score = list.items[k].score;
+        }
+    }
+    return *count > 1;
+}
+
+static void warn_of_oddities(const struct work *work, const struct pairing *pairing, size_t *count)
+{
+    double score = 0;
+    if (has_one_score(pairing, &score, count)) {
+        work_warn(work, "equal_scores",
+                  "all %zu detections have the same score (%g), so AP depends on their order",
+                  *count, score);
+    }
+    if (pairing->predictions->inverted_count > 0) {
+        work_warn(work, "negative_size",
+                  "%zu detections have a negative width or height and match nothing; is box_format "
+                  "right?",
+                  pairing->predictions->inverted_count);
+    }
+}
+
+const char *pairing_doubt(const struct work *work, const struct pairing *pairing)
+{
+    size_t seen = 0;
+    warn_of_oddities(work, pairing, &seen);
+    const struct box_traits *traits = &pairing->predictions->traits;
+    if (seen == 0 || traits->normalized) {
+        return NULL;
+    }
+    bool is_small = pairing_fits_unit_square(pairing, SIDE_DETECTIONS);
+    const char *doubt = NULL;
+    if (is_small && !pairing_fits_unit_square(pairing, SIDE_OBJECTS)) {
+        doubt = "the predicted boxes look normalized (all within 0 to 1) while the truth is in "
+                "pixels; write them in pixels, or state box_format to score them as they are";
+        work_warn(work, "boxes_look_normalized", "%s", doubt);
+        bool is_stated = config_get(pairing->request->options, &box_format_option)->given;
+        return traits->format_unknown || (traits->is_files && !is_stated) ? doubt : NULL;
+    }
+    if (traits->format_unknown && !pairing->in_pixels) {
+        doubt = "the predicted boxes are normalized, as YOLO's are, but were read as x, y, width, "
+                "height; state box_format as \"cxcywh\", \"xyxy\" or \"xywh\"";
+        work_warn(work, "boxes_look_normalized", "%s", doubt);
+    } else if (traits->format_unknown && looks_like_corners(pairing)) {
+        doubt = "the predicted boxes look like xyxy corners but were read as x, y, width, height; "
+                "state box_format as \"xyxy\" or \"xywh\"";
+        work_warn(work, "boxes_look_like_xyxy", "%s", doubt);
+    }
+    return doubt;
+}

@@ -1,0 +1,74 @@
+/* Hashes of the truth that do not depend on the order of images or objects, on class ids, or on the
+ * rounding by which one file format differs from another. */
+#include <math.h>
+
+#include "core/base/hash.h"
+#include "core/loaders/boxes/pairing.h"
+
+static uint64_t hash_objects(struct box_list objects, const uint64_t *label_hashes, bool in_pixels)
+{
+    /* Hundredths and eighths of a pixel both lie on this grid, far from where rounding turns. */
+    double steps = in_pixels ? 200 : 1e7;
+    uint64_t total = 0;
+    for (size_t i = 0; i < objects.count; i++) {
+        const struct box *box = &objects.items[i];
+        double kind = box->crowd + 2 * box->difficult + 4 * box_size_holds(SIZE_SMALL, box->area) +
+                      8 * box_size_holds(SIZE_LARGE, box->area);
+        double values[] = {box->x, box->y, box->width, box->height, kind};
+        for (size_t k = 0; k < COUNT_OF(values); k++) {
+            values[k] = rint(values[k] * steps) + 0.0;
+        }
+        total +=
+            hash_text((struct text){(const char *)values, sizeof values}, label_hashes[box->label]);
+    }
+    return total;
+}
+
+/* By the name of each label's class. NULL when memory is short. */
+static uint64_t *hash_labels(struct arena *arena, const struct box_classes *classes,
+                             const struct intern *labels)
+{
+    uint64_t *hashes = ARENA_NEW(arena, uint64_t, labels->count);
+    for (size_t i = 0; hashes && i < labels->count; i++) {
+        uint32_t found = box_classes_find(classes, labels->texts[i]);
+        hashes[i] =
+            hash_text(found == INTERN_NONE ? labels->texts[i] : classes->names.texts[found], 0);
+    }
+    return hashes;
+}
+
+bool pairing_fingerprint(const struct work *work, const struct pairing *pairing,
+                         uint64_t *fingerprint, struct error *error)
+{
+    const struct box_classes *classes = &pairing->truth->classes;
+    const uint64_t *class_hashes = hash_labels(work->arena, classes, &classes->ids);
+    *fingerprint = 0;
+    for (size_t i = 0; class_hashes && i < pairing->count; i++) {
+        uint64_t objects =
+            hash_objects(pairing->lists[SIDE_OBJECTS][i], class_hashes, pairing->in_pixels);
+        *fingerprint += hash_text(pairing->pairs[i].truth->id, objects);
+    }
+    return class_hashes || FAIL_MEMORY(error);
+}
+
+bool pairing_check_labels(const struct work *work, const struct pairing *pairing,
+                          struct error *error)
+{
+    const struct box_classes *classes = &pairing->truth->classes;
+    const uint64_t *class_hashes = hash_labels(work->arena, classes, &classes->ids);
+    const uint64_t *label_hashes =
+        hash_labels(work->arena, classes, &pairing->predictions->labels[SIDE_OBJECTS]);
+    if (!class_hashes || !label_hashes) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < pairing->count; i++) {
+        const struct box_image *predicted = pairing->pairs[i].predicted;
+        if (predicted && predicted->has[SIDE_OBJECTS] &&
+            hash_objects(predicted->boxes[SIDE_OBJECTS], label_hashes, pairing->in_pixels) !=
+                hash_objects(pairing->lists[SIDE_OBJECTS][i], class_hashes, pairing->in_pixels)) {
+            return FAIL(error, "%s: image \"%.*s\" has other labels than in the clean input",
+                        pairing->predictions_name, TEXT_ARGS(predicted->id));
+        }
+    }
+    return true;
+}

@@ -1,0 +1,272 @@
+/* Makes a detection dataset of a truth and predictions in any two formats. */
+#include "core/formats/tables/rows.h"
+#include "core/loaders/boxes/classes.h"
+#include "core/loaders/boxes/join.h"
+#include "core/loaders/boxes/pairing.h"
+
+static const struct option complete_option = {
+    .name = "complete",
+    .type = OPTION_BOOLEAN,
+    .help = "Vouches that the model saw every image, which a bare list of results or a folder of "
+            "predictions cannot show.",
+    .fallback = "false",
+};
+
+/* A dataset's content, with what its variants reuse. */
+struct loaded {
+    struct boxes boxes; /* first, so that metrics see a struct boxes */
+    const struct box_truth *truth;
+    struct selection kept;
+};
+
+static bool list_units(const struct work *work, const struct load_request *request,
+                       struct loaded *loaded, struct dataset *dataset, struct error *error)
+{
+    if (!box_truth_load(work, request, &loaded->truth, error)) {
+        return false;
+    }
+    const struct box_input *truth = &loaded->truth->input;
+    if (!sample_select(work, request->sample, loaded->truth->ids, truth->image_count, &loaded->kept,
+                       error)) {
+        return false;
+    }
+    struct text *ids = ARENA_NEW(work->arena, struct text, loaded->kept.count);
+    struct text *file_names = ARENA_NEW(work->arena, struct text, loaded->kept.count);
+    if (!ids || !file_names) {
+        return FAIL_MEMORY(error);
+    }
+    bool all_named = !truth->traits.is_files;
+    for (size_t i = 0; i < loaded->kept.count; i++) {
+        const struct box_image *image = &truth->images[selection_unit(loaded->kept, i)];
+        ids[i] = image->id;
+        file_names[i] = image->file_name;
+        all_named &= image->file_name.size > 0;
+    }
+    dataset->unit_count = loaded->kept.count;
+    dataset->units_before_sampling = truth->image_count;
+    dataset->ids = ids;
+    dataset->file_names = all_named ? file_names : NULL;
+    return true;
+}
+
+static void reuse_units(const struct dataset *clean, struct loaded *loaded, struct dataset *dataset)
+{
+    *loaded = *(const struct loaded *)clean->content;
+    dataset->unit_count = clean->unit_count;
+    dataset->units_before_sampling = clean->units_before_sampling;
+    dataset->ids = clean->ids;
+    dataset->file_names = clean->file_names;
+    dataset->slices = clean->slices;
+    dataset->truth_fingerprint = clean->truth_fingerprint;
+}
+
+static bool read_predictions(const struct work *work, struct pairing *pairing, struct error *error)
+{
+    const struct load_request *request = pairing->request;
+    struct source *source = request->table ? request->table : request->predictions;
+    pairing->predictions_name = source_name(source);
+    if (request->table && !request->clean) {
+        pairing->predictions = &pairing->truth->input;
+        const struct box_traits *traits = &pairing->predictions->traits;
+        return (!traits->is_coco && !traits->is_files) ||
+               FAIL(error,
+                    "%s: a \"table\" has a row for each image; give this input as \"truth\", "
+                    "beside \"predictions\"",
+                    pairing->predictions_name);
+    }
+    struct box_reading reading = {
+        .options = request->options,
+        .slice_columns = request->slice_columns,
+        .slice_count =
+            request->clean || pairing_truth_has_slices(pairing) ? 0 : request->slice_count,
+        .side = SIDE_DETECTIONS,
+        .wants_both = request->clean,
+    };
+    struct box_input *input = ARENA_NEW(work->arena, struct box_input, 1);
+    pairing->predictions = input;
+    return input ? box_input_read(work, source, &reading, input, error) : FAIL_MEMORY(error);
+}
+
+/* Converters make COCO documents out of result lists, listing only the images with detections. Such
+ * a document is read as a bare list if it is vouched for, or is a clean input that lacks few. */
+static bool is_converted_list(const struct pairing *pairing, size_t missing)
+{
+    const struct load_request *request = pairing->request;
+    const struct box_input *predictions = pairing->predictions;
+    bool converted = predictions->traits.is_coco;
+    for (size_t i = 0; converted && i < predictions->image_count; i++) {
+        converted = predictions->images[i].boxes[SIDE_DETECTIONS].count > 0;
+    }
+    return converted && (config_flag(request->options, &complete_option) ||
+                         (!request->clean && missing * 10 < pairing->count));
+}
+
+/* An input that lists its images says which ones the model saw. */
+static bool check_coverage(const struct work *work, struct pairing *pairing, struct error *error)
+{
+    const struct box_traits *traits = &pairing->predictions->traits;
+    pairing->covers_all = traits->lists_images;
+    const struct box_image *first = NULL;
+    size_t missing = 0;
+    for (size_t i = 0; pairing->covers_all && i < pairing->count; i++) {
+        const struct image_pair *pair = &pairing->pairs[i];
+        if (!pair->predicted || !pair->predicted->has[SIDE_DETECTIONS]) {
+            first = missing++ ? first : pair->truth;
+        }
+    }
+    if (first && is_converted_list(pairing, missing)) {
+        pairing->covers_all = false;
+        work_warn(
+            work, "images_not_listed",
+            "the predictions list only images with detections, so the %zu that they leave out, "
+            "such as \"%.*s\", are taken to have none",
+            missing, TEXT_ARGS(first->id));
+        return true;
+    }
+    return !first ||
+           FAIL(error, "%s: %zu of %zu images %s never processed, such as \"%.*s\": it %s",
+                pairing->predictions_name, missing, pairing->count, missing == 1 ? "was" : "were",
+                TEXT_ARGS(first->id),
+                traits->is_coco
+                    ? "is not in this document's \"images\""
+                    : "has no \"predictions\" ([] would say that nothing was detected)");
+}
+
+static bool pair_images(const struct work *work, struct pairing *pairing, struct selection kept,
+                        const char **joined_by, struct error *error)
+{
+    const struct box_input *truth = &pairing->truth->input;
+    struct box_join join;
+    if (!box_join_images(work, truth, pairing->predictions, &join, error)) {
+        return FAIL_WITHIN(error, "%s", pairing->predictions_name);
+    }
+    *joined_by = join.key;
+    pairing->count = kept.count;
+    pairing->pairs = ARENA_NEW(work->arena, struct image_pair, kept.count);
+    if (!pairing->pairs) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < kept.count; i++) {
+        size_t image = selection_unit(kept, i);
+        pairing->pairs[i].truth = &truth->images[image];
+        pairing->pairs[i].predicted = join.predicted[image];
+    }
+    return check_coverage(work, pairing, error);
+}
+
+static size_t total_of(const struct box_list *lists, size_t count)
+{
+    return count ? (size_t)lists[count - 1].first + lists[count - 1].count : 0;
+}
+
+static bool fill_boxes(struct arena *arena, const struct pairing *pairing, struct boxes *boxes)
+{
+    const struct config *options = pairing->request->options;
+    const struct box_classes *classes = &pairing->truth->classes;
+    *boxes = (struct boxes){
+        .image_count = pairing->count,
+        .objects = pairing->lists[SIDE_OBJECTS],
+        .detections = pairing->lists[SIDE_DETECTIONS],
+        .object_count = total_of(pairing->lists[SIDE_OBJECTS], pairing->count),
+        .detection_count = total_of(pairing->lists[SIDE_DETECTIONS], pairing->count),
+        .classes = classes,
+        .labels = box_labels_build(arena, pairing->predictions, options, classes),
+        .label_count = pairing->predictions->labels[SIDE_DETECTIONS].count,
+        .label_map = config_get(options, &label_map_option)->json,
+        .in_pixels = pairing->in_pixels,
+    };
+    return boxes->labels;
+}
+
+static json_t *protocol_of(const struct pairing *pairing, const char *joined_by)
+{
+    static const struct option *const stated[] = {&box_format_option, &image_size_option};
+    const struct config *options = pairing->request->options;
+    json_t *protocol =
+        json_pack("{ss ss}", "coordinates", pairing->in_pixels ? "pixels" : "normalized",
+                  "images_joined_by", joined_by);
+    if (pairing->predictions->traits.format_unknown) {
+        json_put(&protocol, box_format_option.name,
+                 json_string(box_format_option.choices[BOX_XYWH]));
+    }
+    const json_t *label_map = config_get(options, &label_map_option)->json;
+    if (label_map) {
+        json_put(&protocol, "dataset_label_map", json_deep_copy(label_map));
+    }
+    for (size_t i = 0; i < COUNT_OF(stated); i++) {
+        const json_t *value = config_get(options, stated[i])->json;
+        if (value) {
+            json_put(&protocol, stated[i]->name, json_deep_copy(value));
+        }
+    }
+    return protocol;
+}
+
+static bool describe(struct arena *arena, const struct pairing *pairing, const char *joined_by,
+                     struct dataset *dataset)
+{
+    const struct boxes *boxes = dataset->content;
+    for (size_t i = 0; i < boxes->image_count; i++) {
+        dataset->units_with_predictions += boxes->detections[i].count > 0;
+    }
+    dataset->coverage_unknown =
+        !pairing->covers_all && !config_flag(pairing->request->options, &complete_option);
+    dataset->protocol = json_owned_by(arena, protocol_of(pairing, joined_by));
+    dataset->facts = json_owned_by(
+        arena,
+        json_pack("{sI sI sI sI}", "classes", (json_int_t)boxes->classes->names.count, "objects",
+                  (json_int_t)boxes->object_count, "detections", (json_int_t)boxes->detection_count,
+                  "images_with_detections", (json_int_t)dataset->units_with_predictions));
+    return dataset->protocol && dataset->facts;
+}
+
+static bool add_predictions(const struct work *work, const struct load_request *request,
+                            struct loaded *loaded, struct dataset *dataset, struct error *error)
+{
+    struct pairing pairing = {.request = request, .truth = loaded->truth};
+    const char *joined_by;
+    if (!read_predictions(work, &pairing, error) ||
+        !pair_images(work, &pairing, loaded->kept, &joined_by, error) ||
+        !pairing_scale(work, &pairing, error)) {
+        return false;
+    }
+    bool checked = request->clean ? pairing_check_labels(work, &pairing, error)
+                                  : pairing_slices(work, &pairing, &dataset->slices, error) &&
+                                        pairing_fingerprint(work, &pairing,
+                                                            &dataset->truth_fingerprint, error);
+    if (!checked) {
+        return false;
+    }
+    dataset->doubt = pairing_doubt(work, &pairing);
+    return (fill_boxes(work->arena, &pairing, &loaded->boxes) &&
+            describe(work->arena, &pairing, joined_by, dataset)) ||
+           FAIL_MEMORY(error);
+}
+
+static bool load(const struct work *work, const struct load_request *request,
+                 struct dataset *dataset, struct error *error)
+{
+    struct loaded *loaded = ARENA_NEW(work->arena, struct loaded, 1);
+    if (!loaded) {
+        return FAIL_MEMORY(error);
+    }
+    dataset->kind = DATA_BOXES;
+    dataset->content = loaded;
+    if (request->clean) {
+        reuse_units(request->clean, loaded, dataset);
+    } else if (!list_units(work, request, loaded, dataset, error)) {
+        return false;
+    }
+    return request->units_only || add_predictions(work, request, loaded, dataset, error);
+}
+
+const struct loader boxes_loader = {
+    .units = "images",
+    .options = OPTIONS(&format_option, &classes_option, &image_size_option, &box_format_option,
+                       &label_map_option, &complete_option, &columns_option, &delimiter_option,
+                       &encoding_option),
+    .roles = image_row_roles,
+    .accepts_table = true,
+    .can_slice = true,
+    .load = load,
+};

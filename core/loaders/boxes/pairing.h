@@ -1,0 +1,45 @@
+/* The scored images with both their sides, and the steps that make a dataset of them. */
+#pragma once
+
+#include "core/loaders/boxes/truth.h"
+
+extern const struct option image_size_option;
+
+struct image_pair {
+    const struct box_image *truth;
+    const struct box_image *predicted; /* NULL if the predictions do not mention it */
+    double width, height;              /* 0 if nothing gives them */
+};
+
+struct pairing {
+    const struct load_request *request;
+    const struct box_truth *truth;
+    const struct box_input *predictions;
+    const char *predictions_name;
+    struct image_pair *pairs;
+    size_t count;
+    struct box_list *lists[SIDE_COUNT]; /* for each pair; the sides are on one scale */
+    bool in_pixels;
+    bool covers_all; /* the predictions say that the model saw every image */
+};
+
+/* Finds each image's size and fills `lists`, scaling a side that is in fractions of the image. */
+bool pairing_scale(const struct work *work, struct pairing *pairing, struct error *error);
+
+/* Whether every number of the side's boxes is between 0 and 1, or nearly. */
+bool pairing_fits_unit_square(const struct pairing *pairing, enum box_side side);
+
+/* Warns of predictions that look misread. Returns why no check on them can be trusted, or NULL. */
+const char *pairing_doubt(const struct work *work, const struct pairing *pairing);
+
+bool pairing_fingerprint(const struct work *work, const struct pairing *pairing,
+                         uint64_t *fingerprint, struct error *error);
+
+/* Where a variant's rows have labels of their own, it is an error if they are not the truth's. */
+bool pairing_check_labels(const struct work *work, const struct pairing *pairing,
+                          struct error *error);
+
+/* A column that the truth lacks is looked for in the predictions. */
+bool pairing_truth_has_slices(const struct pairing *pairing);
+bool pairing_slices(const struct work *work, const struct pairing *pairing,
+                    const struct grouping **slices, struct error *error);

@@ -1,0 +1,142 @@
+#include <math.h>
+
+#include "core/loaders/boxes/pairing.h"
+
+static const char *check_image_size(const json_t *size)
+{
+    bool valid = json_array_size(size) == 2 && json_number_value(json_array_get(size, 0)) >= 1 &&
+                 json_number_value(json_array_get(size, 1)) >= 1;
+    return valid ? NULL : "[width, height] in pixels, such as [640, 480]";
+}
+
+const struct option image_size_option = {
+    .name = "image_size",
+    .type = OPTION_JSON,
+    .help =
+        "[width, height] in pixels of every image whose size the inputs do not give. YOLO boxes "
+        "need a size for the size ranges, for voc_map, and to meet boxes in pixels.",
+    .schema = "{\"type\": \"array\", \"minItems\": 2, \"maxItems\": 2, "
+              "\"items\": {\"type\": \"number\", \"minimum\": 1}}",
+    .check = check_image_size,
+};
+
+static void find_sizes(const struct work *work, struct pairing *pairing)
+{
+    const json_t *stated = config_get(pairing->request->options, &image_size_option)->json;
+    bool warned = pairing->predictions->traits.normalized;
+    for (struct image_pair *pair = pairing->pairs; pair < pairing->pairs + pairing->count; pair++) {
+        const struct box_image *predicted = pair->predicted;
+        bool predicted_has_size = predicted && predicted->width > 0;
+        const struct box_image *sized =
+            predicted_has_size && pair->truth->width == 0 ? predicted : pair->truth;
+        pair->width =
+            sized->width > 0 ? sized->width : json_number_value(json_array_get(stated, 0));
+        pair->height =
+            sized->width > 0 ? sized->height : json_number_value(json_array_get(stated, 1));
+        if (!warned && predicted_has_size &&
+            (predicted->width != pair->width || predicted->height != pair->height)) {
+            warned = true;
+            work_warn(work, "image_size_differs",
+                      "image \"%.*s\" is %g x %g in the truth but %g x %g in the predictions; were "
+                      "the images resized or rotated? The boxes are scored as given",
+                      TEXT_ARGS(pair->truth->id), pair->width, pair->height, predicted->width,
+                      predicted->height);
+        }
+    }
+}
+
+static size_t list_boxes(struct pairing *pairing, enum box_side side)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < pairing->count; i++) {
+        const struct image_pair *pair = &pairing->pairs[i];
+        const struct box_image *image = side == SIDE_OBJECTS ? pair->truth : pair->predicted;
+        struct box_list *list = &pairing->lists[side][i];
+        *list = image ? image->boxes[side] : (struct box_list){0};
+        list->first = (uint32_t)total;
+        total += list->count;
+    }
+    return total;
+}
+
+bool pairing_fits_unit_square(const struct pairing *pairing, enum box_side side)
+{
+    const double most = 1.1; /* unclipped boxes reach a little past the image */
+    for (size_t i = 0; i < pairing->count; i++) {
+        struct box_list list = pairing->lists[side][i];
+        for (size_t k = 0; k < list.count; k++) {
+            const struct box *box = &list.items[k];
+            if (fabs(box->x) > most || fabs(box->y) > most || box->width > most ||
+                box->height > most) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* The boxes are copied, since the truth's are shared with other jobs. */
+static bool scale_side(struct arena *arena, struct pairing *pairing, enum box_side side,
+                       size_t total)
+{
+    struct box *scaled = ARENA_NEW(arena, struct box, total);
+    for (size_t i = 0; scaled && i < pairing->count; i++) {
+        struct box_list *list = &pairing->lists[side][i];
+        for (size_t k = 0; k < list->count; k++) {
+            struct box box = list->items[k];
+            box.x *= pairing->pairs[i].width;
+            box.y *= pairing->pairs[i].height;
+            box.width *= pairing->pairs[i].width;
+            box.height *= pairing->pairs[i].height;
+            if (side == SIDE_OBJECTS) {
+                box.area = box_area(&box);
+            }
+            scaled[list->first + k] = box;
+        }
+        list->items = scaled + list->first;
+    }
+    return scaled;
+}
+
+/* The first image that has boxes in fractions and no size to scale them by, or NULL. */
+static const struct image_pair *find_unsized(const struct pairing *pairing, const bool *normalized)
+{
+    for (size_t i = 0; i < pairing->count; i++) {
+        for (size_t side = 0; side < SIDE_COUNT; side++) {
+            if (normalized[side] && pairing->lists[side][i].count > 0 &&
+                pairing->pairs[i].width == 0) {
+                return &pairing->pairs[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+bool pairing_scale(const struct work *work, struct pairing *pairing, struct error *error)
+{
+    const bool normalized[] = {[SIDE_OBJECTS] = pairing->truth->input.traits.normalized,
+                               [SIDE_DETECTIONS] = pairing->predictions->traits.normalized};
+    size_t totals[SIDE_COUNT];
+    for (enum box_side side = 0; side < SIDE_COUNT; side++) {
+        pairing->lists[side] = ARENA_NEW(work->arena, struct box_list, pairing->count);
+        if (!pairing->lists[side]) {
+            return FAIL_MEMORY(error);
+        }
+        totals[side] = list_boxes(pairing, side);
+    }
+    find_sizes(work, pairing);
+    const struct image_pair *unsized = find_unsized(pairing, normalized);
+    pairing->in_pixels = !unsized;
+    for (enum box_side side = 0; side < SIDE_COUNT; side++) {
+        if (unsized && !normalized[side] && !pairing_fits_unit_square(pairing, side)) {
+            return FAIL(error,
+                        "%s: one side is in pixels and the other in YOLO's fractions, and nothing "
+                        "gives the size of image \"%.*s\"; state the dataset's image_size",
+                        pairing->predictions_name, TEXT_ARGS(unsized->truth->id));
+        }
+        if (!unsized && normalized[side] && !scale_side(work->arena, pairing, side, totals[side])) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,88 @@
+#include "core/loaders/boxes/truth.h"
+
+#include <stdlib.h>
+
+#include "core/loaders/boxes/classes.h"
+
+static int by_integer_id(const void *a, const void *b)
+{
+    return box_integers_compare(((const struct box_image *)a)->id,
+                                ((const struct box_image *)b)->id);
+}
+
+static int by_text_id(const void *a, const void *b)
+{
+    return text_compare(((const struct box_image *)a)->id, ((const struct box_image *)b)->id);
+}
+
+static bool order_images(struct arena *arena, struct box_truth *truth, struct error *error)
+{
+    struct box_input *input = &truth->input;
+    bool all_integers = !input->traits.has_text_ids;
+    for (size_t i = 0; all_integers && i < input->image_count; i++) {
+        all_integers = box_id_is_integer(input->images[i].id);
+    }
+    qsort(input->images, input->image_count, sizeof *input->images,
+          all_integers ? by_integer_id : by_text_id);
+    struct text *ids = ARENA_NEW(arena, struct text, input->image_count);
+    for (size_t i = 0; ids && i < input->image_count; i++) {
+        ids[i] = input->images[i].id;
+    }
+    truth->ids = ids;
+    return ids || FAIL_MEMORY(error);
+}
+
+static bool parse(const struct work *work, struct source *source, void *data, const void **parsed,
+                  struct error *error)
+{
+    struct box_reading *reading = data;
+    struct box_truth *truth = ARENA_NEW(work->arena, struct box_truth, 1);
+    if (!truth) {
+        return FAIL_MEMORY(error);
+    }
+    if (!box_input_read(work, source, reading, &truth->input, error)) {
+        return false;
+    }
+    if (truth->input.image_count == 0) {
+        return FAIL(error, "%s: the truth has no images", source_name(source));
+    }
+    *parsed = truth;
+    return (order_images(work->arena, truth, error) &&
+            box_classes_build(work, &truth->input, reading->options, &truth->classes, error)) ||
+           FAIL_WITHIN(error, "%s", source_name(source));
+}
+
+/* All options but those that only apply later, and what is asked of the reading. */
+static json_t *recipe_of(const struct box_reading *reading)
+{
+    json_t *recipe = config_to_json(reading->options);
+    json_object_del(recipe, label_map_option.name);
+    json_t *slices = json_array();
+    for (size_t i = 0; i < reading->slice_count; i++) {
+        json_push(&slices, json_of_string(reading->slice_columns[i]));
+    }
+    json_put(&recipe, "box_slices", slices);
+    json_put(&recipe, "with_detections", json_boolean(reading->wants_both));
+    return recipe;
+}
+
+bool box_truth_load(const struct work *work, const struct load_request *request,
+                    const struct box_truth **truth, struct error *error)
+{
+    struct box_reading reading = {
+        .options = request->options,
+        .slice_columns = request->slice_columns,
+        .slice_count = request->slice_count,
+        .side = SIDE_OBJECTS,
+        .wants_both = request->table && !request->units_only,
+    };
+    const json_t *recipe = json_owned_by(work->arena, recipe_of(&reading));
+    struct buffer text = {.arena = work->arena, .failed = !recipe};
+    if (recipe) {
+        json_write(&text, recipe, 0);
+    }
+    return text.failed ? FAIL_MEMORY(error)
+                       : source_parse_once(work, request->table ? request->table : request->truth,
+                                           buffer_text(&text), parse, &reading,
+                                           (const void **)truth, error);
+}

@@ -1,0 +1,16 @@
+/* The truth of a detection dataset, parsed once for a job's variants and for later jobs. */
+#pragma once
+
+#include "core/formats/boxes/reading.h"
+#include "core/loaders/loader.h"
+
+struct box_truth {
+    /* Its images are in order of ascending id, and its objects' labels are their classes. A `table`
+     * has its detections here too. */
+    struct box_input input;
+    struct box_classes classes;
+    const struct text *ids;
+};
+
+bool box_truth_load(const struct work *work, const struct load_request *request,
+                    const struct box_truth **truth, struct error *error);

@@ -1,0 +1,275 @@
+/* Precision rises only at a hit, so a curve is known from the number of false alarms before each.
+ */
+#include "core/metrics/object_detection/curves.h"
+
+#include <float.h>
+
+enum {
+    SAMPLE_LIMIT = 101
+};
+
+struct curves_key {
+    struct trail_rule rule;
+    size_t interpolation;
+};
+
+struct plotter {
+    const struct scope *scope;
+    struct curves_key key;
+    const struct trail *trails;
+    struct curves *curves;
+    uint32_t *alarms; /* for each lane, threshold and hit */
+    size_t stride;    /* between thresholds */
+};
+
+/* The counts so far along one trail. */
+struct walk {
+    size_t threshold_count;
+    size_t stride;
+    uint32_t *alarms_before;
+    uint32_t hits[THRESHOLD_COUNT];
+    uint32_t alarms[THRESHOLD_COUNT];
+};
+
+static inline void take_step(struct walk *walk, struct credit credit, uint32_t common_alarms)
+{
+    for (size_t i = 0; i < walk->threshold_count; i++) {
+        walk->alarms_before[i * walk->stride + walk->hits[i]] = common_alarms + walk->alarms[i];
+        walk->hits[i] += credit.hits >> i & 1;
+        walk->alarms[i] += credit.false_alarms >> i & 1;
+    }
+}
+
+static void walk_trail(struct walk *walk, struct trail trail, const struct scope *scope)
+{
+    /* Most steps are false alarms at every threshold, and are counted once for all of them. */
+    const struct credit wrong = {.false_alarms = (uint16_t)((1U << walk->threshold_count) - 1)};
+    uint32_t common_alarms = 0;
+    const struct trail_step *steps = trail.steps;
+    for (size_t at = 0; at < trail.count; at++) {
+        uint32_t weight = image_weight(scope, steps[at].image);
+        if (memcmp(&steps[at].credit, &wrong, sizeof wrong) == 0) {
+            common_alarms += weight;
+            continue;
+        }
+        size_t first = at;
+        while (steps[at].credit.hits & STEP_TIED) {
+            at++;
+        }
+        while (weight-- > 0) {
+            for (size_t i = first; i <= at; i++) {
+                take_step(walk, steps[i].credit, common_alarms);
+            }
+        }
+    }
+}
+
+/* How many hits reach each recall sample. The samples are i * 0.01 and not i / 100, as in the
+ * references, so a recall of exactly 0.7 does not reach the 71st. */
+static size_t place_samples(enum interpolation interpolation, uint32_t objects, uint32_t *needed)
+{
+    size_t count = interpolation == AT_101_POINTS ? 101 : interpolation == AT_11_POINTS ? 11 : 0;
+    double step = interpolation == AT_101_POINTS ? 0.01 : 0.1;
+    for (size_t i = 0; i < count; i++) {
+        double recall = (double)i * step;
+        uint32_t hits = (uint32_t)(recall * objects);
+        hits += hits == 0 || (double)hits / objects < recall;
+        needed[i] = hits;
+    }
+    return count;
+}
+
+static inline double precision_at(const uint32_t *alarms_before, uint32_t hits, double epsilon)
+{
+    return hits / ((double)alarms_before[hits - 1] + hits + epsilon);
+}
+
+static double sampled_precision(const uint32_t *alarms_before, uint32_t hits,
+                                const uint32_t *needed, size_t sample_count, double epsilon)
+{
+    while (sample_count > 0 && needed[sample_count - 1] > hits) {
+        sample_count--;
+    }
+    double best = 0, total = 0;
+    while (sample_count-- > 0) {
+        for (; hits >= needed[sample_count]; hits--) {
+            double precision = precision_at(alarms_before, hits, epsilon);
+            best = precision > best ? precision : best;
+        }
+        total += best;
+    }
+    return total;
+}
+
+static double summed_precision(const uint32_t *alarms_before, uint32_t hits)
+{
+    double best = 0, total = 0;
+    for (; hits > 0; hits--) {
+        double precision = precision_at(alarms_before, hits, 0);
+        best = precision > best ? precision : best;
+        total += best;
+    }
+    return total;
+}
+
+static bool plot_class(void *data, size_t index, size_t lane, struct error *error)
+{
+    (void)error;
+    const struct plotter *plotter = data;
+    const struct matching *matching = plotter->key.rule.matching;
+    struct class_curve *curve = &plotter->curves->classes[index];
+    struct walk walk = {
+        .threshold_count = matching->threshold_count,
+        .stride = plotter->stride,
+        .alarms_before = plotter->alarms + lane * matching->threshold_count * plotter->stride,
+    };
+    walk_trail(&walk, plotter->trails[curve->class_index], plotter->scope);
+
+    uint32_t needed[SAMPLE_LIMIT];
+    bool has_hits = plotter->trails[curve->class_index].count > 0;
+    size_t samples =
+        has_hits ? place_samples(plotter->key.interpolation, curve->objects, needed) : 0;
+    double epsilon = matching->convention == CONVENTION_COCO ? DBL_EPSILON : 0;
+    for (size_t i = 0; i < walk.threshold_count; i++) {
+        const uint32_t *alarms_before = walk.alarms_before + i * walk.stride;
+        curve->measures[MEASURE_RECALL][i] = (double)walk.hits[i] / curve->objects;
+        curve->measures[MEASURE_PRECISION][i] =
+            samples ? sampled_precision(alarms_before, walk.hits[i], needed, samples, epsilon) /
+                          (double)samples
+                    : summed_precision(alarms_before, walk.hits[i]) / curve->objects;
+    }
+    return true;
+}
+
+static void count_objects(const struct scope *scope, struct trail_rule rule, uint32_t *counts)
+{
+    for (size_t i = 0; i < scope->selection.count; i++) {
+        size_t image = selection_unit(scope->selection, i);
+        struct box_list objects = boxes_of(scope)->objects[image];
+        uint32_t weight = image_weight(scope, image);
+        for (size_t k = 0; k < objects.count; k++) {
+            const struct box *object = &objects.items[k];
+            counts[object->label] += weight * matching_expects(rule.matching, rule.size, object);
+        }
+    }
+}
+
+static bool list_classes(struct plotter *plotter, struct arena *scratch, struct error *error)
+{
+    struct curves *curves = plotter->curves;
+    uint32_t *counts = ARENA_NEW(scratch, uint32_t, curves->map->truth_count);
+    if (!counts) {
+        return FAIL_MEMORY(error);
+    }
+    count_objects(plotter->scope, plotter->key.rule, counts);
+    size_t present = 0;
+    for (size_t i = 0; i < curves->map->truth_count; i++) {
+        present += counts[i] > 0;
+    }
+    curves->classes = ARENA_NEW(plotter->scope->work->arena, struct class_curve, present);
+    for (uint32_t i = 0; curves->classes && curves->count < present; i++) {
+        if (counts[i] > 0) {
+            curves->classes[curves->count++] = (struct class_curve){i, counts[i], {{0}}};
+            plotter->stride = counts[i] >= plotter->stride ? counts[i] + 1 : plotter->stride;
+        }
+    }
+    return curves->classes || FAIL_MEMORY(error);
+}
+
+static bool plot(struct plotter *plotter, struct work *scratch, struct error *error)
+{
+    const struct scope *scope = plotter->scope;
+    struct trail_rule rule = plotter->key.rule;
+    struct curves *curves = plotter->curves;
+    if (scope->multiplicity) {
+        scratch->parallel = NULL; /* the lanes are busy with other draws */
+    }
+    if (!list_classes(plotter, scratch->arena, error) ||
+        !(scope->multiplicity ? trails_of(scope, rule, &plotter->trails, error)
+                              : trails_build(scope, scratch, rule, &plotter->trails, error))) {
+        return false;
+    }
+    size_t step_count = 0;
+    for (size_t i = 0; i < curves->count; i++) {
+        step_count += plotter->trails[curves->classes[i].class_index].count;
+        curves->capped += plotter->trails[curves->classes[i].class_index].capped;
+    }
+    plotter->alarms =
+        ARENA_NEW(scratch->arena, uint32_t,
+                  work_lanes(scratch) * rule.matching->threshold_count * plotter->stride);
+    return plotter->alarms
+               ? trails_each(scratch, curves->count, step_count, plot_class, plotter, error)
+               : FAIL_MEMORY(error);
+}
+
+static bool build(const struct scope *scope, const void *key, const void **shared,
+                  struct error *error)
+{
+    struct plotter plotter = {
+        .scope = scope,
+        .key = *(const struct curves_key *)key,
+        .curves = ARENA_NEW(scope->work->arena, struct curves, 1),
+    };
+    struct work scratch;
+    if (!plotter.curves || !work_scratch(scope->work, &scratch, error)) {
+        return FAIL_MEMORY(error);
+    }
+    plotter.curves->map = plotter.key.rule.matching->map;
+    bool plotted = plot(&plotter, &scratch, error);
+    arena_destroy(scratch.arena);
+    *shared = plotter.curves;
+    return plotted;
+}
+
+bool curves_of(const struct scope *scope, struct trail_rule rule, enum interpolation interpolation,
+               const struct curves **curves, struct error *error)
+{
+    struct curves_key key = {rule, interpolation};
+    return scope_share(scope, SHARE_DRAW, build, &key, sizeof key, (const void **)curves, error);
+}
+
+double curve_read(const struct class_curve *curve, struct curve_reading reading)
+{
+    double total = 0;
+    for (size_t i = 0; i < reading.threshold_count; i++) {
+        total += curve->measures[reading.measure][reading.first_threshold + i];
+    }
+    return total / (double)reading.threshold_count;
+}
+
+double curves_mean(const struct curves *curves, struct curve_reading reading)
+{
+    double total = 0;
+    for (size_t i = 0; i < curves->count; i++) {
+        total += curve_read(&curves->classes[i], reading);
+    }
+    return curves->count ? total / (double)curves->count : NAN;
+}
+
+bool curves_report(const struct scope *scope, const struct curves *curves,
+                   struct curve_reading reading, const char *reason, struct outcome *outcome,
+                   struct error *error)
+{
+    double images = (double)scope->selection.count;
+    outcome->score = curves->count ? score_of(curves_mean(curves, reading), images)
+                                   : score_undefined(reason, images);
+    if (!scope->wants_classes) {
+        return true;
+    }
+    const struct class_map *map = curves->map;
+    struct class_score *classes =
+        ARENA_NEW(scope->work->arena, struct class_score, map->truth_count);
+    if (!classes) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < map->truth_count; i++) {
+        classes[i] = (struct class_score){map->names[i], score_undefined(reason, 0)};
+    }
+    for (size_t i = 0; i < curves->count; i++) {
+        const struct class_curve *curve = &curves->classes[i];
+        classes[curve->class_index].score = score_of(curve_read(curve, reading), curve->objects);
+    }
+    outcome->classes = classes;
+    outcome->class_count = map->truth_count;
+    return true;
+}

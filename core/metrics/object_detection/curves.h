@@ -1,0 +1,51 @@
+/* Average precision and final recall, for each class and IoU threshold. */
+#pragma once
+
+#include "core/metrics/object_detection/trails.h"
+
+/* Where the precision curve, made non-increasing, is read. */
+enum interpolation {
+    AT_ALL_POINTS,
+    AT_11_POINTS,
+    AT_101_POINTS
+};
+
+enum measure {
+    MEASURE_PRECISION,
+    MEASURE_RECALL,
+    MEASURE_COUNT
+};
+
+struct class_curve {
+    uint32_t class_index;
+    uint32_t objects; /* above 0 */
+    double measures[MEASURE_COUNT][THRESHOLD_COUNT];
+};
+
+/* Classes without objects have no curve. */
+struct curves {
+    const struct class_map *map;
+    struct class_curve *classes;
+    size_t count;
+    size_t capped; /* detections that the cap left out */
+};
+
+bool curves_of(const struct scope *scope, struct trail_rule rule, enum interpolation interpolation,
+               const struct curves **curves, struct error *error);
+
+/* What a metric takes from each curve: the mean of a measure over some thresholds. */
+struct curve_reading {
+    enum measure measure;
+    size_t first_threshold;
+    size_t threshold_count;
+};
+
+double curve_read(const struct class_curve *curve, struct curve_reading reading);
+
+/* The mean over classes; NaN if none has objects. */
+double curves_mean(const struct curves *curves, struct curve_reading reading);
+
+/* Sets the score to that mean, and each class's. `reason` is for where there are no objects. */
+bool curves_report(const struct scope *scope, const struct curves *curves,
+                   struct curve_reading reading, const char *reason, struct outcome *outcome,
+                   struct error *error);

@@ -1,0 +1,126 @@
+#include "core/metrics/object_detection/family.h"
+
+const struct family detection_family = {
+    .name = "object_detection",
+    .display_name = "Object detection",
+    .data = DATA_BOXES,
+    .reference = "pycocotools 2.0.11 (boxes); for voc_map, py-faster-rcnn's voc_eval",
+    .schema = "gdi_image_v1",
+    .task_type = "detection",
+    .required_columns = STRINGS("image_id", "label", "predictions"),
+};
+
+const struct option detection_iou_option = {
+    .name = "iou_threshold",
+    .type = OPTION_NUMBER,
+    .help = "The least intersection over union at which a detection matches an object.",
+    .fallback = "0.5",
+    .min = 0,
+    .max = 1,
+    .above_min = true,
+};
+
+const struct option detection_score_option = {
+    .name = "score_threshold",
+    .type = OPTION_NUMBER,
+    .help = "Detections with a lower score are left out.",
+    .fallback = "0",
+};
+
+const char detection_example[] =
+    "{\"table\": {\"rows\": ["
+    "{\"image_id\": 1, \"label\": ["
+    "{\"class\": \"helmet\", \"bbox\": [200, 100, 20, 20]}, "
+    "{\"class\": \"helmet\", \"bbox\": [300, 100, 50, 50]}], \"predictions\": ["
+    "{\"class\": \"helmet\", \"bbox\": [200, 100, 20, 20], \"score\": 0.9}, "
+    "{\"class\": \"helmet\", \"bbox\": [500, 300, 40, 40], \"score\": 0.8}, "
+    "{\"class\": \"helmet\", \"bbox\": [300, 100, 50, 40], \"score\": 0.7}]}, "
+    "{\"image_id\": 2, \"label\": ["
+    "{\"class\": \"helmet\", \"bbox\": [200, 100, 100, 100]}, "
+    "{\"class\": \"vest\", \"bbox\": [200, 220, 100, 150]}], \"predictions\": ["
+    "{\"class\": \"helmet\", \"bbox\": [200, 100, 100, 60], \"score\": 0.6}]}]}}";
+
+const struct detail *const detection_details[] = {
+    &detection_confusion_detail, &detection_curves_detail, &detection_best_f1_detail,
+    &detection_tide_detail, NULL};
+
+static void warn_of_unlisted(const struct work *work, const struct class_map *map)
+{
+    enum {
+        NAMES_SHOWN = 8
+    };
+    size_t unlisted = map->count - map->truth_count;
+    if (unlisted == 0) {
+        return;
+    }
+    struct buffer names = {.arena = work->arena};
+    for (size_t i = 0; i < unlisted && i < NAMES_SHOWN; i++) {
+        buffer_printf(&names, "%s\"%.*s\"", i ? ", " : "",
+                      TEXT_ARGS(map->names[map->truth_count + i]));
+    }
+    if (unlisted > NAMES_SHOWN) {
+        buffer_printf(&names, " and %zu more", unlisted - NAMES_SHOWN);
+    }
+    work_warn(work, "unlisted_category",
+              "the predictions have a category that the truth does not list: %s. Such detections "
+              "are false alarms to precision and unseen by mAP. If the model numbers or names its "
+              "classes differently, give a label_map",
+              buffer_text(&names).data);
+}
+
+/* The key is the label map as JSON text. */
+static bool build_from_text(const struct scope *scope, const void *key, const void **shared,
+                            struct error *error)
+{
+    struct arena *arena = scope->work->arena;
+    const json_t *label_map = json_owned_by(arena, json_loads(key, 0, NULL));
+    struct class_map *map = ARENA_NEW(arena, struct class_map, 1);
+    if (!label_map || !map || !class_map_build(arena, boxes_of(scope), label_map, map)) {
+        return FAIL_MEMORY(error);
+    }
+    warn_of_unlisted(scope->work, map);
+    *shared = map;
+    return true;
+}
+
+static bool build_from_address(const struct scope *scope, const void *key, const void **shared,
+                               struct error *error)
+{
+    const json_t *label_map = *(const json_t *const *)key;
+    struct buffer text = {.arena = scope->work->arena};
+    if (label_map) {
+        json_write(&text, label_map, 0);
+    } else {
+        buffer_puts(&text, "{}");
+    }
+    return text.failed ? FAIL_MEMORY(error)
+                       : scope_share(scope, SHARE_DATASET, build_from_text, text.data, text.size,
+                                     shared, error);
+}
+
+bool detection_class_map(const struct scope *scope, const struct config *config,
+                         const struct class_map **map, struct error *error)
+{
+    const json_t *own = config_get(config, &label_map_option)->json;
+    const json_t *label_map = own ? own : boxes_of(scope)->label_map;
+    return scope_share(scope, SHARE_DATASET, build_from_address, &label_map, sizeof label_map,
+                       (const void **)map, error);
+}
+
+static double number_or(const struct config *config, const struct option *option, double otherwise)
+{
+    for (size_t i = 0; i < config->count; i++) {
+        if (config->options[i] == option) {
+            return config->values[i].number;
+        }
+    }
+    return otherwise;
+}
+
+bool detection_operating_point(const struct scope *scope, const struct config *config,
+                               struct operating_point *point, struct error *error)
+{
+    point->iou_threshold = number_or(config, &detection_iou_option, 0.5);
+    point->score_threshold = number_or(config, &detection_score_option, 0.25);
+    return detection_class_map(scope, config, &point->map, error);
+}

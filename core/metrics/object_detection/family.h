@@ -1,0 +1,46 @@
+/* What the object detection metrics have in common. */
+#pragma once
+
+#include "core/data/boxes.h"
+#include "core/metrics/metric.h"
+
+extern const struct family detection_family;
+extern const struct option detection_iou_option, detection_score_option;
+
+/* The dataset of every worked example. A small, a medium and a large helmet are found with IoUs of
+ * 1, 0.8 and 0.6 and scores of 0.9, 0.7 and 0.6; a false alarm scores 0.8; a vest is missed. */
+extern const char detection_example[];
+
+extern const struct detail detection_confusion_detail, detection_curves_detail,
+    detection_best_f1_detail, detection_tide_detail;
+extern const struct detail *const detection_details[];
+
+extern const struct explainer detection_misses_explainer, detection_false_alarms_explainer,
+    detection_mistakes_explainer, detection_misfit_explainer;
+
+static inline const struct boxes *boxes_of(const struct scope *scope)
+{
+    return scope->dataset->content;
+}
+
+/* How many times an image counts. */
+static inline uint32_t image_weight(const struct scope *scope, size_t image)
+{
+    return scope->multiplicity ? scope->multiplicity[image] : 1;
+}
+
+/* Under the metric's label_map, else the dataset's. Equal label maps give the same address, so that
+ * metrics share their matching. */
+bool detection_class_map(const struct scope *scope, const struct config *config,
+                         const struct class_map **map, struct error *error);
+
+/* Which detections count as found objects or false alarms. */
+struct operating_point {
+    const struct class_map *map;
+    double iou_threshold;
+    double score_threshold;
+};
+
+/* The metric's own. One that ranks all scores is explained at an IoU of 0.5 and a score of 0.25. */
+bool detection_operating_point(const struct scope *scope, const struct config *config,
+                               struct operating_point *point, struct error *error);

@@ -1,0 +1,156 @@
+#include "core/metrics/object_detection/tally.h"
+
+#include "core/base/sort.h"
+
+struct counter {
+    struct arena *arena;
+    const struct boxes *boxes;
+    const struct matching *matching;
+    double score_threshold;
+    struct tallies *tallies;
+    size_t count, capacity;
+    uint32_t *cell_of_class; /* plus one; stale unless it is past the image's start */
+    size_t negative_scores;
+};
+
+static struct tally *cell_for(struct counter *counter, size_t image, uint32_t class_index)
+{
+    uint32_t *cell = &counter->cell_of_class[class_index];
+    if (*cell <= counter->tallies->starts[image]) {
+        counter->tallies->cells[counter->count++].class_index = class_index;
+        *cell = (uint32_t)counter->count;
+    }
+    return &counter->tallies->cells[*cell - 1].tally;
+}
+
+static double iou_of(const struct box *detection, const struct box *object)
+{
+    double shared = overlap_area(box_corners(detection), box_corners(object));
+    return overlap_iou(shared, box_area(detection), box_area(object));
+}
+
+static void count_image(struct counter *counter, size_t image)
+{
+    struct box_list objects = counter->boxes->objects[image];
+    struct box_list detections = counter->boxes->detections[image];
+    for (size_t i = 0; i < objects.count; i++) {
+        cell_for(counter, image, objects.items[i].label)->objects += !objects.items[i].crowd;
+    }
+    for (size_t i = 0; i < detections.count; i++) {
+        const struct box *detection = &detections.items[i];
+        uint32_t took = counter->matching->took[detections.first + i];
+        counter->negative_scores += detection->score < 0;
+        if (detection->score < counter->score_threshold || took == TOOK_CROWD) {
+            continue;
+        }
+        struct tally *tally =
+            cell_for(counter, image, counter->matching->map->class_of_label[detection->label]);
+        if (took == TOOK_NOTHING) {
+            tally->false_alarms++;
+        } else {
+            tally->hits++;
+            tally->iou_sum += iou_of(detection, &objects.items[took]);
+        }
+    }
+}
+
+static bool count_images(struct counter *counter, struct error *error)
+{
+    const struct boxes *boxes = counter->boxes;
+    struct tallies *tallies = counter->tallies;
+    for (size_t image = 0; image < boxes->image_count; image++) {
+        size_t most = (size_t)boxes->objects[image].count + boxes->detections[image].count;
+        if (!ARRAY_RESERVE(counter->arena, tallies->cells, counter->capacity,
+                           counter->count + most + 1)) {
+            return FAIL_MEMORY(error);
+        }
+        count_image(counter, image);
+        tallies->starts[image + 1] = (uint32_t)counter->count;
+        for (size_t cell = tallies->starts[image]; cell < counter->count; cell++) {
+            tally_add(&tallies->images[image], tallies->cells[cell].tally, 1);
+        }
+    }
+    return true;
+}
+
+static bool build(const struct scope *scope, const void *key, const void **shared,
+                  struct error *error)
+{
+    const struct operating_point *point = key;
+    struct arena *arena = scope->work->arena;
+    struct counter counter = {
+        .arena = arena,
+        .boxes = boxes_of(scope),
+        .score_threshold = point->score_threshold,
+        .tallies = ARENA_NEW(arena, struct tallies, 1),
+        .cell_of_class = ARENA_NEW(arena, uint32_t, point->map->count),
+    };
+    uint32_t *starts = ARENA_NEW(arena, uint32_t, counter.boxes->image_count + 1);
+    struct tally *images = ARENA_NEW(arena, struct tally, counter.boxes->image_count);
+    if (!counter.tallies || !counter.cell_of_class || !starts || !images) {
+        return FAIL_MEMORY(error);
+    }
+    *counter.tallies = (struct tallies){.starts = starts, .images = images};
+    *shared = counter.tallies;
+    if (!matching_of(scope, point->map, CONVENTION_COCO, point->iou_threshold, &counter.matching,
+                     error) ||
+        !count_images(&counter, error)) {
+        return false;
+    }
+    if (counter.negative_scores > 0 && point->score_threshold == 0) {
+        work_warn(scope->work, "negative_scores",
+                  "%zu detections have a negative score, so a score_threshold of 0 leaves them out",
+                  counter.negative_scores);
+    }
+    return true;
+}
+
+bool tallies_of(const struct scope *scope, struct operating_point point,
+                const struct tallies **tallies, struct error *error)
+{
+    return scope_share(scope, SHARE_DATASET, build, &point, sizeof point, (const void **)tallies,
+                       error);
+}
+
+struct tally *tallies_by_class(const struct scope *scope, const struct class_map *map,
+                               const struct tallies *tallies)
+{
+    struct tally *totals = ARENA_NEW(scope->work->arena, struct tally, map->count);
+    for (size_t i = 0; totals && i < scope->selection.count; i++) {
+        size_t image = selection_unit(scope->selection, i);
+        for (size_t at = tallies->starts[image]; at < tallies->starts[image + 1]; at++) {
+            const struct class_tally *cell = &tallies->cells[at];
+            tally_add(&totals[cell->class_index], cell->tally, image_weight(scope, image));
+        }
+    }
+    return totals;
+}
+
+bool census_take(const struct scope *scope, const struct config *config, struct census *census,
+                 struct error *error)
+{
+    const struct tallies *tallies;
+    struct operating_point *point = &census->point;
+    if (!detection_operating_point(scope, config, point, error) ||
+        !tallies_of(scope, *point, &tallies, error) ||
+        !matching_of(scope, point->map, CONVENTION_COCO, point->iou_threshold, &census->matching,
+                     error)) {
+        return false;
+    }
+    census->totals = tallies_by_class(scope, point->map, tallies);
+    census->commonest = ARENA_NEW(scope->work->arena, uint32_t, point->map->count);
+    uint64_t *keys = ARENA_NEW(scope->work->arena, uint64_t, point->map->count);
+    if (!census->totals || !census->commonest || !keys) {
+        return FAIL_MEMORY(error);
+    }
+    census->count = census->count_with_objects = 0;
+    for (uint32_t i = 0; i < point->map->count; i++) {
+        struct tally total = census->totals[i];
+        if (total.objects + total.false_alarms > 0) {
+            keys[census->count] = ~((uint64_t)total.objects << 32 | (uint64_t)total.false_alarms);
+            census->commonest[census->count++] = i;
+            census->count_with_objects += total.objects > 0;
+        }
+    }
+    return sort_by_keys(scope->work, keys, census->commonest, census->count, error);
+}
