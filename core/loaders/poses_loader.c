@@ -73,14 +73,14 @@ static bool sort_by_stamp(const struct work *scratch, struct trajectory *traject
     return true;
 }
 
-static bool put_in_order(const struct work *work, const char *name, struct trajectory *trajectory,
+static bool put_in_order(const struct work *work, struct trajectory *trajectory,
                          struct error *error)
 {
     if (is_sorted(trajectory)) {
         return true;
     }
-    work_warn(work, "unsorted_poses", "%s: the poses were out of order and have been sorted by %s",
-              name, trajectory->stamps == STAMP_SECONDS ? "timestamp" : "frame");
+    work_warn(work, "unsorted_poses", "the poses were out of order and have been sorted by %s",
+              trajectory->stamps == STAMP_SECONDS ? "timestamp" : "frame");
     struct work scratch;
     if (!work_scratch(work, &scratch, error)) {
         return false;
@@ -90,8 +90,8 @@ static bool put_in_order(const struct work *work, const char *name, struct traje
     return sorted;
 }
 
-static bool check_repeats(const struct work *work, const char *name,
-                          const struct trajectory *trajectory, struct error *error)
+static bool check_repeats(const struct work *work, const struct trajectory *trajectory,
+                          struct error *error)
 {
     size_t repeats = 0;
     double example = 0;
@@ -105,17 +105,17 @@ static bool check_repeats(const struct work *work, const char *name,
         return true;
     }
     if (trajectory->stamps != STAMP_SECONDS) {
-        return FAIL(error, "%s: frame %.0f has duplicate poses", name, example);
+        return FAIL(error, "frame %.0f has duplicate poses", example);
     }
     if (repeats * 100 > trajectory->count * REPEATED_STAMP_PERCENT_LIMIT) {
         return FAIL(error,
-                    "%s: %zu of %zu rows have duplicate timestamps, such as %s, so poses cannot be "
+                    "%zu of %zu rows have duplicate timestamps, such as %s, so poses cannot be "
                     "paired; write the timestamps with more digits",
-                    name, repeats, trajectory->count, number_exact(example).text);
+                    repeats, trajectory->count, number_exact(example).text);
     }
     work_warn(work, "duplicate_timestamps",
-              "%s: %zu of %zu rows have a duplicate timestamp, such as %s; they were kept", name,
-              repeats, trajectory->count, number_exact(example).text);
+              "%zu of %zu rows have a duplicate timestamp, such as %s; they were kept", repeats,
+              trajectory->count, number_exact(example).text);
     return true;
 }
 
@@ -127,13 +127,18 @@ static bool find_format(const struct source *source, const struct config *option
            FAIL_WITHIN(error, "%s", source_name(source));
 }
 
-static bool read_trajectory(const struct work *work, struct source *source,
+/* Warnings start with `name`. */
+static bool read_trajectory(const struct work *work, struct source *source, const char *name,
                             const struct format *format, struct trajectory *trajectory,
                             struct error *error)
 {
-    return format->read(work, source, trajectory, error) &&
-           put_in_order(work, source_name(source), trajectory, error) &&
-           check_repeats(work, source_name(source), trajectory, error);
+    struct work named = *work;
+    named.warning_prefix = name;
+    if (!format->read(&named, source, trajectory, error)) {
+        return false;
+    }
+    return (put_in_order(&named, trajectory, error) && check_repeats(&named, trajectory, error)) ||
+           FAIL_WITHIN(error, "%s", source_name(source));
 }
 
 /* The same for a quaternion in either order, and for its negative. */
@@ -163,7 +168,8 @@ static bool parse_truth(const struct work *work, struct source *source, void *da
     if (!truth) {
         return FAIL_MEMORY(error);
     }
-    if (!read_trajectory(work, source, *format, &truth->trajectory, error)) {
+    /* Its warnings are kept with it, and may reach a job that has it under another ref. */
+    if (!read_trajectory(work, source, "truth", *format, &truth->trajectory, error)) {
         return false;
     }
     for (size_t i = 0; i < truth->trajectory.count; i++) {
@@ -236,7 +242,8 @@ static bool load_poses(const struct work *work, const struct load_request *reque
     const struct format *format;
     if (!load_truth(work, request, poses, &dataset->truth_fingerprint, error) ||
         !find_format(request->predictions, request->options, &format, error) ||
-        !read_trajectory(work, request->predictions, format, estimate, error) ||
+        !read_trajectory(work, request->predictions, source_name(request->predictions), format,
+                         estimate, error) ||
         !check_pairable(request, poses, error)) {
         return false;
     }

@@ -28,8 +28,7 @@ static bool read_tum(const struct work *work, struct source *source, void *readi
     struct first_row first = pose_rows_first(source_probe(source));
     if (is_in_nanoseconds(&first.numbers)) {
         work_warn(work, "nanosecond_timestamps",
-                  "%s: the timestamps are too large for seconds and were read as nanoseconds",
-                  source_name(source));
+                  "the timestamps are too large for seconds and were read as nanoseconds");
     }
     return pose_rows_read(work, source, convert, trajectory, error);
 }
