@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/images/transform.h"
@@ -11,6 +10,7 @@
 #include "server/cli/flags.h"
 #include "server/cli/terminal.h"
 #include "server/inference/image_file.h"
+#include "server/runtime/files.h"
 #include "server/threads/pool.h"
 
 struct settings {
@@ -133,13 +133,12 @@ static bool plan_copies(struct batch *batch, const char *output, struct error *e
     return true;
 }
 
-/* Makes the folders on the way. One that cannot be made shows when the file is opened. */
-static bool write_new_file(char *path, struct text bytes, struct error *error)
+static bool write_new_file(struct arena *arena, const char *path, struct text bytes,
+                           struct error *error)
 {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
+    const char *folder = text_copy(arena, text_between(path, strrchr(path, '/'))).data;
+    if (!(folder || FAIL_MEMORY(error)) || !folder_create(arena, folder, error)) {
+        return false;
     }
     FILE *file = fopen(path, "wxe");
     if (!file && errno == EEXIST) {
@@ -149,7 +148,7 @@ static bool write_new_file(char *path, struct text bytes, struct error *error)
     if (file && fclose(file) != 0) {
         written = false;
     }
-    return written || FAIL_AS(error, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+    return written || FAIL_ON_FILE(error, "write", path);
 }
 
 static bool write_copy(struct arena *arena, const struct settings *settings,
@@ -169,7 +168,7 @@ static bool write_copy(struct arena *arena, const struct settings *settings,
             transform_apply(arena, copy->transform, copy->severity, seed, clean, &image, error)) &&
            image_encode(arena, &image, settings->jpeg ? ENCODING_JPEG : ENCODING_PNG, &bytes,
                         error) &&
-           write_new_file(path, bytes, error);
+           write_new_file(arena, path, bytes, error);
 }
 
 static bool write_copies(struct batch *batch, struct arena *arena, const struct source_file *file,
@@ -217,7 +216,7 @@ static bool copy_folder(struct batch *batch, const char *input, struct error *er
 {
     struct ref_resolver resolver = {.data_root = open(input, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     if (resolver.data_root < 0) {
-        return FAIL(error, "cannot open the folder %s: %s", input, strerror(errno));
+        return FAIL_ON_FILE(error, "open the folder", input);
     }
     const json_t *ref = json_owned_by(batch->work.arena, json_string("file:."));
     const struct file_reader reader = {is_image, copy_image};

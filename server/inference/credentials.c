@@ -1,11 +1,8 @@
 #include "server/inference/credentials.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "server/outbound/allow_list.h"
 #include "server/outbound/url.h"
+#include "server/runtime/files.h"
 
 struct credentials {
     struct credential *items;
@@ -80,27 +77,6 @@ static bool read_line(struct arena *arena, struct text line, struct credentials 
     return read_secret(arena, rest, credential, error);
 }
 
-static bool read_file(struct arena *arena, FILE *file, struct credentials *credentials,
-                      struct error *error)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char *data = NULL;
-    size_t capacity = 0;
-    ssize_t size;
-    bool read = true;
-    for (size_t number = 1; read && (size = getline(&data, &capacity, file)) >= 0; number++) {
-        struct text line = {data, (size_t)size};
-        if (text_starts_with(line, byte_order_mark)) {
-            line = text_between(data + strlen(byte_order_mark), data + size);
-        }
-        read = read_line(arena, text_trim(line), credentials, error) ||
-               FAIL_WITHIN(error, "line %zu", number);
-    }
-    read = read && (feof(file) || FAIL_AS(error, ERROR_SYSTEM, "%s", strerror(errno)));
-    free(data);
-    return read;
-}
-
 bool credentials_load(struct arena *arena, const char *path, const struct credentials **credentials,
                       struct error *error)
 {
@@ -108,14 +84,22 @@ bool credentials_load(struct arena *arena, const char *path, const struct creden
     if (!loaded) {
         return FAIL_MEMORY(error);
     }
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        return FAIL_AS(error, ERROR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
+    struct text file;
+    if (!file_read_small(arena, path, &file, error)) {
+        return false;
     }
-    bool read = read_file(arena, file, loaded, error);
-    fclose(file);
+    const char *end = file.data + file.size;
+    size_t number = 1;
+    for (const char *line = file.data; line < end; number++) {
+        const char *newline = memchr(line, '\n', (size_t)(end - line));
+        const char *next = newline ? newline + 1 : end;
+        if (!read_line(arena, text_trim(text_between(line, next)), loaded, error)) {
+            return FAIL_WITHIN(error, "%s, line %zu", path, number);
+        }
+        line = next;
+    }
     *credentials = loaded;
-    return read || FAIL_WITHIN(error, "%s", path);
+    return true;
 }
 
 bool credentials_find(const struct credentials *credentials, const char *name, const char *url,

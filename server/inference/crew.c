@@ -1,9 +1,8 @@
 #include "server/inference/crew.h"
 
-#include <pthread.h>
-
 #include "core/images/transform.h"
 #include "server/inference/matching.h"
+#include "server/runtime/thread.h"
 
 struct picture {
     struct arena *arena;
@@ -133,10 +132,9 @@ static bool enlist(struct crew *crew, struct error *error)
     if (!member->caller) {
         return FAIL_MEMORY(error);
     }
-    int failure = pthread_create(&member->thread, NULL, serve, member);
-    if (failure != 0) {
+    if (!thread_start(&member->thread, serve, member, error)) {
         caller_destroy(member->caller);
-        return FAIL_AS(error, ERROR_SYSTEM, "cannot start a thread: %s", strerror(failure));
+        return false;
     }
     crew->member_count++;
     return true;

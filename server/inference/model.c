@@ -1,8 +1,6 @@
 #include "server/inference/model.h"
 
-#include <time.h>
-
-#include "core/base/instant.h"
+#include "server/runtime/clock.h"
 
 /* call_back_off() waits no longer, and to come back sooner than asked is no use. */
 #define RETRY_AFTER_LIMIT_SECONDS 30.0
@@ -18,13 +16,6 @@ bool model_authorise(const struct infer_host *host, const char *url, const char 
     *field = "credential";
     return !credential_name ||
            credentials_find(host->credentials, credential_name, url, credential, error);
-}
-
-static int64_t now(void)
-{
-    struct timespec time;
-    timespec_get(&time, TIME_UTC);
-    return time.tv_sec * MICROSECONDS_PER_SECOND + time.tv_nsec / 1000;
 }
 
 static bool means_unavailable(int status)
@@ -99,7 +90,7 @@ bool model_ask(const struct work *work, const struct model *model, struct caller
         return false;
     }
     struct call call = call_of(work, model, &question);
-    *exchange = (struct exchange){.started = now()};
+    *exchange = (struct exchange){.started = clock_now()};
     for (;;) {
         struct call_reply reply;
         bool answered = attempt(work, model, caller, &call, image, &reply, exchange);

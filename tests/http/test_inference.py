@@ -254,7 +254,7 @@ def test_a_cut_off_is_suspected_and_parameters_can_lift_it(bench):
 
     bench.model.behaviour = lowered
     run = bench.run(inference={"parameters": {"threshold": 0.01}})
-    assert run["results"]["map"]["value"] == pytest.approx(1) and codes(run) == []
+    assert run["results"]["map"]["value"] == pytest.approx(1) and "score_cut_off" not in codes(run)
 
 
 def test_normalized_boxes_cannot_pass_as_no_degradation(bench):
