@@ -168,7 +168,7 @@ def million_kitti_poses(bench: Bench) -> None:
     write_kitti(bench.scratch / "truth.txt", (times, positions, turns))
     write_kitti(bench.scratch / "estimate.txt", (times, 1.01 * positions, turns))
     names = ("kitti_translation_error", "kitti_rotation_error")
-    timing = bench.time_job(job_of(*((name, name, {}) for name in names)))
+    timing = bench.time_job({"dataset": DATASET, "metrics": [f"localization.{n}" for n in names]})
     bench.report("KITTI drift of a million poses", timing)
     if not 0 < (timing.values["kitti_translation_error"] or 0) < 0.01001:
         bench.misses.append(f"KITTI drift: {timing.values}")

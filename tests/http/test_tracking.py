@@ -21,16 +21,18 @@ def crowd(rng, frames, people):
     silent = set(rng.sample(range(1, frames + 1), 2))
     for person in range(people):
         x, y, name = rng.uniform(0, 90), rng.uniform(0, 60), next(names)
+        # Boxes of one size would tie inside a larger prediction, and either may win a tie.
+        size = rng.uniform(25, 35), rng.uniform(50, 70)
         label = (
             (1, 1) if person < 2 or rng.random() < 0.7 else (rng.random() < 0.2, rng.randint(1, 13))
         )
         for frame in range(rng.randint(1, frames // 2), rng.randint(frames // 2 + 3, frames + 1)):
             x, y = x + rng.gauss(0, 3), y + rng.gauss(0, 3)
-            truth.append((frame, person, x, y, 30, 60, int(label[0]), label[1], 1))
+            truth.append((frame, person, x, y, *size, int(label[0]), label[1], 1))
             name = next(names) if rng.random() < 0.05 else name
             for ident, chance in ((name, 0.85), (10**12 + person, 0.15)):
                 if frame not in silent and rng.random() < chance:
-                    box = (value + rng.gauss(0, 4) for value in (x, y, 30, 60))
+                    box = (value + rng.gauss(0, 4) for value in (x, y, *size))
                     predictions.append((frame, ident, *box))
     rng.shuffle(truth)
     return truth, predictions
