@@ -1,3 +1,23 @@
-file(GLOB run_sources CONFIGURE_DEPENDS server/commands/run/*.c server/runtime/*.c)
-target_sources(assay PRIVATE ${run_sources})
-target_link_libraries(assay PkgConfig::uuid)
+# What `cmake --install` adds to the program, and the Debian package: `cpack` in the build folder.
+install(DIRECTORY examples/helmet DESTINATION share/assay/examples PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS deploy/install-duckdb.sh DESTINATION share/assay)
+install(DIRECTORY docs/ DESTINATION share/doc/assay)
+install(FILES deploy/assay.service DESTINATION lib/systemd/system)
+
+set(ASSAY_MAINTAINER "Assay" CACHE STRING "The Debian package's Maintainer field")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT ${ASSAY_MAINTAINER})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Assay scores a model's predictions, judges them against limits and keeps the
+history, as an HTTP service or as one command in a CI job.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, passwd")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/debian/postinst
+                                       ${CMAKE_CURRENT_LIST_DIR}/debian/prerm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)

@@ -37,7 +37,7 @@ static int dispatch(int argc, char **argv)
 {
     struct suggestion suggestion = {.typed = argv[0]};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (commands[i].run && strcmp(argv[0], commands[i].name) == 0) {
+        if (strcmp(argv[0], commands[i].name) == 0) {
             return commands[i].run(argc, argv);
         }
         suggestion_offer(&suggestion, commands[i].name);

@@ -29,7 +29,7 @@ static void append_valid(struct buffer *out, struct text text)
             code = code << 6 | (bytes[at + i] & 0x3fU);
         }
         if (is_hidden(code) ||
- starts_runner_command((struct text){text.data + at, text.size - at}, starts_line)) {
+            starts_runner_command((struct text){text.data + at, text.size - at}, starts_line)) {
             buffer_printf(out, code < 0x80 ? "\\x%02x" : "\\u%04x", code);
         } else {
             buffer_append(out, (struct text){text.data + at, length});

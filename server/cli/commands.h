@@ -8,8 +8,8 @@ enum exit_code {
     EXIT_CODE_NA = 3
 };
 
-int serve_command(int argc, char **argv) __attribute__((weak));
-int run_command(int argc, char **argv) __attribute__((weak));
-int transform_command(int argc, char **argv) __attribute__((weak));
-int backup_command(int argc, char **argv) __attribute__((weak));
+int serve_command(int argc, char **argv);
+int run_command(int argc, char **argv);
+int transform_command(int argc, char **argv);
+int backup_command(int argc, char **argv);
 int health_command(int argc, char **argv);

@@ -1,11 +1,11 @@
 #include "server/outbound/fetch.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "server/outbound/call.h"
 #include "server/outbound/temporary.h"
 #include "server/outbound/url.h"
+#include "server/runtime/files.h"
 
 enum {
     FETCH_ATTEMPTS = 3
@@ -25,8 +25,8 @@ bool fetch_handles(const char *ref)
 static bool download_once(struct caller *caller, const struct call *call, struct call_reply *reply,
                           struct error *error)
 {
-    if (ftruncate(*call->reply_file, 0) != 0) {
-        return FAIL_AS(error, ERROR_SYSTEM, "cannot store the download: %s", strerror(errno));
+    if (ftruncate(*call->reply_file, 0) != 0 || lseek(*call->reply_file, 0, SEEK_SET) != 0) {
+        return FAIL_ON_FILE(error, "store", "the download");
     }
     /* Any other success, such as 206, is not the whole file. */
     return call_perform(caller, call, reply, error) &&
@@ -69,6 +69,7 @@ bool fetch_open(const struct fetch_settings *settings, const struct work *work, 
     }
     int status = 0;
     if (download(&call, &status, error)) {
+        lseek(file, 0, SEEK_SET);
         *descriptor = file;
         return true;
     }

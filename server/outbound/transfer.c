@@ -11,6 +11,7 @@
 
 #include "core/base/buffer.h"
 #include "server/outbound/s3.h"
+#include "server/runtime/files.h"
 
 enum {
     CANCEL_POLL_MS = 50,
@@ -78,19 +79,6 @@ static int status_of(CURL *easy)
     return (int)status;
 }
 
-static bool write_all(int descriptor, struct text bytes, uint64_t offset, struct error *error)
-{
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t count =
-            pwrite(descriptor, bytes.data + done, bytes.size - done, (off_t)(offset + done));
-        if (count < 0) {
-            return FAIL_AS(error, ERROR_SYSTEM, "cannot store the download: %s", strerror(errno));
-        }
-        done += (size_t)count;
-    }
-    return true;
-}
-
 static bool keep_reply(struct transfer *transfer, struct text bytes)
 {
     const struct call *call = transfer->call;
@@ -99,14 +87,14 @@ static bool keep_reply(struct transfer *transfer, struct text bytes)
     uint64_t limit = succeeded && call->reply_limit ? call->reply_limit : CALL_DEFAULT_REPLY_LIMIT;
     curl_off_t announced = -1;
     curl_easy_getinfo(caller->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
-    uint64_t offset = transfer->received;
     transfer->received += bytes.size;
     if (transfer->received > limit || (announced > 0 && (uint64_t)announced > limit)) {
         return FAIL_AS(transfer->error, ERROR_LIMIT,
                        "the reply is longer than the limit of %" PRIu64 " bytes", limit);
     }
     if (succeeded && call->reply_file) {
-        return write_all(*call->reply_file, bytes, offset, transfer->error);
+        return file_write_all(*call->reply_file, bytes) ||
+               FAIL_ON_FILE(transfer->error, "store", "the download");
     }
     buffer_append(&caller->body, bytes);
     return !caller->body.failed || FAIL_MEMORY(transfer->error);

@@ -1,6 +1,4 @@
 /* Evaluates the job in this process: no database, and nothing written but what was asked for. */
-#include <unistd.h>
-
 #include "server/commands/run/interrupt.h"
 #include "server/commands/run/kept.h"
 #include "server/commands/run/progress.h"
@@ -9,6 +7,7 @@
 #include "server/outbound/temporary.h"
 #include "server/runtime/files.h"
 #include "server/runtime/json_guard.h"
+#include "server/runtime/memory.h"
 #include "server/threads/pool.h"
 
 struct local {
@@ -150,12 +149,11 @@ static bool evaluate(struct local *local, struct error *error)
     return (session->run && json_guard_failures() == failures) || FAIL_MEMORY(error);
 }
 
-/* Half of the machine, so that an oversized job gets a message rather than the kernel's kill. */
-static size_t memory_limit(const struct run_settings *settings)
+/* Short of all there is, so that an oversized job gets a message rather than the kernel's kill. */
+static size_t memory_limit(const struct session *session)
 {
-    return settings->memory_limit > 0
-               ? (size_t)settings->memory_limit
-               : (size_t)sysconf(_SC_PHYS_PAGES) / 2 * (size_t)sysconf(_SC_PAGESIZE);
+    int64_t given = session->settings->memory_limit;
+    return (size_t)(given > 0 ? given : memory_usable(session->work.arena) / 4 * 3);
 }
 
 bool local_run(struct session *session, struct error *error)
@@ -167,7 +165,7 @@ bool local_run(struct session *session, struct error *error)
     }
     struct parallel *pool =
         pool_create(settings->workers > 0 ? (size_t)settings->workers : pool_core_count());
-    local.work = (struct work){.arena = arena_create(memory_limit(settings), NULL),
+    local.work = (struct work){.arena = arena_create(memory_limit(session), NULL),
                                .parallel = pool,
                                .cancelled = session->work.cancelled};
     double timeout = job_timeout_seconds(session->job);

@@ -56,6 +56,16 @@ static json_t *history_of_one(const json_t *run)
     return json_pack("[o]", item);
 }
 
+static bool render_history(struct buffer *out, const struct session *session)
+{
+    if (session->history.data) {
+        buffer_append(out, session->history);
+        return !out->failed;
+    }
+    const json_t *items = json_owned_by(out->arena, history_of_one(session->run));
+    return items && report_history_csv(out, items);
+}
+
 static bool render(struct buffer *out, const struct session *session, enum output_kind kind)
 {
     switch (kind) {
@@ -65,12 +75,8 @@ static bool render(struct buffer *out, const struct session *session, enum outpu
         return report_summary(out, session->run);
     case OUTPUT_REPORT:
         return report_html(out, session->run, session->samples);
-    case OUTPUT_HISTORY: {
-        const json_t *items = session->history
-                                  ? session->history
-                                  : json_owned_by(out->arena, history_of_one(session->run));
-        return items && report_history_csv(out, items);
-    }
+    case OUTPUT_HISTORY:
+        return render_history(out, session);
     default:
         json_write(out, session->run, 2);
         buffer_puts(out, "\n");

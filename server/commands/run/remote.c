@@ -90,8 +90,15 @@ static bool fetch_history(struct api *api, struct error *error)
         return true;
     }
     model = url_escape(arena, model);
-    return api_list(api, model ? arena_printf(arena, "/v1/runs?limit=1000&model=%s", model) : NULL,
-                    &session->history, error);
+    struct call call = {.url = model ? arena_printf(arena, "/v1/runs?format=csv&model=%s", model)
+                                     : NULL,
+                        .cancelled = session->work.cancelled};
+    struct call_reply reply;
+    if (!api_call(api, call, &reply, error)) {
+        return false;
+    }
+    session->history = text_copy(arena, reply.body);
+    return session->history.data || FAIL_MEMORY(error);
 }
 
 static bool fetch_results(struct api *api, const char *id, struct error *error)

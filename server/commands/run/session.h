@@ -50,11 +50,11 @@ struct session {
     const char *data_root_path;
     int data_root;
 
-    json_t *run;      /* for a dry run, what it found */
-    json_t *samples;  /* may be NULL */
-    json_t *history;  /* NULL: this run alone */
-    json_t *refusal;  /* the problem, if the job's text or the server gave one */
-    const char *hint; /* a last line for the reader, or NULL */
+    json_t *run;         /* for a dry run, what it found */
+    json_t *samples;     /* may be NULL */
+    struct text history; /* the server's CSV; with no data, this run alone */
+    json_t *refusal;     /* the problem, if the job's text or the server gave one */
+    const char *hint;    /* a last line for the reader, or NULL */
 };
 
 /* Reads the job file, applies the flags that change it, checks it and opens the data root. */
