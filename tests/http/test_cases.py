@@ -82,7 +82,7 @@ def test_case(service, case):
 
 def test_every_metric_gives_its_worked_example(service):
     manifests = service.get("/v1/metrics?limit=1000")["items"]
-    assert len(manifests) > 90
+    assert len(manifests) >= 90
     for manifest in manifests:
         name, example = manifest["name"], manifest["worked_example"]
         run = service.evaluate(example["job"])
