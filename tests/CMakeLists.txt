@@ -6,6 +6,8 @@ if(ASSAY_TESTS)
     add_executable(unit_tests ${unit_sources})
     target_link_libraries(unit_tests assay_test_lib assay_inference assay_reports assay_cli
                           PkgConfig::criterion)
+    # Criterion finds its tests in sections that nothing refers to.
+    target_link_options(unit_tests PRIVATE -Wl,--no-gc-sections)
     # Criterion's macros do not pass the warnings that the product is held to.
     target_compile_options(unit_tests PRIVATE -Wno-pedantic -Wno-conversion -Wno-missing-prototypes)
 endif()
