@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/base/number.h"
+#include "core/base/number_batch.h"
 #include "core/base/spelled_number.h"
 #include "core/data/table.h"
 
@@ -50,8 +51,9 @@ struct findings cells_read_numbers(const struct text *cells, size_t count,
 {
     struct findings findings = {.refused = CELL_NONE, .doubtful = CELL_NONE};
     const char point = assumed->point;
-    for (size_t i = 0; i < count; i++) {
-        if (read_plain(cells[i], point, &numbers[i])) {
+    bool has_unusual = number_batch_scan(cells, count, point, numbers);
+    for (size_t i = 0; has_unusual && i < count; i++) {
+        if (!isnan(numbers[i])) {
             continue;
         }
         if (spelled_as_missing(cells[i])) {

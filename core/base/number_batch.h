@@ -1,0 +1,8 @@
+/* Reads many numbers at once, over twice as fast as one by one where the CPU has wide vectors. */
+#pragma once
+
+#include "core/base/text.h"
+
+/* number_scan() on each text, all of which must be the number: a text that is not one gets NaN.
+ * Returns whether any value is NaN. */
+bool number_batch_scan(const struct text *texts, size_t count, char point, double *values);
