@@ -22,7 +22,7 @@ def write(folder: Path, count: int = 16) -> None:
     rng = random.Random(0)
     portrait = Image.fromarray(data.astronaut()).crop(PORTRAIT)
     backgrounds = [Image.fromarray(load()) for load in (data.rocket, data.coffee, data.chelsea)]
-    (folder / "images").mkdir(parents=True)
+    (folder / "images").mkdir(parents=True, exist_ok=True)
     images, annotations = [], []
     for number in range(1, count + 1):
         scale = rng.uniform(0.55, 1.2)

@@ -213,6 +213,13 @@ def test_any_truth_format_will_do(bench, dataset):
     assert bench.map(dataset=dataset)["value"] == pytest.approx(1)
 
 
+def test_labels_drawn_on_an_image_of_another_size_are_warned_of(bench):
+    truth = coco_truth(COUNT)
+    truth["images"][1].update(width=HEIGHT, height=WIDTH)
+    warnings = bench.run(dataset={"truth": {"json": truth}})["warnings"]
+    assert any("EXIF" in warning["message"] for warning in warnings)
+
+
 def test_labels_go_through_the_label_map(bench):
     bench.model.behaviour = lambda request: [{**detect(request)[0], "label": "LABEL_0"}]
     assert bench.map(dataset={"label_map": {"LABEL_0": 7}})["value"] == pytest.approx(1)
@@ -647,5 +654,6 @@ def test_the_example_gates_a_real_detector():
         env={**os.environ, "ASSAY_BINARY": BINARY, "PYTHONDONTWRITEBYTECODE": "1"},
     )
     run = json.loads(done.stdout)
-    assert [check["verdict"] for check in run["checks"]] == ["pass", "fail"], done.stderr
-    assert done.returncode == 1
+    result = run["results"]["map_50"]
+    assert result["value"] > 0.8 > result["variants"]["fog-5"]["value"]
+    assert done.returncode == {"pass": 0, "fail": 1}[run["verdict"]]
