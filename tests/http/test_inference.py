@@ -216,8 +216,7 @@ def test_any_truth_format_will_do(bench, dataset):
 def test_labels_drawn_on_an_image_of_another_size_are_warned_of(bench):
     truth = coco_truth(COUNT)
     truth["images"][1].update(width=HEIGHT, height=WIDTH)
-    warnings = bench.run(dataset={"truth": {"json": truth}})["warnings"]
-    assert any("EXIF" in warning["message"] for warning in warnings)
+    assert "image_size_differs" in codes(bench.run(dataset={"truth": {"json": truth}}))
 
 
 def test_labels_go_through_the_label_map(bench):
