@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "core/base/number.h"
+#include "core/input/byte_masks.h"
 #include "core/input/json_words.h"
 
 void cursor_start(struct json_cursor *cursor, struct text text, struct position origin,
@@ -125,23 +126,53 @@ static const char *non_finite_end(const char *at)
     return *at == 'N' ? word_end(at, TEXT("NaN")) : word_end(at + (*at == '-'), TEXT("Infinity"));
 }
 
-static inline const char *number_end(const char *start)
+/* Up to a number's point or exponent. A point must be followed by a digit. */
+static inline const char *integer_end(const char *start)
 {
     const char *first = start + (*start == '-');
     const char *at = digits_end(first);
+    if (!at || ((*first == '0') & (at - first > 1)) || ((*at == '.') & !is_digit(at[1]))) {
+        return NULL;
+    }
+    return at;
+}
+
+static inline const char *number_end(const char *start)
+{
+    const char *at = integer_end(start);
     if (!at) {
         return non_finite_end(start);
-    }
-    if ((*first == '0') & (at - first > 1)) {
-        return NULL;
     }
     if (*at == '.') {
         at = digits_end(at + 1);
     }
-    if (at && (*at | 0x20) == 'e') {
+    if ((*at | 0x20) == 'e') {
         at = digits_end(at + 1 + (at[1] == '+' || at[1] == '-'));
     }
     return at;
+}
+
+/* From where a list's item may start, passes over plain decimals and their commas, a block at a
+ * time, and stops after a comma. The polygons that make up most of a COCO file are such lists. */
+static const char *decimals_end(const char *at)
+{
+    for (;;) {
+        uint64_t digits = mask_between(at, '0', '9', 0);
+        uint64_t points = mask_equal(at, '.');
+        uint64_t commas = mask_equal(at, ',');
+        uint64_t blanks = mask_equal(at, ' ') | mask_equal(at, '\n');
+        uint64_t within_number = (digits | points) << 1;
+        uint64_t after_fraction = (digits + (points << 1)) & ~digits;
+        uint64_t leading_zeros = mask_equal(at, '0') & ~within_number;
+        uint64_t stops = ~(digits | points | commas | blanks) |
+                         ((points | commas) & ~(digits << 1)) | (blanks & within_number) |
+                         (points & after_fraction) | (digits & leading_zeros << 1);
+        commas &= (stops - 1) & ~stops;
+        if (!commas) {
+            return at;
+        }
+        at += MASK_BYTES - __builtin_clzll(commas);
+    }
 }
 
 static bool move_to(struct json_cursor *cursor, const char *end, const char *what)
@@ -164,8 +195,11 @@ bool cursor_number_text(struct json_cursor *cursor, struct text *text)
 
 bool cursor_number(struct json_cursor *cursor, double *number)
 {
-    struct text text;
-    return cursor_number_text(cursor, &text) && number_scan(text.data, cursor->at, '.', number);
+    cursor_peek(cursor);
+    const char *start = cursor->at;
+    /* From a valid integer on, number_scan() reads just what JSON allows. */
+    const char *end = integer_end(start) ? cursor->end : non_finite_end(start);
+    return move_to(cursor, end ? number_scan(start, end, '.', number) : NULL, "a number");
 }
 
 bool cursor_boolean(struct json_cursor *cursor, bool *value)
@@ -203,6 +237,9 @@ static bool skip_container(struct json_cursor *cursor, unsigned depth)
     cursor->just_entered = true;
     struct text key;
     while (is_object ? cursor_next_key(cursor, &key) : cursor_next_item(cursor)) {
+        if (!is_object && is_digit(cursor_peek(cursor))) {
+            cursor->at = decimals_end(cursor->at);
+        }
         if (!skip_value(cursor, depth + 1)) {
             return false;
         }

@@ -1,33 +1,11 @@
 #include "core/input/json_outline.h"
 
-#include <stdint.h>
+#include "core/input/byte_masks.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-enum {
-    BLOCK_BYTES = 64,
-    BRACE_BIT = '{' ^ '['
-};
-
-/* Bit i is set if byte i, with the bits of `folded` set, is `wanted`. */
-static inline uint64_t mask_of(const char *block, char wanted, char folded)
+/* Finds a square bracket and its curly twin, which differ in one bit. */
+static inline uint64_t mask_of_brackets(const char *block, char brace)
 {
-    uint64_t mask = 0;
-#ifdef __SSE2__
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < BLOCK_BYTES; i += 16) {
-        __m128i bytes =
-            _mm_or_si128(_mm_loadu_si128((const void *)(block + i)), _mm_set1_epi8(folded));
-        mask |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted))) << i;
-    }
-#else
-    for (unsigned i = 0; i < BLOCK_BYTES; i++) {
-        mask |= (uint64_t)((block[i] | folded) == wanted) << i;
-    }
-#endif
-    return mask;
+    return mask_between(block, brace, brace, '{' ^ '[');
 }
 
 struct strings {
@@ -39,15 +17,15 @@ static inline uint64_t mask_of_strings(struct strings *strings, const char *bloc
 {
     uint64_t escaped = strings->escaped_next;
     strings->escaped_next = 0;
-    for (uint64_t rest = mask_of(block, '\\', 0) & ~escaped; rest; rest &= ~escaped) {
+    for (uint64_t rest = mask_equal(block, '\\') & ~escaped; rest; rest &= ~escaped) {
         uint64_t backslash = rest & -rest;
         rest ^= backslash;
         escaped |= backslash << 1;
         strings->escaped_next = backslash >> 63;
     }
-    uint64_t inside = mask_of(block, '"', 0) & ~escaped;
+    uint64_t inside = mask_equal(block, '"') & ~escaped;
 #pragma GCC unroll 6
-    for (unsigned shift = 1; shift < BLOCK_BYTES; shift *= 2) {
+    for (unsigned shift = 1; shift < MASK_BYTES; shift *= 2) {
         inside ^= inside << shift;
     }
     inside ^= strings->inside;
@@ -62,11 +40,11 @@ struct outline_cut outline_find_cut(struct text bytes, int record_depth, bool re
     ptrdiff_t depth = resumed ? 0 : -record_depth; /* 0 between records */
     const char *list = NULL;
     bool in_list = true;
-    for (size_t offset = 0; offset + BLOCK_BYTES <= bytes.size; offset += BLOCK_BYTES) {
+    for (size_t offset = 0; offset + MASK_BYTES <= bytes.size; offset += MASK_BYTES) {
         const char *block = bytes.data + offset;
         uint64_t outside = ~mask_of_strings(&strings, block);
-        uint64_t opening = mask_of(block, '{', BRACE_BIT);
-        uint64_t brackets = (opening | mask_of(block, '}', BRACE_BIT)) & outside;
+        uint64_t opening = mask_of_brackets(block, '{');
+        uint64_t brackets = (opening | mask_of_brackets(block, '}')) & outside;
         for (; brackets; brackets &= brackets - 1) {
             unsigned bit = (unsigned)__builtin_ctzll(brackets);
             bool opens = opening >> bit & 1;

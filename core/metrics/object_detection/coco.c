@@ -78,6 +78,15 @@ static bool report_class(const struct scope *scope, const struct curves *curves,
     return reason || FAIL_MEMORY(error);
 }
 
+static bool any_capped(const struct curves *curves)
+{
+    bool capped = false;
+    for (size_t i = 0; i < curves->count; i++) {
+        capped |= curves->classes[i].capped;
+    }
+    return capped;
+}
+
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct outcome *outcome, struct error *error)
 {
@@ -99,7 +108,7 @@ static bool compute(const struct metric *metric, const struct scope *scope,
                        outcome, error)) {
         return false;
     }
-    if (curves->capped > 0 && !has_own_cap && !scope->selection.units) {
+    if (!has_own_cap && !scope->selection.units && any_capped(curves)) {
         work_warn(scope->work, "detections_capped",
                   "some detections were cut off by max_detections (%u for each image and class), "
                   "which holds down AP and AR; raise it if images have that many objects",

@@ -4,8 +4,11 @@
 
 #include <float.h>
 
+#include "core/metrics/object_detection/ranking.h"
+
 enum {
-    SAMPLE_LIMIT = 101
+    SAMPLE_LIMIT = 101,
+    PARALLEL_DETECTIONS = 20000
 };
 
 struct curves_key {
@@ -16,7 +19,8 @@ struct curves_key {
 struct plotter {
     const struct scope *scope;
     struct curves_key key;
-    const struct trail *trails;
+    const struct ranking *ranking;
+    const struct trail *trails; /* in a draw */
     struct curves *curves;
     uint32_t *alarms; /* for each lane, threshold and hit */
     size_t stride;    /* between thresholds */
@@ -29,6 +33,8 @@ struct walk {
     uint32_t *alarms_before;
     uint32_t hits[THRESHOLD_COUNT];
     uint32_t alarms[THRESHOLD_COUNT];
+    /* Most detections are false alarms at every threshold, and are counted once for all of them. */
+    struct credit wrong;
 };
 
 static inline void take_step(struct walk *walk, struct credit credit, uint32_t common_alarms)
@@ -40,15 +46,42 @@ static inline void take_step(struct walk *walk, struct credit credit, uint32_t c
     }
 }
 
-static void walk_trail(struct walk *walk, struct trail trail, const struct scope *scope)
+static inline bool credit_is(struct credit credit, struct credit other)
 {
-    /* Most steps are false alarms at every threshold, and are counted once for all of them. */
-    const struct credit wrong = {.false_alarms = (uint16_t)((1U << walk->threshold_count) - 1)};
+    return memcmp(&credit, &other, sizeof credit) == 0;
+}
+
+/* Returns whether the cap left any detection out. */
+static bool walk_ranking(struct walk *walk, const struct plotter *plotter, size_t class_index)
+{
+    struct trail_rule rule = plotter->key.rule;
+    const struct credit *credits = rule.matching->credits[rule.size];
+    const struct ranked *items = plotter->ranking->items;
+    const struct credit wrong = walk->wrong;
+    uint32_t common_alarms = 0;
+    bool capped = false;
+    size_t end = plotter->ranking->starts[class_index + 1];
+    for (size_t rank = plotter->ranking->starts[class_index]; rank < end; rank++) {
+        struct credit credit = credits[items[rank].detection];
+        bool counts = items[rank].depth < rule.cap;
+        bool is_wrong = credit_is(credit, wrong);
+        common_alarms += counts & is_wrong;
+        capped |= !counts;
+        if ((counts * !is_wrong * (credit.hits | credit.false_alarms)) != 0) {
+            take_step(walk, credit, common_alarms);
+        }
+    }
+    return capped;
+}
+
+static void walk_trail(struct walk *walk, struct trail trail, const uint32_t *multiplicity)
+{
+    const struct credit wrong = walk->wrong;
     uint32_t common_alarms = 0;
     const struct trail_step *steps = trail.steps;
     for (size_t at = 0; at < trail.count; at++) {
-        uint32_t weight = image_weight(scope, steps[at].image);
-        if (memcmp(&steps[at].credit, &wrong, sizeof wrong) == 0) {
+        uint32_t weight = multiplicity[steps[at].image];
+        if (credit_is(steps[at].credit, wrong)) {
             common_alarms += weight;
             continue;
         }
@@ -122,11 +155,19 @@ static bool plot_class(void *data, size_t index, size_t lane, struct error *erro
         .threshold_count = matching->threshold_count,
         .stride = plotter->stride,
         .alarms_before = plotter->alarms + lane * matching->threshold_count * plotter->stride,
+        .wrong.false_alarms = (uint16_t)((1U << matching->threshold_count) - 1),
     };
-    walk_trail(&walk, plotter->trails[curve->class_index], plotter->scope);
+    if (plotter->trails) {
+        walk_trail(&walk, plotter->trails[curve->class_index], plotter->scope->multiplicity);
+    } else {
+        curve->capped = walk_ranking(&walk, plotter, curve->class_index);
+    }
 
     uint32_t needed[SAMPLE_LIMIT];
-    bool has_hits = plotter->trails[curve->class_index].count > 0;
+    bool has_hits = false;
+    for (size_t i = 0; i < walk.threshold_count; i++) {
+        has_hits |= walk.hits[i] > 0;
+    }
     size_t samples =
         has_hits ? place_samples(plotter->key.interpolation, curve->objects, needed) : 0;
     double epsilon = matching->convention == CONVENTION_COCO ? DBL_EPSILON : 0;
@@ -169,7 +210,8 @@ static bool list_classes(struct plotter *plotter, struct arena *scratch, struct 
     curves->classes = ARENA_NEW(plotter->scope->work->arena, struct class_curve, present);
     for (uint32_t i = 0; curves->classes && curves->count < present; i++) {
         if (counts[i] > 0) {
-            curves->classes[curves->count++] = (struct class_curve){i, counts[i], {{0}}};
+            curves->classes[curves->count++] =
+                (struct class_curve){.class_index = i, .objects = counts[i]};
             plotter->stride = counts[i] >= plotter->stride ? counts[i] + 1 : plotter->stride;
         }
     }
@@ -181,25 +223,19 @@ static bool plot(struct plotter *plotter, struct work *scratch, struct error *er
     const struct scope *scope = plotter->scope;
     struct trail_rule rule = plotter->key.rule;
     struct curves *curves = plotter->curves;
-    if (scope->multiplicity) {
-        scratch->parallel = NULL; /* the lanes are busy with other draws */
-    }
     if (!list_classes(plotter, scratch->arena, error) ||
-        !(scope->multiplicity ? trails_of(scope, rule, &plotter->trails, error)
-                              : trails_build(scope, scratch, rule, &plotter->trails, error))) {
+        !ranking_of(scope, curves->map, &plotter->ranking, error) ||
+        (scope->multiplicity && !trails_of(scope, rule, &plotter->trails, error))) {
         return false;
     }
-    size_t step_count = 0;
-    for (size_t i = 0; i < curves->count; i++) {
-        step_count += plotter->trails[curves->classes[i].class_index].count;
-        curves->capped += plotter->trails[curves->classes[i].class_index].capped;
+    /* During a draw, the other lanes are busy with other draws. */
+    if (scope->multiplicity || plotter->ranking->starts[curves->map->count] < PARALLEL_DETECTIONS) {
+        scratch->parallel = NULL;
     }
-    plotter->alarms =
-        ARENA_NEW(scratch->arena, uint32_t,
-                  work_lanes(scratch) * rule.matching->threshold_count * plotter->stride);
-    return plotter->alarms
-               ? trails_each(scratch, curves->count, step_count, plot_class, plotter, error)
-               : FAIL_MEMORY(error);
+    size_t lane_size = rule.matching->threshold_count * plotter->stride;
+    plotter->alarms = ARENA_NEW(scratch->arena, uint32_t, work_lanes(scratch) * lane_size);
+    return plotter->alarms ? work_each(scratch, curves->count, plot_class, plotter, error)
+                           : FAIL_MEMORY(error);
 }
 
 static bool build(const struct scope *scope, const void *key, const void **shared,

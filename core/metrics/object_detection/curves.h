@@ -19,6 +19,7 @@ enum measure {
 struct class_curve {
     uint32_t class_index;
     uint32_t objects; /* above 0 */
+    bool capped;      /* the cap left detections out; not set in a draw */
     double measures[MEASURE_COUNT][THRESHOLD_COUNT];
 };
 
@@ -27,7 +28,6 @@ struct curves {
     const struct class_map *map;
     struct class_curve *classes;
     size_t count;
-    size_t capped; /* detections that the cap left out */
 };
 
 bool curves_of(const struct scope *scope, struct trail_rule rule, enum interpolation interpolation,

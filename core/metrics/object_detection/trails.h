@@ -1,5 +1,5 @@
-/* Each class's ranking cut down to what its precision-recall curve needs. Bootstrap draws walk the
- * same trails with other weights. */
+/* Each class's ranking cut down to what its precision-recall curve needs, so that bootstrap draws
+ * have only to walk it with their own weights. */
 #pragma once
 
 #include "core/metrics/object_detection/matching.h"
@@ -21,7 +21,6 @@ struct trail_step {
 struct trail {
     struct trail_step *steps;
     size_t count;
-    size_t capped; /* detections that the cap left out */
 };
 
 struct trail_rule {
@@ -30,14 +29,6 @@ struct trail_rule {
     enum box_size size;
 };
 
-/* One trail for each of the truth's classes, over the scope's selection, in the work's arena. */
-bool trails_build(const struct scope *scope, const struct work *work, struct trail_rule rule,
-                  const struct trail **trails, struct error *error);
-
-/* The same, built once for the selection. */
+/* One trail for each of the truth's classes, over the scope's selection. */
 bool trails_of(const struct scope *scope, struct trail_rule rule, const struct trail **trails,
                struct error *error);
-
-/* Runs the task for each class, on one lane unless there is enough to do. */
-bool trails_each(const struct work *work, size_t class_count, size_t step_count, work_task task,
-                 void *data, struct error *error);
