@@ -2,6 +2,8 @@
  * is width times height or comes from the corners, so callers bring their own areas. */
 #pragma once
 
+#include <math.h>
+
 struct corners {
     double left, top, right, bottom;
 };
@@ -27,7 +29,8 @@ static inline double overlap_area(struct corners a, struct corners b)
 {
     double width = overlap_length(a.left, a.right, b.left, b.right);
     double height = overlap_length(a.top, a.bottom, b.top, b.bottom);
-    return (width > 0 ? width : 0) * (height > 0 ? height : 0);
+    /* Exactly max(length, 0) for each, without branches that no CPU could predict. */
+    return ((width + fabs(width)) * 0.5) * ((height + fabs(height)) * 0.5);
 }
 
 /* Intersection over union, given the area that the boxes share; 0 if that is 0. */
