@@ -2,6 +2,8 @@
 import { formatNumber, nearlyEqual } from "../base/format.js";
 
 const TICKS_WANTED = 5;
+/** In steps. It absorbs rounding, by which 0.7 / 0.05 is just under 14. */
+const TICK_SLACK = 1e-9;
 
 /**
  * The least and the greatest of the numbers present, moved apart if they are equal.
@@ -39,9 +41,9 @@ function tickStep(low, high) {
  * @returns {Axis}
  */
 export function axisBetween(low, high, step = tickStep(low, high)) {
-  const slack = 1e-9;
-  const first = Math.ceil(low / step - slack);
-  const count = Math.floor(high / step + slack) - first + 1;
+  
+  const first = Math.ceil(low / step - TICK_SLACK);
+  const count = Math.floor(high / step + TICK_SLACK) - first + 1;
   const ticks = Array.from({ length: count }, (_, index) => {
     const at = (first + index) * step;
     return { at, label: tickLabel(at, step) };
@@ -69,7 +71,8 @@ function tickLabel(at, step) {
 export function axisAround(values) {
   const [low, high] = extent(values);
   const step = tickStep(low, high);
-  return axisBetween(Math.floor(low / step) * step, Math.ceil(high / step) * step, step);
+  const [first, last] = [Math.floor(low / step + TICK_SLACK), Math.ceil(high / step - TICK_SLACK)];
+return axisBetween(first * step, last * step, step);
 }
 
 /**

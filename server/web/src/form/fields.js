@@ -192,7 +192,7 @@ export function settingsEditor(draft, path, known, required = []) {
   );
   const absent = Object.keys(known).filter((key) => !present.includes(key));
   const choices = dropdown([["", "Add a setting…"]], "", {});
-  choices.append(...absent.map((key) => el("option", {}, key)));
+  choices.append(...absent.map((key) => el("option", { value: key }, key)));
   return [
     fields.length > 0 && el("div", { class: "fields" }, fields),
     absent.length > 0 &&

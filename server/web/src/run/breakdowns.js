@@ -138,7 +138,8 @@ function breakdownSection(run, title, breakdowns) {
   const drawers = breakdowns
     .toSorted((a, b) => rank(a) - rank(b))
     .map((one) => () => breakdownCard(run, one));
-  return drawers.length > 0 && section(title, gallery(drawers, BREAKDOWNS_SHOWN));
+  const leading = breakdowns.filter((one) => one.isJudged || one.variant == null).length;
+return drawers.length > 0 && section(title, gallery(drawers, Math.min(leading || 1, BREAKDOWNS_SHOWN)));
 }
 
 /** @param {Run} run */

@@ -74,7 +74,7 @@ function datasetText({ datasets, sample }, name) {
       `${humanize(fact)}: ${typeof value === "number" ? formatNumber(value) : formatSetting(value)}`,
   );
   return [
-    `${humanize(units ?? "samples")}: ${formatNumber(count)}${drawn}`,
+    `${formatNumber(count)} ${units}${drawn}`,
     note(rest.join(" · ")),
   ];
 }

@@ -76,15 +76,7 @@ function partsLegend(parts) {
  * @param {Column<T>} [extra]
  */
 export function partsTable(head, parts, { direction, unit }, extra) {
-  const axis = axisAround([
-    0,
-    ...parts.flatMap(({ value, limits, interval }) => [
-      value,
-      interval?.lower,
-      interval?.upper,
-      ...limits,
-    ]),
-  ]);
+  const axis = axisAround(parts.flatMap(({ value, limits, interval }) => [value, interval?.lower, interval?.upper, ...limits]));
   const table = dataTable(
     [
       { head, cell: ({ name, reason }) => [name, note(reason)], style: "name" },

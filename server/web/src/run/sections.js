@@ -1,5 +1,6 @@
 // A whole run, in the order that an auditor reads it. The report and the page both draw this.
 import { section } from "../base/blocks.js";
+import { formatSetting } from "../base/format.js";
 import { gallery } from "../base/table.js";
 import { detailCard } from "../charts/detail.js";
 import { breakdownSections } from "./breakdowns.js";
@@ -13,10 +14,25 @@ import { verdictSection } from "./verdict.js";
 
 const PLOTS_SHOWN = 24;
 
+/**
+ * A plot follows the settings of one metric, which is named if another's disagree.
+ * @param {Run} run
+ * @param {Detail} detail
+ */
+function plotCaption(run, detail) {
+  const source = run.results[detail.result];
+  const disagrees = (/** @type {Result} */ { config }) =>
+    Object.keys(config).some((name) => name in source.config && formatSetting(config[name]) !== formatSetting(source.config[name]));
+  return [
+    source.dataset !== "main" && `On ${source.dataset}.`,
+    Object.values(run.results).some(disagrees) && `With the settings of ${resultName(run, detail.result)}.`,
+  ].filter(Boolean).join(" ");
+}
+
 /** @param {Run} run */
 function plotsSection(run) {
   const drawers = Object.values(run.details ?? {}).map(
-    (detail) => () => detailCard(detail, `With the settings of ${resultName(run, detail.result)}.`),
+    (detail) => () => detailCard(detail, plotCaption(run, detail)),
   );
   return drawers.length > 0 && section("Plots", gallery(drawers, PLOTS_SHOWN));
 }

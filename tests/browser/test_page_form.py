@@ -1,0 +1,104 @@
+"""The form that uploads files and submits a job."""
+
+import hashlib
+import json
+import subprocess
+
+from made_up import accuracy_job
+from selenium.webdriver.common.keys import Keys
+
+AWKWARD = "it's $(echo no) `echo no` \"$HOME\" \\ !"
+
+
+def part(browser, pointer):
+    return browser.find(f'[data-pointer="{pointer}"]')
+
+
+def add(browser, what, value, within=None):
+    browser.choose(what, value, within)
+    browser.press(what, within)
+
+
+def upload(browser, pointer, path, text):
+    path.write_text(text)
+    browser.find("[type=file]", part(browser, pointer)).send_keys(str(path))
+    assert browser.sees(f"Uploaded {path.name}")
+
+
+def write_json(browser, text):
+    source = browser.control("The job as JSON")
+    source.clear()
+    source.send_keys(text)
+
+
+def test_the_form_and_its_curl_submit_the_same_job(browser, empty_service, tmp_path):
+    truth = "label\n1\n1\n0\n0\n"
+    browser.open(f"{empty_service.url}/#/new")
+    browser.control("Name").send_keys(AWKWARD)
+    browser.control("Tags, one a line").send_keys("query=a=b")
+    upload(browser, "/dataset/truth", tmp_path / f"-{AWKWARD[:16]}.csv", truth)
+    upload(browser, "/dataset/predictions", tmp_path / "scores.csv", "score\n0.9\n0.4\n0.2\n0.1\n")
+    add(browser, "Add a metric", "classification.accuracy")
+    add(browser, "Add a setting", "decision_threshold", part(browser, "/metrics/0"))
+    browser.type_keys(Keys.END, Keys.BACKSPACE, "3")
+    add(browser, "Add a threshold", "accuracy")
+    browser.control("min").send_keys("0.9")
+    commands = browser.find(".side pre").get_attribute("textContent")
+
+    browser.press("Check only")
+    assert browser.sees("The job is valid")
+    assert empty_service.get("/v1/jobs")["items"] == []
+    browser.press("Submit")
+    assert browser.sees("1 of 1 check passed")
+    by_form = empty_service.run(empty_service.get("/v1/runs")["items"][0]["id"])
+    assert (by_form["model"], by_form["tags"]) == (AWKWARD, {"query": "a=b"})
+    digest = hashlib.sha256(truth.encode()).hexdigest()
+    assert by_form["request"]["dataset"]["truth"] == f"sha256:{digest}"
+
+    empty_service.call("DELETE", f"/v1/runs/{by_form['id']}")
+    assert empty_service.call("DELETE", f"/v1/datasets/{digest}").status == 204
+    subprocess.run(["sh", "-e"], input=commands, text=True, cwd=tmp_path, check=True)
+    by_curl = empty_service.run(empty_service.get("/v1/runs")["items"][0]["id"])
+    assert (by_curl["verdict"], by_curl["request"]) == ("pass", by_form["request"])
+
+
+def test_faults_appear_beside_their_controls(browser, service):
+    run = service.evaluate(accuracy_job(9))["id"]
+    browser.open(f"{service.url}/#/new?from={run}")
+    limit = browser.control("min")
+    limit.send_keys(",5")
+    browser.press("Submit")
+    assert browser.find(".fault", part(browser, "/thresholds/0/min")).text
+    assert browser.driver.switch_to.active_element == limit
+    assert limit.get_attribute("aria-invalid") == "true"
+
+    limit.send_keys(Keys.END, Keys.BACKSPACE, Keys.BACKSPACE)
+    browser.press("Check only")
+    assert browser.sees("The job is valid")
+    assert browser.all(".fault, [aria-invalid]") == []
+
+
+def test_a_limit_left_empty_is_refused_instead_of_dropped(browser, service):
+    run = service.evaluate(accuracy_job(9))["id"]
+    browser.open(f"{service.url}/#/new?from={run}")
+    add(browser, "Add a setting", "max", part(browser, "/thresholds/0"))
+    browser.press("Submit")
+    assert browser.sees("/thresholds/0/max", ".problem")
+
+
+def test_the_json_is_submitted_as_typed(browser, service):
+    browser.open(f"{service.url}/#/new")
+    write_json(browser, json.dumps(accuracy_job(2, of=2))[:-1] + ', "thresholds": []}')
+    browser.press("Submit")
+    assert browser.sees("thresholds", ".problem")  # JSON.parse would have kept only the last
+
+
+def test_the_form_survives_json_of_any_shape_and_a_look_elsewhere(browser, service):
+    browser.open(f"{service.url}/#/new")
+    write_json(browser, "[")
+    assert browser.sees("The form will return")
+    write_json(browser, '{"model":"m","dataset":5,"metrics":[null],"thresholds":[3],"tags":[]}')
+    browser.press("Metrics")
+    assert browser.sees("Metrics", "h1")
+    browser.press("New job")
+    assert browser.control("Name").get_attribute("value") == "m"

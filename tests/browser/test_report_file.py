@@ -1,0 +1,155 @@
+"""report.html, opened from a disk as an auditor would."""
+
+import base64
+import subprocess
+
+import pytest
+from chromium import PHONE
+from made_up import MARKUP, accuracy_job, broken_job, markup_job, table, weld_job
+
+GROUP_ROWS = '[aria-label="Groups"] .card:first-child tbody tr'
+
+
+@pytest.fixture
+def open_report(browser, service, tmp_path):
+    def open_(job):
+        run = service.evaluate(job)
+        assert "id" in run, run
+        path = tmp_path / f"{run['id']}.html"
+        path.write_bytes(service.call("GET", f"/v1/runs/{run['id']}/report.html").body)
+        browser.open(path.as_uri())
+        return run
+
+    return open_
+
+
+def test_the_verdict_comes_first_and_the_digests_last(browser, open_report):
+    run = open_report(weld_job())
+    assert browser.texts("h2") == [
+        "Fail",
+        "What was measured",
+        "Robustness",
+        "Plots",
+        "Groups",
+        "Classes",
+        "Worst samples",
+        "Protocol",
+        "Inputs and digests",
+    ]
+    assert browser.texts(".reasons li")[0] == f"Fail {run['checks'][1]['reason']}"
+    assert browser.sees("degradation at most 20%", '[aria-label="What was measured"]')
+    assert browser.sees(run["inputs"]["dataset.table"]["sha256"])
+    assert browser.texts('[aria-label="Plots"] h3') == [
+        detail["title"] for detail in run["details"].values()
+    ]
+    task, operational = browser.all('[aria-label="What was measured"] .cards > .card')
+    assert task.rect["y"] == operational.rect["y"]
+    assert len(browser.all(f"{GROUP_ROWS} .interval")) == 5
+    assert browser.evaluate("performance.getEntriesByType('resource').length") == 0
+
+    browser.resize(*PHONE)
+    assert not browser.scrolls_sideways()
+
+
+@pytest.mark.parametrize(
+    ("metric", "degraded", "limit"),
+    [("classification.accuracy", 6, 0.8 * 0.75), ("regression.mae", 6, 0.2 * 1.25)],
+)
+def test_a_degradation_limit_is_drawn_on_the_metrics_scale(
+    browser, open_report, metric, degraded, limit
+):
+    variant = {"transform": "fog", "severity": 2, **accuracy_job(degraded)["dataset"]}
+    thresholds = [{"metric": metric, "max_degradation_percent": 25}]
+    open_report(accuracy_job(8, metrics=[metric], variants={"fog": variant}, thresholds=thresholds))
+    top = float(browser.all(".tick.y", browser.find(".area"))[-1].text)
+    level = float(browser.find(".area .limit").get_attribute("y1").removesuffix("%"))
+    assert top * (1 - level / 100) == pytest.approx(limit, abs=1e-4)
+
+
+def test_na_differs_from_pass_in_word_sign_and_outline(browser, open_report):
+    check = {"metric": "accuracy", "min": 0.5}
+    open_report(accuracy_job(9, thresholds=[check, {**check, "min_samples": 100}]))
+    assert browser.sees("1 of 2 checks could not be decided. This is not a pass.", ".banner")
+    undecided, passed = (
+        (
+            badge.text,
+            browser.find("path", badge).get_attribute("d"),
+            badge.value_of_css_property("border-top-style"),
+        )
+        for badge in browser.all(".reasons .badge")
+    )
+    assert (undecided[0], passed[0]) == ("N/A", "Pass")
+    assert all(one != other for one, other in zip(undecided, passed, strict=True))
+
+
+def test_a_near_miss_is_not_rounded_onto_its_limit(browser, open_report):
+    open_report(accuracy_job(2, of=3, thresholds=[{"metric": "accuracy", "min": 0.6667}]))
+    assert browser.sees("at least 0.6667 0.66667 Fail", "tr")
+
+
+def test_a_failed_job_gives_its_cause(browser, open_report):
+    open_report(broken_job())
+    assert browser.texts(".banner h2") == ["N/A"]
+    assert browser.sees("line 3", ".cause")
+
+
+def test_the_comparison_with_the_champion(browser, service, open_report):
+    champion = service.evaluate(accuracy_job(9, model="challenged"))["id"]
+    service.call("PUT", "/v1/models/challenged/aliases/champion", {"run": champion})
+    open_report(accuracy_job(8, model="challenged", compare_to="alias:champion"))
+    assert browser.sees("0.9 0.8 −0.1 worse", '[aria-label="Comparison with champion"] tr')
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_markup_in_names_stays_text(browser, open_report, scripts):
+    browser.allow_scripts(scripts)
+    run = open_report(markup_job())
+    assert bool(browser.all(".plain")) != scripts
+    assert browser.sees(MARKUP, "h1")
+    assert MARKUP in browser.driver.title
+    assert browser.sees(run["checks"][0]["reason"], "li")
+    assert browser.all("img") == []
+
+
+def test_without_scripts_the_verdict_reasons_and_values_remain(browser, open_report):
+    browser.allow_scripts(False)
+    run = open_report(accuracy_job(7))
+    assert browser.texts("h2")[0] == "Verdict: ✗ Fail"
+    assert browser.texts("li") == [f"✗ Fail: {run['checks'][0]['reason']}"]
+    assert browser.texts("tr")[1] == "accuracy 0.7 10"
+    open_report(broken_job())
+    assert browser.sees("Verdict: ? N/A")
+    assert browser.sees("line 3")
+
+
+def test_10000_groups_and_365_classes_are_drawn_in_steps(browser, open_report):
+    rows = [(f"g{row}", f"c{row % 365}", f"c{row % 365 + (row == 7777)}") for row in range(10_000)]
+    open_report(
+        {
+            "dataset": {"table": table("site,label,prediction", rows)},
+            "slice_by": ["site"],
+            "metrics": ["classification.recall"],
+            "thresholds": [{"metric": "recall", "slice": {"site": "*"}, "min": 0.5}],
+        }
+    )
+    assert browser.evaluate("document.querySelectorAll('*').length") < 3000
+    assert browser.texts(GROUP_ROWS)[0] == "g7777 0 1 Fail"
+    assert browser.sees("Showing 12 of 10,000", '[aria-label="Groups"]')
+    assert browser.sees("Showing 12 of 365", '[aria-label="Classes"]')
+
+    groups = browser.find('[aria-label="Groups"]')
+    browser.press("Show more", groups)
+    assert len(browser.all(GROUP_ROWS)) == 132
+    browser.control("Find by name", groups).send_keys("g9999")
+    assert browser.texts(GROUP_ROWS) == ["g9999 1 1 Pass"]
+
+
+def test_it_prints_whole_and_without_controls(browser, open_report):
+    run = open_report(weld_job())
+    pdf = base64.b64decode(browser.driver.print_page())
+    text = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True)
+    pages = text.stdout.decode().split("\f")[:-1]
+    assert "1 of 3 checks failed" in pages[0]
+    assert "Evaluated by" in pages[-1]
+    assert run["inputs"]["dataset.table"]["sha256"] in "".join(pages)
+    assert "Show more" not in "".join(pages)
