@@ -42,7 +42,7 @@ def test_the_form_and_its_curl_submit_the_same_job(browser, empty_service, tmp_p
     add(browser, "Add a setting", "decision_threshold", part(browser, "/metrics/0"))
     browser.type_keys(Keys.END, Keys.BACKSPACE, "3")
     add(browser, "Add a threshold", "accuracy")
-    browser.control("min").send_keys("0.9")
+    browser.control("Min").send_keys("0.9")
     commands = browser.find(".side pre").get_attribute("textContent")
 
     browser.press("Check only")
@@ -65,7 +65,7 @@ def test_the_form_and_its_curl_submit_the_same_job(browser, empty_service, tmp_p
 def test_faults_appear_beside_their_controls(browser, service):
     run = service.evaluate(accuracy_job(9))["id"]
     browser.open(f"{service.url}/#/new?from={run}")
-    limit = browser.control("min")
+    limit = browser.control("Min")
     limit.send_keys(",5")
     browser.press("Submit")
     assert browser.find(".fault", part(browser, "/thresholds/0/min")).text

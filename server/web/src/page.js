@@ -32,6 +32,7 @@ const VIEWS = {
 const stage = el("main");
 const topBar = navigationBar(() => stage.querySelector("h1")?.focus());
 let currentVisit = new AbortController();
+let shownAddress = "";
 
 /**
  * @param {string} name
@@ -73,8 +74,11 @@ async function showCurrentView() {
   stage.ariaBusy = "false";
   const heading = stage.querySelector("h1");
   document.title = `${heading?.textContent} · Assay`;
-  scrollTo(0, 0);
-  (document.getElementById(focused) ?? heading)?.focus();
+  if (shownAddress !== location.hash) {
+    scrollTo(0, 0);
+  }
+  shownAddress = location.hash;
+  (document.getElementById(focused) ?? heading)?.focus({ preventScroll: true });
 }
 
 document.body.append(topBar.element, stage, alertArea);

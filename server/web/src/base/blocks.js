@@ -53,6 +53,14 @@ export function button(label, action, attributes = {}) {
   return el("button", { type: "button", onclick: action, ...attributes }, label);
 }
 
+/**
+ * The catalogue's sentences, which put `code` between backticks.
+ * @param {string} text
+ */
+export function prose(text) {
+  return text.split("`").map((part, index) => (index % 2 === 1 ? el("code", {}, part) : part));
+}
+
 /** @param {string} text */
 export function codeBlock(text) {
   return el("pre", { tabindex: 0 }, text);

@@ -41,7 +41,6 @@ function tickStep(low, high) {
  * @returns {Axis}
  */
 export function axisBetween(low, high, step = tickStep(low, high)) {
-  
   const first = Math.ceil(low / step - TICK_SLACK);
   const count = Math.floor(high / step + TICK_SLACK) - first + 1;
   const ticks = Array.from({ length: count }, (_, index) => {
@@ -72,7 +71,7 @@ export function axisAround(values) {
   const [low, high] = extent(values);
   const step = tickStep(low, high);
   const [first, last] = [Math.floor(low / step + TICK_SLACK), Math.ceil(high / step - TICK_SLACK)];
-return axisBetween(first * step, last * step, step);
+  return axisBetween(first * step, last * step, step);
 }
 
 /**

@@ -5,22 +5,26 @@ import { formatNumber, formatTime } from "../base/format.js";
 import { axisAround } from "./axis.js";
 import { Plot, legend, legendEntry, legendLine, verdictMark } from "./plot.js";
 
-const DATE_TICKS = 4;
+const MOST_RUN_TICKS = 7;
+const VERSION_CHARACTERS = 10;
 
 /**
+ * Ticks name the model's versions, or the days where a run has none.
  * @param {HistoryPoint[]} history
- * @returns {Axis}
  */
 function runAxis(history) {
-  const isOneDay = new Set(history.map(({ created_at }) => created_at.slice(0, 10))).size === 1;
-  const step = Math.ceil(history.length / DATE_TICKS);
+  const hasVersions = history.every(({ model_version }) => model_version);
+  const step = Math.ceil(history.length / MOST_RUN_TICKS);
   const ticks = history
-    .map(({ created_at }, at) => ({
+    .map(({ created_at, model_version }, at) => ({
       at,
-      label: isOneDay ? created_at.slice(11, 19) : created_at.slice(0, 10),
+      label:
+        (hasVersions && model_version?.slice(0, VERSION_CHARACTERS)) || created_at.slice(0, 10),
     }))
     .filter(({ at }) => at % step === 0);
-  return { low: -0.5, high: history.length - 0.5, ticks };
+  const [from, to] = [0, history.length - 1].map((at) => formatTime(history[at].created_at));
+  const label = `${hasVersions ? "Version of each run" : "Runs"}, from ${from} to ${to}`;
+  return { low: -0.5, high: history.length - 0.5, ticks, label };
 }
 
 /**
@@ -57,7 +61,8 @@ function trendLegend(history) {
  */
 export function trendChart(history, label, addressOfRun) {
   const heights = history.flatMap(({ value, limits }) => [value, limits.min, limits.max]);
-  const plot = new Plot(runAxis(history), axisAround(heights));
+  const runs = runAxis(history);
+  const plot = new Plot(runs, axisAround(heights));
   const curve = history.flatMap(({ value, break_reason }, x) => [
     ...(break_reason ? [{ x, y: null }] : []),
     { x, y: value },
@@ -76,7 +81,7 @@ export function trendChart(history, label, addressOfRun) {
     ),
   );
   const drawing = plot.draw(
-    { x: "Runs, oldest first (UTC)", y: label },
+    { x: runs.label, y: label },
     history.map(({ break_reason }, x) => break_reason && plot.upright(x - 0.5, "line break")),
     plot.line(limitSteps(history, "min"), "limit"),
     plot.line(limitSteps(history, "max"), "limit"),

@@ -1,8 +1,8 @@
 // Controls that each edit one value of the draft. None judges a value: what cannot be converted
 // goes in as typed, so that the server refuses it instead of the form dropping it.
-import { button, note } from "../base/blocks.js";
+import { button, note, prose } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
-import { formatBytes, formatSetting } from "../base/format.js";
+import { formatBytes, formatSetting, humanize } from "../base/format.js";
 import { own } from "../base/lists.js";
 import { problemOf } from "../page/api.js";
 import { dropdown, labelled } from "../page/inputs.js";
@@ -156,7 +156,7 @@ export function field(draft, path, label, schema, presence) {
     labelled(label, input),
     schema.type === "ref" && uploadControls(draft, path, input),
     presence === "removable" && removeButton(draft, path, label),
-    note(schema.description),
+    note(schema.description && prose(schema.description)),
   );
 }
 
@@ -185,14 +185,14 @@ export function settingsEditor(draft, path, known, required = []) {
     field(
       draft,
       [...path, key],
-      key,
+      humanize(key),
       own(known, key) ?? {},
       required.includes(key) ? "required" : "removable",
     ),
   );
   const absent = Object.keys(known).filter((key) => !present.includes(key));
   const choices = dropdown([["", "Add a setting…"]], "", {});
-  choices.append(...absent.map((key) => el("option", { value: key }, key)));
+  choices.append(...absent.map((key) => el("option", { value: key }, humanize(key))));
   return [
     fields.length > 0 && el("div", { class: "fields" }, fields),
     absent.length > 0 &&

@@ -139,7 +139,9 @@ function breakdownSection(run, title, breakdowns) {
     .toSorted((a, b) => rank(a) - rank(b))
     .map((one) => () => breakdownCard(run, one));
   const leading = breakdowns.filter((one) => one.isJudged || one.variant == null).length;
-return drawers.length > 0 && section(title, gallery(drawers, Math.min(leading || 1, BREAKDOWNS_SHOWN)));
+  return (
+    drawers.length > 0 && section(title, gallery(drawers, Math.min(leading || 1, BREAKDOWNS_SHOWN)))
+  );
 }
 
 /** @param {Run} run */

@@ -25,9 +25,10 @@ function criterionCell(check, result) {
  * @param {Result | undefined} result
  */
 function observedCell(check, result) {
-  const { observed, interval } = check;
+  const { observed, interval, parts = [] } = check;
   return [
     el("strong", {}, valueText(observed, checkUnit(check, result), statedLimits(check))),
+    note(parts.length > 1 && "the worst"),
     interval && [note(rangeText(interval.lower, interval.upper)), note(interval.method)],
   ];
 }
@@ -73,10 +74,7 @@ function datasetText({ datasets, sample }, name) {
     ([fact, value]) =>
       `${humanize(fact)}: ${typeof value === "number" ? formatNumber(value) : formatSetting(value)}`,
   );
-  return [
-    `${formatNumber(count)} ${units}${drawn}`,
-    note(rest.join(" · ")),
-  ];
+  return [`${formatNumber(count)} ${units}${drawn}`, note(rest.join(" · "))];
 }
 
 /** @param {Run} run */

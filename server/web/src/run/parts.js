@@ -76,7 +76,14 @@ function partsLegend(parts) {
  * @param {Column<T>} [extra]
  */
 export function partsTable(head, parts, { direction, unit }, extra) {
-  const axis = axisAround(parts.flatMap(({ value, limits, interval }) => [value, interval?.lower, interval?.upper, ...limits]));
+  const axis = axisAround(
+    parts.flatMap(({ value, limits, interval }) => [
+      value,
+      interval?.lower,
+      interval?.upper,
+      ...limits,
+    ]),
+  );
   const table = dataTable(
     [
       { head, cell: ({ name, reason }) => [name, note(reason)], style: "name" },

@@ -22,11 +22,17 @@ const PLOTS_SHOWN = 24;
 function plotCaption(run, detail) {
   const source = run.results[detail.result];
   const disagrees = (/** @type {Result} */ { config }) =>
-    Object.keys(config).some((name) => name in source.config && formatSetting(config[name]) !== formatSetting(source.config[name]));
+    Object.keys(config).some(
+      (name) =>
+        name in source.config && formatSetting(config[name]) !== formatSetting(source.config[name]),
+    );
   return [
     source.dataset !== "main" && `On ${source.dataset}.`,
-    Object.values(run.results).some(disagrees) && `With the settings of ${resultName(run, detail.result)}.`,
-  ].filter(Boolean).join(" ");
+    Object.values(run.results).some(disagrees) &&
+      `With the settings of ${resultName(run, detail.result)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** @param {Run} run */

@@ -1,5 +1,5 @@
 // The metrics that the server knows.
-import { card, codeBlock, factList, note, section } from "../base/blocks.js";
+import { card, codeBlock, factList, note, prose, section } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
 import { formatNumber, formatSetting } from "../base/format.js";
 import { groupBy } from "../base/lists.js";
@@ -22,7 +22,7 @@ function familySections(manifests) {
       cell: ({ name, display_name }) => [linkTo(display_name, "metric", { name }), note(name)],
       style: "name third",
     },
-    { head: "What it measures", cell: ({ description }) => description },
+    { head: "What it measures", cell: ({ description }) => prose(description) },
     { head: "Better", cell: ({ direction }) => direction.split("_")[0], style: "fit wide" },
   ];
   return byFamily(manifests).map(([family, members]) =>
@@ -65,7 +65,7 @@ function configTable({ config_schema: { properties, required = [] } }) {
       {
         head: "Meaning",
         cell: ([, schema]) => [
-          schema.description,
+          prose(schema.description ?? ""),
           note(
             schema.enum && `One of ${schema.enum.filter((choice) => choice != null).join(", ")}`,
           ),
@@ -98,7 +98,7 @@ export async function metricView({ query, signal }) {
         ["Needs", manifest.required_columns.join(", ")],
         ["Range", rangeText(...semantics.range)],
         ["Unit", semantics.unit],
-        ["Method", manifest.methodology],
+        ["Method", prose(manifest.methodology)],
         ["Reference", manifest.reference],
         ["Never passes", semantics.never_passes],
       ]),
@@ -108,7 +108,7 @@ export async function metricView({ query, signal }) {
       "Worked example",
       card(
         `The value is ${formatNumber(example.value)}`,
-        el("p", {}, example.explanation),
+        el("p", {}, prose(example.explanation)),
         codeBlock(JSON.stringify(example.job, null, 2)),
       ),
     ),

@@ -33,7 +33,7 @@ function valuesCell({ values, error }) {
 
 /** @type {Column<Job>[]} */
 export const JOB_IDENTITY_COLUMNS = [
-  { head: "Outcome", cell: outcomeBadge, style: "fit" },
+  { head: "Status", cell: outcomeBadge, style: "fit" },
   {
     head: "Model",
     cell: (job) =>

@@ -58,7 +58,7 @@ function trendTable(model, history) {
   const champion = own(model.aliases, CHAMPION);
   return dataTable(
     [
-      { head: "Verdict", cell: ({ verdict }) => verdictBadge(verdict), style: "fit" },
+      { head: "Its checks", cell: ({ verdict }) => verdictBadge(verdict), style: "fit" },
       {
         head: "Run",
         cell: ({ run, model_version, reason, break_reason }) => [
@@ -92,12 +92,23 @@ function trendTable(model, history) {
 }
 
 /**
+ * The metric that the latest job listed first.
+ * @param {Model} model
+ * @param {AbortSignal} signal
+ */
+async function leadingMetric({ last_run, metrics }, signal) {
+  /** @type {Job} */
+  const { values } = await getJson(apiPath("jobs", last_run), signal);
+  return Object.keys(values)[0] ?? metrics[0];
+}
+
+/**
  * @param {Model} model
  * @param {Visit} visit
  */
 async function trendSection(model, { query, signal }) {
   const { name, metrics } = model;
-  const metric = query.get("metric") ?? metrics[0];
+  const metric = query.get("metric") ?? (await leadingMetric(model, signal));
   const limit = query.get("limit") ?? TREND_LENGTHS[0];
   const cursor = query.get("cursor");
   /** @type {List<HistoryPoint>} */
@@ -129,6 +140,7 @@ async function trendSection(model, { query, signal }) {
     choices,
     card(
       `${metric}, ${directionText(direction)}`,
+      note("The marks show the checks on this metric alone, not the verdict of the whole run."),
       chart,
       pager("model", { name, metric, limit }, cursor, list),
     ),
