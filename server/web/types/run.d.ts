@@ -39,7 +39,10 @@ interface Robustness {
   mean_corrupted: number | null;
   ratio_to_clean: number | null;
   reason: string | null;
-  transforms: Named<{ points: { severity: unknown; variant: string; value: number | null }[] }>;
+  transforms: Named<{
+    mean: number | null;
+    points: { severity: unknown; variant: string; value: number | null }[];
+  }>;
 }
 
 interface Move {

@@ -98,12 +98,22 @@ export function formatTime(instant) {
   return `${instant.slice(0, 10)} ${instant.slice(11, 19)} UTC`;
 }
 
+const ABBREVIATIONS = new Map(
+  "AssA DetA HOTA ID IDF1 IDP IDR IoU LocA MOTA MOTP"
+    .split(" ")
+    .map((word) => [word.toLowerCase(), word]),
+);
+
 /**
- * Turns "max_detections" into "Max detections".
+ * Turns "iou_threshold" into "IoU threshold". A word with a capital, such as "mAP", stays as it is.
  * @param {string} key
  */
 export function humanize(key) {
-  return key.charAt(0).toUpperCase() + key.slice(1).replaceAll("_", " ");
+  return key
+    .split("_")
+    .map((word) => ABBREVIATIONS.get(word) ?? word)
+    .join(" ")
+    .replace(/^[a-z](?![A-Z])/, (initial) => initial.toUpperCase());
 }
 
 /**

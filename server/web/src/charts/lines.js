@@ -6,6 +6,7 @@ import { PLOT_ASPECT, Plot, legend, legendLine } from "./plot.js";
 
 /** Each has a colour and a dash pattern in styles/charts.css. */
 const SERIES_STYLES = 6;
+const LEADING_SERIES = 3;
 const MOST_DOTS = 30;
 
 /**
@@ -104,7 +105,7 @@ function seriesPicker(series, onChoose) {
 }
 
 /**
- * With more series than styles, all are drawn faintly and the first and a chosen one stand out.
+ * With more series than styles, all are drawn faintly and the first few and a chosen one stand out.
  * @param {LineChart} chart
  */
 export function lineChart(chart) {
@@ -130,7 +131,8 @@ export function lineChart(chart) {
       ),
     );
   };
-  show(crowded ? series.slice(0, 1) : series);
+  const leading = crowded ? series.slice(0, LEADING_SERIES) : series;
+  show(leading);
   const diagonal = [0, 1].map((end) => ({ x: end, y: end }));
   const drawing = plot.draw(
     labels,
@@ -145,6 +147,6 @@ export function lineChart(chart) {
     drawing,
     pointerReadout(plot, layer, chart, () => shown),
     key,
-    crowded && seriesPicker(series, (chosen) => show([...new Set([series[0], chosen])])),
+    crowded && seriesPicker(series, (chosen) => show([...new Set([...leading, chosen])])),
   );
 }

@@ -74,7 +74,10 @@ function datasetText({ datasets, sample }, name) {
     ([fact, value]) =>
       `${humanize(fact)}: ${typeof value === "number" ? formatNumber(value) : formatSetting(value)}`,
   );
-  return [`${formatNumber(count)} ${units}${drawn}`, note(rest.join(" · "))];
+  return [
+    `${humanize(units ?? "samples")}: ${formatNumber(count)}${drawn}`,
+    note(rest.join(" · ")),
+  ];
 }
 
 /** @param {Run} run */
@@ -95,7 +98,8 @@ function resultCell(run, key) {
     dataset !== "main" && `on ${dataset}`,
     companion_of && `shown beside ${companion_of}`,
   ];
-  return [resultName(run, key), note(remarks.filter(Boolean).join(", ")), note(reason ?? doubt)];
+  const aside = el("span", { class: "note aside" }, remarks.filter(Boolean).join(", "));
+  return [resultName(run, key), " ", aside, note(reason ?? doubt)];
 }
 
 /**

@@ -11,12 +11,15 @@ import { judgedPart, partsTable } from "./parts.js";
 const ROBUSTNESS_CARDS_SHOWN = 4;
 
 /**
- * One curve for each transform that has numbered severities, starting from the clean value.
+ * One curve for each transform that has numbered severities, starting from the clean value. The
+ * most harmful come first.
  * @param {Result} result
  * @returns {Series[]}
  */
-function severitySeries({ robustness, value: clean }) {
+function severitySeries({ robustness, direction, value: clean }) {
+  const sign = direction === "higher_is_better" ? 1 : -1;
   return Object.entries(robustness?.transforms ?? {})
+    .sort(([, a], [, b]) => sign * ((a.mean ?? 0) - (b.mean ?? 0)))
     .map(([name, { points }]) => ({
       name,
       points: points.flatMap(({ severity, value }) =>
@@ -72,7 +75,7 @@ function robustnessText({ value, unit, robustness }) {
   }
   const mean = withUnit(formatNumber(robustness.mean_corrupted), unit);
   const share = formatNumber(robustness.ratio_to_clean * 100, 3);
-  return `${clean} The mean under the transforms is ${mean}, or ${share}% of it.`;
+  return `${clean} The variants average ${mean}, or ${share}% of that.`;
 }
 
 /**

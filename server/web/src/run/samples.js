@@ -47,7 +47,11 @@ function sampleListCard(run, samples) {
     samples,
     { first: SAMPLES_SHOWN },
   );
-  return card(`${title}: ${resultName(run, result)}`, note(`Loss: ${loss_is}.`), table);
+  return card(
+    `${title}: ${resultName(run, result)}`,
+    note(`Loss: ${loss_is}.`),
+    el("div", { class: "dense" }, table),
+  );
 }
 
 /**
