@@ -155,8 +155,9 @@ static bool gather_headers(struct transfer *transfer)
         }
     }
     /* Asking before sending spares a large upload that would be refused, but costs a second at
-     * the many small servers that never answer the question. */
-    return (call->body_file || add_header(transfer, "Expect:")) &&
+     * the many small servers that never answer the question. A GET is left alone, since SigV4
+     * would sign the header that this removes. */
+    return (!call->body.data || add_header(transfer, "Expect:")) &&
            (!call->secret_header || add_header(transfer, call->secret_header));
 }
 
