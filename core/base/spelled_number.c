@@ -75,6 +75,7 @@ bool spelled_number_read(struct text text, char point, double *value)
         take_first(&text, spaces);
         negative = negative || take_first(&text, minuses);
     }
+    negative = negative || take_last(&text, minuses);
     bool percent = take_last(&text, (const char *const[]){"%", NULL});
     if (percent || take_last(&text, currencies)) {
         take_last(&text, spaces);

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "core/input/lines.h"
+
 struct lane_buffer {
     char *data;
     size_t capacity;
@@ -49,6 +51,7 @@ static bool read_records(struct pipeline *pipeline, struct lane_buffer *buffer, 
         *size += got;
         memset(buffer->data + *size, 0, STREAM_PADDING);
         pipeline->ended = got < wanted;
+        lines_mend_ends(buffer->data, *size, pipeline->ended);
         *whole = pipeline->ended
                      ? *size
                      : pipeline->parser->cut(pipeline->data, (struct text){buffer->data, *size});

@@ -32,7 +32,8 @@ enum {
     CHUNK_RECORD_LIMIT = 64 << 20
 };
 
-/* Consumes the stream. There is always a last chunk, which may be empty. */
+/* Consumes the stream, in which a CR that ends a line on its own becomes LF. There is always a last
+ * chunk, which may be empty. */
 bool chunks_parse(const struct work *work, struct stream *stream, const struct chunk_parser *parser,
                   void *data, struct error *error);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/base/cpu.h"
 #include "core/base/number.h"
 
 enum {
@@ -10,12 +11,14 @@ enum {
     SEPARATOR = 2,
     LINE_END = 4,
     COMMENT = 8,
+    RETURN = 16,
     FIELD_END = BLANK | SEPARATOR | LINE_END
 };
 
 static const unsigned char kinds[256] = {
-    [' '] = BLANK,     ['\t'] = BLANK,    [','] = SEPARATOR, [';'] = SEPARATOR,
-    ['\n'] = LINE_END, ['\r'] = LINE_END, ['#'] = COMMENT};
+    [' '] = BLANK,     ['\t'] = BLANK,    [','] = SEPARATOR,
+    [';'] = SEPARATOR, ['\n'] = LINE_END, ['\r'] = LINE_END | RETURN,
+    ['#'] = COMMENT};
 
 static inline bool is_at(const char *at, const char *end, unsigned kind)
 {
@@ -50,14 +53,14 @@ static inline const char *skip_separator(const char *at, const char *end)
     return content != at && is_at(content, end, LINE_END) ? content : at;
 }
 
+/* CRs before an LF belong to it; others each end a line. */
 static void leave_line(struct lines *lines)
 {
-    const char *at = skip_until(lines->at, lines->end, LINE_END);
-    if (at < lines->end) {
-        at += at[0] == '\r' && at + 1 < lines->end && at[1] == '\n' ? 2 : 1;
-        lines->line++;
-    }
-    lines->at = at;
+    const char *returns = skip_until(lines->at, lines->end, LINE_END);
+    const char *after = skip_while(returns, lines->end, RETURN);
+    bool has_newline = after < lines->end && *after == '\n';
+    lines->line += has_newline ? 1 : (uint64_t)(after - returns);
+    lines->at = after + has_newline;
 }
 
 bool lines_next(struct lines *lines)
@@ -127,15 +130,28 @@ struct text lines_text(const struct lines *lines)
     return text_trim(text_between(lines->line_begin, skip_until(lines->at, lines->end, LINE_END)));
 }
 
-void lines_mend_ends(char *text, size_t size)
+VECTORISED static bool has_lone_return(const char *text, size_t size)
+{
+    unsigned char found = 0;
+    for (size_t i = 1; i < size; i++) {
+        found |= (text[i - 1] == '\r') & (text[i] != '\n');
+    }
+    return found || text[size - 1] == '\r';
+}
+
+void lines_mend_ends(char *text, size_t size, bool is_last)
 {
     char *end = text + size;
-    for (char *at = memchr(text, '\r', size); at; at = memchr(at, '\r', (size_t)(end - at))) {
+    char *at = memchr(text, '\r', size);
+    if (!at || !has_lone_return(at, (size_t)(end - at))) {
+        return;
+    }
+    for (; at; at = memchr(at, '\r', (size_t)(end - at))) {
         char *run = at;
         while (at < end && *at == '\r') {
             at++;
         }
-        if (at == end || *at != '\n') {
+        if (at == end ? is_last : *at != '\n') {
             memset(run, '\n', (size_t)(at - run));
         }
     }

@@ -42,5 +42,6 @@ bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t 
 /* The whole of the current line, without the blanks around it. */
 struct text lines_text(const struct lines *lines);
 
-/* Turns each CR that ends a line on its own, as in old Mac files, into LF. */
-void lines_mend_ends(char *text, size_t size);
+/* Turns each CR that ends a line on its own, as in old Mac files, into LF. Unless the text
+ * `is_last`, CRs at its very end are left to be judged with what follows. */
+void lines_mend_ends(char *text, size_t size, bool is_last);

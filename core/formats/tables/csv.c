@@ -46,13 +46,19 @@ static bool are_blank(const struct delimited *index, size_t first, size_t count)
     return true;
 }
 
+/* DOS's end-of-file mark, or the fence that closes a table pasted from Markdown. */
+static bool is_wrapping(struct text record)
+{
+    return text_is(record, "\x1a") || text_is(record, "```");
+}
+
 static bool is_blank_row(const struct csv *csv, const struct delimited *index, size_t first,
                          size_t width)
 {
     struct text record = text_trim(delimited_raw(index, first, width));
     /* In a table of one column, "" is how writers tell an empty cell from a blank line. */
     bool empty_cell = csv->rows->name_count == 1 && text_is(record, "\"\"");
-    return (!empty_cell && are_blank(index, first, width)) || text_is(record, "\x1a");
+    return (!empty_cell && are_blank(index, first, width)) || is_wrapping(record);
 }
 
 static bool repeats_header(const struct csv *csv, struct text record)
@@ -123,7 +129,7 @@ static bool is_regular(const struct delimited *index, size_t width)
 static inline bool is_plainly_row(const char *record, char delimiter, struct text header)
 {
     signed char first = (signed char)record[record[0] == '"'];
-    return first > '"' && first != delimiter &&
+    return first > '"' && first != delimiter && first != '`' &&
            (record[0] != header.data[0] || header.size < 2 || record[1] != header.data[1]);
 }
 

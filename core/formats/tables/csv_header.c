@@ -3,13 +3,15 @@
 #include "core/formats/tables/csv_header.h"
 
 #include "core/base/number.h"
+#include "core/base/spelled_number.h"
 #include "core/input/delimited.h"
 #include "core/input/lines.h"
 
 enum {
     FIRST_WINDOW_BYTES = 16 << 10,
     LAST_WINDOW_BYTES = 16 << 20,
-    TITLE_ROW_LIMIT = 100
+    TITLE_ROW_LIMIT = 100,
+    HINTING_CELLS = 500
 };
 
 /* One reading of the window. */
@@ -143,11 +145,8 @@ static bool load_window(struct search *search, struct stream *stream, size_t siz
         return FAIL_MEMORY(error);
     }
     search->whole_file = head.size < size;
-    if (!search->whole_file && head.data[head.size - 1] == '\r') {
-        head.size--;
-    }
     memcpy(window, head.data, head.size);
-    lines_mend_ends(window, head.size);
+    lines_mend_ends(window, head.size, search->whole_file);
     search->window = (struct text){window, head.size};
     return true;
 }
@@ -158,6 +157,12 @@ static bool check_text(struct text window, struct error *error)
     return !memchr(window.data, 0, window.size < 16 ? window.size : 16) ||
            FAIL(error, "this is not UTF-8 text: if it is a table, name its \"encoding\", such as "
                        "\"UTF-16\", or save it as CSV in UTF-8");
+}
+
+static bool has_json_beneath(struct text window)
+{
+    return strstr(window.data, "\n{\"") || strstr(window.data, "\n[{") ||
+           strstr(window.data, "\n[\n");
 }
 
 static bool find_header(struct search *search, struct stream *stream, struct guess *best,
@@ -173,6 +178,9 @@ static bool find_header(struct search *search, struct stream *stream, struct gue
         if (search->whole_file || settled) {
             break;
         }
+    }
+    if (!best->known && has_json_beneath(search->window)) {
+        return FAIL(error, "other text stands before what seems to be JSON; remove it");
     }
     if (!best->end && best->runaway) {
         return FAIL(error, "a quote in the header is never closed");
@@ -246,6 +254,28 @@ static bool name_lone_column(struct arena *arena, struct rows *rows)
     return name;
 }
 
+/* Columns that the job does not read may still show how the file writes its numbers. A point counts
+ * only between commas, since elsewhere it may be that of a version beside decimal commas. */
+static bool hint_at_point(struct search *search, const struct csv_layout *layout, struct rows *rows)
+{
+    struct delimited *index = &search->index;
+    if (!index_window(search, layout->delimiter, layout->body_offset, search->window.size)) {
+        return false;
+    }
+    bool has_comma = layout->delimiter == ';';
+    bool has_point = false;
+    for (size_t field = 0; field + 1 < index->field_count && field < HINTING_CELLS; field++) {
+        struct text cell = delimited_field(index, field);
+        double value;
+        bool with_point = spelled_number_read(cell, '.', &value);
+        bool with_comma = spelled_number_read(cell, ',', &value);
+        has_point |= with_point && !with_comma && layout->delimiter == ',';
+        has_comma |= with_comma && !with_point;
+    }
+    rows->point_hint = has_comma ? HINT_COMMA : has_point ? HINT_POINT : HINT_NONE;
+    return true;
+}
+
 static bool lay_out(struct search *search, const struct guess *guess, struct arena *arena,
                     struct rows *rows)
 {
@@ -269,12 +299,11 @@ static bool lay_out(struct search *search, const struct guess *guess, struct are
         struct text next = line_at(window, guess->end);
         layout->body_offset += is_rule(next) ? next.size : 0;
     }
-    rows->usual_point = layout->delimiter == ';' ? ',' : 0;
     if (rows->name_count == 1 && !stated_delimiter(search)) {
         layout->delimiter = delimiter_of_one_column(window, layout->body_offset);
     }
     rows->first_line = 1 + text_count_newlines((struct text){window.data, layout->body_offset});
-    return true;
+    return hint_at_point(search, layout, rows);
 }
 
 bool csv_read_header(const struct work *work, struct rows *rows, struct stream *stream,

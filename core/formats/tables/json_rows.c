@@ -62,7 +62,7 @@ static bool read_header(const struct json_rows *json, struct stream *stream, str
     rows->names = survey.keys.texts;
     rows->name_count = survey.keys.count;
     rows->first_line = json->layout == LAYOUT_LINES;
-    rows->usual_point = '.';
+    rows->point_hint = HINT_OWN_NUMBERS;
     return read || rows->names_incomplete;
 }
 

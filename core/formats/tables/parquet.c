@@ -128,7 +128,7 @@ static bool read_schema(const struct work *work, struct parquet *parquet, struct
         "          column_name, regexp_replace(column_name, '_[0-9]+$', '')), column_type "
         "FROM (DESCRIBE FROM read_parquet('%s', hive_partitioning = false))",
         parquet->path, parquet->path);
-    parquet->rows->usual_point = '.';
+    parquet->rows->point_hint = HINT_OWN_NUMBERS;
     parquet->rows->name_count = 0;
     return query ? duckdb_select(work, parquet->database, query, take_schema, parquet, error)
                  : FAIL_MEMORY(error);

@@ -59,6 +59,14 @@ struct row_sink {
     bool (*take)(void *data, const struct row_batch *batch, size_t lane, struct error *error);
 };
 
+/* What a format can tell of the decimal mark before any column is read. */
+enum point_hint {
+    HINT_NONE,
+    HINT_OWN_NUMBERS, /* it has typed numbers, whatever the job says of its text files */
+    HINT_POINT,       /* cells of the first rows have decimal points */
+    HINT_COMMA        /* they have decimal commas, or semicolons between them */
+};
+
 /* This is the `reading` of a DATA_TABLE format. */
 struct rows {
     struct source *source;
@@ -77,8 +85,8 @@ struct rows {
      * the rows again, which takes a pass over them all. */
     bool names_incomplete;
     uint64_t first_line; /* of slot 0, if rows follow the header directly; 0 without lines */
-    char usual_point; /* '.' if the format has numbers of its own, ',' between semicolons, or 0 */
-    void *layout;     /* the format's own */
+    enum point_hint point_hint;
+    void *layout; /* the format's own */
 
     /* Set during rows_read(). While `sink` is NULL, a format reads the header and no more. */
     const struct row_sink *sink;

@@ -121,6 +121,9 @@ static bool offers(struct column_plan *plan, const struct role *role)
 static bool fail_listing(const struct binder *binder, const struct part *part, struct error *error)
 {
     const struct rows *rows = &part->rows;
+    if (!rows->name_count) {
+        return FAIL(error, "%s: the table is empty", source_name(rows->source));
+    }
     struct buffer list = {.arena = binder->work->arena};
     for (size_t i = 0; i < rows->name_count && i < COLUMNS_SHOWN; i++) {
         buffer_printf(&list, "%s\"%.40s\"", i ? ", " : "", rows->names[i].data);
@@ -183,11 +186,10 @@ static bool bind_name(const struct binder *binder, struct part *part, const char
 /* JSON without rows has no header either, yet a log may rightly be empty: it has every column. */
 static const struct field no_cells = {.name = ""};
 
-static bool is_bare_log(const struct binder *binder, const struct role *role)
+static bool is_bare_log(const struct binder *binder)
 {
     const struct bindings *bindings = binder->bindings;
-    return !role_is_prefix(role) && !bindings->truth->rows.name_count &&
-           !bindings->predictions->rows.name_count;
+    return !bindings->truth->rows.name_count && !bindings->predictions->rows.name_count;
 }
 
 static bool require(struct column_plan *plan, const struct role *role, struct error *error)
@@ -199,7 +201,7 @@ static bool require(struct column_plan *plan, const struct role *role, struct er
         }
     }
     struct binding binding = {.role = role, .part = part_with(binder, role)};
-    if (!binding.part && is_bare_log(binder, role)) {
+    if (!binding.part && !role_is_prefix(role) && is_bare_log(binder)) {
         binding.part = binder->bindings->truth;
         binding.field = &no_cells;
         return add_role(binder, binding, error);
@@ -266,6 +268,9 @@ static bool bind_slice(const struct binder *binder, const char *name, struct bin
         if (!bind_name(binder, slice->part, names[i / 2], FIELD_NAME, &slice->field, error)) {
             return false;
         }
+    }
+    if (!slice->field && is_bare_log(binder) && binder->plan.allows_no_rows) {
+        slice->field = &no_cells;
     }
     if (!slice->field) {
         error_set(error, ERROR_INPUT, "there is no column \"%.160s\", which \"slice_by\" names",

@@ -84,6 +84,13 @@ static bool read_epoch(double number, struct epoch_range *epochs, int64_t *time)
     return instant_of_epoch(number, epochs->assumed > 0 ? epochs->assumed : size, time);
 }
 
+/* Spreadsheets keep times to the millisecond. */
+static bool read_serial(double days, int64_t *time)
+{
+    const double days_before_1970 = 25569;
+    return instant_of_epoch(round((days - days_before_1970) * 86400e3) / 1e3, 0, time);
+}
+
 static bool read_date(struct text cell, unsigned allowed, struct evidence *evidence, int64_t *time,
                       bool *doubtful)
 {
@@ -116,7 +123,7 @@ static bool read_time(struct text cell, const struct assumptions *assumed,
     }
     if ((read_plain(cell, '.', &number) || read_plain(cell, assumed->point, &number)) &&
         !isnan(number)) {
-        return read_epoch(number, epochs, time);
+        return assumed->counts_days ? read_serial(number, time) : read_epoch(number, epochs, time);
     }
     if (read_date(cell, assumed->date_orders, evidence, time, doubtful)) {
         return true;

@@ -12,6 +12,7 @@ struct assumptions {
     bool plain_is_doubtful; /* 1.234 too needs evidence, as between semicolons */
     unsigned date_orders;   /* a bit for each that may hold */
     bool date_order_stated;
+    bool counts_days; /* times that are numbers are days since 30 December 1899 */
 };
 
 struct evidence {

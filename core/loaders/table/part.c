@@ -5,19 +5,23 @@
 #include "core/base/cpu.h"
 #include "core/loaders/table/filling.h"
 
+#define SERIAL_FORMAT "serial"
+
 static const char *check_date_format(const json_t *value)
 {
     enum date_order order;
-    return spelled_date_order(json_string_value(value), &order)
+    const char *format = json_string_value(value);
+    return spelled_date_order(format, &order) || strcmp(format, SERIAL_FORMAT) == 0
                ? NULL
-               : "a format with a day, a month and a year, such as \"%d/%m/%Y\" or \"MM/DD/YYYY\"";
+               : "a format with a day, a month and a year, such as \"%d/%m/%Y\" or \"MM/DD/YYYY\"; "
+                 "or \"serial\"";
 }
 
 const struct option date_format_option = {
     .name = "date_format",
     .type = OPTION_STRING,
     .help = "The order of day, month and year, such as \"%d/%m/%Y\" or \"MM/DD/YYYY\". Needed only "
-            "where no cell shows it.",
+            "where no cell shows it. With \"serial\", numbers are a spreadsheet's days.",
     .check = check_date_format,
 };
 
@@ -78,17 +82,19 @@ VECTORISED void number_range_add(struct number_range *range, const double *numbe
 static struct assumptions first_assumptions(const struct rows *rows)
 {
     /* One job may have a CSV with decimal commas and JSON beside it. */
-    const char *point =
-        rows->usual_point == '.' ? NULL : config_get(rows->options, &decimal_option)->text;
+    const char *point = rows->point_hint == HINT_OWN_NUMBERS
+                            ? NULL
+                            : config_get(rows->options, &decimal_option)->text;
     const char *format = config_get(rows->options, &date_format_option)->text;
     enum date_order order;
     bool has_order = format && spelled_date_order(format, &order);
     return (struct assumptions){
         .point = (char)(point ? *point : '.'),
         .point_settled = point,
-        .plain_is_doubtful = rows->usual_point == ',',
+        .plain_is_doubtful = rows->point_hint == HINT_COMMA,
         .date_orders = has_order ? 1U << order : DATE_ANY_ORDER,
         .date_order_stated = has_order,
+        .counts_days = format && strcmp(format, SERIAL_FORMAT) == 0,
     };
 }
 
@@ -122,9 +128,26 @@ static bool settle_dates(struct assumptions *assumed, struct filling_report *rep
     return !left || left & report->evidence.orders_differing;
 }
 
-static bool judge_doubts(const struct filling_report *report, struct error *error)
+/* A spreadsheet's day numbers from 1954 to 2119 would be a few hours of 1 January 1970. */
+static void warn_of_serial_dates(const struct work *work, const struct part *part,
+                                 const struct epoch_range *epochs)
 {
-    bool number = report->doubtful_number.made && !report->evidence.point_proven;
+    for (size_t i = 0; i < part->field_count; i++) {
+        if (epochs[i].least >= 20000 && epochs[i].least <= epochs[i].greatest &&
+            epochs[i].greatest < 80000) {
+            work_warn(work, "serial_dates",
+                      "%s: the column \"%.160s\" was read as seconds; if it holds a spreadsheet's "
+                      "day numbers, set \"date_format\" to \"serial\"",
+                      part->places.input, part->fields[i]->name);
+        }
+    }
+}
+
+static bool judge_doubts(const struct part *part, const struct filling_report *report,
+                         struct error *error)
+{
+    bool number = report->doubtful_number.made && !report->evidence.point_proven &&
+                  part->rows.point_hint != HINT_POINT;
     if (number || report->doubtful_date.made) {
         *error = number ? report->doubtful_number.error : report->doubtful_date.error;
         return false;
@@ -182,7 +205,8 @@ bool part_read(const struct work *work, struct arena *scratch, struct part *part
             if (!settle_dates(&attempts.assumed, &attempts.report) && !epochs_changed) {
                 part->point = attempts.assumed.point;
                 part->was_read = true;
-                return judge_doubts(&attempts.report, error);
+                warn_of_serial_dates(work, part, attempts.epochs);
+                return judge_doubts(part, &attempts.report, error);
             }
         } else if (!settle_point(&attempts, error)) {
             return false;
