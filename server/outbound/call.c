@@ -2,10 +2,10 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "server/outbound/transfer.h"
 #include "server/outbound/url.h"
+#include "server/runtime/clock.h"
 
 /* Turns `hop` into the call that a redirect asks for. `next_url` keeps its URL. */
 static bool redirect(struct call *hop, const struct call_reply *reply, const char *location,
@@ -85,7 +85,7 @@ bool call_back_off(const struct call_reply *reply, int attempt, const atomic_boo
         if (cancelled && atomic_load(cancelled)) {
             return FAIL_AS(error, ERROR_CANCELLED, "the call was cancelled");
         }
-        nanosleep(&(struct timespec){.tv_nsec = lround(step_seconds * 1e9)}, NULL);
+        clock_sleep(clock_duration(step_seconds));
     }
     return true;
 }

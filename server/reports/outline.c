@@ -100,6 +100,28 @@ static const char *narrowed(struct builder *builder, const char *title, const js
     return title;
 }
 
+static void list_parts(struct builder *builder, const json_t *parts, const char *unit,
+                       struct outline_lines *lines)
+{
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const json_t *part = json_array_get(parts, i);
+        enum outline_verdict verdict = verdict_of(builder, part);
+        if (verdict == OUTLINE_PASS) {
+            continue;
+        }
+        const char *finding = verdict == OUTLINE_NA
+                                  ? field(builder, part, "reason")
+                                  : number_or_na(builder, json_object_get(part, "observed"), unit);
+        add_line(builder, lines,
+                 line(builder, "%s %s: %s", outline_verdict_word(verdict),
+                      narrowed(builder, "", part), finding));
+    }
+    /* The check's own reason already describes its worst part. */
+    if (lines->count == 1) {
+        lines->count = 0;
+    }
+}
+
 static void describe_check(struct builder *builder, const json_t *check, struct outline_check *out)
 {
     static const struct {
@@ -127,20 +149,7 @@ static void describe_check(struct builder *builder, const json_t *check, struct 
     out->title = joined(builder, subject, ": ", criterion);
     out->observed = number_or_na(builder, json_object_get(check, "observed"), unit);
     out->reason = line(builder, "%s", field(builder, check, "reason"));
-    const json_t *parts = json_object_get(check, "parts");
-    /* A lone part says nothing that the check's own reason does not. */
-    for (size_t i = 0; json_array_size(parts) > 1 && i < json_array_size(parts); i++) {
-        const json_t *part = json_array_get(parts, i);
-        enum outline_verdict verdict = verdict_of(builder, part);
-        if (verdict != OUTLINE_PASS) {
-            add_line(builder, &out->parts,
-                     line(builder, "%s %s: %s", outline_verdict_word(verdict),
-                          narrowed(builder, "", part),
-                          verdict == OUTLINE_NA
-                              ? field(builder, part, "reason")
-                              : number_or_na(builder, json_object_get(part, "observed"), unit)));
-        }
-    }
+    list_parts(builder, json_object_get(check, "parts"), unit, &out->parts);
 }
 
 static void add_checks(struct builder *builder, const json_t *checks)

@@ -5,17 +5,20 @@ import csv
 import json
 import os
 import pty
+import re
 import shlex
 import signal
 import threading
+import time
 from xml.etree import ElementTree
 
 import pytest
 from command import ERROR, FAIL, HELMET, NA, PASS, assay, finish, helmet_job, run_job, start
-from model_server import ModelServer
+from model_server import ModelServer, Response
 from PIL import Image
 from service import eventually
 
+XTERM = {"TERM": "xterm"}
 DATA = ("--data-root", HELMET)
 
 
@@ -182,6 +185,11 @@ def test_kept_predictions_score_the_same_without_the_model(tmp_path, model, job_
     assert after["throughput"]["samples"] == 3
 
 
+def test_a_model_that_never_answers_is_na(tmp_path, model, job_with_model):
+    model.behaviour = lambda _: Response(400)
+    assert run_job(job_with_model, "--allow-url", model.url, cwd=tmp_path)[0] == NA
+
+
 @pytest.fixture
 def stuck(model):
     released = threading.Event()
@@ -207,14 +215,27 @@ def test_the_jobs_timeout_holds(tmp_path, stuck, job_with_model):
     assert "timeout_seconds" in run["error"]["detail"]
 
 
-@pytest.mark.parametrize("no_color", ["", "1"])
-def test_a_terminal_gets_colour_unless_it_is_refused(no_color):
-    ours, theirs = pty.openpty()
-    env = {"TERM": "xterm", "NO_COLOR": no_color}
-    assay("run", HELMET / "job.json", stdout=theirs, env=env)
+def screen(ours, theirs):
     os.close(theirs)
     shown = b""
     with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
         while block := terminal.read(4096):
             shown += block
+    return shown
+
+
+def test_a_terminal_sees_progress_until_the_end(tmp_path, model, job_with_model):
+    ours, theirs = pty.openpty()
+    model.behaviour = lambda _: time.sleep(0.15) or []
+    job_with_model["inference"]["concurrency"] = 1
+    run_job(job_with_model, "--allow-url", model.url, cwd=tmp_path, stderr=theirs, env=XTERM)
+    assert re.search(rb"\r\[#+ *\] +\d+% .*\r\x1b\[K", screen(ours, theirs))
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_colour_unless_it_is_refused(no_color):
+    ours, theirs = pty.openpty()
+    env = XTERM | {"NO_COLOR": no_color}
+    assay("run", HELMET / "job.json", stdout=theirs, env=env)
+    shown = screen(ours, theirs)
     assert b"FAIL" in shown and (b"\x1b[1;31m" in shown) == (not no_color)

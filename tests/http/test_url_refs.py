@@ -51,6 +51,7 @@ def test_a_download_is_scored_and_its_digest_recorded(store):
     code, run = fetch(f"{store.url}/sets/a.gz?key={SECRET}", f"{store.url}/sets")
     assert (code, store.requests[0].path) == (PASS, f"/sets/a.gz?key={SECRET}")
     assert run["inputs"]["dataset.predictions"]["sha256"] == hashlib.sha256(packed).hexdigest()
+    assert SECRET not in json.dumps(run)
 
 
 @pytest.mark.parametrize("path", ["/sets-private/a", "/sets/../a", "/sets/%2e%2e/a"])
@@ -90,7 +91,7 @@ def test_a_failure_is_explained_without_the_urls_secret(store, answer):
     code, run = fetch(f"{store.url}/a?key={SECRET}", store.url)
     assert (code, len(store.requests)) == (ERROR, 1)
     assert "dataset.predictions" in run["error"]["detail"]
-    assert SECRET not in run["error"]["detail"]
+    assert SECRET not in json.dumps(run)
 
 
 def test_a_broken_download_starts_again_from_nothing(store):
@@ -153,7 +154,7 @@ def seaweed(tmp_path_factory):
     command = ["weed", f"-logdir={folder}", "server", "-dir=.", "-ip=127.0.0.1", "-s3"]
     command += ["-ip.bind=127.0.0.1", "-s3.config=s3.json", "-s3.port.iceberg=0"]
     command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=8", "-master.peers=none"]
-    command += ["-master.electionTimeout=100ms", "-master.heartbeatInterval=10ms"]
+    command += ["-master.electionTimeout=100ms", "-master.heartbeatInterval=50ms", "-master.raftHashicorp"]
     command += [f"-{name}={port}" for name, port in ports.items()]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as server:
         try:

@@ -95,13 +95,13 @@ static json_t *job_without_model(const json_t *request, const json_t *run)
     if (json_object_size(json_object_get(kept, "variants")) > 0) {
         json_put(&job, "variants", kept_variants(run, json_object_get(kept, "variants")));
     }
-    json_t *others = json_object_get(request, "datasets");
-    json_t *datasets = json_is_object(others) ? json_copy(others) : json_object();
-    if (json_object_get(json_object_get(run, "datasets"), "inference")) {
-        json_put(&datasets, "inference", json_pack("{sO}", "table", json_object_get(kept, "log")));
-        json_put(&job, "datasets", json_incref(datasets));
+    json_t *log = json_object_get(kept, "log");
+    if (json_is_string(log) && json_object_get(json_object_get(run, "datasets"), "inference")) {
+        json_t *others = json_object_get(request, "datasets");
+        json_t *datasets = json_is_object(others) ? json_copy(others) : json_object();
+        json_put(&datasets, "inference", json_pack("{sO}", "table", log));
+        json_put(&job, "datasets", datasets);
     }
-    json_decref(datasets);
     return job;
 }
 
@@ -116,9 +116,22 @@ static void append_word(struct buffer *out, const char *before, const char *word
     buffer_puts(out, plain ? "" : "'");
 }
 
+/* Nothing is kept for a branch in which the model never answered. */
+static bool has_every_branch(const json_t *kept)
+{
+    const char *name;
+    json_t *ref;
+    json_object_foreach (json_object_get(kept, "variants"), name, ref) {
+        if (!json_is_string(ref)) {
+            return false;
+        }
+    }
+    return json_is_string(json_object_get(kept, "clean"));
+}
+
 bool kept_save_job(struct session *session, struct error *error)
 {
-    if (!json_is_object(json_object_get(session->run, "predictions"))) {
+    if (!has_every_branch(json_object_get(session->run, "predictions"))) {
         return true;
     }
     struct arena *arena = session->work.arena;

@@ -5,9 +5,11 @@
 #include "server/commands/run/progress.h"
 #include "server/commands/run/upload.h"
 #include "server/outbound/url.h"
+#include "server/runtime/clock.h"
 
 enum {
-    CANCEL_TIMEOUT_SECONDS = 10
+    CANCEL_TIMEOUT_SECONDS = 10,
+    POLL_PAUSE_MICROSECONDS = 50000
 };
 
 /* It is not interrupted, because only the reply tells which job to cancel. */
@@ -63,6 +65,10 @@ static bool wait_for_end(struct api *api, const char *id, struct error *error)
                           stage ? stage : status);
         }
         json_decref(job);
+        /* A server that is draining or full answers at once, and must not be hammered. */
+        if (!ended) {
+            clock_sleep(POLL_PAUSE_MICROSECONDS);
+        }
     }
     return true;
 }
