@@ -32,6 +32,7 @@ struct fringe {
 struct surface {
     uint32_t length;
     uint8_t *firsts;
+    uint32_t threshold_count; /* repeats add no area, so are left out */
     double flagged[THRESHOLDS], hits[THRESHOLDS];
 
     struct zone *zones;
@@ -50,7 +51,7 @@ struct surface {
 
 /* Negated and rising from index 1, so that a row's bin among them is its first threshold. */
 static bool choose_thresholds(const struct work *work, const struct scored_series *series,
-                              double *edges, struct error *error)
+                              double *edges, uint32_t *count, struct error *error)
 {
     size_t length = span_length(series->extent);
     double *negated = ARENA_NEW(work->arena, double, length);
@@ -64,8 +65,10 @@ static bool choose_thresholds(const struct work *work, const struct scored_serie
         return false;
     }
     double step = (double)(length - 1) / (THRESHOLDS - 1);
+    *count = 1; /* the last, which flags every row, needs no edge */
     for (size_t k = 0; k < THRESHOLDS - 1; k++) {
-        edges[k + 1] = negated[(size_t)((double)k * step)];
+        edges[*count] = negated[(size_t)((double)k * step)];
+        *count += k == 0 || edges[*count] > edges[*count - 1];
     }
     arena_release(work->arena, negated, length * sizeof *negated);
     return true;
@@ -74,6 +77,7 @@ static bool choose_thresholds(const struct work *work, const struct scored_serie
 struct grading {
     const struct scored_series *series;
     double edges[THRESHOLDS];
+    uint32_t count;
     uint8_t *firsts;
 };
 
@@ -85,7 +89,7 @@ static void grade_block(const void *context, const struct block *block, double *
     for (size_t i = 0; i < block->count; i++) {
         negated[i] = -grading->series->scores[block->rows[i]];
     }
-    order_find_bins(grading->edges, THRESHOLDS, negated, block->count, firsts);
+    order_find_bins(grading->edges, grading->count, negated, block->count, firsts);
     for (size_t i = 0; i < block->count; i++) {
         grading->firsts[block->position + i] = (uint8_t)firsts[i];
         flagged[firsts[i]]++;
@@ -99,10 +103,11 @@ static bool grade_rows(const struct work *work, const struct scored_series *seri
     struct grading grading = {.series = series, .firsts = surface->firsts};
     struct rows rows = {.work = work,
                         .selection = {series->rows + series->extent.start, surface->length}};
-    if (!choose_thresholds(work, series, grading.edges, error) ||
+    if (!choose_thresholds(work, series, grading.edges, &grading.count, error) ||
         !rows_total(&rows, grade_block, &grading, surface->flagged, THRESHOLDS, error)) {
         return false;
     }
+    surface->threshold_count = grading.count;
     for (size_t i = 0; i < series->events.count; i++) {
         struct span event = series->events.spans[i];
         struct zone zone = {{event.start - series->extent.start, event.end - series->extent.start},
@@ -113,7 +118,7 @@ static bool grade_rows(const struct work *work, const struct scored_series *seri
         }
         surface->zones[surface->zone_count++] = zone;
     }
-    for (size_t k = 1; k < THRESHOLDS; k++) {
+    for (size_t k = 1; k < grading.count; k++) {
         surface->flagged[k] += surface->flagged[k - 1];
         surface->hits[k] += surface->hits[k - 1];
     }
@@ -235,30 +240,25 @@ VECTORISED static double area_at(const struct surface *surface, uint32_t width)
     for (int32_t distance = 1; distance <= farthest; distance++) {
         surface->credits[distance] = sqrt(1 - distance / (double)width);
     }
-    double credit[THRESHOLDS];
-    int32_t zones[THRESHOLDS] = {0};
-    memcpy(credit, surface->fully_credited, sizeof credit);
+    size_t count = surface->threshold_count;
+    double credits[THRESHOLDS];
+    int32_t zones[THRESHOLDS];
+    memcpy(credits, surface->fully_credited, count * sizeof *credits);
+    memset(zones, 0, count * sizeof *zones);
     for (const struct fringe *at = surface->fringes; at < surface->fringes + in_reach; at++) {
-        credit[at->first] += at->rows * surface->credits[at->distance];
+        credits[at->first] += at->rows * surface->credits[at->distance];
     }
     for (size_t i = 0; i < surface->zone_count; i++) {
         zones[surface->zones[i].first]++;
     }
-    for (size_t k = 1; k < THRESHOLDS; k++) {
-        credit[k] += credit[k - 1];
-        zones[k] += zones[k - 1];
-    }
-    double recall[THRESHOLDS + 1], precision[THRESHOLDS];
-    recall[0] = 0;
-    for (size_t k = 0; k < THRESHOLDS; k++) {
-        double found = surface->hits[k] + credit[k];
-        double share = found / (surface->hits[THRESHOLDS - 1] + credit[k] / 2);
-        recall[k + 1] = (share < 1 ? share : 1) * zones[k];
-        precision[k] = found / surface->flagged[k];
-    }
-    double area = 0;
-    for (size_t k = 0; k < THRESHOLDS; k++) {
-        area += (recall[k + 1] - recall[k]) * precision[k];
+    double credit = 0, zones_found = 0, last_recall = 0, area = 0;
+    for (size_t k = 0; k < count; k++) {
+        credit += credits[k];
+        zones_found += zones[k];
+        double found = surface->hits[k] + credit, wanted = surface->hits[count - 1] + credit / 2;
+        double recall = (found < wanted ? found : wanted) / wanted * zones_found;
+        area += (recall - last_recall) * (found / surface->flagged[k]);
+        last_recall = recall;
     }
     return area / (double)surface->zone_count;
 }

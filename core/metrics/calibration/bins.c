@@ -40,7 +40,7 @@ struct binning {
 
 struct filling {
     struct binning binning;
-    const double *edges; /* for quantile bins: the lower edge of each */
+    const double *edges; /* the lower edge of each bin; NULL if they are evenly spaced */
 };
 
 /* Rounding can put confidence * bins one past the bin, never short of it, so the edge decides. */
@@ -83,21 +83,51 @@ VECTORISED static void fill_bins(const void *context, const struct block *block,
     }
 }
 
-static bool find_edges(const struct scope *scope, const struct rows *rows, struct filling *filling,
-                       struct error *error)
+/* Edges at the quantiles. Bins past one for each row would only be empty. */
+static uint32_t find_quantile_edges(const struct order *order, uint32_t bins, double *edges)
 {
-    size_t count = filling->binning.count;
+    uint32_t count = order->size < bins ? (uint32_t)order->size : bins;
+    for (size_t edge = 1; edge < count; edge++) {
+        edges[edge] = order_at(order, edge * (order->size - 1) / count);
+    }
+    return count;
+}
+
+/* The lower edges of those uniform bins that have a row. */
+static uint32_t find_edges_in_use(const struct order *order, uint32_t bins, double *edges)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < order->count; i++) {
+        uint32_t bin;
+        find_uniform_bins(&order->values[i], 1, bins, &bin);
+        double edge = bin / (double)bins;
+        if (count == 0 || edge > edges[count - 1]) {
+            edges[count++] = edge;
+        }
+    }
+    return count;
+}
+
+/* Uniform bins need no list of edges, unless they outnumber the rows, as in a small slice. */
+static bool choose_edges(const struct scope *scope, const struct rows *rows,
+                         struct filling *filling, struct error *error)
+{
+    struct binning *binning = &filling->binning;
+    size_t row_count = rows->selection.count;
+    if (row_count == 0 || (binning->rule == UNIFORM && binning->count <= row_count)) {
+        return true;
+    }
     struct order order;
-    if (!order_get(scope, rows, filling->binning.forecast->confidences, &order, error)) {
+    if (!order_get(scope, rows, binning->forecast->confidences, &order, error)) {
         return false;
     }
-    double *edges = ARENA_NEW(scope->work->arena, double, count);
+    double *edges = ARENA_NEW(scope->work->arena, double,
+                              binning->count < order.size ? binning->count : order.size);
     if (!edges) {
         return FAIL_MEMORY(error);
     }
-    for (size_t edge = 1; order.size > 0 && edge < count; edge++) {
-        edges[edge] = order_at(&order, edge * (order.size - 1) / count);
-    }
+    binning->count = binning->rule == QUANTILE ? find_quantile_edges(&order, binning->count, edges)
+                                               : find_edges_in_use(&order, binning->count, edges);
     filling->edges = edges;
     return true;
 }
@@ -118,6 +148,9 @@ static bool build_bins(const struct scope *scope, const void *key, const void **
 {
     struct filling filling = {.binning = *(const struct binning *)key};
     struct rows rows = rows_weighted(scope);
+    if (!choose_edges(scope, &rows, &filling, error)) {
+        return false;
+    }
     size_t count = filling.binning.count, width = count * COPIES * BIN_TOTALS;
     double *totals = ARENA_NEW(scope->work->arena, double, width);
     struct bin *filled = ARENA_NEW(scope->work->arena, struct bin, count);
@@ -125,8 +158,7 @@ static bool build_bins(const struct scope *scope, const void *key, const void **
     if (!totals || !filled || !bins) {
         return FAIL_MEMORY(error);
     }
-    if ((filling.binning.rule == QUANTILE && !find_edges(scope, &rows, &filling, error)) ||
-        !rows_total(&rows, fill_bins, &filling, totals, width, error)) {
+    if (!rows_total(&rows, fill_bins, &filling, totals, width, error)) {
         return false;
     }
     for (size_t index = 0; index < count; index++) {

@@ -199,12 +199,15 @@ static size_t choose_curves(const struct ranked *ranked, size_t chosen[CURVE_LIM
     return count;
 }
 
-static struct text curve_name(const struct ranked *ranked, size_t index)
+/* NULL when memory is short. */
+static const char *curve_name(struct arena *arena, const struct ranked *ranked, size_t index)
 {
     if (ranked->contest.pooled) {
-        return TEXT("all classes pooled");
+        return "all classes pooled";
     }
-    return problem_class_name(&ranked->problem, contest_positive(&ranked->contest, index));
+    struct text name =
+        problem_class_name(&ranked->problem, contest_positive(&ranked->contest, index));
+    return arena_printf(arena, "class %.*s", TEXT_ARGS(name));
 }
 
 static bool build_curves(const struct scope *scope, const struct config *config, enum area area,
@@ -225,8 +228,8 @@ static bool build_curves(const struct scope *scope, const struct config *config,
                                               FRAME_UNIT_SQUARE);
     bool filled = true;
     for (size_t i = 0; filled && i < count; i++) {
-        filled =
-            add_curve(lines, area, curve_name(&ranked, chosen[i]), &ranked.rankings[chosen[i]]);
+        const char *name = curve_name(scope->work->arena, &ranked, chosen[i]);
+        filled = name && add_curve(lines, area, text_of(name), &ranked.rankings[chosen[i]]);
     }
     return notes_finish_chart(lines, filled, chart, error);
 }

@@ -91,6 +91,32 @@ static void census_add_cells(struct census *census, const struct table *table,
     }
 }
 
+static bool has_fraction(const struct census *census, const struct table *table)
+{
+    for (size_t code = 0; code < table->class_count; code++) {
+        const struct table_class *class = &table->classes[code];
+        if (census->seen[code] && class->is_number && class->number != trunc(class->number)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Fractions that are predicted where no label is one are most likely probabilities. */
+static void census_add_predictions(struct census *census, const struct scope *scope,
+                                   const struct column *column)
+{
+    const struct table *table = scope_table(scope);
+    bool had_fraction = has_fraction(census, table);
+    census_add_cells(census, table, column);
+    if (column && !had_fraction && has_fraction(census, table)) {
+        work_warn(scope->work, "prediction_is_score",
+                  "the column \"%s\" holds fractions, and each is taken as a class of its own; if "
+                  "they are scores, add {\"score\": \"%s\"} to \"columns\"",
+                  column->name, column->name);
+    }
+}
+
 static bool build_census(const struct scope *scope, const void *key, const void **shared,
                          struct error *error)
 {
@@ -107,7 +133,7 @@ static bool build_census(const struct scope *scope, const void *key, const void 
         census_add(census, columns->class_scores[i].suffix_class);
     }
     census_add_cells(census, table, columns->label);
-    census_add_cells(census, table, columns->prediction);
+    census_add_predictions(census, scope, columns->prediction);
     *shared = census;
     return true;
 }

@@ -1,5 +1,7 @@
 #include "core/metrics/classification/ranking.h"
 
+#include <math.h>
+
 #include "core/metrics/chart.h"
 #include "core/metrics/classification/tally.h"
 
@@ -47,6 +49,8 @@ static void thin_run(struct thinning *thinning, struct ranking_point point,
 }
 
 struct walk {
+    double all_negatives;
+    double scale; /* a power of two that keeps a product of two weights in range */
     struct sum positives, negatives; /* passed so far */
     struct sum wins;                 /* pairs in which the positive is ahead, ties counting half */
     struct sum precision;
@@ -57,7 +61,7 @@ static struct ranking_point walk_point(const struct walk *walk)
     return (struct ranking_point){sum_value(walk->positives), sum_value(walk->negatives)};
 }
 
-static void walk_run(struct walk *walk, const struct tally_run *run, double all_negatives)
+static void walk_run(struct walk *walk, const struct tally_run *run)
 {
     struct ranking_point start = walk_point(walk);
     double positives = 0, negatives = 0, wins = 0, precision = 0;
@@ -66,7 +70,7 @@ static void walk_run(struct walk *walk, const struct tally_run *run, double all_
         positives += found;
         negatives += run->above[i] + run->tied[i];
         double hits = start.positives + positives, false_alarms = start.negatives + negatives;
-        wins += found * (all_negatives - false_alarms + run->tied[i] / 2);
+        wins += found * ((walk->all_negatives - false_alarms + run->tied[i] / 2) * walk->scale);
         precision += hits > 0 ? found * (hits / (hits + false_alarms)) : 0;
     }
     sum_add(&walk->positives, positives);
@@ -89,18 +93,20 @@ static void rank_tally(const struct tally *tally, struct ranking_point *points,
         return;
     }
     struct thinning thinning = {.points = points, .all = tally->all};
-    struct walk walk = {0};
+    struct walk walk = {.all_negatives = tally->all.negatives,
+                        .scale = ldexp(1, -ilogb(tally->all.negatives))};
     struct tally_run run;
     for (size_t level = 0; level < tally->levels.count; level += BLOCK_ROWS) {
         struct ranking_point start = walk_point(&walk);
         tally_read(tally, level, &run);
-        walk_run(&walk, &run, tally->all.negatives);
+        walk_run(&walk, &run);
         if (points && progress_at(&thinning, walk_point(&walk)) >= thinning.next) {
             thin_run(&thinning, start, &run);
         }
     }
     double positives = tally->all.positives;
-    ranking->roc_auc = clamp_to_unit(sum_value(walk.wins) / (positives * tally->all.negatives));
+    ranking->roc_auc =
+        clamp_to_unit(sum_value(walk.wins) / (positives * (walk.all_negatives * walk.scale)));
     ranking->average_precision = clamp_to_unit(sum_value(walk.precision) / positives);
     ranking->points = points;
     ranking->point_count = thinning.count;

@@ -4,6 +4,9 @@
 #include "core/base/sum.h"
 #include "core/metrics/tabular/roles.h"
 
+/* No sum of weights under this can overflow, and so pass for a small rate. */
+#define WEIGHT_LIMIT 1e250
+
 enum {
     PART_ROWS = 32 * BLOCK_ROWS, /* the least that is worth handing to another lane */
     PART_LIMIT = 64,
@@ -27,7 +30,10 @@ struct rows rows_weighted(const struct scope *scope)
 {
     const struct column *weight = table_column(scope_table(scope), &role_weight);
     struct rows rows = rows_drawn(scope);
-    rows.weights = weight ? weight->numbers : NULL;
+    if (weight) {
+        rows.weights = weight->numbers;
+        rows.heaviest = weight->greatest;
+    }
     return rows;
 }
 
@@ -156,6 +162,10 @@ static bool visit_part(void *data, size_t part, size_t lane, struct error *error
 bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor visit, void *context,
                          struct error *error)
 {
+    if (rows->heaviest > WEIGHT_LIMIT) {
+        return FAIL_AS(error, ERROR_LIMIT, "a weight is %g; the limit is %g", rows->heaviest,
+                       WEIGHT_LIMIT);
+    }
     return work_each(rows->work, parts, visit_part, &(struct visit){rows, parts, visit, context},
                      error);
 }

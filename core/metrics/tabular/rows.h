@@ -15,6 +15,7 @@ struct rows {
     struct selection selection;
     const double *weights;
     const uint32_t *multiplicity;
+    double heaviest; /* of the weights */
 };
 
 static inline const struct table *scope_table(const struct scope *scope)
