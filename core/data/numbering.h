@@ -20,12 +20,18 @@ struct numbering {
 /* For numbering_add(): makes room for more keys. */
 bool numbering_grow(struct numbering *numbering);
 
-/* The slot that holds the key, or the free one where it belongs. */
-static inline uint32_t *numbering_slot(const struct numbering *numbering, uint64_t key)
+/* Where the search for a key starts. */
+static inline size_t numbering_home(const struct numbering *numbering, uint64_t key)
 {
     const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t mixed = key * golden_ratio;
-    size_t slot = (mixed ^ mixed >> 32) * golden_ratio >> (64 - numbering->slot_bits);
+    return (mixed ^ mixed >> 32) * golden_ratio >> (64 - numbering->slot_bits);
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static inline uint32_t *numbering_slot(const struct numbering *numbering, uint64_t key)
+{
+    size_t slot = numbering_home(numbering, key);
     while (numbering->slots[slot] && numbering->keys[numbering->slots[slot] - 1] != key) {
         slot = (slot + 1) & (((size_t)1 << numbering->slot_bits) - 1);
     }

@@ -50,6 +50,9 @@ static bool share_out_frame(struct matching *matching, size_t index, double *row
     const struct edge *edges = matching->sequence->frames[index].edges;
     size_t count = matching->sequence->frames[index].count;
     uint32_t *pairs = matching->frames[index].pairs;
+    if (!track_pairs_find(&matching->pairs, edges, count, pairs)) {
+        return FAIL_MEMORY(error);
+    }
     size_t row_count = 0;
     for (size_t i = 0; i < count; i++) {
         row_count += i == 0 || edges[i].row != edges[i - 1].row;
@@ -58,11 +61,7 @@ static bool share_out_frame(struct matching *matching, size_t index, double *row
     }
     for (size_t i = 0; i < count; i++) {
         double all = row_sums[edges[i].row] + column_sums[edges[i].column] - edges[i].score;
-        double share = all > DBL_EPSILON ? edges[i].score / all : 0;
-        pairs[i] = track_pairs_add(&matching->pairs, edges[i], share);
-        if (pairs[i] == NUMBERING_NONE) {
-            return FAIL_MEMORY(error);
-        }
+        matching->pairs.sums[pairs[i]] += all > DBL_EPSILON ? edges[i].score / all : 0;
     }
     for (size_t i = 0; i < count; i++) {
         row_sums[edges[i].row] = column_sums[edges[i].column] = 0;

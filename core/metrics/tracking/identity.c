@@ -20,15 +20,17 @@ static bool count_meetings(struct arena *arena, const struct sequence_overlaps *
                            double iou_threshold, struct track_pairs *pairs, struct error *error)
 {
     struct edge_list close = {0};
+    uint32_t *numbers = NULL;
+    size_t capacity = 0;
     for (size_t frame = 0; frame < sequence->frame_count; frame++) {
         const struct frame_overlaps *overlaps = &sequence->frames[frame];
-        if (!edge_list_select(arena, &close, overlaps->edges, overlaps->count, iou_threshold)) {
+        if (!edge_list_select(arena, &close, overlaps->edges, overlaps->count, iou_threshold) ||
+            !arena_grow(arena, &numbers, &capacity, close.count, sizeof *numbers) ||
+            !track_pairs_find(pairs, close.edges, close.count, numbers)) {
             return FAIL_MEMORY(error);
         }
         for (size_t i = 0; i < close.count; i++) {
-            if (track_pairs_add(pairs, close.edges[i], 1) == NUMBERING_NONE) {
-                return FAIL_MEMORY(error);
-            }
+            pairs->sums[numbers[i]]++;
         }
     }
     return true;

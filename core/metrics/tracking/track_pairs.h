@@ -11,18 +11,10 @@ struct track_pairs {
     size_t capacity;
 };
 
-/* Adds to the sum of the overlap's two tracks, and returns their pair's number; NUMBERING_NONE when
+/* Gives the number of each overlap's pair of tracks, whose sum starts at 0 if it is new. False when
  * memory is short. */
-static inline uint32_t track_pairs_add(struct track_pairs *pairs, struct edge overlap, double value)
-{
-    uint32_t pair = numbering_add(&pairs->numbers, (uint64_t)overlap.row << 32 | overlap.column);
-    if (pair == NUMBERING_NONE ||
-        !ARRAY_RESERVE(pairs->numbers.arena, pairs->sums, pairs->capacity, pairs->numbers.count)) {
-        return NUMBERING_NONE;
-    }
-    pairs->sums[pair] += value;
-    return pair;
-}
+bool track_pairs_find(struct track_pairs *pairs, const struct edge *overlaps, size_t count,
+                      uint32_t *numbers);
 
 /* The pair's tracks, with its sum as the score. */
 static inline struct edge track_pairs_get(const struct track_pairs *pairs, size_t pair)
