@@ -72,81 +72,72 @@ static double normal_quantile(double share)
     return low;
 }
 
-/* Draws are narrower than the truth, and their spread is itself an estimate. Hesterberg (2015)
- * makes up for both with Student's quantile, here from its series in 1/degrees. */
-static double expanded_quantile(double confidence, double units)
+/* How many deviations to allow. Draws are narrower than the truth and their spread is itself an
+ * estimate, which Student's quantile makes up for (Hesterberg 2015; here from its series in
+ * 1/degrees). And the samples that flatter a model are those that lack its rare bad units, so they
+ * cannot show their own skewness: the first Edgeworth term (Hall 1992) allows for some unseen.
+ * bench/gates.py measures the result. */
+static double allowance(const struct resamples *draws, double confidence)
 {
+    double unseen_skewness = draws->is_bounded ? 4 : 10;
     double z = normal_quantile(confidence);
-    double degrees = units - 1;
+    double degrees = draws->units - 1;
     double student = z + (pow(z, 3) + z) / (4 * degrees) +
                      (5 * pow(z, 5) + 16 * pow(z, 3) + 3 * z) / (96 * degrees * degrees);
-    return student * sqrt(units / degrees);
+    return student * sqrt(draws->units / degrees) +
+           unseen_skewness * (2 * z * z + 1) / (6 * sqrt(draws->units));
 }
 
-struct draws {
-    const double *sorted;
-    size_t count;
-    size_t undefined;
+struct shape {
     double mean;
     double deviation;
     double bias;         /* Efron's z0 */
-    double acceleration; /* a sixth of the skewness, as it is for any smooth statistic */
+    double acceleration; /* a sixth of the skewness, as it is for a mean */
 };
 
-static void describe(struct draws *draws, double estimate)
+static struct shape shape_of(const struct resamples *draws)
 {
     double count = (double)draws->count;
+    double mean = 0;
     double below = 0;
+    for (size_t i = 0; i < draws->count; i++) {
+        double draw = draws->sorted[i];
+        mean += draw / count;
+        below += draw < draws->estimate ? 1 : draw == draws->estimate ? 0.5 : 0;
+    }
     double second = 0;
     double third = 0;
     for (size_t i = 0; i < draws->count; i++) {
-        draws->mean += draws->sorted[i] / count;
-        below += draws->sorted[i] < estimate ? 1 : draws->sorted[i] == estimate ? 0.5 : 0;
-    }
-    for (size_t i = 0; i < draws->count; i++) {
-        double offset = draws->sorted[i] - draws->mean;
+        double offset = draws->sorted[i] - mean;
         second += offset * offset / count;
         third += offset * offset * offset / count;
     }
-    draws->deviation = sqrt(second);
-    draws->bias = normal_quantile((below + 0.5) / (count + 1));
-    draws->acceleration = second > 0 ? third / pow(second, 1.5) / 6 : 0;
+    return (struct shape){mean, sqrt(second), normal_quantile((below + 0.5) / (count + 1)),
+                          second > 0 ? third / pow(second, 1.5) / 6 : 0};
 }
 
-/* How many deviations out the bound on `side` (-1 or 1) lies: the farther of the percentile bound
- * and Efron's (1987) bias-corrected and accelerated one. */
-static double reach(const struct draws *draws, double z, int side)
+/* The bound on `side` (-1 or 1) is the farthest of three: the percentile bound, Efron's (1987)
+ * bias-corrected and accelerated one, and the normal one, which carries on where the draws run out.
+ * An undefined draw counts as lying beyond it. */
+static double bound_on(const struct resamples *draws, struct shape shape, double z, int side)
 {
-    double shifted = draws->bias + side * z;
-    double corrected = draws->bias + shifted / fmax(1 - draws->acceleration * shifted, 0.25);
-    return fmax(z, side * corrected);
-}
-
-/* An undefined draw counts as lying beyond either bound. The normal bound carries on where the
- * draws run out. */
-static double bound_on(const struct draws *draws, double z, int side)
-{
+    double shifted = shape.bias + side * z;
+    double corrected = shape.bias + shifted / fmax(1 - shape.acceleration * shifted, 0.5);
+    double deviations = fmax(z, side * corrected);
     double total = (double)(draws->count + draws->undefined);
-    if ((double)draws->undefined > normal_share(-z) * total) {
-        return side * (double)INFINITY;
-    }
-    double deviations = reach(draws, z, side);
     double beyond = normal_share(-deviations) * (total + 1) - 1 - (double)draws->undefined;
     size_t skipped = (size_t)fmin(fmax(beyond, 0), (double)draws->count - 1);
     double drawn = draws->sorted[side < 0 ? skipped : draws->count - 1 - skipped];
-    double normal = draws->mean + side * deviations * draws->deviation;
-    return side < 0 ? fmin(drawn, normal) : fmax(drawn, normal);
+    double normal = shape.mean + side * deviations * shape.deviation;
+    return side * fmax(fmax(side * drawn, side * normal), side * draws->estimate);
 }
 
-struct bounds bounds_of_draws(const double *sorted, size_t count, size_t undefined, double estimate,
-                              double units, double confidence)
+struct bounds bounds_of_draws(const struct resamples *draws, double confidence)
 {
-    if (!count) {
+    if ((double)draws->undefined >= (1 - confidence) * (double)(draws->count + draws->undefined)) {
         return (struct bounds){-INFINITY, INFINITY};
     }
-    struct draws draws = {.sorted = sorted, .count = count, .undefined = undefined};
-    describe(&draws, estimate);
-    double z = expanded_quantile(confidence, units);
-    return (struct bounds){fmin(bound_on(&draws, z, -1), estimate),
-                           fmax(bound_on(&draws, z, 1), estimate)};
+    struct shape shape = shape_of(draws);
+    double z = allowance(draws, confidence);
+    return (struct bounds){bound_on(draws, shape, z, -1), bound_on(draws, shape, z, 1)};
 }

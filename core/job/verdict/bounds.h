@@ -12,7 +12,14 @@ struct bounds {
 /* Clopper and Pearson's (1934), for `hits` of `trials`. `hits` need not be whole. */
 struct bounds bounds_exact(double hits, double trials, double confidence);
 
-/* From the `count` bootstrap draws of an estimate over `units` units. The draws must be sorted,
- * with the `undefined` ones left out. An end is infinite if too many were undefined. */
-struct bounds bounds_of_draws(const double *sorted, size_t count, size_t undefined, double estimate,
-                              double units, double confidence);
+struct resamples {
+    const double *sorted; /* the draws in which the estimate was defined */
+    size_t count;
+    size_t undefined;
+    double estimate; /* on the data as it is */
+    double units;
+    bool is_bounded; /* the metric's range is finite, so no one unit can carry it far */
+};
+
+/* Both ends are infinite if too many draws were undefined. */
+struct bounds bounds_of_draws(const struct resamples *draws, double confidence);

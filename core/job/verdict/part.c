@@ -144,8 +144,10 @@ static bool bound_by_draws(const struct evidence *evidence, double support, stru
         part->method = evidence->count == 2 && judging->threshold->kind != LIMIT_GAP
                            ? "paired bootstrap"
                            : "bootstrap";
-        part->bounds = bounds_of_draws(draws, count, resamples - count, part->observed, support,
-                                       judging->threshold->confidence);
+        const struct metric *metric = judging->result->spec.metric;
+        struct resamples drawn = {draws,          count,   resamples - count,
+                                  part->observed, support, isfinite(metric->max - metric->min)};
+        part->bounds = bounds_of_draws(&drawn, judging->threshold->confidence);
     }
     arena_destroy(scratch.arena);
     return sorted;

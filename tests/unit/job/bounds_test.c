@@ -43,7 +43,9 @@ Test(bounds, undefined_draws_count_against_a_bound)
     for (size_t i = 0; i < 1000; i++) {
         draws[i] = (double)i / 999;
     }
-    struct bounds all = bounds_of_draws(draws, 1000, 0, 0.5, 1e6, 0.95);
+    struct resamples drawn = {draws, 1000, 0, 0.5, 1e6, true};
+    struct bounds all = bounds_of_draws(&drawn, 0.95);
     cr_assert(all.lower <= 0.05 && all.upper >= 0.95 && all.lower > -0.2 && all.upper < 1.2);
-    cr_assert(isinf(bounds_of_draws(draws, 1000, 100, 0.5, 1e6, 0.95).lower));
+    drawn.undefined = 100;
+    cr_assert(isinf(bounds_of_draws(&drawn, 0.95).lower));
 }

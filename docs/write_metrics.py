@@ -1,0 +1,85 @@
+#!/usr/bin/env python3
+"""Writes the metric reference from a running server's catalogue.
+
+usage: curl -s 'localhost:8080/v1/metrics?limit=1000' | docs/write_metrics.py > docs/metrics.md
+"""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+Manifest = dict[str, Any]
+
+INTRODUCTION = """\
+# Metrics
+
+Generated from the metrics' descriptors by `docs/write_metrics.py`. `GET /v1/metrics/{name}` gives
+the same as JSON, with each config's schema and a worked example that can be posted as a job.
+Every metric also takes the [scoring keys](jobs.md#metrics).
+"""
+
+
+def own_options(manifest: Manifest) -> dict[str, Any]:
+    properties = manifest["config_schema"]["properties"]
+    return {name: schema for name, schema in properties.items() if "x-aip-param-role" not in schema}
+
+
+def codes(names: Any) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def option_table(manifests: list[Manifest]) -> Iterator[str]:
+    rows = {}
+    for manifest in manifests:
+        for name, schema in own_options(manifest).items():
+            default = f"`{json.dumps(schema['default'])}`" if "default" in schema else ""
+            if name in manifest["config_schema"]["required"]:
+                default = "required"
+            choices = f" One of {codes(schema['enum'])}." if "enum" in schema else ""
+            meaning = f"{schema['description']}{choices}".replace("|", "\\|")
+            rows[f"| `{name}` | {default} | {meaning} |"] = None
+    if rows:
+        yield "\n".join(["| Config key | Default | Meaning |", "|---|---|---|", *rows]) + "\n"
+
+
+def metric_section(manifest: Manifest) -> Iterator[str]:
+    semantics = manifest["score_semantics"]
+    low, high = semantics["range"]
+    facts = [
+        manifest["direction"].replace("_", " ").capitalize(),
+        f"range {'-∞' if low is None else low} to {'∞' if high is None else high}",
+        *([f"in {semantics['unit']}"] if semantics["unit"] else []),
+        *(["per class"] if manifest["supports"]["classes"] else []),
+        *([] if manifest["supports"]["confidence"] else ["no `confidence`"]),
+        f"version {manifest['version']}",
+    ]
+    options = own_options(manifest)
+    yield f"### `{manifest['name']}`\n"
+    yield f"**{manifest['display_name']}.** {manifest['description']} {manifest['methodology']}\n"
+    yield f"- {'; '.join(facts)}."
+    yield f"- Reads {codes(manifest['required_columns'])}."
+    if options:
+        yield f"- Config: {codes(options)}."
+    yield f"- Example: {manifest['worked_example']['explanation']}\n"
+
+
+def reference(manifests: list[Manifest]) -> Iterator[str]:
+    families: dict[str, list[Manifest]] = {}
+    for manifest in manifests:
+        families.setdefault(manifest["family_display_name"], []).append(manifest)
+    yield INTRODUCTION
+    yield "| Family | Metrics |\n|---|---|"
+    for title, members in families.items():
+        names = codes(member["name"].split(".")[1] for member in members)
+        yield f"| [`{members[0]['family']}`](#{title.lower().replace(' ', '-')}) | {names} |"
+    yield ""
+    for title, members in families.items():
+        yield f"## {title}\n\nReference: {members[0]['reference']}.\n"
+        yield from option_table(members)
+        for member in members:
+            yield from metric_section(member)
+
+
+if __name__ == "__main__":
+    print("\n".join(reference(json.load(sys.stdin)["items"])), end="")
