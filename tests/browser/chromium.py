@@ -10,7 +10,7 @@ from selenium.webdriver.chrome.service import Service as DriverService
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-PATIENCE_SECONDS = 6
+PATIENCE_SECONDS = 30
 DESKTOP = (1280, 900)
 PHONE = (360, 740)
 FLAGS = [

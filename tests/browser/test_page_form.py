@@ -6,8 +6,9 @@ import subprocess
 
 from made_up import accuracy_job
 from selenium.webdriver.common.keys import Keys
+from service import Service
 
-AWKWARD = "it's $(echo no) `echo no` \"$HOME\" \\ !"
+AWKWARD = 'it\'s $(echo no) `echo no` "$HOME" \\ !'
 
 
 def part(browser, pointer):
@@ -60,6 +61,37 @@ def test_the_form_and_its_curl_submit_the_same_job(browser, empty_service, tmp_p
     subprocess.run(["sh", "-e"], input=commands, text=True, cwd=tmp_path, check=True)
     by_curl = empty_service.run(empty_service.get("/v1/runs")["items"][0]["id"])
     assert (by_curl["verdict"], by_curl["request"]) == ("pass", by_form["request"])
+
+
+def test_an_upload_outlasts_edits_and_holds_back_the_submission(browser, service, tmp_path):
+    browser.open(f"{service.url}/#/new")
+    browser.choose("Files", "table")
+    browser.driver.execute_script("""
+        const [send, gate] = [fetch, Promise.withResolvers()];
+        window.releaseUpload = gate.resolve;
+        window.fetch = async (path, options) => {
+            await (options.body instanceof File && gate.promise);
+            return send(path, options);
+        };
+    """)
+    (tmp_path / "slow.csv").write_text("label,prediction\n1,3\n")
+    browser.find("[type=file]").send_keys(str(tmp_path / "slow.csv"))
+    add(browser, "Add a metric", "regression.mae")
+    assert browser.sees("Uploading slow.csv")
+    browser.press("Check only")
+    browser.evaluate("releaseUpload()")
+    assert browser.sees("The job is valid")
+    assert browser.control("Table").get_attribute("value").startswith("sha256:")
+
+
+def test_a_refused_upload_says_why_and_leaves_no_ref(browser, tmp_path):
+    with Service(flags=("--max-upload", "1024")) as service:
+        browser.open(f"{service.url}/#/new")
+        upload(browser, "/dataset/truth", tmp_path / "small.csv", "label\n1\n")
+        (tmp_path / "large.csv").write_text("1\n" * 1024)
+        browser.find("[type=file]").send_keys(str(tmp_path / "large.csv"))
+        assert browser.sees("large.csv was not uploaded")
+        assert "sha256" not in browser.control("The job as JSON").get_attribute("value")
 
 
 def test_faults_appear_beside_their_controls(browser, service):

@@ -82,6 +82,21 @@ def test_na_differs_from_pass_in_word_sign_and_outline(browser, open_report):
     assert all(one != other for one, other in zip(undecided, passed, strict=True))
 
 
+def test_a_check_on_classes_within_a_pair_of_columns_marks_its_rows(browser, open_report):
+    rows = [("F", "old", "a", "a"), ("F", "old", "b", "a"), ("M", "old", "c", "c")]
+    open_report(
+        {
+            "dataset": {"table": table("sex,age,label,prediction", rows)},
+            "slice_by": [["sex", "age"]],
+            "metrics": ["classification.recall"],
+            "thresholds": [
+                {"metric": "recall", "class": "b", "slice": {"age": "*", "sex": "F"}, "min": 0.5}
+            ],
+        }
+    )
+    assert browser.texts(GROUP_ROWS)[0] == "F & old, b 0 1 Fail"
+
+
 def test_a_near_miss_is_not_rounded_onto_its_limit(browser, open_report):
     open_report(accuracy_job(2, of=3, thresholds=[{"metric": "accuracy", "min": 0.6667}]))
     assert browser.sees("at least 0.6667 0.66667 Fail", "tr")

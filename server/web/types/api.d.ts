@@ -69,6 +69,15 @@ type Query = Named<string | number | string[] | null | undefined>;
 /** The keys that lead to a value in a job. */
 type Path = (string | number)[];
 
+interface Upload {
+  file: File;
+  ref?: string;
+  failure?: Problem;
+  done?: Promise<void>;
+  /** Updates the controls that now stand for it. */
+  show: () => void;
+}
+
 interface Visit {
   query: URLSearchParams;
   /** Aborted when the user goes elsewhere. */

@@ -14,8 +14,9 @@ const GROWTH = 10;
  * @param {T[]} items
  * @param {(item: T) => Content} draw
  * @param {number} first
+ * @param {string} noun what the items are
  */
-export function drawInSteps(host, items, draw, first) {
+export function drawInSteps(host, items, draw, first, noun) {
   let shown = 0;
   const count = el("span", { tabindex: -1 });
   const more = button("Show more", () => {
@@ -28,7 +29,7 @@ export function drawInSteps(host, items, draw, first) {
   function drawNext(step) {
     append(host, items.slice(shown, shown + step).map(draw));
     shown = Math.min(shown + step, items.length);
-    count.textContent = `Showing ${formatNumber(shown)} of ${formatNumber(items.length)}`;
+    count.textContent = `Showing ${formatNumber(shown)} of ${formatNumber(items.length)} ${noun}`;
     more.hidden = shown === items.length;
   }
   host.replaceChildren();
@@ -73,7 +74,7 @@ export function dataTable(wanted, rows, { first = Infinity, nameOf } = {}) {
   const footer = el("div", { "aria-live": "polite" });
   /** @param {Row[]} chosen */
   const show = (chosen) => {
-    const steps = drawInSteps(body, chosen, (row) => tableRow(columns, row), first);
+    const steps = drawInSteps(body, chosen, (row) => tableRow(columns, row), first, "rows");
     fill(footer, chosen.length > 0 ? steps : el("div", { class: "more" }, "Nothing to show"));
   };
   show(rows);
@@ -109,5 +110,5 @@ export function searchBox(label, onChange) {
  */
 export function gallery(drawers, first) {
   const grid = el("div", { class: "cards" });
-  return [grid, drawInSteps(grid, drawers, (draw) => draw(), first)];
+  return [grid, drawInSteps(grid, drawers, (draw) => draw(), first, "charts")];
 }

@@ -25,10 +25,17 @@ function curlTo(path) {
  * @param {string[]} fileNames
  */
 export function curlCommands(jobText, fileNames = []) {
+  // A quoted here-document is not expanded either, and unlike an argument may be of any length.
+  let end = "JOB";
+  while (jobText.includes(end)) {
+    end += "_";
+  }
   return [
     ...fileNames.map(
       (name) => `${curlTo(apiPath("datasets"))} --data-binary ${shellQuoted(`@./${name}`)}`,
     ),
-    `${curlTo(`${apiPath("jobs")}?wait=60`)} --data-raw ${shellQuoted(jobText)}`,
+    `${curlTo(`${apiPath("jobs")}?wait=60`)} --data-binary @- <<'${end}'`,
+    jobText,
+    end,
   ].join("\n");
 }

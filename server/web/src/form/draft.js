@@ -1,6 +1,5 @@
 // The job being written. Its text is what gets submitted; the form's controls are a way to edit it.
 import { own } from "../base/lists.js";
-import { apiPath, request } from "../page/api.js";
 
 /**
  * @param {unknown} value
@@ -45,10 +44,8 @@ export class Draft {
   text = "";
   /** @type {Named<unknown> | null} null while the text is not a JSON object */
   job = null;
-  /** @type {Map<string, File>} by ref */
+  /** @type {Map<string, Upload>} the latest for each JSON pointer */
   uploads = new Map();
-  /** @type {Set<Promise<unknown>>} */
-  pending = new Set();
   /** Called after a control has changed the text. */
   onEdit = () => {};
   /** @type {(focus: string) => void} Called when controls must come or go. */
@@ -117,27 +114,5 @@ export class Draft {
   reshape(path, value) {
     this.set(path, value);
     this.onReshape(pointerTo(path));
-  }
-
-  /**
-   * The upload gets no name, which would change what other jobs' `dataset:NAME` refs mean.
-   * @param {Path} path
-   * @param {File} file
-   */
-  upload(path, file) {
-    const done = request(apiPath("datasets"), { method: "POST", body: file })
-      .then((reply) => reply.json())
-      .then(({ ref }) => {
-        this.uploads.set(ref, file);
-        this.set(path, ref);
-      })
-      .finally(() => this.pending.delete(done));
-    this.pending.add(done);
-    return done;
-  }
-
-  /** The names of the uploaded files that the job still refers to. */
-  fileNames() {
-    return [...this.uploads].filter(([ref]) => this.text.includes(ref)).map(([, { name }]) => name);
   }
 }

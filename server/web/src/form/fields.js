@@ -1,12 +1,12 @@
 // Controls that each edit one value of the draft. None judges a value: what cannot be converted
 // goes in as typed, so that the server refuses it instead of the form dropping it.
 import { button, note, prose } from "../base/blocks.js";
-import { el, fill } from "../base/dom.js";
-import { formatBytes, formatSetting, humanize } from "../base/format.js";
+import { el } from "../base/dom.js";
+import { formatSetting, humanize } from "../base/format.js";
 import { own } from "../base/lists.js";
-import { problemOf } from "../page/api.js";
 import { dropdown, labelled } from "../page/inputs.js";
 import { isRecord, pointerTo } from "./draft.js";
+import { uploadControls } from "./uploads.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
@@ -87,45 +87,6 @@ function boundInput(draft, path, schema, isOptional) {
     draft.set(path, isOptional && input.value === "" ? undefined : read(input.value)),
   );
   return input;
-}
-
-/**
- * @param {Draft} draft
- * @param {Path} path
- * @param {{value: string}} input shows the upload's ref
- */
-function uploadControls(draft, path, input) {
-  const chooser = el("input", { type: "file", hidden: true });
-  const status = el("p", { class: "note", role: "status" });
-  const showUpload = () => {
-    const file = draft.uploads.get(draft.get(path));
-    fill(status, file && `Uploaded ${file.name}, ${formatBytes(file.size)}`);
-  };
-  chooser.addEventListener("change", async () => {
-    const [file] = chooser.files ?? [];
-    chooser.value = "";
-    // An earlier ref must not be submitted in place of a file whose upload failed.
-    input.value = "";
-    draft.set(path, "");
-    fill(status, `Uploading ${file.name}, ${formatBytes(file.size)}…`);
-    try {
-      await draft.upload(path, file);
-      input.value = draft.get(path);
-      showUpload();
-    } catch (error) {
-      const { title, detail } = problemOf(error);
-      fill(
-        status,
-        el("span", { class: "worse" }, `${file.name} was not uploaded: ${detail ?? title}`),
-      );
-    }
-  });
-  showUpload();
-  return [
-    chooser,
-    button("Upload…", () => chooser.click(), { "aria-label": `Upload ${path.at(-1)}` }),
-    status,
-  ];
 }
 
 /**

@@ -74,13 +74,13 @@ export function placeOf(check, result) {
 }
 
 /**
- * Such as "every class, variant fog-3". It is empty for the whole of the clean data.
+ * Such as "every class, variant = fog-3". It is empty for the whole of the clean data.
  * @param {Place} place
  */
 export function describePlace(place) {
   /** @type {(kind: string | undefined, name: string | undefined) => string | false} */
   const phrase = (kind, name) =>
-    name != null && (name === EVERY ? `every ${kind}` : `${kind} ${formatName(name)}`);
+    name != null && (name === EVERY ? `every ${kind}` : `${kind} = ${formatName(name)}`);
   return [
     phrase("class", place.class),
     phrase(place.column, place.group),

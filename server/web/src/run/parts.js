@@ -11,6 +11,7 @@ import { valueLimits, worstVerdict } from "./criteria.js";
 import { rangeText, valueText } from "./labels.js";
 
 const PARTS_SHOWN = 12;
+const AXIS_MARGIN = 0.03;
 
 /**
  * Joins a value with the findings of the checks on it.
@@ -50,6 +51,28 @@ function worstFirst(parts, direction) {
   );
 }
 
+/**
+ * Dots need no zero, but the axis stays wide enough that a tiny gap looks tiny.
+ * @param {Part[]} parts
+ * @param {Result["range"]} range
+ */
+function partsAxis(parts, [least, most]) {
+  const margins = parts.flatMap(({ value }) =>
+    value == null
+      ? []
+      : [1 - AXIS_MARGIN, 1 + AXIS_MARGIN].map((factor) =>
+          Math.min(Math.max(value * factor, least ?? -Infinity), most ?? Infinity),
+        ),
+  );
+  const marks = parts.flatMap(({ value, limits, interval }) => [
+    value,
+    interval?.lower,
+    interval?.upper,
+    ...limits,
+  ]);
+  return axisAround([...margins, ...marks]);
+}
+
 /** @param {Part[]} parts */
 function partsLegend(parts) {
   const limits = [...new Set(parts.flatMap((part) => part.limits))];
@@ -75,15 +98,8 @@ function partsLegend(parts) {
  * @param {Result} result
  * @param {Column<T>} [extra]
  */
-export function partsTable(head, parts, { direction, unit }, extra) {
-  const axis = axisAround(
-    parts.flatMap(({ value, limits, interval }) => [
-      value,
-      interval?.lower,
-      interval?.upper,
-      ...limits,
-    ]),
-  );
+export function partsTable(head, parts, { direction, unit, range }, extra) {
+  const axis = partsAxis(parts, range);
   const table = dataTable(
     [
       { head, cell: ({ name, reason }) => [name, note(reason)], style: "name" },

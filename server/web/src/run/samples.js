@@ -55,6 +55,21 @@ function sampleListCard(run, samples) {
 }
 
 /**
+ * Lists that explain a failed check come first.
+ * @param {Run} run
+ * @param {Sample} sample
+ */
+function listRank({ checks }, { result, variant }) {
+  const judgements = checks
+    .filter((check) => check.result === result)
+    .flatMap((check) => check.parts ?? [check]);
+  const isBehindFailure = judgements.some(
+    (one) => one.verdict === "fail" && (variant == null || one.variant === variant),
+  );
+  return Number(!isBehindFailure);
+}
+
+/**
  * @param {Run} run
  * @param {Sample[]} samples
  */
@@ -68,9 +83,10 @@ export function samplesSection(run, samples) {
   const host = el("div", { class: "stack" });
   const more = drawInSteps(
     host,
-    [...lists.values()],
+    [...lists.values()].sort((a, b) => listRank(run, a[0]) - listRank(run, b[0])),
     (list) => sampleListCard(run, list),
     SAMPLE_LISTS_SHOWN,
+    "lists",
   );
   return section("Worst samples", host, more);
 }

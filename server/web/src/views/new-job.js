@@ -5,6 +5,7 @@ import { curlCommands } from "../form/curl.js";
 import { Draft } from "../form/draft.js";
 import { firstControl, partAt, showFaults } from "../form/faults.js";
 import { formGroups } from "../form/groups.js";
+import { uploadedNames, uploadsDone } from "../form/uploads.js";
 import { actionButton } from "../page/actions.js";
 import { apiPath, getJson, problemOf, sendJson } from "../page/api.js";
 import { goTo, withQuery } from "../page/routes.js";
@@ -34,7 +35,7 @@ function submitControls(draft, form) {
   const outcome = el("div", { class: "outcome", role: "status" });
   /** @param {boolean} onlyCheck */
   async function submit(onlyCheck) {
-    await Promise.all(draft.pending);
+    await uploadsDone(draft);
     fill(outcome);
     showFaults(form, []);
     try {
@@ -89,7 +90,7 @@ function jobEditor(draft, manifests) {
     spellcheck: "false",
   });
   const commands = codeBlock("");
-  const showCommands = () => fill(commands, curlCommands(draft.text, draft.fileNames()));
+  const showCommands = () => fill(commands, curlCommands(draft.text, uploadedNames(draft)));
   const showForm = () =>
     fill(
       form,

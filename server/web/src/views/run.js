@@ -75,10 +75,11 @@ export async function runView({ query, signal }) {
   if (job.verdict == null) {
     return unfinishedJob(job, signal);
   }
+  // The model only adds buttons, and a URL cannot name one that is called "..".
   const [run, samples, model] = await Promise.all([
     getJson(apiPath("runs", id), signal),
     getAll(apiPath("runs", id, "samples"), signal),
-    job.model ? getJson(apiPath("models", job.model), signal) : null,
+    job.model ? getJson(apiPath("models", job.model), signal).catch(() => null) : null,
   ]);
   return [
     el("div", { class: "stack" }, runHeading(run), runActions(run, id, model)),
