@@ -28,6 +28,12 @@ static bool load_truth(const struct work *work, const struct load_request *reque
         return false;
     }
     tracks->truth = parsed;
+    for (size_t i = 0; i < tracks->truth->count; i++) {
+        if (tracks->truth->sequences[i].count == 0) {
+            work_warn(work, "empty_truth", "%s: %.*s has no boxes", source_name(request->truth),
+                      TEXT_ARGS(tracks->truth->names[i]));
+        }
+    }
     return true;
 }
 

@@ -1,10 +1,16 @@
 #include "core/formats/motion/number_rows.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "core/base/number.h"
 #include "core/input/chunks.h"
 #include "core/input/lines.h"
+
+enum {
+    COMMA_CHECK_BYTES = 2048,
+    FEWEST_RECORD_FIELDS = 6 /* of any format: a MOT box */
+};
 
 /* A chunk's records. It has room for one on each line, so comments leave gaps to close. */
 struct batch {
@@ -104,6 +110,54 @@ static size_t close_gaps(const struct reading *reading)
     return count;
 }
 
+/* Whether the line would also read as a whole record with decimal commas, as "1 2 3,5 4 5,5 6"
+ * would: every comma is alone between digits in its field. */
+static bool may_have_decimal_commas(struct text line)
+{
+    size_t fields = 1;
+    size_t commas = 0;
+    bool field_has_comma = false;
+    for (size_t i = 1; i + 1 < line.size; i++) {
+        bool follows_digit = isdigit((unsigned char)line.data[i - 1]);
+        if (line.data[i] == ',') {
+            if (field_has_comma || !follows_digit || !isdigit((unsigned char)line.data[i + 1])) {
+                return false;
+            }
+            field_has_comma = true;
+            commas++;
+        } else if (follows_digit && strchr(" \t;", line.data[i])) {
+            field_has_comma = false;
+            fields++;
+        }
+    }
+    return commas > 0 && fields >= FEWEST_RECORD_FIELDS;
+}
+
+/* Commas always separate fields, so decimal commas would shift the columns unnoticed. */
+static bool check_commas(const struct work *work, struct stream *stream, struct error *error)
+{
+    struct text head;
+    if (!stream_peek(stream, COMMA_CHECK_BYTES, &head, error)) {
+        return false;
+    }
+    for (struct lines lines = lines_of(head, 1); lines_next(&lines);) {
+        struct text line = lines_text(&lines);
+        if (!may_have_decimal_commas(line)) {
+            continue;
+        }
+        if (memchr(line.data, ';', line.size)) {
+            return FAIL(error, "line %" PRIu64 ": found decimal commas; write numbers with points",
+                        lines.line);
+        }
+        work_warn(work, "mixed_separators",
+                  "the commas in \"%.*s\" were read as separators; if they are decimal commas, "
+                  "write the numbers with points",
+                  TEXT_ARGS(line));
+        break;
+    }
+    return true;
+}
+
 bool number_rows_read(const struct work *work, struct stream *stream,
                       const struct row_reader *reader, void **records, size_t *count,
                       struct error *error)
@@ -118,7 +172,8 @@ bool number_rows_read(const struct work *work, struct stream *stream,
     if (!reading.records) {
         return FAIL_MEMORY(error);
     }
-    if (!chunks_parse(work, stream, &parser, &reading, error)) {
+    if (!check_commas(work, stream, error) ||
+        !chunks_parse(work, stream, &parser, &reading, error)) {
         return false;
     }
     *records = reading.records;
