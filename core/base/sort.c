@@ -6,6 +6,7 @@
  * whole piles. */
 #include "core/base/sort.h"
 
+#include "core/base/bits.h"
 #include "core/base/cpu.h"
 
 enum {
@@ -58,11 +59,6 @@ struct digits {
     unsigned shift;
     size_t count;
 };
-
-static unsigned bit_length(uint64_t value)
-{
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
-}
 
 static struct digits digits_of(struct range range, unsigned bits)
 {

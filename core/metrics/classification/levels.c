@@ -1,5 +1,6 @@
 #include "core/metrics/classification/levels.h"
 
+#include "core/base/bits.h"
 #include "core/base/cpu.h"
 #include "core/base/sort.h"
 
@@ -15,11 +16,6 @@ VECTORISED void levels_keys_of_scores(const double *scores, size_t count, uint64
     for (size_t i = 0; i < count; i++) {
         keys[i] = ~sort_key_of_number(scores[i]);
     }
-}
-
-static unsigned bit_length(uint64_t value)
-{
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
 /* Each key's span in the upper half, and the share of the span below it in the lower. */
