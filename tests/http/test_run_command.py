@@ -70,6 +70,8 @@ def test_the_exit_code_and_every_report_agree(tmp_path, fields, code, totals):
     "text, message",
     [
         ("", "job.json is empty"),
+        ('{"metrics": ["a",\n]}', "remove the comma"),
+        ("// the gate\n{}", "JSON has no comments"),
         ("[]", "expected a JSON object"),
         ('{"model": "a",\n "model": "b"}', "line 2, column 8: duplicate object key"),
         ('{"metrcs": []}', 'did you mean "metrics"?'),

@@ -61,6 +61,24 @@ bool file_read_text(const struct work *work, const char *path, struct text *text
            source_read(work, source, decode, &(struct decoding){work->arena, text}, error);
 }
 
+/* jansson says what it expected, and not which common habit is to blame. */
+static const char *likely_cause(struct text text, const json_error_t *fault)
+{
+    struct text read = {text.data, (size_t)fault->position};
+    if (json_error_code(fault) == json_error_invalid_utf8) {
+        return "; save it as UTF-8";
+    }
+    if (read.size == 0 || read.size > text.size) {
+        return "";
+    }
+    char last = read.data[--read.size];
+    if (last == '/' || last == '#') {
+        return "; JSON has no comments";
+    }
+    bool ends_list = (last == '}' || last == ']') && text_ends_with_any_case(text_trim(read), ",");
+    return ends_list ? "; remove the comma before it" : "";
+}
+
 bool file_read_json(const struct work *work, const char *path, json_t **value, struct error *error)
 {
     struct text text;
@@ -73,8 +91,8 @@ bool file_read_json(const struct work *work, const char *path, json_t **value, s
     json_error_t fault;
     json_t *parsed = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &fault);
     if (!parsed) {
-        return FAIL(error, "%s is not valid JSON: line %d, column %d: %s", path, fault.line,
-                    fault.column, fault.text);
+        return FAIL(error, "%s is not valid JSON: line %d, column %d: %s%s", path, fault.line,
+                    fault.column, fault.text, likely_cause(text, &fault));
     }
     *value = json_owned_by(work->arena, parsed);
     return *value || FAIL_MEMORY(error);
