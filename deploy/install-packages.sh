@@ -15,7 +15,7 @@ for group in "$@"; do
     test)
         packages+=(libcriterion-dev curl jq zstd openssl sqlite3 poppler-utils python3-pytest
             python3-yaml python3-jsonschema python3-numpy python3-scipy python3-pil python3-opencv
-            opencv-data python3-skimage python3-selenium)
+            opencv-data python3-skimage python3-sklearn python3-selenium)
         command -v npm >/dev/null || packages+=(npm)
         # Ubuntu has Chromium only as a snap; there the browser tests run if one is on PATH.
         if [ "$(sed -n 's/^ID=//p' /etc/os-release)" = debian ]; then

@@ -30,7 +30,7 @@ def codes(names: Any) -> str:
 
 
 def option_table(manifests: list[Manifest]) -> Iterator[str]:
-    rows = {}
+    rows: dict[str, None] = {}
     for manifest in manifests:
         for name, schema in own_options(manifest).items():
             default = f"`{json.dumps(schema['default'])}`" if "default" in schema else ""

@@ -366,13 +366,13 @@ void *arena_resize(struct arena *arena, void *memory, size_t old_bytes, size_t n
 
 bool arena_grow(struct arena *arena, void *items, size_t *capacity, size_t needed, size_t size)
 {
-    if (needed <= *capacity) {
-        return true;
-    }
     size_t grown = *capacity + *capacity / 2 + 8;
     grown = grown > needed ? grown : needed;
     void *memory;
     memcpy(&memory, items, sizeof memory);
+    if (memory && needed <= *capacity) {
+        return true;
+    }
     memory = grown > PTRDIFF_MAX / size
                  ? NULL
                  : arena_resize(arena, memory, *capacity * size, grown * size);

@@ -39,7 +39,7 @@ void arena_release(struct arena *arena, void *memory, size_t bytes);
 /* Makes `*items` hold at least `needed` elements, growing geometrically. */
 bool arena_grow(struct arena *arena, void *items, size_t *capacity, size_t needed, size_t size);
 #define ARRAY_RESERVE(arena, items, capacity, needed)                                              \
-    ((needed) <= (capacity) ||                                                                     \
+    (((items) && (needed) <= (capacity)) ||                                                        \
      arena_grow((arena), &(items), &(capacity), (needed), sizeof *(items)))
 
 /* Address space for an array that grows while lanes write to it, so must never move. Only what

@@ -121,7 +121,7 @@ static bool visit_entries(struct listing *listing, DIR *folder, int depth, struc
 static bool visit(struct listing *listing, int depth, struct error *error)
 {
     int descriptor;
-    struct stat status;
+    struct stat status = {0};
     if (depth > FOLDER_DEPTH_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT,
                        "its folders nest more than %d deep, or links make a loop",

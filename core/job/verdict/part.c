@@ -29,7 +29,7 @@ static double compare(const struct judging *judging, double before, double after
 /* A cell's value in one draw, or with NOT_SET its own. */
 static double value_in(const struct cell *cell, size_t draw)
 {
-    return draw == NOT_SET ? cell->score.value : cell->draws[draw];
+    return draw == NOT_SET ? cell->score.value : cell->draws ? cell->draws[draw] : NAN;
 }
 
 /* The two cells that are compared: for a gap, the best and the worst. False if one is undefined. */

@@ -52,7 +52,8 @@ Test(text, numbers_are_short_and_read_back_exactly)
         double value = ldexp(random_uniform(&random) - 0.5, (int)random_below(&random, 600) - 300);
         struct number_text written = number_exact(value);
         double read_back = 0;
-        wrong += !number_parse(written.text, strlen(written.text), &read_back) || read_back != value;
+        wrong +=
+            !number_parse(written.text, strlen(written.text), &read_back) || read_back != value;
     }
     cr_assert_eq(wrong, 0);
 }
@@ -77,7 +78,8 @@ Test(text, any_bytes_become_json_that_jansson_reads_back)
         for (size_t i = 0; i < size; i++) {
             bytes[i] = (char)random_below(&random, round % 2 ? 256 : 128);
         }
-        json_t *value = json_pack("{s[of] s{}}", "a", json_of_text((struct text){bytes, size}), 2.0, "b");
+        json_t *value =
+            json_pack("{s[of] s{}}", "a", json_of_text((struct text){bytes, size}), 2.0, "b");
         struct buffer out = {.arena = arena};
         json_write(&out, value, round % 3);
         json_t *read_back = json_loadb(out.data, out.size, 0, NULL);

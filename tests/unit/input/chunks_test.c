@@ -144,8 +144,9 @@ static int parse_through(struct parse_cache *cache, char first, const char *reci
     struct source *source = NULL;
     const void *parsed = &(int){0};
     struct error error;
-    cr_assert(ref_open(&work, &resolver, ref, "truth", &source, &error) &&
-              source_parse_once(&work, source, text_of(recipe), count_parses, calls, &parsed, &error));
+    cr_assert(
+        ref_open(&work, &resolver, ref, "truth", &source, &error) &&
+        source_parse_once(&work, source, text_of(recipe), count_parses, calls, &parsed, &error));
     cr_assert(source_record(source)->was_read);
     int result = *(const int *)parsed;
     arena_destroy(work.arena);
