@@ -1,12 +1,14 @@
 """report.html, opened from a disk as an auditor would."""
 
 import base64
+import re
 import subprocess
 
 import pytest
 from chromium import PHONE
 from made_up import MARKUP, accuracy_job, broken_job, markup_job, table, weld_job
 
+DRAWN_HTML = "document.querySelector('main').outerHTML"
 GROUP_ROWS = '[aria-label="Groups"] .card:first-child tbody tr'
 
 
@@ -135,6 +137,14 @@ def test_without_scripts_the_verdict_reasons_and_values_remain(browser, open_rep
     open_report(broken_job())
     assert browser.sees("Verdict: ? N/A")
     assert browser.sees("line 3")
+
+
+def test_each_family_is_drawn(browser, service, open_report):
+    families = {manifest["family"]: manifest for manifest in service.get("/v1/metrics")["items"]}
+    for manifest in families.values():
+        run = open_report({**manifest["worked_example"]["job"], "explain": True})
+        assert len(browser.all('[aria-label="Plots"] .card')) == len(run["details"])
+        assert not re.search("NaN|Infinity|object Object", browser.evaluate(DRAWN_HTML))
 
 
 def test_10000_groups_and_365_classes_are_drawn_in_steps(browser, open_report):

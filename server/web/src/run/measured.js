@@ -15,6 +15,7 @@ import { directionText, rangeText, resultName, valueText } from "./labels.js";
 function criterionCell(check, result) {
   const conditions = [
     check.confidence != null && `with ${formatNumber(check.confidence * 100, 8)}% confidence`,
+    check.interval?.method,
     check.min_samples != null && `on ${formatNumber(check.min_samples)} samples or more`,
   ];
   return [describeLimit(check, result), note(conditions.filter(Boolean).join(", "))];
@@ -27,9 +28,9 @@ function criterionCell(check, result) {
 function observedCell(check, result) {
   const { observed, interval, parts = [] } = check;
   return [
+    parts.length > 1 && el("span", { class: "note" }, "worst "),
     el("strong", {}, valueText(observed, checkUnit(check, result), statedLimits(check))),
-    note(parts.length > 1 && "the worst"),
-    interval && [note(rangeText(interval.lower, interval.upper)), note(interval.method)],
+    note(interval && rangeText(interval.lower, interval.upper)),
   ];
 }
 
@@ -99,7 +100,7 @@ function resultCell(run, key) {
     companion_of && `shown beside ${companion_of}`,
   ];
   const aside = el("span", { class: "note aside" }, remarks.filter(Boolean).join(", "));
-  return [resultName(run, key), " ", aside, note(reason ?? doubt)];
+  return [el("span", { class: "lead" }, resultName(run, key)), " ", aside, note(reason ?? doubt)];
 }
 
 /**

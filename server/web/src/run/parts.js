@@ -112,7 +112,11 @@ export function partsTable(head, parts, { direction, unit, range }, extra) {
         ],
         style: "number",
       },
-      extra ?? { head: "Samples", cell: ({ samples }) => formatNumber(samples), style: "number" },
+      extra ?? {
+        head: "Samples",
+        cell: ({ samples }) => formatNumber(samples),
+        style: "number wide",
+      },
       parts.some(({ verdict }) => verdict) && {
         head: "Verdict",
         cell: ({ verdict }) => verdict && verdictBadge(verdict),

@@ -19,7 +19,10 @@ function familySections(manifests) {
   const columns = [
     {
       head: "Metric",
-      cell: ({ name, display_name }) => [linkTo(display_name, "metric", { name }), note(name)],
+      cell: ({ name, display_name }) => [
+        linkTo(display_name, "metric", { name }),
+        el("p", { class: "note wide" }, name),
+      ],
       style: "name third",
     },
     { head: "What it measures", cell: ({ description }) => prose(description) },
@@ -61,7 +64,7 @@ function configTable({ config_schema: { properties, required = [] } }) {
   return dataTable(
     [
       { head: "Key", cell: ([name]) => el("code", {}, name), style: "name" },
-      { head: "Default", cell: defaultCell },
+      { head: "Default", cell: defaultCell, style: "name" },
       {
         head: "Meaning",
         cell: ([, schema]) => [
