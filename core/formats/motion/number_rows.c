@@ -1,5 +1,6 @@
 #include "core/formats/motion/number_rows.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -79,10 +80,7 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, stru
     size_t count = 0;
     struct lines lines = lines_of(text_between(chunk->begin, chunk->end), chunk->position.line);
     while (lines_next(&lines)) {
-        if (count == room_for(chunk)) {
-            return FAIL(error, "line %" PRIu64 ": expected lines that end with LF or CRLF",
-                        lines.line);
-        }
+        assert(count < room_for(chunk));
         struct number_row row;
         if (!read_fields(&lines, reader->fields_wanted, &row, error)) {
             return false;

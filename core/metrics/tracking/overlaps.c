@@ -162,7 +162,7 @@ static bool find_in_frame(const struct finding *finding, struct lane *lane, size
 static bool find_in_frames(void *data, size_t index, size_t lane, struct error *error)
 {
     const struct finding *finding = data;
-    finding->lanes[lane].sweep.arena = finding->scratch.arena;
+    finding->lanes[lane].sweep.work = &finding->scratch;
     size_t end = (index + 1) * FRAMES_PER_TASK;
     for (size_t frame = index * FRAMES_PER_TASK; frame < end && frame < finding->truth->frame_count;
          frame++) {

@@ -1,8 +1,12 @@
-/* The loops store each candidate and then advance by a comparison, because in a crowd a branch on
- * that comparison could not be predicted. */
+/* The search stores each candidate and then advances by a comparison, because in a crowd a branch
+ * on that comparison could not be predicted. */
 #include "core/metrics/tracking/sweep.h"
 
 #include <float.h>
+
+enum {
+    ROWS_BETWEEN_CHECKS = 1024
+};
 
 static bool shares_height(struct corners a, struct corners b)
 {
@@ -27,46 +31,55 @@ static void add_overlaps(struct sweep *sweep, uint32_t row, struct corners box,
     sweep->count = count;
 }
 
+/* Lists in `near` the columns that meet a row's box, and moves the sweep line to its left edge. */
+static size_t find_near(struct sweep *sweep, struct corners box, struct box_run columns)
+{
+    uint32_t *open = sweep->open;
+    uint32_t *near = sweep->near;
+    size_t near_count = 0;
+    size_t open_count = 0;
+    for (size_t i = 0; i < sweep->open_count; i++) {
+        uint32_t column = open[i];
+        bool stays_open = columns.boxes[column].right > box.left;
+        open[open_count] = near[near_count] = column;
+        open_count += stays_open;
+        near_count += stays_open & shares_height(box, columns.boxes[column]);
+    }
+    size_t opened = sweep->opened;
+    for (size_t column = opened; column < columns.count && columns.boxes[column].left < box.right;
+         column++) {
+        bool opens = columns.boxes[column].left <= box.left;
+        open[open_count] = near[near_count] = (uint32_t)column;
+        open_count += opens;
+        opened += opens;
+        near_count += shares_height(box, columns.boxes[column]);
+    }
+    sweep->open_count = open_count;
+    sweep->opened = opened;
+    return near_count;
+}
+
 bool sweep_frame(struct sweep *sweep, struct box_run rows, struct box_run columns,
                  struct error *error)
 {
-    if (!ARRAY_RESERVE(sweep->arena, sweep->open, sweep->open_capacity, columns.count) ||
-        !ARRAY_RESERVE(sweep->arena, sweep->near, sweep->near_capacity, columns.count)) {
+    struct arena *arena = sweep->work->arena;
+    if (!ARRAY_RESERVE(arena, sweep->open, sweep->open_capacity, columns.count) ||
+        !ARRAY_RESERVE(arena, sweep->near, sweep->near_capacity, columns.count)) {
         return FAIL_MEMORY(error);
     }
-    uint32_t *open = sweep->open;
-    uint32_t *near = sweep->near;
-    size_t open_count = 0;
-    uint32_t unopened = 0;
-    sweep->count = 0;
+    sweep->count = sweep->open_count = sweep->opened = 0;
     for (uint32_t row = 0; row < rows.count; row++) {
-        struct corners box = rows.boxes[row];
-        size_t near_count = 0;
-        size_t still_open = 0;
-        for (size_t i = 0; i < open_count; i++) {
-            uint32_t column = open[i];
-            open[still_open] = near[near_count] = column;
-            bool stays_open = columns.boxes[column].right > box.left;
-            still_open += stays_open;
-            near_count += stays_open & shares_height(box, columns.boxes[column]);
-        }
-        open_count = still_open;
-        for (uint32_t column = unopened;
-             column < columns.count && columns.boxes[column].left < box.right; column++) {
-            bool opens = columns.boxes[column].left <= box.left;
-            open[open_count] = near[near_count] = column;
-            open_count += opens;
-            unopened += opens;
-            near_count += shares_height(box, columns.boxes[column]);
-        }
-        if (!ARRAY_RESERVE(sweep->arena, sweep->overlaps, sweep->capacity,
-                           sweep->count + near_count)) {
+        size_t near_count = find_near(sweep, rows.boxes[row], columns);
+        if (!ARRAY_RESERVE(arena, sweep->overlaps, sweep->capacity, sweep->count + near_count)) {
             return FAIL_MEMORY(error);
         }
-        add_overlaps(sweep, row, box, columns.boxes, near_count);
+        add_overlaps(sweep, row, rows.boxes[row], columns.boxes, near_count);
         if (sweep->count > SWEEP_OVERLAP_LIMIT) {
             return FAIL_AS(error, ERROR_LIMIT, "more than %d pairs of boxes overlap",
                            SWEEP_OVERLAP_LIMIT);
+        }
+        if (row % ROWS_BETWEEN_CHECKS == 0 && !work_continues(sweep->work, error)) {
+            return false;
         }
     }
     return true;

@@ -2,7 +2,7 @@
  * x range rather than with all pairs. */
 #pragma once
 
-#include "core/base/error.h"
+#include "core/base/work.h"
 #include "core/data/overlap.h"
 #include "core/metrics/tracking/edges.h"
 
@@ -16,9 +16,9 @@ struct box_run {
     size_t count;
 };
 
-/* Reused from frame to frame: `struct sweep sweep = {.arena = arena}`. */
+/* Reused from frame to frame: `struct sweep sweep = {.work = work}`. */
 struct sweep {
-    struct arena *arena;
+    const struct work *work;
 
     /* By row. Rows and columns are places in the two runs, and scores are IoUs above 0. */
     struct edge *overlaps;
@@ -26,7 +26,9 @@ struct sweep {
     size_t capacity;
 
     uint32_t *open; /* columns whose x range holds the sweep line */
+    size_t open_count;
     size_t open_capacity;
+    size_t opened;  /* columns whose left edge the line has passed */
     uint32_t *near; /* columns that meet the current row */
     size_t near_capacity;
 };
