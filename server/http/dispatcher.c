@@ -11,7 +11,7 @@
 #include "server/runtime/clock.h"
 
 enum {
-    STORE_THREADS = 16, /* also the most requests that can share a commit */
+    STORE_THREADS = 48, /* also the most requests that can share a commit */
     COMPUTE_THREADS = 3,
     LOOK_FOR_DEPARTURES_EVERY = 1000000
 };

@@ -1,10 +1,10 @@
 #include "server/jobs/resources.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "server/runtime/files.h"
+#include "server/runtime/thread.h"
 #include "server/threads/pool.h"
 
 static bool open_data_root(struct resources *resources, struct error *error)
@@ -31,6 +31,24 @@ static bool prepare_calls(struct resources *resources, struct arena *arena, stru
            credentials_load(arena, settings->credentials_file, &resources->credentials, error);
 }
 
+static void *create_yielding_pool(void *pool)
+{
+    thread_give_way();
+    *(struct parallel **)pool = pool_create(pool_core_count());
+    return NULL;
+}
+
+/* A thread cannot take its priority back, so a short-lived one hands it down to the pool. */
+static bool start_pool(struct resources *resources, struct error *error)
+{
+    pthread_t thread;
+    if (!thread_start(&thread, create_yielding_pool, &resources->pool, error)) {
+        return false;
+    }
+    pthread_join(thread, NULL);
+    return resources->pool || FAIL_MEMORY(error);
+}
+
 bool resources_open(struct resources *resources, struct arena *arena,
                     const struct settings *settings, struct error *error)
 {
@@ -44,12 +62,11 @@ bool resources_open(struct resources *resources, struct arena *arena,
         return false;
     }
     resources->fetch.folder = store_temporary_folder(resources->store);
-    resources->pool = pool_create(pool_core_count());
     if (settings->cache_size > 0) {
         resources->cache = parse_cache_create((size_t)settings->cache_size);
     }
-    return (resources->pool && (resources->cache || settings->cache_size == 0)) ||
-           FAIL_MEMORY(error);
+    return (resources->cache || settings->cache_size == 0 || FAIL_MEMORY(error)) &&
+           start_pool(resources, error);
 }
 
 void resources_close(struct resources *resources)

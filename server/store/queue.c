@@ -128,7 +128,7 @@ static void claim_job(struct db *db, void *data)
 bool store_claim(struct store *store, struct arena *arena, struct claim_filter filter,
                  struct claimed_job *job, struct error *error)
 {
-    if (!store_write(store, arena, claim_job, &(struct claim){filter, job}, error)) {
+    if (!store_write_unsynced(store, arena, claim_job, &(struct claim){filter, job}, error)) {
         return false;
     }
     if (job->record.id) {

@@ -37,7 +37,7 @@ struct claimed_job {
     int64_t interruptions;
 };
 
-/* Marks the next queued job as running. */
+/* Marks the next queued job as running. A power cut may undo that, to no harm. */
 bool store_claim(struct store *store, struct arena *arena, struct claim_filter filter,
                  struct claimed_job *job, struct error *error);
 

@@ -10,6 +10,12 @@
 
 struct write;
 
+enum syncing {
+    SYNCING_UNKNOWN,
+    SYNCING_ON,
+    SYNCING_OFF
+};
+
 struct store {
     struct arena *arena;
     const char *database_path;
@@ -24,6 +30,7 @@ struct store {
     struct connection *writer;
     struct write *waiting; /* the next batch, newest first */
     bool is_committing;
+    enum syncing syncing; /* how the writer is set */
     atomic_bool is_writable;
 
     pthread_mutex_t files_mutex; /* keeps a dataset's file and its rows in step */
@@ -41,6 +48,10 @@ bool store_end_read(struct store *store, struct db *db);
  * so it sets each of its outputs every time. `arena` may be NULL if it reads no text. */
 bool store_write(struct store *store, struct arena *arena, void (*apply)(struct db *db, void *data),
                  void *data, struct error *error);
+
+/* The same for a change that must outlive the process, but that a power cut may undo. */
+bool store_write_unsynced(struct store *store, struct arena *arena,
+                          void (*apply)(struct db *db, void *data), void *data, struct error *error);
 
 /* store_write() of one statement. `count` (or NULL) takes the number of rows changed. */
 bool store_run(struct store *store, const char *sql, const struct db_value *values, int *count,

@@ -10,16 +10,32 @@ struct write {
     struct db db;
     void (*apply)(struct db *db, void *data);
     void *data;
+    bool needs_sync;
     pthread_cond_t woken;
     bool is_done;
     struct write *next;
 };
+
+static void choose_syncing(struct store *store, struct write *first, const struct write *end)
+{
+    bool needs_sync = false;
+    for (const struct write *write = first; write != end; write = write->next) {
+        needs_sync = needs_sync || write->needs_sync;
+    }
+    const enum syncing wanted = needs_sync ? SYNCING_ON : SYNCING_OFF;
+    if (store->syncing != wanted) {
+        db_script(&first->db,
+                  needs_sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+        store->syncing = first->db.failed ? SYNCING_UNKNOWN : wanted;
+    }
+}
 
 /* Commits the writes from `first` up to `end`. */
 static bool commit(struct store *store, struct write *first, const struct write *end)
 {
     const int64_t changes_before = sqlite3_total_changes64(store->writer->handle);
     first->db.failed = false;
+    choose_syncing(store, first, end);
     db_run(&first->db, "BEGIN IMMEDIATE", NULL);
     bool ok = !first->db.failed;
     for (struct write *write = first; ok && write != end; write = write->next) {
@@ -76,13 +92,10 @@ static void commit_waiting(struct store *store)
     }
 }
 
-bool store_write(struct store *store, struct arena *arena, void (*apply)(struct db *db, void *data),
-                 void *data, struct error *error)
+static bool await_commit(struct store *store, struct write write)
 {
-    struct write write = {.db = {.connection = store->writer, .arena = arena, .error = error},
-                          .apply = apply,
-                          .data = data,
-                          .woken = PTHREAD_COND_INITIALIZER};
+    write.db.connection = store->writer;
+    pthread_cond_init(&write.woken, NULL);
     pthread_mutex_lock(&store->writes_mutex);
     write.next = store->waiting;
     store->waiting = &write;
@@ -95,6 +108,20 @@ bool store_write(struct store *store, struct arena *arena, void (*apply)(struct 
     pthread_mutex_unlock(&store->writes_mutex);
     pthread_cond_destroy(&write.woken);
     return !write.db.failed;
+}
+
+bool store_write(struct store *store, struct arena *arena, void (*apply)(struct db *db, void *data),
+                 void *data, struct error *error)
+{
+    return await_commit(store, (struct write){{.arena = arena, .error = error}, apply, data,
+                                              .needs_sync = true});
+}
+
+bool store_write_unsynced(struct store *store, struct arena *arena,
+                          void (*apply)(struct db *db, void *data), void *data, struct error *error)
+{
+    return await_commit(store, (struct write){{.arena = arena, .error = error}, apply, data,
+                                              .needs_sync = false});
 }
 
 struct statement {

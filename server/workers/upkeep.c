@@ -1,5 +1,7 @@
 #include "server/workers/upkeep.h"
 
+#include <malloc.h>
+
 #include "server/runtime/clock.h"
 #include "server/runtime/log.h"
 #include "server/runtime/ticker.h"
@@ -80,6 +82,8 @@ static void tick(void *data)
     if (!sweep(upkeep, &error)) {
         LOG(LOG_ERROR, "sweep_failed", LOG_TEXT("error", error.message));
     }
+    /* The allocator would otherwise keep, for ever, the most that a burst of work needed. */
+    malloc_trim(0);
     const bool is_brief = upkeep->retention > 0 && upkeep->retention < LONGEST_SWEEP_PAUSE;
     upkeep->next_sweep = clock_steady() + (is_brief ? upkeep->retention : LONGEST_SWEEP_PAUSE);
 }

@@ -80,6 +80,7 @@ static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct workers *workers = worker->all;
+    thread_give_way();
     pthread_mutex_lock(&workers->mutex);
     while (!workers->is_draining) {
         const bool suspects_only = !workers->suspects_are_done;
