@@ -1,5 +1,7 @@
 /* assay serve: starts the parts in order, waits for a signal, and stops them in reverse. */
+#include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "api/access.h"
@@ -58,6 +60,17 @@ static void stop(struct server *server)
     resources_close(&server->resources);
 }
 
+/* Any job could read such a file through a file: ref, and see a piece of it quoted in an error. */
+static void warn_if_exposed(const char *data_root, const char *path)
+{
+    char root[PATH_MAX];
+    char real[PATH_MAX];
+    if (data_root && path && realpath(data_root, root) && realpath(path, real) &&
+        text_starts_with(text_of(real), root) && (!root[1] || real[strlen(root)] == '/')) {
+        LOG(LOG_WARNING, "private_file_beneath_data_root", LOG_TEXT("path", path));
+    }
+}
+
 static void announce(const struct server *server)
 {
     const struct settings *settings = server->settings;
@@ -67,6 +80,11 @@ static void announce(const struct server *server)
     LOG(LOG_NOTICE, "listening", LOG_TEXT("url", url), LOG_TEXT("version", ASSAY_VERSION),
         LOG_TEXT("state", settings->state), LOG_TEXT("data_root", settings->data_root),
         LOG_NUMBER("workers", settings->workers));
+    const char *const private_paths[] = {settings->state, settings->token_file, settings->tls_key,
+                                         settings->credentials_file, settings->webhook_secret_file};
+    for (size_t i = 0; i < COUNT_OF(private_paths); i++) {
+        warn_if_exposed(settings->data_root, private_paths[i]);
+    }
 }
 
 /* A second signal cuts it short. */

@@ -36,3 +36,12 @@ bool clock_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t
     const struct timespec until = timespec_of(deadline);
     return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) == 0;
 }
+
+bool clock_back_off(int64_t *pause)
+{
+    const int64_t first = 10000;
+    const bool is_longest = *pause >= MICROSECONDS_PER_SECOND;
+    *pause = *pause == 0 ? first : *pause * (is_longest ? 1 : 2);
+    clock_sleep(*pause);
+    return *pause >= MICROSECONDS_PER_SECOND;
+}

@@ -26,3 +26,7 @@ static inline int64_t clock_duration(double seconds)
 {
     return (int64_t)(seconds * (double)MICROSECONDS_PER_SECOND);
 }
+
+/* Sleeps before a retry, each time twice as long, from 10 ms to about a second. `*pause` starts at
+ * 0. True once the pauses have stopped growing. */
+bool clock_back_off(int64_t *pause);

@@ -39,6 +39,7 @@ static bool commit(struct store *store, struct write *first, const struct write 
     db_run(&first->db, "BEGIN IMMEDIATE", NULL);
     bool ok = !first->db.failed;
     for (struct write *write = first; ok && write != end; write = write->next) {
+        write->db.failed = false;
         write->apply(&write->db, write->data);
         ok = !write->db.failed;
     }
@@ -48,8 +49,9 @@ static bool commit(struct store *store, struct write *first, const struct write 
         ok = !first->db.failed;
     }
     db_release(&first->db);
-    /* A transaction that changed nothing says nothing about the disk. */
-    if (!ok || sqlite3_total_changes64(store->writer->handle) != changes_before) {
+    /* A transaction that changed nothing, or lacked memory, says nothing about the disk. */
+    if (ok ? sqlite3_total_changes64(store->writer->handle) != changes_before
+           : first->db.failed && first->db.error->kind == ERROR_SYSTEM) {
         atomic_store(&store->is_writable, ok);
     }
     return ok;

@@ -5,11 +5,6 @@
 #include "server/runtime/json_guard.h"
 #include "server/runtime/log.h"
 
-enum {
-    FIRST_RETRY_PAUSE = 10000,
-    LONGEST_RETRY_PAUSE = 1000000
-};
-
 struct execution {
     struct store *store;
     struct arena *arena;
@@ -112,17 +107,17 @@ static bool is_abandoned(struct execution *execution)
  * the failure itself, which needs less of both. With no ending, that is all it tries. */
 static void persist(struct execution *execution, const struct ending *ending, struct error *error)
 {
-    for (int64_t pause = FIRST_RETRY_PAUSE;; pause *= pause < LONGEST_RETRY_PAUSE ? 2 : 1) {
+    int64_t pause = 0;
+    for (bool is_overdue = !ending;; is_overdue = clock_back_off(&pause) || !ending) {
         if (ending && store_ending(execution, ending, error)) {
             return;
         }
         if (is_abandoned(execution) ||
-            ((!ending || pause >= LONGEST_RETRY_PAUSE) && store_failure(execution, error))) {
+            (is_overdue && store_failure(execution, error))) {
             return;
         }
         LOG(LOG_ERROR, "run_not_stored", LOG_TEXT("job", execution->claimed->record.id),
             LOG_TEXT("error", error->message));
-        clock_sleep(pause);
     }
 }
 

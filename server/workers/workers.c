@@ -11,16 +11,13 @@
 #include "server/runtime/log.h"
 #include "server/runtime/thread.h"
 
-enum {
-    CLAIM_RETRY_PAUSE = 200000
-};
-
 struct worker {
     struct workers *all;
     pthread_t thread;
     pthread_cond_t woken;
     bool takes_small_only;
     bool is_asleep;
+    int64_t retry_pause;
 };
 
 struct workers {
@@ -37,22 +34,27 @@ struct workers {
     struct worker each[];
 };
 
-/* False if no such job was queued. */
-static bool run_next(struct workers *workers, struct claim_filter filter)
+/* False once it is known that no such job is queued. */
+static bool run_next(struct worker *worker, int64_t least_interruptions)
 {
+    struct workers *workers = worker->all;
+    const struct claim_filter filter = {worker->takes_small_only, least_interruptions};
     struct arena *arena = arena_create(SIZE_MAX, NULL);
     struct claimed_job job;
     struct error error;
-    const bool is_answered =
-        arena ? store_claim(workers->store, arena, filter, &job, &error) : FAIL_MEMORY(&error);
-    if (!is_answered) {
+    if (!(arena ? store_claim(workers->store, arena, filter, &job, &error) : FAIL_MEMORY(&error))) {
+        arena_destroy(arena);
         LOG(LOG_ERROR, "claim_failed", LOG_TEXT("error", error.message));
-        clock_sleep(CLAIM_RETRY_PAUSE);
-    } else if (job.record.id) {
+        clock_back_off(&worker->retry_pause);
+        return true;
+    }
+    worker->retry_pause = 0;
+    const bool found = job.record.id != NULL;
+    if (found) {
         execution_run(workers->store, workers->attempts, arena, &job, &workers->statistics);
     }
     arena_destroy(arena);
-    return !is_answered || job.record.id;
+    return found;
 }
 
 /* This and the two that follow are called with the mutex held. */
@@ -90,9 +92,7 @@ static void *work(void *argument)
         }
         const uint64_t arrivals = workers->arrivals;
         pthread_mutex_unlock(&workers->mutex);
-        const bool found = run_next(
-            workers, (struct claim_filter){worker->takes_small_only,
-                                           suspects_only ? INTERRUPTIONS_TO_RUN_ALONE : 0});
+        const bool found = run_next(worker, suspects_only ? INTERRUPTIONS_TO_RUN_ALONE : 0);
         pthread_mutex_lock(&workers->mutex);
         if (!found && suspects_only) {
             workers->suspects_are_done = true;

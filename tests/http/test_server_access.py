@@ -139,3 +139,11 @@ def test_the_state_folder_is_private(fresh):
     fresh.call("POST", "/v1/datasets", b"x")
     for path in (fresh.state, *fresh.state.rglob("*")):
         assert path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) == 0, path
+
+
+def test_a_secret_beneath_the_data_root_is_warned_of(tmp_path):
+    (tmp_path / "tokens").write_text("writer-secret\n")
+    with Service(tmp_path, ["--token-file", tmp_path / "tokens"]) as service:
+        service.stop()
+        warned = [line["path"] for line in service.log_lines() if line["level"] == "warning"]
+        assert warned == [str(tmp_path / "tokens")]

@@ -71,14 +71,15 @@ class Service:
         return f"http://127.0.0.1:{self.port}"
 
     def start(self) -> None:
-        command = [BINARY, "serve", "--state", self.state, "--listen", f"127.0.0.1:{self.port}"]
+        # As variables, so that a test's own flags can override them.
+        env = {"ASSAY_STATE": self.state, "ASSAY_LISTEN": f"127.0.0.1:{self.port}", **self.env}
         with self.log.open("ab") as log:
             offset = log.tell()
             self.process = subprocess.Popen(
-                [str(word) for word in (*command, *self.flags)],
+                [BINARY, "serve", *map(str, self.flags)],
                 stdout=log,
                 stderr=log,
-                env={**os.environ, **{name: str(value) for name, value in self.env.items()}},
+                env={**os.environ, **{name: str(value) for name, value in env.items()}},
             )
         self.port = eventually(lambda: self._announced_port(offset))
 
