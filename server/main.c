@@ -1,6 +1,7 @@
-#include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "core/base/text.h"
 #include "server/cli/commands.h"
@@ -70,6 +71,13 @@ static int run_program(int argc, char **argv)
     return dispatch(argc - 1, argv + 1);
 }
 
+/* As `head` does. That changes no verdict. */
+static bool reader_has_left(void)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP));
+}
+
 int main(int argc, char **argv)
 {
     /* A closed pipe or a file past its size limit is an error to report, not a way to die. */
@@ -77,9 +85,8 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     json_guard_install();
     int exit_code = run_program(argc, argv);
-    /* A reader that left early, as `head` does, changes no verdict. */
-    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
-        return terminal_error("cannot write the output: %s", strerror(errno));
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !reader_has_left()) {
+        return terminal_error("cannot write to standard output");
     }
     return exit_code;
 }

@@ -140,6 +140,13 @@ def test_an_output_that_cannot_be_written_is_an_error(tmp_path):
         assert assay("run", job, *DATA, "--json", stdout=full).returncode == ERROR
 
 
+def test_a_reader_that_leaves_changes_no_verdict():
+    reading, writing = os.pipe()
+    os.close(reading)
+    assert assay("run", HELMET / "job.json", "--json", stdout=writing).returncode == FAIL
+    os.close(writing)
+
+
 def test_help_and_typos():
     assert "Exit codes" in assay("run", "--help").stdout
     assert assay("help", "run").stdout == assay("run", "-h").stdout

@@ -72,6 +72,13 @@ def test_nothing_outside_the_data_root_is_uploaded(fresh, tmp_path, ref):
     assert "out of the data root" in run["error"]["detail"]
 
 
+def test_an_upload_past_the_limit_is_named():
+    with Service(flags=("--max-upload", "1KiB")) as small:
+        code, run = run_job(helmet_job(), "--server", small.url, "--data-root", HELMET)
+    assert (code, run["error"]["code"]) == (ERROR, "limit_exceeded")
+    assert "file:truth.json" in run["error"]["detail"]
+
+
 def test_tokens_and_health(tmp_path):
     (tmp_path / "tokens").write_text(f"# CI\r\n{TOKEN}\r\n")
     with Service(flags=("--token-file", tmp_path / "tokens")) as locked:

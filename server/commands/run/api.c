@@ -70,8 +70,9 @@ static bool explain_refusal(struct api *api, const struct call *call,
         detail = api->authorization ? "it does not know this token"
                                     : "it wants a token; set ASSAY_TOKEN or give --token-file";
     }
-    return FAIL_AS(error, ERROR_SYSTEM, "%s answered HTTP %d: %s", url_label(call->url).text,
-                   reply->status, detail ? detail : "is this the address of an Assay server?");
+    return FAIL_AS(error, reply->status == 413 ? ERROR_LIMIT : ERROR_SYSTEM,
+                   "%s answered HTTP %d: %s", url_label(call->url).text, reply->status,
+                   detail ? detail : "is this the address of an Assay server?");
 }
 
 bool api_call(struct api *api, struct call call, struct call_reply *reply, struct error *error)

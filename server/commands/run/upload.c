@@ -131,7 +131,7 @@ static bool offer(void *data, json_t *holder, const char *key, const struct plac
              (json_object_set(holder, key, json_object_get(uploader->done, written)) == 0 ||
               FAIL_MEMORY(uploader->error));
     }
-    /* The server's own refusals name their URL, and are not this file's fault. */
+    /* A server that is down or locked is not this file's fault. */
     if (!ok && (uploader->error->kind == ERROR_INPUT || uploader->error->kind == ERROR_LIMIT)) {
         struct buffer pointer = {.arena = uploader->api->session->work.arena};
         place_write(&pointer, place);
