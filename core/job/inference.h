@@ -48,8 +48,7 @@ struct inference_branch {
 struct inference_request {
     const struct inference *inference;
     struct source *images;
-    const struct dataset *units;  /* the sampled truth: `kind`, `ids` and `file_names` */
-    const struct config *options; /* the dataset's reading options */
+    const struct dataset *units; /* the sampled truth: `kind`, `ids` and `file_names` */
     const struct inference_branch *branches;
     size_t branch_count;
     int64_t seed;

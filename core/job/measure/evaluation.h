@@ -68,6 +68,7 @@ struct evaluation {
     size_t result_count;
     const struct inference_result *inferred;
     const json_t *champion; /* the run to compare to, if there is one */
+    size_t steps_begun;
 
     /* Parts of the run, owned by the arena. */
     json_t *inputs;

@@ -1,0 +1,172 @@
+#include "core/job/measure/branch.h"
+
+#include "core/job/measure/companions.h"
+#include "core/job/measure/explanation.h"
+#include "core/job/measure/progress.h"
+#include "core/job/measure/readings.h"
+
+static bool adopt_as_base(struct evaluation *evaluation, struct subject *subject,
+                          const struct branch *branch, const struct dataset *dataset,
+                          struct error *error)
+{
+    const struct job *job = evaluation->job;
+    subject->base = dataset;
+    subject->base_is_clean = branch->index == CLEAN_BRANCH;
+    for (size_t i = 0; subject->dataset_index == MAIN_DATASET && i < job->slicing_count; i++) {
+        if (!partition_build(evaluation->work, dataset, &job->slicings[i], &subject->partitions[i],
+                             error)) {
+            return false;
+        }
+    }
+    return !subject->base_is_clean || companions_add(evaluation, subject, error);
+}
+
+/* A half-written clean input would flatter every comparison with it. */
+static bool check_coverage(const struct evaluation *evaluation, const struct subject *subject,
+                           const struct branch *branch, const struct dataset *dataset)
+{
+    const struct dataset *clean = subject->base;
+    if (!clean->coverage_unknown || !subject->base_is_clean ||
+        10 * clean->units_with_predictions >= 9 * dataset->units_with_predictions) {
+        return true;
+    }
+    const char *reason = arena_printf(
+        evaluation->work->arena,
+        "the clean input has predictions on %zu %s and this variant on %zu, so the clean one may "
+        "be half written; if it is whole, say \"complete\": true in the dataset",
+        clean->units_with_predictions, loader_of(subject->kind)->units,
+        dataset->units_with_predictions);
+    for (size_t i = 0; i < evaluation->result_count; i++) {
+        if (evaluation->results[i].subject == subject) {
+            evaluation->results[i].branches[branch->index].incomparable = reason;
+        }
+    }
+    return reason != NULL;
+}
+
+static bool measure_subject(struct evaluation *evaluation, struct subject *subject,
+                            const struct branch *branch, const struct work *work,
+                            struct error *error)
+{
+    /* The first branch stays, for the others to be joined to. */
+    struct work loading = *work;
+    loading.arena = subject->base ? work->arena : evaluation->work->arena;
+    struct dataset *dataset = ARENA_NEW(loading.arena, struct dataset, 1);
+    if (!dataset) {
+        return FAIL_MEMORY(error);
+    }
+    if (!inputs_load(&loading, evaluation->job, subject, &branch->opened, dataset, error) ||
+        (!subject->base && !adopt_as_base(evaluation, subject, branch, dataset, error))) {
+        return false;
+    }
+    dataset->doubt = dataset->doubt ? dataset->doubt : branch->doubt;
+    if (!check_coverage(evaluation, subject, branch, dataset)) {
+        return FAIL_MEMORY(error);
+    }
+    progress_advance(evaluation, "scoring");
+    struct scope whole;
+    return scope_of_dataset(work, dataset, &whole, error) &&
+           readings_take(evaluation, subject, branch->index, &whole, error) &&
+           (branch->index != CLEAN_BRANCH ||
+            explanation_add_details(evaluation, subject, &whole, error)) &&
+           explanation_add_samples(evaluation, subject, branch->index, &whole, error);
+}
+
+static bool mark_missing(const struct evaluation *evaluation, const struct branch *branch,
+                         const char *why, struct error *error)
+{
+    const char *reason = text_copy(evaluation->work->arena, text_of(why)).data;
+    for (size_t i = 0; i < evaluation->result_count; i++) {
+        if (evaluation->results[i].spec.dataset == branch->dataset_index) {
+            evaluation->results[i].branches[branch->index] =
+                (struct measurement){.whole.score = score_undefined(reason, 0), .missing = reason};
+        }
+    }
+    return reason || FAIL_MEMORY(error);
+}
+
+static bool has_base(const struct evaluation *evaluation, size_t dataset_index)
+{
+    for (size_t i = 0; i < evaluation->subject_count; i++) {
+        if (evaluation->subjects[i].dataset_index == dataset_index &&
+            !evaluation->subjects[i].base) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_and_measure(struct evaluation *evaluation, struct branch *branch,
+                             const struct work *work, struct error *error)
+{
+    const struct work *opening =
+        has_base(evaluation, branch->dataset_index) ? work : evaluation->work;
+    if (!inputs_open(opening, evaluation->host, &branch->inputs, &branch->opened, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < evaluation->subject_count; i++) {
+        struct subject *subject = &evaluation->subjects[i];
+        if (subject->dataset_index == branch->dataset_index &&
+            !measure_subject(evaluation, subject, branch, work, error)) {
+            return false;
+        }
+    }
+    return inputs_record(evaluation->inputs, &branch->inputs, &branch->opened, error);
+}
+
+static const struct source *predictions_of(const struct opened *opened)
+{
+    return opened->table ? opened->table : opened->predictions;
+}
+
+static bool has_its_digest(const struct branch *branch, struct error *error)
+{
+    char hex[DIGEST_HEX_SIZE];
+    const char *expected = json_string_value(branch->sha256);
+    digest_to_hex(&source_record(predictions_of(&branch->opened))->digest, hex);
+    return !expected || strcmp(hex, expected) == 0 || FAIL(error, "its predictions have changed");
+}
+
+static void warn_if_same_bytes(const struct work *work, const struct opened *clean,
+                               const struct opened *variant)
+{
+    const struct source *clean_source = predictions_of(clean);
+    if (clean_source &&
+        memcmp(&source_record(clean_source)->digest,
+               &source_record(predictions_of(variant))->digest, sizeof(struct digest)) == 0) {
+        work_warn(work, "variant_identical",
+                  "its predictions have the same bytes as the clean input, so it cannot show any "
+                  "degradation; check that the transform was applied");
+    }
+}
+
+bool branch_measure(struct evaluation *evaluation, struct branch *branch,
+                    const struct opened *clean, struct error *error)
+{
+    progress_advance(evaluation, clean ? branch->label : "reading");
+    if (branch->missing) {
+        return mark_missing(evaluation, branch, branch->missing, error);
+    }
+    struct work work;
+    if (!work_scratch(evaluation->work, &work, error)) {
+        return false;
+    }
+    bool is_variant = branch_variant(evaluation->job, branch->index) != NULL;
+    work.warning_prefix = branch->label;
+    work.warnings = clean && !is_variant ? NULL : work.warnings;
+    if (clean && !branch->inputs.table) {
+        branch->opened.truth = clean->table ? clean->table : clean->truth;
+    }
+    bool measured =
+        read_and_measure(evaluation, branch, &work, error) && has_its_digest(branch, error);
+    if (measured && clean) {
+        warn_if_same_bytes(&work, clean, &branch->opened);
+    }
+    bool is_tolerated =
+        !measured && clean && error->kind != ERROR_CANCELLED && error->kind != ERROR_MEMORY;
+    if (is_tolerated) {
+        work_warn(&work, "variant_unreadable", "%s", error->message);
+    }
+    arena_destroy(work.arena);
+    return is_tolerated ? mark_missing(evaluation, branch, error->message, error) : measured;
+}
