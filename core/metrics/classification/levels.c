@@ -44,7 +44,16 @@ static void find_cells(const struct levels *levels, const uint64_t *keys, size_t
     }
 }
 
-static size_t drop_repeats(uint64_t *keys, size_t count, uint32_t *repeats)
+VECTORISED static size_t count_distinct(const uint64_t *keys, size_t count)
+{
+    size_t distinct = 1;
+    for (size_t i = 1; i < count; i++) {
+        distinct += keys[i] != keys[i - 1];
+    }
+    return distinct;
+}
+
+static void drop_repeats(uint64_t *keys, size_t count, uint32_t *repeats)
 {
     size_t level = 0;
     uint64_t previous = keys[0];
@@ -55,11 +64,8 @@ static size_t drop_repeats(uint64_t *keys, size_t count, uint32_t *repeats)
         level += is_new;
         run = (run & ((uint32_t)is_new - 1)) + 1;
         keys[level] = previous = key;
-        if (repeats) {
-            repeats[level] = run;
-        }
+        repeats[level] = run;
     }
-    return level + 1;
 }
 
 /* Returns the number of cells, or 0 when memory is short. */
@@ -120,13 +126,21 @@ static bool index_levels(void *data, size_t task, size_t lane, struct error *err
     return true;
 }
 
-bool levels_build(const struct work *work, uint64_t *keys, size_t count, uint32_t *repeats,
-                  struct levels *levels, struct error *error)
+bool levels_build(const struct work *work, uint64_t *keys, size_t count, struct levels *levels,
+                  struct error *error)
 {
     if (!sort_keys(work, keys, count, error)) {
         return false;
     }
-    *levels = (struct levels){.keys = keys, .count = drop_repeats(keys, count, repeats)};
+    *levels = (struct levels){.keys = keys, .count = count_distinct(keys, count)};
+    if (levels->count < count) {
+        uint32_t *repeats = ARENA_NEW(work->arena, uint32_t, levels->count);
+        if (!repeats) {
+            return FAIL_MEMORY(error);
+        }
+        drop_repeats(keys, count, repeats);
+        levels->repeats = repeats;
+    }
     for (size_t i = 0; i < LEVELS_PADDING; i++) {
         keys[levels->count + i] = UINT64_MAX;
     }

@@ -10,6 +10,7 @@
 struct levels {
     const uint64_t *keys;
     size_t count;
+    const uint32_t *repeats; /* how many keys stood at each level; NULL if none was repeated */
 
     /* Keys fall into equal spans, and each span into as many cells as its levels need. */
     unsigned span_shift;
@@ -24,10 +25,10 @@ enum {
 
 void levels_keys_of_scores(const double *scores, size_t count, uint64_t *keys);
 
-/* Sorts the keys, takes out repeats and indexes the rest in the arena of `work`. Unless `repeats`
- * is NULL, it gets the number of keys at each level. There must be a key. */
-bool levels_build(const struct work *work, uint64_t *keys, size_t count, uint32_t *repeats,
-                  struct levels *levels, struct error *error);
+/* Sorts the keys, takes out repeats and indexes the rest in the arena of `work`. There must be a
+ * key. */
+bool levels_build(const struct work *work, uint64_t *keys, size_t count, struct levels *levels,
+                  struct error *error);
 
 /* A slot is the gap above a level (or below the last), or the level itself. */
 static inline size_t levels_slot_above(size_t level)

@@ -3,7 +3,7 @@
 #include "core/base/cpu.h"
 
 enum {
-    AHEAD = 64, /* rows by which the prefetch of counts leads */
+    CACHE_LINE = 64,
     CELLS_PER_PART = 128 * BLOCK_ROWS,
     CELL_LIMIT = UINT32_MAX / 4 /* so that slots and counts fit 32 bits */
 };
@@ -95,9 +95,9 @@ static void collect_positives(void *context, const struct block *block)
     memcpy(pass->positive_keys + start, keys, count * sizeof *keys);
 }
 
-/* Leaves `levels` empty if no row is positive. `repeats` is NULL, or gets the levels' counts. */
+/* Leaves `levels` empty if no row is positive. */
 static bool find_levels(const struct rows *rows, struct pass *pass, struct levels *levels,
-                        const uint32_t **repeats, struct error *error)
+                        struct error *error)
 {
     if (cell_count(rows, pass->contest) > CELL_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT, "one ranking takes at most %d scores", CELL_LIMIT);
@@ -110,23 +110,19 @@ static bool find_levels(const struct rows *rows, struct pass *pass, struct level
     if (count == 0) {
         return true;
     }
-    struct arena *arena = rows->work->arena;
-    pass->positive_keys = ARENA_NEW(arena, uint64_t, count + LEVELS_PADDING);
-    uint32_t *counts = repeats ? ARENA_NEW(arena, uint32_t, count) : NULL;
-    if (!pass->positive_keys || (repeats && !counts)) {
+    pass->positive_keys = ARENA_NEW(rows->work->arena, uint64_t, count + LEVELS_PADDING);
+    if (!pass->positive_keys) {
         return FAIL_MEMORY(error);
     }
-    if (repeats) {
-        *repeats = counts;
-    }
     return rows_visit(rows, collect_positives, pass, error) &&
-           levels_build(rows->work, pass->positive_keys, count, counts, levels, error);
+           levels_build(rows->work, pass->positive_keys, count, levels, error);
 }
 
 static void count_negatives(void *context, const struct block *block)
 {
     const struct pass *pass = context;
-    uint32_t *counts = pass->tally->counts[block->part];
+    uint32_t *counts = pass->tally->counts;
+    uint8_t *low_bytes = pass->tally->low_bytes[block->part];
     uint32_t labels[BLOCK_ROWS], slots[BLOCK_ROWS];
     uint64_t keys[BLOCK_ROWS];
     block_codes(block, *pass->contest->labels, labels);
@@ -134,8 +130,9 @@ static void count_negatives(void *context, const struct block *block)
         size_t count = pick_keys(pass->contest, column, block, labels, false, keys);
         levels_find(&pass->tally->levels, keys, count, slots);
         for (size_t i = 0; i < count; i++) {
-            __builtin_prefetch(counts + slots[i + AHEAD < count ? i + AHEAD : i], 1);
-            counts[slots[i]]++;
+            if (++low_bytes[slots[i]] == 0) {
+                __atomic_fetch_add(&counts[slots[i]], UINT8_MAX + 1, __ATOMIC_RELAXED);
+            }
         }
     }
 }
@@ -145,9 +142,10 @@ bool tally_plain_rows(const struct rows *rows, const struct contest *contest, st
 {
     struct pass pass = {.contest = contest, .tally = tally};
     *tally = (struct tally){0};
-    if (!find_levels(rows, &pass, &tally->levels, &tally->positive_counts, error)) {
+    if (!find_levels(rows, &pass, &tally->levels, error)) {
         return false;
     }
+    tally->positive_counts = tally->levels.repeats;
     size_t cells = cell_count(rows, contest);
     size_t positives = atomic_load(&pass.positive_count);
     tally->all = (struct ranking_point){(double)positives, (double)(cells - positives)};
@@ -157,12 +155,14 @@ bool tally_plain_rows(const struct rows *rows, const struct contest *contest, st
     size_t parts = cells / CELLS_PER_PART + 1;
     parts = parts < work_lanes(rows->work) ? parts : work_lanes(rows->work);
     tally->part_count = parts < TALLY_PART_LIMIT ? parts : TALLY_PART_LIMIT;
+    size_t slot_count = levels_slot_count(&tally->levels);
+    tally->counts = ARENA_NEW(rows->work->arena, uint32_t, slot_count);
+    uint8_t *bytes = arena_alloc(rows->work->arena, tally->part_count, slot_count + CACHE_LINE);
+    if (!tally->counts || !bytes) {
+        return FAIL_MEMORY(error);
+    }
     for (size_t part = 0; part < tally->part_count; part++) {
-        tally->counts[part] =
-            ARENA_NEW(rows->work->arena, uint32_t, levels_slot_count(&tally->levels) + 16);
-        if (!tally->counts[part]) {
-            return FAIL_MEMORY(error);
-        }
+        tally->low_bytes[part] = bytes + part * (slot_count + CACHE_LINE);
     }
     return rows_visit_in_parts(rows, tally->part_count, count_negatives, &pass, error);
 }
@@ -195,7 +195,7 @@ bool tally_place(const struct rows *rows, const struct contest *contest,
     struct rows all = {.work = rows->work, .selection = rows->selection};
     struct pass pass = {
         .contest = contest, .row_count = all.selection.count, .levels = &placement->levels};
-    if (!find_levels(&all, &pass, &placement->levels, NULL, error)) {
+    if (!find_levels(&all, &pass, &placement->levels, error)) {
         return false;
     }
     placement->slots = pass.slots = ARENA_NEW(all.work->arena, uint32_t, cell_count(&all, contest));
@@ -231,7 +231,7 @@ static double total_between(const struct tally *tally, size_t start, size_t end)
         return sum_value(weight);
     }
     for (size_t slot = start; slot < end; slot++) {
-        count += tally->counts[0][slot];
+        count += tally->counts[slot];
     }
     return (double)count;
 }
@@ -257,8 +257,7 @@ bool tally_placed_rows(const struct rows *rows, const struct contest *contest,
     *tally = (struct tally){
         .levels = placement->levels,
         .positive_counts = counts ? counts + slot_count : NULL,
-        .counts = {counts},
-        .part_count = 1,
+        .counts = counts,
         .weights = weights,
     };
     tally->all = (struct ranking_point){total_between(tally, slot_count, size),
@@ -266,29 +265,35 @@ bool tally_placed_rows(const struct rows *rows, const struct contest *contest,
     return true;
 }
 
-VECTORISED static void read_counts(const uint32_t *const *parts, size_t part_count, size_t start,
-                                   size_t count, double *restrict values)
+VECTORISED static void read_negatives(const struct tally *tally, size_t start, size_t count,
+                                      double *restrict values)
 {
-    memset(values, 0, count * sizeof *values);
-    for (size_t part = 0; part < part_count; part++) {
-        const uint32_t *counts = parts[part] + start;
+    uint32_t counts[BLOCK_ROWS];
+    memcpy(counts, tally->counts + start, count * sizeof *counts);
+    for (size_t part = 0; part < tally->part_count; part++) {
+        const uint8_t *low_bytes = tally->low_bytes[part] + start;
         for (size_t i = 0; i < count; i++) {
-            values[i] += counts[i];
+            counts[i] += low_bytes[i];
         }
+    }
+    for (size_t i = 0; i < count; i++) {
+        values[i] = counts[i];
     }
 }
 
-void tally_read(const struct tally *tally, size_t first_level, struct tally_run *run)
+VECTORISED void tally_read(const struct tally *tally, size_t first_level, struct tally_run *run)
 {
     size_t left = tally->levels.count - first_level;
     size_t above = levels_slot_above(first_level);
     size_t tied = levels_slot_at(&tally->levels, first_level);
     run->count = left < BLOCK_ROWS ? left : BLOCK_ROWS;
     if (!tally->weights) {
-        const uint32_t *const *parts = (const uint32_t *const *)tally->counts;
-        read_counts(parts, tally->part_count, above, run->count, run->above);
-        read_counts(parts, tally->part_count, tied, run->count, run->tied);
-        read_counts(&tally->positive_counts, 1, first_level, run->count, run->positives);
+        read_negatives(tally, above, run->count, run->above);
+        read_negatives(tally, tied, run->count, run->tied);
+        const uint32_t *positives = tally->positive_counts;
+        for (size_t i = 0, count = run->count; i < count; i++) {
+            run->positives[i] = positives ? positives[first_level + i] : 1;
+        }
         return;
     }
     size_t positives = levels_slot_count(&tally->levels) + first_level;

@@ -6,7 +6,7 @@
 #include "core/metrics/classification/ranking.h"
 
 enum {
-    TALLY_PART_LIMIT = 4 /* lanes that count at once, each into an array of its own */
+    TALLY_PART_LIMIT = 8 /* lanes that count at once, each into an array of its own */
 };
 
 /* The slot of every cell of a contest, which is what draws and weights are added by. */
@@ -15,12 +15,14 @@ struct placement {
     const uint32_t *slots;
 };
 
-/* Negatives by slot, and positives by level. Whole counts take a quarter of the cache that
- * weights do, so each has its own arrays. */
+/* Negatives by slot, and positives by level. Counting is bound by cache misses, so whole counts are
+ * kept apart from weights, and each lane counts in bytes of its own and carries over to `counts`.
+ */
 struct tally {
     struct levels levels;
-    const uint32_t *positive_counts;
-    uint32_t *counts[TALLY_PART_LIMIT];
+    const uint32_t *positive_counts; /* NULL: one at each level */
+    uint32_t *counts;
+    uint8_t *low_bytes[TALLY_PART_LIMIT];
     size_t part_count;
     const struct sum *weights; /* NULL if the counts apply; the positives follow the slots */
     struct ranking_point all;
