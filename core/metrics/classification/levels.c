@@ -8,7 +8,8 @@ enum {
     SPAN_BITS_LIMIT = 14,
     SAMPLE_STEP = 8,      /* every so many levels show how crowded a span is */
     CELLS_PER_SAMPLE = 4, /* so a cell has two levels on average, and rarely eight */
-    LEVELS_PER_TASK = 64 * BLOCK_ROWS
+    NOTCH_BITS = 5,
+    SPANS_PER_TASK = 64
 };
 
 VECTORISED void levels_keys_of_scores(const double *scores, size_t count, uint64_t *keys)
@@ -31,17 +32,24 @@ VECTORISED static void find_spans(const struct levels *levels, const uint64_t *r
     }
 }
 
-/* Cells never decrease as keys rise, which is all that the search relies on. */
-static void find_cells(const struct levels *levels, const uint64_t *keys, size_t count,
-                       uint32_t *cells)
+/* Each key's cell, followed by its notch. These never decrease as keys rise, which is all that the
+ * search relies on. */
+static void find_notches(const struct levels *levels, const uint64_t *keys, size_t count,
+                         uint64_t *restrict places)
 {
     const uint32_t *first_cell = levels->first_cell_of_span;
-    uint64_t places[BLOCK_ROWS];
     find_spans(levels, keys, count, places);
     for (size_t i = 0; i < count; i++) {
         const uint32_t *span = first_cell + (places[i] >> 32);
-        cells[i] = span[0] + (uint32_t)((places[i] & UINT32_MAX) * (span[1] - span[0]) >> 32);
+        places[i] = (((uint64_t)span[0] << 32) + (places[i] & UINT32_MAX) * (span[1] - span[0])) >>
+                    (32 - NOTCH_BITS);
+        __builtin_prefetch(levels->cells + (places[i] >> NOTCH_BITS));
     }
+}
+
+static uint32_t notch_of(uint64_t place)
+{
+    return UINT32_C(1) << place % (1 << NOTCH_BITS);
 }
 
 VECTORISED static size_t count_distinct(const uint64_t *keys, size_t count)
@@ -87,41 +95,63 @@ static size_t lay_out_spans(struct arena *arena, struct levels *levels)
     for (size_t span = 0; span < span_count; span++) {
         first_cell[span + 1] += first_cell[span] + 1;
     }
+    levels->span_count = span_count;
     levels->first_cell_of_span = first_cell;
     return first_cell[span_count];
 }
 
-struct indexing {
-    const struct levels *levels;
-    uint32_t *first_level;
-};
+/* The first level after `passed` that is not below the key, by doubling steps and then halving. */
+static size_t search_after(const struct levels *levels, size_t passed, uint64_t key)
+{
+    size_t step = LEVELS_PADDING;
+    while (passed + step < levels->count && levels->keys[passed + step] < key) {
+        passed += step;
+        step *= 2;
+    }
+    for (step /= 2; step > 0; step /= 2) {
+        size_t probe = passed + step < levels->count ? passed + step : levels->count;
+        passed = levels->keys[probe] < key ? probe : passed;
+    }
+    return passed + 1;
+}
 
-/* Fills the cells after that of the level before the task's, up to that of its own last level. */
-static bool index_levels(void *data, size_t task, size_t lane, struct error *error)
+static size_t first_level_of_span(const struct levels *levels, size_t span)
+{
+    if (span == 0 || span == levels->span_count) {
+        return span ? levels->count : 0;
+    }
+    return search_after(levels, 0, levels->keys[0] + ((uint64_t)span << levels->span_shift));
+}
+
+static bool index_spans(void *data, size_t task, size_t lane, struct error *error)
 {
     (void)lane;
     (void)error;
-    const struct indexing *indexing = data;
-    const struct levels *levels = indexing->levels;
-    uint32_t *first_level = indexing->first_level;
-    size_t start = task * LEVELS_PER_TASK;
-    size_t end = start + LEVELS_PER_TASK < levels->count ? start + LEVELS_PER_TASK : levels->count;
-    uint32_t cells[BLOCK_ROWS];
-    find_cells(levels, levels->keys + (start ? start - 1 : 0), 1, cells);
-    uint32_t before = cells[0];
-    find_cells(levels, levels->keys + end - 1, 1, cells);
-    uint32_t last = cells[0];
+    const struct levels *levels = data;
+    struct level_cell *cells = levels->cells;
+    size_t first_span = task * SPANS_PER_TASK, end_span = first_span + SPANS_PER_TASK;
+    end_span = end_span < levels->span_count ? end_span : levels->span_count;
+    size_t start = first_level_of_span(levels, first_span),
+           end = first_level_of_span(levels, end_span);
+    uint64_t places[BLOCK_ROWS], previous = UINT64_MAX;
+    struct level_cell filling = {0}; /* with the number of its levels, for now */
     for (size_t level = start; level < end; level += BLOCK_ROWS) {
         size_t count = end - level < BLOCK_ROWS ? end - level : BLOCK_ROWS;
-        find_cells(levels, levels->keys + level, count, cells);
-        for (size_t i = 0; i < count && cells[i] < last; i++) {
-            first_level[cells[i] + 1] = (uint32_t)(level + i + 1);
+        find_notches(levels, levels->keys + level, count, places);
+        for (size_t i = 0; i < count; previous = places[i++]) {
+            uint32_t same_cell = -(uint32_t)(places[i] >> NOTCH_BITS == previous >> NOTCH_BITS);
+            filling.first_level = (filling.first_level & same_cell) + 1;
+            filling.notches = (filling.notches & same_cell) | notch_of(places[i]) |
+                              -(uint32_t)(places[i] == previous);
+            cells[places[i] >> NOTCH_BITS] = filling;
         }
     }
-    uint32_t level = (uint32_t)start;
-    for (uint32_t cell = before + 1; cell <= last; cell++) {
-        level = first_level[cell] > level ? first_level[cell] : level;
-        first_level[cell] = level;
+    for (size_t cell = levels->first_cell_of_span[first_span],
+                last = levels->first_cell_of_span[end_span];
+         cell < last; cell++) {
+        size_t count = cells[cell].first_level;
+        cells[cell].first_level = (uint32_t)start;
+        start += count;
     }
     return true;
 }
@@ -145,51 +175,59 @@ bool levels_build(const struct work *work, uint64_t *keys, size_t count, struct 
         keys[levels->count + i] = UINT64_MAX;
     }
     size_t cell_count = lay_out_spans(work->arena, levels);
-    uint32_t *first_level = cell_count ? ARENA_NEW(work->arena, uint32_t, cell_count) : NULL;
-    if (!first_level) {
+    levels->cells = cell_count ? ARENA_NEW(work->arena, struct level_cell, cell_count) : NULL;
+    if (!levels->cells) {
         return FAIL_MEMORY(error);
     }
-    levels->first_level_of_cell = first_level;
-    return work_each(work, (levels->count + LEVELS_PER_TASK - 1) / LEVELS_PER_TASK, index_levels,
-                     &(struct indexing){levels, first_level}, error);
+    return work_each(work, (levels->span_count + SPANS_PER_TASK - 1) / SPANS_PER_TASK, index_spans,
+                     levels, error);
 }
 
-/* The first level after `passed` that is not below the key, by doubling steps and then halving. */
-static size_t search_crowded_cell(const struct levels *levels, size_t passed, uint64_t key)
+/* Places each key that its cell alone can, and lists the others, which get the cell's first level.
+ * Returns how many those are. */
+VECTORISED static size_t place_by_notches(const struct levels *levels, const uint64_t *keys,
+                                          size_t count, uint32_t *restrict slots,
+                                          uint32_t *restrict unsure)
 {
-    size_t step = LEVELS_PADDING;
-    while (passed + step < levels->count && levels->keys[passed + step] < key) {
-        passed += step;
-        step *= 2;
+    uint64_t places[BLOCK_ROWS];
+    const struct level_cell *cells = levels->cells;
+    find_notches(levels, keys, count, places);
+    size_t unsure_count = 0;
+    for (size_t start = 0; start < count; start += 64) {
+        uint64_t marks = 0;
+        for (size_t i = count - start < 64 ? count : start + 64; i-- > start;) {
+            struct level_cell cell = cells[places[i] >> NOTCH_BITS];
+            uint32_t notch = notch_of(places[i]);
+            slots[i] = cell.first_level + (uint32_t)__builtin_popcount(cell.notches & (notch - 1));
+            marks = 2 * marks + ((cell.notches & notch) != 0);
+        }
+        for (; marks; marks &= marks - 1) {
+            size_t i = start + (size_t)__builtin_ctzll(marks);
+            slots[i] = cells[places[i] >> NOTCH_BITS].first_level;
+            unsure[unsure_count++] = (uint32_t)i;
+            __builtin_prefetch(levels->keys + slots[i]);
+            __builtin_prefetch(levels->keys + slots[i] + 3);
+        }
     }
-    for (step /= 2; step > 0; step /= 2) {
-        size_t probe = passed + step < levels->count ? passed + step : levels->count;
-        passed = levels->keys[probe] < key ? probe : passed;
-    }
-    return passed + 1;
+    return unsure_count;
 }
 
-/* Each stage takes all the keys one short step, so that their waits for memory overlap. */
-void levels_find(const struct levels *levels, const uint64_t *keys, size_t count,
-                 uint32_t *restrict slots)
+/* Each loop takes all the keys one short step, so that their waits for memory overlap. */
+void levels_find(const struct levels *levels, const uint64_t *keys, size_t count, uint32_t *slots)
 {
     const uint64_t *sorted = levels->keys;
-    const uint32_t *first_level = levels->first_level_of_cell;
     uint32_t at_levels = (uint32_t)levels_slot_at(levels, 0);
-    find_cells(levels, keys, count, slots);
-    for (size_t i = 0; i < count; i++) {
-        slots[i] = first_level[slots[i]];
-        __builtin_prefetch(sorted + slots[i]);
-        __builtin_prefetch(sorted + slots[i] + 3);
-    }
-    for (size_t i = 0; i < count; i++) {
-        size_t level = slots[i];
-        level += (size_t)(sorted[level + 3] < keys[i]) * 4;
-        level += (size_t)(sorted[level + 1] < keys[i]) * 2;
-        level += sorted[level] < keys[i];
-        if (sorted[level] < keys[i]) {
-            level = search_crowded_cell(levels, level, keys[i]);
+    uint32_t unsure[BLOCK_ROWS];
+    size_t unsure_count = place_by_notches(levels, keys, count, slots, unsure);
+    for (size_t i = 0; i < unsure_count; i++) {
+        uint64_t key = keys[unsure[i]];
+        size_t level = slots[unsure[i]];
+        level += (size_t)(sorted[level + 3] < key) * 4;
+        level += (size_t)(sorted[level + 1] < key) * 2;
+        level += sorted[level] < key;
+        if (sorted[level] < key) {
+            level = search_after(levels, level, key);
         }
-        slots[i] = (uint32_t)level + (at_levels & -(uint32_t)(sorted[level] == keys[i]));
+        slots[unsure[i]] = (uint32_t)level + (at_levels & -(uint32_t)(sorted[level] == key));
     }
 }

@@ -6,6 +6,12 @@
 
 #include "core/metrics/tabular/rows.h"
 
+/* A cell has 32 equal notches. A key in a notch without a level is placed by counting bits. */
+struct level_cell {
+    uint32_t first_level;
+    uint32_t notches; /* those that hold a level; all of them if any holds two */
+};
+
 /* Keys run from the highest score to the lowest. */
 struct levels {
     const uint64_t *keys;
@@ -14,8 +20,9 @@ struct levels {
 
     /* Keys fall into equal spans, and each span into as many cells as its levels need. */
     unsigned span_shift;
+    size_t span_count;
     const uint32_t *first_cell_of_span;
-    const uint32_t *first_level_of_cell;
+    struct level_cell *cells;
 };
 
 enum {
