@@ -3,11 +3,12 @@
 import contextlib
 import gzip
 import io
+import random
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from harness import Bench, Job, Peer, time_peer
+from harness import Bench, Job, Peer, Service, time_peer
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from scenes import (
@@ -19,6 +20,9 @@ from scenes import (
     write_folders,
     write_rows,
 )
+
+# isort: split
+import plain_detection  # in tests/lib, which the harness puts on the path
 
 SIZES = ("small", "medium", "large")
 STATISTICS = [f"map{end}" for end in ("", "_50", "_75", *(f"_{size}" for size in SIZES))]
@@ -64,6 +68,23 @@ def coco(bench: Bench) -> None:
     bench.report("  ten times the images", tenfold)
     bench.check("ten times the images", tenfold.values, peer.values)
     bench.figure("  ten times the images, against once", tenfold.cold / usual.cold, "x", most=12)
+
+
+def agreement(bench: Bench) -> None:
+    """Small scenes full of ties and crowds: Assay, and the tests' own yardstick, against the peer."""
+    count = 200
+    with Service() as service:
+        for seed in range(bench.seed, bench.seed + count):
+            truth, detections = plain_detection.random_scene(random.Random(seed))
+            scenes = Scenes(truth["images"], truth["categories"], truth["annotations"], detections)
+            expected = peer_on(bench, scenes).values
+            dataset = {"truth": {"json": truth}, "predictions": {"json": detections}}
+            results = service.evaluate(job_for(dataset))["results"]
+            values = {key: result["value"] for key, result in results.items()}
+            bench.check(f"scene {seed}", values, expected, tolerance=1e-12)
+            plain = plain_detection.coco_statistics(truth, detections)
+            bench.check(f"scene {seed}, by the definitions", plain, expected, tolerance=1e-12)
+    bench.figure("random scenes checked against pycocotools", count, "scenes")
 
 
 def spellings(bench: Bench) -> None:
@@ -167,4 +188,4 @@ def variants_and_groups(bench: Bench) -> None:
     bench.report("10,000 images in 10,000 groups", bench.time_job(job))
 
 
-CASES = [coco, spellings, many_classes, crowded, tied, folders, variants_and_groups]
+CASES = [coco, agreement, spellings, many_classes, crowded, tied, folders, variants_and_groups]

@@ -82,6 +82,25 @@ static void warn_of_oddities(const struct work *work, const struct pairing *pair
     }
 }
 
+static bool sizes_differ(const struct work *work, const struct pairing *pairing)
+{
+    for (size_t i = 0; i < pairing->count; i++) {
+        const struct image_pair *pair = &pairing->pairs[i];
+        const struct box_image *predicted = pair->predicted;
+        if (predicted && predicted->width > 0 &&
+            fmax(fabs(predicted->width - pair->width), fabs(predicted->height - pair->height)) >
+                1) {
+            work_warn(work, "image_size_differs",
+                      "image \"%.*s\" is %g x %g in the truth but %g x %g in the predictions; were "
+                      "the images resized or rotated?",
+                      TEXT_ARGS(pair->truth->id), pair->width, pair->height, predicted->width,
+                      predicted->height);
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *pairing_doubt(const struct work *work, const struct pairing *pairing)
 {
     size_t seen = 0;
@@ -89,6 +108,10 @@ const char *pairing_doubt(const struct work *work, const struct pairing *pairing
     const struct box_traits *traits = &pairing->predictions->traits;
     if (seen == 0 || traits->normalized) {
         return NULL;
+    }
+    if (sizes_differ(work, pairing)) {
+        return "the truth and the predictions give an image different sizes, so their boxes may be "
+               "on different scales";
     }
     bool is_small = pairing_fits_unit_square(pairing, SIDE_DETECTIONS);
     const char *doubt = NULL;

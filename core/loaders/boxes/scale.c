@@ -20,10 +20,10 @@ const struct option image_size_option = {
     .check = check_image_size,
 };
 
-static void find_sizes(const struct work *work, struct pairing *pairing)
+static void find_sizes(struct pairing *pairing)
 {
     const json_t *stated = config_get(pairing->request->options, &image_size_option)->json;
-    bool warned = pairing->predictions->traits.normalized;
+
     for (struct image_pair *pair = pairing->pairs; pair < pairing->pairs + pairing->count; pair++) {
         const struct box_image *predicted = pair->predicted;
         bool predicted_has_size = predicted && predicted->width > 0;
@@ -33,15 +33,6 @@ static void find_sizes(const struct work *work, struct pairing *pairing)
             sized->width > 0 ? sized->width : json_number_value(json_array_get(stated, 0));
         pair->height =
             sized->width > 0 ? sized->height : json_number_value(json_array_get(stated, 1));
-        if (!warned && predicted_has_size &&
-            (predicted->width != pair->width || predicted->height != pair->height)) {
-            warned = true;
-            work_warn(work, "image_size_differs",
-                      "image \"%.*s\" is %g x %g in the truth but %g x %g in the predictions; were "
-                      "the images resized or rotated? The boxes are scored as given",
-                      TEXT_ARGS(pair->truth->id), pair->width, pair->height, predicted->width,
-                      predicted->height);
-        }
     }
 }
 
@@ -124,7 +115,7 @@ bool pairing_scale(const struct work *work, struct pairing *pairing, struct erro
         }
         totals[side] = list_boxes(pairing, side);
     }
-    find_sizes(work, pairing);
+    find_sizes(pairing);
     const struct image_pair *unsized = find_unsized(pairing, normalized);
     pairing->in_pixels = !unsized;
     for (enum box_side side = 0; side < SIDE_COUNT; side++) {

@@ -8,7 +8,7 @@
 
 enum {
     SAMPLE_LIMIT = 101,
-LOOK_AHEAD = 32,
+    LOOK_AHEAD = 32,
     PARALLEL_DETECTIONS = 20000
 };
 
@@ -63,7 +63,8 @@ static bool walk_ranking(struct walk *walk, const struct plotter *plotter, size_
     bool capped = false;
     size_t end = plotter->ranking->starts[class_index + 1];
     for (size_t rank = plotter->ranking->starts[class_index]; rank < end; rank++) {
-        __builtin_prefetch(&credits[items[rank + LOOK_AHEAD < end ? rank + LOOK_AHEAD : rank].detection]);
+        __builtin_prefetch(
+            &credits[items[rank + LOOK_AHEAD < end ? rank + LOOK_AHEAD : rank].detection]);
         struct credit credit = credits[items[rank].detection];
         bool counts = items[rank].depth < rule.cap;
         bool is_wrong = credit_is(credit, wrong);

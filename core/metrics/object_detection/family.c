@@ -4,7 +4,7 @@ const struct family detection_family = {
     .name = "object_detection",
     .display_name = "Object detection",
     .data = DATA_BOXES,
-    .reference = "pycocotools 2.0.11 (boxes); for voc_map, py-faster-rcnn's voc_eval",
+    .reference = "pycocotools 2.0.11; for Pascal VOC, py-faster-rcnn's voc_eval",
     .schema = "gdi_image_v1",
     .task_type = "detection",
     .required_columns = STRINGS("image_id", "label", "predictions"),
@@ -44,14 +44,14 @@ const struct detail *const detection_details[] = {
     &detection_confusion_detail, &detection_curves_detail, &detection_best_f1_detail,
     &detection_tide_detail, NULL};
 
-static void warn_of_unlisted(const struct work *work, const struct class_map *map)
+static bool warn_of_unlisted(const struct work *work, const struct class_map *map)
 {
     enum {
         NAMES_SHOWN = 8
     };
     size_t unlisted = map->count - map->truth_count;
     if (unlisted == 0) {
-        return;
+        return true;
     }
     struct buffer names = {.arena = work->arena};
     for (size_t i = 0; i < unlisted && i < NAMES_SHOWN; i++) {
@@ -66,6 +66,7 @@ static void warn_of_unlisted(const struct work *work, const struct class_map *ma
               "are false alarms to precision and unseen by mAP. If the model numbers or names its "
               "classes differently, give a label_map",
               buffer_text(&names).data);
+    return !names.failed;
 }
 
 /* The key is the label map as JSON text. */
@@ -78,9 +79,8 @@ static bool build_from_text(const struct scope *scope, const void *key, const vo
     if (!label_map || !map || !class_map_build(arena, boxes_of(scope), label_map, map)) {
         return FAIL_MEMORY(error);
     }
-    warn_of_unlisted(scope->work, map);
     *shared = map;
-    return true;
+    return warn_of_unlisted(scope->work, map) || FAIL_MEMORY(error);
 }
 
 static bool build_from_address(const struct scope *scope, const void *key, const void **shared,

@@ -1,0 +1,1 @@
+<annotation><size><width>99</width><height>99</height></size><object><name>cone</name><score>0.9</score><difficult>1</difficult><bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax></bndbox></object></annotation>
