@@ -79,7 +79,7 @@ static bool take_part(struct text *rest, struct part *part)
         return part->value;
     }
     static const char *const endings[] = {"st", "nd", "rd", "th"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+    for (size_t i = 0; i < COUNT_OF(endings) && rest->size && is_letter(*rest->data); i++) {
         if (text_starts_with(*rest, endings[i])) {
             take_while(rest, is_letter);
         }
@@ -128,7 +128,7 @@ static bool read_time(struct text rest, int64_t *time)
         minutes = minutes.size ? minutes : TEXT(":00");
         rest = text_trim(after_word);
     }
-    if (text_starts_with(rest, "GMT") || text_starts_with(rest, "UTC")) {
+    if (rest.size && (text_starts_with(rest, "GMT") || text_starts_with(rest, "UTC"))) {
         rest = (struct text){rest.data + 3, rest.size - 3};
     }
     char iso[64] = "1970-01-01T";
@@ -155,7 +155,7 @@ static bool date_in_order(const struct part parts[3], enum date_order order, int
     return instant_of_date(century + year.value, month.value, day.value, instant);
 }
 
-unsigned spelled_date_read(struct text text, int64_t instants[DATE_ORDER_COUNT])
+unsigned spelled_date_read(struct text text, unsigned allowed, int64_t instants[DATE_ORDER_COUNT])
 {
     struct part parts[3];
     int64_t time;
@@ -166,7 +166,7 @@ unsigned spelled_date_read(struct text text, int64_t instants[DATE_ORDER_COUNT])
     enum date_order own = parts[0].digits == 4 ? DATE_YMD : parts[0].digits ? DATE_DMY : DATE_MDY;
     unsigned orders = 0;
     for (enum date_order order = 0; order < DATE_ORDER_COUNT; order++) {
-        if (date_in_order(parts, plain ? own : order, &instants[order])) {
+        if (allowed >> order & 1 && date_in_order(parts, plain ? own : order, &instants[order])) {
             instants[order] += time;
             orders |= 1U << order;
         }

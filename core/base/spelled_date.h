@@ -15,9 +15,9 @@ enum {
     DATE_ANY_ORDER = (1 << DATE_ORDER_COUNT) - 1
 };
 
-/* Gives the text's time under each order, and returns a bit for each order under which it is one.
+/* Gives the text's time under each `allowed` order, and returns a bit for each that makes it one.
  * A year of four digits in front, or a month's name, reads the same under all. */
-unsigned spelled_date_read(struct text text, int64_t instants[DATE_ORDER_COUNT]);
+unsigned spelled_date_read(struct text text, unsigned allowed, int64_t instants[DATE_ORDER_COUNT]);
 
 /* The same for digits alone, as in 20260314 or 20260314210000, in a known order. */
 bool spelled_date_read_digits(struct text text, enum date_order order, int64_t *instant);

@@ -59,6 +59,7 @@ struct quoting {
     char delimiter;
     uint64_t inside;   /* all ones within a quoted field */
     uint64_t may_open; /* 1 if the last byte was a separator or a closing quote */
+    bool has_doubled_quotes;
     const char *runaway;
 };
 
@@ -87,6 +88,7 @@ static void check_closing_quote(struct quoting *quoting, const char *quote)
 {
     const char *end = quoting->text.data + quoting->text.size;
     const char *next = quote + 1;
+    quoting->has_doubled_quotes |= quote[1] == '"';
     while (next < end && *next != quoting->delimiter && (*next == ' ' || *next == '\r')) {
         next++;
     }
@@ -110,7 +112,7 @@ static ALWAYS_INLINE uint64_t running_parity(uint64_t bits)
 
 /* The block's bytes that are within quoted fields. */
 static ALWAYS_INLINE uint64_t quoted_bytes(struct quoting *quoting, const char *block,
-                                           uint64_t quotes, uint64_t separators)
+                                           uint64_t quotes, uint64_t separators, uint64_t returns)
 {
     uint64_t inside = running_parity(quotes) ^ quoting->inside;
     for (uint64_t unchecked = quotes;;) {
@@ -127,7 +129,9 @@ static ALWAYS_INLINE uint64_t quoted_bytes(struct quoting *quoting, const char *
         }
     }
     uint64_t closing = quotes & ~inside;
-    for (uint64_t left = closing & ~((separators | quotes) >> 1); left; left &= left - 1) {
+    uint64_t endings = separators | quotes | (returns & separators >> 1);
+    quoting->has_doubled_quotes |= closing & quotes >> 1;
+    for (uint64_t left = closing & ~(endings >> 1); left; left &= left - 1) {
         check_closing_quote(quoting, block + __builtin_ctzll(left));
     }
     quoting->inside = -(inside >> 63);
@@ -153,7 +157,8 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
         uint64_t separators = (vectors.find(block, delimiter) & present) | newlines;
         uint64_t quotes = vectors.find(block, '"') & present;
         if (quotes | quoting.inside) {
-            separators &= ~quoted_bytes(&quoting, block, quotes, separators);
+            separators &=
+                ~quoted_bytes(&quoting, block, quotes, separators, vectors.find(block, '\r'));
             newlines &= separators;
         } else {
             quoting.may_open = 0;
@@ -172,6 +177,7 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
     if (quoting.inside && !quoting.runaway) {
         quoting.runaway = opening_quote(&quoting, text.data + text.size);
     }
+    index->has_doubled_quotes = quoting.has_doubled_quotes;
     index->runaway_quote = quoting.runaway;
     index->field_count = fields;
     index->record_count = records;
@@ -315,6 +321,12 @@ struct text delimited_field(struct delimited *index, size_t number)
     return trim(text_between(begin, out));
 }
 
+/* Blanks and quotes sort below '#', and the bytes of other scripts are negative. */
+static inline bool is_bare(const char *begin, const char *end)
+{
+    return begin < end && (signed char)begin[0] > '"' && (signed char)end[-1] > '"';
+}
+
 void delimited_column(struct delimited *index, const uint32_t *firsts, size_t count, size_t column,
                       struct text *cells)
 {
@@ -323,8 +335,16 @@ void delimited_column(struct delimited *index, const uint32_t *firsts, size_t co
     for (size_t row = 0; row < count; row++) {
         const char *begin = text + starts[firsts[row]];
         const char *end = text + starts[firsts[row] + 1] - 1;
-        /* Blanks and quotes sort below '#', and the bytes of other scripts are negative. */
-        bool bare = begin < end && (signed char)begin[0] > '"' && (signed char)end[-1] > '"';
-        cells[row] = bare ? text_between(begin, end) : delimited_field(index, firsts[row] + column);
+        if (!is_bare(begin, end)) {
+            end -= begin < end && end[-1] == '\r';
+            bool quoted = end - begin > 2 && begin[0] == '"' && end[-1] == '"';
+            begin += quoted;
+            end -= quoted;
+            if (!is_bare(begin, end) || (quoted && index->has_doubled_quotes)) {
+                cells[row] = delimited_field(index, firsts[row] + column);
+                continue;
+            }
+        }
+        cells[row] = text_between(begin, end);
     }
 }

@@ -45,3 +45,26 @@ struct text lines_text(const struct lines *lines);
 /* Turns each CR that ends a line on its own, as in old Mac files, into LF. Unless the text
  * `is_last`, CRs at its very end are left to be judged with what follows. */
 void lines_mend_ends(char *text, size_t size, bool is_last);
+
+/* Tells the lines of bytes that are asked about in order, at the cost of one search a line. */
+struct line_counter {
+    const char *next_line; /* where it starts, or `end` */
+    const char *end;
+    uint64_t line;
+};
+
+static inline struct line_counter line_counter_of(struct text text, uint64_t first_line)
+{
+    return (struct line_counter){text.data, text.data + text.size, first_line - 1};
+}
+
+static inline uint64_t line_counter_at(struct line_counter *counter, const char *at)
+{
+    while (counter->next_line <= at && counter->next_line < counter->end) {
+        const char *newline =
+            memchr(counter->next_line, '\n', (size_t)(counter->end - counter->next_line));
+        counter->next_line = newline ? newline + 1 : counter->end;
+        counter->line++;
+    }
+    return counter->line;
+}

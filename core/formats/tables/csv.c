@@ -4,9 +4,19 @@
 
 #include "core/formats/tables/csv_header.h"
 #include "core/input/delimited.h"
+#include "core/input/lines.h"
+
+/* Progress through a chunk's records. */
+struct walk {
+    size_t field;
+    struct line_counter lines;
+    bool regular;
+    bool one_line_each;
+};
 
 struct lane {
     struct delimited index;
+    struct walk walk;
     struct text_batch batch;
     uint32_t firsts[ROWS_BATCH_LIMIT]; /* the first field of each row of the batch */
 };
@@ -52,53 +62,55 @@ static bool is_wrapping(struct text record)
     return text_is(record, "\x1a") || text_is(record, "```");
 }
 
-static bool is_blank_row(const struct csv *csv, const struct delimited *index, size_t first,
-                         size_t width)
-{
-    struct text record = text_trim(delimited_raw(index, first, width));
-    /* In a table of one column, "" is how writers tell an empty cell from a blank line. */
-    bool empty_cell = csv->rows->name_count == 1 && text_is(record, "\"\"");
-    return (!empty_cell && are_blank(index, first, width)) || is_wrapping(record);
-}
-
 static bool repeats_header(const struct csv *csv, struct text record)
 {
-    record = text_trim(record);
     if (text_starts_with(record, "\xef\xbb\xbf")) {
         record = (struct text){record.data + 3, record.size - 3};
     }
     return csv->rows->name_count > 1 && text_equal(record, csv->layout->header);
 }
 
+enum record_kind {
+    RECORD_ROW,
+    RECORD_FILLER,
+    RECORD_REFUSED
+};
+
 /* Looks closely at a record whose width or first byte is unusual. */
-static bool judge_record(const struct csv *csv, const struct delimited *index, size_t first,
-                         size_t width, uint64_t line, bool *is_row, struct error *error)
+static enum record_kind judge_record(const struct csv *csv, const struct delimited *index,
+                                     size_t first, uint64_t line, struct error *error)
 {
     size_t columns = csv->rows->name_count;
-    struct text record = delimited_raw(index, first, width);
-    *is_row = !is_blank_row(csv, index, first, width);
-    if (*is_row && repeats_header(csv, record)) {
+    size_t width = delimited_record_width(index, first);
+    struct text record = text_trim(delimited_raw(index, first, width));
+    /* In a table of one column, "" is how writers tell an empty cell from a blank line. */
+    bool is_empty_cell = columns == 1 && text_is(record, "\"\"");
+    if ((are_blank(index, first, width) && !is_empty_cell) || is_wrapping(record)) {
+        return RECORD_FILLER;
+    }
+    if (repeats_header(csv, record)) {
         work_warn(csv->work, "repeated_header",
                   "%s: the header is repeated among the rows, as when files are joined end to "
                   "end; the repeats are not rows",
                   source_name(csv->rows->source));
-        *is_row = false;
+        return RECORD_FILLER;
     }
-    bool fits = width > columns ? are_blank(index, first + columns, width - columns)
-                                : width >= csv->layout->least_width;
-    if (fits || !*is_row) {
-        return true;
+    if (width > columns ? are_blank(index, first + columns, width - columns)
+                        : width >= csv->layout->least_width) {
+        return RECORD_ROW;
     }
-    record = text_trim(record);
-    return FAIL(error, "line %" PRIu64 " has %zu field%s, but the header has %zu%s: %.*s", line,
-                width, width == 1 ? "" : "s", columns,
-                width > columns ? " (a cell that holds the delimiter needs quotes)" : "",
-                TEXT_ARGS(record));
+    error_set(error, ERROR_INPUT,
+              "line %" PRIu64 " has %zu field%s, but the header has %zu%s: %.*s", line, width,
+              width == 1 ? "" : "s", columns,
+              width > columns ? " (a cell that holds the delimiter needs quotes)" : "",
+              TEXT_ARGS(record));
+    return RECORD_REFUSED;
 }
 
-static bool hand_over(const struct csv *csv, size_t lane_number, size_t count, struct error *error)
+static bool hand_over(const struct csv *csv, size_t lane_number, struct error *error)
 {
     struct lane *lane = &csv->lanes[lane_number];
+    size_t count = lane->batch.batch.count;
     const struct row_sink *sink = csv->rows->sink;
     for (size_t column = 0; column < sink->column_count; column++) {
         if (csv->same_as[column] != column) {
@@ -108,7 +120,6 @@ static bool hand_over(const struct csv *csv, size_t lane_number, size_t count, s
         struct text *texts = lane->batch.texts + column * lane->batch.capacity;
         delimited_column(&lane->index, lane->firsts, count, sink->columns[column].index, texts);
     }
-    lane->batch.batch.count = count;
     return rows_hand_over(csv->rows, &lane->batch, lane_number, error);
 }
 
@@ -133,48 +144,63 @@ static inline bool is_plainly_row(const char *record, char delimiter, struct tex
            (record[0] != header.data[0] || header.size < 2 || record[1] != header.data[1]);
 }
 
-static bool read_records(const struct csv *csv, const struct chunk *chunk, uint64_t line,
-                         size_t lane_number, struct error *error)
+/* Gathers the rows among the next records, until a batch is full or one is refused. */
+static bool gather_rows(const struct csv *csv, struct lane *lane, struct error *error)
 {
-    struct lane *lane = &csv->lanes[lane_number];
     const struct delimited index = lane->index;
     const struct text header = csv->layout->header;
     const size_t columns = csv->rows->name_count;
     const size_t capacity = lane->batch.capacity;
-    const bool regular = is_regular(&index, columns);
-    const bool unended = chunk->begin < chunk->end && chunk->end[-1] != '\n';
-    const bool one_line_each = index.record_count == chunk->newlines + unended;
+    struct walk walk = lane->walk;
     uint64_t *lines = lane->batch.lines;
     size_t count = 0;
-    for (size_t first = 0, width; first < index.field_count; first += width) {
-        width = regular ? columns : delimited_record_width(&index, first);
-        bool is_row = width == columns &&
-                      is_plainly_row(index.text + index.starts[first], index.delimiter, header);
-        struct error fault;
-        if (!is_row && !judge_record(csv, &index, first, width, line, &is_row, &fault)) {
-            /* A bad cell on an earlier line is told first. */
-            *error = fault;
-            hand_over(csv, lane_number, count, error);
+    bool fits = true;
+    while (fits && walk.field < index.field_count && count < capacity) {
+        const char *record = index.text + index.starts[walk.field];
+        size_t width = walk.regular ? columns : delimited_record_width(&index, walk.field);
+        uint64_t line =
+            walk.one_line_each ? ++walk.lines.line : line_counter_at(&walk.lines, record);
+        enum record_kind kind = width == columns && is_plainly_row(record, index.delimiter, header)
+                                    ? RECORD_ROW
+                                    : judge_record(csv, &lane->index, walk.field, line, error);
+        lane->firsts[count] = (uint32_t)walk.field;
+        lines[count] = line;
+        count += kind == RECORD_ROW;
+        fits = kind != RECORD_REFUSED;
+        walk.field += width;
+    }
+    lane->walk = walk;
+    lane->batch.batch.count = count;
+    return fits;
+}
+
+static bool read_records(const struct csv *csv, const struct chunk *chunk, size_t lane_number,
+                         struct error *error)
+{
+    struct lane *lane = &csv->lanes[lane_number];
+    const struct delimited *index = &lane->index;
+    struct text bytes = text_between(chunk->begin, chunk->end);
+    bool unended = bytes.size && chunk->end[-1] != '\n';
+    uint64_t first_line = csv->rows->first_line + rows_first_slot(chunk);
+    if (index->runaway_quote) {
+        uint64_t line =
+            first_line + text_count_newlines(text_between(chunk->begin, index->runaway_quote));
+        return FAIL(error, "line %" PRIu64 ": a quote is opened and never closed", line);
+    }
+    lane->batch.batch.first_slot = rows_first_slot(chunk);
+    lane->walk = (struct walk){.lines = line_counter_of(bytes, first_line),
+                               .regular = is_regular(index, csv->rows->name_count),
+                               .one_line_each = index->record_count == chunk->newlines + unended};
+    while (lane->walk.field < index->field_count) {
+        bool fits = gather_rows(csv, lane, error);
+        /* Counted before the cells are taken, which may rewrite their text. */
+        if (!lane->walk.one_line_each) {
+            line_counter_at(&lane->walk.lines, index->text + index->starts[lane->walk.field] - 1);
+        }
+        /* A bad cell on an earlier line is told first. */
+        if (!hand_over(csv, lane_number, error) || !fits) {
             return false;
         }
-        lane->firsts[count] = (uint32_t)first;
-        lines[count] = line;
-        line += one_line_each ? 1 : 1 + text_count_newlines(delimited_raw(&index, first, width));
-        count += is_row;
-        if (count == capacity) {
-            if (!hand_over(csv, lane_number, count, error)) {
-                return false;
-            }
-            count = 0;
-        }
-    }
-    if (!hand_over(csv, lane_number, count, error)) {
-        return false;
-    }
-    if (index.runaway_quote) {
-        line += text_count_newlines(
-            text_between(index.text + index.starts[index.field_count], index.runaway_quote));
-        return FAIL(error, "line %" PRIu64 ": a quote is opened and never closed", line);
     }
     return true;
 }
@@ -194,8 +220,7 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane_numbe
     if (!delimited_index(&lane->index, chunk->begin, (size_t)(chunk->end - chunk->begin))) {
         return FAIL_MEMORY(error);
     }
-    size_t slot = lane->batch.batch.first_slot = rows_first_slot(chunk);
-    return read_records(csv, chunk, csv->rows->first_line + slot, lane_number, error);
+    return read_records(csv, chunk, lane_number, error);
 }
 
 static bool read_body(struct csv *csv, struct stream *stream, struct error *error)

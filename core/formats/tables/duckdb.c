@@ -65,7 +65,7 @@ static bool load_library(struct duckdb *api, struct error *error)
     if (!path || !*path) {
         path = find_beside_program(beside) ? beside : "/usr/local" LIBRARY_BENEATH_PREFIX;
     }
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     bool loaded = library;
 #define FIND(name, ...) loaded = loaded && (*(void **)&api->name = dlsym(library, "duckdb_" #name));
     FUNCTIONS(FIND)

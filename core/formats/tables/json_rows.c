@@ -4,13 +4,13 @@
 #include "core/formats/tables/rows.h"
 #include "core/input/json_fields.h"
 #include "core/input/json_records.h"
+#include "core/input/lines.h"
 
 struct lane {
     struct text_batch batch;
     struct json_fields fields;
     bool in_chunk;
-    const char *counted; /* `line` is that of this byte */
-    uint64_t line;
+    struct line_counter lines;
 };
 
 struct json_rows {
@@ -142,8 +142,7 @@ static bool start_chunk(const struct json_rows *json, struct lane *lane, const s
     }
     lane->batch.batch.first_slot = rows_first_slot(chunk);
     lane->batch.batch.count = 0;
-    lane->counted = chunk->begin;
-    lane->line = chunk->position.line;
+    lane->lines = line_counter_of(text_between(chunk->begin, chunk->end), chunk->position.line);
     lane->in_chunk = true;
     return true;
 }
@@ -157,9 +156,8 @@ static bool read_row(void *data, struct json_cursor *cursor, const struct record
         return FAIL_MEMORY(cursor->error);
     }
     if (batch->batch.lines) {
-        lane->line += text_count_newlines(text_between(lane->counted, cursor->at));
-        lane->counted = cursor->at;
-        batch->lines[batch->batch.count] = lane->line;
+        cursor_peek(cursor);
+        batch->lines[batch->batch.count] = line_counter_at(&lane->lines, cursor->at);
     }
     return read_cells(json, lane, cursor) &&
            (++batch->batch.count < batch->capacity ||

@@ -87,11 +87,20 @@ static bool next_match(const struct binder *binder, const struct part *part,
     return false;
 }
 
+/* A column called "prediction" often holds probabilities: mapped to the score, it is no class. */
+static bool is_given_to_score(const struct binder *binder, const struct role *role)
+{
+    const char *score = mapped_name(binder, "score");
+    return score && role->type == COLUMN_CLASS && role->side == ROLE_PREDICTIONS &&
+           !mapped_name(binder, role->name) &&
+           text_equal_any_case(text_trim(text_of(score)), text_of(role->name));
+}
+
 static struct part *part_with(const struct binder *binder, const struct role *role)
 {
     struct part *parts[2];
     parts_for(binder, role->side, parts);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    for (size_t i = 0; i < COUNT_OF(parts) && !is_given_to_score(binder, role); i++) {
         struct text suffix;
         if (next_match(binder, parts[i], role, &(size_t){0}, &suffix)) {
             return parts[i];

@@ -95,7 +95,7 @@ static bool read_date(struct text cell, unsigned allowed, struct evidence *evide
                       bool *doubtful)
 {
     int64_t instants[DATE_ORDER_COUNT];
-    unsigned orders = spelled_date_read(cell, instants) & allowed;
+    unsigned orders = spelled_date_read(cell, allowed, instants);
     if (!orders) {
         return false;
     }
@@ -121,7 +121,8 @@ static bool read_time(struct text cell, const struct assumptions *assumed,
                                   time))) {
         return true;
     }
-    if ((read_plain(cell, '.', &number) || read_plain(cell, assumed->point, &number)) &&
+    if ((read_plain(cell, '.', &number) ||
+         (assumed->point == ',' && read_plain(cell, ',', &number))) &&
         !isnan(number)) {
         return assumed->counts_days ? read_serial(number, time) : read_epoch(number, epochs, time);
     }
@@ -138,7 +139,7 @@ static void refuse_time(struct text cell, struct findings *findings, struct erro
     double number;
     findings->other_point = read_plain(cell, ',', &number) && !read_plain(cell, '.', &number);
     error_set(error, ERROR_INPUT,
-              spelled_date_read(cell, instants)
+              spelled_date_read(cell, DATE_ANY_ORDER, instants)
                   ? "\"%.*s\" has its day, month and year in another order than other cells or the "
                     "field \"date_format\" have"
                   : "expected a time, such as 2026-03-14T09:30:00Z or seconds since 1970, found "

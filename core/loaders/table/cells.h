@@ -21,6 +21,14 @@ struct evidence {
     unsigned orders_differing; /* under these, some date is not what it was read as */
 };
 
+/* Whether one order is left, and it is not the one that some dates were read in. */
+static inline bool evidence_overturns_dates(struct evidence evidence)
+{
+    unsigned left = DATE_ANY_ORDER & ~evidence.orders_refuted;
+    return !(left & (left - 1)) && evidence.orders_differing &&
+           (!left || left & evidence.orders_differing);
+}
+
 /* Epoch numbers take their unit from the largest in the column. */
 struct epoch_range {
     double assumed; /* the largest; while 0, each number takes its own unit */

@@ -14,6 +14,7 @@ struct class_column {
     struct set_splitter splitter;
     uint32_t *set_ends;
     uint32_t *member_classes;
+    size_t member_capacity;
 };
 
 struct classing {
@@ -74,34 +75,46 @@ static bool look_up_classes(struct classing *classing, struct class_column *own,
     return refuse_missing(classing, own, error);
 }
 
+static bool split_cell(struct classing *classing, struct class_column *own, uint32_t name,
+                       struct error *error)
+{
+    const struct binding *binding = own->coded.binding;
+    struct set_splitter *splitter = &own->splitter;
+    size_t known = splitter->members.count;
+    own->coded.meanings[name] = (uint32_t)splitter->count;
+    if (!sets_split(splitter, binding->field->names[name], error)) {
+        return false;
+    }
+    own->set_ends[name] = (uint32_t)splitter->count;
+    if (!ARRAY_RESERVE(classing->work->arena, own->member_classes, own->member_capacity,
+                       splitter->members.count)) {
+        return FAIL_MEMORY(error);
+    }
+    for (; known < splitter->members.count; known++) {
+        struct text member = splitter->members.texts[known];
+        uint32_t *code = &own->member_classes[known];
+        if (!vocabulary_add(&classing->vocabulary, member, binding->part->point, code, error)) {
+            return false;
+        }
+        count_sort(classing, own, *code, member);
+    }
+    return true;
+}
+
+/* Row by row, since the order of the distinct cells depends on which lane read what. */
 static bool look_up_members(struct classing *classing, struct class_column *own,
                             struct error *error)
 {
-    struct arena *arena = classing->work->arena;
-    const struct field *field = own->coded.binding->field;
-    struct set_splitter *splitter = &own->splitter;
-    splitter->members.arena = arena;
-    own->set_ends = ARENA_NEW(arena, uint32_t, field->name_count);
+    const struct coded *coded = &own->coded;
+    own->splitter.members.arena = classing->work->arena;
+    own->set_ends = ARENA_NEW(classing->work->arena, uint32_t, coded->binding->field->name_count);
     if (!own->set_ends) {
         return FAIL_MEMORY(error);
     }
-    size_t capacity = 0;
-    for (size_t name = 0, known = 0; name < field->name_count; name++) {
-        own->coded.meanings[name] = (uint32_t)splitter->count;
-        if (own->coded.used[name] && !sets_split(splitter, field->names[name], error)) {
-            return coded_blame(&own->coded, name, error);
-        }
-        own->set_ends[name] = (uint32_t)splitter->count;
-        if (!ARRAY_RESERVE(arena, own->member_classes, capacity, splitter->members.count)) {
-            return FAIL_MEMORY(error);
-        }
-        for (; known < splitter->members.count; known++) {
-            struct text member = splitter->members.texts[known];
-            if (!vocabulary_add(&classing->vocabulary, member, own->coded.binding->part->point,
-                                &own->member_classes[known], error)) {
-                return coded_blame(&own->coded, name, error);
-            }
-            count_sort(classing, own, own->member_classes[known], member);
+    for (size_t row = 0; row < coded->row_count; row++) {
+        uint32_t name = codes_at(coded->codes, row);
+        if (!own->set_ends[name] && !split_cell(classing, own, name, error)) {
+            return coded_blame(coded, name, error);
         }
     }
     return true;

@@ -246,7 +246,8 @@ static bool take(void *data, const struct row_batch *batch, size_t lane_number, 
     if (!taken) {
         *error = lane->notes[NOTE_REFUSED].remark.error;
     }
-    return taken;
+    return taken && (!evidence_overturns_dates(lane->evidence) ||
+                     FAIL(error, "the dates must be read again"));
 }
 
 static bool start(struct filling *filling, struct arena *scratch, struct wanted_column *wanted)
@@ -370,8 +371,8 @@ static bool finish_names(struct filling *filling, size_t number, struct error *e
     for (size_t lane = 0; lanes && lane < lane_count; lane++) {
         lanes[lane] = filling->lanes[lane].fields[number].names;
     }
-    if (!lanes ||
-        !names_merge(filling->work->arena, lanes, lane_count, &field->names, &field->name_count)) {
+    if (!lanes || !names_merge(filling->work->arena, lanes, lane_count, field->kind == FIELD_NAME,
+                               &field->names, &field->name_count)) {
         return FAIL_MEMORY(error);
     }
     struct code_slots codes = filling->codes[number];

@@ -52,7 +52,7 @@ static int compare_entries(const void *a, const void *b)
 }
 
 bool names_merge(struct arena *arena, struct lane_names *const *lanes, size_t lane_count,
-                 const struct text **names, size_t *name_count)
+                 bool sorted, const struct text **names, size_t *name_count)
 {
     size_t total = 0;
     for (size_t lane = 0; lane < lane_count; lane++) {
@@ -73,10 +73,12 @@ bool names_merge(struct arena *arena, struct lane_names *const *lanes, size_t la
             *next++ = (struct entry){own->seen.texts[code], &own->common[code]};
         }
     }
-    qsort(entries, total, sizeof *entries, compare_entries);
+    if (sorted) {
+        qsort(entries, total, sizeof *entries, compare_entries);
+    }
     size_t count = 0;
     for (size_t i = 0; i < total; i++) {
-        if (!count || !text_equal(merged[count - 1], entries[i].text)) {
+        if (!count || !sorted || !text_equal(merged[count - 1], entries[i].text)) {
             merged[count++] = entries[i].text;
         }
         *entries[i].common = (uint32_t)count - 1;

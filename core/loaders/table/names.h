@@ -30,9 +30,10 @@ struct code_slots {
 bool names_code(struct lane_names *lane, const struct text *cells, size_t count,
                 struct code_slots slots, size_t first);
 
-/* Gives all the lanes' texts in bytewise order, in `arena`. A lane may be NULL. */
+/* Gives all the lanes' texts, in `arena`: each once and in bytewise order if `sorted`, else lane
+ * after lane. A lane may be NULL. */
 bool names_merge(struct arena *arena, struct lane_names *const *lanes, size_t lane_count,
-                 const struct text **names, size_t *name_count);
+                 bool sorted, const struct text **names, size_t *name_count);
 
 /* Rewrites slots that this lane coded: into `narrow` if `name_count` allows, else into `wide`. */
 void names_recode(const struct lane_names *lane, size_t name_count, struct code_slots slots,

@@ -2,7 +2,6 @@
  * cases where its cells prove those wrong. */
 #include "core/loaders/table/part.h"
 
-#include "core/base/cpu.h"
 #include "core/loaders/table/filling.h"
 
 #define SERIAL_FORMAT "serial"
@@ -43,40 +42,18 @@ struct field *part_field(struct arena *arena, struct part *part, size_t index, e
     return field;
 }
 
-/* Independent accumulators, since the compiler may not reorder comparisons of doubles. */
-VECTORISED void number_range_add(struct number_range *range, const double *numbers, size_t count)
+void number_range_add(struct number_range *range, const double *numbers, size_t count)
 {
-    enum {
-        WIDTH = 8
-    };
-    double least[WIDTH];
-    double greatest[WIDTH];
-    int64_t gaps[WIDTH] = {0};
-    for (size_t j = 0; j < WIDTH; j++) {
-        least[j] = range->least;
-        greatest[j] = range->greatest;
-    }
-    for (size_t i = 0; i < count; i += WIDTH) {
-        double next[WIDTH];
-        if (count - i >= WIDTH) {
-            memcpy(next, numbers + i, sizeof next);
-        } else {
-            for (size_t j = 0; j < WIDTH; j++) {
-                next[j] = numbers[i + j < count ? i + j : i];
-            }
-        }
-#pragma GCC unroll 1
-        for (size_t j = 0; j < WIDTH; j++) {
-            least[j] = next[j] < least[j] ? next[j] : least[j];
-            greatest[j] = next[j] > greatest[j] ? next[j] : greatest[j];
-            gaps[j] |= isnan(next[j]);
+    struct number_range own = *range;
+    for (size_t i = 0; i < count; i++) {
+        /* A branch, since a range soon stops growing and then no step waits on the last. */
+        if (!(numbers[i] >= own.least && numbers[i] <= own.greatest)) {
+            own.least = fmin(own.least, numbers[i]);
+            own.greatest = fmax(own.greatest, numbers[i]);
+            own.has_gaps |= isnan(numbers[i]);
         }
     }
-    for (size_t j = 0; j < WIDTH; j++) {
-        range->least = least[j] < range->least ? least[j] : range->least;
-        range->greatest = greatest[j] > range->greatest ? greatest[j] : range->greatest;
-        range->has_gaps |= gaps[j] != 0;
-    }
+    *range = own;
 }
 
 static struct assumptions first_assumptions(const struct rows *rows)
@@ -208,6 +185,9 @@ bool part_read(const struct work *work, struct arena *scratch, struct part *part
                 warn_of_serial_dates(work, part, attempts.epochs);
                 return judge_doubts(part, &attempts.report, error);
             }
+        } else if (error->kind == ERROR_INPUT &&
+                   evidence_overturns_dates(attempts.report.evidence)) {
+            settle_dates(&attempts.assumed, &attempts.report);
         } else if (!settle_point(&attempts, error)) {
             return false;
         }

@@ -37,7 +37,7 @@ struct field {
     struct number_range range;
     int64_t *times;
     struct codes codes;
-    const struct text *names; /* bytewise in order */
+    const struct text *names; /* bytewise in order, except for sets */
     size_t name_count;
     struct text *ids; /* NULL if they were dropped */
     uint32_t *id_hashes;

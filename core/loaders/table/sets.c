@@ -63,7 +63,7 @@ static bool split_at(struct set_splitter *splitter, struct text text, char separ
 /* NumPy prints the items of a list as np.int64(3) or np.str_('cat'). */
 static const char *skip_numpy_type(const char *at, const char *end)
 {
-    const char *bracket = text_starts_with(text_between(at, end), "np.") ? find(at, end, '(') : end;
+    const char *bracket = end - at > 3 && memcmp(at, "np.", 3) == 0 ? find(at, end, '(') : end;
     return bracket < end ? bracket + 1 : at;
 }
 
