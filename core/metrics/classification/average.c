@@ -25,6 +25,26 @@ bool average_resolve(const struct problem *problem, enum average *average, struc
            problem_require_binary(problem, "the average \"binary\"", error);
 }
 
+/* One stray predicted class turns a binary metric into a macro average, which can stand far above
+ * the positive class's value that a limit or another variant was meant for. */
+static bool doubt_default(const struct scope *scope, const struct problem *problem,
+                          struct outcome *outcome, struct error *error)
+{
+    if (problem_is_binary(problem) || problem->class_scores ||
+        config_choice(problem->config, &option_average) >= 0) {
+        return true;
+    }
+    struct problem of_labels;
+    if (!problem_get(scope, problem->config, READS_LABEL, &of_labels, error)) {
+        return false;
+    }
+    if (problem_is_binary(&of_labels) && of_labels.positive != CLASS_NONE) {
+        outcome->doubt = "the labels are binary, but a prediction has a further class, which makes "
+                         "the value a macro average: set \"average\" to \"macro\" if that is meant";
+    }
+    return true;
+}
+
 bool average_note(const struct scope *scope, const struct problem *problem, enum average average,
                   struct outcome *outcome, struct error *error)
 {
@@ -34,7 +54,8 @@ bool average_note(const struct scope *scope, const struct problem *problem, enum
                   "class, give the threshold a \"class\"",
                   option_average.choices[average], problem->class_count);
     }
-    return NOTE_SETTING(outcome, "average", json_string(option_average.choices[average]), error);
+    return doubt_default(scope, problem, outcome, error) &&
+           NOTE_SETTING(outcome, "average", json_string(option_average.choices[average]), error);
 }
 
 struct score average_classes(const struct scope *scope, const struct metric *metric,

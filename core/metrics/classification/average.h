@@ -16,7 +16,8 @@ extern const struct option option_average;
  * the problem is not. */
 bool average_resolve(const struct problem *problem, enum average *average, struct error *error);
 
-/* Adds the average to the protocol, and warns of a positive_label that it leaves unused. */
+/* Adds the average to the protocol, warns of a positive_label that it leaves unused, and doubts a
+ * default that only a stray prediction made macro. */
 bool average_note(const struct scope *scope, const struct problem *problem, enum average average,
                   struct outcome *outcome, struct error *error);
 
