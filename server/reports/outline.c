@@ -16,6 +16,8 @@ struct builder {
     struct outline *outline;
     bool detailed;
     size_t row_capacity;
+    const json_t *results;
+    const char *unit; /* of the result whose rows are being added */
     bool failed;
 };
 
@@ -65,6 +67,13 @@ static const char *number_or_na(struct builder *builder, const json_t *value, co
     return json_is_number(value)
                ? line(builder, "%s%s", number_brief(json_number_value(value)).text, unit)
                : "na";
+}
+
+/* As it follows a number: " ms", "%", "/s" or "". */
+static const char *unit_of(struct builder *builder, const json_t *result)
+{
+    const char *unit = field(builder, result, "unit");
+    return strchr("%/", *unit) ? unit : line(builder, " %s", unit);
 }
 
 /* Whatever is not plainly a pass or a fail is na. */
@@ -135,7 +144,8 @@ static void describe_check(struct builder *builder, const json_t *check, struct 
                   {"confidence", "confidence ", ""},
                   {"min_samples", "on at least ", " samples"}};
     const char *criterion = "";
-    const char *unit = "";
+    const char *unit =
+        unit_of(builder, json_object_get(builder->results, field(builder, check, "result")));
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         const char *limit = field(builder, check, limits[i].key);
         if (*limit) {
@@ -190,7 +200,7 @@ static void add_row(struct builder *builder, bool is_part, const char *label, co
     outline->rows[outline->row_count++] = (struct outline_row){
         .is_part = is_part,
         .label = line(builder, "%s", label),
-        .value = number_or_na(builder, json_object_get(measure, value_key), ""),
+        .value = number_or_na(builder, json_object_get(measure, value_key), builder->unit),
         .samples = line(builder, "%s", field(builder, measure, "samples")),
         .note = joined(builder, remark, "; ", field(builder, measure, "reason"))};
 }
@@ -221,6 +231,7 @@ static void add_slices(struct builder *builder, json_t *slices)
 
 static void add_result(struct builder *builder, const char *key, const json_t *result)
 {
+    builder->unit = unit_of(builder, result);
     const json_t *comparison = json_object_get(result, "comparison");
     const char *moved =
         change(builder, json_object_get(comparison, "regression_percent"), "the earlier run");
@@ -287,6 +298,7 @@ bool outline_build(struct arena *arena, const json_t *run, bool detailed, struct
 {
     struct builder *builder =
         &(struct builder){.arena = arena, .outline = outline, .detailed = detailed};
+    builder->results = json_object_get(run, "results");
     *outline = (struct outline){0};
     outline->completed = strcmp(field(builder, run, "status"), "completed") == 0;
     outline->verdict = outline->completed ? verdict_of(builder, run) : OUTLINE_NA;

@@ -154,7 +154,11 @@ def seaweed(tmp_path_factory):
     command = ["weed", f"-logdir={folder}", "server", "-dir=.", "-ip=127.0.0.1", "-s3"]
     command += ["-ip.bind=127.0.0.1", "-s3.config=s3.json", "-s3.port.iceberg=0"]
     command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=8", "-master.peers=none"]
-    command += ["-master.electionTimeout=100ms", "-master.heartbeatInterval=50ms", "-master.raftHashicorp"]
+    command += [
+        "-master.electionTimeout=100ms",
+        "-master.heartbeatInterval=50ms",
+        "-master.raftHashicorp",
+    ]
     command += ["-filer.saveToFilerLimit=65536"]  # small objects then wait for no volume
     command += [f"-{name}={port}" for name, port in ports.items()]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as server:

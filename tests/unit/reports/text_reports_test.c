@@ -40,7 +40,7 @@ static const char *rendered(reporter report, const json_t *value)
 
 static const char RUN[] =
     "{'status': 'completed', 'verdict': 'fail', 'model': '<b>@all|[x](http://a.test)\\n/merge',"
-    " 'results': {'map_50': {'value': 0.8, 'samples': 9, 'variants':"
+    " 'results': {'map_50': {'value': 0.8, 'samples': 9, 'unit': 'ms', 'variants':"
     "   {'fog': {'value': 0.4, 'degradation_percent': 50}}}},"
     " 'warnings': [{'message': 'careful'}],"
     " 'checks': [{'metric': 'map_50', 'min': 0.1, 'verdict': 'pass', 'reason': 'fine'},"
@@ -76,6 +76,7 @@ Test(text_reports, a_summary_leads_with_failures_and_keeps_names_as_text)
 {
     const char *summary = rendered(report_summary, parsed(RUN));
     cr_expect(strstr(summary, "FAIL: 1 of 3 checks failed, and 1 could not be judged"));
+    cr_expect(strstr(summary, "| map_50 | 0.8 ms | 9 |") && strstr(summary, "| 50% | fell |"));
     cr_expect(strstr(summary, "| fell |") < strstr(summary, "| absent |"));
     cr_expect(strstr(summary, "| absent |") < strstr(summary, "| fine |"));
     cr_expect(strstr(summary, "\\<b\\>@&#8203;all\\|\\[x\\](http\\://a.test)\\\\x0a/merge"), "%s",
