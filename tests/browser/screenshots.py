@@ -27,13 +27,14 @@ def main():
         with Service() as service:
             browser.prefer("light")
             submit_history(service)
-            browser.resize(1180, 760)
+            browser.resize(1180, 706)
             browser.open(f"{service.url}/#/model?name=weld-inspector&metric=recall")
             browser.driver.save_screenshot(str(IMAGES / "trend.png"))
 
             run = service.evaluate(weld_job())
             browser.open(f"{service.url}/v1/runs/{run['id']}/report.html")
-            browser.resize(1180, int(browser.find('[aria-label="Plots"]').rect["y"]))
+            second_row = browser.all('[aria-label="Robustness"] .card')[2]
+            browser.resize(1180, int(second_row.rect["y"]))
             browser.driver.save_screenshot(str(IMAGES / "report.png"))
     finally:
         browser.driver.quit()

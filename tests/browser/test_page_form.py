@@ -63,6 +63,20 @@ def test_the_form_and_its_curl_submit_the_same_job(browser, empty_service, tmp_p
     assert (by_curl["verdict"], by_curl["request"]) == ("pass", by_form["request"])
 
 
+def test_a_variant_and_a_limit_on_it_are_added(browser, service, tmp_path):
+    run = service.evaluate(accuracy_job(10))["id"]
+    browser.open(f"{service.url}/#/new?from={run}")
+    browser.control("Add a variant").send_keys("fog/3")
+    browser.press("Add a variant")
+    degraded = accuracy_job(5)["dataset"]["table"]["text"]
+    upload(browser, "/variants/fog~13/table", tmp_path / "fog.csv", degraded)
+    browser.press("Remove Min")
+    add(browser, "Add a setting", "max_degradation_percent", part(browser, "/thresholds/0"))
+    browser.type_keys("20")
+    browser.press("Submit")
+    assert browser.sees("fell 50% under fog/3", ".reasons")
+
+
 def test_an_upload_outlasts_edits_and_holds_back_the_submission(browser, service, tmp_path):
     browser.open(f"{service.url}/#/new")
     browser.choose("Files", "table")

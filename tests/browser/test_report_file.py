@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from chromium import PHONE
 from made_up import MARKUP, accuracy_job, broken_job, markup_job, table, weld_job
+from selenium.webdriver import ActionChains
 
 DRAWN_HTML = "document.querySelector('main').outerHTML"
 GROUP_ROWS = '[aria-label="Groups"] .card:first-child tbody tr'
@@ -68,10 +69,24 @@ def test_a_degradation_limit_is_drawn_on_the_metrics_scale(
     assert top * (1 - level / 100) == pytest.approx(limit, abs=1e-4)
 
 
+def test_among_many_curves_the_worst_lead_and_any_can_be_picked(browser, open_report):
+    variants = {
+        f"t{correct}": {"severity": 1, **accuracy_job(correct)["dataset"]}
+        for correct in range(9, 1, -1)
+    }
+    open_report(accuracy_job(10, variants=variants))
+    names = '[aria-label="Robustness"] figure .legend li'
+    assert browser.texts(names) == ["t2", "t3", "t4", "5 more"]
+    browser.find(".picker select").send_keys("t9")
+    assert browser.texts(names) == ["t2", "t3", "t4", "t9", "4 more"]
+    ActionChains(browser.driver).move_to_element(browser.all(".dot.series-3")[-1]).perform()
+    assert browser.sees("t9: Severity (0 is the clean data) 1, Accuracy 0.9", ".readout")
+
+
 def test_na_differs_from_pass_in_word_sign_and_outline(browser, open_report):
     check = {"metric": "accuracy", "min": 0.5}
     open_report(accuracy_job(9, thresholds=[check, {**check, "min_samples": 100}]))
-    assert browser.sees("1 of 2 checks could not be decided. This is not a pass.", ".banner")
+    assert browser.sees("1 of 2 checks could not be judged. This is not a pass.", ".banner")
     undecided, passed = (
         (
             badge.text,
@@ -102,6 +117,12 @@ def test_a_check_on_classes_within_a_pair_of_columns_marks_its_rows(browser, ope
 def test_a_near_miss_is_not_rounded_onto_its_limit(browser, open_report):
     open_report(accuracy_job(2, of=3, thresholds=[{"metric": "accuracy", "min": 0.6667}]))
     assert browser.sees("at least 0.6667 0.66667 Fail", "tr")
+
+
+def test_an_infinite_loss_is_shown_as_such(browser, open_report):
+    dataset = {"table": table("label,prediction", [(0, 1), (2, 2)])}
+    open_report({"dataset": dataset, "metrics": ["regression.mape"]})
+    assert browser.texts('[aria-label="Worst samples"] strong')[0] == "∞"
 
 
 def test_a_failed_job_gives_its_cause(browser, open_report):

@@ -17,6 +17,10 @@ export function formatNumber(value, digits = USUAL_DIGITS) {
   if (size === 0) {
     return "0";
   }
+  // The API writes an infinite loss as the largest number, which rounds up.
+  if (!Number.isFinite(rounded)) {
+    return value > 0 ? "∞" : "−∞";
+  }
   if (size < 1e-5 || size >= 1e15) {
     return rounded.toExponential();
   }

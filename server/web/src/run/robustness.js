@@ -95,7 +95,7 @@ function variantsCard(run, key) {
     partsTable("Variant", parts, result, {
       head: "Degradation",
       cell: ({ degradation }) => valueText(degradation, "%"),
-      style: "number",
+      style: "number wide",
     }),
   );
 }

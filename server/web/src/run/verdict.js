@@ -17,11 +17,11 @@ function verdictSummary({ status, checks }) {
   const failed = checks.filter(({ verdict }) => verdict === "fail").length;
   const undecided = checks.filter(({ verdict }) => verdict === "na").length;
   if (failed > 0) {
-    const rest = undecided > 0 ? `, and ${undecided} could not be decided` : "";
+    const rest = undecided > 0 ? `, and ${undecided} could not be judged` : "";
     return `${failed} of ${total} failed${rest}.`;
   }
   return undecided > 0
-    ? `${undecided} of ${total} could not be decided. This is not a pass.`
+    ? `${undecided} of ${total} could not be judged. This is not a pass.`
     : `${checks.length} of ${total} passed.`;
 }
 
