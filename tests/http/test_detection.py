@@ -158,8 +158,7 @@ def test_any_truth_format_meets_any_predictions_format(service, truth, predictio
         "classes": SPELLINGS.names,
         "image_size": [SIZE, SIZE],
     }
-    if "voc" in (truth, predictions):
-        dataset["format"] = "voc"
+    dataset["format"] = "voc" if "voc" in (truth, predictions) else "yolo"
     assert 0 < EXPECTED["map"] < 1
     assert values_of(service.evaluate(job_of(dataset, EXPECTED))) == near(EXPECTED)
 

@@ -33,6 +33,11 @@ bool label_files_present(const struct source_probe *probe, const char *extension
     return false;
 }
 
+bool label_files_may_follow(const struct source_probe *probe)
+{
+    return probe->path_count > 1 && !label_files_present(probe, ".xml");
+}
+
 static bool wants(void *data, struct text name)
 {
     const struct visit *visit = data;

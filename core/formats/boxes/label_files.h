@@ -24,6 +24,10 @@ struct label_syntax {
 /* Whether any of the listed files has the extension, be it compressed or not. */
 bool label_files_present(const struct source_probe *probe, const char *extension);
 
+/* Whether text files may come after those that are listed, as in an archive that starts with
+ * images. */
+bool label_files_may_follow(const struct source_probe *probe);
+
 /* It is an error if there is no such file. */
 bool label_files_read(const struct work *work, struct source *source, struct box_reading *reading,
                       const struct label_syntax *syntax, void *data, struct error *error);

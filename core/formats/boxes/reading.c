@@ -29,7 +29,9 @@ static bool read_and_merge(const struct work *work, const struct work *scratch,
                     "%s: expected one .txt or .xml file for each image, or a single file of COCO "
                     "JSON or per-image rows, but found %s",
                     source_name(source),
-                    source_probe(source)->path_count ? "neither" : "no files at all");
+                    source_probe(source)->path_count
+                        ? "neither; state \"format\" if the labels lie deep in an archive"
+                        : "no files at all");
     }
     reading->lanes = ARENA_NEW(scratch->arena, struct box_lane, work_lanes(work));
     if (!reading->lanes) {

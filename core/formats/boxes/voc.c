@@ -11,9 +11,8 @@ enum {
 
 static bool recognises(const struct source_probe *probe, bool stated)
 {
-    return stated && probe->is_collection &&
-           (probe->head.size == 0 || label_files_present(probe, ".txt")) &&
-           !label_files_present(probe, ".xml");
+    return stated && (label_files_present(probe, ".txt") ? !label_files_present(probe, ".xml")
+                                                         : label_files_may_follow(probe));
 }
 
 static bool is_gap(char byte)

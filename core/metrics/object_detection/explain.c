@@ -86,8 +86,9 @@ static bool describe(const struct scope *scope, const struct config *config, siz
     struct arena *arena = scope->work->arena;
     struct tally tally = tallies->images[image];
     *facts = json_object();
-    if (scope->dataset->file_names) {
-        json_put(facts, "file_name", json_of_text(scope->dataset->file_names[image]));
+    const struct text *file_names = scope->dataset->file_names;
+    if (file_names && !text_equal(text_file_stem(file_names[image]), scope->dataset->ids[image])) {
+        json_put(facts, "file_name", json_of_text(file_names[image]));
     }
     json_put(facts, "objects", json_of_count(tally.objects));
     json_put(facts, "missed", json_of_count(tally.objects - tally.hits));

@@ -205,7 +205,7 @@ static bool build(const struct scope *scope, const struct config *config, json_t
         !score_each_type(scope->work, &clinic, rows, error)) {
         return false;
     }
-    *chart = chart_table(title, STRINGS("error", "map_lost", "count"), true);
+    *chart = chart_table(title, STRINGS("error", "mAP lost", "count"), true);
     for (enum error_type type = NO_ERROR + 1; *chart && type < TYPE_COUNT; type++) {
         rows[type][0] = fmax(0, rows[type][0] - rows[NO_ERROR][0]);
         if (!chart_add_row(*chart, text_of(type_names[type]), rows[type], COUNT_OF(rows[type]))) {
