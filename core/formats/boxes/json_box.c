@@ -3,10 +3,17 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/base/number_batch.h"
+
+enum {
+    SCORE_NUMBER = 4, /* after the bbox */
+    NUMBER_COUNT
+};
+
 /* One object's values, of which `seen` has a bit for each field. */
 struct record {
     unsigned seen;
-    double numbers[4];
+    struct text numbers[NUMBER_COUNT]; /* as written, to be converted together */
     struct text label;
     struct box box;
 };
@@ -73,7 +80,12 @@ static inline bool read_finite(struct json_cursor *cursor, const char *field, do
     return refuse_value(cursor, "a finite number", field);
 }
 
-static bool read_bbox(struct json_cursor *cursor, double numbers[4])
+static bool note_number(struct json_cursor *cursor, const char *field, struct text *text)
+{
+    return cursor_number_text(cursor, text) || refuse_value(cursor, "a finite number", field);
+}
+
+static bool read_bbox(struct json_cursor *cursor, struct text numbers[4])
 {
     const char *start = cursor->at;
     if (!cursor_enter(cursor, '[', "a list of four numbers for \"bbox\"")) {
@@ -81,7 +93,7 @@ static bool read_bbox(struct json_cursor *cursor, double numbers[4])
     }
     size_t count = 0;
     while (count < 4 && cursor_next_item(cursor)) {
-        if (!read_finite(cursor, "bbox", &numbers[count++])) {
+        if (!note_number(cursor, "bbox", &numbers[count++])) {
             return false;
         }
     }
@@ -116,7 +128,7 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
     case FIELD_BBOX:
         return read_bbox(cursor, record->numbers);
     case FIELD_SCORE:
-        return read_finite(cursor, name, &record->box.score);
+        return note_number(cursor, name, &record->numbers[SCORE_NUMBER]);
     case FIELD_IMAGE_ID:
         return json_box_id(cursor, name, &reader->image_id, &is_text);
     case FIELD_ID:
@@ -130,7 +142,8 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
     }
 }
 
-static bool add_record(struct json_box_reader *reader, struct record *record, struct error *error)
+static bool check_fields(const struct json_box_reader *reader, const struct record *record,
+                         struct error *error)
 {
     for (size_t field = 0; field <= FIELD_IMAGE_ID; field++) {
         if (reader->names[field].data && !(record->seen >> field & 1)) {
@@ -140,10 +153,33 @@ static bool add_record(struct json_box_reader *reader, struct record *record, st
                         field == FIELD_SCORE ? "; is this the truth rather than predictions?" : "");
         }
     }
+    return true;
+}
+
+static bool convert_numbers(const struct json_box_reader *reader, struct json_cursor *cursor,
+                            struct record *record)
+{
+    double numbers[NUMBER_COUNT] = {0};
+    size_t count = reader->side == SIDE_DETECTIONS ? NUMBER_COUNT : SCORE_NUMBER;
+    number_batch_scan(record->numbers, count, '.', numbers);
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(numbers[i])) {
+            cursor->at = record->numbers[i].data;
+            return refuse_value(cursor, "a finite number", i == SCORE_NUMBER ? "score" : "bbox");
+        }
+    }
+    box_place(&record->box, numbers,
+              reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
+    if (reader->side == SIDE_DETECTIONS) {
+        record->box.score = numbers[SCORE_NUMBER];
+    }
+    return true;
+}
+
+static bool add_record(struct json_box_reader *reader, struct record *record, struct error *error)
+{
     struct box *box = &record->box;
     reader->lane->guessed_format |= reader->format < 0;
-    box_place(box, record->numbers,
-              reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
     if (record->seen >> FIELD_AREA & 1) {
         if (box->area < 0 && box->width >= 0 && box->height >= 0) {
             return FAIL(error, "this object has a negative \"area\"");
@@ -160,7 +196,9 @@ bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor)
         return false;
     }
     const char *start = cursor->at - 1;
-    struct record record = {0};
+    struct record record;
+    record.seen = 0;
+    record.box = (struct box){0};
     reader->id = (struct text){0};
     size_t field;
     while (fields_next(&reader->fields, cursor, &field)) {
@@ -169,5 +207,7 @@ bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor)
         }
     }
     return !cursor->failed &&
+           (check_fields(reader, &record, cursor->error) || cursor_blame(cursor, start)) &&
+           convert_numbers(reader, cursor, &record) &&
            (add_record(reader, &record, cursor->error) || cursor_blame(cursor, start));
 }
