@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,10 +44,18 @@ static bool fails_with(bool fails, int cause)
     return fails;
 }
 
-static bool allocation_fails(void)
+/* libarchive 3.6 aborts, or writes through NULL, when some of its own allocations fail. The server
+ * meets that as it does any crash, so those allocations are spared here. */
+static bool is_in_libarchive(const void *caller)
 {
-    return fails_with(plan && plan->countdown > 0 && atomic_fetch_sub(&plan->countdown, 1) == 1,
-                      ENOMEM);
+    Dl_info found;
+    return dladdr(caller, &found) && strstr(found.dli_fname, "libarchive");
+}
+
+static bool allocation_fails(const void *caller)
+{
+    const bool is_due = plan && plan->countdown > 0 && atomic_fetch_sub(&plan->countdown, 1) == 1;
+    return fails_with(is_due && !is_in_libarchive(caller), ENOMEM);
 }
 
 static bool write_fails(int descriptor)
@@ -62,19 +71,19 @@ void *malloc(size_t size)
 {
     FIND_NEXT(malloc)
     const bool is_refused = plan && size > 0 && (int64_t)size == plan->refused_size;
-    return fails_with(is_refused, ENOMEM) || allocation_fails() ? NULL : next(size);
+    return fails_with(is_refused, ENOMEM) || allocation_fails(__builtin_return_address(0)) ? NULL : next(size);
 }
 
 void *calloc(size_t count, size_t size)
 {
     FIND_NEXT(calloc)
-    return allocation_fails() ? NULL : next(count, size);
+    return allocation_fails(__builtin_return_address(0)) ? NULL : next(count, size);
 }
 
 void *realloc(void *block, size_t size)
 {
     FIND_NEXT(realloc)
-    return allocation_fails() ? NULL : next(block, size);
+    return allocation_fails(__builtin_return_address(0)) ? NULL : next(block, size);
 }
 
 ssize_t write(int descriptor, const void *bytes, size_t size)

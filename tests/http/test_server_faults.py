@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from remote import TABLE
 from service import BINARY, Service, eventually
-from small_jobs import accuracy_job, assert_problem, status_of, submit_and_start
+from small_jobs import accuracy_job, assert_problem, every_item, status_of, submit_and_start
 
 STEP = int(os.environ.get("ASSAY_TEST_ALLOCATION_STEP", 17))
 COUNTDOWN, REFUSED_SIZE, DISK_IS_FULL = range(3)
@@ -73,15 +73,15 @@ def test_a_job_that_meets_a_full_disk_ends_once_there_is_room(faulty, remote):
     assert "No space left" in run["error"]["detail"]
 
 
-def under_each_failure(plan, action):
-    """Yields what `action` gives while each allocation fails in turn, until none is left to fail.
+def under_each_failure(service, plan, *request):
+    """Yields the reply while each allocation fails in turn, until none is left to fail.
 
     That is None where the connection was dropped.
     """
     for count in itertools.count(1, STEP):
         plan[COUNTDOWN] = count
         try:
-            outcome = action()
+            outcome = service.call(*request)
         except (OSError, http.client.HTTPException):
             outcome = None
         has_fired, plan[COUNTDOWN] = plan[COUNTDOWN] <= 0, 0
@@ -99,11 +99,11 @@ def test_a_job_survives_each_failed_allocation_or_fails_cleanly(faulty):
     service.call("POST", "/v1/datasets?name=val", TABLE)
     job = accuracy_job(least=0.9, model="m", tags={"a": "b"}, dataset={"table": "dataset:val"})
     expected = substance(service.evaluate(job))
-    for reply in under_each_failure(plan, lambda: service.call("POST", "/v1/jobs?wait=60", job)):
+    for reply in under_each_failure(service, plan, "POST", "/v1/jobs?wait=60", job):
         assert reply is None or reply.status in (200, 503), reply
 
     statuses = set()
-    for stored in service.get("/v1/jobs?limit=2000")["items"]:
+    for stored in every_item(service, "/v1/jobs?limit=2000"):
         run = service.run(stored["id"])
         statuses.add(run["status"])
         if run["status"] == "completed":
@@ -138,9 +138,9 @@ def test_a_reply_is_whole_or_an_error_whichever_allocation_fails(faulty):
     ]
     for request in requests:
         expected = service.call(*request).body
-        for reply in under_each_failure(plan, lambda request=request: service.call(*request)):
+        for reply in under_each_failure(service, plan, *request):
             assert reply is None or reply.body == expected or reply.status in (503, 507), request
-    for reply in under_each_failure(plan, lambda: service.call("POST", "/v1/datasets", TABLE)):
+    for reply in under_each_failure(service, plan, "POST", "/v1/datasets", TABLE):
         assert reply is None or reply.status in (201, 503), reply
     assert service.call("GET", "/v1/datasets/val/content").body == TABLE
 

@@ -2,8 +2,9 @@
 
 import http.client
 import re
+import subprocess
 
-from service import Service, eventually
+from service import BINARY, ROOT, Service, eventually
 from small_jobs import accuracy_job, assert_problem, gauge
 
 
@@ -79,3 +80,14 @@ def test_prometheus_counts_jobs_and_requests(fresh):
     for line in text.splitlines():
         assert re.fullmatch(r'# (HELP|TYPE) \w+ .+|\w+(\{(\w+="[^"]*",?)+\})? [\d.]+', line)
     assert {series: gauge(fresh, series) for series in expected} == expected
+
+
+def test_the_manual_has_every_flag_route_and_series(service):
+    manual = (ROOT / "docs" / "operating.md").read_text() + (ROOT / "docs" / "api.md").read_text()
+    usage = subprocess.run([BINARY, "serve", "--help"], capture_output=True, text=True).stdout
+    flags = set(re.findall(r"--[a-z-]+", usage)) - {"--help"}
+    series = re.findall(r"# TYPE (\w+)", service.call("GET", "/metrics").body.decode())
+    paths = re.findall(r'"(/[^"]*)"', (ROOT / "api" / "routes.def").read_text())
+    names = [*flags, *series, *(path.rpartition("}/")[2] for path in paths)]
+    assert len(names) > 60
+    assert [name for name in names if name not in manual] == []
