@@ -55,7 +55,7 @@ static bool sort_by_stamp(const struct work *scratch, struct trajectory *traject
     size_t width = trajectory_width(trajectory);
     uint64_t *keys = ARENA_NEW(scratch->arena, uint64_t, count);
     uint32_t *order = ARENA_NEW(scratch->arena, uint32_t, count);
-    double *sorted = ARENA_NEW(scratch->arena, double, count *width);
+    double *sorted = arena_alloc(scratch->arena, count, width * sizeof *sorted);
     if (!keys || !order || !sorted) {
         return FAIL_MEMORY(error);
     }

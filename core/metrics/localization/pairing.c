@@ -94,6 +94,12 @@ static bool build_pairing(const struct scope *scope, const void *key, const void
     pairing->coverage = coverage_of(pairing, truth);
     if (pairing->count == 0) {
         warn_of_no_pairs(scope->work, is_timed, rules, truth, estimate);
+    } else if (!is_timed && pairing->count < estimate.count) {
+        work_warn(scope->work, "unused_predictions",
+                  "%zu of %zu estimated poses are of frames that the truth lacks; its frames run "
+                  "from %.0f to %.0f",
+                  estimate.count - pairing->count, estimate.count, ascending_at(truth, 0),
+                  last_of(truth));
     }
     *shared = pairing;
     return true;

@@ -180,7 +180,8 @@ static bool build_tallies(const struct scope *scope, const void *key, const void
 {
     struct tally_loop loop = {.work = scope->work, .key = key};
     size_t count = scope->dataset->unit_count;
-    loop.tallies = ARENA_NEW(scope->work->arena, double, loop.key->measure->tally_size *count);
+    loop.tallies =
+        arena_alloc(scope->work->arena, count, loop.key->measure->tally_size * sizeof(double));
     if (!loop.tallies) {
         return FAIL_MEMORY(error);
     }
