@@ -129,23 +129,34 @@ static void unlink_block(struct block *block)
     }
 }
 
-static struct block *map_block(size_t bytes)
+/* The kernel aligns a mapping of whole huge pages, so that none of it is left to small ones. */
+static size_t mapping_size(size_t bytes)
 {
+    return bytes < HUGE_PAGE_BYTES / 2 ? bytes
+                                       : (bytes + HUGE_PAGE_BYTES - 1) & -(size_t)HUGE_PAGE_BYTES;
+}
+
+/* Faulting in small pages costs more than most of our passes over them. */
+static void prefer_huge_pages(struct block *block, size_t mapped)
+{
+    if (mapped >= HUGE_PAGE_BYTES) {
+        madvise(block, mapped, MADV_HUGEPAGE);
+    }
+}
+
+static struct block *map_block(size_t bytes, bool will_be_filled)
+{
+    bytes = mapping_size(bytes);
     struct block *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (block == MAP_FAILED) {
         return NULL;
     }
+    if (will_be_filled) {
+        prefer_huge_pages(block, bytes); /* before the first write, which settles its page's size */
+    }
     block->mapped = bytes;
     return block;
-}
-
-/* Faulting in small pages costs more than most of our passes over them. */
-static void prefer_huge_pages(struct block *block)
-{
-    if (block->mapped >= HUGE_PAGE_BYTES) {
-        madvise(block, block->mapped, MADV_HUGEPAGE);
-    }
 }
 
 static void free_block(struct arena *arena, struct block *block)
@@ -175,12 +186,11 @@ static void *add_block(struct arena *arena, size_t bytes)
     if (!charge(arena, total)) {
         return NULL;
     }
-    struct block *block = is_mapped(bytes) ? map_block(total) : calloc(1, total);
+    struct block *block = is_mapped(bytes) ? map_block(total, true) : calloc(1, total);
     if (!block) {
         refund(arena, total);
         return NULL;
     }
-    prefer_huge_pages(block);
     block->charged = total;
     link_block(arena, block);
     return block + 1;
@@ -326,13 +336,14 @@ static void *extend_mapping(struct arena *arena, struct block *block, size_t new
     }
     pthread_mutex_lock(&arena->mutex);
     unlink_block(block);
-    struct block *moved = mremap(block, block->mapped, total, MREMAP_MAYMOVE);
+    struct block *moved = mremap(block, block->mapped, mapping_size(total), MREMAP_MAYMOVE);
     if (moved == MAP_FAILED) {
         refund(arena, added);
         moved = NULL;
     } else {
-        moved->mapped = moved->charged = total;
-        prefer_huge_pages(moved);
+        moved->mapped = mapping_size(total);
+        moved->charged = total;
+        prefer_huge_pages(moved, moved->mapped);
     }
     link_block(arena, moved ? moved : block);
     pthread_mutex_unlock(&arena->mutex);
@@ -389,7 +400,7 @@ void *arena_reserve(struct arena *arena, size_t most_bytes)
     if (most_bytes > PTRDIFF_MAX || planned_failure(arena)) {
         return NULL;
     }
-    struct block *block = map_block(sizeof *block + most_bytes);
+    struct block *block = map_block(sizeof *block + most_bytes, false);
     if (!block) {
         return NULL;
     }
@@ -410,7 +421,7 @@ bool arena_commit(struct arena *arena, void *reservation, size_t bytes)
     if (covered && bytes > block->charged) {
         /* Not sooner: a thousand short columns must not take a huge page each. */
         if (block->charged < HUGE_PAGE_BYTES / 2 && bytes >= HUGE_PAGE_BYTES / 2) {
-            prefer_huge_pages(block);
+            prefer_huge_pages(block, block->mapped);
         }
         block->charged = bytes;
     }
