@@ -8,6 +8,7 @@
 
 enum {
     SAMPLE_LIMIT = 101,
+    COUNTER_COUNT = 12, /* the thresholds, rounded up to whole vectors */
     LOOK_AHEAD = 32,
     PARALLEL_DETECTIONS = 20000
 };
@@ -33,17 +34,20 @@ struct walk {
     size_t stride;
     uint32_t *alarms_before;
     uint32_t hits[THRESHOLD_COUNT];
-    uint32_t alarms[THRESHOLD_COUNT];
+    uint32_t alarms[COUNTER_COUNT];
     /* Most detections are false alarms at every threshold, and are counted once for all of them. */
     struct credit wrong;
 };
 
 static inline void take_step(struct walk *walk, struct credit credit, uint32_t common_alarms)
 {
-    for (size_t i = 0; i < walk->threshold_count; i++) {
-        walk->alarms_before[i * walk->stride + walk->hits[i]] = common_alarms + walk->alarms[i];
-        walk->hits[i] += credit.hits >> i & 1;
-        walk->alarms[i] += credit.false_alarms >> i & 1;
+    static const uint32_t bits[COUNTER_COUNT] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512};
+    for (unsigned hits = credit.hits; hits; hits &= hits - 1) {
+        size_t i = (size_t)__builtin_ctz(hits);
+        walk->alarms_before[i * walk->stride + walk->hits[i]++] = common_alarms + walk->alarms[i];
+    }
+    for (size_t i = 0; i < COUNTER_COUNT; i++) {
+        walk->alarms[i] += (credit.false_alarms & bits[i]) != 0;
     }
 }
 
@@ -94,7 +98,13 @@ static void walk_trail(struct walk *walk, struct trail trail, const uint32_t *mu
         }
         while (weight-- > 0) {
             for (size_t i = first; i <= at; i++) {
-                take_step(walk, steps[i].credit, common_alarms);
+                struct credit credit = steps[i].credit;
+                credit.hits &= STEP_TIED - 1;
+                if (credit_is(credit, wrong)) {
+                    common_alarms++;
+                } else {
+                    take_step(walk, credit, common_alarms);
+                }
             }
         }
     }

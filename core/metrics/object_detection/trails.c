@@ -6,25 +6,24 @@ static size_t trace(struct trail_rule rule, const struct ranked *ranked, size_t 
                     struct trail_step *steps)
 {
     const struct credit *credits = rule.matching->credits[rule.size];
-    size_t kept = 0;
-    bool follows_tie = false; /* the last step that was kept is tied with this detection */
-    for (size_t i = 0; i < count; i++) {
-        struct credit credit = credits[ranked[i].detection];
-        follows_tie &= ranked[i].tied;
-        if (ranked[i].depth < rule.cap && (credit.hits || credit.false_alarms)) {
-            if (follows_tie) {
-                steps[kept - 1].credit.hits |= STEP_TIED;
+    size_t kept = 0, needed = 0;
+    for (size_t i = 0; i < count;) {
+        size_t first = kept;
+        bool has_hit = false;
+        do {
+            struct credit credit = credits[ranked[i].detection];
+            if (ranked[i].depth < rule.cap && (credit.hits || credit.false_alarms)) {
+                steps[kept++] = (struct trail_step){ranked[i].image, credit};
+                has_hit |= credit.hits != 0;
             }
-            steps[kept++] = (struct trail_step){ranked[i].image, credit};
-            follows_tie = true;
+        } while (++i < count && ranked[i].tied);
+        /* Among false alarms alone, the order of repeats makes no difference. */
+        for (size_t tied = first; has_hit && tied + 1 < kept; tied++) {
+            steps[tied].credit.hits |= STEP_TIED;
         }
+        needed = has_hit ? kept : needed;
     }
-    /* Steps that are tied with the last hit stay, since a repeat of that hit comes after them. */
-    while (kept > 0 && steps[kept - 1].credit.hits == 0 &&
-           (kept == 1 || !(steps[kept - 2].credit.hits & STEP_TIED))) {
-        kept--;
-    }
-    return kept;
+    return needed;
 }
 
 static bool build(const struct scope *scope, const void *key, const void **shared,

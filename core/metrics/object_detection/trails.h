@@ -17,7 +17,7 @@ struct trail_step {
     struct credit credit;
 };
 
-/* It ends with the class's last hit. */
+/* It ends with the class's last hit and what is tied with that. */
 struct trail {
     struct trail_step *steps;
     size_t count;
