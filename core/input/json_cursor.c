@@ -6,7 +6,9 @@
 
 #include "core/base/number.h"
 #include "core/input/byte_masks.h"
-#include "core/input/json_words.h"
+enum {
+    NUMBER_WINDOW = 32 /* bytes that are searched for digits at once */
+};
 
 void cursor_start(struct json_cursor *cursor, struct text text, struct position origin,
                   struct error *error)
@@ -109,16 +111,19 @@ static const char *word_end(const char *at, struct text word)
     return memcmp(at, word.data, word.size) == 0 ? at + word.size : NULL;
 }
 
-static inline const char *digits_end(const char *at)
+/* `others` marks the bytes from `start` on that are not digits, as far as it reaches. */
+static inline const char *digits_end(const char *start, uint64_t others, const char *at)
 {
     if (!is_digit(*at)) {
         return NULL;
     }
-    uint64_t others;
-    while ((others = word_non_digits(word_load(at))) == 0) {
-        at += sizeof others;
+    if (at - start < NUMBER_WINDOW && others >> (at - start)) {
+        return at + __builtin_ctzll(others >> (at - start));
     }
-    return at + word_first_marked(others);
+    while (is_digit(*at)) {
+        at++;
+    }
+    return at;
 }
 
 static const char *non_finite_end(const char *at)
@@ -126,28 +131,22 @@ static const char *non_finite_end(const char *at)
     return *at == 'N' ? word_end(at, TEXT("NaN")) : word_end(at + (*at == '-'), TEXT("Infinity"));
 }
 
-/* Up to a number's point or exponent. A point must be followed by a digit. */
-static inline const char *integer_end(const char *start)
-{
-    const char *first = start + (*start == '-');
-    const char *at = digits_end(first);
-    if (!at || ((*first == '0') & (at - first > 1)) || ((*at == '.') & !is_digit(at[1]))) {
-        return NULL;
-    }
-    return at;
-}
-
 static inline const char *number_end(const char *start)
 {
-    const char *at = integer_end(start);
+    uint64_t others = (uint32_t)~mask_between(start, '0', '9', 0);
+    const char *first = start + (*start == '-');
+    const char *at = digits_end(start, others, first);
     if (!at) {
         return non_finite_end(start);
     }
-    if (*at == '.') {
-        at = digits_end(at + 1);
+    if ((*first == '0') & (at - first > 1)) {
+        return NULL;
     }
-    if ((*at | 0x20) == 'e') {
-        at = digits_end(at + 1 + (at[1] == '+' || at[1] == '-'));
+    if (*at == '.') {
+        at = digits_end(start, others, at + 1);
+    }
+    if (at && (*at | 0x20) == 'e') {
+        at = digits_end(start, others, at + 1 + (at[1] == '+' || at[1] == '-'));
     }
     return at;
 }
@@ -195,11 +194,8 @@ bool cursor_number_text(struct json_cursor *cursor, struct text *text)
 
 bool cursor_number(struct json_cursor *cursor, double *number)
 {
-    cursor_peek(cursor);
-    const char *start = cursor->at;
-    /* From a valid integer on, number_scan() reads just what JSON allows. */
-    const char *end = integer_end(start) ? cursor->end : non_finite_end(start);
-    return move_to(cursor, end ? number_scan(start, end, '.', number) : NULL, "a number");
+    struct text text;
+    return cursor_number_text(cursor, &text) && number_scan(text.data, cursor->at, '.', number);
 }
 
 bool cursor_boolean(struct json_cursor *cursor, bool *value)

@@ -1,6 +1,9 @@
 /* The cursor's strings: their escapes and their UTF-8. */
+#include <endian.h>
+
 #include "core/input/json_cursor.h"
-#include "core/input/json_words.h"
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 enum {
     HIGH_SURROGATE = 0xD800,
@@ -9,15 +12,27 @@ enum {
     UNIT_ESCAPE_BYTES = 6
 };
 
+/* Sets the top bit of quotes, backslashes, control characters and whatever is not ASCII, among the
+ * next eight bytes. Only the first mark is exact, since borrows may mark the bytes after it. */
+static uint64_t mark_stops(const char *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = le64toh(word);
+    uint64_t quotes = (word ^ EACH_BYTE('"')) - EACH_BYTE(1);
+    uint64_t backslashes = (word ^ EACH_BYTE('\\')) - EACH_BYTE(1);
+    return (quotes | backslashes | (word - EACH_BYTE(' ')) | word) & EACH_BYTE(0x80);
+}
+
 /* Moves past characters that stand for themselves. */
 static const char *plain_end(const char *at)
 {
     for (;;) {
         uint64_t stops;
-        while ((stops = word_string_stops(word_load(at))) == 0) {
+        while ((stops = mark_stops(at)) == 0) {
             at += sizeof stops;
         }
-        at += word_first_marked(stops);
+        at += __builtin_ctzll(stops) / 8;
         size_t wide = 0;
         while ((unsigned char)at[wide] >= 0x80) {
             wide++;
