@@ -1,46 +1,20 @@
 #include "core/input/delimited.h"
 
+#include "core/input/byte_masks.h"
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
-enum {
-    BLOCK_BYTES = 64
-};
-
 /* The two steps that have a version for each kind of CPU. */
 struct vectors {
     /* One bit for each byte of the block that equals `byte`. */
     uint64_t (*find)(const char *block, char byte);
-    /* Writes `base` plus the position of each bit, and may scribble up to BLOCK_BYTES entries. */
+    /* Writes `base` plus the position of each bit, and may scribble up to MASK_BYTES entries. */
     void (*list)(uint32_t *out, uint32_t base, uint64_t bits);
 };
-
-static ALWAYS_INLINE uint64_t find_baseline(const char *block, char byte)
-{
-    uint64_t bits = 0;
-#if defined(__x86_64__)
-#pragma GCC unroll 4
-    for (int at = 0; at < BLOCK_BYTES; at += 16) {
-        __m128i equal =
-            _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i_u *)(block + at)), _mm_set1_epi8(byte));
-        bits |= (uint64_t)_mm_movemask_epi8(equal) << at;
-    }
-#else
-    unsigned char equal[BLOCK_BYTES];
-    for (int at = 0; at < BLOCK_BYTES; at++) {
-        equal[at] = block[at] == byte;
-    }
-    for (int at = 0; at < BLOCK_BYTES; at += 8) {
-        uint64_t word;
-        memcpy(&word, equal + at, sizeof word);
-        bits |= word * UINT64_C(0x0102040810204080) >> 56 << at;
-    }
-#endif
-    return bits;
-}
 
 static ALWAYS_INLINE void list_baseline(uint32_t *out, uint32_t base, uint64_t bits)
 {
@@ -59,7 +33,7 @@ struct quoting {
     char delimiter;
     uint64_t inside;   /* all ones within a quoted field */
     uint64_t may_open; /* 1 if the last byte was a separator or a closing quote */
-    bool has_doubled_quotes;
+    bool has_inner_quotes;
     const char *runaway;
 };
 
@@ -88,7 +62,7 @@ static void check_closing_quote(struct quoting *quoting, const char *quote)
 {
     const char *end = quoting->text.data + quoting->text.size;
     const char *next = quote + 1;
-    quoting->has_doubled_quotes |= quote[1] == '"';
+    quoting->has_inner_quotes |= quote[1] == '"';
     while (next < end && *next != quoting->delimiter && (*next == ' ' || *next == '\r')) {
         next++;
     }
@@ -104,7 +78,7 @@ static void check_closing_quote(struct quoting *quoting, const char *quote)
 static ALWAYS_INLINE uint64_t running_parity(uint64_t bits)
 {
 #pragma GCC unroll 6
-    for (int shift = 1; shift < BLOCK_BYTES; shift *= 2) {
+    for (int shift = 1; shift < MASK_BYTES; shift *= 2) {
         bits ^= bits << shift;
     }
     return bits;
@@ -124,13 +98,14 @@ static ALWAYS_INLINE uint64_t quoted_bytes(struct quoting *quoting, const char *
         uint64_t first = doubtful & -doubtful;
         unchecked &= ~first;
         if (!starts_field(quoting, block + __builtin_ctzll(first))) {
+            quoting->has_inner_quotes = true;
             quotes ^= first;
             inside ^= -first;
         }
     }
     uint64_t closing = quotes & ~inside;
     uint64_t endings = separators | quotes | (returns & separators >> 1);
-    quoting->has_doubled_quotes |= closing & quotes >> 1;
+    quoting->has_inner_quotes |= closing & quotes >> 1;
     for (uint64_t left = closing & ~(endings >> 1); left; left &= left - 1) {
         check_closing_quote(quoting, block + __builtin_ctzll(left));
     }
@@ -149,10 +124,10 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
     size_t fields = 0;
     size_t records = 0;
     size_t whole = 0;
-    for (size_t at = 0; at < text.size; at += BLOCK_BYTES) {
+    for (size_t at = 0; at < text.size; at += MASK_BYTES) {
         const char *block = text.data + at;
         size_t left = text.size - at;
-        uint64_t present = left < BLOCK_BYTES ? (UINT64_C(1) << left) - 1 : UINT64_MAX;
+        uint64_t present = left < MASK_BYTES ? (UINT64_C(1) << left) - 1 : UINT64_MAX;
         uint64_t newlines = vectors.find(block, '\n') & present;
         uint64_t separators = (vectors.find(block, delimiter) & present) | newlines;
         uint64_t quotes = vectors.find(block, '"') & present;
@@ -163,10 +138,10 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
         } else {
             quoting.may_open = 0;
         }
-        whole = newlines ? at + BLOCK_BYTES - (size_t)__builtin_clzll(newlines) : whole;
+        whole = newlines ? at + MASK_BYTES - (size_t)__builtin_clzll(newlines) : whole;
         if (index->starts) {
             if (!ARRAY_RESERVE(index->arena, index->starts, index->capacity,
-                               fields + BLOCK_BYTES + 2)) {
+                               fields + MASK_BYTES + 2)) {
                 return SIZE_MAX;
             }
             vectors.list(index->starts + fields + 1, (uint32_t)at + 1, separators);
@@ -177,7 +152,7 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
     if (quoting.inside && !quoting.runaway) {
         quoting.runaway = opening_quote(&quoting, text.data + text.size);
     }
-    index->has_doubled_quotes = quoting.has_doubled_quotes;
+    index->has_inner_quotes = quoting.has_inner_quotes;
     index->runaway_quote = quoting.runaway;
     index->field_count = fields;
     index->record_count = records;
@@ -221,7 +196,7 @@ static size_t scan(struct delimited *index, struct text text)
         return scan_wide(index, text);
     }
 #endif
-    return scan_with((struct vectors){find_baseline, list_baseline}, index, text);
+    return scan_with((struct vectors){mask_equal, list_baseline}, index, text);
 }
 
 static void drop_runaway_records(struct delimited *index)
@@ -242,7 +217,7 @@ static void drop_runaway_records(struct delimited *index)
 bool delimited_index(struct delimited *index, char *text, size_t size)
 {
     index->text = text;
-    if (!ARRAY_RESERVE(index->arena, index->starts, index->capacity, size / 8 + 2 * BLOCK_BYTES)) {
+    if (!ARRAY_RESERVE(index->arena, index->starts, index->capacity, size / 8 + 2 * MASK_BYTES)) {
         return false;
     }
     size_t whole = scan(index, (struct text){text, size});
@@ -340,7 +315,7 @@ void delimited_column(struct delimited *index, const uint32_t *firsts, size_t co
             bool quoted = end - begin > 2 && begin[0] == '"' && end[-1] == '"';
             begin += quoted;
             end -= quoted;
-            if (!is_bare(begin, end) || (quoted && index->has_doubled_quotes)) {
+            if (!is_bare(begin, end) || (quoted && index->has_inner_quotes)) {
                 cells[row] = delimited_field(index, firsts[row] + column);
                 continue;
             }

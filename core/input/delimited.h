@@ -17,7 +17,7 @@ struct delimited {
     size_t capacity;
     size_t field_count;
     size_t record_count;
-    bool has_doubled_quotes;
+    bool has_inner_quotes;
     /* A quote that is never closed, or that seems to be closed lines later by a quote meant for
      * something else. Only the records before it are indexed. */
     const char *runaway_quote;

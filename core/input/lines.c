@@ -42,6 +42,26 @@ static inline const char *skip_until(const char *at, const char *end, unsigned k
     return at;
 }
 
+/* A spreadsheet writes #N/A or #REF! for a cell that failed, which is no comment. */
+static bool is_failed_cell(const char *at, const char *end)
+{
+    static const char *const failures[] = {"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!",
+                                           "#NUM!", "#NAME?", "#NULL!"};
+    struct text field = text_between(at, skip_until(at, end, FIELD_END));
+    for (size_t i = 0; i < COUNT_OF(failures); i++) {
+        if (text_is(field, failures[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static inline bool is_field(const char *at, const char *end)
+{
+    return !is_at(at, end, LINE_END | COMMENT) ||
+           (is_at(at, end, COMMENT) && is_failed_cell(at, end));
+}
+
 static inline const char *skip_separator(const char *at, const char *end)
 {
     at = skip_while(at, end, BLANK);
@@ -72,7 +92,7 @@ bool lines_next(struct lines *lines)
     for (; lines->at < lines->end; leave_line(lines)) {
         lines->at = lines->line_begin = skip_while(lines->at, lines->end, BLANK);
         const char *content = skip_while(lines->at, lines->end, BLANK | SEPARATOR);
-        if (!is_at(content, lines->end, LINE_END | COMMENT)) {
+        if (is_field(content, lines->end)) {
             return true;
         }
     }
@@ -81,7 +101,7 @@ bool lines_next(struct lines *lines)
 
 bool lines_has_field(const struct lines *lines)
 {
-    return !is_at(lines->at, lines->end, LINE_END | COMMENT);
+    return is_field(lines->at, lines->end);
 }
 
 struct text lines_field(struct lines *lines)
@@ -110,7 +130,7 @@ bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t 
     const char *end = lines->end;
     size_t read = 0;
     bool valid = true;
-    while (read < capacity && !is_at(at, end, LINE_END | COMMENT)) {
+    while (read < capacity && is_field(at, end)) {
         const char *after = number_scan(at, end, '.', &values[read]);
         valid = after && is_at(after, end, FIELD_END) && isfinite(values[read]);
         if (!valid) {

@@ -54,10 +54,15 @@ static bool list_units(const struct work *work, const struct loaded_table *loade
            FAIL_MEMORY(error);
 }
 
-/* The reading options that can change a value; the others only decide whether there is one. */
+/* The protocol gets the options that can change a value; others only decide if there is one. */
 static bool describe(const struct work *work, const struct load_request *request,
-                     struct dataset *dataset, struct error *error)
+                     const struct pairing *pairing, struct dataset *dataset, struct error *error)
 {
+    if (pairing->weightless && !(dataset->facts = json_owned_by(
+                                     work->arena, json_pack("{sI}", "rows_of_weight_zero",
+                                                            (json_int_t)pairing->weightless)))) {
+        return FAIL_MEMORY(error);
+    }
     const struct option *const *shaping =
         OPTIONS(&columns_option, &letter_case_option, &decimal_option, &date_format_option);
     dataset->protocol = json_owned_by(work->arena, json_object());
@@ -90,28 +95,34 @@ static bool finish_clean(const struct work *work, const struct load_request *req
                                error) &&
            truth_fingerprint(work, request->options, truth_of(loaded), &dataset->truth_fingerprint,
                              error) &&
-           describe(work, request, dataset, error);
+           describe(work, request, &loaded->pairing, dataset, error);
 }
 
-/* Were the clean input's columns to stand in, the variant would show no loss. */
-static bool check_own_columns(const struct bindings *variant, const struct bindings *clean,
-                              struct error *error)
+/* Such as a latency or a cost: the truth may hold it, but it differs from run to run. */
+static bool is_measurement(const struct role *role)
 {
+    return role->side == ROLE_TRUTH_FIRST && role->non_negative && !role->weighs_rows;
+}
+
+/* Where the clean input's columns stand in, the variant shows no loss. */
+static bool check_own_columns(const struct work *work, const struct load_request *request,
+                              const struct bindings *variant, struct error *error)
+{
+    const char *input = variant->predictions->places.input;
     bool has_own = false;
     for (size_t i = 0; i < variant->role_count; i++) {
         const struct binding *binding = &variant->roles[i];
-        bool is_own = binding->part == variant->predictions;
-        bool is_measured = binding->role->side == ROLE_TRUTH_FIRST &&
-                           binding->role->type == COLUMN_NUMBER &&
-                           binding->role->binding == BIND_EXACTLY;
-        if (!is_own && is_measured && clean->truth == clean->predictions) {
-            return FAIL(error, "%s: it has no column \"%s\" of its own",
-                        variant->predictions->places.input, binding->field->name);
+        if (binding->part == variant->predictions) {
+            has_own = true;
+        } else if (is_measurement(binding->role) && request->table) {
+            return FAIL(error, "%s: it has no column \"%.160s\"", input, binding->field->name);
+        } else if (is_measurement(binding->role)) {
+            work_warn(work, "clean_column",
+                      "the column \"%.160s\" is the clean input's, so it shows no change",
+                      binding->field->name);
         }
-        has_own |= is_own;
     }
-    return has_own || FAIL(error, "%s: it has none of the columns that the metrics read",
-                           variant->predictions->places.input);
+    return has_own || FAIL(error, "%s: it has none of the columns that the metrics read", input);
 }
 
 static bool finish_variant(const struct work *work, const struct load_request *request,
@@ -120,7 +131,7 @@ static bool finish_variant(const struct work *work, const struct load_request *r
 {
     const struct loaded_table *clean = request->clean->content;
     *dataset = *request->clean;
-    return check_own_columns(&loaded->bindings, &clean->bindings, error) &&
+    return check_own_columns(work, request, &loaded->bindings, error) &&
            truth_check_variant(work, request->options, truth_of(clean), truth_of(loaded), error) &&
            columns_make(work, request->options, &loaded->bindings, &loaded->pairing, &loaded->table,
                         error);

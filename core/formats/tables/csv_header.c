@@ -64,6 +64,10 @@ static bool guess_with(struct search *search, char delimiter, struct guess *gues
          guess->records_seen++) {
         size_t width = delimited_record_width(index, first);
         size_t known = 0;
+        if (delimiter == ' ' && width > 1 && text_is(delimited_raw(index, first, 1), "#")) {
+            first++;
+            width--;
+        }
         bool blank = true;
         for (size_t column = 0; column < width; column++) {
             struct text name = name_at(index, first, column);
@@ -159,10 +163,14 @@ static bool check_text(struct text window, struct error *error)
                        "\"UTF-16\", or save it as CSV in UTF-8");
 }
 
-static bool has_json_beneath(struct text window)
+/* For text without any known name. JSON gets here only if something hides its first bracket. */
+static bool check_not_json(struct text window, struct error *error)
 {
-    return strstr(window.data, "\n{\"") || strstr(window.data, "\n[{") ||
-           strstr(window.data, "\n[\n");
+    const char *text = window.data;
+    bool is_json = text_starts_with(window, "{\"") || strstr(text, "\n{\"") ||
+                   strstr(text, "\n[{") || strstr(text, "\n[\n");
+    return !is_json ||
+           FAIL(error, "this seems to be JSON, which must be UTF-8 with no other text before it");
 }
 
 static bool find_header(struct search *search, struct stream *stream, struct guess *best,
@@ -179,8 +187,8 @@ static bool find_header(struct search *search, struct stream *stream, struct gue
             break;
         }
     }
-    if (!best->known && has_json_beneath(search->window)) {
-        return FAIL(error, "other text stands before what seems to be JSON; remove it");
+    if (!best->known && !check_not_json(search->window, error)) {
+        return false;
     }
     if (!best->end && best->runaway) {
         return FAIL(error, "a quote in the header is never closed");
@@ -264,7 +272,8 @@ static bool hint_at_point(struct search *search, const struct csv_layout *layout
     }
     bool has_comma = layout->delimiter == ';';
     bool has_point = false;
-    for (size_t field = 0; field + 1 < index->field_count && field < HINTING_CELLS; field++) {
+    for (size_t field = 0;
+         field + !search->whole_file < index->field_count && field < HINTING_CELLS; field++) {
         struct text cell = delimited_field(index, field);
         double value;
         bool with_point = spelled_number_read(cell, '.', &value);

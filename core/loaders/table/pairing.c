@@ -140,6 +140,7 @@ static bool drop_weightless(const struct pairer *pairer, const struct binding *w
         count += own == ROW_NONE || weight->field->numbers[own] != 0;
     }
     pairing->truth.rows = kept;
+    pairing->weightless = pairing->count - count;
     pairing->count = count;
     return true;
 }

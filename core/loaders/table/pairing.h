@@ -6,6 +6,7 @@
 
 struct pairing {
     size_t count;
+    size_t weightless; /* rows that were dropped for their weight of 0 */
     /* Their `rows` say which row of each input stands behind each of the table's. */
     struct row_places truth;
     struct row_places predictions;
