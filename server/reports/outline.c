@@ -282,12 +282,24 @@ static const char *describe_problem(struct builder *builder, const json_t *run)
                  : line(builder, "the job is %s", field(builder, run, "status"));
 }
 
+/* "40 images", "1 image", "1 trajectory" */
+static const char *counted(struct builder *builder, const char *count, const char *plural)
+{
+    struct text name = text_of(plural);
+    if (strcmp(count, "1") != 0 || !text_ends_with_any_case(name, "s")) {
+        return joined(builder, count, " ", plural);
+    }
+    bool ends_in_y = text_ends_with_any_case(name, "ies");
+    return line(builder, "1 %.*s%s", (int)name.size - (ends_in_y ? 3 : 1), plural,
+                ends_in_y ? "y" : "");
+}
+
 static const char *describe_scope(struct builder *builder, const json_t *run)
 {
     const json_t *dataset = json_object_get(json_object_get(run, "datasets"), "main");
     const json_t *sample = json_object_get(run, "sample");
     const char *units =
-        joined(builder, field(builder, dataset, "count"), " ", field(builder, dataset, "units"));
+        counted(builder, field(builder, dataset, "count"), field(builder, dataset, "units"));
     return json_is_object(sample)
                ? line(builder, "%s sampled from %s with seed %s", units,
                       field(builder, sample, "of"), field(builder, sample, "seed"))

@@ -42,6 +42,7 @@ static const char RUN[] =
     "{'status': 'completed', 'verdict': 'fail', 'model': '<b>@all|[x](http://a.test)\\n/merge',"
     " 'results': {'map_50': {'value': 0.8, 'samples': 9, 'unit': 'ms', 'variants':"
     "   {'fog': {'value': 0.4, 'degradation_percent': 50}}}},"
+    " 'datasets': {'main': {'count': 1, 'units': 'trajectories'}},"
     " 'warnings': [{'message': 'careful'}],"
     " 'checks': [{'metric': 'map_50', 'min': 0.1, 'verdict': 'pass', 'reason': 'fine'},"
     "   {'metric': 'map_50', 'class': 'a', 'min': 0.1, 'verdict': 'na', 'reason': 'absent'},"
@@ -76,6 +77,7 @@ Test(text_reports, a_summary_leads_with_failures_and_keeps_names_as_text)
 {
     const char *summary = rendered(report_summary, parsed(RUN));
     cr_expect(strstr(summary, "FAIL: 1 of 3 checks failed, and 1 could not be judged"));
+    cr_expect(strstr(summary, ", 1 trajectory."));
     cr_expect(strstr(summary, "| map_50 | 0.8 ms | 9 |") && strstr(summary, "| 50% | fell |"));
     cr_expect(strstr(summary, "| fell |") < strstr(summary, "| absent |"));
     cr_expect(strstr(summary, "| absent |") < strstr(summary, "| fine |"));
