@@ -71,7 +71,7 @@ void reply_out_of_memory(struct exchange *exchange)
     exchange->problem = "out_of_memory";
     reply_text(exchange, 503, PROBLEM_TYPE,
                TEXT("{\"type\":\"urn:assay:problem:out_of_memory\",\"status\":503,"
-"\"title\":\"The server cannot do this now\","
+                    "\"title\":\"The server cannot do this now\","
                     "\"code\":\"out_of_memory\",\"detail\":\"the server is short of memory\"}\n"));
 }
 

@@ -4,7 +4,8 @@
 #include "core/job/job.h"
 #include "server/store/queue.h"
 
-/* The stored part of the JSON of a job that has not ended. Its data is NULL when memory is short. */
+/* The stored part of the JSON of a job that has not ended. Its data is NULL when memory is short.
+ */
 struct text summary_of_request(struct arena *arena, const json_t *request);
 
 /* Both are false when memory is short. The ending lives in the arena. */

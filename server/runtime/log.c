@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "server/runtime/clock.h"
@@ -14,7 +15,8 @@ enum {
     LINE_BYTES = 4096,
     TEXT_BYTES = 1024, /* of one field, as written */
     BATCH_BYTES = 4 << 20,
-    BATCH_PAUSE = 2000
+    BATCH_PAUSE = 2000,
+    LAST_WRITE_SECONDS = 2
 };
 
 static const char *const level_names[] = {"info", "warning", "error", "notice"};
@@ -172,5 +174,10 @@ void log_stop(void)
     sink.running = false;
     pthread_cond_signal(&sink.changed);
     pthread_mutex_unlock(&sink.mutex);
-    pthread_join(sink.thread, NULL);
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += LAST_WRITE_SECONDS;
+    if (pthread_timedjoin_np(sink.thread, NULL, &deadline) != 0) {
+        pthread_detach(sink.thread);
+    }
 }

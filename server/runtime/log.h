@@ -32,5 +32,5 @@ void log_write(enum log_level level, const char *event, const struct log_field *
 /* Lines below `least`, which is "info", "warning" or "error", are not written. */
 bool log_start(const char *least, struct error *error);
 
-/* Writes what is left. */
+/* Writes what is left, unless the reader has stopped reading. */
 void log_stop(void);

@@ -26,12 +26,14 @@ struct store {
     pthread_mutex_t readers_mutex;
     struct connection *idle_readers;
 
-    pthread_mutex_t writes_mutex;
-    struct connection *writer;
-    struct write *waiting; /* the next batch, newest first */
-    bool is_committing;
-    enum syncing syncing; /* how the writer is set */
+    pthread_t writing_thread;
+    struct connection *writer; /* these two are that thread's alone */
+    enum syncing syncing;
     atomic_bool is_writable;
+    pthread_mutex_t writes_mutex; /* guards the three that follow */
+    pthread_cond_t write_arrived;
+    struct write *waiting; /* the next batch, newest first */
+    bool is_writing;
 
     pthread_mutex_t files_mutex; /* keeps a dataset's file and its rows in step */
 
@@ -44,14 +46,18 @@ struct store {
 struct db store_begin_read(struct store *store, struct arena *arena, struct error *error);
 bool store_end_read(struct store *store, struct db *db);
 
-/* Runs `apply` in a transaction, perhaps on another thread. It may be run again after a rollback,
+bool store_start_writing(struct store *store, struct error *error);
+void store_stop_writing(struct store *store);
+
+/* Runs `apply` in a transaction, on the writing thread. It may be run again after a rollback,
  * so it sets each of its outputs every time. `arena` may be NULL if it reads no text. */
 bool store_write(struct store *store, struct arena *arena, void (*apply)(struct db *db, void *data),
                  void *data, struct error *error);
 
 /* The same for a change that must outlive the process, but that a power cut may undo. */
 bool store_write_unsynced(struct store *store, struct arena *arena,
-                          void (*apply)(struct db *db, void *data), void *data, struct error *error);
+                          void (*apply)(struct db *db, void *data), void *data,
+                          struct error *error);
 
 /* store_write() of one statement. `count` (or NULL) takes the number of rows changed. */
 bool store_run(struct store *store, const char *sql, const struct db_value *values, int *count,

@@ -53,7 +53,10 @@ static bool open_writer(struct store *store, struct error *error)
 {
     store->writer =
         connection_open(store->database_path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
-    struct db db = {.connection = store->writer, .error = error, .failed = !store->writer};
+    if (!store->writer) {
+        return FAIL_WITHIN(error, "%s", store->database_path);
+    }
+    struct db db = {.connection = store->writer, .error = error};
     store_check_version(&db);
     /* A request may hold signed URLs, so deleted rows are overwritten where that costs no extra
      * writes. */
@@ -86,13 +89,14 @@ struct store *store_open(const char *folder, struct error *error)
                             .lock = -1,
                             .readers_mutex = PTHREAD_MUTEX_INITIALIZER,
                             .writes_mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .write_arrived = PTHREAD_COND_INITIALIZER,
                             .files_mutex = PTHREAD_MUTEX_INITIALIZER,
                             .is_writable = true};
     /* Counting its memory would put every connection's allocations behind one mutex. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     if (!create_folders(store, folder, error) || !lock_folder(store, folder, error) ||
         !empty_folder(store->temporary_folder, error) || !open_writer(store, error) ||
-        !file_sync(folder, error)) {
+        !file_sync(folder, error) || !store_start_writing(store, error)) {
         store_close(store);
         return NULL;
     }
@@ -104,6 +108,7 @@ void store_close(struct store *store)
     if (!store) {
         return;
     }
+    store_stop_writing(store);
     while (store->idle_readers) {
         struct connection *reader = store->idle_readers;
         store->idle_readers = reader->next_idle;

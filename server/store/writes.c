@@ -1,9 +1,12 @@
-/* Group commit. There is one writing connection and no writing thread: the first caller to arrive
- * commits, and those that arrive meanwhile wait to go together in the next transaction, which one
- * of them commits for all. So a lone write pays no hand-over, and a crowd shares one fsync.
+/* Group commit. One thread writes. The writes that arrive during a commit go together in the next
+ * transaction, so a crowd shares one fsync. Callers do not commit for each other, because a worker
+ * runs at a low priority and would keep the rest waiting whenever it lost its core.
  *
  * Writes are applied in the order of their arrival. If a batch fails, each of its writes is tried
  * again alone, so that only the one at fault sees the error. */
+#include <semaphore.h>
+
+#include "server/runtime/thread.h"
 #include "server/store/state.h"
 
 struct write {
@@ -11,8 +14,7 @@ struct write {
     void (*apply)(struct db *db, void *data);
     void *data;
     bool needs_sync;
-    pthread_cond_t woken;
-    bool is_done;
+    sem_t done;
     struct write *next;
 };
 
@@ -69,61 +71,84 @@ static struct write *reversed(struct write *list)
     return result;
 }
 
-/* Called with the mutex held, which it lets go meanwhile. */
-static void commit_waiting(struct store *store)
+/* NULL once the store is closing. */
+static struct write *take_batch(struct store *store)
 {
-    struct write *batch = reversed(store->waiting);
+    pthread_mutex_lock(&store->writes_mutex);
+    while (!store->waiting && store->is_writing) {
+        pthread_cond_wait(&store->write_arrived, &store->writes_mutex);
+    }
+    struct write *batch = store->waiting;
     store->waiting = NULL;
-    store->is_committing = true;
     pthread_mutex_unlock(&store->writes_mutex);
+    return reversed(batch);
+}
 
-    if (!commit(store, batch, NULL) && batch->next) {
-        for (struct write *write = batch; write; write = write->next) {
-            commit(store, write, write->next);
+static void *commit_batches(void *store)
+{
+    for (struct write *batch = take_batch(store); batch; batch = take_batch(store)) {
+        const bool needs_retries = !commit(store, batch, NULL) && batch->next;
+        while (batch) {
+            struct write *write = batch;
+            batch = write->next;
+            if (needs_retries) {
+                commit(store, write, batch);
+            }
+            sem_post(&write->done);
         }
     }
+    return NULL;
+}
 
+bool store_start_writing(struct store *store, struct error *error)
+{
+    store->is_writing = true;
+    if (!thread_start(&store->writing_thread, commit_batches, store, error)) {
+        store->is_writing = false;
+        return false;
+    }
+    return true;
+}
+
+void store_stop_writing(struct store *store)
+{
+    if (!store->is_writing) {
+        return;
+    }
     pthread_mutex_lock(&store->writes_mutex);
-    store->is_committing = false;
-    for (struct write *write = batch; write; write = write->next) {
-        write->is_done = true;
-        pthread_cond_signal(&write->woken);
-    }
-    if (store->waiting) {
-        pthread_cond_signal(&store->waiting->woken);
-    }
+    store->is_writing = false;
+    pthread_cond_signal(&store->write_arrived);
+    pthread_mutex_unlock(&store->writes_mutex);
+    pthread_join(store->writing_thread, NULL);
 }
 
 static bool await_commit(struct store *store, struct write write)
 {
     write.db.connection = store->writer;
-    pthread_cond_init(&write.woken, NULL);
+    sem_init(&write.done, 0, 0);
     pthread_mutex_lock(&store->writes_mutex);
     write.next = store->waiting;
     store->waiting = &write;
-    while (!write.is_done && store->is_committing) {
-        pthread_cond_wait(&write.woken, &store->writes_mutex);
-    }
-    if (!write.is_done) {
-        commit_waiting(store);
-    }
     pthread_mutex_unlock(&store->writes_mutex);
-    pthread_cond_destroy(&write.woken);
+    pthread_cond_signal(&store->write_arrived);
+    while (sem_wait(&write.done) != 0) {
+    }
+    sem_destroy(&write.done);
     return !write.db.failed;
 }
 
 bool store_write(struct store *store, struct arena *arena, void (*apply)(struct db *db, void *data),
                  void *data, struct error *error)
 {
-    return await_commit(store, (struct write){{.arena = arena, .error = error}, apply, data,
-                                              .needs_sync = true});
+    return await_commit(
+        store, (struct write){{.arena = arena, .error = error}, apply, data, .needs_sync = true});
 }
 
 bool store_write_unsynced(struct store *store, struct arena *arena,
                           void (*apply)(struct db *db, void *data), void *data, struct error *error)
 {
-    return await_commit(store, (struct write){{.arena = arena, .error = error}, apply, data,
-                                              .needs_sync = false});
+    return await_commit(
+        store, (struct write){{.arena = arena, .error = error}, apply, data, .needs_sync = false});
 }
 
 struct statement {

@@ -112,8 +112,7 @@ static void persist(struct execution *execution, const struct ending *ending, st
         if (ending && store_ending(execution, ending, error)) {
             return;
         }
-        if (is_abandoned(execution) ||
-            (is_overdue && store_failure(execution, error))) {
+        if (is_abandoned(execution) || (is_overdue && store_failure(execution, error))) {
             return;
         }
         LOG(LOG_ERROR, "run_not_stored", LOG_TEXT("job", execution->claimed->record.id),

@@ -114,7 +114,10 @@ def test_sigterm_lets_a_running_job_finish(remote):
         running = submit_and_start(service, remote.job())
         queued = service.submit(remote.job())
         with ThreadPoolExecutor(2) as threads:
-            waits = [threads.submit(service.get, f"/v1/jobs/{each}?wait=99") for each in (running, queued)]
+            waits = [
+                threads.submit(service.get, f"/v1/jobs/{each}?wait=99")
+                for each in (running, queued)
+            ]
             eventually(lambda: gauge(service, "assay_http_waiters") == 2)
             service.process.terminate()
             eventually(lambda: service.call("GET", "/readyz").status == 503)

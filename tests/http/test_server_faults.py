@@ -154,4 +154,8 @@ def test_a_run_that_lost_a_number_is_never_stored_as_completed(faulty, remote):
     eventually(lambda: "run_not_stored" in service.log.read_text())
     plan[REFUSED_SIZE] = 0
     run = service.run(job_id)
-    assert (run["status"], run["verdict"], run["error"]["code"]) == ("failed", "na", "out_of_memory")
+    assert (run["status"], run["verdict"], run["error"]["code"]) == (
+        "failed",
+        "na",
+        "out_of_memory",
+    )

@@ -31,7 +31,9 @@ def test_too_large_a_body_is_413(strict):
 
 def test_a_chunked_body_is_held_to_the_limit(strict):
     opening = b"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
-    with connect(strict, opening + (b"400\r\n" + b" " * 1024 + b"\r\n") * 5 + b"0\r\n\r\n") as client:
+    with connect(
+        strict, opening + (b"400\r\n" + b" " * 1024 + b"\r\n") * 5 + b"0\r\n\r\n"
+    ) as client:
         assert client.recv(100).startswith(b"HTTP/1.1 413")
 
 

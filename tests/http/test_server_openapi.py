@@ -78,7 +78,11 @@ def test_the_document_has_the_routes_and_their_parameters():
     }
     documented = {
         key: (
-            {p["name"] for p in map(resolved, operation.get("parameters", [])) if p["in"] == "query"},
+            {
+                p["name"]
+                for p in map(resolved, operation.get("parameters", []))
+                if p["in"] == "query"
+            },
             operation.get("security") == [],
             "requestBody" in operation,
         )
@@ -144,7 +148,9 @@ def test_every_operation_answers_as_documented(one_worker, remote):
     assert call.succeeded == set(OPERATIONS)
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*/job.json")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("examples/*/job.json")), ids=lambda p: p.parent.name
+)
 def test_each_example_and_its_run_fit_the_schemas(path):
     job = json.loads(path.read_text())
     validate(job, {"$ref": "#/components/schemas/JobRequest"})

@@ -1,6 +1,8 @@
 """What every route has in common, and what an operator sees: logs and metrics."""
 
+import contextlib
 import http.client
+import json
 import re
 import subprocess
 
@@ -46,7 +48,9 @@ def test_the_catalogue_suggests_a_name(service):
 
 def test_each_request_is_one_json_line_with_its_ids(fresh):
     model = 'line\nbreak "é" \x1b[2J'
-    reply = fresh.call("POST", "/v1/jobs?wait=60", accuracy_job(model=model), {"X-Request-Id": "r-1"})
+    reply = fresh.call(
+        "POST", "/v1/jobs?wait=60", accuracy_job(model=model), {"X-Request-Id": "r-1"}
+    )
     long = fresh.call("GET", "/" + "x" * 9000, headers={"X-Request-Id": "not harmless"})
     fresh.stop()
     lines = fresh.log_lines()
@@ -56,6 +60,21 @@ def test_each_request_is_one_json_line_with_its_ids(fresh):
     assert (posted["method"], posted["path"], posted["status"]) == ("POST", "/v1/jobs", 200)
     (ended,) = (line for line in lines if line["event"] == "job_ended")
     assert (ended["job"], ended["model"], ended["verdict"]) == (posted["job"], model, "pass")
+
+
+def test_a_log_that_nobody_reads_stalls_neither_requests_nor_the_exit(tmp_path):
+    command = [BINARY, "serve", "--state", tmp_path, "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
+        try:
+            address = json.loads(server.stderr.readline())["url"].removeprefix("http://")
+            with contextlib.closing(http.client.HTTPConnection(address, timeout=60)) as connection:
+                for _ in range(300):
+                    connection.request("GET", "/" + "x" * 1000)
+                    assert json.load(connection.getresponse())["status"] == 404
+            server.terminate()
+            assert server.wait(60) == 0
+        finally:
+            server.kill()
 
 
 def test_the_log_level_quiets_requests():
