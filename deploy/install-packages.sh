@@ -22,7 +22,7 @@ for group in "$@"; do
             packages+=(chromium chromium-driver)
         fi
         ;;
-    lint) packages+=(clang clang-format clang-tidy shellcheck mypy) ;;
+    lint) packages+=(clang clang-format clang-tidy shellcheck mypy dpkg-dev file git) ;;
     *)
         echo "usage: $0 [build|test|lint]..." >&2
         exit 2

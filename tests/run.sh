@@ -7,6 +7,7 @@ cd "$(dirname "$0")/.."
 deploy/install-packages.sh test
 deploy/install-duckdb.sh build
 npm ci --silent --prefix tests/http/webhooks
+npm ci --silent --prefix examples/client
 
 build() {
     local folder=$1
