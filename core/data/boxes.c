@@ -78,8 +78,11 @@ bool class_map_build(struct arena *arena, const struct boxes *boxes, const json_
         }
     }
     *map = (struct class_map){class_of_label, names, listed->count, listed->count + unlisted.count};
-    for (size_t i = 0; i < map->count; i++) {
-        names[i] = i < listed->count ? listed->texts[i] : unlisted.texts[i - listed->count];
+    for (size_t i = 0; i < listed->count; i++) {
+        names[i] = listed->texts[i];
+    }
+    for (size_t i = 0; i < unlisted.count; i++) {
+        names[listed->count + i] = unlisted.texts[i];
     }
     return true;
 }

@@ -50,6 +50,7 @@ static inline bool box_size_holds(enum box_size size, double area)
 }
 
 enum {
+    BOX_LABEL_LIMIT = 1024, /* bytes */
     BOX_CLASS_LIMIT = 100000,
     BOX_COUNT_LIMIT = 1000000000
 };

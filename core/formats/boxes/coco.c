@@ -106,7 +106,7 @@ static bool read_scalar(struct json_cursor *cursor, struct text *text)
 
 static bool read_length(struct json_cursor *cursor, double *length)
 {
-    struct text text;
+    struct text text = {0};
     if (!read_scalar(cursor, &text)) {
         return false;
     }
@@ -190,7 +190,7 @@ static bool read_category(struct box_lane *lane, struct json_cursor *cursor)
     }
     return !cursor->failed &&
            (category.id.data || cursor_fail_at(cursor, start, "this category has no \"id\"")) &&
-           box_lane_add_category(lane, category, cursor->error);
+           (box_lane_add_category(lane, category, cursor->error) || cursor_blame(cursor, start));
 }
 
 static bool read_annotation(struct coco_lane *lane, struct json_cursor *cursor)

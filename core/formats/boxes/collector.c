@@ -61,8 +61,25 @@ bool box_lane_add_image(struct box_lane *lane, struct box_image image, size_t ce
     return true;
 }
 
+/* Spaces around a class's name mean nothing. */
+static bool tidy_label(struct text *label, struct error *error)
+{
+    if (label->size > 0 && (label->data[0] <= ' ' || label->data[label->size - 1] <= ' ')) {
+        *label = text_trim(*label);
+    }
+    if (label->size > BOX_LABEL_LIMIT) {
+        return FAIL_AS(error, ERROR_LIMIT, "a class's name or id is over %d bytes",
+                       BOX_LABEL_LIMIT);
+    }
+    return label->size > 0 || FAIL(error, "a class's name or id is empty");
+}
+
 bool box_lane_add_category(struct box_lane *lane, struct box_label category, struct error *error)
 {
+    if (!tidy_label(&category.id, error) ||
+        (category.name.data && !tidy_label(&category.name, error))) {
+        return false;
+    }
     if (!keep(lane, &category.id) || !keep(lane, &category.name) ||
         !ARRAY_RESERVE(lane->scratch, lane->categories, lane->category_capacity,
                        lane->category_count + 1)) {
@@ -94,6 +111,9 @@ static bool extend_run(struct box_lane *lane, enum box_side side, struct text im
 bool box_lane_add(struct box_lane *lane, enum box_side side, struct text image_id,
                   struct text label, const struct box *box, struct error *error)
 {
+    if (!tidy_label(&label, error)) {
+        return false;
+    }
     bool inverted = (box->width < 0) | (box->height < 0);
     lane->inverted_count += inverted;
     if (inverted && side == SIDE_OBJECTS) {

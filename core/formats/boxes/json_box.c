@@ -5,19 +5,6 @@
 
 #include "core/base/number_batch.h"
 
-enum {
-    SCORE_NUMBER = 4, /* after the bbox */
-    NUMBER_COUNT
-};
-
-/* One object's values, of which `seen` has a bit for each field. */
-struct record {
-    unsigned seen;
-    struct text numbers[NUMBER_COUNT]; /* as written, to be converted together */
-    struct text label;
-    struct box box;
-};
-
 void json_box_start(struct json_box_reader *reader, struct box_lane *lane, enum box_side side,
                     bool is_coco, int format)
 {
@@ -114,7 +101,7 @@ static bool read_flag(struct json_cursor *cursor, const char *field, bool *flag)
 }
 
 static bool read_field(struct json_box_reader *reader, struct json_cursor *cursor, size_t field,
-                       struct record *record)
+                       struct json_box *record)
 {
     bool is_text = false;
     if (field == FIELD_UNKNOWN || (field >= FIELD_ID && cursor_peek(cursor) == 'n')) {
@@ -142,7 +129,7 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
     }
 }
 
-static bool check_fields(const struct json_box_reader *reader, const struct record *record,
+static bool check_fields(const struct json_box_reader *reader, const struct json_box *record,
                          struct error *error)
 {
     for (size_t field = 0; field <= FIELD_IMAGE_ID; field++) {
@@ -157,7 +144,7 @@ static bool check_fields(const struct json_box_reader *reader, const struct reco
 }
 
 static bool convert_numbers(const struct json_box_reader *reader, struct json_cursor *cursor,
-                            struct record *record)
+                            struct json_box *record)
 {
     double numbers[NUMBER_COUNT] = {0};
     size_t count = reader->side == SIDE_DETECTIONS ? NUMBER_COUNT : SCORE_NUMBER;
@@ -176,7 +163,7 @@ static bool convert_numbers(const struct json_box_reader *reader, struct json_cu
     return true;
 }
 
-static bool add_record(struct json_box_reader *reader, struct record *record, struct error *error)
+static bool add_record(struct json_box_reader *reader, struct json_box *record, struct error *error)
 {
     struct box *box = &record->box;
     reader->lane->guessed_format |= reader->format < 0;
@@ -196,18 +183,18 @@ bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor)
         return false;
     }
     const char *start = cursor->at - 1;
-    struct record record;
-    record.seen = 0;
-    record.box = (struct box){0};
+    struct json_box *record = &reader->record;
+    record->seen = 0;
+    record->box = (struct box){0};
     reader->id = (struct text){0};
     size_t field;
     while (fields_next(&reader->fields, cursor, &field)) {
-        if (!read_field(reader, cursor, field, &record)) {
+        if (!read_field(reader, cursor, field, record)) {
             return false;
         }
     }
     return !cursor->failed &&
-           (check_fields(reader, &record, cursor->error) || cursor_blame(cursor, start)) &&
-           convert_numbers(reader, cursor, &record) &&
-           (add_record(reader, &record, cursor->error) || cursor_blame(cursor, start));
+           (check_fields(reader, record, cursor->error) || cursor_blame(cursor, start)) &&
+           convert_numbers(reader, cursor, record) &&
+           (add_record(reader, record, cursor->error) || cursor_blame(cursor, start));
 }

@@ -16,6 +16,19 @@ enum json_box_field {
     FIELD_COUNT
 };
 
+enum {
+    SCORE_NUMBER = 4, /* after the bbox */
+    NUMBER_COUNT
+};
+
+/* One object's values, of which `seen` has a bit for each field. */
+struct json_box {
+    unsigned seen;
+    struct text numbers[NUMBER_COUNT]; /* as written, to be converted together */
+    struct text label;
+    struct box box;
+};
+
 /* Reads one side's boxes on one lane. It must not be moved once it is started. */
 struct json_box_reader {
     struct box_lane *lane;
@@ -25,6 +38,7 @@ struct json_box_reader {
     struct text id;       /* the last box's own; the data is NULL if it had none */
     struct text names[FIELD_COUNT];
     struct json_fields fields;
+    struct json_box record;
 };
 
 void json_box_start(struct json_box_reader *reader, struct box_lane *lane, enum box_side side,

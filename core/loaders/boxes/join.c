@@ -137,8 +137,8 @@ bool box_join_images(const struct work *work, const struct box_input *truth,
     if (!join->predicted) {
         return FAIL_MEMORY(error);
     }
-    struct attempt closest = {.unplaced = SIZE_MAX};
-    const struct way *const *way = ways_for(predictions);
+    struct attempt closest;
+    const struct way *const *first = ways_for(predictions), *const *way = first;
     do {
         struct attempt attempt = {
             .truth = truth, .predictions = predictions, .predicted = join->predicted};
@@ -146,7 +146,7 @@ bool box_join_images(const struct work *work, const struct box_input *truth,
             return false;
         }
         join->key = (*way)->name;
-        closest = attempt.unplaced < closest.unplaced ? attempt : closest;
+        closest = way == first || attempt.unplaced < closest.unplaced ? attempt : closest;
     } while (closest.unplaced > 0 && *++way);
     return closest.unplaced == 0 || refuse_unplaced(&closest, error);
 }

@@ -67,12 +67,7 @@ static bool read_predictions(const struct work *work, struct pairing *pairing, s
     pairing->predictions_name = source_name(source);
     if (request->table && !request->clean) {
         pairing->predictions = &pairing->truth->input;
-        const struct box_traits *traits = &pairing->predictions->traits;
-        return (!traits->is_coco && !traits->is_files) ||
-               FAIL(error,
-                    "%s: a \"table\" has a row for each image; give this input as \"truth\", "
-                    "beside \"predictions\"",
-                    pairing->predictions_name);
+        return true;
     }
     struct box_reading reading = {
         .options = request->options,
@@ -85,6 +80,16 @@ static bool read_predictions(const struct work *work, struct pairing *pairing, s
     struct box_input *input = ARENA_NEW(work->arena, struct box_input, 1);
     pairing->predictions = input;
     return input ? box_input_read(work, source, &reading, input, error) : FAIL_MEMORY(error);
+}
+
+static bool check_table(const struct pairing *pairing, struct error *error)
+{
+    const struct box_traits *traits = &pairing->predictions->traits;
+    return !pairing->request->table || (!traits->is_coco && !traits->is_files) ||
+           FAIL(error,
+                "%s: a \"table\" must have a row for each image; COCO JSON and label files go in "
+                "\"truth\" and \"predictions\"",
+                pairing->predictions_name);
 }
 
 /* Converters make COCO documents out of result lists, listing only the images with detections. Such
@@ -225,7 +230,7 @@ static bool add_predictions(const struct work *work, const struct load_request *
 {
     struct pairing pairing = {.request = request, .truth = loaded->truth};
     const char *joined_by;
-    if (!read_predictions(work, &pairing, error) ||
+    if (!read_predictions(work, &pairing, error) || !check_table(&pairing, error) ||
         !pair_images(work, &pairing, loaded->kept, &joined_by, error) ||
         !pairing_scale(work, &pairing, error)) {
         return false;

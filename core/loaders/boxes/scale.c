@@ -25,14 +25,10 @@ static void find_sizes(struct pairing *pairing)
     const json_t *stated = config_get(pairing->request->options, &image_size_option)->json;
 
     for (struct image_pair *pair = pairing->pairs; pair < pairing->pairs + pairing->count; pair++) {
-        const struct box_image *predicted = pair->predicted;
-        bool predicted_has_size = predicted && predicted->width > 0;
-        const struct box_image *sized =
-            predicted_has_size && pair->truth->width == 0 ? predicted : pair->truth;
-        pair->width =
-            sized->width > 0 ? sized->width : json_number_value(json_array_get(stated, 0));
-        pair->height =
-            sized->width > 0 ? sized->height : json_number_value(json_array_get(stated, 1));
+        const struct box_image *sized = pair->truth->width > 0 ? pair->truth : pair->predicted;
+        bool has_size = sized && sized->width > 0;
+        pair->width = has_size ? sized->width : json_number_value(json_array_get(stated, 0));
+        pair->height = has_size ? sized->height : json_number_value(json_array_get(stated, 1));
     }
 }
 

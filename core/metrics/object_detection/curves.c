@@ -15,7 +15,7 @@ enum {
 
 struct curves_key {
     struct trail_rule rule;
-    size_t interpolation;
+    size_t interpolation; /* as wide as a pointer, since a key may have no padding */
 };
 
 struct plotter {
@@ -181,8 +181,9 @@ static bool plot_class(void *data, size_t index, size_t lane, struct error *erro
     for (size_t i = 0; i < walk.threshold_count; i++) {
         has_hits |= walk.hits[i] > 0;
     }
-    size_t samples =
-        has_hits ? place_samples(plotter->key.interpolation, curve->objects, needed) : 0;
+    size_t samples = has_hits ? place_samples((enum interpolation)plotter->key.interpolation,
+                                              curve->objects, needed)
+                              : 0;
     double epsilon = matching->convention == CONVENTION_COCO ? DBL_EPSILON : 0;
     for (size_t i = 0; i < walk.threshold_count; i++) {
         const uint32_t *alarms_before = walk.alarms_before + i * walk.stride;

@@ -44,29 +44,37 @@ const struct detail *const detection_details[] = {
     &detection_confusion_detail, &detection_curves_detail, &detection_best_f1_detail,
     &detection_tide_detail, NULL};
 
-static bool warn_of_unlisted(const struct work *work, const struct class_map *map)
+static void list_names(struct buffer *out, const struct text *names, size_t count)
 {
     enum {
-        NAMES_SHOWN = 8
+        NAMES_SHOWN = 6,
+        NAME_BYTES = 40
     };
-    size_t unlisted = map->count - map->truth_count;
-    if (unlisted == 0) {
+    for (size_t i = 0; i < count && i < NAMES_SHOWN; i++) {
+        int size = names[i].size < NAME_BYTES ? (int)names[i].size : NAME_BYTES;
+        buffer_printf(out, "%s\"%.*s\"", i ? ", " : "", size, names[i].data);
+    }
+    if (count > NAMES_SHOWN) {
+        buffer_printf(out, " and %zu more", count - NAMES_SHOWN);
+    }
+}
+
+static bool warn_of_unlisted(const struct work *work, const struct class_map *map)
+{
+    if (map->count == map->truth_count) {
         return true;
     }
-    struct buffer names = {.arena = work->arena};
-    for (size_t i = 0; i < unlisted && i < NAMES_SHOWN; i++) {
-        buffer_printf(&names, "%s\"%.*s\"", i ? ", " : "",
-                      TEXT_ARGS(map->names[map->truth_count + i]));
+    struct buffer message = {.arena = work->arena};
+    buffer_puts(&message, "the predictions have a category that the truth does not list: ");
+    list_names(&message, map->names + map->truth_count, map->count - map->truth_count);
+    buffer_puts(&message, ". Such detections are false alarms to precision and unseen by mAP");
+    if (map->truth_count > 0) {
+        buffer_puts(&message, ". If they stand for the truth's classes (");
+        list_names(&message, map->names, map->truth_count);
+        buffer_puts(&message, "), give a label_map");
     }
-    if (unlisted > NAMES_SHOWN) {
-        buffer_printf(&names, " and %zu more", unlisted - NAMES_SHOWN);
-    }
-    work_warn(work, "unlisted_category",
-              "the predictions have a category that the truth does not list: %s. Such detections "
-              "are false alarms to precision and unseen by mAP. If the model numbers or names its "
-              "classes differently, give a label_map",
-              buffer_text(&names).data);
-    return !names.failed;
+    work_warn(work, "unlisted_category", "%s", buffer_text(&message).data);
+    return !message.failed;
 }
 
 /* The key is the label map as JSON text. */

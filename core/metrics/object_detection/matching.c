@@ -138,7 +138,7 @@ static void set_thresholds(struct matcher *matcher, double first)
 struct matching_key {
     const struct class_map *map;
     double iou_threshold;
-    size_t convention;
+    size_t convention; /* as wide as the rest, since a key may have no padding */
 };
 
 static bool build(const struct scope *scope, const void *key_bytes, const void **shared,
@@ -156,7 +156,8 @@ static bool build(const struct scope *scope, const void *key_bytes, const void *
     if (!matching || !credits || !took) {
         return FAIL_MEMORY(error);
     }
-    *matching = (struct matching){.map = key->map, .convention = key->convention, .took = took};
+    *matching = (struct matching){
+        .map = key->map, .convention = (enum convention)key->convention, .took = took};
     for (size_t size = 0; size < sizes; size++) {
         matching->credits[size] = credits + size * boxes->detection_count;
     }

@@ -28,8 +28,7 @@ Test(json_cursor, agrees_with_jansson_on_damaged_documents)
     static const char *const seeds[] = {
         "{\"a\": [true, false, null], \"b\\n\\u00e9\": {\"c\": \"\\ud83d\\ude00 \xc3\xa9\\\\\"}}",
         "[0, -0.5, 10.25, 1e5, 2E-3, 123456789012345678901234567890, 0.1234567890123456789]",
-        "[[10.5, 0.25, 300, 0, 41.07, 5,6, 70.0, 18.125,\n 9, 100.75, 20.5, 0.5, 61, 7.25, 1, 22], "
-        "3]",
+        "[[10.5, 0.25, 300, 0, 41.07, 5,6, 70.0, 18.125,\n 9, 100.75, 20.5, 0.5, 61, 7.25], 3]",
     };
     static const char damage[] = "0019..,,  \n-+eE\"\\u[]{}:tfnd8\x01\xc3\xa9\xff";
     struct random random = {1};
