@@ -1192,7 +1192,7 @@ components:
         family_display_name: {type: string}
         kind: {type: string, enum: [task, operational]}
         direction: {$ref: '#/components/schemas/Direction'}
-        metric_type: {type: string}
+        metric_type: {type: string, enum: [pointwise, ranking, sequence, trajectory]}
         scorer_contract: {type: string}
         required_columns: {type: array, items: {type: string}}
         accepts:

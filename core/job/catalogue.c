@@ -64,13 +64,17 @@ static json_t *execution(const struct metric_set *set)
 
 static json_t *manifest_of(const struct metric_set *set, const struct metric *metric)
 {
+    static const char *const types[] = {[METRIC_POINTWISE] = "pointwise",
+                                        [METRIC_RANKING] = "ranking",
+                                        [METRIC_SEQUENCE] = "sequence",
+                                        [METRIC_TRAJECTORY] = "trajectory"};
     const struct family *family = set->family;
     json_t *manifest = json_pack(
         "{ss++ ss ss ss ss ss ss ss ss ss}", "name", family->name, ".", metric->name,
         "display_name", metric->display_name, "description", metric->description, "version",
         metric_version(metric), "family", family->name, "family_display_name", family->display_name,
         "kind", family_kind(family), "direction", direction_name(metric->direction), "metric_type",
-        "pointwise", "scorer_contract", "full_dataset");
+        types[set->type], "scorer_contract", "full_dataset");
     json_put(&manifest, "required_columns",
              json_of_strings(metric->required_columns ? metric->required_columns
                                                       : family->required_columns));

@@ -16,6 +16,9 @@ struct score {
     double samples;     /* the metric's own denominator: positives, for recall */
     /* The value is a count of independent, unweighted rows over `samples`: exact bounds apply. */
     bool is_share;
+    /* If set, the smaller count that bounds how sure the value is, where a rare class weighs as
+     * much as a common one: the rarest class's rows, times the number of classes. */
+    double support;
 };
 
 static inline struct score score_of(double value, double samples)
@@ -132,12 +135,21 @@ struct family {
     const char *no_interval;         /* if set, why `confidence` is refused */
 };
 
+/* What a value depends on: the catalogue's `metric_type`. */
+enum metric_type {
+    METRIC_POINTWISE, /* each unit's own outcome */
+    METRIC_RANKING,   /* the order of the scores across units */
+    METRIC_SEQUENCE,  /* the order of frames or rows in time */
+    METRIC_TRAJECTORY /* a whole path */
+};
+
 /* The metrics of one file, which usually share one computation. */
 struct metric_set {
     const struct family *family;
     const char *name; /* the catalogue's `emits_metric_family` */
     const struct metric *metrics;
     size_t count;
+    enum metric_type type;
 };
 
 #define METRICS(name) extern const struct metric_set name##_metrics;

@@ -200,4 +200,4 @@ static const struct metric metrics[] = {
 };
 
 const struct metric_set anomaly_budget_metrics = {&anomaly_family, "alert_budget", metrics,
-                                                  COUNT_OF(metrics)};
+                                                  COUNT_OF(metrics), METRIC_RANKING};

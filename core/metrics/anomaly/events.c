@@ -334,4 +334,4 @@ static const struct metric metrics[] = {
 };
 
 const struct metric_set anomaly_events_metrics = {&anomaly_family, "events", metrics,
-                                                  COUNT_OF(metrics)};
+                                                  COUNT_OF(metrics), METRIC_SEQUENCE};

@@ -121,4 +121,5 @@ static const struct metric metrics[] = {
     },
 };
 
-const struct metric_set anomaly_vus_metrics = {&anomaly_family, "vus", metrics, COUNT_OF(metrics)};
+const struct metric_set anomaly_vus_metrics = {&anomaly_family, "vus", metrics, COUNT_OF(metrics),
+                                               METRIC_SEQUENCE};

@@ -252,4 +252,5 @@ static const struct metric metrics[] = {
     },
 };
 
-const struct metric_set calibration_metrics = {&family, "calibration", metrics, COUNT_OF(metrics)};
+const struct metric_set calibration_metrics = {&family, "calibration", metrics, COUNT_OF(metrics),
+                                               METRIC_POINTWISE};

@@ -295,4 +295,4 @@ static const struct metric metrics[] = {
 };
 
 const struct metric_set classification_areas_metrics = {&classification_family, "ranking", metrics,
-                                                        COUNT_OF(metrics)};
+                                                        COUNT_OF(metrics), METRIC_RANKING};

@@ -339,5 +339,5 @@ static const struct metric metrics[] = {
     },
 };
 
-const struct metric_set classification_counts_metrics = {&classification_family, "confusion",
-                                                         metrics, COUNT_OF(metrics)};
+const struct metric_set classification_counts_metrics = {
+    &classification_family, "confusion", metrics, COUNT_OF(metrics), METRIC_POINTWISE};

@@ -228,5 +228,5 @@ static const struct metric metrics[] = {
     },
 };
 
-const struct metric_set classification_likelihood_metrics = {&classification_family, "label_scores",
-                                                             metrics, COUNT_OF(metrics)};
+const struct metric_set classification_likelihood_metrics = {
+    &classification_family, "label_scores", metrics, COUNT_OF(metrics), METRIC_POINTWISE};

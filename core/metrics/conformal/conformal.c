@@ -335,4 +335,5 @@ static const struct metric metrics[] = {
     },
 };
 
-const struct metric_set conformal_metrics = {&family, "conformal", metrics, COUNT_OF(metrics)};
+const struct metric_set conformal_metrics = {&family, "conformal", metrics, COUNT_OF(metrics),
+                                             METRIC_POINTWISE};

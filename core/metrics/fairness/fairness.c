@@ -187,4 +187,5 @@ static const struct metric metrics[] = {
     },
 };
 
-const struct metric_set fairness_metrics = {&family, "group_rates", metrics, COUNT_OF(metrics)};
+const struct metric_set fairness_metrics = {&family, "group_rates", metrics, COUNT_OF(metrics),
+                                            METRIC_POINTWISE};

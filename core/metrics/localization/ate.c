@@ -92,4 +92,4 @@ static const struct metric metrics[] = {
      .details = DETAILS(&plot_trajectories, &over_time)}};
 
 const struct metric_set localization_ate_metrics = {&localization_family, "absolute_pose_error",
-                                                    metrics, COUNT_OF(metrics)};
+                                                    metrics, COUNT_OF(metrics), METRIC_TRAJECTORY};

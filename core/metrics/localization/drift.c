@@ -227,4 +227,4 @@ static const struct metric metrics[] = {
                                 "estimate ends rolled by 90 degrees: 90/100."}}};
 
 const struct metric_set localization_drift_metrics = {&localization_family, "kitti_drift", metrics,
-                                                      COUNT_OF(metrics)};
+                                                      COUNT_OF(metrics), METRIC_TRAJECTORY};

@@ -234,4 +234,4 @@ static const struct metric metrics[] = {
                                 "second of two steps, so the mean error is 45."}}};
 
 const struct metric_set localization_rpe_metrics = {&localization_family, "relative_pose_error",
-                                                    metrics, COUNT_OF(metrics)};
+                                                    metrics, COUNT_OF(metrics), METRIC_TRAJECTORY};

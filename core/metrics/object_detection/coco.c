@@ -288,4 +288,4 @@ static const struct metric metrics[] = {
 };
 
 const struct metric_set coco_metrics = {&detection_family, "coco_detection", metrics,
-                                        COUNT_OF(metrics)};
+                                        COUNT_OF(metrics), METRIC_RANKING};

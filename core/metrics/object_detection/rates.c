@@ -135,4 +135,4 @@ static const struct metric metrics[] = {
 };
 
 const struct metric_set detection_rate_metrics = {&detection_family, "detection_rates", metrics,
-                                                  COUNT_OF(metrics)};
+                                                  COUNT_OF(metrics), METRIC_POINTWISE};

@@ -56,4 +56,4 @@ static const struct metric metrics[] = {{
 }};
 
 const struct metric_set voc_metrics = {&detection_family, "voc_detection", metrics,
-                                       COUNT_OF(metrics)};
+                                       COUNT_OF(metrics), METRIC_RANKING};

@@ -152,4 +152,4 @@ static const struct metric metrics[] = {
 };
 
 const struct metric_set operational_alerts_metrics = {&operational_family, "alert_log", metrics,
-                                                      COUNT_OF(metrics)};
+                                                      COUNT_OF(metrics), METRIC_POINTWISE};

@@ -207,4 +207,4 @@ static const struct metric metrics[] = {
 };
 
 const struct metric_set operational_outages_metrics = {&operational_family, "outage_log", metrics,
-                                                       COUNT_OF(metrics)};
+                                                       COUNT_OF(metrics), METRIC_SEQUENCE};

@@ -285,4 +285,4 @@ static const struct metric metrics[] = {
 };
 
 const struct metric_set operational_requests_metrics = {&operational_family, "request_log", metrics,
-                                                        COUNT_OF(metrics)};
+                                                        COUNT_OF(metrics), METRIC_POINTWISE};

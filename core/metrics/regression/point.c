@@ -233,4 +233,4 @@ static const struct metric metrics[] = {
 };
 
 const struct metric_set regression_point_metrics = {&regression_family, "point_errors", metrics,
-                                                    COUNT_OF(metrics)};
+                                                    COUNT_OF(metrics), METRIC_POINTWISE};

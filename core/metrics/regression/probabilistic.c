@@ -300,5 +300,5 @@ static const struct metric metrics[] = {
     },
 };
 
-const struct metric_set regression_probabilistic_metrics = {&regression_family, "proper_scores",
-                                                            metrics, COUNT_OF(metrics)};
+const struct metric_set regression_probabilistic_metrics = {
+    &regression_family, "proper_scores", metrics, COUNT_OF(metrics), METRIC_POINTWISE};

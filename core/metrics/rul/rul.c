@@ -305,4 +305,5 @@ static const struct metric metrics[] = {
     },
 };
 
-const struct metric_set rul_metrics = {&family, "rul", metrics, COUNT_OF(metrics)};
+const struct metric_set rul_metrics = {&family, "rul", metrics, COUNT_OF(metrics),
+                                       METRIC_POINTWISE};

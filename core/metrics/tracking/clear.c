@@ -238,4 +238,4 @@ static const struct metric metrics[] = {
      .example = TRACKING_EXAMPLE(0, "Three frames of four are not less than 20%.")}};
 
 const struct metric_set tracking_clear_metrics = {&tracking_family, "clear_mot", metrics,
-                                                  COUNT_OF(metrics)};
+                                                  COUNT_OF(metrics), METRIC_SEQUENCE};

@@ -151,4 +151,4 @@ static const struct metric metrics[] = {
                                  "16 alphas give (1 + 1 + 0.8)/3, and the 3 above 0.8 give 1.")}};
 
 const struct metric_set tracking_hota_metrics = {&tracking_family, "hota", metrics,
-                                                 COUNT_OF(metrics)};
+                                                 COUNT_OF(metrics), METRIC_SEQUENCE};

@@ -143,4 +143,4 @@ static const struct metric metrics[] = {
      .example = TRACKING_EXAMPLE(0.5, "The first id finds two of the four true boxes.")}};
 
 const struct metric_set tracking_identity_metrics = {&tracking_family, "identity", metrics,
-                                                     COUNT_OF(metrics)};
+                                                     COUNT_OF(metrics), METRIC_SEQUENCE};
