@@ -233,6 +233,32 @@ static void extend_reach(struct surface *surface, uint32_t reach)
     }
 }
 
+/* From what each threshold adds to the credit and to the zones found. Recall is not yet divided by
+ * the number of zones. */
+VECTORISED static double average_precision(const struct surface *surface, double *restrict credits,
+                                           int32_t *restrict zones)
+{
+    size_t count = surface->threshold_count;
+    double credit = 0;
+    int32_t zones_found = 0;
+    for (size_t k = 0; k < count; k++) {
+        credits[k] = credit += credits[k];
+        zones[k] = zones_found += zones[k];
+    }
+    double recall[THRESHOLDS + 1], precision[THRESHOLDS], positives = surface->hits[count - 1];
+    recall[0] = 0;
+    for (size_t k = 0; k < count; k++) {
+        double found = surface->hits[k] + credits[k], wanted = positives + credits[k] / 2;
+        recall[k + 1] = (found < wanted ? found : wanted) / wanted * zones[k];
+        precision[k] = found / surface->flagged[k];
+    }
+    double area = 0;
+    for (size_t k = 0; k < count; k++) {
+        area += (recall[k + 1] - recall[k]) * precision[k];
+    }
+    return area;
+}
+
 VECTORISED static double area_at(const struct surface *surface, uint32_t width)
 {
     size_t in_reach = surface->fringes_in_reach;
@@ -251,16 +277,7 @@ VECTORISED static double area_at(const struct surface *surface, uint32_t width)
     for (size_t i = 0; i < surface->zone_count; i++) {
         zones[surface->zones[i].first]++;
     }
-    double credit = 0, zones_found = 0, last_recall = 0, area = 0;
-    for (size_t k = 0; k < count; k++) {
-        credit += credits[k];
-        zones_found += zones[k];
-        double found = surface->hits[k] + credit, wanted = surface->hits[count - 1] + credit / 2;
-        double recall = (found < wanted ? found : wanted) / wanted * zones_found;
-        area += (recall - last_recall) * (found / surface->flagged[k]);
-        last_recall = recall;
-    }
-    return area / (double)surface->zone_count;
+    return average_precision(surface, credits, zones) / (double)surface->zone_count;
 }
 
 bool volume_of_series(const struct work *work, const struct scored_series *series, uint32_t window,
