@@ -88,6 +88,7 @@ static bool open_inline(struct source *source, const json_t *ref, struct error *
         return true;
     }
     if (rows) {
+        source->probe.is_rows = true;
         buffer_puts(&bytes, "[");
         for (size_t i = 0; i < json_array_size(rows); i++) {
             buffer_puts(&bytes, i ? ",\n" : "");

@@ -341,8 +341,10 @@ bool source_examine(const struct work *work, struct source *source, struct error
     if (!list_paths(work, source, &list, error)) {
         return false;
     }
-    source->probe =
-        (struct source_probe){source->shape != SOURCE_FILE, list.paths, list.count, TEXT("")};
+    source->probe.is_collection = source->shape != SOURCE_FILE;
+    source->probe.paths = list.paths;
+    source->probe.path_count = list.count;
+    source->probe.head = TEXT("");
     source->file_records = ARENA_NEW(source->arena, struct source_record, list.count);
     if (!source->file_records) {
         return FAIL_MEMORY(error);

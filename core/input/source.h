@@ -15,6 +15,7 @@ const char *source_name(const struct source *source);
 /* What a format is recognised by. */
 struct source_probe {
     bool is_collection;
+    bool is_rows; /* it was given as inline `rows` */
     /* A collection's paths: a folder's in bytewise order, an archive's first 1,000 as stored.
      * Hidden files and __MACOSX are never listed or read. */
     const struct text *paths;
