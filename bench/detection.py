@@ -43,7 +43,9 @@ def score_with_pycocotools(folder: Path) -> dict[str, float | None]:
         scorer.evaluate()
         scorer.accumulate()
         scorer.summarize()
-    return {name: None if x < 0 else float(x) for name, x in zip(STATISTICS, scorer.stats)}
+    return {
+        name: None if x < 0 else float(x) for name, x in zip(STATISTICS, scorer.stats, strict=True)
+    }
 
 
 def peer_on(bench: Bench, scenes: Scenes) -> Peer:
@@ -71,7 +73,7 @@ def coco(bench: Bench) -> None:
 
 
 def agreement(bench: Bench) -> None:
-    """Small scenes full of ties and crowds: Assay, and the tests' own yardstick, against the peer."""
+    """Holds Assay, and the tests' own yardstick, to the peer on small scenes full of ties."""
     count = 200
     with Service() as service:
         for seed in range(bench.seed, bench.seed + count):

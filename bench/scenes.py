@@ -75,7 +75,7 @@ def make_scenes(
         present = rng.choice(classes, 1 + rng.poisson(1 + min(count, 63) / 3), p=shares)
         labels = rng.choice(present, count)
         boxes = np.round(_scatter(rng, count, side), 2)
-        for box, label in zip(boxes, labels.tolist()):
+        for box, label in zip(boxes, labels.tolist(), strict=True):
             record = {"image_id": image, "category_id": label, "bbox": box.tolist()}
             record |= {"id": len(scenes.objects) + 1, "area": box[2] * box[3], "iscrowd": 0}
             if not plain:
@@ -102,6 +102,7 @@ def make_scenes(
                 named[best].tolist(),
                 guessed[best].astype(np.float32).tolist(),
                 scores[best].tolist(),
+                strict=True,
             )
         ]
     scenes.objects = [scenes.objects[i] for i in rng.permutation(len(scenes.objects))]
@@ -162,7 +163,7 @@ def _voc_line(box: Record) -> str:
 
 
 def _voc_object(box: Record) -> str:
-    tags = zip(("xmin", "ymin", "xmax", "ymax"), _corners(box))
+    tags = zip(("xmin", "ymin", "xmax", "ymax"), _corners(box), strict=True)
     corners = "".join(f"\t\t\t<{tag}>{value}</{tag}>\n" for tag, value in tags)
     return (
         f"\t<object>\n\t\t<name>class_{box['category_id']}</name>\n\t\t<pose>Unspecified</pose>\n"

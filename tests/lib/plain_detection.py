@@ -11,7 +11,7 @@ ANY_SIZE = (-math.inf, math.inf)
 
 
 def random_scene(rng):
-    """A COCO document and results, on a coarse grid so that overlaps, areas and scores often tie."""
+    """A COCO document and results, on a coarse grid so that overlaps and scores often tie."""
     step = rng.choice([4, 8, 16, 32])
     classes = rng.sample(range(20), rng.randint(1, 4))
     images = rng.sample(range(200), rng.randint(1, 6))

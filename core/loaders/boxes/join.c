@@ -2,6 +2,8 @@
  * these are tried in turn, and the first that places every predicted image is taken. */
 #include "core/loaders/boxes/join.h"
 
+#include <assert.h>
+
 enum key {
     KEY_ID,
     KEY_FILE_NAME,
@@ -137,16 +139,21 @@ bool box_join_images(const struct work *work, const struct box_input *truth,
     if (!join->predicted) {
         return FAIL_MEMORY(error);
     }
-    struct attempt closest;
-    const struct way *const *first = ways_for(predictions), *const *way = first;
-    do {
-        struct attempt attempt = {
-            .truth = truth, .predictions = predictions, .predicted = join->predicted};
+    const struct attempt fresh = {
+        .truth = truth, .predictions = predictions, .predicted = join->predicted};
+    struct attempt closest = fresh;
+    for (const struct way *const *way = ways_for(predictions); *way; way++) {
+        struct attempt attempt = fresh;
         if (!try_way(work, *way, &attempt, error)) {
             return false;
         }
-        join->key = (*way)->name;
-        closest = way == first || attempt.unplaced < closest.unplaced ? attempt : closest;
-    } while (closest.unplaced > 0 && *++way);
-    return closest.unplaced == 0 || refuse_unplaced(&closest, error);
+        if (!attempt.first_unplaced) {
+            join->key = (*way)->name;
+            return true;
+        }
+        closest =
+            !closest.first_unplaced || attempt.unplaced < closest.unplaced ? attempt : closest;
+    }
+    assert(closest.first_unplaced);
+    return refuse_unplaced(&closest, error);
 }
