@@ -84,6 +84,10 @@ static bool find_layout(struct text head, enum json_layout *layout)
 static bool recognises(const struct source_probe *probe, bool stated)
 {
     enum json_layout layout;
+    /* A table without rows says that no image was processed, not that nothing was detected. */
+    if (probe->is_rows && text_is(text_trim(probe->head), "[]")) {
+        return false;
+    }
     return find_layout(probe->head, &layout) || (stated && !probe->is_collection);
 }
 
