@@ -780,8 +780,9 @@ components:
         concurrency: {type: integer, minimum: 1, maximum: 64}
         retries: {type: integer, minimum: 0, maximum: 10}
         timeout_seconds: {type: number, description: For one call.}
-        encoding: {type: string, description: How a transformed image is sent.}
+        encoding: {type: string, description: How every image is sent.}
         parameters: {type: object, additionalProperties: true}
+        label_map: {type: object, description: Renames the model's labels., additionalProperties: true}
         min_score: {type: number}
         duplicate_overlap: {type: number, minimum: 0, maximum: 1}
         input: {type: object, description: For open_inference., additionalProperties: true}

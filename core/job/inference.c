@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/data/boxes.h"
 #include "core/images/transform.h"
 
 /* Whether the URL may be called is for the host to say. */
@@ -58,7 +59,7 @@ static const struct option DUPLICATE_OVERLAP = {
 static const struct option *const *const CALLING =
     OPTIONS(&URL, &CREDENTIAL, &CONCURRENCY, &RETRIES, &TIMEOUT);
 static const struct option *const *const SHAPING =
-    OPTIONS(&PROTOCOL, &ENCODING, &PARAMETERS, &MIN_SCORE, &DUPLICATE_OVERLAP);
+    OPTIONS(&PROTOCOL, &ENCODING, &PARAMETERS, &label_map_option, &MIN_SCORE, &DUPLICATE_OVERLAP);
 static const char *const *const TENSOR_KEYS = STRINGS("input", "outputs");
 
 static void refuse_key(const json_t *object, const char *key, const char *owner,
@@ -91,11 +92,6 @@ static void read_tensors(const json_t *object, const struct place *place, struct
     }
 }
 
-static double number_or(const struct config *config, const struct option *option, double fallback)
-{
-    return config_get(config, option)->given ? config_number(config, option) : fallback;
-}
-
 static struct inference settings_of(const struct config *calling, const struct config *shaping,
                                     bool detects)
 {
@@ -109,8 +105,9 @@ static struct inference settings_of(const struct config *calling, const struct c
         .protocol = (enum inference_protocol)config_choice(shaping, &PROTOCOL),
         .encoding = (enum image_encoding)config_choice(shaping, &ENCODING),
         .parameters = config_get(shaping, &PARAMETERS)->json,
-        .min_score = number_or(shaping, &MIN_SCORE, -INFINITY),
-        .duplicate_overlap = number_or(shaping, &DUPLICATE_OVERLAP, INFINITY),
+        .label_map = config_get(shaping, &label_map_option)->json,
+        .min_score = config_number_or(shaping, &MIN_SCORE, -INFINITY),
+        .duplicate_overlap = config_number_or(shaping, &DUPLICATE_OVERLAP, INFINITY),
         .protocol_json = config_to_json(shaping),
     };
 }

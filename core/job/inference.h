@@ -20,6 +20,7 @@ struct inference {
     enum inference_protocol protocol;
     enum image_encoding encoding;
     const json_t *parameters; /* passed on to the model, or NULL */
+    const json_t *label_map;  /* from the model's labels to the truth's, or NULL */
     size_t concurrency;
     int retries;
     double timeout_seconds;

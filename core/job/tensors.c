@@ -77,20 +77,25 @@ static const struct option CHANNELS = {.name = "channels",
                                        .fallback = "\"RGB\"",
                                        .choices = STRINGS("RGB", "BGR")};
 static const struct option SIZE = {.name = "size", .type = OPTION_JSON, .check = check_size};
+static const struct option FIT = {.name = "fit",
+                                  .type = OPTION_CHOICE,
+                                  .fallback = "\"stretch\"",
+                                  .choices = STRINGS("stretch", "letterbox", "letterbox_top_left")};
 static const struct option MEAN = {.name = "mean", .type = OPTION_JSON, .check = check_mean};
 static const struct option STD = {.name = "std", .type = OPTION_JSON, .check = check_deviation};
 
 static const struct option *const *const INPUT_OPTIONS =
-    OPTIONS(&NAME, &DATATYPE, &LAYOUT, &BATCHED, &BINARY, &CHANNELS, &SIZE, &MEAN, &STD);
+    OPTIONS(&NAME, &DATATYPE, &LAYOUT, &BATCHED, &BINARY, &CHANNELS, &SIZE, &FIT, &MEAN, &STD);
 
 static const struct option BOXES = {.name = "boxes",
                                     .type = OPTION_STRING,
-                                    .help = "the name of the tensor with four numbers for each box",
+                                    .help = "the name of the tensor of boxes",
                                     .required = true};
 static const struct option SCORES = {.name = "scores",
                                      .type = OPTION_STRING,
                                      .help = "the name of the tensor of scores",
                                      .required = true};
+static const struct option BOX_SCORES = {.name = "scores", .type = OPTION_STRING};
 static const struct option LABELS = {.name = "labels", .type = OPTION_STRING};
 static const struct option COUNT = {.name = "count", .type = OPTION_STRING};
 static const struct option BOX_FORMAT = {.name = "box_format",
@@ -100,12 +105,14 @@ static const struct option BOX_FORMAT = {.name = "box_format",
                                          .choices = STRINGS("xyxy", "yxyx", "xywh", "cxcywh")};
 static const struct option NORMALIZED = {
     .name = "normalized", .type = OPTION_BOOLEAN, .fallback = "false"};
+static const struct option LOGITS = {.name = "logits", .type = OPTION_BOOLEAN, .fallback = "false"};
 static const struct option CLASSES = {
     .name = "classes", .type = OPTION_JSON, .check = check_classes};
 
 static const struct option *const *const DETECTOR_OPTIONS =
-    OPTIONS(&BOXES, &SCORES, &LABELS, &COUNT, &BOX_FORMAT, &NORMALIZED, &CLASSES);
-static const struct option *const *const CLASSIFIER_OPTIONS = OPTIONS(&SCORES, &LABELS, &CLASSES);
+    OPTIONS(&BOXES, &BOX_SCORES, &LABELS, &COUNT, &BOX_FORMAT, &NORMALIZED, &CLASSES);
+static const struct option *const *const CLASSIFIER_OPTIONS =
+    OPTIONS(&SCORES, &LABELS, &CLASSES, &LOGITS);
 
 static bool read_object(const json_t *object, const struct option *const *options,
                         const struct place *place, struct faults *faults, struct config *config)
@@ -144,6 +151,7 @@ static bool check_input(const struct config *config, const struct tensor_input *
                    tensor_type_names[input->type], layouts[input->type]);
     }
     refuse_unless(!is_file, config, &CHANNELS, "the layouts HWC and CHW", place, faults);
+    refuse_unless(input->width > 0, config, &FIT, "an input with a size", place, faults);
     refuse_unless(input->type == TENSOR_FP32, config, &MEAN, "FP32", place, faults);
     refuse_unless(input->type == TENSOR_FP32, config, &STD, "FP32", place, faults);
     return faults->count == before;
@@ -172,6 +180,7 @@ json_t *tensors_parse_input(const json_t *object, const struct place *place, str
         .blue_first = config_choice(&config, &CHANNELS) == 1,
         .width = (int)item_or(&config, &SIZE, 0, 0),
         .height = (int)item_or(&config, &SIZE, 1, 0),
+        .fit = (enum tensor_fit)config_choice(&config, &FIT),
     };
     /* A lone file is usually declared as [1], and pixels with a batch in front. */
     input->batched = config_get(&config, &BATCHED)->given ? config_flag(&config, &BATCHED)
@@ -189,6 +198,17 @@ json_t *tensors_parse_input(const json_t *object, const struct place *place, str
     return stated;
 }
 
+static bool check_outputs(const struct config *config, const struct tensor_outputs *outputs,
+                          const struct place *place, struct faults *faults)
+{
+    size_t before = faults->count;
+    refuse_unless(outputs->scores, config, &LABELS, "outputs that also name \"scores\"", place,
+                  faults);
+    refuse_unless(!(outputs->logits && outputs->labels), config, &LOGITS,
+                  "a score for every class, without \"labels\"", place, faults);
+    return faults->count == before;
+}
+
 json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct place *place,
                               struct faults *faults, struct tensor_outputs *outputs)
 {
@@ -199,13 +219,17 @@ json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct p
     }
     *outputs = (struct tensor_outputs){
         .boxes = config_get(&config, &BOXES)->text,
-        .scores = config_get(&config, &SCORES)->text,
+        .scores = config_get(&config, detects ? &BOX_SCORES : &SCORES)->text,
         .labels = config_get(&config, &LABELS)->text,
         .count = config_get(&config, &COUNT)->text,
         .box_format = detects ? (enum tensor_box_format)config_choice(&config, &BOX_FORMAT) : 0,
         .normalized = config_flag(&config, &NORMALIZED),
         .classes = config_get(&config, &CLASSES)->json,
+        .logits = config_flag(&config, &LOGITS),
     };
+    if (!check_outputs(&config, outputs, place, faults)) {
+        return NULL;
+    }
     json_t *stated = config_to_json(&config);
     /* A thousand names would be repeated in every result; the run's request has them. */
     json_object_del(stated, CLASSES.name);

@@ -20,6 +20,13 @@ enum tensor_layout {
     LAYOUT_CHW
 };
 
+/* How an image of another shape fills the tensor. */
+enum tensor_fit {
+    FIT_STRETCH,
+    FIT_LETTERBOX,         /* it keeps its shape, in the middle of grey padding */
+    FIT_LETTERBOX_TOP_LEFT /* likewise, with the padding to its right or below it */
+};
+
 struct tensor_input {
     const char *name;
     enum tensor_type type;
@@ -29,6 +36,7 @@ struct tensor_input {
     bool blue_first;
     int width; /* 0: each image keeps its size */
     int height;
+    enum tensor_fit fit;
     /* For FP32, a level becomes (level / 255 - mean) / deviation; by channel, as sent. */
     double mean[IMAGE_CHANNELS];
     double deviation[IMAGE_CHANNELS];
@@ -41,7 +49,8 @@ enum tensor_box_format {
     TENSOR_CXCYWH
 };
 
-/* Tensors' names; any but `scores` may be NULL. */
+/* Tensors' names, or NULL. Without `scores`, each row of `boxes` ends in its score and its label.
+ */
 struct tensor_outputs {
     const char *boxes;
     const char *scores;
@@ -50,6 +59,7 @@ struct tensor_outputs {
     enum tensor_box_format box_format;
     bool normalized;
     const json_t *classes; /* names by index, or NULL */
+    bool logits;           /* a classifier's scores need a softmax */
 };
 
 /* Each reads its member of a job's `inference`, and returns it with its defaults filled in, as a

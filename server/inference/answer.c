@@ -105,9 +105,25 @@ static void drop_below(struct answer *answer, double floor)
     answer->count = kept;
 }
 
+static bool rename_labels(struct arena *arena, const json_t *map, const struct answer *answer,
+                          struct error *error)
+{
+    for (size_t i = 0; map && i < answer->count; i++) {
+        struct text *label = &answer->predictions[i].label;
+        const json_t *target = json_object_get(map, label->data);
+        if (target && !answer_read_label(arena, target, NULL, label, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool answer_settle(struct arena *arena, const struct inference *inference, struct answer *answer,
                    struct error *error)
 {
+    if (!rename_labels(arena, inference->label_map, answer, error)) {
+        return false;
+    }
     if (!inference->detects) {
         return answer->count > 0 || FAIL(error, "it names no class");
     }

@@ -28,7 +28,7 @@ bool answer_create(struct arena *arena, size_t count, struct answer *answer, str
 bool answer_read_label(struct arena *arena, const json_t *value, const json_t *classes,
                        struct text *label, struct error *error);
 
-/* Refuses what cannot be scored, then applies the score floor and suppresses duplicates. The
- * model's order is kept, since it breaks ties in scoring. */
+/* Renames labels, refuses what cannot be scored, applies the score floor and suppresses duplicates.
+ * The model's order is kept, since it breaks ties in scoring. */
 bool answer_settle(struct arena *arena, const struct inference *inference, struct answer *answer,
                    struct error *error);

@@ -58,7 +58,8 @@ bool hugging_face_read(struct arena *arena, const struct inference *inference, c
     for (size_t i = 0; i < answer->count; i++) {
         const json_t *item = json_array_get(reply, i);
         struct prediction *prediction = &answer->predictions[i];
-        if (!read_number(item, "score", &prediction->score, error) ||
+        if (!(json_is_object(item) || FAIL(error, "it is not an object")) ||
+            !read_number(item, "score", &prediction->score, error) ||
             !answer_read_label(arena, json_object_get(item, "label"), NULL, &prediction->label,
                                error) ||
             (inference->detects &&

@@ -27,8 +27,7 @@ struct exchange {
     double seconds; /* of all attempts, without the pauses between them */
 };
 
-/* Fails unless the URL is allowed and the credential is for it. `*field` is then the one to blame.
- */
+/* Fails unless the URL is allowed and the credential is for it; `*field` says which to blame. */
 bool model_authorise(const struct infer_host *host, const char *url, const char *credential_name,
                      const struct credential **credential, const char **field, struct error *error);
 

@@ -2,10 +2,12 @@
  * order and the number of its elements count. */
 #include <math.h>
 
+#include "server/inference/canvas.h"
 #include "server/inference/protocol.h"
 
 enum {
-    BOX_NUMBERS = 4
+    BOX_NUMBERS = 4,
+    ROW_NUMBERS = 6 /* a box, its score and its label */
 };
 
 /* An output's elements; `name` is NULL if the job does not name it. */
@@ -72,19 +74,45 @@ static bool check_count(const struct elements *elements, size_t expected, struct
                 elements->count, expected);
 }
 
+/* A flat tensor has no rows to check, and a lone row reads the same in any shape. */
+static bool check_row_size(const struct elements *elements, size_t size, struct error *error)
+{
+    size_t rank = json_array_size(elements->shape);
+    double last = json_number_value(json_array_get(elements->shape, rank - 1));
+    bool fits = rank < 2 || elements->count <= size || last == (double)size;
+    return (fits && elements->count % size == 0) ||
+           FAIL(error, "the shape of \"%s\" does not end in %zu", elements->name, size);
+}
+
+/* Moves the last two columns of `boxes` into `scores` and `labels`. */
+static bool split_rows(struct arena *arena, struct reply_tensors *tensors, struct error *error)
+{
+    struct elements rows = tensors->boxes;
+    if (!check_row_size(&rows, ROW_NUMBERS, error)) {
+        return FAIL_WITHIN(error, "without \"scores\", each row is a box, a score and a label");
+    }
+    tensors->boxes = tensors->scores = tensors->labels = (struct elements){.name = rows.name};
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t column = i % ROW_NUMBERS;
+        struct elements *part = column < BOX_NUMBERS    ? &tensors->boxes
+                                : column == BOX_NUMBERS ? &tensors->scores
+                                                        : &tensors->labels;
+        if (!flatten(arena, rows.items[i], part)) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    return true;
+}
+
 /* How many predictions there are, once the tensors are seen to agree. */
 static bool count_predictions(const struct reply_tensors *tensors, size_t *count,
                               struct error *error)
 {
     *count = tensors->scores.count;
     if (!check_count(&tensors->boxes, BOX_NUMBERS * *count, error) ||
-        !check_count(&tensors->labels, *count, error) || !check_count(&tensors->count, 1, error)) {
+        !check_count(&tensors->labels, *count, error) || !check_count(&tensors->count, 1, error) ||
+        !check_row_size(&tensors->boxes, BOX_NUMBERS, error)) {
         return false;
-    }
-    const json_t *shape = tensors->boxes.shape;
-    const json_t *last = json_array_get(shape, json_array_size(shape) - 1);
-    if (*count > 1 && json_array_size(shape) > 1 && json_number_value(last) != BOX_NUMBERS) {
-        return FAIL(error, "the shape of \"%s\" does not end in 4", tensors->boxes.name);
     }
     if (tensors->count.name) {
         double real;
@@ -114,15 +142,6 @@ static struct corners corners_in(enum tensor_box_format format, const double n[B
     return (struct corners){n[0], n[1], n[2], n[3]};
 }
 
-/* From the model's units along one axis to the image's pixels. */
-static double scale_of(const struct inference *inference, int side, int side_sent)
-{
-    if (inference->outputs.normalized) {
-        return side;
-    }
-    return side_sent > 0 ? (double)side / side_sent : 1;
-}
-
 static bool read_box(const struct inference *inference, const struct image *image,
                      const struct elements *boxes, size_t index, struct corners *box,
                      struct error *error)
@@ -133,10 +152,8 @@ static bool read_box(const struct inference *inference, const struct image *imag
             return false;
         }
     }
-    struct corners given = corners_in(inference->outputs.box_format, numbers);
-    double x = scale_of(inference, image->width, inference->input.width);
-    double y = scale_of(inference, image->height, inference->input.height);
-    *box = (struct corners){given.left * x, given.top * y, given.right * x, given.bottom * y};
+    *box = canvas_box_in_image(&inference->input, image, inference->outputs.normalized,
+                               corners_in(inference->outputs.box_format, numbers));
     return true;
 }
 
@@ -164,6 +181,22 @@ static bool check_class_scores(const struct tensor_outputs *outputs, const struc
            FAIL(error, "\"%s\" needs a score for each class, at least two", scores->name);
 }
 
+static void apply_softmax(const struct answer *answer)
+{
+    double greatest = -INFINITY;
+    for (size_t i = 0; i < answer->count; i++) {
+        greatest = fmax(greatest, answer->predictions[i].score);
+    }
+    double total = 0;
+    for (size_t i = 0; i < answer->count; i++) {
+        answer->predictions[i].score = exp(answer->predictions[i].score - greatest);
+        total += answer->predictions[i].score;
+    }
+    for (size_t i = 0; i < answer->count; i++) {
+        answer->predictions[i].score /= total;
+    }
+}
+
 bool open_inference_read(struct arena *arena, const struct inference *inference,
                          const struct image *image, const json_t *reply, struct answer *answer,
                          struct error *error)
@@ -175,6 +208,7 @@ bool open_inference_read(struct arena *arena, const struct inference *inference,
         !find_tensor(arena, reply, outputs->boxes, &tensors.boxes, error) ||
         !find_tensor(arena, reply, outputs->labels, &tensors.labels, error) ||
         !find_tensor(arena, reply, outputs->count, &tensors.count, error) ||
+        (!outputs->scores && !split_rows(arena, &tensors, error)) ||
         !count_predictions(&tensors, &count, error)) {
         return false;
     }
@@ -191,6 +225,9 @@ bool open_inference_read(struct arena *arena, const struct inference *inference,
              !read_box(inference, image, &tensors.boxes, i, &prediction->box, error))) {
             return false;
         }
+    }
+    if (outputs->logits) {
+        apply_softmax(answer);
     }
     return true;
 }

@@ -1,6 +1,6 @@
 /* A request of the Open Inference Protocol (KServe's data plane v2), with its binary tensor data
  * extension: the JSON, then the tensor's bytes, little-endian and row-major. */
-#include "core/images/resize.h"
+#include "server/inference/canvas.h"
 #include "server/inference/protocol.h"
 
 /* The elements of the one input tensor. */
@@ -66,9 +66,8 @@ static bool make_tensor(struct arena *arena, const struct inference *inference,
                         const struct image *image, struct tensor *tensor, struct error *error)
 {
     const struct tensor_input *input = &inference->input;
-    struct image sized = *image;
-    if (input->width > 0 &&
-        !image_resize(arena, image, input->width, input->height, RESIZE_BILINEAR, &sized)) {
+    struct image sized;
+    if (!canvas_draw(arena, input, image, &sized)) {
         return FAIL_MEMORY(error);
     }
     if (input->batched) {
@@ -141,11 +140,13 @@ static void write_input(struct buffer *body, const struct tensor_input *input,
 static void write_outputs(struct buffer *body, const struct tensor_outputs *outputs)
 {
     const char *const names[] = {outputs->scores, outputs->boxes, outputs->labels, outputs->count};
+    const char *separator = "";
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (names[i]) {
-            buffer_puts(body, i > 0 ? "," : "");
+            buffer_puts(body, separator);
             write_name(body, names[i]);
             buffer_puts(body, "}");
+            separator = ",";
         }
     }
 }

@@ -11,8 +11,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {.detects = false},
         {.detects = true,
          .protocol = PROTOCOL_OPEN_INFERENCE,
-         .outputs = {"b", "s", "l", "n", TENSOR_CXCYWH, true, NULL}},
-        {.protocol = PROTOCOL_OPEN_INFERENCE, .outputs = {.scores = "s"}},
+         .input = {.width = 32, .height = 32, .fit = FIT_LETTERBOX},
+         .outputs = {"b", "s", "l", "n", TENSOR_CXCYWH, .normalized = true}},
+        {.detects = true, .protocol = PROTOCOL_OPEN_INFERENCE, .outputs = {.boxes = "b"}},
+        {.protocol = PROTOCOL_OPEN_INFERENCE, .outputs = {.scores = "s", .logits = true}},
     };
     const struct image image = {.width = 64, .height = 48};
     const struct text reply = {(const char *)data, size};
