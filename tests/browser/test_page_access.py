@@ -21,7 +21,7 @@ def guarded_service(tmp_path):
 def test_a_token_opens_a_shared_link_and_every_download(browser, guarded_service):
     run = guarded_service.evaluate(accuracy_job(9, model="guarded"))["id"]
     browser.open(f"{guarded_service.url}/#/run?id={run}")
-    browser.control("Token").send_keys("wrong", Keys.ENTER)
+    browser.type_keys("wrong", Keys.ENTER)
     assert browser.sees("did not accept that token")
     browser.control("Token").send_keys(f" {TOKEN} ", Keys.ENTER)
     assert browser.sees("guarded", "h1")

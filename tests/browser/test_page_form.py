@@ -5,6 +5,8 @@ import json
 import subprocess
 
 from made_up import accuracy_job
+from model_server import ModelServer, Response
+from PIL import Image
 from selenium.webdriver.common.keys import Keys
 from service import Service
 
@@ -75,6 +77,34 @@ def test_a_variant_and_a_limit_on_it_are_added(browser, service, tmp_path):
     browser.type_keys("20")
     browser.press("Submit")
     assert browser.sees("fell 50% under fog/3", ".reasons")
+
+
+def test_a_model_is_called_from_the_form_and_a_dead_one_draws_nothing_empty(browser, tmp_path):
+    (tmp_path / "images").mkdir()
+    Image.new("RGB", (32, 32)).save(tmp_path / "images" / "a.png")
+    with ModelServer() as model, Service(tmp_path, ("--allow-url", model.url)) as service:
+        model.behaviour = lambda _: [{"label": "cat", "score": 1}]
+        browser.open(f"{service.url}/#/new")
+        upload(browser, "/dataset/truth", tmp_path / "truth.csv", "id,label\na,cat\n")
+        browser.choose("Files", "truth images")
+        browser.control("Images").send_keys("file:images")
+        browser.control("URL").send_keys(model.url)
+        add(browser, "Add a metric", "classification.accuracy")
+        browser.control("Add a variant").send_keys("foggy")
+        browser.press("Add a variant")
+        browser.type_keys("fog")
+        browser.control("Severity").send_keys("3")
+        browser.press("Submit")
+        assert browser.sees("inference.encoding png", '[aria-label="Protocol"]')
+        assert browser.sees(model.url, '[aria-label="Inputs and digests"] dd')
+        assert len(model.requests) == 2
+        assert len(browser.all('[aria-label="Robustness"] figure')) == 1
+
+        model.behaviour = lambda _: Response(400)
+        browser.press("Edit as a new job")
+        browser.press("Submit")
+        assert browser.sees("HTTP 400", '[aria-label="Robustness"]')
+        assert browser.all("figure, dl:empty") == []
 
 
 def test_an_upload_outlasts_edits_and_holds_back_the_submission(browser, service, tmp_path):

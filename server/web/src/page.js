@@ -78,7 +78,9 @@ async function showCurrentView() {
     scrollTo(0, 0);
   }
   shownAddress = location.hash;
-  (document.getElementById(focused) ?? heading)?.focus({ preventScroll: true });
+  /** @type {HTMLElement | null} */
+  const preferred = stage.querySelector("[autofocus]");
+  (preferred ?? document.getElementById(focused) ?? heading)?.focus({ preventScroll: true });
 }
 
 document.body.append(topBar.element, stage, alertArea);

@@ -153,7 +153,7 @@ interface Run extends Identity {
   score: number | null;
   assay_version: string;
   error: Problem | null;
-  request: Named<unknown> | null;
+  request: (Named<unknown> & { inference?: { url: string } }) | null;
   warnings: { code: string; message: string }[];
   results: Named<Result>;
   checks: Check[];

@@ -103,7 +103,7 @@ export function formatTime(instant) {
 }
 
 const ABBREVIATIONS = new Map(
-  "AssA DetA HOTA ID IDF1 IDP IDR IoU LocA MOTA MOTP"
+  "AssA DetA HOTA ID IDF1 IDP IDR IoU LocA MOTA MOTP URL"
     .split(" ")
     .map((word) => [word.toLowerCase(), word]),
 );

@@ -10,6 +10,14 @@ export function own(record, key) {
 }
 
 /**
+ * @param {unknown} value
+ * @returns {value is Named<any>}
+ */
+export function isRecord(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/**
  * @template T
  * @param {T[]} items
  * @param {(item: T) => string} keyOf

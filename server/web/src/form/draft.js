@@ -1,13 +1,5 @@
 // The job being written. Its text is what gets submitted; the form's controls are a way to edit it.
-import { own } from "../base/lists.js";
-
-/**
- * @param {unknown} value
- * @returns {value is Named<any>}
- */
-export function isRecord(value) {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+import { isRecord, own } from "../base/lists.js";
 
 /**
  * RFC 6901, as in the API's faults.

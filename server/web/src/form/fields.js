@@ -3,9 +3,9 @@
 import { button, note, prose } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { formatSetting, humanize } from "../base/format.js";
-import { own } from "../base/lists.js";
+import { isRecord, own } from "../base/lists.js";
 import { dropdown, labelled } from "../page/inputs.js";
-import { isRecord, pointerTo } from "./draft.js";
+import { pointerTo } from "./draft.js";
 import { uploadControls } from "./uploads.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */

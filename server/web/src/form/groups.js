@@ -5,54 +5,14 @@ import { dropdown, labelled } from "../page/inputs.js";
 import { byFamily } from "../views/catalogue.js";
 import { pointerTo } from "./draft.js";
 import { adder, field, removeButton, settingsEditor } from "./fields.js";
+import {
+  DATASET_SCHEMAS,
+  INFERENCE_SCHEMAS,
+  THRESHOLD_SCHEMAS,
+  VARIANT_SCHEMAS,
+} from "./schemas.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
-
-/** @type {Schema} */
-const REF_SCHEMA = { type: "ref", examples: ["Upload a file, or type file:PATH or dataset:NAME"] };
-
-/** @type {Named<Schema>} */
-const DATASET_SCHEMAS = {
-  table: REF_SCHEMA,
-  truth: REF_SCHEMA,
-  predictions: REF_SCHEMA,
-  images: REF_SCHEMA,
-  columns: {
-    type: "pairs",
-    default: {},
-    examples: ["label=y_true"],
-    description: "One role=column a line.",
-  },
-  format: { type: "string", description: "Only where the content cannot tell." },
-};
-
-/** @type {Named<Schema>} */
-const VARIANT_SCHEMAS = {
-  table: REF_SCHEMA,
-  predictions: REF_SCHEMA,
-  transform: { type: "string", examples: ["fog"] },
-  severity: { examples: [3] },
-};
-
-/** @type {Named<Schema>} */
-const THRESHOLD_SCHEMAS = {
-  min: {},
-  max: {},
-  max_degradation_percent: { description: "From the clean value to a variant's." },
-  max_gap: { description: "Between the best group and the worst. It needs a slice." },
-  max_regression: { description: "From the run to compare with." },
-  max_regression_percent: { description: "From the run to compare with." },
-  class: { type: "string", default: "*", description: "A name, or * for every one." },
-  slice: {
-    type: "pairs",
-    default: {},
-    examples: ["site=*"],
-    description: "column=group, or column=*",
-  },
-  variant: { type: "string", default: "*", description: "A name, or * for every one." },
-  min_samples: { description: "With fewer, the check is n/a." },
-  confidence: { default: 0.95, description: "Judge by bounds instead of the value." },
-};
 
 /**
  * @param {string} title
@@ -118,7 +78,24 @@ function modelGroup(draft) {
  * @param {Draft} draft
  */
 function inputKeys(draft) {
+  if (draft.get(["inference"])) {
+    return ["truth", "images"];
+  }
   return draft.keys(["dataset"]).includes("table") ? ["table"] : ["truth", "predictions"];
+}
+
+/**
+ * A ref that both layouts have is kept.
+ * @param {Draft} draft
+ * @param {string[]} keys
+ */
+function changeInputKeys(draft, keys) {
+  for (const key of new Set([...inputKeys(draft), ...keys])) {
+    const path = ["dataset", key];
+    draft.set(path, keys.includes(key) ? (draft.get(path) ?? "") : undefined);
+  }
+  draft.set(["inference"], keys.includes("images") ? { url: "" } : undefined);
+  draft.onReshape(pointerTo(["dataset"]));
 }
 
 /** @param {Draft} draft */
@@ -128,23 +105,25 @@ function dataGroup(draft) {
     [
       ["truth predictions", "Truth and predictions apart"],
       ["table", "One table that holds both"],
+      ["truth images", "Truth and images, for Assay to call the model"],
     ],
     keys.join(" "),
     {},
   );
-  layout.addEventListener("change", () => {
-    keys.forEach((key) => draft.set(["dataset", key], undefined));
-    layout.value.split(" ").forEach((key) => draft.set(["dataset", key], ""));
-    draft.onReshape(pointerTo(["dataset"]));
-  });
-  const required = keys.filter((key) => key !== "predictions" || !draft.get(["inference"]));
+  layout.addEventListener("change", () => changeInputKeys(draft, layout.value.split(" ")));
   return formGroup(
     "Data",
     ["dataset"],
     labelled("Files", layout),
-    settingsEditor(draft, ["dataset"], DATASET_SCHEMAS, required),
+    settingsEditor(draft, ["dataset"], DATASET_SCHEMAS, keys),
     field(draft, ["slice_by"], "Columns to slice by, one a line", { type: "lines" }, "optional"),
   );
+}
+
+/** @param {Draft} draft */
+function inferenceGroup(draft) {
+  const settings = settingsEditor(draft, ["inference"], INFERENCE_SCHEMAS, ["url"]);
+  return formGroup("Calling the model", ["inference"], settings);
 }
 
 /**
@@ -215,6 +194,12 @@ function thresholdsGroup(draft, manifests) {
 
 /** @param {Draft} draft */
 function variantsGroup(draft) {
+  const [blank, about] = draft.get(["inference"])
+    ? [{ transform: "", severity: "" }, "transforms for Assay to apply, at a severity from 1 to 5"]
+    : [
+        { [inputKeys(draft).at(-1) ?? ""]: "" },
+        "predictions on the same samples after a transform",
+      ];
   const entries = draft
     .keys(["variants"])
     .map((name) =>
@@ -230,16 +215,10 @@ function variantsGroup(draft) {
     el("input", { placeholder: "Its name, such as fog-3" }),
     (name) => {
       const path = ["variants", name];
-      draft.reshape(path, draft.get(path) ?? { [inputKeys(draft).at(-1) ?? ""]: "" });
+      draft.reshape(path, draft.get(path) ?? blank);
     },
   );
-  return formGroup(
-    "Variants",
-    ["variants"],
-    note("Optional: predictions on the same samples after a transform."),
-    entries,
-    add,
-  );
+  return formGroup("Variants", ["variants"], note(`Optional: ${about}.`), entries, add);
 }
 
 /**
@@ -250,6 +229,7 @@ export function formGroups(draft, manifests) {
   return [
     modelGroup(draft),
     dataGroup(draft),
+    draft.get(["inference"]) ? inferenceGroup(draft) : null,
     metricsGroup(draft, manifests),
     thresholdsGroup(draft, manifests),
     variantsGroup(draft),

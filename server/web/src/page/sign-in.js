@@ -12,6 +12,7 @@ export function signInView() {
     type: "password",
     name: "token",
     required: true,
+    autofocus: true,
     autocomplete: "off",
     pattern: "\\s*[!-~]+\\s*",
     title: "One word of ASCII characters",

@@ -22,8 +22,10 @@ function incomparability(a, b) {
   if (changed.length > 0) {
     return `The config differs: ${changed.join(", ")}.`;
   }
-  const isSameTruth = a.truth_fingerprint != null && a.truth_fingerprint === b.truth_fingerprint;
-  return isSameTruth ? null : "The truth differs.";
+  if (a.truth_fingerprint == null || b.truth_fingerprint == null) {
+    return `Run ${a.truth_fingerprint == null ? "A" : "B"} could not measure it.`;
+  }
+  return a.truth_fingerprint === b.truth_fingerprint ? null : "The truth differs.";
 }
 
 /**

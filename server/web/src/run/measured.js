@@ -85,7 +85,8 @@ function datasetText({ datasets, sample }, name) {
 function samplesCard(run) {
   const names = Object.keys(run.datasets ?? {});
   const label = (/** @type {string} */ name) => (name === "main" ? "Main dataset" : name);
-  return card("Samples", factList(names.map((name) => [label(name), datasetText(run, name)])));
+  const facts = factList(names.map((name) => [label(name), datasetText(run, name)]));
+  return names.length > 0 && card("Samples", facts);
 }
 
 /**

@@ -2,7 +2,7 @@
 import { card, codeBlock, factList, foldout, note, section } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { counted, formatBytes, formatSetting } from "../base/format.js";
-import { groupBy } from "../base/lists.js";
+import { groupBy, isRecord } from "../base/lists.js";
 import { dataTable } from "../base/table.js";
 import { resultName } from "./labels.js";
 
@@ -14,12 +14,18 @@ export function warningsSection({ warnings }) {
   return items.length > 0 && section("Warnings", el("ul", { class: "card warnings" }, items));
 }
 
-/** @param {Named<unknown>} settings */
-function settingsList(settings) {
-  const items = Object.entries(settings).map(([name, value]) =>
-    el("li", {}, el("span", {}, name), " ", formatSetting(value)),
+/**
+ * An item for each setting, with nested ones named as in "inference.encoding". A label map stays
+ * whole, since its keys are data.
+ * @param {Named<unknown>} settings
+ * @returns {Content}
+ */
+function settingItems(settings, prefix = "") {
+  return Object.entries(settings).map(([name, value]) =>
+    isRecord(value) && Object.keys(value).length > 0 && !name.endsWith("label_map")
+      ? settingItems(value, `${prefix}${name}.`)
+      : el("li", {}, el("span", {}, prefix + name), " ", formatSetting(value)),
   );
-  return el("ul", { class: "settings" }, items);
 }
 
 /**
@@ -39,7 +45,7 @@ export function protocolSection(run) {
       { head: "Metric", cell: (keys) => keys.map(nameOf), style: "name top third" },
       {
         head: "Settings that shaped the value",
-        cell: ([key]) => settingsList(run.results[key].protocol),
+        cell: ([key]) => el("ul", { class: "settings" }, settingItems(run.results[key].protocol)),
         style: "top",
       },
     ],
@@ -122,6 +128,7 @@ export function digestsSection(run) {
           ([name, digest]) =>
             /** @type {[string, Content]} */ ([name, digest && el("code", {}, digest)]),
         ),
+        ["Model called at", request?.inference?.url],
         ["Evaluated by", `Assay ${assay_version}`],
       ]),
       request && requestFoldout(request),

@@ -26,7 +26,7 @@ function severitySeries({ robustness, direction, value: clean }) {
         typeof severity === "number" ? [{ x: severity, y: value }] : [],
       ),
     }))
-    .filter(({ points }) => points.length > 0)
+    .filter(({ points }) => points.some(({ y }) => y != null))
     .map(({ name, points }) => ({
       name,
       points: [{ x: 0, y: clean }, ...points].sort((a, b) => a.x - b.x),

@@ -31,7 +31,7 @@ export function verdictSection(run) {
   const reasons = inVerdictOrder(run.checks).map((check) =>
     el("li", {}, verdictBadge(check.verdict), el("span", {}, check.reason)),
   );
-  const caution = warnings.length > 0 && ` See ${counted(warnings.length, "warning")} below.`;
+  const caution = warnings.length > 0 && ` The run has ${counted(warnings.length, "warning")}.`;
   return el(
     "section",
     { class: `verdict ${verdict}`, "aria-label": "Verdict" },

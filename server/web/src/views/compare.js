@@ -34,6 +34,17 @@ function runPickers(offered, ids) {
 }
 
 /**
+ * @param {string | null | undefined} a a digest, if run A read the input
+ * @param {string | null | undefined} b
+ */
+function likeness(a, b) {
+  if (!a || !b) {
+    return note((a || b) && `only in ${a ? "A" : "B"}`);
+  }
+  return a === b ? "same" : el("strong", {}, "differ");
+}
+
+/**
  * @param {Run} a
  * @param {Run} b
  */
@@ -51,10 +62,7 @@ function inputsSection(a, b) {
       { head: "Input", cell: (name) => name, style: "name" },
       digestColumn("SHA-256 in A", a),
       digestColumn("SHA-256 in B", b),
-      {
-        head: "Bytes",
-        cell: (name) => (digest(a, name) === digest(b, name) ? "same" : el("strong", {}, "differ")),
-      },
+      { head: "Bytes", cell: (name) => likeness(digest(a, name), digest(b, name)) },
     ],
     names,
   );

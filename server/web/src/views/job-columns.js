@@ -75,7 +75,7 @@ export function progressMeter() {
  */
 export function showProgress(holder, { status, progress, stage }) {
   holder.querySelector("progress")?.setAttribute("value", String(progress));
-  const words =
-    status === "queued" ? "Waiting for a worker" : `${Math.floor(progress * 100)}% ${stage ?? ""}`;
+  const done = `${Math.floor(progress * 100)}%${stage ? ` · ${stage}` : ""}`;
+  const words = status === "queued" ? "Waiting for a worker" : done;
   holder.querySelector(".meter .note")?.replaceChildren(words);
 }

@@ -24,7 +24,7 @@ async function startingJob({ query, signal }, manifests) {
     return (await getJson(apiPath("runs", from), signal)).request;
   }
   const example = manifests.find(({ name }) => name === query.get("example"))?.worked_example.job;
-  return example ?? { dataset: { truth: "", predictions: "" }, metrics: [] };
+  return example ?? { dataset: { truth: "", predictions: "" }, metrics: [], explain: true };
 }
 
 /**
@@ -113,7 +113,7 @@ function jobEditor(draft, manifests) {
   });
   showForm();
   draft.onEdit();
-  const hint = note("Edit it here too, such as to add sample, datasets or inference.");
+  const hint = note("Edit it here too, such as to add a sample or further datasets.");
   const side = el(
     "div",
     { class: "stack side" },
