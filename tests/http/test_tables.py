@@ -142,6 +142,11 @@ def test_the_first_repeated_id_is_named(evaluate, rows):
     assert f'"{rows[-1]["id"]}" is repeated' in failure_of(run)
 
 
+def test_scores_taken_for_classes_are_refused(evaluate):
+    table = b"label,prediction\n" + b"".join(b"1,0.%d\n" % n for n in range(1_000_001))
+    assert "more than 1000000 classes" in failure_of(evaluate(ACCURACY, table=table))
+
+
 def test_a_key_may_first_appear_late(evaluate, rows):
     late = {"label": 1, "prediction": 2, "shift": "night"}
     run = evaluate(ACCURACY, {"slice_by": ["shift"]}, table=as_lines([*rows, late]))

@@ -22,7 +22,7 @@ static enum field_kind kind_of(const struct role *role)
         [COLUMN_NUMBER] = FIELD_NUMBER, [COLUMN_BOUND] = FIELD_NUMBER,
         [COLUMN_CLASS] = FIELD_NAME,    [COLUMN_GROUP] = FIELD_NAME,
         [COLUMN_TIME] = FIELD_TIME,     [COLUMN_OPEN_TIME] = FIELD_TIME,
-        [COLUMN_CLASS_SET] = FIELD_SET};
+        [COLUMN_CLASS_SET] = FIELD_RAW};
     return kinds[role->type];
 }
 
@@ -325,7 +325,7 @@ static bool bind_label(const struct binder *binder, struct error *error)
         }
     }
     bindings->label.part = bindings->truth;
-    return bind_name(binder, bindings->truth, name, FIELD_NAME, &bindings->label.field, error);
+    return bind_name(binder, bindings->truth, name, FIELD_RAW, &bindings->label.field, error);
 }
 
 static bool bind_file_names(const struct binder *binder, struct error *error)

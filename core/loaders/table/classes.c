@@ -59,11 +59,6 @@ static bool look_up_classes(struct classing *classing, struct class_column *own,
                             struct error *error)
 {
     const struct field *field = own->coded.binding->field;
-    if (field->name_count > CLASS_LIMIT) {
-        return FAIL_AS(error, ERROR_LIMIT,
-                       "%s: the column \"%.160s\" has more than %d classes; is it a score?",
-                       own->coded.places->input, field->name, CLASS_LIMIT);
-    }
     if (!coded_look_up(&own->coded, &classing->vocabulary, false, error)) {
         return false;
     }

@@ -3,10 +3,6 @@
 
 #include "core/loaders/table/coded.h"
 
-enum {
-    CLASS_LIMIT = 1000000
-};
-
 /* `columns` has one column for each bound role, with its role, name, suffix and places set. */
 bool classes_fill(const struct work *work, const struct bindings *bindings,
                   enum letter_case letter_case, struct column *columns, struct table *table,

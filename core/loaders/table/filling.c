@@ -179,6 +179,14 @@ static bool take_ids(const struct filling *filling, const struct piece *piece, s
     return true;
 }
 
+static bool check_name_count(const struct field *field, size_t count, struct error *error)
+{
+    return field->kind != FIELD_NAME || count <= PART_NAME_LIMIT ||
+           FAIL_AS(error, ERROR_LIMIT,
+                   "the column \"%.160s\" has more than %d classes or groups; is it a score or an id?",
+                   field->name, PART_NAME_LIMIT);
+}
+
 static bool take_names(const struct filling *filling, const struct piece *piece,
                        struct code_slots codes, struct error *error)
 {
@@ -186,9 +194,11 @@ static bool take_names(const struct filling *filling, const struct piece *piece,
     if (!own->names && (own->names = ARENA_NEW(filling->slots.arena, struct lane_names, 1))) {
         own->names->seen.arena = filling->work->arena;
     }
-    return (own->names && names_code(own->names, piece->cells->texts, piece->batch->count, codes,
-                                     piece->batch->first_slot)) ||
-           FAIL_MEMORY(error);
+    if (!own->names || !names_code(own->names, piece->cells->texts, piece->batch->count, codes,
+                                   piece->batch->first_slot)) {
+        return FAIL_MEMORY(error);
+    }
+    return check_name_count(piece->field, own->names->seen.count, error);
 }
 
 static void note_lines(const struct filling *filling, const struct row_batch *batch,
@@ -253,7 +263,7 @@ static bool take(void *data, const struct row_batch *batch, size_t lane_number, 
 static bool start(struct filling *filling, struct arena *scratch, struct wanted_column *wanted)
 {
     static const enum cell_form forms[FIELD_KIND_COUNT] = {
-        [FIELD_NUMBER] = CELL_NUMBER, [FIELD_TIME] = CELL_TIME, [FIELD_SET] = CELL_NESTED};
+        [FIELD_NUMBER] = CELL_NUMBER, [FIELD_TIME] = CELL_TIME, [FIELD_RAW] = CELL_NESTED};
     const struct part *part = filling->part;
     struct arena *own = filling->slots.arena;
     filling->codes = ARENA_NEW(own, struct code_slots, part->field_count);
@@ -375,8 +385,10 @@ static bool finish_names(struct filling *filling, size_t number, struct error *e
                                &field->names, &field->name_count)) {
         return FAIL_MEMORY(error);
     }
-    struct code_slots codes = filling->codes[number];
-    bool narrow = field->name_count <= NARROW_CODES;
+    if (!check_name_count(field, field->name_count, error)) {
+        return FAIL_WITHIN(error, "%s", source_name(filling->part->rows.source));
+    }
+    struct code_slots codes = filling->codes[number]; bool narrow = field->name_count <= NARROW_CODES;
     field->codes = narrow ? (struct codes){codes.narrow, NULL} : (struct codes){NULL, codes.wide};
     slots_leave_blank(&filling->slots, narrow ? (void *)codes.wide : codes.narrow);
     return work_each(filling->work, filling->slots.run_count, recode_run,

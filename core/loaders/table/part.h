@@ -11,13 +11,14 @@ enum field_kind {
     FIELD_NUMBER, /* NaN for a missing value */
     FIELD_TIME,   /* TIME_ABSENT for one */
     FIELD_NAME,   /* classes and groups, coded */
-    FIELD_SET,    /* coded like names: each distinct cell is split once, later */
+    FIELD_RAW,    /* sets, and labels that no metric reads: coded too, but any cell will do */
     FIELD_ID,
     FIELD_KIND_COUNT
 };
 
 enum {
     PART_ROW_LIMIT = 2000000000,
+ PART_NAME_LIMIT = 1000000, /* distinct cells in a FIELD_NAME */
     /* Ids that nobody asked for are kept up to here, for the list of worst samples. */
     PART_FEW_IDS = 1 << 17
 };
@@ -37,7 +38,7 @@ struct field {
     struct number_range range;
     int64_t *times;
     struct codes codes;
-    const struct text *names; /* bytewise in order, except for sets */
+    const struct text *names; /* bytewise in order in a FIELD_NAME */
     size_t name_count;
     struct text *ids; /* NULL if they were dropped */
     uint32_t *id_hashes;
