@@ -80,10 +80,10 @@ WIDE static bool scan_group(const struct text *texts, size_t count, char point, 
 {
     struct digits digits[GROUP];
     struct decimal decimals[GROUP];
- if (!count) {
- return false;
- }
- for (size_t i = 0; i < count; i++) {
+    if (!count) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
         gather(texts[i], point, &digits[i]);
     }
     uint64_t unusual = 0;

@@ -192,6 +192,21 @@ def test_parquet_joins_a_csv_and_has_its_fingerprint(evaluate, parquet_of):
     assert list(first["slices"]["si'te"]["groups"]) == ["a long name of a site"]
 
 
+def test_parquet_integers_are_read_as_their_text(evaluate, parquet_of):
+    ids = [0, 7, -7, 10, 99_999_999, 100_000_000, 10**16, 2**63 - 1, -(2**63)]
+    values = ", ".join(f"('{number}'::BIGINT, 1)" for number in ids)
+    truth = parquet_of(f"FROM (VALUES {values}) AS t(id, label)")
+    predictions = as_csv([{"id": number, "prediction": 1} for number in sorted(ids)])
+    assert value_of(evaluate(ACCURACY, truth=truth, predictions=predictions)) == 1
+
+
+@pytest.mark.parametrize("other", ["x", "file_row_number"])
+def test_long_parquet_keeps_its_order(evaluate, parquet_of, other):
+    truth = parquet_of(f"SELECT range % 7 AS label, 5 AS {other} FROM range(250000)")
+    predictions = b"".join(b"%d\n" % (number % 7) for number in range(250_000))
+    assert value_of(evaluate(ACCURACY, truth=truth, predictions=predictions)) == 1
+
+
 def test_parquet_times_lists_and_decimals(evaluate, parquet_of):
     table = parquet_of(
         "FROM (VALUES (TIMESTAMPTZ '2026-03-14 10:00:00+01', 'a', ['a', 'b'], 0.1),"
@@ -206,7 +221,7 @@ def test_parquet_times_lists_and_decimals(evaluate, parquet_of):
 @pytest.mark.parametrize(
     ("query", "words"),
     [
-        ("SELECT 1 AS label, nullif(range, 5000) AS prediction FROM range(6000)", "row 5001"),
+        ("SELECT 1 AS label, nullif(range, 250000) AS prediction FROM range(300000)", "row 250001"),
         ("SELECT 1 AS label, [1] AS prediction", '"prediction" holds lists'),
         ("SELECT 1 AS label, 1 AS prediction WHERE false", "empty"),
     ],

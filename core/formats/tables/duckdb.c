@@ -43,7 +43,6 @@ struct duckdb {
     FUNCTIONS(DECLARE)
 #undef DECLARE
     void *instance;
-    void *connection;
 };
 
 /* Such as /usr for /usr/bin/assay. */
@@ -85,7 +84,7 @@ static bool load_library(struct duckdb *api, struct error *error)
 static void stop(void *object)
 {
     struct duckdb *database = object;
-    database->disconnect(&database->connection);
+
     database->close(&database->instance);
 }
 
@@ -99,10 +98,8 @@ static bool fail_with(const char *message, struct error *error)
                 message);
 }
 
-static bool open_instance(const struct work *work, struct duckdb *database)
+static bool open_instance(struct duckdb *database, const char *sealing)
 {
-    char threads[24];
-    snprintf(threads, sizeof threads, "%zu", work_lanes(work));
     const char *const settings[][2] = {
         {"autoinstall_known_extensions", "false"},
         {"autoload_known_extensions", "false"},
@@ -111,15 +108,18 @@ static bool open_instance(const struct work *work, struct duckdb *database)
         {"enable_external_file_cache", "false"},
         {"temp_directory", ""},
         {"memory_limit", MEMORY_LIMIT},
-        {"threads", threads},
+        {"threads", "1"},
     };
     void *config = NULL;
     int status = database->create_config(&config);
     for (size_t i = 0; status == 0 && i < COUNT_OF(settings); i++) {
         status = database->set_config(config, settings[i][0], settings[i][1]);
     }
+    void *connection = NULL;
     bool opened = status == 0 && database->open_ext(NULL, &database->instance, config, NULL) == 0 &&
-                  database->connect(database->instance, &database->connection) == 0;
+                  database->connect(database->instance, &connection) == 0 &&
+                  database->query(connection, sealing, NULL) == 0;
+    database->disconnect(&connection);
     database->destroy_config(&config);
     return opened;
 }
@@ -129,7 +129,7 @@ bool duckdb_start(const struct work *work, const char *path, struct duckdb **dat
 {
     struct duckdb *own = *database = ARENA_NEW(work->arena, struct duckdb, 1);
     const char *sealing = arena_printf(work->arena,
-                                       "SET TimeZone = 'UTC'; SET allowed_paths = ['%s'];"
+                                       "SET GLOBAL TimeZone = 'UTC'; SET allowed_paths = ['%s'];"
                                        "SET enable_external_access = false;"
                                        "SET lock_configuration = true",
                                        path);
@@ -142,7 +142,7 @@ bool duckdb_start(const struct work *work, const char *path, struct duckdb **dat
     if (!arena_defer(work->arena, stop, own)) {
         return FAIL_MEMORY(error);
     }
-    return (open_instance(work, own) && own->query(own->connection, sealing, NULL) == 0) ||
+    return open_instance(own, sealing) ||
            FAIL_AS(error, ERROR_SYSTEM,
                    "DuckDB's library did not start; install-duckdb.sh installs one that fits");
 }
@@ -175,10 +175,13 @@ static bool take_rows(const struct work *work, const struct duckdb *database, st
 bool duckdb_select(const struct work *work, const struct duckdb *database, const char *query,
                    duckdb_taker take, void *data, struct error *error)
 {
+    void *connection = NULL;
     void *statement = NULL;
     struct result result = {0};
     bool selected;
-    if (database->prepare(database->connection, query, &statement) != 0) {
+    if (database->connect(database->instance, &connection) != 0) {
+        selected = FAIL_MEMORY(error);
+    } else if (database->prepare(connection, query, &statement) != 0) {
         selected = fail_with(database->prepare_error(statement), error);
     } else if (database->execute_prepared_streaming(statement, &result) != 0) {
         selected = fail_with(database->result_error(&result), error);
@@ -187,5 +190,6 @@ bool duckdb_select(const struct work *work, const struct duckdb *database, const
     }
     database->destroy_result(&result);
     database->destroy_prepare(&statement);
+    database->disconnect(&connection);
     return selected;
 }

@@ -43,7 +43,8 @@ static inline struct text duckdb_text(struct duckdb_values values, size_t row)
     return text;
 }
 
-/* Runs a query, and calls `take` with its rows, a few thousand at a time and in order. */
+/* Runs a query on the calling thread, and calls `take` with its rows, a few thousand at a time and
+ * in order. Several lanes may do so at once. */
 typedef bool (*duckdb_taker)(void *data, const struct duckdb_values *columns, size_t row_count,
                              struct error *error);
 bool duckdb_select(const struct work *work, const struct duckdb *database, const char *query,

@@ -84,10 +84,10 @@ static bool read_cell(struct json_cursor *cursor, struct text key, enum cell_for
     case CURSOR_ARRAY:
     case CURSOR_OBJECT:
         if (form != CELL_NESTED) {
-            return cursor_fail_at(
-                cursor, cursor->at,
-                "\"%.*s\" holds a list or an object, but a row has one value there (pandas writes rows with orient=\"records\")",
-                TEXT_ARGS(key));
+            return cursor_fail_at(cursor, cursor->at,
+                                  "\"%.*s\" holds a list or an object, but a row has one value "
+                                  "there (pandas writes rows with orient=\"records\")",
+                                  TEXT_ARGS(key));
         }
         return cursor_raw(cursor, cell);
     default:

@@ -197,8 +197,9 @@ static const struct field no_cells = {.name = ""};
 
 static bool is_bare_log(const struct binder *binder)
 {
-    const struct bindings *bindings = binder->bindings;
-    return !bindings->truth->rows.name_count && !bindings->predictions->rows.name_count;
+    struct part *parts[2];
+    parts_for(binder, ROLE_TRUTH_FIRST, parts);
+    return parts[0] && !parts[0]->rows.name_count && (!parts[1] || !parts[1]->rows.name_count);
 }
 
 static bool require(struct column_plan *plan, const struct role *role, struct error *error)

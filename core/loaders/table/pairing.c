@@ -1,5 +1,6 @@
 #include "core/loaders/table/pairing.h"
 
+#include "core/base/digits.h"
 #include "core/loaders/table/join.h"
 
 static inline void gather(char *out, const char *items, const uint32_t *rows, size_t count,
@@ -46,11 +47,7 @@ const struct text *places_number(struct arena *arena, const struct row_places *p
     char *digits = arena_alloc(arena, count, ROOM);
     for (size_t i = 0; ids && digits && i < count; i++) {
         char *end = digits + (i + 1) * ROOM - 1;
-        char *begin = end;
-        for (size_t number = places_row(places, i); number || begin == end; number /= 10) {
-            *--begin = (char)('0' + number % 10);
-        }
-        ids[i] = text_between(begin, end);
+        ids[i] = text_between(digits_write_before(places_row(places, i), end), end);
     }
     return digits ? ids : NULL;
 }

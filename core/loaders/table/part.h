@@ -18,7 +18,7 @@ enum field_kind {
 
 enum {
     PART_ROW_LIMIT = 2000000000,
- PART_NAME_LIMIT = 1000000, /* distinct cells in a FIELD_NAME */
+    PART_NAME_LIMIT = 1000000, /* distinct cells in a FIELD_NAME */
     /* Ids that nobody asked for are kept up to here, for the list of worst samples. */
     PART_FEW_IDS = 1 << 17
 };

@@ -59,9 +59,9 @@ Test(number_batch, gives_the_bits_of_strtod)
         }
         cr_assert_eq(number_batch_scan(texts, count, point, values), any_nan);
         for (size_t i = 0; i < count; i++) {
-            if (isnan(expected[i]) ? !isnan(values[i])
-                                   : values[i] != expected[i] ||
-                                         !signbit(values[i]) != !signbit(expected[i])) {
+            if (isnan(expected[i])
+                    ? !isnan(values[i])
+                    : values[i] != expected[i] || !signbit(values[i]) != !signbit(expected[i])) {
                 cr_assert_fail("%s was read as %.17g", written[i], values[i]);
             }
         }

@@ -71,7 +71,8 @@ Test(spelled, dates_under_each_order)
             const char *iso = cases[i].iso[order];
             int64_t expected;
             cr_assert_eq(orders >> order & 1, iso != NULL, "%s, order %d", cases[i].text, order);
-            cr_assert(!iso || (instant_parse(text_of(iso), &expected) && instants[order] == expected),
+            cr_assert(!iso ||
+                          (instant_parse(text_of(iso), &expected) && instants[order] == expected),
                       "%s, order %d", cases[i].text, order);
         }
     }

@@ -67,7 +67,8 @@ static void check_cells(struct delimited *index, const char *text, size_t size)
 
 Test(delimited, agrees_with_a_walk_on_random_text)
 {
-    static const char *const alphabets[] = {"aaaaaaaaaaaab,,,\n\"", "a,\n\"\" \r", "ab,\"", "a,,\n"};
+    static const char *const alphabets[] = {"aaaaaaaaaaaab,,,\n\"", "a,\n\"\" \r", "ab,\"",
+                                            "a,,\n"};
     struct delimited index = {.arena = arena_create(1 << 20, NULL), .delimiter = ','};
     struct random random = {1};
     for (int round = 0; round < 20000; round++) {

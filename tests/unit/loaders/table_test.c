@@ -5,24 +5,31 @@
 
 TestSuite(table_loader, .timeout = 120);
 
-Test(table_loader, survives_each_failed_allocation)
+Test(table_loader, a_sampled_join_survives_each_failed_allocation)
 {
-    const char *const jobs[] = {
-        "{'dataset': {'truth': {'text': 'Title\\nid;label;w;g\\na;Cat;1;x\\n\\nb;dog;0;y\\nc;dog;2,5;x\\nd;cat;1;y'},"
+    cr_assert(evaluate_survives_each_failure(
+        "{'dataset': {'columns': {'weight': 'w'}, 'letter_case': 'ignore', 'truth': {'text':"
+        "  'Title\\nid;label;w;g\\na;Cat;1;x\\n\\nb;dog;0;y\\nc;dog;2,5;x\\nd;cat;1;y'},"
         "  'predictions': {'rows': [{'id': 'd', 'score_cat': 0.9, 'score_dog': 0.1},"
-        "   {'id': 'a', 'score_cat': 0.4, 'score_dog': 0.6}, {'id': 'c', 'score_cat': 0, 'score_dog': 1}]},"
-        "  'columns': {'weight': 'w'}, 'letter_case': 'ignore'},"
-        " 'sample': {'size': 3}, 'slice_by': ['g'], 'metrics': ['classification.accuracy']}",
+        "   {'id': 'a', 'score_cat': 0.4, 'score_dog': 0.6},"
+        "   {'id': 'c', 'score_cat': 0, 'score_dog': 1}]}},"
+        " 'sample': {'size': 3}, 'slice_by': ['g'], 'metrics': ['classification.accuracy']}"));
+}
+
+Test(table_loader, sets_and_a_variant_survive_each_failed_allocation)
+{
+    cr_assert(evaluate_survives_each_failure(
         "{'dataset': {'table': {'text': 'label,prediction_set\\n1,1|2\\n2,[3]\\n3,\\n'}},"
         " 'variants': {'v': {'table': {'rows': [{'label': 1, 'prediction_set': [1]},"
         "  {'label': 2, 'prediction_set': [2]}, {'label': 3, 'prediction_set': []}]}}},"
-        " 'metrics': ['conformal.coverage']}",
+        " 'metrics': ['conformal.coverage']}"));
+}
+
+Test(table_loader, a_second_pass_survives_each_failed_allocation)
+{
+    cr_assert(evaluate_survives_each_failure(
         "{'dataset': {'table': {'text': 'timestamp\\n03/04/2026\\n03/14/2026\\n'}},"
-        " 'metrics': ['operational.throughput']}",
-    };
-    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
-        cr_assert(evaluate_survives_each_failure(jobs[i]), "job %zu", i);
-    }
+        " 'metrics': ['operational.throughput']}"));
 }
 
 struct fingerprint {
@@ -32,7 +39,8 @@ struct fingerprint {
 static struct fingerprint fingerprint_of(const char *dataset, const char *metric)
 {
     char job[1000];
-    snprintf(job, sizeof job, "{'dataset': {%s}, 'metrics': [{'name': '%s', 'config': {'metric_name': 'm'}}]}",
+    snprintf(job, sizeof job,
+             "{'dataset': {%s}, 'metrics': [{'name': '%s', 'config': {'metric_name': 'm'}}]}",
              dataset, metric);
     json_t *run = evaluate_text(job);
     const char *text = json_string_value(json_at(run, "results/m/truth_fingerprint"));
@@ -57,15 +65,18 @@ Test(table_loader, the_fingerprint_is_of_the_truth_alone)
     const char *const same[][2] = {
         {PLAIN, "regression.mae"},
         {PLAIN, "fairness.demographic_parity_difference"},
-        {"'table': {'rows': [{'id': 8, 'label': false, 'score': 0}, {'id': 7, 'label': 1.0, 'score': 0}]}", ACCURACY},
+        {"'table': {'rows': [{'id': 8, 'label': false, 'score': 0}, {'id': 7, 'label': 1.0, "
+         "'score': 0}]}",
+         ACCURACY},
         {"'truth': {'text': 'id,label,w\\n8,no,1\\n9,1,0\\n7,1,1'}, 'columns': {'weight': 'w'},"
-         "'predictions': {'text': 'id,prediction\\n7,0\\n8,0'}", ACCURACY},
+         "'predictions': {'text': 'id,prediction\\n7,0\\n8,0'}",
+         ACCURACY},
     };
     const char *const different[] = {
         "'table': {'text': 'id,label,prediction\\n7,0,1\\n8,1,1'}",
         "'table': {'text': 'id,label,prediction\\n07,1,1\\n8,0,1'}",
         "'table': {'text': 'id,label,prediction\\n7,1,1'}",
-        "'table': {'text': 'id,label,prediction,w\\n7,1,1,2\\n8,0,1,1'}, 'columns': {'weight': 'w'}",
+        "'table': {'text': 'id,label,score,w\\n7,1,1,2\\n8,0,1,1'}, 'columns': {'weight': 'w'}",
     };
     struct fingerprint plain = fingerprint_of(PLAIN, ACCURACY);
     for (size_t i = 0; i < COUNT_OF(same); i++) {

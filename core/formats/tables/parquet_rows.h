@@ -1,0 +1,20 @@
+/* Takes the wanted columns out of a Parquet file, a range of rows on each lane. */
+#pragma once
+
+#include "core/formats/tables/duckdb.h"
+#include "core/formats/tables/rows.h"
+
+enum parquet_type {
+    PARQUET_OTHER,
+    PARQUET_INTEGER, /* that fits in 64 signed bits */
+    PARQUET_FLOAT,
+    PARQUET_TIME,
+    PARQUET_NESTED
+};
+
+/* From the name of DuckDB's type for the column. */
+enum parquet_type parquet_type_named(struct text name);
+
+/* `types` has one for each of the header's names. */
+bool parquet_read_rows(const struct work *work, const struct duckdb *database, const char *path,
+                       const enum parquet_type *types, struct rows *rows, struct error *error);

@@ -1,0 +1,54 @@
+/* The part of a filling that runs on every lane: each batch of cells goes into its slots, and
+ * whatever else is learnt stays with the lane until the pass ends. */
+#pragma once
+
+#include "core/loaders/table/filling.h"
+#include "core/loaders/table/names.h"
+#include "core/loaders/table/slots.h"
+
+enum note_kind {
+    NOTE_REFUSED,
+    NOTE_OTHER_POINT,
+    NOTE_DOUBTFUL_NUMBER,
+    NOTE_DOUBTFUL_DATE,
+    NOTE_KIND_COUNT
+};
+
+/* A remark that still lacks its place: without lines, rows are counted only at the end. */
+struct note {
+    struct remark remark;
+    const struct field *field;
+    uint64_t line;
+};
+
+struct lane_field {
+    struct number_range range;
+    struct epoch_range epochs;
+    struct lane_names *names;
+};
+
+struct lane {
+    struct lane_field *fields;
+    struct lane_runs runs;
+    struct evidence evidence;
+    bool shifted;
+    struct note notes[NOTE_KIND_COUNT];
+};
+
+struct filling {
+    const struct work *work;
+    struct part *part;
+    const struct assumptions *assumed;
+    struct epoch_range *epochs;
+    struct slots slots;
+    struct code_slots *codes; /* for each field */
+    uint32_t *line_shifts;
+    struct lane *lanes;
+};
+
+/* The `take` of a row sink whose data is the filling. */
+bool batches_take(void *data, const struct row_batch *batch, size_t lane_number,
+                  struct error *error);
+
+/* Holds a field to PART_NAME_LIMIT. */
+bool batches_check_name_count(const struct field *field, size_t count, struct error *error);
