@@ -25,7 +25,8 @@ HISTORY_FILTERS = [
     "tag=branch:branch-2",
     "model=model-3&verdict=pass&tag=branch:branch-2",
     "model=nobody",
-    "status=failed",
+    "tag=branch:branch-2&tag=commit:none",
+    "tag=branch:branch-2&status=failed",
 ]
 
 

@@ -73,11 +73,15 @@ static void add_if_set(struct selection *selection, const char *sql, const char 
     }
 }
 
+static bool has_rare_status(const struct job_filter *filter)
+{
+    return filter->statuses && !(filter->statuses & 1U << JOB_COMPLETED);
+}
+
 /* Each index gives its jobs in the order of history, so a page reads only its own rows. */
 static const char *index_for(const struct job_filter *filter)
 {
-    const bool has_rare_status = filter->statuses && !(filter->statuses & 1U << JOB_COMPLETED);
-    if (has_rare_status || (filter->statuses && !filter->ended_only)) {
+    if (has_rare_status(filter) || (filter->statuses && !filter->ended_only)) {
         return "INDEXED BY jobs_by_status";
     }
     if (filter->model) {
@@ -97,7 +101,25 @@ static void select_jobs(struct selection *selection, const struct job_filter *fi
     add_if_set(selection, " AND verdict = ?", filter->verdict);
 }
 
-static void select_tagged(struct selection *selection, const struct job_filter *filter)
+/* The tag whose newest hundred runs reach furthest back. */
+static const char *rarest_tag(struct db *db, const struct job_filter *filter)
+{
+    const char *rarest = filter->tags[0];
+    int64_t furthest = INT64_MAX;
+    for (size_t i = 0; filter->tag_count > 1 && i < filter->tag_count; i++) {
+        const int64_t reach =
+            db_number(db, "SELECT job FROM tags WHERE tag = ? ORDER BY job DESC LIMIT 1 OFFSET 100",
+                      WITH(db_string(filter->tags[i])));
+        if (reach < furthest) {
+            furthest = reach;
+            rarest = filter->tags[i];
+        }
+    }
+    return rarest;
+}
+
+static void select_tagged(struct selection *selection, const struct job_filter *filter,
+                          const char *tag)
 {
     const char *index = filter->model     ? "tagged_by_model"
                         : filter->verdict ? "tagged_by_verdict"
@@ -106,13 +128,9 @@ static void select_tagged(struct selection *selection, const struct job_filter *
                   "SELECT " RECORD_COLUMNS " FROM tags t INDEXED BY %s"
                   " CROSS JOIN jobs j NOT INDEXED ON created_at = t.job",
                   index);
-    add(selection, " WHERE t.tag = ?", db_string(filter->tags[0]));
+    add(selection, " WHERE t.tag = ?", db_string(tag));
     add_if_set(selection, " AND t.model = ?", filter->model);
     add_if_set(selection, " AND t.verdict = ?", filter->verdict);
-    for (size_t i = 1; i < filter->tag_count; i++) {
-        add(selection, " AND EXISTS (SELECT 1 FROM tags WHERE job = t.job AND tag = ?)",
-            db_string(filter->tags[i]));
-    }
 }
 
 static void keep_statuses(struct selection *selection, unsigned statuses)
@@ -127,26 +145,41 @@ static void keep_statuses(struct selection *selection, unsigned statuses)
     buffer_puts(&selection->sql, statuses ? ")" : "");
 }
 
+/* One index leads, and the rest of the filter is checked on the jobs that it gives. */
+static void select_page(struct db *db, struct selection *selection, const struct job_filter *filter,
+                        struct page page)
+{
+    const char *leading_tag =
+        filter->tag_count > 0 && !has_rare_status(filter) ? rarest_tag(db, filter) : NULL;
+    const char *key = leading_tag ? "t.job" : "created_at";
+    if (leading_tag) {
+        select_tagged(selection, filter, leading_tag);
+    } else {
+        select_jobs(selection, filter);
+    }
+    for (size_t i = 0; i < filter->tag_count; i++) {
+        if (filter->tags[i] != leading_tag) {
+            buffer_printf(&selection->sql, " AND EXISTS (SELECT 1 FROM tags WHERE job = %s", key);
+            add(selection, " AND tag = ?)", db_string(filter->tags[i]));
+        }
+    }
+    keep_statuses(selection, filter->statuses);
+    buffer_printf(&selection->sql, " AND %s", key);
+    add(selection, " BETWEEN ?", db_integer(filter->since));
+    add(selection, " AND ?", db_integer(page.before - 1));
+    buffer_printf(&selection->sql, " ORDER BY %s DESC", key);
+    add(selection, " LIMIT ?", db_integer((int64_t)page.limit + 1));
+    if (selection->sql.failed) {
+        db_fail_memory(db);
+    }
+}
+
 bool store_list_jobs(struct store *store, struct arena *arena, const struct job_filter *filter,
                      struct page page, struct job_list *list, struct error *error)
 {
-    struct selection selection = {.sql = {.arena = arena}};
-    const char *key = filter->tag_count > 0 ? "t.job" : "created_at";
-    if (filter->tag_count > 0) {
-        select_tagged(&selection, filter);
-    } else {
-        select_jobs(&selection, filter);
-    }
-    keep_statuses(&selection, filter->statuses);
-    buffer_printf(&selection.sql, " AND %s", key);
-    add(&selection, " BETWEEN ?", db_integer(filter->since));
-    add(&selection, " AND ?", db_integer(page.before - 1));
-    buffer_printf(&selection.sql, " ORDER BY %s DESC", key);
-    add(&selection, " LIMIT ?", db_integer((int64_t)page.limit + 1));
-    if (selection.sql.failed) {
-        return FAIL_MEMORY(error);
-    }
     struct db db = store_begin_read(store, arena, error);
+    struct selection selection = {.sql = {.arena = arena}};
+    select_page(&db, &selection, filter, page);
     *list = read_list(&db, db_query(&db, selection.sql.data, selection.values), page.limit);
     return store_end_read(store, &db);
 }

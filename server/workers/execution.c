@@ -63,10 +63,9 @@ static bool work_out_ending(struct execution *execution, struct ending *ending)
     bool ok = false;
     if (cause == STOP_TIMED_OUT) {
         ok = end_as_failed(execution, attempt_timeout_problem(job), ending);
-    } else if (is_evaluated) {
-        ok = ending_of_output(execution->arena, JOB_COMPLETED, &output, ending);
     } else if (cause == STOP_NONE) {
-        ok = end_with_error(execution, &error, ending);
+        ok = is_evaluated ? ending_of_output(execution->arena, JOB_COMPLETED, &output, ending)
+                          : end_with_error(execution, &error, ending);
     }
     if (is_evaluated) {
         json_decref(output.run);

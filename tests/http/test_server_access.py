@@ -91,14 +91,14 @@ def test_with_no_tokens_the_servers_own_page_may_call():
         (["--cors-origin", "*"], "--cors-origin"),
         (["--tls-key", "key.pem"], "together"),
         (["--tls-key", "/dev/null", "--tls-certificate", "/dev/null"], "PEM"),
-        (["--webhook-url", "http://127.0.0.1:9"], "--webhook-secret-file"),
+        (["--webhook-url", "{remote}"], "--webhook-secret-file"),
         (["--data-root", "/no/such/folder"], "--data-root"),
         (["--log-level", "loud"], "--log-level"),
     ],
 )
-def test_unsafe_or_mistaken_settings_are_refused(flags, words):
+def test_unsafe_or_mistaken_settings_are_refused(remote, flags, words):
     with pytest.raises(RuntimeError, match=words):
-        Service(flags=flags).start()
+        Service(flags=[flag.format(remote=remote.url) for flag in flags]).start()
 
 
 def test_a_bad_token_line_is_named_but_not_quoted(tmp_path):

@@ -65,12 +65,14 @@ def test_an_invalid_job_is_422_with_every_fault(service):
         ("file:table.csv", "--data-root"),
         ("dataset:nothing", "no upload"),
         ("sha256:" + "0" * 64, "no upload"),
-        ("http://127.0.0.1:9/table.csv", "--allow-url"),
+        ("{remote}/table.csv", "--allow-url"),
     ],
 )
-def test_refs_that_cannot_be_opened_are_refused_at_once(fresh, ref, words):
-    reply = fresh.call("POST", "/v1/jobs", accuracy_job(dataset={"table": ref}))
+def test_refs_that_cannot_be_opened_are_refused_at_once(fresh, remote, ref, words):
+    job = accuracy_job(dataset={"table": ref.format(remote=remote.url)})
+    reply = fresh.call("POST", "/v1/jobs", job)
     assert assert_problem(reply, 422, words)["errors"][0]["pointer"] == "/dataset/table"
+    assert remote.calls == []
 
 
 def test_a_fault_in_the_data_fails_the_job_alone(service):
