@@ -714,6 +714,7 @@ components:
             json: {}
             text: {type: string}
             files: {type: object, additionalProperties: {type: string}}
+            missing: {type: string, description: Why the sender has no such input. It is unreadable.}
 
     DatasetRequest:
       type: object

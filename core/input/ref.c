@@ -64,6 +64,9 @@ const char *ref_check(const json_t *ref)
     if (json_object_get(ref, "text")) {
         return json_is_string(json_object_get(ref, "text")) ? NULL : "\"text\" to be a string";
     }
+    if (json_object_get(ref, "missing")) {
+        return json_is_string(json_object_get(ref, "missing")) ? NULL : "\"missing\" to say why";
+    }
     if (json_object_get(ref, "files")) {
         return check_files(json_object_get(ref, "files"));
     }
@@ -187,6 +190,10 @@ bool ref_open(const struct work *work, const struct ref_resolver *resolver, cons
     const char *expected = ref_check(ref);
     if (expected) {
         return FAIL(error, "%s: expected %s", role, expected);
+    }
+    const char *why_missing = json_string_value(json_object_get(ref, "missing"));
+    if (why_missing) {
+        return FAIL(error, "%s: %s", role, why_missing);
     }
     struct source *opened = create_source(
         work, arena_printf(work->arena, "%.100s (%.*s)", role, TEXT_ARGS(ref_shown(ref))));
