@@ -7,6 +7,7 @@
 #include "server/cli/terminal.h"
 #include "server/commands/run/interrupt.h"
 #include "server/commands/run/kept.h"
+#include "server/commands/run/local_names.h"
 #include "server/commands/run/outputs.h"
 #include "server/commands/run/progress.h"
 #include "server/commands/run/table.h"
@@ -26,7 +27,7 @@ static const struct flag flags[] = {
      .help = "Check the job and find its files, but score, upload and write nothing"},
 
     {"json", FLAG_SWITCH, AT(json), .help = "Print the run as JSON instead of a table",
-     .heading = "Results"},
+     .heading = "Results (a FILE of - is standard output)"},
     {"details", FLAG_SWITCH, AT(details), .help = "Show every class and group in the table"},
     {"output", FLAG_TEXT, AT(output_paths[OUTPUT_RUN]), "FILE", .help = "Save the run as JSON"},
     {"junit", FLAG_TEXT, AT(output_paths[OUTPUT_JUNIT]), "FILE",
@@ -68,16 +69,22 @@ static const struct command_syntax syntax = {
              "standard input.",
     .flags = flags,
     .flag_count = COUNT_OF(flags),
-    .epilogue = "Exit codes:\n"
-                "  0  pass: every check passed\n"
-                "  1  fail: a check failed\n"
-                "  2  error: the job was refused, failed or was cancelled\n"
-                "  3  na: a check could not be judged, or the job has no thresholds\n"
-                "\n"
-                "Examples:\n"
-                "  assay run examples/helmet/job.json\n"
-                "  assay run job.json --junit junit.xml --summary summary.md --report report.html\n"
-                "  assay run job.json --server https://assay.example.com --tag branch=main\n"};
+    .epilogue =
+        "A small job:\n"
+        "  {\"dataset\": {\"truth\": \"file:truth.json\", \"predictions\": \"file:found.json\"},\n"
+        "   \"metrics\": [\"object_detection.map\"],\n"
+        "   \"thresholds\": [{\"metric\": \"map\", \"min\": 0.5}]}\n"
+        "\n"
+        "Exit codes:\n"
+        "  0  pass: every check passed\n"
+        "  1  fail: a check failed\n"
+        "  2  error: the job was refused, failed or was cancelled, or an output cannot be written\n"
+        "  3  na: a check could not be judged, or the job has no thresholds\n"
+        "\n"
+        "Examples:\n"
+        "  assay run job.json\n"
+        "  assay run job.json --junit junit.xml --summary summary.md --report report.html\n"
+        "  assay run job.json --server https://assay.example.com --tag branch=main\n"};
 
 /* Gives a run that no server has seen the id and times that a server would. */
 static json_t *identified(json_t *run, const char *id, int64_t started)
@@ -94,41 +101,43 @@ static json_t *identified(json_t *run, const char *id, int64_t started)
     return whole;
 }
 
-/* Leaves the session with a run, whatever happens. False only when memory is short. */
-static bool obtain_run(struct session *session, bool *succeeded)
+static bool execute(struct session *session, struct error *error)
+{
+    session->work.cancelled = interrupt_watch();
+    bool succeeded = (session->settings->server ? remote_run : local_run)(session, error);
+    progress_clear();
+    return succeeded;
+}
+
+/* Leaves the session with a run, also after a `failure`. False only when memory is short. */
+static bool settle_run(struct session *session, const struct error *failure, int64_t started)
 {
     struct arena *arena = session->work.arena;
-    int64_t started = clock_now();
-    uuid_t id;
-    uuid_generate_random(id);
-    uuid_unparse_lower(id, session->id);
-    struct error error;
-    *succeeded = request_load(session, &error);
-    if (*succeeded) {
-        session->work.cancelled = interrupt_watch();
-        *succeeded = (session->settings->server ? remote_run : local_run)(session, &error);
-        progress_clear();
-    }
-    if (!*succeeded) {
+    if (failure) {
         json_t *problem =
-            session->refusal ? json_incref(session->refusal) : problem_of_error(&error);
-        const char *status = error.kind == ERROR_CANCELLED ? "cancelled" : "failed";
+            session->refusal ? json_incref(session->refusal) : problem_of_error(failure);
+        const char *status = failure->kind == ERROR_CANCELLED ? "cancelled" : "failed";
         session->run = json_owned_by(arena, run_without_results(session->request, status, problem));
     }
     if (session->run && !session->settings->dry_run && !json_object_get(session->run, "id")) {
         session->run = json_owned_by(arena, identified(session->run, session->id, started));
     }
-    return session->run != NULL;
+    session->shown_run = session->local_names
+                             ? local_names_restore(arena, session->local_names, session->run)
+                             : session->run;
+    return session->shown_run != NULL;
 }
 
-static bool print_json(const struct session *session)
+/* The default is easily taken for the working folder, and messages about refs do not name it. */
+static void name_data_root(const struct session *session)
 {
-    struct buffer text = {.arena = session->work.arena};
-    json_write(&text, session->run, 2);
-    if (!text.failed) {
-        puts(text.data);
+    const json_t *problem = json_object_get(session->run, "error");
+    const char *detail = json_string_value(json_object_get(problem, "detail"));
+    if (detail && strstr(detail, "data root") && session->data_root >= 0 &&
+        !session->settings->data_root) {
+        terminal_note("The data root is \"%s\", the job file's folder; --data-root sets another.",
+                      session->data_root_path);
     }
-    return !text.failed;
 }
 
 static int exit_code_of(const struct outline *outline)
@@ -139,35 +148,49 @@ static int exit_code_of(const struct outline *outline)
     return outline->completed ? codes[outline->verdict] : EXIT_CODE_ERROR;
 }
 
-static int run_job(struct session *session)
+/* Prints and writes the session's run, and returns the exit code. */
+static int present(struct session *session, bool succeeded)
 {
     const struct run_settings *settings = session->settings;
-    struct error error;
-    if (!settings->dry_run && !outputs_prepare(session, &error)) {
-        return terminal_error("%s", error.message);
-    }
-    bool succeeded;
     struct outline outline;
-    if (!obtain_run(session, &succeeded) || (settings->json && !print_json(session)) ||
-        !outline_build(session->work.arena, session->run, settings->details, &outline)) {
+    if (!outline_build(session->work.arena, session->shown_run, settings->details, &outline)) {
         return terminal_error("out of memory");
     }
-    if (settings->dry_run && succeeded) {
-        terminal_note("The job is valid. %s",
-                      session->hint ? session->hint : "Nothing was scored.");
-        return EXIT_CODE_OK;
+    bool is_valid_dry_run = settings->dry_run && succeeded;
+    if (is_valid_dry_run) {
+        terminal_note("The job is valid. Nothing was scored.");
+    } else if (!outline.completed) {
+        table_print(stderr, &outline);
+        name_data_root(session);
+    } else if (outputs_on_stdout(settings) == 0) {
+        table_print(stdout, &outline);
     }
-    if (!outline.completed || !settings->json) {
-        table_print(outline.completed ? stdout : stderr, &outline);
-    }
-    if ((!settings->server && !kept_save_job(session, &error)) ||
-        (!settings->dry_run && !outputs_write(session, &error))) {
+    struct error error;
+    if (!outputs_write(session, &error) || (!settings->server && !kept_save_job(session, &error))) {
         return terminal_error("%s", error.message);
     }
     if (session->hint) {
         terminal_note("%s", session->hint);
     }
-    return exit_code_of(&outline);
+    return is_valid_dry_run ? EXIT_CODE_OK : exit_code_of(&outline);
+}
+
+static int run_job(struct session *session)
+{
+    int64_t started = clock_now();
+    uuid_t id;
+    uuid_generate_random(id);
+    uuid_unparse_lower(id, session->id);
+    struct error failure;
+    bool loaded = request_load(session, &failure);
+    struct error error;
+    if (!outputs_prepare(session, &error)) {
+        return terminal_error("%s", error.message);
+    }
+    bool succeeded = loaded && execute(session, &failure);
+    return settle_run(session, succeeded ? NULL : &failure, started)
+               ? present(session, succeeded)
+               : terminal_error("out of memory");
 }
 
 int run_command(int argc, char **argv)

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "server/outbound/call.h"
-#include "server/outbound/temporary.h"
 #include "server/outbound/url.h"
 #include "server/runtime/files.h"
+#include "server/runtime/temporary.h"
 
 enum {
     FETCH_ATTEMPTS = 3

@@ -84,5 +84,8 @@ const char *s3_advice(const struct s3_settings *settings, int status)
         return settings->access_key ? "check the AWS keys, and that they may read this object"
                                     : "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
     }
+    if (status == 400 && settings->session_token) {
+        return "check that AWS_SESSION_TOKEN has not expired, and that AWS_REGION is the bucket's";
+    }
     return status < 500 ? "check that AWS_REGION is the bucket's region" : "try again later";
 }

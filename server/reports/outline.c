@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/base/intern.h"
 #include "core/base/number.h"
 #include "core/base/visible.h"
 
@@ -17,7 +18,8 @@ struct builder {
     bool detailed;
     size_t row_capacity;
     const json_t *results;
-    const char *unit; /* of the result whose rows are being added */
+    const char *unit;     /* of the result whose rows are being added */
+    struct intern warned; /* each warning's message */
     bool failed;
 };
 
@@ -86,16 +88,24 @@ static enum outline_verdict verdict_of(struct builder *builder, const json_t *ob
     return text_is(verdict, "fail") ? OUTLINE_FAIL : OUTLINE_NA;
 }
 
+/* Empty cells form a group too. */
+static const char *group_name(const char *name)
+{
+    return *name ? name : "(empty)";
+}
+
 /* `title`, then the variant, class and slice that a check or its part narrows to. */
 static const char *narrowed(struct builder *builder, const char *title, const json_t *check)
 {
     static const char *const keys[] = {"variant", "class", "group"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *name = field(builder, check, keys[i]);
-        if (*name) {
-            title = joined(builder, title, ", ",
-                           strcmp(name, "*") == 0 ? line(builder, "every %s", keys[i])
-                                                  : line(builder, "%s %s", keys[i], name));
+        const json_t *given = json_object_get(check, keys[i]);
+        if (given && !json_is_null(given)) {
+            const char *name = field(builder, check, keys[i]);
+            title =
+                joined(builder, title, ", ",
+                       strcmp(name, "*") == 0 ? line(builder, "every %s", keys[i])
+                                              : line(builder, "%s %s", keys[i], group_name(name)));
         }
     }
     json_t *slice = json_object_get(check, "slice");
@@ -103,8 +113,9 @@ static const char *narrowed(struct builder *builder, const char *title, const js
     json_t *group;
     json_object_foreach (slice, column, group) {
         const char *name = field(builder, slice, column);
-        title = strcmp(name, "*") == 0 ? line(builder, "%s, by %s", title, column)
-                                       : line(builder, "%s, %s = %s", title, column, name);
+        title = strcmp(name, "*") == 0
+                    ? line(builder, "%s, by %s", title, column)
+                    : line(builder, "%s, %s = %s", title, column, group_name(name));
     }
     return title;
 }
@@ -134,12 +145,13 @@ static void list_parts(struct builder *builder, const json_t *parts, const char 
 static void describe_check(struct builder *builder, const json_t *check, struct outline_check *out)
 {
     static const struct {
-        const char *key, *before, *after;
-    } limits[] = {{"min", "at least ", ""},
-                  {"max", "at most ", ""},
+        const char *key, *before;
+        const char *after; /* NULL for the result's unit */
+    } limits[] = {{"min", "at least ", NULL},
+                  {"max", "at most ", NULL},
                   {"max_degradation_percent", "degradation at most ", "%"},
-                  {"max_gap", "gap at most ", ""},
-                  {"max_regression", "regression at most ", ""},
+                  {"max_gap", "gap at most ", NULL},
+                  {"max_regression", "regression at most ", NULL},
                   {"max_regression_percent", "regression at most ", "%"},
                   {"confidence", "confidence ", ""},
                   {"min_samples", "on at least ", " samples"}};
@@ -149,9 +161,10 @@ static void describe_check(struct builder *builder, const json_t *check, struct 
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         const char *limit = field(builder, check, limits[i].key);
         if (*limit) {
+            const char *after = limits[i].after ? limits[i].after : unit;
             criterion = joined(builder, criterion, ", ",
-                               line(builder, "%s%s%s", limits[i].before, limit, limits[i].after));
-            unit = limits[i].after[0] == '%' ? "%" : unit;
+                               line(builder, "%s%s%s", limits[i].before, limit, after));
+            unit = *after == '%' ? "%" : unit;
         }
     }
     const char *subject = narrowed(builder, field(builder, check, "metric"), check);
@@ -188,6 +201,17 @@ static const char *change(struct builder *builder, const json_t *worse, const ch
                 percent > 0 ? "worse" : "better", than);
 }
 
+/* Why a variant cannot be read is said once, as a warning, and not under every metric. */
+static const char *reason_of(struct builder *builder, const char *label, const json_t *measure)
+{
+    const char *reason = field(builder, measure, "reason");
+    if (!*reason) {
+        return reason;
+    }
+    struct text warning = text_of(line(builder, "variant %s: %s", label, reason));
+    return intern_find(&builder->warned, warning) == INTERN_NONE ? reason : "see the warning";
+}
+
 static void add_row(struct builder *builder, bool is_part, const char *label, const json_t *measure,
                     const char *value_key, const char *remark)
 {
@@ -197,12 +221,13 @@ static void add_row(struct builder *builder, bool is_part, const char *label, co
         builder->failed = true;
         return;
     }
+    const json_t *samples = json_object_get(measure, "samples");
     outline->rows[outline->row_count++] = (struct outline_row){
         .is_part = is_part,
         .label = line(builder, "%s", label),
         .value = number_or_na(builder, json_object_get(measure, value_key), builder->unit),
-        .samples = line(builder, "%s", field(builder, measure, "samples")),
-        .note = joined(builder, remark, "; ", field(builder, measure, "reason"))};
+        .samples = json_is_number(samples) ? number_or_na(builder, samples, "") : "",
+        .note = joined(builder, remark, "; ", reason_of(builder, label, measure))};
 }
 
 static void add_members(struct builder *builder, const char *kind, json_t *members)
@@ -210,7 +235,7 @@ static void add_members(struct builder *builder, const char *kind, json_t *membe
     const char *name;
     json_t *member;
     json_object_foreach (members, name, member) {
-        add_row(builder, true, line(builder, "%s%s", kind, name), member, "value",
+        add_row(builder, true, line(builder, "%s%s", kind, group_name(name)), member, "value",
                 change(builder, json_object_get(member, "degradation_percent"), "clean"));
     }
 }
@@ -221,8 +246,9 @@ static void add_slices(struct builder *builder, json_t *slices)
     json_t *slice;
     json_object_foreach (slices, column, slice) {
         const char *worst = field(builder, slice, "worst");
+        bool groups_differ = json_number_value(json_object_get(slice, "gap")) > 0;
         add_row(builder, true, line(builder, "gap by %s", column), slice, "gap",
-                *worst ? line(builder, "worst: %s", worst) : "");
+                groups_differ ? line(builder, "worst: %s", group_name(worst)) : "");
         if (builder->detailed) {
             add_members(builder, line(builder, "%s = ", column), json_object_get(slice, "groups"));
         }
@@ -244,6 +270,16 @@ static void add_result(struct builder *builder, const char *key, const json_t *r
     add_slices(builder, json_object_get(result, "slices"));
     if (builder->detailed) {
         add_members(builder, "class ", json_object_get(result, "classes"));
+    }
+}
+
+static void add_warnings(struct builder *builder, const json_t *warnings)
+{
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *message =
+            line(builder, "%s", field(builder, json_array_get(warnings, i), "message"));
+        add_line(builder, &builder->outline->warnings, message);
+        builder->failed |= intern_add(&builder->warned, text_of(message)) == INTERN_NONE;
     }
 }
 
@@ -308,9 +344,11 @@ static const char *describe_scope(struct builder *builder, const json_t *run)
 
 bool outline_build(struct arena *arena, const json_t *run, bool detailed, struct outline *outline)
 {
-    struct builder *builder =
-        &(struct builder){.arena = arena, .outline = outline, .detailed = detailed};
-    builder->results = json_object_get(run, "results");
+    struct builder *builder = &(struct builder){.arena = arena,
+                                                .outline = outline,
+                                                .detailed = detailed,
+                                                .results = json_object_get(run, "results"),
+                                                .warned = {.arena = arena}};
     *outline = (struct outline){0};
     outline->completed = strcmp(field(builder, run, "status"), "completed") == 0;
     outline->verdict = outline->completed ? verdict_of(builder, run) : OUTLINE_NA;
@@ -321,15 +359,11 @@ bool outline_build(struct arena *arena, const json_t *run, bool detailed, struct
     outline->subject = joined(builder, version, ", ", describe_scope(builder, run));
     add_checks(builder, json_object_get(run, "checks"));
     outline->headline = outline->completed ? tally(builder) : describe_problem(builder, run);
+    add_warnings(builder, json_object_get(run, "warnings"));
     const char *key;
     json_t *result;
     json_object_foreach (json_object_get(run, "results"), key, result) {
         add_result(builder, key, result);
-    }
-    const json_t *warnings = json_object_get(run, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        add_line(builder, &outline->warnings,
-                 line(builder, "%s", field(builder, json_array_get(warnings, i), "message")));
     }
     return !builder->failed;
 }

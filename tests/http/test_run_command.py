@@ -7,6 +7,7 @@ import os
 import pty
 import re
 import shlex
+import shutil
 import signal
 import threading
 import time
@@ -36,6 +37,7 @@ def test_the_example_fails_in_fog_with_pycocotools_numbers(tmp_path):
     done = assay("run", HELMET / "job.json", "--output", "run.json", cwd=tmp_path)
     assert (done.returncode, done.stderr) == (FAIL, "")
     assert "48.28% worse than clean" in done.stdout
+    assert done.stdout.count("0.5") == 1, "each check is said once"
     assert done.stdout.splitlines()[-1] == "FAIL  1 of 3 checks failed"
     assert os.listdir(tmp_path) == ["run.json"]
     result = json.loads((tmp_path / "run.json").read_text())["results"]["map"]
@@ -72,6 +74,7 @@ def test_the_exit_code_and_every_report_agree(tmp_path, fields, code, totals):
         ("", "job.json is empty"),
         ('{"metrics": ["a",\n]}', "remove the comma"),
         ("// the gate\n{}", "JSON has no comments"),
+        ("{'model': 'a'}", "JSON needs double quotes"),
         ("[]", "expected a JSON object"),
         ('{"model": "a",\n "model": "b"}', "line 2, column 8: duplicate object key"),
         ('{"metrcs": []}', 'did you mean "metrics"?'),
@@ -138,6 +141,41 @@ def test_an_output_that_cannot_be_written_is_an_error(tmp_path):
     assert assay("run", job, *DATA, "--junit", "/dev/full").returncode == ERROR
     with open("/dev/full", "w") as full:
         assert assay("run", job, *DATA, "--json", stdout=full).returncode == ERROR
+
+
+@pytest.mark.parametrize("name", ["job.json", "truth.json", "fog-3.json", "link.json"])
+@pytest.mark.parametrize("flags", [(), ("--tag", "no value")])
+def test_an_output_never_replaces_an_input(tmp_path, name, flags):
+    folder = shutil.copytree(HELMET, tmp_path / "gate")
+    (folder / "link.json").symlink_to("clean.json")
+    before = (folder / name).read_bytes()
+    done = assay("run", "gate/job.json", "--output", f"gate/{name}", *flags, cwd=tmp_path)
+    assert (done.returncode, (folder / name).read_bytes()) == (ERROR, before)
+    assert "is an input of this run" in done.stderr
+
+
+def test_one_output_may_take_the_tables_place(tmp_path):
+    words = ("run", HELMET / "job.json", "--junit", "-")
+    done = assay(*words, cwd=tmp_path)
+    assert (done.returncode, os.listdir(tmp_path)) == (FAIL, [])
+    assert ElementTree.fromstring(done.stdout).get("failures") == "1"
+    done = assay(*words, "--json")
+    assert (done.returncode, done.stdout) == (ERROR, "")
+
+
+def test_a_missing_file_names_the_default_data_root(tmp_path):
+    done = assay("run", saved(tmp_path, helmet_job()), cwd=HELMET)
+    assert done.returncode == ERROR
+    assert f'The data root is "{tmp_path}"' in done.stderr
+
+
+def test_an_unreadable_variant_is_explained_once_in_the_table(tmp_path):
+    job = helmet_job(
+        variants={"fog": {"predictions": "file:absent.json"}},
+        metrics=["object_detection.map", "object_detection.recall"],
+    )
+    shown = assay("run", saved(tmp_path, job), *DATA).stdout
+    assert (shown.count("absent.json"), shown.count("see the warning")) == (1, 2)
 
 
 def test_a_reader_that_leaves_changes_no_verdict():

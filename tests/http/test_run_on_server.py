@@ -7,7 +7,7 @@ import signal
 import threading
 
 import pytest
-from command import ERROR, FAIL, HELMET, PASS, assay, finish, helmet_job, run_job, start
+from command import ERROR, FAIL, HELMET, NA, PASS, assay, finish, helmet_job, run_job, start
 from model_server import HANG_UP, ModelServer, Response
 from service import Service, eventually
 
@@ -42,6 +42,38 @@ def test_the_server_gives_the_local_result_and_gets_each_file_once(fresh, tmp_pa
     rows = list(csv.DictReader((tmp_path / "history.csv").read_text().splitlines()))
     assert [float(row["values.map"]) for row in rows] == [run["results"]["map"]["value"]] * 2
     assert "helmet-detector" in (tmp_path / "report.html").read_text()
+    assay(*words, "--history=alone.csv", cwd=tmp_path)
+    assert next(csv.reader((tmp_path / "alone.csv").read_text().splitlines())) == list(rows[0])
+
+
+@pytest.mark.parametrize("ref", ["file:absent.json", "file:../x.json", "sha256:" + "0" * 64])
+def test_a_variant_that_cannot_be_sent_is_na_as_in_a_local_run(fresh, ref):
+    job = helmet_job(
+        variants={"fog": {"predictions": ref}, "blur": {"predictions": "file:blur-2.json"}},
+        thresholds=[{"metric": "map", "max_degradation_percent": 20}],
+    )
+    for flags in [(), ("--server", fresh.url)]:
+        code, run = run_job(job, "--data-root", HELMET, *flags)
+        variants = run["results"]["map"]["variants"]
+        assert (code, variants["fog"]["value"]) == (NA, None)
+        assert ref in variants["fog"]["reason"] and variants["blur"]["value"] > 0.6
+        assert run_job(job, "--data-root", HELMET, "--dry-run", *flags)[0] == ERROR
+
+
+def test_the_servers_own_file_never_stands_in_for_a_missing_one(tmp_path):
+    (tmp_path / "truth.json").write_bytes((HELMET / "truth.json").read_bytes())
+    with Service(data_root=HELMET) as running:
+        assert run_job(helmet_job(), "--server", running.url, cwd=tmp_path)[0] == ERROR
+
+
+def test_the_servers_messages_name_the_local_file(fresh, tmp_path):
+    (tmp_path / "truth.json").write_bytes((HELMET / "truth.json").read_bytes())
+    (tmp_path / "clean.json").write_text('[{"image_id": 1, "bbox": [')
+    (tmp_path / "job.json").write_text(json.dumps(helmet_job()))
+    done = assay("run", "job.json", "--server", fresh.url, "--junit=junit.xml", cwd=tmp_path)
+    assert done.returncode == ERROR
+    for text in (done.stderr, (tmp_path / "junit.xml").read_text()):
+        assert "dataset.predictions (file:clean.json)" in text
 
 
 def test_a_folder_uploads_as_the_same_bytes_whatever_its_times_and_modes(fresh, tmp_path):
@@ -132,7 +164,7 @@ def test_a_lost_reply_makes_no_second_job(fresh):
     assert (len(submissions), len(fresh.get("/v1/jobs")["items"])) == (3, 1)
 
 
-@pytest.mark.parametrize("answer", [Response(200, b"<html>"), Response(404), {"id": "1"}])
+@pytest.mark.parametrize("answer", [Response(200, b"<html>"), Response(404), Response(308), {"id": "1"}])
 def test_another_kind_of_server_is_an_error(answer):
     with ModelServer() as other:
         other.behaviour = lambda _: answer

@@ -36,11 +36,10 @@ bool api_open(struct api *api, struct session *session, struct error *error)
     const struct run_settings *settings = session->settings;
     struct arena *arena = session->work.arena;
     struct url server;
-    if (!url_parse(settings->server, &server, error)) {
-        return FAIL_WITHIN(error, "--server");
-    }
-    if (server.has_query || strcmp(server.scheme, "s3") == 0) {
-        return FAIL(error, "--server: expected a URL such as https://assay.example.com");
+    if (!url_parse(settings->server, &server, error) || server.has_query ||
+        strcmp(server.scheme, "s3") == 0) {
+        return FAIL(error, "--server: expected a URL such as https://assay.example.com or "
+                           "http://127.0.0.1:8080, with no query");
     }
     struct text token = text_trim(text_of(settings->token ? settings->token : ""));
     if (settings->token_file && !read_token(&session->work, settings->token_file, &token, error)) {
@@ -69,6 +68,8 @@ static bool explain_refusal(struct api *api, const struct call *call,
     if (reply->status == 401) {
         detail = api->authorization ? "it does not know this token"
                                     : "it wants a token; set ASSAY_TOKEN or give --token-file";
+    } else if (reply->status / 100 == 3) {
+        detail = "it redirects; give --server the address that it leads to, such as its https://";
     }
     return FAIL_AS(error, reply->status == 413 ? ERROR_LIMIT : ERROR_SYSTEM,
                    "%s answered HTTP %d: %s", url_label(call->url).text, reply->status,

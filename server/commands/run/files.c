@@ -75,6 +75,9 @@ static const char *likely_cause(struct text text, const json_error_t *fault)
     if (last == '/' || last == '#') {
         return "; JSON has no comments";
     }
+    if (last == '\'') {
+        return "; JSON needs double quotes";
+    }
     bool ends_list = (last == '}' || last == ']') && text_ends_with_any_case(text_trim(read), ",");
     return ends_list ? "; remove the comma before it" : "";
 }
@@ -100,6 +103,10 @@ bool file_read_json(const struct work *work, const char *path, json_t **value, s
 
 bool file_write(struct arena *arena, const char *path, struct text bytes, struct error *error)
 {
+    if (strcmp(path, "-") == 0) {
+        fwrite(bytes.data, 1, bytes.size, stdout); /* main() reports a failure */
+        return true;
+    }
     char *copy = arena_printf(arena, "%s", path);
     if (!(copy ? folder_create(arena, dirname(copy), error) : FAIL_MEMORY(error))) {
         return false;

@@ -1,11 +1,12 @@
-/* Whole files named on the command line. Errors name the path. */
+/* Whole files named on the command line, where "-" is standard input or output. Errors name the
+ * path. */
 #pragma once
 
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/work.h"
 
-/* As UTF-8 with no byte-order mark, NUL-terminated, in the work's arena. "-" is standard input. */
+/* As UTF-8 with no byte-order mark, NUL-terminated, in the work's arena. */
 bool file_read_text(const struct work *work, const char *path, struct text *text,
                     struct error *error);
 

@@ -4,10 +4,10 @@
 #include "server/commands/run/progress.h"
 #include "server/inference/infer.h"
 #include "server/outbound/fetch.h"
-#include "server/outbound/temporary.h"
 #include "server/runtime/files.h"
 #include "server/runtime/json_guard.h"
 #include "server/runtime/memory.h"
+#include "server/runtime/temporary.h"
 #include "server/threads/pool.h"
 
 struct local {

@@ -1,46 +1,95 @@
 #include "server/commands/run/outputs.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "server/commands/run/files.h"
 #include "server/reports/html.h"
 #include "server/reports/reports.h"
 
-static bool is_same_file(const char *a, const char *b)
+/* Devices such as /dev/null may be named twice. */
+static bool is_same_file(const struct stat *file, int folder, const char *path)
 {
-    struct stat first;
-    struct stat second;
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    struct stat other;
+    return path && fstatat(folder, path, &other, 0) == 0 && S_ISREG(other.st_mode) &&
+           file->st_dev == other.st_dev && file->st_ino == other.st_ino;
+}
+
+struct search {
+    const struct stat *file;
+    int data_root;
+};
+
+static bool is_another_file(void *data, json_t *holder, const char *key, const struct place *place)
+{
+    (void)place;
+    const struct search *search = data;
+    const char *ref = json_string_value(json_object_get(holder, key));
+    return !ref || !text_starts_with(text_of(ref), "file:") ||
+           !is_same_file(search->file, search->data_root, ref + strlen("file:"));
+}
+
+/* The baseline counts: a run that replaced it would pass when tried again. */
+static bool is_input(const struct session *session, const struct stat *file)
+{
+    const struct run_settings *settings = session->settings;
+    const char *paths[] = {settings->job_path, settings->compare_to, settings->token_file,
+                           settings->credentials_file};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (is_same_file(file, AT_FDCWD, paths[i])) {
+            return true;
+        }
+    }
+    return !job_visit_refs(session->request, is_another_file,
+                           &(struct search){file, session->data_root});
+}
+
+static bool empty_output(const struct session *session, size_t kind, struct error *error)
+{
+    const char *const *paths = session->settings->output_paths;
+    struct stat file;
+    if (stat(paths[kind], &file) == 0) {
+        if (is_input(session, &file)) {
+            return FAIL(error, "%s is an input of this run, so it cannot be an output too",
+                        paths[kind]);
+        }
+        for (size_t earlier = 0; earlier < kind; earlier++) {
+            if (is_same_file(&file, AT_FDCWD, paths[earlier])) {
+                return FAIL(error, "two outputs are both %s", paths[kind]);
+            }
+        }
+    }
+    return file_write(session->work.arena, paths[kind], TEXT(""), error);
+}
+
+size_t outputs_on_stdout(const struct run_settings *settings)
+{
+    size_t count = settings->json;
+    for (size_t kind = 0; kind < OUTPUT_KIND_COUNT; kind++) {
+        count += settings->output_paths[kind] && strcmp(settings->output_paths[kind], "-") == 0;
+    }
+    return count;
 }
 
 bool outputs_prepare(const struct session *session, struct error *error)
 {
     const struct run_settings *settings = session->settings;
-    for (size_t kind = 0; kind < OUTPUT_KIND_COUNT; kind++) {
-        const char *path = settings->output_paths[kind];
-        /* A run that replaced its own baseline would pass when tried again. */
-        if (is_same_file(path, settings->job_path) || is_same_file(path, settings->compare_to)) {
-            return FAIL(error, "%s is an input of this run, so it cannot be an output too", path);
-        }
-        for (size_t earlier = 0; earlier < kind; earlier++) {
-            if (is_same_file(path, settings->output_paths[earlier])) {
-                return FAIL(error, "two outputs are both %s", path);
-            }
-        }
-        if (path && !file_write(session->work.arena, path, TEXT(""), error)) {
+    for (size_t kind = 0; kind < OUTPUT_KIND_COUNT && !settings->dry_run; kind++) {
+        if (settings->output_paths[kind] && !empty_output(session, kind, error)) {
             return false;
         }
     }
-    return true;
+    return outputs_on_stdout(settings) <= 1 ||
+           FAIL(error, "only one output can go to standard output, and --json is one");
 }
 
 /* A run in the columns of a server's history. */
 static json_t *history_of_one(const json_t *run)
 {
     static const char *const keys[] = {
-        "id",   "status",     "verdict",    "score",       "model",           "model_version",
-        "tags", "created_at", "started_at", "finished_at", "duration_seconds"};
+        "id",         "status",      "verdict",         "score", "values",
+        "error",      "model",       "model_version",   "tags",  "created_at",
+        "started_at", "finished_at", "duration_seconds"};
     json_t *item = json_object();
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         json_t *value = json_object_get(run, keys[i]);
@@ -70,11 +119,11 @@ static bool render(struct buffer *out, const struct session *session, enum outpu
 {
     switch (kind) {
     case OUTPUT_JUNIT:
-        return report_junit(out, session->run);
+        return report_junit(out, session->shown_run);
     case OUTPUT_SUMMARY:
-        return report_summary(out, session->run);
+        return report_summary(out, session->shown_run);
     case OUTPUT_REPORT:
-        return report_html(out, session->run, session->samples);
+        return report_html(out, session->shown_run, session->samples);
     case OUTPUT_HISTORY:
         return render_history(out, session);
     default:
@@ -84,13 +133,23 @@ static bool render(struct buffer *out, const struct session *session, enum outpu
     }
 }
 
+static bool write_output(const struct session *session, enum output_kind kind, const char *path,
+                         struct error *error)
+{
+    struct buffer out = {.arena = session->work.arena};
+    return render(&out, session, kind) ? file_write(out.arena, path, buffer_text(&out), error)
+                                       : FAIL_MEMORY(error);
+}
+
 bool outputs_write(const struct session *session, struct error *error)
 {
-    for (enum output_kind kind = 0; kind < OUTPUT_KIND_COUNT; kind++) {
-        const char *path = session->settings->output_paths[kind];
-        struct buffer out = {.arena = session->work.arena};
-        if (path && !((render(&out, session, kind) || FAIL_MEMORY(error)) &&
-                      file_write(out.arena, path, buffer_text(&out), error))) {
+    const struct run_settings *settings = session->settings;
+    if (settings->json && !write_output(session, OUTPUT_RUN, "-", error)) {
+        return false;
+    }
+    for (enum output_kind kind = 0; kind < OUTPUT_KIND_COUNT && !settings->dry_run; kind++) {
+        const char *path = settings->output_paths[kind];
+        if (path && !write_output(session, kind, path, error)) {
             return false;
         }
     }

@@ -1,7 +1,8 @@
-/* One line on standard error that shows how far a job is, if that is a terminal. */
+/* How far a job is, on standard error: a bar at a terminal, and elsewhere a line now and then,
+ * since CI runners stop a step that stays silent. */
 #pragma once
 
-/* Safe from any thread. Work that ends within a fifth of a second never shows. */
+/* Safe from any thread. Short work never shows. */
 void progress_show(double fraction, const char *stage);
 
 void progress_clear(void);

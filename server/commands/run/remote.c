@@ -40,7 +40,7 @@ static bool rehearse(struct api *api, json_t *lacking, struct error *error)
     for (size_t i = 0; i < json_array_size(lacking); i++) {
         terminal_note("Would upload %s", json_string_value(json_array_get(lacking, i)));
     }
-    session->hint = "The server has not checked it, for want of those files.";
+    session->hint = "The server has not checked it, since it lacks those files.";
     session->run = json_owned_by(session->work.arena,
                                  json_pack("{sbsO}", "valid", 1, "would_upload", lacking));
     return session->run || FAIL_MEMORY(error);
@@ -50,7 +50,7 @@ static bool wait_for_end(struct api *api, const char *id, struct error *error)
 {
     const struct work *work = &api->session->work;
     struct call call = {.url = arena_printf(work->arena, "/v1/jobs/%s?wait=%s", id,
-                                            terminal_is_live(stderr) ? "0.25" : "20"),
+                                            terminal_is_live(stderr) ? "0.25" : "5"),
                         .cancelled = work->cancelled};
     for (bool ended = false; !ended;) {
         json_t *job;

@@ -99,10 +99,10 @@ bool request_load(struct session *session, struct error *error)
         return FAIL(error, "%s is not a job: expected a JSON object", session->settings->job_path);
     }
     session->request = request;
-    if (!apply_flags(session, error)) {
+    if (!open_data_root(session, error) || !apply_flags(session, error)) {
         return false;
     }
     struct faults faults = {.arena = session->work.arena};
     session->job = job_parse(request, &faults);
-    return request_accept(session, &faults, error) && open_data_root(session, error);
+    return request_accept(session, &faults, error);
 }

@@ -51,6 +51,8 @@ struct session {
     int data_root;
 
     json_t *run;         /* for a dry run, what it found */
+    json_t *shown_run;   /* the same, with uploads under their local names */
+    json_t *local_names; /* see local_names.h; NULL without a server */
     json_t *samples;     /* may be NULL */
     struct text history; /* the server's CSV; with no data, this run alone */
     json_t *refusal;     /* the problem, if the job's text or the server gave one */

@@ -77,8 +77,7 @@ static void print_indented(FILE *out, const char *text)
 
 static void print_check(FILE *out, const struct outline_check *check)
 {
-    print_marked(out, check->verdict, outline_verdict_word(check->verdict), check->title);
-    print_indented(out, check->reason);
+    print_marked(out, check->verdict, outline_verdict_word(check->verdict), check->reason);
     for (size_t i = 0; i < check->parts.count && i < PARTS_SHOWN; i++) {
         print_indented(out, check->parts.items[i]);
     }

@@ -7,9 +7,10 @@
 #include "core/input/data_root.h"
 #include "server/commands/run/files.h"
 #include "server/commands/run/kept.h"
+#include "server/commands/run/local_names.h"
 #include "server/commands/run/pack.h"
 #include "server/commands/run/progress.h"
-#include "server/outbound/temporary.h"
+#include "server/runtime/temporary.h"
 
 struct uploader {
     struct api *api;
@@ -17,7 +18,7 @@ struct uploader {
     json_t *lacking;
     char stage[200];
     struct error *error;
-    bool failed;
+    bool is_unreadable; /* the error is in opening the input, not in sending it */
 };
 
 static void show_progress(void *context, double fraction)
@@ -89,6 +90,7 @@ static bool offer_file(struct uploader *uploader, const char *written)
     const struct session *session = uploader->api->session;
     int file;
     if (!open_input(session, written + strlen("file:"), &file, uploader->error)) {
+        uploader->is_unreadable = true;
         return false;
     }
     struct upload_ref ref;
@@ -97,7 +99,8 @@ static bool offer_file(struct uploader *uploader, const char *written)
                    server_has(uploader, ref.text, &has) &&
                    (has || send_file(uploader, file, written, ref.text));
     close(file);
-    return offered && (json_object_set_new(uploader->done, written, json_string(ref.text)) == 0 ||
+    return offered && ((json_object_set_new(uploader->done, written, json_string(ref.text)) == 0 &&
+                        local_names_add(session->local_names, ref.text, written)) ||
                        FAIL_MEMORY(uploader->error));
 }
 
@@ -112,6 +115,7 @@ static bool offer_kept(struct uploader *uploader, const char *ref)
     int file;
     if (!kept_open(session->settings->predictions_folder, &session->work, ref, &file,
                    uploader->error)) {
+        uploader->is_unreadable = true;
         return FAIL_WITHIN(uploader->error, "the server has no such upload");
     }
     bool sent = send_file(uploader, file, ref, ref);
@@ -119,39 +123,55 @@ static bool offer_kept(struct uploader *uploader, const char *ref)
     return sent;
 }
 
+/* A variant that cannot be read is null and its checks are na, as in a local run. A dry run is
+ * there to find such files. */
+static bool goes_as_missing(const struct uploader *uploader, const struct place *place)
+{
+    const struct place *section = place->parent->parent;
+    return uploader->is_unreadable && uploader->error->kind == ERROR_INPUT && section &&
+           strcmp(section->key, "variants") == 0 && !uploader->api->session->settings->dry_run;
+}
+
 static bool offer(void *data, json_t *holder, const char *key, const struct place *place)
 {
     struct uploader *uploader = data;
+    struct error *error = uploader->error;
     const char *written = json_string_value(json_object_get(holder, key));
     bool ok = true;
+    uploader->is_unreadable = false;
     if (written && text_starts_with(text_of(written), "sha256:")) {
         ok = offer_kept(uploader, written);
     } else if (written && text_starts_with(text_of(written), "file:")) {
         ok = (json_object_get(uploader->done, written) || offer_file(uploader, written)) &&
              (json_object_set(holder, key, json_object_get(uploader->done, written)) == 0 ||
-              FAIL_MEMORY(uploader->error));
+              FAIL_MEMORY(error));
+    }
+    if (!ok && goes_as_missing(uploader, place)) {
+        error_prefix(error, "%s", written);
+        json_t *missing = json_pack("{so}", "missing", json_of_string(error->message));
+        return json_object_set_new(holder, key, missing) == 0 || FAIL_MEMORY(error);
     }
     /* A server that is down or locked is not this file's fault. */
-    if (!ok && (uploader->error->kind == ERROR_INPUT || uploader->error->kind == ERROR_LIMIT)) {
+    if (!ok && (error->kind == ERROR_INPUT || error->kind == ERROR_LIMIT)) {
         struct buffer pointer = {.arena = uploader->api->session->work.arena};
         place_write(&pointer, place);
-        error_prefix(uploader->error, "%s (%s)", buffer_text(&pointer).data, written);
+        error_prefix(error, "%s (%s)", buffer_text(&pointer).data, written);
     }
-    uploader->failed = !ok;
     return ok;
 }
 
 bool upload_inputs(struct api *api, json_t **lacking, struct error *error)
 {
-    struct arena *arena = api->session->work.arena;
+    struct session *session = api->session;
+    struct arena *arena = session->work.arena;
     struct uploader uploader = {.api = api,
                                 .done = json_owned_by(arena, json_object()),
                                 .lacking = json_owned_by(arena, json_array()),
                                 .error = error};
-    if (!uploader.done || !uploader.lacking) {
+    session->local_names = json_owned_by(arena, json_object());
+    if (!uploader.done || !uploader.lacking || !session->local_names) {
         return FAIL_MEMORY(error);
     }
     *lacking = uploader.lacking;
-    job_visit_refs(api->session->request, offer, &uploader);
-    return !uploader.failed;
+    return job_visit_refs(session->request, offer, &uploader);
 }

@@ -85,6 +85,21 @@ Test(text_reports, a_summary_leads_with_failures_and_keeps_names_as_text)
               summary);
 }
 
+Test(text_reports, limits_have_units_weights_are_rounded_and_the_empty_group_has_a_name)
+{
+    const char *summary = rendered(
+        report_summary,
+        parsed(
+            "{'status': 'completed', 'results': {'p95': {'value': 80, 'unit': 'ms',"
+            "   'samples': 915.4200000000001, 'slices':"
+            "   {'site': {'gap': 2, 'worst': ''}, 'day': {'gap': 0, 'worst': 'monday'}}}},"
+            " 'checks': [{'metric': 'p95', 'result': 'p95', 'slice': {'site': ''}, 'max': 120}]}"));
+    cr_expect(strstr(summary, "| p95, site = (empty): at most 120 ms |"), "%s", summary);
+    cr_expect(strstr(summary, "| p95 | 80 ms | 915.4 |"));
+    cr_expect(strstr(summary, "worst: (empty)"));
+    cr_expect_null(strstr(summary, "monday"));
+}
+
 Test(text_reports, a_summary_fits_a_comment_and_says_what_it_left_out)
 {
     json_t *run = parsed(RUN);

@@ -1,4 +1,4 @@
-#include "server/outbound/temporary.h"
+#include "server/runtime/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
