@@ -104,8 +104,9 @@ static json_t *identified(json_t *run, const char *id, int64_t started)
 static bool execute(struct session *session, struct error *error)
 {
     session->work.cancelled = interrupt_watch();
-    bool succeeded = (session->settings->server ? remote_run : local_run)(session, error);
-    progress_clear();
+    bool succeeded = progress_start(error) &&
+                     (session->settings->server ? remote_run : local_run)(session, error);
+    progress_stop();
     return succeeded;
 }
 

@@ -129,12 +129,12 @@ static void list_parts(struct builder *builder, const json_t *parts, const char 
         if (verdict == OUTLINE_PASS) {
             continue;
         }
-        const char *finding = verdict == OUTLINE_NA
-                                  ? field(builder, part, "reason")
-                                  : number_or_na(builder, json_object_get(part, "observed"), unit);
-        add_line(builder, lines,
-                 line(builder, "%s %s: %s", outline_verdict_word(verdict),
-                      narrowed(builder, "", part), finding));
+        const char *finding =
+            verdict == OUTLINE_NA
+                ? field(builder, part, "reason")
+                : joined(builder, narrowed(builder, "", part), ": ",
+                         number_or_na(builder, json_object_get(part, "observed"), unit));
+        add_line(builder, lines, line(builder, "%s %s", outline_verdict_word(verdict), finding));
     }
     /* The check's own reason already describes its worst part. */
     if (lines->count == 1) {

@@ -6,18 +6,18 @@ import json
 import os
 import pty
 import re
+import select
 import shlex
 import shutil
 import signal
 import threading
-import time
 from xml.etree import ElementTree
 
 import pytest
 from command import ERROR, FAIL, HELMET, NA, PASS, assay, finish, helmet_job, run_job, start
 from model_server import ModelServer, Response
 from PIL import Image
-from service import eventually
+from service import PATIENCE_SECONDS, eventually
 
 XTERM = {"TERM": "xterm"}
 DATA = ("--data-root", HELMET)
@@ -271,12 +271,15 @@ def screen(ours, theirs):
     return shown
 
 
-def test_a_terminal_sees_progress_until_the_end(tmp_path, model, job_with_model):
+def test_a_terminal_sees_progress_even_during_one_long_stage(tmp_path, stuck):
     ours, theirs = pty.openpty()
-    model.behaviour = lambda _: time.sleep(0.15) or []
-    job_with_model["inference"]["concurrency"] = 1
-    run_job(job_with_model, "--allow-url", model.url, cwd=tmp_path, stderr=theirs, env=XTERM)
-    assert re.search(rb"\r\[#+ *\] +\d+% .*\r\x1b\[K", screen(ours, theirs))
+    words = ("run", saved(tmp_path, helmet_job(f"{stuck.url}/slow")), *DATA)
+    process = start(*words, "--allow-url", stuck.url, stderr=theirs, env=XTERM)
+    assert select.select([ours], [], [], PATIENCE_SECONDS)[0]
+    process.send_signal(signal.SIGINT)
+    finish(process)
+    bar_then_verdict = rb"\r\[#* *\] +\d+% .*\r\x1b\[K.*ERROR.*the job was cancelled"
+    assert re.search(bar_then_verdict, screen(ours, theirs))
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])

@@ -36,7 +36,7 @@ static bool open_ref(void *context, const struct work *work, const char *ref, in
 static void show_progress(void *context, double fraction, const char *stage)
 {
     (void)context;
-    progress_show(fraction, stage);
+    progress_set(fraction, stage);
 }
 
 static bool find_run(void *context, const char *model, const char *compare_to, json_t **run,
@@ -176,6 +176,9 @@ bool local_run(struct session *session, struct error *error)
     pool_destroy(pool);
     if (!done && interrupt_timed_out()) {
         return FAIL_AS(error, ERROR_LIMIT, "the job ran past its timeout_seconds of %g", timeout);
+    }
+    if (!done && error->kind == ERROR_CANCELLED) {
+        return FAIL_AS(error, ERROR_CANCELLED, "the job was cancelled");
     }
     return done;
 }

@@ -75,7 +75,7 @@ static bool add_files(const struct packer *packer, int root, const char *folder,
         if (!(path ? add_file(packer, root, path, names[i].data, error) : FAIL_MEMORY(error))) {
             return FAIL_WITHIN(error, "%s", names[i].data);
         }
-        progress_show((double)i / (double)count, "packing a folder");
+        progress_set((double)i / (double)count, "packing a folder");
     }
     return true;
 }

@@ -1,60 +1,78 @@
 #include "server/commands/run/progress.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 
 #include "core/base/visible.h"
 #include "server/cli/terminal.h"
 #include "server/runtime/clock.h"
+#include "server/runtime/ticker.h"
 
 enum {
     BAR_WIDTH = 20,
     STAGE_COLUMN = BAR_WIDTH + sizeof "[] 100% "
 };
 
-static const double QUIET_SECONDS = 0.2;
-static const double REDRAW_SECONDS = 0.1;
-static const double LOG_SECONDS = 15;
+static const double BAR_PAUSE_SECONDS = 0.2;
+static const double LINE_PAUSE_SECONDS = 15;
+
+struct state {
+    double fraction;
+    char stage[200];
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static double next_showing; /* on the steady clock; 0 before the first call */
-static bool drawn;
+static struct state latest = {.stage = "starting"}; /* under the lock */
+static struct ticker *ticker;
+static size_t ticks; /* the ticker's own until it has stopped */
 
-static void draw(double fraction, const char *stage)
+static void draw_bar(const struct state *state)
 {
     int room = terminal_width(stderr) - STAGE_COLUMN - (int)sizeof "...";
     struct arena *arena = arena_create(SIZE_MAX, NULL);
-    const char *shown = arena && room > 0 ? visible_string(arena, stage, (size_t)room) : NULL;
-    fprintf(stderr, "\r[%-*.*s] %3d%% %s\033[K", BAR_WIDTH, (int)(fraction * BAR_WIDTH),
-            "####################", (int)(fraction * 100), shown ? shown : "");
+    const char *stage =
+        arena && room > 0 ? visible_string(arena, state->stage, (size_t)room) : NULL;
+    fprintf(stderr, "\r[%-*.*s] %3d%% %s\033[K", BAR_WIDTH, (int)(state->fraction * BAR_WIDTH),
+            "####################", (int)(state->fraction * 100), stage ? stage : "");
     arena_destroy(arena);
-    drawn = true;
 }
 
-void progress_show(double fraction, const char *stage)
+static void tick(void *unused)
 {
-    fraction = fmin(fmax(fraction, 0), 1);
-    pthread_mutex_lock(&lock);
-    double now = clock_seconds(clock_steady());
-    if (next_showing == 0) {
-        next_showing = now + (terminal_is_live(stderr) ? QUIET_SECONDS : LOG_SECONDS);
-    } else if (now >= next_showing && terminal_is_live(stderr)) {
-        draw(fraction, stage);
-        next_showing = now + REDRAW_SECONDS;
-    } else if (now >= next_showing) {
-        terminal_note("%3d%% %s", (int)(fraction * 100), stage);
-        next_showing = now + LOG_SECONDS;
+    (void)unused;
+    if (ticks++ == 0) {
+        return;
     }
+    pthread_mutex_lock(&lock);
+    const struct state state = latest;
+    pthread_mutex_unlock(&lock);
+    if (terminal_is_live(stderr)) {
+        draw_bar(&state);
+    } else {
+        terminal_note("%3d%% %s", (int)(state.fraction * 100), state.stage);
+    }
+}
+
+bool progress_start(struct error *error)
+{
+    double pause = terminal_is_live(stderr) ? BAR_PAUSE_SECONDS : LINE_PAUSE_SECONDS;
+    ticker = ticker_start(clock_duration(pause), tick, NULL, error);
+    return ticker != NULL;
+}
+
+void progress_set(double fraction, const char *stage)
+{
+    pthread_mutex_lock(&lock);
+    latest.fraction = fmin(fmax(fraction, 0), 1);
+    snprintf(latest.stage, sizeof latest.stage, "%s", stage);
     pthread_mutex_unlock(&lock);
 }
 
-void progress_clear(void)
+void progress_stop(void)
 {
-    pthread_mutex_lock(&lock);
-    if (drawn) {
+    ticker_stop(ticker);
+    if (ticker && ticks > 1 && terminal_is_live(stderr)) {
         fputs("\r\033[K", stderr);
-        drawn = false;
     }
-    pthread_mutex_unlock(&lock);
+    ticker = NULL;
 }

@@ -1,8 +1,14 @@
 /* How far a job is, on standard error: a bar at a terminal, and elsewhere a line now and then,
- * since CI runners stop a step that stays silent. */
+ * since CI runners stop a step that stays silent. A thread draws it, so that it also shows during
+ * one long stage. Short work never shows. */
 #pragma once
 
-/* Safe from any thread. Short work never shows. */
-void progress_show(double fraction, const char *stage);
+#include "core/base/error.h"
 
-void progress_clear(void);
+bool progress_start(struct error *error);
+
+/* Safe from any thread. */
+void progress_set(double fraction, const char *stage);
+
+/* Clears the bar. It may be called again. */
+void progress_stop(void);

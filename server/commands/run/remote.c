@@ -36,7 +36,7 @@ static bool rehearse(struct api *api, json_t *lacking, struct error *error)
     if (json_array_size(lacking) == 0) {
         return submit(api, "/v1/jobs?dry_run=true", &session->run, error);
     }
-    progress_clear();
+    progress_stop();
     for (size_t i = 0; i < json_array_size(lacking); i++) {
         terminal_note("Would upload %s", json_string_value(json_array_get(lacking, i)));
     }
@@ -61,8 +61,8 @@ static bool wait_for_end(struct api *api, const char *id, struct error *error)
         const char *stage = json_string_value(json_object_get(job, "stage"));
         ended = !status || (strcmp(status, "queued") != 0 && strcmp(status, "running") != 0);
         if (!ended) {
-            progress_show(json_number_value(json_object_get(job, "progress")),
-                          stage ? stage : status);
+            progress_set(json_number_value(json_object_get(job, "progress")),
+                         stage ? stage : status);
         }
         json_decref(job);
         /* A server that is draining or full answers at once, and must not be hammered. */

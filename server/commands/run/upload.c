@@ -23,7 +23,7 @@ struct uploader {
 
 static void show_progress(void *context, double fraction)
 {
-    progress_show(fraction, ((const struct uploader *)context)->stage);
+    progress_set(fraction, ((const struct uploader *)context)->stage);
 }
 
 static bool server_has(struct uploader *uploader, const char *ref, bool *has)
@@ -95,6 +95,8 @@ static bool offer_file(struct uploader *uploader, const char *written)
     }
     struct upload_ref ref;
     bool has;
+    snprintf(uploader->stage, sizeof uploader->stage, "hashing %s", written);
+    progress_set(0, uploader->stage);
     bool offered = file_ref_of(&session->work, file, &ref, uploader->error) &&
                    server_has(uploader, ref.text, &has) &&
                    (has || send_file(uploader, file, written, ref.text));
