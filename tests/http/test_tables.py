@@ -219,6 +219,15 @@ def test_parquet_times_lists_and_decimals(evaluate, parquet_of):
 
 
 @pytest.mark.parametrize(
+    "kind", ["DATE", "TIMESTAMP_MS", "TIMESTAMP_NS", "TIMESTAMPTZ", "TIMESTAMPTZ_NS", "VARCHAR"]
+)
+def test_every_parquet_type_of_time(evaluate, parquet_of, kind):
+    table = parquet_of(f"SELECT unnest(['2026-03-14', '2026-03-15'])::{kind} AS timestamp")
+    run = evaluate(["operational.throughput"], table=table)
+    assert value_of(run, "throughput") == pytest.approx(2 / 86400)
+
+
+@pytest.mark.parametrize(
     ("query", "words"),
     [
         ("SELECT 1 AS label, nullif(range, 250000) AS prediction FROM range(300000)", "row 250001"),

@@ -174,6 +174,23 @@ static bool gather_rows(const struct csv *csv, struct lane *lane, struct error *
     return fits;
 }
 
+/* It may be a row like any other, so it is scored. */
+static void warn_of_total(const struct csv *csv, const struct lane *lane)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "sum", "average", "mean"};
+    size_t last = lane->batch.batch.count - 1;
+    struct text first = text_trim(delimited_raw(&lane->index, lane->firsts[last], 1));
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (text_equal_any_case(first, text_of(words[i]))) {
+            work_warn(
+                csv->work, "total_row",
+                "%s: line %" PRIu64
+                " starts with \"%.*s\" and was scored as a row; remove it if it sums up the others",
+                source_name(csv->rows->source), lane->batch.lines[last], TEXT_ARGS(first));
+        }
+    }
+}
+
 static bool read_records(const struct csv *csv, const struct chunk *chunk, size_t lane_number,
                          struct error *error)
 {
@@ -193,6 +210,9 @@ static bool read_records(const struct csv *csv, const struct chunk *chunk, size_
                                .one_line_each = index->record_count == chunk->newlines + unended};
     while (lane->walk.field < index->field_count) {
         bool fits = gather_rows(csv, lane, error);
+        if (chunk->last && lane->walk.field == index->field_count && lane->batch.batch.count) {
+            warn_of_total(csv, lane);
+        }
         /* Counted before the cells are taken, which may rewrite their text. */
         if (!lane->walk.one_line_each) {
             line_counter_at(&lane->walk.lines, index->text + index->starts[lane->walk.field] - 1);

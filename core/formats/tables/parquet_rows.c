@@ -27,6 +27,9 @@ enum parquet_type parquet_type_named(struct text name)
     if (text_is(name, "DOUBLE") || text_is(name, "FLOAT")) {
         return PARQUET_FLOAT;
     }
+    if (text_is(name, "TIMESTAMPTZ_NS")) {
+        return PARQUET_FINE_TIME;
+    }
     return text_starts_with(name, "TIMESTAMP") || text_is(name, "DATE") ? PARQUET_TIME
                                                                         : PARQUET_OTHER;
 }
@@ -37,7 +40,8 @@ enum transfer {
     AS_JSON,
     AS_INTEGER, /* to be written out here, which is several times faster than DuckDB's cast */
     AS_NUMBER,
-    AS_TIME
+    AS_TIME,
+    AS_FINE_TIME
 };
 
 struct reading {
@@ -62,6 +66,8 @@ static enum transfer transfer_of(const struct reading *reading, size_t column)
         return wanted.form == CELL_NUMBER ? AS_NUMBER : AS_TEXT;
     case PARQUET_TIME:
         return wanted.form == CELL_TIME ? AS_TIME : AS_TEXT;
+    case PARQUET_FINE_TIME:
+        return wanted.form == CELL_TIME ? AS_FINE_TIME : AS_TEXT;
     default:
         return AS_TEXT;
     }
@@ -113,6 +119,7 @@ static struct cells cells_of(const struct range *range, size_t column, struct du
         }
         return (struct cells){.numbers = numbers};
     case AS_TIME:
+    case AS_FINE_TIME:
         for (size_t i = 0; i < count; i++) {
             times[i] = duckdb_is_null(values, first + i) ? INT64_MIN : integers[first + i];
         }
@@ -183,11 +190,10 @@ static bool read_range(void *data, size_t task, size_t lane, struct error *error
 
 static bool write_query(struct reading *reading, const char *path, struct error *error)
 {
-    static const char *const casts[][2] = {[AS_TEXT] = {"", "::VARCHAR"},
-                                           [AS_JSON] = {"to_json(", ")::VARCHAR"},
-                                           [AS_INTEGER] = {"", "::BIGINT"},
-                                           [AS_NUMBER] = {"", "::DOUBLE"},
-                                           [AS_TIME] = {"epoch_us(", ")"}};
+    static const char *const casts[][2] = {
+        [AS_TEXT] = {"", "::VARCHAR"},   [AS_JSON] = {"to_json(", ")::VARCHAR"},
+        [AS_INTEGER] = {"", "::BIGINT"}, [AS_NUMBER] = {"", "::DOUBLE"},
+        [AS_TIME] = {"epoch_us(", ")"},  [AS_FINE_TIME] = {"epoch_us(", "::TIMESTAMPTZ)"}};
     const struct row_sink *sink = reading->rows->sink;
     struct buffer *query = &reading->query;
     buffer_puts(query, "SELECT ");

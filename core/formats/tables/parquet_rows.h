@@ -9,6 +9,7 @@ enum parquet_type {
     PARQUET_INTEGER, /* that fits in 64 signed bits */
     PARQUET_FLOAT,
     PARQUET_TIME,
+    PARQUET_FINE_TIME, /* in nanoseconds with a zone, which epoch_us() does not take */
     PARQUET_NESTED
 };
 
