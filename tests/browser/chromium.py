@@ -22,6 +22,9 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # These spare a new process for every page that a test opens.
+    "--disable-site-isolation-trials",
+    "--disable-features=BackForwardCache,RenderDocument",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
@@ -35,7 +38,8 @@ def _program(name: str) -> str:
 class Chromium:
     def __init__(self):
         options = webdriver.ChromeOptions()
-        options.binary_location = _program("chromium")
+        # The shell is the same engine without the browser's own windows, and is much quicker.
+        options.binary_location = shutil.which("chromium-headless-shell") or _program("chromium")
         for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
