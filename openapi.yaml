@@ -982,6 +982,7 @@ components:
           reason: {type: string}
           best: {type: string}
           worst: {type: string}
+          fingerprint: {type: string, description: Of which samples are in which group.}
           groups: {$ref: '#/components/schemas/Readings'}
 
     VariantResult:
@@ -995,6 +996,7 @@ components:
         transform: {$ref: '#/components/schemas/MaybeText'}
         severity: {}
         doubt: {type: string}
+        basis: {type: string, description: Values on different bases are not compared.}
         classes: {$ref: '#/components/schemas/Readings'}
         slices: {$ref: '#/components/schemas/Slices'}
 

@@ -146,6 +146,10 @@ bool query_await(struct exchange *exchange, const char *job_id, enum step_thread
 bool query_check_name(struct exchange *exchange, const char *what, const char *name)
 {
     const size_t length = strlen(name);
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0) {
+        return REFUSE(exchange, PROBLEM_PARAMETER, "%s cannot be \"%s\", which no URL can hold",
+                      what, name);
+    }
     bool ok = length > 0 && length <= NAME_BYTE_LIMIT;
     for (size_t i = 0; i < length; i++) {
         ok = ok && (unsigned char)name[i] >= ' ' && name[i] != 0x7F;

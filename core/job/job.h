@@ -13,6 +13,8 @@ enum {
     JOB_VARIANT_LIMIT = 500,
     JOB_DATASET_LIMIT = 32,
     JOB_SLICE_LIMIT = 32,
+    JOB_VALUE_LIMIT = 1000000, /* over all results, classes, groups and variants */
+    JOB_PART_LIMIT = 1000000,  /* over all checks */
     JOB_DEFAULT_TIMEOUT_SECONDS = 600
 };
 

@@ -48,6 +48,9 @@ struct outcome {
     size_t class_count;
     const char *doubt;       /* if set, the value stands and its checks are na, for this reason */
     const char *no_interval; /* if set, why these units are not independent enough to resample */
+    /* If set, what the predictions' columns made this a value of, such as "the quantiles 0.1, 0.9".
+     * Two values on different bases are not compared. */
+    const char *basis;
     /* An object to add resolved settings to, such as the positive class. NULL except for the whole
      * of a clean dataset. */
     json_t *protocol;

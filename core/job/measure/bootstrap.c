@@ -11,11 +11,11 @@ struct bootstrap {
     uint64_t seed;
 };
 
-static double *undefined_draws(struct arena *arena, size_t count)
+static struct draw *undefined_draws(struct arena *arena, size_t count)
 {
-    double *draws = ARENA_NEW(arena, double, count);
+    struct draw *draws = ARENA_NEW(arena, struct draw, count);
     for (size_t i = 0; draws && i < count; i++) {
-        draws[i] = NAN;
+        draws[i].value = NAN;
     }
     return draws;
 }
@@ -25,12 +25,12 @@ static bool make_room(const struct evaluation *evaluation, const struct resample
     struct arena *arena = evaluation->work->arena;
     struct reading *reading = target->reading;
     for (size_t i = 0; target->by_class && i < reading->class_count; i++) {
-        reading->classes[i].draws = undefined_draws(arena, evaluation->job->resamples);
+        reading->classes[i].draws = undefined_draws(arena, target->count);
         if (!reading->classes[i].draws) {
             return false;
         }
     }
-    reading->draws = undefined_draws(arena, evaluation->job->resamples);
+    reading->draws = undefined_draws(arena, target->count);
     return reading->draws != NULL;
 }
 
@@ -44,9 +44,9 @@ static void draw_units(struct selection selection, struct random random, uint32_
     }
 }
 
-static double value_of(struct score score)
+static struct draw draw_of(struct score score)
 {
-    return score.reason || !isfinite(score.value) ? NAN : score.value;
+    return (struct draw){score.reason || !isfinite(score.value) ? NAN : score.value, score.samples};
 }
 
 static bool score_draw(const struct resampled *target, struct scope scope, size_t draw,
@@ -58,11 +58,11 @@ static bool score_draw(const struct resampled *target, struct scope scope, size_
     if (!metric->compute(metric, &scope, &target->spec->config, &outcome, error)) {
         return false;
     }
-    target->reading->draws[draw] = value_of(outcome.score);
+    target->reading->draws[draw] = draw_of(outcome.score);
     for (size_t i = 0; target->by_class && i < outcome.class_count; i++) {
         struct class_reading *class = reading_class(target->reading, outcome.classes[i].name);
         if (class) {
-            class->draws[draw] = value_of(outcome.classes[i].score);
+            class->draws[draw] = draw_of(outcome.classes[i].score);
         }
     }
     return true;
@@ -83,7 +83,8 @@ static bool run_draw(void *data, size_t draw, size_t lane, struct error *error)
     work.parallel = NULL; /* the draws themselves fill the lanes */
     bool scored = scope_of_draw(&work, bootstrap->scope, multiplicity, &scope, error);
     for (size_t i = 0; scored && i < bootstrap->target_count; i++) {
-        scored = score_draw(&bootstrap->targets[i], scope, draw, error);
+        const struct resampled *target = &bootstrap->targets[i];
+        scored = draw >= target->count || score_draw(target, scope, draw, error);
     }
     arena_destroy(work.arena);
     return scored;
@@ -93,7 +94,9 @@ bool bootstrap_run(const struct evaluation *evaluation, const struct scope *scop
                    const struct resampled *targets, size_t target_count, uint32_t *tallies,
                    struct error *error)
 {
+    size_t most = 0;
     for (size_t i = 0; i < target_count; i++) {
+        most = targets[i].count > most ? targets[i].count : most;
         if (!make_room(evaluation, &targets[i])) {
             return FAIL_MEMORY(error);
         }
@@ -101,5 +104,5 @@ bool bootstrap_run(const struct evaluation *evaluation, const struct scope *scop
     uint64_t seed = (uint64_t)evaluation->job->seed;
     struct bootstrap bootstrap = {scope, targets, target_count, tallies,
                                   site.group ? hash_text(site.group->name, seed) : seed};
-    return work_each(scope->work, evaluation->job->resamples, run_draw, &bootstrap, error);
+    return work_each(scope->work, most, run_draw, &bootstrap, error);
 }

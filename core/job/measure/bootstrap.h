@@ -7,6 +7,7 @@
 struct resampled {
     const struct job_metric *spec;
     struct reading *reading;
+    size_t count;
     bool by_class;
 };
 

@@ -12,22 +12,21 @@ static bool adopt_as_base(struct evaluation *evaluation, struct subject *subject
     const struct job *job = evaluation->job;
     subject->base = dataset;
     subject->base_is_clean = branch->index == CLEAN_BRANCH;
-    for (size_t i = 0; subject->dataset_index == MAIN_DATASET && i < job->slicing_count; i++) {
-        if (!partition_build(evaluation->work, dataset, &job->slicings[i], &subject->partitions[i],
-                             error)) {
+    for (size_t i = 0; i < subject_slicing_count(job, subject); i++) {
+        if (!partition_build(evaluation->work, dataset, &job->slicings[i], job->sample != NULL,
+                             &subject->partitions[i], error)) {
             return false;
         }
     }
     return !subject->base_is_clean || companions_add(evaluation, subject, error);
 }
 
-/* A half-written clean input would flatter every comparison with it. */
 static bool check_coverage(const struct evaluation *evaluation, const struct subject *subject,
                            const struct branch *branch, const struct dataset *dataset)
 {
     const struct dataset *clean = subject->base;
     if (!clean->coverage_unknown || !subject->base_is_clean ||
-        10 * clean->units_with_predictions >= 9 * dataset->units_with_predictions) {
+        !looks_half_written(clean->units_with_predictions, dataset->units_with_predictions)) {
         return true;
     }
     const char *reason = arena_printf(
@@ -44,6 +43,27 @@ static bool check_coverage(const struct evaluation *evaluation, const struct sub
     return reason != NULL;
 }
 
+static bool check_bases(const struct evaluation *evaluation, const struct subject *subject,
+                        size_t branch)
+{
+    for (size_t i = 0; i < evaluation->result_count; i++) {
+        const struct result *result = &evaluation->results[i];
+        struct measurement *own = &result->branches[branch];
+        const char *clean = result->branches[CLEAN_BRANCH].whole.basis;
+        if (result->subject != subject || !clean || !own->whole.basis ||
+            strcmp(clean, own->whole.basis) == 0) {
+            continue;
+        }
+        own->incomparable = arena_printf(evaluation->work->arena,
+                                         "the clean value is of %s, and this variant's of %s",
+                                         clean, own->whole.basis);
+        if (!own->incomparable) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool measure_subject(struct evaluation *evaluation, struct subject *subject,
                             const struct branch *branch, const struct work *work,
                             struct error *error)
@@ -55,7 +75,8 @@ static bool measure_subject(struct evaluation *evaluation, struct subject *subje
     if (!dataset) {
         return FAIL_MEMORY(error);
     }
-    if (!inputs_load(&loading, evaluation->job, subject, &branch->opened, dataset, error) ||
+    if (!inputs_load(&loading, evaluation->job, subject, &branch->opened, branch->options, dataset,
+                     error) ||
         (!subject->base && !adopt_as_base(evaluation, subject, branch, dataset, error))) {
         return false;
     }
@@ -67,6 +88,7 @@ static bool measure_subject(struct evaluation *evaluation, struct subject *subje
     struct scope whole;
     return scope_of_dataset(work, dataset, &whole, error) &&
            readings_take(evaluation, subject, branch->index, &whole, error) &&
+           (check_bases(evaluation, subject, branch->index) || FAIL_MEMORY(error)) &&
            (branch->index != CLEAN_BRANCH ||
             explanation_add_details(evaluation, subject, &whole, error)) &&
            explanation_add_samples(evaluation, subject, branch->index, &whole, error);
@@ -127,8 +149,8 @@ static bool has_its_digest(const struct branch *branch, struct error *error)
     return !expected || strcmp(hex, expected) == 0 || FAIL(error, "its predictions have changed");
 }
 
-static void warn_if_same_bytes(const struct work *work, const struct opened *clean,
-                               const struct opened *variant)
+static void warn_if_same_bytes(const struct work *work, const struct job *job,
+                               const struct opened *clean, const struct opened *variant)
 {
     const struct source *clean_source = predictions_of(clean);
     if (clean_source &&
@@ -136,7 +158,8 @@ static void warn_if_same_bytes(const struct work *work, const struct opened *cle
                &source_record(predictions_of(variant))->digest, sizeof(struct digest)) == 0) {
         work_warn(work, "variant_identical",
                   "its predictions have the same bytes as the clean input, so it cannot show any "
-                  "degradation; check that the transform was applied");
+                  "degradation; check that %s",
+                  job->calls_model ? "the model reads the image" : "the transform was applied");
     }
 }
 
@@ -160,7 +183,7 @@ bool branch_measure(struct evaluation *evaluation, struct branch *branch,
     bool measured =
         read_and_measure(evaluation, branch, &work, error) && has_its_digest(branch, error);
     if (measured && clean) {
-        warn_if_same_bytes(&work, clean, &branch->opened);
+        warn_if_same_bytes(&work, evaluation->job, clean, &branch->opened);
     }
     bool is_tolerated =
         !measured && clean && error->kind != ERROR_CANCELLED && error->kind != ERROR_MEMORY;

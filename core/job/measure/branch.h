@@ -8,8 +8,9 @@ struct branch {
     size_t dataset_index;
     struct job_inputs inputs;
     struct opened opened;
-    const char *label;   /* for warnings and progress */
-    const char *missing; /* set beforehand if it has no input */
+    const struct config *options; /* by kind of data, if it is not read with the job's */
+    const char *label;            /* for warnings and progress */
+    const char *missing;          /* set beforehand if it has no input */
     const char *doubt;
     const json_t *sha256; /* if set, the digest that its predictions must have */
 };

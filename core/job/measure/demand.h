@@ -13,11 +13,15 @@ struct site {
 struct demand {
     bool reading;
     bool classes;
-    bool draws;
-    bool class_draws;
+    size_t draws;
+    bool class_draws; /* for each class too */
 };
 
 /* `reading` may be NULL, before it is taken; no draws are then asked for. Without a group, a site
  * with a slicing stands for any of its groups. */
-struct demand demand_at(const struct job *job, size_t result, struct site site,
+struct demand demand_at(const struct job *job, const struct result *result, struct site site,
                         const struct reading *reading);
+
+/* The clean branch is measured for every group; the others only where a threshold looks. */
+bool demand_has_groups(const struct job *job, const struct result *result, size_t branch,
+                       size_t slicing);

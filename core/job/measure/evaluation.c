@@ -13,6 +13,21 @@ static bool needs_champion_draws(const struct job *job)
     return false;
 }
 
+/* Its columns, label_map and box_format are its own, and need not be the candidate's. */
+static bool parse_champion_options(const struct evaluation *evaluation, const json_t *dataset,
+                                   struct config *options, struct branch *branch)
+{
+    struct faults faults = {.arena = evaluation->work->arena};
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        if (evaluation->job->datasets[MAIN_DATASET].holds[kind] &&
+            !config_parse(&options[kind], loader_of(kind)->options, dataset, NULL, &faults)) {
+            branch->missing = "its reading options are not valid";
+        }
+    }
+    branch->options = options;
+    return !faults.out_of_memory;
+}
+
 /* A paired interval needs the champion's predictions themselves, so they are read again. */
 static bool measure_champion(struct evaluation *evaluation, const struct opened *clean,
                              struct error *error)
@@ -35,7 +50,9 @@ static bool measure_champion(struct evaluation *evaluation, const struct opened 
     } else {
         branch.inputs.table = json_object_get(dataset, "table");
     }
-    return branch_measure(evaluation, &branch, clean, error);
+    struct config options[DATA_KIND_COUNT] = {0};
+    return (parse_champion_options(evaluation, dataset, options, &branch) || FAIL_MEMORY(error)) &&
+           branch_measure(evaluation, &branch, clean, error);
 }
 
 static bool measure(struct evaluation *evaluation, struct branch *branch,

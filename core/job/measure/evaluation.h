@@ -14,22 +14,29 @@ enum {
     LEAST_RESAMPLED_UNITS = 30
 };
 
+/* A score in one resample. */
+struct draw {
+    double value; /* NaN if it is undefined */
+    double samples;
+};
+
 struct class_reading {
     struct text name;
     struct score score;
-    double *draws;
+    struct draw *draws;
 };
 
 /* One metric on one branch, for all units or one group. */
 struct reading {
     struct score score; /* the value is NaN exactly when there is a reason */
-    double *draws;      /* the job's `resamples` values, if a threshold needs them */
+    struct draw *draws; /* as many as any threshold on it needs, or NULL */
     size_t units;
     const char *doubt;
     const char *no_interval;
+    const char *basis;
     struct class_reading *classes;
     size_t class_count;
-    struct intern *class_index; /* if a threshold names a class */
+    struct intern *class_index;
 };
 
 /* One metric on one branch. */
@@ -69,6 +76,7 @@ struct evaluation {
     const struct inference_result *inferred;
     const json_t *champion; /* the run to compare to, if there is one */
     size_t steps_begun;
+    size_t value_count, part_count; /* that the run will have */
 
     /* Parts of the run, owned by the arena. */
     json_t *inputs;
@@ -87,10 +95,28 @@ static inline const struct job_variant *branch_variant(const struct job *job, si
     return branch >= 1 && branch <= job->variant_count ? &job->variants[branch - 1] : NULL;
 }
 
+/* Only the main dataset has variants and slices. */
+static inline size_t subject_variant_count(const struct job *job, const struct subject *subject)
+{
+    return subject->dataset_index == MAIN_DATASET ? job->variant_count : 0;
+}
+
+static inline size_t subject_slicing_count(const struct job *job, const struct subject *subject)
+{
+    return subject->dataset_index == MAIN_DATASET ? job->slicing_count : 0;
+}
+
+/* By how many units have predictions in each. A half-written baseline would flatter whatever is
+ * compared with it. */
+static inline bool looks_half_written(size_t in_baseline, size_t in_other)
+{
+    return 10 * in_baseline < 9 * in_other;
+}
+
 /* Reads and measures every branch. */
 bool evaluation_measure(struct evaluation *evaluation, struct error *error);
 
-/* NULL if the reading has no such class. Needs its class_index. */
+/* NULL if the reading has no such class. */
 static inline struct class_reading *reading_class(const struct reading *reading, struct text name)
 {
     uint32_t index = reading->class_index ? intern_find(reading->class_index, name) : INTERN_NONE;

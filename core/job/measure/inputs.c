@@ -79,7 +79,7 @@ static struct load_request request_for(struct planning *planning, enum data_kind
 {
     const struct job *job = planning->job;
     bool is_main = planning->dataset_index == MAIN_DATASET;
-    bool has_branches = job->variant_count || (job->compare_to && job->resamples);
+    bool has_branches = job->variant_count || (job->compare_to && job->has_confidence);
     return (struct load_request){
         .truth = opened->truth,
         .predictions = opened->predictions,
@@ -95,11 +95,13 @@ static struct load_request request_for(struct planning *planning, enum data_kind
 }
 
 bool inputs_load(const struct work *work, const struct job *job, const struct subject *subject,
-                 const struct opened *opened, struct dataset *dataset, struct error *error)
+                 const struct opened *opened, const struct config *options, struct dataset *dataset,
+                 struct error *error)
 {
     struct planning planning = {job, subject->dataset_index};
     struct load_request request = request_for(&planning, subject->kind, opened);
     request.clean = subject->base;
+    request.options = options ? &options[subject->kind] : request.options;
     return loader_of(subject->kind)->load(work, &request, dataset, error);
 }
 

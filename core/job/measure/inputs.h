@@ -25,9 +25,11 @@ bool inputs_record_ref(json_t *recorded, const char *role, const char *key, cons
 bool inputs_record(json_t *recorded, const struct job_inputs *inputs, const struct opened *opened,
                    struct error *error);
 
-/* Loads one branch of the subject, against its base if it has one yet. */
+/* Loads one branch of the subject, against its base if it has one yet. `options` has the reading
+ * options for each kind of data; NULL: the job's. */
 bool inputs_load(const struct work *work, const struct job *job, const struct subject *subject,
-                 const struct opened *opened, struct dataset *dataset, struct error *error);
+                 const struct opened *opened, const struct config *options, struct dataset *dataset,
+                 struct error *error);
 
 /* The main dataset's sampled units, from its truth alone. */
 bool inputs_list_units(const struct work *work, const struct job *job, const struct opened *opened,

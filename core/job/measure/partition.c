@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
+#include "core/job/measure/fingerprint.h"
+
 struct named_group {
     struct text name;
     uint32_t index;
 };
 
-/* One column's groups that have units, in order of name. */
+/* One column's groups, in order of name. */
 struct axis {
     const uint32_t *groups;
     struct named_group *sorted;
@@ -22,7 +24,7 @@ static int compare_names(const void *a, const void *b)
 }
 
 static bool build_axis(struct arena *arena, const struct dataset *dataset, size_t column,
-                       struct axis *axis)
+                       bool is_sampled, struct axis *axis)
 {
     const struct grouping *grouping = &dataset->slices[column];
     axis->groups = grouping->groups;
@@ -35,7 +37,7 @@ static bool build_axis(struct arena *arena, const struct dataset *dataset, size_
         axis->ranks[grouping->groups[unit]] = 1;
     }
     for (uint32_t i = 0; i < grouping->count; i++) {
-        if (axis->ranks[i]) {
+        if (axis->ranks[i] || is_sampled) {
             axis->sorted[axis->count++] = (struct named_group){grouping->names[i], i};
         }
     }
@@ -52,6 +54,20 @@ static size_t group_of(const struct axis *axes, size_t axis_count, size_t unit)
     return axis_count == 1 ? first : first * axes[1].count + axes[1].ranks[axes[1].groups[unit]];
 }
 
+/* Quoted as in CSV where need be, or ("a & b", "c") and ("a", "b & c") would share a name. */
+static void write_cell(struct buffer *name, struct text cell)
+{
+    if (!cell.size || (cell.data[0] != '"' && !memmem(cell.data, cell.size, " &", 2))) {
+        buffer_append(name, cell);
+        return;
+    }
+    buffer_puts(name, "\"");
+    for (size_t i = 0; i < cell.size; i++) {
+        buffer_append(name, cell.data[i] == '"' ? TEXT("\"\"") : (struct text){&cell.data[i], 1});
+    }
+    buffer_puts(name, "\"");
+}
+
 static bool name_group(struct arena *arena, const struct axis *axes, size_t axis_count,
                        size_t index, struct group *group)
 {
@@ -62,9 +78,9 @@ static bool name_group(struct arena *arena, const struct axis *axes, size_t axis
     group->cells[0] = axes[0].sorted[index / axes[1].count].name;
     group->cells[1] = axes[1].sorted[index % axes[1].count].name;
     struct buffer name = {.arena = arena};
-    buffer_append(&name, group->cells[0]);
+    write_cell(&name, group->cells[0]);
     buffer_puts(&name, " & ");
-    buffer_append(&name, group->cells[1]);
+    write_cell(&name, group->cells[1]);
     group->name = buffer_text(&name);
     return !name.failed;
 }
@@ -97,30 +113,27 @@ static bool fill_groups(struct arena *arena, size_t unit_count, const struct axi
 }
 
 bool partition_build(const struct work *work, const struct dataset *dataset,
-                     const struct slicing *slicing, struct partition *partition,
+                     const struct slicing *slicing, bool is_sampled, struct partition *partition,
                      struct error *error)
 {
     struct axis axes[SLICING_COLUMN_LIMIT] = {0};
     size_t axis_count = slicing->column_count > 1 ? 2 : 1;
     partition->count = 1;
     for (size_t i = 0; i < axis_count; i++) {
-        if (!build_axis(work->arena, dataset, slicing->columns[i], &axes[i])) {
+        if (!build_axis(work->arena, dataset, slicing->columns[i], is_sampled, &axes[i])) {
             return FAIL_MEMORY(error);
         }
         partition->count *= axes[i].count;
-        if (dataset->unit_count < dataset->units_before_sampling &&
-            axes[i].count < dataset->slices[slicing->columns[i]].count) {
-            work_warn(work, "group_not_sampled",
-                      "the sample leaves out some groups of %s altogether, so they are not judged",
-                      slicing->name);
-        }
     }
     if (partition->count > GROUP_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT, "slicing by %s makes %zu groups; the limit is %d",
                        slicing->name, partition->count, GROUP_LIMIT);
     }
-    return fill_groups(work->arena, dataset->unit_count, axes, axis_count, partition) ||
-           FAIL_MEMORY(error);
+    if (!fill_groups(work->arena, dataset->unit_count, axes, axis_count, partition)) {
+        return FAIL_MEMORY(error);
+    }
+    partition->fingerprint = fingerprint_of_groups(dataset, *partition);
+    return true;
 }
 
 bool group_is_covered(const struct group *group, const struct threshold *threshold)

@@ -1,6 +1,7 @@
 #include "core/job/measure/readings.h"
 
 #include "core/job/measure/bootstrap.h"
+#include "core/job/measure/size.h"
 
 struct survey {
     const struct evaluation *evaluation;
@@ -67,15 +68,20 @@ static bool take_reading(const struct survey *survey, struct result *result, str
         }
     }
     if (!is_whole && !scope.selection.count) {
-        outcome.score = score_undefined("no sample is in this group", 0);
+        outcome.score = score_undefined(survey->evaluation->job->sample
+                                            ? "the sample has nothing from this group"
+                                            : "no sample is in this group",
+                                        0);
     } else if (!metric->compute(metric, &scope, &result->spec.config, &outcome, error)) {
         return FAIL_WITHIN(error, "%s", result->spec.full_name);
     }
     reading->units = scope.selection.count;
     reading->doubt = scope.dataset->doubt ? scope.dataset->doubt : outcome.doubt;
     reading->no_interval = outcome.no_interval;
+    reading->basis = is_whole ? outcome.basis : NULL;
     return (keep_score(arena, outcome.score, &reading->score) &&
             keep_string(arena, &reading->doubt) && keep_string(arena, &reading->no_interval) &&
+            keep_string(arena, &reading->basis) &&
             (!scope.wants_classes || !outcome.class_count ||
              keep_classes(arena, &outcome, reading))) ||
            FAIL_MEMORY(error);
@@ -110,15 +116,15 @@ static bool measure_site(const struct survey *survey, const struct scope *scope,
             continue;
         }
         struct scope own = *scope;
-        own.wants_classes = !site.group || demand_at(evaluation->job, i, site, NULL).classes;
+        own.wants_classes = !site.group || demand_at(evaluation->job, result, site, NULL).classes;
         if (!work_continues(scope->work, error) ||
             !take_reading(survey, result, own, !site.group, reading, error)) {
             return false;
         }
-        struct demand demand = demand_at(evaluation->job, i, site, reading);
-        if (demand.draws || demand.class_draws) {
+        struct demand demand = demand_at(evaluation->job, result, site, reading);
+        if (demand.draws) {
             targets[target_count++] =
-                (struct resampled){&result->spec, reading, demand.class_draws};
+                (struct resampled){&result->spec, reading, demand.draws, demand.class_draws};
         }
     }
     return !target_count ||
@@ -143,19 +149,17 @@ static bool measure_group(void *data, size_t index, size_t lane, struct error *e
     return measured;
 }
 
-/* The clean branch is measured for every group; the others only where a threshold looks. */
 static bool measure_slicing(struct survey *survey, struct error *error)
 {
     const struct evaluation *evaluation = survey->evaluation;
     const struct job *job = evaluation->job;
     struct arena *arena = evaluation->work->arena;
     size_t group_count = survey->subject->partitions[survey->slicing].count;
-    struct site any_group = {survey->branch, survey->slicing, NULL};
     bool is_wanted = false;
     for (size_t i = 0; i < evaluation->result_count; i++) {
         struct measurement *measurement = &evaluation->results[i].branches[survey->branch];
         if (evaluation->results[i].subject != survey->subject ||
-            (survey->branch != CLEAN_BRANCH && !demand_at(job, i, any_group, NULL).reading)) {
+            !demand_has_groups(job, &evaluation->results[i], survey->branch, survey->slicing)) {
             continue;
         }
         if (!measurement->groups) {
@@ -171,22 +175,23 @@ static bool measure_slicing(struct survey *survey, struct error *error)
     return !is_wanted || work_each(survey->whole->work, group_count, measure_group, survey, error);
 }
 
-bool readings_take(const struct evaluation *evaluation, const struct subject *subject,
-                   size_t branch, const struct scope *whole, struct error *error)
+bool readings_take(struct evaluation *evaluation, const struct subject *subject, size_t branch,
+                   const struct scope *whole, struct error *error)
 {
     const struct job *job = evaluation->job;
     struct survey survey = {evaluation, subject, whole, branch, NOT_SET, NULL};
-    if (job->resamples) {
+    if (job->has_confidence) {
         survey.tallies = ARENA_NEW(whole->work->arena, uint32_t,
                                    work_lanes(whole->work) * whole->dataset->unit_count);
         if (!survey.tallies) {
             return FAIL_MEMORY(error);
         }
     }
-    if (!measure_site(&survey, whole, (struct site){branch, NOT_SET, NULL}, error)) {
+    if (!measure_site(&survey, whole, (struct site){branch, NOT_SET, NULL}, error) ||
+        (branch == CLEAN_BRANCH && !size_admit(evaluation, subject, error))) {
         return false;
     }
-    size_t slicing_count = subject->dataset_index == MAIN_DATASET ? job->slicing_count : 0;
+    size_t slicing_count = subject_slicing_count(job, subject);
     for (survey.slicing = 0; survey.slicing < slicing_count; survey.slicing++) {
         if (!measure_slicing(&survey, error)) {
             return false;

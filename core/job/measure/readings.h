@@ -3,5 +3,5 @@
 
 #include "core/job/measure/evaluation.h"
 
-bool readings_take(const struct evaluation *evaluation, const struct subject *subject,
-                   size_t branch, const struct scope *whole, struct error *error);
+bool readings_take(struct evaluation *evaluation, const struct subject *subject, size_t branch,
+                   const struct scope *whole, struct error *error);

@@ -46,6 +46,7 @@ struct job_metric {
     const json_t *written_config; /* may be NULL */
     struct config config;
     size_t dataset;
+    const struct threshold *thresholds; /* the first of those on it */
 
     /* These shape `normalized` and the run's score only. */
     double weight;
@@ -70,6 +71,7 @@ enum limit_kind {
 
 struct threshold {
     const json_t *written;
+    const struct threshold *next; /* on the same result */
     size_t metric;
     enum limit_kind kind;
     double min, max; /* on the observed number; infinite where there is none */
@@ -82,6 +84,7 @@ struct threshold {
 
     double min_samples;
     double confidence; /* 0: the value alone is judged */
+    size_t resamples;
 };
 
 struct job {
@@ -94,7 +97,7 @@ struct job {
     const struct sample *sample;
     const struct inference *inference;
     bool calls_model;
-    size_t resamples; /* 0 if no threshold has a confidence */
+    bool has_confidence; /* in some threshold */
 
     struct job_dataset datasets[JOB_DATASET_LIMIT + 2]; /* the main one, the named, the calls */
     size_t dataset_count;
@@ -131,10 +134,23 @@ static inline bool threshold_is_regression(const struct threshold *threshold)
     return threshold->kind == LIMIT_REGRESSION || threshold->kind == LIMIT_REGRESSION_PERCENT;
 }
 
+/* Whether it limits a change from the clean value or from another run's. */
+static inline bool threshold_has_baseline(const struct threshold *threshold)
+{
+    return threshold->kind != LIMIT_RANGE && threshold->kind != LIMIT_GAP;
+}
+
 /* Whether a threshold's name for a variant or group takes in this one. */
 static inline bool name_covers(const char *name, struct text candidate)
 {
     return name && (is_every(name) || text_is(candidate, name));
+}
+
+/* Whether the threshold judges this variant, or with NULL the clean input. */
+static inline bool threshold_covers(const struct threshold *threshold,
+                                    const struct job_variant *variant)
+{
+    return variant ? name_covers(threshold->variant, text_of(variant->name)) : !threshold->variant;
 }
 
 /* The keys that every metric's config takes: metric_name, weight, min, max and inverted. */

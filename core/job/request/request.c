@@ -73,6 +73,15 @@ static const char *check_label_length(const json_t *value)
     return json_string_length(value) <= NAME_LIMIT ? NULL : "at most 200 bytes";
 }
 
+/* A model's name is a segment of its URLs, and clients resolve these two away. */
+static const char *check_model(const json_t *value)
+{
+    struct text name = text_of(json_string_value(value));
+    return text_is(name, ".") || text_is(name, "..")
+               ? "a name that can stand in a URL, unlike \".\" and \"..\""
+               : check_label_length(value);
+}
+
 static const char *check_compare_to(const json_t *value)
 {
     const char *string = json_string_value(value);
@@ -82,7 +91,7 @@ static const char *check_compare_to(const json_t *value)
     return has_scheme && colon[1] ? NULL : "\"run:ID\" or \"alias:NAME\"";
 }
 
-static const struct option MODEL = {"model", OPTION_STRING, .check = check_label_length};
+static const struct option MODEL = {"model", OPTION_STRING, .check = check_model};
 static const struct option MODEL_VERSION = {"model_version", OPTION_LABEL,
                                             .check = check_label_length};
 static const struct option COMPARE_TO = {"compare_to", OPTION_STRING, .check = check_compare_to};
@@ -143,8 +152,9 @@ static void parse_settings(struct job *job, struct faults *faults)
     job->model = config_get(&config, &MODEL)->text;
     job->compare_to = config_get(&config, &COMPARE_TO)->text;
     job->timeout_seconds = config_number_or(&config, &TIMEOUT, JOB_DEFAULT_TIMEOUT_SECONDS);
-    job->explain = config_flag(&config, &EXPLAIN);
     job->calls_model = request_member(job->request, "inference") != NULL;
+    /* Beside the calls to a model, the costly details cost little. */
+    job->explain = config_number_or(&config, &EXPLAIN, job->calls_model) != 0;
     parse_sample(job, faults);
     if (is_valid && config_get(&config, &SEED)->given) {
         job->seed = (int64_t)config_number(&config, &SEED);

@@ -44,6 +44,11 @@ size_t job_find_slicing(struct job *job, const char *const *columns, size_t coun
     }
     struct slicing *slicing = &job->slicings[job->slicing_count];
     slicing->name = count == 1 ? columns[0] : request_join(faults, columns[0], " & ", columns[1]);
+    for (size_t i = 0; i < job->slicing_count; i++) {
+        if (strcmp(job->slicings[i].name, slicing->name) == 0) {
+            faults_add(faults, place, "two ways to slice would have the key \"%s\"", slicing->name);
+        }
+    }
     for (; slicing->column_count < count; slicing->column_count++) {
         slicing->columns[slicing->column_count] = find_column(job, columns[slicing->column_count]);
     }

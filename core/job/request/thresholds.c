@@ -106,12 +106,15 @@ static void check_within(const struct entry *entry, const struct option *option,
                          double most, const char *key)
 {
     double limit = config_number(&entry->config, option);
-    if (is_given(entry, option) && (limit < least || limit > most)) {
-        faults_add(entry->faults, PLACE_KEY(entry->place, option->name),
-                   "%s is %s, but for %s the number that it limits lies between %s and %s%s",
-                   option->name, number_exact(limit).text, key, number_brief(least).text,
-                   number_brief(most).text, most == 1 && limit > 1 ? " (20% is 0.2)" : "");
+    if (!is_given(entry, option) || (limit >= least && limit <= most)) {
+        return;
     }
+    bool is_low = limit < least;
+    bool looks_like_percent = most == 1 && limit > 1 && limit <= 100;
+    faults_add(entry->faults, PLACE_KEY(entry->place, option->name),
+               "%s is %s, but for %s the number that it limits is never %s %s%s", option->name,
+               number_exact(limit).text, key, is_low ? "below" : "above",
+               number_brief(is_low ? least : most).text, looks_like_percent ? " (20% is 0.2)" : "");
 }
 
 static void check_reach(const struct entry *entry, const struct job_metric *subject)
@@ -207,12 +210,13 @@ static void parse_confidence(const struct entry *entry, const struct job_metric 
     } else if (threshold->variant && threshold_is_regression(threshold)) {
         faults_add(entry->faults, place,
                    "confidence cannot compare a variant with that of another run");
+    } else if (subject->dataset != MAIN_DATASET && threshold_is_regression(threshold)) {
+        faults_add(entry->faults, place,
+                   "confidence can compare with another run only on the main dataset");
     }
-    size_t resamples = (size_t)fmax(config_number(&entry->config, &RESAMPLES),
-                                    round(least_draws_in_tail / (1 - threshold->confidence)));
-    if (resamples > entry->job->resamples) {
-        entry->job->resamples = resamples;
-    }
+    threshold->resamples = (size_t)fmax(config_number(&entry->config, &RESAMPLES),
+                                        round(least_draws_in_tail / (1 - threshold->confidence)));
+    entry->job->has_confidence = true;
 }
 
 static void check_narrowing(const struct entry *entry, const struct job_metric *subject)
@@ -278,5 +282,10 @@ void job_parse_thresholds(struct job *job, struct faults *faults)
         struct entry entry = {
             job, threshold, {0}, PLACE_INDEX(PLACE_KEY(NULL, "thresholds"), i), faults};
         parse_threshold(&entry);
+    }
+    for (size_t i = job->threshold_count; !faults->count && i-- > 0;) {
+        struct job_metric *subject = &job->metrics[job->thresholds[i].metric];
+        job->thresholds[i].next = subject->thresholds;
+        subject->thresholds = &job->thresholds[i];
     }
 }

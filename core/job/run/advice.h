@@ -1,6 +1,9 @@
 /* Warnings about a job that is valid but may not gate what its author meant it to. */
 #pragma once
 
-#include "core/job/request/job_parts.h"
+#include "core/job/measure/evaluation.h"
 
-void advice_give(const struct work *work, const struct job *job);
+void advice_on_job(const struct work *work, const struct job *job);
+
+/* Once the inputs have been read. */
+void advice_on_champion(const struct evaluation *evaluation);

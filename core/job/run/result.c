@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/job/measure/fingerprint.h"
 #include "core/job/verdict/change.h"
 
 bool result_has_scale(const struct result *result)
@@ -44,24 +45,25 @@ static void put_classes(json_t **object, const struct reading *reading)
 static void put_gap(json_t **object, enum direction direction, struct partition partition,
                     const struct reading *readings)
 {
-    size_t best = 0;
-    size_t worst = 0;
-    const char *reason = partition.count < 2 ? "there are not two groups to compare" : NULL;
+    struct extremes gap = {0};
     for (size_t i = 0; i < partition.count; i++) {
-        double value = readings[i].score.value;
-        reason = isnan(value) ? "a group's value is undefined" : reason;
-        best = change_worsening(direction, readings[best].score.value, value) < 0 ? i : best;
-        worst = change_worsening(direction, readings[worst].score.value, value) > 0 ? i : worst;
+        extremes_add(&gap, direction, readings[i].score.value);
     }
-    if (reason) {
+    if (gap.count < 2 || isnan(gap.best)) {
         json_put(object, "gap", json_null());
-        json_put(object, "reason", json_string(reason));
+        json_put(object, "reason",
+                 json_string(isnan(gap.best) ? "a group's value is undefined"
+                                             : "there are not two groups to compare"));
         return;
     }
-    json_put(object, "gap",
-             json_of_number(fabs(readings[best].score.value - readings[worst].score.value)));
-    json_put(object, "best", json_of_text(partition.groups[best].name));
-    json_put(object, "worst", json_of_text(partition.groups[worst].name));
+    json_put(object, "gap", json_of_number(change_worsening(direction, gap.best, gap.worst)));
+    json_put(object, "best", json_of_text(partition.groups[gap.best_index].name));
+    json_put(object, "worst", json_of_text(partition.groups[gap.worst_index].name));
+}
+
+static json_t *fingerprint_to_json(uint64_t fingerprint)
+{
+    return json_sprintf("%016" PRIx64, fingerprint);
 }
 
 static json_t *slicing_to_json(enum direction direction, struct partition partition,
@@ -75,6 +77,7 @@ static json_t *slicing_to_json(enum direction direction, struct partition partit
     }
     json_t *object = json_object();
     put_gap(&object, direction, partition, readings);
+    json_put(&object, "fingerprint", fingerprint_to_json(partition.fingerprint));
     json_put(&object, "groups", groups);
     return object;
 }
@@ -84,6 +87,9 @@ static void put_breakdown(json_t **object, const struct job *job, const struct r
 {
     if (measurement->whole.doubt) {
         json_put(object, "doubt", json_of_string(measurement->whole.doubt));
+    }
+    if (measurement->whole.basis) {
+        json_put(object, "basis", json_of_string(measurement->whole.basis));
     }
     put_classes(object, &measurement->whole);
     if (!measurement->groups) {
@@ -184,9 +190,9 @@ json_t *result_to_json(const struct evaluation *evaluation, const struct result 
     json_put(&object, "protocol",
              protocol_of(evaluation, result, json_object_get(object, "config")));
     json_put(&object, "truth_fingerprint",
-             base ? json_sprintf("%016" PRIx64, base->truth_fingerprint) : json_null());
+             base ? fingerprint_to_json(fingerprint_of_truth(base, &result->spec)) : json_null());
     put_breakdown(&object, job, result, clean);
-    if (job->variant_count && result->spec.dataset == MAIN_DATASET) {
+    if (subject_variant_count(job, result->subject)) {
         json_t *variants = json_object();
         for (size_t i = 0; i < job->variant_count; i++) {
             json_put(&variants, job->variants[i].name, variant_to_json(job, result, i + 1));

@@ -4,6 +4,7 @@
 #include "core/job/measure/explanation.h"
 #include "core/job/measure/inputs.h"
 #include "core/job/run/advice.h"
+#include "core/job/run/comparison.h"
 #include "core/job/run/result.h"
 #include "core/job/verdict/check.h"
 
@@ -84,6 +85,10 @@ static json_t *datasets_to_json(const struct evaluation *evaluation)
         json_object_foreach (subject->base_is_clean ? base->facts : NULL, key, fact) {
             json_put(&entry, key, json_deep_copy(fact));
         }
+        if (subject->base_is_clean && base->coverage_unknown) {
+            json_put(&entry, "units_with_predictions",
+                     json_integer((json_int_t)base->units_with_predictions));
+        }
         json_put(&datasets, name, entry);
     }
     return datasets;
@@ -118,35 +123,43 @@ static json_t *kept_predictions(const struct job *job, const struct inference_re
                      variants, "log", inferred->log_ref);
 }
 
-/* Judges the thresholds of one result into their places in `checks`, and completes the result. */
-static bool judge_result(struct judging *judging, json_t **described, json_t *checks,
-                         enum verdict *run_verdict, struct error *error)
+static bool put_check(struct judging judging, json_t *checks, enum verdict *verdict,
+                      struct error *error)
 {
-    const struct evaluation *evaluation = judging->evaluation;
-    const struct job *job = evaluation->job;
-    enum verdict combined = VERDICT_PASS;
-    judging->counterpart = champion_counterpart(evaluation, judging->result, *described);
-    for (size_t i = 0; i < job->threshold_count; i++) {
-        if (&evaluation->results[job->thresholds[i].metric] != judging->result) {
-            continue;
-        }
-        json_t *check;
+    size_t index = (size_t)(judging.threshold - judging.evaluation->job->thresholds);
+    struct work scratch;
+    if (!work_scratch(judging.work, &scratch, error)) {
+        return false;
+    }
+    json_t *check;
+    judging.work = &scratch;
+    bool judged = check_judge(&judging, &check, verdict, error) &&
+                  (json_array_set_new(checks, index, check) == 0 || FAIL_MEMORY(error));
+    arena_destroy(scratch.arena);
+    return judged;
+}
+
+/* Judges the thresholds of one result into their places in `checks`, and completes the result. */
+static bool judge_result(const struct evaluation *evaluation, const struct result *result,
+                         json_t **described, json_t *checks, enum verdict *run_verdict,
+                         struct error *error)
+{
+    struct judging judging = {evaluation->work, evaluation, result->spec.thresholds, result,
+                              champion_counterpart(evaluation, result, *described)};
+    enum verdict combined = judging.threshold ? VERDICT_PASS : VERDICT_NA;
+    for (; judging.threshold; judging.threshold = judging.threshold->next) {
         enum verdict verdict;
-        judging->threshold = &job->thresholds[i];
-        if (!check_judge(judging, &check, &verdict, error)) {
+        if (!put_check(judging, checks, &verdict, error)) {
             return false;
-        }
-        if (json_array_set_new(checks, i, check) != 0) {
-            return FAIL_MEMORY(error);
         }
         combined = verdict > combined ? verdict : combined;
         *run_verdict = verdict > *run_verdict ? verdict : *run_verdict;
-        json_put(described, "verdict", json_string(verdict_name(combined)));
     }
-    if (job->compare_to) {
+    if (evaluation->job->compare_to) {
         json_put(described, "comparison",
-                 champion_comparison(evaluation, judging->result, judging->counterpart));
+                 comparison_to_json(evaluation, result, judging.counterpart));
     }
+    json_put(described, "verdict", json_string(verdict_name(combined)));
     return true;
 }
 
@@ -161,13 +174,11 @@ static bool put_judged_results(const struct evaluation *evaluation, json_t **run
     }
     bool judged = true;
     for (size_t i = 0; judged && i < evaluation->result_count; i++) {
-        struct work scratch = {0};
-        struct judging judging = {&scratch, evaluation, .result = &evaluation->results[i]};
-        json_t *described = result_to_json(evaluation, judging.result);
-        judged = work_scratch(evaluation->work, &scratch, error) &&
-                 judge_result(&judging, &described, checks, &verdict, error);
-        arena_destroy(scratch.arena);
-        json_put(&results, judging.result->spec.key, described);
+        const struct result *result = &evaluation->results[i];
+        json_t *described = result_to_json(evaluation, result);
+        judged = work_continues(evaluation->work, error) &&
+                 judge_result(evaluation, result, &described, checks, &verdict, error);
+        json_put(&results, result->spec.key, described);
     }
     json_put(run, "results", results);
     json_put(run, "checks", checks);
@@ -178,6 +189,7 @@ static bool put_judged_results(const struct evaluation *evaluation, json_t **run
 static bool write_run(const struct evaluation *evaluation, json_t **run, struct error *error)
 {
     const struct job *job = evaluation->job;
+    advice_on_champion(evaluation);
     *run = run_without_results(job->request, "completed", json_null());
     if (!put_judged_results(evaluation, run, error)) {
         json_decref(*run);
@@ -227,7 +239,7 @@ bool job_evaluate(const struct work *lent, const struct job *job, const struct j
     if (!evaluation.inputs || !evaluation.details || !evaluation.samples || !work->warnings) {
         return FAIL_MEMORY(error);
     }
-    advice_give(work, job);
+    advice_on_job(work, job);
     if (!find_champion(&evaluation, error) || !evaluation_measure(&evaluation, error) ||
         !write_run(&evaluation, &output->run, error)) {
         return false;

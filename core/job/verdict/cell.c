@@ -1,5 +1,8 @@
 #include "core/job/verdict/cell.h"
 
+const char CELL_NO_GROUP[] = "the data has no such group";
+const char CELL_NO_CLASS[] = "the data has no such class";
+
 static struct cell absent(const char *reason)
 {
     return (struct cell){.score = score_undefined(reason, 0)};
@@ -16,7 +19,7 @@ struct cell cell_at(const struct result *result, struct address address)
         const struct reading *groups =
             measurement->groups ? measurement->groups[address.slicing] : NULL;
         if (!groups || address.group_index == NOT_SET) {
-            return absent("the data has no such group");
+            return absent(CELL_NO_GROUP);
         }
         reading = &groups[address.group_index];
     }
@@ -25,9 +28,12 @@ struct cell cell_at(const struct result *result, struct address address)
     if (address.class_name.data) {
         const struct class_reading *class = reading_class(reading, address.class_name);
         if (!class) {
-            return absent(reading->class_count || !reading->score.reason
-                              ? "the data has no such class"
-                              : reading->score.reason);
+            if (reading->score.reason && !reading->class_count) {
+                return absent(reading->score.reason);
+            }
+            return absent(reading_class(&measurement->whole, address.class_name)
+                              ? "the group has nothing of this class"
+                              : CELL_NO_CLASS);
         }
         cell.score = class->score;
         cell.draws = class->draws;

@@ -16,10 +16,14 @@ struct address {
 
 struct cell {
     struct score score;
-    const double *draws;
+    const struct draw *draws;
     size_t units;
     const char *doubt;
     const char *no_interval;
 };
+
+/* The reasons of absent cells. */
+extern const char CELL_NO_GROUP[];
+extern const char CELL_NO_CLASS[];
 
 struct cell cell_at(const struct result *result, struct address address);

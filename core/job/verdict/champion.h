@@ -5,6 +5,7 @@
 
 /* A result's counterpart in that run. */
 struct counterpart {
+    const json_t *described; /* the result itself, as JSON */
     const json_t *stored;
     const char *run_id;
     const char *incomparable; /* if set, why there is none */
@@ -17,7 +18,3 @@ struct counterpart champion_counterpart(const struct evaluation *evaluation,
 /* The counterpart's value at the same address. */
 struct cell champion_cell(const struct evaluation *evaluation, const struct result *result,
                           struct counterpart counterpart, struct address address);
-
-/* A result's `comparison`: the change, and the classes and groups that moved most. */
-json_t *champion_comparison(const struct evaluation *evaluation, const struct result *result,
-                            struct counterpart counterpart);

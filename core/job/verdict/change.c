@@ -24,3 +24,17 @@ double change_worsening_percent(enum direction direction, double before, double 
     double percent = worsening / fabs(before) * 100;
     return isfinite(percent) ? percent : NAN;
 }
+
+void extremes_add(struct extremes *extremes, enum direction direction, double value)
+{
+    double sign = direction == HIGHER_IS_BETTER ? 1 : -1;
+    size_t index = extremes->count++;
+    if (index == 0 || isnan(value) || sign * value > sign * extremes->best) {
+        extremes->best = value;
+        extremes->best_index = index;
+    }
+    if (index == 0 || isnan(value) || sign * value < sign * extremes->worst) {
+        extremes->worst = value;
+        extremes->worst_index = index;
+    }
+}

@@ -13,3 +13,12 @@ double change_worsening(enum direction direction, double before, double after);
 double change_worsening_percent(enum direction direction, double before, double after);
 
 extern const char CHANGE_FROM_ZERO[];
+
+/* The best and the worst of some values, which a gap lies between. Starts zeroed. */
+struct extremes {
+    size_t count;
+    size_t best_index, worst_index; /* in the order of adding; on a tie, the first */
+    double best, worst;             /* both NaN if any value was */
+};
+
+void extremes_add(struct extremes *extremes, enum direction direction, double value);

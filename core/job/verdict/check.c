@@ -1,7 +1,9 @@
 #include "core/job/verdict/check.h"
 
 enum {
-    LISTED_PART_LIMIT = 10000 /* all are judged; past this, those that pass go unlisted first */
+    /* All parts are judged; past these, those that pass go unlisted first. */
+    LISTED_FOR_A_CHECK = 10000,
+    LISTED_FOR_A_RUN = 100000 /* shared equally by the checks */
 };
 
 struct tally {
@@ -15,6 +17,7 @@ struct tally {
     struct part *listed;
     size_t listed_count;
     size_t listed_capacity;
+    size_t listed_limit;
     size_t next_to_replace;
 };
 
@@ -60,6 +63,14 @@ static bool find_groups(struct tally *tally)
     return name != NULL;
 }
 
+/* A table's classes go by value: true, "yes" and "1.0" all name the class "1". */
+static struct text class_named(const struct dataset *dataset, const char *name)
+{
+    const struct table *table = dataset && dataset->kind == DATA_TABLE ? dataset->content : NULL;
+    uint32_t class = table ? table_find_class(table, text_of(name)) : CLASS_NONE;
+    return class == CLASS_NONE ? text_of(name) : table->classes[class].name;
+}
+
 /* "*" means the classes of the clean input and of this branch: one that a variant lost is na. */
 static bool find_classes(struct tally *tally, size_t branch)
 {
@@ -75,12 +86,13 @@ static bool find_classes(struct tally *tally, size_t branch)
         }
     }
     return !name || tally->classes.count ||
-           intern_add(&tally->classes, text_of(name)) != INTERN_NONE;
+           intern_add(&tally->classes, class_named(tally->judging->result->subject->base, name)) !=
+               INTERN_NONE;
 }
 
 static bool list_part(struct tally *tally, const struct part *part)
 {
-    if (tally->listed_count < LISTED_PART_LIMIT) {
+    if (tally->listed_count < tally->listed_limit) {
         if (!ARRAY_RESERVE(tally->judging->work->arena, tally->listed, tally->listed_capacity,
                            tally->listed_count + 1)) {
             return false;
@@ -88,7 +100,7 @@ static bool list_part(struct tally *tally, const struct part *part)
         tally->listed[tally->listed_count++] = *part;
         return true;
     }
-    for (; part->verdict != VERDICT_PASS && tally->next_to_replace < LISTED_PART_LIMIT;
+    for (; part->verdict != VERDICT_PASS && tally->next_to_replace < tally->listed_limit;
          tally->next_to_replace++) {
         if (tally->listed[tally->next_to_replace].verdict == VERDICT_PASS) {
             tally->listed[tally->next_to_replace] = *part;
@@ -145,11 +157,11 @@ static void put_judgement(json_t **object, const struct judging *judging, const 
     json_put(object, "samples", json_of_count(part->samples));
     json_put(object, "verdict", json_string(verdict_name(part->verdict)));
     json_put(object, "reason", reason->failed ? NULL : json_of_text(buffer_text(reason)));
-    if (part->method) {
+    if (part->interval.method) {
         json_put(object, "interval",
-                 json_pack("{so so sf ss}", "lower", json_of_number(part->bounds.lower), "upper",
-                           json_of_number(part->bounds.upper), "confidence",
-                           judging->threshold->confidence, "method", part->method));
+                 json_pack("{so so sf ss}", "lower", json_of_number(part->interval.bounds.lower),
+                           "upper", json_of_number(part->interval.bounds.upper), "confidence",
+                           judging->threshold->confidence, "method", part->interval.method));
     }
 }
 
@@ -186,7 +198,10 @@ static json_t *tally_to_json(const struct tally *tally)
     const struct judging *judging = tally->judging;
     struct buffer reason = {.arena = judging->work->arena};
     part_explain(judging, &tally->worst, &reason);
-    if (part_count(tally) > 1) {
+    part_suggest(judging, &tally->worst, &reason);
+    if (part_count(tally) > 1 && tally->worst.verdict == VERDICT_PASS) {
+        buffer_printf(&reason, ". That is the worst of %zu", part_count(tally));
+    } else if (part_count(tally) > 1) {
         buffer_printf(&reason, ". That is the worst of %zu: %zu pass, %zu fail, %zu na",
                       part_count(tally), tally->counts[VERDICT_PASS], tally->counts[VERDICT_FAIL],
                       tally->counts[VERDICT_NA]);
@@ -204,19 +219,27 @@ static json_t *tally_to_json(const struct tally *tally)
     return check;
 }
 
+static size_t listed_limit(const struct evaluation *evaluation)
+{
+    size_t share = LISTED_FOR_A_RUN / evaluation->job->threshold_count;
+    return evaluation->part_count > LISTED_FOR_A_RUN && share < LISTED_FOR_A_CHECK
+               ? share
+               : LISTED_FOR_A_CHECK;
+}
+
 bool check_judge(const struct judging *judging, json_t **check, enum verdict *verdict,
                  struct error *error)
 {
     const struct job *job = judging->evaluation->job;
-    const char *named = judging->threshold->variant;
-    struct tally tally = {.judging = judging, .worst.verdict = VERDICT_NA};
+    struct tally tally = {.judging = judging,
+                          .worst.verdict = VERDICT_NA,
+                          .listed_limit = listed_limit(judging->evaluation)};
     if (!find_groups(&tally)) {
         return FAIL_MEMORY(error);
     }
     for (size_t branch = CLEAN_BRANCH; branch <= job->variant_count; branch++) {
-        const struct job_variant *variant = branch_variant(job, branch);
-        bool is_covered = variant ? name_covers(named, text_of(variant->name)) : !named;
-        if (is_covered && !judge_branch(&tally, branch, error)) {
+        if (threshold_covers(judging->threshold, branch_variant(job, branch)) &&
+            !judge_branch(&tally, branch, error)) {
             return false;
         }
     }

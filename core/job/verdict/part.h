@@ -1,8 +1,7 @@
 /* One part of a check: one number, held to the threshold's limit. */
 #pragma once
 
-#include "core/job/verdict/bounds.h"
-#include "core/job/verdict/champion.h"
+#include "core/job/verdict/interval.h"
 
 /* In rising order of weight: combining verdicts takes the greatest. */
 enum verdict {
@@ -12,14 +11,6 @@ enum verdict {
 };
 
 const char *verdict_name(enum verdict verdict);
-
-struct judging {
-    const struct work *work;
-    const struct evaluation *evaluation;
-    const struct threshold *threshold;
-    const struct result *result;
-    struct counterpart counterpart;
-};
 
 enum obstacle {
     OBSTACLE_NONE,
@@ -38,8 +29,8 @@ struct part {
     struct text best_group, worst_group;
     enum obstacle obstacle;
     const char *cause;
-    const char *method; /* of the bounds; NULL if there are none */
-    struct bounds bounds;
+    bool is_of_baseline; /* the obstacle lies in the clean input or the run to compare to */
+    struct interval interval;
     enum verdict verdict;
 };
 
@@ -52,3 +43,6 @@ double part_excess(const struct threshold *threshold, const struct part *part);
 
 /* A sentence that a person can act on. */
 void part_explain(const struct judging *judging, const struct part *part, struct buffer *out);
+
+/* If the part's class or group is absent, adds some of those that the data has. */
+void part_suggest(const struct judging *judging, const struct part *part, struct buffer *out);

@@ -2,6 +2,7 @@
 #include "core/base/number.h"
 #include "core/job/verdict/change.h"
 #include "core/job/verdict/part.h"
+#include "core/metrics/tabular/notes.h"
 
 /* Brief, unless rounding would make the number look as if it were on its limit. */
 static struct number_text beside_limit(const struct threshold *threshold, double value)
@@ -46,37 +47,49 @@ static void write_variant(const struct judging *judging, const struct part *part
     }
 }
 
-static void write_range(const struct judging *judging, const struct part *part, struct buffer *out)
+/* A number in the terms of the threshold's limit. */
+static void write_amount(const struct judging *judging, const char *number, struct buffer *out)
+{
+    const char *unit =
+        threshold_is_percent(judging->threshold) ? "%" : judging->result->spec.metric->unit;
+    bool is_apart = unit && unit[0] != '%' && unit[0] != '/';
+    buffer_printf(out, "%s%s%s", number, is_apart ? " " : "", unit ? unit : "");
+}
+
+static void write_limit(const struct judging *judging, struct buffer *out)
 {
     const struct threshold *threshold = judging->threshold;
-    const char *unit = judging->result->spec.metric->unit;
-    write_variant(judging, part, out);
-    buffer_printf(out, " is %s%s%s; ", beside_limit(threshold, part->observed).text,
-                  unit ? " " : "", unit ? unit : "");
-    if (isfinite(threshold->min) && isfinite(threshold->max)) {
-        buffer_printf(out, "it must be from %s to %s", number_exact(threshold->min).text,
-                      number_exact(threshold->max).text);
-    } else if (isfinite(threshold->min)) {
-        buffer_printf(out, "the minimum is %s", number_exact(threshold->min).text);
+    bool has_max = isfinite(threshold->max);
+    if (threshold->kind != LIMIT_RANGE) {
+        buffer_puts(out, "; the limit is ");
+    } else if (has_max && isfinite(threshold->min)) {
+        buffer_printf(out, "; it must be from %s to ", number_exact(threshold->min).text);
     } else {
-        buffer_printf(out, "the maximum is %s", number_exact(threshold->max).text);
+        buffer_puts(out, has_max ? "; the maximum is " : "; the minimum is ");
     }
+    write_amount(judging, number_exact(has_max ? threshold->max : threshold->min).text, out);
+}
+
+static void write_value(const struct judging *judging, const struct part *part, struct buffer *out)
+{
+    write_variant(judging, part, out);
+    buffer_puts(out, " is ");
+    write_amount(judging, beside_limit(judging->threshold, part->observed).text, out);
 }
 
 static void write_gap(const struct judging *judging, const struct part *part, struct buffer *out)
 {
+    const char *slicing = judging->evaluation->job->slicings[part->address.slicing].name;
     write_variant(judging, part, out);
-    buffer_printf(out, " differs by %s across %s, from %.*s (%s) to %.*s (%s); the limit is %s",
-                  beside_limit(judging->threshold, part->observed).text,
-                  judging->evaluation->job->slicings[part->address.slicing].name,
+    if (part->observed == 0) {
+        buffer_printf(out, " is the same across %s (%s)", slicing, number_brief(part->before).text);
+        return;
+    }
+    buffer_puts(out, " differs by ");
+    write_amount(judging, beside_limit(judging->threshold, part->observed).text, out);
+    buffer_printf(out, " across %s, from %.*s (%s) to %.*s (%s)", slicing,
                   TEXT_ARGS(group_name(part->best_group)), number_brief(part->before).text,
-                  TEXT_ARGS(group_name(part->worst_group)), number_brief(part->after).text,
-                  number_exact(judging->threshold->max).text);
-}
-
-static const char *percent_sign(const struct threshold *threshold)
-{
-    return threshold_is_percent(threshold) ? "%" : "";
+                  TEXT_ARGS(group_name(part->worst_group)), number_brief(part->after).text);
 }
 
 static void write_change(const struct judging *judging, const struct part *part, struct buffer *out)
@@ -85,31 +98,42 @@ static void write_change(const struct judging *judging, const struct part *part,
     if (part->observed == 0) {
         buffer_puts(out, " did not change");
     } else {
-        struct number_text size = beside_limit(threshold, part->observed);
-        buffer_printf(out, " %s %s%s", part->after < part->before ? "fell" : "rose",
-                      size.text + (part->observed < 0), percent_sign(threshold));
+        buffer_puts(out, part->after < part->before ? " fell " : " rose ");
+        write_amount(judging, beside_limit(threshold, part->observed).text + (part->observed < 0),
+                     out);
     }
     write_variant(judging, part, out);
     if (threshold_is_regression(threshold)) {
         buffer_printf(out, " against %s", judging->evaluation->job->compare_to);
     }
-    buffer_printf(out, " (%s to %s%s); the limit is %s%s", number_brief(part->before).text,
-                  number_brief(part->after).text, part->observed < 0 ? ", which is better" : "",
-                  number_exact(threshold->max).text, percent_sign(threshold));
+    buffer_printf(out, " (%s to %s%s)", number_brief(part->before).text,
+                  number_brief(part->after).text, part->observed < 0 ? ", which is better" : "");
 }
 
-static void write_bounds(const struct threshold *threshold, const struct part *part,
-                         struct buffer *out)
+static void write_bounds(const struct judging *judging, const struct part *part, struct buffer *out)
 {
-    bool is_change = threshold->kind != LIMIT_RANGE && threshold->kind != LIMIT_GAP;
-    buffer_printf(out, ". At %s%% confidence %s between %s%s and %s%s",
+    const struct threshold *threshold = judging->threshold;
+    buffer_printf(out, ". At %s%% confidence %s between ",
                   number_brief(100 * threshold->confidence).text,
-                  is_change ? "the loss lies" : "it lies",
-                  beside_limit(threshold, part->bounds.lower).text, percent_sign(threshold),
-                  beside_limit(threshold, part->bounds.upper).text, percent_sign(threshold));
+                  threshold_has_baseline(threshold) ? "the loss lies" : "it lies");
+    write_amount(judging, beside_limit(threshold, part->interval.bounds.lower).text, out);
+    buffer_puts(out, " and ");
+    write_amount(judging, beside_limit(threshold, part->interval.bounds.upper).text, out);
     if (part->verdict == VERDICT_NA) {
         buffer_puts(out, ", on both sides of the limit: more samples are needed to decide");
     }
+}
+
+/* The reasons why the run to compare to has no value name that run themselves. */
+static void write_cause(const struct threshold *threshold, const struct part *part,
+                        struct buffer *out)
+{
+    if (part->is_of_baseline && !threshold_is_regression(threshold)) {
+        buffer_puts(out, "in the clean input, ");
+    } else if (part->is_of_baseline && part->obstacle == OBSTACLE_DOUBT) {
+        buffer_puts(out, "in that run, ");
+    }
+    buffer_puts(out, part->cause);
 }
 
 static void write_undefined(const struct judging *judging, const struct part *part,
@@ -122,7 +146,8 @@ static void write_undefined(const struct judging *judging, const struct part *pa
         buffer_puts(out, judging->threshold->kind == LIMIT_RANGE ? " is undefined"
                                                                  : " cannot be compared");
     }
-    buffer_printf(out, ": %s", part->cause);
+    buffer_puts(out, ": ");
+    write_cause(judging->threshold, part, out);
 }
 
 void part_explain(const struct judging *judging, const struct part *part, struct buffer *out)
@@ -135,16 +160,38 @@ void part_explain(const struct judging *judging, const struct part *part, struct
         return;
     }
     (is_gap                           ? write_gap
-     : threshold->kind == LIMIT_RANGE ? write_range
+     : threshold->kind == LIMIT_RANGE ? write_value
                                       : write_change)(judging, part, out);
+    write_limit(judging, out);
     if (part->obstacle == OBSTACLE_FEW_SAMPLES) {
         struct text thin = is_gap ? group_name(part->address.group) : TEXT("it");
         buffer_printf(out, ". It is not judged: %.*s rests on %s samples, and min_samples is %s",
                       TEXT_ARGS(thin), number_brief(part->samples).text,
                       number_exact(threshold->min_samples).text);
     } else if (part->obstacle != OBSTACLE_NONE) {
-        buffer_printf(out, ". It is not judged: %s", part->cause);
-    } else if (part->method) {
-        write_bounds(threshold, part, out);
+        buffer_puts(out, ". It is not judged: ");
+        write_cause(threshold, part, out);
+    } else if (part->interval.method) {
+        write_bounds(judging, part, out);
+    }
+}
+
+void part_suggest(const struct judging *judging, const struct part *part, struct buffer *out)
+{
+    const struct result *result = judging->result;
+    struct name_list names = {0};
+    if (part->cause == CELL_NO_CLASS) {
+        const struct reading *whole = &result->branches[part->address.branch].whole;
+        for (size_t i = 0; i < whole->class_count; i++) {
+            name_list_add(&names, whole->classes[i].name);
+        }
+    } else if (part->cause == CELL_NO_GROUP) {
+        struct partition partition = result->subject->partitions[part->address.slicing];
+        for (size_t i = 0; i < partition.count; i++) {
+            name_list_add(&names, partition.groups[i].name);
+        }
+    }
+    if (names.count) {
+        buffer_printf(out, "; it has %s", name_list_finish(&names));
     }
 }
