@@ -105,14 +105,12 @@ static const struct option BOX_FORMAT = {.name = "box_format",
                                          .choices = STRINGS("xyxy", "yxyx", "xywh", "cxcywh")};
 static const struct option NORMALIZED = {
     .name = "normalized", .type = OPTION_BOOLEAN, .fallback = "false"};
-static const struct option LOGITS = {.name = "logits", .type = OPTION_BOOLEAN, .fallback = "false"};
 static const struct option CLASSES = {
     .name = "classes", .type = OPTION_JSON, .check = check_classes};
 
 static const struct option *const *const DETECTOR_OPTIONS =
     OPTIONS(&BOXES, &BOX_SCORES, &LABELS, &COUNT, &BOX_FORMAT, &NORMALIZED, &CLASSES);
-static const struct option *const *const CLASSIFIER_OPTIONS =
-    OPTIONS(&SCORES, &LABELS, &CLASSES, &LOGITS);
+static const struct option *const *const CLASSIFIER_OPTIONS = OPTIONS(&SCORES, &LABELS, &CLASSES);
 
 static bool read_object(const json_t *object, const struct option *const *options,
                         const struct place *place, struct faults *faults, struct config *config)
@@ -198,17 +196,6 @@ json_t *tensors_parse_input(const json_t *object, const struct place *place, str
     return stated;
 }
 
-static bool check_outputs(const struct config *config, const struct tensor_outputs *outputs,
-                          const struct place *place, struct faults *faults)
-{
-    size_t before = faults->count;
-    refuse_unless(outputs->scores, config, &LABELS, "outputs that also name \"scores\"", place,
-                  faults);
-    refuse_unless(!(outputs->logits && outputs->labels), config, &LOGITS,
-                  "a score for every class, without \"labels\"", place, faults);
-    return faults->count == before;
-}
-
 json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct place *place,
                               struct faults *faults, struct tensor_outputs *outputs)
 {
@@ -225,9 +212,9 @@ json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct p
         .box_format = detects ? (enum tensor_box_format)config_choice(&config, &BOX_FORMAT) : 0,
         .normalized = config_flag(&config, &NORMALIZED),
         .classes = config_get(&config, &CLASSES)->json,
-        .logits = config_flag(&config, &LOGITS),
     };
-    if (!check_outputs(&config, outputs, place, faults)) {
+    if (outputs->labels && !outputs->scores) {
+        faults_add(faults, PLACE_KEY(place, SCORES.name), "scores is required beside labels");
         return NULL;
     }
     json_t *stated = config_to_json(&config);

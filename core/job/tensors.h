@@ -59,7 +59,6 @@ struct tensor_outputs {
     enum tensor_box_format box_format;
     bool normalized;
     const json_t *classes; /* names by index, or NULL */
-    bool logits;           /* a classifier's scores need a softmax */
 };
 
 /* Each reads its member of a job's `inference`, and returns it with its defaults filled in, as a

@@ -181,22 +181,6 @@ static bool check_class_scores(const struct tensor_outputs *outputs, const struc
            FAIL(error, "\"%s\" needs a score for each class, at least two", scores->name);
 }
 
-static void apply_softmax(const struct answer *answer)
-{
-    double greatest = -INFINITY;
-    for (size_t i = 0; i < answer->count; i++) {
-        greatest = fmax(greatest, answer->predictions[i].score);
-    }
-    double total = 0;
-    for (size_t i = 0; i < answer->count; i++) {
-        answer->predictions[i].score = exp(answer->predictions[i].score - greatest);
-        total += answer->predictions[i].score;
-    }
-    for (size_t i = 0; i < answer->count; i++) {
-        answer->predictions[i].score /= total;
-    }
-}
-
 bool open_inference_read(struct arena *arena, const struct inference *inference,
                          const struct image *image, const json_t *reply, struct answer *answer,
                          struct error *error)
@@ -225,9 +209,6 @@ bool open_inference_read(struct arena *arena, const struct inference *inference,
              !read_box(inference, image, &tensors.boxes, i, &prediction->box, error))) {
             return false;
         }
-    }
-    if (outputs->logits) {
-        apply_softmax(answer);
     }
     return true;
 }

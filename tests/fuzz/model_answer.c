@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
          .input = {.width = 32, .height = 32, .fit = FIT_LETTERBOX},
          .outputs = {"b", "s", "l", "n", TENSOR_CXCYWH, .normalized = true}},
         {.detects = true, .protocol = PROTOCOL_OPEN_INFERENCE, .outputs = {.boxes = "b"}},
-        {.protocol = PROTOCOL_OPEN_INFERENCE, .outputs = {.scores = "s", .logits = true}},
+        {.protocol = PROTOCOL_OPEN_INFERENCE, .outputs = {.scores = "s"}},
     };
     const struct image image = {.width = 64, .height = 48};
     const struct text reply = {(const char *)data, size};

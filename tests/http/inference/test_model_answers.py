@@ -80,3 +80,14 @@ def test_a_garbled_answer_is_missing_and_never_empty(bench, answer, cause):
     bench.model.behaviour = lambda _: answer
     result = bench.map()
     assert result["value"] is None and cause in result["reason"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [[detection([4, 8, 24, 24], label="LABEL_0")], [detection([400, 800, 2400, 2400])], []],
+    ids=["labels", "scale", "silent"],
+)
+def test_a_model_that_gets_nothing_right_is_not_robust(bench, answer):
+    bench.model.behaviour = lambda _: answer
+    run = bench.run(variants=FOG, thresholds=[{"metric": "map", "max_degradation_percent": 20}])
+    assert (run["verdict"], run["results"]["map"]["value"]) == ("na", 0)

@@ -78,8 +78,9 @@ def test_a_classifiers_labels_are_renamed_with_their_scores(bench):
     assert (first["score_even"], first["score_odd"]) == (0.75, 0.25)
 
 
-def test_logits_become_probabilities(bench):
+def test_a_classifier_may_answer_in_logits(bench):
     bench.model.behaviour = lambda _: tensors(s=[[1000, 1000 + np.log(3)]])
-    inference = {**TENSORS, "outputs": {"scores": "s", "classes": ["odd", "even"], "logits": True}}
-    run = bench.run(dataset=CLASSES, inference=inference, metrics=["classification.log_loss"])
+    inference = {**TENSORS, "outputs": {"scores": "s", "classes": ["odd", "even"]}}
+    loss = {"name": "classification.log_loss", "config": {"from_logits": True}}
+    run = bench.run(dataset=CLASSES, inference=inference, metrics=[loss])
     assert run["results"]["log_loss"]["value"] == pytest.approx(-np.log(0.75**3 * 0.25) / 4)

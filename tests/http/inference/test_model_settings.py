@@ -61,6 +61,10 @@ def test_redirects_stay_within_the_list_and_carry_no_secret(bench, target, crede
             {"inference": {**TENSORS, "input": {**TENSORS["input"], "fit": "letterbox"}}},
             "/inference/input/fit",
         ),
+        (
+            {"inference": {**TENSORS, "outputs": {**TENSORS["outputs"], "scores": None}}},
+            "/inference/outputs/scores",
+        ),
         ({"inference": {"label_map": ["brick"]}}, "/inference/label_map"),
         ({"variants": {"v": {"transform": "frost", "severity": 1}}}, "/variants/v/transform"),
         ({"variants": {"v": {"transform": "fog", "severity": 6}}}, "/variants/v/severity"),
