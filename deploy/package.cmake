@@ -1,7 +1,8 @@
 # What `cmake --install` adds to the program, and the Debian package: `cpack` in the build folder.
 install(DIRECTORY examples/helmet DESTINATION share/assay/examples PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS deploy/install-duckdb.sh DESTINATION share/assay)
-install(DIRECTORY docs/ DESTINATION share/doc/assay)
+install(DIRECTORY docs/ DESTINATION share/doc/assay
+        PATTERN *.py EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(FILES deploy/assay.service DESTINATION lib/systemd/system)
 
 set(ASSAY_MAINTAINER "Assay" CACHE STRING "The Debian package's Maintainer field")

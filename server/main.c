@@ -43,6 +43,9 @@ static int dispatch(int argc, char **argv)
         }
         suggestion_offer(&suggestion, commands[i].name);
     }
+    if (text_ends_with_any_case(text_of(argv[0]), ".json")) {
+        return terminal_error("expected a command; did you mean `assay run %s`?", argv[0]);
+    }
     if (suggestion.best) {
         return terminal_error("unknown command \"%s\"; did you mean \"%s\"?", argv[0],
                               suggestion.best);

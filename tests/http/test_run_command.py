@@ -190,6 +190,7 @@ def test_help_and_typos():
     assert assay("help", "run").stdout == assay("run", "-h").stdout
     assert assay("--version").stdout.startswith("assay ")
     assert 'did you mean "serve"?' in assay("server").stderr
+    assert "`assay run job.json`" in assay("job.json").stderr
     assert assay().returncode == ERROR
 
 

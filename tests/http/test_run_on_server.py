@@ -164,11 +164,18 @@ def test_a_lost_reply_makes_no_second_job(fresh):
     assert (len(submissions), len(fresh.get("/v1/jobs")["items"])) == (3, 1)
 
 
-@pytest.mark.parametrize("answer", [Response(200, b"<html>"), Response(404), Response(308), {"id": "1"}])
+@pytest.mark.parametrize("answer", [Response(200, b"<html>"), Response(404), {"id": "1"}])
 def test_another_kind_of_server_is_an_error(answer):
     with ModelServer() as other:
         other.behaviour = lambda _: answer
         assert run_job(helmet_job(), "--server", other.url, "--data-root", HELMET)[0] == ERROR
+
+
+def test_a_redirect_is_explained_and_not_followed(fresh):
+    with ModelServer() as front:
+        front.behaviour = lambda _: Response(308, headers={"Location": fresh.url})
+        code, run = run_job(helmet_job(), "--server", front.url, "--data-root", HELMET)
+    assert code == ERROR and "it redirects" in run["error"]["detail"]
 
 
 def test_health_fails_while_the_server_is_not_ready():

@@ -128,6 +128,13 @@ def test_a_session_token_is_signed_and_follows_no_redirect(store, elsewhere):
     assert (code, elsewhere.requests) == (ERROR, []) and "AWS_REGION" in run["error"]["detail"]
 
 
+def test_s3s_400_points_at_an_expired_session_token(store):
+    store.behaviour = lambda _: Response(400)
+    env = keys_for(store.url) | {"AWS_SESSION_TOKEN": "session"}
+    _, run = fetch("s3://evals/a", "s3://evals", env=env)
+    assert "AWS_SESSION_TOKEN has not expired" in run["error"]["detail"]
+
+
 KEYS = ["val/clean.json", "val/a b+c=é?#%20&(1).json"]
 
 

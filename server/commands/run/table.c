@@ -82,7 +82,8 @@ static void print_check(FILE *out, const struct outline_check *check)
         print_indented(out, check->parts.items[i]);
     }
     if (check->parts.count > PARTS_SHOWN) {
-        fprintf(out, "%*sand %zu more\n", CHECK_INDENT, "", check->parts.count - PARTS_SHOWN);
+        fprintf(out, "%*sand %zu more, which --json lists\n", CHECK_INDENT, "",
+                check->parts.count - PARTS_SHOWN);
     }
 }
 
