@@ -75,28 +75,56 @@ static void flatten(struct sheet *sheet, json_t *object)
     }
 }
 
-bool report_history_csv(struct buffer *out, const json_t *items)
+static void write_header(struct buffer *out, const struct intern *columns)
+{
+    for (size_t column = 0; column < columns->count; column++) {
+        write_text(out, columns->texts[column].data);
+        buffer_puts(out, column + 1 < columns->count ? "," : "\r\n");
+    }
+}
+
+static void write_row(struct buffer *out, struct sheet *sheet)
+{
+    for (size_t column = 0; column < sheet->columns.count; column++) {
+        write_cell(out, sheet->cells[column]);
+        buffer_puts(out, column + 1 < sheet->columns.count ? "," : "\r\n");
+        sheet->cells[column] = NULL;
+    }
+}
+
+/* Finds the columns or, once the sheet has cells, writes the rows. */
+static bool pass_over_rows(struct buffer *out, struct sheet *sheet, size_t count,
+                           report_row_getter get_row, void *data)
+{
+    for (size_t i = 0; i < count && !sheet->failed && !out->failed; i++) {
+        json_t *row = get_row(data, i);
+        sheet->failed = !row;
+        flatten(sheet, row);
+        if (sheet->cells && !sheet->failed) {
+            write_row(out, sheet);
+        }
+        json_decref(row);
+    }
+    return !sheet->failed && !out->failed;
+}
+
+bool report_rows_csv(struct buffer *out, size_t count, report_row_getter get_row, void *data)
 {
     struct sheet sheet = {.columns = {.arena = out->arena}, .name = {.arena = out->arena}};
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        flatten(&sheet, json_array_get(items, i));
-    }
-    size_t width = sheet.columns.count;
-    sheet.cells = ARENA_NEW(out->arena, const json_t *, width);
-    if (!sheet.cells || sheet.failed) {
+    if (!pass_over_rows(out, &sheet, count, get_row, data)) {
         return false;
     }
-    for (size_t column = 0; column < width; column++) {
-        write_text(out, sheet.columns.texts[column].data);
-        buffer_puts(out, column + 1 < width ? "," : "\r\n");
-    }
-    for (size_t i = 0; i < json_array_size(items) && !out->failed; i++) {
-        flatten(&sheet, json_array_get(items, i));
-        for (size_t column = 0; column < width; column++) {
-            write_cell(out, sheet.cells[column]);
-            buffer_puts(out, column + 1 < width ? "," : "\r\n");
-            sheet.cells[column] = NULL;
-        }
-    }
-    return !out->failed && !sheet.failed;
+    sheet.cells = ARENA_NEW(out->arena, const json_t *, sheet.columns.count);
+    write_header(out, &sheet.columns);
+    return sheet.cells && pass_over_rows(out, &sheet, count, get_row, data);
+}
+
+static json_t *item_of_array(void *array, size_t index)
+{
+    return json_incref(json_array_get(array, index));
+}
+
+bool report_history_csv(struct buffer *out, const json_t *items)
+{
+    return report_rows_csv(out, json_array_size(items), item_of_array, (void *)items);
 }

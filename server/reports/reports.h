@@ -14,3 +14,9 @@ bool report_summary(struct buffer *out, const json_t *run);
  * in order of first appearance. Nested objects are flattened ("values.map", "tags.branch"), and
  * `links` is left out. No cell is a formula to a spreadsheet. */
 bool report_history_csv(struct buffer *out, const json_t *items);
+
+/* A new reference, or NULL when memory is short. */
+typedef json_t *(*report_row_getter)(void *data, size_t index);
+
+/* The same, holding one row at a time. Each is asked for twice, and must have the same keys. */
+bool report_rows_csv(struct buffer *out, size_t count, report_row_getter get_row, void *data);
