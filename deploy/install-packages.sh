@@ -19,7 +19,7 @@ for group in "$@"; do
         command -v npm >/dev/null || packages+=(npm)
         # Ubuntu has Chromium only as a snap; there the browser tests run if one is on PATH.
         if [ "$(sed -n 's/^ID=//p' /etc/os-release)" = debian ]; then
-            packages+=(chromium chromium-driver)
+            packages+=(chromium chromium-headless-shell chromium-driver)
         fi
         ;;
     lint) packages+=(clang clang-format clang-tidy shellcheck mypy dpkg-dev file git) ;;
