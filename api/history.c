@@ -52,32 +52,21 @@ static bool read_filter(struct exchange *exchange, struct job_filter *filter, st
     return true;
 }
 
-static json_t *row_of(struct arena *arena, const struct job_record *job)
+struct sheet {
+    struct job_list list;
+    struct buffer text; /* of the row in hand */
+};
+
+static json_t *row_of(void *data, size_t index)
 {
-    struct buffer text = {.arena = arena};
-    view_job(&text, job, NULL, "");
-    json_t *row = text.failed ? NULL : json_loadb(text.data, text.size, 0, NULL);
+    struct sheet *sheet = data;
+    struct buffer *text = &sheet->text;
+    text->size = 0;
+    view_job(text, &sheet->list.items[index], NULL, "");
+    json_t *row = text->failed ? NULL : json_loadb(text->data, text->size, 0, NULL);
     json_object_del(row, "progress");
     json_object_del(row, "stage");
-    json_object_del(row, "links");
     return row;
-}
-
-/* Adds one page to the rows and moves `page` past it. Its limit is 0 after the last. */
-static bool add_rows(struct exchange *exchange, const struct job_filter *filter, struct page *page,
-                     json_t **rows, struct error *error)
-{
-    struct arena *scratch = arena_scratch(exchange->arena);
-    struct job_list list = {0};
-    const bool ok = (scratch || FAIL_MEMORY(error)) &&
-                    store_list_jobs(exchange->api->store, scratch, filter, *page, &list, error);
-    for (size_t i = 0; ok && i < list.count; i++) {
-        json_push(rows, row_of(scratch, &list.items[i]));
-        page->before = list.items[i].created_at;
-    }
-    page->limit = list.has_more ? page->limit : 0;
-    arena_destroy(scratch);
-    return ok && (*rows || FAIL_MEMORY(error));
 }
 
 /* With no ?limit=, every run that passes the filter. */
@@ -85,20 +74,18 @@ static bool write_csv(struct exchange *exchange, const struct job_filter *filter
                       struct buffer *out, struct error *error)
 {
     const bool is_whole = !query_text(exchange, "limit");
-    page.limit = is_whole ? PAGE_LIMIT : page.limit;
-    json_t *rows = json_array();
-    bool ok;
-    do {
-        ok = add_rows(exchange, filter, &page, &rows, error) &&
-             (json_array_size(rows) <= CSV_ROW_LIMIT ||
-              FAIL_AS(error, ERROR_LIMIT,
-                      "more than %d runs match, which is the limit for CSV; narrow the filter, as "
-                      "with since and until",
-                      CSV_ROW_LIMIT));
-    } while (ok && is_whole && page.limit > 0);
-    ok = ok && (report_history_csv(out, rows) || FAIL_MEMORY(error));
-    json_decref(rows);
-    return ok;
+    page.limit = is_whole ? CSV_ROW_LIMIT : page.limit;
+    struct sheet sheet = {.text = {.arena = exchange->arena}};
+    if (!store_list_jobs(exchange->api->store, exchange->arena, filter, page, &sheet.list, error)) {
+        return false;
+    }
+    if (is_whole && sheet.list.has_more) {
+        return FAIL_AS(error, ERROR_LIMIT,
+                       "more than %d runs match, which is the limit for CSV; narrow the filter, as "
+                       "with since and until",
+                       CSV_ROW_LIMIT);
+    }
+    return report_rows_csv(out, sheet.list.count, row_of, &sheet) || FAIL_MEMORY(error);
 }
 
 static void reply_with_csv(struct exchange *exchange)

@@ -72,7 +72,7 @@ static bool keep_predictions(void *context, const struct work *work, const char 
                              const char **ref, struct error *error)
 {
     const struct host *host = context;
-    return upload_adopt(host->resources->store, work->arena, path, host->job_id, ref, error);
+    return upload_adopt(host->resources->store, work, path, host->job_id, ref, error);
 }
 
 static bool infer(void *context, const struct work *work, const struct inference_request *request,

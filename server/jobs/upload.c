@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/input/origin.h"
 #include "server/runtime/files.h"
 
 struct upload {
@@ -31,97 +32,69 @@ static void release(void *data)
     }
 }
 
-static struct upload *create(struct store *store, struct arena *arena, char *path)
+static bool open_file(struct upload *upload, struct error *error)
 {
-    struct upload *upload = path ? ARENA_NEW(arena, struct upload, 1) : NULL;
-    if (!upload) {
-        return NULL;
-    }
-    *upload =
-        (struct upload){.store = store, .path = path, .descriptor = -1, .hasher = hasher_start()};
-    return arena_defer(arena, release, upload) && upload->hasher ? upload : NULL;
+    upload->descriptor = mkostemp(upload->path, O_CLOEXEC);
+    upload->is_ours = upload->descriptor >= 0;
+    return upload->is_ours || FAIL_ON_FILE(error, "create", "a file for the upload");
 }
 
 struct upload *upload_start(struct store *store, struct arena *arena, struct error *error)
 {
     char *path = arena_printf(arena, "%s/upload-XXXXXX", store_temporary_folder(store));
-    struct upload *upload = create(store, arena, path);
-    if (!upload) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
+    struct upload *upload = path ? ARENA_NEW(arena, struct upload, 1) : NULL;
+    if (upload) {
+        *upload = (struct upload){
+            .store = store, .path = path, .descriptor = -1, .hasher = hasher_start()};
     }
-    upload->descriptor = mkostemp(path, O_CLOEXEC);
-    upload->is_ours = upload->descriptor >= 0;
-    if (!upload->is_ours) {
-        (void)FAIL_ON_FILE(error, "create", "a file for the upload");
-        return NULL;
-    }
-    return upload;
-}
-
-static void measure(struct upload *upload, struct text bytes)
-{
-    hasher_add(upload->hasher, bytes.data, bytes.size);
-    upload->bytes += (int64_t)bytes.size;
+    const bool is_made = upload && arena_defer(arena, release, upload) && upload->hasher;
+    return (is_made ? open_file(upload, error) : FAIL_MEMORY(error)) ? upload : NULL;
 }
 
 bool upload_write(struct upload *upload, struct text bytes, struct error *error)
 {
-    measure(upload, bytes);
+    hasher_add(upload->hasher, bytes.data, bytes.size);
+    upload->bytes += (int64_t)bytes.size;
     return file_write_all(upload->descriptor, bytes) || FAIL_ON_FILE(error, "write", "the upload");
 }
 
-static bool keep(struct upload *upload, const char *job, struct dataset_record *dataset,
+bool upload_keep(struct upload *upload, const char *name, struct dataset_record *dataset,
                  struct error *error)
 {
     struct digest digest;
     hasher_finish(upload->hasher, &digest);
     upload->hasher = NULL;
     digest_to_hex(&digest, upload->hex);
-    dataset->digest = upload->hex;
-    dataset->bytes = upload->bytes;
-    if (!store_add_dataset(upload->store, upload->path, dataset, job, error)) {
-        return false;
-    }
-    upload->is_ours = false;
-    return true;
+    *dataset = (struct dataset_record){.digest = upload->hex, .name = name, .bytes = upload->bytes};
+    upload->is_ours = !store_add_dataset(upload->store, upload->path, dataset, NULL, error);
+    return !upload->is_ours;
 }
 
-bool upload_keep(struct upload *upload, const char *name, struct dataset_record *dataset,
-                 struct error *error)
+static bool measure_file(const struct work *work, const char *path, struct digest *digest,
+                         int64_t *bytes, struct error *error)
 {
-    *dataset = (struct dataset_record){.name = name};
-    return keep(upload, NULL, dataset, error);
-}
-
-static bool measure_file(struct upload *upload, struct error *error)
-{
-    upload->descriptor = open(upload->path, O_RDONLY | O_CLOEXEC);
-    char block[1 << 16];
-    ssize_t count;
-    while ((count = read(upload->descriptor, block, sizeof block)) > 0) {
-        measure(upload, (struct text){block, (size_t)count});
+    const struct origin origin = {.descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    if (origin.descriptor < 0) {
+        return FAIL_ON_FILE(error, "open", "the predictions");
     }
-    const bool ok = count == 0 || FAIL_ON_FILE(error, "read", "the predictions");
-    /* A job may keep hundreds of files, so none stays open until its arena goes. */
-    close(upload->descriptor);
-    upload->descriptor = -1;
+    *bytes = lseek(origin.descriptor, 0, SEEK_END);
+    const bool ok = origin_digest(work, origin, digest, error);
+    close(origin.descriptor);
     return ok;
 }
 
-bool upload_adopt(struct store *store, struct arena *arena, const char *path, const char *job,
+bool upload_adopt(struct store *store, const struct work *work, const char *path, const char *job,
                   const char **ref, struct error *error)
 {
-    struct upload *upload = create(store, arena, arena_printf(arena, "%s", path));
-    if (!upload) {
-        return FAIL_MEMORY(error);
-    }
-    struct dataset_record dataset = {0};
-    if (!measure_file(upload, error) || !keep(upload, job, &dataset, error)) {
+    char hex[DIGEST_HEX_SIZE];
+    struct dataset_record dataset = {.digest = hex};
+    struct digest digest;
+    if (!measure_file(work, path, &digest, &dataset.bytes, error)) {
         return false;
     }
-    *ref = arena_printf(arena, "sha256:%s", dataset.digest);
-    return *ref || FAIL_MEMORY(error);
+    digest_to_hex(&digest, hex);
+    *ref = arena_printf(work->arena, "sha256:%s", hex);
+    return *ref ? store_add_dataset(store, path, &dataset, job, error) : FAIL_MEMORY(error);
 }
 
 struct dataset_key upload_key(const char *ref, char hex[DIGEST_HEX_SIZE])
