@@ -134,3 +134,195 @@ def test_a_dry_run_gives_the_sample_and_predictions_need_cover_no_more(service):
     sample = service.call("POST", "/v1/jobs?dry_run=true", request).json()["sample"]
     assert sorted(sample["ids"]) == sorted(row["id"] for row in lowest)
     assert service.evaluate(request)["sample"] == {"size": 25, "seed": 7, "of": 400}
+
+
+def run_against(service, champion, candidate):
+    earlier = service.evaluate(champion)
+    assert earlier["status"] == "completed", earlier["error"]
+    return service.evaluate({**candidate, "compare_to": f"run:{earlier['id']}"})
+
+
+def warning_codes(run):
+    return [warning["code"] for warning in run["warnings"]]
+
+
+def detections(found, count=40, boxes=lambda image: 1):
+    """COCO truth, and a bare list that finds every box of the first `found` images."""
+    objects = [
+        {"image_id": image, "category_id": 1, "bbox": [20 * i, 5, 10, 10]}
+        for image in range(count)
+        for i in range(boxes(image))
+    ]
+    truth = {
+        "images": [{"id": image} for image in range(count)],
+        "categories": [{"id": 1, "name": "helmet"}],
+        "annotations": objects,
+    }
+    listed = [
+        {**box, "score": 0.5 + i / 1e4} for i, box in enumerate(objects) if box["image_id"] < found
+    ]
+    return {"truth": {"json": truth}, "predictions": {"json": listed}}
+
+
+def recall_job(dataset, *thresholds):
+    return {
+        "dataset": dataset,
+        "metrics": ["object_detection.recall"],
+        "thresholds": [{"metric": "recall", **threshold} for threshold in thresholds],
+    }
+
+
+def test_a_champion_is_read_again_from_its_own_column(service):
+    rows = table(200)["rows"]
+    for row in rows:
+        row["new"] = 1 - row["prediction"]
+    candidate = job({"rows": rows}, {"max_regression": 0.02, "confidence": 0.95})
+    candidate["dataset"]["columns"] = {"prediction": "new"}
+    run = run_against(service, job({"rows": rows}), candidate)
+    assert verdicts(run) == ["na"]
+    assert run["checks"][0]["interval"]["upper"] > 0.08
+    assert "compared_across_options" in warning_codes(run)
+
+
+def test_a_champion_is_read_again_in_its_own_box_format(service):
+    corners = {**detections(38), "box_format": "xyxy"}
+    for box in corners["predictions"]["json"]:
+        box["bbox"] = [0, 5, 10, 15]
+    limit = {"max_regression": 0.3, "confidence": 0.9}
+    run = run_against(service, recall_job(corners), recall_job(detections(36), limit))
+    assert verdicts(run) == ["pass"]
+    assert run["checks"][0]["interval"]["method"] == "paired bootstrap"
+
+
+def test_a_champion_that_may_be_half_written_flatters_no_candidate(service):
+    candidate = recall_job(detections(30), {"max_regression": 0})
+    (check,) = run_against(service, recall_job(detections(20)), candidate)["checks"]
+    assert check["verdict"] == "na" and "half written" in check["reason"]
+    whole = recall_job({**detections(20), "complete": True})
+    assert verdicts(run_against(service, whole, candidate)) == ["pass"]
+
+
+def test_a_doubt_about_the_champion_is_told_as_the_champions(service):
+    misread = detections(40)
+    for box in misread["predictions"]["json"]:
+        box["bbox"] = [0.1, 0.1, 0.2, 0.2]
+    candidate = recall_job(detections(40), {"max_regression": 0})
+    (check,) = run_against(service, recall_job(misread), candidate)["checks"]
+    assert check["verdict"] == "na" and "in that run, the predicted boxes" in check["reason"]
+
+
+def test_groups_are_compared_only_if_they_hold_the_same_rows(service):
+    moved = table(360)
+    moved["rows"][0]["site"], moved["rows"][-1]["site"] = "south", "north"
+    candidate = job(moved, {"max_regression": 0.5}, {"max_regression": 0.5, "slice": {"site": "*"}})
+    for fields, cause in (({"slice_by": ["site"]}, "other groups"), ({}, "not sliced")):
+        run = run_against(service, job(table(360), **fields), candidate)
+        assert verdicts(run) == ["pass", "na"]
+        assert cause in run["checks"][1]["reason"]
+
+
+def test_fairness_is_compared_only_across_the_same_groups(service):
+    def parity(column, *thresholds):
+        rows = [{**row, "shift": "xyz"[i % 3]} for i, row in enumerate(table(300)["rows"])]
+        random.Random(len(thresholds)).shuffle(rows)
+        return {
+            "dataset": {"table": {"rows": rows}, "columns": {"group": column}},
+            "metrics": ["fairness.equal_opportunity_difference"],
+            "thresholds": list(thresholds),
+        }
+
+    limit = {"metric": "equal_opportunity_difference", "max_regression": 0}
+    assert verdicts(run_against(service, parity("site"), parity("site", limit))) == ["pass"]
+    assert verdicts(run_against(service, parity("site"), parity("shift", limit))) == ["na"]
+
+
+def test_a_variant_is_compared_only_at_the_same_severity(service):
+    def foggy(severity, *thresholds):
+        fog = {"transform": "fog", "severity": severity, "table": table(300)}
+        return job(table(360), *thresholds, variants={"fog": fog})
+
+    limit = {"max_regression": 0, "variant": "fog"}
+    same = run_against(service, foggy(5), foggy(5.0, limit))
+    assert verdicts(same) == ["pass"] and "champion_identical" in warning_codes(same)
+    assert verdicts(run_against(service, foggy(5), foggy(1, limit))) == ["na"]
+
+
+def test_a_trajectory_cannot_beat_the_champion_by_stopping_early(service):
+    def poses(count, drift):
+        lines = (f"{t} {t + drift * t * t} {t % 7} {t % 3} 0 0 0 1\n" for t in range(count))
+        return {"text": "".join(lines)}
+
+    def ate(count, drift, *thresholds):
+        dataset = {"truth": poses(100, 0), "predictions": poses(count, drift)}
+        return {"dataset": dataset, "metrics": ["localization.ate"], "thresholds": list(thresholds)}
+
+    limit = {"metric": "ate", "max_regression": 0}
+    assert verdicts(run_against(service, ate(100, 0.001), ate(85, 0.001, limit))) == ["na"]
+    assert verdicts(run_against(service, ate(100, 0.001), ate(100, 0.0005, limit))) == ["pass"]
+
+
+@pytest.mark.parametrize("positives, verdict", [(5, "na"), (10, "na"), (200, "pass")])
+def test_weighted_recall_is_as_sure_as_its_positives(service, positives, verdict):
+    rows = [{"label": i < positives, "prediction": i < positives, "w": 50} for i in range(1000)]
+    request = job({"rows": rows}, {"metric": "recall", "min": 0.97, "confidence": 0.95})
+    request["dataset"]["columns"] = {"weight": "w"}
+    assert verdicts(service.evaluate(request)) == [verdict]
+
+
+def test_objects_crowded_into_a_few_images_give_no_interval(service):
+    crowded = detections(200, count=200, boxes=lambda image: 40 * (image < 8))
+    limit = {"min": 0.9, "confidence": 0.95}
+    assert verdicts(service.evaluate(recall_job(crowded, limit))) == ["na"]
+    assert verdicts(service.evaluate(recall_job(detections(200, count=200), limit))) == ["pass"]
+
+
+def test_an_interval_does_not_depend_on_the_other_thresholds(service):
+    def interval(*others):
+        limit = {"max_degradation_percent": 20, "confidence": 0.9, "resamples": 200}
+        request = job(table(300), limit, *others, variants={"v": {"table": table(280)}})
+        return service.evaluate(request)["checks"][0]["interval"]
+
+    assert interval() == interval({"max_degradation_percent": 20, "confidence": 0.999})
+
+
+def accuracies(count):
+    return [
+        {"name": "classification.accuracy", "config": {"metric_name": f"m{i}"}}
+        for i in range(count)
+    ]
+
+
+def test_a_run_that_would_be_vast_fails_by_its_limit(service):
+    every_row = {"metric": "accuracy", "min": 0.5, "slice": {"id": "*"}}
+    many_values = job(table(0, count=2100), slice_by=["id"], metrics=accuracies(500))
+    many_parts = job(table(0, count=600), *[every_row] * 2000)
+    for request, word in ((many_values, "value"), (many_parts, "part")):
+        error = service.evaluate(request)["error"]
+        assert error["code"] == "limit_exceeded" and f"a {word} for each" in error["detail"]
+
+
+def test_a_large_run_counts_against_the_jobs_memory():
+    request = job(table(0, count=200), slice_by=["id"], metrics=accuracies(500))
+    with Service(flags=["--job-memory", str(48 << 20)]) as service:
+        assert service.evaluate(request)["error"]["code"] == "out_of_memory"
+
+
+def test_names_that_no_url_can_hold_are_refused(service):
+    run = service.evaluate(job(table(10), model="dots"))
+    for name in (".", ".."):
+        assert service.evaluate(job(table(10), model=name))["status"] == "refused"
+        reply = service.call("PUT", f"/v1/models/dots/aliases/{name}", {"run": run["id"]})
+        assert "no URL" in reply.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    "name, metric_type",
+    [
+        ("object_detection.missed_detection_rate", "pointwise"),
+        ("classification.roc_auc", "ranking"),
+        ("tracking.hota", "sequence"),
+        ("localization.ate", "trajectory"),
+    ],
+)
+def test_a_manifest_says_what_its_value_depends_on(service, name, metric_type):
+    assert service.get(f"/v1/metrics/{name}")["metric_type"] == metric_type

@@ -3,7 +3,7 @@
 #include "core/job/measure/demand.h"
 
 enum {
-    JSON_BYTES_A_VALUE = 500,
+    JSON_BYTES_A_VALUE = 700,
     UNCHARGED_VALUES = 1000
 };
 

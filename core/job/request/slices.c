@@ -33,6 +33,9 @@ size_t job_find_slicing(struct job *job, const char *const *columns, size_t coun
             return i;
         }
     }
+    if (!columns[0][0] || !columns[count - 1][0]) {
+        faults_add(faults, place, "a column's name cannot be empty");
+    }
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         if (job->datasets[MAIN_DATASET].holds[kind] && !loader_of(kind)->can_slice) {
             faults_add(faults, place, "%s have no columns to slice by", loader_of(kind)->units);
@@ -64,7 +67,7 @@ void job_parse_slices(struct job *job, struct faults *faults)
         const char *column = json_string_value(entry);
         const char *pair[] = {json_string_value(json_array_get(entry, 0)),
                               json_string_value(json_array_get(entry, 1))};
-        if (column && column[0]) {
+        if (column) {
             job_find_slicing(job, &column, 1, place, faults);
         } else if (json_array_size(entry) == 2 && pair[0] && pair[1] &&
                    strcmp(pair[0], pair[1]) != 0) {

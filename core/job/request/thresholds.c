@@ -50,6 +50,7 @@ static size_t find_result(const struct entry *entry, const char *name)
     const struct job *job = entry->job;
     const struct place *place = PLACE_KEY(entry->place, "metric");
     struct suggestion suggestion = {.typed = name};
+    struct suggestion among_full_names = {.typed = name};
     size_t by_full_name = NOT_SET;
     size_t full_name_count = 0;
     for (size_t i = 0; i < job->metric_count; i++) {
@@ -61,6 +62,7 @@ static size_t find_result(const struct entry *entry, const char *name)
             by_full_name = i;
             full_name_count++;
         }
+        suggestion_offer(&among_full_names, job->metrics[i].full_name);
     }
     if (full_name_count == 1) {
         return by_full_name;
@@ -68,8 +70,9 @@ static size_t find_result(const struct entry *entry, const char *name)
     if (full_name_count) {
         faults_add(entry->faults, place, "%zu results are %s; name one by its key", full_name_count,
                    name);
-    } else if (suggestion.best) {
-        faults_add_unknown(entry->faults, place, "result", &suggestion);
+    } else if (suggestion.best || (among_full_names.best && strchr(name, '.'))) {
+        faults_add_unknown(entry->faults, place, "result",
+                           suggestion.best ? &suggestion : &among_full_names);
     } else {
         faults_add(entry->faults, place, "no result has the key \"%.160s\"; add it to \"metrics\"",
                    name);

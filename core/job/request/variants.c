@@ -89,6 +89,13 @@ void job_parse_variants(struct job *job, struct faults *faults)
         const struct place *place = PLACE_KEY(PLACE_KEY(NULL, "variants"), name);
         struct config config;
         request_check_name(name, place, faults);
+        if (!json_is_object(object)) {
+            faults_add(faults, place, "expected an object such as %s",
+                       job->calls_model ? "{\"transform\": \"fog\", \"severity\": 3}"
+                                        : "{\"predictions\": \"file:fog.json\"}");
+            add_variant(&list, (struct job_variant){.name = name}, place, faults);
+            continue;
+        }
         options_refuse_unknown(object, &VARIANT_OPTIONS, 1, VARIANT_KEYS, place, faults);
         config_parse(&config, VARIANT_OPTIONS, object, place, faults);
         struct job_variant variant = {

@@ -82,6 +82,18 @@ static bool is_half_written(const json_t *run, const json_t *stored, const struc
            looks_half_written((size_t)json_integer_value(count), own->units_with_predictions);
 }
 
+/* A system that gives up where the going is hard scores better on what is left. */
+static bool wins_on_less(const struct result *result, const json_t *described, const json_t *stored)
+{
+    const double slack = 0.01; /* systems start a few frames apart */
+    double own = json_number_value(member_of(described, "protocol", TEXT("coverage")));
+    double earlier = json_number_value(member_of(stored, "protocol", TEXT("coverage")));
+    return own < earlier - slack &&
+           change_worsening(result->spec.metric->direction,
+                            json_number_value(json_object_get(stored, "value")),
+                            result->branches[CLEAN_BRANCH].whole.score.value) < 0;
+}
+
 struct counterpart champion_counterpart(const struct evaluation *evaluation,
                                         const struct result *result, const json_t *described)
 {
@@ -89,13 +101,15 @@ struct counterpart champion_counterpart(const struct evaluation *evaluation,
     json_t *results = json_object_get(run, "results");
     const json_t *same_key = json_object_get(results, result->spec.key);
     const json_t *stored = find_comparable(results, same_key, described);
-    struct counterpart counterpart = {described, stored, string_at(run, "id"), NULL};
+    struct counterpart counterpart = {described, stored, .run_id = string_at(run, "id")};
     if (!stored) {
         counterpart.incomparable = why_none_is_comparable(run, same_key, described);
     } else if (is_half_written(run, stored, result->subject->base)) {
         counterpart.incomparable =
             "that run has detections on under 90% as many images as this one, so its input may be "
             "half written; if it is whole, run it again with \"complete\": true in the dataset";
+    } else if (wins_on_less(result, described, stored)) {
+        counterpart.doubt = "it scores better than that run on less of the trajectory";
     }
     return counterpart;
 }

@@ -9,6 +9,7 @@ struct counterpart {
     const json_t *stored;
     const char *run_id;
     const char *incomparable; /* if set, why there is none */
+    const char *doubt;        /* if set, why a gain on its clean value proves nothing */
 };
 
 /* `described` is the result as JSON, with at least what results_incomparable() reads. */

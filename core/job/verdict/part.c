@@ -93,6 +93,9 @@ static void find_doubts(const struct evidence *evidence, struct part *part)
     for (size_t i = evidence->count; i-- > 0;) {
         obstruct_cell(evidence, i, part, OBSTACLE_DOUBT, evidence->cells[i].doubt);
     }
+    if (threshold_is_regression(judging->threshold) && !judging->threshold->variant) {
+        obstruct(part, OBSTACLE_DOUBT, judging->counterpart.doubt);
+    }
     /* Nobody has looked at answers that Assay fetched itself, and misread ones all score 0. */
     if (judging->evaluation->inferred && judging->threshold->kind == LIMIT_DEGRADATION_PERCENT &&
         metric->direction == HIGHER_IS_BETTER && part->before == 0) {

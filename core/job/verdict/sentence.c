@@ -165,9 +165,9 @@ void part_explain(const struct judging *judging, const struct part *part, struct
     write_limit(judging, out);
     if (part->obstacle == OBSTACLE_FEW_SAMPLES) {
         struct text thin = is_gap ? group_name(part->address.group) : TEXT("it");
-        buffer_printf(out, ". It is not judged: %.*s rests on %s samples, and min_samples is %s",
-                      TEXT_ARGS(thin), number_brief(part->samples).text,
-                      number_exact(threshold->min_samples).text);
+        buffer_printf(out, ". It is not judged: min_samples is %s, and %s%.*s has %s",
+                      number_exact(threshold->min_samples).text, is_gap ? "the group " : "",
+                      TEXT_ARGS(thin), number_brief(part->samples).text);
     } else if (part->obstacle != OBSTACLE_NONE) {
         buffer_puts(out, ". It is not judged: ");
         write_cause(threshold, part, out);
