@@ -1,20 +1,19 @@
 #include "core/metrics/chart.h"
 #include "core/metrics/anomaly/timeline.h"
-#include "core/metrics/classification/decisions.h"
+#include "core/metrics/classification/scores.h"
 #include "core/metrics/tabular/notes.h"
 
 struct plot {
     struct problem problem;
     const uint32_t *rows;
     struct span series;
-    const struct column *score; /* if NULL, the decisions are plotted */
-    const struct codes *decisions;
+    const struct column *score; /* if NULL, the predictions are plotted */
 };
 
 static double output_of(const struct plot *plot, size_t row)
 {
     return plot->score ? plot->score->numbers[row]
-                       : codes_at(*plot->decisions, row) == plot->problem.positive;
+                       : codes_at(plot->problem.prediction->codes, row) == plot->problem.positive;
 }
 
 /* Each point is the highest of a stretch, so that no spike is thinned away. Events are drawn at
@@ -67,15 +66,16 @@ static bool build_timeline(const struct scope *scope, const struct config *confi
                            struct error *error)
 {
     const struct table *table = scope_table(scope);
-    struct plot plot = {.score = table_column(table, &role_score)};
-    unsigned reads = READS_LABEL | (plot.score ? READS_SCORES : READS_DECISIONS);
+    bool has_scores = table_column(table, &role_score) || table_column(table, &role_class_scores);
+    unsigned reads = READS_LABEL | READS_FLAGS | (has_scores ? READS_SCORES : READS_DECISIONS);
+    struct plot plot = {0};
     if (!problem_get(scope, config, reads, &plot.problem, error)) {
         return false;
     }
     if (plot.problem.positive == CLASS_NONE) {
         return true;
     }
-    if ((!plot.score && !decisions_get_flags(scope, &plot.problem, &plot.decisions, error)) ||
+    if ((has_scores && !scores_of_positive(scope, &plot.problem, &plot.score, error)) ||
         !choose_series(scope, &plot, error)) {
         return false;
     }

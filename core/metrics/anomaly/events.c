@@ -113,8 +113,9 @@ static bool match(const struct scope *scope, const struct config *config, struct
 {
     struct problem *problem = &matching->problem;
     const struct codes *flags;
-    return problem_get(scope, config, READS_LABEL | READS_DECISIONS, problem, error) &&
-           decisions_get_flags(scope, problem, &flags, error) &&
+    return problem_get(scope, config, READS_LABEL | READS_DECISIONS | READS_FLAGS, problem,
+                       error) &&
+           decisions_get(scope, problem, &flags, error) &&
            timeline_get_runs(scope, &problem->label->codes, problem->positive, &matching->events,
                              error) &&
            timeline_get_runs(scope, flags, problem->positive, &matching->alarms, error);

@@ -133,12 +133,8 @@ bool timeline_get_runs(const struct scope *scope, const struct codes *codes, uin
 bool timeline_get_scores(const struct scope *scope, const struct config *config,
                          struct problem *problem, const struct column **scores, struct error *error)
 {
-    if (!problem_get(scope, config, READS_LABEL | READS_SCORES, problem, error) ||
-        !problem_require_positive(problem, error)) {
-        return false;
-    }
-    *scores = problem->score;
-    return *scores || scores_of_positive(scope, problem, scores, error);
+    return problem_get(scope, config, READS_LABEL | READS_SCORES | READS_FLAGS, problem, error) &&
+           scores_of_positive(scope, problem, scores, error);
 }
 
 bool timeline_describe(const struct scope *scope, const struct config *config, size_t unit,

@@ -72,13 +72,12 @@ static bool check_default_threshold(const struct table *table, const struct colu
     return table_blame_cell(score, row, error);
 }
 
-/* Cuts the score at the threshold. The rows under it take the class `negative`. */
 static bool cut_scores(const struct scope *scope, const struct problem *problem,
-                       const struct column *score, uint32_t negative,
-                       const struct codes **decisions, struct error *error)
+                       const struct column *score, const struct codes **decisions,
+                       struct error *error)
 {
     const struct option_value *threshold = config_get(problem->config, &option_decision_threshold);
-    struct cut cut = {score->numbers, threshold->number, problem->positive, negative};
+    struct cut cut = {score->numbers, threshold->number, problem->positive, problem->negative};
     if (config_flag(problem->config, &option_from_logits)) {
         if (!scores_as_probabilities(scope, problem, score, &cut.scores, error)) {
             return false;
@@ -89,12 +88,9 @@ static bool cut_scores(const struct scope *scope, const struct problem *problem,
     return SCOPE_SHARE(scope, SHARE_DATASET, build_cut, cut, decisions, error);
 }
 
-/* Of two score_ columns the larger wins, unless a threshold is stated for the positive one. */
 static bool is_thresholded(const struct problem *problem)
 {
-    return !problem->prediction &&
-           (problem->score || (problem_is_binary(problem) &&
-                               config_get(problem->config, &option_decision_threshold)->given));
+    return !problem->prediction && (problem->score || problem->against_rest);
 }
 
 static const char *decision_rule(const struct problem *problem)
@@ -108,10 +104,13 @@ static const char *decision_rule(const struct problem *problem)
 bool decisions_get(const struct scope *scope, const struct problem *problem,
                    const struct codes **decisions, struct error *error)
 {
+    if (problem->against_rest && !problem_require_positive(problem, error)) {
+        return false;
+    }
     if (is_thresholded(problem)) {
         const struct column *score;
         return scores_of_positive(scope, problem, &score, error) &&
-               cut_scores(scope, problem, score, problem->negative, decisions, error);
+               cut_scores(scope, problem, score, decisions, error);
     }
     if (config_get(problem->config, &option_decision_threshold)->given) {
         work_warn(scope->work, "threshold_unused",
@@ -130,21 +129,15 @@ bool decisions_get(const struct scope *scope, const struct problem *problem,
     return true;
 }
 
-bool decisions_get_flags(const struct scope *scope, const struct problem *problem,
-                         const struct codes **decisions, struct error *error)
-{
-    if (!problem_require_positive(problem, error)) {
-        return false;
-    }
-    if (is_thresholded(problem) && !problem_is_binary(problem)) {
-        uint32_t rest = (uint32_t)problem_code_count(problem) - 1;
-        return cut_scores(scope, problem, problem->score, rest, decisions, error);
-    }
-    return decisions_get(scope, problem, decisions, error);
-}
-
 bool decisions_note(const struct problem *problem, struct outcome *outcome, struct error *error)
 {
+    const struct option_value *threshold = config_get(problem->config, &option_decision_threshold);
+    /* The larger of two probabilities is the one past a half. */
+    if (problem_is_binary(problem) && !problem->prediction && !is_thresholded(problem) &&
+        threshold->number != 0.5) {
+        outcome->doubt = "the larger score_ column decides each row, and not decision_threshold: "
+                         "to cut the positive class's column, name it as \"score\" in \"columns\"";
+    }
     return NOTE_SETTING(outcome, "predicted_class", json_string(decision_rule(problem)), error) &&
            problem_note_positive(problem, outcome, error);
 }

@@ -1,5 +1,6 @@
 /* The class that the model chose for each row: its prediction, else its largest score_ column,
- * else the positive class where its score reaches the threshold. */
+ * else the positive class where its score reaches the threshold. A problem of the positive class
+ * against the rest cuts that class's score_ column as it would a score. */
 #pragma once
 
 #include "core/metrics/classification/problem.h"
@@ -8,9 +9,6 @@
 bool decisions_get(const struct scope *scope, const struct problem *problem,
                    const struct codes **decisions, struct error *error);
 
-/* The same for a problem of positive against the rest. Fails if there is no positive class. */
-bool decisions_get_flags(const struct scope *scope, const struct problem *problem,
-                         const struct codes **decisions, struct error *error);
-
-/* Adds to the protocol where the decisions came from, and the positive class. */
+/* Adds to the protocol where the decisions came from, and the positive class. Doubts a
+ * value at another operating point than the one asked for. */
 bool decisions_note(const struct problem *problem, struct outcome *outcome, struct error *error);

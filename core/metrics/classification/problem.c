@@ -12,14 +12,16 @@ const struct option option_positive_label = {
 const struct option option_decision_threshold = {
     .name = "decision_threshold",
     .type = OPTION_NUMBER,
-    .help = "Without a prediction column, a row is positive when its score is at least this.",
+    .help = "A row is positive when its `score` is at least this. It has no effect where the "
+            "predicted class comes from `prediction` or from the largest `score_<class>`.",
     .fallback = "0.5",
 };
 
 const struct option option_from_logits = {
     .name = "from_logits",
     .type = OPTION_BOOLEAN,
-    .help = "Turns scores into probabilities first: a sigmoid, or a softmax over score_ columns.",
+    .help = "Turns scores into probabilities first: a sigmoid, or a softmax over the "
+            "`score_<class>` columns. Rankings use the raw scores.",
     .fallback = "false",
 };
 
@@ -171,11 +173,8 @@ static void choose_positive(const struct scope *scope, const struct census *cens
         return;
     }
     problem->positive = present ? code : (uint32_t)table->class_count;
-    if (!problem_is_binary(problem)) {
-        return;
-    }
     problem->negative = (uint32_t)table->class_count + 1;
-    for (size_t i = 0; i < census->count; i++) {
+    for (size_t i = 0; problem_is_binary(problem) && i < census->count; i++) {
         if (census->first[i] != problem->positive) {
             problem->negative = census->first[i];
         }
@@ -218,6 +217,7 @@ bool problem_get(const struct scope *scope, const struct config *config, unsigne
         .first_classes = {census->first[0], census->first[1]},
         .positive = CLASS_NONE,
         .negative = CLASS_NONE,
+        .against_rest = reads & READS_FLAGS,
         .config = config,
     };
     choose_positive(scope, census, problem);

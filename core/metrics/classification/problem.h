@@ -20,6 +20,7 @@ enum problem_reads {
     READS_DECISIONS = 2,   /* prediction, else the scores */
     READS_SCORES = 4,      /* score, else the score_ columns */
     READS_ALL_CLASSES = 8, /* wherever there are score_ columns, those and any prediction */
+    READS_FLAGS = 16,      /* the positive class stands against the rest, however many they are */
 };
 
 /* Classes go by their codes in the table. A binary problem always has two: codes past the table's
@@ -33,7 +34,8 @@ struct problem {
     size_t class_count; /* in those columns */
     uint32_t first_classes[2];
     uint32_t positive; /* CLASS_NONE if there is none */
-    uint32_t negative; /* likewise, and for more than two classes */
+    uint32_t negative; /* likewise; of more than two classes, a code that stands for the rest */
+    bool against_rest; /* READS_FLAGS */
     const struct config *config;
 };
 

@@ -226,8 +226,10 @@ bool scores_of_positive(const struct scope *scope, const struct problem *problem
 {
     if (problem->score) {
         *column = problem->score;
-        return problem_require_binary(
-            problem, "without a score_<class> column for each class, a score", error);
+        return problem->against_rest
+                   ? problem_require_positive(problem, error)
+                   : problem_require_binary(
+                         problem, "without a score_<class> column for each class, a score", error);
     }
     const struct class_scores *scores;
     if (!class_scores_get(scope, problem, &scores, error) ||

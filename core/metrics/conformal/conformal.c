@@ -1,9 +1,11 @@
 /* Prediction intervals and sets: how often they hold the truth, and how much they say. */
 #include "core/base/cpu.h"
+#include "core/metrics/chart.h"
 #include "core/metrics/tabular/measure.h"
 #include "core/metrics/tabular/notes.h"
 #include "core/metrics/tabular/palette.h"
 #include "core/metrics/tabular/roles.h"
+#include "core/metrics/tabular/trend.h"
 
 static const struct role role_lower = {
     .name = "lower", .type = COLUMN_BOUND, .side = ROLE_PREDICTIONS};
@@ -263,6 +265,30 @@ static bool describe(const struct scope *scope, const struct config *config, siz
                         facts, error);
 }
 
+/* Coverage that holds on average can still fail the rows of which the model is surest. */
+static bool build_coverage_by_size(const struct scope *scope, const struct config *config,
+                                   json_t **chart, struct error *error)
+{
+    (void)config;
+    bool intervals = has_intervals(scope_table(scope));
+    struct rows rows = rows_weighted(scope);
+    struct trend trend;
+    if (!trend_find(&rows, MEASURE(scope, intervals ? fill_width : fill_set_size),
+                    MEASURE(scope, fill_covered), &trend, error)) {
+        return false;
+    }
+    if (trend.count == 0) {
+        return true;
+    }
+    json_t *lines =
+        chart_lines("Coverage by size", intervals ? "mean interval width" : "mean set size",
+                    "coverage", FRAME_FREE);
+    return notes_finish_chart(lines, trend_plot(lines, &trend), chart, error);
+}
+
+static const struct detail coverage_by_size = {.name = "coverage_by_size",
+                                               .build = build_coverage_by_size};
+
 static const struct family family = {
     .name = "conformal",
     .display_name = "Conformal prediction",
@@ -295,6 +321,7 @@ static const struct metric metrics[] = {
         .compute = compute_coverage,
         .which = COVERAGE,
         .companion = size_beside_coverage,
+        .details = DETAILS(&coverage_by_size),
         .explainer =
             &(const struct explainer){"distance outside the interval, or 1 outside the set",
                                       find_misses, describe},

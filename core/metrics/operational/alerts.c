@@ -73,7 +73,7 @@ static bool find_alerting(const struct metric *metric, const struct scope *scope
         return true;
     }
     struct problem problem;
-    if (!problem_get(scope, config, reads, &problem, error) ||
+    if (!problem_get(scope, config, reads | READS_FLAGS, &problem, error) ||
         !problem_require_positive(&problem, error)) {
         return false;
     }
@@ -82,7 +82,7 @@ static bool find_alerting(const struct metric *metric, const struct scope *scope
     if (!has_outputs) {
         return problem_note_positive(&problem, outcome, error);
     }
-    return decisions_get_flags(scope, &problem, &alerting->flags, error) &&
+    return decisions_get(scope, &problem, &alerting->flags, error) &&
            decisions_note(&problem, outcome, error);
 }
 

@@ -1,5 +1,6 @@
 /* Reliability, from a log of when outages began and ended. */
 #include "core/base/instant.h"
+#include "core/metrics/chart.h"
 #include "core/metrics/operational/period.h"
 #include "core/metrics/tabular/notes.h"
 #include "core/metrics/tabular/order.h"
@@ -52,9 +53,25 @@ static bool clip(struct log_times times, size_t row, struct time_range bounds,
 
 struct downtime {
     size_t rows_within;
-    size_t outages; /* after merging */
+    struct time_range *outages; /* merged, and rising */
+    size_t outage_count;
     int64_t microseconds;
 };
+
+/* Outages must come by rising start. */
+static void add_outage(struct downtime *downtime, struct time_range outage)
+{
+    size_t count = downtime->outage_count;
+    if (count == 0 || outage.start > downtime->outages[count - 1].end) {
+        downtime->outages[downtime->outage_count++] =
+            (struct time_range){outage.start, outage.start};
+    }
+    struct time_range *last = &downtime->outages[downtime->outage_count - 1];
+    if (outage.end > last->end) {
+        downtime->microseconds += outage.end - last->end;
+        last->end = outage.end;
+    }
+}
 
 static bool build_downtime(const struct scope *scope, const void *key, const void **shared,
                            struct error *error)
@@ -68,22 +85,31 @@ static bool build_downtime(const struct scope *scope, const void *key, const voi
         return false;
     }
     struct downtime *downtime = ARENA_NEW(scope->work->arena, struct downtime, 1);
-    if (!downtime) {
+    struct time_range *outages =
+        ARENA_NEW(scope->work->arena, struct time_range, rows.selection.count);
+    if (!downtime || !outages) {
         return FAIL_MEMORY(error);
     }
-    int64_t down_until = INT64_MIN;
+    /* Fetching comes first, since the branches of merging would make it wait for each row. */
     for (size_t i = 0; i < rows.selection.count; i++) {
-        struct time_range outage;
-        downtime->rows_within += clip(times, order[i], *bounds, &outage);
-        if (outage.start < outage.end && outage.end > down_until) {
-            downtime->outages += outage.start > down_until;
-            downtime->microseconds +=
-                outage.end - (outage.start > down_until ? outage.start : down_until);
-            down_until = outage.end;
+        downtime->rows_within += clip(times, order[i], *bounds, &outages[i]);
+    }
+    downtime->outages = outages;
+    for (size_t i = 0; i < rows.selection.count; i++) {
+        if (outages[i].start < outages[i].end) {
+            add_outage(downtime, outages[i]);
         }
     }
     *shared = downtime;
     return true;
+}
+
+static bool find_downtime(const struct scope *scope, struct time_range bounds,
+                          const struct downtime **downtime, struct period *period,
+                          struct error *error)
+{
+    return SCOPE_SHARE(scope, SHARE_SELECTION, build_downtime, bounds, downtime, error) &&
+           period_get(scope, bounds, times_of(scope), period, error);
 }
 
 enum which {
@@ -96,7 +122,7 @@ static struct score score_downtime(enum which which, const struct downtime *down
                                    struct period period)
 {
     double down = (double)downtime->microseconds, up = period.length - down;
-    double outages = (double)downtime->outages;
+    double outages = (double)downtime->outage_count;
     if (which != AVAILABILITY) {
         return score_ratio((which == MTTR ? down : up) / MICROSECONDS_PER_HOUR, outages,
                            "there is no outage in the period");
@@ -112,8 +138,7 @@ static bool compute_outages(const struct metric *metric, const struct scope *sco
     struct time_range bounds = period_bounds(config);
     const struct downtime *downtime;
     struct period period;
-    if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_downtime, bounds, &downtime, error) ||
-        !period_get(scope, bounds, times_of(scope), &period, error)) {
+    if (!find_downtime(scope, bounds, &downtime, &period, error)) {
         return false;
     }
     size_t rows = scope->selection.count;
@@ -153,6 +178,47 @@ static bool describe(const struct scope *scope, const struct config *config, siz
 
 static const struct explainer longest = {"hours down", find_longest, describe};
 
+static double *put_hours(double *point, double into_period, int64_t down)
+{
+    point[0] = into_period / MICROSECONDS_PER_HOUR;
+    point[1] = (double)down / MICROSECONDS_PER_HOUR;
+    return point + 2;
+}
+
+/* The line climbs through each outage. Of many outages, evenly spaced ones are drawn. */
+static bool build_hours_down(const struct scope *scope, const struct config *config, json_t **chart,
+                             struct error *error)
+{
+    const struct downtime *downtime;
+    struct period period;
+    if (!find_downtime(scope, period_bounds(config), &downtime, &period, error)) {
+        return false;
+    }
+    if (downtime->outage_count == 0) {
+        return true;
+    }
+    size_t stride = (downtime->outage_count - 1) / (CHART_POINT_LIMIT / 2 - 1) + 1;
+    double points[CHART_POINT_LIMIT * 2], *next = put_hours(points, 0, 0);
+    int64_t down = 0;
+    for (size_t i = 0, drawn = 0; i < downtime->outage_count; i++) {
+        struct time_range outage = downtime->outages[i];
+        int64_t before = down;
+        down += outage.end - outage.start;
+        if (i == drawn) {
+            next = put_hours(next, (double)(outage.start - period.start), before);
+            next = put_hours(next, (double)(outage.end - period.start), down);
+            drawn += stride;
+        }
+    }
+    size_t count = (size_t)(put_hours(next, period.length, down) - points) / 2;
+    json_t *lines =
+        chart_lines("Downtime so far", "hours into the period", "hours down", FRAME_FREE);
+    return notes_finish_chart(lines, chart_add_series(lines, TEXT("service"), points, count, 2),
+                              chart, error);
+}
+
+static const struct detail hours_down = {.name = "downtime", .build = build_hours_down};
+
 #define EXAMPLE(result, working)                                                                   \
     {                                                                                              \
         .dataset = "{\"table\": {\"text\": \"start,end\\n2025-05-01T02:00:00Z,"                    \
@@ -167,7 +233,7 @@ static const struct explainer longest = {"hours down", find_longest, describe};
     .options = OPTIONS(PERIOD_OPTIONS), .required_columns = STRINGS("start", "end"),               \
     .protocol = "{\"overlapping_outages\": \"merged\"}", .no_interval = true,                      \
     .plan = plan_outages, .compute = compute_outages, .which = (kind), .check = period_check,      \
-    .explainer = &longest
+    .details = DETAILS(&hours_down), .explainer = &longest
 
 #define OUTAGES                                                                                    \
     " Outages are clipped to the period, and merged where they overlap or touch. One with an "     \

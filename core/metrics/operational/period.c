@@ -24,8 +24,7 @@ const struct role role_latency = {.name = "latency",
                                   .side = ROLE_TRUTH_FIRST,
                                   .binding = BIND_EXACTLY,
                                   .non_negative = true};
-const struct role role_cost = {
-    .name = "cost", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST, .non_negative = true};
+const struct role role_cost = {.name = "cost", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST};
 const struct role role_count = {
     .name = "count", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST, .non_negative = true};
 const struct role role_start = {.name = "start", .type = COLUMN_TIME, .side = ROLE_TRUTH_FIRST};

@@ -188,6 +188,17 @@ static bool find_period(const struct scope *scope, const struct config *config,
            period_note(*period, outcome, error);
 }
 
+/* A refund is negative, but so is many a log's mark for an unknown cost. */
+static void warn_of_credits(const struct scope *scope)
+{
+    const struct column *cost = table_column(scope_table(scope), &role_cost);
+    if (cost && cost->least < 0 && scope_is_whole(scope)) {
+        work_warn(scope->work, "negative_cost",
+                  "the column \"%s\" has negative costs, down to %g, which lower the total",
+                  cost->name, cost->least);
+    }
+}
+
 static bool compute_rate(const struct metric *metric, const struct scope *scope,
                          const struct config *config, struct outcome *outcome, struct error *error)
 {
@@ -216,6 +227,7 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     if (!total_of(scope, &rows, &role_cost, 0, &cost, error)) {
         return false;
     }
+    warn_of_credits(scope);
     double hourly =
         config_number(config, &option_cost_per_hour) * (period.length / MICROSECONDS_PER_HOUR);
     outcome->score = score_ratio(cost.total + hourly, count.total, "every request's count is 0");

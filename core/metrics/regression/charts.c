@@ -1,65 +1,12 @@
 /* Where forecasts are biased, and whether their quantiles mean what they say. */
 #include "core/base/cpu.h"
-#include "core/base/random.h"
 #include "core/base/sort.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/regression/errors.h"
 #include "core/metrics/regression/forecasts.h"
 #include "core/metrics/tabular/notes.h"
-#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/trend.h"
 
-enum {
-    BINS = 16,
-    EDGE_SAMPLES = 1024 /* forecasts that the bins' edges are chosen from */
-};
-
-enum {
-    FORECASTS,
-    LABELS,
-    WEIGHT,
-    BIN_TOTALS
-};
-
-struct binning {
-    struct point_forecast columns;
-    double edges[BINS];
-};
-
-static bool choose_edges(const struct scope *scope, struct binning *binning, struct error *error)
-{
-    size_t rows = scope->selection.count, count = rows < EDGE_SAMPLES ? rows : EDGE_SAMPLES;
-    struct random random = {0};
-    double sample[EDGE_SAMPLES] = {0};
-    for (size_t i = 0; i < count; i++) {
-        sample[i] =
-            binning->columns.forecast[rows == count ? i : random_below(&random, (uint32_t)rows)];
-    }
-    if (!sort_numbers(scope->work, sample, count, error)) {
-        return false;
-    }
-    for (size_t edge = 0; edge < BINS; edge++) {
-        binning->edges[edge] = sample[edge * count / BINS];
-    }
-    return true;
-}
-
-static void fill_bins(const void *context, const struct block *block, double *totals)
-{
-    const struct binning *binning = context;
-    double buffers[2][BLOCK_ROWS];
-    uint32_t bins[BLOCK_ROWS];
-    const double *forecast = block_numbers(block, binning->columns.forecast, buffers[0]);
-    const double *actual = block_numbers(block, binning->columns.actual, buffers[1]);
-    order_find_bins(binning->edges, BINS, forecast, block->count, bins);
-    for (size_t i = 0; i < block->count; i++) {
-        double weight = block_weight(block, i), *bin = totals + (size_t)bins[i] * BIN_TOTALS;
-        bin[FORECASTS] += weight * forecast[i];
-        bin[LABELS] += weight * actual[i];
-        bin[WEIGHT] += weight;
-    }
-}
-
-/* Each point is a bin's mean forecast, its mean label and its size. */
 static bool build_label_by_forecast(const struct scope *scope, const struct config *config,
                                     json_t **chart, struct error *error)
 {
@@ -68,30 +15,19 @@ static bool build_label_by_forecast(const struct scope *scope, const struct conf
     if (!forecasts_get_point(scope, &point, error)) {
         return false;
     }
-    struct binning binning = {
-        .columns = {table_column(scope_table(scope), &role_actual)->numbers, point->numbers}};
+    const double *actual = table_column(scope_table(scope), &role_actual)->numbers;
     struct rows rows = rows_weighted(scope);
-    double totals[BINS * BIN_TOTALS], points[BINS * BIN_TOTALS];
-    if (!choose_edges(scope, &binning, error) ||
-        !rows_total(&rows, fill_bins, &binning, totals, COUNT_OF(totals), error)) {
+    struct trend trend;
+    if (!trend_find(&rows, measure_of_column(point->numbers), measure_of_column(actual), &trend,
+                    error)) {
         return false;
     }
-    size_t count = 0;
-    for (const double *bin = totals; bin < totals + COUNT_OF(totals); bin += BIN_TOTALS) {
-        double means[] = {bin[FORECASTS] / bin[WEIGHT], bin[LABELS] / bin[WEIGHT], bin[WEIGHT]};
-        if (isfinite(means[FORECASTS]) && isfinite(means[LABELS])) {
-            memcpy(points + BIN_TOTALS * count++, means, sizeof means);
-        }
-    }
-    if (count == 0) {
+    if (trend.count == 0) {
         return true;
     }
-    double least = points[FORECASTS], greatest = points[BIN_TOTALS * (count - 1) + FORECASTS];
     json_t *lines =
         chart_lines("Labels against forecasts", "mean forecast", "mean label", FRAME_FREE);
-    bool filled = chart_add_series(lines, TEXT("model"), points, count, BIN_TOTALS) &&
-                  chart_add_series(lines, TEXT("unbiased"),
-                                   (const double[]){least, least, greatest, greatest}, 2, 2);
+    bool filled = trend_plot(lines, &trend) && trend_plot_diagonal(lines, &trend, TEXT("unbiased"));
     return notes_finish_chart(lines, filled, chart, error);
 }
 

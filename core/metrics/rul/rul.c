@@ -1,8 +1,10 @@
 /* Remaining useful life, scored as for NASA's C-MAPSS engines (Saxena et al., 2008). */
+#include "core/metrics/chart.h"
 #include "core/metrics/regression/errors.h"
 #include "core/metrics/tabular/notes.h"
 #include "core/metrics/tabular/palette.h"
 #include "core/metrics/tabular/roles.h"
+#include "core/metrics/tabular/trend.h"
 
 #define EARLY_SCALE 13.0
 #define LATE_SCALE 10.0
@@ -250,6 +252,30 @@ static bool describe(const struct scope *scope, const struct config *config, siz
                         facts, error);
 }
 
+/* Above the diagonal, failures come sooner than predicted. */
+static bool build_life_by_label(const struct scope *scope, const struct config *config,
+                                json_t **chart, struct error *error)
+{
+    struct rows rows;
+    const struct point_forecast *subject;
+    struct trend trend;
+    if (!choose_rows(scope, config, &rows, &(struct outcome){0}, error) ||
+        !find_subject(scope, config, &subject, error) ||
+        !trend_find(&rows, measure_of_column(subject->actual), measure_of_column(subject->forecast),
+                    &trend, error)) {
+        return false;
+    }
+    if (trend.count == 0) {
+        return true;
+    }
+    json_t *lines = chart_lines("Predicted against true remaining life", "mean true life",
+                                "mean predicted life", FRAME_FREE);
+    bool filled = trend_plot(lines, &trend) && trend_plot_diagonal(lines, &trend, TEXT("on time"));
+    return notes_finish_chart(lines, filled, chart, error);
+}
+
+static const struct detail life_by_label = {.name = "remaining_life", .build = build_life_by_label};
+
 static const struct family family = {
     .name = "rul",
     .display_name = "Remaining useful life",
@@ -268,7 +294,8 @@ static const struct family family = {
 
 #define SCORED                                                                                     \
     .direction = LOWER_IS_BETTER, .max = INFINITY,                                                 \
-    .options = OPTIONS(&option_rows, &option_label_cap), .plan = plan_rul, .compute = compute_rul
+    .options = OPTIONS(&option_rows, &option_label_cap), .plan = plan_rul, .compute = compute_rul, \
+    .details = DETAILS(&life_by_label)
 
 static const struct metric metrics[] = {
     {

@@ -85,6 +85,27 @@ Test(table_reports, forecasts_series_and_latencies_have_plots)
     expect_at(logs, "details/latency_percentiles/series/0/points/50", "[50, 15]");
 }
 
+Test(table_reports, remaining_life_is_plotted_for_the_scored_rows)
+{
+    expect_at(forecast, "details/remaining_life/series/0/points", "[[8, 9, 1]]");
+}
+
+Test(table_reports, coverage_is_plotted_by_size_without_unbounded_intervals)
+{
+    expect_at(multiclass, "details/coverage_by_size/series/0/points", "[[1, 0.5, 2], [2, 1, 1]]");
+    expect_at(JOB("label,lower,upper\\n1,0,2\\n5,0,2\\n1,0,3\\n1,0,inf\\n1,inf,inf\\n",
+                  "'conformal.coverage'", ""),
+              "details/coverage_by_size/series/0/points", "[[2, 0.5, 2], [3, 1, 1]]");
+}
+
+Test(table_reports, downtime_climbs_through_merged_outages)
+{
+    expect_at(
+        JOB("start,end\\n7200,14400\\n3600,10800\\n",
+            "{'name': 'operational.mttr', 'config': {'period_start': 0, 'period_end': 36000}}", ""),
+        "details/downtime/series/0/points", "[[0, 0], [1, 0], [4, 3], [10, 3]]");
+}
+
 Test(table_reports, the_protocol_holds_what_was_resolved)
 {
     expect_at(binary, "results/f1/protocol/positive_label", "\"1\"");

@@ -1,0 +1,86 @@
+#include "core/metrics/tabular/trend.h"
+
+#include "core/base/random.h"
+#include "core/base/sort.h"
+#include "core/metrics/chart.h"
+#include "core/metrics/tabular/order.h"
+
+struct binning {
+    struct measure x, y;
+    double edges[TREND_BINS];
+};
+
+/* From one block of rows: all that there are, or a random sample. */
+static bool choose_edges(const struct rows *rows, struct binning *binning, struct error *error)
+{
+    size_t all = rows->selection.count, count = all < BLOCK_ROWS ? all : BLOCK_ROWS;
+    struct random random = {0};
+    uint32_t sampled[BLOCK_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        size_t position = count == all ? i : random_below(&random, (uint32_t)all);
+        sampled[i] = (uint32_t)selection_unit(rows->selection, position);
+    }
+    double xs[BLOCK_ROWS] = {0};
+    binning->x.fill(&binning->x, &(struct block){.count = count, .rows = sampled}, xs);
+    size_t finite = 0;
+    for (size_t i = 0; i < count; i++) {
+        xs[finite] = xs[i];
+        finite += isfinite(xs[i]) != 0;
+    }
+    if (!sort_numbers(rows->work, xs, finite, error)) {
+        return false;
+    }
+    for (size_t edge = 0; edge < TREND_BINS; edge++) {
+        binning->edges[edge] = xs[edge * finite / TREND_BINS];
+    }
+    return true;
+}
+
+static void fill_bins(const void *context, const struct block *block, double *totals)
+{
+    const struct binning *binning = context;
+    double xs[BLOCK_ROWS], ys[BLOCK_ROWS];
+    uint32_t bins[BLOCK_ROWS];
+    binning->x.fill(&binning->x, block, xs);
+    binning->y.fill(&binning->y, block, ys);
+    order_find_bins(binning->edges, TREND_BINS, xs, block->count, bins);
+    for (size_t i = 0; i < block->count; i++) {
+        if (isfinite(xs[i])) {
+            double weight = block_weight(block, i), *bin = totals + (size_t)bins[i] * TREND_FIELDS;
+            bin[TREND_X] += weight * xs[i];
+            bin[TREND_Y] += weight * ys[i];
+            bin[TREND_WEIGHT] += weight;
+        }
+    }
+}
+
+bool trend_find(const struct rows *rows, struct measure x, struct measure y, struct trend *trend,
+                struct error *error)
+{
+    struct binning binning = {.x = x, .y = y};
+    double totals[TREND_BINS * TREND_FIELDS];
+    if (!choose_edges(rows, &binning, error) ||
+        !rows_total(rows, fill_bins, &binning, totals, COUNT_OF(totals), error)) {
+        return false;
+    }
+    trend->count = 0;
+    for (const double *bin = totals; bin < totals + COUNT_OF(totals); bin += TREND_FIELDS) {
+        double *point = trend->points[trend->count];
+        point[TREND_X] = bin[TREND_X] / bin[TREND_WEIGHT];
+        point[TREND_Y] = bin[TREND_Y] / bin[TREND_WEIGHT];
+        point[TREND_WEIGHT] = bin[TREND_WEIGHT];
+        trend->count += isfinite(point[TREND_X]) && isfinite(point[TREND_Y]);
+    }
+    return true;
+}
+
+bool trend_plot(json_t *chart, const struct trend *trend)
+{
+    return chart_add_series(chart, TEXT("model"), trend->points[0], trend->count, TREND_FIELDS);
+}
+
+bool trend_plot_diagonal(json_t *chart, const struct trend *trend, struct text name)
+{
+    double least = trend->points[0][TREND_X], greatest = trend->points[trend->count - 1][TREND_X];
+    return chart_add_series(chart, name, (const double[]){least, least, greatest, greatest}, 2, 2);
+}

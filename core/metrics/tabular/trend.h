@@ -1,0 +1,32 @@
+/* How one measure of the rows moves with another, for a chart. */
+#pragma once
+
+#include "core/metrics/tabular/measure.h"
+
+enum {
+    TREND_BINS = 16
+};
+
+enum trend_field {
+    TREND_X,
+    TREND_Y,
+    TREND_WEIGHT,
+    TREND_FIELDS
+};
+
+/* The rows fall into bins of about equal size by x. Each point is a bin's mean x, its mean y and
+ * its weight, by rising x. */
+struct trend {
+    double points[TREND_BINS][TREND_FIELDS];
+    size_t count;
+};
+
+/* Rows whose x is not finite are left out. */
+bool trend_find(const struct rows *rows, struct measure x, struct measure y, struct trend *trend,
+                struct error *error);
+
+/* Adds the trend to a chart of lines. */
+bool trend_plot(json_t *chart, const struct trend *trend);
+
+/* Adds the line y = x over the trend's range. There must be a point. */
+bool trend_plot_diagonal(json_t *chart, const struct trend *trend, struct text name);
