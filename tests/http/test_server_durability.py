@@ -86,25 +86,29 @@ def test_random_kills_lose_no_job_and_finish_none_twice(fresh):
 
 
 def test_a_job_that_keeps_killing_the_server_fails_and_its_neighbours_do_not(remote):
-    """The neighbour is running, unfinished, at every death for as long as they run together."""
+    """The server is killed whenever the killer's call is under way. The neighbour runs beside it
+    for as long as it is allowed to."""
+    is_over = threading.Event()
+    remote.on_call = lambda call: call.path == "/killer" and is_over.wait(120)
+
+    def crash_during(*paths):
+        eventually(lambda: {call.path for call in remote.calls}.issuperset(paths))
+        service.stop(signal.SIGKILL)
+        remote.calls.clear()
+        service.start()
+
     with Service(flags=["--workers", 2, "--allow-url", remote.url]) as service:
-        neighbour = submit_and_start(service, remote.job("/held/neighbour"))
-        killer = submit_and_start(service, remote.job("/held/killer"))
-        for _ in range(2):
-            eventually(lambda: len(remote.calls) == 2)
-            service.stop(signal.SIGKILL)
-            remote.calls.clear()
-            service.start()
+        neighbour = submit_and_start(service, remote.job("/held"))
+        killer = submit_and_start(service, remote.job("/killer"))
+        crash_during("/held", "/killer")
+        crash_during("/held", "/killer")
         eventually(lambda: remote.calls)
         assert (status_of(service, neighbour), status_of(service, killer)) == ("running", "queued")
-
-        remote.on_call = lambda call: call.path.endswith("killer") and service.process.kill()
         remote.release()
-        for _ in range(2):
-            assert service.process.wait(60) == -signal.SIGKILL
-            with contextlib.suppress(RuntimeError):  # it may die before it is seen to listen
-                service.start()
+        crash_during("/killer")
+        crash_during("/killer")
         run = service.run(killer)
+        is_over.set()
         assert (run["status"], run["verdict"], run["error"]["code"]) == ("failed", "na", "crashed")
         assert service.run(neighbour)["status"] == "completed"
 
