@@ -326,3 +326,13 @@ def test_names_that_no_url_can_hold_are_refused(service):
 )
 def test_a_manifest_says_what_its_value_depends_on(service, name, metric_type):
     assert service.get(f"/v1/metrics/{name}")["metric_type"] == metric_type
+
+
+def test_one_slight_flaw_proves_no_more_than_none(service):
+    def lower(wrong):
+        rows = [{"label": 1, "prediction": int(i >= wrong), "w": i or 0.01} for i in range(60)]
+        request = job({"rows": rows}, {"min": 0.99, "confidence": 0.95})
+        request["dataset"]["columns"] = {"weight": "w"}
+        return service.evaluate(request)["checks"][0]["interval"]["lower"]
+
+    assert lower(1) < lower(0) < 0.95

@@ -72,31 +72,41 @@ static const char *find_support(const struct evidence *evidence, double *support
     return NULL;
 }
 
-/* Every draw gave the same number, which proves little: units unlike those seen may be as common
- * as the exact bound on never seeing one allows. Only for a rate is their effect bounded. */
-static struct interval without_spread(const struct evidence *evidence, double support)
+static bool is_rate(const struct metric *metric)
 {
-    static const char method[] = "exact over units";
+    return metric->min == 0 && metric->max == 1;
+}
+
+/* Units unlike any that were seen may be as common as the exact bound on never seeing one allows.
+ * This is how far they could move a rate; NaN for a percentage of 0. */
+static struct bounds reach_of_unseen(const struct evidence *evidence, double support)
+{
     const struct judging *judging = evidence->judging;
-    const struct metric *metric = judging->result->spec.metric;
-    double confidence = judging->threshold->confidence;
     struct comparands pair = evidence_comparands(evidence, NOT_SET);
-    if (metric->min != 0 || metric->max != 1) {
+    double unseen = bounds_exact(0, support, judging->threshold->confidence).upper;
+    if (judging->threshold->kind == LIMIT_RANGE) {
+        return (struct bounds){pair.after - unseen, pair.after + unseen};
+    }
+    double one_way = judging_compare(judging, pair.before, pair.after - unseen);
+    double other_way = judging_compare(judging, pair.before, pair.after + unseen);
+    return (struct bounds){fmin(one_way, other_way), fmax(one_way, other_way)};
+}
+
+/* Every draw gave the same number, which proves little. */
+static struct interval without_spread(const struct evidence *evidence,
+                                      const struct resamples *draws)
+{
+    const struct threshold *threshold = evidence->judging->threshold;
+    if (!is_rate(evidence->judging->result->spec.metric)) {
         return (struct interval){
             .why_none = "every resample gave the same value, which shows no spread to bound it by"};
     }
-    if (judging->threshold->kind == LIMIT_RANGE) {
-        return (struct interval){.method = method,
-                                 .bounds = bounds_exact(pair.after * support, support, confidence)};
-    }
-    double unseen = bounds_exact(0, support, confidence).upper;
-    double one_way = judging_compare(judging, pair.before, pair.after - unseen);
-    double other_way = judging_compare(judging, pair.before, pair.after + unseen);
-    if (isnan(one_way)) {
-        return (struct interval){.why_none = CHANGE_FROM_ZERO};
-    }
-    return (struct interval){.method = method,
-                             .bounds = {fmin(one_way, other_way), fmax(one_way, other_way)}};
+    struct bounds bounds =
+        threshold->kind == LIMIT_RANGE
+            ? bounds_exact(draws->estimate * draws->units, draws->units, threshold->confidence)
+            : reach_of_unseen(evidence, draws->units);
+    return isnan(bounds.lower) ? (struct interval){.why_none = CHANGE_FROM_ZERO}
+                               : (struct interval){.method = "exact over units", .bounds = bounds};
 }
 
 static struct interval of_draws(const struct evidence *evidence, const struct resamples *draws)
@@ -107,7 +117,13 @@ static struct interval of_draws(const struct evidence *evidence, const struct re
         return (struct interval){.why_none = "the value is undefined in too many resamples"};
     }
     if (numbers_agree(draws->sorted[0], draws->sorted[draws->count - 1])) {
-        return without_spread(evidence, draws->units);
+        return without_spread(evidence, draws);
+    }
+    /* One slight flaw must not prove more than none at all. */
+    if (is_rate(evidence->judging->result->spec.metric)) {
+        struct bounds unseen = reach_of_unseen(evidence, draws->units);
+        bounds =
+            (struct bounds){fmin(bounds.lower, unseen.lower), fmax(bounds.upper, unseen.upper)};
     }
     return (struct interval){.method = threshold_has_baseline(threshold) ? "paired bootstrap"
                                                                          : "bootstrap",
