@@ -69,6 +69,9 @@ static bool admit_result(struct evaluation *evaluation, const struct result *res
         }
     }
     for (size_t branch = 0; branch <= subject_variant_count(job, result->subject); branch++) {
+        if (!work_continues(evaluation->work, error)) {
+            return false;
+        }
         evaluation->value_count += count_values(job, result, branch);
         if (evaluation->value_count > JOB_VALUE_LIMIT) {
             return FAIL_AS(error, ERROR_LIMIT,

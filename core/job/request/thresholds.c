@@ -274,6 +274,15 @@ static void parse_threshold(struct entry *entry)
     }
 }
 
+static void link_to_results(struct job *job)
+{
+    for (size_t i = job->threshold_count; i-- > 0;) {
+        struct job_metric *subject = &job->metrics[job->thresholds[i].metric];
+        job->thresholds[i].next = subject->thresholds;
+        subject->thresholds = &job->thresholds[i];
+    }
+}
+
 void job_parse_thresholds(struct job *job, struct faults *faults)
 {
     const json_t *list =
@@ -286,9 +295,7 @@ void job_parse_thresholds(struct job *job, struct faults *faults)
             job, threshold, {0}, PLACE_INDEX(PLACE_KEY(NULL, "thresholds"), i), faults};
         parse_threshold(&entry);
     }
-    for (size_t i = job->threshold_count; !faults->count && i-- > 0;) {
-        struct job_metric *subject = &job->metrics[job->thresholds[i].metric];
-        job->thresholds[i].next = subject->thresholds;
-        subject->thresholds = &job->thresholds[i];
+    if (job->thresholds && !faults->count) {
+        link_to_results(job);
     }
 }
