@@ -2,9 +2,11 @@
 
 #include "core/job/measure/demand.h"
 
+/* What a run's JSON takes while it is built and written, as measured. */
 enum {
-    JSON_BYTES_A_VALUE = 700,
-    UNCHARGED_VALUES = 1000
+    BYTES_A_VALUE = 700,
+    BYTES_A_VARIANT = 3000, /* more, in each result: its comparison and its robustness point */
+    UNCHARGED_BYTES = 1 << 20
 };
 
 static size_t class_count(const struct result *result)
@@ -85,10 +87,9 @@ static bool admit_result(struct evaluation *evaluation, const struct result *res
 }
 
 /* jansson's memory is not the arena's, so the budget is charged for it with pages never touched. */
-static bool charge_for_json(struct arena *arena, size_t value_count)
+static bool charge_for_json(struct arena *arena, size_t bytes)
 {
-    size_t bytes = value_count * JSON_BYTES_A_VALUE;
-    if (value_count <= UNCHARGED_VALUES) {
+    if (bytes <= UNCHARGED_BYTES) {
         return true;
     }
     void *reservation = arena_reserve(arena, bytes);
@@ -98,12 +99,19 @@ static bool charge_for_json(struct arena *arena, size_t value_count)
 bool size_admit(struct evaluation *evaluation, const struct subject *subject, struct error *error)
 {
     size_t values_before = evaluation->value_count;
+    size_t variants = 0;
     for (size_t i = 0; i < evaluation->result_count; i++) {
         const struct result *result = &evaluation->results[i];
-        if (result->subject == subject && !admit_result(evaluation, result, error)) {
+        if (result->subject != subject) {
+            continue;
+        }
+        if (!admit_result(evaluation, result, error)) {
             return false;
         }
+        variants += subject_variant_count(evaluation->job, subject);
     }
-    return charge_for_json(evaluation->work->arena, evaluation->value_count - values_before) ||
+    size_t values = evaluation->value_count - values_before;
+    return charge_for_json(evaluation->work->arena,
+                           values * BYTES_A_VALUE + variants * BYTES_A_VARIANT) ||
            FAIL_MEMORY(error);
 }
