@@ -6,9 +6,6 @@
 
 #include "core/base/number.h"
 #include "core/input/byte_masks.h"
-enum {
-    NUMBER_WINDOW = 32 /* bytes that are searched for digits at once */
-};
 
 void cursor_start(struct json_cursor *cursor, struct text text, struct position origin,
                   struct error *error)
@@ -111,19 +108,25 @@ static const char *word_end(const char *at, struct text word)
     return memcmp(at, word.data, word.size) == 0 ? at + word.size : NULL;
 }
 
-/* `others` marks the bytes from `start` on that are not digits, as far as it reaches. */
-static inline const char *digits_end(const char *start, uint64_t others, const char *at)
+/* Which bytes from `start` on are not digits, as far as the bits reach. */
+struct digit_map {
+    const char *start;
+    uint64_t others;
+};
+
+/* Takes the map's first bit, which must not lie before `at`. */
+static inline const char *digits_end(struct digit_map *map, const char *at)
 {
-    if (!is_digit(*at)) {
-        return NULL;
+    const char *end = at;
+    if (map->others) {
+        end = map->start + __builtin_ctzll(map->others);
+        map->others &= map->others - 1;
+    } else {
+        while (is_digit(*end)) {
+            end++;
+        }
     }
-    if (at - start < NUMBER_WINDOW && others >> (at - start)) {
-        return at + __builtin_ctzll(others >> (at - start));
-    }
-    while (is_digit(*at)) {
-        at++;
-    }
-    return at;
+    return end > at ? end : NULL;
 }
 
 static const char *non_finite_end(const char *at)
@@ -131,24 +134,33 @@ static const char *non_finite_end(const char *at)
     return *at == 'N' ? word_end(at, TEXT("NaN")) : word_end(at + (*at == '-'), TEXT("Infinity"));
 }
 
-static inline const char *number_end(const char *start)
+static inline __attribute__((always_inline)) const char *mapped_number_end(struct digit_map map)
 {
-    uint64_t others = (uint32_t)~mask_between(start, '0', '9', 0);
-    const char *first = start + (*start == '-');
-    const char *at = digits_end(start, others, first);
+    bool negative = *map.start == '-';
+    const char *first = map.start + negative;
+    map.others &= ~(uint64_t)negative;
+    const char *at = digits_end(&map, first);
     if (!at) {
-        return non_finite_end(start);
+        return non_finite_end(map.start);
     }
     if ((*first == '0') & (at - first > 1)) {
         return NULL;
     }
     if (*at == '.') {
-        at = digits_end(start, others, at + 1);
+        at = digits_end(&map, at + 1);
     }
     if (at && (*at | 0x20) == 'e') {
-        at = digits_end(start, others, at + 1 + (at[1] == '+' || at[1] == '-'));
+        map.others = 0;
+        at = digits_end(&map, at + 1 + (at[1] == '+' || at[1] == '-'));
     }
     return at;
+}
+
+/* Half a block is enough for one number. */
+static inline __attribute__((always_inline)) const char *number_end(const char *start)
+{
+    return mapped_number_end(
+        (struct digit_map){start, (uint32_t)~mask_between(start, '0', '9', 0)});
 }
 
 /* From where a list's item may start, passes over plain decimals and their commas, a block at a
@@ -190,6 +202,30 @@ bool cursor_number_text(struct json_cursor *cursor, struct text *text)
     bool read = move_to(cursor, number_end(start), "a number");
     *text = text_between(start, cursor->at);
     return read;
+}
+
+size_t cursor_number_items(struct json_cursor *cursor, struct text *texts, size_t capacity)
+{
+    const char *at = cursor->at, *block = at;
+    uint64_t others = ~mask_between(block, '0', '9', 0);
+    size_t count = 0;
+    for (bool goes_on = capacity > 0; goes_on;) {
+        at = cursor_blanks_end(at);
+        if (at - block > MASK_BYTES / 2) {
+            block = at;
+            others = ~mask_between(block, '0', '9', 0);
+        }
+        const char *end = mapped_number_end((struct digit_map){at, others >> (at - block)});
+        if (!end) {
+            break;
+        }
+        texts[count++] = text_between(at, end);
+        cursor->at = end;
+        at = cursor_blanks_end(end);
+        goes_on = count < capacity && *at++ == ',';
+    }
+    cursor->just_entered = count == 0;
+    return count;
 }
 
 bool cursor_number(struct json_cursor *cursor, double *number)

@@ -45,15 +45,19 @@ enum cursor_type {
     CURSOR_INVALID /* reading it gives the error */
 };
 
-/* Moves past blanks and returns the next byte, which is 0 at the end. */
-static inline char cursor_peek(struct json_cursor *cursor)
+static inline const char *cursor_blanks_end(const char *at)
 {
-    const char *at = cursor->at;
     while ((unsigned char)*at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) {
         at++;
     }
-    cursor->at = at;
-    return *at;
+    return at;
+}
+
+/* Moves past blanks and returns the next byte, which is 0 at the end. */
+static inline char cursor_peek(struct json_cursor *cursor)
+{
+    cursor->at = cursor_blanks_end(cursor->at);
+    return *cursor->at;
 }
 
 /* Moves past blanks and judges the next value by its first byte. */
@@ -124,6 +128,10 @@ bool cursor_number(struct json_cursor *cursor, double *number);
 
 /* The number as it is written, for ids that must not pass through a double. */
 bool cursor_number_text(struct json_cursor *cursor, struct text *text);
+
+/* Reads up to `capacity` numbers that begin a list just entered, as they are written, and returns
+ * how many. It never fails: cursor_next_item() goes on from there. */
+size_t cursor_number_items(struct json_cursor *cursor, struct text *texts, size_t capacity);
 
 bool cursor_boolean(struct json_cursor *cursor, bool *value);
 

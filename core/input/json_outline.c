@@ -1,6 +1,11 @@
 #include "core/input/json_outline.h"
 
+#include "core/base/cpu.h"
 #include "core/input/byte_masks.h"
+
+enum {
+    TAIL_BYTES = 16 << 10 /* in which a record nearly always ends */
+};
 
 /* Finds a square bracket and its curly twin, which differ in one bit. */
 static inline uint64_t mask_of_brackets(const char *block, char brace)
@@ -13,7 +18,7 @@ struct strings {
     uint64_t inside;       /* all ones if it ended inside a string */
 };
 
-static inline uint64_t mask_of_strings(struct strings *strings, const char *block)
+static inline __attribute__((always_inline)) uint64_t mask_of_strings(struct strings *strings, const char *block)
 {
     uint64_t escaped = strings->escaped_next;
     strings->escaped_next = 0;
@@ -33,11 +38,11 @@ static inline uint64_t mask_of_strings(struct strings *strings, const char *bloc
     return inside;
 }
 
-struct outline_cut outline_find_cut(struct text bytes, int record_depth, bool resumed)
+/* Of the first `skimmed` bytes only the change in depth is wanted, which takes no branches. */
+VECTORISED static struct outline_cut find_cut(struct text bytes, ptrdiff_t depth, size_t skimmed)
 {
     struct outline_cut cut = {0};
     struct strings strings = {0};
-    ptrdiff_t depth = resumed ? 0 : -record_depth; /* 0 between records */
     const char *list = NULL;
     bool in_list = true;
     for (size_t offset = 0; offset + MASK_BYTES <= bytes.size; offset += MASK_BYTES) {
@@ -45,6 +50,10 @@ struct outline_cut outline_find_cut(struct text bytes, int record_depth, bool re
         uint64_t outside = ~mask_of_strings(&strings, block);
         uint64_t opening = mask_of_brackets(block, '{');
         uint64_t brackets = (opening | mask_of_brackets(block, '}')) & outside;
+        if (offset < skimmed) {
+            depth += 2 * __builtin_popcountll(brackets & opening) - __builtin_popcountll(brackets);
+            continue;
+        }
         for (; brackets; brackets &= brackets - 1) {
             unsigned bit = (unsigned)__builtin_ctzll(brackets);
             bool opens = opening >> bit & 1;
@@ -60,4 +69,15 @@ struct outline_cut outline_find_cut(struct text bytes, int record_depth, bool re
         }
     }
     return cut;
+}
+
+struct outline_cut outline_find_cut(struct text bytes, int record_depth, bool resumed)
+{
+    ptrdiff_t depth = resumed ? 0 : -record_depth; /* 0 between records */
+    bool has_one_list = record_depth <= 1;
+    struct outline_cut cut = {0};
+    if (has_one_list && bytes.size > TAIL_BYTES) {
+        cut = find_cut(bytes, depth, bytes.size - TAIL_BYTES);
+    }
+    return cut.size ? cut : find_cut(bytes, depth, 0);
 }

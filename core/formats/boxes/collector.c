@@ -18,6 +18,7 @@ struct box_mark box_lane_mark(const struct box_lane *lane)
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         mark.runs[side] = lane->piles[side].run_count;
         mark.boxes[side] = lane->piles[side].count;
+        mark.labels[side] = lane->piles[side].labels.count;
     }
     return mark;
 }

@@ -25,6 +25,7 @@ struct box_mark {
     size_t categories;
     size_t runs[SIDE_COUNT];
     size_t boxes[SIDE_COUNT];
+    size_t labels[SIDE_COUNT];
 };
 
 struct box_span {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/base/number.h"
 #include "core/base/number_batch.h"
 
 void json_box_start(struct json_box_reader *reader, struct box_lane *lane, enum box_side side,
@@ -57,19 +58,31 @@ bool json_box_id(struct json_cursor *cursor, const char *field, struct text *id,
     return true;
 }
 
-static inline bool read_finite(struct json_cursor *cursor, const char *field, double *number)
+/* XML converters leave numbers in quotes. */
+static inline bool note_number(struct json_cursor *cursor, const char *field, struct text *text)
 {
+    if (cursor_peek(cursor) != '"') {
+        return cursor_number_text(cursor, text) || refuse_value(cursor, "a finite number", field);
+    }
     const char *start = cursor->at;
-    if (cursor_number(cursor, number) && isfinite(*number)) {
+    double number;
+    if (cursor_string(cursor, text) && text->data == start + 1 &&
+        number_parse(text->data, text->size, &number)) {
         return true;
     }
     cursor->at = start;
     return refuse_value(cursor, "a finite number", field);
 }
 
-static bool note_number(struct json_cursor *cursor, const char *field, struct text *text)
+static bool read_finite(struct json_cursor *cursor, const char *field, double *number)
 {
-    return cursor_number_text(cursor, text) || refuse_value(cursor, "a finite number", field);
+    const char *start = cursor->at;
+    struct text text;
+    if (note_number(cursor, field, &text) && number_parse(text.data, text.size, number)) {
+        return true;
+    }
+    cursor->at = start;
+    return refuse_value(cursor, "a finite number", field);
 }
 
 static bool read_bbox(struct json_cursor *cursor, struct text numbers[4])
@@ -78,7 +91,7 @@ static bool read_bbox(struct json_cursor *cursor, struct text numbers[4])
     if (!cursor_enter(cursor, '[', "a list of four numbers for \"bbox\"")) {
         return false;
     }
-    size_t count = 0;
+    size_t count = cursor_number_items(cursor, numbers, 4);
     while (count < 4 && cursor_next_item(cursor)) {
         if (!note_number(cursor, "bbox", &numbers[count++])) {
             return false;

@@ -8,9 +8,9 @@ struct piece {
     struct box_mark begin, end;
 };
 
-/* From a lane's own numbering to the input's, plus one; 0 until it is first needed. */
+/* From a lane's own numbering to the input's. */
 struct renumbering {
-    uint32_t *images;
+    uint32_t *images; /* plus one; 0 until it is first needed */
     uint32_t *labels[SIDE_COUNT];
 };
 
@@ -26,6 +26,7 @@ struct merge {
     size_t image_capacity;
     size_t category_capacity;
     size_t repeated_images;
+    enum box_side side; /* that is being relabelled */
     struct box_input *input;
     struct error *error;
 };
@@ -148,20 +149,30 @@ static bool find_image(struct merge *merge, struct text id, enum box_side side, 
     return image.id.data ? add_image(merge, &image) : FAIL_MEMORY(merge->error);
 }
 
-static bool renumber_labels(struct merge *merge, const struct piece *piece, enum box_side side)
+/* Numbers the labels that the piece's lane first met in it. */
+static bool add_labels(struct merge *merge, const struct piece *piece, enum box_side side)
 {
-    const struct box_pile *pile = &merge->lanes[piece->lane].piles[side];
+    const struct intern *own = &merge->lanes[piece->lane].piles[side].labels;
     uint32_t *numbers = merge->renumberings[piece->lane].labels[side];
-    for (size_t i = piece->begin.boxes[side]; i < piece->end.boxes[side]; i++) {
-        uint32_t own = pile->boxes[i].label;
-        if (numbers[own] == 0) {
-            uint32_t index = intern_add(&merge->input->labels[side], pile->labels.texts[own]);
-            if (index == INTERN_NONE) {
-                return FAIL_MEMORY(merge->error);
-            }
-            numbers[own] = index + 1;
+    for (size_t i = piece->begin.labels[side]; i < piece->end.labels[side]; i++) {
+        numbers[i] = intern_add(&merge->input->labels[side], own->texts[i]);
+        if (numbers[i] == INTERN_NONE) {
+            return FAIL_MEMORY(merge->error);
         }
-        pile->boxes[i].label = numbers[own] - 1;
+    }
+    return true;
+}
+
+static bool relabel_piece(void *data, size_t index, size_t lane, struct error *error)
+{
+    (void)lane;
+    (void)error;
+    const struct merge *merge = data;
+    const struct piece *piece = &merge->pieces[index];
+    struct box *boxes = merge->lanes[piece->lane].piles[merge->side].boxes;
+    const uint32_t *numbers = merge->renumberings[piece->lane].labels[merge->side];
+    for (size_t i = piece->begin.boxes[merge->side]; i < piece->end.boxes[merge->side]; i++) {
+        boxes[i].label = numbers[boxes[i].label];
     }
     return true;
 }
@@ -230,11 +241,16 @@ static bool group_side(struct merge *merge, enum box_side side)
     merge->input->labels[side].arena = merge->lasting;
     for (size_t i = 0; i < merge->piece_count; i++) {
         const struct piece *piece = &merge->pieces[merge->piece_order[i]];
-        if (!renumber_labels(merge, piece, side) || !count_runs(merge, piece, side)) {
+        if (!add_labels(merge, piece, side) || !count_runs(merge, piece, side)) {
             return false;
         }
     }
-    if (!make_room(merge, side)) {
+    merge->side = side;
+    if (merge->input->box_counts[side] == 0) {
+        return true;
+    }
+    if (!work_each(merge->scratch, merge->piece_count, relabel_piece, merge, merge->error) ||
+        !make_room(merge, side)) {
         return false;
     }
     for (size_t i = 0; i < merge->piece_count; i++) {

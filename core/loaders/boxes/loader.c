@@ -19,12 +19,63 @@ struct loaded {
     struct selection kept;
 };
 
+/* The reading of a request's inputs. A variant reads no truth: it has the clean input's. */
+struct sides {
+    const struct work *work;
+    const struct load_request *request;
+    const struct box_truth *truth;
+    struct box_input predictions;
+};
+
+static struct source *predictions_source(const struct load_request *request)
+{
+    return request->table ? request->table : request->predictions;
+}
+
+/* Only the truth can tell whether the predictions must supply a slice column. */
+static bool awaits_truth(const struct load_request *request)
+{
+    return !request->clean && request->slice_count > 0;
+}
+
+static bool read_side(void *data, size_t side, size_t lane, struct error *error)
+{
+    (void)lane;
+    struct sides *sides = data;
+    const struct load_request *request = sides->request;
+    if (side == SIDE_OBJECTS) {
+        return request->clean || box_truth_load(sides->work, request, &sides->truth, error);
+    }
+    bool lacks_slices =
+        awaits_truth(request) && !box_input_has_slices(&sides->truth->input, request->slice_count);
+    struct box_reading reading = {
+        .options = request->options,
+        .slice_columns = request->slice_columns,
+        .slice_count = lacks_slices ? request->slice_count : 0,
+        .side = SIDE_DETECTIONS,
+        .wants_both = request->clean,
+    };
+    return box_input_read(sides->work, predictions_source(request), &reading, &sides->predictions,
+                          error);
+}
+
+static bool has_own_predictions(const struct load_request *request)
+{
+    return request->clean || !(request->table || request->units_only);
+}
+
+/* Both at once if they can be, since hashing either keeps one lane to itself. */
+static bool read_sides(struct sides *sides, struct error *error)
+{
+    size_t count = has_own_predictions(sides->request) ? SIDE_COUNT : 1;
+    struct work work = *sides->work;
+    work.parallel = awaits_truth(sides->request) ? NULL : work.parallel;
+    return work_each(&work, count, read_side, sides, error);
+}
+
 static bool list_units(const struct work *work, const struct load_request *request,
                        struct loaded *loaded, struct dataset *dataset, struct error *error)
 {
-    if (!box_truth_load(work, request, &loaded->truth, error)) {
-        return false;
-    }
     const struct box_input *truth = &loaded->truth->input;
     if (!sample_select(work, request->sample, loaded->truth->ids, truth->image_count, &loaded->kept,
                        error)) {
@@ -58,28 +109,6 @@ static void reuse_units(const struct dataset *clean, struct loaded *loaded, stru
     dataset->file_names = clean->file_names;
     dataset->slices = clean->slices;
     dataset->truth_fingerprint = clean->truth_fingerprint;
-}
-
-static bool read_predictions(const struct work *work, struct pairing *pairing, struct error *error)
-{
-    const struct load_request *request = pairing->request;
-    struct source *source = request->table ? request->table : request->predictions;
-    pairing->predictions_name = source_name(source);
-    if (request->table && !request->clean) {
-        pairing->predictions = &pairing->truth->input;
-        return true;
-    }
-    struct box_reading reading = {
-        .options = request->options,
-        .slice_columns = request->slice_columns,
-        .slice_count =
-            request->clean || pairing_truth_has_slices(pairing) ? 0 : request->slice_count,
-        .side = SIDE_DETECTIONS,
-        .wants_both = request->clean,
-    };
-    struct box_input *input = ARENA_NEW(work->arena, struct box_input, 1);
-    pairing->predictions = input;
-    return input ? box_input_read(work, source, &reading, input, error) : FAIL_MEMORY(error);
 }
 
 static bool check_table(const struct pairing *pairing, struct error *error)
@@ -225,12 +254,19 @@ static bool describe(struct arena *arena, const struct pairing *pairing, const c
     return dataset->protocol && dataset->facts;
 }
 
-static bool add_predictions(const struct work *work, const struct load_request *request,
-                            struct loaded *loaded, struct dataset *dataset, struct error *error)
+static bool add_predictions(const struct sides *sides, struct loaded *loaded,
+                            struct dataset *dataset, struct error *error)
 {
-    struct pairing pairing = {.request = request, .truth = loaded->truth};
+    const struct work *work = sides->work;
+    const struct load_request *request = sides->request;
+    struct pairing pairing = {
+        .request = request,
+        .truth = loaded->truth,
+        .predictions = has_own_predictions(request) ? &sides->predictions : &loaded->truth->input,
+        .predictions_name = source_name(predictions_source(request)),
+    };
     const char *joined_by;
-    if (!read_predictions(work, &pairing, error) || !check_table(&pairing, error) ||
+    if (!check_table(&pairing, error) ||
         !pair_images(work, &pairing, loaded->kept, &joined_by, error) ||
         !pairing_scale(work, &pairing, error)) {
         return false;
@@ -257,12 +293,17 @@ static bool load(const struct work *work, const struct load_request *request,
     }
     dataset->kind = DATA_BOXES;
     dataset->content = loaded;
+    struct sides sides = {.work = work, .request = request};
+    if (!read_sides(&sides, error)) {
+        return false;
+    }
+    loaded->truth = sides.truth;
     if (request->clean) {
         reuse_units(request->clean, loaded, dataset);
     } else if (!list_units(work, request, loaded, dataset, error)) {
         return false;
     }
-    return request->units_only || add_predictions(work, request, loaded, dataset, error);
+    return request->units_only || add_predictions(&sides, loaded, dataset, error);
 }
 
 const struct loader boxes_loader = {

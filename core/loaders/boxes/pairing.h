@@ -40,6 +40,6 @@ bool pairing_check_labels(const struct work *work, const struct pairing *pairing
                           struct error *error);
 
 /* A column that the truth lacks is looked for in the predictions. */
-bool pairing_truth_has_slices(const struct pairing *pairing);
+bool box_input_has_slices(const struct box_input *input, size_t slice_count);
 bool pairing_slices(const struct work *work, const struct pairing *pairing,
                     const struct grouping **slices, struct error *error);

@@ -15,10 +15,10 @@ static bool has_column(const struct box_input *input, size_t column)
     return false;
 }
 
-bool pairing_truth_has_slices(const struct pairing *pairing)
+bool box_input_has_slices(const struct box_input *input, size_t slice_count)
 {
-    for (size_t i = 0; i < pairing->request->slice_count; i++) {
-        if (!has_column(&pairing->truth->input, i)) {
+    for (size_t i = 0; i < slice_count; i++) {
+        if (!has_column(input, i)) {
             return false;
         }
     }

@@ -60,8 +60,8 @@ static json_t *list_classes(struct arena *arena, const struct class_map *map,
         LIST_BYTES = 200
     };
     struct buffer list = {.arena = arena};
-    for (size_t at = tallies->starts[image]; at < tallies->starts[image + 1]; at++) {
-        const struct class_tally *cell = &tallies->cells[at];
+    for (size_t at = 0; at < tallies->by_class[image].count; at++) {
+        const struct class_tally *cell = &tallies->by_class[image].cells[at];
         double count = missed ? cell->tally.objects - cell->tally.hits : cell->tally.false_alarms;
         if (count > 0 && list.size > LIST_BYTES) {
             buffer_puts(&list, " and more");

@@ -2,14 +2,20 @@
 
 #include "core/base/sort.h"
 
+enum {
+    STRETCH_LIMIT = 8
+};
+
 struct sorter {
     const struct work *work;
     const struct boxes *boxes;
     const struct class_map *map;
     struct ranking *ranking;
+    size_t stretch_count; /* of images, which are dealt into classes side by side */
+    uint32_t *next;       /* for each stretch and class: a count, and then the next free place */
+    size_t next_stride;
     uint64_t *keys;
     uint32_t *order;
-    uint32_t *image_of;    /* for each detection */
     uint32_t *seen_counts; /* for each lane and image; all 0 between classes */
 };
 
@@ -18,34 +24,78 @@ static struct ranking *make_ranking(struct arena *arena, size_t count, size_t cl
     struct ranking *ranking = ARENA_NEW(arena, struct ranking, 1);
     if (ranking) {
         ranking->items = ARENA_NEW(arena, struct ranked, count);
-        ranking->starts = ARENA_NEW(arena, uint32_t, class_count + 2);
+        ranking->starts = ARENA_NEW(arena, uint32_t, class_count + 1);
     }
     return ranking && ranking->items && ranking->starts ? ranking : NULL;
 }
 
-/* A counting sort, in which starts[c + 1] moves from the start of class c to its end. */
-static void group_by_class(const struct sorter *sorter)
+static uint32_t stretch_start(const struct sorter *sorter, size_t stretch)
 {
-    const struct boxes *boxes = sorter->boxes;
+    return (uint32_t)(sorter->boxes->image_count * stretch / sorter->stretch_count);
+}
+
+static bool count_stretch(void *data, size_t stretch, size_t lane, struct error *error)
+{
+    (void)lane;
+    (void)error;
+    const struct sorter *sorter = data;
     const uint32_t *class_of_label = sorter->map->class_of_label;
-    uint32_t *starts = sorter->ranking->starts;
-    for (size_t image = 0; image < boxes->image_count; image++) {
-        struct box_list list = boxes->detections[image];
+    uint32_t *counts = sorter->next + stretch * sorter->next_stride;
+    uint32_t end = stretch_start(sorter, stretch + 1);
+    for (uint32_t image = stretch_start(sorter, stretch); image < end; image++) {
+        struct box_list list = sorter->boxes->detections[image];
         for (size_t i = 0; i < list.count; i++) {
-            starts[class_of_label[list.items[i].label] + 2]++;
+            counts[class_of_label[list.items[i].label]]++;
         }
     }
-    for (size_t i = 2; i <= sorter->map->count; i++) {
-        starts[i] += starts[i - 1];
+    return true;
+}
+
+static void place_stretches(const struct sorter *sorter)
+{
+    uint32_t place = 0;
+    for (size_t class_index = 0; class_index < sorter->map->count; class_index++) {
+        for (size_t stretch = 0; stretch < sorter->stretch_count; stretch++) {
+            uint32_t *next = &sorter->next[stretch * sorter->next_stride + class_index];
+            uint32_t count = *next;
+            *next = place;
+            place += count;
+        }
+        sorter->ranking->starts[class_index + 1] = place;
     }
-    for (uint32_t image = 0; image < boxes->image_count; image++) {
-        struct box_list list = boxes->detections[image];
+}
+
+static bool deal_stretch(void *data, size_t stretch, size_t lane, struct error *error)
+{
+    (void)lane;
+    (void)error;
+    const struct sorter *sorter = data;
+    const uint32_t *class_of_label = sorter->map->class_of_label;
+    uint32_t *next = sorter->next + stretch * sorter->next_stride;
+    uint32_t end = stretch_start(sorter, stretch + 1);
+    for (uint32_t image = stretch_start(sorter, stretch); image < end; image++) {
+        struct box_list list = sorter->boxes->detections[image];
         for (uint32_t i = 0; i < list.count; i++) {
-            uint32_t at = starts[class_of_label[list.items[i].label] + 1]++;
+            uint32_t at = next[class_of_label[list.items[i].label]]++;
             sorter->keys[at] = ~sort_key_of_number(list.items[i].score);
-            sorter->order[at] = list.first + i;
-            sorter->image_of[list.first + i] = image;
+            sorter->ranking->items[at] = (struct ranked){.detection = list.first + i, .image = image};
         }
+    }
+    return true;
+}
+
+/* The sorted keys and their order are used up, to hold what moves. */
+static void move_into_order(struct ranked *items, uint64_t *keys, uint32_t *order, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        struct ranked item = items[order[i]];
+        order[i] = i > 0 && keys[i] == keys[i - 1];
+        keys[i] = (uint64_t)item.image << 32 | item.detection;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t image = (uint32_t)(keys[i] >> 32);
+        bool tied = i > 0 && order[i] && image == items[i - 1].image;
+        items[i] = (struct ranked){.detection = (uint32_t)keys[i], .image = image, .tied = tied};
     }
 }
 
@@ -54,20 +104,18 @@ static bool sort_class(void *data, size_t class_index, size_t lane, struct error
     const struct sorter *sorter = data;
     size_t begin = sorter->ranking->starts[class_index];
     size_t count = sorter->ranking->starts[class_index + 1] - begin;
-    uint64_t *keys = sorter->keys + begin;
+    struct ranked *items = sorter->ranking->items + begin;
     uint32_t *order = sorter->order + begin;
-    if (!sort_by_keys(sorter->work, keys, order, count, error)) {
+    for (uint32_t i = 0; i < count; i++) {
+        order[i] = i;
+    }
+    if (!sort_by_keys(sorter->work, sorter->keys + begin, order, count, error)) {
         return false;
     }
-    struct ranked *items = sorter->ranking->items + begin;
+    move_into_order(items, sorter->keys + begin, order, count);
     uint32_t *seen = sorter->seen_counts + lane * sorter->boxes->image_count;
     for (size_t i = 0; i < count; i++) {
-        items[i].image = sorter->image_of[order[i]];
-    }
-    for (size_t i = 0; i < count; i++) {
-        uint32_t image = items[i].image;
-        bool tied = i > 0 && keys[i] == keys[i - 1] && image == items[i - 1].image;
-        items[i] = (struct ranked){order[i], image, seen[image]++ & INT32_MAX, tied};
+        items[i].depth = seen[items[i].image]++ & INT32_MAX;
     }
     for (size_t i = 0; i < count; i++) {
         seen[items[i].image] = 0;
@@ -77,18 +125,25 @@ static bool sort_class(void *data, size_t class_index, size_t lane, struct error
 
 static bool sort_dataset(struct sorter *sorter, struct error *error)
 {
-    struct arena *arena = sorter->work->arena;
+    const struct work *work = sorter->work;
     size_t count = sorter->boxes->detection_count;
-    sorter->keys = ARENA_NEW(arena, uint64_t, count);
-    sorter->order = ARENA_NEW(arena, uint32_t, 2 * count);
+    sorter->stretch_count = work_lanes(work) < STRETCH_LIMIT ? work_lanes(work) : STRETCH_LIMIT;
+    sorter->next_stride = sorter->map->count + 32; /* apart from the next one's cache lines */
+    sorter->next = ARENA_NEW(work->arena, uint32_t, sorter->stretch_count * sorter->next_stride);
+    sorter->keys = ARENA_NEW(work->arena, uint64_t, count);
+    sorter->order = ARENA_NEW(work->arena, uint32_t, count);
     sorter->seen_counts =
-        ARENA_NEW(arena, uint32_t, work_lanes(sorter->work) * sorter->boxes->image_count);
-    if (!sorter->ranking || !sorter->keys || !sorter->order || !sorter->seen_counts) {
+        ARENA_NEW(work->arena, uint32_t, work_lanes(work) * sorter->boxes->image_count);
+    if (!sorter->ranking || !sorter->next || !sorter->keys || !sorter->order ||
+        !sorter->seen_counts) {
         return FAIL_MEMORY(error);
     }
-    sorter->image_of = sorter->order + count;
-    group_by_class(sorter);
-    return work_each(sorter->work, sorter->map->count, sort_class, sorter, error);
+    if (!work_each(work, sorter->stretch_count, count_stretch, sorter, error)) {
+        return false;
+    }
+    place_stretches(sorter);
+    return work_each(work, sorter->stretch_count, deal_stretch, sorter, error) &&
+           work_each(work, sorter->map->count, sort_class, sorter, error);
 }
 
 static bool build_whole(const struct scope *scope, const void *key, const void **shared,

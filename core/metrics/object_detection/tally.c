@@ -2,25 +2,36 @@
 
 #include "core/base/sort.h"
 
+enum {
+    IMAGES_PER_TASK = 256
+};
+
 struct counter {
     struct arena *arena;
     const struct boxes *boxes;
     const struct matching *matching;
     double score_threshold;
     struct tallies *tallies;
+    uint32_t *cell_of_class; /* for each lane and class: plus one; all 0 between images */
+    atomic_size_t negative_scores;
+};
+
+/* The cells of one task's images. */
+struct sheet {
+    struct class_tally *cells;
     size_t count, capacity;
-    uint32_t *cell_of_class; /* plus one; stale unless it is past the image's start */
+    uint32_t *cell_of_class;
     size_t negative_scores;
 };
 
-static struct tally *cell_for(struct counter *counter, size_t image, uint32_t class_index)
+static struct tally *cell_for(struct sheet *sheet, uint32_t class_index)
 {
-    uint32_t *cell = &counter->cell_of_class[class_index];
-    if (*cell <= counter->tallies->starts[image]) {
-        counter->tallies->cells[counter->count++].class_index = class_index;
-        *cell = (uint32_t)counter->count;
+    uint32_t *cell = &sheet->cell_of_class[class_index];
+    if (*cell == 0) {
+        sheet->cells[sheet->count++].class_index = class_index;
+        *cell = (uint32_t)sheet->count;
     }
-    return &counter->tallies->cells[*cell - 1].tally;
+    return &sheet->cells[*cell - 1].tally;
 }
 
 static double iou_of(const struct box *detection, const struct box *object)
@@ -29,22 +40,22 @@ static double iou_of(const struct box *detection, const struct box *object)
     return overlap_iou(shared, box_area(detection), box_area(object));
 }
 
-static void count_image(struct counter *counter, size_t image)
+static void count_image(const struct counter *counter, struct sheet *sheet, size_t image)
 {
     struct box_list objects = counter->boxes->objects[image];
     struct box_list detections = counter->boxes->detections[image];
     for (size_t i = 0; i < objects.count; i++) {
-        cell_for(counter, image, objects.items[i].label)->objects += !objects.items[i].crowd;
+        cell_for(sheet, objects.items[i].label)->objects += !objects.items[i].crowd;
     }
     for (size_t i = 0; i < detections.count; i++) {
         const struct box *detection = &detections.items[i];
         uint32_t took = counter->matching->took[detections.first + i];
-        counter->negative_scores += detection->score < 0;
+        sheet->negative_scores += detection->score < 0;
         if (detection->score < counter->score_threshold || took == TOOK_CROWD) {
             continue;
         }
         struct tally *tally =
-            cell_for(counter, image, counter->matching->map->class_of_label[detection->label]);
+            cell_for(sheet, counter->matching->map->class_of_label[detection->label]);
         if (took == TOOK_NOTHING) {
             tally->false_alarms++;
         } else {
@@ -54,22 +65,32 @@ static void count_image(struct counter *counter, size_t image)
     }
 }
 
-static bool count_images(struct counter *counter, struct error *error)
+static bool count_images(void *data, size_t task, size_t lane, struct error *error)
 {
+    struct counter *counter = data;
     const struct boxes *boxes = counter->boxes;
     struct tallies *tallies = counter->tallies;
-    for (size_t image = 0; image < boxes->image_count; image++) {
-        size_t most = (size_t)boxes->objects[image].count + boxes->detections[image].count;
-        if (!ARRAY_RESERVE(counter->arena, tallies->cells, counter->capacity,
-                           counter->count + most + 1)) {
+    size_t class_count = counter->matching->map->count;
+    struct sheet sheet = {.cell_of_class = counter->cell_of_class + lane * class_count};
+    size_t first = task * IMAGES_PER_TASK, end = first;
+    for (; end < first + IMAGES_PER_TASK && end < boxes->image_count; end++) {
+        size_t most = (size_t)boxes->objects[end].count + boxes->detections[end].count;
+        size_t start = sheet.count;
+        if (!ARRAY_RESERVE(counter->arena, sheet.cells, sheet.capacity, start + most + 1)) {
             return FAIL_MEMORY(error);
         }
-        count_image(counter, image);
-        tallies->starts[image + 1] = (uint32_t)counter->count;
-        for (size_t cell = tallies->starts[image]; cell < counter->count; cell++) {
-            tally_add(&tallies->images[image], tallies->cells[cell].tally, 1);
+        count_image(counter, &sheet, end);
+        tallies->by_class[end].count = sheet.count - start;
+        for (size_t cell = start; cell < sheet.count; cell++) {
+            tally_add(&tallies->images[end], sheet.cells[cell].tally, 1);
+            sheet.cell_of_class[sheet.cells[cell].class_index] = 0;
         }
     }
+    for (size_t image = first; image < end; image++) {
+        tallies->by_class[image].cells = sheet.cells;
+        sheet.cells += tallies->by_class[image].count;
+    }
+    counter->negative_scores += sheet.negative_scores;
     return true;
 }
 
@@ -83,24 +104,25 @@ static bool build(const struct scope *scope, const void *key, const void **share
         .boxes = boxes_of(scope),
         .score_threshold = point->score_threshold,
         .tallies = ARENA_NEW(arena, struct tallies, 1),
-        .cell_of_class = ARENA_NEW(arena, uint32_t, point->map->count),
+        .cell_of_class = ARENA_NEW(arena, uint32_t, work_lanes(scope->work) * point->map->count),
     };
-    uint32_t *starts = ARENA_NEW(arena, uint32_t, counter.boxes->image_count + 1);
-    struct tally *images = ARENA_NEW(arena, struct tally, counter.boxes->image_count);
-    if (!counter.tallies || !counter.cell_of_class || !starts || !images) {
+    size_t image_count = counter.boxes->image_count;
+    struct image_tally *by_class = ARENA_NEW(arena, struct image_tally, image_count);
+    struct tally *images = ARENA_NEW(arena, struct tally, image_count);
+    if (!counter.tallies || !counter.cell_of_class || !by_class || !images) {
         return FAIL_MEMORY(error);
     }
-    *counter.tallies = (struct tallies){.starts = starts, .images = images};
+    *counter.tallies = (struct tallies){by_class, images};
     *shared = counter.tallies;
     if (!matching_of(scope, point->map, CONVENTION_COCO, point->iou_threshold, &counter.matching,
                      error) ||
-        !count_images(&counter, error)) {
+        !work_each(scope->work, (image_count + IMAGES_PER_TASK - 1) / IMAGES_PER_TASK, count_images, &counter, error)) {
         return false;
     }
     if (counter.negative_scores > 0 && point->score_threshold == 0) {
         work_warn(scope->work, "negative_scores",
                   "%zu detections have a negative score, so a score_threshold of 0 leaves them out",
-                  counter.negative_scores);
+                  atomic_load(&counter.negative_scores));
     }
     return true;
 }
@@ -118,8 +140,8 @@ struct tally *tallies_by_class(const struct scope *scope, const struct class_map
     struct tally *totals = ARENA_NEW(scope->work->arena, struct tally, map->count);
     for (size_t i = 0; totals && i < scope->selection.count; i++) {
         size_t image = selection_unit(scope->selection, i);
-        for (size_t at = tallies->starts[image]; at < tallies->starts[image + 1]; at++) {
-            const struct class_tally *cell = &tallies->cells[at];
+        for (size_t at = 0; at < tallies->by_class[image].count; at++) {
+            const struct class_tally *cell = &tallies->by_class[image].cells[at];
             tally_add(&totals[cell->class_index], cell->tally, image_weight(scope, image));
         }
     }

@@ -15,11 +15,15 @@ struct class_tally {
     uint32_t class_index;
 };
 
-/* Image i has cells[starts[i] .. starts[i + 1]). */
-struct tallies {
+struct image_tally {
     struct class_tally *cells;
-    uint32_t *starts;
-    struct tally *images; /* each image's total */
+    size_t count;
+};
+
+/* Both have an entry for each image. */
+struct tallies {
+    struct image_tally *by_class;
+    struct tally *images; /* the total */
 };
 
 bool tallies_of(const struct scope *scope, struct operating_point point,
