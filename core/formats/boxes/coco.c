@@ -75,6 +75,10 @@ static bool find_layout(struct text head, enum json_layout *layout)
         has_section |=
             is_among(key, STRINGS("annotations", "images", "categories", "info", "licenses"));
         if (!cursor_skip(&cursor)) {
+            /* A mask may be longer than all that is looked at. */
+            if (is_list && text_is(key, "segmentation")) {
+                return true;
+            }
             break;
         }
     }

@@ -54,6 +54,17 @@ static bool recognises(const struct source_probe *probe, bool stated)
     return !probe->is_collection || probe->head.size > 0;
 }
 
+/* pandas writes a list into a CSV cell as Python prints it. Where no string holds a quote or an
+ * escape, only the kind of quotes keeps that from being JSON. */
+static void mend_python_quotes(char *cell)
+{
+    if (strncmp(cell, "[{'", 3) == 0 && !strpbrk(cell, "\"\\")) {
+        for (char *quote = cell; (quote = strchr(quote, '\''));) {
+            *quote = '"';
+        }
+    }
+}
+
 static bool start_cursor(struct row_lane *lane, struct text cell, struct error *error)
 {
     if (!ARRAY_RESERVE(lane->cursor.arena, lane->copy, lane->copy_capacity,
@@ -62,6 +73,7 @@ static bool start_cursor(struct row_lane *lane, struct text cell, struct error *
     }
     memcpy(lane->copy, cell.data, cell.size);
     lane->copy[cell.size] = 0;
+    mend_python_quotes(lane->copy);
     cursor_start(&lane->cursor, (struct text){lane->copy, cell.size}, (struct position){0}, error);
     return true;
 }

@@ -16,6 +16,7 @@ static bool is_label_file(struct text name, const char *extension)
     struct text file = text_file_name(name);
     return text_ends_with_any_case(file, extension) &&
            !text_equal_any_case(file, TEXT("classes.txt")) &&
+           !text_is(file, "predefined_classes.txt") &&
            !text_equal_any_case(file, TEXT("readme.txt")) && !text_starts_with(file, "README.");
 }
 
@@ -44,6 +45,32 @@ static bool wants(void *data, struct text name)
     return is_label_file(name, visit->syntax->extension);
 }
 
+/* CVAT and Darknet keep lists of image paths, such as train.txt, beside the labels. */
+static bool lists_images(struct text content)
+{
+    const char *newline = memchr(content.data, '\n', content.size);
+    struct text line = text_trim(newline ? text_between(content.data, newline) : content);
+    for (const char *const *end = STRINGS(".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp");
+         *end; end++) {
+        if (text_ends_with_any_case(line, *end)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool take_file(struct visit *visit, struct label_file *file, size_t index,
+                      struct error *error)
+{
+    if (lists_images(file->content)) {
+        return true;
+    }
+    atomic_store_explicit(&visit->found_any, true, memory_order_relaxed);
+    return box_lane_enter(file->lane, index, error) &&
+           visit->syntax->parse(visit->data, file, error) &&
+           box_lane_add_image(file->lane, file->image, 0, error);
+}
+
 static bool read_file(void *data, const struct source_file *source_file, size_t lane,
                       struct error *error)
 {
@@ -55,16 +82,13 @@ static bool read_file(void *data, const struct source_file *source_file, size_t 
         .image = {.id = text_file_stem(source_file->name), .file_name = source_file->path},
     };
     file.image.has[file.side] = true;
-    atomic_store_explicit(&visit->found_any, true, memory_order_relaxed);
     struct work scratch;
     if (!work_scratch(visit->work, &scratch, error)) {
         return false;
     }
-    bool read = box_lane_enter(file.lane, source_file->index, error) &&
-                stream_read_all(source_file->stream, scratch.arena, LABEL_FILE_LIMIT, &file.content,
+    bool read = stream_read_all(source_file->stream, scratch.arena, LABEL_FILE_LIMIT, &file.content,
                                 error) &&
-                visit->syntax->parse(visit->data, &file, error) &&
-                box_lane_add_image(file.lane, file.image, 0, error);
+                take_file(visit, &file, source_file->index, error);
     arena_destroy(scratch.arena);
     return read;
 }

@@ -3,6 +3,8 @@
 #include "core/base/sort.h"
 #include "core/formats/boxes/collector.h"
 
+#define IMAGE_UNLISTED UINT32_MAX
+
 struct piece {
     size_t lane;
     struct box_mark begin, end;
@@ -138,14 +140,22 @@ static bool find_image(struct merge *merge, struct text id, enum box_side side, 
         *number = index + 1;
         return true;
     }
-    if (merge->input->traits.lists_images) {
+    struct box_input *input = merge->input;
+    if (input->traits.lists_images && side == SIDE_OBJECTS) {
+        *number = IMAGE_UNLISTED;
+        if (!input->strays.first_id.data) {
+            input->strays.first_id = text_copy(merge->lasting, id);
+        }
+        return input->strays.first_id.data || FAIL_MEMORY(merge->error);
+    }
+    if (input->traits.lists_images) {
         return FAIL(merge->error,
                     "an annotation has the image_id \"%.*s\", which is not in \"images\"",
                     TEXT_ARGS(id));
     }
     struct box_image image = {.id = text_copy(merge->lasting, id)};
     image.has[side] = true;
-    *number = (uint32_t)merge->input->image_count + 1;
+    *number = (uint32_t)input->image_count + 1;
     return image.id.data ? add_image(merge, &image) : FAIL_MEMORY(merge->error);
 }
 
@@ -189,9 +199,13 @@ static bool count_runs(struct merge *merge, const struct piece *piece, enum box_
         if (*number == 0 && !find_image(merge, lane->image_ids.texts[run.image], side, number)) {
             return false;
         }
-        struct box_list *list = &merge->input->images[*number - 1].boxes[side];
-        list->items = list->count == 0 ? &pile->boxes[next_box] : NULL;
-        list->count += run.count;
+        if (*number == IMAGE_UNLISTED) {
+            merge->input->strays.count += run.count;
+        } else {
+            struct box_list *list = &merge->input->images[*number - 1].boxes[side];
+            list->items = list->count == 0 ? &pile->boxes[next_box] : NULL;
+            list->count += run.count;
+        }
         next_box += run.count;
     }
     return true;
@@ -223,8 +237,8 @@ static void copy_runs(struct merge *merge, const struct piece *piece, enum box_s
     for (size_t i = piece->begin.runs[side]; i < piece->end.runs[side]; i++) {
         struct box_run run = pile->runs[i];
         uint32_t number = merge->renumberings[piece->lane].images[run.image];
-        struct box_list *list = &merge->input->images[number - 1].boxes[side];
-        if (list->first > 0) {
+        struct box_list *list = number == IMAGE_UNLISTED ? NULL : &merge->input->images[number - 1].boxes[side];
+        if (list && list->first > 0) {
             memcpy(&list->items[list->count - list->first], &pile->boxes[next_box],
                    run.count * sizeof(struct box));
             list->first -= run.count;

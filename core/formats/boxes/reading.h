@@ -44,6 +44,12 @@ struct box_traits {
     bool format_unknown;   /* boxes were taken for xywh without anyone saying so */
 };
 
+/* True objects that are left out, since a COCO document does not list what they refer to. */
+struct box_strays {
+    size_t count;
+    struct text first_id;
+};
+
 struct box_input {
     struct box_traits traits;
     struct box_image *images; /* in file order */
@@ -51,6 +57,7 @@ struct box_input {
     struct intern labels[SIDE_COUNT]; /* by each box's `label` */
     size_t box_counts[SIDE_COUNT];
     size_t inverted_count;        /* detections of negative size */
+    struct box_strays strays; /* of images that are not listed */
     struct box_label *categories; /* as a COCO document lists them */
     size_t category_count;
 };

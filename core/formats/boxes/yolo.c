@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/base/digits.h"
 #include "core/base/number.h"
 #include "core/formats/boxes/label_files.h"
 
@@ -45,16 +46,6 @@ static bool check_line(const double *fields, size_t count, enum box_side side, s
     return true;
 }
 
-static struct text index_text(uint32_t index, char digits[INDEX_DIGITS])
-{
-    char *first = digits + INDEX_DIGITS;
-    do {
-        *--first = (char)('0' + index % 10);
-        index /= 10;
-    } while (index > 0);
-    return text_between(first, digits + INDEX_DIGITS);
-}
-
 static bool read_fields(struct lines *lines, enum box_side side, double *fields,
                         struct error *error)
 {
@@ -79,7 +70,8 @@ static bool parse(void *data, struct label_file *file, struct error *error)
         struct box box = {.score = fields[SCORE_FIELD]};
         box_place(&box, &fields[BOX_FIELD], BOX_CXCYWH);
         char digits[INDEX_DIGITS];
-        struct text label = index_text((uint32_t)fields[CLASS_FIELD], digits);
+        char *end = digits + INDEX_DIGITS;
+        struct text label = text_between(digits_write_before((uint64_t)fields[CLASS_FIELD], end), end);
         if (!label_file_add(file, lines.line, label, &box, error)) {
             return false;
         }

@@ -150,11 +150,6 @@ static bool add_other_labels(const struct work *work, const struct box_input *tr
             others[count++].id = labels->texts[i];
         }
     }
-    if (count > 0 && truth->category_count > 0) {
-        return FAIL(error,
-                    "an annotation has the category_id \"%.*s\", which is not in \"categories\"",
-                    TEXT_ARGS(others[0].id));
-    }
     if (count > 0 && classes->ids.count > 0) {
         work_warn(work, "class_not_named",
                   "the truth has the class \"%.*s\", which \"classes\" does not list",
@@ -163,8 +158,9 @@ static bool add_other_labels(const struct work *work, const struct box_input *tr
     return add_in_order(classes, others, count, error);
 }
 
+/* Objects of a category that is not listed are left out, and noted in `strays`. */
 static bool relabel_objects(struct arena *arena, struct box_input *truth,
-                            const struct box_classes *classes)
+                            const struct box_classes *classes, struct box_strays *strays)
 {
     const struct intern *labels = &truth->labels[SIDE_OBJECTS];
     uint32_t *class_of_label = ARENA_NEW(arena, uint32_t, labels->count);
@@ -175,17 +171,25 @@ static bool relabel_objects(struct arena *arena, struct box_input *truth,
         class_of_label[i] = box_classes_find(classes, labels->texts[i]);
     }
     for (size_t image = 0; image < truth->image_count; image++) {
-        struct box_list objects = truth->images[image].boxes[SIDE_OBJECTS];
-        for (size_t i = 0; i < objects.count; i++) {
-            objects.items[i].label = class_of_label[objects.items[i].label];
+        struct box_list *objects = &truth->images[image].boxes[SIDE_OBJECTS];
+        uint32_t kept = 0;
+        for (size_t i = 0; i < objects->count; i++) {
+            struct box object = objects->items[i];
+            if (class_of_label[object.label] != INTERN_NONE) {
+                object.label = class_of_label[object.label];
+                objects->items[kept++] = object;
+            } else if (strays->count++ == 0) {
+                strays->first_id = labels->texts[object.label];
+            }
         }
+        objects->count = kept;
     }
     return true;
 }
 
 bool box_classes_build(const struct work *work, struct box_input *truth,
                        const struct config *options, struct box_classes *classes,
-                       struct error *error)
+ struct box_strays *strays, struct error *error)
 {
     *classes = (struct box_classes){{.arena = work->arena}, {.arena = work->arena}};
     if (!rename_empty_namesakes(work->arena, truth)) {
@@ -194,9 +198,9 @@ bool box_classes_build(const struct work *work, struct box_input *truth,
     bool listed =
         truth->category_count > 0
             ? add_in_order(classes, truth->categories, truth->category_count, error)
-            : add_named_indexes(classes, config_get(options, &classes_option)->json, error);
-    return listed && add_other_labels(work, truth, classes, error) &&
-           (relabel_objects(work->arena, truth, classes) || FAIL_MEMORY(error));
+            : add_named_indexes(classes, config_get(options, &classes_option)->json, error) &&
+                  add_other_labels(work, truth, classes, error);
+    return listed && (relabel_objects(work->arena, truth, classes, strays) || FAIL_MEMORY(error));
 }
 
 struct box_label *box_labels_build(struct arena *arena, const struct box_input *predictions,

@@ -9,7 +9,7 @@ extern const struct option classes_option;
  * labels there are. Each object's label becomes its class. */
 bool box_classes_build(const struct work *work, struct box_input *truth,
                        const struct config *options, struct box_classes *classes,
-                       struct error *error);
+                       struct box_strays *strays, struct error *error);
 
 /* One for each of the detections' labels; NULL when memory is short. */
 struct box_label *box_labels_build(struct arena *arena, const struct box_input *predictions,

@@ -1,4 +1,5 @@
 /* Makes a detection dataset of a truth and predictions in any two formats. */
+#include "core/base/number.h"
 #include "core/formats/tables/rows.h"
 #include "core/loaders/boxes/classes.h"
 #include "core/loaders/boxes/join.h"
@@ -121,18 +122,39 @@ static bool check_table(const struct pairing *pairing, struct error *error)
                 pairing->predictions_name);
 }
 
-/* Converters make COCO documents out of result lists, listing only the images with detections. Such
- * a document is read as a bare list if it is vouched for, or is a clean input that lacks few. */
-static bool is_converted_list(const struct pairing *pairing, size_t missing)
+/* Converters make COCO documents out of result lists: they list only the images with detections,
+ * and count them off under ids of their own. A list that was cut from the truth's, or from a longer
+ * one, looks otherwise. */
+static bool looks_converted(const struct pairing *pairing)
+{
+    const struct box_input *predictions = pairing->predictions;
+    bool has_own_ids = false;
+    for (size_t i = 0; i < pairing->count; i++) {
+        const struct image_pair *pair = &pairing->pairs[i];
+        has_own_ids |= pair->predicted && !text_equal(pair->predicted->id, pair->truth->id);
+    }
+    if (!predictions->traits.is_coco || !has_own_ids) {
+        return false;
+    }
+    size_t first_id = text_is(predictions->images[0].id, "1");
+    for (size_t i = 0; i < predictions->image_count; i++) {
+        const struct box_image *image = &predictions->images[i];
+        double id;
+        if (image->boxes[SIDE_DETECTIONS].count == 0 ||
+            !number_parse(image->id.data, image->id.size, &id) || id != (double)(first_id + i)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Such a document is read as a bare list if it is vouched for, or is a clean input that lacks few.
+ */
+static bool is_bare_list(const struct pairing *pairing, size_t missing)
 {
     const struct load_request *request = pairing->request;
-    const struct box_input *predictions = pairing->predictions;
-    bool converted = predictions->traits.is_coco;
-    for (size_t i = 0; converted && i < predictions->image_count; i++) {
-        converted = predictions->images[i].boxes[SIDE_DETECTIONS].count > 0;
-    }
-    return converted && (config_flag(request->options, &complete_option) ||
-                         (!request->clean && missing * 10 < pairing->count));
+    return looks_converted(pairing) && (config_flag(request->options, &complete_option) ||
+                                        (!request->clean && missing * 10 < pairing->count));
 }
 
 /* An input that lists its images says which ones the model saw. */
@@ -148,7 +170,7 @@ static bool check_coverage(const struct work *work, struct pairing *pairing, str
             first = missing++ ? first : pair->truth;
         }
     }
-    if (first && is_converted_list(pairing, missing)) {
+    if (first && is_bare_list(pairing, missing)) {
         pairing->covers_all = false;
         work_warn(
             work, "images_not_listed",
@@ -162,7 +184,7 @@ static bool check_coverage(const struct work *work, struct pairing *pairing, str
                 pairing->predictions_name, missing, pairing->count, missing == 1 ? "was" : "were",
                 TEXT_ARGS(first->id),
                 traits->is_coco
-                    ? "is not in this document's \"images\""
+                    ? "is not in this document's \"images\" (list it there if the model saw it and detected nothing)"
                     : "has no \"predictions\" ([] would say that nothing was detected)");
 }
 
@@ -278,7 +300,8 @@ static bool add_predictions(const struct sides *sides, struct loaded *loaded,
     if (!checked) {
         return false;
     }
-    dataset->doubt = pairing_doubt(work, &pairing);
+    const char *doubt = pairing_doubt(work, &pairing);
+    dataset->doubt = doubt ? doubt : loaded->truth->doubt;
     return (fill_boxes(work->arena, &pairing, &loaded->boxes) &&
             describe(work->arena, &pairing, joined_by, dataset)) ||
            FAIL_MEMORY(error);

@@ -62,27 +62,32 @@ bool pairing_fits_unit_square(const struct pairing *pairing, enum box_side side)
     return true;
 }
 
-/* The boxes are copied, since the truth's are shared with other jobs. */
+static void scale_list(struct box_list list, const struct image_pair *pair, enum box_side side)
+{
+    for (struct box *box = list.items; list.count-- > 0; box++) {
+        box->x *= pair->width;
+        box->y *= pair->height;
+        box->width *= pair->width;
+        box->height *= pair->height;
+        if (side == SIDE_OBJECTS) {
+            box->area = box_area(box);
+        }
+    }
+}
+
+/* The truth's boxes are copied first, since they are shared with variants and other jobs. */
 static bool scale_side(struct arena *arena, struct pairing *pairing, enum box_side side,
                        size_t total)
 {
-    struct box *scaled = ARENA_NEW(arena, struct box, total);
-    for (size_t i = 0; scaled && i < pairing->count; i++) {
+    struct box *copies = ARENA_NEW(arena, struct box, side == SIDE_OBJECTS ? total : 0);
+    for (size_t i = 0; copies && i < pairing->count; i++) {
         struct box_list *list = &pairing->lists[side][i];
-        for (size_t k = 0; k < list->count; k++) {
-            struct box box = list->items[k];
-            box.x *= pairing->pairs[i].width;
-            box.y *= pairing->pairs[i].height;
-            box.width *= pairing->pairs[i].width;
-            box.height *= pairing->pairs[i].height;
-            if (side == SIDE_OBJECTS) {
-                box.area = box_area(&box);
-            }
-            scaled[list->first + k] = box;
+        if (side == SIDE_OBJECTS && list->count > 0) {
+            list->items = memcpy(copies + list->first, list->items, list->count * sizeof *copies);
         }
-        list->items = scaled + list->first;
+        scale_list(*list, &pairing->pairs[i], side);
     }
-    return scaled;
+    return copies;
 }
 
 /* The first image that has boxes in fractions and no size to scale them by, or NULL. */

@@ -15,12 +15,18 @@ static int by_text_id(const void *a, const void *b)
     return text_compare(((const struct box_image *)a)->id, ((const struct box_image *)b)->id);
 }
 
+/* "007" is a name, wherever it stands. */
+static bool is_plain_integer(struct text id)
+{
+    return box_id_is_integer(id) && (id.size == 1 || id.data[0] != '0');
+}
+
 static bool order_images(struct arena *arena, struct box_truth *truth, struct error *error)
 {
     struct box_input *input = &truth->input;
     bool all_integers = !input->traits.has_text_ids;
     for (size_t i = 0; all_integers && i < input->image_count; i++) {
-        all_integers = box_id_is_integer(input->images[i].id);
+        all_integers = is_plain_integer(input->images[i].id);
     }
     qsort(input->images, input->image_count, sizeof *input->images,
           all_integers ? by_integer_id : by_text_id);
@@ -30,6 +36,19 @@ static bool order_images(struct arena *arena, struct box_truth *truth, struct er
     }
     truth->ids = ids;
     return ids || FAIL_MEMORY(error);
+}
+
+static void note_strays(const struct work *work, struct box_truth *truth, struct box_strays strays,
+                        const char *field, const char *list)
+{
+    if (strays.count > 0) {
+        truth->doubt = "the truth has annotations of images or categories that it does not list, "
+                       "and they were left out; list them or remove them";
+        work_warn(work, "annotations_left_out",
+                  "annotations whose %s is not in the truth's \"%s\" are left out, as pycocotools "
+                  "leaves them: %zu, such as one with \"%.*s\"",
+                  field, list, strays.count, TEXT_ARGS(strays.first_id));
+    }
 }
 
 static bool parse(const struct work *work, struct source *source, void *data, const void **parsed,
@@ -46,10 +65,16 @@ static bool parse(const struct work *work, struct source *source, void *data, co
     if (truth->input.image_count == 0) {
         return FAIL(error, "%s: the truth has no images", source_name(source));
     }
+    struct box_strays unclassed = {0};
+    if (!order_images(work->arena, truth, error) ||
+        !box_classes_build(work, &truth->input, reading->options, &truth->classes, &unclassed,
+                           error)) {
+        return FAIL_WITHIN(error, "%s", source_name(source));
+    }
+    note_strays(work, truth, truth->input.strays, "image_id", "images");
+    note_strays(work, truth, unclassed, "category_id", "categories");
     *parsed = truth;
-    return (order_images(work->arena, truth, error) &&
-            box_classes_build(work, &truth->input, reading->options, &truth->classes, error)) ||
-           FAIL_WITHIN(error, "%s", source_name(source));
+    return true;
 }
 
 /* All options but those that only apply later, and what is asked of the reading. */
