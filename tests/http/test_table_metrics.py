@@ -201,6 +201,17 @@ def test_curves_are_thinned_and_keep_their_area(service):
     assert sk.auc(*precision_recall.T) == pytest.approx(average_precision, abs=0.01)
 
 
+@pytest.mark.parametrize(("positives", "verdict"), [(10, "na"), (400, "pass")])
+def test_a_rare_class_limits_what_many_rows_show(service, positives, verdict):
+    label = (np.arange(1000) < positives).astype(int)
+    score = np.where(label, 0.8, np.where(np.arange(1000) % 50 == 49, 0.9, 0.1))
+    metrics = {name: (f"classification.{name}", {}) for name in ("roc_auc", "balanced_accuracy")}
+    metrics["recall"] = ("classification.recall", {"average": "macro"})
+    thresholds = [{"metric": key, "min": 0.9, "confidence": 0.95} for key in metrics]
+    run = evaluate(service, {"label": label, "score": score}, metrics, thresholds=thresholds)
+    assert [check["verdict"] for check in run["checks"]] == [verdict] * 3
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_point_and_quantile_forecasts(service, seed):
     rng = np.random.default_rng(seed)

@@ -120,9 +120,9 @@ static bool compute_brier(const struct metric *metric, const struct scope *scope
         !measure_mean(scope, measure, reason_overflow, &outcome->score, error)) {
         return false;
     }
-    const char *terms = problem_is_binary(&problem) ? "the positive class (0 to 1)"
-                                                    : "the sum over classes (0 to 2)";
-    return NOTE_SETTING(outcome, "terms", json_string(terms), error) &&
+    outcome->basis = problem_is_binary(&problem) ? "the positive class (0 to 1)"
+                                                 : "the sum over classes (0 to 2)";
+    return NOTE_SETTING(outcome, "terms", json_string(outcome->basis), error) &&
            problem_note_positive(&problem, outcome, error);
 }
 

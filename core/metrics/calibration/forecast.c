@@ -136,6 +136,7 @@ bool forecast_note(const struct problem *problem, struct outcome *outcome, struc
         [CLAIM_PREDICTION] = "the prediction",
     };
     enum claim claim = claim_of(problem);
+    outcome->basis = names[claim];
     return NOTE_SETTING(outcome, "confidence_of", json_string(names[claim]), error) &&
            (claim != CLAIM_POSITIVE || problem_note_positive(problem, outcome, error));
 }

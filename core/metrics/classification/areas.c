@@ -81,6 +81,7 @@ static bool score_positive_class(const struct metric *metric, const struct scope
     outcome->class_count = 1;
     outcome->score = area_of(area, ranked->rankings, area == ROC ? total : all.positives);
     if (area == ROC) {
+        outcome->score.support = 2 * fmin(all.positives, all.negatives);
         classification_warn_if_rare(scope, metric, outcome, class->name, all.positives / total,
                                     "pr_auc");
     }
@@ -102,25 +103,22 @@ static bool score_classes(const struct metric *metric, const struct scope *scope
     }
     size_t count = confusion->class_count;
     struct class_score *classes = ARENA_NEW(scope->work->arena, struct class_score, count);
-    double *labelled = ARENA_NEW(scope->work->arena, double, count);
-    if (!classes || !labelled) {
+    if (!classes) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t code = confusion->classes[i].code;
         uint32_t column = scores->column_of_class[code];
-        labelled[i] = counts_actual(&confusion->classes[i]);
+        double labelled = counts_actual(&confusion->classes[i]);
         classes[i].name = problem_class_name(&ranked->problem, code);
         classes[i].score =
             area_of((enum area)metric->which,
-                    column == CLASS_NONE ? &(struct ranking){0} : &rankings[column], labelled[i]);
+                    column == CLASS_NONE ? &(struct ranking){0} : &rankings[column], labelled);
     }
     outcome->classes = classes;
     outcome->class_count = count;
     if (!ranked->contest.pooled) {
-        outcome->score = average_classes(scope, metric, outcome,
-                                         ranked->average == AVERAGE_WEIGHTED ? labelled : NULL,
-                                         confusion->total);
+        outcome->score = average_classes(scope, metric, outcome, confusion, ranked->average);
     }
     return true;
 }
@@ -261,8 +259,7 @@ static const struct detail precision_recall_curves = {.name = "precision_recall_
 
 #define AVERAGING                                                                                  \
     " It ranks the raw scores, and is null unless there are both positive and negative rows. "     \
-    "With "                                                                                        \
-    "score_<class> columns, each class is ranked against the rest."
+    "With `score_<class>` columns, each class is ranked against the rest."
 
 static const struct metric metrics[] = {
     {

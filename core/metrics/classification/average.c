@@ -59,14 +59,15 @@ bool average_note(const struct scope *scope, const struct problem *problem, enum
 }
 
 struct score average_classes(const struct scope *scope, const struct metric *metric,
-                             const struct outcome *outcome, const double *weights, double samples)
+                             const struct outcome *outcome, const struct confusion *confusion,
+                             enum average average)
 {
     struct sum total = {0}, total_weight = {0};
     struct name_list zeroed = {0};
     size_t defined = 0;
     for (size_t i = 0; i < outcome->class_count; i++) {
         const struct class_score *class = &outcome->classes[i];
-        double weight = weights ? weights[i] : 1;
+        double weight = average == AVERAGE_WEIGHTED ? counts_actual(&confusion->classes[i]) : 1;
         sum_add(&total_weight, weight);
         if (!class->score.reason) {
             sum_add(&total, weight * class->score.value);
@@ -76,13 +77,16 @@ struct score average_classes(const struct scope *scope, const struct metric *met
         }
     }
     if (defined == 0) {
-        return score_undefined(
-            outcome->class_count ? outcome->classes[0].score.reason : reason_no_rows, samples);
+        return score_undefined(outcome->class_count ? outcome->classes[0].score.reason
+                                                    : reason_no_rows,
+                               confusion->total);
     }
     if (zeroed.count > 0) {
         work_warn(scope->work, "class_undefined",
                   "%s is undefined for %s %s and counts as 0 in the average", metric->name,
                   zeroed.count == 1 ? "the class" : "the classes", name_list_finish(&zeroed));
     }
-    return score_of(sum_value(total) / sum_value(total_weight), samples);
+    struct score mean = score_of(sum_value(total) / sum_value(total_weight), confusion->total);
+    mean.support = average == AVERAGE_MACRO ? confusion_support(confusion) : 0;
+    return mean;
 }

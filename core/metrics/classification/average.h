@@ -1,7 +1,7 @@
 /* How the values of classes, each against the rest, become one number. */
 #pragma once
 
-#include "core/metrics/classification/problem.h"
+#include "core/metrics/classification/confusion.h"
 
 enum average {
     AVERAGE_BINARY,
@@ -21,7 +21,8 @@ bool average_resolve(const struct problem *problem, enum average *average, struc
 bool average_note(const struct scope *scope, const struct problem *problem, enum average average,
                   struct outcome *outcome, struct error *error);
 
-/* The mean of the outcome's classes, by `weights` unless that is NULL. An undefined class counts
- * as 0, as in scikit-learn, and is warned of; if all are undefined, so is the mean. */
+/* The macro or weighted mean of the outcome's classes, which are those of `confusion`. An undefined
+ * class counts as 0, as in scikit-learn, and is warned of; if all are undefined, so is the mean. */
 struct score average_classes(const struct scope *scope, const struct metric *metric,
-                             const struct outcome *outcome, const double *weights, double samples);
+                             const struct outcome *outcome, const struct confusion *confusion,
+                             enum average average);

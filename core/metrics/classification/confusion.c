@@ -114,6 +114,19 @@ bool confusion_get(const struct scope *scope, const struct problem *problem,
            SCOPE_SHARE(scope, SHARE_DRAW, build_confusion, compared, confusion, error);
 }
 
+double confusion_support(const struct confusion *confusion)
+{
+    double rarest = confusion->total, labelled = 0;
+    for (size_t i = 0; i < confusion->class_count; i++) {
+        double actual = counts_actual(&confusion->classes[i]);
+        if (actual > 0) {
+            rarest = fmin(rarest, actual);
+            labelled++;
+        }
+    }
+    return rarest * labelled;
+}
+
 struct class_counts confusion_of_class(const struct confusion *confusion, uint32_t code)
 {
     for (size_t i = 0; i < confusion->class_count; i++) {

@@ -33,6 +33,9 @@ struct confusion {
 bool confusion_get(const struct scope *scope, const struct problem *problem,
                    const struct confusion **confusion, struct error *error);
 
+/* A score's `support`, where each labelled class weighs the same. */
+double confusion_support(const struct confusion *confusion);
+
 /* Also for a class that no row has. */
 struct class_counts confusion_of_class(const struct confusion *confusion, uint32_t code);
 

@@ -89,15 +89,13 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     }
     size_t class_count = confusion->class_count;
     struct class_score *classes = ARENA_NEW(scope->work->arena, struct class_score, class_count);
-    double *labelled = ARENA_NEW(scope->work->arena, double, class_count);
-    if (!classes || !labelled) {
+    if (!classes) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < class_count; i++) {
         const struct class_counts *counts = &confusion->classes[i];
         classes[i] = (struct class_score){problem_class_name(&problem, counts->code),
                                           rate_of(scope, rate, counts)};
-        labelled[i] = counts_actual(counts);
     }
     outcome->classes = classes;
     outcome->class_count = class_count;
@@ -107,9 +105,7 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     } else if (average == AVERAGE_MICRO) {
         outcome->score = pooled_rate(scope, rate, confusion);
     } else {
-        outcome->score =
-            average_classes(scope, metric, outcome, average == AVERAGE_WEIGHTED ? labelled : NULL,
-                            confusion->total);
+        outcome->score = average_classes(scope, metric, outcome, confusion, average);
     }
     return average_note(scope, &problem, average, outcome, error);
 }
@@ -195,6 +191,7 @@ static bool compute_summary(const struct metric *metric, const struct scope *sco
     }
     outcome->score =
         metric->which == MCC ? matthews_correlation(confusion) : balanced_accuracy(confusion);
+    outcome->score.support = confusion_support(confusion);
     return true;
 }
 
@@ -266,7 +263,7 @@ static const struct metric metrics[] = {
         .display_name = "Accuracy",
         .description = "The share of rows whose predicted class is their label.",
         .methodology = "Correct rows over all rows, as sklearn.metrics.accuracy_score. The "
-                       "predicted class is `prediction`, else the largest score_ column (the "
+                       "predicted class is `prediction`, else the largest `score_<class>` (the "
                        "leftmost, if tied), else positive where score >= decision_threshold.",
         .options = OPTIONS(PROBLEM_OPTIONS),
         .compute = compute_accuracy,

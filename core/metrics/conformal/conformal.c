@@ -206,9 +206,9 @@ static bool compute_coverage(const struct metric *metric, const struct scope *sc
     (void)metric;
     (void)config;
     bool intervals = has_intervals(scope_table(scope));
+    outcome->basis = intervals ? "closed intervals" : "sets";
     if (!measure_share(scope, MEASURE(scope, fill_covered), &outcome->score, error) ||
-        !NOTE_SETTING(outcome, "form", json_string(intervals ? "closed intervals" : "sets"),
-                      error)) {
+        !NOTE_SETTING(outcome, "form", json_string(outcome->basis), error)) {
         return false;
     }
     if (intervals) {

@@ -1,6 +1,5 @@
 /* Where forecasts are biased, and whether their quantiles mean what they say. */
 #include "core/base/cpu.h"
-#include "core/base/sort.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/regression/errors.h"
 #include "core/metrics/regression/forecasts.h"
@@ -51,26 +50,18 @@ static bool build_quantile_coverage(const struct scope *scope, const struct conf
     if (!forecasts_get_quantiles(scope, &quantiles, error)) {
         return false;
     }
-    double *levels = ARENA_NEW(scope->work->arena, double, quantiles->count);
-    if (!levels) {
-        return FAIL_MEMORY(error);
-    }
-    memcpy(levels, quantiles->levels, quantiles->count * sizeof *levels);
-    if (!sort_numbers(scope->work, levels, quantiles->count, error)) {
-        return false;
-    }
     size_t count = quantiles->count < CHART_POINT_LIMIT ? quantiles->count : CHART_POINT_LIMIT;
     double points[CHART_POINT_LIMIT * 2];
     for (size_t i = 0; i < count; i++) {
-        double level = levels[i * quantiles->count / count];
+        struct quantile quantile = quantiles->list[i * quantiles->count / count];
         struct point_forecast subject = {table_column(scope_table(scope), &role_actual)->numbers,
-                                         quantiles_find(quantiles, level)->numbers};
+                                         quantile.column->numbers};
         struct score share;
         if (!measure_share(scope, (struct measure){.fill = fill_at_or_below, .subject = &subject},
                            &share, error)) {
             return false;
         }
-        points[2 * i] = level;
+        points[2 * i] = quantile.level;
         points[2 * i + 1] = share.value;
     }
     if (count == 0) {

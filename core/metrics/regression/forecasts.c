@@ -1,6 +1,7 @@
 #include "core/metrics/regression/forecasts.h"
 
 #include "core/base/number.h"
+#include "core/base/sort.h"
 #include "core/metrics/tabular/notes.h"
 
 const struct role role_mean = {.name = "mean", .type = COLUMN_NUMBER, .side = ROLE_PREDICTIONS};
@@ -39,37 +40,63 @@ bool forecasts_plan_point(struct column_plan *plan, struct error *error)
 const struct column *quantiles_find(const struct quantiles *quantiles, double level)
 {
     for (size_t i = 0; i < quantiles->count; i++) {
-        if (quantiles->levels[i] == level) {
-            return &quantiles->columns[i];
+        if (quantiles->list[i].level == level) {
+            return quantiles->list[i].column;
         }
     }
     return NULL;
+}
+
+static bool read_level(const struct column *column, double *level, struct error *error)
+{
+    bool is_level =
+        number_parse(column->suffix.data, column->suffix.size, level) && *level >= 0 && *level <= 1;
+    return is_level ||
+           FAIL(error,
+                "the column \"%.100s\" does not name a level from 0 to 1, as quantile_0.9 does",
+                column->name);
+}
+
+/* NULL when memory is short. */
+static const char *name_levels(struct arena *arena, const double *levels, size_t count)
+{
+    struct buffer text = {.arena = arena};
+    buffer_puts(&text, "the quantiles");
+    for (size_t i = 0; i < count; i++) {
+        buffer_printf(&text, "%s %s", i ? "," : "", number_exact(levels[i]).text);
+    }
+    return text.failed ? NULL : text.data;
 }
 
 static bool build_quantiles(const struct scope *scope, const void *key, const void **shared,
                             struct error *error)
 {
     (void)key;
-    const struct table *table = scope_table(scope);
-    size_t count = table_column_count(table, &role_quantiles);
-    struct quantiles *quantiles = ARENA_NEW(scope->work->arena, struct quantiles, 1);
-    double *levels = ARENA_NEW(scope->work->arena, double, count);
-    if (!quantiles || !levels) {
+    struct arena *arena = scope->work->arena;
+    const struct column *columns = table_column(scope_table(scope), &role_quantiles);
+    size_t count = table_column_count(scope_table(scope), &role_quantiles);
+    struct quantiles *quantiles = ARENA_NEW(arena, struct quantiles, 1);
+    struct quantile *list = ARENA_NEW(arena, struct quantile, count);
+    double *levels = ARENA_NEW(arena, double, count);
+    uint32_t *places = ARENA_NEW(arena, uint32_t, count);
+    if (!quantiles || !list || !levels || !places) {
         return FAIL_MEMORY(error);
     }
-    *quantiles = (struct quantiles){table_column(table, &role_quantiles), levels, count};
-    for (size_t i = 0; i < count; i++) {
-        const struct column *column = &quantiles->columns[i];
-        if (!number_parse(column->suffix.data, column->suffix.size, &levels[i]) || levels[i] < 0 ||
-            levels[i] > 1) {
-            return FAIL(error,
-                        "the column \"%.100s\" does not name a level from 0 to 1, as quantile_0.9 "
-                        "does",
-                        column->name);
+    for (uint32_t i = 0; i < count; i++) {
+        places[i] = i;
+        if (!read_level(&columns[i], &levels[i], error)) {
+            return false;
         }
     }
+    if (!sort_by_numbers(scope->work, levels, places, count, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        list[i] = (struct quantile){levels[i], &columns[places[i]]};
+    }
+    *quantiles = (struct quantiles){list, count, name_levels(arena, levels, count)};
     *shared = quantiles;
-    return true;
+    return quantiles->basis || FAIL_MEMORY(error);
 }
 
 bool forecasts_get_quantiles(const struct scope *scope, const struct quantiles **quantiles,

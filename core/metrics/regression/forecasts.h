@@ -18,10 +18,15 @@ bool forecasts_plan_point(struct column_plan *plan, struct error *error);
 bool forecasts_get_point(const struct scope *scope, const struct column **point,
                          struct error *error);
 
+struct quantile {
+    double level;
+    const struct column *column;
+};
+
 struct quantiles {
-    const struct column *columns; /* NULL if there are none */
-    const double *levels;
+    const struct quantile *list; /* by rising level */
     size_t count;
+    const char *basis; /* such as "the quantiles 0.1, 0.9" */
 };
 
 /* Fails if a level is outside [0, 1]. */

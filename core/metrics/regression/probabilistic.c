@@ -48,9 +48,10 @@ static void fill_mean_pinball(const struct measure *measure, const struct block 
     const struct quantiles *quantiles = measure->subject;
     memset(values, 0, block->count * sizeof *values);
     for (size_t i = 0; i < quantiles->count; i++) {
-        struct point_forecast subject = {actual_of(measure->table), quantiles->columns[i].numbers};
-        add_pinball(&subject, quantiles->levels[i], measure->parameter / (double)quantiles->count,
-                    block, values);
+        struct point_forecast subject = {actual_of(measure->table),
+                                         quantiles->list[i].column->numbers};
+        add_pinball(&subject, quantiles->list[i].level,
+                    measure->parameter / (double)quantiles->count, block, values);
     }
 }
 
@@ -69,7 +70,17 @@ static bool plan_pinball(const struct metric *metric, const struct config *confi
 struct scored {
     struct measure measure;
     const char *form;
+    const char *basis;
 };
+
+static const char whole_distribution[] = "the whole distribution";
+
+static struct scored scored_at_all_levels(const struct table *table,
+                                          const struct quantiles *quantiles, double scale)
+{
+    return (struct scored){
+        {fill_mean_pinball, quantiles, scale, table}, "quantile_ columns", quantiles->basis};
+}
 
 static bool find_pinball(const struct scope *scope, const struct config *config,
                          struct scored *scored, struct error *error)
@@ -81,7 +92,7 @@ static bool find_pinball(const struct scope *scope, const struct config *config,
         return false;
     }
     if (!stated->given && quantiles->count > 0) {
-        *scored = (struct scored){{fill_mean_pinball, quantiles, 1, table}, "quantile_ columns"};
+        *scored = scored_at_all_levels(table, quantiles, 1);
         return true;
     }
     double level = stated->given ? stated->number : 0.5;
@@ -98,7 +109,9 @@ static bool find_pinball(const struct scope *scope, const struct config *config,
     if (!errors_subject(scope, actual_of(table), column->numbers, &subject, error)) {
         return false;
     }
-    *scored = (struct scored){{fill_pinball, subject, level, table}, column->name};
+    *scored = (struct scored){{fill_pinball, subject, level, table},
+                              column->name,
+                              stated->given ? NULL : "the quantiles 0.5"};
     return true;
 }
 
@@ -203,21 +216,23 @@ static bool find_crps(const struct scope *scope, struct scored *scored, struct e
     const struct column *members = table_column(table, &role_members);
     size_t count = table_column_count(table, &role_members);
     if (members) {
-        *scored =
-            (struct scored){{fill_ensemble_crps, members, (double)count, table}, "member_ columns"};
+        *scored = (struct scored){{fill_ensemble_crps, members, (double)count, table},
+                                  "member_ columns",
+                                  whole_distribution};
         return count <= MEMBER_LIMIT ||
                FAIL_AS(error, ERROR_LIMIT, "the ensemble has %zu members; the limit is %d", count,
                        MEMBER_LIMIT);
     }
     if (table_column(table, &role_std)) {
-        *scored = (struct scored){{.fill = fill_normal_crps, .table = table}, "mean and std"};
+        *scored = (struct scored){
+            {.fill = fill_normal_crps, .table = table}, "mean and std", whole_distribution};
         return true;
     }
     const struct quantiles *quantiles;
     if (!forecasts_get_quantiles(scope, &quantiles, error)) {
         return false;
     }
-    *scored = (struct scored){{fill_mean_pinball, quantiles, 2, table}, "quantile_ columns"};
+    *scored = scored_at_all_levels(table, quantiles, 2);
     return true;
 }
 
@@ -230,9 +245,12 @@ static bool compute_score(const struct metric *metric, const struct scope *scope
                           const struct config *config, struct outcome *outcome, struct error *error)
 {
     struct scored scored;
-    return (metric->which == CRPS ? find_crps(scope, &scored, error)
-                                  : find_pinball(scope, config, &scored, error)) &&
-           measure_mean(scope, scored.measure, reason_overflow, &outcome->score, error) &&
+    if (!(metric->which == CRPS ? find_crps(scope, &scored, error)
+                                : find_pinball(scope, config, &scored, error))) {
+        return false;
+    }
+    outcome->basis = scored.basis;
+    return measure_mean(scope, scored.measure, reason_overflow, &outcome->score, error) &&
            NOTE_SETTING(outcome, "forecast", json_of_string(scored.form), error);
 }
 
