@@ -67,8 +67,8 @@ VECTORISED static void fill_distance_outside(const struct measure *measure,
     }
 }
 
-static void fill_signed_width(const struct measure *measure, const struct block *block,
-                              double *restrict values)
+VECTORISED static void fill_signed_width(const struct measure *measure, const struct block *block,
+                                         double *restrict values)
 {
     double buffers[2][BLOCK_ROWS];
     const double *lower = cells_of(measure, &role_lower, block, buffers[0]);
@@ -307,8 +307,8 @@ static const struct metric metrics[] = {
         .name = "coverage",
         .display_name = "Coverage",
         .description = "The share of rows whose interval or set holds the label.",
-        .methodology = "The share with lower <= label <= upper, or with the label in "
-                       "prediction_set, as MAPIE's regression_coverage_score and "
+        .methodology = "The share with `lower` <= `label` <= `upper`, or with the label in "
+                       "`prediction_set`, as MAPIE's regression_coverage_score and "
                        "classification_coverage_score. Crossed bounds cover nothing. Sets also "
                        "give the coverage of each class. Any model can cover by saying little, so "
                        "the mean width or set size is shown beside it.",

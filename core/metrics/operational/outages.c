@@ -1,9 +1,9 @@
 /* Reliability, from a log of when outages began and ended. */
 #include "core/base/instant.h"
+#include "core/base/sort.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/operational/period.h"
 #include "core/metrics/tabular/notes.h"
-#include "core/metrics/tabular/order.h"
 #include "core/metrics/tabular/roles.h"
 
 static bool plan_outages(const struct metric *metric, const struct config *config,
@@ -52,24 +52,43 @@ static bool clip(struct log_times times, size_t row, struct time_range bounds,
 }
 
 struct downtime {
+    struct period period;
     size_t rows_within;
-    struct time_range *outages; /* merged, and rising */
+    uint64_t *starts, *ends; /* of the outages, in microseconds into the period */
     size_t outage_count;
-    int64_t microseconds;
+    uint64_t microseconds;
 };
 
-/* Outages must come by rising start. */
-static void add_outage(struct downtime *downtime, struct time_range outage)
+static void list_outages(const struct scope *scope, struct time_range bounds,
+                         struct downtime *downtime)
 {
-    size_t count = downtime->outage_count;
-    if (count == 0 || outage.start > downtime->outages[count - 1].end) {
-        downtime->outages[downtime->outage_count++] =
-            (struct time_range){outage.start, outage.start};
+    struct log_times times = times_of(scope);
+    size_t count = 0, within = 0;
+    for (size_t position = 0; position < scope->selection.count; position++) {
+        struct time_range outage;
+        within += clip(times, selection_unit(scope->selection, position), bounds, &outage);
+        downtime->starts[count] = (uint64_t)(outage.start - downtime->period.start);
+        downtime->ends[count] = (uint64_t)(outage.end - downtime->period.start);
+        count += outage.start < outage.end;
     }
-    struct time_range *last = &downtime->outages[downtime->outage_count - 1];
-    if (outage.end > last->end) {
-        downtime->microseconds += outage.end - last->end;
-        last->end = outage.end;
+    downtime->outage_count = count;
+    downtime->rows_within = within;
+}
+
+/* Starts and ends are each sorted alone. The service is up just before a start if as many outages
+ * have ended by then as have begun. */
+static void merge_outages(struct downtime *downtime)
+{
+    uint64_t *starts = downtime->starts, *ends = downtime->ends;
+    size_t merged = 0;
+    for (size_t i = 0, count = downtime->outage_count; i < count; i++) {
+        starts[merged] = starts[i];
+        merged += i == 0 || starts[i] > ends[i - 1];
+        ends[merged - 1] = ends[i];
+    }
+    downtime->outage_count = merged;
+    for (size_t i = 0; i < merged; i++) {
+        downtime->microseconds += ends[i] - starts[i];
     }
 }
 
@@ -77,39 +96,33 @@ static bool build_downtime(const struct scope *scope, const void *key, const voi
                            struct error *error)
 {
     const struct time_range *bounds = key;
-    struct log_times times = times_of(scope);
-    struct rows rows = rows_selected(scope);
-    const uint32_t *order;
-    if (!check_ends(scope, *bounds, error) ||
-        !order_rows(&rows, NULL, times.starts, &order, error)) {
-        return false;
-    }
-    struct downtime *downtime = ARENA_NEW(scope->work->arena, struct downtime, 1);
-    struct time_range *outages =
-        ARENA_NEW(scope->work->arena, struct time_range, rows.selection.count);
-    if (!downtime || !outages) {
+    struct arena *arena = scope->work->arena;
+    struct downtime *downtime = ARENA_NEW(arena, struct downtime, 1);
+    uint64_t *starts = ARENA_NEW(arena, uint64_t, scope->selection.count);
+    uint64_t *ends = ARENA_NEW(arena, uint64_t, scope->selection.count);
+    if (!downtime || !starts || !ends) {
         return FAIL_MEMORY(error);
     }
-    /* Fetching comes first, since the branches of merging would make it wait for each row. */
-    for (size_t i = 0; i < rows.selection.count; i++) {
-        downtime->rows_within += clip(times, order[i], *bounds, &outages[i]);
+    *downtime = (struct downtime){.starts = starts, .ends = ends};
+    if (!check_ends(scope, *bounds, error) ||
+        !period_get(scope, *bounds, times_of(scope), &downtime->period, error)) {
+        return false;
     }
-    downtime->outages = outages;
-    for (size_t i = 0; i < rows.selection.count; i++) {
-        if (outages[i].start < outages[i].end) {
-            add_outage(downtime, outages[i]);
-        }
+    list_outages(scope, *bounds, downtime);
+    if (!sort_keys(scope->work, starts, downtime->outage_count, error) ||
+        !sort_keys(scope->work, ends, downtime->outage_count, error)) {
+        return false;
     }
+    merge_outages(downtime);
     *shared = downtime;
     return true;
 }
 
-static bool find_downtime(const struct scope *scope, struct time_range bounds,
-                          const struct downtime **downtime, struct period *period,
-                          struct error *error)
+static bool find_downtime(const struct scope *scope, const struct config *config,
+                          const struct downtime **downtime, struct error *error)
 {
-    return SCOPE_SHARE(scope, SHARE_SELECTION, build_downtime, bounds, downtime, error) &&
-           period_get(scope, bounds, times_of(scope), period, error);
+    struct time_range bounds = period_bounds(config);
+    return SCOPE_SHARE(scope, SHARE_SELECTION, build_downtime, bounds, downtime, error);
 }
 
 enum which {
@@ -118,9 +131,9 @@ enum which {
     AVAILABILITY
 };
 
-static struct score score_downtime(enum which which, const struct downtime *downtime,
-                                   struct period period)
+static struct score score_downtime(enum which which, const struct downtime *downtime)
 {
+    struct period period = downtime->period;
     double down = (double)downtime->microseconds, up = period.length - down;
     double outages = (double)downtime->outage_count;
     if (which != AVAILABILITY) {
@@ -135,22 +148,21 @@ static bool compute_outages(const struct metric *metric, const struct scope *sco
                             const struct config *config, struct outcome *outcome,
                             struct error *error)
 {
-    struct time_range bounds = period_bounds(config);
     const struct downtime *downtime;
-    struct period period;
-    if (!find_downtime(scope, bounds, &downtime, &period, error)) {
+    if (!find_downtime(scope, config, &downtime, error)) {
         return false;
     }
     size_t rows = scope->selection.count;
     outcome->score = rows > 0 && downtime->rows_within == 0
                          ? score_undefined(reason_outside_period, 0)
-                         : score_downtime((enum which)metric->which, downtime, period);
-    if (metric->which != MTTR && bounds.start == INT64_MIN && scope_is_whole(scope)) {
+                         : score_downtime((enum which)metric->which, downtime);
+    if (metric->which != MTTR && period_bounds(config).start == INT64_MIN &&
+        scope_is_whole(scope)) {
         work_warn(scope->work, "period_assumed",
                   "without period_start, the period begins with the first outage, so mtbf and "
                   "availability leave out the time that the service was up before it");
     }
-    return period_note(period, outcome, error) &&
+    return period_note(downtime->period, outcome, error) &&
            period_note_dropped(scope, rows - downtime->rows_within, outcome, error);
 }
 
@@ -178,7 +190,7 @@ static bool describe(const struct scope *scope, const struct config *config, siz
 
 static const struct explainer longest = {"hours down", find_longest, describe};
 
-static double *put_hours(double *point, double into_period, int64_t down)
+static double *put_hours(double *point, double into_period, uint64_t down)
 {
     point[0] = into_period / MICROSECONDS_PER_HOUR;
     point[1] = (double)down / MICROSECONDS_PER_HOUR;
@@ -190,8 +202,7 @@ static bool build_hours_down(const struct scope *scope, const struct config *con
                              struct error *error)
 {
     const struct downtime *downtime;
-    struct period period;
-    if (!find_downtime(scope, period_bounds(config), &downtime, &period, error)) {
+    if (!find_downtime(scope, config, &downtime, error)) {
         return false;
     }
     if (downtime->outage_count == 0) {
@@ -199,18 +210,17 @@ static bool build_hours_down(const struct scope *scope, const struct config *con
     }
     size_t stride = (downtime->outage_count - 1) / (CHART_POINT_LIMIT / 2 - 1) + 1;
     double points[CHART_POINT_LIMIT * 2], *next = put_hours(points, 0, 0);
-    int64_t down = 0;
+    uint64_t down = 0;
     for (size_t i = 0, drawn = 0; i < downtime->outage_count; i++) {
-        struct time_range outage = downtime->outages[i];
-        int64_t before = down;
-        down += outage.end - outage.start;
+        uint64_t start = downtime->starts[i], end = downtime->ends[i], before = down;
+        down += end - start;
         if (i == drawn) {
-            next = put_hours(next, (double)(outage.start - period.start), before);
-            next = put_hours(next, (double)(outage.end - period.start), down);
+            next = put_hours(next, (double)start, before);
+            next = put_hours(next, (double)end, down);
             drawn += stride;
         }
     }
-    size_t count = (size_t)(put_hours(next, period.length, down) - points) / 2;
+    size_t count = (size_t)(put_hours(next, downtime->period.length, down) - points) / 2;
     json_t *lines =
         chart_lines("Downtime so far", "hours into the period", "hours down", FRAME_FREE);
     return notes_finish_chart(lines, chart_add_series(lines, TEXT("service"), points, count, 2),
