@@ -6,8 +6,6 @@
 
 #include <fast_float/fast_float.h>
 
-#include "core/base/cpu.h"
-
 __attribute__((flatten)) const char *number_scan(const char *begin, const char *end, char point,
                                                  double *value)
 {
@@ -18,16 +16,6 @@ __attribute__((flatten)) const char *number_scan(const char *begin, const char *
     const auto result = fast_float::from_chars_advanced(begin, end, *value, options);
     // Newer versions also flag overflow and underflow, having stored infinity or zero.
     return result.ec == std::errc::invalid_argument ? nullptr : result.ptr;
-}
-
-// Without lzcnt, counting leading zeros takes as long as all the rest on some CPUs.
-VECTORISED void number_round_all(const decimal *decimals, size_t count, double *values)
-{
-    for (size_t i = 0; i < count; i++) {
-        const auto rounded = fast_float::compute_float<fast_float::binary_format<double>>(
-            -static_cast<int64_t>(decimals[i].places), decimals[i].digits);
-        fast_float::to_float(decimals[i].negative, rounded, values[i]);
-    }
 }
 
 bool number_parse(const char *text, size_t size, double *value)

@@ -17,16 +17,6 @@ const char *number_scan(const char *begin, const char *end, char point, double *
 /* True if all `size` bytes are one finite number. */
 bool number_parse(const char *text, size_t size, double *value);
 
-/* A number as its digits, of which the last `places` follow the decimal mark. */
-struct decimal {
-    uint64_t digits;
-    uint8_t places;
-    bool negative;
-};
-
-/* The nearest doubles, where `places` is at most 27. */
-void number_round_all(const struct decimal *decimals, size_t count, double *values);
-
 /* Holds a number's text, so that a call can stand among printf's arguments: `f(x).text`. */
 struct number_text {
     char text[32];

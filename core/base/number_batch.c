@@ -1,5 +1,6 @@
-/* Most of number_scan()'s time goes on mispredicting where the digits end. Here the digits of plain
- * decimals are gathered without a branch; their rounding, and every other form, is left to it. */
+/* Most of number_scan()'s time goes on mispredicting where the digits end. Here plain decimals are
+ * read without a branch, one in each lane of a vector and eight bytes at a step. Close calls in
+ * rounding, and every other form of number, are left to number_scan(). */
 #include "core/base/number_batch.h"
 
 #include <math.h>
@@ -22,81 +23,144 @@ static bool scan_each(const struct text *texts, size_t count, char point, double
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-#define WIDE __attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2,bmi,bmi2")))
+#define WIDE __attribute__((target("avx512f,avx512bw,avx512dq,avx512vpopcntdq,bmi,bmi2")))
 
 enum {
-    GROUP = 64,
-    VECTOR_BYTES = 32,
-    MOST_DIGITS = 24,
-    HIGHEST_EIGHT_LIMIT = 1000 /* 19 digits fit in 64 bits */
+    LANES = 8,
+    WORD_BYTES = 8,
+    MOST_BYTES = 3 * WORD_BYTES,
+    MOST_PLACES = 22 /* a double holds powers of ten up to here exactly */
 };
 
-/* A text, counting its bytes from the last. */
-struct digits {
-    uint32_t eights[4]; /* its digits alone, as numbers of eight */
-    uint32_t others;    /* a bit for each other byte */
-    uint32_t marks;     /* and for each decimal mark */
+/* A number in each lane, as far as it has been read. */
+struct decimals {
+    __m512i digits;
+    __m512i places;
+    __m512i marks; /* eight for each decimal mark */
+    __m512i signs; /* not 0 after a minus sign */
+    __m512i flaws; /* not 0 after a byte that a plain decimal does not have, or too many digits */
 };
 
-WIDE static inline void gather(struct text text, char point, struct digits *digits)
+WIDE static inline __m512i each(int64_t value)
 {
-    const __m256i minus_one_onwards =
-        _mm256_set_epi64x((long long)0xe0e1e2e3e4e5e6e7, (long long)0xe8e9eaebecedeeef,
-                          (long long)0xf0f1f2f3f4f5f6f7, (long long)0xf8f9fafbfcfdfeff);
-    uint32_t present = _bzhi_u32(UINT32_MAX, text.size % VECTOR_BYTES);
-    __m256i reversed = _mm256_maskz_permutexvar_epi8(
-        present, _mm256_add_epi8(_mm256_set1_epi8((char)text.size), minus_one_onwards),
-        _mm256_maskz_loadu_epi8(present, text.data));
-    __m256i values = _mm256_sub_epi8(reversed, _mm256_set1_epi8('0'));
-    __mmask32 are_digits = _mm256_cmple_epu8_mask(values, _mm256_set1_epi8(9));
-    __m256i twos = _mm256_maddubs_epi16(_mm256_maskz_compress_epi8(are_digits, values),
-                                        _mm256_set1_epi16(10 << 8 | 1));
-    __m256i fours = _mm256_madd_epi16(twos, _mm256_set1_epi32(100 << 16 | 1));
-    _mm_storeu_si128((__m128i_u *)digits->eights,
-                     _mm_madd_epi16(_mm256_cvtepi32_epi16(fours), _mm_set1_epi32(10000 << 16 | 1)));
-    digits->others = present ^ are_digits;
-    digits->marks = _mm256_cmpeq_epi8_mask(reversed, _mm256_set1_epi8(point));
+    return _mm512_set1_epi64(value);
 }
 
-/* False unless the text is digits with at most a minus sign in front and one decimal mark. */
-WIDE static inline bool compose(struct text text, const struct digits *digits,
-                                struct decimal *decimal)
+/* The word that starts `distance` bytes before each text's end. Only bytes that are `present` are
+ * touched, and the others read as '0'. */
+WIDE static inline __m512i load_words(const uintptr_t ends[LANES], size_t distance,
+                                      __mmask64 present)
 {
-    const uint32_t *eights = digits->eights;
-    uint32_t negative = text.size && text.data[0] == '-';
-    uint32_t allowed = _blsi_u32(digits->marks) | negative << (text.size - 1) % VECTOR_BYTES;
-    size_t count = text.size - negative - (digits->marks != 0);
-    *decimal = (struct decimal){
-        .digits =
-            eights[2] * UINT64_C(10000000000000000) + eights[1] * UINT64_C(100000000) + eights[0],
-        .places = (uint8_t)(_tzcnt_u32(digits->marks) % VECTOR_BYTES),
-        .negative = negative,
-    };
-    return digits->others == allowed && count - 1 < MOST_DIGITS && eights[2] < HIGHEST_EIGHT_LIMIT;
+    __m512i words = _mm512_set1_epi8('0');
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < LANES; lane++) {
+        uintptr_t address = ends[lane] - distance - lane * WORD_BYTES;
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): as a pointer it would leave its object. */
+        const void *base = (const void *)address;
+        words = _mm512_mask_loadu_epi8(words, present & UINT64_C(0xff) << lane * WORD_BYTES, base);
+    }
+    return words;
 }
 
-/* In three loops, since each is one long chain of dependent steps that the CPU overlaps better. */
-WIDE static bool scan_group(const struct text *texts, size_t count, char point, double *values)
+WIDE static inline __m512i value_of_digits(__m512i digits)
 {
-    struct digits digits[GROUP];
-    struct decimal decimals[GROUP];
-    if (!count) {
-        return false;
+    __m512i twos = _mm512_maddubs_epi16(digits, _mm512_set1_epi16(1 << 8 | 10));
+    __m512i fours = _mm512_madd_epi16(twos, _mm512_set1_epi32(1 << 16 | 100));
+    return _mm512_mul_epu32(fours, each(10000)) + _mm512_srli_epi64(fours, 32);
+}
+
+/* `firsts` are the bytes that start a text. */
+WIDE static inline void add_words(struct decimals *read, __m512i words, __mmask64 firsts,
+                                  char point)
+{
+    __m512i values = _mm512_sub_epi8(words, _mm512_set1_epi8('0'));
+    __mmask64 are_digits = _mm512_cmple_epu8_mask(values, _mm512_set1_epi8(9));
+    __m512i mark = _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(words, _mm512_set1_epi8(point)));
+    __m512i sign =
+        _mm512_movm_epi8(_mm512_mask_cmpeq_epi8_mask(firsts, words, _mm512_set1_epi8('-')));
+    read->signs |= sign;
+    read->flaws |= ~(_mm512_movm_epi8(are_digits) | mark | sign);
+    read->flaws |= _mm512_srli_epi64(read->digits, 37); /* 2^37 x 10^8 still fits in 64 bits */
+
+    /* The digits before a mark move up to close its gap. */
+    __mmask8 has_mark = _mm512_test_epi64_mask(mark, mark);
+    __m512i before = _mm512_maskz_andnot_epi64(has_mark, mark, mark - 1);
+    values = _mm512_maskz_mov_epi8(are_digits, values);
+    values = _mm512_slli_epi64(values & before, 8) | (values & ~before);
+    __m512i scale = _mm512_mask_blend_epi64(has_mark, each(100000000), each(10000000));
+    read->digits = _mm512_add_epi64(_mm512_mullo_epi64(read->digits, scale), value_of_digits(values));
+
+    read->marks += _mm512_popcnt_epi64(mark);
+    __m512i after = _mm512_srli_epi64(_mm512_popcnt_epi64(~(before | mark)), 3);
+    read->places = _mm512_mask_add_epi64(
+        read->places, _mm512_test_epi64_mask(read->marks, read->marks), read->places, after);
+}
+
+/* Returns the lanes that hold digits with at most a minus sign in front and one decimal mark. */
+WIDE static inline __mmask8 read_decimals(const struct text *texts, size_t count, char point,
+                                          struct decimals *read)
+{
+    /* Spare lanes repeat the first text: a load from nowhere is slow even with an empty mask. */
+    __m512i spare = _mm512_broadcast_i64x2(_mm_loadu_si128((const __m128i_u *)texts));
+    unsigned halves = _bzhi_u32(UINT32_MAX, 2 * (unsigned)count);
+    __m512i low = _mm512_mask_loadu_epi64(spare, (__mmask8)halves, texts);
+    __m512i high = _mm512_mask_loadu_epi64(spare, (__mmask8)(halves >> LANES),
+                                           count > LANES / 2 ? texts + LANES / 2 : texts);
+    const __m512i evens = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14);
+    __m512i sizes = _mm512_permutex2var_epi64(low, evens + 1, high);
+    sizes = _mm512_maskz_mov_epi64(_mm512_cmple_epu64_mask(sizes, each(MOST_BYTES)), sizes);
+    uintptr_t ends[LANES];
+    _mm512_storeu_si512(ends, _mm512_permutex2var_epi64(low, evens, high) + sizes);
+
+    __m512i size_in_bytes = _mm512_mullo_epi64(sizes, each(0x0101010101010101));
+    *read = (struct decimals){0};
+    size_t words = (size_t)1 + (_mm512_cmpgt_epu64_mask(sizes, each(WORD_BYTES)) != 0) +
+                   (_mm512_cmpgt_epu64_mask(sizes, each(MOST_BYTES - WORD_BYTES)) != 0);
+    for (size_t distance = words * WORD_BYTES; distance > 0; distance -= WORD_BYTES) {
+        __m512i distances =
+            _mm512_sub_epi8(_mm512_set1_epi8((char)distance), each(0x0706050403020100));
+        add_words(read,
+                  load_words(ends, distance, _mm512_cmple_epu8_mask(distances, size_in_bytes)),
+                  _mm512_cmpeq_epi8_mask(distances, size_in_bytes), point);
     }
-    for (size_t i = 0; i < count; i++) {
-        gather(texts[i], point, &digits[i]);
-    }
-    uint64_t unusual = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!compose(texts[i], &digits[i], &decimals[i])) {
-            unusual |= UINT64_C(1) << i;
-        }
-    }
-    number_round_all(decimals, count, values);
+    __m512i others = _mm512_srli_epi64(read->marks + _mm512_popcnt_epi64(read->signs), 3);
+    return _mm512_testn_epi64_mask(read->flaws, read->flaws) &
+           _mm512_cmple_epu64_mask(read->marks, each(8)) & _mm512_cmplt_epu64_mask(others, sizes) &
+           _mm512_cmple_epu64_mask(read->places, each(MOST_PLACES));
+}
+
+/* Divides the digits by their power of ten, and corrects the quotient by the exact remainder. The
+ * correction is off by under 2^-51 of itself, so a lane is `certain` if 2^-40 more or less of it
+ * rounds to the same double. */
+WIDE static inline __m512d round_decimals(const struct decimals *read, __mmask8 *certain)
+{
+    __m512d power =
+        _mm512_permutexvar_pd(read->places, _mm512_setr_pd(1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7)) *
+        _mm512_permutexvar_pd(read->places >> 3, _mm512_setr_pd(1, 1e8, 1e16, 1, 1, 1, 1, 1));
+    __m512d rounded = _mm512_cvtepu64_pd(read->digits);
+    __m512d lost = _mm512_cvtepi64_pd(_mm512_sub_epi64(read->digits, _mm512_cvtpd_epu64(rounded)));
+    __m512d quotient = rounded / power;
+    __m512d correction = (_mm512_fnmadd_pd(quotient, power, rounded) + lost) / power;
+    __m512d size = quotient + correction * (1 + 0x1p-40);
+    *certain = _mm512_cmpeq_pd_mask(size, quotient + correction * (1 - 0x1p-40));
+    return _mm512_mask_xor_pd(size, _mm512_test_epi64_mask(read->signs, read->signs), size,
+                              _mm512_set1_pd(-0.0));
+}
+
+WIDE static bool scan_in_lanes(const struct text *texts, size_t count, char point, double *values)
+{
     bool any_nan = false;
-    for (; unusual; unusual &= unusual - 1) {
-        size_t i = _tzcnt_u64(unusual);
-        any_nan |= scan_each(&texts[i], 1, point, &values[i]);
+    for (size_t first = 0; first < count; first += LANES) {
+        size_t size = count - first < LANES ? count - first : LANES;
+        struct decimals read;
+        __mmask8 plain = read_decimals(texts + first, size, point, &read);
+        __mmask8 certain;
+        __mmask8 used = (__mmask8)_bzhi_u32(UINT32_MAX, (unsigned)size);
+        _mm512_mask_storeu_pd(values + first, used, round_decimals(&read, &certain));
+        for (unsigned left = used & ~(plain & certain); left; left &= left - 1) {
+            size_t i = first + _tzcnt_u32(left);
+            any_nan |= scan_each(&texts[i], 1, point, &values[i]);
+        }
     }
     return any_nan;
 }
@@ -105,13 +169,8 @@ WIDE static bool scan_group(const struct text *texts, size_t count, char point, 
 bool number_batch_scan(const struct text *texts, size_t count, char point, double *values)
 {
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512vbmi2")) {
-        bool any_nan = false;
-        for (size_t first = 0; first < count; first += GROUP) {
-            size_t size = count - first < GROUP ? count - first : GROUP;
-            any_nan |= scan_group(texts + first, size, point, values + first);
-        }
-        return any_nan;
+    if (__builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512bw")) {
+        return scan_in_lanes(texts, count, point, values);
     }
 #endif
     return scan_each(texts, count, point, values);

@@ -1,4 +1,4 @@
-/* Reads many numbers at once, over twice as fast as one by one where the CPU has wide vectors. */
+/* Reads many numbers at once, faster than one by one where the CPU has wide vectors. */
 #pragma once
 
 #include "core/base/text.h"
