@@ -116,33 +116,37 @@ struct text lines_field(struct lines *lines)
     return text_between(begin, end);
 }
 
-static bool refuse_field(struct lines *lines, struct error *error)
+struct text lines_unquote(struct text field)
 {
-    struct text field = lines_field(lines);
-    return FAIL(error, "line %" PRIu64 ", field %zu: expected a finite number, found \"%.*s\"",
+    bool is_quoted = field.size >= 2 && field.data[0] == '"' && field.data[field.size - 1] == '"';
+    return is_quoted ? (struct text){field.data + 1, field.size - 2} : field;
+}
+
+/* The next field, which is not a bare number. */
+static bool read_quoted_number(struct lines *lines, double *value, struct error *error)
+{
+    struct text field = lines_unquote(lines_field(lines));
+    return number_parse(field.data, field.size, value) ||
+           FAIL(error, "line %" PRIu64 ", field %zu: expected a finite number, found \"%.*s\"",
                 lines->line, lines->fields_read, TEXT_ARGS(field));
 }
 
 bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t *count,
                    struct error *error)
 {
-    const char *at = lines->at;
     const char *end = lines->end;
     size_t read = 0;
-    bool valid = true;
-    while (read < capacity && is_field(at, end)) {
-        const char *after = number_scan(at, end, '.', &values[read]);
-        valid = after && is_at(after, end, FIELD_END) && isfinite(values[read]);
-        if (!valid) {
-            break;
+    for (; read < capacity && is_field(lines->at, end); read++) {
+        const char *after = number_scan(lines->at, end, '.', &values[read]);
+        if (after && is_at(after, end, FIELD_END) && isfinite(values[read])) {
+            lines->at = skip_separator(after, end);
+            lines->fields_read++;
+        } else if (!read_quoted_number(lines, &values[read], error)) {
+            return false;
         }
-        at = skip_separator(after, end);
-        read++;
     }
-    lines->at = at;
-    lines->fields_read += read;
     *count = read;
-    return valid || refuse_field(lines, error);
+    return true;
 }
 
 struct text lines_text(const struct lines *lines)

@@ -1,4 +1,4 @@
-/* Lines of plain fields, as in MOT, TUM, YOLO and VOC files. Fields are never quoted, and are
+/* Lines of plain fields, as in MOT, TUM, YOLO and VOC files. Fields are
  * separated by blanks or by one comma or semicolon with any blanks around it. Blank lines, lines of
  * separators alone and whatever follows a '#' that starts a field are passed over.
  *
@@ -34,7 +34,10 @@ bool lines_has_field(const struct lines *lines);
 /* The next field; empty if it is, or if the line has no more. */
 struct text lines_field(struct lines *lines);
 
-/* Reads fields as finite numbers until the line ends or `capacity` are read. An error names the
+/* A field without the quotes around it, if it has any. They do not shield separators. */
+struct text lines_unquote(struct text field);
+
+/* Reads fields as finite numbers, quoted or not, until the line ends or `capacity` are read. An error names the
  * line and the field. */
 bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t *count,
                    struct error *error);

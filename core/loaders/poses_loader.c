@@ -29,13 +29,13 @@ static bool explain_unknown_format(const struct source_probe *probe, struct erro
     if (!number_rows_first(probe->head, &first, error)) {
         return false;
     }
-    if (first.numbers.count == 0) {
+    if (first.count == 0) {
         return FAIL(error, "the file is empty, or its first 64 KiB hold only comments");
     }
     return FAIL(error,
                 "line %" PRIu64 ": found %zu fields; expected 8 (TUM), 12 or 13 (KITTI), or 8 or "
                 "more with commas and a timestamp in nanoseconds (EuRoC)",
-                first.line, first.numbers.count);
+                first.line, first.count);
 }
 
 static bool is_sorted(const struct trajectory *trajectory)

@@ -5,11 +5,11 @@ static bool recognises(const struct source_probe *probe, bool stated)
 {
     struct first_row first = pose_rows_first(probe);
     /* A simulator's clock starts at 0, and then only the job can say that it counts nanoseconds. */
-    return first.has_commas && first.numbers.count >= POSE_QUATERNION_WIDTH &&
-           (stated || first.numbers.fields[0] > POSE_NANOSECONDS_ABOVE);
+    return first.has_commas && first.count >= POSE_QUATERNION_WIDTH &&
+           (stated || first.leading > POSE_NANOSECONDS_ABOVE);
 }
 
-static bool convert(const struct number_row *first, const struct number_row *row, double *pose,
+static bool convert(const struct first_row *first, const struct number_row *row, double *pose,
                     struct error *error)
 {
     (void)first;

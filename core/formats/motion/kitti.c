@@ -13,7 +13,7 @@ static const double orthonormal_tolerance = 0.01;
 static bool recognises(const struct source_probe *probe, bool stated)
 {
     (void)stated;
-    size_t fields = pose_rows_first(probe).numbers.count;
+    size_t fields = pose_rows_first(probe).count;
     return fields == MATRIX_FIELDS || fields == NUMBERED_FIELDS;
 }
 
@@ -37,12 +37,12 @@ static bool check_rotation(struct matrix rotation, struct error *error)
            FAIL(error, "the matrix is a reflection, not a rotation: its determinant is negative");
 }
 
-static bool convert(const struct number_row *first, const struct number_row *row, double *pose,
+static bool convert(const struct first_row *first, const struct number_row *row, double *pose,
                     struct error *error)
 {
     bool is_numbered = first->count == NUMBERED_FIELDS;
     if (!pose_rows_check_width(first, row, error) ||
-        (is_numbered && !number_rows_check_label("frame", row->fields[0], error))) {
+        (is_numbered && !number_rows_check_label(row, 0, "frame", error))) {
         return false;
     }
     pose[POSE_STAMP] = is_numbered ? row->fields[0] : 0;
@@ -58,7 +58,7 @@ static bool read_kitti(const struct work *work, struct source *source, void *rea
                        struct error *error)
 {
     struct trajectory *trajectory = reading;
-    bool is_numbered = pose_rows_first(source_probe(source)).numbers.count == NUMBERED_FIELDS;
+    bool is_numbered = pose_rows_first(source_probe(source)).count == NUMBERED_FIELDS;
     *trajectory = (struct trajectory){.format = "KITTI",
                                       .stamps = is_numbered ? STAMP_FRAME : STAMP_ROW,
                                       .rotations = ROTATION_MATRIX};

@@ -32,8 +32,8 @@ static bool convert(const void *context, const struct number_row *row, void *rec
                     "expected at least 6 fields (frame, id, left, top, width, height), found %zu",
                     row->count);
     }
-    if (!number_rows_check_label("frame", fields[FRAME], error) ||
-        !number_rows_check_label("id", fields[ID], error)) {
+    if (!number_rows_check_label(row, FRAME, "frame", error) ||
+        !number_rows_check_label(row, ID, "id", error)) {
         return false;
     }
     enum track_class class = class_of(row);

@@ -3,8 +3,9 @@
 #include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "core/base/number.h"
+#include "core/formats/motion/number_grid.h"
 #include "core/input/chunks.h"
 #include "core/input/lines.h"
 
@@ -23,20 +24,20 @@ struct batch {
 struct reading {
     const struct row_reader *reader;
     struct arena *arena;
+    struct number_grid *grids; /* one for each lane */
     char *records;
     size_t room;
     struct batch *first;
     struct batch **link; /* where the next batch is attached */
 };
 
-static bool read_fields(struct lines *lines, size_t wanted, struct number_row *row,
-                        struct error *error)
+static bool read_fields(struct lines *lines, size_t wanted, double fields[NUMBER_ROW_FIELDS],
+                        size_t *count, struct error *error)
 {
-    if (!lines_numbers(lines, row->fields, wanted ? wanted : NUMBER_ROW_FIELDS, &row->count,
-                       error)) {
+    if (!lines_numbers(lines, fields, wanted ? wanted : NUMBER_ROW_FIELDS, count, error)) {
         return false;
     }
-    for (size_t more = row->count == NUMBER_ROW_FIELDS; more > 0; row->count += more) {
+    for (size_t more = *count == NUMBER_ROW_FIELDS; more > 0; *count += more) {
         double unused;
         if (!lines_numbers(lines, &unused, 1, &more, error)) {
             return false;
@@ -70,27 +71,44 @@ static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
     return true;
 }
 
+static bool add_record(const struct reading *reading, struct batch *batch,
+                       const struct number_row *row, uint64_t line, struct error *error)
+{
+    const struct row_reader *reader = reading->reader;
+    char *record = reading->records + (batch->start + batch->count++) * reader->record_size;
+    return reader->convert(reader->context, row, record, error) ||
+           FAIL_WITHIN(error, "line %" PRIu64, line);
+}
+
 static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, struct error *error)
 {
-    (void)lane;
     const struct reading *reading = data;
-    const struct row_reader *reader = reading->reader;
-    struct batch *batch = chunk->slot;
-    char *records = reading->records + batch->start * reader->record_size;
-    size_t count = 0;
-    struct lines lines = lines_of(text_between(chunk->begin, chunk->end), chunk->position.line);
-    while (lines_next(&lines)) {
-        assert(count < room_for(chunk));
-        struct number_row row;
-        if (!read_fields(&lines, reader->fields_wanted, &row, error)) {
-            return false;
-        }
-        if (!reader->convert(reader->context, &row, records + count++ * reader->record_size,
-                             error)) {
-            return FAIL_WITHIN(error, "line %" PRIu64, lines.line);
+    size_t wanted = reading->reader->fields_wanted;
+    struct batch batch = *(struct batch *)chunk->slot;
+    struct number_grid *grid = &reading->grids[lane];
+    if (!number_grid_start(grid, chunk, wanted)) {
+        return FAIL_MEMORY(error);
+    }
+    uint64_t line = chunk->position.line;
+    while (number_grid_next(grid)) {
+        for (size_t i = 0; i < grid->row_count; i++) {
+            struct number_row row = {grid->values + i * grid->kept, grid->kept,
+                                     grid->texts[i * grid->kept].data};
+            if (!add_record(reading, &batch, &row, line++, error)) {
+                return false;
+            }
         }
     }
-    batch->count = count;
+    for (struct lines lines = lines_of(grid->rest, line); lines_next(&lines);) {
+        assert(batch.count < room_for(chunk));
+        double fields[NUMBER_ROW_FIELDS];
+        struct number_row row = {.fields = fields, .line = lines.line_begin};
+        if (!read_fields(&lines, wanted, fields, &row.count, error) ||
+            !add_record(reading, &batch, &row, lines.line, error)) {
+            return false;
+        }
+    }
+    ((struct batch *)chunk->slot)->count = batch.count;
     return true;
 }
 
@@ -156,12 +174,23 @@ static bool check_commas(const struct work *work, struct stream *stream, struct 
     return true;
 }
 
+static bool parse_stream(const struct work *work, struct stream *stream, struct reading *reading,
+                         struct error *error)
+{
+    static const struct chunk_parser parser = {
+        .cut = chunks_cut_at_newline, .admit = admit_chunk, .parse = parse_chunk};
+    struct arena *scratch = arena_scratch(work->arena);
+    reading->grids = scratch ? number_grids_create(scratch, work_lanes(work)) : NULL;
+    bool parsed = (reading->grids || FAIL_MEMORY(error)) &&
+                  chunks_parse(work, stream, &parser, reading, error);
+    arena_destroy(scratch);
+    return parsed;
+}
+
 bool number_rows_read(const struct work *work, struct stream *stream,
                       const struct row_reader *reader, void **records, size_t *count,
                       struct error *error)
 {
-    static const struct chunk_parser parser = {
-        .cut = chunks_cut_at_newline, .admit = admit_chunk, .parse = parse_chunk};
     struct reading reading = {
         .reader = reader,
         .arena = work->arena,
@@ -170,8 +199,7 @@ bool number_rows_read(const struct work *work, struct stream *stream,
     if (!reading.records) {
         return FAIL_MEMORY(error);
     }
-    if (!check_commas(work, stream, error) ||
-        !chunks_parse(work, stream, &parser, &reading, error)) {
+    if (!check_commas(work, stream, error) || !parse_stream(work, stream, &reading, error)) {
         return false;
     }
     *records = reading.records;
@@ -189,11 +217,25 @@ bool number_rows_first(struct text head, struct first_row *first, struct error *
     struct text text = lines_text(&lines);
     first->line = lines.line;
     first->has_commas = memchr(text.data, ',', text.size) || memchr(text.data, ';', text.size);
-    return read_fields(&lines, 0, &first->numbers, error);
+    double fields[NUMBER_ROW_FIELDS];
+    if (!read_fields(&lines, 0, fields, &first->count, error)) {
+        return false;
+    }
+    first->leading = fields[0];
+    return true;
 }
 
-bool number_rows_refuse_label(const char *name, double value, struct error *error)
+bool number_rows_check_written_label(const struct number_row *row, size_t field, const char *name,
+                                     struct error *error)
 {
-    return FAIL(error, "the %s must be a whole number from 0 to 2^53, not %s", name,
-                number_exact(value).text);
+    struct lines lines = lines_of((struct text){row->line, strcspn(row->line, "\n")}, 1);
+    struct text written = {0};
+    for (bool found = lines_next(&lines); found && lines.fields_read <= field;
+         found = lines_has_field(&lines)) {
+        written = lines_unquote(lines_field(&lines));
+    }
+    /* As a double, 2^53 + 1 is 2^53. */
+    return (written.size > 0 && strtold(written.data, NULL) == 0x1p53L) ||
+           FAIL(error, "the %s must be a whole number from 0 to 2^53, not %.*s", name,
+                TEXT_ARGS(written));
 }

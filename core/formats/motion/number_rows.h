@@ -10,8 +10,9 @@ enum {
 };
 
 struct number_row {
-    double fields[NUMBER_ROW_FIELDS];
+    const double *fields;
     size_t count;
+    const char *line; /* as written; the text goes on to a line end or a zero byte */
 };
 
 struct row_reader {
@@ -31,17 +32,22 @@ bool number_rows_read(const struct work *work, struct stream *stream,
 
 /* What tells such formats apart. */
 struct first_row {
-    struct number_row numbers; /* none if the text has no row */
+    size_t count; /* of its fields; 0 if the text has no row */
+    double leading;
     uint64_t line;
     bool has_commas;
 };
 bool number_rows_first(struct text head, struct first_row *first, struct error *error);
 
-/* Checks that a field is a label such as a frame or an id: a whole number from 0 to 2^53. */
-bool number_rows_refuse_label(const char *name, double value, struct error *error);
+/* For number_rows_check_label(): goes by the field's text. */
+bool number_rows_check_written_label(const struct number_row *row, size_t field, const char *name,
+                                     struct error *error);
 
-static inline bool number_rows_check_label(const char *name, double value, struct error *error)
+/* Checks that a field is a label such as a frame or an id: a whole number from 0 to 2^53. */
+static inline bool number_rows_check_label(const struct number_row *row, size_t field,
+                                           const char *name, struct error *error)
 {
-    return (value >= 0 && value <= 0x1p53 && (double)(int64_t)value == value) ||
-           number_rows_refuse_label(name, value, error);
+    double value = row->fields[field];
+    return (value >= 0 && value < 0x1p53 && (double)(int64_t)value == value) ||
+           number_rows_check_written_label(row, field, name, error);
 }

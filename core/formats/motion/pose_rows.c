@@ -20,7 +20,7 @@ static bool convert_row(const void *context, const struct number_row *row, void 
                         struct error *error)
 {
     const struct pose_reading *reading = context;
-    return reading->convert(&reading->first.numbers, row, record, error);
+    return reading->convert(&reading->first, row, record, error);
 }
 
 static bool read_stream(void *data, struct stream *stream, struct error *error)
@@ -46,7 +46,7 @@ bool pose_rows_read(const struct work *work, struct source *source, pose_convert
     return source_read(work, source, read_stream, &reading, error);
 }
 
-bool pose_rows_check_width(const struct number_row *first, const struct number_row *row,
+bool pose_rows_check_width(const struct first_row *first, const struct number_row *row,
                            struct error *error)
 {
     return row->count == first->count ||

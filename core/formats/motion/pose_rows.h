@@ -11,15 +11,15 @@
 /* The source's first row; it has no numbers if there is none or it cannot be read. */
 struct first_row pose_rows_first(const struct source_probe *probe);
 
-/* Fills one pose. `first` is the file's first row. */
-typedef bool (*pose_converter)(const struct number_row *first, const struct number_row *row,
+/* Fills one pose. */
+typedef bool (*pose_converter)(const struct first_row *first, const struct number_row *row,
                                double *pose, struct error *error);
 
 /* Reads the poses of a trajectory whose kinds are already set. */
 bool pose_rows_read(const struct work *work, struct source *source, pose_converter convert,
                     struct trajectory *trajectory, struct error *error);
 
-bool pose_rows_check_width(const struct number_row *first, const struct number_row *row,
+bool pose_rows_check_width(const struct first_row *first, const struct number_row *row,
                            struct error *error);
 
 /* Fills a pose from the fields "stamp x y z" and a quaternion, with the stamp in seconds. */

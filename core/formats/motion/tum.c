@@ -1,18 +1,18 @@
 /* Trajectories of the TUM RGB-D benchmark, which most SLAM systems write. */
 #include "core/formats/motion/pose_rows.h"
 
-static bool is_in_nanoseconds(const struct number_row *first)
+static bool is_in_nanoseconds(const struct first_row *first)
 {
-    return first->fields[0] > POSE_NANOSECONDS_ABOVE;
+    return first->leading > POSE_NANOSECONDS_ABOVE;
 }
 
 static bool recognises(const struct source_probe *probe, bool stated)
 {
     (void)stated;
-    return pose_rows_first(probe).numbers.count == POSE_QUATERNION_WIDTH;
+    return pose_rows_first(probe).count == POSE_QUATERNION_WIDTH;
 }
 
-static bool convert(const struct number_row *first, const struct number_row *row, double *pose,
+static bool convert(const struct first_row *first, const struct number_row *row, double *pose,
                     struct error *error)
 {
     return pose_rows_check_width(first, row, error) &&
@@ -26,7 +26,7 @@ static bool read_tum(const struct work *work, struct source *source, void *readi
     *trajectory =
         (struct trajectory){.format = "TUM", .stamps = STAMP_SECONDS, .rotations = ROTATION_XYZW};
     struct first_row first = pose_rows_first(source_probe(source));
-    if (is_in_nanoseconds(&first.numbers)) {
+    if (is_in_nanoseconds(&first)) {
         work_warn(work, "nanosecond_timestamps",
                   "the timestamps are too large for seconds and were read as nanoseconds");
     }
