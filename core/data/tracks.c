@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/base/cpu.h"
 #include "core/base/hash.h"
 #include "core/base/sort.h"
 #include "core/data/numbering.h"
@@ -10,17 +11,56 @@ enum {
     FRAMES_PER_TASK = 64
 };
 
+static double thousandths_of(double number)
+{
+    return rint(number * 1000);
+}
+
+VECTORISED bool track_box_is_short(const double box[TRACK_BOX_NUMBERS])
+{
+    int64_t all = true;
+    for (size_t i = 0; i < TRACK_BOX_NUMBERS; i++) {
+        double thousandths = thousandths_of(box[i]);
+        all &= (fabs(thousandths) <= INT32_MAX) & (thousandths / 1000 == box[i]);
+    }
+    return all;
+}
+
+static struct corners corners_of_box(const double box[TRACK_BOX_NUMBERS])
+{
+    return corners_of(box[TRACK_LEFT], box[TRACK_TOP], box[TRACK_WIDTH], box[TRACK_HEIGHT]);
+}
+
+VECTORISED void track_boxes_corners(const struct track_boxes *side, size_t first, size_t count,
+                                    struct corners *corners)
+{
+    if (side->numbers) {
+        for (size_t i = 0; i < count; i++) {
+            corners[i] = corners_of_box(side->numbers + (first + i) * TRACK_BOX_NUMBERS);
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const int32_t *box = side->thousandths + (first + i) * TRACK_BOX_NUMBERS;
+        corners[i] = corners_of(box[TRACK_LEFT] / 1000.0, box[TRACK_TOP] / 1000.0,
+                                box[TRACK_WIDTH] / 1000.0, box[TRACK_HEIGHT] / 1000.0);
+    }
+}
+
 struct arranging {
     struct work scratch;
-    struct track_row *rows; /* whose frames and ids are replaced by their dense numbers */
+    struct track_row *rows; /* whose ids are replaced by their dense numbers */
     size_t count;
     struct numbering frame_numbers;
     struct numbering ids;
-    uint32_t *order; /* for each place in the result, a row */
+    uint32_t *row_frames; /* each row's dense frame number */
+    uint32_t *order;      /* for each place in the result, a row */
+    bool all_are_short;
 
     int64_t *frames;
     uint32_t *frame_starts;
-    struct corners *boxes;
+    int32_t *thousandths;
+    double *numbers;
     uint32_t *tracks;
     struct track_label *labels;
     bool has_classes;
@@ -29,16 +69,26 @@ struct arranging {
 
 static bool number_rows(struct arranging *arranging, struct error *error)
 {
-    arranging->has_classes = true;
+    uint32_t *frames = ARENA_NEW(arranging->scratch.arena, uint32_t, arranging->count);
+    if (!frames) {
+        return FAIL_MEMORY(error);
+    }
+    bool has_classes = true;
+    bool all_are_short = true;
     for (size_t i = 0; i < arranging->count; i++) {
         struct track_row *row = &arranging->rows[i];
-        row->frame = numbering_add(&arranging->frame_numbers, row->frame);
-        row->id = numbering_add(&arranging->ids, row->id);
-        if (row->frame == NUMBERING_NONE || row->id == NUMBERING_NONE) {
+        frames[i] = numbering_add(&arranging->frame_numbers, row->frame);
+        uint32_t track = numbering_add(&arranging->ids, row->id);
+        if (frames[i] == NUMBERING_NONE || track == NUMBERING_NONE) {
             return FAIL_MEMORY(error);
         }
-        arranging->has_classes &= row->has_class_layout;
+        has_classes &= row->has_class_layout;
+        all_are_short &= row->is_short;
+        row->id = track;
     }
+    arranging->row_frames = frames;
+    arranging->has_classes = has_classes;
+    arranging->all_are_short = all_are_short;
     return true;
 }
 
@@ -48,10 +98,14 @@ static bool allocate_result(struct arranging *arranging, struct arena *arena, bo
     size_t frame_count = arranging->frame_numbers.count;
     arranging->frames = ARENA_NEW(arena, int64_t, frame_count);
     arranging->frame_starts = ARENA_NEW(arena, uint32_t, frame_count + 1);
-    arranging->boxes = ARENA_NEW(arena, struct corners, arranging->count);
+    if (arranging->all_are_short) {
+        arranging->thousandths = ARENA_NEW(arena, int32_t, arranging->count * TRACK_BOX_NUMBERS);
+    } else {
+        arranging->numbers = ARENA_NEW(arena, double, arranging->count * TRACK_BOX_NUMBERS);
+    }
     arranging->tracks = ARENA_NEW(arena, uint32_t, arranging->count);
     arranging->labels = is_truth ? ARENA_NEW(arena, struct track_label, arranging->count) : NULL;
-    return (arranging->frames && arranging->frame_starts && arranging->boxes && arranging->tracks &&
+    return (arranging->frames && arranging->frame_starts && (arranging->thousandths || arranging->numbers) && arranging->tracks &&
             (arranging->labels || !is_truth)) ||
            FAIL_MEMORY(error);
 }
@@ -75,7 +129,7 @@ static bool order_by_frame(struct arranging *arranging, struct error *error)
         return false;
     }
     for (size_t i = 0; i < arranging->count; i++) {
-        next_place[arranging->rows[i].frame]++;
+        next_place[arranging->row_frames[i]]++;
     }
     for (size_t frame = 0; frame < frame_count; frame++) {
         uint32_t start = arranging->frame_starts[frame];
@@ -84,29 +138,41 @@ static bool order_by_frame(struct arranging *arranging, struct error *error)
         next_place[ascending[frame]] = start;
     }
     for (uint32_t i = 0; i < arranging->count; i++) {
-        arranging->order[next_place[arranging->rows[i].frame]++] = i;
+        arranging->order[next_place[arranging->row_frames[i]]++] = i;
     }
     return true;
 }
 
 static uint64_t hash_row(const struct track_row *row, int64_t frame, uint64_t id)
 {
+    struct corners box = corners_of_box(row->box);
     /* Adding 0 turns -0 into 0. */
-    const double numbers[] = {(double)frame,         (double)id,           row->box.left + 0.0,
-                              row->box.top + 0.0,    row->box.right + 0.0, row->box.bottom + 0.0,
-                              row->label.is_flagged, row->label.class};
+    const double numbers[] = {(double)frame,   (double)id,       box.left + 0.0,  box.top + 0.0,
+                              box.right + 0.0, box.bottom + 0.0, row->is_flagged, row->class};
     return hash_text((struct text){(const char *)numbers, sizeof numbers}, 0);
 }
 
+static void store_box(const struct arranging *arranging, size_t place, const double *box)
+{
+    size_t first = place * TRACK_BOX_NUMBERS;
+    if (arranging->numbers) {
+        memcpy(arranging->numbers + first, box, TRACK_BOX_NUMBERS * sizeof *box);
+        return;
+    }
+    for (size_t i = 0; i < TRACK_BOX_NUMBERS; i++) {
+        arranging->thousandths[first + i] = (int32_t)thousandths_of(box[i]);
+    }
+}
+
 /* `keys` has room for the frame's boxes. */
-static bool fill_frame(struct arranging *arranging, size_t frame, uint64_t *keys,
+VECTORISED static bool fill_frame(struct arranging *arranging, size_t frame, uint64_t *keys,
                        struct error *error)
 {
     size_t start = arranging->frame_starts[frame];
     size_t count = arranging->frame_starts[frame + 1] - start;
     uint32_t *order = arranging->order + start;
     for (size_t i = 0; i < count; i++) {
-        keys[i] = sort_key_of_number(arranging->rows[order[i]].box.left);
+        keys[i] = sort_key_of_number(arranging->rows[order[i]].box[TRACK_LEFT]);
     }
     if (!sort_by_keys(&arranging->scratch, keys, order, count, error)) {
         return false;
@@ -115,13 +181,13 @@ static bool fill_frame(struct arranging *arranging, size_t frame, uint64_t *keys
     for (size_t i = 0; i < count; i++) {
         /* Truth files list one track after another, so a frame's rows lie far apart. */
         if (start + count + i < arranging->count) {
-            __builtin_prefetch(&arranging->rows[order[count + i]].label);
+            __builtin_prefetch(&arranging->rows[order[count + i]].frame);
         }
         const struct track_row *row = &arranging->rows[order[i]];
-        arranging->boxes[start + i] = row->box;
+        store_box(arranging, start + i, row->box);
         arranging->tracks[start + i] = (uint32_t)row->id;
         if (arranging->labels) {
-            arranging->labels[start + i] = row->label;
+            arranging->labels[start + i] = (struct track_label){row->class, row->is_flagged};
             fingerprint += hash_row(row, arranging->frames[frame], arranging->ids.keys[row->id]);
         }
     }
@@ -186,7 +252,8 @@ bool track_boxes_arrange(const struct work *work, struct track_row *rows, size_t
                   fill_frames, &arranging, error) &&
         check_ids(&arranging, error);
     *arranged = (struct track_boxes){.count = count,
-                                     .boxes = arranging.boxes,
+                                     .thousandths = arranging.thousandths,
+.numbers = arranging.numbers,
                                      .tracks = arranging.tracks,
                                      .track_count = arranging.ids.count,
                                      .frame_count = arranging.frame_numbers.count,

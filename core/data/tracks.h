@@ -22,19 +22,39 @@ struct track_label {
     bool is_flagged; /* to be scored */
 };
 
+enum track_box_number {
+    TRACK_LEFT,
+    TRACK_TOP,
+    TRACK_WIDTH,
+    TRACK_HEIGHT,
+    TRACK_BOX_NUMBERS
+};
+
+enum {
+    TRACK_ID_BITS = 54
+};
+
 /* One box as its file gives it. */
 struct track_row {
-    struct corners box;
+    double box[TRACK_BOX_NUMBERS];
     uint64_t frame;
-    uint64_t id;
-    struct track_label label;
-    bool has_class_layout; /* the row is laid out as in MOT16 and later */
+    uint64_t id : TRACK_ID_BITS;
+    uint64_t class : 4;
+    uint64_t is_flagged : 1;
+    uint64_t has_class_layout : 1; /* the row is laid out as in MOT16 and later */
+    uint64_t is_short : 1;         /* as track_box_is_short() says */
 };
+
+/* Whether whole thousandths give back the very same numbers. */
+bool track_box_is_short(const double box[TRACK_BOX_NUMBERS]);
 
 /* One side of a sequence. Boxes are ordered by frame, and within a frame by left edge. */
 struct track_boxes {
     size_t count;
-    const struct corners *boxes;
+    /* One of these has the boxes' numbers. Most files have few decimals, and so take half the
+     * memory, whose first use can cost more time than all the scoring. */
+    const int32_t *thousandths;
+    const double *numbers;
     const uint32_t *tracks; /* each box's id, numbered from 0 */
     size_t track_count;
 
@@ -51,6 +71,10 @@ struct track_boxes {
 /* Orders a file's rows, which it spoils, into the work's arena. An id may occur once in a frame. */
 bool track_boxes_arrange(const struct work *work, struct track_row *rows, size_t count,
                          bool is_truth, struct track_boxes *arranged, struct error *error);
+
+/* The corners of `count` boxes from `first` on. */
+void track_boxes_corners(const struct track_boxes *side, size_t first, size_t count,
+                         struct corners *corners);
 
 /* The name of a sequence that came as a lone file. */
 #define TRACKS_UNNAMED "sequence"

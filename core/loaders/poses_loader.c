@@ -5,6 +5,7 @@
 #include "core/base/hash.h"
 #include "core/base/number.h"
 #include "core/base/sort.h"
+#include "core/base/warnings.h"
 #include "core/data/poses.h"
 #include "core/formats/format.h"
 #include "core/formats/motion/number_rows.h"
@@ -38,10 +39,11 @@ static bool explain_unknown_format(const struct source_probe *probe, struct erro
                 first.line, first.count);
 }
 
-static bool is_sorted(const struct trajectory *trajectory)
+static bool is_rising(const struct trajectory *trajectory, bool strictly)
 {
     for (size_t i = 1; i < trajectory->count; i++) {
-        if (trajectory_stamp(trajectory, i) < trajectory_stamp(trajectory, i - 1)) {
+        double step = trajectory_stamp(trajectory, i) - trajectory_stamp(trajectory, i - 1);
+        if (step < 0 || (strictly && step == 0)) {
             return false;
         }
     }
@@ -76,7 +78,7 @@ static bool sort_by_stamp(const struct work *scratch, struct trajectory *traject
 static bool put_in_order(const struct work *work, struct trajectory *trajectory,
                          struct error *error)
 {
-    if (is_sorted(trajectory)) {
+    if (is_rising(trajectory, false)) {
         return true;
     }
     work_warn(work, "unsorted_poses", "the poses were out of order and have been sorted by %s",
@@ -137,7 +139,7 @@ static bool read_trajectory(const struct work *work, struct source *source, cons
     if (!format->read(&named, source, trajectory, error)) {
         return false;
     }
-    return (put_in_order(&named, trajectory, error) && check_repeats(&named, trajectory, error)) ||
+    return is_rising(trajectory, true) || (put_in_order(&named, trajectory, error) && check_repeats(&named, trajectory, error)) ||
            FAIL_WITHIN(error, "%s", source_name(source));
 }
 
@@ -201,6 +203,50 @@ static bool load_truth(const struct work *work, const struct load_request *reque
     return true;
 }
 
+static bool load_estimate(const struct work *work, const struct load_request *request,
+                          struct trajectory *estimate, struct error *error)
+{
+    const struct format *format;
+    return find_format(request->predictions, request->options, &format, error) &&
+           read_trajectory(work, request->predictions, source_name(request->predictions), format,
+                           estimate, error);
+}
+
+struct sides {
+    const struct load_request *request;
+    const struct work *truth_work;
+    struct work estimate_work; /* with warnings of its own, so that their order is always the same */
+    struct poses *poses;
+    uint64_t *fingerprint;
+    struct trajectory *estimate;
+};
+
+static bool load_side(void *data, size_t index, size_t lane, struct error *error)
+{
+    (void)lane;
+    const struct sides *sides = data;
+    return index == 0 ? load_truth(sides->truth_work, sides->request, sides->poses,
+                                   sides->fingerprint, error)
+                      : load_estimate(&sides->estimate_work, sides->request, sides->estimate, error);
+}
+
+/* Side by side, since hashing a file takes one lane longer than parsing it takes the others. */
+static bool load_sides(const struct work *work, const struct load_request *request,
+                       struct poses *poses, uint64_t *fingerprint, struct error *error)
+{
+    struct sides sides = {request, work, *work, poses, fingerprint,
+                          ARENA_NEW(work->arena, struct trajectory, 1)};
+    sides.estimate_work.warnings = warnings_create(work->arena);
+    if (!sides.estimate || !sides.estimate_work.warnings) {
+        return FAIL_MEMORY(error);
+    }
+    poses->estimate = sides.estimate;
+    struct work unprefixed = *work;
+    unprefixed.warning_prefix = NULL;
+    return work_each(work, 2, load_side, &sides, error) &&
+           (warnings_replay(sides.estimate_work.warnings, &unprefixed) || FAIL_MEMORY(error));
+}
+
 static bool check_pairable(const struct load_request *request, const struct poses *poses,
                            struct error *error)
 {
@@ -229,30 +275,25 @@ static bool load_poses(const struct work *work, const struct load_request *reque
 {
     static const struct text id = {"trajectory", sizeof "trajectory" - 1};
     struct poses *poses = ARENA_NEW(work->arena, struct poses, 1);
-    struct trajectory *estimate = ARENA_NEW(work->arena, struct trajectory, 1);
-    if (!poses || !estimate) {
+    if (!poses) {
         return FAIL_MEMORY(error);
     }
-    *poses = (struct poses){.estimate = estimate, .clean = request->clean};
+    poses->clean = request->clean;
     *dataset = (struct dataset){.kind = DATA_POSES,
                                 .content = poses,
                                 .unit_count = 1,
                                 .units_before_sampling = 1,
                                 .ids = &id};
-    const struct format *format;
-    if (!load_truth(work, request, poses, &dataset->truth_fingerprint, error) ||
-        !find_format(request->predictions, request->options, &format, error) ||
-        !read_trajectory(work, request->predictions, source_name(request->predictions), format,
-                         estimate, error) ||
+    if (!load_sides(work, request, poses, &dataset->truth_fingerprint, error) ||
         !check_pairable(request, poses, error)) {
         return false;
     }
     dataset->protocol =
         json_owned_by(work->arena, json_pack("{ss ss}", "truth_format", poses->truth->format,
-                                             "predictions_format", estimate->format));
+                                             "predictions_format", poses->estimate->format));
     dataset->facts = json_owned_by(
         work->arena, json_pack("{sI sI}", "true_poses", (json_int_t)poses->truth->count,
-                               "estimated_poses", (json_int_t)estimate->count));
+                               "estimated_poses", (json_int_t)poses->estimate->count));
     return (dataset->protocol && dataset->facts) || FAIL_MEMORY(error);
 }
 

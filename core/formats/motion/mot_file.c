@@ -38,10 +38,12 @@ static bool convert(const void *context, const struct number_row *row, void *rec
     }
     enum track_class class = class_of(row);
     *(struct track_row *)record = (struct track_row){
-        .box = corners_of(fields[LEFT], fields[TOP], fields[WIDTH], fields[HEIGHT]),
+        .box = {fields[LEFT], fields[TOP], fields[WIDTH], fields[HEIGHT]},
         .frame = (uint64_t)(int64_t)fields[FRAME],
-        .id = (uint64_t)(int64_t)fields[ID],
-        .label = {(uint8_t) class, row->count <= FLAG || fields[FLAG] != 0},
+        .id = (uint64_t)(int64_t)fields[ID] % (UINT64_C(1) << TRACK_ID_BITS),
+        .class = class,
+.is_flagged = row->count <= FLAG || fields[FLAG] != 0,
+.is_short = track_box_is_short(fields + LEFT),
         /* In MOT15's ten columns the eighth is a world coordinate, which may look like a class. */
         .has_class_layout = class != TRACK_NO_CLASS && row->count <= VISIBILITY + 1};
     return true;

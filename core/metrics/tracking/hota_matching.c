@@ -11,7 +11,6 @@ enum {
 };
 
 struct match {
-    double iou;
     uint32_t pair;
     uint32_t alphas; /* how many of them its IoU reaches */
 };
@@ -20,6 +19,12 @@ struct matched_frame {
     uint32_t *pairs; /* for each overlap, the number of its pair of tracks */
     struct match *matches;
     size_t match_count;
+};
+
+/* By the number of alphas reached. */
+struct level_sums {
+    size_t matches[HOTA_ALPHAS + 1];
+    double iou[HOTA_ALPHAS + 1];
 };
 
 struct lane {
@@ -34,6 +39,8 @@ struct matching {
     struct track_pairs pairs; /* whose sums become the tracks' alignment */
     struct matched_frame *frames;
     struct lane *lanes;
+    size_t task_count;
+    struct level_sums *task_sums; /* not by lane, which would make the last digits vary */
 };
 
 static double boxes_of(const struct matching *matching, struct edge pair)
@@ -111,7 +118,7 @@ static uint32_t alphas_reached(double iou)
 }
 
 static bool match_frame(const struct matching *matching, struct lane *lane, size_t index,
-                        struct error *error)
+                        struct level_sums *sums, struct error *error)
 {
     const struct frame_overlaps *overlaps = &matching->sequence->frames[index];
     struct matched_frame *frame = &matching->frames[index];
@@ -128,8 +135,10 @@ static bool match_frame(const struct matching *matching, struct lane *lane, size
     }
     for (size_t i = 0; i < assignment.count; i++) {
         double iou = overlaps->edges[assignment.edges[i]].score;
-        frame->matches[i] =
-            (struct match){iou, frame->pairs[assignment.edges[i]], alphas_reached(iou)};
+        uint32_t alphas = alphas_reached(iou);
+        frame->matches[i] = (struct match){frame->pairs[assignment.edges[i]], alphas};
+        sums->matches[alphas]++;
+        sums->iou[alphas] += iou;
     }
     frame->match_count = assignment.count;
     return true;
@@ -149,7 +158,7 @@ static bool match_frames(void *data, size_t index, size_t lane_number, struct er
     }
     size_t end = (index + 1) * FRAMES_PER_TASK;
     for (size_t i = index * FRAMES_PER_TASK; i < end && i < sequence->frame_count; i++) {
-        if (!match_frame(matching, lane, i, error)) {
+        if (!match_frame(matching, lane, i, &matching->task_sums[index], error)) {
             return false;
         }
     }
@@ -166,11 +175,10 @@ struct levels {
 static bool group_by_level(const struct matching *matching, struct levels *levels,
                            struct error *error)
 {
-    const struct matched_frame *end = matching->frames + matching->sequence->frame_count;
-    for (const struct matched_frame *frame = matching->frames; frame < end; frame++) {
-        for (size_t i = 0; i < frame->match_count; i++) {
-            levels->starts[frame->matches[i].alphas]++;
-            sum_add(&levels->iou[frame->matches[i].alphas], frame->matches[i].iou);
+    for (size_t task = 0; task < matching->task_count; task++) {
+        for (size_t level = 0; level <= HOTA_ALPHAS; level++) {
+            levels->starts[level] += matching->task_sums[task].matches[level];
+            sum_add(&levels->iou[level], matching->task_sums[task].iou[level]);
         }
     }
     /* Each level's end, which filling it backwards turns into its start. */
@@ -181,6 +189,7 @@ static bool group_by_level(const struct matching *matching, struct levels *level
     if (!levels->pairs) {
         return FAIL_MEMORY(error);
     }
+    const struct matched_frame *end = matching->frames + matching->sequence->frame_count;
     for (const struct matched_frame *frame = matching->frames; frame < end; frame++) {
         for (size_t i = 0; i < frame->match_count; i++) {
             levels->pairs[--levels->starts[frame->matches[i].alphas]] = frame->matches[i].pair;
@@ -200,9 +209,11 @@ static bool sum_levels(const struct matching *matching, const struct levels *lev
                        struct error *error)
 {
     struct arena *arena = matching->work->arena;
-    uint32_t *places = ARENA_NEW(arena, uint32_t, matching->pairs.numbers.count); /* from 1 */
+    size_t pair_count = matching->pairs.numbers.count;
+    uint32_t *places = ARENA_NEW(arena, uint32_t, pair_count); /* from 1 */
+    size_t match_count = levels->starts[HOTA_ALPHAS + 1];
     struct matched_pair *matched =
-        ARENA_NEW(arena, struct matched_pair, levels->starts[HOTA_ALPHAS + 1]);
+        ARENA_NEW(arena, struct matched_pair, pair_count < match_count ? pair_count : match_count);
     if (!places || !matched) {
         return FAIL_MEMORY(error);
     }
@@ -224,7 +235,7 @@ static bool sum_levels(const struct matching *matching, const struct levels *lev
         }
         iou += sum_value(levels->iou[level]);
         double *at_alpha = sums + (level - 1) * HOTA_SUMS;
-        at_alpha[HOTA_MATCHES] = (double)(levels->starts[HOTA_ALPHAS + 1] - levels->starts[level]);
+        at_alpha[HOTA_MATCHES] = (double)(match_count - levels->starts[level]);
         at_alpha[HOTA_ASSOCIATION] = association;
         at_alpha[HOTA_IOU] = iou;
     }
@@ -234,18 +245,21 @@ static bool sum_levels(const struct matching *matching, const struct levels *lev
 bool hota_match(const struct work *work, const struct sequence_overlaps *sequence, double *sums,
                 struct error *error)
 {
+    size_t task_count = (sequence->frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK;
     struct matching matching = {
         .work = work,
         .sequence = sequence,
         .pairs.numbers.arena = work->arena,
         .frames = ARENA_NEW(work->arena, struct matched_frame, sequence->frame_count),
-        .lanes = ARENA_NEW(work->arena, struct lane, work_lanes(work))};
-    if (!matching.frames || !matching.lanes) {
+        .lanes = ARENA_NEW(work->arena, struct lane, work_lanes(work)),
+.task_count = task_count,
+.task_sums = ARENA_NEW(work->arena, struct level_sums, task_count)};
+    if (!matching.frames || !matching.lanes || !matching.task_sums) {
         return FAIL_MEMORY(error);
     }
     struct levels levels = {0};
     return align_tracks(&matching, error) &&
-           work_each(work, (sequence->frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK,
+           work_each(work, task_count,
                      match_frames, &matching, error) &&
            group_by_level(&matching, &levels, error) && sum_levels(&matching, &levels, sums, error);
 }

@@ -9,13 +9,15 @@
 
 enum {
     FRAMES_PER_TASK = 16,
-    SLAB_EDGES = 1 << 19
+    SLAB_EDGES = (1 << 17) - 64 /* just within one huge page */
 };
 
 /* Whatever the job's own threshold. */
 static const double distractor_iou = 0.5 - DBL_EPSILON;
 
 struct lane {
+    struct corners *corners; /* of the frame's true boxes, and then its predicted ones */
+    size_t corner_capacity;
     struct sweep sweep;
     struct assigner *assigner;
     struct edge_list close; /* the overlaps that could tie a prediction to a distractor */
@@ -134,6 +136,20 @@ static void keep_scored(const struct finding *finding, struct lane *lane, struct
     }
 }
 
+static bool sweep_spans(const struct finding *finding, struct lane *lane, struct span truth,
+                        struct span predictions, struct error *error)
+{
+    if (!ARRAY_RESERVE(finding->scratch.arena, lane->corners, lane->corner_capacity,
+                       truth.count + predictions.count)) {
+        return FAIL_MEMORY(error);
+    }
+    struct corners *predicted = lane->corners + truth.count;
+    track_boxes_corners(finding->truth, truth.start, truth.count, lane->corners);
+    track_boxes_corners(finding->predictions, predictions.start, predictions.count, predicted);
+    return sweep_frame(&lane->sweep, (struct box_run){lane->corners, truth.count},
+                       (struct box_run){predicted, predictions.count}, error);
+}
+
 static bool find_in_frame(const struct finding *finding, struct lane *lane, size_t frame,
                           struct error *error)
 {
@@ -146,10 +162,8 @@ static bool find_in_frame(const struct finding *finding, struct lane *lane, size
         has_scored |= is_scored(finding->benchmark, finding->truth->labels[box]);
         has_distractors |= is_distractor(finding->benchmark, finding->truth->labels[box]);
     }
-    struct box_run rows = {finding->truth->boxes + truth.start, truth.count};
-    struct box_run columns = {finding->predictions->boxes + predictions.start, predictions.count};
     size_t excused = 0;
-    if (!sweep_frame(&lane->sweep, rows, columns, error) || !make_room(finding, lane, error) ||
+    if (!sweep_spans(finding, lane, truth, predictions, error) || !make_room(finding, lane, error) ||
         (has_distractors && finding->benchmark != BENCHMARK_MOT15 &&
          !excuse_distracted(finding, lane, truth, predictions, &excused, error))) {
         return false;

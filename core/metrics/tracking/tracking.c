@@ -1,5 +1,7 @@
 #include "core/metrics/tracking/tracking.h"
 
+#include "core/base/sort.h"
+
 const struct family tracking_family = {
     .name = "tracking",
     .display_name = "Multi-object tracking",
@@ -154,6 +156,7 @@ struct tally_loop {
     const struct work *work;
     const struct tally_key *key;
     const struct sequence_overlaps *sequences;
+    uint32_t *order;
     double *tallies;
 };
 
@@ -162,8 +165,8 @@ static bool tally_sequence(void *data, size_t index, size_t lane, struct error *
     (void)lane;
     const struct tally_loop *loop = data;
     const struct measure *measure = loop->key->measure;
-    const struct sequence_overlaps *sequence = &loop->sequences[index];
-    double *tally = loop->tallies + index * measure->tally_size;
+    const struct sequence_overlaps *sequence = &loop->sequences[loop->order[index]];
+    double *tally = loop->tallies + loop->order[index] * measure->tally_size;
     tally[TALLY_TRUE_BOXES] = (double)sequence->truth.count;
     tally[TALLY_PREDICTED_BOXES] = (double)sequence->predictions.count;
     struct work scratch;
@@ -173,6 +176,21 @@ static bool tally_sequence(void *data, size_t index, size_t lane, struct error *
     bool counted = measure->count(&scratch, sequence, loop->key->iou_threshold, tally, error);
     arena_destroy(scratch.arena);
     return counted;
+}
+
+/* Most of a tally runs on one lane, and a long one that started last would leave the rest idle. */
+static bool order_largest_first(struct tally_loop *loop, size_t count, struct error *error)
+{
+    uint64_t *keys = ARENA_NEW(loop->work->arena, uint64_t, count);
+    loop->order = ARENA_NEW(loop->work->arena, uint32_t, count);
+    if (!keys || !loop->order) {
+        return FAIL_MEMORY(error);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        keys[i] = ~(uint64_t)loop->sequences[i].truth.count;
+        loop->order[i] = i;
+    }
+    return sort_by_keys(loop->work, keys, loop->order, count, error);
 }
 
 static bool build_tallies(const struct scope *scope, const void *key, const void **shared,
@@ -187,6 +205,7 @@ static bool build_tallies(const struct scope *scope, const void *key, const void
     }
     *shared = loop.tallies;
     return share_overlaps(scope, loop.key->rules, &loop.sequences, error) &&
+ order_largest_first(&loop, count, error) &&
            work_each(scope->work, count, tally_sequence, &loop, error);
 }
 
