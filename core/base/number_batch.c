@@ -88,7 +88,8 @@ WIDE static inline void add_words(struct decimals *read, __m512i words, __mmask6
     values = _mm512_maskz_mov_epi8(are_digits, values);
     values = _mm512_slli_epi64(values & before, 8) | (values & ~before);
     __m512i scale = _mm512_mask_blend_epi64(has_mark, each(100000000), each(10000000));
-    read->digits = _mm512_add_epi64(_mm512_mullo_epi64(read->digits, scale), value_of_digits(values));
+    read->digits =
+        _mm512_add_epi64(_mm512_mullo_epi64(read->digits, scale), value_of_digits(values));
 
     read->marks += _mm512_popcnt_epi64(mark);
     __m512i after = _mm512_srli_epi64(_mm512_popcnt_epi64(~(before | mark)), 3);

@@ -101,11 +101,12 @@ static bool allocate_result(struct arranging *arranging, struct arena *arena, bo
     if (arranging->all_are_short) {
         arranging->thousandths = ARENA_NEW(arena, int32_t, arranging->count * TRACK_BOX_NUMBERS);
     } else {
-        arranging->numbers = ARENA_NEW(arena, double, arranging->count * TRACK_BOX_NUMBERS);
+        arranging->numbers = ARENA_NEW(arena, double, arranging->count *TRACK_BOX_NUMBERS);
     }
     arranging->tracks = ARENA_NEW(arena, uint32_t, arranging->count);
     arranging->labels = is_truth ? ARENA_NEW(arena, struct track_label, arranging->count) : NULL;
-    return (arranging->frames && arranging->frame_starts && (arranging->thousandths || arranging->numbers) && arranging->tracks &&
+    return (arranging->frames && arranging->frame_starts &&
+            (arranging->thousandths || arranging->numbers) && arranging->tracks &&
             (arranging->labels || !is_truth)) ||
            FAIL_MEMORY(error);
 }
@@ -166,7 +167,7 @@ static void store_box(const struct arranging *arranging, size_t place, const dou
 
 /* `keys` has room for the frame's boxes. */
 VECTORISED static bool fill_frame(struct arranging *arranging, size_t frame, uint64_t *keys,
-                       struct error *error)
+                                  struct error *error)
 {
     size_t start = arranging->frame_starts[frame];
     size_t count = arranging->frame_starts[frame + 1] - start;
@@ -253,7 +254,7 @@ bool track_boxes_arrange(const struct work *work, struct track_row *rows, size_t
         check_ids(&arranging, error);
     *arranged = (struct track_boxes){.count = count,
                                      .thousandths = arranging.thousandths,
-.numbers = arranging.numbers,
+                                     .numbers = arranging.numbers,
                                      .tracks = arranging.tracks,
                                      .track_count = arranging.ids.count,
                                      .frame_count = arranging.frame_numbers.count,

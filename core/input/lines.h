@@ -37,8 +37,8 @@ struct text lines_field(struct lines *lines);
 /* A field without the quotes around it, if it has any. They do not shield separators. */
 struct text lines_unquote(struct text field);
 
-/* Reads fields as finite numbers, quoted or not, until the line ends or `capacity` are read. An error names the
- * line and the field. */
+/* Reads fields as finite numbers, quoted or not, until the line ends or `capacity` are read. An
+ * error names the line and the field. */
 bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t *count,
                    struct error *error);
 

@@ -139,7 +139,8 @@ static bool read_trajectory(const struct work *work, struct source *source, cons
     if (!format->read(&named, source, trajectory, error)) {
         return false;
     }
-    return is_rising(trajectory, true) || (put_in_order(&named, trajectory, error) && check_repeats(&named, trajectory, error)) ||
+    return is_rising(trajectory, true) ||
+           (put_in_order(&named, trajectory, error) && check_repeats(&named, trajectory, error)) ||
            FAIL_WITHIN(error, "%s", source_name(source));
 }
 
@@ -215,7 +216,8 @@ static bool load_estimate(const struct work *work, const struct load_request *re
 struct sides {
     const struct load_request *request;
     const struct work *truth_work;
-    struct work estimate_work; /* with warnings of its own, so that their order is always the same */
+    struct work
+        estimate_work; /* with warnings of its own, so that their order is always the same */
     struct poses *poses;
     uint64_t *fingerprint;
     struct trajectory *estimate;
@@ -225,17 +227,18 @@ static bool load_side(void *data, size_t index, size_t lane, struct error *error
 {
     (void)lane;
     const struct sides *sides = data;
-    return index == 0 ? load_truth(sides->truth_work, sides->request, sides->poses,
-                                   sides->fingerprint, error)
-                      : load_estimate(&sides->estimate_work, sides->request, sides->estimate, error);
+    return index == 0
+               ? load_truth(sides->truth_work, sides->request, sides->poses, sides->fingerprint,
+                            error)
+               : load_estimate(&sides->estimate_work, sides->request, sides->estimate, error);
 }
 
 /* Side by side, since hashing a file takes one lane longer than parsing it takes the others. */
 static bool load_sides(const struct work *work, const struct load_request *request,
                        struct poses *poses, uint64_t *fingerprint, struct error *error)
 {
-    struct sides sides = {request, work, *work, poses, fingerprint,
-                          ARENA_NEW(work->arena, struct trajectory, 1)};
+    struct sides sides = {request, work,        *work,
+                          poses,   fingerprint, ARENA_NEW(work->arena, struct trajectory, 1)};
     sides.estimate_work.warnings = warnings_create(work->arena);
     if (!sides.estimate || !sides.estimate_work.warnings) {
         return FAIL_MEMORY(error);

@@ -136,6 +136,9 @@ struct family {
     const struct role *const *roles; /* every role that its metrics may read */
     const char *no_sample;           /* if set, why `sample` is refused */
     const char *no_interval;         /* if set, why `confidence` is refused */
+    /* Optional: whether one result's protocol shows that it was measured on less of the truth than
+     * another's. */
+    bool (*covers_less)(const json_t *protocol, const json_t *other);
 };
 
 /* What a value depends on: the catalogue's `metric_type`. */

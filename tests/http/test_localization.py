@@ -107,3 +107,15 @@ def test_the_run_holds_a_thinned_map_and_keeps_the_error_spike(service):
     assert len(errors) == 200
     assert max(errors, key=lambda point: point[1]) == pytest.approx([1234, 9], abs=0.2)
     assert [row[0] for row in details["drift_by_length"]["rows"]][::7] == ["100 m", "800 m"]
+
+
+@pytest.mark.parametrize("step, verdict", [(1, "pass"), (2, "na")])
+def test_a_candidate_cannot_beat_the_champion_by_leaving_out_poses(service, step, verdict):
+    (positions, rotations), estimate = wander(4)
+    truth = tum(positions, rotations)
+    job = {"dataset": {"truth": truth, "predictions": tum(*estimate)}, "metrics": METRICS[:1]}
+    champion = "run:" + service.evaluate(job)["id"]
+    job["dataset"]["predictions"] = {"text": "\n".join(truth["text"].splitlines()[::step])}
+    limit = {"metric": "ate", "max_regression": 0}
+    run = service.evaluate(job | {"compare_to": champion, "thresholds": [limit]})
+    assert run["verdict"] == verdict

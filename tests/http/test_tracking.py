@@ -139,3 +139,87 @@ def test_the_run_shows_hota_over_alpha_and_the_worst_sequence(service):
     by_sequence = result["slices"]["sequence"]
     assert worst["id"] == by_sequence["worst"]
     assert worst["facts"]["hota"] == by_sequence["groups"][worst["id"]]["value"]
+
+
+SPELLINGS = {
+    "CRLF": lambda line: line + "\r",
+    "tabs": lambda line: line.replace(",", "\t"),
+    "semicolons": lambda line: line.replace(",", ";"),
+    "comma and space": lambda line: line.replace(",", ", "),
+    "trailing comma": lambda line: line + ",",
+    "quotes": lambda line: '"' + line.replace(",", '","') + '"',
+    "comment": lambda line: line + ' # 5" nail, "open',
+}
+
+
+@pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
+@pytest.mark.parametrize("first", [0, 700])
+def test_rows_read_the_same_however_they_are_spelled_from_any_line_on(service, spell, first):
+    def result(lines):
+        text = {"text": "\n".join(lines)}
+        run = service.evaluate(hota_job(text, text))
+        return values_of(run), run["datasets"], run["results"]["hota"]["truth_fingerprint"]
+
+    lines = [f"{1 + i // 9},{i % 9},{i / 7:.2f},-{i}e-1,30.5,60" for i in range(900)]
+    assert result(lines[:first] + [spell(line) for line in lines[first:]]) == result(lines)
+
+
+@pytest.mark.parametrize(
+    "rows, line",
+    [
+        (["1,2,0", "0,9,9", "1,3,0,0,9,9,1,1,1", "1,4,0,0,9,9,1,1,1"], 301),
+        (["1,2,0,0,9,9", "1,3,0,0,9,1e999"], 302),
+        (["1,2,0,0,9,9", "1,3.5,0,0,9,9"], 302),
+        (["1,9007199254740992,0,0,9,9", "2,9007199254740993,0,0,9,9"], 302),
+    ],
+)
+def test_a_bad_row_among_plain_ones_is_found(service, rows, line):
+    text = "".join(f"{frame},1,0,0,9,9\n" for frame in range(1, 301)) + "\n".join(rows)
+    run = service.evaluate(hota_job({"text": text}, {"text": ""}))
+    assert f"line {line}" in run["error"]["detail"]
+
+
+def test_quotes_in_ignored_fields_do_not_join_rows(service):
+    text = '1,1,0,0,9,9,"a\n2,1,0,0,9,9,b"\n3,1,0,0,9,9,c\n'
+    run = service.evaluate(hota_job({"text": "1,1,0,0,9,9\n"}, {"text": text}))
+    assert run["datasets"]["main"]["predicted_boxes"] == 3
+
+
+@pytest.mark.parametrize("scale", [1, 1e5])
+def test_boxes_with_few_decimals_score_to_the_bit_as_long_ones_do(service, scale):
+    truth, predictions = (
+        [(*row[:2], *(round(scale * value, 3) for value in row[2:6])) for row in rows]
+        for rows in crowd(random.Random(5), 30, 12)
+    )
+
+    def loca(far_away):
+        job = hota_job({"text": text_of(truth)}, {"text": text_of([*predictions, far_away])})
+        return values_of(service.evaluate(job | {"metrics": ["tracking.loca"]}))
+
+    assert loca((999, 1, 0.5, 0, 1, 1)) == loca((999, 1, 1 / 3, 0, 1, 1))
+
+
+@pytest.mark.parametrize("first_x", [8, 12])
+@pytest.mark.parametrize("tied_side", [0, 1])
+def test_an_exact_tie_goes_to_the_first_row_as_in_scipy(service, first_x, tied_side):
+    sides = [[(frame, 1, 10, 0, 20, 20, 1, 1, 1) for frame in (1, 2)] for _ in range(2)]
+    sides[tied_side] = [
+        (frame, ident, x, 0, 20, 20, 1, 1, 1)
+        for frame, ident, x in ((1, 7, first_x), (1, 3, 20 - first_x), (2, 7, 10))
+    ]
+    expected = dense_tracking.score([sides], "MOT17")
+    job = hota_job(*({"text": text_of(rows)} for rows in sides))
+    run = service.evaluate(job | {"metrics": [f"tracking.{name}" for name in expected]})
+    assert values_of(run) == pytest.approx(expected)
+
+
+def test_a_silent_tracker_does_not_pass_on_the_errors_it_could_not_make(service):
+    names = ("id_switches", "false_positives", "fragmentations", "misses")
+    run = service.evaluate(
+        hota_job({"text": "1,1,0,0,9,9\n"}, {"text": ""})
+        | {
+            "metrics": [f"tracking.{name}" for name in names],
+            "thresholds": [{"metric": name, "max": 0} for name in names],
+        }
+    )
+    assert [check["verdict"] for check in run["checks"]] == ["na", "na", "na", "fail"]

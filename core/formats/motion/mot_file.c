@@ -42,8 +42,8 @@ static bool convert(const void *context, const struct number_row *row, void *rec
         .frame = (uint64_t)(int64_t)fields[FRAME],
         .id = (uint64_t)(int64_t)fields[ID] % (UINT64_C(1) << TRACK_ID_BITS),
         .class = class,
-.is_flagged = row->count <= FLAG || fields[FLAG] != 0,
-.is_short = track_box_is_short(fields + LEFT),
+        .is_flagged = row->count <= FLAG || fields[FLAG] != 0,
+        .is_short = track_box_is_short(fields + LEFT),
         /* In MOT15's ten columns the eighth is a world coordinate, which may look like a class. */
         .has_class_layout = class != TRACK_NO_CLASS && row->count <= VISIBILITY + 1};
     return true;

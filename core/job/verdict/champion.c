@@ -85,10 +85,10 @@ static bool is_half_written(const json_t *run, const json_t *stored, const struc
 /* A system that gives up where the going is hard scores better on what is left. */
 static bool wins_on_less(const struct result *result, const json_t *described, const json_t *stored)
 {
-    const double slack = 0.01; /* systems start a few frames apart */
-    double own = json_number_value(member_of(described, "protocol", TEXT("coverage")));
-    double earlier = json_number_value(member_of(stored, "protocol", TEXT("coverage")));
-    return own < earlier - slack &&
+    const struct family *family = result->spec.family;
+    return family->covers_less &&
+           family->covers_less(json_object_get(described, "protocol"),
+                               json_object_get(stored, "protocol")) &&
            change_worsening(result->spec.metric->direction,
                             json_number_value(json_object_get(stored, "value")),
                             result->branches[CLEAN_BRANCH].whole.score.value) < 0;

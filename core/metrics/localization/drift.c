@@ -214,6 +214,7 @@ static const struct metric metrics[] = {
      .description = "Position drift as a fraction of the distance travelled: 0.007 is 0.7%.",
      .methodology = METHOD "the remaining translation divided by the segment's nominal length.",
      .example = {.dataset = EXAMPLE_DATASET,
+                 .config = "{\"min_coverage\": 0}",
                  .value = 0.02,
                  .explanation = "The truth moves 101 m, which makes one segment of 100 m. The "
                                 "estimate ends 2 m too far: 2/100."}},
@@ -222,6 +223,7 @@ static const struct metric metrics[] = {
      .methodology = METHOD "the remaining angle divided by the segment's nominal length.",
      .unit = "deg/m",
      .example = {.dataset = EXAMPLE_DATASET,
+                 .config = "{\"min_coverage\": 0}",
                  .value = 0.9,
                  .explanation = "The truth moves 101 m, which makes one segment of 100 m. The "
                                 "estimate ends rolled by 90 degrees: 90/100."}}};

@@ -1,5 +1,27 @@
 #include "core/metrics/localization/localization.h"
 
+/* Clocks jitter, and systems start a few frames apart and keep different keyframes. */
+static const double coverage_slack = 0.01;
+static const double least_share_of_pairs = 0.9;
+
+static bool pairs_less(struct pairing own, struct pairing other)
+{
+    return own.coverage < other.coverage - coverage_slack ||
+           (double)own.count < least_share_of_pairs * (double)other.count;
+}
+
+static struct pairing pairing_stated_in(const json_t *protocol)
+{
+    return (struct pairing){
+        .count = (size_t)json_integer_value(json_object_get(protocol, "paired_poses")),
+        .coverage = json_number_value(json_object_get(protocol, "coverage"))};
+}
+
+static bool covers_less(const json_t *protocol, const json_t *other)
+{
+    return pairs_less(pairing_stated_in(protocol), pairing_stated_in(other));
+}
+
 const struct family localization_family = {
     .name = "localization",
     .display_name = "Localization and SLAM",
@@ -9,7 +31,8 @@ const struct family localization_family = {
     .task_type = "localization",
     .required_columns = STRINGS("timestamp", "position", "orientation"),
     .no_sample = "a trajectory is scored whole",
-    .no_interval = "the poses of a trajectory are not independent, so no interval would be honest"};
+    .no_interval = "the poses of a trajectory are not independent, so no interval would be honest",
+    .covers_less = covers_less};
 
 #define ALIGNMENT_OPTION(name_of_default)                                                          \
     {                                                                                              \
@@ -48,11 +71,6 @@ const struct option localization_min_coverage = {
             "still given, and checks on it are na.",
     .fallback = "0.8",
     .max = 1};
-
-/* A variant may fall short of the clean run by this much and still be believed to be better: clocks
- * jitter, and systems start a few frames apart and keep different keyframes. */
-static const double coverage_slack = 0.01;
-static const double least_share_of_pairs = 0.9;
 
 /* Limits are inclusive, and spans are differences of rounded times. */
 static const double coverage_rounding = 1e-9;
@@ -125,8 +143,7 @@ static bool doubt_improvement(const struct request *request, const struct scope 
         return false;
     }
     const struct pairing *variant = poses->pairing;
-    if (variant->coverage >= clean->coverage - coverage_slack &&
-        (double)variant->count >= least_share_of_pairs * (double)clean->count) {
+    if (!pairs_less(*variant, *clean)) {
         return true;
     }
     const struct aligned_poses *clean_poses;
@@ -156,7 +173,8 @@ static bool doubt_coverage(const struct request *request, const struct scope *sc
     }
     outcome->doubt = arena_printf(scope->work->arena,
                                   "the paired poses cover %.1f%% of the truth, and min_coverage "
-                                  "asks for %g%%",
+                                  "asks for %g%%; a gap of over a tenth of the truth's span does "
+                                  "not count as covered",
                                   100 * poses->pairing->coverage, 100 * least);
     if (!outcome->doubt) {
         return FAIL_MEMORY(error);

@@ -131,7 +131,9 @@ static void find_best_chain(struct assigner *assigner, size_t first_edge)
         const struct column *column = &assigner->columns[wanted];
         double gain_if_dropped =
             column->gain - (assigner->edges[column->held - 1].score - column->price);
-        if (gain_if_dropped > assigner->best_gain) {
+        bool wins_tie = gain_if_dropped == 0 && assigner->best_end == NO_COLUMN &&
+                        assigner->edges[first_edge].row < assigner->edges[column->held - 1].row;
+        if (gain_if_dropped > assigner->best_gain || wins_tie) {
             assigner->best_gain = gain_if_dropped;
             assigner->best_end = wanted;
         }
@@ -192,7 +194,8 @@ bool assigner_solve(struct assigner *assigner, const struct edge *edges, size_t 
         double best_gain = 0;
         for (; end < count && edges[end].row == edges[first].row; end++) {
             double gain = edges[end].score - assigner->columns[edges[end].column].price;
-            best = gain > best_gain ? end : best;
+            bool wins_tie = (gain == best_gain) & (edges[end].column < edges[best].column);
+            best = (gain > best_gain) | wins_tie ? end : best;
             best_gain = gain > best_gain ? gain : best_gain;
         }
         if (best_gain <= 0) {

@@ -19,6 +19,8 @@ struct assignment {
 };
 
 /* Each row's edges must be next to each other. An edge whose score is not above 0 is never chosen.
+ * Where two rows tie for a column, or two columns for a row, and nothing else competes, the lower
+ * one wins, as in SciPy.
  * The only failure is cancellation, after which the assigner is spent. */
 bool assigner_solve(struct assigner *assigner, const struct edge *edges, size_t count,
                     struct assignment *assignment, struct error *error);

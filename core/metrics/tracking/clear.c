@@ -161,7 +161,7 @@ static const struct measure clear = {TALLY_SIZE, true, count_sequence, score_tal
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct outcome *outcome, struct error *error)
 {
-    return tracking_compute(&clear, metric->which, scope, config, outcome, error);
+    return tracking_compute(&clear, metric, scope, config, outcome, error);
 }
 
 static bool find_losses(const struct scope *scope, const struct config *config, double *losses,

@@ -66,7 +66,7 @@ static const struct measure hota = {TALLY_SIZE, false, count_sequence, score_tal
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct outcome *outcome, struct error *error)
 {
-    return tracking_compute(&hota, metric->which, scope, config, outcome, error);
+    return tracking_compute(&hota, metric, scope, config, outcome, error);
 }
 
 static bool add_curve(json_t *chart, const struct metric *metric, const double *tally)

@@ -252,14 +252,13 @@ bool hota_match(const struct work *work, const struct sequence_overlaps *sequenc
         .pairs.numbers.arena = work->arena,
         .frames = ARENA_NEW(work->arena, struct matched_frame, sequence->frame_count),
         .lanes = ARENA_NEW(work->arena, struct lane, work_lanes(work)),
-.task_count = task_count,
-.task_sums = ARENA_NEW(work->arena, struct level_sums, task_count)};
+        .task_count = task_count,
+        .task_sums = ARENA_NEW(work->arena, struct level_sums, task_count)};
     if (!matching.frames || !matching.lanes || !matching.task_sums) {
         return FAIL_MEMORY(error);
     }
     struct levels levels = {0};
     return align_tracks(&matching, error) &&
-           work_each(work, task_count,
-                     match_frames, &matching, error) &&
+           work_each(work, task_count, match_frames, &matching, error) &&
            group_by_level(&matching, &levels, error) && sum_levels(&matching, &levels, sums, error);
 }

@@ -101,7 +101,7 @@ static const struct measure identity = {TALLY_SIZE, true, count_sequence, score_
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct outcome *outcome, struct error *error)
 {
-    return tracking_compute(&identity, metric->which, scope, config, outcome, error);
+    return tracking_compute(&identity, metric, scope, config, outcome, error);
 }
 
 static bool find_losses(const struct scope *scope, const struct config *config, double *losses,

@@ -20,8 +20,9 @@ struct lane {
     size_t corner_capacity;
     struct sweep sweep;
     struct assigner *assigner;
-    struct edge_list close; /* the overlaps that could tie a prediction to a distractor */
-    struct edge *slab;      /* room for the frames' results */
+    struct edge_list close;    /* the overlaps that could tie a prediction to a distractor */
+    struct edge_list by_track; /* the same, so that ties go to the id that came first */
+    struct edge *slab;         /* room for the frames' results */
     size_t slab_left;
     char apart[64]; /* from the next lane's cache line */
 };
@@ -76,6 +77,15 @@ static struct span span_of_number(const struct track_boxes *side, int64_t number
     return found ? span_of(side, (size_t)(found - side->frames)) : (struct span){0};
 }
 
+/* An overlap of two places in a frame, as one of their boxes' tracks. */
+static struct edge between_tracks(const struct finding *finding, struct span truth,
+                                  struct span predictions, struct edge overlap)
+{
+    return (struct edge){finding->truth->tracks[truth.start + overlap.row],
+                         finding->predictions->tracks[predictions.start + overlap.column],
+                         overlap.score};
+}
+
 /* Marks the predictions that are assigned to distractors when all the truth competes for them. */
 static bool excuse_distracted(const struct finding *finding, struct lane *lane, struct span truth,
                               struct span predictions, size_t *excused, struct error *error)
@@ -84,12 +94,19 @@ static bool excuse_distracted(const struct finding *finding, struct lane *lane, 
     if (!lane->assigner) {
         lane->assigner = assigner_create(&finding->scratch, finding->predictions->track_count);
     }
-    if (!lane->assigner || !edge_list_select(finding->scratch.arena, &lane->close, sweep->overlaps,
-                                             sweep->count, distractor_iou)) {
+    if (!lane->assigner ||
+        !edge_list_select(finding->scratch.arena, &lane->close, sweep->overlaps, sweep->count,
+                          distractor_iou) ||
+        !ARRAY_RESERVE(finding->scratch.arena, lane->by_track.edges, lane->by_track.capacity,
+                       lane->close.count)) {
         return FAIL_MEMORY(error);
     }
+    for (size_t i = 0; i < lane->close.count; i++) {
+        lane->by_track.edges[i] = between_tracks(finding, truth, predictions, lane->close.edges[i]);
+    }
     struct assignment assignment;
-    if (!assigner_solve(lane->assigner, lane->close.edges, lane->close.count, &assignment, error)) {
+    if (!assigner_solve(lane->assigner, lane->by_track.edges, lane->close.count, &assignment,
+                        error)) {
         return false;
     }
     for (size_t i = 0; i < assignment.count; i++) {
@@ -122,9 +139,7 @@ static void keep_scored(const struct finding *finding, struct lane *lane, struct
         struct edge overlap = lane->sweep.overlaps[i];
         size_t true_box = truth.start + overlap.row;
         size_t predicted_box = predictions.start + overlap.column;
-        lane->slab[count] =
-            (struct edge){finding->truth->tracks[true_box],
-                          finding->predictions->tracks[predicted_box], overlap.score};
+        lane->slab[count] = between_tracks(finding, truth, predictions, overlap);
         count += is_scored(finding->benchmark, finding->truth->labels[true_box]) &&
                  !finding->is_excused[predicted_box];
     }
@@ -163,7 +178,8 @@ static bool find_in_frame(const struct finding *finding, struct lane *lane, size
         has_distractors |= is_distractor(finding->benchmark, finding->truth->labels[box]);
     }
     size_t excused = 0;
-    if (!sweep_spans(finding, lane, truth, predictions, error) || !make_room(finding, lane, error) ||
+    if (!sweep_spans(finding, lane, truth, predictions, error) ||
+        !make_room(finding, lane, error) ||
         (has_distractors && finding->benchmark != BENCHMARK_MOT15 &&
          !excuse_distracted(finding, lane, truth, predictions, &excused, error))) {
         return false;

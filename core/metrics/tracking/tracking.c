@@ -205,7 +205,7 @@ static bool build_tallies(const struct scope *scope, const void *key, const void
     }
     *shared = loop.tallies;
     return share_overlaps(scope, loop.key->rules, &loop.sequences, error) &&
- order_largest_first(&loop, count, error) &&
+           order_largest_first(&loop, count, error) &&
            work_each(scope->work, count, tally_sequence, &loop, error);
 }
 
@@ -260,16 +260,20 @@ static bool state_benchmarks(const struct scope *scope, const struct config *con
            FAIL_MEMORY(error);
 }
 
-bool tracking_compute(const struct measure *measure, int which, const struct scope *scope,
-                      const struct config *config, struct outcome *outcome, struct error *error)
+bool tracking_compute(const struct measure *measure, const struct metric *metric,
+                      const struct scope *scope, const struct config *config,
+                      struct outcome *outcome, struct error *error)
 {
     double total[TALLY_SIZE_LIMIT];
     if (!tracking_tally(measure, scope, config, total, error)) {
         return false;
     }
-    outcome->score = measure->score(which, total);
+    outcome->score = measure->score(metric->which, total);
     if (total[TALLY_TRUE_BOXES] == 0 && !outcome->score.reason) {
         outcome->doubt = TRACKING_NO_TRUTH;
+    } else if (total[TALLY_PREDICTED_BOXES] == 0 && metric->direction == LOWER_IS_BETTER &&
+               !outcome->score.reason && outcome->score.value == 0) {
+        outcome->doubt = "there are no predicted boxes, so no such error could be made";
     }
     return !outcome->protocol || state_benchmarks(scope, config, outcome->protocol, error);
 }

@@ -35,8 +35,9 @@ bool tracking_tally(const struct measure *measure, const struct scope *scope,
                     struct error *error);
 
 /* A metric's `compute`. */
-bool tracking_compute(const struct measure *measure, int which, const struct scope *scope,
-                      const struct config *config, struct outcome *outcome, struct error *error);
+bool tracking_compute(const struct measure *measure, const struct metric *metric,
+                      const struct scope *scope, const struct config *config,
+                      struct outcome *outcome, struct error *error);
 
 /* For explainers: 1 less each sequence's score; and one sequence's value of each metric in a set.
  */

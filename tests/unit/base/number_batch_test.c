@@ -17,7 +17,7 @@ static void write_number(struct random *random, char text[ROOM])
 {
     double value = ldexp(random_uniform(random) - 0.3, (int)random_below(random, 90) - 25);
     static const char alphabet[] = "0000112345678999.-e";
-    switch (random_below(random, 4)) {
+    switch (random_below(random, 5)) {
     case 0:
         snprintf(text, ROOM, "%.17g", value);
         break;
@@ -26,6 +26,9 @@ static void write_number(struct random *random, char text[ROOM])
         break;
     case 2: /* halfway between two doubles */
         snprintf(text, ROOM, "%lld.5", (1LL << 52) + random_below(random, 1000));
+        break;
+    case 3: /* as near halfway as 19 digits come */
+        snprintf(text, ROOM, "%.19Lg", ((long double)value + nextafter(value, INFINITY)) / 2);
         break;
     default:
         memset(text, 0, ROOM);

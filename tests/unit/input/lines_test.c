@@ -6,7 +6,7 @@ TestSuite(lines, .timeout = 20);
 
 Test(lines, skips_what_is_not_a_row_and_still_counts_it)
 {
-    struct lines lines = lines_of(TEXT("# head\r\n\r\n1, 2\t3 # tail\r,,\r\r\n4;5,,,\n6"), 1);
+    struct lines lines = lines_of(TEXT("# head\r\n\r\n1, 2\t3 # tail\r,,\r\r\n4;\"5\",,,\n6"), 1);
     const uint64_t numbers[] = {3, 5, 6};
     const size_t counts[] = {3, 2, 1};
     double next = 1;
