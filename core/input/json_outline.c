@@ -18,7 +18,8 @@ struct strings {
     uint64_t inside;       /* all ones if it ended inside a string */
 };
 
-static inline __attribute__((always_inline)) uint64_t mask_of_strings(struct strings *strings, const char *block)
+static inline __attribute__((always_inline)) uint64_t mask_of_strings(struct strings *strings,
+                                                                      const char *block)
 {
     uint64_t escaped = strings->escaped_next;
     strings->escaped_next = 0;

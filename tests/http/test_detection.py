@@ -67,6 +67,17 @@ def test_rates_follow_their_thresholds(service, seed):
     assert values_of(run) == near(expected)
 
 
+def test_a_list_is_recognised_although_a_long_mask_comes_first(service):
+    truth, detections = plain_detection.random_scene(random.Random(8))
+    masked = [{"segmentation": {"counts": "0" * 10000}} | box for box in detections[:1]]
+    dataset = {
+        "truth": {"json": truth},
+        "predictions": {"text": json.dumps(masked + detections[1:])},
+    }
+    expected = plain_detection.all_metrics(truth, detections)
+    assert values_of(service.evaluate(job_of(dataset, expected))) == near(expected)
+
+
 class Spellings:
     """One scene in every format. Its images are named 000, 001 ..., so all orders agree."""
 

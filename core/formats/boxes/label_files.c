@@ -50,7 +50,8 @@ static bool lists_images(struct text content)
 {
     const char *newline = memchr(content.data, '\n', content.size);
     struct text line = text_trim(newline ? text_between(content.data, newline) : content);
-    for (const char *const *end = STRINGS(".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp");
+    for (const char *const *end =
+             STRINGS(".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp");
          *end; end++) {
         if (text_ends_with_any_case(line, *end)) {
             return true;

@@ -237,7 +237,8 @@ static void copy_runs(struct merge *merge, const struct piece *piece, enum box_s
     for (size_t i = piece->begin.runs[side]; i < piece->end.runs[side]; i++) {
         struct box_run run = pile->runs[i];
         uint32_t number = merge->renumberings[piece->lane].images[run.image];
-        struct box_list *list = number == IMAGE_UNLISTED ? NULL : &merge->input->images[number - 1].boxes[side];
+        struct box_list *list =
+            number == IMAGE_UNLISTED ? NULL : &merge->input->images[number - 1].boxes[side];
         if (list && list->first > 0) {
             memcpy(&list->items[list->count - list->first], &pile->boxes[next_box],
                    run.count * sizeof(struct box));

@@ -57,7 +57,7 @@ struct box_input {
     struct intern labels[SIDE_COUNT]; /* by each box's `label` */
     size_t box_counts[SIDE_COUNT];
     size_t inverted_count;        /* detections of negative size */
-    struct box_strays strays; /* of images that are not listed */
+    struct box_strays strays;     /* of images that are not listed */
     struct box_label *categories; /* as a COCO document lists them */
     size_t category_count;
 };

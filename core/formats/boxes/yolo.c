@@ -71,7 +71,8 @@ static bool parse(void *data, struct label_file *file, struct error *error)
         box_place(&box, &fields[BOX_FIELD], BOX_CXCYWH);
         char digits[INDEX_DIGITS];
         char *end = digits + INDEX_DIGITS;
-        struct text label = text_between(digits_write_before((uint64_t)fields[CLASS_FIELD], end), end);
+        struct text label =
+            text_between(digits_write_before((uint64_t)fields[CLASS_FIELD], end), end);
         if (!label_file_add(file, lines.line, label, &box, error)) {
             return false;
         }

@@ -189,7 +189,7 @@ static bool relabel_objects(struct arena *arena, struct box_input *truth,
 
 bool box_classes_build(const struct work *work, struct box_input *truth,
                        const struct config *options, struct box_classes *classes,
- struct box_strays *strays, struct error *error)
+                       struct box_strays *strays, struct error *error)
 {
     *classes = (struct box_classes){{.arena = work->arena}, {.arena = work->arena}};
     if (!rename_empty_namesakes(work->arena, truth)) {

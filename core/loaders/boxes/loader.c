@@ -184,7 +184,8 @@ static bool check_coverage(const struct work *work, struct pairing *pairing, str
                 pairing->predictions_name, missing, pairing->count, missing == 1 ? "was" : "were",
                 TEXT_ARGS(first->id),
                 traits->is_coco
-                    ? "is not in this document's \"images\" (list it there if the model saw it and detected nothing)"
+                    ? "is not in this document's \"images\" (list it there if the model saw it and "
+                      "detected nothing)"
                     : "has no \"predictions\" ([] would say that nothing was detected)");
 }
 

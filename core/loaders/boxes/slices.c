@@ -25,6 +25,18 @@ bool box_input_has_slices(const struct box_input *input, size_t slice_count)
     return true;
 }
 
+static bool add_group(struct intern *names, struct text cell, const char *column, uint32_t *group,
+                      struct error *error)
+{
+    *group = intern_add(names, cell.data ? text_trim(cell) : TEXT(""));
+    if (*group == INTERN_NONE) {
+        return FAIL_MEMORY(error);
+    }
+    return names->count <= GROUP_LIMIT ||
+           FAIL_AS(error, ERROR_LIMIT, "slice_by \"%s\" makes more than %d groups", column,
+                   GROUP_LIMIT);
+}
+
 static bool group_images(struct arena *arena, const struct pairing *pairing, size_t column,
                          struct grouping *grouping, struct error *error)
 {
@@ -41,13 +53,16 @@ static bool group_images(struct arena *arena, const struct pairing *pairing, siz
     for (size_t i = 0; groups && i < pairing->count; i++) {
         const struct image_pair *pair = &pairing->pairs[i];
         struct text cell = cell_of(in_truth ? pair->truth : pair->predicted, column);
-        groups[i] = intern_add(&names, cell.data ? text_trim(cell) : TEXT(""));
-        if (groups[i] == INTERN_NONE) {
-            return FAIL_MEMORY(error);
+        if (!add_group(&names, cell, name, &groups[i], error)) {
+            return false;
         }
-        if (names.count > GROUP_LIMIT) {
-            return FAIL_AS(error, ERROR_LIMIT, "slice_by \"%s\" makes more than %d groups", name,
-                           GROUP_LIMIT);
+    }
+    /* A group that the sample missed is still a group, which no check may pass without. */
+    const struct box_input *input = in_truth ? &pairing->truth->input : pairing->predictions;
+    for (size_t i = 0; pairing->request->sample && i < input->image_count; i++) {
+        uint32_t unused;
+        if (!add_group(&names, cell_of(&input->images[i], column), name, &unused, error)) {
+            return false;
         }
     }
     *grouping = (struct grouping){groups, names.texts, names.count};

@@ -78,7 +78,8 @@ static bool deal_stretch(void *data, size_t stretch, size_t lane, struct error *
         for (uint32_t i = 0; i < list.count; i++) {
             uint32_t at = next[class_of_label[list.items[i].label]]++;
             sorter->keys[at] = ~sort_key_of_number(list.items[i].score);
-            sorter->ranking->items[at] = (struct ranked){.detection = list.first + i, .image = image};
+            sorter->ranking->items[at] =
+                (struct ranked){.detection = list.first + i, .image = image};
         }
     }
     return true;

@@ -116,7 +116,8 @@ static bool build(const struct scope *scope, const void *key, const void **share
     *shared = counter.tallies;
     if (!matching_of(scope, point->map, CONVENTION_COCO, point->iou_threshold, &counter.matching,
                      error) ||
-        !work_each(scope->work, (image_count + IMAGES_PER_TASK - 1) / IMAGES_PER_TASK, count_images, &counter, error)) {
+        !work_each(scope->work, (image_count + IMAGES_PER_TASK - 1) / IMAGES_PER_TASK, count_images,
+                   &counter, error)) {
         return false;
     }
     if (counter.negative_scores > 0 && point->score_threshold == 0) {

@@ -68,6 +68,33 @@ Test(json_cursor, reads_what_python_writes_for_numbers_that_are_not_finite)
     cr_assert_not(cursor_number(&cursor, &number));
 }
 
+Test(json_cursor, takes_the_numbers_that_begin_a_list_and_leaves_the_rest)
+{
+    static const struct {
+        const char *list, *last, *rest;
+        size_t count;
+    } cases[] = {
+        {"[553.98535156250001,-260.889526367187512, 2e-5 ,\n 15.667998313903809, 7]",
+         "15.667998313903809", ", 7]", 4},
+        {"[1, 0.1234567890123456789012345678901234567890123456789012345678901234567890, -3]", "-3",
+         "]", 3},
+        {"[1, \"2\"]", "1", ", \"2\"]", 1},
+        {"[1, 02]", "1", ", 02]", 1},
+        {"[1, 2.]", "1", ", 2.]", 1},
+        {"[1 2]", "1", " 2]", 1},
+        {"[1,", "1", ",", 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct error error;
+        struct text texts[4];
+        struct json_cursor cursor = cursor_on(cases[i].list, &error);
+        cr_assert(cursor_enter_array(&cursor));
+        cr_assert_eq(cursor_number_items(&cursor, texts, 4), cases[i].count, "%s", cases[i].list);
+        cr_assert(text_is(texts[cases[i].count - 1], cases[i].last), "%s", cases[i].list);
+        cr_assert_str_eq(cursor.at, cases[i].rest);
+    }
+}
+
 Test(json_cursor, errors_give_the_line_and_column)
 {
     struct error error;
