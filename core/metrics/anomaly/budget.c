@@ -15,7 +15,8 @@ static const struct option option_budget = {
 static const struct option option_per = {
     .name = "per",
     .type = OPTION_DURATION,
-    .help = "The budget is renewed in each window of this length, counted from 1970 in UTC and "
+    .help = "The budget is renewed in each window of this length, such as `1h` or `1d`, counted "
+            "from 1970 in UTC and "
             "shared by all series.",
 };
 
@@ -175,7 +176,7 @@ static bool compute_budget(const struct metric *metric, const struct scope *scop
 
 #define ALERTS                                                                                     \
     "The `budget` highest scores of the table, or of each window of length `per`, are the "        \
-    "alerts; ties go to the earlier time, then the earlier row. "
+    "alerts; ties go to the earlier `timestamp`, then the earlier row. "
 
 static const struct metric metrics[] = {
     {

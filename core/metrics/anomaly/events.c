@@ -35,7 +35,8 @@ static const struct option option_bias = {
 static const struct option option_cardinality = {
     .name = "cardinality",
     .type = OPTION_CHOICE,
-    .help = "reciprocal divides a range's overlap by the number of ranges that it is made of.",
+    .help = "`reciprocal` divides an event's overlap by the number of alarms that overlap it, and "
+            "an alarm's by the number of events.",
     .fallback = "\"one\"",
     .choices = STRINGS("one", "reciprocal"),
 };
@@ -256,7 +257,9 @@ static const struct explainer unmatched = {
     .protocol = "{\"runs\": \"within a series; gaps in time do not split them\"}",                 \
     .details = DETAILS(&timeline_detail), .explainer = &unmatched
 
-#define RUNS " An event is a longest run of positive rows, and an alarm one of flagged rows."
+#define RUNS                                                                                       \
+    " An event is an unbroken run of positive rows, and an alarm one of flagged rows, within any " \
+    "`series` and in the order of any `timestamp`."
 
 static const struct metric metrics[] = {
     {

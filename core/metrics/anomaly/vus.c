@@ -103,7 +103,8 @@ static const struct metric metrics[] = {
             "computes it: the mean, over buffer widths w from 0 to `window`, of the average "
             "precision at 250 thresholds. A normal row at a distance d <= w/2 from an event earns "
             "sqrt(1 - d/w), and recall is scaled by the share of widened events that hold a flag. "
-            "Series with an event are averaged, and `samples` counts their events.",
+            "Rows go by any `timestamp`. Each `series` with an event counts once in the mean, and "
+            "`samples` counts their events.",
         .max = 1,
         .options = OPTIONS(&option_window, &option_positive_label, &option_from_logits),
         .protocol = "{\"convention\": \"TSB-AD\", \"thresholds\": 250}",

@@ -27,7 +27,8 @@ const struct option option_bins = {
 const struct option option_binning = {
     .name = "binning",
     .type = OPTION_CHOICE,
-    .help = "uniform bins have equal widths, and quantile bins equal numbers of rows.",
+    .help = "`uniform` bins have equal widths, and `quantile` bins equal numbers of rows. An edge "
+            "belongs to the bin beneath it.",
     .fallback = "\"uniform\"",
     .choices = STRINGS("uniform", "quantile"),
 };

@@ -202,7 +202,7 @@ static const struct family family = {
 
 #define GAPS                                                                                       \
     "Rows are binned by confidence, as in sklearn.calibration.calibration_curve: the positive "    \
-    "score for two classes, else the largest score_ column, else `confidence`. A bin's gap is "    \
+    "score for two classes, else the largest `score_<class>`, else `confidence`. A bin's gap is "  \
     "|share that came true - mean confidence|. "
 
 static const struct metric metrics[] = {

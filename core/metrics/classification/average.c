@@ -7,9 +7,10 @@
 const struct option option_average = {
     .name = "average",
     .type = OPTION_CHOICE,
-    .help = "binary scores the positive class; macro is the plain mean over classes; micro pools "
-            "their counts; weighted weighs each by its labels. The default is binary for two "
-            "classes, else macro.",
+    .help =
+        "`binary` scores the positive class; `macro` is the plain mean over classes; `micro` pools "
+        "their counts; `weighted` weighs each by its labels. A class whose value is null counts as "
+        "0 in a mean, with a warning. The default is `binary` for two classes, else `macro`.",
     .choices = STRINGS("binary", "macro", "micro", "weighted"),
 };
 

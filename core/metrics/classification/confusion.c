@@ -89,15 +89,15 @@ static bool build_confusion(const struct scope *scope, const void *key, const vo
         return false;
     }
     struct arena *arena = scope->work->arena;
-    size_t entries = counting.palette.count;
-    double *totals = ARENA_NEW(arena, double, KINDS *entries);
+    size_t entries = counting.palette.count, width = KINDS * entries;
+    double *totals = ARENA_NEW(arena, double, width);
     struct class_counts *classes = ARENA_NEW(arena, struct class_counts, entries);
     struct confusion *confusion = ARENA_NEW(arena, struct confusion, 1);
     if (!totals || !classes || !confusion) {
         return FAIL_MEMORY(error);
     }
     struct rows rows = rows_weighted(scope);
-    if (!rows_total(&rows, count_block, &counting, totals, KINDS * entries, error)) {
+    if (!rows_total(&rows, count_block, &counting, totals, width, error)) {
         return false;
     }
     *confusion = (struct confusion){.labels = compared->labels, .decisions = compared->decisions};

@@ -89,7 +89,8 @@ static bool build_matrix(const struct scope *scope, const struct config *config,
         !place_classes(scope->work, &problem, &matrix, error)) {
         return false;
     }
-    double *cells = ARENA_NEW(scope->work->arena, double, matrix.size *matrix.size);
+    size_t cell_count = matrix.size * matrix.size;
+    double *cells = ARENA_NEW(scope->work->arena, double, cell_count);
     if (!cells) {
         return FAIL_MEMORY(error);
     }

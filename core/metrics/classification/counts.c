@@ -326,7 +326,8 @@ static const struct metric metrics[] = {
         .description = "The correlation of labels and predictions: 1 is perfect and 0 is chance.",
         .methodology = "(c n - sum p_k t_k) / sqrt((n^2 - sum p_k^2)(n^2 - sum t_k^2)), with c "
                        "correct rows of n, and p_k predicted and t_k true rows of class k, as "
-                       "sklearn.metrics.matthews_corrcoef; null when either column has one class.",
+                       "sklearn.metrics.matthews_corrcoef; null when the labels or the predictions "
+                       "are all of one class.",
         .min = -1,
         .options = OPTIONS(PROBLEM_OPTIONS),
         .compute = compute_summary,

@@ -26,7 +26,6 @@ struct levels {
 };
 
 enum {
-
     LEVELS_PADDING = 8 /* spare elements that an array of keys must have at its end */
 };
 

@@ -271,7 +271,7 @@ bool problem_require_binary(const struct problem *problem, const char *who, stru
     if (!problem_is_binary(problem)) {
         struct name_list names = {0};
         return FAIL(error,
-                    "%s needs a binary table, of the positive_label and one other class, but this "
+                    "%s needs a binary table (the positive_label and one other class), but this "
                     "one has " CLASSES_FORMAT,
                     who, CLASSES_ARGS(problem, &names));
     }

@@ -228,8 +228,8 @@ bool scores_of_positive(const struct scope *scope, const struct problem *problem
         *column = problem->score;
         return problem->against_rest
                    ? problem_require_positive(problem, error)
-                   : problem_require_binary(
-                         problem, "without a score_<class> column for each class, a score", error);
+                   : problem_require_binary(problem,
+                                            "one score, in place of score_<class> columns,", error);
     }
     const struct class_scores *scores;
     if (!class_scores_get(scope, problem, &scores, error) ||
@@ -265,18 +265,19 @@ bool scores_as_probabilities(const struct scope *scope, const struct problem *pr
                              const struct column *column, const double **probabilities,
                              struct error *error)
 {
+    const struct class_probabilities *by_class = NULL;
+    if (column->role == &role_class_scores &&
+        !class_probabilities_get(scope, problem, &by_class, error)) {
+        return false;
+    }
     if (!config_flag(problem->config, &option_from_logits)) {
         *probabilities = column->numbers;
         return check_probabilities(problem->table, column, error);
     }
     struct measure measure = {.fill = fill_sigmoid, .subject = column->numbers};
-    if (column->role == &role_class_scores) {
-        const struct class_probabilities *softmax;
-        if (!class_probabilities_get(scope, problem, &softmax, error)) {
-            return false;
-        }
+    if (by_class) {
         measure = (struct measure){.fill = fill_softmax,
-                                   .subject = softmax,
+                                   .subject = by_class,
                                    .parameter = (double)(column - problem->class_scores)};
     }
     return measure_column(scope, measure, probabilities, error);

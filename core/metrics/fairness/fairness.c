@@ -94,6 +94,15 @@ static struct score score_groups(const struct scope *scope, const struct groups 
                : larger_of(gap, gap_of(extremes_of(scope, groups, FALSE_POSITIVE_RATE)));
 }
 
+/* Parity reads no labels, so a mistyped positive_label selects nobody and leaves no gap. */
+static bool may_be_mistyped(const struct problem *problem)
+{
+    const char *stated = config_get(problem->config, &option_positive_label)->text;
+    return stated && problem->prediction && !problem->label &&
+           !problem->table->classes[problem->first_classes[0]].is_number &&
+           table_find_class(problem->table, text_of(stated)) == CLASS_NONE;
+}
+
 static bool compute_fairness(const struct metric *metric, const struct scope *scope,
                              const struct config *config, struct outcome *outcome,
                              struct error *error)
@@ -105,6 +114,9 @@ static bool compute_fairness(const struct metric *metric, const struct scope *sc
         return false;
     }
     outcome->score = score_groups(scope, groups, (enum which)metric->which);
+    if (may_be_mistyped(&problem)) {
+        outcome->doubt = "no prediction is the positive_label, which may be mistyped";
+    }
     return decisions_note(&problem, outcome, error) &&
            NOTE_SETTING(outcome, "groups", json_of_count((double)groups->count), error);
 }

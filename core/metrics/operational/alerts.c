@@ -5,7 +5,8 @@
 static const struct option option_per = {
     .name = "per",
     .type = OPTION_DURATION,
-    .help = "Gives the alerts in this much time, on average, and not their total.",
+    .help = "A duration, such as `1h` or `1d`. Gives the alerts in this much time, on average, and "
+            "not their total.",
 };
 
 static const struct option option_shift = {

@@ -10,13 +10,15 @@ const char reason_no_length[] = "the period has no length: set period_start and 
 const struct option option_period_start = {
     .name = "period_start",
     .type = OPTION_TIME,
-    .help = "Earlier rows are dropped. The default is the table's earliest time.",
+    .help = "An ISO 8601 time or an epoch number. Earlier rows are dropped. The default is the "
+            "table's earliest time.",
 };
 
 const struct option option_period_end = {
     .name = "period_end",
     .type = OPTION_TIME,
-    .help = "Rows at or after this are dropped. The default is the table's latest time.",
+    .help = "Rows at or after this are dropped. Without it, none is, and the period ends at the "
+            "table's latest time.",
 };
 
 const struct role role_latency = {.name = "latency",
@@ -117,10 +119,10 @@ static bool states_a_bound(struct time_range bounds)
 bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, bool needs_length,
                             struct error *error)
 {
-    if (period_is_stated(bounds)) {
-        return plan_require_offered(plan, ROLES(&role_timestamp), error);
+    if (needs_length && !period_is_stated(bounds)) {
+        return plan->require(plan, &role_timestamp, error);
     }
-    return !(needs_length || states_a_bound(bounds)) || plan->require(plan, &role_timestamp, error);
+    return !states_a_bound(bounds) || plan_require_offered(plan, ROLES(&role_timestamp), error);
 }
 
 struct window {

@@ -52,8 +52,7 @@ bool period_get(const struct scope *scope, struct time_range bounds, struct log_
 
 bool period_note(struct period period, struct outcome *outcome, struct error *error);
 
-/* Requires timestamps where the bounds cannot be applied without them, or the period's length
- * cannot be known. */
+/* Requires timestamps if the period's length rests on them, and reads any that bounds apply to. */
 bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, bool needs_length,
                             struct error *error);
 

@@ -22,7 +22,7 @@ enum latency_unit {
 static const struct option option_latency_unit = {
     .name = "latency_unit",
     .type = OPTION_CHOICE,
-    .help = "The unit of the latency column. Results are always in milliseconds.",
+    .help = "The unit of `latency`. Results are always in milliseconds.",
     .fallback = "\"ms\"",
     .choices = STRINGS("ms", "s", "us"),
 };
@@ -144,6 +144,14 @@ static bool needs_period(const struct metric *metric, const struct config *confi
     return metric->which == THROUGHPUT || config_get(config, &option_cost_per_hour)->given;
 }
 
+/* A look-alike is asked for too, and so refused: to pass it over would shorten the period. */
+static bool plan_any_latency(struct column_plan *plan, struct error *error)
+{
+    struct role look_alike = role_latency;
+    look_alike.binding = BIND_BY_NAME;
+    return !plan->offers(plan, &look_alike) || plan->require(plan, &role_latency, error);
+}
+
 static bool plan_rate(const struct metric *metric, const struct config *config,
                       struct column_plan *plan, struct error *error)
 {
@@ -156,8 +164,7 @@ static bool plan_rate(const struct metric *metric, const struct config *config,
     return period_plan_timestamps(plan, bounds, needs_length, error) &&
            plan_require_offered(plan, ROLES(&role_count), error) &&
            (metric->which != COST || plan_require_offered(plan, ROLES(&role_cost), error)) &&
-           (!needs_length || bounds.end != INT64_MAX ||
-            plan_require_offered(plan, ROLES(&role_latency), error));
+           (!needs_length || bounds.end != INT64_MAX || plan_any_latency(plan, error));
 }
 
 /* The sum of a column, where each row has `otherwise` if it is absent. */
@@ -282,7 +289,8 @@ static const struct metric metrics[] = {
         .display_name = "Cost per inference",
         .description = "What one inference costs, in the currency of the inputs.",
         .methodology = "The total of `cost`, plus cost_per_hour times the period's hours, over the "
-                       "total of `count` (1 for each row without it). Either cost will do.",
+                       "total of `count` (1 for each row without it). Either cost will do, and a "
+                       "negative one counts as a refund.",
         .direction = LOWER_IS_BETTER,
         .max = INFINITY,
         .options = OPTIONS(&option_cost_per_hour, &option_latency_unit, PERIOD_OPTIONS),

@@ -12,8 +12,9 @@ enum {
 static const struct option option_quantile = {
     .name = "quantile",
     .type = OPTION_NUMBER,
-    .help = "The one level to score: its quantile_ column, else the point forecast. By default "
-            "all quantile_ columns are scored, or else the point forecast at 0.5.",
+    .help =
+        "The one level to score: its `quantile_<q>` column, else the point forecast. By default "
+        "all such columns are scored, or else the point forecast at 0.5.",
     .min = 0,
     .max = 1,
 };
@@ -297,11 +298,12 @@ static const struct metric metrics[] = {
         .name = "crps",
         .display_name = "Continuous ranked probability score",
         .description = "The error of a whole forecast distribution, in the label's unit; for a "
-                       "point forecast it is the absolute error.",
+                       "forecast with no spread it is the absolute error.",
         .methodology =
-            "The mean over rows, from the first form present. M member_<i> columns: mean |x_i - y| "
+            "The mean over rows, from the first form present. M `member_<i>` columns: mean |x_i - "
+            "y| "
             "- sum |x_i - x_j| / 2M^2, as properscoring.crps_ensemble. `mean` and `std`: the "
-            "normal distribution's closed form, as properscoring.crps_gaussian. quantile_<q> "
+            "normal distribution's closed form, as properscoring.crps_gaussian. `quantile_<q>` "
             "columns: twice the mean pinball loss, as scoringrules.crps_quantile.",
         .direction = LOWER_IS_BETTER,
         .max = INFINITY,

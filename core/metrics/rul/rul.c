@@ -22,7 +22,7 @@ enum scored_rows {
 static const struct option option_rows = {
     .name = "rows",
     .type = OPTION_CHOICE,
-    .help = "With unit and cycle columns: score each unit's highest cycle, or all rows.",
+    .help = "With `unit` and `cycle` columns: score each unit's highest cycle, or all rows.",
     .fallback = "\"last\"",
     .choices = STRINGS("last", "all"),
 };
@@ -304,7 +304,7 @@ static const struct metric metrics[] = {
         .description = "The size of the errors in remaining life, in cycles.",
         .methodology = "The square root of the mean of (prediction - label)^2, as "
                        "sklearn.metrics.root_mean_squared_error, over each unit's highest cycle "
-                       "where there are unit and cycle columns.",
+                       "where there are `unit` and `cycle` columns.",
         .example = {.dataset = EXAMPLE_DATASET,
                     .value = 11.597413504743201,
                     .explanation = "At their last cycles the units are 10 late and 13 early: "

@@ -236,8 +236,9 @@ bool rows_total(const struct rows *rows, block_adder add, const void *context, d
     if (!work_scratch(rows->work, &scratch, error)) {
         return false;
     }
-    totalling.recent = ARENA_NEW(scratch.arena, double, parts *totalling.stride);
-    totalling.folded = ARENA_NEW(scratch.arena, struct sum, parts * totalling.stride);
+    size_t size = parts * totalling.stride;
+    totalling.recent = ARENA_NEW(scratch.arena, double, size);
+    totalling.folded = ARENA_NEW(scratch.arena, struct sum, size);
     bool done = totalling.recent && totalling.folded
                     ? total_parts(rows, &totalling, parts, totals, error)
                     : FAIL_MEMORY(error);
