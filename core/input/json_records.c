@@ -81,14 +81,13 @@ static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
 /* One chunk's parse. */
 struct pass {
     struct records *records;
-    struct json_cursor *cursor;
     struct record_place place;
     bool paused; /* the chunk ended between two records */
 };
 
 static bool read_record(struct pass *pass)
 {
-    struct json_cursor *cursor = pass->cursor;
+    struct json_cursor *cursor = pass->place.cursor;
     const struct records *records = pass->records;
     bool read = pass->place.list == LIST_UNWANTED
                     ? cursor_skip(cursor)
@@ -99,7 +98,7 @@ static bool read_record(struct pass *pass)
 
 static bool read_lines(struct pass *pass)
 {
-    while (cursor_peek(pass->cursor) != 0) {
+    while (cursor_peek(pass->place.cursor) != 0) {
         if (!read_record(pass)) {
             return false;
         }
@@ -109,17 +108,17 @@ static bool read_lines(struct pass *pass)
 
 static bool read_items(struct pass *pass)
 {
-    while (!pass->paused && cursor_next_item(pass->cursor)) {
+    while (!pass->paused && cursor_next_item(pass->place.cursor)) {
         if (!read_record(pass)) {
             return false;
         }
     }
-    return !pass->cursor->failed;
+    return !pass->place.cursor->failed;
 }
 
 static bool read_member(struct pass *pass, struct text key)
 {
-    struct json_cursor *cursor = pass->cursor;
+    struct json_cursor *cursor = pass->place.cursor;
     pass->place.list = list_keyed_before(pass->records->reader, cursor->begin, cursor->at);
     if (pass->place.list == LIST_UNWANTED) {
         if (cursor_peek(cursor) != '[') {
@@ -138,12 +137,12 @@ static bool read_member(struct pass *pass, struct text key)
 static bool read_members(struct pass *pass)
 {
     struct text key;
-    while (!pass->paused && cursor_next_key(pass->cursor, &key)) {
+    while (!pass->paused && cursor_next_key(pass->place.cursor, &key)) {
         if (!read_member(pass, key)) {
             return false;
         }
     }
-    return !pass->cursor->failed;
+    return !pass->place.cursor->failed;
 }
 
 static bool read_layout(struct pass *pass)
@@ -153,9 +152,10 @@ static bool read_layout(struct pass *pass)
     case LAYOUT_LINES:
         return read_lines(pass);
     case LAYOUT_ARRAY:
-        return (!first || cursor_enter_array(pass->cursor)) && read_items(pass);
+        return (!first || cursor_enter_array(pass->place.cursor)) && read_items(pass);
     default:
-        return (first ? cursor_enter_object(pass->cursor) : read_items(pass)) && read_members(pass);
+        return (first ? cursor_enter_object(pass->place.cursor) : read_items(pass)) &&
+               read_members(pass);
     }
 }
 
@@ -167,17 +167,19 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, stru
     own.slot = start->slot;
     struct pass pass = {
         .records = records,
-        .cursor = &records->lanes[lane].cursor,
-        .place = {.chunk = &own, .lane = lane, .list = start->list},
+        .place = {.chunk = &own,
+                  .cursor = &records->lanes[lane].cursor,
+                  .lane = lane,
+                  .list = start->list},
     };
-    cursor_start(pass.cursor, text_between(chunk->begin, chunk->end), chunk->position, error);
-    if (read_layout(&pass) && cursor_finish(pass.cursor)) {
+    cursor_start(pass.place.cursor, text_between(chunk->begin, chunk->end), chunk->position, error);
+    if (read_layout(&pass) && cursor_finish(pass.place.cursor)) {
         return !records->reader->finish ||
                records->reader->finish(records->data, &pass.place, error);
     }
-    if (!chunk->last && pass.cursor->at == chunk->end &&
+    if (!chunk->last && pass.place.cursor->at == chunk->end &&
         chunk->end - chunk->begin >= JSON_RECORD_LIMIT) {
-        cursor_fail_at(pass.cursor, chunk->begin, "a JSON record is longer than %d MiB",
+        cursor_fail_at(pass.place.cursor, chunk->begin, "a JSON record is longer than %d MiB",
                        JSON_RECORD_LIMIT >> 20);
         error->kind = ERROR_LIMIT;
     }

@@ -233,6 +233,13 @@ static bool read_record(void *data, struct json_cursor *cursor, const struct rec
     }
 }
 
+static bool finish_chunk(void *data, const struct record_place *place, struct error *error)
+{
+    (void)error; /* the cursor holds it */
+    const struct coco *coco = data;
+    return json_box_flush(&coco->lanes[place->lane].boxes, place->cursor);
+}
+
 static bool warn_of_duplicate_ids(const struct coco *coco, struct error *error)
 {
     size_t count = 0;
@@ -269,8 +276,10 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
 {
     struct coco *coco = data;
     struct box_reading *reading = coco->reading;
-    struct record_reader reader = {
-        .lists = list_keys, .list_count = COUNT_OF(list_keys), .read = read_record};
+    struct record_reader reader = {.lists = list_keys,
+                                   .list_count = COUNT_OF(list_keys),
+                                   .read = read_record,
+                                   .finish = finish_chunk};
     find_layout(source_probe(coco->source)->head, &reader.layout);
     bool is_truth = reading->side == SIDE_OBJECTS;
     if (is_truth && reader.layout != LAYOUT_DOCUMENT) {

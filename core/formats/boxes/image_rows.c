@@ -90,7 +90,7 @@ static bool read_boxes(struct row_lane *lane, enum box_side side, struct error *
             return false;
         }
     }
-    return !cursor->failed && cursor_finish(cursor);
+    return !cursor->failed && cursor_finish(cursor) && json_box_flush(&lane->readers[side], cursor);
 }
 
 /* A size is only a help, so a cell that is not one is no size. */

@@ -74,17 +74,6 @@ static inline bool note_number(struct json_cursor *cursor, const char *field, st
     return refuse_value(cursor, "a finite number", field);
 }
 
-static bool read_finite(struct json_cursor *cursor, const char *field, double *number)
-{
-    const char *start = cursor->at;
-    struct text text;
-    if (note_number(cursor, field, &text) && number_parse(text.data, text.size, number)) {
-        return true;
-    }
-    cursor->at = start;
-    return refuse_value(cursor, "a finite number", field);
-}
-
 static bool read_bbox(struct json_cursor *cursor, struct text numbers[4])
 {
     const char *start = cursor->at;
@@ -107,14 +96,19 @@ static bool read_flag(struct json_cursor *cursor, const char *field, bool *flag)
     if (cursor_type(cursor) == CURSOR_BOOLEAN) {
         return cursor_boolean(cursor, flag);
     }
+    struct text text;
     double number;
-    bool read = read_finite(cursor, field, &number);
-    *flag = read && number != 0;
-    return read;
+    const char *start = cursor->at;
+    if (!note_number(cursor, field, &text) || !number_parse(text.data, text.size, &number)) {
+        cursor->at = start;
+        return refuse_value(cursor, "0, 1, true or false", field);
+    }
+    *flag = number != 0;
+    return true;
 }
 
 static bool read_field(struct json_box_reader *reader, struct json_cursor *cursor, size_t field,
-                       struct json_box *record)
+                       struct json_box *record, struct text *numbers)
 {
     bool is_text = false;
     if (field == FIELD_UNKNOWN || (field >= FIELD_ID && cursor_peek(cursor) == 'n')) {
@@ -126,19 +120,18 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
     case FIELD_LABEL:
         return json_box_id(cursor, name, &record->label, &reader->lane->saw_named_label);
     case FIELD_BBOX:
-        return read_bbox(cursor, record->numbers);
+        return read_bbox(cursor, numbers);
     case FIELD_SCORE:
-        return note_number(cursor, name, &record->numbers[SCORE_NUMBER]);
+    case FIELD_AREA:
+        return note_number(cursor, name, &numbers[EXTRA_NUMBER]);
     case FIELD_IMAGE_ID:
-        return json_box_id(cursor, name, &reader->image_id, &is_text);
+        return json_box_id(cursor, name, &record->image_id, &is_text);
     case FIELD_ID:
         return cursor_raw(cursor, &reader->id);
-    case FIELD_AREA:
-        return read_finite(cursor, name, &record->box.area);
     case FIELD_CROWD:
-        return read_flag(cursor, name, &record->box.crowd);
+        return read_flag(cursor, name, &record->crowd);
     default:
-        return read_flag(cursor, name, &record->box.difficult);
+        return read_flag(cursor, name, &record->difficult);
     }
 }
 
@@ -156,38 +149,52 @@ static bool check_fields(const struct json_box_reader *reader, const struct json
     return true;
 }
 
-static bool convert_numbers(const struct json_box_reader *reader, struct json_cursor *cursor,
-                            struct json_box *record)
+static bool check_finite(const struct json_box_reader *reader, struct json_cursor *cursor,
+                         const struct text *texts, const double *numbers)
 {
-    double numbers[NUMBER_COUNT] = {0};
-    size_t count = reader->side == SIDE_DETECTIONS ? NUMBER_COUNT : SCORE_NUMBER;
-    number_batch_scan(record->numbers, count, '.', numbers);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < NUMBER_COUNT; i++) {
         if (!isfinite(numbers[i])) {
-            cursor->at = record->numbers[i].data;
-            return refuse_value(cursor, "a finite number", i == SCORE_NUMBER ? "score" : "bbox");
+            const char *extra = reader->side == SIDE_OBJECTS ? "area" : "score";
+            cursor->at = texts[i].data;
+            return refuse_value(cursor, "a finite number", i == EXTRA_NUMBER ? extra : "bbox");
         }
-    }
-    box_place(&record->box, numbers,
-              reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
-    if (reader->side == SIDE_DETECTIONS) {
-        record->box.score = numbers[SCORE_NUMBER];
     }
     return true;
 }
 
-static bool add_record(struct json_box_reader *reader, struct json_box *record, struct error *error)
+static bool add_record(struct json_box_reader *reader, const struct json_box *record,
+                       const double *numbers, struct error *error)
 {
-    struct box *box = &record->box;
+    struct box box = {.crowd = record->crowd, .difficult = record->difficult};
+    box_place(&box, numbers, reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
     reader->lane->guessed_format |= reader->format < 0;
-    if (record->seen >> FIELD_AREA & 1) {
-        if (box->area < 0 && box->width >= 0 && box->height >= 0) {
+    if (reader->side == SIDE_DETECTIONS) {
+        box.score = numbers[EXTRA_NUMBER];
+    } else {
+        box.area = record->seen >> FIELD_AREA & 1 ? numbers[EXTRA_NUMBER] : box_area(&box);
+        if (box.area < 0 && box.width >= 0 && box.height >= 0) {
             return FAIL(error, "this object has a negative \"area\"");
         }
-    } else if (reader->side == SIDE_OBJECTS) {
-        box->area = box_area(box);
     }
-    return box_lane_add(reader->lane, reader->side, reader->image_id, record->label, box, error);
+    return box_lane_add(reader->lane, reader->side, record->image_id, record->label, &box, error);
+}
+
+bool json_box_flush(struct json_box_reader *reader, struct json_cursor *cursor)
+{
+    double numbers[COUNT_OF(reader->numbers)];
+    size_t count = reader->pending_count;
+    reader->pending_count = 0;
+    number_batch_scan(reader->numbers, count * NUMBER_COUNT, '.', numbers);
+    for (size_t i = 0; i < count; i++) {
+        const double *own = &numbers[i * NUMBER_COUNT];
+        if (!check_finite(reader, cursor, &reader->numbers[i * NUMBER_COUNT], own)) {
+            return false;
+        }
+        if (!add_record(reader, &reader->pending[i], own, cursor->error)) {
+            return cursor_blame(cursor, reader->pending[i].start);
+        }
+    }
+    return true;
 }
 
 bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor)
@@ -195,19 +202,18 @@ bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor)
     if (!fields_enter(&reader->fields, cursor)) {
         return false;
     }
-    const char *start = cursor->at - 1;
-    struct json_box *record = &reader->record;
-    record->seen = 0;
-    record->box = (struct box){0};
+    struct json_box *record = &reader->pending[reader->pending_count];
+    struct text *numbers = &reader->numbers[reader->pending_count * NUMBER_COUNT];
+    *record = (struct json_box){.start = cursor->at - 1, .image_id = reader->image_id};
+    numbers[EXTRA_NUMBER] = TEXT("0");
     reader->id = (struct text){0};
     size_t field;
     while (fields_next(&reader->fields, cursor, &field)) {
-        if (!read_field(reader, cursor, field, record)) {
+        if (!read_field(reader, cursor, field, record, numbers)) {
             return false;
         }
     }
     return !cursor->failed &&
-           (check_fields(reader, record, cursor->error) || cursor_blame(cursor, start)) &&
-           convert_numbers(reader, cursor, record) &&
-           (add_record(reader, record, cursor->error) || cursor_blame(cursor, start));
+           (check_fields(reader, record, cursor->error) || cursor_blame(cursor, record->start)) &&
+           (++reader->pending_count < PENDING_LIMIT || json_box_flush(reader, cursor));
 }

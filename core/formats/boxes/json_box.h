@@ -17,16 +17,18 @@ enum json_box_field {
 };
 
 enum {
-    SCORE_NUMBER = 4, /* after the bbox */
-    NUMBER_COUNT
+    EXTRA_NUMBER = 4, /* after the bbox: a detection's score, or an object's area */
+    NUMBER_COUNT,
+    PENDING_LIMIT = 32
 };
 
 /* One object's values, of which `seen` has a bit for each field. */
 struct json_box {
+    const char *start;
     unsigned seen;
-    struct text numbers[NUMBER_COUNT]; /* as written, to be converted together */
+    bool crowd, difficult;
+    struct text image_id;
     struct text label;
-    struct box box;
 };
 
 /* Reads one side's boxes on one lane. It must not be moved once it is started. */
@@ -38,14 +40,20 @@ struct json_box_reader {
     struct text id;       /* the last box's own; the data is NULL if it had none */
     struct text names[FIELD_COUNT];
     struct json_fields fields;
-    struct json_box record;
+
+    /* Boxes wait here with their numbers as written, since many are converted faster than few. */
+    struct json_box pending[PENDING_LIMIT];
+    struct text numbers[PENDING_LIMIT * NUMBER_COUNT];
+    size_t pending_count;
 };
 
 void json_box_start(struct json_box_reader *reader, struct box_lane *lane, enum box_side side,
                     bool is_coco, int format);
 
-/* Reads the object at the cursor and adds its box to the lane. */
+/* Reads the object at the cursor. Its box reaches the lane by json_box_flush() at the latest, which
+ * must be called before the cursor starts on another text. */
 bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor);
+bool json_box_flush(struct json_box_reader *reader, struct json_cursor *cursor);
 
 /* A string, or a number as it is written. `is_text` is set for a string and otherwise left. */
 bool json_box_id(struct json_cursor *cursor, const char *field, struct text *id, bool *is_text);
