@@ -244,7 +244,8 @@ static bool bind_id(const struct binder *binder, struct part *part, const struct
 static bool bind_ids(const struct binder *binder, struct error *error)
 {
     struct bindings *bindings = binder->bindings;
-    if (!bind_id(binder, bindings->truth, &bindings->truth_ids, error) ||
+    bindings->truth_ids = binder->clean ? binder->clean->truth_ids : NULL;
+    if ((!binder->clean && !bind_id(binder, bindings->truth, &bindings->truth_ids, error)) ||
         !bind_id(binder, bindings->predictions, &bindings->prediction_ids, error)) {
         return false;
     }

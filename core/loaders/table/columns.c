@@ -127,6 +127,35 @@ bool columns_make(const struct work *work, const struct config *options,
            classes_fill(work, bindings, assembly.letter_case, columns, table, error);
 }
 
+/* A group that the sample left out must still be known, or a check on every group would pass
+ * without it: so under a sample, groups are made from all of the input's rows. */
+static bool make_slice(const struct work *work, const struct load_request *request,
+                       const struct binding *binding, const struct row_places *places,
+                       size_t row_count, struct grouping *grouping, struct error *error)
+{
+    const struct part *part = binding->part;
+    struct column column = {.name = binding->field->name,
+                            .places = request->sample ? &part->places : places};
+    struct assembly assembly = {.work = work,
+                                .letter_case = config_choice(request->options, &letter_case_option),
+                                .row_count = request->sample ? part->row_count : row_count};
+    if (!fill_groups(&assembly, binding, &column, error)) {
+        return false;
+    }
+    if (column.name_count > GROUP_LIMIT) {
+        return FAIL_AS(
+            error, ERROR_LIMIT,
+            "%s: the column \"%.160s\" has %zu groups, but \"slice_by\" takes at most %d",
+            places->input, column.name, column.name_count, GROUP_LIMIT);
+    }
+    *grouping = (struct grouping){column.codes.wide, column.names, column.name_count};
+    if (request->sample) {
+        grouping->groups =
+            places_gather(work->arena, places, row_count, grouping->groups, sizeof(uint32_t));
+    }
+    return grouping->groups || FAIL_MEMORY(error);
+}
+
 bool columns_make_slices(const struct work *work, const struct load_request *request,
                          const struct bindings *bindings, const struct pairing *pairing,
                          const struct grouping **slices, struct error *error)
@@ -135,21 +164,13 @@ bool columns_make_slices(const struct work *work, const struct load_request *req
     if (!groupings) {
         return FAIL_MEMORY(error);
     }
-    struct assembly assembly = {
-        work, bindings, config_choice(request->options, &letter_case_option), pairing->count, NULL};
+    *slices = groupings;
     for (size_t i = 0; i < request->slice_count; i++) {
-        struct column column = column_of(&bindings->slices[i], bindings, pairing);
-        if (!fill_groups(&assembly, &bindings->slices[i], &column, error)) {
+        const struct binding *slice = &bindings->slices[i];
+        if (!make_slice(work, request, slice, pairing_places(pairing, bindings, slice->part),
+                        pairing->count, &groupings[i], error)) {
             return false;
         }
-        if (column.name_count > GROUP_LIMIT) {
-            return FAIL_AS(
-                error, ERROR_LIMIT,
-                "%s: the column \"%.160s\" has %zu groups, but \"slice_by\" takes at most %d",
-                column.places->input, column.name, column.name_count, GROUP_LIMIT);
-        }
-        groupings[i] = (struct grouping){column.codes.wide, column.names, column.name_count};
     }
-    *slices = groupings;
     return true;
 }

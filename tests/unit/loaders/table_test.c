@@ -51,7 +51,7 @@ static struct fingerprint fingerprint_of(const char *dataset, const char *metric
     return fingerprint;
 }
 
-#define PLAIN "'table': {'text': 'id,label,prediction,group\\n7,1,1,a\\n8,0,1,b'}"
+#define PLAIN "'table': {'text': 'id,label,prediction,latency\\n7,1,1,5\\n8,0,1,6'}"
 #define ACCURACY "classification.accuracy"
 
 /* Runs store it, so a change here would make every stored run incomparable. */
@@ -64,7 +64,7 @@ Test(table_loader, the_fingerprint_is_of_the_truth_alone)
 {
     const char *const same[][2] = {
         {PLAIN, "regression.mae"},
-        {PLAIN, "fairness.demographic_parity_difference"},
+        {PLAIN, "operational.latency_p50"},
         {"'table': {'rows': [{'id': 8, 'label': false, 'score': 0}, {'id': 7, 'label': 1.0, "
          "'score': 0}]}",
          ACCURACY},
