@@ -148,8 +148,9 @@ static uint64_t hash_row(const struct track_row *row, int64_t frame, uint64_t id
 {
     struct corners box = corners_of_box(row->box);
     /* Adding 0 turns -0 into 0. */
-    const double numbers[] = {(double)frame,   (double)id,       box.left + 0.0,  box.top + 0.0,
-                              box.right + 0.0, box.bottom + 0.0, row->is_flagged, row->class};
+    const double numbers[] = {(double)frame,           (double)id,        box.left + 0.0,
+                              box.top + 0.0,           box.right + 0.0,   box.bottom + 0.0,
+                              (double)row->is_flagged, (double)row->class};
     return hash_text((struct text){(const char *)numbers, sizeof numbers}, 0);
 }
 

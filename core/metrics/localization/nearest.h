@@ -21,8 +21,8 @@ static inline double ascending_at(struct ascending list, size_t index)
 /* `struct nearest_search search = {.list = list}` */
 struct nearest_search {
     struct ascending list;
-    size_t above; /* the first entry that is not below the target */
-    size_t below; /* the first of the equal entries just before that */
+    size_t best; /* the latest answer */
+    size_t next; /* the first entry that may yet beat it */
 };
 
 struct nearest {
@@ -36,19 +36,25 @@ static inline struct nearest nearest_find(struct nearest_search *search, size_t 
                                           double origin, double gap)
 {
     struct ascending list = search->list;
-    for (; search->above < list.count && ascending_at(list, search->above) - origin < gap;
-         search->above++) {
-        if (ascending_at(list, search->above) != ascending_at(list, search->below)) {
-            search->below = search->above;
+    size_t best = search->best > first ? search->best : first;
+    if (best >= list.count) {
+        return (struct nearest){best, INFINITY};
+    }
+    size_t next = search->next > best ? search->next : best + 1;
+    double held = ascending_at(list, best);
+    for (; next < list.count; next++) {
+        double entry = ascending_at(list, next);
+        if (entry == held) {
+            continue;
         }
+        /* Signed, so that one branch decides, which jitter around the target does not upset. */
+        if (entry - origin - gap >= fabs(held - origin - gap)) {
+            break;
+        }
+        best = next;
+        held = entry;
     }
-    struct nearest best = {search->below > first ? search->below : first, INFINITY};
-    if (best.index < search->above) {
-        best.distance = gap - (ascending_at(list, best.index) - origin);
-    }
-    if (search->above < list.count) {
-        double distance = ascending_at(list, search->above) - origin - gap;
-        best = distance < best.distance ? (struct nearest){search->above, distance} : best;
-    }
-    return best;
+    search->best = best;
+    search->next = next;
+    return (struct nearest){best, fabs(held - origin - gap)};
 }

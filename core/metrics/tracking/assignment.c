@@ -195,7 +195,7 @@ bool assigner_solve(struct assigner *assigner, const struct edge *edges, size_t 
         for (; end < count && edges[end].row == edges[first].row; end++) {
             double gain = edges[end].score - assigner->columns[edges[end].column].price;
             bool wins_tie = (gain == best_gain) & (edges[end].column < edges[best].column);
-            best = (gain > best_gain) | wins_tie ? end : best;
+            best = ((gain > best_gain) | wins_tie) ? end : best;
             best_gain = gain > best_gain ? gain : best_gain;
         }
         if (best_gain <= 0) {
