@@ -264,7 +264,6 @@ bool source_read(const struct work *work, struct source *source, stream_reader r
 }
 
 enum {
-    PROBED_BYTES = 64 << 10,
     PROBED_PATHS = 1000
 };
 

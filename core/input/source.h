@@ -12,6 +12,10 @@ struct source;
  * errors with it; a loader does so for the faults that it finds later. */
 const char *source_name(const struct source *source);
 
+enum {
+    PROBED_BYTES = 64 << 10
+};
+
 /* What a format is recognised by. */
 struct source_probe {
     bool is_collection;
@@ -20,7 +24,8 @@ struct source_probe {
      * Hidden files and __MACOSX are never listed or read. */
     const struct text *paths;
     size_t path_count;
-    /* Up to 64 KiB of the file, or of a collection's only file; else empty. */
+    /* Up to PROBED_BYTES of the file, or of a collection's only file, and then STREAM_PADDING
+     * zero bytes; else "". */
     struct text head;
 };
 const struct source_probe *source_probe(const struct source *source);

@@ -69,7 +69,7 @@ def test_rates_follow_their_thresholds(service, seed):
 
 def test_a_list_is_recognised_although_a_long_mask_comes_first(service):
     truth, detections = plain_detection.random_scene(random.Random(8))
-    masked = [{"segmentation": {"counts": "0" * 10000}} | box for box in detections[:1]]
+    masked = [{"segmentation": {"counts": "0" * 70000}} | box for box in detections[:1]]
     dataset = {
         "truth": {"json": truth},
         "predictions": {"text": json.dumps(masked + detections[1:])},
@@ -192,6 +192,22 @@ def test_the_fingerprint_is_the_same_in_every_format_and_sees_a_moved_box(servic
     assert (
         fingerprint("rows", [objects[0] | {"bbox": [x + 0.01, y, w, h]}, *objects[1:]]) not in same
     )
+
+
+@pytest.mark.parametrize(("id_type", "expected"), [("BIGINT", 1), ("VARCHAR", 0.5)])
+def test_parquet_rows_hold_lists_of_structs_and_rank_ties_by_their_ids_type(
+    tmp_path, parquet_of, id_type, expected
+):
+    box = "'class': 'cone', 'bbox': [200.5, 100, 40, 40]::DOUBLE[]"
+    found = f"[{{{box}, 'score': 0.5}}]"
+    rows = (
+        f"(9::{id_type}, [{{{box}, 'iscrowd': NULL::INT}}], {found}), (10::{id_type}, [], {found})"
+    )
+    query = f"FROM (VALUES {rows}) AS t(image_id, label, predictions)"
+    (tmp_path / "rows.parquet").write_bytes(parquet_of(query))
+    with Service(data_root=tmp_path) as service:
+        run = service.evaluate(job_of({"table": "file:rows.parquet"}, ["map"]))
+    assert values_of(run) == near({"map": expected})
 
 
 def test_folders_archives_and_files_of_many_chunks(tmp_path):

@@ -1,7 +1,6 @@
 """Tables as files: many chunks on several lanes, encodings, and Parquet."""
 
 import csv
-import ctypes
 import gzip
 import io
 import json
@@ -33,25 +32,6 @@ def evaluate(folder):
             return service.evaluate({"dataset": dataset, "metrics": metrics, **dict(job)})
 
         yield run
-
-
-@pytest.fixture(scope="module")
-def parquet_of(folder):
-    """The bytes of a query's rows as Parquet, written by the library that Assay reads it with."""
-    library = ctypes.CDLL(DUCKDB)
-    database, connection = ctypes.c_void_p(), ctypes.c_void_p()
-    library.duckdb_open(None, ctypes.byref(database))
-    library.duckdb_connect(database, ctypes.byref(connection))
-
-    def write(query):
-        path = folder / "written.parquet"
-        statement = f"COPY ({query}) TO '{path}' (ROW_GROUP_SIZE 4096)"
-        assert library.duckdb_query(connection, statement.encode(), None) == 0
-        return path.read_bytes()
-
-    yield write
-    library.duckdb_disconnect(ctypes.byref(connection))
-    library.duckdb_close(ctypes.byref(database))
 
 
 def value_of(run, key="accuracy"):

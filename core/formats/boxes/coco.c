@@ -40,49 +40,54 @@ static bool is_among(struct text key, const char *const *names)
     return *names;
 }
 
-/* Judges by the keys of the first object, in which a result has a box and a per-image row has not.
- */
+/* What the keys of the first object show, as far as the head reaches. */
+struct clues {
+    bool is_result;
+    bool has_image_id;
+    bool has_section;
+};
+
+static struct clues gather_clues(struct json_cursor *cursor)
+{
+    struct clues clues = {0};
+    for (struct text key; cursor_next_key(cursor, &key);) {
+        enum cursor_type type = cursor_type(cursor);
+        if (type == CURSOR_ARRAY && text_is(key, "bbox")) {
+            return (struct clues){.is_result = true};
+        }
+        if ((type == CURSOR_ARRAY || type == CURSOR_NULL) &&
+            is_among(key, STRINGS("label", "predictions"))) {
+            return (struct clues){0}; /* a per-image row */
+        }
+        clues.is_result |= is_among(key, STRINGS("bbox", "category_id", "segmentation"));
+        clues.has_image_id |= text_is(key, "image_id");
+        clues.has_section |= is_among(
+            key, STRINGS("annotations", "images", "categories", "info", "licenses", "videos"));
+        if (!cursor_skip(cursor)) {
+            break;
+        }
+    }
+    return clues;
+}
+
+/* False unless it is COCO JSON. */
 static bool find_layout(struct text head, enum json_layout *layout)
 {
-    enum {
-        SNIFFED_BYTES = 8192
-    };
-    char text[SNIFFED_BYTES + STREAM_PADDING] = {0};
-    char unescaped[SNIFFED_BYTES];
-    head.size = head.size < SNIFFED_BYTES ? head.size : SNIFFED_BYTES;
-    memcpy(text, head.size ? head.data : "", head.size);
+    char unescaped[PROBED_BYTES];
     struct error ignored;
     struct json_cursor cursor = {.unescaped = unescaped, .unescaped_capacity = sizeof unescaped};
-    cursor_start(&cursor, (struct text){text, head.size}, (struct position){0}, &ignored);
+    cursor_start(&cursor, head, (struct position){0}, &ignored);
 
-    bool is_list = cursor_enter_array(&cursor);
+    bool is_list = cursor_peek(&cursor) == '[' && cursor_enter_array(&cursor);
     *layout = is_list ? LAYOUT_ARRAY : LAYOUT_DOCUMENT;
     if (!cursor_enter_object(&cursor)) {
         return is_list;
     }
-    cursor.failed = false;
-    bool has_image_id = false, has_section = false;
-    struct text key;
-    while (cursor_next_key(&cursor, &key)) {
-        if (is_among(key, STRINGS("bbox", "category_id"))) {
-            *layout = is_list ? LAYOUT_ARRAY : LAYOUT_LINES;
-            return true;
-        }
-        if (is_among(key, STRINGS("label", "predictions"))) {
-            return false;
-        }
-        has_image_id |= text_is(key, "image_id");
-        has_section |=
-            is_among(key, STRINGS("annotations", "images", "categories", "info", "licenses"));
-        if (!cursor_skip(&cursor)) {
-            /* A mask may be longer than all that is looked at. */
-            if (is_list && text_is(key, "segmentation")) {
-                return true;
-            }
-            break;
-        }
+    struct clues clues = gather_clues(&cursor);
+    if (clues.is_result && !is_list) {
+        *layout = LAYOUT_LINES;
     }
-    return !is_list && !has_image_id && has_section;
+    return clues.is_result || (!is_list && !clues.has_image_id && clues.has_section);
 }
 
 static bool recognises(const struct source_probe *probe, bool stated)

@@ -165,6 +165,10 @@ static bool take_batch(void *data, const struct row_batch *batch, size_t lane_in
     if (!box_lane_enter(lane->readers[0].lane, batch->first_slot, error)) {
         return false;
     }
+    for (size_t i = 0; i < table->wanted_count; i++) {
+        lane->readers[0].lane->saw_text_id |=
+            table->column_of_wanted[i] == COLUMN_IMAGE_ID && batch->columns[i].has_strings;
+    }
     for (size_t row = 0; row < batch->count; row++) {
         for (size_t i = 0; i < table->wanted_count; i++) {
             struct text cell = batch->columns[i].texts[row];

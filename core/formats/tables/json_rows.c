@@ -118,6 +118,7 @@ static bool read_cells(const struct json_rows *json, struct lane *lane, struct j
             return cursor_fail_at(cursor, cursor->at, "the key \"%.*s\" appears twice in one row",
                                   TEXT_ARGS(json->keys[key]));
         }
+        batch->columns[column].has_strings |= cursor_peek(cursor) == '"';
         if (!read_cell(cursor, json->keys[key], json->rows->sink->columns[column].form, cell)) {
             return false;
         }

@@ -27,6 +27,9 @@ enum parquet_type parquet_type_named(struct text name)
     if (text_is(name, "DOUBLE") || text_is(name, "FLOAT")) {
         return PARQUET_FLOAT;
     }
+    if (text_is(name, "VARCHAR")) {
+        return PARQUET_STRING;
+    }
     if (text_is(name, "TIMESTAMPTZ_NS")) {
         return PARQUET_FINE_TIME;
     }
@@ -54,10 +57,15 @@ struct reading {
     size_t task_count;
 };
 
+static enum parquet_type type_of(const struct reading *reading, size_t column)
+{
+    return reading->types[reading->rows->sink->columns[column].index];
+}
+
 static enum transfer transfer_of(const struct reading *reading, size_t column)
 {
     struct wanted_column wanted = reading->rows->sink->columns[column];
-    switch (reading->types[wanted.index]) {
+    switch (type_of(reading, column)) {
     case PARQUET_NESTED:
         return AS_JSON;
     case PARQUET_INTEGER:
@@ -135,7 +143,8 @@ static struct cells cells_of(const struct range *range, size_t column, struct du
         for (size_t i = 0; i < count; i++) {
             texts[i] = trim(duckdb_text(values, first + i), rooms[i]);
         }
-        return (struct cells){.texts = texts};
+        return (struct cells){.texts = texts,
+                              .has_strings = type_of(range->reading, column) == PARQUET_STRING};
     }
 }
 

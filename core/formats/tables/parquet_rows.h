@@ -6,6 +6,7 @@
 
 enum parquet_type {
     PARQUET_OTHER,
+    PARQUET_STRING,
     PARQUET_INTEGER, /* that fits in 64 signed bits */
     PARQUET_FLOAT,
     PARQUET_TIME,

@@ -40,6 +40,7 @@ struct cells {
     const struct text *texts;
     const double *numbers; /* NaN for null */
     const int64_t *times;  /* microseconds; INT64_MIN for null */
+    bool has_strings;      /* the format has types, and has given strings in this column */
 };
 
 /* Rows have slots, which rise in file order. Some slots may stay unused, as for blank lines. */
