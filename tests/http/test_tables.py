@@ -4,13 +4,11 @@ import csv
 import gzip
 import io
 import json
-import os
 import random
 
 import pytest
 from service import Service
 
-DUCKDB = os.environ.get("ASSAY_DUCKDB_LIBRARY", "/usr/local/lib/assay/libduckdb.so")
 ACCURACY = ["classification.accuracy"]
 
 
