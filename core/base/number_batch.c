@@ -54,6 +54,9 @@ WIDE static inline __m512i load_words(const uintptr_t ends[LANES], size_t distan
     __m512i words = _mm512_set1_epi8('0');
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < LANES; lane++) {
+        if (lane == LANES / 2 && present <= UINT32_MAX) {
+            break;
+        }
         uintptr_t address = ends[lane] - distance - lane * WORD_BYTES;
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): as a pointer it would leave its object. */
         const void *base = (const void *)address;
@@ -101,8 +104,8 @@ WIDE static inline void add_words(struct decimals *read, __m512i words, __mmask6
 WIDE static inline __mmask8 read_decimals(const struct text *texts, size_t count, char point,
                                           struct decimals *read)
 {
-    /* Spare lanes repeat the first text: a load from nowhere is slow even with an empty mask. */
-    __m512i spare = _mm512_broadcast_i64x2(_mm_loadu_si128((const __m128i_u *)texts));
+    /* Spare lanes get an empty text nearby: a load from nowhere is slow even with an empty mask. */
+    __m512i spare = _mm512_broadcast_i64x2(_mm_loadl_epi64((const __m128i_u *)texts));
     unsigned halves = _bzhi_u32(UINT32_MAX, 2 * (unsigned)count);
     __m512i low = _mm512_mask_loadu_epi64(spare, (__mmask8)halves, texts);
     __m512i high = _mm512_mask_loadu_epi64(spare, (__mmask8)(halves >> LANES),
