@@ -179,8 +179,7 @@ static bool is_mapped(size_t bytes)
     return !ON_HEAP_ONLY && bytes >= MAPPED_BYTES;
 }
 
-/* The caller holds the mutex, here and in cut_from_slab(). */
-static void *add_block(struct arena *arena, size_t bytes)
+static struct block *create_block(struct arena *arena, size_t bytes)
 {
     size_t total = sizeof(struct block) + bytes;
     if (!charge(arena, total)) {
@@ -192,19 +191,32 @@ static void *add_block(struct arena *arena, size_t bytes)
         return NULL;
     }
     block->charged = total;
+    return block;
+}
+
+/* Only the linking is under the mutex: a huge page's first fault can take milliseconds. */
+static void *adopt_block(struct arena *arena, struct block *block)
+{
+    if (!block) {
+        return NULL;
+    }
+    pthread_mutex_lock(&arena->mutex);
     link_block(arena, block);
+    pthread_mutex_unlock(&arena->mutex);
     return block + 1;
 }
 
+/* The caller holds the mutex. */
 static void *cut_from_slab(struct arena *arena, size_t bytes)
 {
     bytes = bytes ? (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
     if (bytes > arena->slab_left) {
-        char *slab = add_block(arena, arena->slab_bytes);
-        if (!slab) {
+        struct block *block = create_block(arena, arena->slab_bytes);
+        if (!block) {
             return NULL;
         }
-        arena->slab = slab;
+        link_block(arena, block);
+        arena->slab = (char *)(block + 1);
         arena->slab_left = arena->slab_bytes;
         if (arena->slab_bytes < LAST_SLAB_BYTES) {
             arena->slab_bytes *= 2;
@@ -321,8 +333,11 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
         planned_failure(arena)) {
         return NULL;
     }
+    if (!is_small(bytes)) {
+        return adopt_block(arena, create_block(arena, bytes));
+    }
     pthread_mutex_lock(&arena->mutex);
-    void *memory = is_small(bytes) ? cut_from_slab(arena, bytes) : add_block(arena, bytes);
+    void *memory = cut_from_slab(arena, bytes);
     pthread_mutex_unlock(&arena->mutex);
     return memory;
 }
@@ -336,18 +351,17 @@ static void *extend_mapping(struct arena *arena, struct block *block, size_t new
     }
     pthread_mutex_lock(&arena->mutex);
     unlink_block(block);
+    pthread_mutex_unlock(&arena->mutex);
     struct block *moved = mremap(block, block->mapped, mapping_size(total), MREMAP_MAYMOVE);
     if (moved == MAP_FAILED) {
         refund(arena, added);
-        moved = NULL;
-    } else {
-        moved->mapped = mapping_size(total);
-        moved->charged = total;
-        prefer_huge_pages(moved, moved->mapped);
+        adopt_block(arena, block);
+        return NULL;
     }
-    link_block(arena, moved ? moved : block);
-    pthread_mutex_unlock(&arena->mutex);
-    return moved ? moved + 1 : NULL;
+    moved->mapped = mapping_size(total);
+    moved->charged = total;
+    prefer_huge_pages(moved, moved->mapped);
+    return adopt_block(arena, moved);
 }
 
 void arena_release(struct arena *arena, void *memory, size_t bytes)
@@ -400,14 +414,7 @@ void *arena_reserve(struct arena *arena, size_t most_bytes)
     if (most_bytes > PTRDIFF_MAX || planned_failure(arena)) {
         return NULL;
     }
-    struct block *block = map_block(sizeof *block + most_bytes, false);
-    if (!block) {
-        return NULL;
-    }
-    pthread_mutex_lock(&arena->mutex);
-    link_block(arena, block);
-    pthread_mutex_unlock(&arena->mutex);
-    return block + 1;
+    return adopt_block(arena, map_block(sizeof(struct block) + most_bytes, false));
 }
 
 bool arena_commit(struct arena *arena, void *reservation, size_t bytes)
