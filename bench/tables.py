@@ -8,7 +8,9 @@ import gzip
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from hashlib import sha256
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +87,11 @@ def ten_million_rows(bench: Bench) -> None:
     path = bench.scratch / "table.csv"
     scored_rows(bench.seed, 10 * MILLION).write_csv(path)
     timing = bench.time_job({"dataset": {"table": "file:table.csv"}, "metrics": EIGHT_METRICS})
-    peer = time_peer("tuned polars", lambda: tuned_polars(path), bench.repeats)
+    # Like Assay's cold time, each try is a new process's first; imports are not timed.
+    with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        task = ("tuned polars", partial(tuned_polars, path))
+        tries = [pool.apply(time_peer, task) for _ in range(bench.repeats)]
+    peer = min(tries, key=lambda one: one.seconds)
     bench.report("10 million rows of CSV, eight metrics", timing, peer, least_ratio=2, most_mib=256)
 
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include "core/input/lines.h"
 
@@ -95,6 +96,22 @@ static bool take_chunk(struct pipeline *pipeline, struct lane_buffer *buffer, st
     return !pipeline->parser->admit || pipeline->parser->admit(pipeline->data, chunk, error);
 }
 
+/* Hashing is the narrowest step, and stands idle while a sleeping lane is woken for its turn. So a
+ * lane stays awake for about as long as a turn lasts, giving way to any thread with work to do. */
+static void await_turn(struct pipeline *pipeline)
+{
+    enum {
+        TRIES = 500
+    };
+    for (int i = 0; i < TRIES; i++) {
+        if (pthread_mutex_trylock(&pipeline->mutex) == 0) {
+            return;
+        }
+        sched_yield();
+    }
+    pthread_mutex_lock(&pipeline->mutex);
+}
+
 static bool run_lane(void *data, size_t index, size_t lane, struct error *error)
 {
     (void)index;
@@ -107,7 +124,7 @@ static bool run_lane(void *data, size_t index, size_t lane, struct error *error)
         if (parsed) {
             pthread_mutex_unlock(&pipeline->mutex);
             parsed = pipeline->parser->parse(pipeline->data, &chunk, lane, error);
-            pthread_mutex_lock(&pipeline->mutex);
+            await_turn(pipeline);
         }
         if (!parsed && chunk.index < pipeline->failed_index) {
             pipeline->ended = true;
