@@ -8,6 +8,7 @@
 #include "core/base/number.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/files.h"
+#include "server/runtime/written_json.h"
 
 const char *query_text(const struct exchange *exchange, const char *name)
 {
@@ -166,19 +167,16 @@ json_t *query_body(struct exchange *exchange, struct arena *owner)
         return NULL;
     }
     const struct text text = file_without_mark(buffer_text(&exchange->body));
-    json_error_t fault;
-    json_t *body =
-        json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault);
-    if (!body) {
-        const bool is_encoding = json_error_code(&fault) == json_error_invalid_utf8;
-        reply_problem(exchange, PROBLEM_JSON, "line %d, column %d: %s%s", fault.line, fault.column,
-                      text.size == 0 ? "the body is empty" : fault.text,
-                      is_encoding ? "; JSON must be saved as UTF-8" : "");
+    if (text.size == 0) {
+        reply_problem(exchange, PROBLEM_JSON, "the body is empty");
         return NULL;
     }
-    if (!json_owned_by(owner, body)) {
-        reply_out_of_memory(exchange);
-        return NULL;
+    struct error error;
+    json_t *body = written_json_parse(owner, text, &error);
+    if (!body && error.kind == ERROR_INPUT) {
+        reply_problem(exchange, PROBLEM_JSON, "%s", error.message);
+    } else if (!body) {
+        reply_error(exchange, &error);
     }
     return body;
 }

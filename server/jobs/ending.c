@@ -31,13 +31,26 @@ static json_t *values_of(const json_t *run)
     return values;
 }
 
-static struct text summary_of_run(struct arena *arena, const json_t *run)
+static json_t *summary_of_run(const json_t *run)
 {
     json_t *summary = json_object();
     copy_members(&summary, run, STRINGS("verdict", "score"));
     json_put(&summary, "values", values_of(run));
     copy_members(&summary, run, STRINGS("error", "model", "model_version", "tags"));
-    return text_of_value(arena, summary);
+    return summary;
+}
+
+json_t *history_item_of_run(const json_t *run)
+{
+    json_t *item = json_object();
+    copy_members(&item, run, STRINGS("id", "status"));
+    if (json_object_update_new(item, summary_of_run(run)) != 0) {
+        json_decref(item);
+        return NULL;
+    }
+    copy_members(&item, run,
+                 STRINGS("created_at", "started_at", "finished_at", "duration_seconds"));
+    return item;
 }
 
 /* By way of an empty run, so that the labels are spelt as the real run will spell them. */
@@ -47,7 +60,7 @@ struct text summary_of_request(struct arena *arena, const json_t *request)
     copy_members(&labels, request, STRINGS("model", "model_version", "tags"));
     json_t *run = labels ? run_without_results(labels, "queued", json_null()) : NULL;
     json_put(&run, "verdict", json_null());
-    const struct text summary = run ? summary_of_run(arena, run) : (struct text){0};
+    const struct text summary = run ? text_of_value(arena, summary_of_run(run)) : (struct text){0};
     json_decref(run);
     json_decref(labels);
     return summary;
@@ -150,7 +163,7 @@ bool ending_of_output(struct arena *arena, enum job_status status, const struct 
 {
     const json_t *run = output->run;
     *ending = (struct ending){.status = status,
-                              .summary = summary_of_run(arena, run),
+                              .summary = text_of_value(arena, summary_of_run(run)),
                               .run = text_of_value(arena, json_incref(output->run)),
                               .samples = output->samples
                                              ? text_of_value(arena, json_incref(output->samples))

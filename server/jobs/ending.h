@@ -15,3 +15,6 @@ bool ending_of_output(struct arena *arena, enum job_status status, const struct 
 /* Takes the problem's reference. `request` may be NULL. */
 bool ending_of_problem(struct arena *arena, enum job_status status, const json_t *request,
                        json_t *problem, struct ending *ending);
+
+/* What the history would list for a run that has its id and times but was never stored. */
+json_t *history_item_of_run(const json_t *run);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/input/origin.h"
+#include "core/input/upload_ref.h"
 #include "server/runtime/files.h"
 
 struct upload {
@@ -70,30 +70,22 @@ bool upload_keep(struct upload *upload, const char *name, struct dataset_record 
     return !upload->is_ours;
 }
 
-static bool measure_file(const struct work *work, const char *path, struct digest *digest,
-                         int64_t *bytes, struct error *error)
-{
-    const struct origin origin = {.descriptor = open(path, O_RDONLY | O_CLOEXEC)};
-    if (origin.descriptor < 0) {
-        return FAIL_ON_FILE(error, "open", "the predictions");
-    }
-    *bytes = lseek(origin.descriptor, 0, SEEK_END);
-    const bool ok = origin_digest(work, origin, digest, error);
-    close(origin.descriptor);
-    return ok;
-}
-
 bool upload_adopt(struct store *store, const struct work *work, const char *path, const char *job,
                   const char **ref, struct error *error)
 {
-    char hex[DIGEST_HEX_SIZE];
-    struct dataset_record dataset = {.digest = hex};
-    struct digest digest;
-    if (!measure_file(work, path, &digest, &dataset.bytes, error)) {
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return FAIL_ON_FILE(error, "open", "the predictions");
+    }
+    struct upload_ref name;
+    struct dataset_record dataset = {.digest = name.text + strlen(UPLOAD_SCHEME),
+                                     .bytes = lseek(descriptor, 0, SEEK_END)};
+    const bool is_hashed = upload_ref_of_file(work, descriptor, &name, error);
+    close(descriptor);
+    if (!is_hashed) {
         return false;
     }
-    digest_to_hex(&digest, hex);
-    *ref = arena_printf(work->arena, "sha256:%s", hex);
+    *ref = text_copy(work->arena, text_of(name.text)).data;
     return *ref ? store_add_dataset(store, path, &dataset, job, error) : FAIL_MEMORY(error);
 }
 

@@ -29,35 +29,46 @@ struct text file_without_mark(struct text bytes)
     return (struct text){bytes.data + skipped, bytes.size - skipped};
 }
 
-static bool read_all(int descriptor, const char *path, struct buffer *out, struct error *error)
+bool file_read_rest(struct arena *arena, int descriptor, const char *path, size_t limit,
+                    struct text *bytes, struct error *error)
 {
-    char block[4096];
+    struct buffer out = {.arena = arena};
+    char block[16 << 10];
     for (ssize_t count; (count = read(descriptor, block, sizeof block)) != 0;) {
         if (count < 0) {
             return FAIL_ON_FILE(error, "read", path);
         }
-        if (out->size + (size_t)count > SMALL_FILE_LIMIT) {
-            return FAIL_AS(error, ERROR_LIMIT, "%s is larger than 1 MiB", path);
+        if (out.size + (size_t)count > limit) {
+            return FAIL_AS(error, ERROR_LIMIT, "%s is larger than %zu MiB", path, limit >> 20);
         }
-        buffer_append(out, (struct text){block, (size_t)count});
-        if (out->failed) {
+        buffer_append(&out, (struct text){block, (size_t)count});
+        if (out.failed) {
             return FAIL_MEMORY(error);
         }
     }
+    *bytes = buffer_text(&out);
     return true;
+}
+
+bool file_read(struct arena *arena, const char *path, size_t limit, struct text *bytes,
+               struct error *error)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return FAIL_ON_FILE(error, "read", path);
+    }
+    const bool ok = file_read_rest(arena, descriptor, path, limit, bytes, error);
+    close(descriptor);
+    return ok;
 }
 
 bool file_read_small(struct arena *arena, const char *path, struct text *text, struct error *error)
 {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        return FAIL_ON_FILE(error, "open", path);
+    if (!file_read(arena, path, SMALL_FILE_LIMIT, text, error)) {
+        return false;
     }
-    struct buffer out = {.arena = arena};
-    const bool ok = read_all(descriptor, path, &out, error);
-    close(descriptor);
-    *text = file_without_mark(buffer_text(&out));
-    return ok;
+    *text = file_without_mark(*text);
+    return true;
 }
 
 bool file_sync(const char *path, struct error *error)

@@ -16,6 +16,12 @@ bool file_write_all(int descriptor, struct text bytes);
 /* Without the UTF-8 byte-order mark that some editors put first. */
 struct text file_without_mark(struct text bytes);
 
+/* A whole file, or what is left of an open one. More than `limit` bytes, whole MiB, is an error. */
+bool file_read(struct arena *arena, const char *path, size_t limit, struct text *bytes,
+               struct error *error);
+bool file_read_rest(struct arena *arena, int descriptor, const char *path, size_t limit,
+                    struct text *bytes, struct error *error);
+
 /* A file of settings, of at most 1 MiB. The text is NUL-terminated and has no byte-order mark. */
 bool file_read_small(struct arena *arena, const char *path, struct text *text, struct error *error);
 

@@ -2,7 +2,6 @@
  * path. */
 #pragma once
 
-#include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/work.h"
 
@@ -15,11 +14,3 @@ bool file_read_json(const struct work *work, const char *path, json_t **value, s
 
 /* Replaces the file, and makes the folders above it. */
 bool file_write(struct arena *arena, const char *path, struct text bytes, struct error *error);
-
-struct upload_ref {
-    char text[sizeof "sha256:" - 1 + DIGEST_HEX_SIZE];
-};
-
-/* The sha256: ref of an open file's bytes. Leaves its offset alone. */
-bool file_ref_of(const struct work *work, int descriptor, struct upload_ref *ref,
-                 struct error *error);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/input/upload_ref.h"
 #include "server/commands/run/files.h"
 #include "server/runtime/files.h"
 
@@ -21,7 +22,7 @@ static bool open_hashed(const struct work *work, const char *path, int *descript
     if (*descriptor < 0) {
         return FAIL(error, "cannot open %s: %s", path, strerror(errno));
     }
-    if (!file_ref_of(work, *descriptor, ref, error)) {
+    if (!upload_ref_of_file(work, *descriptor, ref, error)) {
         close(*descriptor);
         return false;
     }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "server/commands/run/files.h"
+#include "server/jobs/ending.h"
 #include "server/reports/html.h"
 #include "server/reports/reports.h"
 
@@ -84,34 +85,13 @@ bool outputs_prepare(const struct session *session, struct error *error)
 }
 
 /* A run in the columns of a server's history. */
-static json_t *history_of_one(const json_t *run)
-{
-    static const char *const keys[] = {
-        "id",         "status",      "verdict",         "score", "values",
-        "error",      "model",       "model_version",   "tags",  "created_at",
-        "started_at", "finished_at", "duration_seconds"};
-    json_t *item = json_object();
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        json_t *value = json_object_get(run, keys[i]);
-        json_put(&item, keys[i], value ? json_incref(value) : json_null());
-    }
-    json_t *values = json_object();
-    const char *key;
-    json_t *result;
-    json_object_foreach (json_object_get(run, "results"), key, result) {
-        json_put(&values, key, json_incref(json_object_get(result, "value")));
-    }
-    json_put(&item, "values", values);
-    return json_pack("[o]", item);
-}
-
 static bool render_history(struct buffer *out, const struct session *session)
 {
     if (session->history.data) {
         buffer_append(out, session->history);
         return !out->failed;
     }
-    const json_t *items = json_owned_by(out->arena, history_of_one(session->run));
+    const json_t *items = json_owned_by(out->arena, json_pack("[o]", history_item_of_run(session->run)));
     return items && report_history_csv(out, items);
 }
 

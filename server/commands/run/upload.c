@@ -5,7 +5,7 @@
 
 #include "core/base/buffer.h"
 #include "core/input/data_root.h"
-#include "server/commands/run/files.h"
+#include "core/input/upload_ref.h"
 #include "server/commands/run/kept.h"
 #include "server/commands/run/local_names.h"
 #include "server/commands/run/pack.h"
@@ -97,7 +97,7 @@ static bool offer_file(struct uploader *uploader, const char *written)
     bool has;
     snprintf(uploader->stage, sizeof uploader->stage, "hashing %s", written);
     progress_set(0, uploader->stage);
-    bool offered = file_ref_of(&session->work, file, &ref, uploader->error) &&
+    bool offered = upload_ref_of_file(&session->work, file, &ref, uploader->error) &&
                    server_has(uploader, ref.text, &has) &&
                    (has || send_file(uploader, file, written, ref.text));
     close(file);
