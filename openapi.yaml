@@ -74,7 +74,7 @@ paths:
           schema: {type: string}
         - name: changed_after
           in: query
-          description: A reply's last_change, 0 for everything, or an ISO 8601 time.
+          description: A reply's last_change, 0 for everything, or a time as in since.
           schema: {type: string}
         - $ref: '#/components/parameters/wait'
         - $ref: '#/components/parameters/limit'
@@ -152,11 +152,11 @@ paths:
           schema: {type: array, maxItems: 16, items: {type: string}}
         - name: since
           in: query
-          description: Submitted at or after this ISO 8601 date or time.
+          description: Submitted at or after this ISO 8601 date or time, or Unix time.
           schema: {type: string}
         - name: until
           in: query
-          description: Submitted before this ISO 8601 date or time.
+          description: Submitted before this time, written as since is.
           schema: {type: string}
         - name: format
           in: query
@@ -182,7 +182,10 @@ paths:
       tags: [runs]
       summary: Get the run of an ended job
       description: >-
-        A job that has not ended gives 409.
+        A job that has not ended, within any wait, gives 409.
+      parameters:
+        - $ref: '#/components/parameters/wait'
+        - $ref: '#/components/parameters/prefer'
       responses:
         '200':
           description: The run.
@@ -626,8 +629,8 @@ components:
     limit:
       name: limit
       in: query
-      description: The most items in a page; 50 unless the route says otherwise.
-      schema: {type: integer, minimum: 1, maximum: 2000}
+      description: The most items in a page; 50 unless the route says otherwise, and at most 2,000.
+      schema: {type: integer, minimum: 1}
     cursor:
       name: cursor
       in: query
@@ -1153,6 +1156,7 @@ components:
         verdict: {$ref: '#/components/schemas/Verdict'}
         config: {type: object, additionalProperties: true}
         truth_fingerprint: {$ref: '#/components/schemas/MaybeText'}
+        basis: {$ref: '#/components/schemas/MaybeText'}
         limits:
           type: object
           description: The run's tightest limits on the whole clean value.

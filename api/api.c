@@ -142,16 +142,16 @@ void api_refuse_wait(struct exchange *exchange)
     }
 }
 
+/* The digits alone are sought, since a shell takes the quotes off and a proxy may add W/. */
 static void add_entity_tag(struct exchange *exchange)
 {
-    const struct reply *reply = &exchange->reply;
-    const char *tag =
-        arena_printf(exchange->arena, "\"%016" PRIx64 "\"", hash_text(reply->body, 0));
+    char digits[17];
+    snprintf(digits, sizeof digits, "%016" PRIx64, hash_text(exchange->reply.body, 0));
     const char *known = exchange_header(exchange, "If-None-Match");
-    if (tag && known && (strstr(known, tag) || strcmp(known, "*") == 0)) {
+    if (known && (strstr(known, digits) || strcmp(known, "*") == 0)) {
         exchange->reply.status = 304;
     }
-    reply_header(exchange, "ETag", tag);
+    reply_header(exchange, "ETag", arena_printf(exchange->arena, "\"%s\"", digits));
 }
 
 void api_seal(struct exchange *exchange)

@@ -38,6 +38,7 @@ struct request {
     struct parameter parameters[PARAMETER_LIMIT];
     size_t parameter_count;
     const char *(*header)(const struct request *request, const char *name); /* NULL if absent */
+    const char *preferences; /* every Prefer header, with commas between; NULL if there is none */
     int64_t declared_bytes; /* 0 without Content-Length */
 };
 

@@ -69,17 +69,15 @@ static json_t *row_of(void *data, size_t index)
     return row;
 }
 
-/* With no ?limit=, every run that passes the filter. */
+/* A sheet has no cursor, so it is refused rather than cut shorter than was asked. */
 static bool write_csv(struct exchange *exchange, const struct job_filter *filter, struct page page,
                       struct buffer *out, struct error *error)
 {
-    const bool is_whole = !query_text(exchange, "limit");
-    page.limit = is_whole ? CSV_ROW_LIMIT : page.limit;
     struct sheet sheet = {.text = {.arena = exchange->arena}};
     if (!store_list_jobs(exchange->api->store, exchange->arena, filter, page, &sheet.list, error)) {
         return false;
     }
-    if (is_whole && sheet.list.has_more) {
+    if (sheet.list.count > CSV_ROW_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT,
                        "more than %d runs match, which is the limit for CSV; narrow the filter, as "
                        "with since and until",
@@ -94,7 +92,11 @@ static void reply_with_csv(struct exchange *exchange)
     struct page page;
     struct buffer out = {.arena = exchange->arena};
     struct error error;
-    if (read_filter(exchange, &filter, &page) &&
+    if (!read_filter(exchange, &filter, &page)) {
+        return;
+    }
+    page.limit = CSV_ROW_LIMIT + 1;
+    if (paging_read_limit(exchange, page.limit, &page.limit) &&
         !reply_if_failed(exchange, write_csv(exchange, &filter, page, &out, &error), NULL,
                          &error)) {
         reply_buffer(exchange, 200, "text/csv; charset=utf-8", &out);

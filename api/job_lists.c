@@ -4,7 +4,6 @@
 #include "api/jobs.h"
 #include "api/paging.h"
 #include "api/routes.h"
-#include "core/base/instant.h"
 
 static void reply_with_totals(struct exchange *exchange, struct buffer *out,
                               const struct job_totals *totals)
@@ -76,27 +75,20 @@ static void reply_with_changes(struct exchange *exchange, const struct job_list 
     reply_with_totals(exchange, &out, &totals);
 }
 
-/* A change's number is its time, so a time will do for a start. */
-static bool read_start(struct exchange *exchange, int64_t *after)
-{
-    const char *text = query_text(exchange, "changed_after");
-    const bool is_number = text[strspn(text, "0123456789")] == '\0';
-    return (is_number ? query_integer(exchange, "changed_after", 0, INT64_MAX, after)
-                      : query_time(exchange, "changed_after", after)) &&
-           query_integer(exchange, "cursor", 0, INT64_MAX, after);
-}
-
 static void list_changes(struct exchange *exchange)
 {
-    int64_t after = 0;
-    size_t limit = PAGE_LIMIT;
+    struct change_filter filter = {.limit = PAGE_LIMIT};
+    /* A change's number is its time in microseconds, so a time will do for a start. */
+    if (!query_time(exchange, "changed_after", &filter.after) ||
+        !paging_read_cursor(exchange, &filter.after) ||
+        !paging_read_limit(exchange, PAGE_LIMIT, &filter.limit) ||
+        !query_choices(exchange, "status", job_status_names, &filter.statuses)) {
+        return;
+    }
     struct job_list list;
     struct job_totals totals;
     struct error error;
-    if (!read_start(exchange, &after) || !paging_read_limit(exchange, &limit)) {
-        return;
-    }
-    if (!store_list_changes(exchange->api->store, exchange->arena, after, limit, &list, &totals,
+    if (!store_list_changes(exchange->api->store, exchange->arena, filter, &list, &totals,
                             &error)) {
         reply_error(exchange, &error);
     } else if (list.count > 0 || !query_await(exchange, NULL, THREAD_STORE, list_changes)) {
@@ -106,15 +98,13 @@ static void list_changes(struct exchange *exchange)
 
 void jobs_list(struct exchange *exchange)
 {
-    const bool is_feed = query_text(exchange, "changed_after");
-    if (is_feed && query_text(exchange, "status")) {
-        reply_problem(exchange, PROBLEM_PARAMETER,
-                      "changed_after gives every change, so it does not go with status");
-    } else if (!is_feed && query_text(exchange, "wait")) {
+    if (query_text(exchange, "changed_after")) {
+        if (query_wait(exchange)) {
+            list_changes(exchange);
+        }
+    } else if (query_text(exchange, "wait")) {
         reply_problem(exchange, PROBLEM_PARAMETER, "wait goes only with changed_after");
-    } else if (!is_feed) {
+    } else {
         list_by_status(exchange);
-    } else if (query_wait(exchange)) {
-        list_changes(exchange);
     }
 }

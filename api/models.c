@@ -41,7 +41,7 @@ void models_list(struct exchange *exchange)
     size_t limit = PAGE_DEFAULT;
     struct model_list list;
     struct error error;
-    if (!paging_read_limit(exchange, &limit)) {
+    if (!paging_read_limit(exchange, PAGE_LIMIT, &limit)) {
         return;
     }
     if (!store_list_models(exchange->api->store, exchange->arena, query_text(exchange, "cursor"),

@@ -2,19 +2,27 @@
 
 #include <inttypes.h>
 
-bool paging_read_limit(struct exchange *exchange, size_t *limit)
+bool paging_read_limit(struct exchange *exchange, size_t most, size_t *limit)
 {
     int64_t value = (int64_t)*limit;
-    const bool ok = query_integer(exchange, "limit", 1, PAGE_LIMIT, &value);
-    *limit = (size_t)value;
+    const bool ok = query_integer(exchange, "limit", 1, "a whole number of at least 1", &value);
+    *limit = (size_t)value < most ? (size_t)value : most;
     return ok;
+}
+
+/* A loop over pages often starts with an empty cursor. */
+bool paging_read_cursor(struct exchange *exchange, int64_t *position)
+{
+    const char *text = query_text(exchange, "cursor");
+    return !text || !*text ||
+           query_integer(exchange, "cursor", 0, "the next_cursor of an earlier reply", position);
 }
 
 bool paging_read_page(struct exchange *exchange, struct page *page)
 {
     *page = (struct page){.before = INT64_MAX, .limit = PAGE_DEFAULT};
-    return paging_read_limit(exchange, &page->limit) &&
-           query_integer(exchange, "cursor", 0, INT64_MAX, &page->before);
+    return paging_read_limit(exchange, PAGE_LIMIT, &page->limit) &&
+           paging_read_cursor(exchange, &page->before);
 }
 
 json_t *paging_cursor(bool has_more, int64_t position)
@@ -34,8 +42,7 @@ void paging_reply_slice(struct exchange *exchange, json_t *all, size_t default_l
 {
     size_t limit = default_limit;
     int64_t first = 0;
-    if (paging_read_limit(exchange, &limit) &&
-        query_integer(exchange, "cursor", 0, INT64_MAX, &first)) {
+    if (paging_read_limit(exchange, PAGE_LIMIT, &limit) && paging_read_cursor(exchange, &first)) {
         json_t *items = all ? json_array() : NULL;
         size_t index = (size_t)first;
         for (; index < json_array_size(all) && index - (size_t)first < limit; index++) {

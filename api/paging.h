@@ -8,8 +8,9 @@ enum {
     PAGE_LIMIT = 2000
 };
 
-/* Each is false if it has replied with a fault. */
-bool paging_read_limit(struct exchange *exchange, size_t *limit);
+/* Each is false if it has replied with a fault. A limit past `most` is cut to it. */
+bool paging_read_limit(struct exchange *exchange, size_t most, size_t *limit);
+bool paging_read_cursor(struct exchange *exchange, int64_t *position);
 bool paging_read_page(struct exchange *exchange, struct page *page);
 
 /* A cursor that is a number, or null if there is no more. */

@@ -1,8 +1,7 @@
 #include "api/query.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/base/number.h"
@@ -27,7 +26,7 @@ static bool expected(struct exchange *exchange, const char *name, const char *wh
                   query_text(exchange, name));
 }
 
-bool query_integer(struct exchange *exchange, const char *name, int64_t min, int64_t max,
+bool query_integer(struct exchange *exchange, const char *name, int64_t least, const char *what,
                    int64_t *value)
 {
     const char *text = query_text(exchange, name);
@@ -35,14 +34,8 @@ bool query_integer(struct exchange *exchange, const char *name, int64_t min, int
         return true;
     }
     char *end;
-    errno = 0;
     *value = strtoll(text, &end, 10);
-    if (end != text && !*end && errno == 0 && *value >= min && *value <= max) {
-        return true;
-    }
-    char range[80];
-    snprintf(range, sizeof range, "a whole number from %" PRId64 " to %" PRId64, min, max);
-    return expected(exchange, name, max == INT64_MAX ? "a value from an earlier reply" : range);
+    return (end != text && !*end && *value >= least) || expected(exchange, name, what);
 }
 
 /* A bare name means true. Python writes True, and a shell script 1. */
@@ -58,12 +51,31 @@ bool query_flag(struct exchange *exchange, const char *name, bool *value)
            expected(exchange, name, "true or false");
 }
 
+/* The + of an offset arrives as a space unless it was escaped. */
+static bool parse_time(const char *text, int64_t *instant)
+{
+    char mended[64];
+    const char *space = strrchr(text, ' ');
+    return instant_parse(text_of(text), instant) ||
+           (space &&
+            snprintf(mended, sizeof mended, "%.*s+%s", (int)(space - text), text, space + 1) <
+                (int)sizeof mended &&
+            instant_parse(text_of(mended), instant));
+}
+
+/* A smaller number, such as 2025 or 20250501, was more likely meant as a date. */
+static bool parse_epoch(const char *text, int64_t *instant)
+{
+    double number;
+    return number_parse(text, strlen(text), &number) && (number == 0 || number >= 1e9) &&
+           instant_of_epoch(number, number, instant);
+}
+
 bool query_time(struct exchange *exchange, const char *name, int64_t *instant)
 {
     const char *text = query_text(exchange, name);
-    return !text || instant_parse(text_of(text), instant) ||
-           expected(exchange, name,
-                    "a date or a time such as 2025-05-01T09:00:00Z (write + as %2B)");
+    return !text || parse_time(text, instant) || parse_epoch(text, instant) ||
+           expected(exchange, name, "a date, a time such as 2025-05-01T09:00:00Z, or Unix time");
 }
 
 static bool find_choice(struct exchange *exchange, const char *name, const char *const *choices,
@@ -78,7 +90,8 @@ static bool find_choice(struct exchange *exchange, const char *name, const char 
     for (size_t i = 0; choices[i]; i++) {
         buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     }
-    return expected(exchange, name, buffer_text(&list).data);
+    return REFUSE(exchange, PROBLEM_PARAMETER, "%s: expected %s, not \"%.*s\"", name,
+                  buffer_text(&list).data, TEXT_ARGS(word));
 }
 
 bool query_choice(struct exchange *exchange, const char *name, const char *const *choices,
@@ -90,13 +103,13 @@ bool query_choice(struct exchange *exchange, const char *name, const char *const
     return !text || find_choice(exchange, name, choices, text_of(text), &index);
 }
 
-bool query_choices(struct exchange *exchange, const char *name, const char *const *choices,
-                   unsigned *bits)
+static bool add_choices(struct exchange *exchange, const char *name, const char *const *choices,
+                        const char *words, unsigned *bits)
 {
-    for (const char *word = query_text(exchange, name); word;) {
+    for (const char *word = words; word;) {
         const char *end = strchrnul(word, ',');
         unsigned index;
-        if (!find_choice(exchange, name, choices, text_between(word, end), &index)) {
+        if (!find_choice(exchange, name, choices, text_trim(text_between(word, end)), &index)) {
             return false;
         }
         *bits |= 1U << index;
@@ -105,11 +118,25 @@ bool query_choices(struct exchange *exchange, const char *name, const char *cons
     return true;
 }
 
+bool query_choices(struct exchange *exchange, const char *name, const char *const *choices,
+                   unsigned *bits)
+{
+    const struct request *request = &exchange->request;
+    for (size_t i = 0; i < request->parameter_count; i++) {
+        const struct parameter *parameter = &request->parameters[i];
+        if (text_is(parameter->name, name) &&
+            !add_choices(exchange, name, choices, parameter->value.data, bits)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* A preference that cannot be read is ignored (RFC 7240). */
 static double preferred_wait(const char *header)
 {
-    for (const char *item = header; item; item = strchr(item, ',')) {
-        item += strspn(item, ", \t");
+    for (const char *item = header; item; item = strpbrk(item, ",;")) {
+        item += strspn(item, ",; \t");
         if (strncasecmp(item, "wait", strlen("wait")) == 0) {
             const char *digits = item + strlen("wait");
             digits += strspn(digits, " =\"");
@@ -124,8 +151,11 @@ static double preferred_wait(const char *header)
 bool query_wait(struct exchange *exchange)
 {
     const char *text = query_text(exchange, "wait");
-    double seconds = preferred_wait(exchange_header(exchange, "Prefer"));
-    if (text && !(number_parse(text, strlen(text), &seconds) && seconds >= 0)) {
+    double seconds = preferred_wait(exchange->request.preferences);
+    int64_t duration;
+    if (text && duration_parse(text_of(text), &duration)) {
+        seconds = (double)duration / MICROSECONDS_PER_SECOND;
+    } else if (text && !(number_parse(text, strlen(text), &seconds) && seconds >= 0)) {
         return expected(exchange, "wait", "a number of seconds");
     }
     if (seconds > 0) {

@@ -12,18 +12,20 @@ enum {
 /* NULL if absent. */
 const char *query_text(const struct exchange *exchange, const char *name);
 
-bool query_integer(struct exchange *exchange, const char *name, int64_t min, int64_t max,
+/* `what` says what is expected. A number too large to hold is read as the largest. */
+bool query_integer(struct exchange *exchange, const char *name, int64_t least, const char *what,
                    int64_t *value);
 
 bool query_flag(struct exchange *exchange, const char *name, bool *value);
 
+/* ISO 8601, or Unix time in seconds or a finer unit. */
 bool query_time(struct exchange *exchange, const char *name, int64_t *instant);
 
 /* `choices` ends with NULL. */
 bool query_choice(struct exchange *exchange, const char *name, const char *const *choices,
                   const char **choice);
 
-/* Several choices with commas between, as a bit for each. */
+/* Several choices, with commas between or the parameter repeated, as a bit for each. */
 bool query_choices(struct exchange *exchange, const char *name, const char *const *choices,
                    unsigned *bits);
 

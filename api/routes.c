@@ -110,7 +110,8 @@ static bool check_parameter(struct exchange *exchange, size_t index)
                       "unknown query parameter \"%.*s\"; this route takes %s%s", TEXT_ARGS(name),
                       *known ? "these: " : "none", known);
     }
-    for (size_t i = 0; i < index && !text_is(name, "tag"); i++) {
+    const bool may_repeat = text_is(name, "tag") || text_is(name, "status");
+    for (size_t i = 0; i < index && !may_repeat; i++) {
         if (text_equal(name, parameters[i].name)) {
             return REFUSE(exchange, PROBLEM_PARAMETER, "%s is given twice", name.data);
         }
@@ -129,7 +130,10 @@ bool routes_check_target(struct exchange *exchange)
         return REFUSE(exchange, PROBLEM_PARAMETER,
                       "the path and the query must be UTF-8 text with no NUL bytes");
     }
-    for (size_t i = 0; i < request->parameter_count; i++) {
+    /* Links gain parameters on their way through mail and chat, and probes add their own. */
+    const struct route *route = exchange->route;
+    const bool ignores_query = !*route->parameters && strcmp(route->method, "GET") == 0;
+    for (size_t i = 0; i < request->parameter_count && !ignores_query; i++) {
         if (!check_parameter(exchange, i)) {
             return false;
         }

@@ -4,24 +4,39 @@
 #include "server/reports/html.h"
 #include "server/reports/reports.h"
 
-/* False if it has replied. */
-static bool find_run(struct exchange *exchange, unsigned parts, struct stored_run *run)
+/* False if it has replied, or waits to run `step` again because the job has not ended. */
+static bool await_run(struct exchange *exchange, unsigned parts, exchange_step step,
+                      struct stored_run *run)
 {
     exchange->job_id = exchange->arguments[0];
     enum refusal refusal;
     struct error error;
     const bool ok = store_find_run(exchange->api->store, exchange->arena, exchange->job_id, parts,
                                    run, &refusal, &error);
-    return !reply_if_failed(exchange, ok, &refusal, &error);
+    const bool waits = ok && refusal == REFUSAL_NOT_ENDED && step &&
+                       query_await(exchange, exchange->job_id, THREAD_STORE, step);
+    return !waits && !reply_if_failed(exchange, ok, &refusal, &error);
+}
+
+static bool find_run(struct exchange *exchange, unsigned parts, struct stored_run *run)
+{
+    return await_run(exchange, parts, NULL, run);
+}
+
+static void show_when_ended(struct exchange *exchange)
+{
+    struct stored_run run;
+    if (await_run(exchange, RUN_DOCUMENT, show_when_ended, &run)) {
+        struct buffer out = {.arena = exchange->arena};
+        view_run(&out, &run);
+        reply_json_text(exchange, 200, &out);
+    }
 }
 
 void runs_show(struct exchange *exchange)
 {
-    struct stored_run run;
-    if (find_run(exchange, RUN_DOCUMENT, &run)) {
-        struct buffer out = {.arena = exchange->arena};
-        view_run(&out, &run);
-        reply_json_text(exchange, 200, &out);
+    if (query_wait(exchange)) {
+        show_when_ended(exchange);
     }
 }
 

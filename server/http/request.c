@@ -53,6 +53,17 @@ static enum MHD_Result read_parameter(void *data, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
+/* A client may send each preference on a line of its own. */
+static enum MHD_Result read_preference(void *data, enum MHD_ValueKind kind, const char *name,
+                                       const char *value)
+{
+    (void)kind;
+    if (value && strcasecmp(name, "Prefer") == 0) {
+        buffer_printf(data, "%s,", value);
+    }
+    return MHD_YES;
+}
+
 static bool read_request(struct http_request *request, const char *method, const char *path)
 {
     struct reader reader = {request->exchange.arena, &request->exchange.request, false};
@@ -65,7 +76,10 @@ static bool read_request(struct http_request *request, const char *method, const
     plain->declared_bytes = length ? strtoll(length, NULL, 10) : 0;
     read_path(&reader, path);
     MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, read_parameter, &reader);
-    return plain->method && plain->path && !reader.failed;
+    struct buffer preferences = {.arena = reader.arena};
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, read_preference, &preferences);
+    plain->preferences = preferences.data;
+    return plain->method && plain->path && !reader.failed && !preferences.failed;
 }
 
 struct http_request *request_create(struct api *api, struct memory_budget *memory,

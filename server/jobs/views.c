@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/base/instant.h"
+#include "server/runtime/clock.h"
 
 static void put_string(struct buffer *out, const char *name, const char *plain_value)
 {
@@ -18,7 +18,7 @@ static void put_time(struct buffer *out, const char *name, int64_t instant)
         buffer_puts(out, name);
         buffer_append(out, TEXT("null"));
     } else {
-        const struct instant_text time = instant_format(instant);
+        const struct instant_text time = clock_format(instant);
         put_string(out, name, time.text);
     }
 }
@@ -126,7 +126,7 @@ json_t *view_parse(struct arena *arena, struct text json)
 
 json_t *view_time(int64_t instant)
 {
-    const struct instant_text time = instant_format(instant);
+    const struct instant_text time = clock_format(instant);
     return json_string(time.text);
 }
 

@@ -30,3 +30,7 @@ static inline int64_t clock_duration(double seconds)
 /* Sleeps before a retry, each time twice as long, from 10 ms to about a second. `*pause` starts at
  * 0. True once the pauses have stopped growing. */
 bool clock_back_off(int64_t *pause);
+
+/* 2025-05-01T09:00:00.250125Z. Nothing is rounded off, so a time that a reply shows selects
+ * exactly when it comes back in a filter. */
+struct instant_text clock_format(int64_t instant);

@@ -196,18 +196,28 @@ static void read_totals(struct db *db, struct job_totals *totals)
                                     NULL);
 }
 
-bool store_list_changes(struct store *store, struct arena *arena, int64_t after, size_t limit,
+static void select_changes(struct db *db, struct selection *selection, struct change_filter filter)
+{
+    add(selection,
+        "SELECT " RECORD_COLUMNS " FROM jobs INDEXED BY jobs_by_change WHERE changed_at > ?1",
+        db_integer(filter.after));
+    keep_statuses(selection, filter.statuses);
+    buffer_puts(&selection->sql, " UNION ALL SELECT id, NULL, 0, changed_at, 0, 0, NULL"
+                                 " FROM deletions WHERE changed_at > ?1 ORDER BY changed_at");
+    if (selection->sql.failed) {
+        db_fail_memory(db);
+    }
+}
+
+bool store_list_changes(struct store *store, struct arena *arena, struct change_filter filter,
                         struct job_list *list, struct job_totals *totals, struct error *error)
 {
     struct db db = store_begin_read(store, arena, error);
+    struct selection selection = {.sql = {.arena = arena}};
+    select_changes(&db, &selection, filter);
     db_snapshot(&db);
     read_totals(&db, totals);
-    sqlite3_stmt *rows = db_query(&db,
-                                  "SELECT " RECORD_COLUMNS " FROM jobs WHERE changed_at > ?1"
-                                  " UNION ALL SELECT id, NULL, 0, changed_at, 0, 0, NULL"
-                                  " FROM deletions WHERE changed_at > ?1 ORDER BY changed_at",
-                                  WITH(db_integer(after)));
-    *list = read_list(&db, rows, limit);
+    *list = read_list(&db, db_query(&db, selection.sql.data, selection.values), filter.limit);
     return store_end_read(store, &db);
 }
 

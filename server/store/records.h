@@ -62,8 +62,14 @@ bool store_find_job(struct store *store, struct arena *arena, const char *id,
 bool store_list_jobs(struct store *store, struct arena *arena, const struct job_filter *filter,
                      struct page page, struct job_list *list, struct error *error);
 
-/* Jobs changed or deleted after `after`, the oldest change first, and the totals at that moment. */
-bool store_list_changes(struct store *store, struct arena *arena, int64_t after, size_t limit,
+struct change_filter {
+    int64_t after;
+    size_t limit;
+    unsigned statuses; /* as in a job_filter; deletions always pass */
+};
+
+/* Jobs changed or deleted, the oldest change first, and the totals at that moment. */
+bool store_list_changes(struct store *store, struct arena *arena, struct change_filter filter,
                         struct job_list *list, struct job_totals *totals, struct error *error);
 
 bool store_count_jobs(struct store *store, struct job_totals *totals, struct error *error);
