@@ -70,7 +70,7 @@ static bool end_as_cancelled(struct exchange *exchange, const struct job_record 
         json_guard_failures() != exchange->json_failures) {
         return FAIL_MEMORY(error);
     }
-    if (!store_finish(api->store, exchange->arena, job->id, &ending, &refusal, error)) {
+    if (!store_finish(api->store, exchange->arena, job->id, &ending, NULL, &refusal, error)) {
         return false;
     }
     if (!refusal) {

@@ -78,11 +78,22 @@ static bool check_result_key(struct exchange *exchange, const struct model_recor
                                          "no run of this model has the result \"%.100s\"", key);
 }
 
+/* As for compare_to, a basis that only one side has is no difference. */
+static const char *break_between(const json_t *point, const json_t *earlier)
+{
+    const char *reason = results_incomparable(point, earlier);
+    const json_t *basis = json_object_get(point, "basis");
+    const json_t *earlier_basis = json_object_get(earlier, "basis");
+    const bool has_other_basis =
+        json_is_string(basis) && json_is_string(earlier_basis) && !json_equal(basis, earlier_basis);
+    return !reason && has_other_basis ? "the value has another basis" : reason;
+}
+
 /* `earlier` is the point before it in time, or NULL. */
 static json_t *point_to_json(const struct point_record *record, json_t *point,
                              const json_t *earlier)
 {
-    const char *reason = earlier ? results_incomparable(point, earlier) : NULL;
+    const char *reason = earlier ? break_between(point, earlier) : NULL;
     json_t *item =
         json_pack("{ss so}", "run", record->run, "created_at", view_time(record->created_at));
     const char *key;

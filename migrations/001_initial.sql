@@ -1,3 +1,5 @@
+-- A released migration never changes: a later schema is another numbered file.
+--
 -- Times are microseconds since 1970, from a clock that never repeats itself (db_tick). So a job's
 -- time of submission is also its key, and every index lists its jobs in the order of history.
 
@@ -15,7 +17,7 @@ CREATE TABLE jobs (
     verdict TEXT,
     idempotency_key TEXT,
     request_digest TEXT,
-    summary TEXT NOT NULL
+    summary TEXT NOT NULL  -- JSON: what a poll shows beside these columns
 ) STRICT;
 
 CREATE INDEX jobs_by_status ON jobs (status);
@@ -100,7 +102,7 @@ CREATE INDEX uses_by_digest ON dataset_uses (digest);
 
 -- Each row copies its job's record, so that it is still delivered if the run is deleted first.
 CREATE TABLE outbox (
-    destination TEXT NOT NULL,
+    destination TEXT NOT NULL,  -- "mlflow", or the SHA-256 of a webhook's URL
     due_at INTEGER NOT NULL,
     attempts INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL,
@@ -138,7 +140,8 @@ CREATE TRIGGER job_moved AFTER UPDATE OF status ON jobs BEGIN
     UPDATE job_counts SET count = count + 1 WHERE status = new.status;
 END;
 
-CREATE TRIGGER model_gained_run AFTER UPDATE OF model ON jobs WHEN new.model IS NOT NULL BEGIN
+CREATE TRIGGER model_gained_run AFTER UPDATE OF model ON jobs
+WHEN old.model IS NULL AND new.model IS NOT NULL BEGIN
     INSERT INTO models VALUES (new.model, 1) ON CONFLICT (name) DO UPDATE SET runs = runs + 1;
 END;
 

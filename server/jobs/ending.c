@@ -123,7 +123,7 @@ static json_t *point_of(const json_t *run, const char *key, const json_t *result
 {
     static const char *const kept[] = {
         "metric",  "version", "direction",         "unit", "value", "reason", "samples",
-        "verdict", "config",  "truth_fingerprint", NULL};
+        "verdict", "config",  "truth_fingerprint", "basis", NULL};
     json_t *point = json_object();
     copy_members(&point, run, STRINGS("model_version"));
     copy_members(&point, result, kept);

@@ -1,5 +1,6 @@
 #include "server/store/queue.h"
 
+#include <stdio.h>
 #include <uuid.h>
 
 #include "server/store/rows.h"
@@ -95,46 +96,47 @@ bool store_add_job(struct store *store, struct arena *arena, const struct new_jo
     return true;
 }
 
-struct claim {
-    struct claim_filter filter;
-    struct claimed_job *job;
-};
-
 #define NEXT_IN(index, condition)                                                                  \
-    "SELECT " RECORD_COLUMNS ", interruptions FROM jobs INDEXED BY " index                         \
+    "SELECT id, created_at, interruptions FROM jobs INDEXED BY " index                             \
     " WHERE status = 'queued'" condition " AND interruptions >= ? ORDER BY turn LIMIT 1"
 
 static void claim_job(struct db *db, void *data)
 {
-    const struct claim *claim = data;
+    struct claim *claim = data;
     const char *sql =
         claim->filter.small_only ? NEXT_IN("small_queue", " AND is_small") : NEXT_IN("queue", "");
     sqlite3_stmt *row = db_row(db, sql, WITH(db_integer(claim->filter.least_interruptions)));
-    struct job_record *record = &claim->job->record;
-    *record = record_of_row(db, row);
+    struct claimed_job *job = &claim->job;
+    *job = (struct claimed_job){0};
     if (!row) {
         return;
     }
-    claim->job->interruptions = sqlite3_column_int64(row, RECORD_COLUMN_COUNT);
+    const char *id = sqlite3_column_blob(row, 0);
+    snprintf(job->id, sizeof job->id, "%.*s", sqlite3_column_bytes(row, 0), id);
+    job->created_at = sqlite3_column_int64(row, 1);
+    job->interruptions = sqlite3_column_int64(row, 2);
+    job->started_at = db_tick(db);
     sqlite3_reset(row);
-    record->status = JOB_RUNNING;
-    record->started_at = record->changed_at = db_tick(db);
     db_run(db,
            "UPDATE jobs SET status = 'running', started_at = ?1, changed_at = ?1"
            " WHERE created_at = ?",
-           WITH(db_integer(record->started_at), db_integer(record->created_at)));
+           WITH(db_integer(job->started_at), db_integer(job->created_at)));
 }
 
-bool store_claim(struct store *store, struct arena *arena, struct claim_filter filter,
-                 struct claimed_job *job, struct error *error)
+static void settle_claim(struct store *store, struct claim *claim, bool is_committed)
 {
-    if (!store_write_unsynced(store, arena, claim_job, &(struct claim){filter, job}, error)) {
-        return false;
+    if (!is_committed) {
+        claim->job = (struct claimed_job){0};
+    } else if (claim->job.id[0]) {
+        store_announce(store, claim->job.id);
     }
-    if (job->record.id) {
-        store_announce(store, job->record.id);
-    }
-    return true;
+}
+
+bool store_claim(struct store *store, struct claim *claim, struct error *error)
+{
+    const bool ok = store_write_unsynced(store, NULL, claim_job, claim, error);
+    settle_claim(store, claim, ok);
+    return ok;
 }
 
 bool store_read_request(struct store *store, struct arena *arena, const struct job_record *job,
@@ -175,6 +177,7 @@ struct finish {
     const char *id;
     const struct ending *ending;
     const char *const *destinations;
+    struct claim *next;
     enum refusal *refusal;
 };
 
@@ -192,9 +195,8 @@ static void index_run(struct db *db, struct db_value job, const struct ending *e
     }
 }
 
-static void finish_job(struct db *db, void *data)
+static void finish_job(struct db *db, const struct finish *finish)
 {
-    const struct finish *finish = data;
     const struct ending *ending = finish->ending;
     const struct job_record record = record_find(db, finish->id);
     *finish->refusal = !record.id                     ? REFUSAL_NO_JOB
@@ -223,15 +225,26 @@ static void finish_job(struct db *db, void *data)
     }
 }
 
-bool store_finish(struct store *store, struct arena *arena, const char *id,
-                  const struct ending *ending, enum refusal *refusal, struct error *error)
+static void finish_and_claim(struct db *db, void *data)
 {
-    struct finish finish = {id, ending, store->destinations, refusal};
-    if (!store_write(store, arena, finish_job, &finish, error)) {
-        return false;
+    const struct finish *finish = data;
+    finish_job(db, finish);
+    if (finish->next) {
+        claim_job(db, finish->next);
     }
-    if (!*refusal) {
+}
+
+bool store_finish(struct store *store, struct arena *arena, const char *id,
+                  const struct ending *ending, struct claim *next, enum refusal *refusal,
+                  struct error *error)
+{
+    struct finish finish = {id, ending, store->destinations, next, refusal};
+    const bool ok = store_write(store, arena, finish_and_claim, &finish, error);
+    if (ok && !*refusal) {
         store_announce(store, id);
     }
-    return true;
+    if (next) {
+        settle_claim(store, next, ok);
+    }
+    return ok;
 }

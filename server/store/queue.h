@@ -33,13 +33,19 @@ struct claim_filter {
 };
 
 struct claimed_job {
-    struct job_record record; /* no id if no queued job passes the filter */
+    char id[JOB_ID_SIZE]; /* empty if no queued job passes the filter */
+    int64_t created_at;
+    int64_t started_at;
     int64_t interruptions;
 };
 
+struct claim {
+    struct claim_filter filter;
+    struct claimed_job job;
+};
+
 /* Marks the next queued job as running. A power cut may undo that, to no harm. */
-bool store_claim(struct store *store, struct arena *arena, struct claim_filter filter,
-                 struct claimed_job *job, struct error *error);
+bool store_claim(struct store *store, struct claim *claim, struct error *error);
 
 /* Its data is NULL once the job has ended. */
 bool store_read_request(struct store *store, struct arena *arena, const struct job_record *job,
@@ -68,6 +74,7 @@ struct ending {
     size_t point_count;
 };
 
-/* Ends a queued or running job, and fills the outbox in the same transaction. */
+/* Ends a queued or running job, and fills the outbox in the same transaction. So is `next`
+ * claimed, unless it is NULL: a busy worker then waits for one commit a job, not two. */
 bool store_finish(struct store *store, struct arena *arena, const char *id,
-                  const struct ending *ending, enum refusal *refusal, struct error *error);
+                  const struct ending *ending, struct claim *next, enum refusal *refusal, struct error *error);

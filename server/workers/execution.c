@@ -6,10 +6,11 @@
 #include "server/runtime/log.h"
 
 struct execution {
-    struct store *store;
+    const struct workbench *bench;
     struct arena *arena;
-    const struct claimed_job *claimed;
-    struct job_statistics *statistics;
+    struct job_record record;
+    int64_t interruptions;
+    struct claim *next;
     struct attempt attempt;
     json_t *request; /* NULL if it could not be read */
 };
@@ -41,7 +42,7 @@ static bool end_with_error(struct execution *execution, const struct error *erro
 /* False if there is no ending: memory was short, or the job was stopped from outside. */
 static bool work_out_ending(struct execution *execution, struct ending *ending)
 {
-    if (execution->claimed->interruptions >= INTERRUPTIONS_TO_FAIL) {
+    if (execution->interruptions >= INTERRUPTIONS_TO_FAIL) {
         return end_as_failed(
             execution,
             problem_create(500, "crashed", "The job keeps ending the server",
@@ -77,13 +78,14 @@ static bool work_out_ending(struct execution *execution, struct ending *ending)
 static bool store_ending(struct execution *execution, const struct ending *ending,
                          struct error *error)
 {
+    struct claim *next = atomic_load(execution->bench->is_draining) ? NULL : execution->next;
     enum refusal refusal;
-    if (!store_finish(execution->store, execution->arena, execution->claimed->record.id, ending,
+    if (!store_finish(execution->bench->store, execution->arena, execution->record.id, ending, next,
                       &refusal, error)) {
         return false;
     }
     if (!refusal) {
-        statistics_note_ending(execution->statistics, &execution->claimed->record, ending);
+        statistics_note_ending(execution->bench->statistics, &execution->record, ending);
     }
     return true;
 }
@@ -114,7 +116,7 @@ static void persist(struct execution *execution, const struct ending *ending, st
         if (is_abandoned(execution) || (is_overdue && store_failure(execution, error))) {
             return;
         }
-        LOG(LOG_ERROR, "run_not_stored", LOG_TEXT("job", execution->claimed->record.id),
+        LOG(LOG_ERROR, "run_not_stored", LOG_TEXT("job", execution->record.id),
             LOG_TEXT("error", error->message));
     }
 }
@@ -125,7 +127,7 @@ static void execute(struct execution *execution)
     const size_t json_failures = json_guard_failures();
     struct error error;
     struct text request;
-    if (!store_read_request(execution->store, execution->arena, &execution->claimed->record,
+    if (!store_read_request(execution->bench->store, execution->arena, &execution->record,
                             &request, &error)) {
         persist(execution, NULL, &error);
         return;
@@ -141,12 +143,19 @@ static void execute(struct execution *execution)
     persist(execution, has_ending ? &ending : NULL, &error);
 }
 
-void execution_run(struct store *store, struct attempts *attempts, struct arena *arena,
-                   const struct claimed_job *claimed, struct job_statistics *statistics)
+void execution_run(const struct workbench *bench, struct arena *arena, struct claim *claim)
 {
-    struct execution execution = {
-        .store = store, .arena = arena, .claimed = claimed, .statistics = statistics};
-    attempt_begin(&execution.attempt, attempts, claimed->record.id);
+    const struct claimed_job job = claim->job;
+    claim->job = (struct claimed_job){0};
+    struct execution execution = {.bench = bench,
+                                  .arena = arena,
+                                  .record = {.id = job.id,
+                                             .status = JOB_RUNNING,
+                                             .created_at = job.created_at,
+                                             .started_at = job.started_at},
+                                  .interruptions = job.interruptions,
+                                  .next = claim};
+    attempt_begin(&execution.attempt, bench->attempts, job.id);
     execute(&execution);
     attempt_end(&execution.attempt);
 }

@@ -11,6 +11,14 @@ enum {
     INTERRUPTIONS_TO_FAIL = 4
 };
 
-/* Returns once the job has ended in the store, or at a shutdown, which leaves it running there. */
-void execution_run(struct store *store, struct attempts *attempts, struct arena *arena,
-                   const struct claimed_job *claimed, struct job_statistics *statistics);
+/* What a worker brings to each of its jobs. */
+struct workbench {
+    struct store *store;
+    struct attempts *attempts;
+    struct job_statistics *statistics;
+    const atomic_bool *is_draining;
+};
+
+/* Runs the claim's job, and leaves in its place the next one if that was claimed as this one ended.
+ * Returns once the job has ended in the store, or at a shutdown, which leaves it running there. */
+void execution_run(const struct workbench *bench, struct arena *arena, struct claim *claim);

@@ -1,5 +1,6 @@
 /* Each destination has a thread of its own, so one that hangs holds up no other. A delivery is
  * removed only after it has been accepted; a crash in between repeats it under the same id. */
+#include "core/base/digest.h"
 #include "server/workers/outbox.h"
 
 #include <stdlib.h>
@@ -152,6 +153,18 @@ static void add(struct outbox *outbox, struct destination destination)
     outbox->destinations[outbox->count++] = destination;
 }
 
+/* Many a webhook's URL is itself a secret, so the store and its backups know only its digest. */
+static const char *name_of_webhook(struct arena *arena, const char *url)
+{
+    char *hex = ARENA_NEW(arena, char, DIGEST_HEX_SIZE);
+    struct digest digest;
+    if (!hex || !digest_of(url, strlen(url), &digest)) {
+        return NULL;
+    }
+    digest_to_hex(&digest, hex);
+    return hex;
+}
+
 static struct outbox *create(struct arena *arena, const struct settings *settings)
 {
     const struct flag_list urls = settings->webhook_urls;
@@ -163,8 +176,12 @@ static struct outbox *create(struct arena *arena, const struct settings *setting
     }
     *outbox = (struct outbox){.settings = settings, .destinations = destinations, .names = names};
     for (size_t i = 0; i < urls.count; i++) {
+        const char *name = name_of_webhook(arena, urls.items[i]);
+        if (!name) {
+            return NULL;
+        }
         add(outbox,
-            (struct destination){outbox, urls.items[i], urls.items[i], .deliver = deliver_webhook});
+            (struct destination){outbox, name, urls.items[i], .deliver = deliver_webhook});
     }
     if (settings->mlflow_url) {
         add(outbox, (struct destination){outbox, "mlflow", settings->mlflow_url,

@@ -15,19 +15,18 @@ struct worker {
     struct workers *all;
     pthread_t thread;
     pthread_cond_t woken;
-    bool takes_small_only;
+    struct claim claim; /* its job is the one to run next, if any */
     bool is_asleep;
     int64_t retry_pause;
 };
 
 struct workers {
-    struct store *store;
-    struct attempts *attempts;
+    struct workbench bench;
     struct job_statistics statistics;
+    atomic_bool is_draining;
     pthread_mutex_t mutex; /* guards what follows, and each `is_asleep` */
     uint64_t arrivals;     /* tells a worker that a job came while it found the queue empty */
     bool suspects_are_done;
-    bool is_draining;
     size_t active; /* threads that have not returned */
     size_t started;
     size_t count;
@@ -37,21 +36,22 @@ struct workers {
 /* False once it is known that no such job is queued. */
 static bool run_next(struct worker *worker, int64_t least_interruptions)
 {
-    struct workers *workers = worker->all;
-    const struct claim_filter filter = {worker->takes_small_only, least_interruptions};
+    const struct workbench *bench = &worker->all->bench;
+    struct claim *claim = &worker->claim;
+    claim->filter.least_interruptions = least_interruptions;
     struct arena *arena = arena_create(SIZE_MAX, NULL);
-    struct claimed_job job;
     struct error error;
-    if (!(arena ? store_claim(workers->store, arena, filter, &job, &error) : FAIL_MEMORY(&error))) {
+    if (!(arena || FAIL_MEMORY(&error)) ||
+        !(claim->job.id[0] || store_claim(bench->store, claim, &error))) {
         arena_destroy(arena);
         LOG(LOG_ERROR, "claim_failed", LOG_TEXT("error", error.message));
         clock_back_off(&worker->retry_pause);
         return true;
     }
     worker->retry_pause = 0;
-    const bool found = job.record.id != NULL;
+    const bool found = claim->job.id[0] != '\0';
     if (found) {
-        execution_run(workers->store, workers->attempts, arena, &job, &workers->statistics);
+        execution_run(bench, arena, claim);
     }
     arena_destroy(arena);
     return found;
@@ -142,19 +142,19 @@ struct workers *workers_create(struct resources *resources, struct attempts *att
         return NULL;
     }
     pthread_mutex_init(&workers->mutex, NULL);
-    workers->store = resources->store;
-    workers->attempts = attempts;
+    workers->bench = (struct workbench){resources->store, attempts, &workers->statistics,
+                                        &workers->is_draining};
     workers->count = count;
     for (size_t i = 0; i < count; i++) {
         workers->each[i] = (struct worker){
-            .all = workers, .woken = PTHREAD_COND_INITIALIZER, .takes_small_only = i + 1 == count};
+            .all = workers, .woken = PTHREAD_COND_INITIALIZER, .claim.filter.small_only = i + 1 == count};
     }
     return workers;
 }
 
 bool workers_start(struct workers *workers, struct error *error)
 {
-    return recover(workers->store, error) && start_threads(workers, error);
+    return recover(workers->bench.store, error) && start_threads(workers, error);
 }
 
 void workers_wake(struct workers *workers, bool job_is_small)
@@ -163,7 +163,7 @@ void workers_wake(struct workers *workers, bool job_is_small)
     workers->arrivals++;
     for (size_t i = 0; i < workers->count; i++) {
         struct worker *worker = &workers->each[i];
-        if (worker->is_asleep && (job_is_small || !worker->takes_small_only)) {
+        if (worker->is_asleep && (job_is_small || !worker->claim.filter.small_only)) {
             wake(worker);
             break;
         }
@@ -192,13 +192,13 @@ void workers_stop(struct workers *workers)
         return;
     }
     workers_drain(workers);
-    attempts_shut_down(workers->attempts);
+    attempts_shut_down(workers->bench.attempts);
     while (workers->started > 0) {
         pthread_join(workers->each[--workers->started].thread, NULL);
     }
     int count;
     struct error error;
-    if (!store_requeue(workers->store, false, &count, &error)) {
+    if (!store_requeue(workers->bench.store, false, &count, &error)) {
         LOG(LOG_ERROR, "requeue_failed", LOG_TEXT("error", error.message));
     } else if (count > 0) {
         LOG(LOG_INFO, "jobs_requeued", LOG_NUMBER("count", count));
