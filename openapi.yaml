@@ -5,7 +5,8 @@ info:
   description: >-
     Scores a model's predictions and judges them against limits. What is undefined, missing or not
     comparable is na with a reason, never a pass. Errors are RFC 9457 problem details, an unknown
-    query parameter is refused, and every GET route answers HEAD.
+    query parameter is refused except by a GET route that takes none, and every GET route answers
+    HEAD.
 servers:
   - url: /
 security:

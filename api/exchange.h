@@ -39,7 +39,7 @@ struct request {
     size_t parameter_count;
     const char *(*header)(const struct request *request, const char *name); /* NULL if absent */
     const char *preferences; /* every Prefer header, with commas between; NULL if there is none */
-    int64_t declared_bytes; /* 0 without Content-Length */
+    int64_t declared_bytes;  /* 0 without Content-Length */
 };
 
 struct header {

@@ -75,12 +75,21 @@ static void reply_with_changes(struct exchange *exchange, const struct job_list 
     reply_with_totals(exchange, &out, &totals);
 }
 
+/* A change's number is its time in microseconds, so a time will do too. Any number too small to be
+ * one comes before every change. */
+static bool read_start(struct exchange *exchange, int64_t *after)
+{
+    const char *text = query_text(exchange, "changed_after");
+    const size_t digits = strspn(text, "0123456789");
+    const bool is_before_all = !text[digits] && digits < 10;
+    return (is_before_all || query_time(exchange, "changed_after", after)) &&
+           paging_read_cursor(exchange, after);
+}
+
 static void list_changes(struct exchange *exchange)
 {
     struct change_filter filter = {.limit = PAGE_LIMIT};
-    /* A change's number is its time in microseconds, so a time will do for a start. */
-    if (!query_time(exchange, "changed_after", &filter.after) ||
-        !paging_read_cursor(exchange, &filter.after) ||
+    if (!read_start(exchange, &filter.after) ||
         !paging_read_limit(exchange, PAGE_LIMIT, &filter.limit) ||
         !query_choices(exchange, "status", job_status_names, &filter.statuses)) {
         return;

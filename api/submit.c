@@ -83,7 +83,8 @@ static void dry_run(struct exchange *exchange, json_t *request)
  * a precision: jansson's default differs between its versions. */
 static const char *fingerprint(struct arena *arena, const json_t *request)
 {
-    char *text = json_dumps(request, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY | JSON_REAL_PRECISION(17));
+    char *text = json_dumps(request, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY |
+                                         JSON_REAL_PRECISION(17));
     char *hex = ARENA_NEW(arena, char, DIGEST_HEX_SIZE);
     struct digest digest;
     const bool ok = text && hex && digest_of(text, strlen(text), &digest);

@@ -90,10 +90,10 @@ static const struct command_syntax syntax = {
 static json_t *identified(json_t *run, const char *id, int64_t started)
 {
     int64_t finished = clock_now();
-    json_t *whole = json_pack("{sssssssssf}", "id", id, "created_at", clock_format(started).text,
-                              "started_at", clock_format(started).text, "finished_at",
-                              clock_format(finished).text, "duration_seconds",
-                              clock_seconds(finished - started));
+    json_t *whole =
+        json_pack("{sssssssssf}", "id", id, "created_at", clock_format(started).text, "started_at",
+                  clock_format(started).text, "finished_at", clock_format(finished).text,
+                  "duration_seconds", clock_seconds(finished - started));
     if (json_object_update(whole, run) != 0) {
         json_decref(whole);
         return NULL;

@@ -122,7 +122,7 @@ static json_t *limits_on(const json_t *run, const char *key)
 static json_t *point_of(const json_t *run, const char *key, const json_t *result)
 {
     static const char *const kept[] = {
-        "metric",  "version", "direction",         "unit", "value", "reason", "samples",
+        "metric",  "version", "direction",         "unit",  "value", "reason", "samples",
         "verdict", "config",  "truth_fingerprint", "basis", NULL};
     json_t *point = json_object();
     copy_members(&point, run, STRINGS("model_version"));

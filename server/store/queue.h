@@ -77,4 +77,5 @@ struct ending {
 /* Ends a queued or running job, and fills the outbox in the same transaction. So is `next`
  * claimed, unless it is NULL: a busy worker then waits for one commit a job, not two. */
 bool store_finish(struct store *store, struct arena *arena, const char *id,
-                  const struct ending *ending, struct claim *next, enum refusal *refusal, struct error *error);
+                  const struct ending *ending, struct claim *next, enum refusal *refusal,
+                  struct error *error);

@@ -127,8 +127,8 @@ static void execute(struct execution *execution)
     const size_t json_failures = json_guard_failures();
     struct error error;
     struct text request;
-    if (!store_read_request(execution->bench->store, execution->arena, &execution->record,
-                            &request, &error)) {
+    if (!store_read_request(execution->bench->store, execution->arena, &execution->record, &request,
+                            &error)) {
         persist(execution, NULL, &error);
         return;
     }

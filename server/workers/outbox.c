@@ -1,7 +1,7 @@
 /* Each destination has a thread of its own, so one that hangs holds up no other. A delivery is
  * removed only after it has been accepted; a crash in between repeats it under the same id. */
-#include "core/base/digest.h"
 #include "server/workers/outbox.h"
+#include "core/base/digest.h"
 
 #include <stdlib.h>
 
@@ -180,8 +180,7 @@ static struct outbox *create(struct arena *arena, const struct settings *setting
         if (!name) {
             return NULL;
         }
-        add(outbox,
-            (struct destination){outbox, name, urls.items[i], .deliver = deliver_webhook});
+        add(outbox, (struct destination){outbox, name, urls.items[i], .deliver = deliver_webhook});
     }
     if (settings->mlflow_url) {
         add(outbox, (struct destination){outbox, "mlflow", settings->mlflow_url,

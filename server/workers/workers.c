@@ -142,12 +142,13 @@ struct workers *workers_create(struct resources *resources, struct attempts *att
         return NULL;
     }
     pthread_mutex_init(&workers->mutex, NULL);
-    workers->bench = (struct workbench){resources->store, attempts, &workers->statistics,
-                                        &workers->is_draining};
+    workers->bench =
+        (struct workbench){resources->store, attempts, &workers->statistics, &workers->is_draining};
     workers->count = count;
     for (size_t i = 0; i < count; i++) {
-        workers->each[i] = (struct worker){
-            .all = workers, .woken = PTHREAD_COND_INITIALIZER, .claim.filter.small_only = i + 1 == count};
+        workers->each[i] = (struct worker){.all = workers,
+                                           .woken = PTHREAD_COND_INITIALIZER,
+                                           .claim.filter.small_only = i + 1 == count};
     }
     return workers;
 }

@@ -4,6 +4,7 @@ ASSAY_TEST_KILLS sets how often the server is killed under load.
 """
 
 import contextlib
+import hashlib
 import http.client
 import os
 import random
@@ -17,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from remote import TABLE
-from service import BINARY, Service, eventually
+from service import BINARY, ROOT, Service, eventually
 from small_jobs import (
     accuracy_job,
     assert_problem,
@@ -159,6 +160,13 @@ def test_a_newer_or_foreign_database_is_refused(fresh, change, words):
     query(fresh, change)
     with pytest.raises(RuntimeError, match=words):
         fresh.start()
+
+
+def test_a_released_migration_never_changes():
+    released = {"001_initial.sql": "ffe55d46eab82acc"}
+    for name, digest in released.items():
+        text = (ROOT / "migrations" / name).read_bytes()
+        assert hashlib.sha256(text).hexdigest().startswith(digest), "add a migration instead"
 
 
 def test_a_backup_made_while_serving_can_be_served(one_worker, remote, tmp_path):

@@ -1,7 +1,4 @@
-"""A full disk and failed allocations, injected beneath the real server by faults.c.
-
-ASSAY_TEST_ALLOCATION_STEP=1 fails every allocation in turn; by default it is a sample of them.
-"""
+"""A full disk and failed allocations, injected beneath the real server by faults.c."""
 
 import http.client
 import itertools
@@ -15,7 +12,6 @@ from remote import TABLE
 from service import BINARY, Service, eventually
 from small_jobs import accuracy_job, assert_problem, every_item, status_of, submit_and_start
 
-STEP = int(os.environ.get("ASSAY_TEST_ALLOCATION_STEP", 17))
 COUNTDOWN, REFUSED_SIZE, DISK_IS_FULL = range(3)
 JANSSON_NUMBER_BYTES = 24
 
@@ -78,7 +74,7 @@ def under_each_failure(service, plan, *request):
 
     That is None where the connection was dropped.
     """
-    for count in itertools.count(1, STEP):
+    for count in itertools.count(1):
         plan[COUNTDOWN] = count
         try:
             outcome = service.call(*request)

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+from datetime import datetime, timedelta, timezone
 from urllib.parse import quote, urlencode
 from xml.etree import ElementTree
 
@@ -45,6 +46,31 @@ def test_every_mix_of_filters_pages_through_its_runs(history):
                 assert every_item(service, f"/v1/runs?{query}") == expected, query
 
 
+def test_a_time_may_be_written_in_several_ways(history):
+    service, jobs = history
+    time = datetime.fromisoformat(jobs[9]["created_at"])
+    elsewhere = time.astimezone(timezone(timedelta(hours=5, minutes=30))).isoformat()
+    for since in (quote(elsewhere), elsewhere, quote(str(time)), time.timestamp()):
+        assert service.get(f"/v1/runs?since={since}")["items"] == jobs[:10], since
+
+
+def test_a_time_in_a_reply_marks_its_place_in_the_feed(history):
+    service, jobs = history
+    feed = service.get(f"/v1/jobs?changed_after={jobs[2]['finished_at']}")
+    assert feed["items"] == [jobs[1], jobs[0]]
+    failed = every_item(service, "/v1/jobs?changed_after=1&status=failed&status=queued&limit=2")
+    assert failed == [job for job in reversed(jobs) if job["status"] == "failed"]
+
+
+def test_an_empty_cursor_and_a_huge_limit_give_the_first_page(history):
+    service, jobs = history
+    for path in ("/v1/runs", "/v1/jobs", "/v1/models", "/v1/metrics"):
+        assert service.get(f"{path}?cursor=&limit={10**30}") == service.get(path)
+    for limit, rows in ((3, 3), (10**6, len(jobs))):
+        sheet = service.call("GET", f"/v1/runs?format=csv&limit={limit}").body.decode()
+        assert len(list(csv.DictReader(io.StringIO(sheet)))) == rows
+
+
 def test_the_history_as_csv_is_whole_and_filtered(history):
     service, jobs = history
     reply = service.call("GET", "/v1/runs?format=csv&model=m1")
@@ -68,7 +94,7 @@ def test_models_are_listed_by_name(history):
         ("/v1/runs?model=a&model=b", "twice"),
         ("/v1/runs?verdict=passed", "pass, fail or na"),
         ("/v1/runs?status=queued", "completed, failed or cancelled"),
-        ("/v1/runs?limit=0", "1 to 2000"),
+        ("/v1/runs?limit=0", "at least 1"),
         ("/v1/runs?limit=5x", "limit"),
         ("/v1/runs?cursor=x", "earlier reply"),
         ("/v1/runs?since=yesterday", "since"),
@@ -78,7 +104,8 @@ def test_models_are_listed_by_name(history):
         ("/v1/runs?" + "tag=a:b&" * 40, "32 parameters"),
         ("/v1/models/%ff", "UTF-8"),
         ("/v1/jobs/x?wait=soon", "seconds"),
-        ("/v1/jobs?changed_after=0&status=queued", "status"),
+        ("/v1/runs?since=20250501", "since"),
+        ("/v1/jobs?status=queued&status=done", 'not "done"'),
         ("/v1/models/m0/history", "metric is required"),
     ],
 )
@@ -99,6 +126,15 @@ def test_a_history_marks_where_runs_stop_being_comparable(fresh):
     assert len(fresh.get(f"/v1/runs?{urlencode({'model': name})}")["items"]) == 4
     assert_problem(fresh.call("GET", f"{path}?metric=acuracy"), 404, 'mean "accuracy"')
     assert_problem(fresh.call("GET", "/v1/models/nobody/history?metric=accuracy"), 404)
+
+
+def test_a_history_breaks_where_a_value_changes_its_basis(fresh):
+    for levels in ("quantile_0.1,quantile_0.9", "quantile_0.4,quantile_0.6"):
+        dataset = {"table": {"text": f"label,{levels}\n2,1,3\n5,4,7\n"}}
+        job = {"model": "m", "dataset": dataset, "metrics": ["regression.pinball_loss"]}
+        assert fresh.evaluate(job)["status"] == "completed"
+    newest, _ = fresh.get("/v1/models/m/history?metric=pinball_loss")["items"]
+    assert not newest["comparable"] and "basis" in newest["break_reason"]
 
 
 def test_a_candidate_is_held_against_its_champion(fresh):

@@ -1,5 +1,6 @@
 """Submitting, waiting for and cancelling jobs."""
 
+import http.client
 import json
 import socket
 import uuid
@@ -26,10 +27,30 @@ def test_a_job_is_accepted_then_completes(service):
     assert service.get(ended["links"]["run"])["results"]["accuracy"]["value"] == 0.75
 
 
-@pytest.mark.parametrize("query, headers", [("?wait=60", {}), ("", {"Prefer": "x=1, wait=60"})])
+@pytest.mark.parametrize(
+    "query, headers",
+    [
+        ("?wait=60", {}),
+        ("?wait=1m", {}),
+        ("", {"Prefer": "x=1, wait=60"}),
+        ("", {"Prefer": 'respond-async; Wait = "60"'}),
+    ],
+)
 def test_waiting_gives_the_ended_job(service, query, headers):
     reply = service.call("POST", f"/v1/jobs{query}", accuracy_job(least=0.9), headers)
     assert (reply.status, reply.json()["verdict"]) == (200, "fail")
+
+
+def test_a_preference_may_be_on_a_later_line(service):
+    body = json.dumps(accuracy_job()).encode()
+    connection = http.client.HTTPConnection("127.0.0.1", service.port)
+    connection.putrequest("POST", "/v1/jobs")
+    connection.putheader("Content-Length", len(body))
+    connection.putheader("Prefer", "respond-async")
+    connection.putheader("Prefer", "wait=60")
+    connection.endheaders(body)
+    assert connection.getresponse().status == 200
+    connection.close()
 
 
 def test_the_body_is_json_whatever_its_type_or_mark(service):
@@ -45,6 +66,7 @@ def test_the_body_is_json_whatever_its_type_or_mark(service):
         (b'{\n"metrics": [,]}', "line 2"),
         (b'{"model": "a", "model": "b"}', "duplicate"),
         (b'{"min": NaN}', "NaN"),
+        (b"{'model': 'a'}", "double quotes"),
         ("{}".encode("utf-16"), "UTF-8"),
         (b"[" * 100_000, "depth"),
     ],
@@ -112,6 +134,9 @@ def test_an_unchanged_job_is_304(one_worker, remote):
     known = {"If-None-Match": one_worker.call("GET", path).headers["ETag"]}
     unchanged = one_worker.call("GET", path, headers=known)
     assert (unchanged.status, unchanged.body) == (304, b"")
+    tag = known["If-None-Match"]
+    for written in (f"W/{tag}", f'"other", {tag}', tag.strip('"')):
+        assert one_worker.call("GET", path, headers={"If-None-Match": written}).status == 304
     remote.release()
     assert one_worker.call("GET", path + "?wait=60", headers=known).status == 200
 
@@ -123,6 +148,16 @@ def test_a_wait_that_runs_out_gives_the_job_as_it_is(one_worker, remote):
     assert one_worker.get(f"/v1/jobs/{job_id}?wait=0.05")["verdict"] is None
     assert_problem(one_worker.call("GET", f"/v1/runs/{job_id}"), 409, "not ended")
     assert_problem(one_worker.call("DELETE", f"/v1/runs/{job_id}"), 409, "not ended")
+
+
+def test_a_run_can_be_waited_for(one_worker, remote):
+    path = f"/v1/runs/{submit_and_start(one_worker, remote.job())}"
+    assert_problem(one_worker.call("GET", f"{path}?wait=0.05"), 409, "not ended")
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(one_worker.get, f"{path}?wait=60")
+        eventually(lambda: gauge(one_worker, "assay_http_waiters") == 1)
+        remote.release()
+        assert waiting.result() == one_worker.get(path)
 
 
 def start_waiting(service, job_id):

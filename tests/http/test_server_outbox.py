@@ -48,3 +48,4 @@ def test_a_refused_delivery_outlives_a_crash_and_its_run(calling_back, remote):
     assert len(hooks(remote)) >= 2
     assert len({(call.headers["webhook-id"], call.body) for call in hooks(remote)}) == 1
     assert "k3y" not in calling_back.log.read_text()
+    assert not any(b"k3y" in file.read_bytes() for file in calling_back.state.glob("assay.db*"))

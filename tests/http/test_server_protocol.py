@@ -18,6 +18,13 @@ def test_an_unknown_route_is_404_and_a_wrong_method_405(service):
     assert reply.headers["Allow"] == "GET, HEAD, DELETE, OPTIONS"
 
 
+def test_a_page_ignores_what_its_link_picked_up(service):
+    report = service.evaluate(accuracy_job())["links"]["report"]
+    for path in ("/", "/healthz", report):
+        assert service.call("GET", f"{path}?utm_source=chat").status == 200
+    assert_problem(service.call("DELETE", "/v1/runs/x?dry_run=true"), 400, "dry_run")
+
+
 def test_head_has_the_headers_of_get(service):
     get, head = (service.call(method, "/v1/metrics") for method in ("GET", "HEAD"))
     assert (head.status, head.body) == (200, b"")

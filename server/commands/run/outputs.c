@@ -91,7 +91,8 @@ static bool render_history(struct buffer *out, const struct session *session)
         buffer_append(out, session->history);
         return !out->failed;
     }
-    const json_t *items = json_owned_by(out->arena, json_pack("[o]", history_item_of_run(session->run)));
+    const json_t *items =
+        json_owned_by(out->arena, json_pack("[o]", history_item_of_run(session->run)));
     return items && report_history_csv(out, items);
 }
 
