@@ -956,6 +956,7 @@ components:
           description: Every setting that shaped the number, defaults included.
           additionalProperties: true
         truth_fingerprint: {$ref: '#/components/schemas/MaybeText'}
+        basis: {type: string, description: Values on different bases are not compared.}
         classes: {$ref: '#/components/schemas/Readings'}
         slices: {$ref: '#/components/schemas/Slices'}
         variants: {type: object, additionalProperties: {$ref: '#/components/schemas/VariantResult'}}
