@@ -322,7 +322,7 @@ paths:
         - name: metric
           in: query
           required: true
-          description: A result's key, such as map.
+          description: A result's key, such as map, or the full name of the metric with that key.
           schema: {type: string}
         - $ref: '#/components/parameters/limit'
         - $ref: '#/components/parameters/cursor'

@@ -57,6 +57,28 @@ void models_list(struct exchange *exchange)
                  json_of_string(list.has_more ? list.items[list.count - 1].name : NULL));
 }
 
+/* A metric's full name stands for its default key, if that key's newest point is of that metric. */
+static bool resolve_full_name(struct exchange *exchange, const struct model_record *model,
+                              const char **key, struct error *error)
+{
+    const char *dot = *key ? strchr(*key, '.') : NULL;
+    for (size_t i = 0; dot && i < model->result_count; i++) {
+        dot = strcmp(model->results[i], *key) == 0 ? NULL : dot;
+    }
+    struct point_list newest = {0};
+    if (dot && !store_list_points(exchange->api->store, exchange->arena, model->name, dot + 1,
+                                  (struct page){INT64_MAX, 1}, &newest, error)) {
+        return false;
+    }
+    if (newest.count == 0) {
+        return true;
+    }
+    const json_t *point = view_parse(exchange->arena, newest.items[0].point);
+    const char *metric = json_string_value(json_object_get(point, "metric"));
+    *key = metric && strcmp(metric, *key) == 0 ? dot + 1 : *key;
+    return point || FAIL_MEMORY(error);
+}
+
 /* False if it has replied. */
 static bool check_result_key(struct exchange *exchange, const struct model_record *model,
                              const char *key)
@@ -126,12 +148,14 @@ void models_show_history(struct exchange *exchange)
     const char *key = query_text(exchange, "metric");
     struct page page;
     struct model_record model;
+    struct error error;
     if (!paging_read_page(exchange, &page) || !models_find(exchange, &model) ||
+        reply_if_failed(exchange, resolve_full_name(exchange, &model, &key, &error), NULL,
+                        &error) ||
         !check_result_key(exchange, &model, key)) {
         return;
     }
     struct point_list list;
-    struct error error;
     if (!store_list_points(exchange->api->store, exchange->arena, model.name, key,
                            (struct page){page.before, page.limit + 1}, &list, &error)) {
         reply_error(exchange, &error);

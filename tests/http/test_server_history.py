@@ -124,6 +124,8 @@ def test_a_history_marks_where_runs_stop_being_comparable(fresh):
     assert points[1]["break_reason"]
     assert (points[3]["verdict"], points[3]["limits"]) == ("fail", {"min": 0.5})
     assert len(fresh.get(f"/v1/runs?{urlencode({'model': name})}")["items"]) == 4
+    assert fresh.get(f"{path}?metric=classification.accuracy")["items"] == points
+    assert_problem(fresh.call("GET", f"{path}?metric=other.accuracy"), 404)
     assert_problem(fresh.call("GET", f"{path}?metric=acuracy"), 404, 'mean "accuracy"')
     assert_problem(fresh.call("GET", "/v1/models/nobody/history?metric=accuracy"), 404)
 
