@@ -39,7 +39,9 @@ static void append_valid(struct buffer *out, struct text text)
     }
 }
 
-void visible_append(struct buffer *out, struct text text)
+/* Appends valid UTF-8 in which control characters, line breaks, marks that reorder text, invalid
+ * bytes and the start of a CI runner's command are spelt out, as in "\x1b" and "\u202e". */
+static void visible_append(struct buffer *out, struct text text)
 {
     while (text.size > 0) {
         size_t used = text_utf8_prefix(text);

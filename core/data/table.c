@@ -61,7 +61,8 @@ struct table_class table_class_of(struct text text, char point, struct number_te
     return (struct table_class){text_of(digits->text), true, value};
 }
 
-bool table_same_but_for_case(struct text a, struct text b)
+/* Whether two texts are the same but for letter case, in any script. */
+static bool table_same_but_for_case(struct text a, struct text b)
 {
     int order;
     return u8_casecmp((const uint8_t *)a.data, a.size, (const uint8_t *)b.data, b.size, NULL, NULL,

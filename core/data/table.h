@@ -126,9 +126,6 @@ size_t table_column_count(const struct table *table, const struct role *role);
 /* What a cell's text means as a class. A number's name is kept in `digits`. */
 struct table_class table_class_of(struct text text, char point, struct number_text *digits);
 
-/* Whether two texts are the same but for letter case, in any script. */
-bool table_same_but_for_case(struct text a, struct text b);
-
 /* A copy of valid UTF-8 that is equal for all such texts; its data is NULL when memory is short. */
 struct text table_fold_case(struct arena *arena, struct text text);
 

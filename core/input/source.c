@@ -23,11 +23,6 @@ const struct source_record *source_record(const struct source *source)
     return &source->record;
 }
 
-uint64_t source_stored_bytes(const struct source *source)
-{
-    return source->origin.size;
-}
-
 static bool fail_changed(struct error *error)
 {
     return FAIL(error, "its bytes have changed since they were stored or first read");

@@ -62,9 +62,6 @@ typedef bool (*source_parser)(const struct work *work, struct source *source, vo
 bool source_parse_once(const struct work *work, struct source *source, struct text recipe,
                        source_parser parse, void *data, const void **parsed, struct error *error);
 
-/* The size as stored; 0 for a folder. */
-uint64_t source_stored_bytes(const struct source *source);
-
 /* What was really read. For a folder or inline files the digest is that of the lines
  * "HEX  PATH\n" of the files read, in path order, as sha256sum prints them. */
 struct source_record {

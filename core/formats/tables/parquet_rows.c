@@ -121,6 +121,9 @@ static struct cells cells_of(const struct range *range, size_t column, struct du
     const int64_t *integers = values.data;
     switch (transfer_of(range->reading, column)) {
     case AS_NUMBER:
+        if (!values.validity) {
+            return (struct cells){.numbers = (const double *)values.data + first};
+        }
         for (size_t i = 0; i < count; i++) {
             numbers[i] =
                 duckdb_is_null(values, first + i) ? NAN : ((const double *)values.data)[first + i];

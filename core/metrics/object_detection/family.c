@@ -106,8 +106,10 @@ static bool build_from_address(const struct scope *scope, const void *key, const
                                      shared, error);
 }
 
-bool detection_class_map(const struct scope *scope, const struct config *config,
-                         const struct class_map **map, struct error *error)
+/* Under the metric's label_map, else the dataset's. Equal label maps give the same address, so that
+ * metrics share their matching. */
+static bool detection_class_map(const struct scope *scope, const struct config *config,
+                                const struct class_map **map, struct error *error)
 {
     const json_t *own = config_get(config, &label_map_option)->json;
     const json_t *label_map = own ? own : boxes_of(scope)->label_map;

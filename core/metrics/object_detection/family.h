@@ -29,11 +29,6 @@ static inline uint32_t image_weight(const struct scope *scope, size_t image)
     return scope->multiplicity ? scope->multiplicity[image] : 1;
 }
 
-/* Under the metric's label_map, else the dataset's. Equal label maps give the same address, so that
- * metrics share their matching. */
-bool detection_class_map(const struct scope *scope, const struct config *config,
-                         const struct class_map **map, struct error *error);
-
 /* Which detections count as found objects or false alarms. */
 struct operating_point {
     const struct class_map *map;
