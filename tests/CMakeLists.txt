@@ -6,6 +6,8 @@ if(ASSAY_TESTS)
     add_executable(unit_tests ${unit_sources})
     target_link_libraries(unit_tests assay_test_lib assay_inference assay_reports assay_cli
                           PkgConfig::criterion)
+    # One timeout for every suite: Criterion's runner leaks when running tests' timeouts differ.
+    target_compile_definitions(unit_tests PRIVATE TEST_SECONDS=120)
     # Criterion finds its tests in sections that nothing refers to.
     target_link_options(unit_tests PRIVATE -Wl,--no-gc-sections)
     # Criterion's macros do not pass the warnings that the product is held to.

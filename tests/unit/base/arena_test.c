@@ -4,7 +4,7 @@
 #include "core/base/intern.h"
 #include "core/base/random.h"
 
-TestSuite(arena, .timeout = 20);
+TestSuite(arena, .timeout = TEST_SECONDS);
 
 Test(arena, refuses_what_is_past_its_limit_and_carries_on)
 {

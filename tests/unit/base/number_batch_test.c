@@ -6,7 +6,7 @@
 #include "core/base/number_batch.h"
 #include "core/base/random.h"
 
-TestSuite(number_batch, .timeout = 60);
+TestSuite(number_batch, .timeout = TEST_SECONDS);
 
 enum {
     COUNT = 150,

@@ -5,7 +5,7 @@
 #include "core/base/random.h"
 #include "core/base/sort.h"
 
-TestSuite(sort, .timeout = 120);
+TestSuite(sort, .timeout = TEST_SECONDS);
 
 enum shape {
     ANY_BITS,

@@ -4,7 +4,7 @@
 #include "core/base/spelled_date.h"
 #include "core/base/spelled_number.h"
 
-TestSuite(spelled, .timeout = 20);
+TestSuite(spelled, .timeout = TEST_SECONDS);
 
 Test(spelled, numbers_under_each_decimal_mark)
 {

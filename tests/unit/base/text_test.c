@@ -7,7 +7,7 @@
 #include "core/base/number.h"
 #include "core/base/random.h"
 
-TestSuite(text, .timeout = 20);
+TestSuite(text, .timeout = TEST_SECONDS);
 
 Test(text, a_stem_loses_its_folder_and_last_extension)
 {

@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 #include <stdint.h>
 
-TestSuite(visible, .timeout = 20);
+TestSuite(visible, .timeout = TEST_SECONDS);
 
 Test(visible, what_a_terminal_would_obey_is_spelt_out)
 {

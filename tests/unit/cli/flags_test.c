@@ -38,7 +38,7 @@ static void end(void)
     arena_destroy(arena);
 }
 
-TestSuite(flags, .init = begin, .fini = end, .timeout = 20);
+TestSuite(flags, .init = begin, .fini = end, .timeout = TEST_SECONDS);
 
 static bool parse(const char *line)
 {

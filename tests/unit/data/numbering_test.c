@@ -2,7 +2,7 @@
 
 #include "core/data/numbering.h"
 
-TestSuite(numbering, .timeout = 60);
+TestSuite(numbering, .timeout = TEST_SECONDS);
 
 Test(numbering, keeps_each_number_as_it_grows)
 {

@@ -17,7 +17,7 @@ static void close_arena(void)
     arena_destroy(arena);
 }
 
-TestSuite(images, .init = open_arena, .fini = close_arena, .timeout = 120);
+TestSuite(images, .init = open_arena, .fini = close_arena, .timeout = TEST_SECONDS);
 
 static struct image speckled(int width, int height)
 {

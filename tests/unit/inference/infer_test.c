@@ -28,7 +28,7 @@ static void tear_down(void)
     arena_destroy(arena);
 }
 
-TestSuite(infer, .init = set_up, .fini = tear_down, .timeout = 120);
+TestSuite(infer, .init = set_up, .fini = tear_down, .timeout = TEST_SECONDS);
 
 static void write_file(struct text bytes)
 {

@@ -7,7 +7,7 @@
 #include "core/input/ref.h"
 #include "server/threads/pool.h"
 
-TestSuite(chunks, .timeout = 20);
+TestSuite(chunks, .timeout = TEST_SECONDS);
 
 struct numbered_lines {
     const struct work *work;

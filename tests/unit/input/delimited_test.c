@@ -3,7 +3,7 @@
 #include "core/base/random.h"
 #include "core/input/delimited.h"
 
-TestSuite(delimited, .timeout = 60);
+TestSuite(delimited, .timeout = TEST_SECONDS);
 
 enum {
     LONGEST = 300

@@ -21,7 +21,7 @@ static void free_arena(void)
     arena_destroy(arena);
 }
 
-TestSuite(json_cursor, .init = make_arena, .fini = free_arena, .timeout = 60);
+TestSuite(json_cursor, .init = make_arena, .fini = free_arena, .timeout = TEST_SECONDS);
 
 Test(json_cursor, agrees_with_jansson_on_damaged_documents)
 {

@@ -2,7 +2,7 @@
 
 #include "core/input/lines.h"
 
-TestSuite(lines, .timeout = 20);
+TestSuite(lines, .timeout = TEST_SECONDS);
 
 Test(lines, skips_what_is_not_a_row_and_still_counts_it)
 {

@@ -4,7 +4,7 @@
 #include "core/base/random.h"
 #include "core/job/verdict/bounds.h"
 
-TestSuite(bounds, .timeout = 20);
+TestSuite(bounds, .timeout = TEST_SECONDS);
 
 static double chance_of_at_least(int hits, int trials, double share)
 {

@@ -5,7 +5,7 @@
 #include "core/base/random.h"
 #include "tests/lib/evaluate.h"
 
-TestSuite(no_false_pass, .timeout = 60);
+TestSuite(no_false_pass, .timeout = TEST_SECONDS);
 
 enum {
     ROWS = 48

@@ -3,7 +3,7 @@
 
 #include "tests/lib/evaluate.h"
 
-TestSuite(table_loader, .timeout = 120);
+TestSuite(table_loader, .timeout = TEST_SECONDS);
 
 Test(table_loader, a_sampled_join_survives_each_failed_allocation)
 {

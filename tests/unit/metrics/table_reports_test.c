@@ -4,7 +4,7 @@
 
 #include "tests/lib/evaluate.h"
 
-TestSuite(table_reports, .timeout = 240);
+TestSuite(table_reports, .timeout = TEST_SECONDS);
 
 #define JOB(table, metrics, more)                                                                  \
     "{'dataset': {'table': {'text': '" table "'}}, 'metrics': [" metrics "]" more "}"

@@ -7,7 +7,7 @@
 #include "core/metrics/metric.h"
 #include "server/threads/pool.h"
 
-TestSuite(table_scopes, .timeout = 240);
+TestSuite(table_scopes, .timeout = TEST_SECONDS);
 
 enum form {
     BINARY,

@@ -6,7 +6,7 @@
 
 #include "server/outbound/url.h"
 
-TestSuite(allow_list, .timeout = 20);
+TestSuite(allow_list, .timeout = TEST_SECONDS);
 
 static bool allows(const char *prefix, const char *url)
 {

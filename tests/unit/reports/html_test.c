@@ -20,7 +20,7 @@ static void end(void)
     arena_destroy(arena);
 }
 
-TestSuite(html_report, .init = begin, .fini = end, .timeout = 60);
+TestSuite(html_report, .init = begin, .fini = end, .timeout = TEST_SECONDS);
 
 static const char *whole_report(void)
 {

@@ -17,7 +17,7 @@ static void end(void)
     arena_destroy(arena);
 }
 
-TestSuite(text_reports, .init = begin, .fini = end, .timeout = 60);
+TestSuite(text_reports, .init = begin, .fini = end, .timeout = TEST_SECONDS);
 
 /* Single quotes stand for double ones. */
 static json_t *parsed(const char *text)

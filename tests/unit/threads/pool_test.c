@@ -2,7 +2,7 @@
 
 #include "server/threads/pool.h"
 
-TestSuite(pool, .timeout = 20);
+TestSuite(pool, .timeout = TEST_SECONDS);
 
 enum {
     SIDE = 50

@@ -3,7 +3,7 @@
 #include "core/base/random.h"
 #include "core/metrics/localization/alignment.h"
 
-TestSuite(alignment, .timeout = 60);
+TestSuite(alignment, .timeout = TEST_SECONDS);
 
 enum {
     POSES = 30,

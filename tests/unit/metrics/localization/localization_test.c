@@ -2,7 +2,7 @@
 
 #include "tests/lib/evaluate.h"
 
-TestSuite(localization, .timeout = 120);
+TestSuite(localization, .timeout = TEST_SECONDS);
 
 #define EVERY_KIND                                                                                 \
     "'metrics': [{'name': 'localization.ate', 'config': {'statistic': 'median'}},"                 \

@@ -3,7 +3,7 @@
 #include "core/base/random.h"
 #include "core/metrics/localization/nearest.h"
 
-TestSuite(nearest, .timeout = 60);
+TestSuite(nearest, .timeout = TEST_SECONDS);
 
 static struct nearest by_trying_all(struct ascending list, size_t first, double origin, double gap)
 {

@@ -4,7 +4,7 @@
 #include "core/metrics/object_detection/family.h"
 #include "tests/lib/evaluate.h"
 
-TestSuite(detection, .timeout = 120);
+TestSuite(detection, .timeout = TEST_SECONDS);
 
 enum {
     IMAGES = 8,

@@ -4,7 +4,7 @@
 #include "core/base/random.h"
 #include "core/metrics/tracking/assignment.h"
 
-TestSuite(assignment, .timeout = 60);
+TestSuite(assignment, .timeout = TEST_SECONDS);
 
 enum {
     SIDE = 9

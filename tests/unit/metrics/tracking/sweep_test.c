@@ -4,7 +4,7 @@
 #include "core/base/random.h"
 #include "core/metrics/tracking/sweep.h"
 
-TestSuite(sweep, .timeout = 60);
+TestSuite(sweep, .timeout = TEST_SECONDS);
 
 enum {
     MOST_BOXES = 40

@@ -2,7 +2,7 @@
 
 #include "tests/lib/evaluate.h"
 
-TestSuite(tracking, .timeout = 120);
+TestSuite(tracking, .timeout = TEST_SECONDS);
 
 Test(tracking, survives_each_allocation_failing)
 {
