@@ -34,9 +34,9 @@ bool label_files_present(const struct source_probe *probe, const char *extension
     return false;
 }
 
-bool label_files_may_follow(const struct source_probe *probe)
+bool label_files_possible(const struct source_probe *probe)
 {
-    return probe->path_count > 1 && !label_files_present(probe, ".xml");
+    return probe->is_collection && probe->path_count != 1 && !label_files_present(probe, ".xml");
 }
 
 static bool wants(void *data, struct text name)
@@ -102,6 +102,12 @@ bool label_files_read(const struct work *work, struct source *source, struct box
     reading->traits.is_files = reading->traits.has_text_ids = true;
     if (!source_each_file(work, source, &reader, &visit, error)) {
         return false;
+    }
+    /* A detector writes no file for an image on which it finds nothing. */
+    if (reading->side == SIDE_DETECTIONS && !source_probe(source)->path_count) {
+        work_warn(work, "no_prediction_files",
+                  "the predictions hold no files, so nothing was detected on any image");
+        return true;
     }
     return visit.found_any || FAIL(error, "%s: expected one %s file for each image, but found none",
                                    source_name(source), syntax->extension);

@@ -24,9 +24,9 @@ struct label_syntax {
 /* Whether any of the listed files has the extension, be it compressed or not. */
 bool label_files_present(const struct source_probe *probe, const char *extension);
 
-/* Whether text files may come after those that are listed, as in an archive that starts with
- * images. */
-bool label_files_may_follow(const struct source_probe *probe);
+/* Whether it may be a set of text files although none is listed: they may come later, as in an
+ * archive that starts with images, or it may be empty. */
+bool label_files_possible(const struct source_probe *probe);
 
 /* It is an error if there is no such file. */
 bool label_files_read(const struct work *work, struct source *source, struct box_reading *reading,

@@ -31,7 +31,7 @@ static bool read_and_merge(const struct work *work, const struct work *scratch,
                     source_name(source),
                     source_probe(source)->path_count
                         ? "neither; state \"format\" if the labels lie deep in an archive"
-                        : "no files at all");
+                        : "no files at all; if the model found nothing, state \"format\"");
     }
     reading->lanes = ARENA_NEW(scratch->arena, struct box_lane, work_lanes(work));
     if (!reading->lanes) {

@@ -12,7 +12,7 @@ enum {
 static bool recognises(const struct source_probe *probe, bool stated)
 {
     return stated && (label_files_present(probe, ".txt") ? !label_files_present(probe, ".xml")
-                                                         : label_files_may_follow(probe));
+                                                         : label_files_possible(probe));
 }
 
 static bool is_gap(char byte)

@@ -19,7 +19,7 @@ static const double largest_fraction = 2;
 
 static bool recognises(const struct source_probe *probe, bool stated)
 {
-    return label_files_present(probe, ".txt") || (stated && label_files_may_follow(probe));
+    return label_files_present(probe, ".txt") || (stated && label_files_possible(probe));
 }
 
 static bool check_line(const double *fields, size_t count, enum box_side side, struct error *error)
