@@ -6,6 +6,12 @@
 #include "core/base/number.h"
 #include "core/formats/boxes/label_files.h"
 
+/* Expat 2.9 deprecates the names that earlier versions have. */
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#define XML_GetCurrentColumnNumber64 XML_GetCurrentColumnNumber
+#endif
+
 enum {
     DEPTH_LIMIT = 32,
     VALUE_LIMIT = 1024
@@ -73,7 +79,7 @@ static bool recognises(const struct source_probe *probe, bool stated)
 
 static uint64_t line_of(const struct xml_lane *lane)
 {
-    return XML_GetCurrentLineNumber(lane->parser);
+    return XML_GetCurrentLineNumber64(lane->parser);
 }
 
 static void stop_unless(struct xml_lane *lane, bool fine)
@@ -220,9 +226,10 @@ static bool parse(void *data, struct label_file *file, struct error *error)
     if (code == XML_ERROR_NO_MEMORY) {
         return FAIL_MEMORY(error);
     }
+    uint64_t column = XML_GetCurrentColumnNumber64(lane->parser) + 1;
     return !lane->failed &&
-           FAIL(error, "line %" PRIu64 ", column %lu: bad or truncated XML: %s", line_of(lane),
-                XML_GetCurrentColumnNumber(lane->parser) + 1, XML_ErrorString(code));
+           FAIL(error, "line %" PRIu64 ", column %" PRIu64 ": bad or truncated XML: %s",
+                line_of(lane), column, XML_ErrorString(code));
 }
 
 static void free_parser(void *parser)
