@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service as DriverService
@@ -31,7 +32,8 @@ FLAGS = [
 
 def _program(name: str) -> str:
     path = shutil.which(name)
-    assert path, f"{name} is not on PATH: install the packages chromium and chromium-driver"
+    if not path:
+        pytest.skip(f"{name} is not on PATH; Debian has it in chromium and chromium-driver")
     return path
 
 
