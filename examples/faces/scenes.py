@@ -1,7 +1,8 @@
 """Makes a small labelled set from the photographs that scikit-image installs.
 
 Each scene is NASA's public-domain portrait of Eileen Collins, at some size, exposure and place, on
-one of three CC0 or public-domain backgrounds. The face's box in the portrait is model-labelled.
+one of three backgrounds: SpaceX's rocket (public domain), Rachel Michetti's coffee and Stefan van
+der Walt's cat (both CC0). The face's box in the portrait is model-labelled.
 """
 
 import json
