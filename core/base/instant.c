@@ -129,7 +129,8 @@ bool instant_of_epoch(double number, double largest, int64_t *instant)
     if (!(fabs(microseconds) <= LARGEST_MICROSECONDS)) {
         return false;
     }
-    *instant = llround(microseconds);
+    int64_t whole = (int64_t)microseconds;
+    *instant = (double)whole == microseconds ? whole : llround(microseconds);
     return true;
 }
 

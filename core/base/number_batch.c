@@ -23,7 +23,7 @@ static bool scan_each(const struct text *texts, size_t count, char point, double
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-#define WIDE __attribute__((target("avx512f,avx512bw,avx512dq,avx512vpopcntdq,bmi,bmi2")))
+#define WIDE __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq,bmi,bmi2")))
 
 enum {
     LANES = 8,
@@ -46,23 +46,23 @@ WIDE static inline __m512i each(int64_t value)
     return _mm512_set1_epi64(value);
 }
 
-/* The word that starts `distance` bytes before each text's end. Only bytes that are `present` are
- * touched, and the others read as '0'. */
-WIDE static inline __m512i load_words(const uintptr_t ends[LANES], size_t distance,
-                                      __mmask64 present)
+/* The four words that end where a text does. Only its own bytes are touched, and the others read as
+ * '0', as does all of a text that is too long. */
+WIDE static inline __m256i load_text(struct text text)
 {
-    __m512i words = _mm512_set1_epi8('0');
-#pragma GCC unroll 8
-    for (size_t lane = 0; lane < LANES; lane++) {
-        if (lane == LANES / 2 && present <= UINT32_MAX) {
-            break;
-        }
-        uintptr_t address = ends[lane] - distance - lane * WORD_BYTES;
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): as a pointer it would leave its object. */
-        const void *base = (const void *)address;
-        words = _mm512_mask_loadu_epi8(words, present & UINT64_C(0xff) << lane * WORD_BYTES, base);
-    }
-    return words;
+    size_t size = text.size <= MOST_BYTES ? text.size : 0;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): as a pointer it would leave its object. */
+    const void *base = (const void *)((uintptr_t)text.data + size - sizeof(__m256i));
+    return _mm256_mask_loadu_epi8(_mm256_set1_epi8('0'),
+                                  (__mmask32)(UINT64_MAX << (sizeof(__m256i) - size)), base);
+}
+
+/* Of texts loaded two to a vector, the words that start `distance` bytes before their ends. */
+WIDE static inline __m512i words_at(const __m512i pairs[LANES / 2], size_t distance)
+{
+    __m512i places = _mm512_setr_epi64(4, 8, 12, 16, 4, 8, 12, 16) - (int64_t)(distance / WORD_BYTES);
+    return _mm512_mask_blend_epi64(0xf0, _mm512_permutex2var_epi64(pairs[0], places, pairs[1]),
+                                   _mm512_permutex2var_epi64(pairs[2], places, pairs[3]));
 }
 
 WIDE static inline __m512i value_of_digits(__m512i digits)
@@ -101,20 +101,19 @@ WIDE static inline void add_words(struct decimals *read, __m512i words, __mmask6
 }
 
 /* Returns the lanes that hold digits with at most a minus sign in front and one decimal mark. */
-WIDE static inline __mmask8 read_decimals(const struct text *texts, size_t count, char point,
+WIDE static inline __mmask8 read_decimals(const struct text texts[LANES], char point,
                                           struct decimals *read)
 {
-    /* Spare lanes get an empty text nearby: a load from nowhere is slow even with an empty mask. */
-    __m512i spare = _mm512_broadcast_i64x2(_mm_loadl_epi64((const __m128i_u *)texts));
-    unsigned halves = _bzhi_u32(UINT32_MAX, 2 * (unsigned)count);
-    __m512i low = _mm512_mask_loadu_epi64(spare, (__mmask8)halves, texts);
-    __m512i high = _mm512_mask_loadu_epi64(spare, (__mmask8)(halves >> LANES),
-                                           count > LANES / 2 ? texts + LANES / 2 : texts);
-    const __m512i evens = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14);
-    __m512i sizes = _mm512_permutex2var_epi64(low, evens + 1, high);
+    __m512i pairs[LANES / 2];
+#pragma GCC unroll 4
+    for (size_t pair = 0; pair < LANES / 2; pair++) {
+        pairs[pair] = _mm512_inserti64x4(_mm512_castsi256_si512(load_text(texts[2 * pair])),
+                                         load_text(texts[2 * pair + 1]), 1);
+    }
+    __m512i sizes = _mm512_permutex2var_epi64(_mm512_loadu_si512(texts),
+                                              _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15),
+                                              _mm512_loadu_si512(texts + LANES / 2));
     sizes = _mm512_maskz_mov_epi64(_mm512_cmple_epu64_mask(sizes, each(MOST_BYTES)), sizes);
-    uintptr_t ends[LANES];
-    _mm512_storeu_si512(ends, _mm512_permutex2var_epi64(low, evens, high) + sizes);
 
     __m512i size_in_bytes = _mm512_mullo_epi64(sizes, each(0x0101010101010101));
     *read = (struct decimals){0};
@@ -123,8 +122,7 @@ WIDE static inline __mmask8 read_decimals(const struct text *texts, size_t count
     for (size_t distance = words * WORD_BYTES; distance > 0; distance -= WORD_BYTES) {
         __m512i distances =
             _mm512_sub_epi8(_mm512_set1_epi8((char)distance), each(0x0706050403020100));
-        add_words(read,
-                  load_words(ends, distance, _mm512_cmple_epu8_mask(distances, size_in_bytes)),
+        add_words(read, words_at(pairs, distance),
                   _mm512_cmpeq_epi8_mask(distances, size_in_bytes), point);
     }
     __m512i others = _mm512_srli_epi64(read->marks + _mm512_popcnt_epi64(read->signs), 3);
@@ -154,19 +152,18 @@ WIDE static inline __m512d round_decimals(const struct decimals *read, __mmask8 
 WIDE static bool scan_in_lanes(const struct text *texts, size_t count, char point, double *values)
 {
     bool any_nan = false;
-    for (size_t first = 0; first < count; first += LANES) {
-        size_t size = count - first < LANES ? count - first : LANES;
+    size_t first = 0;
+    for (; first + LANES <= count; first += LANES) {
         struct decimals read;
-        __mmask8 plain = read_decimals(texts + first, size, point, &read);
+        __mmask8 plain = read_decimals(texts + first, point, &read);
         __mmask8 certain;
-        __mmask8 used = (__mmask8)_bzhi_u32(UINT32_MAX, (unsigned)size);
-        _mm512_mask_storeu_pd(values + first, used, round_decimals(&read, &certain));
-        for (unsigned left = used & ~(plain & certain); left; left &= left - 1) {
+        _mm512_storeu_pd(values + first, round_decimals(&read, &certain));
+        for (unsigned left = (uint8_t)~(plain & certain); left; left &= left - 1) {
             size_t i = first + _tzcnt_u32(left);
             any_nan |= scan_each(&texts[i], 1, point, &values[i]);
         }
     }
-    return any_nan;
+    return scan_each(texts + first, count - first, point, values + first) || any_nan;
 }
 #endif
 

@@ -1,4 +1,6 @@
-/* The mutex orders everything sequential: reading, hashing, cutting, admitting and failing. */
+/* A block is read, hashed and cut, each step under its own mutex. A lane takes the next mutex before
+ * it lets go of the last, so blocks keep their order, and hashing, which is the narrowest step,
+ * never waits for the other two. */
 #include "core/input/chunks.h"
 
 #include <inttypes.h>
@@ -7,9 +9,20 @@
 
 #include "core/input/lines.h"
 
+enum {
+    HEADROOM = 16 << 10 /* before a block, for the start of its first record */
+};
+
 struct lane_buffer {
     char *data;
     size_t capacity;
+};
+
+/* What a lane has read, HEADROOM bytes into its buffer. */
+struct block {
+    struct lane_buffer buffer;
+    size_t size;
+    bool last;
 };
 
 struct pipeline {
@@ -17,14 +30,17 @@ struct pipeline {
     struct stream *stream;
     const struct chunk_parser *parser;
     void *data;
-    size_t chunk_bytes;
+    size_t block_bytes;
+    atomic_bool ended;
 
-    pthread_mutex_t mutex;
-    struct lane_buffer carry; /* the start of a record that the last chunk did not finish */
+    pthread_mutex_t reading;
+    pthread_mutex_t hashing;
+    pthread_mutex_t cutting;  /* guards all below */
+    struct lane_buffer carry; /* the start of a record that no block has finished yet */
     size_t carried;
+    size_t uncut; /* how many bytes `cut` last found no record in */
     size_t next_index;
     struct position position;
-    bool ended;
     size_t failed_index;
     struct error *error;
 };
@@ -37,102 +53,175 @@ static bool reserve(const struct pipeline *pipeline, struct lane_buffer *buffer,
            FAIL_MEMORY(error);
 }
 
-/* Reads on after the `*size` bytes in the buffer until they hold a whole record. */
-static bool read_records(struct pipeline *pipeline, struct lane_buffer *buffer, size_t *size,
-                         size_t *whole, struct error *error)
+static bool read_block(struct pipeline *pipeline, struct block *block, struct text *unhashed,
+                       struct error *error)
+{
+    bool read = reserve(pipeline, &block->buffer, HEADROOM + pipeline->block_bytes, error) &&
+                stream_read_unhashed(pipeline->stream, block->buffer.data + HEADROOM,
+                                     pipeline->block_bytes, &block->size, unhashed, error);
+    block->last = !read || block->size < pipeline->block_bytes;
+    if (block->last) {
+        atomic_store(&pipeline->ended, true);
+    }
+    return read;
+}
+
+static bool add_to_carry(struct pipeline *pipeline, const char *bytes, size_t size,
+                         struct error *error)
+{
+    if (!reserve(pipeline, &pipeline->carry, pipeline->carried + size, error)) {
+        return false;
+    }
+    memcpy(pipeline->carry.data + pipeline->carried, bytes, size);
+    pipeline->carried += size;
+    return true;
+}
+
+/* Finds how many of the bytes are whole records. A long record is searched again only once it has
+ * doubled. */
+static bool find_whole(struct pipeline *pipeline, char *bytes, size_t size, bool last,
+                       size_t *whole, struct error *error)
 {
     size_t limit = pipeline->parser->record_limit;
     limit = limit ? limit : CHUNK_RECORD_LIMIT;
-    for (size_t wanted = pipeline->chunk_bytes;; wanted = *size) {
-        size_t got;
-        if (!reserve(pipeline, buffer, *size + wanted, error) ||
-            !stream_read(pipeline->stream, buffer->data + *size, wanted, &got, error)) {
-            return false;
-        }
-        *size += got;
-        memset(buffer->data + *size, 0, STREAM_PADDING);
-        pipeline->ended = got < wanted;
-        lines_mend_ends(buffer->data, *size, pipeline->ended);
-        *whole = pipeline->ended
-                     ? *size
-                     : pipeline->parser->cut(pipeline->data, (struct text){buffer->data, *size});
-        if (*whole || pipeline->ended) {
-            return true;
-        }
-        if (*size > limit) {
-            return FAIL_AS(error, ERROR_LIMIT,
-                           "line %" PRIu64
-                           ": a record is longer than %zu bytes, which is the limit",
-                           pipeline->position.line, limit);
-        }
+    *whole = 0;
+    if (!last && size < 2 * pipeline->uncut && size <= limit) {
+        return true;
     }
+    memset(bytes + size, 0, STREAM_PADDING);
+    lines_mend_ends(bytes, size, last);
+    *whole = last ? size : pipeline->parser->cut(pipeline->data, (struct text){bytes, size});
+    pipeline->uncut = *whole ? 0 : size;
+    return pipeline->uncut <= limit ||
+           FAIL_AS(error, ERROR_LIMIT,
+                   "line %" PRIu64 ": a record is longer than %zu bytes, which is the limit",
+                   pipeline->position.line, limit);
 }
 
-static bool take_chunk(struct pipeline *pipeline, struct lane_buffer *buffer, struct chunk *chunk,
-                       struct error *error)
+static bool admit(struct pipeline *pipeline, struct chunk *chunk, struct error *error)
 {
-    size_t size = pipeline->carried;
-    size_t whole;
-    if (!reserve(pipeline, buffer, size + pipeline->chunk_bytes, error) ||
-        !reserve(pipeline, &pipeline->carry, 0, error)) {
-        return false;
-    }
-    memcpy(buffer->data, pipeline->carry.data, size);
-    if (!read_records(pipeline, buffer, &size, &whole, error) ||
-        !reserve(pipeline, &pipeline->carry, size - whole, error)) {
-        return false;
-    }
-    pipeline->carried = size - whole;
-    memcpy(pipeline->carry.data, buffer->data + whole, pipeline->carried);
-    memset(buffer->data + whole, 0, STREAM_PADDING);
-
-    struct text bytes = {buffer->data, whole};
-    chunk->begin = buffer->data;
-    chunk->end = buffer->data + whole;
+    struct text bytes = text_between(chunk->begin, chunk->end);
+    memset(chunk->end, 0, STREAM_PADDING);
     chunk->position = pipeline->position;
     chunk->newlines = text_count_newlines(bytes);
-    chunk->last = pipeline->ended;
     pipeline->position = position_after(pipeline->position, bytes, chunk->newlines);
+    pipeline->next_index++;
     return !pipeline->parser->admit || pipeline->parser->admit(pipeline->data, chunk, error);
 }
 
-/* Hashing is the narrowest step, and stands idle while a sleeping lane is woken for its turn. So a
- * lane stays awake for about as long as a turn lasts, giving way to any thread with work to do. */
-static void await_turn(struct pipeline *pipeline)
+/* Makes a chunk of the carry and the block, in the block's buffer. Its `begin` stays NULL if they
+ * hold no whole record. */
+static bool cut_chunk(struct pipeline *pipeline, struct block *block, struct chunk *chunk,
+                      struct error *error)
+{
+    char *begin = block->buffer.data + HEADROOM;
+    size_t size = pipeline->carried + block->size;
+    bool is_long = pipeline->carried > HEADROOM;
+    if (is_long) {
+        if (!add_to_carry(pipeline, begin, block->size, error)) {
+            return false;
+        }
+        begin = pipeline->carry.data;
+    } else if (pipeline->carried) {
+        begin = memcpy(begin - pipeline->carried, pipeline->carry.data, pipeline->carried);
+    }
+    size_t whole;
+    if (!find_whole(pipeline, begin, size, block->last, &whole, error)) {
+        return false;
+    }
+    bool has_chunk = whole || block->last;
+    if (is_long && !has_chunk) {
+        return true;
+    }
+    if (is_long) {
+        struct lane_buffer spare = block->buffer;
+        block->buffer = pipeline->carry;
+        pipeline->carry = spare;
+    }
+    pipeline->carried = 0;
+    if (!add_to_carry(pipeline, begin + whole, size - whole, error)) {
+        return false;
+    }
+    if (!has_chunk) {
+        return true;
+    }
+    chunk->begin = begin;
+    chunk->end = begin + whole;
+    chunk->last = block->last;
+    return admit(pipeline, chunk, error);
+}
+
+/* A step stands idle while a sleeping lane is woken for its turn. So a lane stays awake for about as
+ * long as a turn lasts, giving way to any thread with work to do. */
+static void await_turn(pthread_mutex_t *step)
 {
     enum {
         TRIES = 500
     };
     for (int i = 0; i < TRIES; i++) {
-        if (pthread_mutex_trylock(&pipeline->mutex) == 0) {
+        if (pthread_mutex_trylock(step) == 0) {
             return;
         }
         sched_yield();
     }
-    pthread_mutex_lock(&pipeline->mutex);
+    pthread_mutex_lock(step);
+}
+
+static void move_on(pthread_mutex_t *from, pthread_mutex_t *to)
+{
+    await_turn(to);
+    pthread_mutex_unlock(from);
+}
+
+/* The caller holds `cutting`. */
+static void note_failure(struct pipeline *pipeline, size_t index, const struct error *error)
+{
+    atomic_store(&pipeline->ended, true);
+    if (index < pipeline->failed_index) {
+        pipeline->failed_index = index;
+        error_set(pipeline->error, error->kind, "%s", error->message);
+    }
+}
+
+/* Takes one block through every step. False if there was none left. */
+static bool run_block(struct pipeline *pipeline, struct block *block, size_t lane,
+                      struct error *error)
+{
+    await_turn(&pipeline->reading);
+    if (atomic_load(&pipeline->ended)) {
+        pthread_mutex_unlock(&pipeline->reading);
+        return false;
+    }
+    struct text unhashed;
+    bool read = read_block(pipeline, block, &unhashed, error);
+
+    move_on(&pipeline->reading, &pipeline->hashing);
+    if (read) {
+        stream_hash(pipeline->stream, unhashed);
+    }
+
+    move_on(&pipeline->hashing, &pipeline->cutting);
+    struct chunk chunk = {.index = pipeline->next_index};
+    if (pipeline->failed_index == SIZE_MAX && !(read && cut_chunk(pipeline, block, &chunk, error))) {
+        note_failure(pipeline, chunk.index, error);
+        chunk.begin = NULL;
+    }
+    pthread_mutex_unlock(&pipeline->cutting);
+
+    if (chunk.begin && !pipeline->parser->parse(pipeline->data, &chunk, lane, error)) {
+        pthread_mutex_lock(&pipeline->cutting);
+        note_failure(pipeline, chunk.index, error);
+        pthread_mutex_unlock(&pipeline->cutting);
+    }
+    return true;
 }
 
 static bool run_lane(void *data, size_t index, size_t lane, struct error *error)
 {
     (void)index;
-    struct pipeline *pipeline = data;
-    struct lane_buffer buffer = {0};
-    pthread_mutex_lock(&pipeline->mutex);
-    while (!pipeline->ended) {
-        struct chunk chunk = {.index = pipeline->next_index++};
-        bool parsed = take_chunk(pipeline, &buffer, &chunk, error);
-        if (parsed) {
-            pthread_mutex_unlock(&pipeline->mutex);
-            parsed = pipeline->parser->parse(pipeline->data, &chunk, lane, error);
-            await_turn(pipeline);
-        }
-        if (!parsed && chunk.index < pipeline->failed_index) {
-            pipeline->ended = true;
-            pipeline->failed_index = chunk.index;
-            error_set(pipeline->error, error->kind, "%s", error->message);
-        }
+    struct block block = {0};
+    while (run_block(data, &block, lane, error)) {
     }
-    pthread_mutex_unlock(&pipeline->mutex);
     return true;
 }
 
@@ -150,14 +239,18 @@ bool chunks_parse(const struct work *work, struct stream *stream, const struct c
         .stream = stream,
         .parser = parser,
         .data = data,
-        .chunk_bytes = is_short ? size + 1 : CHUNK_BYTES,
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .block_bytes = is_short ? size + 1 : CHUNK_BYTES,
+        .reading = PTHREAD_MUTEX_INITIALIZER,
+        .hashing = PTHREAD_MUTEX_INITIALIZER,
+        .cutting = PTHREAD_MUTEX_INITIALIZER,
         .position = stream_position(stream),
         .failed_index = SIZE_MAX,
         .error = error,
     };
     bool ran = work_each(work, is_short ? 1 : work_lanes(work), run_lane, &pipeline, error);
-    pthread_mutex_destroy(&pipeline.mutex);
+    pthread_mutex_destroy(&pipeline.reading);
+    pthread_mutex_destroy(&pipeline.hashing);
+    pthread_mutex_destroy(&pipeline.cutting);
     arena_destroy(scratch.arena);
     return ran && pipeline.failed_index == SIZE_MAX;
 }

@@ -8,12 +8,14 @@
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
-/* The two steps that have a version for each kind of CPU. */
+/* The steps that have a version for each kind of CPU. */
 struct vectors {
     /* One bit for each byte of the block that equals `byte`. */
     uint64_t (*find)(const char *block, char byte);
     /* Writes `base` plus the position of each bit, and may scribble up to MASK_BYTES entries. */
     void (*list)(uint32_t *out, uint32_t base, uint64_t bits);
+    /* Each bit becomes the parity of itself and those below it. */
+    uint64_t (*parity)(uint64_t bits);
 };
 
 static ALWAYS_INLINE void list_baseline(uint32_t *out, uint32_t base, uint64_t bits)
@@ -75,7 +77,7 @@ static void check_closing_quote(struct quoting *quoting, const char *quote)
     }
 }
 
-static ALWAYS_INLINE uint64_t running_parity(uint64_t bits)
+static ALWAYS_INLINE uint64_t parity_baseline(uint64_t bits)
 {
 #pragma GCC unroll 6
     for (int shift = 1; shift < MASK_BYTES; shift *= 2) {
@@ -85,10 +87,10 @@ static ALWAYS_INLINE uint64_t running_parity(uint64_t bits)
 }
 
 /* The block's bytes that are within quoted fields. */
-static ALWAYS_INLINE uint64_t quoted_bytes(struct quoting *quoting, const char *block,
-                                           uint64_t quotes, uint64_t separators, uint64_t returns)
+static ALWAYS_INLINE uint64_t quoted_bytes(struct vectors vectors, struct quoting *quoting, const char *block,
+                                           uint64_t quotes, uint64_t separators)
 {
-    uint64_t inside = running_parity(quotes) ^ quoting->inside;
+    uint64_t inside = vectors.parity(quotes) ^ quoting->inside;
     for (uint64_t unchecked = quotes;;) {
         uint64_t may_open = (separators | (quotes & ~inside)) << 1 | quoting->may_open;
         uint64_t doubtful = unchecked & inside & ~may_open;
@@ -104,7 +106,7 @@ static ALWAYS_INLINE uint64_t quoted_bytes(struct quoting *quoting, const char *
         }
     }
     uint64_t closing = quotes & ~inside;
-    uint64_t endings = separators | quotes | (returns & separators >> 1);
+    uint64_t endings = separators | quotes | (vectors.find(block, '\r') & separators >> 1);
     quoting->has_inner_quotes |= closing & quotes >> 1;
     for (uint64_t left = closing & ~(endings >> 1); left; left &= left - 1) {
         check_closing_quote(quoting, block + __builtin_ctzll(left));
@@ -112,6 +114,17 @@ static ALWAYS_INLINE uint64_t quoted_bytes(struct quoting *quoting, const char *
     quoting->inside = -(inside >> 63);
     quoting->may_open = (separators | closing) >> 63;
     return inside;
+}
+
+static inline bool add_breaks(struct delimited *index, uint32_t base, uint64_t bits)
+{
+    if (!ARRAY_RESERVE(index->arena, index->breaks, index->break_capacity,
+                       index->break_count + MASK_BYTES)) {
+        return false;
+    }
+    list_baseline(index->breaks + index->break_count, base, bits);
+    index->break_count += (size_t)__builtin_popcountll(bits);
+    return true;
 }
 
 /* Fills the index's `starts` if it has any. Returns where the last whole record ends, or SIZE_MAX
@@ -132,9 +145,13 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
         uint64_t separators = (vectors.find(block, delimiter) & present) | newlines;
         uint64_t quotes = vectors.find(block, '"') & present;
         if (quotes | quoting.inside) {
-            separators &=
-                ~quoted_bytes(&quoting, block, quotes, separators, vectors.find(block, '\r'));
-            newlines &= separators;
+            uint64_t inside = quoted_bytes(vectors, &quoting, block, quotes, separators);
+            if (index->starts && newlines & inside &&
+                !add_breaks(index, (uint32_t)at, newlines & inside)) {
+                return SIZE_MAX;
+            }
+            separators &= ~inside;
+            newlines &= ~inside;
         } else {
             quoting.may_open = 0;
         }
@@ -160,7 +177,7 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
 }
 
 #if defined(__x86_64__)
-#define WIDE __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt,lzcnt")))
+#define WIDE __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt,lzcnt,pclmul")))
 
 WIDE static ALWAYS_INLINE uint64_t find_wide(const char *block, char byte)
 {
@@ -183,9 +200,15 @@ WIDE static ALWAYS_INLINE void list_wide(uint32_t *out, uint32_t base, uint64_t 
     } while (left > 0);
 }
 
+WIDE static ALWAYS_INLINE uint64_t parity_wide(uint64_t bits)
+{
+    __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0);
+    return (uint64_t)_mm_cvtsi128_si64(product);
+}
+
 WIDE static size_t scan_wide(struct delimited *index, struct text text)
 {
-    return scan_with((struct vectors){find_wide, list_wide}, index, text);
+    return scan_with((struct vectors){find_wide, list_wide, parity_wide}, index, text);
 }
 #endif
 
@@ -196,7 +219,7 @@ static size_t scan(struct delimited *index, struct text text)
         return scan_wide(index, text);
     }
 #endif
-    return scan_with((struct vectors){mask_equal, list_baseline}, index, text);
+    return scan_with((struct vectors){mask_equal, list_baseline, parity_baseline}, index, text);
 }
 
 static void drop_runaway_records(struct delimited *index)
@@ -217,6 +240,7 @@ static void drop_runaway_records(struct delimited *index)
 bool delimited_index(struct delimited *index, char *text, size_t size)
 {
     index->text = text;
+    index->break_count = 0;
     if (!ARRAY_RESERVE(index->arena, index->starts, index->capacity, size / 8 + 2 * MASK_BYTES)) {
         return false;
     }
@@ -307,19 +331,22 @@ void delimited_column(struct delimited *index, const uint32_t *firsts, size_t co
 {
     const char *text = index->text;
     const uint32_t *starts = index->starts + column;
+    const bool has_inner_quotes = index->has_inner_quotes;
     for (size_t row = 0; row < count; row++) {
         const char *begin = text + starts[firsts[row]];
         const char *end = text + starts[firsts[row] + 1] - 1;
-        if (!is_bare(begin, end)) {
-            end -= begin < end && end[-1] == '\r';
-            bool quoted = end - begin > 2 && begin[0] == '"' && end[-1] == '"';
-            begin += quoted;
-            end -= quoted;
-            if (!is_bare(begin, end) || (quoted && index->has_inner_quotes)) {
-                cells[row] = delimited_field(index, firsts[row] + column);
-                continue;
-            }
+        if (is_bare(begin, end)) {
+            cells[row] = text_between(begin, end);
+            continue;
         }
-        cells[row] = text_between(begin, end);
+        end -= begin < end && end[-1] == '\r';
+        if (end - begin > 2 && begin[0] == '"' && end[-1] == '"' && is_bare(begin + 1, end - 1) &&
+            !(has_inner_quotes && memchr(begin + 1, '"', (size_t)(end - begin - 2)))) {
+            cells[row] = text_between(begin + 1, end - 1);
+        } else if (is_bare(begin, end)) {
+            cells[row] = text_between(begin, end);
+        } else {
+            cells[row] = delimited_field(index, firsts[row] + column);
+        }
     }
 }

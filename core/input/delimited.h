@@ -17,6 +17,8 @@ struct delimited {
     size_t capacity;
     size_t field_count;
     size_t record_count;
+    uint32_t *breaks; /* where each newline within a quoted field is */
+    size_t break_count, break_capacity;
     bool has_inner_quotes;
     /* A quote that is never closed, or that seems to be closed lines later by a quote meant for
      * something else. Only the records before it are indexed. */

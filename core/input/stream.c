@@ -30,6 +30,7 @@ struct stream {
     struct expansion *expansion;
     struct unpacker unpacker;
     bool is_direct;
+    bool defers_hashing;
     bool is_plain;
     bool decoded_all;
     struct window peeked;
@@ -57,6 +58,13 @@ static bool window_reserve(struct arena *arena, struct window *window, size_t si
     return ARRAY_RESERVE(arena, window->data, window->capacity, size + STREAM_PADDING);
 }
 
+void stream_hash(struct stream *stream, struct text unhashed)
+{
+    if (unhashed.size && stream->unpacker.hasher) {
+        hasher_add(stream->unpacker.hasher, unhashed.data, unhashed.size);
+    }
+}
+
 /* Some bytes, or none at the end. */
 static bool read_decoded(struct stream *stream, char *buffer, size_t capacity, size_t *size,
                          struct error *error)
@@ -70,8 +78,8 @@ static bool read_decoded(struct stream *stream, char *buffer, size_t capacity, s
         if (!origin_read(unpacker->origin, buffer, capacity, size, error)) {
             return false;
         }
-        if (unpacker->hasher) {
-            hasher_add(unpacker->hasher, buffer, *size);
+        if (!stream->defers_hashing) {
+            stream_hash(stream, (struct text){buffer, *size});
         }
     } else {
         la_ssize_t got = archive_read_data(unpacker->archive, buffer, capacity);
@@ -190,6 +198,18 @@ bool stream_read(struct stream *stream, void *buffer, size_t capacity, size_t *s
         peeked->start += got;
     }
     return true;
+}
+
+bool stream_read_unhashed(struct stream *stream, void *buffer, size_t capacity, size_t *size,
+                          struct text *unhashed, struct error *error)
+{
+    size_t peeked = window_size(&stream->peeked);
+    stream->defers_hashing = stream->is_direct && !stream->encoding;
+    bool read = stream_read(stream, buffer, capacity, size, error);
+    size_t hashed = stream->defers_hashing && peeked < *size ? peeked : *size;
+    *unhashed = (struct text){(char *)buffer + hashed, *size - hashed};
+    stream->defers_hashing = false;
+    return read;
 }
 
 bool stream_read_all(struct stream *stream, struct arena *arena, size_t limit, struct text *all,

@@ -27,6 +27,12 @@ void stream_skip(struct stream *stream, size_t size);
 bool stream_read(struct stream *stream, void *buffer, size_t capacity, size_t *size,
                  struct error *error);
 
+/* The same, but it may leave the hashing of some bytes to stream_hash(), which can run beside the
+ * next such read. Each `unhashed` must get there unchanged and in order. */
+bool stream_read_unhashed(struct stream *stream, void *buffer, size_t capacity, size_t *size,
+                          struct text *unhashed, struct error *error);
+void stream_hash(struct stream *stream, struct text unhashed);
+
 /* The rest, in `arena`. More than `limit` bytes is ERROR_LIMIT. */
 bool stream_read_all(struct stream *stream, struct arena *arena, size_t limit, struct text *all,
                      struct error *error);

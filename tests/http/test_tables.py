@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import hashlib
 import io
 import json
 import random
@@ -229,3 +230,42 @@ def test_without_the_library_the_error_says_how_to_add_it(folder, parquet_of):
     with Service(data_root=folder, env={"ASSAY_DUCKDB_LIBRARY": folder / "absent.so"}) as service:
         run = service.evaluate({"dataset": {"table": "file:t.parquet"}, "metrics": ACCURACY})
     assert "install-duckdb.sh" in failure_of(run)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("seed", range(4))
+def test_records_of_any_length_may_cross_the_edges_of_blocks(evaluate, seed, ending):
+    """Notes of a byte to a few blocks, full of quotes and line breaks, stand between the rows."""
+    rng = random.Random(seed)
+    unit = f'a"b,{ending}""{ending}'
+    rows = [
+        {"label": n % 9, "note": unit * int(2 ** rng.uniform(-4, 16.5)), "prediction": n % 5}
+        for n in range(40)
+    ]
+
+    def written(rows):
+        return as_csv(rows, lineterminator=ending)
+
+    run = evaluate(ACCURACY, table=written(rows))
+    assert value_of(run) == accuracy_of(rows)
+    assert run["inputs"]["dataset.table"]["sha256"] == hashlib.sha256(written(rows)).hexdigest()
+    bad = rng.randrange(20, 40)
+    line = len(written(rows[:bad]).splitlines()) + 1
+    rows[bad]["label"] = ""
+    assert f'column "label", line {line}:' in failure_of(evaluate(ACCURACY, table=written(rows)))
+
+
+@pytest.mark.parametrize("late_count", [1, 2, 300, 70_000])
+def test_classes_may_first_appear_late(evaluate, late_count):
+    """255 classes fill the first blocks. The names differ in one byte, at each length to 20."""
+    early = [f"{n:03}x".rjust(n % 21, "x") for n in range(255)]
+    late = [f"y{n}".ljust(n % 21, "y") for n in range(late_count)]
+    labels = early * 400 + late
+    rows = [{"label": a, "prediction": labels[n - n % 3]} for n, a in enumerate(labels)]
+    assert value_of(evaluate(ACCURACY, table=as_csv(rows))) == accuracy_of(rows)
+
+
+def test_epoch_numbers_and_dates_may_share_a_long_column(evaluate):
+    stamps = [str(1772323200000 + n) for n in range(99_999)] + ["2026-03-01T00:01:40Z"]
+    run = evaluate(["operational.throughput"], table="\n".join(["timestamp", *stamps]).encode())
+    assert value_of(run, "throughput") == 1000

@@ -4,14 +4,13 @@
 
 #include "core/formats/tables/csv_header.h"
 #include "core/input/delimited.h"
-#include "core/input/lines.h"
 
 /* Progress through a chunk's records. */
 struct walk {
     size_t field;
-    struct line_counter lines;
+    uint64_t line; /* of the next record, but for the breaks that are not yet counted */
+    size_t breaks_counted;
     bool regular;
-    bool one_line_each;
 };
 
 struct lane {
@@ -144,6 +143,42 @@ static inline bool is_plainly_row(const char *record, char delimiter, struct tex
            (record[0] != header.data[0] || header.size < 2 || record[1] != header.data[1]);
 }
 
+/* The line on which the next record starts. */
+static inline uint64_t count_line(struct walk *walk, const struct delimited *index)
+{
+    while (walk->breaks_counted < index->break_count &&
+           index->breaks[walk->breaks_counted] < index->starts[walk->field]) {
+        walk->breaks_counted++;
+        walk->line++;
+    }
+    return walk->line++;
+}
+
+/* Gathers a whole batch at once, if each of its records is a line and plainly a row. */
+static bool gather_plain_rows(const struct csv *csv, struct lane *lane)
+{
+    const struct delimited index = lane->index;
+    const struct text header = csv->layout->header;
+    const size_t columns = csv->rows->name_count;
+    const struct walk walk = lane->walk;
+    if (!walk.regular || index.break_count) {
+        return false;
+    }
+    size_t count = (index.field_count - walk.field) / columns;
+    count = count < lane->batch.capacity ? count : lane->batch.capacity;
+    for (size_t row = 0, field = walk.field; row < count; row++, field += columns) {
+        if (!is_plainly_row(index.text + index.starts[field], index.delimiter, header)) {
+            return false;
+        }
+        lane->firsts[row] = (uint32_t)field;
+        lane->batch.lines[row] = walk.line + row;
+    }
+    lane->walk.field += count * columns;
+    lane->walk.line += count;
+    lane->batch.batch.count = count;
+    return true;
+}
+
 /* Gathers the rows among the next records, until a batch is full or one is refused. */
 static bool gather_rows(const struct csv *csv, struct lane *lane, struct error *error)
 {
@@ -158,8 +193,7 @@ static bool gather_rows(const struct csv *csv, struct lane *lane, struct error *
     while (fits && walk.field < index.field_count && count < capacity) {
         const char *record = index.text + index.starts[walk.field];
         size_t width = walk.regular ? columns : delimited_record_width(&index, walk.field);
-        uint64_t line =
-            walk.one_line_each ? ++walk.lines.line : line_counter_at(&walk.lines, record);
+        uint64_t line = count_line(&walk, &index);
         enum record_kind kind = width == columns && is_plainly_row(record, index.delimiter, header)
                                     ? RECORD_ROW
                                     : judge_record(csv, &lane->index, walk.field, line, error);
@@ -196,8 +230,6 @@ static bool read_records(const struct csv *csv, const struct chunk *chunk, size_
 {
     struct lane *lane = &csv->lanes[lane_number];
     const struct delimited *index = &lane->index;
-    struct text bytes = text_between(chunk->begin, chunk->end);
-    bool unended = bytes.size && chunk->end[-1] != '\n';
     uint64_t first_line = csv->rows->first_line + rows_first_slot(chunk);
     if (index->runaway_quote) {
         uint64_t line =
@@ -205,17 +237,11 @@ static bool read_records(const struct csv *csv, const struct chunk *chunk, size_
         return FAIL(error, "line %" PRIu64 ": a quote is opened and never closed", line);
     }
     lane->batch.batch.first_slot = rows_first_slot(chunk);
-    lane->walk = (struct walk){.lines = line_counter_of(bytes, first_line),
-                               .regular = is_regular(index, csv->rows->name_count),
-                               .one_line_each = index->record_count == chunk->newlines + unended};
+    lane->walk = (struct walk){.line = first_line, .regular = is_regular(index, csv->rows->name_count)};
     while (lane->walk.field < index->field_count) {
-        bool fits = gather_rows(csv, lane, error);
+        bool fits = gather_plain_rows(csv, lane) || gather_rows(csv, lane, error);
         if (chunk->last && lane->walk.field == index->field_count && lane->batch.batch.count) {
             warn_of_total(csv, lane);
-        }
-        /* Counted before the cells are taken, which may rewrite their text. */
-        if (!lane->walk.one_line_each) {
-            line_counter_at(&lane->walk.lines, index->text + index->starts[lane->walk.field] - 1);
         }
         /* A bad cell on an earlier line is told first. */
         if (!hand_over(csv, lane_number, error) || !fits) {

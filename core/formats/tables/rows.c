@@ -128,6 +128,7 @@ bool rows_find_column(const struct rows *rows, struct text name, size_t *index, 
 }
 
 struct header_visit {
+    struct rows *rows;
     stream_reader read;
     void *data;
     bool done;
@@ -138,6 +139,7 @@ static bool visit_header(void *data, struct stream *stream, struct error *error)
 {
     struct header_visit *visit = data;
     visit->done = visit->read(visit->data, stream, error);
+    visit->rows->text_bytes = stream_size_hint(stream);
     return visit->done && FAIL(error, "only the header is wanted");
 }
 
@@ -147,7 +149,7 @@ bool rows_stream(const struct work *work, struct rows *rows, stream_reader read,
     if (rows->sink) {
         return source_read(work, rows->source, read, data, error);
     }
-    struct header_visit visit = {read, data, false};
+    struct header_visit visit = {rows, read, data, false};
     source_read(work, rows->source, visit_header, &visit, error);
     return visit.done;
 }

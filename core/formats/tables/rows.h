@@ -86,6 +86,7 @@ struct rows {
      * the rows again, which takes a pass over them all. */
     bool names_incomplete;
     uint64_t first_line; /* of slot 0, if rows follow the header directly; 0 without lines */
+    uint64_t text_bytes; /* of a text format's file, if known, which has no more lines; else 0 */
     enum point_hint point_hint;
     void *layout; /* the format's own */
 

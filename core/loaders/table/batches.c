@@ -1,5 +1,6 @@
 #include "core/loaders/table/batches.h"
 
+#include "core/base/cpu.h"
 #include "core/base/hash.h"
 
 /* A batch's cells of one field. */
@@ -119,6 +120,7 @@ static bool take_names(const struct filling *filling, const struct piece *piece,
 {
     struct lane_field *own = piece->own;
     if (!own->names && (own->names = ARENA_NEW(filling->slots.arena, struct lane_names, 1))) {
+        own->names->scratch = filling->slots.arena;
         own->names->seen.arena = filling->work->arena;
     }
     if (!own->names || !names_code(own->names, piece->cells->texts, piece->batch->count, codes,
@@ -128,7 +130,7 @@ static bool take_names(const struct filling *filling, const struct piece *piece,
     return batches_check_name_count(piece->field, own->names->seen.count, error);
 }
 
-static void note_lines(const struct filling *filling, const struct row_batch *batch,
+VECTORISED static void note_lines(const struct filling *filling, const struct row_batch *batch,
                        struct lane *lane)
 {
     uint64_t expected = filling->part->rows.first_line + batch->first_slot;

@@ -6,6 +6,7 @@
 #include "core/base/number_batch.h"
 #include "core/base/spelled_number.h"
 #include "core/data/table.h"
+#include "core/formats/tables/rows.h"
 
 static char other_point(char point)
 {
@@ -91,6 +92,12 @@ static bool read_serial(double days, int64_t *time)
     return instant_of_epoch(round((days - days_before_1970) * 86400e3) / 1e3, 0, time);
 }
 
+static bool read_counted(double number, const struct assumptions *assumed,
+                         struct epoch_range *epochs, int64_t *time)
+{
+    return assumed->counts_days ? read_serial(number, time) : read_epoch(number, epochs, time);
+}
+
 static bool read_date(struct text cell, unsigned allowed, struct evidence *evidence, int64_t *time,
                       bool *doubtful)
 {
@@ -124,7 +131,7 @@ static bool read_time(struct text cell, const struct assumptions *assumed,
     if ((read_plain(cell, '.', &number) ||
          (assumed->point == ',' && read_plain(cell, ',', &number))) &&
         !isnan(number)) {
-        return assumed->counts_days ? read_serial(number, time) : read_epoch(number, epochs, time);
+        return read_counted(number, assumed, epochs, time);
     }
     if (read_date(cell, assumed->date_orders, evidence, time, doubtful)) {
         return true;
@@ -152,7 +159,16 @@ struct findings cells_read_times(const struct text *cells, size_t count,
                                  struct epoch_range *epochs, int64_t *times, struct error *error)
 {
     struct findings findings = {.refused = CELL_NONE, .doubtful = CELL_NONE};
+    double numbers[ROWS_BATCH_LIMIT];
+    bool are_numbers = !assumed->date_order_stated && read_plain(cells[0], '.', numbers);
+    if (are_numbers) {
+        number_batch_scan(cells, count, '.', numbers);
+    }
     for (size_t i = 0; i < count; i++) {
+        if (are_numbers && !isnan(numbers[i]) &&
+            read_counted(numbers[i], assumed, epochs, &times[i])) {
+            continue;
+        }
         bool doubtful = false;
         if (!read_time(cells[i], assumed, evidence, epochs, &times[i], &doubtful)) {
             refuse_time(cells[i], &findings, error);

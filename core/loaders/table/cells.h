@@ -44,7 +44,7 @@ struct findings {
 
 #define CELL_NONE SIZE_MAX
 
-/* Both stop at a refused cell, and say why in `error`. */
+/* Both take the cells of one batch, stop at a refused cell, and say why in `error`. */
 struct findings cells_read_numbers(const struct text *cells, size_t count,
                                    const struct assumptions *assumed, struct evidence *evidence,
                                    double *numbers, struct error *error);

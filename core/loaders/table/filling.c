@@ -5,6 +5,10 @@
 /* The address space that one input's columns may reserve, in items. */
 #define CELL_LIMIT (UINT64_C(1) << 34)
 
+enum {
+    SPARE_SLOTS = 1 << 16 /* formats set aside a few more than they fill */
+};
+
 static bool add_arrays(struct filling *filling, struct arena *scratch, size_t number)
 {
     struct slots *slots = &filling->slots;
@@ -230,18 +234,25 @@ static bool fill(struct filling *filling, struct arena *scratch, struct filling_
     return read && finish(filling, error);
 }
 
+/* Every array takes address space for this many slots, so a short file asks for few. */
+static size_t slot_limit(const struct part *part)
+{
+    size_t limit = CELL_LIMIT / (part->field_count + 1);
+    limit = limit < PART_ROW_LIMIT ? limit : PART_ROW_LIMIT;
+    uint64_t bytes = part->rows.text_bytes;
+    return bytes && bytes + SPARE_SLOTS < limit ? bytes + SPARE_SLOTS : limit;
+}
+
 bool filling_run(const struct work *work, struct arena *scratch, struct part *part,
                  const struct assumptions *assumed, struct epoch_range *epochs,
                  struct filling_report *report, struct error *error)
 {
-    size_t limit = CELL_LIMIT / (part->field_count + 1);
     struct filling filling = {
         .work = work,
         .part = part,
         .assumed = assumed,
         .epochs = epochs,
-        .slots = {.arena = arena_scratch(work->arena),
-                  .limit = limit < PART_ROW_LIMIT ? limit : PART_ROW_LIMIT},
+        .slots = {.arena = arena_scratch(work->arena), .limit = slot_limit(part)},
     };
     *report = (struct filling_report){0};
     bool filled = filling.slots.arena ? fill(&filling, scratch, report, error) : FAIL_MEMORY(error);

@@ -4,24 +4,88 @@
 #include <stdlib.h>
 
 enum {
-    ESCAPE = NARROW_CODES - 1
+    ESCAPE = NARROW_CODES - 1,
+    SHORT_BYTES = 16,
+    FIRST_SHORT_SLOTS = 256,
+    MOST_SHORT_SLOTS = 1 << 17 /* a larger table would miss the cache as `seen` does */
 };
 
+/* A text of up to SHORT_BYTES as integers, which compare without following a pointer. */
+struct short_name {
+    uint64_t head, tail; /* its first and last eight bytes, which may overlap */
+    uint32_t size;
+    uint32_t code_plus_one; /* 0 in an empty slot */
+};
+
+static inline struct short_name short_name_of(struct text cell)
+{
+    uint64_t head;
+    uint64_t tail;
+    bool fills_word = cell.size >= sizeof head;
+    memcpy(&head, cell.data, sizeof head);
+    memcpy(&tail, cell.data + (fills_word ? cell.size - sizeof tail : 0), sizeof tail);
+    uint64_t own_bytes = ((uint64_t)!fills_word << (8 * cell.size % 64)) - 1;
+    return (struct short_name){le64toh(head) & own_bytes, le64toh(tail) & own_bytes,
+                               (uint32_t)cell.size, 0};
+}
+
+/* The name's slot, or the empty one where it belongs. */
+static inline struct short_name *find_short(struct short_name *shorts, size_t slots,
+                                            struct short_name name)
+{
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t mixed = __builtin_bswap64(name.head * odd) + name.tail + name.size;
+    for (size_t at = mixed * odd >> __builtin_clzll(slots - 1);; at = (at + 1) & (slots - 1)) {
+        struct short_name *slot = &shorts[at];
+        if (!((slot->head ^ name.head) | (slot->tail ^ name.tail) | (slot->size ^ name.size)) ||
+            !slot->code_plus_one) {
+            return slot;
+        }
+    }
+}
+
+static bool grow_shorts(struct lane_names *lane)
+{
+    size_t slots = lane->short_slots ? 2 * lane->short_slots : FIRST_SHORT_SLOTS;
+    struct short_name *shorts = ARENA_NEW(lane->scratch, struct short_name, slots);
+    if (!shorts) {
+        return false;
+    }
+    for (size_t i = 0; i < lane->short_slots; i++) {
+        if (lane->shorts[i].code_plus_one) {
+            *find_short(shorts, slots, lane->shorts[i]) = lane->shorts[i];
+        }
+    }
+    arena_release(lane->scratch, lane->shorts, lane->short_slots * sizeof *shorts);
+    lane->shorts = shorts;
+    lane->short_slots = slots;
+    return true;
+}
+
+/* INTERN_NONE when memory is short: plus one, it wraps round to an empty shortcut. */
 static inline uint32_t code_of(struct lane_names *lane, struct text cell)
 {
-    if (cell.size >= sizeof(uint64_t)) {
+    uint32_t *shortcut;
+    if (cell.size == 1) {
+        shortcut = &lane->by_byte[(uint8_t)cell.data[0]];
+    } else if (cell.size <= SHORT_BYTES && lane->short_count < MOST_SHORT_SLOTS / 2) {
+        if (lane->short_count * 2 >= lane->short_slots && !grow_shorts(lane)) {
+            return INTERN_NONE;
+        }
+        struct short_name name = short_name_of(cell);
+        struct short_name *slot = find_short(lane->shorts, lane->short_slots, name);
+        if (!slot->code_plus_one) {
+            *slot = name;
+            lane->short_count++;
+        }
+        shortcut = &slot->code_plus_one;
+    } else {
         return intern_add(&lane->seen, cell);
     }
-    uint64_t word;
-    memcpy(&word, cell.data, sizeof word);
-    uint64_t end_mark = UINT64_C(1) << 8 * cell.size;
-    word = (le64toh(word) & (end_mark - 1)) | end_mark;
-    size_t slot = (word * UINT64_C(0x9e3779b97f4a7c15) >> 48) % NAME_CACHE_SLOTS;
-    if (lane->cached_texts[slot] != word) {
-        lane->cached_codes[slot] = intern_add(&lane->seen, cell);
-        lane->cached_texts[slot] = word;
+    if (!*shortcut) {
+        *shortcut = intern_add(&lane->seen, cell) + 1;
     }
-    return lane->cached_codes[slot];
+    return *shortcut - 1;
 }
 
 bool names_code(struct lane_names *lane, const struct text *cells, size_t count,

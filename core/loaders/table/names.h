@@ -6,17 +6,18 @@
 #include "core/data/table.h"
 
 enum {
-    NAME_CACHE_SLOTS = 512,
     NARROW_CODES = 256
 };
 
-/* Start with `{.seen.arena = arena}`. */
+/* Start with `{.scratch = scratch, .seen.arena = arena}`. */
 struct lane_names {
+    struct arena *scratch;
     struct intern seen;
     uint32_t *common; /* by the lane's own code, once merged */
-    /* Texts under 8 bytes, as integers. */
-    uint64_t cached_texts[NAME_CACHE_SLOTS];
-    uint32_t cached_codes[NAME_CACHE_SLOTS];
+    /* Shortcuts to the codes in `seen`, plus one: for texts of one byte, and other short ones. */
+    uint32_t by_byte[UINT8_MAX + 1];
+    struct short_name *shorts;
+    size_t short_count, short_slots;
 };
 
 /* Until merged, a narrow code of 255 means that the code is in `wide`, whose pages are otherwise

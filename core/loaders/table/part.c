@@ -2,6 +2,7 @@
  * cases where its cells prove those wrong. */
 #include "core/loaders/table/part.h"
 
+#include "core/base/cpu.h"
 #include "core/loaders/table/filling.h"
 
 #define SERIAL_FORMAT "serial"
@@ -42,16 +43,26 @@ struct field *part_field(struct arena *arena, struct part *part, size_t index, e
     return field;
 }
 
+VECTORISED static bool holds_all(double least, double greatest, const double *numbers, size_t count)
+{
+    uint64_t outside = 0;
+    for (size_t i = 0; i < count; i++) {
+        outside |= !((numbers[i] >= least) & (numbers[i] <= greatest));
+    }
+    return !outside;
+}
+
 void number_range_add(struct number_range *range, const double *numbers, size_t count)
 {
     struct number_range own = *range;
+    /* A range soon stops growing. */
+    if (holds_all(own.least, own.greatest, numbers, count)) {
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
-        /* A branch, since a range soon stops growing and then no step waits on the last. */
-        if (!(numbers[i] >= own.least && numbers[i] <= own.greatest)) {
-            own.least = fmin(own.least, numbers[i]);
-            own.greatest = fmax(own.greatest, numbers[i]);
-            own.has_gaps |= isnan(numbers[i]);
-        }
+        own.least = numbers[i] < own.least ? numbers[i] : own.least;
+        own.greatest = numbers[i] > own.greatest ? numbers[i] : own.greatest;
+        own.has_gaps |= isnan(numbers[i]);
     }
     *range = own;
 }
