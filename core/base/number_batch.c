@@ -60,7 +60,8 @@ WIDE static inline __m256i load_text(struct text text)
 /* Of texts loaded two to a vector, the words that start `distance` bytes before their ends. */
 WIDE static inline __m512i words_at(const __m512i pairs[LANES / 2], size_t distance)
 {
-    __m512i places = _mm512_setr_epi64(4, 8, 12, 16, 4, 8, 12, 16) - (int64_t)(distance / WORD_BYTES);
+    __m512i places =
+        _mm512_setr_epi64(4, 8, 12, 16, 4, 8, 12, 16) - (int64_t)(distance / WORD_BYTES);
     return _mm512_mask_blend_epi64(0xf0, _mm512_permutex2var_epi64(pairs[0], places, pairs[1]),
                                    _mm512_permutex2var_epi64(pairs[2], places, pairs[3]));
 }
@@ -122,8 +123,8 @@ WIDE static inline __mmask8 read_decimals(const struct text texts[LANES], char p
     for (size_t distance = words * WORD_BYTES; distance > 0; distance -= WORD_BYTES) {
         __m512i distances =
             _mm512_sub_epi8(_mm512_set1_epi8((char)distance), each(0x0706050403020100));
-        add_words(read, words_at(pairs, distance),
-                  _mm512_cmpeq_epi8_mask(distances, size_in_bytes), point);
+        add_words(read, words_at(pairs, distance), _mm512_cmpeq_epi8_mask(distances, size_in_bytes),
+                  point);
     }
     __m512i others = _mm512_srli_epi64(read->marks + _mm512_popcnt_epi64(read->signs), 3);
     return _mm512_testn_epi64_mask(read->flaws, read->flaws) &
@@ -158,7 +159,7 @@ WIDE static bool scan_in_lanes(const struct text *texts, size_t count, char poin
         __mmask8 plain = read_decimals(texts + first, point, &read);
         __mmask8 certain;
         _mm512_storeu_pd(values + first, round_decimals(&read, &certain));
-        for (unsigned left = (uint8_t)~(plain & certain); left; left &= left - 1) {
+        for (unsigned left = (uint8_t) ~(plain & certain); left; left &= left - 1) {
             size_t i = first + _tzcnt_u32(left);
             any_nan |= scan_each(&texts[i], 1, point, &values[i]);
         }

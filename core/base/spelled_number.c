@@ -106,3 +106,15 @@ bool spelled_as_missing(struct text text)
     }
     return false;
 }
+
+bool spelled_as_failure(struct text text)
+{
+    static const char *const words[] = {"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!",
+                                        "#NUM!", "#NAME?", "#NULL!",  "#ERROR!"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (text_is(text, words[i])) {
+            return true;
+        }
+    }
+    return false;
+}

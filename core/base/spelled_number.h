@@ -9,3 +9,6 @@ bool spelled_number_read(struct text text, char point, double *value);
 
 /* Whether the text is empty, or one of the words that programs write for a missing value. */
 bool spelled_as_missing(struct text text);
+
+/* Whether it is what a spreadsheet writes for a formula that failed, such as #REF!. */
+bool spelled_as_failure(struct text text);

@@ -1,6 +1,6 @@
-/* A block is read, hashed and cut, each step under its own mutex. A lane takes the next mutex before
- * it lets go of the last, so blocks keep their order, and hashing, which is the narrowest step,
- * never waits for the other two. */
+/* A block is read, hashed and cut, each step under its own mutex. A lane takes the next mutex
+ * before it lets go of the last, so blocks keep their order, and hashing, which is the narrowest
+ * step, never waits for the other two. */
 #include "core/input/chunks.h"
 
 #include <inttypes.h>
@@ -151,8 +151,8 @@ static bool cut_chunk(struct pipeline *pipeline, struct block *block, struct chu
     return admit(pipeline, chunk, error);
 }
 
-/* A step stands idle while a sleeping lane is woken for its turn. So a lane stays awake for about as
- * long as a turn lasts, giving way to any thread with work to do. */
+/* A step stands idle while a sleeping lane is woken for its turn. So a lane stays awake for about
+ * as long as a turn lasts, giving way to any thread with work to do. */
 static void await_turn(pthread_mutex_t *step)
 {
     enum {
@@ -202,7 +202,8 @@ static bool run_block(struct pipeline *pipeline, struct block *block, size_t lan
 
     move_on(&pipeline->hashing, &pipeline->cutting);
     struct chunk chunk = {.index = pipeline->next_index};
-    if (pipeline->failed_index == SIZE_MAX && !(read && cut_chunk(pipeline, block, &chunk, error))) {
+    if (pipeline->failed_index == SIZE_MAX &&
+        !(read && cut_chunk(pipeline, block, &chunk, error))) {
         note_failure(pipeline, chunk.index, error);
         chunk.begin = NULL;
     }

@@ -87,8 +87,8 @@ static ALWAYS_INLINE uint64_t parity_baseline(uint64_t bits)
 }
 
 /* The block's bytes that are within quoted fields. */
-static ALWAYS_INLINE uint64_t quoted_bytes(struct vectors vectors, struct quoting *quoting, const char *block,
-                                           uint64_t quotes, uint64_t separators)
+static ALWAYS_INLINE uint64_t quoted_bytes(struct vectors vectors, struct quoting *quoting,
+                                           const char *block, uint64_t quotes, uint64_t separators)
 {
     uint64_t inside = vectors.parity(quotes) ^ quoting->inside;
     for (uint64_t unchecked = quotes;;) {

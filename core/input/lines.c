@@ -5,6 +5,7 @@
 
 #include "core/base/cpu.h"
 #include "core/base/number.h"
+#include "core/base/spelled_number.h"
 
 enum {
     BLANK = 1,
@@ -42,18 +43,10 @@ static inline const char *skip_until(const char *at, const char *end, unsigned k
     return at;
 }
 
-/* A spreadsheet writes #N/A or #REF! for a cell that failed, which is no comment. */
+/* A spreadsheet's #REF! is no comment. */
 static bool is_failed_cell(const char *at, const char *end)
 {
-    static const char *const failures[] = {"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!",
-                                           "#NUM!", "#NAME?", "#NULL!"};
-    struct text field = text_between(at, skip_until(at, end, FIELD_END));
-    for (size_t i = 0; i < COUNT_OF(failures); i++) {
-        if (text_is(field, failures[i])) {
-            return true;
-        }
-    }
-    return false;
+    return spelled_as_failure(text_between(at, skip_until(at, end, FIELD_END)));
 }
 
 static inline bool is_field(const char *at, const char *end)

@@ -255,12 +255,27 @@ static void close_converter(void *converter)
     iconv_close(converter);
 }
 
+/* Users know encodings by Python's names, a few of which iconv lacks. */
+static const char *iconv_name(const char *encoding)
+{
+    static const char *const names[][2] = {{"latin-1", "latin1"},
+                                           {"utf-8-sig", "utf-8"},
+                                           {"utf-16-le", "utf-16le"},
+                                           {"utf-16-be", "utf-16be"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (text_equal_any_case(text_of(encoding), text_of(names[i][0]))) {
+            return names[i][1];
+        }
+    }
+    return encoding;
+}
+
 bool stream_convert_from(struct stream *stream, const char *encoding, struct error *error)
 {
     /* A suffix such as //IGNORE would drop bytes silently. */
     bool is_name = encoding[0] && !strchr(encoding, '/');
     if (is_name) {
-        stream->converter = iconv_open("UTF-8", encoding);
+        stream->converter = iconv_open("UTF-8", iconv_name(encoding));
     }
     if (!is_name || (intptr_t)stream->converter == -1) {
         return FAIL(error,

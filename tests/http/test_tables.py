@@ -147,7 +147,7 @@ def test_a_header_may_be_longer_than_the_first_look(evaluate):
     assert value_of(evaluate(ACCURACY, table=table)) == 1
 
 
-@pytest.mark.parametrize("encoding", ["windows-1252", "utf-16", "utf-16be"])
+@pytest.mark.parametrize("encoding", ["windows-1252", "latin-1", "utf-16", "utf-16be", "utf-16-le"])
 def test_other_encodings_are_named_and_never_guessed(evaluate, encoding):
     table = "label,prediction\r\ncafé,café\r\nthé,café\r\n".encode(encoding)
     assert '"encoding"' in failure_of(evaluate(ACCURACY, table=table))

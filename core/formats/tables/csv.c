@@ -69,6 +69,19 @@ static bool repeats_header(const struct csv *csv, struct text record)
     return csv->rows->name_count > 1 && text_equal(record, csv->layout->header);
 }
 
+/* The likeliest cause of a record's wrong width. */
+static const char *explain_width(struct text record, size_t width, size_t columns)
+{
+    if (memmem(record.data, record.size, "\\\"", 2)) {
+        return " (a quote within a cell is written twice, not after a backslash; in Spark, set "
+               "the option \"escape\" to the quote)";
+    }
+    if (width == columns + 1 && text_starts_with(record, "\"1\"")) {
+        return " (R's write.table leaves out the header of row names unless col.names = NA)";
+    }
+    return width > columns ? " (a cell that holds the delimiter needs quotes)" : "";
+}
+
 enum record_kind {
     RECORD_ROW,
     RECORD_FILLER,
@@ -100,8 +113,7 @@ static enum record_kind judge_record(const struct csv *csv, const struct delimit
     }
     error_set(error, ERROR_INPUT,
               "line %" PRIu64 " has %zu field%s, but the header has %zu%s: %.*s", line, width,
-              width == 1 ? "" : "s", columns,
-              width > columns ? " (a cell that holds the delimiter needs quotes)" : "",
+              width == 1 ? "" : "s", columns, explain_width(record, width, columns),
               TEXT_ARGS(record));
     return RECORD_REFUSED;
 }
@@ -237,7 +249,8 @@ static bool read_records(const struct csv *csv, const struct chunk *chunk, size_
         return FAIL(error, "line %" PRIu64 ": a quote is opened and never closed", line);
     }
     lane->batch.batch.first_slot = rows_first_slot(chunk);
-    lane->walk = (struct walk){.line = first_line, .regular = is_regular(index, csv->rows->name_count)};
+    lane->walk =
+        (struct walk){.line = first_line, .regular = is_regular(index, csv->rows->name_count)};
     while (lane->walk.field < index->field_count) {
         bool fits = gather_plain_rows(csv, lane) || gather_rows(csv, lane, error);
         if (chunk->last && lane->walk.field == index->field_count && lane->batch.batch.count) {

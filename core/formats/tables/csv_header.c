@@ -207,7 +207,7 @@ static struct text line_at(struct text window, size_t begin)
 static bool is_number(struct text text, char point)
 {
     double value;
-    text = text_trim(text);
+    text = lines_unquote(text_trim(text));
     return text.size &&
            number_scan(text.data, text.data + text.size, point, &value) == text.data + text.size;
 }
@@ -285,6 +285,24 @@ static bool hint_at_point(struct search *search, const struct csv_layout *layout
     return true;
 }
 
+/* Then there is no header. */
+static bool starts_with_number(const struct search *search, const struct guess *guess, char point)
+{
+    return !guess->known && search->rows->lone_column &&
+           is_number(line_at(search->window, guess->begin), point);
+}
+
+static bool check_first_line(const struct search *search, const struct guess *guess,
+                             struct error *error)
+{
+    return config_get(search->rows->options, &decimal_option)->text ||
+           starts_with_number(search, guess, '.') || !starts_with_number(search, guess, ',') ||
+           FAIL(error,
+                "the first line, %.*s, is no header: add one, or set \"decimal\" to \",\" if each "
+                "line is one number",
+                TEXT_ARGS(text_trim(line_at(search->window, guess->begin))));
+}
+
 static bool lay_out(struct search *search, const struct guess *guess, struct arena *arena,
                     struct rows *rows)
 {
@@ -293,10 +311,9 @@ static bool lay_out(struct search *search, const struct guess *guess, struct are
         return false;
     }
     struct text window = search->window;
-    bool comma = config_choice(rows->options, &decimal_option) == 1;
     *layout = (struct csv_layout){guess->delimiter, guess->end, 1, TEXT("")};
-    if (!guess->known && rows->lone_column &&
-        is_number(line_at(window, guess->begin), comma ? ',' : '.')) {
+    bool comma = config_choice(rows->options, &decimal_option) == 1;
+    if (starts_with_number(search, guess, comma ? ',' : '.')) {
         layout->body_offset = guess->begin;
         if (!name_lone_column(arena, rows)) {
             return false;
@@ -325,6 +342,7 @@ bool csv_read_header(const struct work *work, struct rows *rows, struct stream *
     struct search search = {.rows = rows, .arena = scratch, .index = {.arena = scratch}};
     struct guess guess;
     bool read = find_header(&search, stream, &guess, error) &&
+                check_first_line(&search, &guess, error) &&
                 (lay_out(&search, &guess, work->arena, rows) || FAIL_MEMORY(error));
     arena_destroy(scratch);
     return read;

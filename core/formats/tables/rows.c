@@ -2,7 +2,7 @@
 
 enum {
     BATCH_CELLS = 4096,
-    BATCH_LEAST_ROWS = 16
+    BATCH_STEP = 16 /* rows, so that numbers fill whole vectors */
 };
 
 static const char *check_delimiter(const json_t *value)
@@ -171,7 +171,7 @@ bool rows_admit(const struct work *work, struct rows *rows, struct chunk *chunk,
 bool rows_start_batch(const struct rows *rows, struct arena *arena, struct text_batch *batch)
 {
     size_t width = rows->sink->column_count;
-    size_t capacity = BATCH_CELLS / (width + 1) + BATCH_LEAST_ROWS;
+    size_t capacity = (BATCH_CELLS / (width + 1) / BATCH_STEP + 1) * BATCH_STEP;
     capacity = capacity < ROWS_BATCH_LIMIT ? capacity : ROWS_BATCH_LIMIT;
     *batch = (struct text_batch){
         .capacity = capacity,

@@ -131,7 +131,7 @@ static bool take_names(const struct filling *filling, const struct piece *piece,
 }
 
 VECTORISED static void note_lines(const struct filling *filling, const struct row_batch *batch,
-                       struct lane *lane)
+                                  struct lane *lane)
 {
     uint64_t expected = filling->part->rows.first_line + batch->first_slot;
     uint64_t differences = 0;

@@ -41,7 +41,8 @@ static bool refuse_missing(const struct classing *classing, const struct class_c
     for (size_t name = 0; own->numbers && name < field->name_count; name++) {
         if (own->coded.used[name] &&
             !classing->vocabulary.entries[own->coded.meanings[name]].is_number) {
-            if (!spelled_as_missing(field->names[name])) {
+            if (!spelled_as_missing(field->names[name]) &&
+                !spelled_as_failure(field->names[name])) {
                 return true;
             }
             missing = name;

@@ -97,15 +97,30 @@ static bool split_list(struct set_splitter *splitter, struct text cell, struct e
     return true;
 }
 
-bool sets_split(struct set_splitter *splitter, struct text cell, struct error *error)
+/* Whether the cell is a list in brackets. R's c(...) loses its c. Round brackets alone may be part
+ * of a class's name, so they count only before a quote, as in Python's ('a', 'b'). */
+static bool find_list(struct text *cell)
 {
-    if (!cell.size || text_is(cell, "set()")) {
+    char last = cell->data[cell->size - 1];
+    if (last == ')' && text_starts_with(*cell, "c(")) {
+        *cell = (struct text){cell->data + 1, cell->size - 1};
         return true;
     }
-    char first = cell.data[0];
-    char last = cell.data[cell.size - 1];
-    if (!(first == '[' && last == ']') && !(first == '{' && last == '}')) {
-        return (first != '[' || memchr(cell.data, ']', cell.size) ||
+    return (last == ']' && cell->data[0] == '[') || (last == '}' && cell->data[0] == '{') ||
+           (last == ')' && (text_starts_with(*cell, "('") || text_starts_with(*cell, "(\"")));
+}
+
+bool sets_split(struct set_splitter *splitter, struct text cell, struct error *error)
+{
+    static const char *const empties[] = {"",           "set()",     "()", "character(0)",
+                                          "integer(0)", "numeric(0)"};
+    for (size_t i = 0; i < COUNT_OF(empties); i++) {
+        if (text_is(cell, empties[i])) {
+            return true;
+        }
+    }
+    if (!find_list(&cell)) {
+        return (cell.data[0] != '[' || memchr(cell.data, ']', cell.size) ||
                 FAIL(error, "the bracket is never closed in the set %.*s", TEXT_ARGS(cell))) &&
                split_at(splitter, cell, '|', error);
     }
