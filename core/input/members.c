@@ -5,6 +5,7 @@
 #include <locale.h>
 
 #include "core/input/data_root.h"
+#include "core/input/unpacker.h"
 
 struct walk {
     const struct work *work;
@@ -29,6 +30,13 @@ static bool is_archive_format(struct archive *archive)
     return family == ARCHIVE_FORMAT_TAR || family == ARCHIVE_FORMAT_ZIP;
 }
 
+/* Asked at the end. A tar that is cut between two files lacks only its closing zeros. */
+static bool lacks_end_mark(struct archive *archive)
+{
+    return (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+           archive_filter_bytes(archive, 0) == archive_read_header_position(archive);
+}
+
 static bool visit_members(struct walk *walk, member_visitor visit, void *data, bool *is_archive,
                           struct error *error)
 {
@@ -43,7 +51,7 @@ static bool visit_members(struct walk *walk, member_visitor visit, void *data, b
             return unpacker_fail(&walk->unpacker, error);
         }
         if (status == ARCHIVE_EOF || !*is_archive) {
-            return true;
+            return !lacks_end_mark(archive) || FAIL_DAMAGED(error, "the tar archive has no end");
         }
         if (count == COLLECTION_FILE_LIMIT) {
             return FAIL_AS(error, ERROR_LIMIT, "it holds more than %d files, which is the limit",
@@ -72,7 +80,7 @@ bool members_walk(const struct work *work, struct origin origin, uint64_t expand
 {
     struct walk walk = {
         .work = work,
-        .unpacker = {.origin = &origin},
+        .unpacker = {.work = work, .origin = &origin},
         .utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL),
         .declared = {.limit = expanded_limit},
     };

@@ -5,18 +5,28 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum {
-    BLOCK_BYTES = 128 << 10
-};
-
-static bool fail_archive(struct archive *archive, struct error *error)
+bool explain_archive_failure(struct archive *archive, struct error *error)
 {
     const char *cause = archive_error_string(archive);
     if (archive_errno(archive) == ENOMEM) {
         return FAIL_MEMORY(error);
     }
-    return FAIL(error, "the compressed or archived data is damaged or cut short (%s)",
-                cause ? cause : "unreadable");
+    return FAIL_DAMAGED(error, cause ? cause : "unreadable");
+}
+
+struct origin origin_of_file(int descriptor, const struct stat *status)
+{
+    return (struct origin){
+        .descriptor = descriptor, .size = (uint64_t)status->st_size, .modified = status->st_mtim};
+}
+
+bool origin_is_unchanged(const struct origin *origin)
+{
+    struct stat status;
+    return origin->descriptor < 0 ||
+           (fstat(origin->descriptor, &status) == 0 && (uint64_t)status.st_size == origin->size &&
+            status.st_mtim.tv_sec == origin->modified.tv_sec &&
+            status.st_mtim.tv_nsec == origin->modified.tv_nsec);
 }
 
 bool origin_read(struct origin *origin, void *buffer, size_t capacity, size_t *size,
@@ -26,7 +36,7 @@ bool origin_read(struct origin *origin, void *buffer, size_t capacity, size_t *s
     if (origin->archive) {
         got = archive_read_data(origin->archive, buffer, capacity);
         if (got < 0) {
-            return fail_archive(origin->archive, error);
+            return explain_archive_failure(origin->archive, error);
         }
     } else if (origin->descriptor >= 0) {
         got =
@@ -71,75 +81,6 @@ bool origin_digest(const struct work *work, struct origin origin, struct digest 
     bool hashed = origin_hash_rest(work, &origin, hasher, error);
     hasher_finish(hasher, digest);
     return hashed;
-}
-
-static la_ssize_t read_block(struct archive *archive, void *data, const void **block)
-{
-    (void)archive;
-    struct unpacker *unpacker = data;
-    size_t size;
-    if (!origin_read(unpacker->origin, unpacker->block, unpacker->block_size, &size,
-                     &unpacker->origin_error)) {
-        unpacker->origin_failed = true;
-        return ARCHIVE_FATAL;
-    }
-    if (unpacker->hasher) {
-        hasher_add(unpacker->hasher, unpacker->block, size);
-    }
-    *block = unpacker->block;
-    return (la_ssize_t)size;
-}
-
-static la_int64_t seek_to(struct archive *archive, void *data, la_int64_t offset, int whence)
-{
-    (void)archive;
-    struct origin *origin = ((struct unpacker *)data)->origin;
-    uint64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? origin->offset : origin->size;
-    uint64_t target = base + (uint64_t)offset;
-    if (target > INT64_MAX) {
-        return ARCHIVE_FATAL;
-    }
-    origin->offset = target;
-    return (la_int64_t)target;
-}
-
-static void close_archive(void *archive)
-{
-    archive_read_free(archive);
-}
-
-bool unpacker_open(struct arena *arena, struct unpacker *unpacker, bool archives,
-                   struct error *error)
-{
-    uint64_t size = unpacker->origin->size;
-    unpacker->block_size = size && size < BLOCK_BYTES ? size : BLOCK_BYTES;
-    unpacker->block = arena_alloc(arena, unpacker->block_size, 1);
-    struct archive *archive = unpacker->archive = archive_read_new();
-    if (!archive || !arena_defer(arena, close_archive, archive) || !unpacker->block) {
-        return FAIL_MEMORY(error);
-    }
-    int status =
-        archive_read_support_filter_gzip(archive) | archive_read_support_filter_zstd(archive) |
-        archive_read_support_format_empty(archive) | archive_read_support_format_raw(archive);
-    if (archives) {
-        /* A zip is read by its directory, so that one cut short cannot pass for a smaller one. */
-        status |= archive_read_support_format_tar(archive) |
-                  archive_read_support_format_zip_seekable(archive) |
-                  archive_read_set_seek_callback(archive, seek_to);
-    }
-    if (status != ARCHIVE_OK) {
-        return FAIL_MEMORY(error);
-    }
-    return archive_read_open(archive, unpacker, NULL, read_block, NULL) == ARCHIVE_OK ||
-           unpacker_fail(unpacker, error);
-}
-
-bool unpacker_fail(const struct unpacker *unpacker, struct error *error)
-{
-    if (unpacker->origin_failed) {
-        return FAIL_AS(error, unpacker->origin_error.kind, "%s", unpacker->origin_error.message);
-    }
-    return fail_archive(unpacker->archive, error);
 }
 
 bool expansion_add(struct expansion *expansion, uint64_t bytes, struct error *error)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #include "core/base/digest.h"
 #include "core/base/work.h"
@@ -14,7 +15,8 @@ struct origin {
     int descriptor; /* -1 unless it is a file */
     const char *bytes;
     struct archive *archive;
-    uint64_t size; /* when it was opened */
+    uint64_t size;            /* when it was opened */
+    struct timespec modified; /* of a file, likewise */
     uint64_t offset;
 };
 
@@ -22,6 +24,11 @@ static inline struct origin origin_of_bytes(struct text bytes)
 {
     return (struct origin){.descriptor = -1, .bytes = bytes.data, .size = bytes.size};
 }
+
+struct origin origin_of_file(int descriptor, const struct stat *status);
+
+/* False if it is a file that has been written to since it was opened. */
+bool origin_is_unchanged(const struct origin *origin);
 
 /* `*size` is 0 only at the end. */
 bool origin_read(struct origin *origin, void *buffer, size_t capacity, size_t *size,
@@ -33,23 +40,11 @@ bool origin_hash_rest(const struct work *work, struct origin *origin, struct has
 bool origin_digest(const struct work *work, struct origin origin, struct digest *digest,
                    struct error *error);
 
-/* libarchive, reading an origin. */
-struct unpacker {
-    struct archive *archive;
-    struct origin *origin;
-    struct hasher *hasher; /* gets every byte that is read; may be NULL */
-    char *block;
-    size_t block_size;
-    bool origin_failed;
-    struct error origin_error;
-};
+#define FAIL_DAMAGED(error, cause)                                                                 \
+    FAIL(error, "the compressed or archived data is damaged or cut short (%s)", (cause))
 
-/* Undoes gzip and zstd, and with `archives` also tar and zip. It is closed with the arena. */
-bool unpacker_open(struct arena *arena, struct unpacker *unpacker, bool archives,
-                   struct error *error);
-
-/* Explains a failed call on the archive. Returns false. */
-bool unpacker_fail(const struct unpacker *unpacker, struct error *error);
+/* After a failed call on the archive. Returns false. */
+bool explain_archive_failure(struct archive *archive, struct error *error);
 
 /* How much one reading of an input has expanded to, over all its files. */
 struct expansion {

@@ -120,7 +120,7 @@ static bool adopt_file(struct source *source, int descriptor, struct error *erro
     if (fstat(descriptor, &status) != 0) {
         return FAIL_AS(error, ERROR_SYSTEM, "its size cannot be read");
     }
-    source->origin.size = (uint64_t)status.st_size;
+    source->origin = origin_of_file(descriptor, &status);
     return true;
 }
 

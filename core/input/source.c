@@ -74,8 +74,8 @@ static bool read_origin(struct pass *pass, struct origin origin, struct file_cal
                     record ? &digest : NULL, error)) {
         return false;
     }
-    if (record && origin.offset != origin.size) {
-        return fail_changed(error); /* it is still being written */
+    if (record && (origin.offset != origin.size || !origin_is_unchanged(&origin))) {
+        return fail_changed(error); /* it is being written */
     }
     return !record ||
            note_reading(record, pass->source->digest_is_known, &digest, origin.offset, error);
@@ -96,15 +96,14 @@ static bool read_folder_file(struct pass *pass, struct file_call *call,
                              struct source_record *record, struct error *error)
 {
     char path[2 * PATH_MAX];
-    struct origin origin = {0};
+    int descriptor;
     struct stat status;
     snprintf(path, sizeof path, "%s/%s", pass->source->folder, call->file.path.data);
-    if (!data_root_open(pass->source->data_root, path, &origin.descriptor, &status, error)) {
+    if (!data_root_open(pass->source->data_root, path, &descriptor, &status, error)) {
         return false;
     }
-    origin.size = (uint64_t)status.st_size;
-    bool was_read = read_origin(pass, origin, call, record, error);
-    close(origin.descriptor);
+    bool was_read = read_origin(pass, origin_of_file(descriptor, &status), call, record, error);
+    close(descriptor);
     return was_read;
 }
 
@@ -173,22 +172,13 @@ static bool read_member(void *data, struct member *member, bool *stop, struct er
     return was_read || FAIL_WITHIN(error, "%.*s", TEXT_ARGS(member->path));
 }
 
-static bool same_state(const struct stat *a, const struct stat *b)
-{
-    return a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
-           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
-
 /* A zip is not read in order, so an archive is hashed in a pass of its own, and must not have been
  * written to in between. */
 static bool read_archive(struct pass *pass, struct error *error)
 {
     struct source *source = pass->source;
-    struct stat before = {0};
-    struct stat after = {0};
     struct digest digest;
     bool is_archive;
-    bool is_file = source->origin.descriptor >= 0 && fstat(source->origin.descriptor, &before) == 0;
     if (!members_walk(pass->work, source->origin, source->expanded_limit, read_member, pass,
                       &is_archive, error)) {
         return false;
@@ -202,10 +192,7 @@ static bool read_archive(struct pass *pass, struct error *error)
         return false;
     }
     source->record.files = pass->members_read;
-    if (is_file && fstat(source->origin.descriptor, &after) != 0) {
-        return fail_changed(error);
-    }
-    return (is_archive && same_state(&before, &after)) || fail_changed(error);
+    return (is_archive && origin_is_unchanged(&source->origin)) || fail_changed(error);
 }
 
 static bool make_pass(const struct work *work, struct source *source,
@@ -262,15 +249,33 @@ enum {
     PROBED_PATHS = 1000
 };
 
+/* Else a reader would take these for text in some other encoding. */
+static bool refuse_packed(struct text head, struct error *error)
+{
+    static const struct {
+        const char *start;
+        const char *what;
+    } kinds[] = {
+        {"PK\3\4", "a zip archive that is cut short, or lies within another archive"},
+        {"PK\5\6", "a zip archive that holds no files"},
+        {"BZh91AY&SY", "compressed with bzip2; use gzip or zstd"},
+        {"\3757zXZ", "compressed with xz; use gzip or zstd"},
+        {"7z\274\257", "a 7z archive; use zip or tar"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (text_starts_with(head, kinds[i].start)) {
+            return FAIL(error, "it is %s", kinds[i].what);
+        }
+    }
+    return true;
+}
+
 static bool keep_head(void *data, struct stream *stream, struct error *error)
 {
     struct source *source = data;
     struct text head;
-    if (!stream_peek(stream, PROBED_BYTES, &head, error)) {
+    if (!stream_peek(stream, PROBED_BYTES, &head, error) || !refuse_packed(head, error)) {
         return false;
-    }
-    if (text_starts_with(head, "PK\3\4")) {
-        return FAIL(error, "it is a zip archive that is cut short, or lies within another archive");
     }
     char *copy = arena_alloc(source->arena, head.size + STREAM_PADDING, 1);
     if (!copy) {

@@ -1,4 +1,4 @@
-/* Bytes pass from the origin through the hasher, libarchive, iconv if asked for, and `peeked`. */
+/* Bytes pass from the origin through the hasher, the unpacker, iconv if asked for, and `peeked`. */
 #include "core/input/stream.h"
 
 #include <archive.h>
@@ -6,7 +6,7 @@
 #include <iconv.h>
 #include <inttypes.h>
 
-#include "core/input/origin.h"
+#include "core/input/unpacker.h"
 
 enum {
     UNCONVERTED_BYTES = 64 << 10,
@@ -326,7 +326,7 @@ static bool start_decoding(struct stream *stream, struct error *error)
         return unpacker_fail(unpacker, error);
     }
     stream->decoded_all = status == ARCHIVE_EOF;
-    stream->is_plain = archive_filter_code(unpacker->archive, 0) == ARCHIVE_FILTER_NONE;
+    stream->is_plain = !unpacker_is_decompressing(unpacker);
     bool can_restart = !unpacker->origin->archive && unpacker->origin->size >= DIRECT_BYTES;
     if (stream->is_plain && can_restart && !restart_directly(stream, error)) {
         return false;
@@ -341,7 +341,7 @@ bool stream_run(const struct work *work, struct origin *origin, struct expansion
         .work = work,
         .arena = arena_scratch(work->arena),
         .expansion = expansion,
-        .unpacker = {.origin = origin, .hasher = digest ? hasher_start() : NULL},
+        .unpacker = {.work = work, .origin = origin, .hasher = digest ? hasher_start() : NULL},
         .position = {1, 1},
     };
     bool succeeded = (stream.arena && (!digest || stream.unpacker.hasher)) || FAIL_MEMORY(error);

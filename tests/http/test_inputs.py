@@ -1,8 +1,10 @@
 """Refs: compression, archives, folders, and the edge of the data root."""
 
+import bz2
 import gzip
 import hashlib
 import io
+import lzma
 import os
 import subprocess
 import tarfile
@@ -84,6 +86,38 @@ def test_a_packed_table_cut_short_is_an_error(rooted, root, packing):
     content = PACKINGS[packing](TABLE)
     (root / "cut").write_bytes(content[: len(content) // 2])
     assert "cut short" in accuracy_of(rooted, "file:cut")["error"]["detail"]
+
+
+def with_a_row_altered(content):
+    """Valid gzip but for its checksum."""
+    return gzip.compress(content, compresslevel=0).replace(b"\n0,1\n", b"\n1,1\n", 1)
+
+
+SPOILT = {
+    "altered gzip": (with_a_row_altered(TABLE), "damaged"),
+    "altered tar": (with_a_row_altered(gzip.decompress(tarred({"t.csv": TABLE}))), "damaged"),
+    "rows after gzip": (gzip.compress(TABLE) + b"0,1\n", "damaged"),
+    "empty zip": (zipped({}), "holds no files"),
+    "bzip2": (bz2.compress(TABLE), "bzip2"),
+    "xz": (lzma.compress(TABLE), "xz"),
+}
+
+
+@pytest.mark.parametrize("name", SPOILT)
+def test_a_table_that_cannot_be_unpacked_faithfully_is_an_error(rooted, root, name):
+    content, cause = SPOILT[name]
+    (root / "spoilt").write_bytes(content)
+    assert cause in accuracy_of(rooted, "file:spoilt")["error"]["detail"]
+
+
+def test_joined_archives_are_read_whole(rooted, root):
+    (root / "joined").write_bytes(b"".join(tarred({n: c}) for n, c in LABELS.items()) + bytes(99))
+    assert recall_of(rooted, "file:joined")["results"]["recall"]["value"] == 0.5
+
+
+def test_a_tar_cut_between_two_files_is_an_error(rooted, root):
+    (root / "cut.tar").write_bytes(gzip.decompress(tarred(LABELS))[:1024])
+    assert "cut short" in recall_of(rooted, "file:cut.tar")["error"]["detail"]
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])
