@@ -26,4 +26,7 @@ export ASAN_OPTIONS=abort_on_error=1
 build-asan/unit_tests 2>&1 | tee build-asan/unit_tests.log
 grep -q 'Tested: [1-9]' build-asan/unit_tests.log
 
+# The sanitizers' build is barely optimised, so the values are checked in the release build too.
+ASSAY_BINARY=build/assay /usr/bin/python3 -m pytest -q tests/http/test_{cases,examples}.py
+
 ASSAY_BINARY=build-asan/assay /usr/bin/python3 -m pytest -q -rs tests "$@"

@@ -5,6 +5,9 @@
 #include <stdint.h>
 
 #define XXH_INLINE_ALL
+/* Read with memcpy. Newer versions cast the pointer by default, which breaks the aliasing rules
+ * once inlined: gcc then drops the stores of the numbers that are to be hashed. */
+#define XXH_FORCE_MEMORY_ACCESS 0
 #include <xxhash.h>
 
 #include "core/base/text.h"

@@ -147,7 +147,7 @@ static bool read_trajectory(const struct work *work, struct source *source, cons
 /* The same for a quaternion in either order, and for its negative. */
 static uint64_t hash_pose(const struct trajectory *trajectory, const double *pose)
 {
-    double numbers[POSE_MATRIX_WIDTH] = {0};
+    double numbers[POSE_MATRIX_WIDTH];
     size_t width = trajectory_width(trajectory);
     for (size_t i = 0; i < width; i++) {
         numbers[i] = pose[i] + 0.0; /* -0 becomes 0 */
