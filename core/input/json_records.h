@@ -16,7 +16,7 @@ enum {
 
 /* Where a record is. */
 struct record_place {
-    const struct chunk *chunk; /* its `slot` is what `admit` left */
+    const struct chunk *chunk;  /* its `slot` is what `admit` left */
     struct json_cursor *cursor; /* over that chunk */
     size_t lane;
     size_t list; /* in a document, the index of its key in `lists` */
