@@ -29,4 +29,6 @@ grep -q 'Tested: [1-9]' build-asan/unit_tests.log
 # The sanitizers' build is barely optimised, so the values are checked in the release build too.
 ASSAY_BINARY=build/assay /usr/bin/python3 -m pytest -q tests/http/test_{cases,examples}.py
 
+# A sanitizer keeps freed memory, so this one test needs the plain build.
+ASSAY_BINARY=build/assay /usr/bin/python3 -m pytest -q tests -k memory_is_flat
 ASSAY_BINARY=build-asan/assay /usr/bin/python3 -m pytest -q -rs tests "$@"

@@ -377,7 +377,8 @@ void arena_release(struct arena *arena, void *memory, size_t bytes)
 
 void *arena_resize(struct arena *arena, void *memory, size_t old_bytes, size_t new_bytes)
 {
-    if (CAN_REMAP && is_mapped(old_bytes) && new_bytes >= old_bytes && new_bytes <= PTRDIFF_MAX) {
+    if (CAN_REMAP && memory && is_mapped(old_bytes) && new_bytes >= old_bytes &&
+        new_bytes <= PTRDIFF_MAX) {
         return extend_mapping(arena, (struct block *)memory - 1, new_bytes);
     }
     void *resized = arena_alloc(arena, new_bytes, 1);
