@@ -50,8 +50,8 @@ static bool hashed_start(struct arena *arena, const struct config *options,
                       hashed->name_hashes);
 }
 
-static void hash_rows(const struct hashed *hashed, size_t first, size_t count,
-                      uint64_t *restrict hashes)
+VECTORISED static void hash_rows(const struct hashed *hashed, size_t first, size_t count,
+                                 uint64_t *restrict hashes)
 {
     const struct field *field = hashed->field;
     if (!field) {
@@ -62,6 +62,11 @@ static void hash_rows(const struct hashed *hashed, size_t first, size_t count,
     } else if (field->numbers) {
         for (size_t i = 0; i < count; i++) {
             hashes[i] = hash_number(field->numbers[places_row(hashed->places, first + i)], 0);
+        }
+    } else if (field->codes.narrow && !hashed->places->rows) {
+        const uint8_t *codes = field->codes.narrow + first;
+        for (size_t i = 0; i < count; i++) {
+            hashes[i] = hashed->name_hashes[codes[i]];
         }
     } else {
         for (size_t i = 0; i < count; i++) {
@@ -87,7 +92,25 @@ struct summing {
     _Atomic uint64_t sum;
 };
 
-/* Each row adds a mix of its three hashes. Rows without ids go by their number in the truth. */
+/* Rows without ids go by their number in the truth. */
+VECTORISED static void hash_ids(struct truth_source source, size_t first, size_t count,
+                                uint64_t *restrict hashes)
+{
+    const struct field *ids = source.bindings->truth_ids;
+    const struct row_places places = source.pairing->truth;
+    if (ids && !places.rows) {
+        for (size_t i = 0; i < count; i++) {
+            hashes[i] = ids->id_hashes[first + i];
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t row = places_row(&places, first + i);
+        hashes[i] = ids ? ids->id_hashes[row] : row;
+    }
+}
+
+/* Each row adds a mix of its three hashes. */
 VECTORISED static uint64_t mix_rows(const uint64_t *ids, const uint64_t *labels,
                                     const uint64_t *weights, size_t count)
 {
@@ -104,17 +127,13 @@ static bool sum_rows(void *data, size_t task, size_t lane, struct error *error)
     (void)error;
     struct summing *summing = data;
     const struct pairing *pairing = summing->source.pairing;
-    const struct field *id_field = summing->source.bindings->truth_ids;
     size_t end = (task + 1) * TASK_ROWS < pairing->count ? (task + 1) * TASK_ROWS : pairing->count;
     for (size_t first = task * TASK_ROWS; first < end; first += BATCH_ROWS) {
         size_t count = end - first < BATCH_ROWS ? end - first : BATCH_ROWS;
         uint64_t ids[BATCH_ROWS];
         uint64_t labels[BATCH_ROWS];
         uint64_t weights[BATCH_ROWS];
-        for (size_t i = 0; i < count; i++) {
-            size_t row = places_row(&pairing->truth, first + i);
-            ids[i] = id_field ? id_field->id_hashes[row] : row;
-        }
+        hash_ids(summing->source, first, count, ids);
         hash_rows(&summing->labels, first, count, labels);
         hash_rows(&summing->weights, first, count, weights);
         summing->sum += mix_rows(ids, labels, weights, count);
