@@ -136,6 +136,12 @@ def test_a_key_may_first_appear_late(evaluate, rows):
     }
 
 
+@pytest.mark.parametrize("count", [3, 30_000])
+def test_an_optional_key_that_appears_late_is_not_passed_over(evaluate, count):
+    table = as_lines([*({"timestamp": n} for n in range(count)), {"timestamp": count, "count": 9}])
+    assert '"count"' in failure_of(evaluate(["operational.throughput"], table=table))
+
+
 def test_a_late_cell_settles_the_decimal_mark(evaluate):
     table = b"label\tprediction\n" + b"1,250\t1\n" * 99_999 + b"0,25\t0\n"
     assert value_of(evaluate(["regression.mae"], table=table), "mae") == 0.25

@@ -1,6 +1,5 @@
 /* Rows as JSON objects: one after another (JSON Lines), or in a list, as inline rows are. The
  * columns are the keys of the first rows; a row that lacks one has an empty cell there. */
-#include "core/base/intern.h"
 #include "core/formats/tables/rows.h"
 #include "core/input/json_fields.h"
 #include "core/input/json_records.h"
@@ -18,7 +17,7 @@ struct json_rows {
     struct rows *rows;
     enum json_layout layout;
     struct lane *lanes;
-    struct text *keys;  /* the distinct wanted columns */
+    struct text *keys;  /* the distinct wanted columns, and after `key_count` the forgone ones */
     size_t *key_column; /* for each key, the wanted column that is filled */
     size_t key_count;
     size_t *filled_as; /* for each wanted column, the one that has its cells */
@@ -112,6 +111,11 @@ static bool read_cells(const struct json_rows *json, struct lane *lane, struct j
             }
             continue;
         }
+        if (key >= json->key_count) {
+            return cursor_fail_at(cursor, cursor->at,
+                                  "this row has the key \"%.*s\", but the first rows lack it",
+                                  TEXT_ARGS(json->keys[key]));
+        }
         size_t column = json->key_column[key];
         struct text *cell = &row[column * batch->capacity];
         if (cell->data) {
@@ -139,7 +143,8 @@ static bool start_chunk(const struct json_rows *json, struct lane *lane, const s
         for (size_t column = 0; column < json->rows->sink->column_count; column++) {
             lane->batch.columns[column] = lane->batch.columns[json->filled_as[column]];
         }
-        lane->fields = (struct json_fields){.names = json->keys, .count = json->key_count};
+        lane->fields = (struct json_fields){.names = json->keys,
+                                            .count = json->key_count + json->rows->forgone.count};
     }
     lane->batch.batch.first_slot = rows_first_slot(chunk);
     lane->batch.batch.count = 0;
@@ -187,7 +192,8 @@ static bool choose_keys(struct json_rows *json)
 {
     struct arena *arena = json->work->arena;
     const struct row_sink *sink = json->rows->sink;
-    json->keys = ARENA_NEW(arena, struct text, sink->column_count);
+    const struct intern *forgone = &json->rows->forgone;
+    json->keys = ARENA_NEW(arena, struct text, sink->column_count + forgone->count);
     json->key_column = ARENA_NEW(arena, size_t, sink->column_count);
     json->filled_as = rows_first_uses(json->rows, arena);
     if (!json->keys || !json->key_column || !json->filled_as) {
@@ -198,6 +204,9 @@ static bool choose_keys(struct json_rows *json)
             json->keys[json->key_count] = json->rows->names[sink->columns[column].index];
             json->key_column[json->key_count++] = column;
         }
+    }
+    for (size_t i = 0; i < forgone->count; i++) {
+        json->keys[json->key_count + i] = forgone->texts[i];
     }
     return true;
 }

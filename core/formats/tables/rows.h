@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "core/base/intern.h"
 #include "core/formats/format.h"
 #include "core/input/chunks.h"
 
@@ -85,8 +86,9 @@ struct rows {
     /* Later JSON rows may have further keys. If a column is missed, set `wants_all_names` and open
      * the rows again, which takes a pass over them all. */
     bool names_incomplete;
-    uint64_t first_line; /* of slot 0, if rows follow the header directly; 0 without lines */
-    uint64_t text_bytes; /* of a text format's file, if known, which has no more lines; else 0 */
+    struct intern forgone; /* columns that the caller does without: such a late key is an error */
+    uint64_t first_line;   /* of slot 0, if rows follow the header directly; 0 without lines */
+    uint64_t text_bytes;   /* of a text format's file, if known, which has no more lines; else 0 */
     enum point_hint point_hint;
     void *layout; /* the format's own */
 

@@ -14,6 +14,7 @@ struct binder {
     const struct bindings *clean;
     struct bindings *bindings;
     size_t role_capacity;
+    bool lacks_memory;
 };
 
 static enum field_kind kind_of(const struct role *role)
@@ -109,14 +110,30 @@ static struct part *part_with(const struct binder *binder, const struct role *ro
     return NULL;
 }
 
+/* Has an input whose later rows may have more keys watch for a role that the job does without. */
+static void forgo(struct binder *binder, const struct role *role)
+{
+    struct part *parts[2];
+    parts_for(binder, role->side, parts);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        struct text name = text_of(role->name);
+        if (parts[i] && parts[i]->rows.names_incomplete && !parts[i]->was_read) {
+            binder->lacks_memory |= intern_add(&parts[i]->rows.forgone, name) == INTERN_NONE;
+        }
+    }
+}
+
 /* A mapped role is always offered, so that a misspelt column is an error and not a default. */
 static bool offers(struct column_plan *plan, const struct role *role)
 {
-    const struct binder *binder = (const struct binder *)plan;
+    struct binder *binder = (struct binder *)plan;
     if (mapped_name(binder, role->name)) {
         return true;
     }
     const struct part *part = part_with(binder, role);
+    if (!part && role->binding != BIND_IF_MAPPED && !is_given_to_score(binder, role)) {
+        forgo(binder, role);
+    }
     if (part && role->binding == BIND_IF_MAPPED) {
         work_warn(binder->work, "unmapped_column",
                   "%s: the column \"%s\" is not used as the rows' %s; to use it, add {\"%s\": "
@@ -356,8 +373,8 @@ static bool bind_all(struct binder *binder, struct error *error)
                FAIL(error, "%s: the table is empty", source_name(bare->rows.source));
     }
     bindings->allows_no_rows = binder->plan.allows_no_rows;
-    return bind_ids(binder, error) && bind_label(binder, error) &&
-           (binder->clean || bind_slices(binder, error));
+    return (!binder->lacks_memory || FAIL_MEMORY(error)) && bind_ids(binder, error) &&
+           bind_label(binder, error) && (binder->clean || bind_slices(binder, error));
 }
 
 static struct part *open_part(const struct work *work, struct rows rows, struct error *error)
@@ -396,9 +413,13 @@ bool bindings_make(const struct work *work, const struct load_request *request,
     if (!wishes) {
         return FAIL_MEMORY(error);
     }
-    struct rows rows = {.options = request->options, .knows = wish_list_has, .context = wishes};
+    struct rows rows = {.options = request->options,
+                        .forgone = {.arena = work->arena},
+                        .knows = wish_list_has,
+                        .context = wishes};
     for (;; rows.wants_all_names = true) {
-        struct binder binder = {{offers, require, true}, work, request, clean, bindings, 0};
+        struct binder binder = {
+            {offers, require, true}, work, request, clean, .bindings = bindings};
         if (!open_parts(&binder, rows, error)) {
             return false;
         }
