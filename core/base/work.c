@@ -64,6 +64,28 @@ bool work_each(const struct work *work, size_t count, work_task task, void *data
     return loop.failed_index == SIZE_MAX;
 }
 
+struct range_loop {
+    size_t count;
+    size_t range_size;
+    work_range_task task;
+    void *data;
+};
+
+static bool run_range(void *data, size_t index, size_t lane, struct error *error)
+{
+    const struct range_loop *loop = data;
+    size_t first = index * loop->range_size;
+    size_t end = first + loop->range_size < loop->count ? first + loop->range_size : loop->count;
+    return loop->task(loop->data, (struct work_range){index, first, end}, lane, error);
+}
+
+bool work_each_range(const struct work *work, size_t count, size_t range_size, work_range_task task,
+                     void *data, struct error *error)
+{
+    struct range_loop loop = {count, range_size, task, data};
+    return work_each(work, work_range_count(count, range_size), run_range, &loop, error);
+}
+
 bool work_scratch(const struct work *work, struct work *scratch, struct error *error)
 {
     *scratch = *work;

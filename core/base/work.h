@@ -39,6 +39,25 @@ typedef bool (*work_task)(void *data, size_t index, size_t lane, struct error *e
 bool work_each(const struct work *work, size_t count, work_task task, void *data,
                struct error *error);
 
+/* The items from `first` to before `end`: the `index`th such range of a loop. */
+struct work_range {
+    size_t index;
+    size_t first;
+    size_t end;
+};
+
+typedef bool (*work_range_task)(void *data, struct work_range range, size_t lane,
+                                struct error *error);
+
+static inline size_t work_range_count(size_t count, size_t range_size)
+{
+    return (count + range_size - 1) / range_size;
+}
+
+/* work_each() for items too light to be a task each. The ranges do not depend on the lanes. */
+bool work_each_range(const struct work *work, size_t count, size_t range_size, work_range_task task,
+                     void *data, struct error *error);
+
 /* A copy of `work` with a scratch arena, which the caller may destroy when done. */
 bool work_scratch(const struct work *work, struct work *scratch, struct error *error);
 

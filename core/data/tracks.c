@@ -197,16 +197,13 @@ VECTORISED static bool fill_frame(struct arranging *arranging, size_t frame, uin
     return true;
 }
 
-static bool fill_frames(void *data, size_t index, size_t lane, struct error *error)
+static bool fill_frames(void *data, struct work_range range, size_t lane, struct error *error)
 {
     (void)lane;
     struct arranging *arranging = data;
-    size_t first = index * FRAMES_PER_TASK;
-    size_t end = first + FRAMES_PER_TASK;
-    end = end < arranging->frame_numbers.count ? end : arranging->frame_numbers.count;
     uint64_t *keys = NULL;
     size_t capacity = 0;
-    for (size_t frame = first; frame < end; frame++) {
+    for (size_t frame = range.first; frame < range.end; frame++) {
         size_t count = arranging->frame_starts[frame + 1] - arranging->frame_starts[frame];
         if (!arena_grow(arranging->scratch.arena, &keys, &capacity, count, sizeof *keys)) {
             return FAIL_MEMORY(error);
@@ -246,13 +243,12 @@ bool track_boxes_arrange(const struct work *work, struct track_row *rows, size_t
         return false;
     }
     arranging.frame_numbers.arena = arranging.ids.arena = arranging.scratch.arena;
-    bool done =
-        number_rows(&arranging, error) &&
-        allocate_result(&arranging, work->arena, is_truth, error) &&
-        order_by_frame(&arranging, error) &&
-        work_each(work, (arranging.frame_numbers.count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK,
-                  fill_frames, &arranging, error) &&
-        check_ids(&arranging, error);
+    bool done = number_rows(&arranging, error) &&
+                allocate_result(&arranging, work->arena, is_truth, error) &&
+                order_by_frame(&arranging, error) &&
+                work_each_range(work, arranging.frame_numbers.count, FRAMES_PER_TASK, fill_frames,
+                                &arranging, error) &&
+                check_ids(&arranging, error);
     *arranged = (struct track_boxes){.count = count,
                                      .thousandths = arranging.thousandths,
                                      .numbers = arranging.numbers,

@@ -10,7 +10,7 @@
 #include "core/base/sort.h"
 
 enum {
-    BATCH = 1 << 14
+    UNITS_PER_TASK = 1 << 14
 };
 
 struct lottery {
@@ -34,12 +34,12 @@ static bool digest_of_unit(const struct lottery *lottery, size_t unit, struct bu
     return !text->failed && digest_of(text->data, text->size, digest);
 }
 
-static bool draw_tickets(void *data, size_t batch, size_t lane, struct error *error)
+static bool draw_tickets(void *data, struct work_range range, size_t lane, struct error *error)
 {
     (void)lane;
     const struct lottery *lottery = data;
     struct buffer text = {.arena = lottery->work->arena};
-    for (size_t unit = batch * BATCH; unit < lottery->count && unit < (batch + 1) * BATCH; unit++) {
+    for (size_t unit = range.first; unit < range.end; unit++) {
         struct digest digest;
         if (!digest_of_unit(lottery, unit, &text, &digest)) {
             return FAIL_MEMORY(error);
@@ -77,7 +77,7 @@ static bool choose(struct lottery *lottery, size_t size, uint32_t *kept, struct 
     if (!tickets || !units) {
         return FAIL_MEMORY(error);
     }
-    if (!work_each(work, (lottery->count + BATCH - 1) / BATCH, draw_tickets, lottery, error)) {
+    if (!work_each_range(work, lottery->count, UNITS_PER_TASK, draw_tickets, lottery, error)) {
         return false;
     }
     uint64_t ceiling = ticket_ceiling(lottery, size);

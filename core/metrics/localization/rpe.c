@@ -67,14 +67,13 @@ static double degrees_of(struct matrix rotation)
     return atan2(vector_length(axis) / 2, (matrix_trace(rotation) - 1) / 2) * DEGREES_PER_RADIAN;
 }
 
-static bool measure_intervals(void *data, size_t index, size_t lane, struct error *error)
+static bool measure_intervals(void *data, struct work_range range, size_t lane, struct error *error)
 {
     (void)lane;
     (void)error;
     const struct relative_errors *errors = data;
     const struct aligned_poses *poses = errors->poses;
-    size_t limit = (index + 1) * INTERVALS_PER_TASK;
-    for (size_t i = index * INTERVALS_PER_TASK; i < limit && i < errors->intervals.count; i++) {
+    for (size_t i = range.first; i < range.end; i++) {
         size_t start = errors->intervals.starts[i];
         size_t end = errors->intervals.ends[i];
         struct motion truth = motion_between(aligned_true_pose(poses, start),
@@ -108,8 +107,8 @@ static bool build_errors(const struct scope *scope, const void *key, const void 
         return FAIL_MEMORY(error);
     }
     *shared = errors;
-    return work_each(scope->work, (count + INTERVALS_PER_TASK - 1) / INTERVALS_PER_TASK,
-                     measure_intervals, errors, error);
+    return work_each_range(scope->work, count, INTERVALS_PER_TASK, measure_intervals, errors,
+                           error);
 }
 
 static bool share_errors(const struct scope *scope, const struct aligned_poses *poses,

@@ -195,15 +195,14 @@ struct search {
     void *data;
 };
 
-static bool search_images(void *data, size_t task, size_t lane_index, struct error *error)
+static bool search_images(void *data, struct work_range range, size_t lane_index,
+                          struct error *error)
 {
     const struct search *search = data;
     const struct boxes *boxes = search->boxes;
     struct lane *lane = &search->lanes[lane_index];
     struct finder *finder = &lane->finder;
-    size_t first = task * IMAGES_PER_TASK;
-    for (size_t image = first; image < first + IMAGES_PER_TASK && image < boxes->image_count;
-         image++) {
+    for (size_t image = range.first; image < range.end; image++) {
         finder->image = image;
         finder->objects = boxes->objects[image];
         finder->detections = boxes->detections[image];
@@ -260,9 +259,9 @@ bool finder_each_image(const struct work *work, const struct boxes *boxes, struc
         return false;
     }
     struct search search = {boxes, make_lanes(&scratch, boxes, rule), visit, data};
-    size_t tasks = (boxes->image_count + IMAGES_PER_TASK - 1) / IMAGES_PER_TASK;
-    bool searched =
-        search.lanes ? work_each(work, tasks, search_images, &search, error) : FAIL_MEMORY(error);
+    bool searched = search.lanes ? work_each_range(work, boxes->image_count, IMAGES_PER_TASK,
+                                                   search_images, &search, error)
+                                 : FAIL_MEMORY(error);
     arena_destroy(scratch.arena);
     return searched;
 }

@@ -65,28 +65,27 @@ static void count_image(const struct counter *counter, struct sheet *sheet, size
     }
 }
 
-static bool count_images(void *data, size_t task, size_t lane, struct error *error)
+static bool count_images(void *data, struct work_range range, size_t lane, struct error *error)
 {
     struct counter *counter = data;
     const struct boxes *boxes = counter->boxes;
     struct tallies *tallies = counter->tallies;
     size_t class_count = counter->matching->map->count;
     struct sheet sheet = {.cell_of_class = counter->cell_of_class + lane * class_count};
-    size_t first = task * IMAGES_PER_TASK, end = first;
-    for (; end < first + IMAGES_PER_TASK && end < boxes->image_count; end++) {
-        size_t most = (size_t)boxes->objects[end].count + boxes->detections[end].count;
+    for (size_t image = range.first; image < range.end; image++) {
+        size_t most = (size_t)boxes->objects[image].count + boxes->detections[image].count;
         size_t start = sheet.count;
         if (!ARRAY_RESERVE(counter->arena, sheet.cells, sheet.capacity, start + most + 1)) {
             return FAIL_MEMORY(error);
         }
-        count_image(counter, &sheet, end);
-        tallies->by_class[end].count = sheet.count - start;
+        count_image(counter, &sheet, image);
+        tallies->by_class[image].count = sheet.count - start;
         for (size_t cell = start; cell < sheet.count; cell++) {
-            tally_add(&tallies->images[end], sheet.cells[cell].tally, 1);
+            tally_add(&tallies->images[image], sheet.cells[cell].tally, 1);
             sheet.cell_of_class[sheet.cells[cell].class_index] = 0;
         }
     }
-    for (size_t image = first; image < end; image++) {
+    for (size_t image = range.first; image < range.end; image++) {
         tallies->by_class[image].cells = sheet.cells;
         sheet.cells += tallies->by_class[image].count;
     }
@@ -116,8 +115,8 @@ static bool build(const struct scope *scope, const void *key, const void **share
     *shared = counter.tallies;
     if (!matching_of(scope, point->map, CONVENTION_COCO, point->iou_threshold, &counter.matching,
                      error) ||
-        !work_each(scope->work, (image_count + IMAGES_PER_TASK - 1) / IMAGES_PER_TASK, count_images,
-                   &counter, error)) {
+        !work_each_range(scope->work, image_count, IMAGES_PER_TASK, count_images, &counter,
+                         error)) {
         return false;
     }
     if (counter.negative_scores > 0 && point->score_threshold == 0) {

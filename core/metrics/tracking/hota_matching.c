@@ -145,7 +145,8 @@ static bool match_frame(const struct matching *matching, struct lane *lane, size
 }
 
 /* The second pass: one assignment in each frame, whatever the alpha. */
-static bool match_frames(void *data, size_t index, size_t lane_number, struct error *error)
+static bool match_frames(void *data, struct work_range range, size_t lane_number,
+                         struct error *error)
 {
     const struct matching *matching = data;
     const struct sequence_overlaps *sequence = matching->sequence;
@@ -156,9 +157,8 @@ static bool match_frames(void *data, size_t index, size_t lane_number, struct er
     if (!lane->assigner) {
         return FAIL_MEMORY(error);
     }
-    size_t end = (index + 1) * FRAMES_PER_TASK;
-    for (size_t i = index * FRAMES_PER_TASK; i < end && i < sequence->frame_count; i++) {
-        if (!match_frame(matching, lane, i, &matching->task_sums[index], error)) {
+    for (size_t i = range.first; i < range.end; i++) {
+        if (!match_frame(matching, lane, i, &matching->task_sums[range.index], error)) {
             return false;
         }
     }
@@ -245,7 +245,7 @@ static bool sum_levels(const struct matching *matching, const struct levels *lev
 bool hota_match(const struct work *work, const struct sequence_overlaps *sequence, double *sums,
                 struct error *error)
 {
-    size_t task_count = (sequence->frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK;
+    size_t task_count = work_range_count(sequence->frame_count, FRAMES_PER_TASK);
     struct matching matching = {
         .work = work,
         .sequence = sequence,
@@ -259,6 +259,7 @@ bool hota_match(const struct work *work, const struct sequence_overlaps *sequenc
     }
     struct levels levels = {0};
     return align_tracks(&matching, error) &&
-           work_each(work, task_count, match_frames, &matching, error) &&
+           work_each_range(work, sequence->frame_count, FRAMES_PER_TASK, match_frames, &matching,
+                           error) &&
            group_by_level(&matching, &levels, error) && sum_levels(&matching, &levels, sums, error);
 }

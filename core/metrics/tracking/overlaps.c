@@ -189,13 +189,11 @@ static bool find_in_frame(const struct finding *finding, struct lane *lane, size
     return true;
 }
 
-static bool find_in_frames(void *data, size_t index, size_t lane, struct error *error)
+static bool find_in_frames(void *data, struct work_range range, size_t lane, struct error *error)
 {
     const struct finding *finding = data;
     finding->lanes[lane].sweep.work = &finding->scratch;
-    size_t end = (index + 1) * FRAMES_PER_TASK;
-    for (size_t frame = index * FRAMES_PER_TASK; frame < end && frame < finding->truth->frame_count;
-         frame++) {
+    for (size_t frame = range.first; frame < range.end; frame++) {
         if (!find_in_frame(finding, &finding->lanes[lane], frame, error)) {
             return FAIL_WITHIN(error, "frame %" PRId64, finding->truth->frames[frame]);
         }
@@ -241,8 +239,8 @@ static bool find_in_sequence(struct finding *finding, struct error *error)
         !finding->lanes || !finding->is_excused) {
         return FAIL_MEMORY(error);
     }
-    if (!work_each(&finding->scratch, (frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK,
-                   find_in_frames, finding, error)) {
+    if (!work_each_range(&finding->scratch, frame_count, FRAMES_PER_TASK, find_in_frames, finding,
+                         error)) {
         return false;
     }
     count_scored(finding);
