@@ -3,6 +3,7 @@
 
 #include "api/paging.h"
 #include "api/routes.h"
+#include "core/base/suggestion.h"
 #include "core/images/transform.h"
 
 void metrics_list(struct exchange *exchange)

@@ -3,6 +3,7 @@
 
 #include "api/paging.h"
 #include "api/routes.h"
+#include "core/base/suggestion.h"
 
 bool models_find(struct exchange *exchange, struct model_record *model)
 {

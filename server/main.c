@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/base/suggestion.h"
 #include "core/base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/terminal.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/json.h"
+#include "core/base/suggestion.h"
 
 /* A place in a JSON document, chained on the stack. The root is NULL. */
 struct place {

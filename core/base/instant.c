@@ -44,7 +44,7 @@ static bool take_digits(struct text *rest, size_t count, int *value)
     }
     *value = 0;
     for (size_t i = 0; i < count; i++) {
-        if (rest->data[i] < '0' || rest->data[i] > '9') {
+        if (!ascii_is_digit(rest->data[i])) {
             return false;
         }
         *value = *value * 10 + (rest->data[i] - '0');

@@ -1,14 +1,8 @@
 #include "core/base/text.h"
 
 #include <stdint.h>
-#include <stdlib.h>
 
 #include "core/base/cpu.h"
-
-static int fold(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
 
 bool text_equal_any_case(struct text a, struct text b)
 {
@@ -16,7 +10,7 @@ bool text_equal_any_case(struct text a, struct text b)
         return false;
     }
     for (size_t i = 0; i < a.size; i++) {
-        if (fold(a.data[i]) != fold(b.data[i])) {
+        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i])) {
             return false;
         }
     }
@@ -43,18 +37,18 @@ int text_compare(struct text a, struct text b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-static bool is_blank(char c)
+int text_compare_items(const void *a, const void *b)
 {
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+    return text_compare(*(const struct text *)a, *(const struct text *)b);
 }
 
 struct text text_trim(struct text text)
 {
-    while (text.size && is_blank(text.data[0])) {
+    while (text.size && ascii_is_blank(text.data[0])) {
         text.data++;
         text.size--;
     }
-    while (text.size && is_blank(text.data[text.size - 1])) {
+    while (text.size && ascii_is_blank(text.data[text.size - 1])) {
         text.size--;
     }
     return text;
@@ -144,45 +138,4 @@ struct text text_copy(struct arena *arena, struct text text)
         memcpy(copy, text.data, text.size);
     }
     return (struct text){copy, copy ? text.size : 0};
-}
-
-enum {
-    LONGEST_NAME = 80
-};
-
-/* Levenshtein's, ignoring letter case. */
-static size_t edit_distance(struct text a, struct text b)
-{
-    size_t row[LONGEST_NAME + 1];
-    for (size_t j = 0; j <= b.size; j++) {
-        row[j] = j;
-    }
-    for (size_t i = 0; i < a.size; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < b.size; j++) {
-            size_t replaced = diagonal + (fold(a.data[i]) != fold(b.data[j]));
-            size_t shifted = (row[j] < row[j + 1] ? row[j] : row[j + 1]) + 1;
-            diagonal = row[j + 1];
-            row[j + 1] = replaced < shifted ? replaced : shifted;
-        }
-    }
-    return row[b.size];
-}
-
-void suggestion_offer(struct suggestion *suggestion, const char *candidate)
-{
-    struct text typed = text_of(suggestion->typed);
-    suggestion->is_known |= text_is(typed, candidate);
-    if (suggestion->is_known || typed.size > LONGEST_NAME || strlen(candidate) > LONGEST_NAME) {
-        return;
-    }
-    /* "recal" is nearest to "family.recall". */
-    const char *dot = strchr(suggestion->typed, '.') ? NULL : strchr(candidate, '.');
-    size_t distance = edit_distance(typed, text_of(dot ? dot + 1 : candidate));
-    bool is_plausible =
-        distance <= 1 + typed.size / 3 || (typed.size > 2 && strstr(candidate, suggestion->typed));
-    if (is_plausible && (!suggestion->best || distance < suggestion->distance)) {
-        suggestion->best = candidate;
-        suggestion->distance = distance;
-    }
 }

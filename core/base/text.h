@@ -18,6 +18,22 @@ struct text {
 /* Arguments for "%.*s", cut so that a huge cell cannot crowd out the rest of a message. */
 #define TEXT_ARGS(text) (int)((text).size < 160 ? (text).size : 160), (text).data
 
+/* Unlike <ctype.h>, these take any char and know no locale. */
+static inline bool ascii_is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static inline bool ascii_is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+static inline int ascii_lower(char byte)
+{
+    return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
 static inline struct text text_of(const char *string)
 {
     return (struct text){string, strlen(string)};
@@ -46,6 +62,9 @@ bool text_ends_with_any_case(struct text text, const char *suffix);
 /* Bytewise order, as strcmp gives. */
 int text_compare(struct text a, struct text b);
 
+/* The same for qsort() and bsearch(), over texts or structs that start with one. */
+int text_compare_items(const void *a, const void *b);
+
 /* Without leading and trailing spaces, tabs, CRs and LFs. */
 struct text text_trim(struct text text);
 
@@ -60,12 +79,3 @@ size_t text_count_newlines(struct text text);
 
 /* A NUL-terminated copy; its data is NULL when memory is short. */
 struct text text_copy(struct arena *arena, struct text text);
-
-/* Finds the nearest known name for a typo: offer each candidate, then read `best` (or NULL). */
-struct suggestion {
-    const char *typed;
-    const char *best;
-    size_t distance;
-    bool is_known; /* a candidate was the very text typed */
-};
-void suggestion_offer(struct suggestion *suggestion, const char *candidate);

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "core/base/hash.h"
+#include "core/base/suggestion.h"
 
 #define TRANSFORM(name) extern const struct transform transform_##name;
 #include "core/images/transforms.def"

@@ -70,15 +70,10 @@ bool cursor_expected(struct json_cursor *cursor, const char *what)
     return cursor_fail_at(cursor, at, "expected %s, found `%.*s`", what, size, at);
 }
 
-static bool is_digit(char byte)
-{
-    return (unsigned char)(byte - '0') < 10;
-}
-
 enum cursor_type cursor_type(struct json_cursor *cursor)
 {
     char next = cursor_peek(cursor);
-    if (is_digit(next)) {
+    if (ascii_is_digit(next)) {
         return CURSOR_NUMBER;
     }
     switch (next) {
@@ -122,7 +117,7 @@ static inline const char *digits_end(struct digit_map *map, const char *at)
         end = map->start + __builtin_ctzll(map->others);
         map->others &= map->others - 1;
     } else {
-        while (is_digit(*end)) {
+        while (ascii_is_digit(*end)) {
             end++;
         }
     }
@@ -269,7 +264,7 @@ static bool skip_container(struct json_cursor *cursor, unsigned depth)
     cursor->just_entered = true;
     struct text key;
     while (is_object ? cursor_next_key(cursor, &key) : cursor_next_item(cursor)) {
-        if (!is_object && is_digit(cursor_peek(cursor))) {
+        if (!is_object && ascii_is_digit(cursor_peek(cursor))) {
             cursor->at = decimals_end(cursor->at);
         }
         if (!skip_value(cursor, depth + 1)) {

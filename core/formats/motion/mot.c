@@ -43,11 +43,6 @@ static struct text sequence_name(const struct gathering *gathering, struct text 
     return folder.size > 0 && !text_is(folder, ".") ? folder : unnamed;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return text_compare(*(const struct text *)a, *(const struct text *)b);
-}
-
 static bool wants_file(void *data, struct text path)
 {
     const struct gathering *gathering = data;
@@ -59,7 +54,7 @@ static bool wants_file(void *data, struct text path)
         return false;
     }
     struct text name = sequence_name(gathering, path);
-    if (bsearch(&name, truth->names, truth->count, sizeof name, compare_names)) {
+    if (bsearch(&name, truth->names, truth->count, sizeof name, text_compare_items)) {
         return true;
     }
     work_warn(gathering->work, "unused_predictions",

@@ -17,12 +17,6 @@ struct axis {
     size_t count;
 };
 
-static int compare_names(const void *a, const void *b)
-{
-    return text_compare(((const struct named_group *)a)->name,
-                        ((const struct named_group *)b)->name);
-}
-
 static bool build_axis(struct arena *arena, const struct dataset *dataset, size_t column,
                        bool is_sampled, struct axis *axis)
 {
@@ -41,7 +35,7 @@ static bool build_axis(struct arena *arena, const struct dataset *dataset, size_
             axis->sorted[axis->count++] = (struct named_group){grouping->names[i], i};
         }
     }
-    qsort(axis->sorted, axis->count, sizeof *axis->sorted, compare_names);
+    qsort(axis->sorted, axis->count, sizeof *axis->sorted, text_compare_items);
     for (uint32_t rank = 0; rank < axis->count; rank++) {
         axis->ranks[axis->sorted[rank].index] = rank;
     }

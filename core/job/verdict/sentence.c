@@ -1,8 +1,8 @@
 /* part_explain(): what was measured, where, against which limit, and what stood in the way. */
+#include "core/base/name_list.h"
 #include "core/base/number.h"
 #include "core/job/verdict/change.h"
 #include "core/job/verdict/part.h"
-#include "core/metrics/tabular/notes.h"
 
 /* Brief, unless rounding would make the number look as if it were on its limit. */
 static struct number_text beside_limit(const struct threshold *threshold, double value)

@@ -1,5 +1,6 @@
 #include "core/metrics/classification/average.h"
 
+#include "core/base/name_list.h"
 #include "core/base/sum.h"
 #include "core/metrics/tabular/measure.h"
 #include "core/metrics/tabular/notes.h"

@@ -1,5 +1,6 @@
 #include "core/metrics/classification/problem.h"
 
+#include "core/base/name_list.h"
 #include "core/metrics/tabular/notes.h"
 
 const struct option option_positive_label = {

@@ -1,4 +1,5 @@
 /* Gaps between groups in how a binary model treats them. */
+#include "core/base/name_list.h"
 #include "core/metrics/classification/decisions.h"
 #include "core/metrics/fairness/groups.h"
 #include "core/metrics/tabular/notes.h"

@@ -1,4 +1,4 @@
-/* What table metrics say beside their numbers: protocol entries, a row's facts, lists of names. */
+/* What table metrics say beside their numbers: protocol entries, a row's facts, charts. */
 #pragma once
 
 #include "core/metrics/metric.h"
@@ -19,15 +19,3 @@ bool notes_add(json_t **facts, const char *key, json_t *value, struct error *err
 
 /* Hands over a chart that was `filled`, and releases one that was not. */
 bool notes_finish_chart(json_t *built, bool filled, json_t **chart, struct error *error);
-
-/* The first few of many names, for a warning: `struct name_list names = {0}`. */
-struct name_list {
-    size_t count;
-    size_t shown;
-    char text[400];
-};
-
-void name_list_add(struct name_list *list, struct text name);
-
-/* Such as `"a", "b" and 12 more`. Call it once. */
-const char *name_list_finish(struct name_list *list);

@@ -6,6 +6,7 @@
 #include "core/base/json.h"
 #include "core/base/number.h"
 #include "core/base/random.h"
+#include "core/base/suggestion.h"
 
 TestSuite(text, .timeout = TEST_SECONDS);
 

@@ -1,0 +1,15 @@
+/* The first few of many names, for a message: `struct name_list names = {0}`. */
+#pragma once
+
+#include "core/base/text.h"
+
+struct name_list {
+    size_t count;
+    size_t shown;
+    char text[400];
+};
+
+void name_list_add(struct name_list *list, struct text name);
+
+/* Such as `"a", "b" and 12 more`. Call it once. */
+const char *name_list_finish(struct name_list *list);
