@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -51,44 +50,17 @@ bool data_root_open(int root, const char *path, int *descriptor, struct stat *st
     return true;
 }
 
-bool path_is_ignored(struct text path)
-{
-    while (path.size) {
-        const char *slash = memchr(path.data, '/', path.size);
-        struct text part = slash ? text_between(path.data, slash) : path;
-        bool is_dots = text_is(part, ".") || text_is(part, "..");
-        if ((text_starts_with(part, ".") && !is_dots) || text_is(part, "__MACOSX")) {
-            return true;
-        }
-        path = slash ? text_between(slash + 1, path.data + path.size) : TEXT("");
-    }
-    return false;
-}
-
 struct listing {
     const struct work *work;
     int root;
     struct buffer path; /* from the root */
     size_t folder_size; /* of its part that names the listed folder, with the slash */
-    struct text *paths;
-    size_t count;
-    size_t capacity;
+    struct path_list *files;
 };
 
 static bool add_file(struct listing *listing, struct error *error)
 {
-    struct arena *arena = listing->work->arena;
-    if (listing->count == COLLECTION_FILE_LIMIT) {
-        return FAIL_AS(error, ERROR_LIMIT, "it holds more than %d files, which is the limit",
-                       COLLECTION_FILE_LIMIT);
-    }
-    struct text path = text_copy(arena, text_of(listing->path.data + listing->folder_size));
-    if (!path.data ||
-        !ARRAY_RESERVE(arena, listing->paths, listing->capacity, listing->count + 1)) {
-        return FAIL_MEMORY(error);
-    }
-    listing->paths[listing->count++] = path;
-    return true;
+    return path_list_add(listing->files, text_of(listing->path.data + listing->folder_size), error);
 }
 
 static bool visit(struct listing *listing, int depth, struct error *error);
@@ -144,25 +116,14 @@ static bool visit(struct listing *listing, int depth, struct error *error)
     return listed;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return text_compare(*(const struct text *)a, *(const struct text *)b);
-}
-
-void paths_sort(struct text *paths, size_t count)
-{
-    if (count > 1) {
-        qsort(paths, count, sizeof *paths, compare_paths);
-    }
-}
-
-bool data_root_list(const struct work *work, int root, const char *folder, struct text **paths,
-                    size_t *count, struct error *error)
+bool data_root_list(const struct work *work, int root, const char *folder, struct path_list *files,
+                    struct error *error)
 {
     struct listing listing = {.work = work,
                               .root = root,
                               .path = {.arena = work->arena},
-                              .folder_size = strlen(folder) + 1};
+                              .folder_size = strlen(folder) + 1,
+                              .files = files};
     buffer_puts(&listing.path, folder);
     if (listing.path.failed) {
         return FAIL_MEMORY(error);
@@ -170,8 +131,6 @@ bool data_root_list(const struct work *work, int root, const char *folder, struc
     if (!visit(&listing, 0, error)) {
         return false;
     }
-    paths_sort(listing.paths, listing.count);
-    *paths = listing.paths;
-    *count = listing.count;
+    path_list_sort(files);
     return true;
 }

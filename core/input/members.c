@@ -4,7 +4,7 @@
 #include <archive_entry.h>
 #include <locale.h>
 
-#include "core/input/data_root.h"
+#include "core/input/path_list.h"
 #include "core/input/unpacker.h"
 
 struct walk {
@@ -54,8 +54,7 @@ static bool visit_members(struct walk *walk, member_visitor visit, void *data, b
             return !lacks_end_mark(archive) || FAIL_DAMAGED(error, "the tar archive has no end");
         }
         if (count == COLLECTION_FILE_LIMIT) {
-            return FAIL_AS(error, ERROR_LIMIT, "it holds more than %d files, which is the limit",
-                           COLLECTION_FILE_LIMIT);
+            return FAIL_TOO_MANY_FILES(error);
         }
         struct member member = {
             .path = text_of(path + (text_starts_with(text_of(path), "./") ? 2 : 0)),

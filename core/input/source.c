@@ -285,36 +285,18 @@ static bool keep_head(void *data, struct stream *stream, struct error *error)
     return true;
 }
 
-struct path_list {
-    struct arena *arena;
-    struct text *paths;
-    size_t count;
-    size_t capacity;
-};
-
-static bool add_path(struct path_list *list, struct text path, struct error *error)
-{
-    path = text_copy(list->arena, path);
-    if (!path.data || !ARRAY_RESERVE(list->arena, list->paths, list->capacity, list->count + 1)) {
-        return FAIL_MEMORY(error);
-    }
-    list->paths[list->count++] = path;
-    return true;
-}
-
 static bool list_member(void *data, struct member *member, bool *stop, struct error *error)
 {
     struct path_list *list = data;
     *stop = list->count + 1 == PROBED_PATHS;
-    return add_path(list, member->path, error);
+    return path_list_add(list, member->path, error);
 }
 
 static bool list_paths(const struct work *work, struct source *source, struct path_list *list,
                        struct error *error)
 {
     if (source->shape == SOURCE_FOLDER) {
-        return data_root_list(work, source->data_root, source->folder, &list->paths, &list->count,
-                              error);
+        return data_root_list(work, source->data_root, source->folder, list, error);
     }
     if (source->shape == SOURCE_FILE) {
         bool is_archive = false;
@@ -326,11 +308,11 @@ static bool list_paths(const struct work *work, struct source *source, struct pa
     const char *path;
     json_t *text;
     json_object_foreach ((json_t *)source->inline_files, path, text) {
-        if (!path_is_ignored(text_of(path)) && !add_path(list, text_of(path), error)) {
+        if (!path_is_ignored(text_of(path)) && !path_list_add(list, text_of(path), error)) {
             return false;
         }
     }
-    paths_sort(list->paths, list->count);
+    path_list_sort(list);
     return true;
 }
 

@@ -45,15 +45,15 @@ static struct stat status_of(int root, const char *path)
 static double folder_bytes(int root, const char *folder)
 {
     const struct work work = {.arena = arena_create(LISTING_BYTES, NULL)};
-    struct text *paths;
-    size_t count;
+    struct path_list files = {.arena = work.arena};
     struct error ignored;
     double bytes = UNKNOWN_BYTES;
-    if (work.arena && data_root_list(&work, root, folder, &paths, &count, &ignored)) {
+    if (work.arena && data_root_list(&work, root, folder, &files, &ignored)) {
+        const size_t count = files.count;
         const size_t measured = count < FILES_MEASURED ? count : FILES_MEASURED;
         bytes = BYTES_TO_OPEN_A_FILE * (double)count;
         for (size_t i = 0; i < measured; i++) {
-            const char *name = paths[i * count / measured].data;
+            const char *name = files.paths[i * count / measured].data;
             const off_t size =
                 status_of(root, arena_printf(work.arena, "%s/%s", folder, name)).st_size;
             bytes += (double)size * (double)count / (double)measured;

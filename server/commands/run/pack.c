@@ -65,17 +65,17 @@ static bool add_file(const struct packer *packer, int root, const char *path, co
 static bool add_files(const struct packer *packer, int root, const char *folder,
                       struct error *error)
 {
-    struct text *names;
-    size_t count;
-    if (!data_root_list(packer->work, root, folder, &names, &count, error)) {
+    struct path_list files = {.arena = packer->work->arena};
+    if (!data_root_list(packer->work, root, folder, &files, error)) {
         return false;
     }
-    for (size_t i = 0; i < count; i++) {
-        const char *path = arena_printf(packer->work->arena, "%s/%s", folder, names[i].data);
-        if (!(path ? add_file(packer, root, path, names[i].data, error) : FAIL_MEMORY(error))) {
-            return FAIL_WITHIN(error, "%s", names[i].data);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *name = files.paths[i].data;
+        const char *path = arena_printf(packer->work->arena, "%s/%s", folder, name);
+        if (!(path ? add_file(packer, root, path, name, error) : FAIL_MEMORY(error))) {
+            return FAIL_WITHIN(error, "%s", name);
         }
-        progress_set((double)i / (double)count, "packing a folder");
+        progress_set((double)i / (double)files.count, "packing a folder");
     }
     return true;
 }
