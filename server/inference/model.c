@@ -2,9 +2,6 @@
 
 #include "server/runtime/clock.h"
 
-/* call_back_off() waits no longer, and to come back sooner than asked is no use. */
-#define RETRY_AFTER_LIMIT_SECONDS 30.0
-
 bool model_authorise(const struct infer_host *host, const char *url, const char *credential_name,
                      const struct credential **credential, const char **field, struct error *error)
 {
@@ -106,7 +103,7 @@ bool model_ask(const struct work *work, const struct model *model, struct caller
             return false;
         }
         if (!reply.transient || exchange->attempts > model->inference->retries ||
-            reply.retry_after_seconds > RETRY_AFTER_LIMIT_SECONDS) {
+            reply.retry_after_seconds > CALL_LONGEST_PAUSE_SECONDS) {
             exchange->end =
                 means_unavailable(reply.status) ? EXCHANGE_UNAVAILABLE : EXCHANGE_FAILED;
             return true;

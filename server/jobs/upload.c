@@ -1,6 +1,5 @@
 #include "server/jobs/upload.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -100,7 +99,7 @@ struct dataset_key upload_key(const char *ref, char hex[DIGEST_HEX_SIZE])
         return (struct dataset_key){.name = ref};
     }
     for (size_t i = 0; i <= length; i++) {
-        hex[i] = (char)tolower((unsigned char)digits[i]);
+        hex[i] = (char)ascii_lower(digits[i]);
     }
     return (struct dataset_key){.digest = hex};
 }

@@ -80,7 +80,8 @@ bool call_back_off(const struct call_reply *reply, int attempt, const atomic_boo
                    struct error *error)
 {
     const double step_seconds = 0.05;
-    double seconds = fmin(fmax(ldexp(0.25, attempt), reply->retry_after_seconds), 30);
+    double seconds =
+        fmin(fmax(ldexp(0.25, attempt), reply->retry_after_seconds), CALL_LONGEST_PAUSE_SECONDS);
     for (long steps = lround(seconds / step_seconds); steps > 0; steps--) {
         if (cancelled && atomic_load(cancelled)) {
             return FAIL_AS(error, ERROR_CANCELLED, "the call was cancelled");

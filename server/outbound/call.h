@@ -65,7 +65,11 @@ bool call_perform(struct caller *caller, const struct call *call, struct call_re
 bool call_succeeds(struct caller *caller, const struct call *call, struct call_reply *reply,
                    struct error *error);
 
+enum {
+    CALL_LONGEST_PAUSE_SECONDS = 30
+};
+
 /* Waits before trying again: 0.25 s after attempt 0, doubling each time, or as long as the reply
- * asked; at most 30 s. False if cancelled meanwhile. */
+ * asked; at most the longest pause. False if cancelled meanwhile. */
 bool call_back_off(const struct call_reply *reply, int attempt, const atomic_bool *cancelled,
                    struct error *error);

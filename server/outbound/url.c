@@ -80,7 +80,7 @@ static bool parse_http(CURLU *handle, const char *text, struct url *url, struct 
         return FAIL(error, "its host or path is too long");
     }
     for (char *c = url->host; *c; c++) {
-        *c = (char)tolower((unsigned char)*c);
+        *c = (char)ascii_lower(*c);
     }
     url->has_user = has_part(handle, CURLUPART_USER) || has_part(handle, CURLUPART_PASSWORD);
     url->has_query = has_part(handle, CURLUPART_QUERY) || has_part(handle, CURLUPART_FRAGMENT);

@@ -20,7 +20,7 @@ static bool is_markup(const char *start, const char *at)
         return at == start || !isalnum((unsigned char)at[-1]) || !isalnum((unsigned char)at[1]);
     }
     if (*at == '.') {
-        return at > start && tolower((unsigned char)at[-1]) == 'w';
+        return at > start && ascii_lower(at[-1]) == 'w';
     }
     return strchr("\\`*[]<>|~&$", *at) || (*at == ':' && at[1] != ' ');
 }

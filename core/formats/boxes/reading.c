@@ -13,7 +13,7 @@ const struct option box_format_option = {
 bool box_id_is_integer(struct text id)
 {
     size_t at = id.size > 1 && id.data[0] == '-';
-    while (at < id.size && id.data[at] >= '0' && id.data[at] <= '9') {
+    while (at < id.size && ascii_is_digit(id.data[at])) {
         at++;
     }
     return at > 0 && at == id.size;

@@ -1,7 +1,6 @@
 #include "core/formats/motion/number_rows.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -134,9 +133,9 @@ static bool may_have_decimal_commas(struct text line)
     size_t commas = 0;
     bool field_has_comma = false;
     for (size_t i = 1; i + 1 < line.size; i++) {
-        bool follows_digit = isdigit((unsigned char)line.data[i - 1]);
+        bool follows_digit = ascii_is_digit(line.data[i - 1]);
         if (line.data[i] == ',') {
-            if (field_has_comma || !follows_digit || !isdigit((unsigned char)line.data[i + 1])) {
+            if (field_has_comma || !follows_digit || !ascii_is_digit(line.data[i + 1])) {
                 return false;
             }
             field_has_comma = true;
