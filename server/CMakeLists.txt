@@ -1,13 +1,12 @@
-assay_library(assay_threads threads assay_base)
 assay_library(assay_runtime runtime assay_base)
 assay_library(assay_cli cli assay_base)
-assay_library(assay_outbound outbound assay_job assay_runtime PkgConfig::libcurl)
-assay_library(assay_inference inference assay_outbound assay_threads)
-assay_library(assay_reports reports assay_job)
+assay_library(assay_outbound outbound assay_runtime PkgConfig::libcurl)
+assay_library(assay_inference inference assay_outbound assay_job)
+assay_library(assay_reports reports assay_base)
 include(web/web.cmake)
 
 add_library(assay_settings STATIC settings.c)
-target_link_libraries(assay_settings PUBLIC assay_cli assay_runtime assay_threads)
+target_link_libraries(assay_settings PUBLIC assay_cli assay_runtime)
 
 assay_library(assay_store store assay_runtime PkgConfig::sqlite3 PkgConfig::uuid)
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/*.sql)

@@ -5,8 +5,8 @@
 
 #include "core/base/suggestion.h"
 #include "core/base/text.h"
-#include "server/cli/commands.h"
 #include "server/cli/terminal.h"
+#include "server/commands/commands.h"
 #include "server/runtime/json_guard.h"
 
 static const struct command {

@@ -3,7 +3,7 @@
 #include "core/base/instant.h"
 #include "server/cli/terminal.h"
 #include "server/runtime/memory.h"
-#include "server/threads/pool.h"
+#include "server/runtime/pool.h"
 
 #define FLAG(flag_name, flag_type, member, ...)                                                    \
     {                                                                                              \

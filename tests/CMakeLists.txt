@@ -1,4 +1,4 @@
-assay_library(assay_test_lib lib assay_job assay_threads)
+assay_library(assay_test_lib lib assay_job assay_runtime)
 
 if(ASSAY_TESTS)
     pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)

@@ -4,8 +4,8 @@
 
 #include "core/base/cpu.h"
 #include "core/base/hash.h"
+#include "core/base/numbering.h"
 #include "core/base/sort.h"
-#include "core/data/numbering.h"
 
 enum {
     FRAMES_PER_TASK = 64

@@ -1,6 +1,6 @@
 #include <libexif/exif-data.h>
 
-#include "core/images/codecs.h"
+#include "core/images/codec_parts.h"
 
 enum {
     UPRIGHT = 1,

@@ -1,7 +1,7 @@
 /* TurboJPEG, always with the accurate transform, whose results are the same on every CPU. */
 #include <turbojpeg.h>
 
-#include "core/images/codecs.h"
+#include "core/images/codec_parts.h"
 
 enum {
     CMYK_CHANNELS = 4,

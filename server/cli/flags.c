@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/suggestion.h"
-#include "server/cli/commands.h"
+#include "server/cli/exit_code.h"
 #include "server/cli/flag_value.h"
 #include "server/cli/terminal.h"
 

@@ -10,7 +10,7 @@
 #include <wchar.h>
 
 #include "core/base/visible.h"
-#include "server/cli/commands.h"
+#include "server/cli/exit_code.h"
 
 enum {
     MESSAGE_LIMIT = 4096,

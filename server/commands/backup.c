@@ -1,8 +1,8 @@
 /* assay backup */
 #include <sys/stat.h>
 
-#include "server/cli/commands.h"
 #include "server/cli/terminal.h"
+#include "server/commands/commands.h"
 #include "server/settings.h"
 #include "server/store/store.h"
 

@@ -1,7 +1,7 @@
 /* `assay health`: a readiness probe for images that carry no HTTP client. */
-#include "server/cli/commands.h"
 #include "server/cli/flags.h"
 #include "server/cli/terminal.h"
+#include "server/commands/commands.h"
 #include "server/outbound/call.h"
 #include "server/outbound/url.h"
 

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "core/base/instant.h"
-#include "server/cli/commands.h"
 #include "server/cli/terminal.h"
+#include "server/commands/commands.h"
 #include "server/commands/run/interrupt.h"
 #include "server/commands/run/kept.h"
 #include "server/commands/run/local_names.h"

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "api/access.h"
-#include "server/cli/commands.h"
 #include "server/cli/terminal.h"
+#include "server/commands/commands.h"
 #include "server/http/http.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/log.h"

@@ -6,12 +6,12 @@
 
 #include "core/images/transform.h"
 #include "core/input/ref.h"
-#include "server/cli/commands.h"
 #include "server/cli/flags.h"
 #include "server/cli/terminal.h"
+#include "server/commands/commands.h"
 #include "server/inference/image_file.h"
 #include "server/runtime/files.h"
-#include "server/threads/pool.h"
+#include "server/runtime/pool.h"
 
 struct settings {
     struct flag_list transforms;

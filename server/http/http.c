@@ -6,8 +6,8 @@
 #include "server/http/dispatcher.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/files.h"
+#include "server/runtime/pool.h"
 #include "server/runtime/ticker.h"
-#include "server/threads/pool.h"
 
 enum {
     THREAD_LIMIT = 8,

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "server/runtime/files.h"
+#include "server/runtime/pool.h"
 #include "server/runtime/thread.h"
-#include "server/threads/pool.h"
 
 static bool open_data_root(struct resources *resources, struct error *error)
 {

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "server/threads/pool.h"
+#include "server/runtime/pool.h"
 
 static const size_t MEMORY_LIMIT = (size_t)1 << 30;
 

@@ -1,4 +1,4 @@
-#include "core/images/codecs.h"
+#include "core/images/codec_parts.h"
 #include "core/images/transform.h"
 
 static bool apply(const struct transform_call *call)

@@ -2,7 +2,7 @@
  * `struct track_pairs pairs = {.numbers.arena = arena}`. */
 #pragma once
 
-#include "core/data/numbering.h"
+#include "core/base/numbering.h"
 #include "core/metrics/tracking/edges.h"
 
 struct track_pairs {

@@ -7,8 +7,8 @@
 #include "server/runtime/files.h"
 #include "server/runtime/json_guard.h"
 #include "server/runtime/memory.h"
+#include "server/runtime/pool.h"
 #include "server/runtime/temporary.h"
-#include "server/threads/pool.h"
 
 struct local {
     struct session *session;

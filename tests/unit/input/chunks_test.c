@@ -5,7 +5,7 @@
 #include "core/input/chunks.h"
 #include "core/input/parse_cache.h"
 #include "core/input/ref.h"
-#include "server/threads/pool.h"
+#include "server/runtime/pool.h"
 
 TestSuite(chunks, .timeout = TEST_SECONDS);
 

@@ -6,7 +6,7 @@
 #include "core/input/json_fields.h"
 #include "core/input/json_records.h"
 #include "core/input/ref.h"
-#include "server/threads/pool.h"
+#include "server/runtime/pool.h"
 #include "tests/lib/json_verdict.h"
 
 static struct arena *arena;

@@ -5,7 +5,7 @@
 #include "core/input/ref.h"
 #include "core/loaders/loader.h"
 #include "core/metrics/metric.h"
-#include "server/threads/pool.h"
+#include "server/runtime/pool.h"
 
 TestSuite(table_scopes, .timeout = TEST_SECONDS);
 

@@ -1,12 +1,7 @@
 /* The program's commands. Each gets its own name as argv[0] and returns the exit code. */
 #pragma once
 
-enum exit_code {
-    EXIT_CODE_OK = 0, /* and the verdict pass */
-    EXIT_CODE_FAIL = 1,
-    EXIT_CODE_ERROR = 2,
-    EXIT_CODE_NA = 3
-};
+#include "server/cli/exit_code.h"
 
 int serve_command(int argc, char **argv);
 int run_command(int argc, char **argv);

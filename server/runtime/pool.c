@@ -3,7 +3,7 @@
  * withdraws the offer and waits only for lanes that were taken, so nested loops and busy pools
  * cannot deadlock: at worst a loop runs on its caller alone. While it waits it helps with loops
  * nested in its own, and with no others, since those might need a lock that it holds. */
-#include "server/threads/pool.h"
+#include "server/runtime/pool.h"
 
 #include <pthread.h>
 #include <sched.h>

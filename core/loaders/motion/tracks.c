@@ -1,6 +1,6 @@
 /* Loads sequences of tracked boxes. Metrics line up their frames, as that depends on config. */
-#include "core/base/hash.h"
 #include "core/data/tracks.h"
+#include "core/base/hash.h"
 #include "core/formats/format.h"
 #include "core/loaders/loader.h"
 

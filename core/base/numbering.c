@@ -1,4 +1,4 @@
-#include "core/data/numbering.h"
+#include "core/base/numbering.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "core/data/numbering.h"
+#include "core/base/numbering.h"
 
 TestSuite(numbering, .timeout = TEST_SECONDS);
 

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "server/threads/pool.h"
+#include "server/runtime/pool.h"
 
 TestSuite(pool, .timeout = TEST_SECONDS);
 
