@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "core/input/upload_ref.h"
-#include "server/commands/run/files.h"
+#include "server/commands/run/named_file.h"
 #include "server/runtime/files.h"
 
 static const char *path_of(struct arena *arena, const char *folder, const char *ref)
@@ -152,5 +152,5 @@ bool kept_save_job(struct session *session, struct error *error)
     append_word(&hint, " --predictions ", folder);
     session->hint = hint.data;
     return text.failed || hint.failed ? FAIL_MEMORY(error)
-                                      : file_write(arena, path, buffer_text(&text), error);
+                                      : named_file_write(arena, path, buffer_text(&text), error);
 }

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "server/commands/run/files.h"
+#include "server/commands/run/named_file.h"
 #include "server/jobs/ending.h"
 #include "server/reports/html.h"
 #include "server/reports/reports.h"
@@ -60,7 +60,7 @@ static bool empty_output(const struct session *session, size_t kind, struct erro
             }
         }
     }
-    return file_write(session->work.arena, paths[kind], TEXT(""), error);
+    return named_file_write(session->work.arena, paths[kind], TEXT(""), error);
 }
 
 size_t outputs_on_stdout(const struct run_settings *settings)
@@ -118,7 +118,7 @@ static bool write_output(const struct session *session, enum output_kind kind, c
                          struct error *error)
 {
     struct buffer out = {.arena = session->work.arena};
-    return render(&out, session, kind) ? file_write(out.arena, path, buffer_text(&out), error)
+    return render(&out, session, kind) ? named_file_write(out.arena, path, buffer_text(&out), error)
                                        : FAIL_MEMORY(error);
 }
 

@@ -13,9 +13,10 @@ enum {
 };
 
 /* It is not interrupted, because only the reply tells which job to cancel. */
-static bool submit(struct api *api, const char *path, json_t **answer, struct error *error)
+static bool submit(struct server_link *server, const char *path, json_t **answer,
+                   struct error *error)
 {
-    const struct session *session = api->session;
+    const struct session *session = server->session;
     struct arena *arena = session->work.arena;
     struct buffer body = {.arena = arena};
     json_write(&body, session->request, 0);
@@ -25,16 +26,16 @@ static bool submit(struct api *api, const char *path, json_t **answer, struct er
     }
     const char *headers[] = {"Content-Type: application/json", key, NULL};
     struct call call = {.url = path, .headers = headers, .body = buffer_text(&body)};
-    return work_continues(&session->work, error) && api_json(api, call, answer, error) &&
+    return work_continues(&session->work, error) && server_json(server, call, answer, error) &&
            (json_owned_by(arena, *answer) || FAIL_MEMORY(error));
 }
 
 /* The server can only check a job whose uploads it has. */
-static bool rehearse(struct api *api, json_t *lacking, struct error *error)
+static bool rehearse(struct server_link *server, json_t *lacking, struct error *error)
 {
-    struct session *session = api->session;
+    struct session *session = server->session;
     if (json_array_size(lacking) == 0) {
-        return submit(api, "/v1/jobs?dry_run=true", &session->run, error);
+        return submit(server, "/v1/jobs?dry_run=true", &session->run, error);
     }
     progress_stop();
     for (size_t i = 0; i < json_array_size(lacking); i++) {
@@ -46,15 +47,15 @@ static bool rehearse(struct api *api, json_t *lacking, struct error *error)
     return session->run || FAIL_MEMORY(error);
 }
 
-static bool wait_for_end(struct api *api, const char *id, struct error *error)
+static bool wait_for_end(struct server_link *server, const char *id, struct error *error)
 {
-    const struct work *work = &api->session->work;
+    const struct work *work = &server->session->work;
     struct call call = {.url = arena_printf(work->arena, "/v1/jobs/%s?wait=%s", id,
                                             terminal_is_live(stderr) ? "0.25" : "5"),
                         .cancelled = work->cancelled};
     for (bool ended = false; !ended;) {
         json_t *job;
-        if (!api_json(api, call, &job, error)) {
+        if (!server_json(server, call, &job, error)) {
             return false;
         }
         const char *status = json_string_value(json_object_get(job, "status"));
@@ -73,23 +74,23 @@ static bool wait_for_end(struct api *api, const char *id, struct error *error)
     return true;
 }
 
-static bool cancel(struct api *api, const char *id, struct error *error)
+static bool cancel(struct server_link *server, const char *id, struct error *error)
 {
-    struct call call = {.url = arena_printf(api->session->work.arena, "/v1/jobs/%s/cancel", id),
+    struct call call = {.url = arena_printf(server->session->work.arena, "/v1/jobs/%s/cancel", id),
                         .body = TEXT(""),
                         .timeout_seconds = CANCEL_TIMEOUT_SECONDS};
     struct call_reply reply;
     struct error refusal;
-    if (!api_call(api, call, &reply, &refusal)) {
+    if (!server_call(server, call, &reply, &refusal)) {
         return FAIL_AS(error, ERROR_CANCELLED, "stopped waiting, but could not cancel job %s: %s",
                        id, refusal.message);
     }
     return FAIL_AS(error, ERROR_CANCELLED, "job %s was cancelled", id);
 }
 
-static bool fetch_history(struct api *api, struct error *error)
+static bool fetch_history(struct server_link *server, struct error *error)
 {
-    struct session *session = api->session;
+    struct session *session = server->session;
     struct arena *arena = session->work.arena;
     const char *model = json_string_value(json_object_get(session->run, "model"));
     if (!model) {
@@ -100,45 +101,45 @@ static bool fetch_history(struct api *api, struct error *error)
                                      : NULL,
                         .cancelled = session->work.cancelled};
     struct call_reply reply;
-    if (!api_call(api, call, &reply, error)) {
+    if (!server_call(server, call, &reply, error)) {
         return false;
     }
     session->history = text_copy(arena, reply.body);
     return session->history.data || FAIL_MEMORY(error);
 }
 
-static bool fetch_results(struct api *api, const char *id, struct error *error)
+static bool fetch_results(struct server_link *server, const char *id, struct error *error)
 {
-    struct session *session = api->session;
+    struct session *session = server->session;
     const struct run_settings *settings = session->settings;
     struct arena *arena = session->work.arena;
     struct call call = {.url = arena_printf(arena, "/v1/runs/%s", id),
                         .cancelled = session->work.cancelled};
-    if (!api_json(api, call, &session->run, error)) {
+    if (!server_json(server, call, &session->run, error)) {
         return false;
     }
-    const char *server = url_join(arena, url_label(settings->server).text, "");
+    const char *base = url_join(arena, url_label(settings->server).text, "");
     session->hint =
-        server ? arena_printf(arena, "Report: %s/v1/runs/%s/report.html", server, id) : NULL;
+        base ? arena_printf(arena, "Report: %s/v1/runs/%s/report.html", base, id) : NULL;
     return (json_owned_by(arena, session->run) || FAIL_MEMORY(error)) &&
            (!settings->output_paths[OUTPUT_REPORT] ||
-            api_list(api, arena_printf(arena, "/v1/runs/%s/samples?limit=1000", id),
-                     &session->samples, error)) &&
-           (!settings->output_paths[OUTPUT_HISTORY] || fetch_history(api, error));
+            server_list(server, arena_printf(arena, "/v1/runs/%s/samples?limit=1000", id),
+                        &session->samples, error)) &&
+           (!settings->output_paths[OUTPUT_HISTORY] || fetch_history(server, error));
 }
 
 bool remote_run(struct session *session, struct error *error)
 {
-    struct api api;
+    struct server_link server;
     json_t *lacking;
     json_t *job;
-    if (!api_open(&api, session, error) || !upload_inputs(&api, &lacking, error)) {
+    if (!server_open(&server, session, error) || !upload_inputs(&server, &lacking, error)) {
         return false;
     }
     if (session->settings->dry_run) {
-        return rehearse(&api, lacking, error);
+        return rehearse(&server, lacking, error);
     }
-    if (!submit(&api, "/v1/jobs", &job, error)) {
+    if (!submit(&server, "/v1/jobs", &job, error)) {
         return false;
     }
     const char *given = json_string_value(json_object_get(job, "id"));
@@ -146,9 +147,9 @@ bool remote_run(struct session *session, struct error *error)
     if (!id) {
         return FAIL_AS(error, ERROR_SYSTEM, "the server's reply names no job");
     }
-    if (!wait_for_end(&api, id, error)) {
-        return error->kind == ERROR_CANCELLED ? cancel(&api, id, error)
+    if (!wait_for_end(&server, id, error)) {
+        return error->kind == ERROR_CANCELLED ? cancel(&server, id, error)
                                               : FAIL_WITHIN(error, "waiting for job %s", id);
     }
-    return fetch_results(&api, id, error);
+    return fetch_results(&server, id, error);
 }

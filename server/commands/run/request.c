@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 
-#include "server/commands/run/files.h"
+#include "server/commands/run/named_file.h"
 #include "server/commands/run/session.h"
 
 static bool set_tag(struct session *session, const char *pair, struct error *error)
@@ -37,7 +37,7 @@ static bool set_baseline(struct session *session, const char *baseline, struct e
         text_starts_with(text_of(baseline), "alias:")) {
         return set_field(session, "compare_to", baseline, error);
     }
-    if (!file_read_json(&session->work, baseline, &session->baseline, error)) {
+    if (!named_file_read_json(&session->work, baseline, &session->baseline, error)) {
         return FAIL_WITHIN(error, "--compare-to");
     }
     const char *id = json_string_value(json_object_get(session->baseline, "id"));
@@ -92,7 +92,7 @@ bool request_accept(struct session *session, const struct faults *faults, struct
 bool request_load(struct session *session, struct error *error)
 {
     json_t *request;
-    if (!file_read_json(&session->work, session->settings->job_path, &request, error)) {
+    if (!named_file_read_json(&session->work, session->settings->job_path, &request, error)) {
         return false;
     }
     if (!json_is_object(request)) {

@@ -13,7 +13,7 @@
 #include "server/runtime/temporary.h"
 
 struct uploader {
-    struct api *api;
+    struct server_link *server;
     json_t *done; /* each ref as written, to the ref that replaces it */
     json_t *lacking;
     char stage[200];
@@ -28,17 +28,17 @@ static void show_progress(void *context, double fraction)
 
 static bool server_has(struct uploader *uploader, const char *ref, bool *has)
 {
-    const struct work *work = &uploader->api->session->work;
+    const struct work *work = &uploader->server->session->work;
     struct call call = {.url = arena_printf(work->arena, "/v1/datasets/%s", ref),
                         .cancelled = work->cancelled};
     struct call_reply reply;
-    *has = api_call(uploader->api, call, &reply, uploader->error);
+    *has = server_call(uploader->server, call, &reply, uploader->error);
     return *has || reply.status == 404;
 }
 
 static bool send_file(struct uploader *uploader, int file, const char *written, const char *ref)
 {
-    const struct session *session = uploader->api->session;
+    const struct session *session = uploader->server->session;
     if (json_array_append_new(uploader->lacking, json_string(written)) != 0) {
         return FAIL_MEMORY(uploader->error);
     }
@@ -54,7 +54,7 @@ static bool send_file(struct uploader *uploader, int file, const char *written, 
                         .context = uploader};
     json_t *dataset;
     snprintf(uploader->stage, sizeof uploader->stage, "uploading %s", written);
-    if (!api_json(uploader->api, call, &dataset, uploader->error)) {
+    if (!server_json(uploader->server, call, &dataset, uploader->error)) {
         return false;
     }
     const char *stored = json_string_value(json_object_get(dataset, "ref"));
@@ -87,7 +87,7 @@ static bool open_input(const struct session *session, const char *path, int *fil
 
 static bool offer_file(struct uploader *uploader, const char *written)
 {
-    const struct session *session = uploader->api->session;
+    const struct session *session = uploader->server->session;
     int file;
     if (!open_input(session, written + strlen("file:"), &file, uploader->error)) {
         uploader->is_unreadable = true;
@@ -109,7 +109,7 @@ static bool offer_file(struct uploader *uploader, const char *written)
 /* Predictions that a local run kept. */
 static bool offer_kept(struct uploader *uploader, const char *ref)
 {
-    const struct session *session = uploader->api->session;
+    const struct session *session = uploader->server->session;
     bool has;
     if (!server_has(uploader, ref, &has) || has) {
         return has;
@@ -131,7 +131,7 @@ static bool goes_as_missing(const struct uploader *uploader, const struct place 
 {
     const struct place *section = place->parent->parent;
     return uploader->is_unreadable && uploader->error->kind == ERROR_INPUT && section &&
-           strcmp(section->key, "variants") == 0 && !uploader->api->session->settings->dry_run;
+           strcmp(section->key, "variants") == 0 && !uploader->server->session->settings->dry_run;
 }
 
 static bool offer(void *data, json_t *holder, const char *key, const struct place *place)
@@ -155,18 +155,18 @@ static bool offer(void *data, json_t *holder, const char *key, const struct plac
     }
     /* A server that is down or locked is not this file's fault. */
     if (!ok && (error->kind == ERROR_INPUT || error->kind == ERROR_LIMIT)) {
-        struct buffer pointer = {.arena = uploader->api->session->work.arena};
+        struct buffer pointer = {.arena = uploader->server->session->work.arena};
         place_write(&pointer, place);
         error_prefix(error, "%s (%s)", buffer_text(&pointer).data, written);
     }
     return ok;
 }
 
-bool upload_inputs(struct api *api, json_t **lacking, struct error *error)
+bool upload_inputs(struct server_link *server, json_t **lacking, struct error *error)
 {
-    struct session *session = api->session;
+    struct session *session = server->session;
     struct arena *arena = session->work.arena;
-    struct uploader uploader = {.api = api,
+    struct uploader uploader = {.server = server,
                                 .done = json_owned_by(arena, json_object()),
                                 .lacking = json_owned_by(arena, json_array()),
                                 .error = error};

@@ -1,6 +1,6 @@
-#include "server/commands/run/api.h"
+#include "server/commands/run/server_link.h"
 
-#include "server/commands/run/files.h"
+#include "server/commands/run/named_file.h"
 #include "server/outbound/url.h"
 
 enum {
@@ -14,7 +14,7 @@ static bool read_token(const struct work *work, const char *path, struct text *t
                        struct error *error)
 {
     struct text text;
-    if (!file_read_text(work, path, &text, error)) {
+    if (!named_file_read_text(work, path, &text, error)) {
         return false;
     }
     const char *at = text.data + strspn(text.data, " \t\r\n");
@@ -31,13 +31,13 @@ static void release_caller(void *caller)
     caller_destroy(caller);
 }
 
-bool api_open(struct api *api, struct session *session, struct error *error)
+bool server_open(struct server_link *server, struct session *session, struct error *error)
 {
     const struct run_settings *settings = session->settings;
     struct arena *arena = session->work.arena;
-    struct url server;
-    if (!url_parse(settings->server, &server, error) || server.has_query ||
-        strcmp(server.scheme, "s3") == 0) {
+    struct url url;
+    if (!url_parse(settings->server, &url, error) || url.has_query ||
+        strcmp(url.scheme, "s3") == 0) {
         return FAIL(error, "--server: expected a URL such as https://assay.example.com or "
                            "http://127.0.0.1:8080, with no query");
     }
@@ -45,20 +45,20 @@ bool api_open(struct api *api, struct session *session, struct error *error)
     if (settings->token_file && !read_token(&session->work, settings->token_file, &token, error)) {
         return FAIL_WITHIN(error, "--token-file");
     }
-    *api = (struct api){.session = session, .caller = caller_create()};
+    *server = (struct server_link){.session = session, .caller = caller_create()};
     if (token.size > 0) {
-        api->authorization =
+        server->authorization =
             arena_printf(arena, "Authorization: Bearer %.*s", (int)token.size, token.data);
     }
-    return (api->caller && arena_defer(arena, release_caller, api->caller) &&
-            (api->authorization || token.size == 0)) ||
+    return (server->caller && arena_defer(arena, release_caller, server->caller) &&
+            (server->authorization || token.size == 0)) ||
            FAIL_MEMORY(error);
 }
 
-static bool explain_refusal(struct api *api, const struct call *call,
+static bool explain_refusal(struct server_link *server, const struct call *call,
                             const struct call_reply *reply, struct error *error)
 {
-    struct session *session = api->session;
+    struct session *session = server->session;
     json_t *problem =
         json_owned_by(session->work.arena, json_loadb(reply->body.data, reply->body.size, 0, NULL));
     const char *detail = json_string_value(json_object_get(problem, "detail"));
@@ -66,8 +66,8 @@ static bool explain_refusal(struct api *api, const struct call *call,
         session->refusal = problem;
     }
     if (reply->status == 401) {
-        detail = api->authorization ? "it does not know this token"
-                                    : "it wants a token; set ASSAY_TOKEN or give --token-file";
+        detail = server->authorization ? "it does not know this token"
+                                       : "it wants a token; set ASSAY_TOKEN or give --token-file";
     } else if (reply->status / 100 == 3) {
         detail = "it redirects; give --server the address that it leads to, such as its https://";
     }
@@ -76,24 +76,25 @@ static bool explain_refusal(struct api *api, const struct call *call,
                    detail ? detail : "is this the address of an Assay server?");
 }
 
-bool api_call(struct api *api, struct call call, struct call_reply *reply, struct error *error)
+bool server_call(struct server_link *server, struct call call, struct call_reply *reply,
+                 struct error *error)
 {
-    const struct session *session = api->session;
+    const struct session *session = server->session;
     *reply = (struct call_reply){0};
     call.url = call.url ? url_join(session->work.arena, session->settings->server, call.url) : NULL;
     call.trusted = true;
-    call.secret_header = api->authorization;
+    call.secret_header = server->authorization;
     call.reply_limit = REPLY_LIMIT;
     if (!call.url) {
         return FAIL_MEMORY(error);
     }
     for (int attempt = 0;; attempt++) {
-        bool answered = call_perform(api->caller, &call, reply, error);
-        api->has_answered |= answered;
+        bool answered = call_perform(server->caller, &call, reply, error);
+        server->has_answered |= answered;
         if (!reply->transient ||
-            attempt + 1 >= (api->has_answered ? ATTEMPTS : FIRST_CONTACT_ATTEMPTS)) {
+            attempt + 1 >= (server->has_answered ? ATTEMPTS : FIRST_CONTACT_ATTEMPTS)) {
             return answered &&
-                   (reply->status / 100 == 2 || explain_refusal(api, &call, reply, error));
+                   (reply->status / 100 == 2 || explain_refusal(server, &call, reply, error));
         }
         if (!call_back_off(reply, attempt, session->work.cancelled, error)) {
             return false;
@@ -101,29 +102,29 @@ bool api_call(struct api *api, struct call call, struct call_reply *reply, struc
     }
 }
 
-bool api_json(struct api *api, struct call call, json_t **answer, struct error *error)
+bool server_json(struct server_link *server, struct call call, json_t **answer, struct error *error)
 {
     struct call_reply reply;
-    if (!api_call(api, call, &reply, error)) {
+    if (!server_call(server, call, &reply, error)) {
         return false;
     }
     *answer = json_loadb(reply.body.data, reply.body.size, 0, NULL);
     if (!json_is_object(*answer)) {
         json_decref(*answer);
         return FAIL_AS(error, ERROR_SYSTEM, "%s did not answer as an Assay server does",
-                       url_label(api->session->settings->server).text);
+                       url_label(server->session->settings->server).text);
     }
     return true;
 }
 
-bool api_list(struct api *api, const char *path, json_t **items, struct error *error)
+bool server_list(struct server_link *server, const char *path, json_t **items, struct error *error)
 {
-    const struct work *work = &api->session->work;
+    const struct work *work = &server->session->work;
     *items = json_owned_by(work->arena, json_array());
     struct call call = {.url = path, .cancelled = work->cancelled};
     for (bool more = true; more;) {
         json_t *page;
-        if (!api_json(api, call, &page, error)) {
+        if (!server_json(server, call, &page, error)) {
             return false;
         }
         bool added = json_array_extend(*items, json_object_get(page, "items")) == 0;

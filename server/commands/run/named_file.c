@@ -1,4 +1,4 @@
-#include "server/commands/run/files.h"
+#include "server/commands/run/named_file.h"
 
 #include <libgen.h>
 #include <stdio.h>
@@ -38,8 +38,8 @@ static bool decode(void *data, struct stream *stream, struct error *error)
            stream_read_all(stream, decoding->arena, TEXT_LIMIT, decoding->text, error);
 }
 
-bool file_read_text(const struct work *work, const char *path, struct text *text,
-                    struct error *error)
+bool named_file_read_text(const struct work *work, const char *path, struct text *text,
+                          struct error *error)
 {
     struct text bytes;
     struct source *source;
@@ -48,10 +48,11 @@ bool file_read_text(const struct work *work, const char *path, struct text *text
            source_read(work, source, decode, &(struct decoding){work->arena, text}, error);
 }
 
-bool file_read_json(const struct work *work, const char *path, json_t **value, struct error *error)
+bool named_file_read_json(const struct work *work, const char *path, json_t **value,
+                          struct error *error)
 {
     struct text text;
-    if (!file_read_text(work, path, &text, error)) {
+    if (!named_file_read_text(work, path, &text, error)) {
         return false;
     }
     if (text_trim(text).size == 0) {
@@ -61,7 +62,7 @@ bool file_read_json(const struct work *work, const char *path, json_t **value, s
     return *value || FAIL_WITHIN(error, "%s is not valid JSON", path);
 }
 
-bool file_write(struct arena *arena, const char *path, struct text bytes, struct error *error)
+bool named_file_write(struct arena *arena, const char *path, struct text bytes, struct error *error)
 {
     if (strcmp(path, "-") == 0) {
         fwrite(bytes.data, 1, bytes.size, stdout); /* main() reports a failure */

@@ -1,0 +1,18 @@
+/* Whole files named on the command line, where "-" is standard input or output. Errors name the
+ * path. */
+#pragma once
+
+#include "core/base/json.h"
+#include "core/base/work.h"
+
+/* As UTF-8 with no byte-order mark, NUL-terminated, in the work's arena. */
+bool named_file_read_text(const struct work *work, const char *path, struct text *text,
+                          struct error *error);
+
+/* The value belongs to the work's arena. A repeated key is an error. */
+bool named_file_read_json(const struct work *work, const char *path, json_t **value,
+                          struct error *error);
+
+/* Replaces the file, and makes the folders above it. */
+bool named_file_write(struct arena *arena, const char *path, struct text bytes,
+                      struct error *error);
