@@ -1,4 +1,6 @@
 /* GET /v1/runs: the history, as pages or as one spreadsheet. */
+#include <sys/param.h>
+
 #include "api/jobs.h"
 #include "api/paging.h"
 #include "api/routes.h"
@@ -48,7 +50,7 @@ static bool read_filter(struct exchange *exchange, struct job_filter *filter, st
         return false;
     }
     filter->statuses <<= JOB_COMPLETED;
-    page->before = until < page->before ? until : page->before;
+    page->before = MIN(until, page->before);
     return true;
 }
 

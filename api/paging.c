@@ -1,12 +1,13 @@
 #include "api/paging.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 bool paging_read_limit(struct exchange *exchange, size_t most, size_t *limit)
 {
     int64_t value = (int64_t)*limit;
     const bool ok = query_integer(exchange, "limit", 1, "a whole number of at least 1", &value);
-    *limit = (size_t)value < most ? (size_t)value : most;
+    *limit = MIN((size_t)value, most);
     return ok;
 }
 

@@ -1,5 +1,7 @@
 #include "server/settings.h"
 
+#include <sys/param.h>
+
 #include "core/base/instant.h"
 #include "server/cli/terminal.h"
 #include "server/runtime/memory.h"
@@ -86,7 +88,7 @@ static void fill_defaults(struct arena *arena, struct settings *settings)
     }
     if (settings->total_memory == 0) {
         const int64_t share = memory_usable(arena) / 3 * 2;
-        settings->total_memory = share > settings->job_memory ? share : settings->job_memory;
+        settings->total_memory = MAX(share, settings->job_memory);
     }
     if (settings->job_memory == 0) {
         settings->job_memory = settings->total_memory / 4 * 3;

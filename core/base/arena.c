@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #if defined(__SANITIZE_ADDRESS__)
 #define ON_HEAP_ONLY 1
@@ -385,7 +386,7 @@ void *arena_resize(struct arena *arena, void *memory, size_t old_bytes, size_t n
     if (!resized || !memory) {
         return resized;
     }
-    memcpy(resized, memory, old_bytes < new_bytes ? old_bytes : new_bytes);
+    memcpy(resized, memory, MIN(old_bytes, new_bytes));
     arena_release(arena, memory, old_bytes);
     return resized;
 }
@@ -393,7 +394,7 @@ void *arena_resize(struct arena *arena, void *memory, size_t old_bytes, size_t n
 bool arena_grow(struct arena *arena, void *items, size_t *capacity, size_t needed, size_t size)
 {
     size_t grown = *capacity + *capacity / 2 + 8;
-    grown = grown > needed ? grown : needed;
+    grown = MAX(grown, needed);
     void *memory;
     memcpy(&memory, items, sizeof memory);
     if (memory && needed <= *capacity) {

@@ -3,11 +3,12 @@
 #include <gnutls/gnutls.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 static bool make_room(struct buffer *buffer, size_t more)
 {
     size_t needed = buffer->size + more + 1;
-    needed = needed < 128 ? 128 : needed;
+    needed = MAX(128, needed);
     buffer->failed =
         buffer->failed || !ARRAY_RESERVE(buffer->arena, buffer->data, buffer->capacity, needed);
     return !buffer->failed;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "core/base/number.h"
 
@@ -33,7 +34,7 @@ json_t *json_of_text(struct text text)
     }
     size_t size = 0;
     for (size_t at = 0; at < text.size; at++) {
-        size_t before_nul = strnlen(text.data + at, text.size - at < 256 ? text.size - at : 256);
+        size_t before_nul = strnlen(text.data + at, MIN(text.size - at, 256));
         size_t clean = text_utf8_prefix((struct text){text.data + at, before_nul});
         if (clean) {
             memcpy(repaired + size, text.data + at, clean);

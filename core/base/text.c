@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <stdint.h>
+#include <sys/param.h>
 
 #include "core/base/cpu.h"
 
@@ -32,7 +33,7 @@ bool text_ends_with_any_case(struct text text, const char *suffix)
 
 int text_compare(struct text a, struct text b)
 {
-    size_t common = a.size < b.size ? a.size : b.size;
+    size_t common = MIN(a.size, b.size);
     int order = common ? memcmp(a.data, b.data, common) : 0;
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
@@ -116,7 +117,7 @@ VECTORISED size_t text_count_newlines(struct text text)
     while (text.size - at >= WIDTH) {
         unsigned char tallies[WIDTH] = {0};
         size_t rounds = (text.size - at) / WIDTH;
-        for (rounds = rounds < ROUNDS ? rounds : ROUNDS; rounds > 0; rounds--, at += WIDTH) {
+        for (rounds = MIN(rounds, ROUNDS); rounds > 0; rounds--, at += WIDTH) {
             for (size_t lane = 0; lane < WIDTH; lane++) {
                 tallies[lane] = (unsigned char)(tallies[lane] + (text.data[at + lane] == '\n'));
             }

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "core/base/warnings.h"
 
@@ -54,7 +55,7 @@ bool work_each(const struct work *work, size_t count, work_task task, void *data
                struct error *error)
 {
     struct loop loop = {work, count, task, data, 0, PTHREAD_MUTEX_INITIALIZER, SIZE_MAX, error};
-    size_t lanes = count < work_lanes(work) ? count : work_lanes(work);
+    size_t lanes = MIN(count, work_lanes(work));
     if (lanes > 1) {
         work->parallel->run(work->parallel, lanes, run_lane, &loop);
     } else {
@@ -75,7 +76,7 @@ static bool run_range(void *data, size_t index, size_t lane, struct error *error
 {
     const struct range_loop *loop = data;
     size_t first = index * loop->range_size;
-    size_t end = first + loop->range_size < loop->count ? first + loop->range_size : loop->count;
+    size_t end = MIN(first + loop->range_size, loop->count);
     return loop->task(loop->data, (struct work_range){index, first, end}, lane, error);
 }
 

@@ -1,4 +1,5 @@
 #include <libexif/exif-data.h>
+#include <sys/param.h>
 
 #include "core/images/codec_parts.h"
 
@@ -47,7 +48,7 @@ static bool read_orientation(struct arena *arena, struct text exif, int *orienta
     if (exif.size == 0) {
         return true;
     }
-    size_t size = exif.size < EXIF_BYTE_LIMIT ? exif.size : EXIF_BYTE_LIMIT;
+    size_t size = MIN(exif.size, EXIF_BYTE_LIMIT);
     unsigned char *segment = ARENA_NEW(arena, unsigned char, sizeof header + size);
     ExifData *data = segment ? exif_data_new() : NULL;
     if (!data) {

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "core/base/cpu.h"
 #include "core/images/window.h"
@@ -65,9 +66,9 @@ struct rows *rows_filter(struct arena *arena, struct rows *source, const struct 
     int bottom = 0;
     int margin = 0;
     for (size_t i = 0; i < tap_count; i++) {
-        top = taps[i].dy < top ? taps[i].dy : top;
-        bottom = taps[i].dy > bottom ? taps[i].dy : bottom;
-        margin = abs(taps[i].dx) > margin ? abs(taps[i].dx) : margin;
+        top = MIN(taps[i].dy, top);
+        bottom = MAX(taps[i].dy, bottom);
+        margin = MAX(abs(taps[i].dx), margin);
     }
     int span = bottom - top + 1;
     *filter = (struct filter){

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/param.h>
 
 #include "core/base/arena.h"
 
@@ -47,12 +48,12 @@ static inline bool image_create(struct arena *arena, int width, int height, stru
 static inline uint8_t image_level(float value)
 {
     int level = (int)(value + 0x1p-9F);
-    level = level < 0 ? 0 : level;
-    return (uint8_t)(level > UINT8_MAX ? UINT8_MAX : level);
+    level = MAX(0, level);
+    return (uint8_t)(MIN(UINT8_MAX, level));
 }
 
 static inline int image_clamp(int value, int least, int most)
 {
-    value = value < least ? least : value;
-    return value > most ? most : value;
+    value = MAX(least, value);
+    return MIN(most, value);
 }

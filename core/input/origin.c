@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 bool explain_archive_failure(struct archive *archive, struct error *error)
@@ -46,7 +47,7 @@ bool origin_read(struct origin *origin, void *buffer, size_t capacity, size_t *s
         }
     } else {
         uint64_t left = origin->offset < origin->size ? origin->size - origin->offset : 0;
-        got = (ssize_t)(left < capacity ? left : capacity);
+        got = (ssize_t)(MIN(left, capacity));
         if (got) {
             memcpy(buffer, origin->bytes + origin->offset, (size_t)got);
         }

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "core/input/unpacker.h"
 
@@ -148,13 +149,12 @@ bool stream_peek(struct stream *stream, size_t size, struct text *head, struct e
         /* In steps, so that a short file does not pay for a long look. */
         size_t step = window_size(peeked) + 1024;
         size_t missing = size - window_size(peeked);
-        if (!peek_more(stream, missing < step ? missing : step, &got, error)) {
+        if (!peek_more(stream, MIN(missing, step), &got, error)) {
             return false;
         }
     }
     memset(peeked->data + peeked->end, 0, STREAM_PADDING);
-    *head = (struct text){peeked->data + peeked->start,
-                          window_size(peeked) < size ? window_size(peeked) : size};
+    *head = (struct text){peeked->data + peeked->start, MIN(window_size(peeked), size)};
     return true;
 }
 
@@ -193,7 +193,7 @@ bool stream_read(struct stream *stream, void *buffer, size_t capacity, size_t *s
         if (!window_size(peeked) && !convert_more(stream, &got, error)) {
             return false;
         }
-        got = window_size(peeked) < wanted ? window_size(peeked) : wanted;
+        got = MIN(window_size(peeked), wanted);
         memcpy(out + *size, peeked->data + peeked->start, got);
         peeked->start += got;
     }

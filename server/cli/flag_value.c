@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "core/base/number.h"
 
@@ -96,7 +97,7 @@ static bool read_amount(const struct flag *flag, const char *value, int64_t *des
     }
     /* From 2^53 on, a double no longer tells neighbouring integers apart. */
     const int64_t largest_exact = (INT64_C(1) << 53) - 1;
-    int64_t min = flag->min > -largest_exact ? flag->min : -largest_exact;
+    int64_t min = MAX(flag->min, -largest_exact);
     int64_t max = flag->max != 0 && flag->max < largest_exact ? flag->max : largest_exact;
     if (amount < (double)min) {
         return FAIL(error, "expected at least %s, not %s", amount_text(min, units).text, value);

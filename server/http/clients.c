@@ -1,6 +1,7 @@
 #include "server/http/clients.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "server/runtime/clock.h"
@@ -65,7 +66,7 @@ void client_credit(struct client *client, uint64_t bytes)
 {
     const int64_t earned = atomic_load(&client->deadline) + time_for(bytes);
     const int64_t most = clock_steady() + client->timeout;
-    set_deadline(client, earned < most ? earned : most);
+    set_deadline(client, MIN(earned, most));
 }
 
 void client_excuse(struct client *client)

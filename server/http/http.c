@@ -1,5 +1,6 @@
 #include "server/http/http.h"
 
+#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "server/http/clients.h"
@@ -139,10 +140,9 @@ static unsigned affordable_connections(int64_t wanted)
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
-    const rlim_t spare =
-        limit.rlim_cur / 2 < SPARE_DESCRIPTORS ? limit.rlim_cur / 2 : SPARE_DESCRIPTORS;
+    const rlim_t spare = MIN(limit.rlim_cur / 2, SPARE_DESCRIPTORS);
     const rlim_t affordable = (limit.rlim_cur - spare) / 2;
-    return (unsigned)((rlim_t)wanted < affordable ? (rlim_t)wanted : affordable);
+    return (unsigned)(MIN((rlim_t)wanted, affordable));
 }
 
 /* The options end at once if there is no certificate. */
@@ -175,18 +175,18 @@ static bool start_daemon(struct http *http, struct arena *arena, int socket, uns
     }
     const size_t cores = pool_core_count();
     const unsigned silence = (unsigned)(settings->client_timeout / MICROSECONDS_PER_SECOND) + 1;
-    http->daemon = MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |
-                                        (settings->tls_certificate ? MHD_USE_TLS : 0),
-                                    0, NULL, NULL, handle, http,      //
-                                    MHD_OPTION_LISTEN_SOCKET, socket, //
-                                    MHD_OPTION_THREAD_POOL_SIZE,
-                                    (unsigned)(cores < THREAD_LIMIT ? cores : THREAD_LIMIT), //
-                                    MHD_OPTION_CONNECTION_LIMIT, connections,                //
-                                    MHD_OPTION_CONNECTION_TIMEOUT, silence,                  //
-                                    MHD_OPTION_NOTIFY_CONNECTION, note_connection, http,     //
-                                    MHD_OPTION_NOTIFY_COMPLETED, complete, http,             //
-                                    MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, NULL,       //
-                                    MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+    http->daemon =
+        MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |
+                             (settings->tls_certificate ? MHD_USE_TLS : 0),
+                         0, NULL, NULL, handle, http,                                       //
+                         MHD_OPTION_LISTEN_SOCKET, socket,                                  //
+                         MHD_OPTION_THREAD_POOL_SIZE, (unsigned)(MIN(cores, THREAD_LIMIT)), //
+                         MHD_OPTION_CONNECTION_LIMIT, connections,                          //
+                         MHD_OPTION_CONNECTION_TIMEOUT, silence,                            //
+                         MHD_OPTION_NOTIFY_CONNECTION, note_connection, http,               //
+                         MHD_OPTION_NOTIFY_COMPLETED, complete, http,                       //
+                         MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, NULL,                 //
+                         MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     return http->daemon ||
            FAIL_AS(error, ERROR_SYSTEM, "cannot start serving%s",
                    settings->tls_certificate

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <sys/param.h>
 
 #include "core/base/instant.h"
 #include "core/base/number.h"
@@ -48,7 +49,7 @@ bool ledger_open(const struct infer_host *host, const struct work *work,
         .host = host,
         .work = work,
         .request = request,
-        .patience = two_rounds > LEAST_PATIENCE ? two_rounds : LEAST_PATIENCE,
+        .patience = MAX(two_rounds, LEAST_PATIENCE),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .tallies = tallies,
         .lowest_score = INFINITY,

@@ -1,5 +1,7 @@
 #include "server/inference/records.h"
 
+#include <sys/param.h>
+
 #include "core/base/hash.h"
 #include "core/base/intern.h"
 #include "core/base/number.h"
@@ -125,7 +127,7 @@ static bool copy_bytes(FILE *from, size_t size, FILE *to)
 {
     char block[BUFSIZ];
     for (size_t part; size > 0; size -= part) {
-        part = size < sizeof block ? size : sizeof block;
+        part = MIN(size, sizeof block);
         if (fread(block, 1, part, from) != part) {
             return false;
         }

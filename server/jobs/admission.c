@@ -1,5 +1,6 @@
 #include "server/jobs/admission.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "core/base/instant.h"
@@ -50,7 +51,7 @@ static double folder_bytes(int root, const char *folder)
     double bytes = UNKNOWN_BYTES;
     if (work.arena && data_root_list(&work, root, folder, &files, &ignored)) {
         const size_t count = files.count;
-        const size_t measured = count < FILES_MEASURED ? count : FILES_MEASURED;
+        const size_t measured = MIN(count, FILES_MEASURED);
         bytes = BYTES_TO_OPEN_A_FILE * (double)count;
         for (size_t i = 0; i < measured; i++) {
             const char *name = files.paths[i * count / measured].data;
@@ -138,14 +139,13 @@ static bool describe_job(const struct admission *admission, const json_t *reques
     json_write(&text, request, 0);
     const double bytes = admission->bytes + (double)text.size;
     const double handicap = bytes / BYTES_PER_MICROSECOND;
-    *job = (struct new_job){
-        .request = buffer_text(&text),
-        .summary = summary_of_request(text.arena, request),
-        .digests = admission->digests,
-        .digest_count = admission->digest_count,
-        .is_small = bytes <= SMALL_JOB_BYTES,
-        .handicap = (int64_t)(handicap < LONGEST_HANDICAP ? handicap : LONGEST_HANDICAP),
-        .queue_limit = admission->resources->settings->max_queue};
+    *job = (struct new_job){.request = buffer_text(&text),
+                            .summary = summary_of_request(text.arena, request),
+                            .digests = admission->digests,
+                            .digest_count = admission->digest_count,
+                            .is_small = bytes <= SMALL_JOB_BYTES,
+                            .handicap = (int64_t)(MIN(handicap, LONGEST_HANDICAP)),
+                            .queue_limit = admission->resources->settings->max_queue};
     return (!text.failed && job->summary.data) || FAIL_MEMORY(admission->error);
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/digest.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "server/jobs/views.h"
 #include "server/outbound/mlflow.h"
@@ -100,8 +101,7 @@ static bool attempt(struct destination *destination, struct arena *arena,
     LOG(LOG_WARNING, "delivery_failed", LOG_TEXT("job", delivery->job.id),
         LOG_TEXT("to", label.text), LOG_NUMBER("attempt", delivery->attempts + 1),
         LOG_TEXT("error", error->message));
-    const int64_t doublings =
-        delivery->attempts < DOUBLINGS_LIMIT ? delivery->attempts : DOUBLINGS_LIMIT;
+    const int64_t doublings = MIN(delivery->attempts, DOUBLINGS_LIMIT);
     return store_postpone_delivery(store, delivery,
                                    clock_now() + (MICROSECONDS_PER_SECOND << doublings), error);
 }

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "core/base/cpu.h"
 #include "core/base/number_batch.h"
@@ -78,7 +79,7 @@ bool number_grid_next(struct number_grid *grid)
         return false;
     }
     size_t most = NUMBER_GRID_CELLS / grid->kept;
-    grid->row_count = grid->rows_left < most ? grid->rows_left : most;
+    grid->row_count = MIN(grid->rows_left, most);
     size_t count = grid->row_count * grid->kept;
     list_texts(grid);
     if (number_batch_scan(grid->texts, count, '.', grid->values) ||

@@ -1,4 +1,6 @@
 /* Raising HSV's value with hue and saturation fixed scales the three channels alike. */
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/images/transform.h"
 
@@ -9,12 +11,12 @@ VECTORISED static void brighten(const uint8_t *from, size_t count, float added,
         int red = from[3 * i];
         int green = from[3 * i + 1];
         int blue = from[3 * i + 2];
-        int value = red > green ? red : green;
-        value = blue > value ? blue : value;
+        int value = MAX(red, green);
+        value = MAX(blue, value);
         /* Black has no hue and turns grey. */
         int black = value == 0;
         float raised = (float)value + added;
-        float gain = (raised < UINT8_MAX ? raised : UINT8_MAX) / (float)(value + black);
+        float gain = (MIN(raised, UINT8_MAX)) / (float)(value + black);
         to[3 * i] = image_level((float)(red + black) * gain);
         to[3 * i + 1] = image_level((float)(green + black) * gain);
         to[3 * i + 2] = image_level((float)(blue + black) * gain);

@@ -1,6 +1,8 @@
 /* Convolution with a disc whose edge is softened. The reference softens it within a fixed frame
  * with mirrored borders, so the two largest discs sum to about 1.01. That is kept, as the published
  * scores include it. */
+#include <sys/param.h>
+
 #include "core/images/rows.h"
 #include "core/images/transform.h"
 
@@ -48,7 +50,7 @@ static bool apply(const struct transform_call *call)
     struct arena *arena = call->scratch;
     int radius = (int)call->parameters[RADIUS];
     double sigma = call->parameters[EDGE_SIGMA];
-    int frame = radius > LEAST_FRAME ? radius : LEAST_FRAME;
+    int frame = MAX(radius, LEAST_FRAME);
     int softening = radius > LEAST_FRAME ? 2 : 1; /* in pixels */
     int side = 2 * frame + 1;
     struct disc disc = {{side, side, 1, read_disc}, radius};

@@ -6,6 +6,7 @@
  * which scales it to 0..1, is that of all that was made: the detail left out is under 0.5% of it.
  */
 #include <math.h>
+#include <sys/param.h>
 
 #include "core/base/cpu.h"
 #include "core/images/noise.h"
@@ -123,8 +124,8 @@ VECTORISED static void widen_columns(const float *row, int width, float *restric
                                      float *restrict most)
 {
     for (int x = 0; x < width; x++) {
-        least[x] = row[x] < least[x] ? row[x] : least[x];
-        most[x] = row[x] > most[x] ? row[x] : most[x];
+        least[x] = MIN(row[x], least[x]);
+        most[x] = MAX(row[x], most[x]);
     }
 }
 
@@ -187,7 +188,7 @@ VECTORISED static uint8_t brightest_level(const uint8_t *levels, size_t count)
 {
     uint8_t brightest = 0;
     for (size_t i = 0; i < count; i++) {
-        brightest = levels[i] > brightest ? levels[i] : brightest;
+        brightest = MAX(levels[i], brightest);
     }
     return brightest;
 }

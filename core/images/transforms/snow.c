@@ -1,5 +1,7 @@
 /* Flakes are the peaks of enlarged noise, streaked within 45 degrees of upright. They are laid
  * twice, once upside down, over a whitened image. */
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/images/noise.h"
 #include "core/images/rows.h"
@@ -47,7 +49,7 @@ static void read_peaks(struct rows *rows, int y, float *values)
     float cut_off = peaks->cut_off;
     peaks->source->read(peaks->source, y, values);
     for (int x = 0; x < rows->width; x++) {
-        float value = values[x] < UINT8_MAX ? values[x] : UINT8_MAX;
+        float value = MIN(values[x], UINT8_MAX);
         /* Half a level more makes the truncation of the streaks a rounding. */
         values[x] = (value < cut_off ? 0 : value) + 0.5F;
     }
@@ -80,7 +82,7 @@ static bool make_flakes(const struct transform_call *call, uint8_t *flakes)
 
 static inline uint8_t cover(float level, float white, float kept, float snow)
 {
-    return image_level(kept * level + (1 - kept) * (level > white ? level : white) + snow);
+    return image_level(kept * level + (1 - kept) * (MAX(level, white)) + snow);
 }
 
 VECTORISED static void lay_snow(const uint8_t *from, const uint8_t *flakes, size_t count,

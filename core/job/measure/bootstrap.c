@@ -1,5 +1,7 @@
 #include "core/job/measure/bootstrap.h"
 
+#include <sys/param.h>
+
 #include "core/base/hash.h"
 #include "core/base/random.h"
 
@@ -96,7 +98,7 @@ bool bootstrap_run(const struct evaluation *evaluation, const struct scope *scop
 {
     size_t most = 0;
     for (size_t i = 0; i < target_count; i++) {
-        most = targets[i].count > most ? targets[i].count : most;
+        most = MAX(targets[i].count, most);
         if (!make_room(evaluation, &targets[i])) {
             return FAIL_MEMORY(error);
         }

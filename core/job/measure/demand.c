@@ -1,5 +1,7 @@
 #include "core/job/measure/demand.h"
 
+#include <sys/param.h>
+
 static bool reads_branch(const struct job *job, const struct threshold *threshold, size_t branch)
 {
     if (branch == champion_branch(job)) {
@@ -42,8 +44,7 @@ struct demand demand_at(const struct job *job, const struct result *result, stru
         demand.reading = true;
         demand.classes |= threshold->class_name != NULL;
         if (reading_needs_draws(threshold, reading)) {
-            demand.draws =
-                threshold->resamples > demand.draws ? threshold->resamples : demand.draws;
+            demand.draws = MAX(threshold->resamples, demand.draws);
             demand.class_draws |= threshold->class_name != NULL;
         }
     }

@@ -1,5 +1,7 @@
 #include "core/job/measure/explanation.h"
 
+#include <sys/param.h>
+
 enum {
     LIST_LIMIT = 100,
     SAMPLE_LIMIT = 2000,
@@ -133,8 +135,8 @@ static bool list_samples(const struct evaluation *evaluation, struct result *res
     }
     struct ranking ranking = {.count = 0};
     size_t share = variant ? BROKEN_LIMIT / variant_count : LIST_LIMIT;
-    rank_units(losses, variant ? result->clean_losses : NULL, unit_count,
-               share < LIST_LIMIT ? share : LIST_LIMIT, &ranking);
+    rank_units(losses, variant ? result->clean_losses : NULL, unit_count, MIN(share, LIST_LIMIT),
+               &ranking);
     for (size_t i = 0; i < ranking.count && json_array_size(evaluation->samples) < SAMPLE_LIMIT;
          i++) {
         size_t unit = ranking.units[i];

@@ -1,4 +1,6 @@
 /* Evaluates a job: measure, judge, and write the run. */
+#include <sys/param.h>
+
 #include "core/base/number.h"
 #include "core/base/warnings.h"
 #include "core/job/measure/explanation.h"
@@ -152,8 +154,8 @@ static bool judge_result(const struct evaluation *evaluation, const struct resul
         if (!put_check(judging, checks, &verdict, error)) {
             return false;
         }
-        combined = verdict > combined ? verdict : combined;
-        *run_verdict = verdict > *run_verdict ? verdict : *run_verdict;
+        combined = MAX(verdict, combined);
+        *run_verdict = MAX(verdict, *run_verdict);
     }
     if (evaluation->job->compare_to) {
         json_put(described, "comparison",

@@ -1,5 +1,7 @@
-#include "core/metrics/chart.h"
+#include <sys/param.h>
+
 #include "core/metrics/anomaly/timeline.h"
+#include "core/metrics/chart.h"
 #include "core/metrics/classification/scores.h"
 #include "core/metrics/tabular/notes.h"
 
@@ -21,7 +23,7 @@ static double output_of(const struct plot *plot, size_t row)
 static bool add_lines(json_t *chart, const struct plot *plot)
 {
     size_t length = span_length(plot->series);
-    size_t count = length < CHART_POINT_LIMIT ? length : CHART_POINT_LIMIT;
+    size_t count = MIN(length, CHART_POINT_LIMIT);
     double outputs[CHART_POINT_LIMIT * 2], events[CHART_POINT_LIMIT * 2];
     double least = plot->score ? plot->score->least : 0;
     double greatest = plot->score ? plot->score->greatest : 1;
@@ -33,7 +35,7 @@ static bool add_lines(json_t *chart, const struct plot *plot)
         for (; at < (point + 1) * length / count; at++) {
             size_t row = plot->rows[plot->series.start + at];
             double output = output_of(plot, row);
-            highest = output > highest ? output : highest;
+            highest = MAX(output, highest);
             has_event |= codes_at(plot->problem.label->codes, row) == plot->problem.positive;
         }
         outputs[2 * point + 1] = highest;

@@ -5,6 +5,8 @@
  * Rows within reach of only one are counted by their distance and first threshold. */
 #include "core/metrics/anomaly/volume.h"
 
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/base/sort.h"
 #include "core/base/sum.h"
@@ -114,7 +116,7 @@ static bool grade_rows(const struct work *work, const struct scored_series *seri
                             THRESHOLDS};
         for (uint32_t at = zone.span.start; at < zone.span.end; at++) {
             surface->hits[surface->firsts[at]]++;
-            zone.first = surface->firsts[at] < zone.first ? surface->firsts[at] : zone.first;
+            zone.first = MIN(surface->firsts[at], zone.first);
         }
         surface->zones[surface->zone_count++] = zone;
     }
@@ -123,11 +125,6 @@ static bool grade_rows(const struct work *work, const struct scored_series *seri
         surface->hits[k] += surface->hits[k - 1];
     }
     return true;
-}
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
 }
 
 /* For a normal row before the event `next`: the distances to its two nearest events, with its first
@@ -140,9 +137,8 @@ static uint64_t describe_row(const struct surface *surface, size_t next, uint32_
     uint64_t earlier = next > 1 ? at - events[next - 2].span.end + 1 : FAR;
     uint64_t after = next < count ? events[next].span.start - at : FAR;
     uint64_t later = next + 1 < count ? events[next + 1].span.start - at : FAR;
-    uint64_t second = before < after ? smaller(earlier, after) : smaller(before, later);
-    return smaller(before, after) << 24 | (uint64_t)surface->firsts[at] << 16 |
-           smaller(second, FAR);
+    uint64_t second = before < after ? MIN(earlier, after) : MIN(before, later);
+    return MIN(before, after) << 24 | (uint64_t)surface->firsts[at] << 16 | MIN(second, FAR);
 }
 
 /* Describes each normal row within `reach` of an event, and returns how many there are. */
@@ -153,9 +149,9 @@ static size_t describe_near_rows(const struct surface *surface, uint32_t reach, 
         uint32_t start = next > 0 ? surface->zones[next - 1].span.end : 0;
         uint32_t end =
             next < surface->zone_count ? surface->zones[next].span.start : surface->length;
-        uint32_t after_last = next > 0 ? (uint32_t)smaller(reach, end - start) : 0;
+        uint32_t after_last = next > 0 ? MIN(reach, end - start) : 0;
         uint32_t before_next =
-            next < surface->zone_count ? (uint32_t)smaller(reach, end - start - after_last) : 0;
+            next < surface->zone_count ? MIN(reach, end - start - after_last) : 0;
         for (uint32_t at = start; at < start + after_last; at++) {
             keys[count++] = describe_row(surface, next, at);
         }
@@ -169,9 +165,9 @@ static size_t describe_near_rows(const struct surface *surface, uint32_t reach, 
 static bool find_fringes(const struct work *work, uint32_t reach, struct surface *surface,
                          struct error *error)
 {
-    size_t most = smaller(surface->length, 2 * (size_t)reach * surface->zone_count);
+    size_t most = MIN(surface->length, 2 * (size_t)reach * surface->zone_count);
     uint64_t *keys = ARENA_NEW(work->arena, uint64_t, most);
-    surface->fringes = ARENA_NEW(work->arena, struct fringe, smaller(most, reach * THRESHOLDS));
+    surface->fringes = ARENA_NEW(work->arena, struct fringe, MIN(most, reach * THRESHOLDS));
     if (!keys || !surface->fringes) {
         return FAIL_MEMORY(error);
     }
@@ -204,12 +200,12 @@ static void widen_zones(struct surface *surface)
         struct zone zone = surface->zones[i];
         zone.span.start -= zone.span.start > 0;
         zone.span.end += zone.span.end < surface->length;
-        zone.first = (uint8_t)smaller(zone.first, smaller(surface->firsts[zone.span.start],
-                                                          surface->firsts[zone.span.end - 1]));
+        zone.first = (uint8_t)MIN(
+            zone.first, MIN(surface->firsts[zone.span.start], surface->firsts[zone.span.end - 1]));
         if (kept > 0 && surface->zones[kept - 1].span.end > zone.span.start) {
             kept--;
             zone.span.start = surface->zones[kept].span.start;
-            zone.first = (uint8_t)smaller(zone.first, surface->zones[kept].first);
+            zone.first = (uint8_t)MIN(zone.first, surface->zones[kept].first);
         }
         surface->zones[kept++] = zone;
     }
@@ -249,7 +245,7 @@ VECTORISED static double average_precision(const struct surface *surface, double
     recall[0] = 0;
     for (size_t k = 0; k < count; k++) {
         double found = surface->hits[k] + credits[k], wanted = positives + credits[k] / 2;
-        recall[k + 1] = (found < wanted ? found : wanted) / wanted * zones[k];
+        recall[k + 1] = (MIN(found, wanted)) / wanted * zones[k];
         precision[k] = found / surface->flagged[k];
     }
     double area = 0;

@@ -1,5 +1,7 @@
 #include "core/metrics/calibration/bins.h"
 
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/metrics/tabular/order.h"
 
@@ -52,7 +54,7 @@ VECTORISED static void find_uniform_bins(const double *restrict confidences, siz
     for (size_t i = 0; i < count; i++) {
         int32_t guess = (int32_t)(confidences[i] * scale);
         int32_t bin = guess - (guess / scale >= confidences[i]);
-        bins[i] = (uint32_t)(bin < 0 ? 0 : bin);
+        bins[i] = (uint32_t)(MAX(0, bin));
     }
 }
 
@@ -122,8 +124,7 @@ static bool choose_edges(const struct scope *scope, const struct rows *rows,
     if (!order_get(scope, rows, binning->forecast->confidences, &order, error)) {
         return false;
     }
-    double *edges = ARENA_NEW(scope->work->arena, double,
-                              binning->count < order.size ? binning->count : order.size);
+    double *edges = ARENA_NEW(scope->work->arena, double, MIN(binning->count, order.size));
     if (!edges) {
         return FAIL_MEMORY(error);
     }

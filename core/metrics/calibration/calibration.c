@@ -1,4 +1,6 @@
 /* Whether stated probabilities come true as often as they say. */
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/base/sum.h"
 #include "core/metrics/calibration/bins.h"
@@ -158,7 +160,7 @@ static bool build_reliability(const struct scope *scope, const struct config *co
         return false;
     }
     double points[CHART_POINT_LIMIT][3];
-    size_t count = bins->count < CHART_POINT_LIMIT ? bins->count : CHART_POINT_LIMIT;
+    size_t count = MIN(bins->count, CHART_POINT_LIMIT);
     for (size_t point = 0, next = 0; point < count; point++) {
         struct bin merged = {0};
         for (; next < (point + 1) * bins->count / count; next++) {

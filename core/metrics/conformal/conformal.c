@@ -1,4 +1,6 @@
 /* Prediction intervals and sets: how often they hold the truth, and how much they say. */
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/tabular/measure.h"
@@ -62,8 +64,8 @@ VECTORISED static void fill_distance_outside(const struct measure *measure,
     const double *actual = cells_of(measure, &role_actual, block, buffers[2]);
     for (size_t i = 0, count = block->count; i < count; i++) {
         double below = lower[i] - actual[i], above = actual[i] - upper[i];
-        double distance = below > above ? below : above;
-        values[i] = distance > 0 ? distance : 0;
+        double distance = MAX(below, above);
+        values[i] = MAX(distance, 0);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "core/metrics/fairness/groups.h"
 
+#include <sys/param.h>
+
 #include "core/base/sort.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/classification/decisions.h"
@@ -128,7 +130,7 @@ static bool build_rates(const struct scope *scope, const struct config *config,
         !order_groups(scope->work, groups, rate, &order, error)) {
         return false;
     }
-    size_t shown = groups->count < CHART_MATRIX_LIMIT ? groups->count : CHART_MATRIX_LIMIT;
+    size_t shown = MIN(groups->count, CHART_MATRIX_LIMIT);
     const char *title = arena_printf(scope->work->arena, "%s by group%s",
                                      by_label ? "Error rates" : "Selection rate",
                                      shown < groups->count ? " (the highest and the lowest)" : "");

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stddef.h>
+#include <sys/param.h>
 
 /* Entry i is numbers[i * stride] + shift. */
 struct ascending {
@@ -36,7 +37,7 @@ static inline struct nearest nearest_find(struct nearest_search *search, size_t 
                                           double origin, double gap)
 {
     struct ascending list = search->list;
-    size_t best = search->best > first ? search->best : first;
+    size_t best = MAX(search->best, first);
     if (best >= list.count) {
         return (struct nearest){best, INFINITY};
     }

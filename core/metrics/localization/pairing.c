@@ -1,5 +1,7 @@
 #include "core/metrics/localization/pairing.h"
 
+#include <sys/param.h>
+
 #include "core/metrics/localization/nearest.h"
 
 /* Of the truth's span: a longer stretch without a pair is not covered. */
@@ -84,8 +86,7 @@ static bool build_pairing(const struct scope *scope, const void *key, const void
     struct ascending estimate = stamps_of(poses->estimate, rules.time_offset);
     struct pairing *pairing = ARENA_NEW(scope->work->arena, struct pairing, 1);
     struct pose_pair *pairs =
-        ARENA_NEW(scope->work->arena, struct pose_pair,
-                  truth.count < estimate.count ? truth.count : estimate.count);
+        ARENA_NEW(scope->work->arena, struct pose_pair, MIN(truth.count, estimate.count));
     if (!pairing || !pairs) {
         return FAIL_MEMORY(error);
     }

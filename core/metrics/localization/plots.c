@@ -1,16 +1,13 @@
 #include "core/metrics/localization/plots.h"
 
+#include <sys/param.h>
+
 #include "core/metrics/chart.h"
 
 /* A map needs more points than a curve does, or its loops turn into polygons. */
 enum {
     MAP_POINT_LIMIT = 500
 };
-
-static size_t at_most(size_t count, size_t limit)
-{
-    return count < limit ? count : limit;
-}
 
 /* The position of point `index` of `kept`, which are spread over `count` and include both ends. */
 static size_t thinned(size_t index, size_t kept, size_t count)
@@ -75,12 +72,12 @@ static bool chart_trajectories(const struct scope *scope, const struct config *c
     }
     /* All of the truth, so that the part which the estimate lacks can be seen. */
     struct path truth = {.count = 0};
-    size_t kept = at_most(poses->truth->count, MAP_POINT_LIMIT);
+    size_t kept = MIN(poses->truth->count, MAP_POINT_LIMIT);
     for (size_t i = 0; i < kept; i++) {
         path_add(&truth, trajectory_position(poses->truth, thinned(i, kept, poses->truth->count)));
     }
     struct path estimate = {.count = 0};
-    kept = at_most(poses->pairing->count, MAP_POINT_LIMIT);
+    kept = MIN(poses->pairing->count, MAP_POINT_LIMIT);
     for (size_t i = 0; i < kept; i++) {
         size_t pair = thinned(i, kept, poses->pairing->count);
         path_add(&estimate, vector_add(poses->truth_centre, aligned_estimated_offset(poses, pair)));
@@ -104,7 +101,7 @@ bool plot_errors(const struct aligned_poses *poses, const struct error_series *s
     bool is_timed = poses->truth->stamps == STAMP_SECONDS;
     double start = is_timed ? trajectory_stamp(poses->truth, 0) : 0;
     double points[CHART_POINT_LIMIT][2];
-    size_t kept = at_most(series->count, CHART_POINT_LIMIT);
+    size_t kept = MIN(series->count, CHART_POINT_LIMIT);
     for (size_t point = 0; point < kept; point++) {
         size_t worst = point * series->count / kept;
         for (size_t i = worst, end = (point + 1) * series->count / kept; i < end; i++) {

@@ -1,5 +1,7 @@
 #include "core/metrics/localization/statistic.h"
 
+#include <sys/param.h>
+
 #include "core/base/sort.h"
 #include "core/base/sum.h"
 
@@ -51,8 +53,8 @@ bool statistic_score(const struct work *work, const struct config *config, const
     double greatest = errors[0];
     for (size_t i = 0; i < count; i++) {
         sum_add(&total, errors[i]);
-        least = errors[i] < least ? errors[i] : least;
-        greatest = errors[i] > greatest ? errors[i] : greatest;
+        least = MIN(errors[i], least);
+        greatest = MAX(errors[i], greatest);
     }
     *score = score_of(sum_value(total) / (double)count, (double)count);
     if (!isfinite(score->value)) {

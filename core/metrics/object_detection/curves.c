@@ -3,6 +3,7 @@
 #include "core/metrics/object_detection/curves.h"
 
 #include <float.h>
+#include <sys/param.h>
 
 #include "core/metrics/object_detection/ranking.h"
 
@@ -140,7 +141,7 @@ static double sampled_precision(const uint32_t *alarms_before, uint32_t hits,
     while (sample_count-- > 0) {
         for (; hits >= needed[sample_count]; hits--) {
             double precision = precision_at(alarms_before, hits, epsilon);
-            best = precision > best ? precision : best;
+            best = MAX(precision, best);
         }
         total += best;
     }
@@ -152,7 +153,7 @@ static double summed_precision(const uint32_t *alarms_before, uint32_t hits)
     double best = 0, total = 0;
     for (; hits > 0; hits--) {
         double precision = precision_at(alarms_before, hits, 0);
-        best = precision > best ? precision : best;
+        best = MAX(precision, best);
         total += best;
     }
     return total;

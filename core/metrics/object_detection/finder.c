@@ -1,6 +1,7 @@
 #include "core/metrics/object_detection/finder.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     IMAGES_PER_TASK = 32,
@@ -59,7 +60,7 @@ static void order_cell(struct placed_object *placed, size_t count)
     qsort(placed, count, sizeof *placed, by_left_edge);
     double reach = placed[0].corners.right;
     for (size_t i = 0; i < count; i++) {
-        reach = placed[i].corners.right > reach ? placed[i].corners.right : reach;
+        reach = MAX(placed[i].corners.right, reach);
         placed[i].reach = reach;
     }
 }
@@ -220,7 +221,7 @@ static size_t longest_list(const struct box_list *lists, size_t count)
 {
     size_t longest = 0;
     for (size_t i = 0; i < count; i++) {
-        longest = lists[i].count > longest ? lists[i].count : longest;
+        longest = MAX(lists[i].count, longest);
     }
     return longest;
 }

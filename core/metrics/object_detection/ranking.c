@@ -1,5 +1,7 @@
 #include "core/metrics/object_detection/ranking.h"
 
+#include <sys/param.h>
+
 #include "core/base/sort.h"
 
 enum {
@@ -128,7 +130,7 @@ static bool sort_dataset(struct sorter *sorter, struct error *error)
 {
     const struct work *work = sorter->work;
     size_t count = sorter->boxes->detection_count;
-    sorter->stretch_count = work_lanes(work) < STRETCH_LIMIT ? work_lanes(work) : STRETCH_LIMIT;
+    sorter->stretch_count = MIN(work_lanes(work), STRETCH_LIMIT);
     sorter->next_stride = sorter->map->count + 32; /* apart from the next one's cache lines */
     sorter->next = ARENA_NEW(work->arena, uint32_t, sorter->stretch_count * sorter->next_stride);
     sorter->keys = ARENA_NEW(work->arena, uint64_t, count);

@@ -1,4 +1,6 @@
 /* Reliability, from a log of when outages began and ended. */
+#include <sys/param.h>
+
 #include "core/base/instant.h"
 #include "core/base/sort.h"
 #include "core/metrics/chart.h"
@@ -46,7 +48,7 @@ static bool clip(struct log_times times, size_t row, struct time_range bounds,
                  struct time_range *outage)
 {
     int64_t start = times.starts->times[row], end = times.ends->times[row];
-    outage->start = start > bounds.start ? start : bounds.start;
+    outage->start = MAX(start, bounds.start);
     outage->end = end != TIME_ABSENT && end < bounds.end ? end : bounds.end;
     return outage->start < outage->end || (start >= bounds.start && start < bounds.end);
 }

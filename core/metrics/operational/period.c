@@ -1,5 +1,7 @@
 #include "core/metrics/operational/period.h"
 
+#include <sys/param.h>
+
 #include "core/base/instant.h"
 #include "core/metrics/classification/problem.h"
 #include "core/metrics/tabular/notes.h"
@@ -73,7 +75,7 @@ static bool build_extent(const struct scope *scope, const void *key, const void 
     const int64_t *ends = times->ends ? times->ends->times : starts;
     int64_t earliest = INT64_MAX;
     for (size_t row = 0; row < count; row++) {
-        earliest = starts[row] < earliest ? starts[row] : earliest;
+        earliest = MIN(starts[row], earliest);
     }
     double length = 0;
     for (size_t row = 0; row < count; row++) {
@@ -81,7 +83,7 @@ static bool build_extent(const struct scope *scope, const void *key, const void 
         if (times->latencies) {
             end += times->latencies->numbers[row] * times->microseconds_per_latency;
         }
-        length = end > length ? end : length;
+        length = MAX(end, length);
     }
     *extent = (struct period){earliest, length};
     *shared = extent;

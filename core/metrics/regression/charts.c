@@ -1,4 +1,6 @@
 /* Where forecasts are biased, and whether their quantiles mean what they say. */
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/regression/errors.h"
@@ -50,7 +52,7 @@ static bool build_quantile_coverage(const struct scope *scope, const struct conf
     if (!forecasts_get_quantiles(scope, &quantiles, error)) {
         return false;
     }
-    size_t count = quantiles->count < CHART_POINT_LIMIT ? quantiles->count : CHART_POINT_LIMIT;
+    size_t count = MIN(quantiles->count, CHART_POINT_LIMIT);
     double points[CHART_POINT_LIMIT * 2];
     for (size_t i = 0; i < count; i++) {
         struct quantile quantile = quantiles->list[i * quantiles->count / count];

@@ -1,4 +1,6 @@
 /* Proper scores of forecasts that state their own uncertainty. */
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/metrics/regression/errors.h"
 #include "core/metrics/regression/forecasts.h"
@@ -31,7 +33,7 @@ VECTORISED static void add_pinball(const struct point_forecast *subject, double 
     errors_of_block(subject, block, errors);
     for (size_t i = 0, count = block->count; i < count; i++) {
         double under = -level * errors[i], over = (1 - level) * errors[i];
-        losses[i] += scale * (under > over ? under : over);
+        losses[i] += scale * (MAX(under, over));
     }
 }
 
@@ -130,8 +132,8 @@ VECTORISED static void sort_tile(double *tile, size_t members, size_t width)
                 double *restrict low = tile + i * width, *restrict high = tile + (i + d) * width;
                 for (size_t row = 0; (i & p) == r && row < width; row++) {
                     double a = low[row], b = high[row];
-                    low[row] = a < b ? a : b;
-                    high[row] = a > b ? a : b;
+                    low[row] = MIN(a, b);
+                    high[row] = MAX(a, b);
                 }
             }
         }
@@ -157,12 +159,12 @@ static void fill_ensemble_crps(const struct measure *measure, const struct block
 {
     const struct column *members = measure->subject;
     size_t count = (size_t)measure->parameter;
-    size_t most = MEMBER_LIMIT / count < TILE_ROWS ? MEMBER_LIMIT / count : TILE_ROWS;
+    size_t most = MIN(MEMBER_LIMIT / count, TILE_ROWS);
     struct point_forecast subject = {.actual = actual_of(measure->table)};
     double tile[MEMBER_LIMIT];
     for (size_t start = 0; start < block->count; start += most) {
         struct block part = {
-            .count = block->count - start < most ? block->count - start : most,
+            .count = MIN(block->count - start, most),
             .position = block->position + start,
             .rows = block->rows ? block->rows + start : NULL,
         };

@@ -1,4 +1,6 @@
 /* Remaining useful life, scored as for NASA's C-MAPSS engines (Saxena et al., 2008). */
+#include <sys/param.h>
+
 #include "core/metrics/chart.h"
 #include "core/metrics/regression/errors.h"
 #include "core/metrics/tabular/notes.h"
@@ -93,7 +95,7 @@ static bool build_fleet(const struct scope *scope, const void *key, const void *
         double cycle = last.cycle ? last.cycle->numbers[row] : 0,
                *highest = last_cycle_of(&last, row);
         fleet->unit_count += *highest == -INFINITY;
-        *highest = cycle > *highest ? cycle : *highest;
+        *highest = MAX(cycle, *highest);
     }
     *shared = fleet;
     struct rows rows = rows_selected(scope);
@@ -151,7 +153,7 @@ static void fill_capped(const struct measure *measure, const struct block *block
 {
     const double *labels = block_numbers(block, measure->subject, values);
     for (size_t i = 0; i < block->count; i++) {
-        values[i] = labels[i] < measure->parameter ? labels[i] : measure->parameter;
+        values[i] = MIN(labels[i], measure->parameter);
     }
 }
 
@@ -172,7 +174,7 @@ static void fill_penalty(const struct measure *measure, const struct block *bloc
     errors_of_block(measure->subject, block, values);
     for (size_t i = 0; i < block->count; i++) {
         double early = -values[i] / EARLY_SCALE, late = values[i] / LATE_SCALE;
-        values[i] = exp(early > late ? early : late) - 1;
+        values[i] = exp(MAX(early, late)) - 1;
     }
 }
 

@@ -1,5 +1,7 @@
 #include "core/metrics/tabular/rows.h"
 
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/base/sum.h"
 #include "core/metrics/tabular/roles.h"
@@ -146,7 +148,7 @@ static bool visit_part(void *data, size_t part, size_t lane, struct error *error
     for (size_t index = blocks * part / visit->parts; index < end; index++) {
         size_t position = index * BLOCK_ROWS;
         struct block block = {
-            .count = count - position < BLOCK_ROWS ? count - position : BLOCK_ROWS,
+            .count = MIN(count - position, BLOCK_ROWS),
             .position = position,
             .rows = rows->selection.units ? rows->selection.units + position : NULL,
             .part = part,
@@ -173,7 +175,7 @@ bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor vi
 static size_t count_parts(const struct rows *rows, size_t rows_per_part)
 {
     size_t parts = rows->selection.count / rows_per_part + 1;
-    return parts < PART_LIMIT ? parts : PART_LIMIT;
+    return MIN(parts, PART_LIMIT);
 }
 
 bool rows_visit(const struct rows *rows, block_visitor visit, void *context, struct error *error)

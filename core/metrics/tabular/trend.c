@@ -1,5 +1,7 @@
 #include "core/metrics/tabular/trend.h"
 
+#include <sys/param.h>
+
 #include "core/base/random.h"
 #include "core/base/sort.h"
 #include "core/metrics/chart.h"
@@ -13,7 +15,7 @@ struct binning {
 /* From one block of rows: all that there are, or a random sample. */
 static bool choose_edges(const struct rows *rows, struct binning *binning, struct error *error)
 {
-    size_t all = rows->selection.count, count = all < BLOCK_ROWS ? all : BLOCK_ROWS;
+    size_t all = rows->selection.count, count = MIN(all, BLOCK_ROWS);
     struct random random = {0};
     uint32_t sampled[BLOCK_ROWS];
     for (size_t i = 0; i < count; i++) {

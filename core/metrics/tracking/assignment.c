@@ -4,6 +4,8 @@
  * a free column or with a row dropping out; Dijkstra's search finds the chain that gains most. */
 #include "core/metrics/tracking/assignment.h"
 
+#include <sys/param.h>
+
 #define NO_COLUMN UINT32_MAX
 #define SETTLED UINT32_MAX
 
@@ -196,7 +198,7 @@ bool assigner_solve(struct assigner *assigner, const struct edge *edges, size_t 
             double gain = edges[end].score - assigner->columns[edges[end].column].price;
             bool wins_tie = (gain == best_gain) & (edges[end].column < edges[best].column);
             best = ((gain > best_gain) | wins_tie) ? end : best;
-            best_gain = gain > best_gain ? gain : best_gain;
+            best_gain = MAX(gain, best_gain);
         }
         if (best_gain <= 0) {
             continue;

@@ -1,6 +1,7 @@
 #include "core/metrics/tracking/hota_matching.h"
 
 #include <float.h>
+#include <sys/param.h>
 
 #include "core/base/sum.h"
 #include "core/metrics/tracking/assignment.h"
@@ -213,7 +214,7 @@ static bool sum_levels(const struct matching *matching, const struct levels *lev
     uint32_t *places = ARENA_NEW(arena, uint32_t, pair_count); /* from 1 */
     size_t match_count = levels->starts[HOTA_ALPHAS + 1];
     struct matched_pair *matched =
-        ARENA_NEW(arena, struct matched_pair, pair_count < match_count ? pair_count : match_count);
+        ARENA_NEW(arena, struct matched_pair, MIN(pair_count, match_count));
     if (!places || !matched) {
         return FAIL_MEMORY(error);
     }

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "core/metrics/tracking/assignment.h"
 #include "core/metrics/tracking/sweep.h"
@@ -125,7 +126,7 @@ static bool make_room(const struct finding *finding, struct lane *lane, struct e
     if (needed <= lane->slab_left) {
         return true;
     }
-    size_t usual = finding->truth->count < SLAB_EDGES ? finding->truth->count : SLAB_EDGES;
+    size_t usual = MIN(finding->truth->count, SLAB_EDGES);
     lane->slab_left = needed > usual / 4 ? needed : usual;
     lane->slab = ARENA_NEW(finding->arena, struct edge, lane->slab_left);
     return lane->slab || FAIL_MEMORY(error);

@@ -1,5 +1,7 @@
 #include "server/commands/run/table.h"
 
+#include <sys/param.h>
+
 #include "server/cli/terminal.h"
 
 enum {
@@ -13,11 +15,6 @@ struct widths {
     int label, value, samples;
 };
 
-static int larger(int a, int b)
-{
-    return a > b ? a : b;
-}
-
 static int label_width(const struct outline_row *row)
 {
     return terminal_text_width(text_of(row->label)) + (row->is_part ? PART_INDENT : 0);
@@ -26,15 +23,15 @@ static int label_width(const struct outline_row *row)
 static void widen(struct widths *widths, const struct outline_row *row)
 {
     int label = label_width(row);
-    widths->label = larger(widths->label, label <= LABEL_WIDTH_LIMIT ? label : 0);
-    widths->value = larger(widths->value, (int)strlen(row->value));
-    widths->samples = larger(widths->samples, (int)strlen(row->samples));
+    widths->label = MAX(widths->label, label <= LABEL_WIDTH_LIMIT ? label : 0);
+    widths->value = MAX(widths->value, (int)strlen(row->value));
+    widths->samples = MAX(widths->samples, (int)strlen(row->samples));
 }
 
 static void print_row(FILE *out, const struct outline_row *row, const struct widths *widths)
 {
     fprintf(out, "%*s%s%*s  %*s", row->is_part ? PART_INDENT : 0, "", row->label,
-            larger(widths->label - label_width(row), 0), "", widths->value, row->value);
+            MAX(widths->label - label_width(row), 0), "", widths->value, row->value);
     if (*row->samples || *row->note) {
         fprintf(out, "  %*s%s", widths->samples, row->samples, *row->note ? "  " : "");
     }
