@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 deploy/install-packages.sh test
 deploy/install-duckdb.sh build
-npm ci --silent --prefix tests/http/webhooks
+npm ci --silent --prefix tests/http/server/webhooks
 npm ci --silent --prefix examples/client
 
 build() {

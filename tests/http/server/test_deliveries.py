@@ -14,7 +14,7 @@ from command import HELMET, answers, free_ports, helmet_job
 from model_server import ModelServer, Response
 from service import ROOT, Service, eventually
 
-VERIFIER = ROOT / "tests" / "http" / "webhooks"
+VERIFIER = ROOT / "tests" / "http" / "server" / "webhooks"
 SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
 PUBLIC_URL = "https://assay.test"
 API = "/api/2.0/mlflow/"
