@@ -146,4 +146,6 @@ class Service:
         return int(found[1]) if found else None
 
     def _log_tail(self) -> str:
-        return self.log.read_text(errors="replace")[-6000:]
+        """The last events, and all that is not an event, such as a sanitizer's report."""
+        lines = self.log.read_text(errors="replace").splitlines()
+        return "\n".join([*lines[-10:], *(line for line in lines if not line.startswith("{"))])

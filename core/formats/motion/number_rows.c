@@ -83,7 +83,8 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, stru
 {
     const struct reading *reading = data;
     size_t wanted = reading->reader->fields_wanted;
-    struct batch batch = *(struct batch *)chunk->slot;
+    /* Not a copy of the whole: another lane may be setting its `next`. */
+    struct batch batch = {.start = ((const struct batch *)chunk->slot)->start};
     struct number_grid *grid = &reading->grids[lane];
     if (!number_grid_start(grid, chunk, wanted)) {
         return FAIL_MEMORY(error);
