@@ -5,22 +5,6 @@
 #include "core/metrics/tabular/notes.h"
 #include "core/metrics/tabular/order.h"
 
-const struct role role_series = {.name = "series", .type = COLUMN_GROUP, .side = ROLE_TRUTH_FIRST};
-
-const struct family anomaly_family = {
-    .name = "anomaly",
-    .display_name = "Anomaly detection",
-    .data = DATA_TABLE,
-    .reference = "prts for range metrics (Tatbul et al., 2018); TSB-AD for VUS-PR and point "
-                 "adjustment",
-    .schema = "table_v1",
-    .task_type = "anomaly_detection",
-    .required_columns = STRINGS("label", "score or prediction"),
-    .roles = ROLES(PROBLEM_ROLES, &role_timestamp, &role_series),
-    .no_sample = "a sample of rows would break up the events of a series",
-    .no_interval = "the rows of a series are not independent, so no honest interval exists",
-};
-
 bool timeline_plan(struct column_plan *plan, unsigned reads, struct error *error)
 {
     plan->allows_no_rows = false;

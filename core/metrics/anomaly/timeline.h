@@ -1,10 +1,8 @@
 /* The rows of each series in time order, and the runs of positive or flagged rows among them. */
 #pragma once
 
+#include "core/metrics/anomaly/family.h"
 #include "core/metrics/classification/problem.h"
-
-extern const struct role role_series;
-extern const struct family anomaly_family;
 
 /* Requires the label, what `reads` says, and any timestamp and series. */
 bool timeline_plan(struct column_plan *plan, unsigned reads, struct error *error);

@@ -1,7 +1,7 @@
 /* Charts of trajectories and of their errors. */
 #pragma once
 
-#include "core/metrics/localization/localization.h"
+#include "core/metrics/localization/family.h"
 
 /* The truth and the aligned estimate from above: on the two axes along which the truth spreads
  * most. */

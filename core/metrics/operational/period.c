@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "core/base/instant.h"
-#include "core/metrics/classification/problem.h"
 #include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/roles.h"
 
 const char reason_outside_period[] = "the log has rows, but none falls in the period";
 const char reason_no_length[] = "the period has no length: set period_start and period_end";
@@ -21,31 +21,6 @@ const struct option option_period_end = {
     .type = OPTION_TIME,
     .help = "Rows at or after this are dropped. Without it, none is, and the period ends at the "
             "table's latest time.",
-};
-
-const struct role role_latency = {.name = "latency",
-                                  .type = COLUMN_NUMBER,
-                                  .side = ROLE_TRUTH_FIRST,
-                                  .binding = BIND_EXACTLY,
-                                  .non_negative = true};
-const struct role role_cost = {.name = "cost", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST};
-const struct role role_count = {
-    .name = "count", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST, .non_negative = true};
-const struct role role_start = {.name = "start", .type = COLUMN_TIME, .side = ROLE_TRUTH_FIRST};
-const struct role role_end = {.name = "end", .type = COLUMN_OPEN_TIME, .side = ROLE_TRUTH_FIRST};
-
-const struct family operational_family = {
-    .name = "operational",
-    .display_name = "Operations",
-    .data = DATA_TABLE,
-    .operational = true,
-    .reference = "numpy.percentile for latencies; the rest follow from their definitions",
-    .schema = "table_v1",
-    .task_type = "operations",
-    .required_columns = STRINGS("timestamp"),
-    .roles = ROLES(&role_timestamp, &role_latency, &role_cost, &role_count, &role_start, &role_end,
-                   PROBLEM_ROLES),
-    .no_sample = "a sample of a log's rows would change its rates and totals",
 };
 
 struct time_range period_bounds(const struct config *config)

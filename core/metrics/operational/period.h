@@ -2,21 +2,13 @@
  * time of the whole table, so slices share one period. */
 #pragma once
 
-#include "core/metrics/metric.h"
+#include "core/metrics/operational/family.h"
 #include "core/metrics/tabular/rows.h"
 
 extern const struct option option_period_start;
 extern const struct option option_period_end;
 
 #define PERIOD_OPTIONS &option_period_start, &option_period_end
-
-extern const struct role role_latency;
-extern const struct role role_cost;
-extern const struct role role_count;
-extern const struct role role_start;
-extern const struct role role_end;
-
-extern const struct family operational_family;
 
 /* Up to but not including its end. */
 struct time_range {

@@ -1,15 +1,9 @@
 /* The forms that a numeric forecast takes: a point, quantiles, a normal distribution, members. */
 #pragma once
 
+#include "core/metrics/regression/family.h"
 #include "core/metrics/tabular/measure.h"
 #include "core/metrics/tabular/roles.h"
-
-extern const struct role role_mean;
-extern const struct role role_std;
-extern const struct role role_quantiles;
-extern const struct role role_members;
-
-extern const struct family regression_family;
 
 /* Requires `prediction`, else `mean`, else the quantile_ columns. */
 bool forecasts_plan_point(struct column_plan *plan, struct error *error);

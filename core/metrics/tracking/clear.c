@@ -3,7 +3,7 @@
 #include <float.h>
 
 #include "core/metrics/tracking/assignment.h"
-#include "core/metrics/tracking/tracking.h"
+#include "core/metrics/tracking/family.h"
 
 enum {
     MATCHES = TALLY_OWN,

@@ -2,8 +2,8 @@
 #include <assert.h>
 
 #include "core/metrics/chart.h"
+#include "core/metrics/tracking/family.h"
 #include "core/metrics/tracking/hota_matching.h"
-#include "core/metrics/tracking/tracking.h"
 
 enum {
     TALLY_SIZE = TALLY_OWN + HOTA_ALPHAS * HOTA_SUMS

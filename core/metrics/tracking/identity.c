@@ -1,8 +1,8 @@
 /* The identity metrics (Ristani and others, 2016), as in TrackEval's identity.py. */
 #include "core/base/sort.h"
 #include "core/metrics/tracking/assignment.h"
+#include "core/metrics/tracking/family.h"
 #include "core/metrics/tracking/track_pairs.h"
-#include "core/metrics/tracking/tracking.h"
 
 enum {
     IDENTIFIED = TALLY_OWN, /* IDTP */

@@ -1,4 +1,4 @@
-#include "core/metrics/localization/localization.h"
+#include "core/metrics/localization/family.h"
 
 /* Clocks jitter, and systems start a few frames apart and keep different keyframes. */
 static const double coverage_slack = 0.01;

@@ -1,4 +1,4 @@
-#include "core/metrics/tracking/tracking.h"
+#include "core/metrics/tracking/family.h"
 
 #include "core/base/sort.h"
 
