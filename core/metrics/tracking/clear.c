@@ -156,7 +156,7 @@ static struct score score_tally(int which, const double *tally)
     return score_of(tally[TRACKS_HARDLY_MATCHED], tally[TRUE_TRACKS]);
 }
 
-static const struct measure clear = {TALLY_SIZE, true, count_sequence, score_tally};
+static const struct tracking_measure clear = {TALLY_SIZE, true, count_sequence, score_tally};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct outcome *outcome, struct error *error)

@@ -55,7 +55,7 @@ struct rules {
 struct tally_key {
     struct rules rules;
     double iou_threshold;
-    const struct measure *measure;
+    const struct tracking_measure *measure;
 };
 
 static struct rules rules_of(const struct config *config)
@@ -164,7 +164,7 @@ static bool tally_sequence(void *data, size_t index, size_t lane, struct error *
 {
     (void)lane;
     const struct tally_loop *loop = data;
-    const struct measure *measure = loop->key->measure;
+    const struct tracking_measure *measure = loop->key->measure;
     const struct sequence_overlaps *sequence = &loop->sequences[loop->order[index]];
     double *tally = loop->tallies + loop->order[index] * measure->tally_size;
     tally[TALLY_TRUE_BOXES] = (double)sequence->truth.count;
@@ -210,7 +210,7 @@ static bool build_tallies(const struct scope *scope, const void *key, const void
 }
 
 /* One tally for each sequence of the dataset. */
-static bool share_tallies(const struct measure *measure, const struct scope *scope,
+static bool share_tallies(const struct tracking_measure *measure, const struct scope *scope,
                           const struct config *config, const double **tallies, struct error *error)
 {
     struct tally_key key = {rules_of(config),
@@ -222,7 +222,7 @@ static bool share_tallies(const struct measure *measure, const struct scope *sco
     return built;
 }
 
-bool tracking_tally(const struct measure *measure, const struct scope *scope,
+bool tracking_tally(const struct tracking_measure *measure, const struct scope *scope,
                     const struct config *config, double total[TALLY_SIZE_LIMIT],
                     struct error *error)
 {
@@ -260,7 +260,7 @@ static bool state_benchmarks(const struct scope *scope, const struct config *con
            FAIL_MEMORY(error);
 }
 
-bool tracking_compute(const struct measure *measure, const struct metric *metric,
+bool tracking_compute(const struct tracking_measure *measure, const struct metric *metric,
                       const struct scope *scope, const struct config *config,
                       struct outcome *outcome, struct error *error)
 {
@@ -278,7 +278,7 @@ bool tracking_compute(const struct measure *measure, const struct metric *metric
     return !outcome->protocol || state_benchmarks(scope, config, outcome->protocol, error);
 }
 
-bool tracking_losses(const struct measure *measure, int which, const struct scope *scope,
+bool tracking_losses(const struct tracking_measure *measure, int which, const struct scope *scope,
                      const struct config *config, double *losses, struct error *error)
 {
     const double *tallies;
@@ -294,7 +294,7 @@ bool tracking_losses(const struct measure *measure, int which, const struct scop
     return true;
 }
 
-bool tracking_describe(const struct measure *measure, const struct metric_set *set,
+bool tracking_describe(const struct tracking_measure *measure, const struct metric_set *set,
                        const struct scope *scope, const struct config *config, size_t unit,
                        json_t **facts, struct error *error)
 {

@@ -20,7 +20,7 @@ enum {
     TALLY_SIZE_LIMIT = 64
 };
 
-struct measure {
+struct tracking_measure {
     size_t tally_size;
     bool uses_threshold;
     /* Fills its own numbers of a zeroed tally. The work's arena is scratch. */
@@ -30,20 +30,20 @@ struct measure {
 };
 
 /* The sum of the selected sequences' tallies. */
-bool tracking_tally(const struct measure *measure, const struct scope *scope,
+bool tracking_tally(const struct tracking_measure *measure, const struct scope *scope,
                     const struct config *config, double total[TALLY_SIZE_LIMIT],
                     struct error *error);
 
 /* A metric's `compute`. */
-bool tracking_compute(const struct measure *measure, const struct metric *metric,
+bool tracking_compute(const struct tracking_measure *measure, const struct metric *metric,
                       const struct scope *scope, const struct config *config,
                       struct outcome *outcome, struct error *error);
 
 /* For explainers: 1 less each sequence's score; and one sequence's value of each metric in a set.
  */
-bool tracking_losses(const struct measure *measure, int which, const struct scope *scope,
+bool tracking_losses(const struct tracking_measure *measure, int which, const struct scope *scope,
                      const struct config *config, double *losses, struct error *error);
-bool tracking_describe(const struct measure *measure, const struct metric_set *set,
+bool tracking_describe(const struct tracking_measure *measure, const struct metric_set *set,
                        const struct scope *scope, const struct config *config, size_t unit,
                        json_t **facts, struct error *error);
 

@@ -61,7 +61,7 @@ static struct score score_tally(int which, const double *tally)
     return score_of(total / HOTA_ALPHAS, samples);
 }
 
-static const struct measure hota = {TALLY_SIZE, false, count_sequence, score_tally};
+static const struct tracking_measure hota = {TALLY_SIZE, false, count_sequence, score_tally};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct outcome *outcome, struct error *error)

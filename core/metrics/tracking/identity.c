@@ -96,7 +96,7 @@ static struct score score_tally(int which, const double *tally)
     return score_ratio(2 * tally[IDENTIFIED], true_boxes + predicted_boxes, TRACKING_NO_BOXES);
 }
 
-static const struct measure identity = {TALLY_SIZE, true, count_sequence, score_tally};
+static const struct tracking_measure identity = {TALLY_SIZE, true, count_sequence, score_tally};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct outcome *outcome, struct error *error)
