@@ -14,7 +14,8 @@ struct format {
      * which settles what content cannot. Formats are asked in the order of formats.def, the stated
      * one first. */
     bool (*recognises)(const struct source_probe *probe, bool stated);
-    /* `reading` is the kind's own struct of what to read and where to put it. */
+    /* `reading` says what to read and where to put it. By kind, it is a struct rows
+     * (tables/rows.h), box_reading (boxes/reading.h), tracks_reading or trajectory (core/data). */
     bool (*read)(const struct work *work, struct source *source, void *reading,
                  struct error *error);
 };
