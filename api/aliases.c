@@ -49,7 +49,7 @@ void aliases_set(struct exchange *exchange)
     if (!body) {
         return;
     }
-    exchange->job_id = json_string_value(json_object_get(body, "run"));
+    exchange->job_id = json_string_at(body, "run");
     if (!exchange->job_id || json_object_size(body) != 1) {
         reply_problem(exchange, PROBLEM_INVALID, "expected {\"run\": ID} and nothing else");
         return;

@@ -18,7 +18,7 @@ static void reply_no_such_metric(struct exchange *exchange, const char *name)
     size_t index;
     json_t *manifest;
     json_array_foreach (all, index, manifest) {
-        suggestion_offer(&suggestion, json_string_value(json_object_get(manifest, "name")));
+        suggestion_offer(&suggestion, json_string_at(manifest, "name"));
     }
     if (!all || suggestion.is_known) {
         reply_out_of_memory(exchange);

@@ -75,7 +75,7 @@ static bool resolve_full_name(struct exchange *exchange, const struct model_reco
         return true;
     }
     const json_t *point = view_parse(exchange->arena, newest.items[0].point);
-    const char *metric = json_string_value(json_object_get(point, "metric"));
+    const char *metric = json_string_at(point, "metric");
     *key = metric && strcmp(metric, *key) == 0 ? dot + 1 : *key;
     return point || FAIL_MEMORY(error);
 }

@@ -110,7 +110,7 @@ void reply_file(struct exchange *exchange, int descriptor, int64_t bytes)
 
 void reply_core_problem(struct exchange *exchange, json_t *problem)
 {
-    const char *code = json_string_value(json_object_get(problem, "code"));
+    const char *code = json_string_at(problem, "code");
     exchange->problem = code ? text_copy(exchange->arena, text_of(code)).data : NULL;
     reply_json(exchange, (int)json_integer_value(json_object_get(problem, "status")), problem);
 }

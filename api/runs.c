@@ -58,7 +58,7 @@ static bool is_wanted(const struct exchange *exchange, const json_t *sample)
     static const char *const filters[] = {"kind", "result", "variant"};
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         const char *wanted = query_text(exchange, filters[i]);
-        const char *value = json_string_value(json_object_get(sample, filters[i]));
+        const char *value = json_string_at(sample, filters[i]);
         if (wanted && strcmp(wanted, value ? value : "") != 0) {
             return false;
         }

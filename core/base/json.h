@@ -1,9 +1,21 @@
-/* What jansson lacks for our replies: exact short numbers, and values that cannot fail to exist. */
+/* What jansson lacks: short getters, exact short numbers, and values that cannot fail to exist. */
 #pragma once
 
 #include <jansson.h>
 
 #include "core/base/buffer.h"
+
+/* NULL unless `object` has a string under that key. */
+static inline const char *json_string_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+/* Borrowed; its data is NULL unless the value is a string. */
+static inline struct text json_text(const json_t *string)
+{
+    return (struct text){json_string_value(string), json_string_length(string)};
+}
 
 /* null for NaN and infinity. */
 json_t *json_of_number(double value);

@@ -81,8 +81,7 @@ static bool open_inline(struct source *source, const json_t *ref, struct error *
     const json_t *rows = json_object_get(ref, "rows");
     struct buffer bytes = {.arena = source->arena};
     if (text) {
-        source->origin =
-            origin_of_bytes((struct text){json_string_value(text), json_string_length(text)});
+        source->origin = origin_of_bytes(json_text(text));
         return true;
     }
     source->inline_files = json_object_get(ref, "files");
@@ -191,7 +190,7 @@ bool ref_open(const struct work *work, const struct ref_resolver *resolver, cons
     if (expected) {
         return FAIL(error, "%s: expected %s", role, expected);
     }
-    const char *why_missing = json_string_value(json_object_get(ref, "missing"));
+    const char *why_missing = json_string_at(ref, "missing");
     if (why_missing) {
         return FAIL(error, "%s: %s", role, why_missing);
     }

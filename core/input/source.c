@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/base/json.h"
 #include "core/input/data_root.h"
 #include "core/input/members.h"
 #include "core/input/source_parts.h"
@@ -118,7 +119,7 @@ static bool read_listed_file(void *data, size_t index, size_t lane, struct error
         return true;
     }
     const json_t *text = json_object_get(source->inline_files, path.data);
-    struct text bytes = {json_string_value(text), json_string_length(text)};
+    struct text bytes = json_text(text);
     return (text ? read_origin(pass, origin_of_bytes(bytes), &call, record, error)
                  : read_folder_file(pass, &call, record, error)) ||
            FAIL_WITHIN(error, "%.*s", TEXT_ARGS(path));

@@ -24,8 +24,7 @@ json_t *problem_of_error(const struct error *error)
 
 json_t *problem_of_faults(const struct faults *faults)
 {
-    const char *first =
-        json_string_value(json_object_get(json_array_get(faults->list, 0), "detail"));
+    const char *first = json_string_at(json_array_get(faults->list, 0), "detail");
     struct error error;
     if (faults->out_of_memory || !first) {
         (void)FAIL_MEMORY(&error);

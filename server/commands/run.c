@@ -133,7 +133,7 @@ static bool settle_run(struct session *session, const struct error *failure, int
 static void name_data_root(const struct session *session)
 {
     const json_t *problem = json_object_get(session->run, "error");
-    const char *detail = json_string_value(json_object_get(problem, "detail"));
+    const char *detail = json_string_at(problem, "detail");
     if (detail && strstr(detail, "data root") && session->data_root >= 0 &&
         !session->settings->data_root) {
         terminal_note("The data root is \"%s\", the job file's folder; --data-root sets another.",

@@ -28,7 +28,7 @@ bool answer_read_label(struct arena *arena, const json_t *value, const json_t *c
                         json_array_size(classes));
         }
     }
-    *label = (struct text){json_string_value(value), json_string_length(value)};
+    *label = json_text(value);
     return label->size > 0 || FAIL(error, "the label is not a name or a whole number");
 }
 

@@ -16,8 +16,8 @@ void infer_check_request(const struct infer_host *host, const json_t *request,
                          struct faults *faults)
 {
     const json_t *inference = json_object_get(request, "inference");
-    const char *url = json_string_value(json_object_get(inference, "url"));
-    const char *name = json_string_value(json_object_get(inference, "credential"));
+    const char *url = json_string_at(inference, "url");
+    const char *name = json_string_at(inference, "credential");
     const struct credential *credential;
     const char *field;
     struct error error;

@@ -49,7 +49,7 @@ static bool find_tensor(struct arena *arena, const json_t *reply, const char *na
     size_t index;
     const json_t *tensor;
     json_array_foreach (json_object_get(reply, "outputs"), index, tensor) {
-        const char *its_name = json_string_value(json_object_get(tensor, "name"));
+        const char *its_name = json_string_at(tensor, "name");
         const json_t *data = json_object_get(tensor, "data");
         if (its_name && strcmp(its_name, name) == 0 && json_is_array(data)) {
             elements->shape = json_object_get(tensor, "shape");

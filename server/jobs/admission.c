@@ -94,7 +94,7 @@ static bool pin_upload(struct admission *admission, json_t *holder, const char *
                        const struct place *place)
 {
     struct arena *arena = admission->faults->arena;
-    const char *ref = json_string_value(json_object_get(holder, key));
+    const char *ref = json_string_at(holder, key);
     struct dataset_record dataset;
     if (!upload_find(admission->resources->store, arena, ref, &dataset, admission->error)) {
         return false;
@@ -117,7 +117,7 @@ static bool pin_upload(struct admission *admission, json_t *holder, const char *
 static bool check_ref(void *data, json_t *holder, const char *key, const struct place *place)
 {
     struct admission *admission = data;
-    const char *ref = json_string_value(json_object_get(holder, key));
+    const char *ref = json_string_at(holder, key);
     if (!ref) {
         return true;
     }

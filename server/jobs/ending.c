@@ -88,7 +88,7 @@ static bool list_tags(struct arena *arena, json_t *tags, struct ending *ending)
 
 static bool is_on_whole_value(const json_t *check, const char *key)
 {
-    const char *result = json_string_value(json_object_get(check, "result"));
+    const char *result = json_string_at(check, "result");
     return result && strcmp(result, key) == 0 && !json_is_object(json_object_get(check, "slice")) &&
            !json_is_string(json_object_get(check, "variant")) &&
            (!json_object_get(check, "class") || json_is_null(json_object_get(check, "class")));
@@ -153,7 +153,7 @@ static bool list_points(struct arena *arena, const json_t *run, struct ending *e
 
 static bool copy_string(struct arena *arena, const json_t *run, const char *key, const char **copy)
 {
-    const char *string = json_string_value(json_object_get(run, key));
+    const char *string = json_string_at(run, key);
     *copy = string ? text_copy(arena, text_of(string)).data : NULL;
     return !string || *copy;
 }

@@ -56,8 +56,8 @@ static const json_t *ask(struct session *session, const char *route, const char 
     if (reply.status == 200 && json_is_object(answer)) {
         return answer;
     }
-    session->error_code = json_string_value(json_object_get(answer, "error_code"));
-    const char *message = json_string_value(json_object_get(answer, "message"));
+    session->error_code = json_string_at(answer, "error_code");
+    const char *message = json_string_at(answer, "message");
     error_set(session->error, ERROR_SYSTEM, "%s answered HTTP %d: %s", url_label(call.url).text,
               reply.status, message ? message : "not a reply of MLflow's");
     return NULL;
@@ -67,7 +67,7 @@ static const json_t *ask(struct session *session, const char *route, const char 
 static const char *id_in(struct session *session, const json_t *reply, const json_t *holder,
                          const char *key)
 {
-    const char *id = json_string_value(json_object_get(holder, key));
+    const char *id = json_string_at(holder, key);
     if (reply && !id) {
         error_set(session->error, ERROR_SYSTEM, "MLflow's reply has no %s", key);
     }
@@ -94,8 +94,8 @@ static const char *find_or_create_experiment(struct session *session)
 static const json_t *find_or_create_run(struct session *session, const char *experiment,
                                         const json_t *run, json_int_t started)
 {
-    const char *id = json_string_value(json_object_get(run, "id"));
-    const char *model = json_string_value(json_object_get(run, "model"));
+    const char *id = json_string_at(run, "id");
+    const char *model = json_string_at(run, "model");
     const json_t *reply = ask(session, "runs/search", NULL,
                               json_pack("{s[s]sosssi}", "experiment_ids", experiment, "filter",
                                         json_sprintf("tags.`" MLFLOW_RUN_TAG "` = '%s'", id),
@@ -138,7 +138,7 @@ static bool log_in_batches(struct session *session, const char *run_id, const ch
 
 static bool has_text(const json_t *object, const char *key, const char *text)
 {
-    const char *value = json_string_value(json_object_get(object, key));
+    const char *value = json_string_at(object, key);
     return value && strcmp(value, text) == 0;
 }
 

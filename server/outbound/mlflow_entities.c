@@ -14,7 +14,7 @@ enum {
 
 json_int_t mlflow_time(const json_t *run, const char *key, json_int_t fallback)
 {
-    const char *text = json_string_value(json_object_get(run, key));
+    const char *text = json_string_at(run, key);
     int64_t instant;
     return text && instant_parse(text_of(text), &instant) ? instant / 1000 : fallback;
 }
@@ -70,9 +70,8 @@ json_t *mlflow_tags(struct arena *arena, const json_t *run, const char *link)
                                             {"assay.model_version", "model_version"}};
     json_t *tags = json_array();
     const json_t *problem = json_object_get(run, "error");
-    bool failed =
-        !tags || !add_tag(tags, "assay.report", link) ||
-        !add_tag(tags, "assay.error", json_string_value(json_object_get(problem, "detail")));
+    bool failed = !tags || !add_tag(tags, "assay.report", link) ||
+                  !add_tag(tags, "assay.error", json_string_at(problem, "detail"));
     for (size_t i = 0; !failed && i < COUNT_OF(copied); i++) {
         const char *value = scalar_text(arena, json_object_get(run, copied[i][1]), &failed);
         failed |= !add_tag(tags, copied[i][0], value);
@@ -139,7 +138,7 @@ json_t *mlflow_metrics(struct arena *arena, const json_t *run, json_int_t timest
     struct metric_list list = {
         .arena = arena, .items = json_array(), .timestamp = timestamp, .logged = {.arena = arena}};
     for (size_t i = 0; i < json_array_size(logged); i++) {
-        const char *key = json_string_value(json_object_get(json_array_get(logged, i), "key"));
+        const char *key = json_string_at(json_array_get(logged, i), "key");
         list.failed |= key && intern_add(&list.logged, text_of(key)) == INTERN_NONE;
     }
     add_metric(&list, "assay/score", json_object_get(run, "score"));

@@ -28,11 +28,6 @@ static const json_t *member_of(const json_t *holder, const char *section, struct
     return json_object_getn(json_object_get(holder, section), key.data, key.size);
 }
 
-static const char *string_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 /* A setting that only one side has recorded is no difference. */
 static bool differ_in(const json_t *own, const json_t *stored, const char *key)
 {
@@ -75,7 +70,7 @@ static const char *why_none_is_comparable(const json_t *run, const json_t *same_
 
 static bool is_half_written(const json_t *run, const json_t *stored, const struct dataset *own)
 {
-    const char *name = string_at(stored, "dataset");
+    const char *name = json_string_at(stored, "dataset");
     const json_t *dataset = name ? member_of(run, "datasets", text_of(name)) : NULL;
     const json_t *count = json_object_get(dataset, "units_with_predictions");
     return count &&
@@ -101,7 +96,7 @@ struct counterpart champion_counterpart(const struct evaluation *evaluation,
     json_t *results = json_object_get(run, "results");
     const json_t *same_key = json_object_get(results, result->spec.key);
     const json_t *stored = find_comparable(results, same_key, described);
-    struct counterpart counterpart = {described, stored, .run_id = string_at(run, "id")};
+    struct counterpart counterpart = {described, stored, .run_id = json_string_at(run, "id")};
     if (!stored) {
         counterpart.incomparable = why_none_is_comparable(run, same_key, described);
     } else if (is_half_written(run, stored, result->subject->base)) {
@@ -188,7 +183,7 @@ struct cell champion_cell(const struct evaluation *evaluation, const struct resu
     const char *reason = counterpart.incomparable;
     reason =
         reason ? reason : find_branch(branch_variant(evaluation->job, address.branch), &entries);
-    const char *doubt = string_at(entries.stored, "doubt");
+    const char *doubt = json_string_at(entries.stored, "doubt");
     reason = reason ? reason : find_value(evaluation->job, address, &entries);
     if (reason) {
         return (struct cell){.score = score_undefined(reason, 0)};

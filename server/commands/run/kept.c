@@ -137,8 +137,8 @@ bool kept_save_job(struct session *session, struct error *error)
     }
     struct arena *arena = session->work.arena;
     const char *folder = session->settings->predictions_folder;
-    const char *path = arena_printf(arena, "%s/job-%.8s.json", folder,
-                                    json_string_value(json_object_get(session->run, "id")));
+    const char *path =
+        arena_printf(arena, "%s/job-%.8s.json", folder, json_string_at(session->run, "id"));
     json_t *job = json_owned_by(arena, job_without_model(session->request, session->run));
     if (!path || !job) {
         return FAIL_MEMORY(error);

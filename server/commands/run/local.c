@@ -67,7 +67,7 @@ static bool infer(void *context, const struct work *work, const struct inference
 static bool check_url(void *data, json_t *holder, const char *key, const struct place *place)
 {
     struct local *local = data;
-    const char *ref = json_string_value(json_object_get(holder, key));
+    const char *ref = json_string_at(holder, key);
     struct error error;
     if (ref && fetch_handles(ref) && !allow_list_check(local->fetch.allowed, ref, &error)) {
         faults_add(&local->faults, place, "%s", error.message);

@@ -25,7 +25,7 @@ static bool is_another_file(void *data, json_t *holder, const char *key, const s
 {
     (void)place;
     const struct search *search = data;
-    const char *ref = json_string_value(json_object_get(holder, key));
+    const char *ref = json_string_at(holder, key);
     return !ref || !text_starts_with(text_of(ref), "file:") ||
            !is_same_file(search->file, search->data_root, ref + strlen("file:"));
 }

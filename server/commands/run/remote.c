@@ -58,8 +58,8 @@ static bool wait_for_end(struct server_link *server, const char *id, struct erro
         if (!server_json(server, call, &job, error)) {
             return false;
         }
-        const char *status = json_string_value(json_object_get(job, "status"));
-        const char *stage = json_string_value(json_object_get(job, "stage"));
+        const char *status = json_string_at(job, "status");
+        const char *stage = json_string_at(job, "stage");
         ended = !status || (strcmp(status, "queued") != 0 && strcmp(status, "running") != 0);
         if (!ended) {
             progress_set(json_number_value(json_object_get(job, "progress")),
@@ -92,7 +92,7 @@ static bool fetch_history(struct server_link *server, struct error *error)
 {
     struct session *session = server->session;
     struct arena *arena = session->work.arena;
-    const char *model = json_string_value(json_object_get(session->run, "model"));
+    const char *model = json_string_at(session->run, "model");
     if (!model) {
         return true;
     }
@@ -142,7 +142,7 @@ bool remote_run(struct session *session, struct error *error)
     if (!submit(&server, "/v1/jobs", &job, error)) {
         return false;
     }
-    const char *given = json_string_value(json_object_get(job, "id"));
+    const char *given = json_string_at(job, "id");
     const char *id = given ? url_escape(session->work.arena, given) : NULL;
     if (!id) {
         return FAIL_AS(error, ERROR_SYSTEM, "the server's reply names no job");

@@ -40,7 +40,7 @@ static bool set_baseline(struct session *session, const char *baseline, struct e
     if (!named_file_read_json(&session->work, baseline, &session->baseline, error)) {
         return FAIL_WITHIN(error, "--compare-to");
     }
-    const char *id = json_string_value(json_object_get(session->baseline, "id"));
+    const char *id = json_string_at(session->baseline, "id");
     if (!id || !json_is_object(json_object_get(session->baseline, "results"))) {
         return FAIL(error, "--compare-to: %s is not a run; --output saves one", baseline);
     }

@@ -61,7 +61,7 @@ static bool explain_refusal(struct server_link *server, const struct call *call,
     struct session *session = server->session;
     json_t *problem =
         json_owned_by(session->work.arena, json_loadb(reply->body.data, reply->body.size, 0, NULL));
-    const char *detail = json_string_value(json_object_get(problem, "detail"));
+    const char *detail = json_string_at(problem, "detail");
     if (json_array_size(json_object_get(problem, "errors")) > 0) {
         session->refusal = problem;
     }
@@ -128,7 +128,7 @@ bool server_list(struct server_link *server, const char *path, json_t **items, s
             return false;
         }
         bool added = json_array_extend(*items, json_object_get(page, "items")) == 0;
-        const char *cursor = json_string_value(json_object_get(page, "next_cursor"));
+        const char *cursor = json_string_at(page, "next_cursor");
         more = cursor != NULL;
         cursor = more ? url_escape(work->arena, cursor) : NULL;
         call.url = cursor ? arena_printf(work->arena, "%s&cursor=%s", path, cursor) : NULL;

@@ -57,7 +57,7 @@ static bool send_file(struct uploader *uploader, int file, const char *written, 
     if (!server_json(uploader->server, call, &dataset, uploader->error)) {
         return false;
     }
-    const char *stored = json_string_value(json_object_get(dataset, "ref"));
+    const char *stored = json_string_at(dataset, "ref");
     bool same = stored && strcmp(stored, ref) == 0;
     json_decref(dataset);
     return same || FAIL(uploader->error, "it changed while it was being uploaded");
@@ -138,7 +138,7 @@ static bool offer(void *data, json_t *holder, const char *key, const struct plac
 {
     struct uploader *uploader = data;
     struct error *error = uploader->error;
-    const char *written = json_string_value(json_object_get(holder, key));
+    const char *written = json_string_at(holder, key);
     bool ok = true;
     uploader->is_unreadable = false;
     if (written && text_starts_with(text_of(written), "sha256:")) {
