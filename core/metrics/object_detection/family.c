@@ -1,5 +1,7 @@
 #include "core/metrics/object_detection/family.h"
 
+#include "core/base/name_list.h"
+
 const struct family detection_family = {
     .name = "object_detection",
     .display_name = "Object detection",
@@ -46,17 +48,11 @@ const struct detail *const detection_details[] = {
 
 static void list_names(struct buffer *out, const struct text *names, size_t count)
 {
-    enum {
-        NAMES_SHOWN = 6,
-        NAME_BYTES = 40
-    };
-    for (size_t i = 0; i < count && i < NAMES_SHOWN; i++) {
-        int size = names[i].size < NAME_BYTES ? (int)names[i].size : NAME_BYTES;
-        buffer_printf(out, "%s\"%.*s\"", i ? ", " : "", size, names[i].data);
+    struct name_list list = {0};
+    for (size_t i = 0; i < count; i++) {
+        name_list_add(&list, names[i]);
     }
-    if (count > NAMES_SHOWN) {
-        buffer_printf(out, " and %zu more", count - NAMES_SHOWN);
-    }
+    buffer_puts(out, name_list_finish(&list));
 }
 
 static bool warn_of_unlisted(const struct work *work, const struct class_map *map)
