@@ -6,6 +6,8 @@
  * whole piles. */
 #include "core/base/sort.h"
 
+#include <sys/param.h>
+
 #include "core/base/bits.h"
 #include "core/base/cpu.h"
 
@@ -47,8 +49,8 @@ VECTORISED static struct range range_of(const uint64_t *keys, size_t count)
 {
     uint64_t least = UINT64_MAX, greatest = 0;
     for (size_t i = 0; i < count; i++) {
-        least = keys[i] < least ? keys[i] : least;
-        greatest = keys[i] > greatest ? keys[i] : greatest;
+        least = MIN(keys[i], least);
+        greatest = MAX(keys[i], greatest);
     }
     return (struct range){least, greatest};
 }
@@ -108,8 +110,8 @@ VECTORISED static void order_pairs(uint64_t *keys, size_t count)
 {
     for (size_t pair = 0; pair < count / 2; pair++) {
         uint64_t first = keys[2 * pair], second = keys[2 * pair + 1];
-        keys[2 * pair] = first < second ? first : second;
-        keys[2 * pair + 1] = first < second ? second : first;
+        keys[2 * pair] = MIN(first, second);
+        keys[2 * pair + 1] = MAX(second, first);
     }
 }
 
@@ -124,7 +126,7 @@ __attribute__((noinline)) static size_t fill_buckets(struct records from, struct
     uint32_t start = 0, largest = 0;
     for (size_t digit = 0; digit < digits.count; digit++) {
         uint32_t size = next[digit];
-        largest = size > largest ? size : largest;
+        largest = MAX(size, largest);
         next[digit] = start;
         start += size;
     }
@@ -170,7 +172,7 @@ static void sort_into(struct records from, struct records to, size_t count)
         return;
     }
     unsigned bits = bit_length(count);
-    struct digits digits = digits_of(range, bits < DIGIT_BITS ? bits : DIGIT_BITS);
+    struct digits digits = digits_of(range, MIN(bits, DIGIT_BITS));
     size_t largest = fill_buckets(from, to, count, digits);
     if (digits.shift == 0) {
         return;
@@ -232,11 +234,11 @@ static void choose_digits(struct deal *deal)
     struct range range = deal->ranges[0];
     for (size_t dealer = 1; dealer < deal->dealers; dealer++) {
         struct range other = deal->ranges[dealer];
-        range.least = other.least < range.least ? other.least : range.least;
-        range.greatest = other.greatest > range.greatest ? other.greatest : range.greatest;
+        range.least = MIN(other.least, range.least);
+        range.greatest = MAX(other.greatest, range.greatest);
     }
     unsigned bits = bit_length(deal->count) - 4;
-    deal->digits = digits_of(range, bits < DEAL_BITS ? bits : DEAL_BITS);
+    deal->digits = digits_of(range, MIN(bits, DEAL_BITS));
 }
 
 /* Joins neighbouring digits into piles of about one size, however skewed the keys are. */
@@ -308,7 +310,7 @@ static bool deal_and_sort(const struct work *work, struct records records, struc
     deal->records = records;
     deal->spare = spare;
     deal->count = count;
-    deal->dealers = work_lanes(work) < DEALER_LIMIT ? work_lanes(work) : DEALER_LIMIT;
+    deal->dealers = MIN(work_lanes(work), DEALER_LIMIT);
     if (!work_each(work, deal->dealers, measure_stretch, deal, error)) {
         return false;
     }

@@ -6,11 +6,6 @@ struct part {
     size_t digits; /* 0 for a month's name */
 };
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 static bool is_letter(char byte)
 {
     return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
@@ -44,7 +39,7 @@ static bool is_before_time(char byte)
 
 static bool is_in_time(char byte)
 {
-    return is_digit(byte) || byte == ':' || byte == '.' || byte == ',';
+    return ascii_is_digit(byte) || byte == ':' || byte == '.' || byte == ',';
 }
 
 static int value_of(struct text digits)
@@ -73,7 +68,7 @@ static bool take_part(struct text *rest, struct part *part)
     static const char *const months[] = {"january",  "february", "march",  "april",     "may",
                                          "june",     "july",     "august", "september", "october",
                                          "november", "december", NULL};
-    struct text digits = take_while(rest, is_digit);
+    struct text digits = take_while(rest, ascii_is_digit);
     if (!digits.size) {
         *part = (struct part){find_name(take_while(rest, is_letter), months), 0};
         return part->value;
@@ -110,7 +105,7 @@ static bool read_time(struct text rest, int64_t *time)
         return true;
     }
     bool apart = take_while(&rest, is_before_time).size;
-    struct text hours = take_while(&rest, is_digit);
+    struct text hours = take_while(&rest, ascii_is_digit);
     struct text minutes = take_while(&rest, is_in_time);
     if (!apart || !hours.size || hours.size > 2 || minutes.size > 20 || rest.size > 20) {
         return false;
@@ -176,7 +171,7 @@ unsigned spelled_date_read(struct text text, unsigned allowed, int64_t instants[
 
 bool spelled_date_read_digits(struct text text, enum date_order order, int64_t *instant)
 {
-    struct text digits = take_while(&text, is_digit);
+    struct text digits = take_while(&text, ascii_is_digit);
     if (text.size || (digits.size != 8 && digits.size != 12 && digits.size != 14)) {
         return false;
     }

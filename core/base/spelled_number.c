@@ -37,7 +37,7 @@ static bool take_last(struct text *text, const char *const *marks)
 static size_t move_digits(struct text *text, char **out)
 {
     size_t count = 0;
-    for (; text->size && *text->data >= '0' && *text->data <= '9'; text->data++, text->size--) {
+    for (; text->size && ascii_is_digit(*text->data); text->data++, text->size--) {
         *(*out)++ = *text->data;
         count++;
     }

@@ -19,7 +19,7 @@ static size_t edit_distance(struct text a, struct text b)
         size_t diagonal = row[0]++;
         for (size_t j = 0; j < b.size; j++) {
             size_t replaced = diagonal + (ascii_lower(a.data[i]) != ascii_lower(b.data[j]));
-            size_t shifted = (MIN(row[j], row[j + 1])) + 1;
+            size_t shifted = MIN(row[j], row[j + 1]) + 1;
             diagonal = row[j + 1];
             row[j + 1] = MIN(replaced, shifted);
         }

@@ -22,7 +22,7 @@ static inline double corners_area(struct corners box)
 /* The length that two intervals share; negative if they are apart. */
 static inline double overlap_length(double a_from, double a_to, double b_from, double b_to)
 {
-    return (MIN(a_to, b_to)) - (MAX(a_from, b_from));
+    return MIN(a_to, b_to) - MAX(a_from, b_from);
 }
 
 /* 0 if the boxes only touch. */

@@ -275,11 +275,6 @@ size_t delimited_record_width(const struct delimited *index, size_t first)
     return last - first + 1;
 }
 
-static bool is_blank(char byte)
-{
-    return byte == ' ' || byte == '\r' || byte == '\t' || byte == '\n';
-}
-
 /* Also takes off no-break spaces, which tables pasted from web pages have. */
 static inline struct text trim(struct text text)
 {
@@ -287,9 +282,9 @@ static inline struct text trim(struct text text)
     const char *begin = text.data;
     const char *end = begin + text.size;
     while (begin < end) {
-        if (is_blank(end[-1])) {
+        if (ascii_is_blank(end[-1])) {
             end--;
-        } else if (is_blank(*begin)) {
+        } else if (ascii_is_blank(*begin)) {
             begin++;
         } else if (end - begin >= 2 && memcmp(end - 2, no_break, 2) == 0) {
             end -= 2;

@@ -1,6 +1,7 @@
 /* Delimited text: CSV, TSV and their kin. Each line of a chunk has a slot, so a file without blank
  * lines or line breaks in its cells fills the slots exactly. */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "core/formats/tables/csv_header.h"
 #include "core/input/delimited.h"
@@ -177,7 +178,7 @@ static bool gather_plain_rows(const struct csv *csv, struct lane *lane)
         return false;
     }
     size_t count = (index.field_count - walk.field) / columns;
-    count = count < lane->batch.capacity ? count : lane->batch.capacity;
+    count = MIN(count, lane->batch.capacity);
     for (size_t row = 0, field = walk.field; row < count; row++, field += columns) {
         if (!is_plainly_row(index.text + index.starts[field], index.delimiter, header)) {
             return false;

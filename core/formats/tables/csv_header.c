@@ -2,6 +2,8 @@
  * caller looks for. Counting fields would not do: titles have commas, and spreadsheets pad them. */
 #include "core/formats/tables/csv_header.h"
 
+#include <sys/param.h>
+
 #include "core/base/number.h"
 #include "core/base/spelled_number.h"
 #include "core/input/delimited.h"
@@ -80,7 +82,7 @@ static bool guess_with(struct search *search, char delimiter, struct guess *gues
             guess->width = width;
             guess->followed = false;
             guess->begin = index->starts[first];
-            guess->end = index->starts[first + width] < size ? index->starts[first + width] : size;
+            guess->end = MIN(index->starts[first + width], size);
         }
         first += width;
     }
@@ -158,7 +160,7 @@ static bool load_window(struct search *search, struct stream *stream, size_t siz
 /* Text in UTF-16, like a binary file, has zero bytes among its first few. */
 static bool check_text(struct text window, struct error *error)
 {
-    return !memchr(window.data, 0, window.size < 16 ? window.size : 16) ||
+    return !memchr(window.data, 0, MIN(window.size, 16)) ||
            FAIL(error, "this is not UTF-8 text: if it is a table, name its \"encoding\", such as "
                        "\"UTF-16\", or save it as CSV in UTF-8");
 }

@@ -2,6 +2,7 @@
 #include "core/formats/tables/parquet_rows.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "core/base/buffer.h"
 #include "core/base/digits.h"
@@ -166,7 +167,7 @@ static bool take_rows(void *data, const struct duckdb_values *columns, size_t ro
         return refuse_count(error);
     }
     for (size_t first = 0; first < row_count; first += batch->capacity) {
-        size_t count = row_count - first < batch->capacity ? row_count - first : batch->capacity;
+        size_t count = MIN(row_count - first, batch->capacity);
         for (size_t column = 0; column < rows->sink->column_count; column++) {
             batch->columns[column] = cells_of(range, column, columns[column], first, count);
         }
@@ -253,6 +254,6 @@ bool parquet_read_rows(const struct work *work, const struct duckdb *database, c
     for (size_t i = 0; i < rows->name_count; i++) {
         most_tasks = text_equal_any_case(rows->names[i], TEXT("file_row_number")) ? 1 : most_tasks;
     }
-    reading.task_count = most_tasks < work_lanes(work) ? most_tasks : work_lanes(work);
+    reading.task_count = MIN(most_tasks, work_lanes(work));
     return work_each(work, reading.task_count, read_range, &reading, error);
 }

@@ -1,5 +1,7 @@
 #include "core/formats/tables/rows.h"
 
+#include <sys/param.h>
+
 enum {
     BATCH_CELLS = 4096,
     BATCH_STEP = 16 /* rows, so that numbers fill whole vectors */
@@ -172,7 +174,7 @@ bool rows_start_batch(const struct rows *rows, struct arena *arena, struct text_
 {
     size_t width = rows->sink->column_count;
     size_t capacity = (BATCH_CELLS / (width + 1) / BATCH_STEP + 1) * BATCH_STEP;
-    capacity = capacity < ROWS_BATCH_LIMIT ? capacity : ROWS_BATCH_LIMIT;
+    capacity = MIN(capacity, ROWS_BATCH_LIMIT);
     *batch = (struct text_batch){
         .capacity = capacity,
         .lines = ARENA_NEW(arena, uint64_t, capacity),

@@ -16,7 +16,7 @@ VECTORISED static void brighten(const uint8_t *from, size_t count, float added,
         /* Black has no hue and turns grey. */
         int black = value == 0;
         float raised = (float)value + added;
-        float gain = (MIN(raised, UINT8_MAX)) / (float)(value + black);
+        float gain = MIN(raised, UINT8_MAX) / (float)(value + black);
         to[3 * i] = image_level((float)(red + black) * gain);
         to[3 * i + 1] = image_level((float)(green + black) * gain);
         to[3 * i + 2] = image_level((float)(blue + black) * gain);

@@ -82,7 +82,7 @@ static bool make_flakes(const struct transform_call *call, uint8_t *flakes)
 
 static inline uint8_t cover(float level, float white, float kept, float snow)
 {
-    return image_level(kept * level + (1 - kept) * (MAX(level, white)) + snow);
+    return image_level(kept * level + (1 - kept) * MAX(level, white) + snow);
 }
 
 VECTORISED static void lay_snow(const uint8_t *from, const uint8_t *flakes, size_t count,

@@ -1,6 +1,7 @@
 #include "core/loaders/table/cells.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "core/base/number.h"
 #include "core/base/number_batch.h"
@@ -80,8 +81,8 @@ struct findings cells_read_numbers(const struct text *cells, size_t count,
 static bool read_epoch(double number, struct epoch_range *epochs, int64_t *time)
 {
     double size = fabs(number);
-    epochs->least = size < epochs->least ? size : epochs->least;
-    epochs->greatest = size > epochs->greatest ? size : epochs->greatest;
+    epochs->least = MIN(size, epochs->least);
+    epochs->greatest = MAX(size, epochs->greatest);
     return instant_of_epoch(number, epochs->assumed > 0 ? epochs->assumed : size, time);
 }
 

@@ -1,5 +1,7 @@
 #include "core/loaders/table/filling.h"
 
+#include <sys/param.h>
+
 #include "core/loaders/table/batches.h"
 
 /* The address space that one input's columns may reserve, in items. */
@@ -238,7 +240,7 @@ static bool fill(struct filling *filling, struct arena *scratch, struct filling_
 static size_t slot_limit(const struct part *part)
 {
     size_t limit = CELL_LIMIT / (part->field_count + 1);
-    limit = limit < PART_ROW_LIMIT ? limit : PART_ROW_LIMIT;
+    limit = MIN(limit, PART_ROW_LIMIT);
     uint64_t bytes = part->rows.text_bytes;
     return bytes && bytes + SPARE_SLOTS < limit ? bytes + SPARE_SLOTS : limit;
 }

@@ -2,6 +2,8 @@
  * and the ids behind them are far apart in memory, so each batch asks for them ahead of use. */
 #include "core/loaders/table/join.h"
 
+#include <sys/param.h>
+
 #include "core/base/hash.h"
 
 enum {
@@ -18,17 +20,6 @@ struct join {
     atomic_bool differs;
 };
 
-static size_t task_count(const struct join_side *side)
-{
-    return (side->part->row_count + TASK_ROWS - 1) / TASK_ROWS;
-}
-
-static size_t task_end(const struct join_side *side, size_t task)
-{
-    size_t end = (task + 1) * TASK_ROWS;
-    return end < side->part->row_count ? end : side->part->row_count;
-}
-
 static bool blame(const struct join_side *side, size_t row, struct error *error)
 {
     return table_blame_cell(&(struct column){.name = side->column, .places = &side->part->places},
@@ -42,13 +33,12 @@ static bool refuse_repeat(const struct join_side *side, size_t row, struct error
     return blame(side, row, error);
 }
 
-static bool compare_ids(void *data, size_t task, size_t lane, struct error *error)
+static bool compare_ids(void *data, struct work_range range, size_t lane, struct error *error)
 {
     (void)lane;
     (void)error;
     struct join *join = data;
-    for (size_t row = task * TASK_ROWS; row < task_end(join->truth, task) && !join->differs;
-         row++) {
+    for (size_t row = range.first; row < range.end && !join->differs; row++) {
         if (!text_equal(join->truth->ids[row], join->predictions->ids[row])) {
             join->differs = true;
         }
@@ -60,7 +50,7 @@ static bool compare_ids(void *data, size_t task, size_t lane, struct error *erro
 static size_t hash_ahead(const struct join *join, const struct text *ids, size_t first, size_t end,
                          uint64_t hashes[AHEAD])
 {
-    size_t count = end - first < AHEAD ? end - first : AHEAD;
+    size_t count = MIN(end - first, AHEAD);
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_text(ids[first + i], 0);
         __builtin_prefetch(&join->slots[hashes[i] & join->mask]);
@@ -100,14 +90,13 @@ static bool insert(const struct join *join, size_t row, uint64_t hash, struct er
     }
 }
 
-static bool index_truth(void *data, size_t task, size_t lane, struct error *error)
+static bool index_truth(void *data, struct work_range range, size_t lane, struct error *error)
 {
     (void)lane;
     const struct join *join = data;
-    size_t end = task_end(join->truth, task);
-    for (size_t first = task * TASK_ROWS; first < end; first += AHEAD) {
+    for (size_t first = range.first; first < range.end; first += AHEAD) {
         uint64_t hashes[AHEAD];
-        size_t count = hash_ahead(join, join->truth->ids, first, end, hashes);
+        size_t count = hash_ahead(join, join->truth->ids, first, range.end, hashes);
         for (size_t i = 0; i < count; i++) {
             if (!insert(join, first + i, hashes[i], error)) {
                 return false;
@@ -146,14 +135,13 @@ static void fetch_candidates(const struct join *join, const uint64_t *hashes, si
     }
 }
 
-static bool probe(void *data, size_t task, size_t lane, struct error *error)
+static bool probe(void *data, struct work_range range, size_t lane, struct error *error)
 {
     (void)lane;
     const struct join *join = data;
-    size_t end = task_end(join->predictions, task);
-    for (size_t first = task * TASK_ROWS; first < end; first += AHEAD) {
+    for (size_t first = range.first; first < range.end; first += AHEAD) {
         uint64_t hashes[AHEAD];
-        size_t count = hash_ahead(join, join->predictions->ids, first, end, hashes);
+        size_t count = hash_ahead(join, join->predictions->ids, first, range.end, hashes);
         fetch_candidates(join, hashes, count);
         for (size_t i = 0; i < count; i++) {
             if (!find_partner(join, first + i, hashes[i], error)) {
@@ -178,8 +166,9 @@ static bool index_and_probe(const struct work *work, struct join *join, struct e
     join->slots = arena_alloc(scratch.arena, slot_count, sizeof *join->slots);
     bool joined =
         (join->slots || FAIL_MEMORY(error)) &&
-        work_each(work, task_count(join->truth), index_truth, join, error) &&
-        (!join->differs || work_each(work, task_count(join->predictions), probe, join, error));
+        work_each_range(work, join->truth->part->row_count, TASK_ROWS, index_truth, join, error) &&
+        (!join->differs ||
+         work_each_range(work, join->predictions->part->row_count, TASK_ROWS, probe, join, error));
     arena_destroy(scratch.arena);
     return joined;
 }
@@ -191,7 +180,7 @@ bool join_by_id(const struct work *work, const struct join_side *truth,
     size_t count = truth->part->row_count;
     struct join join = {truth, predictions, .differs = count != predictions->part->row_count};
     *rows = NULL;
-    if (!work_each(work, task_count(truth), compare_ids, &join, error)) {
+    if (!work_each_range(work, truth->part->row_count, TASK_ROWS, compare_ids, &join, error)) {
         return false;
     }
     if (!join.differs && trusts_order) {

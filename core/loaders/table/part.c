@@ -2,6 +2,8 @@
  * cases where its cells prove those wrong. */
 #include "core/loaders/table/part.h"
 
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/loaders/table/filling.h"
 
@@ -60,8 +62,8 @@ void number_range_add(struct number_range *range, const double *numbers, size_t 
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        own.least = numbers[i] < own.least ? numbers[i] : own.least;
-        own.greatest = numbers[i] > own.greatest ? numbers[i] : own.greatest;
+        own.least = MIN(numbers[i], own.least);
+        own.greatest = MAX(numbers[i], own.greatest);
         own.has_gaps |= isnan(numbers[i]);
     }
     *range = own;

@@ -2,19 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     RUN_LIMIT = 1 << 16 /* so that runs make fair tasks */
 };
 
-static size_t lesser(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 void *slots_add_array(struct slots *slots, struct arena *arena, size_t item_size, size_t limit)
 {
-    limit = lesser(limit, slots->limit);
+    limit = MIN(limit, slots->limit);
     char *data = arena_reserve(arena, limit * item_size);
     if (!data || !ARRAY_RESERVE(slots->arena, slots->arrays, slots->array_capacity,
                                 slots->array_count + 1)) {
@@ -40,10 +36,10 @@ bool slots_reserve(struct slots *slots, size_t count, struct error *error)
         return FAIL_AS(error, ERROR_LIMIT, "a table of this width may have at most %zu lines",
                        slots->limit);
     }
-    slots->committed = lesser(count + count / 16, slots->limit);
+    slots->committed = MIN(count + count / 16, slots->limit);
     for (size_t i = 0; i < slots->array_count; i++) {
         const struct slot_array *array = &slots->arrays[i];
-        size_t bytes = lesser(slots->committed, array->limit) * array->item_size;
+        size_t bytes = MIN(slots->committed, array->limit) * array->item_size;
         if (!arena_commit(array->arena, array->data, bytes)) {
             return FAIL_MEMORY(error);
         }
@@ -91,7 +87,7 @@ size_t slots_filled_before(const struct slots *slots, size_t slot)
 {
     size_t filled = 0;
     for (size_t i = 0; i < slots->run_count && slots->runs[i].first < slot; i++) {
-        filled += lesser(slots->runs[i].count, slot - slots->runs[i].first);
+        filled += MIN(slots->runs[i].count, slot - slots->runs[i].first);
     }
     return filled;
 }

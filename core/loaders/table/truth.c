@@ -1,5 +1,7 @@
 #include "core/loaders/table/truth.h"
 
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/base/hash.h"
 #include "core/base/random.h"
@@ -121,15 +123,13 @@ VECTORISED static uint64_t mix_rows(const uint64_t *ids, const uint64_t *labels,
     return sum;
 }
 
-static bool sum_rows(void *data, size_t task, size_t lane, struct error *error)
+static bool sum_rows(void *data, struct work_range range, size_t lane, struct error *error)
 {
     (void)lane;
     (void)error;
     struct summing *summing = data;
-    const struct pairing *pairing = summing->source.pairing;
-    size_t end = (task + 1) * TASK_ROWS < pairing->count ? (task + 1) * TASK_ROWS : pairing->count;
-    for (size_t first = task * TASK_ROWS; first < end; first += BATCH_ROWS) {
-        size_t count = end - first < BATCH_ROWS ? end - first : BATCH_ROWS;
+    for (size_t first = range.first; first < range.end; first += BATCH_ROWS) {
+        size_t count = MIN(range.end - first, BATCH_ROWS);
         uint64_t ids[BATCH_ROWS];
         uint64_t labels[BATCH_ROWS];
         uint64_t weights[BATCH_ROWS];
@@ -149,8 +149,8 @@ bool truth_fingerprint(const struct work *work, const struct config *options,
         !hashed_start(work->arena, options, source, weight_of(source.bindings), &summing.weights)) {
         return FAIL_MEMORY(error);
     }
-    bool summed = work_each(work, (source.pairing->count + TASK_ROWS - 1) / TASK_ROWS, sum_rows,
-                            &summing, error);
+    bool summed =
+        work_each_range(work, source.pairing->count, TASK_ROWS, sum_rows, &summing, error);
     *fingerprint = summing.sum;
     return summed;
 }
@@ -162,7 +162,7 @@ static bool check_same(const struct hashed pair[2], size_t row_count, const char
         return true;
     }
     for (size_t first = 0; first < row_count; first += BATCH_ROWS) {
-        size_t count = row_count - first < BATCH_ROWS ? row_count - first : BATCH_ROWS;
+        size_t count = MIN(row_count - first, BATCH_ROWS);
         uint64_t clean[BATCH_ROWS];
         uint64_t own[BATCH_ROWS];
         hash_rows(&pair[0], first, count, clean);

@@ -245,7 +245,7 @@ VECTORISED static double average_precision(const struct surface *surface, double
     recall[0] = 0;
     for (size_t k = 0; k < count; k++) {
         double found = surface->hits[k] + credits[k], wanted = positives + credits[k] / 2;
-        recall[k + 1] = (MIN(found, wanted)) / wanted * zones[k];
+        recall[k + 1] = MIN(found, wanted) / wanted * zones[k];
         precision[k] = found / surface->flagged[k];
     }
     double area = 0;

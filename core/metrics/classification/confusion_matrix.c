@@ -1,3 +1,5 @@
+#include <sys/param.h>
+
 #include "core/base/sort.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/classification/confusion.h"
@@ -36,7 +38,7 @@ static bool place_classes(const struct work *work, const struct problem *problem
     if (!sort_by_keys(work, keys, codes, count, error)) {
         return false;
     }
-    matrix->size = count < CHART_MATRIX_LIMIT ? count : CHART_MATRIX_LIMIT;
+    matrix->size = MIN(count, CHART_MATRIX_LIMIT);
     size_t named = count == matrix->size ? count : matrix->size - 1;
     for (size_t i = 0; i < count; i++) {
         uint32_t place = i < named ? 0 : (uint32_t)named;

@@ -1,5 +1,7 @@
 #include "core/metrics/classification/levels.h"
 
+#include <sys/param.h>
+
 #include "core/base/bits.h"
 #include "core/base/cpu.h"
 #include "core/base/sort.h"
@@ -26,8 +28,8 @@ VECTORISED static void find_spans(const struct levels *levels, const uint64_t *r
     uint64_t least = levels->keys[0], greatest = levels->keys[levels->count - 1];
     unsigned shift = levels->span_shift;
     for (size_t i = 0; i < count; i++) {
-        uint64_t key = keys[i] < least ? least : keys[i];
-        uint64_t offset = (key > greatest ? greatest : key) - least;
+        uint64_t key = MAX(least, keys[i]);
+        uint64_t offset = MIN(greatest, key) - least;
         places[i] = offset >> shift << 32 | offset << (64 - shift) >> 32;
     }
 }
@@ -82,7 +84,7 @@ static size_t lay_out_spans(struct arena *arena, struct levels *levels)
     const uint64_t *keys = levels->keys;
     uint64_t range = keys[levels->count - 1] - keys[0];
     unsigned span_bits = bit_length(levels->count);
-    span_bits = span_bits < SPAN_BITS_LIMIT ? span_bits : SPAN_BITS_LIMIT;
+    span_bits = MIN(span_bits, SPAN_BITS_LIMIT);
     levels->span_shift = bit_length(range) > span_bits ? bit_length(range) - span_bits : 1;
     size_t span_count = (size_t)(range >> levels->span_shift) + 1;
     uint32_t *first_cell = ARENA_NEW(arena, uint32_t, span_count + 1);
@@ -109,7 +111,7 @@ static size_t search_after(const struct levels *levels, size_t passed, uint64_t 
         step *= 2;
     }
     for (step /= 2; step > 0; step /= 2) {
-        size_t probe = passed + step < levels->count ? passed + step : levels->count;
+        size_t probe = MIN(passed + step, levels->count);
         passed = levels->keys[probe] < key ? probe : passed;
     }
     return passed + 1;
@@ -123,20 +125,18 @@ static size_t first_level_of_span(const struct levels *levels, size_t span)
     return search_after(levels, 0, levels->keys[0] + ((uint64_t)span << levels->span_shift));
 }
 
-static bool index_spans(void *data, size_t task, size_t lane, struct error *error)
+static bool index_spans(void *data, struct work_range range, size_t lane, struct error *error)
 {
     (void)lane;
     (void)error;
     const struct levels *levels = data;
     struct level_cell *cells = levels->cells;
-    size_t first_span = task * SPANS_PER_TASK, end_span = first_span + SPANS_PER_TASK;
-    end_span = end_span < levels->span_count ? end_span : levels->span_count;
-    size_t start = first_level_of_span(levels, first_span),
-           end = first_level_of_span(levels, end_span);
+    size_t start = first_level_of_span(levels, range.first),
+           end = first_level_of_span(levels, range.end);
     uint64_t places[BLOCK_ROWS], previous = UINT64_MAX;
     struct level_cell filling = {0}; /* with the number of its levels, for now */
     for (size_t level = start; level < end; level += BLOCK_ROWS) {
-        size_t count = end - level < BLOCK_ROWS ? end - level : BLOCK_ROWS;
+        size_t count = MIN(end - level, BLOCK_ROWS);
         find_notches(levels, levels->keys + level, count, places);
         for (size_t i = 0; i < count; previous = places[i++]) {
             uint32_t same_cell = -(uint32_t)(places[i] >> NOTCH_BITS == previous >> NOTCH_BITS);
@@ -146,8 +146,8 @@ static bool index_spans(void *data, size_t task, size_t lane, struct error *erro
             cells[places[i] >> NOTCH_BITS] = filling;
         }
     }
-    for (size_t cell = levels->first_cell_of_span[first_span],
-                last = levels->first_cell_of_span[end_span];
+    for (size_t cell = levels->first_cell_of_span[range.first],
+                last = levels->first_cell_of_span[range.end];
          cell < last; cell++) {
         size_t count = cells[cell].first_level;
         cells[cell].first_level = (uint32_t)start;
@@ -179,8 +179,7 @@ bool levels_build(const struct work *work, uint64_t *keys, size_t count, struct 
     if (!levels->cells) {
         return FAIL_MEMORY(error);
     }
-    return work_each(work, (levels->span_count + SPANS_PER_TASK - 1) / SPANS_PER_TASK, index_spans,
-                     levels, error);
+    return work_each_range(work, levels->span_count, SPANS_PER_TASK, index_spans, levels, error);
 }
 
 /* Places each key that its cell alone can, and lists the others, which get the cell's first level.

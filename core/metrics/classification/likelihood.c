@@ -1,4 +1,6 @@
 /* Metrics of the score that the model gave to each row's own label. */
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 #include "core/metrics/classification/family.h"
 #include "core/metrics/classification/scores.h"
@@ -19,8 +21,8 @@ static void surprise(const double *probabilities, size_t count, double *losses)
 {
     for (size_t i = 0; i < count; i++) {
         double probability = probabilities[i];
-        probability = probability < LEAST_PROBABILITY ? LEAST_PROBABILITY : probability;
-        probability = probability > 1 - LEAST_PROBABILITY ? 1 - LEAST_PROBABILITY : probability;
+        probability = MAX(LEAST_PROBABILITY, probability);
+        probability = MIN(1 - LEAST_PROBABILITY, probability);
         losses[i] = -log(probability);
     }
 }
@@ -120,7 +122,7 @@ VECTORISED static void fill_places_short(const struct measure *measure, const st
     }
     for (size_t i = 0; i < count; i++) {
         double places = ahead[i] + 1 - measure->parameter;
-        values[i] = places > 0 ? places : 0;
+        values[i] = MAX(places, 0);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "core/metrics/classification/misranked.h"
 
+#include <sys/param.h>
+
 #include "core/base/sort.h"
 #include "core/metrics/classification/family.h"
 #include "core/metrics/classification/scores.h"
@@ -35,7 +37,7 @@ static void share_losses(const struct problem *problem, const struct rows *rows,
         };
         for (size_t i = start; i < end; i++) {
             double share = shares[side_of(problem, order[i])];
-            losses[order[i]] = share > 0 ? share : 0;
+            losses[order[i]] = MAX(share, 0);
         }
     }
 }

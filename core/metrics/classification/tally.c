@@ -1,5 +1,7 @@
 #include "core/metrics/classification/tally.h"
 
+#include <sys/param.h>
+
 #include "core/base/cpu.h"
 
 enum {
@@ -153,8 +155,8 @@ bool tally_plain_rows(const struct rows *rows, const struct contest *contest, st
         return true;
     }
     size_t parts = cells / CELLS_PER_PART + 1;
-    parts = parts < work_lanes(rows->work) ? parts : work_lanes(rows->work);
-    tally->part_count = parts < TALLY_PART_LIMIT ? parts : TALLY_PART_LIMIT;
+    parts = MIN(parts, work_lanes(rows->work));
+    tally->part_count = MIN(parts, TALLY_PART_LIMIT);
     size_t slot_count = levels_slot_count(&tally->levels);
     tally->counts = ARENA_NEW(rows->work->arena, uint32_t, slot_count);
     uint8_t *bytes = arena_alloc(rows->work->arena, tally->part_count, slot_count + CACHE_LINE);
@@ -286,7 +288,7 @@ VECTORISED void tally_read(const struct tally *tally, size_t first_level, struct
     size_t left = tally->levels.count - first_level;
     size_t above = levels_slot_above(first_level);
     size_t tied = levels_slot_at(&tally->levels, first_level);
-    run->count = left < BLOCK_ROWS ? left : BLOCK_ROWS;
+    run->count = MIN(left, BLOCK_ROWS);
     if (!tally->weights) {
         read_negatives(tally, above, run->count, run->above);
         read_negatives(tally, tied, run->count, run->tied);

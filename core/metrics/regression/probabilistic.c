@@ -33,7 +33,7 @@ VECTORISED static void add_pinball(const struct point_forecast *subject, double 
     errors_of_block(subject, block, errors);
     for (size_t i = 0, count = block->count; i < count; i++) {
         double under = -level * errors[i], over = (1 - level) * errors[i];
-        losses[i] += scale * (MAX(under, over));
+        losses[i] += scale * MAX(under, over);
     }
 }
 
