@@ -9,7 +9,6 @@
 struct format {
     const char *name; /* as in a dataset's `format` */
     enum data_kind kind;
-    const char *summary;
     /* Whether the source is in this format. `stated` is true if the dataset's `format` names it,
      * which settles what content cannot. Formats are asked in the order of formats.def, the stated
      * one first. */

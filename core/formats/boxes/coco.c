@@ -328,10 +328,10 @@ static bool read_coco(const struct work *work, struct source *source, void *data
     return source_read(work, source, read_stream, &coco, error);
 }
 
+/* A COCO document, or a list of COCO results. */
 const struct format coco_format = {
     .name = "coco",
     .kind = DATA_BOXES,
-    .summary = "A COCO document, or a list of COCO results.",
     .recognises = recognises,
     .read = read_coco,
 };

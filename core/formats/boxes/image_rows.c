@@ -289,10 +289,10 @@ static bool read_image_rows(const struct work *work, struct source *source, void
     return rows_read(work, &table.rows, &sink, &table, error);
 }
 
+/* A row for each image with lists of boxes, in any table format (gdi_image_v1). */
 const struct format image_rows_format = {
     .name = "image_rows",
     .kind = DATA_BOXES,
-    .summary = "A row for each image with lists of boxes, in any table format (gdi_image_v1).",
     .recognises = recognises,
     .read = read_image_rows,
 };

@@ -114,10 +114,10 @@ static bool read_voc(const struct work *work, struct source *source, void *data,
     return label_files_read(work, source, reading, &syntax, NULL, error);
 }
 
+/* Pascal VOC text files, one for each image. */
 const struct format voc_format = {
     .name = "voc",
     .kind = DATA_BOXES,
-    .summary = "Pascal VOC text files, one for each image.",
     .recognises = recognises,
     .read = read_voc,
 };

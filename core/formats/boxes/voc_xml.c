@@ -253,10 +253,10 @@ static bool read_xml(const struct work *work, struct source *source, void *data,
                      : FAIL_MEMORY(error);
 }
 
+/* Pascal VOC XML files, one for each image. */
 const struct format voc_xml_format = {
     .name = "voc_xml",
     .kind = DATA_BOXES,
-    .summary = "Pascal VOC XML files, one for each image.",
     .recognises = recognises,
     .read = read_xml,
 };

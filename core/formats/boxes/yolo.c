@@ -89,10 +89,10 @@ static bool read_yolo(const struct work *work, struct source *source, void *data
     return label_files_read(work, source, reading, &syntax, reading, error);
 }
 
+/* YOLO text files, one for each image. */
 const struct format yolo_format = {
     .name = "yolo",
     .kind = DATA_BOXES,
-    .summary = "YOLO text files, one for each image.",
     .recognises = recognises,
     .read = read_yolo,
 };

@@ -30,9 +30,10 @@ static bool read_euroc(const struct work *work, struct source *source, void *rea
     return pose_rows_read(work, source, convert, trajectory, error);
 }
 
+/* A trajectory with one pose on a line: nanoseconds,x,y,z,qw,qx,qy,qz,... */
 const struct format euroc_format = {
     .name = "euroc",
     .kind = DATA_POSES,
-    .summary = "A trajectory with one pose on a line: nanoseconds,x,y,z,qw,qx,qy,qz,...",
     .recognises = recognises,
-    .read = read_euroc};
+    .read = read_euroc,
+};

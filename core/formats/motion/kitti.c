@@ -71,10 +71,11 @@ static bool read_kitti(const struct work *work, struct source *source, void *rea
     return true;
 }
 
+/* A trajectory with one pose on a line: an optional frame number, then the 3x4 matrix [R|t] by
+ * rows. */
 const struct format kitti_format = {
     .name = "kitti",
     .kind = DATA_POSES,
-    .summary = "A trajectory with one pose on a line: an optional frame number, then the 3x4 "
-               "matrix [R|t] by rows",
     .recognises = recognises,
-    .read = read_kitti};
+    .read = read_kitti,
+};

@@ -208,10 +208,11 @@ static bool recognises(const struct source_probe *probe, bool stated)
     return true;
 }
 
+/* MOTChallenge text (frame, id, left, top, width, height, ...): one sequence's file, or folders
+ * of SEQUENCE/gt/gt.txt and SEQUENCE.txt. */
 const struct format mot_format = {
     .name = "mot",
     .kind = DATA_TRACKS,
-    .summary = "MOTChallenge text (frame, id, left, top, width, height, ...): one sequence's file, "
-               "or folders of SEQUENCE/gt/gt.txt and SEQUENCE.txt",
     .recognises = recognises,
-    .read = read_mot};
+    .read = read_mot,
+};

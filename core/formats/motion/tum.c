@@ -33,9 +33,10 @@ static bool read_tum(const struct work *work, struct source *source, void *readi
     return pose_rows_read(work, source, convert, trajectory, error);
 }
 
+/* A trajectory with one pose on a line: seconds x y z qx qy qz qw. */
 const struct format tum_format = {
     .name = "tum",
     .kind = DATA_POSES,
-    .summary = "A trajectory with one pose on a line: seconds x y z qx qy qz qw",
     .recognises = recognises,
-    .read = read_tum};
+    .read = read_tum,
+};

@@ -327,10 +327,10 @@ static bool recognise_csv(const struct source_probe *probe, bool stated)
     return !stated && (!probe->is_collection || probe->path_count == 1);
 }
 
+/* Text with a header and commas, semicolons, tabs or bars between fields. */
 const struct format csv_format = {
     .name = "csv",
     .kind = DATA_TABLE,
-    .summary = "Text with a header and commas, semicolons, tabs or bars between fields.",
     .recognises = recognise_csv,
     .read = read_csv,
 };

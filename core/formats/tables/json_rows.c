@@ -56,7 +56,10 @@ static bool read_header(const struct json_rows *json, struct stream *stream, str
     struct work one_lane = *json->work;
     one_lane.parallel = NULL;
     struct key_survey survey = {rows, {.arena = one_lane.arena}};
-    struct record_reader reader = {.layout = json->layout, .read = list_keys};
+    struct record_reader reader = {
+        .layout = json->layout,
+        .read = list_keys,
+    };
     bool read = json_records_read(&one_lane, stream, &reader, &survey, NULL, error);
     rows->names = survey.keys.texts;
     rows->name_count = survey.keys.count;
@@ -258,18 +261,18 @@ static bool recognise_list(const struct source_probe *probe, bool stated)
     return starts_with_pair(probe->head, '[', "{[]\"-0123456789");
 }
 
+/* JSON Lines: one object for each row. */
 const struct format jsonl_format = {
     .name = "jsonl",
     .kind = DATA_TABLE,
-    .summary = "JSON Lines: one object for each row.",
     .recognises = recognise_lines,
     .read = read_json,
 };
 
+/* A JSON list of objects, one for each row. */
 const struct format json_format = {
     .name = "json",
     .kind = DATA_TABLE,
-    .summary = "A JSON list of objects, one for each row.",
     .recognises = recognise_list,
     .read = read_json,
 };

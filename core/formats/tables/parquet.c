@@ -139,10 +139,10 @@ static bool recognise_parquet(const struct source_probe *probe, bool stated)
     return text_starts_with(probe->head, "PAR1") && memchr(probe->head.data, 0, probe->head.size);
 }
 
+/* Apache Parquet. It needs DuckDB's library. */
 const struct format parquet_format = {
     .name = "parquet",
     .kind = DATA_TABLE,
-    .summary = "Apache Parquet. It needs DuckDB's library.",
     .recognises = recognise_parquet,
     .read = read_parquet,
 };
