@@ -1,6 +1,6 @@
 /* One open-addressed table of the truth's ids, which all lanes fill and then all probe. Its slots
  * and the ids behind them are far apart in memory, so each batch asks for them ahead of use. */
-#include "core/loaders/table/join.h"
+#include "core/loaders/tables/join.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/loaders/loader.h"
-#include "core/loaders/table/part.h"
+#include "core/loaders/tables/part.h"
 
 struct binding {
     const struct role *role; /* NULL for a slice column */

@@ -1,7 +1,7 @@
-#include "core/loaders/table/pairing.h"
+#include "core/loaders/tables/pairing.h"
 
 #include "core/base/digits.h"
-#include "core/loaders/table/join.h"
+#include "core/loaders/tables/join.h"
 
 static inline void gather(char *out, const char *items, const uint32_t *rows, size_t count,
                           size_t size)

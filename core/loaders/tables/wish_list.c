@@ -1,6 +1,6 @@
 /* The metrics are asked to plan twice, for a table with every column and for one with none, and
  * each role that they mention is noted. */
-#include "core/loaders/table/wish_list.h"
+#include "core/loaders/tables/wish_list.h"
 
 #include "core/base/intern.h"
 #include "core/formats/tables/rows.h"

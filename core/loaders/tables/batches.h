@@ -2,9 +2,9 @@
  * whatever else is learnt stays with the lane until the pass ends. */
 #pragma once
 
-#include "core/loaders/table/filling.h"
-#include "core/loaders/table/names.h"
-#include "core/loaders/table/slots.h"
+#include "core/loaders/tables/filling.h"
+#include "core/loaders/tables/names.h"
+#include "core/loaders/tables/slots.h"
 
 enum note_kind {
     NOTE_REFUSED,

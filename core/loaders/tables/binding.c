@@ -1,7 +1,7 @@
-#include "core/loaders/table/binding.h"
+#include "core/loaders/tables/binding.h"
 
 #include "core/base/buffer.h"
-#include "core/loaders/table/wish_list.h"
+#include "core/loaders/tables/wish_list.h"
 
 enum {
     COLUMNS_SHOWN = 12

@@ -1,11 +1,11 @@
-#include "core/loaders/table/truth.h"
+#include "core/loaders/tables/truth.h"
 
 #include <sys/param.h>
 
 #include "core/base/cpu.h"
 #include "core/base/hash.h"
 #include "core/base/random.h"
-#include "core/loaders/table/vocabulary.h"
+#include "core/loaders/tables/vocabulary.h"
 
 enum {
     TASK_ROWS = 1 << 16,

@@ -1,7 +1,7 @@
 /* Pairs the rows of two inputs by their ids. */
 #pragma once
 
-#include "core/loaders/table/part.h"
+#include "core/loaders/tables/part.h"
 
 #define ROW_NONE UINT32_MAX
 

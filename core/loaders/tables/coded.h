@@ -1,8 +1,8 @@
 /* A field of names as the table's rows have it, on its way to the codes of a vocabulary. */
 #pragma once
 
-#include "core/loaders/table/pairing.h"
-#include "core/loaders/table/vocabulary.h"
+#include "core/loaders/tables/pairing.h"
+#include "core/loaders/tables/vocabulary.h"
 
 struct coded {
     const struct binding *binding;

@@ -1,4 +1,4 @@
-#include "core/loaders/table/vocabulary.h"
+#include "core/loaders/tables/vocabulary.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Turns the inputs' fields into the table's columns, holding each cell to its role. */
 #pragma once
 
-#include "core/loaders/table/pairing.h"
+#include "core/loaders/tables/pairing.h"
 
 bool columns_make(const struct work *work, const struct config *options,
                   const struct bindings *bindings, const struct pairing *pairing,

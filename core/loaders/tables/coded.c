@@ -1,6 +1,6 @@
-#include "core/loaders/table/coded.h"
+#include "core/loaders/tables/coded.h"
 
-#include "core/loaders/table/names.h"
+#include "core/loaders/tables/names.h"
 
 bool coded_blame(const struct coded *coded, size_t name, struct error *error)
 {

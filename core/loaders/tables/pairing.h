@@ -2,7 +2,7 @@
  * with its row of the predictions. */
 #pragma once
 
-#include "core/loaders/table/binding.h"
+#include "core/loaders/tables/binding.h"
 
 struct pairing {
     size_t count;

@@ -1,4 +1,4 @@
-#include "core/loaders/table/batches.h"
+#include "core/loaders/tables/batches.h"
 
 #include "core/base/cpu.h"
 #include "core/base/hash.h"

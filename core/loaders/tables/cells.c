@@ -1,4 +1,4 @@
-#include "core/loaders/table/cells.h"
+#include "core/loaders/tables/cells.h"
 
 #include <math.h>
 #include <sys/param.h>

@@ -1,8 +1,8 @@
-#include "core/loaders/table/filling.h"
+#include "core/loaders/tables/filling.h"
 
 #include <sys/param.h>
 
-#include "core/loaders/table/batches.h"
+#include "core/loaders/tables/batches.h"
 
 /* The address space that one input's columns may reserve, in items. */
 #define CELL_LIMIT (UINT64_C(1) << 34)

@@ -1,8 +1,8 @@
-#include "core/loaders/table/columns.h"
+#include "core/loaders/tables/columns.h"
 
 #include <float.h>
 
-#include "core/loaders/table/classes.h"
+#include "core/loaders/tables/classes.h"
 
 struct assembly {
     const struct work *work;

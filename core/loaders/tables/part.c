@@ -1,11 +1,11 @@
 /* An input is read under the likeliest assumptions about its spellings, and read again in the few
  * cases where its cells prove those wrong. */
-#include "core/loaders/table/part.h"
+#include "core/loaders/tables/part.h"
 
 #include <sys/param.h>
 
 #include "core/base/cpu.h"
-#include "core/loaders/table/filling.h"
+#include "core/loaders/tables/filling.h"
 
 #define SERIAL_FORMAT "serial"
 

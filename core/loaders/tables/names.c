@@ -1,4 +1,4 @@
-#include "core/loaders/table/names.h"
+#include "core/loaders/tables/names.h"
 
 #include <endian.h>
 #include <stdlib.h>

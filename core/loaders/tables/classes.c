@@ -1,7 +1,7 @@
-#include "core/loaders/table/classes.h"
+#include "core/loaders/tables/classes.h"
 
 #include "core/base/spelled_number.h"
-#include "core/loaders/table/sets.h"
+#include "core/loaders/tables/sets.h"
 
 /* A column of classes or of sets. */
 struct class_column {

@@ -1,4 +1,4 @@
-#include "core/loaders/table/slots.h"
+#include "core/loaders/tables/slots.h"
 
 #include <stdlib.h>
 #include <string.h>

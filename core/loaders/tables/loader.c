@@ -1,9 +1,9 @@
 /* Loads a table in four steps, each a file of core/loaders/table: bind roles to columns, read each
  * input, choose and pair the rows, and make the columns. */
 #include "core/base/json.h"
-#include "core/loaders/table/columns.h"
-#include "core/loaders/table/truth.h"
-#include "core/loaders/table/vocabulary.h"
+#include "core/loaders/tables/columns.h"
+#include "core/loaders/tables/truth.h"
+#include "core/loaders/tables/vocabulary.h"
 
 /* Metrics see the table alone; the rest is kept for variants. */
 struct loaded_table {

@@ -1,7 +1,7 @@
 /* What makes two tables the same test: their rows' ids, labels and weights. */
 #pragma once
 
-#include "core/loaders/table/pairing.h"
+#include "core/loaders/tables/pairing.h"
 
 /* A loaded table's inputs and rows. */
 struct truth_source {

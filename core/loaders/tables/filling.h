@@ -1,8 +1,8 @@
 /* One pass over an input's rows, which fills its fields under given assumptions. */
 #pragma once
 
-#include "core/loaders/table/cells.h"
-#include "core/loaders/table/part.h"
+#include "core/loaders/tables/cells.h"
+#include "core/loaders/tables/part.h"
 
 /* The first cell of some sort, and what to say of it. */
 struct remark {

@@ -1,4 +1,4 @@
-#include "core/loaders/table/sets.h"
+#include "core/loaders/tables/sets.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* Gives a table's class columns, sets and `score_` suffixes one list of classes. */
 #pragma once
 
-#include "core/loaders/table/coded.h"
+#include "core/loaders/tables/coded.h"
 
 /* `columns` has one column for each bound role, with its role, name, suffix and places set. */
 bool classes_fill(const struct work *work, const struct bindings *bindings,
