@@ -1,4 +1,4 @@
-/* Loads a table in four steps, each a file of core/loaders/table: bind roles to columns, read each
+/* Loads a table in four steps, each a file of this folder: bind roles to columns, read each
  * input, choose and pair the rows, and make the columns. */
 #include "core/base/json.h"
 #include "core/loaders/tables/columns.h"

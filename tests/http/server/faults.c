@@ -1,4 +1,4 @@
-/* Preloaded into the server by test_server_faults.py, which steers it through a shared file. */
+/* Preloaded into the server by test_faults.py, which steers it through a shared file. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
