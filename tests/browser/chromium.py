@@ -23,6 +23,8 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # The browser ends when this pipe closes. A signal would reach only the script that starts it.
+    "--remote-debugging-pipe",
     # These spare a new process for every page that a test opens.
     "--disable-site-isolation-trials",
     "--disable-features=BackForwardCache,RenderDocument",
