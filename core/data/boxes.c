@@ -17,6 +17,7 @@ static const char *check_label_map(const json_t *map)
 const struct option label_map_option = {
     .name = "label_map",
     .type = OPTION_JSON,
+    .fallback = "null",
     .help =
         "From a prediction's label (a name, or an id as text) to the truth's category id, class "
         "index or class name. It is applied once, and unlisted labels pass through. A metric's "
