@@ -5,7 +5,7 @@ if(ASSAY_TESTS)
     file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.c)
     add_executable(unit_tests ${unit_sources})
     target_link_libraries(unit_tests assay_test_lib assay_inference assay_reports assay_cli
-                          PkgConfig::criterion)
+                          PkgConfig::criterion PkgConfig::zlib)
     # One timeout for every suite: Criterion's runner leaks when running tests' timeouts differ.
     target_compile_definitions(unit_tests PRIVATE TEST_SECONDS=120)
     # Criterion finds its tests in sections that nothing refers to.

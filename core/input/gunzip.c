@@ -1,61 +1,79 @@
 #include "core/input/gunzip.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
 #include "core/input/origin.h"
 
 enum {
-    GZIP_WRAPPER = 16, /* added to the window's bits */
     OUTPUT_BYTES = 64 << 10
 };
 
-struct gunzip {
-    z_stream stream;
-    bool is_between_members;
-    char output[OUTPUT_BYTES];
+enum gunzip_stage {
+    BETWEEN_MEMBERS,
+    IN_HEADER,
+    IN_DATA
 };
 
-static void close_stream(void *stream)
-{
-    inflateEnd(stream);
-}
+struct gunzip {
+    enum gunzip_stage stage;
+    /* Kept here because isal_inflate() forgets a header that spans two inputs. */
+    struct isal_gzip_header header;
+    struct inflate_state state;
+    uint8_t output[OUTPUT_BYTES];
+};
 
 struct gunzip *gunzip_create(struct arena *arena)
 {
-    struct gunzip *gunzip = ARENA_NEW(arena, struct gunzip, 1);
-    bool is_open = gunzip && inflateInit2(&gunzip->stream, MAX_WBITS + GZIP_WRAPPER) == Z_OK &&
-                   arena_defer(arena, close_stream, &gunzip->stream);
-    return is_open ? gunzip : NULL;
+    return ARENA_NEW(arena, struct gunzip, 1);
+}
+
+static void start_member(struct gunzip *gunzip)
+{
+    isal_inflate_init(&gunzip->state);
+    isal_gzip_header_init(&gunzip->header);
+    gunzip->state.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    gunzip->stage = IN_HEADER;
+}
+
+static int advance(struct gunzip *gunzip)
+{
+    if (gunzip->stage == IN_HEADER) {
+        int status = isal_read_gzip_header(&gunzip->state, &gunzip->header);
+        gunzip->stage = status == ISAL_DECOMP_OK ? IN_DATA : IN_HEADER;
+        return status == ISAL_END_INPUT ? ISAL_DECOMP_OK : status;
+    }
+    int status = isal_inflate(&gunzip->state);
+    gunzip->stage = gunzip->state.block_state == ISAL_BLOCK_FINISH ? BETWEEN_MEMBERS : IN_DATA;
+    return status;
 }
 
 bool gunzip_step(struct gunzip *gunzip, struct text *input, struct text *output,
                  struct error *error)
 {
-    z_stream *stream = &gunzip->stream;
+    struct inflate_state *state = &gunzip->state;
     *output = TEXT("");
-    if (gunzip->is_between_members) {
+    if (gunzip->stage == BETWEEN_MEMBERS) {
         while (input->size && input->data[0] == '\0') {
             *input = (struct text){input->data + 1, input->size - 1};
         }
         if (!input->size) {
             return true;
         }
-        inflateReset(stream);
+        start_member(gunzip);
     }
-    stream->next_in = (const Bytef *)input->data;
-    stream->avail_in = (uInt)input->size;
-    stream->next_out = (Bytef *)gunzip->output;
-    stream->avail_out = OUTPUT_BYTES;
-    int status = inflate(stream, Z_NO_FLUSH);
-    if (status == Z_MEM_ERROR) {
-        return FAIL_MEMORY(error);
+    state->next_in = (uint8_t *)input->data;
+    state->avail_in = (uint32_t)input->size;
+    state->next_out = gunzip->output;
+    state->avail_out = OUTPUT_BYTES;
+    int status = advance(gunzip);
+    if (status != ISAL_DECOMP_OK) {
+        return FAIL_DAMAGED(error, status == ISAL_INCORRECT_CHECKSUM ? "a gzip checksum is wrong"
+                                                                     : "invalid gzip data");
     }
-    if (status != Z_OK && status != Z_STREAM_END) {
-        return FAIL_DAMAGED(error, stream->msg ? stream->msg : "the gzip data has no end");
+    *output = (struct text){(const char *)gunzip->output, OUTPUT_BYTES - state->avail_out};
+    if (!input->size && !output->size && gunzip->stage != BETWEEN_MEMBERS) {
+        return FAIL_DAMAGED(error, "the gzip data has no end");
     }
-    gunzip->is_between_members = status == Z_STREAM_END;
-    *input = (struct text){(const char *)stream->next_in, stream->avail_in};
-    *output = (struct text){gunzip->output, OUTPUT_BYTES - stream->avail_out};
+    *input = (struct text){(const char *)state->next_in, state->avail_in};
     return true;
 }

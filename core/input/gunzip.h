@@ -1,4 +1,4 @@
-/* gzip through zlib. libarchive's own filter checks no CRC and drops whatever follows a member, so
+/* gzip through ISA-L. libarchive's own filter checks no CRC and drops whatever follows a member, so
  * a damaged file would pass for another one. Private to this folder. */
 #pragma once
 
@@ -12,7 +12,7 @@ static inline bool is_gzip(struct text head)
     return text_starts_with(head, "\x1f\x8b\x08");
 }
 
-/* It is closed with the arena. NULL when memory is short. */
+/* NULL when memory is short. */
 struct gunzip *gunzip_create(struct arena *arena);
 
 /* Consumes some of `input`, which is empty only at the file's end. `output` may be empty, and is
