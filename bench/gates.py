@@ -88,6 +88,7 @@ SCENARIOS = [
     Scenario("object_detection.recall", "min", image, 30),
     Scenario("classification.accuracy", "min", scored_row, 100),
     Scenario("classification.f1", "min", scored_row, 100),
+    Scenario("classification.pr_auc", "min", scored_row, 60),
     Scenario("classification.roc_auc", "min", scored_row, 100),
     Scenario("calibration.ece", "max", scored_row, 200),
     Scenario("regression.mae", "max", forecast_row, 100),

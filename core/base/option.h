@@ -39,6 +39,9 @@ struct option {
     const char *schema;         /* JSON Schema text, for OPTION_JSON */
     /* Optional further check: NULL if the value is fine, else what was expected. */
     const char *(*check)(const json_t *value);
+    /* The data settles its default or its spelling. A run's config then has what the metric put in
+     * its protocol under this name, so that runs compare by what was computed. */
+    bool is_resolved;
 };
 
 /* Lists that end with NULL, for use at file scope. */

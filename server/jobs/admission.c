@@ -90,6 +90,13 @@ static void check_url(struct admission *admission, const char *url, const struct
     admission->bytes += UNKNOWN_BYTES;
 }
 
+/* A variant without its input has null values, and the rest of the job stands. */
+static bool is_in_variant(const struct place *place)
+{
+    const struct place *section = place->parent->parent;
+    return section && strcmp(section->key, "variants") == 0;
+}
+
 static bool pin_upload(struct admission *admission, json_t *holder, const char *key,
                        const struct place *place)
 {
@@ -98,6 +105,10 @@ static bool pin_upload(struct admission *admission, json_t *holder, const char *
     struct dataset_record dataset;
     if (!upload_find(admission->resources->store, arena, ref, &dataset, admission->error)) {
         return false;
+    }
+    if (!dataset.digest && is_in_variant(place)) {
+        json_t *missing = json_pack("{ss+}", "missing", "there is no upload ", ref);
+        return json_object_set_new(holder, key, missing) == 0 || FAIL_MEMORY(admission->error);
     }
     if (!dataset.digest) {
         faults_add(admission->faults, place,

@@ -336,3 +336,38 @@ def test_one_slight_flaw_proves_no_more_than_none(service):
         return service.evaluate(request)["checks"][0]["interval"]["lower"]
 
     assert lower(1) < lower(0) < 0.95
+
+
+@pytest.mark.parametrize(
+    "config", [{"positive_label": 1}, {"positive_label": "1.0"}, {"average": "binary"}]
+)
+def test_a_default_that_is_spelt_out_is_the_same_config(service, config):
+    candidate = job(table(380), {"metric": "recall", "max_regression": 0})
+    candidate["metrics"] = [{"name": "classification.recall", "config": config}]
+    assert verdicts(run_against(service, job(table(360)), candidate)) == ["pass"]
+
+
+def test_a_variant_whose_upload_is_missing_is_null_and_the_job_completes(service):
+    limits = {"min": 0.5}, {"max_degradation_percent": 20}
+    run = service.evaluate(job(table(360), *limits, variants={"v": {"table": "dataset:absent"}}))
+    assert verdicts(run) == ["pass", "na"]
+    assert "no upload dataset:absent" in run["checks"][1]["reason"]
+
+
+@pytest.mark.parametrize(("positives", "verdict"), [(10, "na"), (20, "pass")])
+def test_a_bootstrap_needs_some_positives_but_not_thirty(service, positives, verdict):
+    rows = [{"label": i < positives, "prediction": 2 <= i < positives + 2} for i in range(500)]
+    request = job({"rows": rows}, {"metric": "f1", "min": 0.2, "confidence": 0.95})
+    request["metrics"] = ["classification.f1"]
+    assert verdicts(service.evaluate(request)) == [verdict]
+
+
+def test_the_last_cycles_of_many_units_have_an_interval(service):
+    rows = [
+        {"unit": unit, "cycle": cycle, "label": 50, "prediction": 50 + unit % 7 - 90 * (cycle < 3)}
+        for unit in range(60)
+        for cycle in (1, 2, 3)
+    ]
+    limits = [{"metric": "rmse", "max": most, "confidence": 0.95} for most in (6, 3.7, 2)]
+    request = job({"rows": rows}, *limits, metrics=["rul.rmse"])
+    assert verdicts(service.evaluate(request)) == ["pass", "na", "fail"]

@@ -158,6 +158,19 @@ static json_t *protocol_of(const struct evaluation *evaluation, const struct res
     return protocol;
 }
 
+static json_t *resolved_config(const struct result *result)
+{
+    const struct config *config = &result->spec.config;
+    json_t *object = config_to_json(config);
+    for (size_t i = 0; i < config->count; i++) {
+        const json_t *resolved = json_object_get(result->protocol, config->options[i]->name);
+        if (config->options[i]->is_resolved && resolved) {
+            json_put(&object, config->options[i]->name, json_deep_copy(resolved));
+        }
+    }
+    return object;
+}
+
 static json_t *identity_of(const struct job *job, const struct job_metric *spec)
 {
     const struct metric *metric = spec->metric;
@@ -186,7 +199,7 @@ json_t *result_to_json(const struct evaluation *evaluation, const struct result 
     if (result->companion_of) {
         json_put(&object, "companion_of", json_string(result->companion_of));
     }
-    json_put(&object, "config", config_to_json(&result->spec.config));
+    json_put(&object, "config", resolved_config(result));
     json_put(&object, "protocol",
              protocol_of(evaluation, result, json_object_get(object, "config")));
     json_put(&object, "truth_fingerprint",

@@ -57,10 +57,10 @@ static const char *find_support(const struct evidence *evidence, double *support
         if (cell->units < LEAST_RESAMPLED_UNITS || !cell->draws) {
             return "a bootstrap needs at least 30 units";
         }
-        if (round(counted) < LEAST_RESAMPLED_UNITS) {
+        if (round(counted) < LEAST_EFFECTIVE_UNITS) {
             return support_share(cell->score) < 1
                        ? "the rarest class has too few rows for a bootstrap"
-                       : "a bootstrap needs at least 30 of the samples that the metric counts";
+                       : "a bootstrap needs at least 15 of the samples that the metric counts";
         }
         double effective = effective_units(cell, evidence->judging->threshold->resamples);
         if (!(effective >= LEAST_EFFECTIVE_UNITS)) {

@@ -8,6 +8,7 @@
 const struct option option_average = {
     .name = "average",
     .type = OPTION_CHOICE,
+    .is_resolved = true,
     .help =
         "`binary` scores the positive class; `macro` is the plain mean over classes; `micro` pools "
         "their counts; `weighted` weighs each by its labels. A class whose value is null counts as "

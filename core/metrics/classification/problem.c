@@ -8,6 +8,7 @@ const struct option option_positive_label = {
     .type = OPTION_LABEL,
     .help = "The positive class, whose score `score` is. It is 1 by default where the classes lie "
             "within {0, 1} or {-1, 1}.",
+    .is_resolved = true,
 };
 
 const struct option option_decision_threshold = {

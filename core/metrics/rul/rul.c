@@ -135,14 +135,14 @@ static bool choose_rows(const struct scope *scope, const struct config *config, 
                          error)) {
             return false;
         }
-        if (fleet->unit_count < scope->selection.count) {
-            outcome->no_interval =
-                "rows of one unit are not independent: give one row for each unit";
-        }
         if (config_choice(config, &option_rows) == LAST_ROWS) {
             by_cycle = table_column(table, &role_cycle) != NULL;
             rows->selection = by_cycle ? fleet->last_rows : rows->selection;
             warn_of_rows(scope, fleet, by_cycle);
+        }
+        if (fleet->unit_count < rows->selection.count) {
+            outcome->no_interval =
+                "rows of one unit are not independent: score one row for each unit";
         }
     }
     return NOTE_SETTING(outcome, "scored_rows",
