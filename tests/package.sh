@@ -21,6 +21,8 @@ expect_the_fog_to_fail() {
 }
 
 git clone --quiet "$repository" clone
+# The image is built from only what .dockerignore lets through, so this build is too.
+sed -n 's|^!|/|p' clone/.dockerignore | git -C clone sparse-checkout set --no-cone --stdin
 cmake -S clone -B clone/build >/dev/null
 cmake --build clone/build --parallel "$(nproc)" --target package >/dev/null
 cmake --install clone/build --prefix "$scratch/installed" >/dev/null
