@@ -6,7 +6,8 @@
 #include "server/jobs/ending.h"
 #include "server/runtime/json_guard.h"
 
-void jobs_write(struct exchange *exchange, struct buffer *out, const struct job_record *job)
+/* With its progress, if it is running. */
+static void write_job(struct exchange *exchange, struct buffer *out, const struct job_record *job)
 {
     struct progress progress;
     const bool has_progress = job->status == JOB_RUNNING &&
@@ -17,7 +18,7 @@ void jobs_write(struct exchange *exchange, struct buffer *out, const struct job_
 void jobs_reply(struct exchange *exchange, int status, const struct job_record *job)
 {
     struct buffer out = {.arena = exchange->arena};
-    jobs_write(exchange, &out, job);
+    write_job(exchange, &out, job);
     reply_json_text(exchange, status, &out);
 }
 
@@ -105,7 +106,7 @@ void jobs_write_items(struct exchange *exchange, struct buffer *out, const struc
     for (size_t i = 0; i < list->count; i++) {
         if (list->items[i].summary.data) {
             buffer_puts(out, separator);
-            jobs_write(exchange, out, &list->items[i]);
+            write_job(exchange, out, &list->items[i]);
             separator = ",";
         }
     }

@@ -3,9 +3,6 @@
 
 #include "api/api.h"
 
-/* With its progress, if it is running. */
-void jobs_write(struct exchange *exchange, struct buffer *out, const struct job_record *job);
-
 void jobs_reply(struct exchange *exchange, int status, const struct job_record *job);
 
 /* Reads the job that the exchange's `job_id` names. False if it has replied with a fault. */

@@ -17,7 +17,8 @@ void cursor_start(struct json_cursor *cursor, struct text text, struct position 
     cursor->failed = cursor->just_entered = false;
 }
 
-struct position cursor_position(const struct json_cursor *cursor, const char *where)
+/* Takes time in proportion to the distance from the text's start. */
+static struct position cursor_position(const struct json_cursor *cursor, const char *where)
 {
     struct text before = text_between(cursor->begin, where);
     const char *newline = memrchr(before.data, '\n', before.size);

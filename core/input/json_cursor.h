@@ -71,9 +71,6 @@ bool cursor_blame(struct json_cursor *cursor, const char *where);
 /* "expected WHAT, found ..." at the next value. */
 bool cursor_expected(struct json_cursor *cursor, const char *what);
 
-/* Takes time in proportion to the distance from the text's start. */
-struct position cursor_position(const struct json_cursor *cursor, const char *where);
-
 static inline bool cursor_enter(struct json_cursor *cursor, char bracket, const char *what)
 {
     if (cursor_peek(cursor) != bracket) {
