@@ -52,29 +52,29 @@ bool query_flag(struct exchange *exchange, const char *name, bool *value)
 }
 
 /* The + of an offset arrives as a space unless it was escaped. */
-static bool parse_time(const char *text, int64_t *instant)
+static bool parse_time(const char *text, int64_t *timestamp)
 {
     char mended[64];
     const char *space = strrchr(text, ' ');
-    return instant_parse(text_of(text), instant) ||
+    return timestamp_parse(text_of(text), timestamp) ||
            (space &&
             snprintf(mended, sizeof mended, "%.*s+%s", (int)(space - text), text, space + 1) <
                 (int)sizeof mended &&
-            instant_parse(text_of(mended), instant));
+            timestamp_parse(text_of(mended), timestamp));
 }
 
 /* A smaller number, such as 2025 or 20250501, was more likely meant as a date. */
-static bool parse_epoch(const char *text, int64_t *instant)
+static bool parse_epoch(const char *text, int64_t *timestamp)
 {
     double number;
     return number_parse(text, strlen(text), &number) && (number == 0 || number >= 1e9) &&
-           instant_of_epoch(number, number, instant);
+           timestamp_of_epoch(number, number, timestamp);
 }
 
-bool query_time(struct exchange *exchange, const char *name, int64_t *instant)
+bool query_time(struct exchange *exchange, const char *name, int64_t *timestamp)
 {
     const char *text = query_text(exchange, name);
-    return !text || parse_time(text, instant) || parse_epoch(text, instant) ||
+    return !text || parse_time(text, timestamp) || parse_epoch(text, timestamp) ||
            expected(exchange, name, "a date, a time such as 2025-05-01T09:00:00Z, or Unix time");
 }
 

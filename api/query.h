@@ -19,7 +19,7 @@ bool query_integer(struct exchange *exchange, const char *name, int64_t least, c
 bool query_flag(struct exchange *exchange, const char *name, bool *value);
 
 /* ISO 8601, or Unix time in seconds or a finer unit. */
-bool query_time(struct exchange *exchange, const char *name, int64_t *instant);
+bool query_time(struct exchange *exchange, const char *name, int64_t *timestamp);
 
 /* `choices` ends with NULL. */
 bool query_choice(struct exchange *exchange, const char *name, const char *const *choices,

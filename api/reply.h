@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/exchange.h"
-#include "core/base/faults.h"
+#include "core/base/validation.h"
 #include "server/store/store.h"
 
 #define JSON_TYPE "application/json"

@@ -15,12 +15,12 @@ enum {
 /* False if it has replied with the request's faults. */
 static bool admit(struct exchange *exchange, json_t *request, struct new_job *job)
 {
-    struct faults faults = {.arena = exchange->arena};
+    struct validation validation = {.arena = exchange->arena};
     struct error error;
-    if (!admission_check(exchange->api->resources, request, &faults, job, &error)) {
+    if (!admission_check(exchange->api->resources, request, &validation, job, &error)) {
         reply_error(exchange, &error);
-    } else if (faults.count > 0) {
-        reply_core_problem(exchange, problem_of_faults(&faults));
+    } else if (validation.count > 0) {
+        reply_core_problem(exchange, problem_of_validation(&validation));
     } else if (json_guard_failures() != exchange->json_failures) {
         reply_out_of_memory(exchange);
     }
@@ -36,10 +36,10 @@ static void reply_valid(struct exchange *exchange, json_t *sample)
     reply_json(exchange, 200, reply);
 }
 
-static bool list_sample(const struct work *work, const struct job *job, const struct job_host *host,
-                        void *sample, struct error *error)
+static bool list_sample(const struct context *context, const struct job *job,
+                        const struct job_host *host, void *sample, struct error *error)
 {
-    return job_list_sample(work, job, host, sample, error);
+    return job_list_sample(context, job, host, sample, error);
 }
 
 static void reply_with_sample(struct exchange *exchange)
@@ -67,8 +67,8 @@ static void dry_run(struct exchange *exchange, json_t *request)
     if (!admit(exchange, request, &unused)) {
         return;
     }
-    struct faults faults = {.arena = exchange->arena};
-    const struct job *job = job_parse(request, &faults);
+    struct validation validation = {.arena = exchange->arena};
+    const struct job *job = job_parse(request, &validation);
     if (!job) {
         reply_out_of_memory(exchange);
     } else if (job_has_sample(job)) {

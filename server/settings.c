@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "core/base/instant.h"
+#include "core/base/timestamp.h"
 #include "server/cli/terminal.h"
 #include "server/runtime/memory.h"
 #include "server/runtime/pool.h"

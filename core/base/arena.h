@@ -1,6 +1,7 @@
 /* Memory that dies together, under a byte budget. Every function is safe to call from several
- * lanes at once. Blocks of 256 KiB or more are mapped on their own: their pages cost nothing until
- * touched, and they grow without copying. Under ASan each allocation is its own heap block. */
+ * threads at once. Blocks of 256 KiB or more are mapped on their own: their pages cost nothing
+ * until touched, and they grow without copying. Under ASan each allocation is its own heap block.
+ */
 #pragma once
 
 #include <stdatomic.h>
@@ -42,7 +43,7 @@ bool arena_grow(struct arena *arena, void *items, size_t *capacity, size_t neede
     (((items) && (needed) <= (capacity)) ||                                                        \
      arena_grow((arena), &(items), &(capacity), (needed), sizeof *(items)))
 
-/* Address space for an array that grows while lanes write to it, so must never move. Only what
+/* Address space for an array that grows while threads write to it, so must never move. Only what
  * arena_commit() has covered counts against the budget and may be touched. */
 void *arena_reserve(struct arena *arena, size_t most_bytes);
 bool arena_commit(struct arena *arena, void *reservation, size_t bytes);
@@ -56,7 +57,7 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 /* Bytes held by the arena's root and all its scratch arenas. */
 size_t arena_used(const struct arena *arena);
 
-/* Bytes held by this arena and those beneath it, none of which may be in use by another lane. */
+/* Bytes held by this arena and those beneath it, none of which may be in use by another thread. */
 size_t arena_held(const struct arena *arena);
 
 /* Takes a scratch arena off its parent and its budget, so that it outlives them. It takes no more

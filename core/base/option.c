@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <math.h>
 
-#include "core/base/instant.h"
 #include "core/base/number.h"
+#include "core/base/timestamp.h"
 
 static const struct option_value UNSET = {.choice = -1};
 
@@ -36,16 +36,17 @@ static bool read_choice(const struct option *option, struct option_value *value)
     return false;
 }
 
-static bool read_label(const json_t *json, struct option_value *value, struct faults *faults)
+static bool read_label(const json_t *json, struct option_value *value,
+                       struct validation *validation)
 {
     if (json_is_boolean(json)) {
         value->text = json_is_true(json) ? "true" : "false";
     } else if (json_is_number(json)) {
         value->text =
             json_is_integer(json)
-                ? arena_printf(faults->arena, "%" JSON_INTEGER_FORMAT, json_integer_value(json))
-                : arena_printf(faults->arena, "%s", number_exact(json_real_value(json)).text);
-        faults->out_of_memory |= !value->text;
+                ? arena_printf(validation->arena, "%" JSON_INTEGER_FORMAT, json_integer_value(json))
+                : arena_printf(validation->arena, "%s", number_exact(json_real_value(json)).text);
+        validation->out_of_memory |= !value->text;
     }
     return value->text != NULL;
 }
@@ -54,13 +55,13 @@ static bool read_time(const json_t *json, struct option_value *value)
 {
     double number = json_number_value(json);
     if (json_is_number(json)) {
-        return instant_of_epoch(number, number, &value->microseconds);
+        return timestamp_of_epoch(number, number, &value->microseconds);
     }
-    return value->text && instant_parse(text_of(value->text), &value->microseconds);
+    return value->text && timestamp_parse(text_of(value->text), &value->microseconds);
 }
 
 static bool read_value(const struct option *option, const json_t *json, struct option_value *value,
-                       struct faults *faults)
+                       struct validation *validation)
 {
     value->text = json_string_value(json);
     switch (option->type) {
@@ -75,7 +76,7 @@ static bool read_value(const struct option *option, const json_t *json, struct o
     case OPTION_STRING:
         return value->text && value->text[0];
     case OPTION_LABEL:
-        return read_label(json, value, faults);
+        return read_label(json, value, validation);
     case OPTION_TIME:
         return read_time(json, value);
     case OPTION_DURATION:
@@ -113,12 +114,12 @@ static void describe_expected(struct buffer *out, const struct option *option)
 }
 
 static void parse_given(const struct option *option, const json_t *json, struct option_value *value,
-                        const struct place *place, struct faults *faults)
+                        const struct place *place, struct validation *validation)
 {
     value->given = true;
     value->json = json;
-    struct buffer expected = {.arena = faults->arena};
-    if (!read_value(option, json, value, faults)) {
+    struct buffer expected = {.arena = validation->arena};
+    if (!read_value(option, json, value, validation)) {
         describe_expected(&expected, option);
     } else {
         const char *complaint = option->check ? option->check(json) : NULL;
@@ -127,8 +128,8 @@ static void parse_given(const struct option *option, const json_t *json, struct 
         }
         buffer_puts(&expected, complaint);
     }
-    faults_add(faults, PLACE_KEY(place, option->name), "%s: expected %s", option->name,
-               buffer_text(&expected).data);
+    validation_error(validation, PLACE_KEY(place, option->name), "%s: expected %s", option->name,
+                     buffer_text(&expected).data);
 }
 
 static json_t *load_fallback(const struct option *option)
@@ -137,26 +138,26 @@ static json_t *load_fallback(const struct option *option)
 }
 
 static void parse_fallback(const struct option *option, struct option_value *value,
-                           struct faults *faults)
+                           struct validation *validation)
 {
-    const json_t *json = json_owned_by(faults->arena, load_fallback(option));
-    if (!json || (!json_is_null(json) && !read_value(option, json, value, faults))) {
-        assert(!json || faults->out_of_memory);
-        faults_add_no_memory(faults);
+    const json_t *json = json_owned_by(validation->arena, load_fallback(option));
+    if (!json || (!json_is_null(json) && !read_value(option, json, value, validation))) {
+        assert(!json || validation->out_of_memory);
+        validation_out_of_memory(validation);
     }
 }
 
 bool config_parse(struct config *config, const struct option *const *options, const json_t *object,
-                  const struct place *place, struct faults *faults)
+                  const struct place *place, struct validation *validation)
 {
-    size_t faults_before = faults->count;
+    size_t errors_before = validation->count;
     size_t count = 0;
     while (options && options[count]) {
         count++;
     }
-    *config = (struct config){options, ARENA_NEW(faults->arena, struct option_value, count), 0};
+    *config = (struct config){options, ARENA_NEW(validation->arena, struct option_value, count), 0};
     if (!config->values) {
-        faults_add_no_memory(faults);
+        validation_out_of_memory(validation);
         return false;
     }
     for (; config->count < count; config->count++) {
@@ -165,20 +166,20 @@ bool config_parse(struct config *config, const struct option *const *options, co
         const json_t *json = json_object_get(object, option->name);
         *value = UNSET;
         if (json && !json_is_null(json)) {
-            parse_given(option, json, value, place, faults);
+            parse_given(option, json, value, place, validation);
         } else if (option->required) {
-            faults_add(faults, PLACE_KEY(place, option->name), "%s is required: %s", option->name,
-                       option->help);
+            validation_error(validation, PLACE_KEY(place, option->name), "%s is required: %s",
+                             option->name, option->help);
         } else if (option->fallback) {
-            parse_fallback(option, value, faults);
+            parse_fallback(option, value, validation);
         }
     }
-    return faults->count == faults_before;
+    return validation->count == errors_before;
 }
 
 void options_refuse_unknown(const json_t *object, const struct option *const *const *lists,
                             size_t list_count, const char *const *other_keys,
-                            const struct place *place, struct faults *faults)
+                            const struct place *place, struct validation *validation)
 {
     const char *key;
     json_t *member;
@@ -193,7 +194,7 @@ void options_refuse_unknown(const json_t *object, const struct option *const *co
             }
         }
         if (!suggestion.is_known) {
-            faults_add_unknown(faults, PLACE_KEY(place, key), "field", &suggestion);
+            validation_error_unknown(validation, PLACE_KEY(place, key), "field", &suggestion);
         }
     }
 }

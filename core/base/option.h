@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "core/base/faults.h"
+#include "core/base/validation.h"
 
 enum option_type {
     OPTION_NUMBER,
@@ -58,13 +58,13 @@ struct config {
 /* Reads `options` (or NULL) from `object` (or NULL) and fills in defaults. Other keys are left
  * alone. The config borrows from `object`. Returns false if it added a fault. */
 bool config_parse(struct config *config, const struct option *const *options, const json_t *object,
-                  const struct place *place, struct faults *faults);
+                  const struct place *place, struct validation *validation);
 
 /* Adds a fault, with the nearest name, for each key of `object` that is in none of `lists` (which
  * has `list_count` entries, any of them NULL) and not among `other_keys` (or NULL). */
 void options_refuse_unknown(const json_t *object, const struct option *const *const *lists,
                             size_t list_count, const char *const *other_keys,
-                            const struct place *place, struct faults *faults);
+                            const struct place *place, struct validation *validation);
 
 /* An option that is not in the config's list reads as unset. */
 const struct option_value *config_get(const struct config *config, const struct option *option);

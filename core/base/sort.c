@@ -2,8 +2,8 @@
  * really span, so shared prefixes and ties cost nothing, and makes about as many buckets as there
  * are keys, so that an insertion sort has little left to do.
  *
- * A large array is first dealt, by all lanes, into piles that fit the cache. The lanes then sort
- * whole piles. */
+ * A large array is first dealt, by all threads, into piles that fit the cache. The threads then
+ * sort whole piles. */
 #include "core/base/sort.h"
 
 #include <sys/param.h>
@@ -207,9 +207,9 @@ static size_t stretch_of(const struct deal *deal, size_t dealer, struct records 
     return deal->count * (dealer + 1) / deal->dealers - start;
 }
 
-static bool measure_stretch(void *data, size_t dealer, size_t lane, struct error *error)
+static bool measure_stretch(void *data, size_t dealer, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     struct deal *deal = data;
     struct records stretch;
@@ -218,9 +218,9 @@ static bool measure_stretch(void *data, size_t dealer, size_t lane, struct error
     return true;
 }
 
-static bool count_stretch(void *data, size_t dealer, size_t lane, struct error *error)
+static bool count_stretch(void *data, size_t dealer, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     struct deal *deal = data;
     struct records stretch;
@@ -269,9 +269,9 @@ static void plan_piles(struct deal *deal)
     }
 }
 
-static bool deal_stretch(void *data, size_t dealer, size_t lane, struct error *error)
+static bool deal_stretch(void *data, size_t dealer, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     struct deal *deal = data;
     struct records stretch, spare = deal->spare;
@@ -289,9 +289,9 @@ static bool deal_stretch(void *data, size_t dealer, size_t lane, struct error *e
     return true;
 }
 
-static bool sort_pile(void *data, size_t pile, size_t lane, struct error *error)
+static bool sort_pile(void *data, size_t pile, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     const struct deal *deal = data;
     size_t start = deal->pile_starts[pile];
@@ -300,27 +300,27 @@ static bool sort_pile(void *data, size_t pile, size_t lane, struct error *error)
     return true;
 }
 
-static bool deal_and_sort(const struct work *work, struct records records, struct records spare,
-                          size_t count, struct error *error)
+static bool deal_and_sort(const struct context *context, struct records records,
+                          struct records spare, size_t count, struct error *error)
 {
-    struct deal *deal = ARENA_NEW(work->arena, struct deal, 1);
+    struct deal *deal = ARENA_NEW(context->arena, struct deal, 1);
     if (!deal) {
         return FAIL_MEMORY(error);
     }
     deal->records = records;
     deal->spare = spare;
     deal->count = count;
-    deal->dealers = MIN(work_lanes(work), DEALER_LIMIT);
-    if (!work_each(work, deal->dealers, measure_stretch, deal, error)) {
+    deal->dealers = MIN(context_thread_count(context), DEALER_LIMIT);
+    if (!parallel_for(context, deal->dealers, measure_stretch, deal, error)) {
         return false;
     }
     choose_digits(deal);
-    if (!work_each(work, deal->dealers, count_stretch, deal, error)) {
+    if (!parallel_for(context, deal->dealers, count_stretch, deal, error)) {
         return false;
     }
     plan_piles(deal);
-    return work_each(work, deal->dealers, deal_stretch, deal, error) &&
-           work_each(work, deal->pile_count, sort_pile, deal, error);
+    return parallel_for(context, deal->dealers, deal_stretch, deal, error) &&
+           parallel_for(context, deal->pile_count, sort_pile, deal, error);
 }
 
 static void sort_with_spare(struct records records, struct records spare, size_t count)
@@ -329,7 +329,7 @@ static void sort_with_spare(struct records records, struct records spare, size_t
     sort_into(spare, records, count);
 }
 
-static bool sort_in_scratch(const struct work *scratch, struct records records, size_t count,
+static bool sort_in_scratch(const struct context *scratch, struct records records, size_t count,
                             struct error *error)
 {
     struct records spare = {ARENA_NEW(scratch->arena, uint64_t, count),
@@ -354,7 +354,7 @@ static bool is_sorted(const uint64_t *keys, size_t count)
     return true;
 }
 
-bool sort_by_keys(const struct work *work, uint64_t *keys, uint32_t *items, size_t count,
+bool sort_by_keys(const struct context *context, uint64_t *keys, uint32_t *items, size_t count,
                   struct error *error)
 {
     struct records records = {keys, items};
@@ -374,8 +374,8 @@ bool sort_by_keys(const struct work *work, uint64_t *keys, uint32_t *items, size
     if (count > UINT32_MAX) {
         return FAIL_AS(error, ERROR_LIMIT, "one sort takes fewer than 2^32 values");
     }
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
     bool sorted = sort_in_scratch(&scratch, records, count, error);
@@ -383,9 +383,9 @@ bool sort_by_keys(const struct work *work, uint64_t *keys, uint32_t *items, size
     return sorted;
 }
 
-bool sort_keys(const struct work *work, uint64_t *keys, size_t count, struct error *error)
+bool sort_keys(const struct context *context, uint64_t *keys, size_t count, struct error *error)
 {
-    return sort_by_keys(work, keys, NULL, count, error);
+    return sort_by_keys(context, keys, NULL, count, error);
 }
 
 VECTORISED static void numbers_to_keys(double *values, size_t count)
@@ -405,16 +405,16 @@ VECTORISED static void keys_to_numbers(double *values, size_t count)
     }
 }
 
-bool sort_by_numbers(const struct work *work, double *values, uint32_t *items, size_t count,
+bool sort_by_numbers(const struct context *context, double *values, uint32_t *items, size_t count,
                      struct error *error)
 {
     numbers_to_keys(values, count);
-    bool sorted = sort_by_keys(work, (uint64_t *)(void *)values, items, count, error);
+    bool sorted = sort_by_keys(context, (uint64_t *)(void *)values, items, count, error);
     keys_to_numbers(values, count);
     return sorted;
 }
 
-bool sort_numbers(const struct work *work, double *values, size_t count, struct error *error)
+bool sort_numbers(const struct context *context, double *values, size_t count, struct error *error)
 {
-    return sort_by_numbers(work, values, NULL, count, error);
+    return sort_by_numbers(context, values, NULL, count, error);
 }

@@ -105,7 +105,7 @@ size_t text_utf8_prefix(struct text text)
     return at;
 }
 
-/* Byte-wide tallies keep every vector lane busy; 255 rounds cannot overflow one. */
+/* Byte-wide tallies keep every vector thread busy; 255 rounds cannot overflow one. */
 VECTORISED size_t text_count_newlines(struct text text)
 {
     enum {
@@ -118,12 +118,13 @@ VECTORISED size_t text_count_newlines(struct text text)
         unsigned char tallies[WIDTH] = {0};
         size_t rounds = (text.size - at) / WIDTH;
         for (rounds = MIN(rounds, ROUNDS); rounds > 0; rounds--, at += WIDTH) {
-            for (size_t lane = 0; lane < WIDTH; lane++) {
-                tallies[lane] = (unsigned char)(tallies[lane] + (text.data[at + lane] == '\n'));
+            for (size_t thread = 0; thread < WIDTH; thread++) {
+                tallies[thread] =
+                    (unsigned char)(tallies[thread] + (text.data[at + thread] == '\n'));
             }
         }
-        for (size_t lane = 0; lane < WIDTH; lane++) {
-            count += tallies[lane];
+        for (size_t thread = 0; thread < WIDTH; thread++) {
+            count += tallies[thread];
         }
     }
     for (; at < text.size; at++) {

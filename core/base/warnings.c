@@ -7,8 +7,14 @@ enum {
     LIMIT_FOR_A_CODE = 20
 };
 
+static const char *const codes[] = {
+#define WARNING(name, code, effect, meaning, remedy) code,
+#include "core/base/warnings.def"
+#undef WARNING
+};
+
 struct warning {
-    const char *code;
+    enum warning_code code;
     const char *message;
 };
 
@@ -30,13 +36,13 @@ struct warnings *warnings_create(struct arena *arena)
     return warnings;
 }
 
-static void add_unless_known(struct warnings *warnings, const char *code, const char *message,
+static void add_unless_known(struct warnings *warnings, enum warning_code code, const char *message,
                              const char *prefixed)
 {
     size_t alike = 0;
     for (size_t i = 0; i < warnings->count; i++) {
         const struct warning *known = &warnings->items[i];
-        if (strcmp(known->code, code) == 0) {
+        if (known->code == code) {
             if (strcmp(known->message, message) == 0 || strcmp(known->message, prefixed) == 0) {
                 return;
             }
@@ -57,7 +63,7 @@ static void add_unless_known(struct warnings *warnings, const char *code, const 
     }
 }
 
-void warnings_add(struct warnings *warnings, const char *code, const char *prefix,
+void warnings_add(struct warnings *warnings, enum warning_code code, const char *prefix,
                   const char *message)
 {
     char prefixed[1280];
@@ -68,10 +74,10 @@ void warnings_add(struct warnings *warnings, const char *code, const char *prefi
     pthread_mutex_unlock(&warnings->mutex);
 }
 
-bool warnings_replay(const struct warnings *warnings, const struct work *work)
+bool warnings_replay(const struct warnings *warnings, const struct context *context)
 {
     for (size_t i = 0; i < warnings->count; i++) {
-        work_warn(work, warnings->items[i].code, "%s", warnings->items[i].message);
+        context_warn(context, warnings->items[i].code, "%s", warnings->items[i].message);
     }
     return !warnings->lost;
 }
@@ -81,7 +87,7 @@ json_t *warnings_to_json(const struct warnings *warnings)
     json_t *list = warnings->lost ? NULL : json_array();
     for (size_t i = 0; list && i < warnings->count; i++) {
         const struct warning *warning = &warnings->items[i];
-        json_push(&list, json_pack("{ss so}", "code", warning->code, "message",
+        json_push(&list, json_pack("{ss so}", "code", codes[warning->code], "message",
                                    json_of_string(warning->message)));
     }
     return list;

@@ -48,7 +48,7 @@ VECTORISED void track_boxes_corners(const struct track_boxes *side, size_t first
 }
 
 struct arranging {
-    struct work scratch;
+    struct context scratch;
     struct track_row *rows; /* whose ids are replaced by their dense numbers */
     size_t count;
     struct numbering frame_numbers;
@@ -197,9 +197,9 @@ VECTORISED static bool fill_frame(struct arranging *arranging, size_t frame, uin
     return true;
 }
 
-static bool fill_frames(void *data, struct work_range range, size_t lane, struct error *error)
+static bool fill_frames(void *data, struct index_range range, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     struct arranging *arranging = data;
     uint64_t *keys = NULL;
     size_t capacity = 0;
@@ -235,19 +235,19 @@ static bool check_ids(const struct arranging *arranging, struct error *error)
     return true;
 }
 
-bool track_boxes_arrange(const struct work *work, struct track_row *rows, size_t count,
+bool track_boxes_arrange(const struct context *context, struct track_row *rows, size_t count,
                          bool is_truth, struct track_boxes *arranged, struct error *error)
 {
     struct arranging arranging = {.rows = rows, .count = count};
-    if (!work_scratch(work, &arranging.scratch, error)) {
+    if (!context_with_scratch(context, &arranging.scratch, error)) {
         return false;
     }
     arranging.frame_numbers.arena = arranging.ids.arena = arranging.scratch.arena;
     bool done = number_rows(&arranging, error) &&
-                allocate_result(&arranging, work->arena, is_truth, error) &&
+                allocate_result(&arranging, context->arena, is_truth, error) &&
                 order_by_frame(&arranging, error) &&
-                work_each_range(work, arranging.frame_numbers.count, FRAMES_PER_TASK, fill_frames,
-                                &arranging, error) &&
+                parallel_for_ranges(context, arranging.frame_numbers.count, FRAMES_PER_TASK,
+                                    fill_frames, &arranging, error) &&
                 check_ids(&arranging, error);
     *arranged = (struct track_boxes){.count = count,
                                      .thousandths = arranging.thousandths,

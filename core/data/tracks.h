@@ -1,7 +1,7 @@
 /* True and predicted boxes with identities, frame by frame. The dataset's units are sequences. */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/data/dataset.h"
 #include "core/data/overlap.h"
 
@@ -69,7 +69,7 @@ struct track_boxes {
 };
 
 /* Orders a file's rows, which it spoils, into the work's arena. An id may occur once in a frame. */
-bool track_boxes_arrange(const struct work *work, struct track_row *rows, size_t count,
+bool track_boxes_arrange(const struct context *context, struct track_row *rows, size_t count,
                          bool is_truth, struct track_boxes *arranged, struct error *error);
 
 /* The corners of `count` boxes from `first` on. */

@@ -15,7 +15,7 @@ struct format {
     bool (*recognises)(const struct source_probe *probe, bool stated);
     /* `reading` says what to read and where to put it. By kind, it is a struct rows
      * (tables/rows.h), box_reading (boxes/reading.h), tracks_reading or trajectory (core/data). */
-    bool (*read)(const struct work *work, struct source *source, void *reading,
+    bool (*read)(const struct context *context, struct source *source, void *reading,
                  struct error *error);
 };
 

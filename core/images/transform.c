@@ -26,16 +26,17 @@ const struct transform *transform_find(const char *name)
 }
 
 const struct transform *transform_require(const char *name, const struct place *place,
-                                          struct faults *faults)
+                                          struct validation *validation)
 {
     const struct transform *found = transform_find(name);
     if (found) {
         return found;
     }
     if (strcmp(name, "frost") == 0) {
-        faults_add(faults, place,
-                   "frost needs photographs that Assay cannot ship: apply it yourself and give "
-                   "the variant its own predictions, in a job without \"inference\"");
+        validation_error(
+            validation, place,
+            "frost needs photographs that Assay cannot ship: apply it yourself and give "
+            "the variant its own predictions, in a job without \"inference\"");
         return NULL;
     }
     struct suggestion suggestion = {.typed = name};
@@ -50,7 +51,7 @@ const struct transform *transform_require(const char *name, const struct place *
     if (completed) {
         suggestion.best = completed;
     }
-    faults_add_unknown(faults, place, "transform", &suggestion);
+    validation_error_unknown(validation, place, "transform", &suggestion);
     return NULL;
 }
 

@@ -6,7 +6,7 @@
  * which are rounded far above its last bit. */
 #pragma once
 
-#include "core/base/faults.h"
+#include "core/base/validation.h"
 #include "core/images/image.h"
 
 enum {
@@ -42,7 +42,7 @@ const struct transform *transform_find(const char *name);
 
 /* The same, and adds a fault that says why not. */
 const struct transform *transform_require(const char *name, const struct place *place,
-                                          struct faults *faults);
+                                          struct validation *validation);
 
 /* The seed of one image in one job. `id` is the stem of the image's file name. */
 uint64_t transform_seed(int64_t job_seed, struct text id);

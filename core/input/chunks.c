@@ -1,4 +1,4 @@
-/* A block is read, hashed and cut, each step under its own mutex. A lane takes the next mutex
+/* A block is read, hashed and cut, each step under its own mutex. A thread takes the next mutex
  * before it lets go of the last, so blocks keep their order, and hashing, which is the narrowest
  * step, never waits for the other two. */
 #include "core/input/chunks.h"
@@ -13,20 +13,20 @@ enum {
     HEADROOM = 16 << 10 /* before a block, for the start of its first record */
 };
 
-struct lane_buffer {
+struct thread_buffer {
     char *data;
     size_t capacity;
 };
 
-/* What a lane has read, HEADROOM bytes into its buffer. */
+/* What a thread has read, HEADROOM bytes into its buffer. */
 struct block {
-    struct lane_buffer buffer;
+    struct thread_buffer buffer;
     size_t size;
     bool last;
 };
 
 struct pipeline {
-    const struct work *work;
+    const struct context *context;
     struct stream *stream;
     const struct chunk_parser *parser;
     void *data;
@@ -35,8 +35,8 @@ struct pipeline {
 
     pthread_mutex_t reading;
     pthread_mutex_t hashing;
-    pthread_mutex_t cutting;  /* guards all below */
-    struct lane_buffer carry; /* the start of a record that no block has finished yet */
+    pthread_mutex_t cutting;    /* guards all below */
+    struct thread_buffer carry; /* the start of a record that no block has finished yet */
     size_t carried;
     size_t uncut; /* how many bytes `cut` last found no record in */
     size_t next_index;
@@ -45,10 +45,10 @@ struct pipeline {
     struct error *error;
 };
 
-static bool reserve(const struct pipeline *pipeline, struct lane_buffer *buffer, size_t size,
+static bool reserve(const struct pipeline *pipeline, struct thread_buffer *buffer, size_t size,
                     struct error *error)
 {
-    return ARRAY_RESERVE(pipeline->work->arena, buffer->data, buffer->capacity,
+    return ARRAY_RESERVE(pipeline->context->arena, buffer->data, buffer->capacity,
                          size + STREAM_PADDING) ||
            FAIL_MEMORY(error);
 }
@@ -134,7 +134,7 @@ static bool cut_chunk(struct pipeline *pipeline, struct block *block, struct chu
         return true;
     }
     if (is_long) {
-        struct lane_buffer spare = block->buffer;
+        struct thread_buffer spare = block->buffer;
         block->buffer = pipeline->carry;
         pipeline->carry = spare;
     }
@@ -151,8 +151,8 @@ static bool cut_chunk(struct pipeline *pipeline, struct block *block, struct chu
     return admit(pipeline, chunk, error);
 }
 
-/* A step stands idle while a sleeping lane is woken for its turn. So a lane stays awake for about
- * as long as a turn lasts, giving way to any thread with work to do. */
+/* A step stands idle while a sleeping thread is woken for its turn. So a thread stays awake for
+ * about as long as a turn lasts, giving way to any thread with work to do. */
 static void await_turn(pthread_mutex_t *step)
 {
     enum {
@@ -184,7 +184,7 @@ static void note_failure(struct pipeline *pipeline, size_t index, const struct e
 }
 
 /* Takes one block through every step. False if there was none left. */
-static bool run_block(struct pipeline *pipeline, struct block *block, size_t lane,
+static bool run_block(struct pipeline *pipeline, struct block *block, size_t thread,
                       struct error *error)
 {
     await_turn(&pipeline->reading);
@@ -209,7 +209,7 @@ static bool run_block(struct pipeline *pipeline, struct block *block, size_t lan
     }
     pthread_mutex_unlock(&pipeline->cutting);
 
-    if (chunk.begin && !pipeline->parser->parse(pipeline->data, &chunk, lane, error)) {
+    if (chunk.begin && !pipeline->parser->parse(pipeline->data, &chunk, thread, error)) {
         pthread_mutex_lock(&pipeline->cutting);
         note_failure(pipeline, chunk.index, error);
         pthread_mutex_unlock(&pipeline->cutting);
@@ -217,26 +217,26 @@ static bool run_block(struct pipeline *pipeline, struct block *block, size_t lan
     return true;
 }
 
-static bool run_lane(void *data, size_t index, size_t lane, struct error *error)
+static bool run_thread(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)index;
     struct block block = {0};
-    while (run_block(data, &block, lane, error)) {
+    while (run_block(data, &block, thread, error)) {
     }
     return true;
 }
 
-bool chunks_parse(const struct work *work, struct stream *stream, const struct chunk_parser *parser,
-                  void *data, struct error *error)
+bool chunks_parse(const struct context *context, struct stream *stream,
+                  const struct chunk_parser *parser, void *data, struct error *error)
 {
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
     uint64_t size = stream_size_hint(stream);
     bool is_short = size > 0 && size < CHUNK_BYTES;
     struct pipeline pipeline = {
-        .work = &scratch,
+        .context = &scratch,
         .stream = stream,
         .parser = parser,
         .data = data,
@@ -248,7 +248,8 @@ bool chunks_parse(const struct work *work, struct stream *stream, const struct c
         .failed_index = SIZE_MAX,
         .error = error,
     };
-    bool ran = work_each(work, is_short ? 1 : work_lanes(work), run_lane, &pipeline, error);
+    bool ran = parallel_for(context, is_short ? 1 : context_thread_count(context), run_thread,
+                            &pipeline, error);
     pthread_mutex_destroy(&pipeline.reading);
     pthread_mutex_destroy(&pipeline.hashing);
     pthread_mutex_destroy(&pipeline.cutting);

@@ -1,8 +1,9 @@
-/* Parses a stream on every lane in bounded memory. A lane takes its turn to read, hash and cut the
- * next chunk, then parses it while that is still in its cache and another lane takes a turn. */
+/* Parses a stream on every thread in bounded memory. A thread takes its turn to read, hash and cut
+ * the next chunk, then parses it while that is still in its cache and another thread takes a turn.
+ */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/input/stream.h"
 
 struct chunk {
@@ -22,7 +23,7 @@ struct chunk_parser {
     /* Optional; in order, one at a time: reserves room for the chunk's results. */
     bool (*admit)(void *data, struct chunk *chunk, struct error *error);
     /* In parallel. If several chunks fail, the earliest gives the error. */
-    bool (*parse)(void *data, const struct chunk *chunk, size_t lane, struct error *error);
+    bool (*parse)(void *data, const struct chunk *chunk, size_t thread, struct error *error);
     /* The longest record; a longer one is ERROR_LIMIT. 0 means CHUNK_RECORD_LIMIT. */
     size_t record_limit;
 };
@@ -34,8 +35,8 @@ enum {
 
 /* Consumes the stream, in which a CR that ends a line on its own becomes LF. There is always a last
  * chunk, which may be empty. */
-bool chunks_parse(const struct work *work, struct stream *stream, const struct chunk_parser *parser,
-                  void *data, struct error *error);
+bool chunks_parse(const struct context *context, struct stream *stream,
+                  const struct chunk_parser *parser, void *data, struct error *error);
 
 /* A `cut` for formats with one record on a line. */
 size_t chunks_cut_at_newline(void *data, struct text bytes);

@@ -51,7 +51,7 @@ bool data_root_open(int root, const char *path, int *descriptor, struct stat *st
 }
 
 struct listing {
-    const struct work *work;
+    const struct context *context;
     int root;
     struct buffer path; /* from the root */
     size_t folder_size; /* of its part that names the listed folder, with the slash */
@@ -99,7 +99,7 @@ static bool visit(struct listing *listing, int depth, struct error *error)
                        "its folders nest more than %d deep, or links make a loop",
                        FOLDER_DEPTH_LIMIT);
     }
-    if (!work_continues(listing->work, error)) {
+    if (!context_may_continue(listing->context, error)) {
         return false;
     }
     if (!data_root_open(listing->root, listing->path.data, &descriptor, &status, error)) {
@@ -116,12 +116,12 @@ static bool visit(struct listing *listing, int depth, struct error *error)
     return listed;
 }
 
-bool data_root_list(const struct work *work, int root, const char *folder, struct path_list *files,
-                    struct error *error)
+bool data_root_list(const struct context *context, int root, const char *folder,
+                    struct path_list *files, struct error *error)
 {
-    struct listing listing = {.work = work,
+    struct listing listing = {.context = context,
                               .root = root,
-                              .path = {.arena = work->arena},
+                              .path = {.arena = context->arena},
                               .folder_size = strlen(folder) + 1,
                               .files = files};
     buffer_puts(&listing.path, folder);

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/input/path_list.h"
 
 enum {
@@ -15,5 +15,5 @@ bool data_root_open(int root, const char *path, int *descriptor, struct stat *st
                     struct error *error);
 
 /* Fills an empty list with a folder's files, at any depth, in bytewise order. */
-bool data_root_list(const struct work *work, int root, const char *folder, struct path_list *files,
-                    struct error *error);
+bool data_root_list(const struct context *context, int root, const char *folder,
+                    struct path_list *files, struct error *error);

@@ -24,7 +24,7 @@ struct field_step {
     size_t field;
 };
 
-/* Start with `{.names = names, .count = count}`. One lane uses it at a time. */
+/* Start with `{.names = names, .count = count}`. One thread uses it at a time. */
 struct json_fields {
     const struct text *names; /* a zeroed name matches no key */
     size_t count;

@@ -1,5 +1,5 @@
 /* Every chunk but the last ends with a record's closing bracket, so every chunk but the first
- * starts between two records. All that a lane needs to know is which list they belong to. */
+ * starts between two records. All that a thread needs to know is which list they belong to. */
 #include "core/input/json_records.h"
 
 #include "core/input/json_outline.h"
@@ -11,16 +11,16 @@ struct chunk_start {
     void *slot; /* the reader's */
 };
 
-struct lane {
+struct thread {
     struct json_cursor cursor;
-    char apart[128]; /* from the next lane's cache lines */
+    char apart[128]; /* from the next thread's cache lines */
 };
 
 struct records {
     const struct record_reader *reader;
     void *data;
     struct arena *arena;
-    struct lane *lanes;
+    struct thread *threads;
     atomic_uint lists_found;
 
     /* For the steps that run one at a time. */
@@ -159,7 +159,7 @@ static bool read_layout(struct pass *pass)
     }
 }
 
-static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, struct error *error)
+static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, struct error *error)
 {
     struct records *records = data;
     const struct chunk_start *start = chunk->slot;
@@ -168,8 +168,8 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, stru
     struct pass pass = {
         .records = records,
         .place = {.chunk = &own,
-                  .cursor = &records->lanes[lane].cursor,
-                  .lane = lane,
+                  .cursor = &records->threads[thread].cursor,
+                  .thread = thread,
                   .list = start->list},
     };
     cursor_start(pass.place.cursor, text_between(chunk->begin, chunk->end), chunk->position, error);
@@ -186,21 +186,24 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, stru
     return false;
 }
 
-bool json_records_read(const struct work *work, struct stream *stream,
+bool json_records_read(const struct context *context, struct stream *stream,
                        const struct record_reader *reader, void *data, uint32_t *lists_found,
                        struct error *error)
 {
     static const struct chunk_parser parser = {
         .cut = cut_after_record, .admit = admit_chunk, .parse = parse_chunk};
-    struct records records = {.reader = reader, .data = data, .arena = arena_scratch(work->arena)};
-    records.lanes = records.arena ? ARENA_NEW(records.arena, struct lane, work_lanes(work)) : NULL;
-    if (!records.lanes) {
+    struct records records = {
+        .reader = reader, .data = data, .arena = arena_scratch(context->arena)};
+    records.threads = records.arena
+                          ? ARENA_NEW(records.arena, struct thread, context_thread_count(context))
+                          : NULL;
+    if (!records.threads) {
         return FAIL_MEMORY(error);
     }
-    for (size_t lane = 0; lane < work_lanes(work); lane++) {
-        records.lanes[lane].cursor.arena = records.arena;
+    for (size_t thread = 0; thread < context_thread_count(context); thread++) {
+        records.threads[thread].cursor.arena = records.arena;
     }
-    bool read = chunks_parse(work, stream, &parser, &records, error);
+    bool read = chunks_parse(context, stream, &parser, &records, error);
     if (lists_found) {
         *lists_found = records.lists_found;
     }

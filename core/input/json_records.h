@@ -1,4 +1,4 @@
-/* Reads a stream of JSON records on every lane, in chunks that hold whole records. */
+/* Reads a stream of JSON records on every thread, in chunks that hold whole records. */
 #pragma once
 
 #include "core/input/chunks.h"
@@ -18,7 +18,7 @@ enum {
 struct record_place {
     const struct chunk *chunk;  /* its `slot` is what `admit` left */
     struct json_cursor *cursor; /* over that chunk */
-    size_t lane;
+    size_t thread;
     size_t list; /* in a document, the index of its key in `lists` */
 };
 
@@ -31,13 +31,13 @@ struct record_reader {
     /* Optional; in order, one at a time: reserves room for the chunk's results. */
     bool (*admit)(void *data, struct chunk *chunk, struct error *error);
     /* Reads or skips the one value at the cursor, which holds the error to fill. A chunk's records
-     * come in order, on one lane. */
+     * come in order, on one thread. */
     bool (*read)(void *data, struct json_cursor *cursor, const struct record_place *place);
-    /* Optional; on the same lane, after the chunk's last record. */
+    /* Optional; on the same thread, after the chunk's last record. */
     bool (*finish)(void *data, const struct record_place *place, struct error *error);
 };
 
 /* Consumes the stream. `lists_found` (or NULL) gets bit i set if the document had `lists[i]`. */
-bool json_records_read(const struct work *work, struct stream *stream,
+bool json_records_read(const struct context *context, struct stream *stream,
                        const struct record_reader *reader, void *data, uint32_t *lists_found,
                        struct error *error);

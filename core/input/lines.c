@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "core/base/cpu.h"
+#include "core/base/locale_number.h"
 #include "core/base/number.h"
-#include "core/base/spelled_number.h"
 
 enum {
     BLANK = 1,
@@ -46,7 +46,7 @@ static inline const char *skip_until(const char *at, const char *end, unsigned k
 /* A spreadsheet's #REF! is no comment. */
 static bool is_failed_cell(const char *at, const char *end)
 {
-    return spelled_as_failure(text_between(at, skip_until(at, end, FIELD_END)));
+    return is_spreadsheet_error(text_between(at, skip_until(at, end, FIELD_END)));
 }
 
 static inline bool is_field(const char *at, const char *end)

@@ -8,7 +8,7 @@
 #include "core/input/unpacker.h"
 
 struct walk {
-    const struct work *work;
+    const struct context *context;
     struct unpacker unpacker;
     locale_t utf8;
     struct expansion declared;
@@ -62,7 +62,7 @@ static bool visit_members(struct walk *walk, member_visitor visit, void *data, b
             .origin = {-1, .archive = archive, .size = (uint64_t)archive_entry_size(entry)},
         };
         /* Even a member that is skipped has to be decompressed. */
-        if (!work_continues(walk->work, error) ||
+        if (!context_may_continue(walk->context, error) ||
             !expansion_add(&walk->declared, member.origin.size, error)) {
             return false;
         }
@@ -74,16 +74,16 @@ static bool visit_members(struct walk *walk, member_visitor visit, void *data, b
     return true;
 }
 
-bool members_walk(const struct work *work, struct origin origin, uint64_t expanded_limit,
+bool members_walk(const struct context *context, struct origin origin, uint64_t expanded_limit,
                   member_visitor visit, void *data, bool *is_archive, struct error *error)
 {
     struct walk walk = {
-        .work = work,
-        .unpacker = {.work = work, .origin = &origin},
+        .context = context,
+        .unpacker = {.context = context, .origin = &origin},
         .utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL),
         .declared = {.limit = expanded_limit},
     };
-    struct arena *arena = arena_scratch(work->arena);
+    struct arena *arena = arena_scratch(context->arena);
     bool walked = (arena || FAIL_MEMORY(error)) &&
                   unpacker_open(arena, &walk.unpacker, true, error) &&
                   visit_members(&walk, visit, data, is_archive, error);

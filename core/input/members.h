@@ -13,5 +13,5 @@ struct member {
 typedef bool (*member_visitor)(void *data, struct member *member, bool *stop, struct error *error);
 
 /* If the origin is not an archive, visits nothing and clears `*is_archive`. */
-bool members_walk(const struct work *work, struct origin origin, uint64_t expanded_limit,
+bool members_walk(const struct context *context, struct origin origin, uint64_t expanded_limit,
                   member_visitor visit, void *data, bool *is_archive, struct error *error);

@@ -57,13 +57,13 @@ bool origin_read(struct origin *origin, void *buffer, size_t capacity, size_t *s
     return true;
 }
 
-bool origin_hash_rest(const struct work *work, struct origin *origin, struct hasher *hasher,
+bool origin_hash_rest(const struct context *context, struct origin *origin, struct hasher *hasher,
                       struct error *error)
 {
     char block[32 << 10];
     size_t size;
     do {
-        if (!work_continues(work, error) ||
+        if (!context_may_continue(context, error) ||
             !origin_read(origin, block, sizeof block, &size, error)) {
             return false;
         }
@@ -72,14 +72,14 @@ bool origin_hash_rest(const struct work *work, struct origin *origin, struct has
     return true;
 }
 
-bool origin_digest(const struct work *work, struct origin origin, struct digest *digest,
+bool origin_digest(const struct context *context, struct origin origin, struct digest *digest,
                    struct error *error)
 {
     struct hasher *hasher = hasher_start();
     if (!hasher) {
         return FAIL_MEMORY(error);
     }
-    bool hashed = origin_hash_rest(work, &origin, hasher, error);
+    bool hashed = origin_hash_rest(context, &origin, hasher, error);
     hasher_finish(hasher, digest);
     return hashed;
 }

@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include "core/base/context.h"
 #include "core/base/digest.h"
-#include "core/base/work.h"
 #include "core/input/stream.h"
 
 struct archive;
@@ -35,9 +35,9 @@ bool origin_read(struct origin *origin, void *buffer, size_t capacity, size_t *s
                  struct error *error);
 
 /* Adds the rest to the hasher. */
-bool origin_hash_rest(const struct work *work, struct origin *origin, struct hasher *hasher,
+bool origin_hash_rest(const struct context *context, struct origin *origin, struct hasher *hasher,
                       struct error *error);
-bool origin_digest(const struct work *work, struct origin origin, struct digest *digest,
+bool origin_digest(const struct context *context, struct origin origin, struct digest *digest,
                    struct error *error);
 
 #define FAIL_DAMAGED(error, cause)                                                                 \
@@ -56,5 +56,5 @@ bool expansion_add(struct expansion *expansion, uint64_t bytes, struct error *er
 
 /* Runs `read` on a stream over the origin. Unless `digest` is NULL, it then holds that of all the
  * origin's bytes, and the origin's offset is their number. */
-bool stream_run(const struct work *work, struct origin *origin, struct expansion *expansion,
+bool stream_run(const struct context *context, struct origin *origin, struct expansion *expansion,
                 stream_reader read, void *data, struct digest *digest, struct error *error);

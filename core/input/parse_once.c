@@ -14,7 +14,7 @@ struct earlier_parse {
     const void *parsed;
 };
 
-static bool borrow_kept(const struct work *work, struct source *source, struct parse_key *key,
+static bool borrow_kept(const struct context *context, struct source *source, struct parse_key *key,
                         const struct parse_result **kept, struct error *error)
 {
     if (!parse_cache_may_hold(source->cache, key)) {
@@ -22,7 +22,7 @@ static bool borrow_kept(const struct work *work, struct source *source, struct p
     }
     key->digest = source->record.digest;
     if (!source->digest_is_known && !source->record.was_read &&
-        !origin_digest(work, source->origin, &key->digest, error)) {
+        !origin_digest(context, source->origin, &key->digest, error)) {
         return FAIL_WITHIN(error, "%s", source->name);
     }
     *kept = parse_cache_borrow(source->cache, key, source->arena);
@@ -33,10 +33,10 @@ static bool borrow_kept(const struct work *work, struct source *source, struct p
     return true;
 }
 
-static bool parse_anew(const struct work *work, struct source *source, source_parser parse,
+static bool parse_anew(const struct context *context, struct source *source, source_parser parse,
                        void *data, struct parse_result *result, struct error *error)
 {
-    struct work own = *work;
+    struct context own = *context;
     own.arena = arena_scratch(source->arena);
     own.warnings = own.arena ? warnings_create(own.arena) : NULL;
     own.warning_prefix = NULL;
@@ -50,7 +50,7 @@ static bool parse_anew(const struct work *work, struct source *source, source_pa
     return true;
 }
 
-bool source_parse_once(const struct work *work, struct source *source, struct text recipe,
+bool source_parse_once(const struct context *context, struct source *source, struct text recipe,
                        source_parser parse, void *data, const void **parsed, struct error *error)
 {
     for (const struct earlier_parse *each = source->parses; each; each = each->next) {
@@ -68,11 +68,11 @@ bool source_parse_once(const struct work *work, struct source *source, struct te
     bool is_keepable = source->cache && key.stored_bytes >= SMALLEST_KEPT_BYTES;
     const struct parse_result *result = NULL;
     struct parse_result fresh;
-    if (is_keepable && !borrow_kept(work, source, &key, &result, error)) {
+    if (is_keepable && !borrow_kept(context, source, &key, &result, error)) {
         return false;
     }
     if (!result) {
-        if (!parse_anew(work, source, parse, data, &fresh, error)) {
+        if (!parse_anew(context, source, parse, data, &fresh, error)) {
             return false;
         }
         result = &fresh;
@@ -85,5 +85,5 @@ bool source_parse_once(const struct work *work, struct source *source, struct te
     *entry = (struct earlier_parse){source->parses, key, result->parsed};
     source->parses = entry;
     *parsed = result->parsed;
-    return warnings_replay(result->warnings, work) || FAIL_MEMORY(error);
+    return warnings_replay(result->warnings, context) || FAIL_MEMORY(error);
 }

@@ -143,14 +143,14 @@ static bool open_path(struct source *source, const char *path, struct error *err
     return true;
 }
 
-static bool open_through_host(const struct work *work, const struct ref_resolver *resolver,
+static bool open_through_host(const struct context *context, const struct ref_resolver *resolver,
                               struct source *source, const char *ref, struct error *error)
 {
     int descriptor;
     if (!resolver->open) {
         return FAIL(error, "only file: and inline refs can be read here");
     }
-    if (!resolver->open(resolver->context, work, ref, &descriptor, error)) {
+    if (!resolver->open(resolver->user_data, context, ref, &descriptor, error)) {
         return false;
     }
     const char *hex = after_scheme(ref, "sha256:");
@@ -162,12 +162,12 @@ static bool open_through_host(const struct work *work, const struct ref_resolver
     return adopt_file(source, descriptor, error);
 }
 
-static struct source *create_source(const struct work *work, const char *name)
+static struct source *create_source(const struct context *context, const char *name)
 {
-    struct source *source = name ? ARENA_NEW(work->arena, struct source, 1) : NULL;
+    struct source *source = name ? ARENA_NEW(context->arena, struct source, 1) : NULL;
     if (source) {
         *source = (struct source){.name = name,
-                                  .arena = work->arena,
+                                  .arena = context->arena,
                                   .expanded_limit = REF_DEFAULT_EXPANDED_LIMIT,
                                   .origin.descriptor = -1};
     }
@@ -183,7 +183,7 @@ struct text ref_shown(const json_t *ref)
     return (struct text){string, strstr(string, "://") ? strcspn(string, "?#") : strlen(string)};
 }
 
-bool ref_open(const struct work *work, const struct ref_resolver *resolver, const json_t *ref,
+bool ref_open(const struct context *context, const struct ref_resolver *resolver, const json_t *ref,
               const char *role, struct source **source, struct error *error)
 {
     const char *expected = ref_check(ref);
@@ -195,7 +195,7 @@ bool ref_open(const struct work *work, const struct ref_resolver *resolver, cons
         return FAIL(error, "%s: %s", role, why_missing);
     }
     struct source *opened = create_source(
-        work, arena_printf(work->arena, "%.100s (%.*s)", role, TEXT_ARGS(ref_shown(ref))));
+        context, arena_printf(context->arena, "%.100s (%.*s)", role, TEXT_ARGS(ref_shown(ref))));
     if (!opened) {
         return FAIL_MEMORY(error);
     }
@@ -208,19 +208,19 @@ bool ref_open(const struct work *work, const struct ref_resolver *resolver, cons
     const char *path = string ? after_scheme(string, "file:") : NULL;
     bool is_open = !string ? open_inline(opened, ref, error)
                    : path  ? open_path(opened, path, error)
-                           : open_through_host(work, resolver, opened, string, error);
+                           : open_through_host(context, resolver, opened, string, error);
     *source = opened;
-    return (is_open && source_examine(work, opened, error)) ||
+    return (is_open && source_examine(context, opened, error)) ||
            FAIL_WITHIN(error, "%s", opened->name);
 }
 
-bool source_of_bytes(const struct work *work, const char *name, struct text bytes,
+bool source_of_bytes(const struct context *context, const char *name, struct text bytes,
                      struct source **source, struct error *error)
 {
-    *source = create_source(work, name);
+    *source = create_source(context, name);
     if (!*source) {
         return FAIL_MEMORY(error);
     }
     (*source)->origin = origin_of_bytes(bytes);
-    return source_examine(work, *source, error) || FAIL_WITHIN(error, "%s", name);
+    return source_examine(context, *source, error) || FAIL_WITHIN(error, "%s", name);
 }

@@ -12,9 +12,9 @@ struct ref_resolver {
     int data_root; /* a directory's descriptor, or -1 to refuse file: refs */
     /* Opens a sha256:, dataset:, http(s):// or s3:// ref as a regular file, whose descriptor is
      * then the caller's. NULL refuses them. */
-    bool (*open)(void *context, const struct work *work, const char *ref, int *descriptor,
+    bool (*open)(void *user_data, const struct context *context, const char *ref, int *descriptor,
                  struct error *error);
-    void *context;
+    void *user_data;
     uint64_t expanded_limit;   /* an input's bytes after decompression; 0 for the default */
     struct parse_cache *cache; /* may be NULL */
 };
@@ -28,9 +28,9 @@ const char *ref_check(const json_t *ref);
 struct text ref_shown(const json_t *ref);
 
 /* `role` is such as "dataset.truth". The source lives as long as the work's arena and `ref`. */
-bool ref_open(const struct work *work, const struct ref_resolver *resolver, const json_t *ref,
+bool ref_open(const struct context *context, const struct ref_resolver *resolver, const json_t *ref,
               const char *role, struct source **source, struct error *error);
 
 /* A source over bytes that outlive it. */
-bool source_of_bytes(const struct work *work, const char *name, struct text bytes,
+bool source_of_bytes(const struct context *context, const char *name, struct text bytes,
                      struct source **source, struct error *error);

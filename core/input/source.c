@@ -42,7 +42,7 @@ static bool note_reading(struct source_record *record, bool digest_is_known,
 
 /* One pass over a source. While probing, nothing is hashed or recorded. */
 struct pass {
-    const struct work *work;
+    const struct context *context;
     struct source *source;
     const struct file_reader *reader;
     void *data;
@@ -55,14 +55,14 @@ struct pass {
 struct file_call {
     const struct pass *pass;
     struct source_file file;
-    size_t lane;
+    size_t thread;
 };
 
 static bool call_reader(void *data, struct stream *stream, struct error *error)
 {
     struct file_call *call = data;
     call->file.stream = stream;
-    return call->pass->reader->read(call->pass->data, &call->file, call->lane, error);
+    return call->pass->reader->read(call->pass->data, &call->file, call->thread, error);
 }
 
 /* Streams the origin to the reader, and notes its digest in `record` unless that is NULL. */
@@ -71,7 +71,7 @@ static bool read_origin(struct pass *pass, struct origin origin, struct file_cal
 {
     struct digest digest;
     record = pass->is_probe ? NULL : record;
-    if (!stream_run(pass->work, &origin, &pass->expansion, call_reader, call,
+    if (!stream_run(pass->context, &origin, &pass->expansion, call_reader, call,
                     record ? &digest : NULL, error)) {
         return false;
     }
@@ -82,14 +82,14 @@ static bool read_origin(struct pass *pass, struct origin origin, struct file_cal
            note_reading(record, pass->source->digest_is_known, &digest, origin.offset, error);
 }
 
-static bool prepare_call(const struct pass *pass, struct text path, size_t index, size_t lane,
+static bool prepare_call(const struct pass *pass, struct text path, size_t index, size_t thread,
                          struct file_call *call)
 {
     struct text name = path;
     name.size -= text_ends_with_any_case(path, ".gz")    ? strlen(".gz")
                  : text_ends_with_any_case(path, ".zst") ? strlen(".zst")
                                                          : 0;
-    *call = (struct file_call){pass, {path, name, index, NULL}, lane};
+    *call = (struct file_call){pass, {path, name, index, NULL}, thread};
     return !pass->reader->wants || pass->reader->wants(pass->data, name);
 }
 
@@ -108,14 +108,14 @@ static bool read_folder_file(struct pass *pass, struct file_call *call,
     return was_read;
 }
 
-static bool read_listed_file(void *data, size_t index, size_t lane, struct error *error)
+static bool read_listed_file(void *data, size_t index, size_t thread, struct error *error)
 {
     struct pass *pass = data;
     struct source *source = pass->source;
     struct text path = source->probe.paths[index];
     struct source_record *record = &source->file_records[index];
     struct file_call call;
-    if (!prepare_call(pass, path, index, lane, &call)) {
+    if (!prepare_call(pass, path, index, thread, &call)) {
         return true;
     }
     const json_t *text = json_object_get(source->inline_files, path.data);
@@ -151,9 +151,9 @@ static bool sum_up_files(struct source *source, struct error *error)
 
 static bool read_listed_files(struct pass *pass, struct error *error)
 {
-    struct work lanes = *pass->work;
-    lanes.parallel = pass->source->shape == SOURCE_FOLDER ? lanes.parallel : NULL;
-    return work_each(&lanes, pass->source->probe.path_count, read_listed_file, pass, error) &&
+    struct context threads = *pass->context;
+    threads.executor = pass->source->shape == SOURCE_FOLDER ? threads.executor : NULL;
+    return parallel_for(&threads, pass->source->probe.path_count, read_listed_file, pass, error) &&
            (pass->is_probe || sum_up_files(pass->source, error));
 }
 
@@ -180,14 +180,14 @@ static bool read_archive(struct pass *pass, struct error *error)
     struct source *source = pass->source;
     struct digest digest;
     bool is_archive;
-    if (!members_walk(pass->work, source->origin, source->expanded_limit, read_member, pass,
+    if (!members_walk(pass->context, source->origin, source->expanded_limit, read_member, pass,
                       &is_archive, error)) {
         return false;
     }
     if (pass->is_probe) {
         return true;
     }
-    if (!origin_digest(pass->work, source->origin, &digest, error) ||
+    if (!origin_digest(pass->context, source->origin, &digest, error) ||
         !note_reading(&source->record, source->digest_is_known, &digest, source->origin.size,
                       error)) {
         return false;
@@ -196,12 +196,12 @@ static bool read_archive(struct pass *pass, struct error *error)
     return (is_archive && origin_is_unchanged(&source->origin)) || fail_changed(error);
 }
 
-static bool make_pass(const struct work *work, struct source *source,
+static bool make_pass(const struct context *context, struct source *source,
                       const struct file_reader *reader, void *data, bool is_probe,
                       struct error *error)
 {
-    struct pass pass = {work, source, reader, data, is_probe, {.limit = source->expanded_limit},
-                        0,    0};
+    struct pass pass = {context, source, reader, data, is_probe, {.limit = source->expanded_limit},
+                        0,       0};
     if (source->shape == SOURCE_FILE) {
         struct file_call call = {.pass = &pass};
         return read_origin(&pass, source->origin, &call, &source->record, error);
@@ -210,11 +210,11 @@ static bool make_pass(const struct work *work, struct source *source,
                                            : read_listed_files(&pass, error);
 }
 
-bool source_each_file(const struct work *work, struct source *source,
+bool source_each_file(const struct context *context, struct source *source,
                       const struct file_reader *reader, void *data, struct error *error)
 {
     bool was_read = source->probe.is_collection
-                        ? make_pass(work, source, reader, data, false, error)
+                        ? make_pass(context, source, reader, data, false, error)
                         : FAIL(error, "expected a folder or an archive, not a single file");
     return was_read || FAIL_WITHIN(error, "%s", source->name);
 }
@@ -224,23 +224,23 @@ struct only_file {
     void *data;
 };
 
-static bool read_only_file(void *data, const struct source_file *file, size_t lane,
+static bool read_only_file(void *data, const struct source_file *file, size_t thread,
                            struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct only_file *only = data;
     return only->read(only->data, file->stream, error);
 }
 
 static const struct file_reader ONLY_FILE_READER = {.read = read_only_file};
 
-bool source_read(const struct work *work, struct source *source, stream_reader read, void *data,
-                 struct error *error)
+bool source_read(const struct context *context, struct source *source, stream_reader read,
+                 void *data, struct error *error)
 {
     struct only_file only = {read, data};
     const struct source_probe *probe = &source->probe;
     bool was_read = !probe->is_collection || probe->path_count == 1
-                        ? make_pass(work, source, &ONLY_FILE_READER, &only, false, error)
+                        ? make_pass(context, source, &ONLY_FILE_READER, &only, false, error)
                         : FAIL(error, "expected one file, but this folder or archive holds %s",
                                probe->path_count ? "several" : "none");
     return was_read || FAIL_WITHIN(error, "%s", source->name);
@@ -293,16 +293,16 @@ static bool list_member(void *data, struct member *member, bool *stop, struct er
     return path_list_add(list, member->path, error);
 }
 
-static bool list_paths(const struct work *work, struct source *source, struct path_list *list,
+static bool list_paths(const struct context *context, struct source *source, struct path_list *list,
                        struct error *error)
 {
     if (source->shape == SOURCE_FOLDER) {
-        return data_root_list(work, source->data_root, source->folder, list, error);
+        return data_root_list(context, source->data_root, source->folder, list, error);
     }
     if (source->shape == SOURCE_FILE) {
         bool is_archive = false;
-        bool walked = members_walk(work, source->origin, source->expanded_limit, list_member, list,
-                                   &is_archive, error);
+        bool walked = members_walk(context, source->origin, source->expanded_limit, list_member,
+                                   list, &is_archive, error);
         source->shape = is_archive ? SOURCE_ARCHIVE : SOURCE_FILE;
         return walked;
     }
@@ -317,10 +317,10 @@ static bool list_paths(const struct work *work, struct source *source, struct pa
     return true;
 }
 
-bool source_examine(const struct work *work, struct source *source, struct error *error)
+bool source_examine(const struct context *context, struct source *source, struct error *error)
 {
     struct path_list list = {.arena = source->arena};
-    if (!list_paths(work, source, &list, error)) {
+    if (!list_paths(context, source, &list, error)) {
         return false;
     }
     source->probe.is_collection = source->shape != SOURCE_FILE;
@@ -333,5 +333,5 @@ bool source_examine(const struct work *work, struct source *source, struct error
     }
     struct only_file only = {keep_head, source};
     return (source->probe.is_collection && list.count != 1) ||
-           make_pass(work, source, &ONLY_FILE_READER, &only, true, error);
+           make_pass(context, source, &ONLY_FILE_READER, &only, true, error);
 }

@@ -2,8 +2,8 @@
  * Readers see only streams, wherever the bytes came from. */
 #pragma once
 
+#include "core/base/context.h"
 #include "core/base/digest.h"
-#include "core/base/work.h"
 #include "core/input/stream.h"
 
 struct source;
@@ -32,8 +32,8 @@ const struct source_probe *source_probe(const struct source *source);
 
 /* Calls `read` with the file's stream, or that of a collection's only file. What `read` leaves is
  * still hashed. A source may be read again; if its bytes have changed, that is an error. */
-bool source_read(const struct work *work, struct source *source, stream_reader read, void *data,
-                 struct error *error);
+bool source_read(const struct context *context, struct source *source, stream_reader read,
+                 void *data, struct error *error);
 
 struct source_file {
     struct text path; /* within the collection, as stored; valid during the call */
@@ -45,21 +45,21 @@ struct source_file {
 struct file_reader {
     /* Optional. Gets the `name`. Files that are not wanted are not opened. */
     bool (*wants)(void *data, struct text name);
-    /* In parallel and in any order for a folder; one at a time, on lane 0, otherwise. */
-    bool (*read)(void *data, const struct source_file *file, size_t lane, struct error *error);
+    /* In parallel and in any order for a folder; one at a time, on thread 0, otherwise. */
+    bool (*read)(void *data, const struct source_file *file, size_t thread, struct error *error);
 };
 
 /* Visits a collection's files. Errors are prefixed with the file's path. */
-bool source_each_file(const struct work *work, struct source *source,
+bool source_each_file(const struct context *context, struct source *source,
                       const struct file_reader *reader, void *data, struct error *error);
 
 /* Runs `parse` on the source, unless the server has kept the result for the same bytes and the
  * same `recipe`, which must spell out everything else that the result depends on. So `parse` puts
  * all of its result in the arena of the work it is given, borrowing nothing from the job, and
  * nobody changes the result afterwards. Its warnings are raised again when it is reused. */
-typedef bool (*source_parser)(const struct work *work, struct source *source, void *data,
+typedef bool (*source_parser)(const struct context *context, struct source *source, void *data,
                               const void **parsed, struct error *error);
-bool source_parse_once(const struct work *work, struct source *source, struct text recipe,
+bool source_parse_once(const struct context *context, struct source *source, struct text recipe,
                        source_parser parse, void *data, const void **parsed, struct error *error);
 
 /* What was really read. For a folder or inline files the digest is that of the lines

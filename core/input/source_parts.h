@@ -36,4 +36,4 @@ struct source {
 
 /* Completes a source whose name, shape and place are set: finds out whether a file is an archive,
  * and fills the probe. */
-bool source_examine(const struct work *work, struct source *source, struct error *error);
+bool source_examine(const struct context *context, struct source *source, struct error *error);

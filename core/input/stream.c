@@ -26,7 +26,7 @@ struct window {
 };
 
 struct stream {
-    const struct work *work;
+    const struct context *context;
     struct arena *arena;
     struct expansion *expansion;
     struct unpacker unpacker;
@@ -90,7 +90,8 @@ static bool read_decoded(struct stream *stream, char *buffer, size_t capacity, s
         *size = (size_t)got;
     }
     stream->decoded_all = *size == 0;
-    return work_continues(stream->work, error) && expansion_add(stream->expansion, *size, error);
+    return context_may_continue(stream->context, error) &&
+           expansion_add(stream->expansion, *size, error);
 }
 
 /* Appends some converted bytes to `peeked`, or none at the end. */
@@ -334,20 +335,22 @@ static bool start_decoding(struct stream *stream, struct error *error)
     return skip_byte_order_mark(stream, error);
 }
 
-bool stream_run(const struct work *work, struct origin *origin, struct expansion *expansion,
+bool stream_run(const struct context *context, struct origin *origin, struct expansion *expansion,
                 stream_reader read, void *data, struct digest *digest, struct error *error)
 {
     struct stream stream = {
-        .work = work,
-        .arena = arena_scratch(work->arena),
+        .context = context,
+        .arena = arena_scratch(context->arena),
         .expansion = expansion,
-        .unpacker = {.work = work, .origin = origin, .hasher = digest ? hasher_start() : NULL},
+        .unpacker = {.context = context,
+                     .origin = origin,
+                     .hasher = digest ? hasher_start() : NULL},
         .position = {1, 1},
     };
     bool succeeded = (stream.arena && (!digest || stream.unpacker.hasher)) || FAIL_MEMORY(error);
     succeeded = succeeded && start_decoding(&stream, error) && read(data, &stream, error) &&
                 (!digest || (stream.decoded_all && stream.is_plain) ||
-                 origin_hash_rest(work, origin, stream.unpacker.hasher, error));
+                 origin_hash_rest(context, origin, stream.unpacker.hasher, error));
     if (stream.unpacker.hasher) {
         hasher_finish(stream.unpacker.hasher, digest);
     }

@@ -16,7 +16,7 @@ static bool refill(struct unpacker *unpacker, struct error *error)
         return true;
     }
     size_t size;
-    if (!work_continues(unpacker->work, error) ||
+    if (!context_may_continue(unpacker->context, error) ||
         !origin_read(unpacker->origin, unpacker->block, unpacker->block_size, &size, error)) {
         return false;
     }

@@ -5,7 +5,7 @@
 
 /* The caller sets the first three fields. */
 struct unpacker {
-    const struct work *work;
+    const struct context *context;
     struct origin *origin;
     struct hasher *hasher; /* gets every byte that is read; may be NULL */
 

@@ -2,11 +2,11 @@
 
 #include "core/input/origin.h"
 
-bool upload_ref_of_file(const struct work *work, int descriptor, struct upload_ref *ref,
+bool upload_ref_of_file(const struct context *context, int descriptor, struct upload_ref *ref,
                         struct error *error)
 {
     struct digest digest;
-    if (!origin_digest(work, (struct origin){.descriptor = descriptor}, &digest, error)) {
+    if (!origin_digest(context, (struct origin){.descriptor = descriptor}, &digest, error)) {
         return false;
     }
     *ref = (struct upload_ref){UPLOAD_SCHEME};

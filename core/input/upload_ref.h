@@ -1,8 +1,8 @@
 /* The ref that names a file by its bytes. */
 #pragma once
 
+#include "core/base/context.h"
 #include "core/base/digest.h"
-#include "core/base/work.h"
 
 #define UPLOAD_SCHEME "sha256:"
 
@@ -11,5 +11,5 @@ struct upload_ref {
 };
 
 /* Leaves the file's offset alone. */
-bool upload_ref_of_file(const struct work *work, int descriptor, struct upload_ref *ref,
+bool upload_ref_of_file(const struct context *context, int descriptor, struct upload_ref *ref,
                         struct error *error);

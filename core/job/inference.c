@@ -63,31 +63,31 @@ static const struct option *const *const SHAPING =
 static const char *const *const TENSOR_KEYS = STRINGS("input", "outputs");
 
 static void refuse_key(const json_t *object, const char *key, const char *owner,
-                       const struct place *place, struct faults *faults)
+                       const struct place *place, struct validation *validation)
 {
     const json_t *value = json_object_get(object, key);
     if (value && !json_is_null(value)) {
-        faults_add(faults, PLACE_KEY(place, key), "%s applies only to %s", key, owner);
+        validation_error(validation, PLACE_KEY(place, key), "%s applies only to %s", key, owner);
     }
 }
 
-static void read_tensors(const json_t *object, const struct place *place, struct faults *faults,
-                         struct inference *inference)
+static void read_tensors(const json_t *object, const struct place *place,
+                         struct validation *validation, struct inference *inference)
 {
     if (inference->protocol != PROTOCOL_OPEN_INFERENCE) {
         for (size_t i = 0; TENSOR_KEYS[i]; i++) {
-            refuse_key(object, TENSOR_KEYS[i], "the protocol open_inference", place, faults);
+            refuse_key(object, TENSOR_KEYS[i], "the protocol open_inference", place, validation);
         }
         return;
     }
     json_put(&inference->protocol_json, "input",
              tensors_parse_input(json_object_get(object, "input"), PLACE_KEY(place, "input"),
-                                 faults, &inference->input));
+                                 validation, &inference->input));
     json_put(&inference->protocol_json, "outputs",
              tensors_parse_outputs(json_object_get(object, "outputs"), inference->detects,
-                                   PLACE_KEY(place, "outputs"), faults, &inference->outputs));
+                                   PLACE_KEY(place, "outputs"), validation, &inference->outputs));
     if (inference->input.layout != LAYOUT_FILE) {
-        refuse_key(object, ENCODING.name, "images that are sent as files", place, faults);
+        refuse_key(object, ENCODING.name, "images that are sent as files", place, validation);
         json_put(&inference->protocol_json, ENCODING.name, json_null());
     }
 }
@@ -113,52 +113,54 @@ static struct inference settings_of(const struct config *calling, const struct c
 }
 
 const struct inference *inference_parse(const json_t *object, enum data_kind kind,
-                                        const struct place *place, struct faults *faults)
+                                        const struct place *place, struct validation *validation)
 {
     if (!json_is_object(object)) {
-        faults_add(faults, place, "inference: expected an object with the model's \"url\"");
+        validation_error(validation, place,
+                         "inference: expected an object with the model's \"url\"");
         return NULL;
     }
-    size_t before = faults->count;
+    size_t before = validation->count;
     if (kind != DATA_BOXES && kind != DATA_TABLE) {
-        faults_add(faults, place, "inference serves object detection and image classification");
+        validation_error(validation, place,
+                         "inference serves object detection and image classification");
     }
     if (kind == DATA_TABLE) {
-        refuse_key(object, MIN_SCORE.name, "object detection", place, faults);
-        refuse_key(object, DUPLICATE_OVERLAP.name, "object detection", place, faults);
+        refuse_key(object, MIN_SCORE.name, "object detection", place, validation);
+        refuse_key(object, DUPLICATE_OVERLAP.name, "object detection", place, validation);
     }
     const struct option *const *const lists[] = {CALLING, SHAPING};
-    options_refuse_unknown(object, lists, COUNT_OF(lists), TENSOR_KEYS, place, faults);
+    options_refuse_unknown(object, lists, COUNT_OF(lists), TENSOR_KEYS, place, validation);
     struct config calling;
     struct config shaping;
-    bool calls = config_parse(&calling, CALLING, object, place, faults);
-    if (!config_parse(&shaping, SHAPING, object, place, faults) || !calls) {
+    bool calls = config_parse(&calling, CALLING, object, place, validation);
+    if (!config_parse(&shaping, SHAPING, object, place, validation) || !calls) {
         return NULL;
     }
-    struct inference *inference = ARENA_NEW(faults->arena, struct inference, 1);
+    struct inference *inference = ARENA_NEW(validation->arena, struct inference, 1);
     if (inference) {
         *inference = settings_of(&calling, &shaping, kind == DATA_BOXES);
-        read_tensors(object, place, faults, inference);
-        inference->protocol_json = json_owned_by(faults->arena, inference->protocol_json);
+        read_tensors(object, place, validation, inference);
+        inference->protocol_json = json_owned_by(validation->arena, inference->protocol_json);
     }
-    if (faults->count == before && (!inference || !inference->protocol_json)) {
-        faults_add_no_memory(faults);
+    if (validation->count == before && (!inference || !inference->protocol_json)) {
+        validation_out_of_memory(validation);
     }
-    return faults->count == before && !faults->out_of_memory ? inference : NULL;
+    return validation->count == before && !validation->out_of_memory ? inference : NULL;
 }
 
 void inference_check_transform(const char *transform, double severity, const struct place *variant,
-                               struct faults *faults)
+                               struct validation *validation)
 {
     if (!transform) {
-        faults_add(faults, PLACE_KEY(variant, "transform"),
-                   "transform is required: with inference, Assay makes each variant itself");
+        validation_error(validation, PLACE_KEY(variant, "transform"),
+                         "transform is required: with inference, Assay makes each variant itself");
     } else {
-        transform_require(transform, PLACE_KEY(variant, "transform"), faults);
+        transform_require(transform, PLACE_KEY(variant, "transform"), validation);
     }
     if (!(severity >= 1 && severity <= SEVERITY_COUNT && severity == trunc(severity))) {
-        faults_add(faults, PLACE_KEY(variant, "severity"),
-                   "severity: expected a whole number from 1 up to %d, or a list of them",
-                   SEVERITY_COUNT);
+        validation_error(validation, PLACE_KEY(variant, "severity"),
+                         "severity: expected a whole number from 1 up to %d, or a list of them",
+                         SEVERITY_COUNT);
     }
 }

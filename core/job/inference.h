@@ -33,11 +33,11 @@ struct inference {
 
 /* NULL if it added a fault. `kind` is that of the main dataset: boxes, or a table of classes. */
 const struct inference *inference_parse(const json_t *object, enum data_kind kind,
-                                        const struct place *place, struct faults *faults);
+                                        const struct place *place, struct validation *validation);
 
 /* Adds a fault, with the nearest name, unless Assay can apply this transform at this severity. */
 void inference_check_transform(const char *transform, double severity, const struct place *variant,
-                               struct faults *faults);
+                               struct validation *validation);
 
 /* The clean images, or one variant of them. */
 struct inference_branch {
@@ -53,8 +53,8 @@ struct inference_request {
     const struct inference_branch *branches;
     size_t branch_count;
     int64_t seed;
-    void (*progress)(void *context, double fraction);
-    void *progress_context;
+    void (*progress)(void *user_data, double fraction);
+    void *progress_user_data;
 };
 
 /* What the model gave for one branch. */

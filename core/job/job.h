@@ -1,8 +1,8 @@
 /* All that the server and the command line need of the core: check a request, then evaluate it. */
 #pragma once
 
-#include "core/base/faults.h"
-#include "core/base/work.h"
+#include "core/base/context.h"
+#include "core/base/validation.h"
 #include "core/input/ref.h"
 
 struct job;
@@ -20,7 +20,7 @@ enum {
 
 /* Checks a request without opening any input, and reports all its faults. Returns NULL if there is
  * one. The job lives in the faults' arena and borrows from `request`. */
-const struct job *job_parse(const json_t *request, struct faults *faults);
+const struct job *job_parse(const json_t *request, struct validation *validation);
 
 double job_timeout_seconds(const struct job *job);
 
@@ -35,16 +35,18 @@ struct inference_result;
 /* What the core cannot do for itself. Any callback may be NULL. */
 struct job_host {
     struct ref_resolver refs;
-    void *context;
-    /* `fraction` rises from 0 to 1. May be called from any lane; `stage` is valid for the call. */
-    void (*progress)(void *context, double fraction, const char *stage);
+    void *user_data;
+    /* `fraction` rises from 0 to 1. May be called from any thread; `stage` is valid for the call.
+     */
+    void (*progress)(void *user_data, double fraction, const char *stage);
     /* The stored run that `compare_to` ("run:ID" or "alias:NAME") names for `model` (or NULL), as
      * a new reference; `*run` is NULL if there is none. */
-    bool (*find_run)(void *context, const char *model, const char *compare_to, json_t **run,
+    bool (*find_run)(void *user_data, const char *model, const char *compare_to, json_t **run,
                      struct error *error);
     /* Calls the model: see inference.h. */
-    bool (*infer)(void *context, const struct work *work, const struct inference_request *request,
-                  struct inference_result *result, struct error *error);
+    bool (*infer)(void *user_data, const struct context *context,
+                  const struct inference_request *request, struct inference_result *result,
+                  struct error *error);
 };
 
 /* Both are the caller's. */
@@ -53,21 +55,21 @@ struct job_output {
     json_t *samples; /* the worst samples, as a bounded list */
 };
 
-/* Uses the work's arena, lanes and cancel flag, and keeps the warnings itself. */
-bool job_evaluate(const struct work *lent, const struct job *job, const struct job_host *host,
+/* Uses the work's arena, threads and cancel flag, and keeps the warnings itself. */
+bool job_evaluate(const struct context *lent, const struct job *job, const struct job_host *host,
                   struct job_output *output, struct error *error);
 
 /* For a dry run: whether the job has a sample, and {"size", "seed", "of", "ids"}. It reads the
  * truth, so it belongs on a worker. */
 bool job_has_sample(const struct job *job);
-bool job_list_sample(const struct work *work, const struct job *job, const struct job_host *host,
-                     json_t **sample, struct error *error);
+bool job_list_sample(const struct context *context, const struct job *job,
+                     const struct job_host *host, json_t **sample, struct error *error);
 
 /* RFC 9457 problem details: {"type", "title", "status", "code", "detail"}, and for faults also
  * "errors": [{"pointer", "detail"}]. */
 json_t *problem_create(int status, const char *code, const char *title, const char *detail);
 json_t *problem_of_error(const struct error *error);
-json_t *problem_of_faults(const struct faults *faults);
+json_t *problem_of_validation(const struct validation *validation);
 
 /* The run of a job that ended as "failed" or "cancelled": na, with no results. It takes the
  * problem's reference. `request` may be NULL. */

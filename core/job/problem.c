@@ -22,20 +22,20 @@ json_t *problem_of_error(const struct error *error)
                           kinds[error->kind].title, error->message);
 }
 
-json_t *problem_of_faults(const struct faults *faults)
+json_t *problem_of_validation(const struct validation *validation)
 {
-    const char *first = json_string_at(json_array_get(faults->list, 0), "detail");
+    const char *first = json_string_at(json_array_get(validation->list, 0), "detail");
     struct error error;
-    if (faults->out_of_memory || !first) {
+    if (validation->out_of_memory || !first) {
         (void)FAIL_MEMORY(&error);
         return problem_of_error(&error);
     }
-    if (faults->count == 1) {
+    if (validation->count == 1) {
         error_set(&error, ERROR_INPUT, "%s", first);
     } else {
-        error_set(&error, ERROR_INPUT, "%zu faults; the first: %s", faults->count, first);
+        error_set(&error, ERROR_INPUT, "%zu faults; the first: %s", validation->count, first);
     }
     json_t *problem = problem_create(422, "invalid_job", "The job is not valid", error.message);
-    json_put(&problem, "errors", json_deep_copy(faults->list));
+    json_put(&problem, "errors", json_deep_copy(validation->list));
     return problem;
 }

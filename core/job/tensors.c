@@ -113,46 +113,48 @@ static const struct option *const *const DETECTOR_OPTIONS =
 static const struct option *const *const CLASSIFIER_OPTIONS = OPTIONS(&SCORES, &LABELS, &CLASSES);
 
 static bool read_object(const json_t *object, const struct option *const *options,
-                        const struct place *place, struct faults *faults, struct config *config)
+                        const struct place *place, struct validation *validation,
+                        struct config *config)
 {
     if (!json_is_object(object)) {
-        faults_add(faults, place, "%s: the protocol open_inference needs an object here",
-                   place->key);
+        validation_error(validation, place, "%s: the protocol open_inference needs an object here",
+                         place->key);
         return false;
     }
-    size_t before = faults->count;
-    options_refuse_unknown(object, &options, 1, NULL, place, faults);
-    return config_parse(config, options, object, place, faults) && faults->count == before;
+    size_t before = validation->count;
+    options_refuse_unknown(object, &options, 1, NULL, place, validation);
+    return config_parse(config, options, object, place, validation) && validation->count == before;
 }
 
 static void refuse_unless(bool applies, const struct config *config, const struct option *option,
-                          const char *owner, const struct place *place, struct faults *faults)
+                          const char *owner, const struct place *place,
+                          struct validation *validation)
 {
     if (!applies && config_get(config, option)->given) {
-        faults_add(faults, PLACE_KEY(place, option->name), "%s applies only to %s", option->name,
-                   owner);
+        validation_error(validation, PLACE_KEY(place, option->name), "%s applies only to %s",
+                         option->name, owner);
     }
 }
 
 static bool check_input(const struct config *config, const struct tensor_input *input,
-                        const struct place *place, struct faults *faults)
+                        const struct place *place, struct validation *validation)
 {
     static const char *const layouts[] = {[TENSOR_BYTES] = "\"file\"",
                                           [TENSOR_UINT8] = "\"HWC\", \"CHW\" or \"file\"",
                                           [TENSOR_FP32] = "\"HWC\" or \"CHW\""};
-    size_t before = faults->count;
+    size_t before = validation->count;
     bool is_file = input->layout == LAYOUT_FILE;
     bool fits = input->type == TENSOR_UINT8 ? config_get(config, &LAYOUT)->given
                                             : is_file == (input->type == TENSOR_BYTES);
     if (!fits) {
-        faults_add(faults, PLACE_KEY(place, LAYOUT.name), "layout: %s needs %s",
-                   tensor_type_names[input->type], layouts[input->type]);
+        validation_error(validation, PLACE_KEY(place, LAYOUT.name), "layout: %s needs %s",
+                         tensor_type_names[input->type], layouts[input->type]);
     }
-    refuse_unless(!is_file, config, &CHANNELS, "the layouts HWC and CHW", place, faults);
-    refuse_unless(input->width > 0, config, &FIT, "an input with a size", place, faults);
-    refuse_unless(input->type == TENSOR_FP32, config, &MEAN, "FP32", place, faults);
-    refuse_unless(input->type == TENSOR_FP32, config, &STD, "FP32", place, faults);
-    return faults->count == before;
+    refuse_unless(!is_file, config, &CHANNELS, "the layouts HWC and CHW", place, validation);
+    refuse_unless(input->width > 0, config, &FIT, "an input with a size", place, validation);
+    refuse_unless(input->type == TENSOR_FP32, config, &MEAN, "FP32", place, validation);
+    refuse_unless(input->type == TENSOR_FP32, config, &STD, "FP32", place, validation);
+    return validation->count == before;
 }
 
 static double item_or(const struct config *config, const struct option *option, size_t index,
@@ -162,11 +164,11 @@ static double item_or(const struct config *config, const struct option *option, 
     return item ? json_number_value(item) : fallback;
 }
 
-json_t *tensors_parse_input(const json_t *object, const struct place *place, struct faults *faults,
-                            struct tensor_input *input)
+json_t *tensors_parse_input(const json_t *object, const struct place *place,
+                            struct validation *validation, struct tensor_input *input)
 {
     struct config config;
-    if (!read_object(object, INPUT_OPTIONS, place, faults, &config)) {
+    if (!read_object(object, INPUT_OPTIONS, place, validation, &config)) {
         return NULL;
     }
     int layout = config_choice(&config, &LAYOUT);
@@ -187,7 +189,7 @@ json_t *tensors_parse_input(const json_t *object, const struct place *place, str
         input->mean[channel] = item_or(&config, &MEAN, channel, 0);
         input->deviation[channel] = item_or(&config, &STD, channel, 1);
     }
-    if (!check_input(&config, input, place, faults)) {
+    if (!check_input(&config, input, place, validation)) {
         return NULL;
     }
     json_t *stated = config_to_json(&config);
@@ -197,10 +199,10 @@ json_t *tensors_parse_input(const json_t *object, const struct place *place, str
 }
 
 json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct place *place,
-                              struct faults *faults, struct tensor_outputs *outputs)
+                              struct validation *validation, struct tensor_outputs *outputs)
 {
     struct config config;
-    if (!read_object(object, detects ? DETECTOR_OPTIONS : CLASSIFIER_OPTIONS, place, faults,
+    if (!read_object(object, detects ? DETECTOR_OPTIONS : CLASSIFIER_OPTIONS, place, validation,
                      &config)) {
         return NULL;
     }
@@ -214,7 +216,8 @@ json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct p
         .classes = config_get(&config, &CLASSES)->json,
     };
     if (outputs->labels && !outputs->scores) {
-        faults_add(faults, PLACE_KEY(place, SCORES.name), "scores is required beside labels");
+        validation_error(validation, PLACE_KEY(place, SCORES.name),
+                         "scores is required beside labels");
         return NULL;
     }
     json_t *stated = config_to_json(&config);

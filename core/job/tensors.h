@@ -2,7 +2,7 @@
  * the tensors that come back mean. */
 #pragma once
 
-#include "core/base/faults.h"
+#include "core/base/validation.h"
 #include "core/images/image.h"
 
 enum tensor_type {
@@ -63,7 +63,7 @@ struct tensor_outputs {
 
 /* Each reads its member of a job's `inference`, and returns it with its defaults filled in, as a
  * new reference; or NULL if it added a fault or memory is short. */
-json_t *tensors_parse_input(const json_t *object, const struct place *place, struct faults *faults,
-                            struct tensor_input *input);
+json_t *tensors_parse_input(const json_t *object, const struct place *place,
+                            struct validation *validation, struct tensor_input *input);
 json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct place *place,
-                              struct faults *faults, struct tensor_outputs *outputs);
+                              struct validation *validation, struct tensor_outputs *outputs);

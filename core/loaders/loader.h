@@ -30,8 +30,8 @@ struct load_request {
     bool keep_ids; /* else a loader may drop ids that it does not need itself */
 
     /* For tables: lets every metric choose its columns. */
-    bool (*plan_columns)(void *context, struct column_plan *plan, struct error *error);
-    void *plan_context;
+    bool (*plan_columns)(void *user_data, struct column_plan *plan, struct error *error);
+    void *plan_user_data;
 };
 
 struct loader {
@@ -41,7 +41,7 @@ struct loader {
     bool accepts_table;                  /* one input may hold both truth and predictions */
     bool can_slice;
     /* Fills a zeroed dataset from the work's arena. */
-    bool (*load)(const struct work *work, const struct load_request *request,
+    bool (*load)(const struct context *context, const struct load_request *request,
                  struct dataset *dataset, struct error *error);
 };
 

@@ -14,7 +14,7 @@ enum {
 };
 
 struct lottery {
-    const struct work *work;
+    const struct context *context;
     char prefix[24]; /* "SEED:" */
     const struct text *ids;
     size_t count;
@@ -34,11 +34,11 @@ static bool digest_of_unit(const struct lottery *lottery, size_t unit, struct bu
     return !text->failed && digest_of(text->data, text->size, digest);
 }
 
-static bool draw_tickets(void *data, struct work_range range, size_t lane, struct error *error)
+static bool draw_tickets(void *data, struct index_range range, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct lottery *lottery = data;
-    struct buffer text = {.arena = lottery->work->arena};
+    struct buffer text = {.arena = lottery->context->arena};
     for (size_t unit = range.first; unit < range.end; unit++) {
         struct digest digest;
         if (!digest_of_unit(lottery, unit, &text, &digest)) {
@@ -71,13 +71,14 @@ static uint64_t ticket_ceiling(const struct lottery *lottery, size_t size)
 
 static bool choose(struct lottery *lottery, size_t size, uint32_t *kept, struct error *error)
 {
-    const struct work *work = lottery->work;
-    uint64_t *tickets = lottery->tickets = ARENA_NEW(work->arena, uint64_t, lottery->count);
-    uint32_t *units = ARENA_NEW(work->arena, uint32_t, lottery->count);
+    const struct context *context = lottery->context;
+    uint64_t *tickets = lottery->tickets = ARENA_NEW(context->arena, uint64_t, lottery->count);
+    uint32_t *units = ARENA_NEW(context->arena, uint32_t, lottery->count);
     if (!tickets || !units) {
         return FAIL_MEMORY(error);
     }
-    if (!work_each_range(work, lottery->count, UNITS_PER_TASK, draw_tickets, lottery, error)) {
+    if (!parallel_for_ranges(context, lottery->count, UNITS_PER_TASK, draw_tickets, lottery,
+                             error)) {
         return false;
     }
     uint64_t ceiling = ticket_ceiling(lottery, size);
@@ -88,13 +89,13 @@ static bool choose(struct lottery *lottery, size_t size, uint32_t *kept, struct 
             units[candidates++] = (uint32_t)unit;
         }
     }
-    if (!sort_by_keys(work, tickets, units, candidates, error)) {
+    if (!sort_by_keys(context, tickets, units, candidates, error)) {
         return false;
     }
     for (size_t i = 0; i < size; i++) {
         tickets[i] = units[i];
     }
-    if (!sort_keys(work, tickets, size, error)) {
+    if (!sort_keys(context, tickets, size, error)) {
         return false;
     }
     for (size_t i = 0; i < size; i++) {
@@ -103,19 +104,20 @@ static bool choose(struct lottery *lottery, size_t size, uint32_t *kept, struct 
     return true;
 }
 
-bool sample_select(const struct work *work, const struct sample *sample, const struct text *ids,
-                   size_t count, struct selection *kept, struct error *error)
+bool sample_select(const struct context *context, const struct sample *sample,
+                   const struct text *ids, size_t count, struct selection *kept,
+                   struct error *error)
 {
     *kept = (struct selection){NULL, count};
     if (!sample || sample->size >= count) {
         return true;
     }
-    uint32_t *units = ARENA_NEW(work->arena, uint32_t, sample->size);
-    struct work scratch;
-    if (!units || !work_scratch(work, &scratch, error)) {
+    uint32_t *units = ARENA_NEW(context->arena, uint32_t, sample->size);
+    struct context scratch;
+    if (!units || !context_with_scratch(context, &scratch, error)) {
         return FAIL_MEMORY(error);
     }
-    struct lottery lottery = {.work = &scratch, .ids = ids, .count = count};
+    struct lottery lottery = {.context = &scratch, .ids = ids, .count = count};
     snprintf(lottery.prefix, sizeof lottery.prefix, "%" PRId64 ":", sample->seed);
     bool chosen = choose(&lottery, sample->size, units, error);
     arena_destroy(scratch.arena);

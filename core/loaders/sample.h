@@ -1,7 +1,7 @@
 /* A seeded sample: the units whose SHA-256 of "SEED:ID" is lowest. File order plays no part. */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/data/dataset.h"
 
 struct sample {
@@ -11,5 +11,6 @@ struct sample {
 
 /* `ids` may be NULL: units then go by their number from 0. With no sample, or one that is not
  * smaller than `count`, the selection is every unit. */
-bool sample_select(const struct work *work, const struct sample *sample, const struct text *ids,
-                   size_t count, struct selection *kept, struct error *error);
+bool sample_select(const struct context *context, const struct sample *sample,
+                   const struct text *ids, size_t count, struct selection *kept,
+                   struct error *error);

@@ -42,7 +42,7 @@ struct class_score {
 };
 
 /* Starts zeroed. Whatever it points to is static or in one of the scope's arenas. */
-struct outcome {
+struct metric_output {
     struct score score;
     const struct class_score *classes;
     size_t class_count;
@@ -113,7 +113,7 @@ struct metric {
                  struct error *error);
     /* An error ends the job; an undefined value is an outcome with a reason. */
     bool (*compute)(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error);
+                    const struct config *config, struct metric_output *output, struct error *error);
     int which; /* tells apart the metrics that share a `compute` */
 
     /* Optional. A fault that spans options, found at submission: NULL or the message. */

@@ -2,7 +2,7 @@
  * becomes a failed run, so that every requested report says so too. */
 #include <unistd.h>
 
-#include "core/base/instant.h"
+#include "core/base/timestamp.h"
 #include "server/cli/terminal.h"
 #include "server/commands/commands.h"
 #include "server/commands/run/interrupt.h"
@@ -103,7 +103,7 @@ static json_t *identified(json_t *run, const char *id, int64_t started)
 
 static bool execute(struct session *session, struct error *error)
 {
-    session->work.cancelled = interrupt_watch();
+    session->context.cancelled = interrupt_watch();
     bool succeeded = progress_start(error) &&
                      (session->settings->server ? remote_run : local_run)(session, error);
     progress_stop();
@@ -113,7 +113,7 @@ static bool execute(struct session *session, struct error *error)
 /* Leaves the session with a run, also after a `failure`. False only when memory is short. */
 static bool settle_run(struct session *session, const struct error *failure, int64_t started)
 {
-    struct arena *arena = session->work.arena;
+    struct arena *arena = session->context.arena;
     if (failure) {
         json_t *problem =
             session->refusal ? json_incref(session->refusal) : problem_of_error(failure);
@@ -154,7 +154,7 @@ static int present(struct session *session, bool succeeded)
 {
     const struct run_settings *settings = session->settings;
     struct outline outline;
-    if (!outline_build(session->work.arena, session->shown_run, settings->details, &outline)) {
+    if (!outline_build(session->context.arena, session->shown_run, settings->details, &outline)) {
         return terminal_error("out of memory");
     }
     bool is_valid_dry_run = settings->dry_run && succeeded;
@@ -198,18 +198,18 @@ int run_command(int argc, char **argv)
 {
     struct run_settings settings = {0};
     struct session session = {
-        .settings = &settings, .work = {.arena = arena_create(SIZE_MAX, NULL)}, .data_root = -1};
-    if (!session.work.arena) {
+        .settings = &settings, .context = {.arena = arena_create(SIZE_MAX, NULL)}, .data_root = -1};
+    if (!session.context.arena) {
         return terminal_error("out of memory");
     }
     int exit_code;
-    if (flags_read(session.work.arena, &syntax, argc, argv, &settings, &settings.job_path,
+    if (flags_read(session.context.arena, &syntax, argc, argv, &settings, &settings.job_path,
                    &exit_code)) {
         exit_code = run_job(&session);
     }
     if (session.data_root >= 0) {
         close(session.data_root);
     }
-    arena_destroy(session.work.arena);
+    arena_destroy(session.context.arena);
     return exit_code;
 }

@@ -44,7 +44,7 @@ struct copy {
 };
 
 struct batch {
-    struct work work;
+    struct context context;
     struct settings settings;
     struct copy *copies;
     size_t copy_count;
@@ -55,19 +55,21 @@ struct batch {
 
 /* Calls `take` with each comma-separated word of each item. */
 static bool each_word(struct arena *arena, struct flag_list list,
-                      bool (*take)(const char *word, uint64_t *chosen, struct faults *faults),
+                      bool (*take)(const char *word, uint64_t *chosen,
+                                   struct validation *validation),
                       uint64_t *chosen, struct error *error)
 {
     *chosen = list.count == 0 ? UINT64_MAX : 0;
-    struct faults faults = {.arena = arena};
+    struct validation validation = {.arena = arena};
     for (size_t i = 0; i < list.count; i++) {
         char *rest = arena_printf(arena, "%s", list.items[i]);
         if (!rest) {
             return FAIL_MEMORY(error);
         }
         while (rest) {
-            if (!take(strsep(&rest, ","), chosen, &faults)) {
-                const json_t *detail = json_object_get(json_array_get(faults.list, 0), "detail");
+            if (!take(strsep(&rest, ","), chosen, &validation)) {
+                const json_t *detail =
+                    json_object_get(json_array_get(validation.list, 0), "detail");
                 return detail ? FAIL(error, "%s", json_string_value(detail)) : FAIL_MEMORY(error);
             }
         }
@@ -75,20 +77,21 @@ static bool each_word(struct arena *arena, struct flag_list list,
     return true;
 }
 
-static bool take_transform(const char *word, uint64_t *chosen, struct faults *faults)
+static bool take_transform(const char *word, uint64_t *chosen, struct validation *validation)
 {
-    const struct transform *transform = transform_require(word, NULL, faults);
+    const struct transform *transform = transform_require(word, NULL, validation);
     for (size_t i = 0; transforms[i]; i++) {
         *chosen |= (uint64_t)(transforms[i] == transform) << i;
     }
     return transform != NULL;
 }
 
-static bool take_severity(const char *word, uint64_t *chosen, struct faults *faults)
+static bool take_severity(const char *word, uint64_t *chosen, struct validation *validation)
 {
     int severity = word[0] - '0';
     if (severity < 1 || severity > SEVERITY_COUNT || word[1] != '\0') {
-        faults_add(faults, NULL, "--severity: expected 1 to %d, not \"%s\"", SEVERITY_COUNT, word);
+        validation_error(validation, NULL, "--severity: expected 1 to %d, not \"%s\"",
+                         SEVERITY_COUNT, word);
         return false;
     }
     *chosen |= UINT64_C(1) << severity;
@@ -99,7 +102,7 @@ static bool take_severity(const char *word, uint64_t *chosen, struct faults *fau
 static bool add_copy(struct batch *batch, const char *output, const struct transform *transform,
                      int severity, struct error *error)
 {
-    struct arena *arena = batch->work.arena;
+    struct arena *arena = batch->context.arena;
     const char *folder = transform
                              ? arena_printf(arena, "%s/%s-%d", output, transform->name, severity)
                              : arena_printf(arena, "%s/clean", output);
@@ -116,8 +119,9 @@ static bool plan_copies(struct batch *batch, const char *output, struct error *e
 {
     uint64_t names;
     uint64_t severities;
-    if (!each_word(batch->work.arena, batch->settings.transforms, take_transform, &names, error) ||
-        !each_word(batch->work.arena, batch->settings.severities, take_severity, &severities,
+    if (!each_word(batch->context.arena, batch->settings.transforms, take_transform, &names,
+                   error) ||
+        !each_word(batch->context.arena, batch->settings.severities, take_severity, &severities,
                    error) ||
         !add_copy(batch, output, NULL, 0, error)) {
         return false;
@@ -201,11 +205,12 @@ static bool is_image(void *data, struct text name)
     return image_has_extension(name);
 }
 
-static bool copy_image(void *data, const struct source_file *file, size_t lane, struct error *error)
+static bool copy_image(void *data, const struct source_file *file, size_t thread,
+                       struct error *error)
 {
-    (void)lane;
+    (void)thread;
     struct batch *batch = data;
-    struct arena *arena = arena_scratch(batch->work.arena);
+    struct arena *arena = arena_scratch(batch->context.arena);
     bool copied = arena ? write_copies(batch, arena, file, error) : FAIL_MEMORY(error);
     arena_destroy(arena);
     return copied;
@@ -218,12 +223,12 @@ static bool copy_folder(struct batch *batch, const char *input, struct error *er
     if (resolver.data_root < 0) {
         return FAIL_ON_FILE(error, "open the folder", input);
     }
-    const json_t *ref = json_owned_by(batch->work.arena, json_string("file:."));
+    const json_t *ref = json_owned_by(batch->context.arena, json_string("file:."));
     const struct file_reader reader = {is_image, copy_image};
     struct source *source;
     bool copied = (ref || FAIL_MEMORY(error)) &&
-                  ref_open(&batch->work, &resolver, ref, input, &source, error) &&
-                  source_each_file(&batch->work, source, &reader, batch, error);
+                  ref_open(&batch->context, &resolver, ref, input, &source, error) &&
+                  source_each_file(&batch->context, source, &reader, batch, error);
     close(resolver.data_root);
     return copied && (batch->written + batch->skipped > 0 ||
                       FAIL(error, "%s holds no .jpg, .jpeg or .png file", input));
@@ -231,11 +236,11 @@ static bool copy_folder(struct batch *batch, const char *input, struct error *er
 
 static int run_batch(struct batch *batch, const char *input, const char *output)
 {
-    struct parallel *pool = pool_create((size_t)batch->settings.threads);
+    struct executor *pool = pool_create((size_t)batch->settings.threads);
     if (!pool) {
         return terminal_error("cannot start the threads");
     }
-    batch->work.parallel = pool;
+    batch->context.executor = pool;
     struct error error;
     bool finished = plan_copies(batch, output, &error) && copy_folder(batch, input, &error);
     pool_destroy(pool);
@@ -264,9 +269,9 @@ static const char *list_transforms(struct arena *arena)
 
 int transform_command(int argc, char **argv)
 {
-    struct batch batch = {.work.arena = arena_create(SIZE_MAX, NULL),
+    struct batch batch = {.context.arena = arena_create(SIZE_MAX, NULL),
                           .settings.threads = (int64_t)pool_core_count()};
-    if (!batch.work.arena) {
+    if (!batch.context.arena) {
         return terminal_error("out of memory");
     }
     const struct command_syntax syntax = {
@@ -278,14 +283,15 @@ int transform_command(int argc, char **argv)
                  "same encoding, to compare with.",
         .flags = FLAGS,
         .flag_count = COUNT_OF(FLAGS),
-        .epilogue = list_transforms(batch.work.arena),
+        .epilogue = list_transforms(batch.context.arena),
     };
     const char *folders[2];
     int exit_code;
-    if (flags_read(batch.work.arena, &syntax, argc, argv, &batch.settings, folders, &exit_code)) {
+    if (flags_read(batch.context.arena, &syntax, argc, argv, &batch.settings, folders,
+                   &exit_code)) {
         exit_code = folders[1][0] ? run_batch(&batch, folders[0], folders[1])
                                   : terminal_error("OUTPUT is empty: name a folder");
     }
-    arena_destroy(batch.work.arena);
+    arena_destroy(batch.context.arena);
     return exit_code;
 }

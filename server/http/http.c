@@ -80,13 +80,13 @@ static enum MHD_Result receive(struct http_request *request, struct text bytes)
 /* Called when the headers have come, for each piece of the body, at its end, and on each resume. */
 static enum MHD_Result handle(void *data, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *piece,
-                              size_t *piece_size, void **context)
+                              size_t *piece_size, void **user_data)
 {
     (void)version;
     struct http *http = data;
-    struct http_request *request = *context;
+    struct http_request *request = *user_data;
     if (!request) {
-        *context = request = request_create(http->api, &http->memory, connection, method, path);
+        *user_data = request = request_create(http->api, &http->memory, connection, method, path);
         atomic_fetch_add(&http->requests_in_progress, request != NULL);
         return request ? begin(request) : MHD_NO;
     }
@@ -99,13 +99,13 @@ static enum MHD_Result handle(void *data, struct MHD_Connection *connection, con
     return dispatcher_advance(http->dispatcher, request) ? respond(request) : MHD_YES;
 }
 
-static void complete(void *data, struct MHD_Connection *connection, void **context,
+static void complete(void *data, struct MHD_Connection *connection, void **user_data,
                      enum MHD_RequestTerminationCode code)
 {
     (void)connection;
     (void)code;
     struct http *http = data;
-    struct http_request *request = *context;
+    struct http_request *request = *user_data;
     if (request) {
         api_end(&request->exchange);
         client_expect(request->client, 0);

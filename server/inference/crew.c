@@ -20,7 +20,7 @@ struct member {
 };
 
 struct crew {
-    const struct work *work;
+    const struct context *context;
     const struct inference_request *request;
     const struct model *model;
     struct ledger *ledger;
@@ -68,7 +68,7 @@ static void stop_all(struct crew *crew, const struct error *error)
     pthread_mutex_unlock(&crew->lock);
 }
 
-static bool call_model(const struct member *member, const struct work *work,
+static bool call_model(const struct member *member, const struct context *context,
                        struct picture *picture, size_t index, struct error *error)
 {
     const struct crew *crew = member->crew;
@@ -77,13 +77,13 @@ static bool call_model(const struct member *member, const struct work *work,
     struct image image = picture->image;
     struct text name = image_stem(matching_name(request->units, picture->unit));
     if (branch->transform &&
-        !transform_apply(work->arena, transform_find(branch->transform), branch->severity,
+        !transform_apply(context->arena, transform_find(branch->transform), branch->severity,
                          transform_seed(request->seed, name), &picture->image, &image, error)) {
         return false;
     }
     struct exchange exchange;
-    if (!model_ask(work, crew->model, member->caller, &image, &exchange, error) ||
-        !ledger_add_call(crew->ledger, work->arena, picture->unit, index, &exchange, error)) {
+    if (!model_ask(context, crew->model, member->caller, &image, &exchange, error) ||
+        !ledger_add_call(crew->ledger, context->arena, picture->unit, index, &exchange, error)) {
         return false;
     }
     return exchange.end != EXCHANGE_ANSWERED ||
@@ -97,8 +97,9 @@ static bool serve_branch(const struct member *member, struct picture *picture, s
                          struct error *error)
 {
     const struct crew *crew = member->crew;
-    struct work scratch;
-    if (!work_continues(crew->work, error) || !work_scratch(crew->work, &scratch, error)) {
+    struct context scratch;
+    if (!context_may_continue(crew->context, error) ||
+        !context_with_scratch(crew->context, &scratch, error)) {
         return false;
     }
     bool served = !ledger_admit(crew->ledger, picture->unit, branch) ||
@@ -140,18 +141,18 @@ static bool enlist(struct crew *crew, struct error *error)
     return true;
 }
 
-bool crew_start(const struct work *work, const struct inference_request *request,
+bool crew_start(const struct context *context, const struct inference_request *request,
                 const struct model *model, struct ledger *ledger, struct crew **started,
                 struct error *error)
 {
     size_t size = request->inference->concurrency;
-    struct crew *crew = ARENA_NEW(work->arena, struct crew, 1);
-    struct member *members = ARENA_NEW(work->arena, struct member, size);
+    struct crew *crew = ARENA_NEW(context->arena, struct crew, 1);
+    struct member *members = ARENA_NEW(context->arena, struct member, size);
     if (!crew || !members) {
         return FAIL_MEMORY(error);
     }
     *crew = (struct crew){
-        .work = work,
+        .context = context,
         .request = request,
         .model = model,
         .ledger = ledger,

@@ -5,7 +5,7 @@
  * every connection busy. The thread that finishes an image's last branch hands its records to the
  * ledger and frees it. At most `concurrency` + 2 decoded images exist at once.
  *
- * They are not the job's lanes, which all jobs share and which must not wait on the network. */
+ * They are not the job's threads, which all jobs share and which must not wait on the network. */
 #pragma once
 
 #include "server/inference/ledger.h"
@@ -13,7 +13,7 @@
 struct crew;
 
 /* Every crew that starts must be finished. */
-bool crew_start(const struct work *work, const struct inference_request *request,
+bool crew_start(const struct context *context, const struct inference_request *request,
                 const struct model *model, struct ledger *ledger, struct crew **started,
                 struct error *error);
 

@@ -41,8 +41,9 @@ bool draft_flush(struct draft *draft, struct error *error)
            FAIL_AS(error, ERROR_SYSTEM, "cannot write the predictions: %s", strerror(errno));
 }
 
-bool draft_keep(const struct infer_host *host, const struct work *work, struct draft *draft,
+bool draft_keep(const struct infer_host *host, const struct context *context, struct draft *draft,
                 const char **ref, struct error *error)
 {
-    return draft_flush(draft, error) && host->keep(host->context, work, draft->path, ref, error);
+    return draft_flush(draft, error) &&
+           host->keep(host->user_data, context, draft->path, ref, error);
 }

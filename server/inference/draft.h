@@ -15,5 +15,5 @@ bool draft_open(struct arena *arena, const struct infer_host *host, struct draft
 
 /* Write errors stick to the file, and are reported by these two. */
 bool draft_flush(struct draft *draft, struct error *error);
-bool draft_keep(const struct infer_host *host, const struct work *work, struct draft *draft,
+bool draft_keep(const struct infer_host *host, const struct context *context, struct draft *draft,
                 const char **ref, struct error *error);

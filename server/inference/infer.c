@@ -5,7 +5,7 @@
 #include "server/inference/matching.h"
 
 struct feeder {
-    const struct work *work;
+    const struct context *context;
     struct matching matching;
     bool *was_read; /* by unit */
     struct ledger *ledger;
@@ -13,7 +13,7 @@ struct feeder {
 };
 
 void infer_check_request(const struct infer_host *host, const json_t *request,
-                         struct faults *faults)
+                         struct validation *validation)
 {
     const json_t *inference = json_object_get(request, "inference");
     const char *url = json_string_at(inference, "url");
@@ -22,7 +22,8 @@ void infer_check_request(const struct infer_host *host, const json_t *request,
     const char *field;
     struct error error;
     if (url && !model_authorise(host, url, name, &credential, &field, &error)) {
-        faults_add(faults, PLACE_KEY(PLACE_KEY(NULL, "inference"), field), "%s", error.message);
+        validation_error(validation, PLACE_KEY(PLACE_KEY(NULL, "inference"), field), "%s",
+                         error.message);
     }
 }
 
@@ -33,12 +34,13 @@ static bool wants_image(void *data, struct text name)
            !ledger_has_given_up(feeder->ledger);
 }
 
-static bool feed_image(void *data, const struct source_file *file, size_t lane, struct error *error)
+static bool feed_image(void *data, const struct source_file *file, size_t thread,
+                       struct error *error)
 {
-    (void)lane;
+    (void)thread;
     struct feeder *feeder = data;
     uint32_t unit = matching_unit(&feeder->matching, file->name);
-    struct arena *arena = arena_scratch(feeder->work->arena);
+    struct arena *arena = arena_scratch(feeder->context->arena);
     if (!arena) {
         return FAIL_MEMORY(error);
     }
@@ -58,10 +60,10 @@ static bool feed_image(void *data, const struct source_file *file, size_t lane, 
 /* On this thread alone, since it waits for the model. */
 static bool feed_images(struct feeder *feeder, struct source *images, struct error *error)
 {
-    struct work one_lane = *feeder->work;
-    one_lane.parallel = NULL;
+    struct context one_thread = *feeder->context;
+    one_thread.executor = NULL;
     const struct file_reader reader = {wants_image, feed_image};
-    bool fed = source_each_file(&one_lane, images, &reader, feeder, error);
+    bool fed = source_each_file(&one_thread, images, &reader, feeder, error);
     return crew_finish(feeder->crew, !fed, error) && fed;
 }
 
@@ -86,7 +88,7 @@ static bool describe(struct arena *arena, const struct inference_request *reques
     return result->protocol || FAIL_MEMORY(error);
 }
 
-static bool predict(const struct infer_host *host, const struct work *work,
+static bool predict(const struct infer_host *host, const struct context *context,
                     const struct inference_request *request, struct inference_result *result,
                     struct error *error)
 {
@@ -102,19 +104,20 @@ static bool predict(const struct infer_host *host, const struct work *work,
         return FAIL(error, "%s: expected a folder or an archive of images",
                     source_name(request->images));
     }
-    struct feeder feeder = {work, .was_read = ARENA_NEW(work->arena, bool, units->unit_count)};
+    struct feeder feeder = {context,
+                            .was_read = ARENA_NEW(context->arena, bool, units->unit_count)};
     if (!feeder.was_read) {
         return FAIL_MEMORY(error);
     }
-    if (!matching_build(work, request->images, units, &feeder.matching, error) ||
-        !ledger_open(host, work, request, &feeder.ledger, error) ||
-        !crew_start(work, request, &model, feeder.ledger, &feeder.crew, error) ||
+    if (!matching_build(context, request->images, units, &feeder.matching, error) ||
+        !ledger_open(host, context, request, &feeder.ledger, error) ||
+        !crew_start(context, request, &model, feeder.ledger, &feeder.crew, error) ||
         !feed_images(&feeder, request->images, error)) {
         return false;
     }
     note_unread(&feeder, units->unit_count);
     return ledger_close(feeder.ledger, result, error) &&
-           describe(work->arena, request, result, error);
+           describe(context->arena, request, result, error);
 }
 
 /* The rows of a table that has file names and no ids go by their number. */
@@ -136,13 +139,13 @@ static bool number_units(struct arena *arena, struct dataset *units, struct erro
     return true;
 }
 
-bool infer_run(const struct infer_host *host, const struct work *work,
+bool infer_run(const struct infer_host *host, const struct context *context,
                const struct inference_request *request, struct inference_result *result,
                struct error *error)
 {
     struct dataset units = *request->units;
     struct inference_request with_ids = *request;
     with_ids.units = &units;
-    return (units.ids || number_units(work->arena, &units, error)) &&
-           predict(host, work, &with_ids, result, error);
+    return (units.ids || number_units(context->arena, &units, error)) &&
+           predict(host, context, &with_ids, result, error);
 }

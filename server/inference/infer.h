@@ -21,17 +21,17 @@ struct infer_host {
     const char *temporary_folder;          /* where files are written before they are kept */
     /* Keeps the finished file at `path` as a dataset and gives its ref, in the work's arena. It
      * may move the file; whatever is still at `path` afterwards is removed. */
-    bool (*keep)(void *context, const struct work *work, const char *path, const char **ref,
+    bool (*keep)(void *user_data, const struct context *context, const char *path, const char **ref,
                  struct error *error);
-    void *context;
+    void *user_data;
 };
 
 /* For submission: adds a fault if the valid `request` has an `inference` whose URL is not allowed,
  * or whose credential is unknown or is not for that URL. */
 void infer_check_request(const struct infer_host *host, const json_t *request,
-                         struct faults *faults);
+                         struct validation *validation);
 
 /* What job_host.infer calls. */
-bool infer_run(const struct infer_host *host, const struct work *work,
+bool infer_run(const struct infer_host *host, const struct context *context,
                const struct inference_request *request, struct inference_result *result,
                struct error *error);

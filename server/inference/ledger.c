@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <sys/param.h>
 
-#include "core/base/instant.h"
 #include "core/base/number.h"
+#include "core/base/timestamp.h"
 #include "server/inference/matching.h"
 
 enum {
@@ -19,7 +19,7 @@ enum {
 
 struct ledger {
     const struct infer_host *host;
-    const struct work *work;
+    const struct context *context;
     const struct inference_request *request;
     size_t patience;
     pthread_mutex_t lock; /* guards all below */
@@ -34,12 +34,12 @@ struct ledger {
     double lowest_score;
 };
 
-bool ledger_open(const struct infer_host *host, const struct work *work,
+bool ledger_open(const struct infer_host *host, const struct context *context,
                  const struct inference_request *request, struct ledger **opened,
                  struct error *error)
 {
-    struct ledger *ledger = ARENA_NEW(work->arena, struct ledger, 1);
-    struct tally *tallies = ARENA_NEW(work->arena, struct tally, request->branch_count);
+    struct ledger *ledger = ARENA_NEW(context->arena, struct ledger, 1);
+    struct tally *tallies = ARENA_NEW(context->arena, struct tally, request->branch_count);
     if (!ledger || !tallies) {
         return FAIL_MEMORY(error);
     }
@@ -47,7 +47,7 @@ bool ledger_open(const struct infer_host *host, const struct work *work,
     size_t two_rounds = 2 * request->inference->concurrency;
     *ledger = (struct ledger){
         .host = host,
-        .work = work,
+        .context = context,
         .request = request,
         .patience = MAX(two_rounds, LEAST_PATIENCE),
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -55,8 +55,8 @@ bool ledger_open(const struct infer_host *host, const struct work *work,
         .lowest_score = INFINITY,
     };
     *opened = ledger;
-    return records_open(work->arena, host, request, &ledger->records, error) &&
-           draft_open(work->arena, host, &ledger->log, error);
+    return records_open(context->arena, host, request, &ledger->records, error) &&
+           draft_open(context->arena, host, &ledger->log, error);
 }
 
 static void settle(struct ledger *ledger, size_t count)
@@ -65,7 +65,7 @@ static void settle(struct ledger *ledger, size_t count)
     ledger->settled += count;
     if (request->progress) {
         size_t total = request->units->unit_count * request->branch_count;
-        request->progress(request->progress_context, (double)ledger->settled / (double)total);
+        request->progress(request->progress_user_data, (double)ledger->settled / (double)total);
     }
 }
 
@@ -108,7 +108,7 @@ static void write_call(struct buffer *line, const struct inference_request *requ
     buffer_printf(line,
                   "{\"timestamp\":\"%s\",\"latency\":%s,\"count\":%d,\"status\":%d,"
                   "\"attempts\":%d,\"variant\":",
-                  instant_format(exchange->started).text,
+                  timestamp_format(exchange->started).text,
                   number_exact(round(exchange->seconds * 1e6) / 1e3).text,
                   exchange->end == EXCHANGE_ANSWERED, exchange->status, exchange->attempts);
     json_write_text(line, text_of(variant ? variant : "clean"));
@@ -167,19 +167,19 @@ static void raise_warnings(const struct ledger *ledger)
     const struct inference *inference = ledger->request->inference;
     if (isfinite(ledger->lowest_score) &&
         ledger->lowest_score > fmax(inference->min_score, 0) + CUT_OFF_MARGIN) {
-        work_warn(ledger->work, "score_cut_off",
-                  "the lowest score that the model gave is %s, which suggests a cut-off on its "
-                  "server. That lowers mAP: lower the server's threshold%s, or state it in "
-                  "\"min_score\"",
-                  number_brief(ledger->lowest_score).text,
-                  inference->protocol == PROTOCOL_HUGGING_FACE
-                      ? " (\"parameters\": {\"threshold\": 0.001})"
-                      : "");
+        context_warn(ledger->context, WARNING_SCORE_CUT_OFF,
+                     "the lowest score that the model gave is %s, which suggests a cut-off on its "
+                     "server. That lowers mAP: lower the server's threshold%s, or state it in "
+                     "\"min_score\"",
+                     number_brief(ledger->lowest_score).text,
+                     inference->protocol == PROTOCOL_HUGGING_FACE
+                         ? " (\"parameters\": {\"threshold\": 0.001})"
+                         : "");
     }
     if (ledger->retried_calls > 0) {
-        work_warn(ledger->work, "calls_retried",
-                  "%zu of %zu calls to the model were answered only after a retry",
-                  ledger->retried_calls, ledger->calls);
+        context_warn(ledger->context, WARNING_CALLS_RETRIED,
+                     "%zu of %zu calls to the model were answered only after a retry",
+                     ledger->retried_calls, ledger->calls);
     }
 }
 
@@ -192,25 +192,26 @@ static bool keep_log(struct ledger *ledger, struct inference_result *result, str
     }
     if (ledger->failed_calls > 0) {
         result->log_doubt =
-            arena_printf(ledger->work->arena,
+            arena_printf(ledger->context->arena,
                          "%zu of %zu calls failed, so their times do not describe the model",
                          ledger->failed_calls, ledger->calls);
         if (!result->log_doubt) {
             return FAIL_MEMORY(error);
         }
     }
-    return draft_keep(ledger->host, ledger->work, ledger->log, &result->log_ref, error);
+    return draft_keep(ledger->host, ledger->context, ledger->log, &result->log_ref, error);
 }
 
 bool ledger_close(struct ledger *ledger, struct inference_result *result, struct error *error)
 {
-    const struct work *work = ledger->work;
+    const struct context *context = ledger->context;
     for (size_t branch = 0; branch < ledger->request->branch_count; branch++) {
         struct inference_predictions *predictions = &result->branches[branch];
-        if (!records_keep_branch(&ledger->records, ledger->host, work, &predictions->ref, error)) {
+        if (!records_keep_branch(&ledger->records, ledger->host, context, &predictions->ref,
+                                 error)) {
             return false;
         }
-        if (!tally_explain(work->arena, &ledger->tallies[branch], ledger->request->units,
+        if (!tally_explain(context->arena, &ledger->tallies[branch], ledger->request->units,
                            &predictions->missing)) {
             return FAIL_MEMORY(error);
         }

@@ -9,7 +9,7 @@
 /* It lives in the work's arena. */
 struct ledger;
 
-bool ledger_open(const struct infer_host *host, const struct work *work,
+bool ledger_open(const struct infer_host *host, const struct context *context,
                  const struct inference_request *request, struct ledger **opened,
                  struct error *error);
 

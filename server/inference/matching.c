@@ -12,7 +12,7 @@ struct entry {
 };
 
 struct pairing {
-    const struct work *work;
+    const struct context *context;
     struct matching *matching;
     struct arena *scratch;
     struct intern stems; /* of the units */
@@ -51,10 +51,10 @@ static bool list_entries(struct pairing *pairing, struct source *images,
         add_entry(pairing, name, unit);
         pairing->out_of_memory |= intern_add(&pairing->stems, image_stem(name)) == INTERN_NONE;
     }
-    struct work one_lane = *pairing->work;
-    one_lane.parallel = NULL;
+    struct context one_thread = *pairing->context;
+    one_thread.executor = NULL;
     const struct file_reader lister = {.wants = note_file};
-    return source_each_file(&one_lane, images, &lister, pairing, error);
+    return source_each_file(&one_thread, images, &lister, pairing, error);
 }
 
 static void step_outwards(struct entry *entry)
@@ -83,10 +83,10 @@ static void pair(struct pairing *pairing, struct entry *unit, struct entry *file
     struct text found = text_file_name(file->rest);
     if (named.size > 0 && found.size > 0 && !text_equal(named, found) && !pairing->has_warned) {
         pairing->has_warned = true;
-        work_warn(pairing->work, "image_folder_differs",
-                  "images were matched by file name although their folders differ: the truth's "
-                  "%.*s is taken to be %.*s",
-                  TEXT_ARGS(unit->path), TEXT_ARGS(file->path));
+        context_warn(pairing->context, WARNING_IMAGE_FOLDER_DIFFERS,
+                     "images were matched by file name although their folders differ: the truth's "
+                     "%.*s is taken to be %.*s",
+                     TEXT_ARGS(unit->path), TEXT_ARGS(file->path));
     }
 }
 
@@ -154,19 +154,19 @@ static void pair_the_rest(struct pairing *pairing, bool with_extensions)
     }
 }
 
-bool matching_build(const struct work *work, struct source *images, const struct dataset *units,
-                    struct matching *matching, struct error *error)
+bool matching_build(const struct context *context, struct source *images,
+                    const struct dataset *units, struct matching *matching, struct error *error)
 {
     *matching = (struct matching){
-        .names = {.arena = work->arena},
-        .unit_of_name = ARENA_NEW(work->arena, uint32_t, units->unit_count),
-        .matches = ARENA_NEW(work->arena, enum match, units->unit_count),
+        .names = {.arena = context->arena},
+        .unit_of_name = ARENA_NEW(context->arena, uint32_t, units->unit_count),
+        .matches = ARENA_NEW(context->arena, enum match, units->unit_count),
     };
-    struct arena *scratch = arena_scratch(work->arena);
+    struct arena *scratch = arena_scratch(context->arena);
     if (!matching->unit_of_name || !matching->matches || !scratch) {
         return FAIL_MEMORY(error);
     }
-    struct pairing pairing = {work, matching, scratch, .stems = {.arena = scratch}};
+    struct pairing pairing = {context, matching, scratch, .stems = {.arena = scratch}};
     bool listed = list_entries(&pairing, images, units, error);
     if (listed) {
         pair_the_rest(&pairing, false);

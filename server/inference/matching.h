@@ -21,8 +21,8 @@ struct matching {
 };
 
 /* Lists the images without reading any. */
-bool matching_build(const struct work *work, struct source *images, const struct dataset *units,
-                    struct matching *matching, struct error *error);
+bool matching_build(const struct context *context, struct source *images,
+                    const struct dataset *units, struct matching *matching, struct error *error);
 
 /* The unit of the file with this name, or INTERN_NONE. */
 static inline uint32_t matching_unit(const struct matching *matching, struct text name)

@@ -43,7 +43,7 @@ static void describe_refusal(const struct model *model, const struct call_reply 
     }
 }
 
-static struct call call_of(const struct work *work, const struct model *model,
+static struct call call_of(const struct context *context, const struct model *model,
                            const struct question *question)
 {
     return (struct call){
@@ -57,12 +57,12 @@ static struct call call_of(const struct work *work, const struct model *model,
         .body = question->body,
         .reply_limit = ANSWER_BYTE_LIMIT,
         .timeout_seconds = model->inference->timeout_seconds,
-        .cancelled = work->cancelled,
+        .cancelled = context->cancelled,
     };
 }
 
 /* True if it brought an answer. Otherwise `reply->transient` says whether another may. */
-static bool attempt(const struct work *work, const struct model *model, struct caller *caller,
+static bool attempt(const struct context *context, const struct model *model, struct caller *caller,
                     const struct call *call, const struct image *image, struct call_reply *reply,
                     struct exchange *exchange)
 {
@@ -74,23 +74,23 @@ static bool attempt(const struct work *work, const struct model *model, struct c
         return false;
     }
     reply->transient = true;
-    return protocol_read(work->arena, model->inference, image, reply->body, &exchange->answer,
+    return protocol_read(context->arena, model->inference, image, reply->body, &exchange->answer,
                          &exchange->failure) ||
            FAIL_WITHIN(&exchange->failure, "the model's answer cannot be used");
 }
 
-bool model_ask(const struct work *work, const struct model *model, struct caller *caller,
+bool model_ask(const struct context *context, const struct model *model, struct caller *caller,
                const struct image *image, struct exchange *exchange, struct error *error)
 {
     struct question question;
-    if (!protocol_ask(work->arena, model->inference, image, &question, error)) {
+    if (!protocol_ask(context->arena, model->inference, image, &question, error)) {
         return false;
     }
-    struct call call = call_of(work, model, &question);
+    struct call call = call_of(context, model, &question);
     *exchange = (struct exchange){.started = clock_now()};
     for (;;) {
         struct call_reply reply;
-        bool answered = attempt(work, model, caller, &call, image, &reply, exchange);
+        bool answered = attempt(context, model, caller, &call, image, &reply, exchange);
         exchange->attempts++;
         exchange->seconds += reply.seconds;
         exchange->status = reply.status;
@@ -108,7 +108,7 @@ bool model_ask(const struct work *work, const struct model *model, struct caller
                 means_unavailable(reply.status) ? EXCHANGE_UNAVAILABLE : EXCHANGE_FAILED;
             return true;
         }
-        if (!call_back_off(&reply, exchange->attempts - 1, work->cancelled, error)) {
+        if (!call_back_off(&reply, exchange->attempts - 1, context->cancelled, error)) {
             return false;
         }
     }

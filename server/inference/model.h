@@ -32,5 +32,5 @@ bool model_authorise(const struct infer_host *host, const char *url, const char 
                      const struct credential **credential, const char **field, struct error *error);
 
 /* A call that fails is an exchange like any other: false means that the job cannot go on. */
-bool model_ask(const struct work *work, const struct model *model, struct caller *caller,
+bool model_ask(const struct context *context, const struct model *model, struct caller *caller,
                const struct image *image, struct exchange *exchange, struct error *error);

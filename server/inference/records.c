@@ -153,15 +153,15 @@ static bool copy_record(struct records *records, size_t unit, FILE *to, bool *wa
     return copy_bytes(from, records->classes_vary ? header.essential : header.size, to);
 }
 
-static bool write_branch(struct records *records, const struct work *work, FILE *to,
+static bool write_branch(struct records *records, const struct context *context, FILE *to,
                          struct error *error)
 {
     const struct dataset *units = records->request->units;
     bool detects = records->request->inference->detects;
-    struct buffer gap = {.arena = work->arena};
+    struct buffer gap = {.arena = context->arena};
     for (size_t unit = 0; unit < units->unit_count; unit++) {
         bool was_answered;
-        if (!work_continues(work, error)) {
+        if (!context_may_continue(context, error)) {
             return false;
         }
         if (!copy_record(records, unit, to, &was_answered)) {
@@ -179,16 +179,16 @@ static bool write_branch(struct records *records, const struct work *work, FILE 
 }
 
 bool records_keep_branch(struct records *records, const struct infer_host *host,
-                         const struct work *work, const char **ref, struct error *error)
+                         const struct context *context, const char **ref, struct error *error)
 {
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
     struct draft *draft;
     bool kept = draft_open(scratch.arena, host, &draft, error) &&
                 write_branch(records, &scratch, draft->file, error) &&
-                draft_keep(host, work, draft, ref, error);
+                draft_keep(host, context, draft, ref, error);
     arena_destroy(scratch.arena);
     return kept;
 }

@@ -35,4 +35,4 @@ bool records_add(struct records *records, size_t unit, const struct record *by_b
 
 /* After the last records_add(), once for each branch in order. */
 bool records_keep_branch(struct records *records, const struct infer_host *host,
-                         const struct work *work, const char **ref, struct error *error);
+                         const struct context *context, const char **ref, struct error *error);

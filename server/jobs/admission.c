@@ -3,7 +3,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "core/base/instant.h"
+#include "core/base/timestamp.h"
 #include "core/input/data_root.h"
 #include "server/jobs/ending.h"
 #include "server/jobs/upload.h"
@@ -22,7 +22,7 @@ enum {
 
 struct admission {
     struct resources *resources;
-    struct faults *faults;
+    struct validation *validation;
     struct error *error;
     const char **digests;
     size_t digest_count;
@@ -45,22 +45,22 @@ static struct stat status_of(int root, const char *path)
 
 static double folder_bytes(int root, const char *folder)
 {
-    const struct work work = {.arena = arena_create(LISTING_BYTES, NULL)};
-    struct path_list files = {.arena = work.arena};
+    const struct context context = {.arena = arena_create(LISTING_BYTES, NULL)};
+    struct path_list files = {.arena = context.arena};
     struct error ignored;
     double bytes = UNKNOWN_BYTES;
-    if (work.arena && data_root_list(&work, root, folder, &files, &ignored)) {
+    if (context.arena && data_root_list(&context, root, folder, &files, &ignored)) {
         const size_t count = files.count;
         const size_t measured = MIN(count, FILES_MEASURED);
         bytes = BYTES_TO_OPEN_A_FILE * (double)count;
         for (size_t i = 0; i < measured; i++) {
             const char *name = files.paths[i * count / measured].data;
             const off_t size =
-                status_of(root, arena_printf(work.arena, "%s/%s", folder, name)).st_size;
+                status_of(root, arena_printf(context.arena, "%s/%s", folder, name)).st_size;
             bytes += (double)size * (double)count / (double)measured;
         }
     }
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
     return bytes;
 }
 
@@ -68,9 +68,10 @@ static void check_file(struct admission *admission, const char *path, const stru
 {
     const int root = admission->resources->data_root;
     if (root < 0) {
-        faults_add(admission->faults, place,
-                   "file: refs are refused, since this server has no --data-root; upload the file "
-                   "to /v1/datasets instead");
+        validation_error(
+            admission->validation, place,
+            "file: refs are refused, since this server has no --data-root; upload the file "
+            "to /v1/datasets instead");
         return;
     }
     const struct stat status = status_of(root, path);
@@ -82,9 +83,9 @@ static void check_url(struct admission *admission, const char *url, const struct
     struct error refusal;
     if (!allow_list_check(admission->resources->fetch.allowed, url, &refusal)) {
         if (refusal.kind == ERROR_MEMORY) {
-            faults_add_no_memory(admission->faults);
+            validation_out_of_memory(admission->validation);
         } else {
-            faults_add(admission->faults, place, "%s", refusal.message);
+            validation_error(admission->validation, place, "%s", refusal.message);
         }
     }
     admission->bytes += UNKNOWN_BYTES;
@@ -100,7 +101,7 @@ static bool is_in_variant(const struct place *place)
 static bool pin_upload(struct admission *admission, json_t *holder, const char *key,
                        const struct place *place)
 {
-    struct arena *arena = admission->faults->arena;
+    struct arena *arena = admission->validation->arena;
     const char *ref = json_string_at(holder, key);
     struct dataset_record dataset;
     if (!upload_find(admission->resources->store, arena, ref, &dataset, admission->error)) {
@@ -111,8 +112,8 @@ static bool pin_upload(struct admission *admission, json_t *holder, const char *
         return json_object_set_new(holder, key, missing) == 0 || FAIL_MEMORY(admission->error);
     }
     if (!dataset.digest) {
-        faults_add(admission->faults, place,
-                   "there is no upload \"%.200s\"; POST the file to /v1/datasets first", ref);
+        validation_error(admission->validation, place,
+                         "there is no upload \"%.200s\"; POST the file to /v1/datasets first", ref);
         return true;
     }
     if (!ARRAY_RESERVE(arena, admission->digests, admission->digest_capacity,
@@ -146,7 +147,7 @@ static bool check_ref(void *data, json_t *holder, const char *key, const struct 
 static bool describe_job(const struct admission *admission, const json_t *request,
                          struct new_job *job)
 {
-    struct buffer text = {.arena = admission->faults->arena};
+    struct buffer text = {.arena = admission->validation->arena};
     json_write(&text, request, 0);
     const double bytes = admission->bytes + (double)text.size;
     const double handicap = bytes / BYTES_PER_MICROSECOND;
@@ -160,23 +161,23 @@ static bool describe_job(const struct admission *admission, const json_t *reques
     return (!text.failed && job->summary.data) || FAIL_MEMORY(admission->error);
 }
 
-bool admission_check(struct resources *resources, json_t *request, struct faults *faults,
+bool admission_check(struct resources *resources, json_t *request, struct validation *validation,
                      struct new_job *job, struct error *error)
 {
-    struct admission admission = {.resources = resources, .faults = faults, .error = error};
-    if (job_parse(request, faults)) {
+    struct admission admission = {.resources = resources, .validation = validation, .error = error};
+    if (job_parse(request, validation)) {
         if (!job_visit_refs(request, check_ref, &admission)) {
             return false;
         }
         if (json_is_object(json_object_get(request, "inference"))) {
             const struct infer_host host = {.allowed = resources->fetch.allowed,
                                             .credentials = resources->credentials};
-            infer_check_request(&host, request, faults);
+            infer_check_request(&host, request, validation);
             admission.bytes += UNKNOWN_BYTES;
         }
     }
-    if (faults->out_of_memory) {
+    if (validation->out_of_memory) {
         return FAIL_MEMORY(error);
     }
-    return faults->count > 0 || describe_job(&admission, request, job);
+    return validation->count > 0 || describe_job(&admission, request, job);
 }

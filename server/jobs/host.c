@@ -5,24 +5,24 @@
 #include "server/jobs/upload.h"
 #include "server/store/models.h"
 
-static bool open_ref(void *context, const struct work *work, const char *ref, int *descriptor,
-                     struct error *error)
+static bool open_ref(void *user_data, const struct context *context, const char *ref,
+                     int *descriptor, struct error *error)
 {
-    const struct resources *resources = context;
+    const struct resources *resources = user_data;
     if (fetch_handles(ref)) {
-        return fetch_open(&resources->fetch, work, ref, descriptor, error);
+        return fetch_open(&resources->fetch, context, ref, descriptor, error);
     }
     struct dataset_record dataset;
-    if (!upload_find(resources->store, work->arena, ref, &dataset, error)) {
+    if (!upload_find(resources->store, context->arena, ref, &dataset, error)) {
         return false;
     }
     return dataset.digest ? store_open_dataset(resources->store, dataset.digest, descriptor, error)
                           : FAIL(error, "there is no such upload");
 }
 
-static void note_progress(void *context, double fraction, const char *stage)
+static void note_progress(void *user_data, double fraction, const char *stage)
 {
-    struct host *host = context;
+    struct host *host = user_data;
     pthread_mutex_lock(&host->progress_mutex);
     if (fraction >= host->progress.fraction && fraction <= 1) {
         host->progress.fraction = fraction;
@@ -57,10 +57,10 @@ static bool load_run(struct store *store, struct arena *arena, const char *model
     return refusal || *run || FAIL_MEMORY(error);
 }
 
-static bool find_run(void *context, const char *model, const char *compare_to, json_t **run,
+static bool find_run(void *user_data, const char *model, const char *compare_to, json_t **run,
                      struct error *error)
 {
-    const struct host *host = context;
+    const struct host *host = user_data;
     struct arena *arena = arena_create(SIZE_MAX, &host->resources->memory);
     const bool ok = arena ? load_run(host->resources->store, arena, model, compare_to, run, error)
                           : FAIL_MEMORY(error);
@@ -68,23 +68,24 @@ static bool find_run(void *context, const char *model, const char *compare_to, j
     return ok;
 }
 
-static bool keep_predictions(void *context, const struct work *work, const char *path,
+static bool keep_predictions(void *user_data, const struct context *context, const char *path,
                              const char **ref, struct error *error)
 {
-    const struct host *host = context;
-    return upload_adopt(host->resources->store, work, path, host->job_id, ref, error);
+    const struct host *host = user_data;
+    return upload_adopt(host->resources->store, context, path, host->job_id, ref, error);
 }
 
-static bool infer(void *context, const struct work *work, const struct inference_request *request,
-                  struct inference_result *result, struct error *error)
+static bool infer(void *user_data, const struct context *context,
+                  const struct inference_request *request, struct inference_result *result,
+                  struct error *error)
 {
-    const struct resources *resources = ((struct host *)context)->resources;
+    const struct resources *resources = ((struct host *)user_data)->resources;
     const struct infer_host infer_host = {.allowed = resources->fetch.allowed,
                                           .credentials = resources->credentials,
                                           .temporary_folder = resources->fetch.folder,
                                           .keep = keep_predictions,
-                                          .context = context};
-    return infer_run(&infer_host, work, request, result, error);
+                                          .user_data = user_data};
+    return infer_run(&infer_host, context, request, result, error);
 }
 
 struct job_host host_callbacks(struct host *host)
@@ -92,10 +93,10 @@ struct job_host host_callbacks(struct host *host)
     struct resources *resources = host->resources;
     return (struct job_host){.refs = {.data_root = resources->data_root,
                                       .open = open_ref,
-                                      .context = resources,
+                                      .user_data = resources,
                                       .expanded_limit = (uint64_t)resources->settings->max_expanded,
                                       .cache = resources->cache},
-                             .context = host,
+                             .user_data = host,
                              .progress = note_progress,
                              .find_run = find_run,
                              .infer = infer};

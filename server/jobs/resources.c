@@ -34,7 +34,7 @@ static bool prepare_calls(struct resources *resources, struct arena *arena, stru
 static void *create_yielding_pool(void *pool)
 {
     thread_give_way();
-    *(struct parallel **)pool = pool_create(pool_core_count());
+    *(struct executor **)pool = pool_create(pool_core_count());
     return NULL;
 }
 

@@ -14,7 +14,7 @@ struct resources {
     struct fetch_settings fetch;
     const struct credentials *credentials; /* may be NULL */
     struct parse_cache *cache;             /* may be NULL */
-    struct parallel *pool;
+    struct executor *pool;
     struct memory_budget memory;
 };
 

@@ -69,8 +69,8 @@ bool upload_keep(struct upload *upload, const char *name, struct dataset_record 
     return !upload->is_ours;
 }
 
-bool upload_adopt(struct store *store, const struct work *work, const char *path, const char *job,
-                  const char **ref, struct error *error)
+bool upload_adopt(struct store *store, const struct context *context, const char *path,
+                  const char *job, const char **ref, struct error *error)
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
@@ -79,12 +79,12 @@ bool upload_adopt(struct store *store, const struct work *work, const char *path
     struct upload_ref name;
     struct dataset_record dataset = {.digest = name.text + strlen(UPLOAD_SCHEME),
                                      .bytes = lseek(descriptor, 0, SEEK_END)};
-    const bool is_hashed = upload_ref_of_file(work, descriptor, &name, error);
+    const bool is_hashed = upload_ref_of_file(context, descriptor, &name, error);
     close(descriptor);
     if (!is_hashed) {
         return false;
     }
-    *ref = text_copy(work->arena, text_of(name.text)).data;
+    *ref = text_copy(context->arena, text_of(name.text)).data;
     return *ref ? store_add_dataset(store, path, &dataset, job, error) : FAIL_MEMORY(error);
 }
 

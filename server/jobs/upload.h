@@ -1,7 +1,7 @@
 /* Bytes on their way into the store, hashed as they come, and the refs that name them. */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "server/store/datasets.h"
 
 struct upload;
@@ -17,8 +17,8 @@ bool upload_keep(struct upload *upload, const char *name, struct dataset_record 
 
 /* Keeps a finished file from the store's temporary folder, as the given job's, and gives its ref.
  */
-bool upload_adopt(struct store *store, const struct work *work, const char *path, const char *job,
-                  const char **ref, struct error *error);
+bool upload_adopt(struct store *store, const struct context *context, const char *path,
+                  const char *job, const char **ref, struct error *error);
 
 /* `ref` is sha256:HEX or dataset:NAME, or either without its scheme. `hex` may come to hold the
  * key's digest. */

@@ -12,13 +12,13 @@ static void put_string(struct buffer *out, const char *name, const char *plain_v
     buffer_append(out, TEXT("\""));
 }
 
-static void put_time(struct buffer *out, const char *name, int64_t instant)
+static void put_time(struct buffer *out, const char *name, int64_t timestamp)
 {
-    if (instant == 0) {
+    if (timestamp == 0) {
         buffer_puts(out, name);
         buffer_append(out, TEXT("null"));
     } else {
-        const struct instant_text time = clock_format(instant);
+        const struct timestamp_text time = clock_format(timestamp);
         put_string(out, name, time.text);
     }
 }
@@ -124,9 +124,9 @@ json_t *view_parse(struct arena *arena, struct text json)
     return json_owned_by(arena, json_loadb(json.data, json.size, 0, NULL));
 }
 
-json_t *view_time(int64_t instant)
+json_t *view_time(int64_t timestamp)
 {
-    const struct instant_text time = clock_format(instant);
+    const struct timestamp_text time = clock_format(timestamp);
     return json_string(time.text);
 }
 

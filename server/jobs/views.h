@@ -26,7 +26,7 @@ json_t *view_run_tree(struct arena *arena, const struct stored_run *run);
 json_t *view_parse(struct arena *arena, struct text json);
 
 /* A time as a JSON string. */
-json_t *view_time(int64_t instant);
+json_t *view_time(int64_t timestamp);
 
 /* Writes the value, and takes its reference. A NULL value fails the buffer. */
 void view_value(struct buffer *out, json_t *value);

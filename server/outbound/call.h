@@ -41,8 +41,8 @@ struct call {
     uint64_t reply_limit;              /* bytes; 0 for the default */
     double timeout_seconds;       /* for the whole call; 0 for none, but a stall still ends it */
     const atomic_bool *cancelled; /* may be NULL; noticed within 50 ms */
-    void (*progress)(void *context, double fraction_sent); /* may be NULL */
-    void *context;
+    void (*progress)(void *user_data, double fraction_sent); /* may be NULL */
+    void *user_data;
 };
 
 /* Its texts belong to the caller, and last until its next call. */

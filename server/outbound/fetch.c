@@ -53,17 +53,17 @@ static bool download(const struct call *call, int *status, struct error *error)
     return done;
 }
 
-bool fetch_open(const struct fetch_settings *settings, const struct work *work, const char *ref,
-                int *descriptor, struct error *error)
+bool fetch_open(const struct fetch_settings *settings, const struct context *context,
+                const char *ref, int *descriptor, struct error *error)
 {
     int file;
     struct call call = {.url = ref,
                         .allowed = settings->allowed,
                         .reply_file = &file,
                         .reply_limit = settings->byte_limit,
-                        .cancelled = work->cancelled};
+                        .cancelled = context->cancelled};
     if (!allow_list_check(settings->allowed, ref, error) ||
-        (is_s3(ref) && !s3_prepare_call(work->arena, &settings->s3, ref, &call, error)) ||
+        (is_s3(ref) && !s3_prepare_call(context->arena, &settings->s3, ref, &call, error)) ||
         !temporary_open(settings->folder, &file, error)) {
         return false;
     }

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "server/outbound/allow_list.h"
 #include "server/outbound/s3.h"
 
@@ -20,5 +20,5 @@ bool fetch_handles(const char *ref);
 /* Gives a regular file at offset 0, as ref_resolver.open does. It tries again after a transient
  * failure, gives up on a stalled transfer, and stops when the work is cancelled, which is how the
  * job's timeout reaches it. Safe from any thread. */
-bool fetch_open(const struct fetch_settings *settings, const struct work *work, const char *ref,
-                int *descriptor, struct error *error);
+bool fetch_open(const struct fetch_settings *settings, const struct context *context,
+                const char *ref, int *descriptor, struct error *error);

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "core/base/hash.h"
-#include "core/base/instant.h"
 #include "core/base/intern.h"
+#include "core/base/timestamp.h"
 
 enum {
     NAME_LIMIT = 100, /* a key joins two names, and MLflow allows it 250 characters */
@@ -15,8 +15,8 @@ enum {
 json_int_t mlflow_time(const json_t *run, const char *key, json_int_t fallback)
 {
     const char *text = json_string_at(run, key);
-    int64_t instant;
-    return text && instant_parse(text_of(text), &instant) ? instant / 1000 : fallback;
+    int64_t timestamp;
+    return text && timestamp_parse(text_of(text), &timestamp) ? timestamp / 1000 : fallback;
 }
 
 /* MLflow refuses a whole batch for one odd character in a key, or a key that reads as a path

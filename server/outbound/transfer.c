@@ -120,7 +120,7 @@ static size_t on_body_wanted(char *bytes, size_t size, size_t count, void *data)
     }
     transfer->sent += got;
     if (call->progress && got > 0) {
-        call->progress(call->context, (double)transfer->sent / (double)transfer->body_size);
+        call->progress(call->user_data, (double)transfer->sent / (double)transfer->body_size);
     }
     return (size_t)got;
 }

@@ -90,7 +90,7 @@ static void write_suite(struct buffer *out, const json_t *run, const struct outl
                    &(struct outline_check){.verdict = OUTLINE_NA,
                                            .title = "the run has a verdict",
                                            .reason = outline->headline,
-                                           .parts = outline->faults});
+                                           .parts = outline->validation});
     }
     write_output(out, outline);
     buffer_puts(out, "  </testsuite>\n</testsuites>\n");

@@ -306,14 +306,15 @@ static const char *tally(struct builder *builder)
 static const char *describe_problem(struct builder *builder, const json_t *run)
 {
     const json_t *problem = json_object_get(run, "error");
-    const json_t *faults = json_object_get(problem, "errors");
-    for (size_t i = 0; i < json_array_size(faults); i++) {
-        const json_t *fault = json_array_get(faults, i);
-        add_line(builder, &builder->outline->faults,
+    const json_t *validation = json_object_get(problem, "errors");
+    for (size_t i = 0; i < json_array_size(validation); i++) {
+        const json_t *fault = json_array_get(validation, i);
+        add_line(builder, &builder->outline->validation,
                  joined(builder, field(builder, fault, "pointer"), ": ",
                         field(builder, fault, "detail")));
     }
-    const char *text = field(builder, problem, json_array_size(faults) > 0 ? "title" : "detail");
+    const char *text =
+        field(builder, problem, json_array_size(validation) > 0 ? "title" : "detail");
     return *text ? line(builder, "%s", text)
                  : line(builder, "the job is %s", field(builder, run, "status"));
 }

@@ -37,9 +37,9 @@ struct outline {
     enum outline_verdict verdict;
     const char *id;
     const char *model;
-    const char *headline;        /* "1 of 3 checks failed", or why the job did not complete */
-    const char *subject;         /* "helmet-yolo version 3, 40 images" */
-    struct outline_lines faults; /* of a refused job */
+    const char *headline;            /* "1 of 3 checks failed", or why the job did not complete */
+    const char *subject;             /* "helmet-yolo version 3, 40 images" */
+    struct outline_lines validation; /* of a refused job */
     struct outline_lines warnings;
     struct outline_check *checks;
     size_t check_count;

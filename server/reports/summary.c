@@ -120,7 +120,7 @@ bool report_summary(struct buffer *out, const json_t *run)
     buffer_puts(out, *outline.id ? " (" : "");
     write_text(out, outline.id);
     buffer_puts(out, *outline.id ? ").\n" : ".\n");
-    write_list(out, "Fault", &outline.faults);
+    write_list(out, "Fault", &outline.validation);
     if (outline.check_count > 0) {
         write_checks(out, &outline);
     }

@@ -46,12 +46,12 @@ bool clock_back_off(int64_t *pause)
     return *pause >= MICROSECONDS_PER_SECOND;
 }
 
-struct instant_text clock_format(int64_t instant)
+struct timestamp_text clock_format(int64_t timestamp)
 {
-    struct instant_text time = instant_format(instant);
+    struct timestamp_text time = timestamp_format(timestamp);
     char *end = strchr(time.text, 'Z');
     for (int64_t worth = 100; worth > 0; worth /= 10) {
-        *end++ = (char)('0' + instant / worth % 10);
+        *end++ = (char)('0' + timestamp / worth % 10);
     }
     memcpy(end, "Z", sizeof "Z");
     return time;

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "core/base/instant.h"
+#include "core/base/timestamp.h"
 
 /* Since 1970. It can step, so it is for records and never for deadlines. */
 int64_t clock_now(void);
@@ -33,4 +33,4 @@ bool clock_back_off(int64_t *pause);
 
 /* 2025-05-01T09:00:00.250125Z. Nothing is rounded off, so a time that a reply shows selects
  * exactly when it comes back in a filter. */
-struct instant_text clock_format(int64_t instant);
+struct timestamp_text clock_format(int64_t timestamp);

@@ -7,5 +7,5 @@
 /* Call once, before any thread starts. */
 void json_guard_install(void);
 
-/* The count is the whole process's, since a job builds JSON on several lanes. */
+/* The count is the whole process's, since a job builds JSON on several threads. */
 size_t json_guard_failures(void);

@@ -113,7 +113,7 @@ void log_write(enum log_level level, const char *event, const struct log_field *
     if (level < sink.least) {
         return;
     }
-    const struct instant_text time = instant_format(clock_now());
+    const struct timestamp_text time = timestamp_format(clock_now());
     struct line line;
     line.size = 0;
     put_field(&line, LOG_TEXT("time", time.text));

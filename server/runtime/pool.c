@@ -1,6 +1,6 @@
-/* A loop is posted as an offer with a number of free lanes, and its caller starts on lane 0 at
- * once. Idle threads take the other lanes if and when they can. When the caller's own lane ends it
- * withdraws the offer and waits only for lanes that were taken, so nested loops and busy pools
+/* A loop is posted as an offer with a number of free threads, and its caller starts on thread 0 at
+ * once. Idle threads take the other threads if and when they can. When the caller's own thread ends
+ * it withdraws the offer and waits only for threads that were taken, so nested loops and busy pools
  * cannot deadlock: at worst a loop runs on its caller alone. While it waits it helps with loops
  * nested in its own, and with no others, since those might need a lock that it holds. */
 #include "server/runtime/pool.h"
@@ -12,19 +12,19 @@
 
 struct offer {
     struct offer *next;
-    const struct offer *outer; /* the loop from whose lane it was posted */
-    void (*body)(void *data, size_t lane);
+    const struct offer *outer; /* the loop from whose thread it was posted */
+    void (*body)(void *data, size_t thread);
     void *data;
-    size_t lanes;
+    size_t threads;
     size_t taken;
     size_t running;
 };
 
 struct pool {
-    struct parallel parallel;
+    struct executor executor;
     pthread_mutex_t mutex;
     pthread_cond_t offered;
-    pthread_cond_t changed; /* for callers: a lane has ended, or a nested loop was posted */
+    pthread_cond_t changed; /* for callers: a thread has ended, or a nested loop was posted */
     struct offer *offers;
     bool stopping;
     size_t thread_count;
@@ -49,24 +49,24 @@ static void withdraw(struct pool *pool, const struct offer *offer)
     }
 }
 
-static void run_lane(const struct offer *offer, size_t lane)
+static void run_thread(const struct offer *offer, size_t thread)
 {
     const struct offer *before = current_offer;
     current_offer = offer;
-    offer->body(offer->data, lane);
+    offer->body(offer->data, thread);
     current_offer = before;
 }
 
 /* The mutex is held on entry and on return. */
-static void take_lane(struct pool *pool, struct offer *offer)
+static void take_thread(struct pool *pool, struct offer *offer)
 {
-    size_t lane = offer->taken++;
+    size_t thread = offer->taken++;
     offer->running++;
-    if (offer->taken == offer->lanes) {
+    if (offer->taken == offer->threads) {
         withdraw(pool, offer);
     }
     pthread_mutex_unlock(&pool->mutex);
-    run_lane(offer, lane);
+    run_thread(offer, thread);
     pthread_mutex_lock(&pool->mutex);
     if (--offer->running == 0) {
         pthread_cond_broadcast(&pool->changed);
@@ -79,7 +79,7 @@ static void *lend_thread(void *data)
     pthread_mutex_lock(&pool->mutex);
     while (!pool->stopping) {
         if (pool->offers) {
-            take_lane(pool, pool->offers);
+            take_thread(pool, pool->offers);
         } else {
             pthread_cond_wait(&pool->offered, &pool->mutex);
         }
@@ -100,32 +100,32 @@ static struct offer *offer_nested_in(const struct pool *pool, const struct offer
     return NULL;
 }
 
-static void run_loop(const struct parallel *self, size_t lanes,
-                     void (*body)(void *data, size_t lane), void *data)
+static void run_loop(const struct executor *self, size_t threads,
+                     void (*body)(void *data, size_t thread), void *data)
 {
     struct pool *pool = (struct pool *)self;
-    struct offer offer = {NULL, current_offer, body, data, lanes, .taken = 1};
+    struct offer offer = {NULL, current_offer, body, data, threads, .taken = 1};
     pthread_mutex_lock(&pool->mutex);
-    if (lanes > 1) {
+    if (threads > 1) {
         offer.next = pool->offers;
         pool->offers = &offer;
     }
     pthread_mutex_unlock(&pool->mutex);
-    for (size_t lane = 1; lane < lanes; lane++) {
+    for (size_t thread = 1; thread < threads; thread++) {
         pthread_cond_signal(&pool->offered);
     }
     if (offer.outer) {
         pthread_cond_broadcast(&pool->changed);
     }
 
-    run_lane(&offer, 0);
+    run_thread(&offer, 0);
 
     pthread_mutex_lock(&pool->mutex);
     withdraw(pool, &offer);
     while (offer.running) {
         struct offer *nested = offer_nested_in(pool, &offer);
         if (nested) {
-            take_lane(pool, nested);
+            take_thread(pool, nested);
         } else {
             pthread_cond_wait(&pool->changed, &pool->mutex);
         }
@@ -133,13 +133,13 @@ static void run_loop(const struct parallel *self, size_t lanes,
     pthread_mutex_unlock(&pool->mutex);
 }
 
-struct parallel *pool_create(size_t lanes)
+struct executor *pool_create(size_t threads)
 {
-    struct pool *pool = calloc(1, sizeof *pool + lanes * sizeof *pool->threads);
+    struct pool *pool = calloc(1, sizeof *pool + threads * sizeof *pool->threads);
     if (!pool) {
         return NULL;
     }
-    pool->parallel = (struct parallel){lanes, run_loop};
+    pool->executor = (struct executor){threads, run_loop};
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->offered, NULL);
     pthread_cond_init(&pool->changed, NULL);
@@ -149,21 +149,21 @@ struct parallel *pool_create(size_t lanes)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (pool->thread_count + 1 < lanes &&
+    while (pool->thread_count + 1 < threads &&
            pthread_create(&pool->threads[pool->thread_count], NULL, lend_thread, pool) == 0) {
         pool->thread_count++;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (pool->thread_count + 1 < lanes) {
-        pool_destroy(&pool->parallel);
+    if (pool->thread_count + 1 < threads) {
+        pool_destroy(&pool->executor);
         return NULL;
     }
-    return &pool->parallel;
+    return &pool->executor;
 }
 
-void pool_destroy(struct parallel *parallel)
+void pool_destroy(struct executor *executor)
 {
-    struct pool *pool = (struct pool *)parallel;
+    struct pool *pool = (struct pool *)executor;
     if (!pool) {
         return;
     }

@@ -38,8 +38,8 @@ struct store {
     pthread_mutex_t files_mutex; /* keeps a dataset's file and its rows in step */
 
     const char *const *destinations; /* of the outbox; ends with NULL */
-    void (*changed)(void *context, const char *id);
-    void *changed_context;
+    void (*changed)(void *user_data, const char *id);
+    void *changed_user_data;
 };
 
 /* Borrows a connection for reading, until store_end_read() says whether all went well. */

@@ -147,16 +147,17 @@ bool store_end_read(struct store *store, struct db *db)
     return !db->failed;
 }
 
-void store_watch(struct store *store, void (*changed)(void *context, const char *id), void *context)
+void store_watch(struct store *store, void (*changed)(void *user_data, const char *id),
+                 void *user_data)
 {
     store->changed = changed;
-    store->changed_context = context;
+    store->changed_user_data = user_data;
 }
 
 void store_announce(struct store *store, const char *id)
 {
     if (store->changed) {
-        store->changed(store->changed_context, id);
+        store->changed(store->changed_user_data, id);
     }
 }
 

@@ -43,8 +43,8 @@ void store_close(struct store *store);
 
 /* `changed` is called, on the thread that wrote, after a job is added, changed or deleted. `id` is
  * NULL for several at once. Set it before other threads write. */
-void store_watch(struct store *store, void (*changed)(void *context, const char *id),
-                 void *context);
+void store_watch(struct store *store, void (*changed)(void *user_data, const char *id),
+                 void *user_data);
 
 /* For files on their way in. It is on the store's file system, and emptied at each start. */
 const char *store_temporary_folder(const struct store *store);

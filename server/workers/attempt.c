@@ -109,20 +109,21 @@ static bool run_once(struct attempt *attempt, const struct job *job, job_action 
                      void *result, struct error *error)
 {
     struct resources *resources = attempt->all->resources;
-    const struct work work = {
+    const struct context context = {
         .arena = arena_create((size_t)resources->settings->job_memory, &resources->memory),
-        .parallel = resources->pool,
+        .executor = resources->pool,
         .cancelled = &attempt->is_stopped};
-    if (!work.arena) {
+    if (!context.arena) {
         return FAIL_MEMORY(error);
     }
     const struct job_host host = host_callbacks(&attempt->host);
     set_deadline(attempt, clock_steady() + clock_duration(job_timeout_seconds(job)));
-    const bool ok = work_continues(&work, error) && action(&work, job, &host, result, error);
+    const bool ok =
+        context_may_continue(&context, error) && action(&context, job, &host, result, error);
     /* A job that overran between two ticks has timed out all the same. */
     stop_overdue(attempt->all);
     set_deadline(attempt, 0);
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
     return ok;
 }
 

@@ -34,7 +34,7 @@ void attempt_begin(struct attempt *attempt, struct attempts *attempts, const cha
 void attempt_end(struct attempt *attempt);
 
 /* What is done with a job: evaluating it, or listing its sample. */
-typedef bool (*job_action)(const struct work *work, const struct job *job,
+typedef bool (*job_action)(const struct context *context, const struct job *job,
                            const struct job_host *host, void *result, struct error *error);
 
 /* Runs `action` under the job's timeout and memory limit. If it was stopped, it fails with

@@ -15,10 +15,10 @@ struct execution {
     json_t *request; /* NULL if it could not be read */
 };
 
-static bool evaluate(const struct work *work, const struct job *job, const struct job_host *host,
-                     void *output, struct error *error)
+static bool evaluate(const struct context *context, const struct job *job,
+                     const struct job_host *host, void *output, struct error *error)
 {
-    return job_evaluate(work, job, host, output, error);
+    return job_evaluate(context, job, host, output, error);
 }
 
 static bool end_as_failed(struct execution *execution, json_t *problem, struct ending *ending)
@@ -51,11 +51,11 @@ static bool work_out_ending(struct execution *execution, struct ending *ending)
             ending);
     }
     /* The request was valid when it came, but perhaps for another version of the program. */
-    struct faults faults = {.arena = execution->arena};
-    const struct job *job = job_parse(execution->request, &faults);
+    struct validation validation = {.arena = execution->arena};
+    const struct job *job = job_parse(execution->request, &validation);
     if (!job) {
-        return !faults.out_of_memory &&
-               end_as_failed(execution, problem_of_faults(&faults), ending);
+        return !validation.out_of_memory &&
+               end_as_failed(execution, problem_of_validation(&validation), ending);
     }
     struct job_output output = {0};
     struct error error;

@@ -46,7 +46,7 @@ static bool deliver_webhook(struct destination *destination, struct arena *arena
 {
     struct outbox *outbox = destination->outbox;
     const char *public_url = outbox->settings->public_url;
-    const struct instant_text time = clock_format(job->finished_at);
+    const struct timestamp_text time = clock_format(job->finished_at);
     struct buffer body = {.arena = arena};
     buffer_printf(&body, "{\"type\":\"job.%s\",\"timestamp\":\"%s\",\"data\":",
                   job_status_names[job->status], time.text);

@@ -78,7 +78,7 @@ static void sleep_until_woken(struct worker *worker)
     }
 }
 
-static void *work(void *argument)
+static void *context(void *argument)
 {
     struct worker *worker = argument;
     struct workers *workers = worker->all;
@@ -123,7 +123,7 @@ static bool start_threads(struct workers *workers, struct error *error)
     pthread_mutex_lock(&workers->mutex);
     while (workers->started < workers->count) {
         struct worker *worker = &workers->each[workers->started];
-        if (!thread_start(&worker->thread, work, worker, error)) {
+        if (!thread_start(&worker->thread, context, worker, error)) {
             break;
         }
         workers->active = ++workers->started;

@@ -26,17 +26,17 @@ static json_t *parse_quoted(const char *text)
     return json;
 }
 
-static json_t *evaluate_in(const struct work *work, const json_t *request,
+static json_t *evaluate_in(const struct context *context, const json_t *request,
                            const struct job_host *host)
 {
-    struct faults faults = {.arena = work->arena};
-    const struct job *job = job_parse(request, &faults);
+    struct validation validation = {.arena = context->arena};
+    const struct job *job = job_parse(request, &validation);
     struct job_output output;
     struct error error;
     if (!job) {
-        return run_without_results(request, "failed", problem_of_faults(&faults));
+        return run_without_results(request, "failed", problem_of_validation(&validation));
     }
-    if (!job_evaluate(work, job, host, &output, &error)) {
+    if (!job_evaluate(context, job, host, &output, &error)) {
         return run_without_results(request, "failed", problem_of_error(&error));
     }
     json_put(&output.run, "samples", output.samples);
@@ -45,10 +45,10 @@ static json_t *evaluate_in(const struct work *work, const json_t *request,
 
 json_t *evaluate_with_host(json_t *request, const struct job_host *host)
 {
-    struct parallel *pool = pool_create(2);
-    struct work work = {.arena = arena_create(MEMORY_LIMIT, NULL), .parallel = pool};
-    json_t *run = evaluate_in(&work, request, host);
-    arena_destroy(work.arena);
+    struct executor *pool = pool_create(2);
+    struct context context = {.arena = arena_create(MEMORY_LIMIT, NULL), .executor = pool};
+    json_t *run = evaluate_in(&context, request, host);
+    arena_destroy(context.arena);
     pool_destroy(pool);
     json_decref(request);
     return run;
@@ -75,29 +75,29 @@ bool evaluate_survives_each_failure(const char *request)
         json_dumpf(json_object_get(expected, "error"), stderr, 0);
     }
     for (size_t allowed = 0, fired = 1; survives && fired; allowed++) {
-        struct work work = {.arena = arena_create(MEMORY_LIMIT, NULL)};
-        arena_fail_after(work.arena, allowed);
-        json_t *run = evaluate_in(&work, job, &INLINE_ONLY);
+        struct context context = {.arena = arena_create(MEMORY_LIMIT, NULL)};
+        arena_fail_after(context.arena, allowed);
+        json_t *run = evaluate_in(&context, job, &INLINE_ONLY);
         const char *code = json_string_value(json_at(run, "error/code"));
-        fired = arena_has_failed(work.arena);
+        fired = arena_has_failed(context.arena);
         survives = code ? fired && strcmp(code, "out_of_memory") == 0 : json_equal(run, expected);
         if (!survives) {
             fprintf(stderr, "after %zu allocations: ", allowed);
             json_dumpf(code ? json_object_get(run, "error") : run, stderr, 0);
         }
         json_decref(run);
-        arena_destroy(work.arena);
+        arena_destroy(context.arena);
     }
     json_decref(expected);
     json_decref(job);
     return survives;
 }
 
-static bool open_bytes(void *context, const struct work *work, const char *ref, int *descriptor,
-                       struct error *error)
+static bool open_bytes(void *user_data, const struct context *context, const char *ref,
+                       int *descriptor, struct error *error)
 {
-    (void)work;
-    const struct text *bytes = context;
+    (void)context;
+    const struct text *bytes = user_data;
     *descriptor = memfd_create(ref, MFD_CLOEXEC);
     return write(*descriptor, bytes->data, bytes->size) == (ssize_t)bytes->size ||
            FAIL_AS(error, ERROR_SYSTEM, "cannot hold the bytes");
@@ -108,17 +108,17 @@ void evaluate_with_bytes(const char *request, const void *bytes, size_t size)
     struct text text = {bytes, size};
     struct job_host host = {
         .refs = {
-            .data_root = -1, .open = open_bytes, .context = &text, .expanded_limit = 16 << 20}};
-    struct work work = {.arena = arena_create(MEMORY_LIMIT, NULL)};
+            .data_root = -1, .open = open_bytes, .user_data = &text, .expanded_limit = 16 << 20}};
+    struct context context = {.arena = arena_create(MEMORY_LIMIT, NULL)};
     json_t *job = parse_quoted(request);
-    json_t *run = evaluate_in(&work, job, &host);
+    json_t *run = evaluate_in(&context, job, &host);
     if (json_at(run, "error/errors")) {
         json_dumpf(json_object_get(run, "error"), stderr, 0);
         abort(); /* the fuzzer would never reach its parser */
     }
     json_decref(run);
     json_decref(job);
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
 }
 
 json_t *json_at(const json_t *value, const char *path)

@@ -18,7 +18,7 @@ static const struct text list_keys[] = {
     [LIST_CATEGORIES] = {"categories", sizeof "categories" - 1},
 };
 
-struct coco_lane {
+struct coco_thread {
     struct json_box_reader boxes;
     struct text *cells;
     uint64_t *id_hashes;
@@ -26,10 +26,10 @@ struct coco_lane {
 };
 
 struct coco {
-    const struct work *work;
+    const struct context *context;
     struct source *source;
     struct box_reading *reading;
-    struct coco_lane *lanes;
+    struct coco_thread *threads;
 };
 
 static bool is_among(struct text key, const char *const *names)
@@ -145,11 +145,11 @@ static bool read_cells(const struct box_reading *reading, struct json_cursor *cu
     return true;
 }
 
-static bool read_image_value(struct box_lane *lane, struct json_cursor *cursor, struct text key,
+static bool read_image_value(struct box_thread *thread, struct json_cursor *cursor, struct text key,
                              struct box_image *image)
 {
     if (text_is(key, "id")) {
-        return json_box_id(cursor, "id", &image->id, &lane->saw_text_id);
+        return json_box_id(cursor, "id", &image->id, &thread->saw_text_id);
     }
     if (text_is(key, "file_name")) {
         return read_scalar(cursor, &image->file_name);
@@ -160,29 +160,29 @@ static bool read_image_value(struct box_lane *lane, struct json_cursor *cursor, 
     return cursor_skip(cursor);
 }
 
-static bool read_image(const struct box_reading *reading, struct coco_lane *lane,
+static bool read_image(const struct box_reading *reading, struct coco_thread *thread,
                        struct json_cursor *cursor)
 {
     if (!cursor_enter_object(cursor)) {
         return false;
     }
     const char *start = cursor->at - 1;
-    struct box_image image = {.cells = lane->cells};
+    struct box_image image = {.cells = thread->cells};
     image.has[reading->side] = true;
     memset(image.cells, 0, reading->slice_count * sizeof *image.cells);
     struct text key;
     while (cursor_next_key(cursor, &key)) {
         if (!read_cells(reading, cursor, key, image.cells) ||
-            !read_image_value(lane->boxes.lane, cursor, key, &image)) {
+            !read_image_value(thread->boxes.thread, cursor, key, &image)) {
             return false;
         }
     }
     return !cursor->failed &&
            (image.id.data || cursor_fail_at(cursor, start, "this image has no \"id\"")) &&
-           box_lane_add_image(lane->boxes.lane, image, reading->slice_count, cursor->error);
+           box_thread_add_image(thread->boxes.thread, image, reading->slice_count, cursor->error);
 }
 
-static bool read_category(struct box_lane *lane, struct json_cursor *cursor)
+static bool read_category(struct box_thread *thread, struct json_cursor *cursor)
 {
     if (!cursor_enter_object(cursor)) {
         return false;
@@ -203,20 +203,21 @@ static bool read_category(struct box_lane *lane, struct json_cursor *cursor)
     }
     return !cursor->failed &&
            (category.id.data || cursor_fail_at(cursor, start, "this category has no \"id\"")) &&
-           (box_lane_add_category(lane, category, cursor->error) || cursor_blame(cursor, start));
+           (box_thread_add_category(thread, category, cursor->error) ||
+            cursor_blame(cursor, start));
 }
 
-static bool read_annotation(struct coco_lane *lane, struct json_cursor *cursor)
+static bool read_annotation(struct coco_thread *thread, struct json_cursor *cursor)
 {
-    if (!json_box_read(&lane->boxes, cursor)) {
+    if (!json_box_read(&thread->boxes, cursor)) {
         return false;
     }
-    if (lane->boxes.id.data) {
-        if (!ARRAY_RESERVE(lane->boxes.lane->scratch, lane->id_hashes, lane->id_capacity,
-                           lane->id_count + 1)) {
+    if (thread->boxes.id.data) {
+        if (!ARRAY_RESERVE(thread->boxes.thread->scratch, thread->id_hashes, thread->id_capacity,
+                           thread->id_count + 1)) {
             return FAIL_MEMORY(cursor->error);
         }
-        lane->id_hashes[lane->id_count++] = hash_text(lane->boxes.id, 0);
+        thread->id_hashes[thread->id_count++] = hash_text(thread->boxes.id, 0);
     }
     return true;
 }
@@ -224,17 +225,17 @@ static bool read_annotation(struct coco_lane *lane, struct json_cursor *cursor)
 static bool read_record(void *data, struct json_cursor *cursor, const struct record_place *place)
 {
     const struct coco *coco = data;
-    struct coco_lane *lane = &coco->lanes[place->lane];
-    if (!box_lane_enter(lane->boxes.lane, place->chunk->index, cursor->error)) {
+    struct coco_thread *thread = &coco->threads[place->thread];
+    if (!box_thread_enter(thread->boxes.thread, place->chunk->index, cursor->error)) {
         return false;
     }
     switch (place->list) {
     case LIST_ANNOTATIONS:
-        return read_annotation(lane, cursor);
+        return read_annotation(thread, cursor);
     case LIST_IMAGES:
-        return read_image(coco->reading, lane, cursor);
+        return read_image(coco->reading, thread, cursor);
     default:
-        return read_category(lane->boxes.lane, cursor);
+        return read_category(thread->boxes.thread, cursor);
     }
 }
 
@@ -242,25 +243,25 @@ static bool finish_chunk(void *data, const struct record_place *place, struct er
 {
     (void)error; /* the cursor holds it */
     const struct coco *coco = data;
-    return json_box_flush(&coco->lanes[place->lane].boxes, place->cursor);
+    return json_box_flush(&coco->threads[place->thread].boxes, place->cursor);
 }
 
 static bool warn_of_duplicate_ids(const struct coco *coco, struct error *error)
 {
     size_t count = 0;
-    for (size_t lane = 0; lane < work_lanes(coco->work); lane++) {
-        count += coco->lanes[lane].id_count;
+    for (size_t thread = 0; thread < context_thread_count(coco->context); thread++) {
+        count += coco->threads[thread].id_count;
     }
-    uint64_t *hashes = ARENA_NEW(coco->work->arena, uint64_t, count);
+    uint64_t *hashes = ARENA_NEW(coco->context->arena, uint64_t, count);
     if (!hashes) {
         return FAIL_MEMORY(error);
     }
-    for (size_t lane = 0, next = 0; lane < work_lanes(coco->work); lane++) {
-        for (size_t i = 0; i < coco->lanes[lane].id_count; i++) {
-            hashes[next++] = coco->lanes[lane].id_hashes[i];
+    for (size_t thread = 0, next = 0; thread < context_thread_count(coco->context); thread++) {
+        for (size_t i = 0; i < coco->threads[thread].id_count; i++) {
+            hashes[next++] = coco->threads[thread].id_hashes[i];
         }
     }
-    if (!sort_keys(coco->work, hashes, count, error)) {
+    if (!sort_keys(coco->context, hashes, count, error)) {
         return false;
     }
     size_t repeats = 0;
@@ -268,8 +269,8 @@ static bool warn_of_duplicate_ids(const struct coco *coco, struct error *error)
         repeats += hashes[i] == hashes[i - 1];
     }
     if (repeats > 0) {
-        work_warn(
-            coco->work, "duplicate_annotation_ids",
+        context_warn(
+            coco->context, WARNING_DUPLICATE_ANNOTATION_IDS,
             "the truth has %zu duplicate annotation ids. Every annotation is scored here, but "
             "pycocotools would overwrite those and give other numbers",
             repeats);
@@ -292,7 +293,7 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
                            "\"annotations\", found a bare list; are these the predictions?");
     }
     uint32_t found;
-    if (!json_records_read(coco->work, stream, &reader, coco, &found, error)) {
+    if (!json_records_read(coco->context, stream, &reader, coco, &found, error)) {
         return false;
     }
     reading->traits.is_coco = true;
@@ -306,26 +307,27 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
     return warn_of_duplicate_ids(coco, error);
 }
 
-static bool read_coco(const struct work *work, struct source *source, void *data,
+static bool read_coco(const struct context *context, struct source *source, void *data,
                       struct error *error)
 {
     struct box_reading *reading = data;
-    struct coco coco = {work, source, reading,
-                        ARENA_NEW(work->arena, struct coco_lane, work_lanes(work))};
-    if (!coco.lanes) {
+    struct coco coco = {
+        context, source, reading,
+        ARENA_NEW(context->arena, struct coco_thread, context_thread_count(context))};
+    if (!coco.threads) {
         return FAIL_MEMORY(error);
     }
     int format = reading->side == SIDE_OBJECTS
                      ? BOX_XYWH
                      : config_choice(reading->options, &box_format_option);
-    for (size_t i = 0; i < work_lanes(work); i++) {
-        json_box_start(&coco.lanes[i].boxes, &reading->lanes[i], reading->side, true, format);
-        coco.lanes[i].cells = ARENA_NEW(work->arena, struct text, reading->slice_count);
-        if (!coco.lanes[i].cells) {
+    for (size_t i = 0; i < context_thread_count(context); i++) {
+        json_box_start(&coco.threads[i].boxes, &reading->threads[i], reading->side, true, format);
+        coco.threads[i].cells = ARENA_NEW(context->arena, struct text, reading->slice_count);
+        if (!coco.threads[i].cells) {
             return FAIL_MEMORY(error);
         }
     }
-    return source_read(work, source, read_stream, &coco, error);
+    return source_read(context, source, read_stream, &coco, error);
 }
 
 /* A COCO document, or a list of COCO results. */

@@ -1,16 +1,16 @@
-/* Where a format puts what it reads. Each lane collects on its own, in spans (a chunk, a file or a
- * batch of rows) that are put back into file order at the end. */
+/* Where a format puts what it reads. Each thread collects on its own, in spans (a chunk, a file or
+ * a batch of rows) that are put back into file order at the end. */
 #pragma once
 
 #include "core/formats/boxes/reading.h"
 
 /* Consecutive boxes of one image. */
 struct box_run {
-    uint32_t image; /* in the lane's `image_ids` */
+    uint32_t image; /* in the thread's `image_ids` */
     uint32_t count;
 };
 
-/* One side's boxes on one lane. */
+/* One side's boxes on one thread. */
 struct box_pile {
     struct intern labels;
     struct box *boxes;
@@ -19,7 +19,7 @@ struct box_pile {
     size_t run_count, run_capacity;
 };
 
-/* How much of each list a lane has collected. */
+/* How much of each list a thread has collected. */
 struct box_mark {
     size_t images;
     size_t categories;
@@ -33,7 +33,7 @@ struct box_span {
     struct box_mark begin;
 };
 
-struct box_lane {
+struct box_thread {
     struct arena *lasting; /* for what the input keeps */
     struct arena *scratch;
     struct intern image_ids;
@@ -48,24 +48,25 @@ struct box_lane {
     bool saw_text_id;
     bool saw_named_label;
     bool guessed_format;
-    char apart[128]; /* from the next lane's cache lines */
+    char apart[128]; /* from the next thread's cache lines */
 };
 
-void box_lane_start(struct box_lane *lane, struct arena *lasting, struct arena *scratch);
-struct box_mark box_lane_mark(const struct box_lane *lane);
+void box_thread_start(struct box_thread *thread, struct arena *lasting, struct arena *scratch);
+struct box_mark box_thread_mark(const struct box_thread *thread);
 
 /* What is added from now on belongs at this place in the input. It may be said again. */
-bool box_lane_enter(struct box_lane *lane, uint64_t order, struct error *error);
+bool box_thread_enter(struct box_thread *thread, uint64_t order, struct error *error);
 
 /* These copy their texts, of which an image has `cell_count` in its `cells`. */
-bool box_lane_add_image(struct box_lane *lane, struct box_image image, size_t cell_count,
-                        struct error *error);
-bool box_lane_add_category(struct box_lane *lane, struct box_label category, struct error *error);
+bool box_thread_add_image(struct box_thread *thread, struct box_image image, size_t cell_count,
+                          struct error *error);
+bool box_thread_add_category(struct box_thread *thread, struct box_label category,
+                             struct error *error);
 
 /* Refuses an object of negative size; the caller says where it is. */
-bool box_lane_add(struct box_lane *lane, enum box_side side, struct text image_id,
-                  struct text label, const struct box *box, struct error *error);
+bool box_thread_add(struct box_thread *thread, enum box_side side, struct text image_id,
+                    struct text label, const struct box *box, struct error *error);
 
-bool box_lanes_merge(const struct work *scratch, struct arena *lasting,
-                     const struct box_reading *reading, struct box_input *input,
-                     struct error *error);
+bool box_threads_merge(const struct context *scratch, struct arena *lasting,
+                       const struct box_reading *reading, struct box_input *input,
+                       struct error *error);

@@ -30,7 +30,7 @@ const char *const image_row_roles[] = {
     [OWN_COLUMNS] = NULL,
 };
 
-struct row_lane {
+struct row_thread {
     struct json_box_reader readers[SIDE_COUNT];
     struct json_cursor cursor;
     char *copy; /* of a cell, with the padding that the cursor needs */
@@ -45,7 +45,7 @@ struct image_rows {
     struct wanted_column *wanted;
     size_t *column_of_wanted;
     size_t wanted_count;
-    struct row_lane *lanes;
+    struct row_thread *threads;
 };
 
 static bool recognises(const struct source_probe *probe, bool stated)
@@ -65,44 +65,46 @@ static void mend_python_quotes(char *cell)
     }
 }
 
-static bool start_cursor(struct row_lane *lane, struct text cell, struct error *error)
+static bool start_cursor(struct row_thread *thread, struct text cell, struct error *error)
 {
-    if (!ARRAY_RESERVE(lane->cursor.arena, lane->copy, lane->copy_capacity,
+    if (!ARRAY_RESERVE(thread->cursor.arena, thread->copy, thread->copy_capacity,
                        cell.size + STREAM_PADDING)) {
         return FAIL_MEMORY(error);
     }
-    memcpy(lane->copy, cell.data, cell.size);
-    lane->copy[cell.size] = 0;
-    mend_python_quotes(lane->copy);
-    cursor_start(&lane->cursor, (struct text){lane->copy, cell.size}, (struct position){0}, error);
+    memcpy(thread->copy, cell.data, cell.size);
+    thread->copy[cell.size] = 0;
+    mend_python_quotes(thread->copy);
+    cursor_start(&thread->cursor, (struct text){thread->copy, cell.size}, (struct position){0},
+                 error);
     return true;
 }
 
-static bool read_boxes(struct row_lane *lane, enum box_side side, struct error *error)
+static bool read_boxes(struct row_thread *thread, enum box_side side, struct error *error)
 {
-    struct json_cursor *cursor = &lane->cursor;
-    if (!start_cursor(lane, lane->cells[side], error) ||
+    struct json_cursor *cursor = &thread->cursor;
+    if (!start_cursor(thread, thread->cells[side], error) ||
         !cursor_enter(cursor, '[', "a JSON list of boxes")) {
         return false;
     }
     while (cursor_next_item(cursor)) {
-        if (!json_box_read(&lane->readers[side], cursor)) {
+        if (!json_box_read(&thread->readers[side], cursor)) {
             return false;
         }
     }
-    return !cursor->failed && cursor_finish(cursor) && json_box_flush(&lane->readers[side], cursor);
+    return !cursor->failed && cursor_finish(cursor) &&
+           json_box_flush(&thread->readers[side], cursor);
 }
 
 /* A size is only a help, so a cell that is not one is no size. */
-static bool read_size(struct row_lane *lane, struct box_image *image, struct error *error)
+static bool read_size(struct row_thread *thread, struct box_image *image, struct error *error)
 {
-    const struct text *cells = lane->cells;
-    struct json_cursor *cursor = &lane->cursor;
+    const struct text *cells = thread->cells;
+    struct json_cursor *cursor = &thread->cursor;
     bool has_size =
         number_parse(cells[COLUMN_WIDTH].data, cells[COLUMN_WIDTH].size, &image->width) &&
         number_parse(cells[COLUMN_HEIGHT].data, cells[COLUMN_HEIGHT].size, &image->height);
     if (!has_size && cells[COLUMN_IMAGE_SIZE].size > 0) {
-        if (!start_cursor(lane, cells[COLUMN_IMAGE_SIZE], error)) {
+        if (!start_cursor(thread, cells[COLUMN_IMAGE_SIZE], error)) {
             return false;
         }
         has_size = cursor_enter_array(cursor) && cursor_next_item(cursor) &&
@@ -127,25 +129,25 @@ static bool read_format(const struct box_reading *reading, struct text cell, int
            FAIL(error, "\"box_format\" is \"%.*s\", not xywh, xyxy or cxcywh", TEXT_ARGS(cell));
 }
 
-static bool read_row(const struct image_rows *table, struct row_lane *lane, struct error *error)
+static bool read_row(const struct image_rows *table, struct row_thread *thread, struct error *error)
 {
     const struct box_reading *reading = table->reading;
-    struct box_image image = {.id = json_box_whole_number(lane->cells[COLUMN_IMAGE_ID]),
-                              .file_name = lane->cells[COLUMN_FILE_NAME],
-                              .cells = lane->cells + OWN_COLUMNS};
+    struct box_image image = {.id = json_box_whole_number(thread->cells[COLUMN_IMAGE_ID]),
+                              .file_name = thread->cells[COLUMN_FILE_NAME],
+                              .cells = thread->cells + OWN_COLUMNS};
     if (image.id.size == 0) {
         return FAIL(error, "the row has no \"image_id\"");
     }
     int format;
-    if (!read_format(reading, lane->cells[COLUMN_BOX_FORMAT], &format, error) ||
-        !read_size(lane, &image, error)) {
+    if (!read_format(reading, thread->cells[COLUMN_BOX_FORMAT], &format, error) ||
+        !read_size(thread, &image, error)) {
         return false;
     }
     for (enum box_side side = 0; side < SIDE_COUNT; side++) {
-        image.has[side] = lane->cells[side].size > 0 && !text_is(lane->cells[side], "null");
-        lane->readers[side].image_id = image.id;
-        lane->readers[side].format = format;
-        if (image.has[side] && !read_boxes(lane, side, error)) {
+        image.has[side] = thread->cells[side].size > 0 && !text_is(thread->cells[side], "null");
+        thread->readers[side].image_id = image.id;
+        thread->readers[side].format = format;
+        if (image.has[side] && !read_boxes(thread, side, error)) {
             return FAIL_WITHIN(error, "\"%s\" of image \"%.*s\"", image_row_roles[side],
                                TEXT_ARGS(image.id));
         }
@@ -154,27 +156,27 @@ static bool read_row(const struct image_rows *table, struct row_lane *lane, stru
         return FAIL(error, "image \"%.*s\" has no \"label\"; write [] for an image without objects",
                     TEXT_ARGS(image.id));
     }
-    return box_lane_add_image(lane->readers[0].lane, image, reading->slice_count, error);
+    return box_thread_add_image(thread->readers[0].thread, image, reading->slice_count, error);
 }
 
-static bool take_batch(void *data, const struct row_batch *batch, size_t lane_index,
+static bool take_batch(void *data, const struct row_batch *batch, size_t thread_index,
                        struct error *error)
 {
     const struct image_rows *table = data;
-    struct row_lane *lane = &table->lanes[lane_index];
-    if (!box_lane_enter(lane->readers[0].lane, batch->first_slot, error)) {
+    struct row_thread *thread = &table->threads[thread_index];
+    if (!box_thread_enter(thread->readers[0].thread, batch->first_slot, error)) {
         return false;
     }
     for (size_t i = 0; i < table->wanted_count; i++) {
-        lane->readers[0].lane->saw_text_id |=
+        thread->readers[0].thread->saw_text_id |=
             table->column_of_wanted[i] == COLUMN_IMAGE_ID && batch->columns[i].has_strings;
     }
     for (size_t row = 0; row < batch->count; row++) {
         for (size_t i = 0; i < table->wanted_count; i++) {
             struct text cell = batch->columns[i].texts[row];
-            lane->cells[table->column_of_wanted[i]] = cell.size ? cell : TEXT("");
+            thread->cells[table->column_of_wanted[i]] = cell.size ? cell : TEXT("");
         }
-        if (!read_row(table, lane, error)) {
+        if (!read_row(table, thread, error)) {
             return batch->lines && FAIL_WITHIN(error, "line %" PRIu64, batch->lines[row]);
         }
     }
@@ -194,10 +196,10 @@ static size_t names_of(const struct box_reading *reading, size_t column, const c
     return count + 1;
 }
 
-static bool knows(const void *context, struct text name)
+static bool knows(const void *user_data, struct text name)
 {
     const char *names[2];
-    size_t count = names_of(context, COLUMN_IMAGE_ID, names);
+    size_t count = names_of(user_data, COLUMN_IMAGE_ID, names);
     return text_equal_any_case(text_trim(name), text_of(names[0])) ||
            text_equal_any_case(text_trim(name), text_of(names[count - 1]));
 }
@@ -231,11 +233,12 @@ static bool want_column(struct image_rows *table, size_t column, struct error *e
     return true;
 }
 
-static bool open_columns(const struct work *work, struct image_rows *table, struct error *error)
+static bool open_columns(const struct context *context, struct image_rows *table,
+                         struct error *error)
 {
     const struct box_reading *reading = table->reading;
     table->wanted_count = 0;
-    if (!rows_open(work, &table->rows, error)) {
+    if (!rows_open(context, &table->rows, error)) {
         return false;
     }
     for (size_t column = 0; column < table->column_count; column++) {
@@ -247,46 +250,49 @@ static bool open_columns(const struct work *work, struct image_rows *table, stru
     return true;
 }
 
-static bool start_lanes(const struct work *work, struct image_rows *table)
+static bool start_threads(const struct context *context, struct image_rows *table)
 {
-    table->lanes = ARENA_NEW(work->arena, struct row_lane, work_lanes(work));
-    for (size_t i = 0; table->lanes && i < work_lanes(work); i++) {
-        struct row_lane *lane = &table->lanes[i];
+    table->threads = ARENA_NEW(context->arena, struct row_thread, context_thread_count(context));
+    for (size_t i = 0; table->threads && i < context_thread_count(context); i++) {
+        struct row_thread *thread = &table->threads[i];
         for (enum box_side side = 0; side < SIDE_COUNT; side++) {
-            json_box_start(&lane->readers[side], &table->reading->lanes[i], side, false, -1);
+            json_box_start(&thread->readers[side], &table->reading->threads[i], side, false, -1);
         }
-        lane->cursor.arena = work->arena;
-        lane->cells = ARENA_NEW(work->arena, struct text, table->column_count);
-        if (!lane->cells) {
+        thread->cursor.arena = context->arena;
+        thread->cells = ARENA_NEW(context->arena, struct text, table->column_count);
+        if (!thread->cells) {
             return false;
         }
     }
-    return table->lanes;
+    return table->threads;
 }
 
-static bool read_image_rows(const struct work *work, struct source *source, void *data,
+static bool read_image_rows(const struct context *context, struct source *source, void *data,
                             struct error *error)
 {
     struct box_reading *reading = data;
     size_t column_count = OWN_COLUMNS + reading->slice_count;
     struct image_rows table = {
         .reading = reading,
-        .rows = {.source = source, .options = reading->options, .knows = knows, .context = reading},
+        .rows = {.source = source,
+                 .options = reading->options,
+                 .knows = knows,
+                 .user_data = reading},
         .column_count = column_count,
-        .wanted = ARENA_NEW(work->arena, struct wanted_column, column_count),
-        .column_of_wanted = ARENA_NEW(work->arena, size_t, column_count),
+        .wanted = ARENA_NEW(context->arena, struct wanted_column, column_count),
+        .column_of_wanted = ARENA_NEW(context->arena, size_t, column_count),
     };
-    if (!table.wanted || !table.column_of_wanted || !start_lanes(work, &table)) {
+    if (!table.wanted || !table.column_of_wanted || !start_threads(context, &table)) {
         return FAIL_MEMORY(error);
     }
-    if (!open_columns(work, &table, error) ||
-        (table.rows.wants_all_names && !open_columns(work, &table, error))) {
+    if (!open_columns(context, &table, error) ||
+        (table.rows.wants_all_names && !open_columns(context, &table, error))) {
         return false;
     }
     reading->traits.lists_images = true;
     struct row_sink sink = {
         .columns = table.wanted, .column_count = table.wanted_count, .take = take_batch};
-    return rows_read(work, &table.rows, &sink, &table, error);
+    return rows_read(context, &table.rows, &sink, &table, error);
 }
 
 /* A row for each image with lists of boxes, in any table format (gdi_image_v1). */

@@ -6,10 +6,10 @@
 #include "core/base/number.h"
 #include "core/base/number_batch.h"
 
-void json_box_start(struct json_box_reader *reader, struct box_lane *lane, enum box_side side,
+void json_box_start(struct json_box_reader *reader, struct box_thread *thread, enum box_side side,
                     bool is_coco, int format)
 {
-    *reader = (struct json_box_reader){.lane = lane, .side = side, .format = format};
+    *reader = (struct json_box_reader){.thread = thread, .side = side, .format = format};
     struct text *names = reader->names;
     names[FIELD_LABEL] = is_coco ? TEXT("category_id") : TEXT("class");
     names[FIELD_BBOX] = TEXT("bbox");
@@ -118,7 +118,7 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
     record->seen |= 1U << field;
     switch (field) {
     case FIELD_LABEL:
-        return json_box_id(cursor, name, &record->label, &reader->lane->saw_named_label);
+        return json_box_id(cursor, name, &record->label, &reader->thread->saw_named_label);
     case FIELD_BBOX:
         return read_bbox(cursor, numbers);
     case FIELD_SCORE:
@@ -167,7 +167,7 @@ static bool add_record(struct json_box_reader *reader, const struct json_box *re
 {
     struct box box = {.crowd = record->crowd, .difficult = record->difficult};
     box_place(&box, numbers, reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
-    reader->lane->guessed_format |= reader->format < 0;
+    reader->thread->guessed_format |= reader->format < 0;
     if (reader->side == SIDE_DETECTIONS) {
         box.score = numbers[EXTRA_NUMBER];
     } else {
@@ -176,7 +176,8 @@ static bool add_record(struct json_box_reader *reader, const struct json_box *re
             return FAIL(error, "this object has a negative \"area\"");
         }
     }
-    return box_lane_add(reader->lane, reader->side, record->image_id, record->label, &box, error);
+    return box_thread_add(reader->thread, reader->side, record->image_id, record->label, &box,
+                          error);
 }
 
 bool json_box_flush(struct json_box_reader *reader, struct json_cursor *cursor)

@@ -31,9 +31,9 @@ struct json_box {
     struct text label;
 };
 
-/* Reads one side's boxes on one lane. It must not be moved once it is started. */
+/* Reads one side's boxes on one thread. It must not be moved once it is started. */
 struct json_box_reader {
-    struct box_lane *lane;
+    struct box_thread *thread;
     enum box_side side;
     int format;           /* a box_format, or -1 if nobody stated one */
     struct text image_id; /* a row sets it for its boxes; COCO's have their own */
@@ -47,11 +47,11 @@ struct json_box_reader {
     size_t pending_count;
 };
 
-void json_box_start(struct json_box_reader *reader, struct box_lane *lane, enum box_side side,
+void json_box_start(struct json_box_reader *reader, struct box_thread *thread, enum box_side side,
                     bool is_coco, int format);
 
-/* Reads the object at the cursor. Its box reaches the lane by json_box_flush() at the latest, which
- * must be called before the cursor starts on another text. */
+/* Reads the object at the cursor. Its box reaches the thread by json_box_flush() at the latest,
+ * which must be called before the cursor starts on another text. */
 bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor);
 bool json_box_flush(struct json_box_reader *reader, struct json_cursor *cursor);
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 struct visit {
-    const struct work *work;
+    const struct context *context;
     struct box_reading *reading;
     const struct label_syntax *syntax;
     void *data;
@@ -67,24 +67,24 @@ static bool take_file(struct visit *visit, struct label_file *file, size_t index
         return true;
     }
     atomic_store_explicit(&visit->found_any, true, memory_order_relaxed);
-    return box_lane_enter(file->lane, index, error) &&
+    return box_thread_enter(file->thread, index, error) &&
            visit->syntax->parse(visit->data, file, error) &&
-           box_lane_add_image(file->lane, file->image, 0, error);
+           box_thread_add_image(file->thread, file->image, 0, error);
 }
 
-static bool read_file(void *data, const struct source_file *source_file, size_t lane,
+static bool read_file(void *data, const struct source_file *source_file, size_t thread,
                       struct error *error)
 {
     struct visit *visit = data;
     struct label_file file = {
         .side = visit->reading->side,
-        .lane = &visit->reading->lanes[lane],
-        .lane_index = lane,
+        .thread = &visit->reading->threads[thread],
+        .thread_index = thread,
         .image = {.id = text_file_stem(source_file->name), .file_name = source_file->path},
     };
     file.image.has[file.side] = true;
-    struct work scratch;
-    if (!work_scratch(visit->work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(visit->context, &scratch, error)) {
         return false;
     }
     bool read = stream_read_all(source_file->stream, scratch.arena, LABEL_FILE_LIMIT, &file.content,
@@ -94,19 +94,20 @@ static bool read_file(void *data, const struct source_file *source_file, size_t 
     return read;
 }
 
-bool label_files_read(const struct work *work, struct source *source, struct box_reading *reading,
-                      const struct label_syntax *syntax, void *data, struct error *error)
+bool label_files_read(const struct context *context, struct source *source,
+                      struct box_reading *reading, const struct label_syntax *syntax, void *data,
+                      struct error *error)
 {
     static const struct file_reader reader = {.wants = wants, .read = read_file};
-    struct visit visit = {.work = work, .reading = reading, .syntax = syntax, .data = data};
+    struct visit visit = {.context = context, .reading = reading, .syntax = syntax, .data = data};
     reading->traits.is_files = reading->traits.has_text_ids = true;
-    if (!source_each_file(work, source, &reader, &visit, error)) {
+    if (!source_each_file(context, source, &reader, &visit, error)) {
         return false;
     }
     /* A detector writes no file for an image on which it finds nothing. */
     if (reading->side == SIDE_DETECTIONS && !source_probe(source)->path_count) {
-        work_warn(work, "no_prediction_files",
-                  "the predictions hold no files, so nothing was detected on any image");
+        context_warn(context, WARNING_NO_PREDICTION_FILES,
+                     "the predictions hold no files, so nothing was detected on any image");
         return true;
     }
     return visit.found_any || FAIL(error, "%s: expected one %s file for each image, but found none",
@@ -122,6 +123,6 @@ bool label_file_add(struct label_file *file, uint64_t line, struct text label, s
     if (text_utf8_prefix(label) < label.size || memchr(label.data, 0, label.size)) {
         return FAIL(error, "line %" PRIu64 ": the class name is not UTF-8 text", line);
     }
-    return box_lane_add(file->lane, file->side, file->image.id, label, box, error) ||
+    return box_thread_add(file->thread, file->side, file->image.id, label, box, error) ||
            FAIL_WITHIN(error, "line %" PRIu64, line);
 }

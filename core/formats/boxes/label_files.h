@@ -11,8 +11,8 @@ enum {
 struct label_file {
     struct text content;
     enum box_side side;
-    struct box_lane *lane;
-    size_t lane_index;
+    struct box_thread *thread;
+    size_t thread_index;
     struct box_image image; /* a parser may add its size */
 };
 
@@ -29,8 +29,9 @@ bool label_files_present(const struct source_probe *probe, const char *extension
 bool label_files_possible(const struct source_probe *probe);
 
 /* It is an error if there is no such file. */
-bool label_files_read(const struct work *work, struct source *source, struct box_reading *reading,
-                      const struct label_syntax *syntax, void *data, struct error *error);
+bool label_files_read(const struct context *context, struct source *source,
+                      struct box_reading *reading, const struct label_syntax *syntax, void *data,
+                      struct error *error);
 
 /* Adds a box that is on the given line, with its area if it is an object. */
 bool label_file_add(struct label_file *file, uint64_t line, struct text label, struct box *box,

@@ -1,4 +1,4 @@
-/* Puts the lanes' spans back into file order and groups the boxes by image. An image whose boxes
+/* Puts the threads' spans back into file order and groups the boxes by image. An image whose boxes
  * came in one run, as most do, keeps them where they were first written. */
 #include "core/base/sort.h"
 #include "core/formats/boxes/collector.h"
@@ -6,20 +6,20 @@
 #define IMAGE_UNLISTED UINT32_MAX
 
 struct piece {
-    size_t lane;
+    size_t thread;
     struct box_mark begin, end;
 };
 
-/* From a lane's own numbering to the input's. */
+/* From a thread's own numbering to the input's. */
 struct renumbering {
     uint32_t *images; /* plus one; 0 until it is first needed */
     uint32_t *labels[SIDE_COUNT];
 };
 
 struct merge {
-    const struct work *scratch;
+    const struct context *scratch;
     struct arena *lasting;
-    struct box_lane *lanes;
+    struct box_thread *threads;
     struct renumbering *renumberings;
     struct piece *pieces;
     uint32_t *piece_order;
@@ -36,9 +36,9 @@ struct merge {
 static bool order_pieces(struct merge *merge)
 {
     struct arena *arena = merge->scratch->arena;
-    size_t lane_count = work_lanes(merge->scratch);
-    for (size_t lane = 0; lane < lane_count; lane++) {
-        merge->piece_count += merge->lanes[lane].span_count;
+    size_t thread_count = context_thread_count(merge->scratch);
+    for (size_t thread = 0; thread < thread_count; thread++) {
+        merge->piece_count += merge->threads[thread].span_count;
     }
     merge->pieces = ARENA_NEW(arena, struct piece, merge->piece_count);
     merge->piece_order = ARENA_NEW(arena, uint32_t, merge->piece_count);
@@ -47,38 +47,40 @@ static bool order_pieces(struct merge *merge)
         return FAIL_MEMORY(merge->error);
     }
     uint32_t next = 0;
-    for (size_t index = 0; index < lane_count; index++) {
-        const struct box_lane *lane = &merge->lanes[index];
-        for (size_t i = 0; i < lane->span_count; i++, next++) {
-            bool last = i + 1 == lane->span_count;
-            merge->pieces[next] = (struct piece){
-                index, lane->spans[i].begin, last ? box_lane_mark(lane) : lane->spans[i + 1].begin};
+    for (size_t index = 0; index < thread_count; index++) {
+        const struct box_thread *thread = &merge->threads[index];
+        for (size_t i = 0; i < thread->span_count; i++, next++) {
+            bool last = i + 1 == thread->span_count;
+            merge->pieces[next] =
+                (struct piece){index, thread->spans[i].begin,
+                               last ? box_thread_mark(thread) : thread->spans[i + 1].begin};
             merge->piece_order[next] = next;
-            keys[next] = lane->spans[i].order;
+            keys[next] = thread->spans[i].order;
         }
     }
     return sort_by_keys(merge->scratch, keys, merge->piece_order, merge->piece_count, merge->error);
 }
 
-static bool survey_lanes(struct merge *merge)
+static bool survey_threads(struct merge *merge)
 {
     struct arena *arena = merge->scratch->arena;
     struct box_traits *traits = &merge->input->traits;
-    merge->renumberings = ARENA_NEW(arena, struct renumbering, work_lanes(merge->scratch));
+    merge->renumberings =
+        ARENA_NEW(arena, struct renumbering, context_thread_count(merge->scratch));
     bool allocated = merge->renumberings;
-    for (size_t index = 0; allocated && index < work_lanes(merge->scratch); index++) {
-        const struct box_lane *lane = &merge->lanes[index];
+    for (size_t index = 0; allocated && index < context_thread_count(merge->scratch); index++) {
+        const struct box_thread *thread = &merge->threads[index];
         struct renumbering *numbers = &merge->renumberings[index];
-        allocated = (numbers->images = ARENA_NEW(arena, uint32_t, lane->image_ids.count));
+        allocated = (numbers->images = ARENA_NEW(arena, uint32_t, thread->image_ids.count));
         for (size_t side = 0; allocated && side < SIDE_COUNT; side++) {
-            numbers->labels[side] = ARENA_NEW(arena, uint32_t, lane->piles[side].labels.count);
+            numbers->labels[side] = ARENA_NEW(arena, uint32_t, thread->piles[side].labels.count);
             allocated = numbers->labels[side];
-            merge->input->box_counts[side] += lane->piles[side].count;
+            merge->input->box_counts[side] += thread->piles[side].count;
         }
-        merge->input->inverted_count += lane->inverted_count;
-        traits->has_text_ids |= lane->saw_text_id;
-        traits->has_named_labels |= lane->saw_named_label;
-        traits->format_unknown |= lane->guessed_format;
+        merge->input->inverted_count += thread->inverted_count;
+        traits->has_text_ids |= thread->saw_text_id;
+        traits->has_named_labels |= thread->saw_named_label;
+        traits->format_unknown |= thread->guessed_format;
     }
     return allocated || FAIL_MEMORY(merge->error);
 }
@@ -117,9 +119,9 @@ static bool add_image(struct merge *merge, const struct box_image *image)
 static bool add_listings(struct merge *merge, const struct piece *piece)
 {
     struct box_input *input = merge->input;
-    const struct box_lane *lane = &merge->lanes[piece->lane];
+    const struct box_thread *thread = &merge->threads[piece->thread];
     for (size_t i = piece->begin.images; i < piece->end.images; i++) {
-        if (!add_image(merge, &lane->images[i])) {
+        if (!add_image(merge, &thread->images[i])) {
             return false;
         }
     }
@@ -128,7 +130,7 @@ static bool add_listings(struct merge *merge, const struct piece *piece)
                            input->category_count + 1)) {
             return FAIL_MEMORY(merge->error);
         }
-        input->categories[input->category_count++] = lane->categories[i];
+        input->categories[input->category_count++] = thread->categories[i];
     }
     return true;
 }
@@ -159,11 +161,11 @@ static bool find_image(struct merge *merge, struct text id, enum box_side side, 
     return image.id.data ? add_image(merge, &image) : FAIL_MEMORY(merge->error);
 }
 
-/* Numbers the labels that the piece's lane first met in it. */
+/* Numbers the labels that the piece's thread first met in it. */
 static bool add_labels(struct merge *merge, const struct piece *piece, enum box_side side)
 {
-    const struct intern *own = &merge->lanes[piece->lane].piles[side].labels;
-    uint32_t *numbers = merge->renumberings[piece->lane].labels[side];
+    const struct intern *own = &merge->threads[piece->thread].piles[side].labels;
+    uint32_t *numbers = merge->renumberings[piece->thread].labels[side];
     for (size_t i = piece->begin.labels[side]; i < piece->end.labels[side]; i++) {
         numbers[i] = intern_add(&merge->input->labels[side], own->texts[i]);
         if (numbers[i] == INTERN_NONE) {
@@ -173,14 +175,14 @@ static bool add_labels(struct merge *merge, const struct piece *piece, enum box_
     return true;
 }
 
-static bool relabel_piece(void *data, size_t index, size_t lane, struct error *error)
+static bool relabel_piece(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     const struct merge *merge = data;
     const struct piece *piece = &merge->pieces[index];
-    struct box *boxes = merge->lanes[piece->lane].piles[merge->side].boxes;
-    const uint32_t *numbers = merge->renumberings[piece->lane].labels[merge->side];
+    struct box *boxes = merge->threads[piece->thread].piles[merge->side].boxes;
+    const uint32_t *numbers = merge->renumberings[piece->thread].labels[merge->side];
     for (size_t i = piece->begin.boxes[merge->side]; i < piece->end.boxes[merge->side]; i++) {
         boxes[i].label = numbers[boxes[i].label];
     }
@@ -190,13 +192,13 @@ static bool relabel_piece(void *data, size_t index, size_t lane, struct error *e
 /* Leaves `items` NULL for an image that has several runs. */
 static bool count_runs(struct merge *merge, const struct piece *piece, enum box_side side)
 {
-    const struct box_lane *lane = &merge->lanes[piece->lane];
-    const struct box_pile *pile = &lane->piles[side];
+    const struct box_thread *thread = &merge->threads[piece->thread];
+    const struct box_pile *pile = &thread->piles[side];
     size_t next_box = piece->begin.boxes[side];
     for (size_t i = piece->begin.runs[side]; i < piece->end.runs[side]; i++) {
         struct box_run run = pile->runs[i];
-        uint32_t *number = &merge->renumberings[piece->lane].images[run.image];
-        if (*number == 0 && !find_image(merge, lane->image_ids.texts[run.image], side, number)) {
+        uint32_t *number = &merge->renumberings[piece->thread].images[run.image];
+        if (*number == 0 && !find_image(merge, thread->image_ids.texts[run.image], side, number)) {
             return false;
         }
         if (*number == IMAGE_UNLISTED) {
@@ -232,11 +234,11 @@ static bool make_room(struct merge *merge, enum box_side side)
 
 static void copy_runs(struct merge *merge, const struct piece *piece, enum box_side side)
 {
-    const struct box_pile *pile = &merge->lanes[piece->lane].piles[side];
+    const struct box_pile *pile = &merge->threads[piece->thread].piles[side];
     size_t next_box = piece->begin.boxes[side];
     for (size_t i = piece->begin.runs[side]; i < piece->end.runs[side]; i++) {
         struct box_run run = pile->runs[i];
-        uint32_t number = merge->renumberings[piece->lane].images[run.image];
+        uint32_t number = merge->renumberings[piece->thread].images[run.image];
         struct box_list *list =
             number == IMAGE_UNLISTED ? NULL : &merge->input->images[number - 1].boxes[side];
         if (list && list->first > 0) {
@@ -264,7 +266,7 @@ static bool group_side(struct merge *merge, enum box_side side)
     if (merge->input->box_counts[side] == 0) {
         return true;
     }
-    if (!work_each(merge->scratch, merge->piece_count, relabel_piece, merge, merge->error) ||
+    if (!parallel_for(merge->scratch, merge->piece_count, relabel_piece, merge, merge->error) ||
         !make_room(merge, side)) {
         return false;
     }
@@ -274,18 +276,18 @@ static bool group_side(struct merge *merge, enum box_side side)
     return true;
 }
 
-bool box_lanes_merge(const struct work *scratch, struct arena *lasting,
-                     const struct box_reading *reading, struct box_input *input,
-                     struct error *error)
+bool box_threads_merge(const struct context *scratch, struct arena *lasting,
+                       const struct box_reading *reading, struct box_input *input,
+                       struct error *error)
 {
     *input = (struct box_input){.traits = reading->traits};
     struct merge merge = {.scratch = scratch,
                           .lasting = lasting,
-                          .lanes = reading->lanes,
+                          .threads = reading->threads,
                           .image_ids.arena = scratch->arena,
                           .input = input,
                           .error = error};
-    if (!order_pieces(&merge) || !survey_lanes(&merge)) {
+    if (!order_pieces(&merge) || !survey_threads(&merge)) {
         return false;
     }
     for (size_t i = 0; i < merge.piece_count; i++) {
@@ -294,9 +296,9 @@ bool box_lanes_merge(const struct work *scratch, struct arena *lasting,
         }
     }
     if (merge.repeated_images > 0) {
-        work_warn(scratch, "duplicate_images",
-                  "\"images\" has %zu duplicate entries; each image is counted once",
-                  merge.repeated_images);
+        context_warn(scratch, WARNING_DUPLICATE_IMAGES,
+                     "\"images\" has %zu duplicate entries; each image is counted once",
+                     merge.repeated_images);
     }
     return group_side(&merge, SIDE_OBJECTS) && group_side(&merge, SIDE_DETECTIONS);
 }

@@ -19,7 +19,7 @@ bool box_id_is_integer(struct text id)
     return at > 0 && at == id.size;
 }
 
-static bool read_and_merge(const struct work *work, const struct work *scratch,
+static bool read_and_merge(const struct context *context, const struct context *scratch,
                            struct source *source, struct box_reading *reading,
                            struct box_input *input, struct error *error)
 {
@@ -33,28 +33,28 @@ static bool read_and_merge(const struct work *work, const struct work *scratch,
                         ? "neither; state \"format\" if the labels lie deep in an archive"
                         : "no files at all; if the model found nothing, state \"format\"");
     }
-    reading->lanes = ARENA_NEW(scratch->arena, struct box_lane, work_lanes(work));
-    if (!reading->lanes) {
+    reading->threads = ARENA_NEW(scratch->arena, struct box_thread, context_thread_count(context));
+    if (!reading->threads) {
         return FAIL_MEMORY(error);
     }
-    for (size_t lane = 0; lane < work_lanes(work); lane++) {
-        box_lane_start(&reading->lanes[lane], work->arena, scratch->arena);
+    for (size_t thread = 0; thread < context_thread_count(context); thread++) {
+        box_thread_start(&reading->threads[thread], context->arena, scratch->arena);
     }
     if (!format->read(scratch, source, reading, error)) {
         return false;
     }
-    return box_lanes_merge(scratch, work->arena, reading, input, error) ||
+    return box_threads_merge(scratch, context->arena, reading, input, error) ||
            FAIL_WITHIN(error, "%s", source_name(source));
 }
 
-bool box_input_read(const struct work *work, struct source *source, struct box_reading *reading,
-                    struct box_input *input, struct error *error)
+bool box_input_read(const struct context *context, struct source *source,
+                    struct box_reading *reading, struct box_input *input, struct error *error)
 {
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
-    bool read = read_and_merge(work, &scratch, source, reading, input, error);
+    bool read = read_and_merge(context, &scratch, source, reading, input, error);
     arena_destroy(scratch.arena);
     return read;
 }

@@ -62,7 +62,7 @@ struct box_input {
     size_t category_count;
 };
 
-struct box_lane;
+struct box_thread;
 
 /* The `reading` of a DATA_BOXES format. */
 struct box_reading {
@@ -74,12 +74,12 @@ struct box_reading {
 
     /* For the format to fill: see collector.h. */
     struct box_traits traits;
-    struct box_lane *lanes;
+    struct box_thread *threads;
 };
 
 /* Reads the source in whichever format it has. All of the result is in the work's arena. */
-bool box_input_read(const struct work *work, struct source *source, struct box_reading *reading,
-                    struct box_input *input, struct error *error);
+bool box_input_read(const struct context *context, struct source *source,
+                    struct box_reading *reading, struct box_input *input, struct error *error);
 
 /* Digits, after a minus sign at most. */
 bool box_id_is_integer(struct text id);

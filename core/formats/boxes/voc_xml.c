@@ -61,7 +61,7 @@ struct value {
     size_t size;
 };
 
-struct xml_lane {
+struct xml_thread {
     XML_Parser parser;
     struct label_file *file;
     struct error *error;
@@ -77,75 +77,76 @@ static bool recognises(const struct source_probe *probe, bool stated)
     return label_files_present(probe, ".xml") || (stated && probe->is_collection);
 }
 
-static uint64_t line_of(const struct xml_lane *lane)
+static uint64_t line_of(const struct xml_thread *thread)
 {
-    return XML_GetCurrentLineNumber64(lane->parser);
+    return XML_GetCurrentLineNumber64(thread->parser);
 }
 
-static void stop_unless(struct xml_lane *lane, bool fine)
+static void stop_unless(struct xml_thread *thread, bool fine)
 {
     if (!fine) {
-        lane->failed = true;
-        XML_StopParser(lane->parser, XML_FALSE);
+        thread->failed = true;
+        XML_StopParser(thread->parser, XML_FALSE);
     }
 }
 
-static struct text value_of(const struct xml_lane *lane, enum element element)
+static struct text value_of(const struct xml_thread *thread, enum element element)
 {
-    const struct value *value = &lane->values[element];
-    return text_trim((struct text){value->text, lane->seen >> element & 1 ? value->size : 0});
+    const struct value *value = &thread->values[element];
+    return text_trim((struct text){value->text, thread->seen >> element & 1 ? value->size : 0});
 }
 
-static bool number_of(const struct xml_lane *lane, enum element element, double *number)
+static bool number_of(const struct xml_thread *thread, enum element element, double *number)
 {
-    struct text text = value_of(lane, element);
+    struct text text = value_of(thread, element);
     return number_parse(text.data, text.size, number) ||
-           FAIL(lane->error, "line %" PRIu64 ": expected a finite number in <%s>, found \"%.*s\"",
-                line_of(lane), elements[element].tag, TEXT_ARGS(text));
+           FAIL(thread->error, "line %" PRIu64 ": expected a finite number in <%s>, found \"%.*s\"",
+                line_of(thread), elements[element].tag, TEXT_ARGS(text));
 }
 
-static bool difficulty_of(const struct xml_lane *lane, bool *difficult)
+static bool difficulty_of(const struct xml_thread *thread, bool *difficult)
 {
-    struct text text = value_of(lane, DIFFICULT);
+    struct text text = value_of(thread, DIFFICULT);
     double number = text_equal_any_case(text, TEXT("true"));
     bool is_word = number != 0 || text.size == 0 || text_equal_any_case(text, TEXT("false")) ||
                    text_equal_any_case(text, TEXT("unspecified"));
-    bool read = is_word || number_of(lane, DIFFICULT, &number);
+    bool read = is_word || number_of(thread, DIFFICULT, &number);
     *difficult = number != 0;
     return read;
 }
 
-static bool add_object(struct xml_lane *lane)
+static bool add_object(struct xml_thread *thread)
 {
-    struct text name = value_of(lane, NAME);
+    struct text name = value_of(thread, NAME);
     if (name.size == 0) {
-        return FAIL(lane->error, "line %" PRIu64 ": this <object> has no <name>", line_of(lane));
+        return FAIL(thread->error, "line %" PRIu64 ": this <object> has no <name>",
+                    line_of(thread));
     }
     double corners[4];
     for (enum element corner = XMIN; corner <= YMAX; corner++) {
-        if (!number_of(lane, corner, &corners[corner - XMIN])) {
+        if (!number_of(thread, corner, &corners[corner - XMIN])) {
             return false;
         }
     }
     struct box box = {0};
     box_place(&box, corners, BOX_XYXY);
-    bool read = lane->file->side == SIDE_OBJECTS ? difficulty_of(lane, &box.difficult)
-                                                 : number_of(lane, SCORE, &box.score);
-    return read && label_file_add(lane->file, line_of(lane), name, &box, lane->error);
+    bool read = thread->file->side == SIDE_OBJECTS ? difficulty_of(thread, &box.difficult)
+                                                   : number_of(thread, SCORE, &box.score);
+    return read && label_file_add(thread->file, line_of(thread), name, &box, thread->error);
 }
 
 /* A size is only a help, so a bad one is no size. */
-static void note_size(struct xml_lane *lane)
+static void note_size(struct xml_thread *thread)
 {
-    struct box_image *image = &lane->file->image;
-    if (!number_of(lane, WIDTH, &image->width) || !number_of(lane, HEIGHT, &image->height)) {
+    struct box_image *image = &thread->file->image;
+    if (!number_of(thread, WIDTH, &image->width) || !number_of(thread, HEIGHT, &image->height)) {
         image->width = image->height = 0;
     }
 }
 
-static bool enter(struct xml_lane *lane, const char *tag)
+static bool enter(struct xml_thread *thread, const char *tag)
 {
-    enum element parent = lane->open[lane->depth];
+    enum element parent = thread->open[thread->depth];
     enum element element = ANNOTATION;
     while (element < ELEMENT_COUNT &&
            (elements[element].parent != parent || strcmp(elements[element].tag, tag) != 0)) {
@@ -153,18 +154,18 @@ static bool enter(struct xml_lane *lane, const char *tag)
     }
     element = element == ELEMENT_COUNT ? UNKNOWN : element;
     if (parent == DOCUMENT && element == UNKNOWN) {
-        return FAIL(lane->error, "expected Pascal VOC's <annotation>, found <%.80s>", tag);
+        return FAIL(thread->error, "expected Pascal VOC's <annotation>, found <%.80s>", tag);
     }
-    if (lane->depth + 1 == DEPTH_LIMIT) {
-        return FAIL_AS(lane->error, ERROR_LIMIT, "line %" PRIu64 ": the XML is nested %d deep",
-                       line_of(lane), DEPTH_LIMIT);
+    if (thread->depth + 1 == DEPTH_LIMIT) {
+        return FAIL_AS(thread->error, ERROR_LIMIT, "line %" PRIu64 ": the XML is nested %d deep",
+                       line_of(thread), DEPTH_LIMIT);
     }
-    if (element >= XMIN && lane->seen >> element & 1) {
-        return FAIL(lane->error, "line %" PRIu64 ": <%s> appears twice", line_of(lane), tag);
+    if (element >= XMIN && thread->seen >> element & 1) {
+        return FAIL(thread->error, "line %" PRIu64 ": <%s> appears twice", line_of(thread), tag);
     }
-    lane->open[++lane->depth] = element;
-    lane->seen = parent == ANNOTATION ? 0 : lane->seen | 1U << element;
-    lane->values[element].size = 0;
+    thread->open[++thread->depth] = element;
+    thread->seen = parent == ANNOTATION ? 0 : thread->seen | 1U << element;
+    thread->values[element].size = 0;
     return true;
 }
 
@@ -177,30 +178,30 @@ static void on_start(void *data, const XML_Char *tag, const XML_Char **attribute
 static void on_end(void *data, const XML_Char *tag)
 {
     (void)tag;
-    struct xml_lane *lane = data;
-    if (lane->failed) {
+    struct xml_thread *thread = data;
+    if (thread->failed) {
         return;
     }
-    enum element element = lane->open[lane->depth--];
+    enum element element = thread->open[thread->depth--];
     if (element == OBJECT) {
-        stop_unless(lane, add_object(lane));
+        stop_unless(thread, add_object(thread));
     } else if (element == SIZE) {
-        note_size(lane);
+        note_size(thread);
     }
 }
 
 static void on_text(void *data, const XML_Char *text, int size)
 {
-    struct xml_lane *lane = data;
-    enum element element = lane->open[lane->depth];
-    if (element < XMIN || lane->failed) {
+    struct xml_thread *thread = data;
+    enum element element = thread->open[thread->depth];
+    if (element < XMIN || thread->failed) {
         return;
     }
-    struct value *value = &lane->values[element];
+    struct value *value = &thread->values[element];
     if ((size_t)size > VALUE_LIMIT - value->size) {
-        stop_unless(lane,
-                    FAIL_AS(lane->error, ERROR_LIMIT, "line %" PRIu64 ": <%s> is over %d bytes",
-                            line_of(lane), elements[element].tag, VALUE_LIMIT));
+        stop_unless(thread,
+                    FAIL_AS(thread->error, ERROR_LIMIT, "line %" PRIu64 ": <%s> is over %d bytes",
+                            line_of(thread), elements[element].tag, VALUE_LIMIT));
         return;
     }
     memcpy(value->text + value->size, text, (size_t)size);
@@ -209,27 +210,27 @@ static void on_text(void *data, const XML_Char *text, int size)
 
 static bool parse(void *data, struct label_file *file, struct error *error)
 {
-    struct xml_lane *lane = (struct xml_lane *)data + file->lane_index;
-    lane->file = file;
-    lane->error = error;
-    lane->failed = false;
-    lane->depth = 0;
-    lane->open[0] = DOCUMENT;
-    XML_ParserReset(lane->parser, NULL);
-    XML_SetUserData(lane->parser, lane);
-    XML_SetElementHandler(lane->parser, on_start, on_end);
-    XML_SetCharacterDataHandler(lane->parser, on_text);
-    if (XML_Parse(lane->parser, file->content.data, (int)file->content.size, XML_TRUE)) {
+    struct xml_thread *thread = (struct xml_thread *)data + file->thread_index;
+    thread->file = file;
+    thread->error = error;
+    thread->failed = false;
+    thread->depth = 0;
+    thread->open[0] = DOCUMENT;
+    XML_ParserReset(thread->parser, NULL);
+    XML_SetUserData(thread->parser, thread);
+    XML_SetElementHandler(thread->parser, on_start, on_end);
+    XML_SetCharacterDataHandler(thread->parser, on_text);
+    if (XML_Parse(thread->parser, file->content.data, (int)file->content.size, XML_TRUE)) {
         return true;
     }
-    enum XML_Error code = XML_GetErrorCode(lane->parser);
+    enum XML_Error code = XML_GetErrorCode(thread->parser);
     if (code == XML_ERROR_NO_MEMORY) {
         return FAIL_MEMORY(error);
     }
-    uint64_t column = XML_GetCurrentColumnNumber64(lane->parser) + 1;
-    return !lane->failed &&
+    uint64_t column = XML_GetCurrentColumnNumber64(thread->parser) + 1;
+    return !thread->failed &&
            FAIL(error, "line %" PRIu64 ", column %" PRIu64 ": bad or truncated XML: %s",
-                line_of(lane), column, XML_ErrorString(code));
+                line_of(thread), column, XML_ErrorString(code));
 }
 
 static void free_parser(void *parser)
@@ -237,19 +238,21 @@ static void free_parser(void *parser)
     XML_ParserFree(parser);
 }
 
-static bool read_xml(const struct work *work, struct source *source, void *data,
+static bool read_xml(const struct context *context, struct source *source, void *data,
                      struct error *error)
 {
     static const struct label_syntax syntax = {".xml", parse};
     struct box_reading *reading = data;
     reading->traits.has_named_labels = true;
-    struct xml_lane *lanes = ARENA_NEW(work->arena, struct xml_lane, work_lanes(work));
-    bool allocated = lanes;
-    for (size_t i = 0; allocated && i < work_lanes(work); i++) {
-        lanes[i].parser = XML_ParserCreate(NULL);
-        allocated = lanes[i].parser && arena_defer(work->arena, free_parser, lanes[i].parser);
+    struct xml_thread *threads =
+        ARENA_NEW(context->arena, struct xml_thread, context_thread_count(context));
+    bool allocated = threads;
+    for (size_t i = 0; allocated && i < context_thread_count(context); i++) {
+        threads[i].parser = XML_ParserCreate(NULL);
+        allocated =
+            threads[i].parser && arena_defer(context->arena, free_parser, threads[i].parser);
     }
-    return allocated ? label_files_read(work, source, reading, &syntax, lanes, error)
+    return allocated ? label_files_read(context, source, reading, &syntax, threads, error)
                      : FAIL_MEMORY(error);
 }
 

@@ -80,13 +80,13 @@ static bool parse(void *data, struct label_file *file, struct error *error)
     return true;
 }
 
-static bool read_yolo(const struct work *work, struct source *source, void *data,
+static bool read_yolo(const struct context *context, struct source *source, void *data,
                       struct error *error)
 {
     static const struct label_syntax syntax = {".txt", parse};
     struct box_reading *reading = data;
     reading->traits.normalized = true;
-    return label_files_read(work, source, reading, &syntax, reading, error);
+    return label_files_read(context, source, reading, &syntax, reading, error);
 }
 
 /* YOLO text files, one for each image. */

@@ -21,13 +21,13 @@ static bool convert(const struct first_row *first, const struct number_row *row,
     return pose_rows_take_quaternion(row, 1e9, pose, error);
 }
 
-static bool read_euroc(const struct work *work, struct source *source, void *reading,
+static bool read_euroc(const struct context *context, struct source *source, void *reading,
                        struct error *error)
 {
     struct trajectory *trajectory = reading;
     *trajectory =
         (struct trajectory){.format = "EuRoC", .stamps = STAMP_SECONDS, .rotations = ROTATION_WXYZ};
-    return pose_rows_read(work, source, convert, trajectory, error);
+    return pose_rows_read(context, source, convert, trajectory, error);
 }
 
 /* A trajectory with one pose on a line: nanoseconds,x,y,z,qw,qx,qy,qz,... */

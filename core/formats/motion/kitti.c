@@ -54,7 +54,7 @@ static bool convert(const struct first_row *first, const struct number_row *row,
     return check_rotation(matrix_at(pose + POSE_ROTATION), error);
 }
 
-static bool read_kitti(const struct work *work, struct source *source, void *reading,
+static bool read_kitti(const struct context *context, struct source *source, void *reading,
                        struct error *error)
 {
     struct trajectory *trajectory = reading;
@@ -62,7 +62,7 @@ static bool read_kitti(const struct work *work, struct source *source, void *rea
     *trajectory = (struct trajectory){.format = "KITTI",
                                       .stamps = is_numbered ? STAMP_FRAME : STAMP_ROW,
                                       .rotations = ROTATION_MATRIX};
-    if (!pose_rows_read(work, source, convert, trajectory, error)) {
+    if (!pose_rows_read(context, source, convert, trajectory, error)) {
         return false;
     }
     for (size_t row = 0; !is_numbered && row < trajectory->count; row++) {

@@ -15,10 +15,10 @@ struct sequence_file {
 };
 
 struct gathering {
-    const struct work *work;
+    const struct context *context;
     struct source *source;
     const struct track_set *truth;
-    _Atomic(struct sequence_file *) files; /* in any order, as lanes finish them */
+    _Atomic(struct sequence_file *) files; /* in any order, as threads finish them */
     atomic_size_t count;
 };
 
@@ -57,16 +57,16 @@ static bool wants_file(void *data, struct text path)
     if (bsearch(&name, truth->names, truth->count, sizeof name, text_compare_items)) {
         return true;
     }
-    work_warn(gathering->work, "unused_predictions",
-              "%s: %.*s was not scored, as the truth has no sequence of that name",
-              source_name(gathering->source), TEXT_ARGS(path));
+    context_warn(gathering->context, WARNING_UNUSED_PREDICTIONS,
+                 "%s: %.*s was not scored, as the truth has no sequence of that name",
+                 source_name(gathering->source), TEXT_ARGS(path));
     return false;
 }
 
 static bool add_sequence(struct gathering *gathering, struct text name, struct text path,
                          struct stream *stream, struct error *error)
 {
-    struct arena *arena = gathering->work->arena;
+    struct arena *arena = gathering->context->arena;
     struct sequence_file *file = ARENA_NEW(arena, struct sequence_file, 1);
     if (!file) {
         return FAIL_MEMORY(error);
@@ -78,13 +78,13 @@ static bool add_sequence(struct gathering *gathering, struct text name, struct t
     }
     file->next = atomic_exchange(&gathering->files, file);
     gathering->count++;
-    return mot_file_read(gathering->work, stream, !gathering->truth, &file->boxes, error);
+    return mot_file_read(gathering->context, stream, !gathering->truth, &file->boxes, error);
 }
 
-static bool read_member(void *data, const struct source_file *file, size_t lane,
+static bool read_member(void *data, const struct source_file *file, size_t thread,
                         struct error *error)
 {
-    (void)lane;
+    (void)thread;
     return add_sequence(data, sequence_name(data, file->name), file->path, file->stream, error);
 }
 
@@ -115,7 +115,7 @@ static bool gather(struct gathering *gathering, struct error *error)
     static const struct file_reader reader = {wants_file, read_member};
     const struct track_set *truth = gathering->truth;
     if (!is_lone_file(source_probe(gathering->source), truth)) {
-        return source_each_file(gathering->work, gathering->source, &reader, gathering, error);
+        return source_each_file(gathering->context, gathering->source, &reader, gathering, error);
     }
     if (truth && truth->count > 1) {
         return FAIL(error,
@@ -123,7 +123,7 @@ static bool gather(struct gathering *gathering, struct error *error)
                     "with a file for each, such as %.*s.txt",
                     source_name(gathering->source), truth->count, TEXT_ARGS(truth->names[0]));
     }
-    return source_read(gathering->work, gathering->source, read_lone_file, gathering, error);
+    return source_read(gathering->context, gathering->source, read_lone_file, gathering, error);
 }
 
 static int compare_files(const void *a, const void *b)
@@ -137,7 +137,7 @@ static int compare_files(const void *a, const void *b)
 static bool put_in_order(const struct gathering *gathering, struct track_set *set,
                          struct error *error)
 {
-    struct arena *arena = gathering->work->arena;
+    struct arena *arena = gathering->context->arena;
     size_t count = gathering->count;
     struct sequence_file *files = ARENA_NEW(arena, struct sequence_file, count);
     struct text *names = ARENA_NEW(arena, struct text, count);
@@ -187,11 +187,11 @@ static bool check_complete(const struct track_set *set, const struct track_set *
                 TEXT_ARGS(truth->names[missing]));
 }
 
-static bool read_mot(const struct work *work, struct source *source, void *data,
+static bool read_mot(const struct context *context, struct source *source, void *data,
                      struct error *error)
 {
     const struct tracks_reading *reading = data;
-    struct gathering gathering = {.work = work, .source = source, .truth = reading->truth};
+    struct gathering gathering = {.context = context, .source = source, .truth = reading->truth};
     if (!gather(&gathering, error)) {
         return false;
     }

@@ -22,10 +22,10 @@ static enum track_class class_of(const struct number_row *row)
     return is_known ? (enum track_class) class : TRACK_NO_CLASS;
 }
 
-static bool convert(const void *context, const struct number_row *row, void *record,
+static bool convert(const void *user_data, const struct number_row *row, void *record,
                     struct error *error)
 {
-    (void)context;
+    (void)user_data;
     const double *fields = row->fields;
     if (row->count < BOX_FIELDS) {
         return FAIL(error,
@@ -49,20 +49,20 @@ static bool convert(const void *context, const struct number_row *row, void *rec
     return true;
 }
 
-bool mot_file_read(const struct work *work, struct stream *stream, bool is_truth,
+bool mot_file_read(const struct context *context, struct stream *stream, bool is_truth,
                    struct track_boxes *boxes, struct error *error)
 {
     struct row_reader reader = {.record_size = sizeof(struct track_row),
                                 .fields_wanted = is_truth ? 0 : BOX_FIELDS,
                                 .convert = convert};
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
     void *rows;
     size_t count;
     bool done = number_rows_read(&scratch, stream, &reader, &rows, &count, error) &&
-                track_boxes_arrange(work, rows, count, is_truth, boxes, error);
+                track_boxes_arrange(context, rows, count, is_truth, boxes, error);
     arena_destroy(scratch.arena);
     return done;
 }

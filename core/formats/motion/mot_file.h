@@ -4,5 +4,5 @@
 #include "core/data/tracks.h"
 #include "core/input/stream.h"
 
-bool mot_file_read(const struct work *work, struct stream *stream, bool is_truth,
+bool mot_file_read(const struct context *context, struct stream *stream, bool is_truth,
                    struct track_boxes *boxes, struct error *error);

@@ -23,7 +23,7 @@ struct batch {
 struct reading {
     const struct row_reader *reader;
     struct arena *arena;
-    struct number_grid *grids; /* one for each lane */
+    struct number_grid *grids; /* one for each thread */
     char *records;
     size_t room;
     struct batch *first;
@@ -75,17 +75,17 @@ static bool add_record(const struct reading *reading, struct batch *batch,
 {
     const struct row_reader *reader = reading->reader;
     char *record = reading->records + (batch->start + batch->count++) * reader->record_size;
-    return reader->convert(reader->context, row, record, error) ||
+    return reader->convert(reader->user_data, row, record, error) ||
            FAIL_WITHIN(error, "line %" PRIu64, line);
 }
 
-static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane, struct error *error)
+static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, struct error *error)
 {
     const struct reading *reading = data;
     size_t wanted = reading->reader->fields_wanted;
-    /* Not a copy of the whole: another lane may be setting its `next`. */
+    /* Not a copy of the whole: another thread may be setting its `next`. */
     struct batch batch = {.start = ((const struct batch *)chunk->slot)->start};
-    struct number_grid *grid = &reading->grids[lane];
+    struct number_grid *grid = &reading->grids[thread];
     if (!number_grid_start(grid, chunk, wanted)) {
         return FAIL_MEMORY(error);
     }
@@ -150,7 +150,7 @@ static bool may_have_decimal_commas(struct text line)
 }
 
 /* Commas always separate fields, so decimal commas would shift the columns unnoticed. */
-static bool check_commas(const struct work *work, struct stream *stream, struct error *error)
+static bool check_commas(const struct context *context, struct stream *stream, struct error *error)
 {
     struct text head;
     if (!stream_peek(stream, COMMA_CHECK_BYTES, &head, error)) {
@@ -165,41 +165,41 @@ static bool check_commas(const struct work *work, struct stream *stream, struct 
             return FAIL(error, "line %" PRIu64 ": found decimal commas; write numbers with points",
                         lines.line);
         }
-        work_warn(work, "mixed_separators",
-                  "the commas in \"%.*s\" were read as separators; if they are decimal commas, "
-                  "write the numbers with points",
-                  TEXT_ARGS(line));
+        context_warn(context, WARNING_MIXED_SEPARATORS,
+                     "the commas in \"%.*s\" were read as separators; if they are decimal commas, "
+                     "write the numbers with points",
+                     TEXT_ARGS(line));
         break;
     }
     return true;
 }
 
-static bool parse_stream(const struct work *work, struct stream *stream, struct reading *reading,
-                         struct error *error)
+static bool parse_stream(const struct context *context, struct stream *stream,
+                         struct reading *reading, struct error *error)
 {
     static const struct chunk_parser parser = {
         .cut = chunks_cut_at_newline, .admit = admit_chunk, .parse = parse_chunk};
-    struct arena *scratch = arena_scratch(work->arena);
-    reading->grids = scratch ? number_grids_create(scratch, work_lanes(work)) : NULL;
+    struct arena *scratch = arena_scratch(context->arena);
+    reading->grids = scratch ? number_grids_create(scratch, context_thread_count(context)) : NULL;
     bool parsed = (reading->grids || FAIL_MEMORY(error)) &&
-                  chunks_parse(work, stream, &parser, reading, error);
+                  chunks_parse(context, stream, &parser, reading, error);
     arena_destroy(scratch);
     return parsed;
 }
 
-bool number_rows_read(const struct work *work, struct stream *stream,
+bool number_rows_read(const struct context *context, struct stream *stream,
                       const struct row_reader *reader, void **records, size_t *count,
                       struct error *error)
 {
     struct reading reading = {
         .reader = reader,
-        .arena = work->arena,
-        .records = arena_reserve(work->arena, NUMBER_ROW_LIMIT * reader->record_size),
+        .arena = context->arena,
+        .records = arena_reserve(context->arena, NUMBER_ROW_LIMIT * reader->record_size),
         .link = &reading.first};
     if (!reading.records) {
         return FAIL_MEMORY(error);
     }
-    if (!check_commas(work, stream, error) || !parse_stream(work, stream, &reading, error)) {
+    if (!check_commas(context, stream, error) || !parse_stream(context, stream, &reading, error)) {
         return false;
     }
     *records = reading.records;

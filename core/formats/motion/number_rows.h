@@ -1,7 +1,7 @@
-/* Files with one record of numbers on a line, read on every lane into one array. */
+/* Files with one record of numbers on a line, read on every thread into one array. */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/input/stream.h"
 
 enum {
@@ -19,14 +19,14 @@ struct row_reader {
     size_t record_size;
     /* If not 0, whatever follows this many fields on a line is passed over. */
     size_t fields_wanted;
-    /* Called from several lanes at once. Its errors are prefixed with the line. */
-    bool (*convert)(const void *context, const struct number_row *row, void *record,
+    /* Called from several threads at once. Its errors are prefixed with the line. */
+    bool (*convert)(const void *user_data, const struct number_row *row, void *record,
                     struct error *error);
-    const void *context;
+    const void *user_data;
 };
 
 /* The records are in the file's order, in the work's arena. */
-bool number_rows_read(const struct work *work, struct stream *stream,
+bool number_rows_read(const struct context *context, struct stream *stream,
                       const struct row_reader *reader, void **records, size_t *count,
                       struct error *error);
 

@@ -3,7 +3,7 @@
 #include "core/data/geometry.h"
 
 struct pose_reading {
-    const struct work *work;
+    const struct context *context;
     pose_converter convert;
     struct first_row first;
     struct trajectory *trajectory;
@@ -16,10 +16,10 @@ struct first_row pose_rows_first(const struct source_probe *probe)
     return number_rows_first(probe->head, &first, &ignored) ? first : (struct first_row){0};
 }
 
-static bool convert_row(const void *context, const struct number_row *row, void *record,
+static bool convert_row(const void *user_data, const struct number_row *row, void *record,
                         struct error *error)
 {
-    const struct pose_reading *reading = context;
+    const struct pose_reading *reading = user_data;
     return reading->convert(&reading->first, row, record, error);
 }
 
@@ -29,21 +29,21 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
     struct trajectory *trajectory = reading->trajectory;
     struct row_reader reader = {.record_size = trajectory_width(trajectory) * sizeof(double),
                                 .convert = convert_row,
-                                .context = reading};
+                                .user_data = reading};
     void *records;
-    if (!number_rows_read(reading->work, stream, &reader, &records, &trajectory->count, error)) {
+    if (!number_rows_read(reading->context, stream, &reader, &records, &trajectory->count, error)) {
         return false;
     }
     trajectory->numbers = records;
     return trajectory->count > 0 || FAIL(error, "the file has no poses");
 }
 
-bool pose_rows_read(const struct work *work, struct source *source, pose_converter convert,
+bool pose_rows_read(const struct context *context, struct source *source, pose_converter convert,
                     struct trajectory *trajectory, struct error *error)
 {
-    struct pose_reading reading = {work, convert, pose_rows_first(source_probe(source)),
+    struct pose_reading reading = {context, convert, pose_rows_first(source_probe(source)),
                                    trajectory};
-    return source_read(work, source, read_stream, &reading, error);
+    return source_read(context, source, read_stream, &reading, error);
 }
 
 bool pose_rows_check_width(const struct first_row *first, const struct number_row *row,

@@ -16,7 +16,7 @@ typedef bool (*pose_converter)(const struct first_row *first, const struct numbe
                                double *pose, struct error *error);
 
 /* Reads the poses of a trajectory whose kinds are already set. */
-bool pose_rows_read(const struct work *work, struct source *source, pose_converter convert,
+bool pose_rows_read(const struct context *context, struct source *source, pose_converter convert,
                     struct trajectory *trajectory, struct error *error);
 
 bool pose_rows_check_width(const struct first_row *first, const struct number_row *row,

@@ -19,7 +19,7 @@ static bool convert(const struct first_row *first, const struct number_row *row,
            pose_rows_take_quaternion(row, is_in_nanoseconds(first) ? 1e9 : 1, pose, error);
 }
 
-static bool read_tum(const struct work *work, struct source *source, void *reading,
+static bool read_tum(const struct context *context, struct source *source, void *reading,
                      struct error *error)
 {
     struct trajectory *trajectory = reading;
@@ -27,10 +27,10 @@ static bool read_tum(const struct work *work, struct source *source, void *readi
         (struct trajectory){.format = "TUM", .stamps = STAMP_SECONDS, .rotations = ROTATION_XYZW};
     struct first_row first = pose_rows_first(source_probe(source));
     if (is_in_nanoseconds(&first)) {
-        work_warn(work, "nanosecond_timestamps",
-                  "the timestamps are too large for seconds and were read as nanoseconds");
+        context_warn(context, WARNING_NANOSECOND_TIMESTAMPS,
+                     "the timestamps are too large for seconds and were read as nanoseconds");
     }
-    return pose_rows_read(work, source, convert, trajectory, error);
+    return pose_rows_read(context, source, convert, trajectory, error);
 }
 
 /* A trajectory with one pose on a line: seconds x y z qx qy qz qw. */

@@ -14,7 +14,7 @@ struct walk {
     bool regular;
 };
 
-struct lane {
+struct thread {
     struct delimited index;
     struct walk walk;
     struct text_batch batch;
@@ -22,10 +22,10 @@ struct lane {
 };
 
 struct csv {
-    const struct work *work;
+    const struct context *context;
     struct rows *rows;
     const struct csv_layout *layout;
-    struct lane *lanes;
+    struct thread *threads;
     size_t *same_as; /* for each wanted column, the first that has its index */
 };
 
@@ -42,7 +42,7 @@ static size_t cut_records(void *data, struct text bytes)
 static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
 {
     struct csv *csv = data;
-    return rows_admit(csv->work, csv->rows, chunk, chunk->newlines + chunk->last, error);
+    return rows_admit(csv->context, csv->rows, chunk, chunk->newlines + chunk->last, error);
 }
 
 static bool are_blank(const struct delimited *index, size_t first, size_t count)
@@ -102,10 +102,10 @@ static enum record_kind judge_record(const struct csv *csv, const struct delimit
         return RECORD_FILLER;
     }
     if (repeats_header(csv, record)) {
-        work_warn(csv->work, "repeated_header",
-                  "%s: the header is repeated among the rows, as when files are joined end to "
-                  "end; the repeats are not rows",
-                  source_name(csv->rows->source));
+        context_warn(csv->context, WARNING_REPEATED_HEADER,
+                     "%s: the header is repeated among the rows, as when files are joined end to "
+                     "end; the repeats are not rows",
+                     source_name(csv->rows->source));
         return RECORD_FILLER;
     }
     if (width > columns ? are_blank(index, first + columns, width - columns)
@@ -119,20 +119,20 @@ static enum record_kind judge_record(const struct csv *csv, const struct delimit
     return RECORD_REFUSED;
 }
 
-static bool hand_over(const struct csv *csv, size_t lane_number, struct error *error)
+static bool hand_over(const struct csv *csv, size_t thread_number, struct error *error)
 {
-    struct lane *lane = &csv->lanes[lane_number];
-    size_t count = lane->batch.batch.count;
+    struct thread *thread = &csv->threads[thread_number];
+    size_t count = thread->batch.batch.count;
     const struct row_sink *sink = csv->rows->sink;
     for (size_t column = 0; column < sink->column_count; column++) {
         if (csv->same_as[column] != column) {
-            lane->batch.columns[column] = lane->batch.columns[csv->same_as[column]];
+            thread->batch.columns[column] = thread->batch.columns[csv->same_as[column]];
             continue;
         }
-        struct text *texts = lane->batch.texts + column * lane->batch.capacity;
-        delimited_column(&lane->index, lane->firsts, count, sink->columns[column].index, texts);
+        struct text *texts = thread->batch.texts + column * thread->batch.capacity;
+        delimited_column(&thread->index, thread->firsts, count, sink->columns[column].index, texts);
     }
-    return rows_hand_over(csv->rows, &lane->batch, lane_number, error);
+    return rows_hand_over(csv->rows, &thread->batch, thread_number, error);
 }
 
 /* Whether every record has the header's width. */
@@ -168,39 +168,39 @@ static inline uint64_t count_line(struct walk *walk, const struct delimited *ind
 }
 
 /* Gathers a whole batch at once, if each of its records is a line and plainly a row. */
-static bool gather_plain_rows(const struct csv *csv, struct lane *lane)
+static bool gather_plain_rows(const struct csv *csv, struct thread *thread)
 {
-    const struct delimited index = lane->index;
+    const struct delimited index = thread->index;
     const struct text header = csv->layout->header;
     const size_t columns = csv->rows->name_count;
-    const struct walk walk = lane->walk;
+    const struct walk walk = thread->walk;
     if (!walk.regular || index.break_count) {
         return false;
     }
     size_t count = (index.field_count - walk.field) / columns;
-    count = MIN(count, lane->batch.capacity);
+    count = MIN(count, thread->batch.capacity);
     for (size_t row = 0, field = walk.field; row < count; row++, field += columns) {
         if (!is_plainly_row(index.text + index.starts[field], index.delimiter, header)) {
             return false;
         }
-        lane->firsts[row] = (uint32_t)field;
-        lane->batch.lines[row] = walk.line + row;
+        thread->firsts[row] = (uint32_t)field;
+        thread->batch.lines[row] = walk.line + row;
     }
-    lane->walk.field += count * columns;
-    lane->walk.line += count;
-    lane->batch.batch.count = count;
+    thread->walk.field += count * columns;
+    thread->walk.line += count;
+    thread->batch.batch.count = count;
     return true;
 }
 
 /* Gathers the rows among the next records, until a batch is full or one is refused. */
-static bool gather_rows(const struct csv *csv, struct lane *lane, struct error *error)
+static bool gather_rows(const struct csv *csv, struct thread *thread, struct error *error)
 {
-    const struct delimited index = lane->index;
+    const struct delimited index = thread->index;
     const struct text header = csv->layout->header;
     const size_t columns = csv->rows->name_count;
-    const size_t capacity = lane->batch.capacity;
-    struct walk walk = lane->walk;
-    uint64_t *lines = lane->batch.lines;
+    const size_t capacity = thread->batch.capacity;
+    struct walk walk = thread->walk;
+    uint64_t *lines = thread->batch.lines;
     size_t count = 0;
     bool fits = true;
     while (fits && walk.field < index.field_count && count < capacity) {
@@ -209,78 +209,78 @@ static bool gather_rows(const struct csv *csv, struct lane *lane, struct error *
         uint64_t line = count_line(&walk, &index);
         enum record_kind kind = width == columns && is_plainly_row(record, index.delimiter, header)
                                     ? RECORD_ROW
-                                    : judge_record(csv, &lane->index, walk.field, line, error);
-        lane->firsts[count] = (uint32_t)walk.field;
+                                    : judge_record(csv, &thread->index, walk.field, line, error);
+        thread->firsts[count] = (uint32_t)walk.field;
         lines[count] = line;
         count += kind == RECORD_ROW;
         fits = kind != RECORD_REFUSED;
         walk.field += width;
     }
-    lane->walk = walk;
-    lane->batch.batch.count = count;
+    thread->walk = walk;
+    thread->batch.batch.count = count;
     return fits;
 }
 
 /* It may be a row like any other, so it is scored. */
-static void warn_of_total(const struct csv *csv, const struct lane *lane)
+static void warn_of_total(const struct csv *csv, const struct thread *thread)
 {
     static const char *const words[] = {"total", "totals", "grand total", "sum", "average", "mean"};
-    size_t last = lane->batch.batch.count - 1;
-    struct text first = text_trim(delimited_raw(&lane->index, lane->firsts[last], 1));
+    size_t last = thread->batch.batch.count - 1;
+    struct text first = text_trim(delimited_raw(&thread->index, thread->firsts[last], 1));
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (text_equal_any_case(first, text_of(words[i]))) {
-            work_warn(
-                csv->work, "total_row",
+            context_warn(
+                csv->context, WARNING_TOTAL_ROW,
                 "%s: line %" PRIu64
                 " starts with \"%.*s\" and was scored as a row; remove it if it sums up the others",
-                source_name(csv->rows->source), lane->batch.lines[last], TEXT_ARGS(first));
+                source_name(csv->rows->source), thread->batch.lines[last], TEXT_ARGS(first));
         }
     }
 }
 
-static bool read_records(const struct csv *csv, const struct chunk *chunk, size_t lane_number,
+static bool read_records(const struct csv *csv, const struct chunk *chunk, size_t thread_number,
                          struct error *error)
 {
-    struct lane *lane = &csv->lanes[lane_number];
-    const struct delimited *index = &lane->index;
+    struct thread *thread = &csv->threads[thread_number];
+    const struct delimited *index = &thread->index;
     uint64_t first_line = csv->rows->first_line + rows_first_slot(chunk);
     if (index->runaway_quote) {
         uint64_t line =
             first_line + text_count_newlines(text_between(chunk->begin, index->runaway_quote));
         return FAIL(error, "line %" PRIu64 ": a quote is opened and never closed", line);
     }
-    lane->batch.batch.first_slot = rows_first_slot(chunk);
-    lane->walk =
+    thread->batch.batch.first_slot = rows_first_slot(chunk);
+    thread->walk =
         (struct walk){.line = first_line, .regular = is_regular(index, csv->rows->name_count)};
-    while (lane->walk.field < index->field_count) {
-        bool fits = gather_plain_rows(csv, lane) || gather_rows(csv, lane, error);
-        if (chunk->last && lane->walk.field == index->field_count && lane->batch.batch.count) {
-            warn_of_total(csv, lane);
+    while (thread->walk.field < index->field_count) {
+        bool fits = gather_plain_rows(csv, thread) || gather_rows(csv, thread, error);
+        if (chunk->last && thread->walk.field == index->field_count && thread->batch.batch.count) {
+            warn_of_total(csv, thread);
         }
         /* A bad cell on an earlier line is told first. */
-        if (!hand_over(csv, lane_number, error) || !fits) {
+        if (!hand_over(csv, thread_number, error) || !fits) {
             return false;
         }
     }
     return true;
 }
 
-static bool parse_chunk(void *data, const struct chunk *chunk, size_t lane_number,
+static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread_number,
                         struct error *error)
 {
     const struct csv *csv = data;
-    struct lane *lane = &csv->lanes[lane_number];
-    if (!lane->index.arena) {
-        lane->index =
-            (struct delimited){.arena = csv->work->arena, .delimiter = csv->layout->delimiter};
-        if (!rows_start_batch(csv->rows, csv->work->arena, &lane->batch)) {
+    struct thread *thread = &csv->threads[thread_number];
+    if (!thread->index.arena) {
+        thread->index =
+            (struct delimited){.arena = csv->context->arena, .delimiter = csv->layout->delimiter};
+        if (!rows_start_batch(csv->rows, csv->context->arena, &thread->batch)) {
             return FAIL_MEMORY(error);
         }
     }
-    if (!delimited_index(&lane->index, chunk->begin, (size_t)(chunk->end - chunk->begin))) {
+    if (!delimited_index(&thread->index, chunk->begin, (size_t)(chunk->end - chunk->begin))) {
         return FAIL_MEMORY(error);
     }
-    return read_records(csv, chunk, lane_number, error);
+    return read_records(csv, chunk, thread_number, error);
 }
 
 static bool read_body(struct csv *csv, struct stream *stream, struct error *error)
@@ -288,9 +288,10 @@ static bool read_body(struct csv *csv, struct stream *stream, struct error *erro
     static const struct chunk_parser parser = {
         .cut = cut_records, .admit = admit_chunk, .parse = parse_chunk};
     csv->layout = csv->rows->layout;
-    csv->lanes = ARENA_NEW(csv->work->arena, struct lane, work_lanes(csv->work));
-    csv->same_as = rows_first_uses(csv->rows, csv->work->arena);
-    if (!csv->lanes || !csv->same_as) {
+    csv->threads =
+        ARENA_NEW(csv->context->arena, struct thread, context_thread_count(csv->context));
+    csv->same_as = rows_first_uses(csv->rows, csv->context->arena);
+    if (!csv->threads || !csv->same_as) {
         return FAIL_MEMORY(error);
     }
     struct text head;
@@ -298,7 +299,7 @@ static bool read_body(struct csv *csv, struct stream *stream, struct error *erro
         return false;
     }
     stream_skip(stream, head.size);
-    return chunks_parse(csv->work, stream, &parser, csv, error);
+    return chunks_parse(csv->context, stream, &parser, csv, error);
 }
 
 static bool read_stream(void *data, struct stream *stream, struct error *error)
@@ -309,15 +310,15 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
         return false;
     }
     return csv->rows->sink ? read_body(csv, stream, error)
-                           : csv_read_header(csv->work, csv->rows, stream, error);
+                           : csv_read_header(csv->context, csv->rows, stream, error);
 }
 
-static bool read_csv(const struct work *work, struct source *source, void *reading,
+static bool read_csv(const struct context *context, struct source *source, void *reading,
                      struct error *error)
 {
     (void)source;
-    struct csv csv = {.work = work, .rows = reading};
-    return rows_stream(work, csv.rows, read_stream, &csv, error);
+    struct csv csv = {.context = context, .rows = reading};
+    return rows_stream(context, csv.rows, read_stream, &csv, error);
 }
 
 /* Any one file, so it is listed last. Stated or not, it leaves JSON and Parquet to their formats:

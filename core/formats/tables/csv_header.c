@@ -4,8 +4,8 @@
 
 #include <sys/param.h>
 
+#include "core/base/locale_number.h"
 #include "core/base/number.h"
-#include "core/base/spelled_number.h"
 #include "core/input/delimited.h"
 #include "core/input/lines.h"
 
@@ -74,7 +74,7 @@ static bool guess_with(struct search *search, char delimiter, struct guess *gues
         for (size_t column = 0; column < width; column++) {
             struct text name = name_at(index, first, column);
             blank &= name.size == 0;
-            known += name.size && search->rows->knows(search->rows->context, name);
+            known += name.size && search->rows->knows(search->rows->user_data, name);
         }
         guess->followed |= !blank;
         if (!blank && (!guess->end || known > guess->known)) {
@@ -278,8 +278,8 @@ static bool hint_at_point(struct search *search, const struct csv_layout *layout
          field + !search->whole_file < index->field_count && field < HINTING_CELLS; field++) {
         struct text cell = delimited_field(index, field);
         double value;
-        bool with_point = spelled_number_read(cell, '.', &value);
-        bool with_comma = spelled_number_read(cell, ',', &value);
+        bool with_point = locale_number_parse(cell, '.', &value);
+        bool with_comma = locale_number_parse(cell, ',', &value);
         has_point |= with_point && !with_comma && layout->delimiter == ',';
         has_comma |= with_comma && !with_point;
     }
@@ -334,10 +334,10 @@ static bool lay_out(struct search *search, const struct guess *guess, struct are
     return hint_at_point(search, layout, rows);
 }
 
-bool csv_read_header(const struct work *work, struct rows *rows, struct stream *stream,
+bool csv_read_header(const struct context *context, struct rows *rows, struct stream *stream,
                      struct error *error)
 {
-    struct arena *scratch = arena_scratch(work->arena);
+    struct arena *scratch = arena_scratch(context->arena);
     if (!scratch) {
         return FAIL_MEMORY(error);
     }
@@ -345,7 +345,7 @@ bool csv_read_header(const struct work *work, struct rows *rows, struct stream *
     struct guess guess;
     bool read = find_header(&search, stream, &guess, error) &&
                 check_first_line(&search, &guess, error) &&
-                (lay_out(&search, &guess, work->arena, rows) || FAIL_MEMORY(error));
+                (lay_out(&search, &guess, context->arena, rows) || FAIL_MEMORY(error));
     arena_destroy(scratch);
     return read;
 }

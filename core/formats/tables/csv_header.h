@@ -11,5 +11,5 @@ struct csv_layout {
 };
 
 /* Sets the names, `first_line` and `layout` of `rows`. It consumes nothing. */
-bool csv_read_header(const struct work *work, struct rows *rows, struct stream *stream,
+bool csv_read_header(const struct context *context, struct rows *rows, struct stream *stream,
                      struct error *error);

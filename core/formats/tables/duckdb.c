@@ -124,11 +124,11 @@ static bool open_instance(struct duckdb *database, const char *sealing)
     return opened;
 }
 
-bool duckdb_start(const struct work *work, const char *path, struct duckdb **database,
+bool duckdb_start(const struct context *context, const char *path, struct duckdb **database,
                   struct error *error)
 {
-    struct duckdb *own = *database = ARENA_NEW(work->arena, struct duckdb, 1);
-    const char *sealing = arena_printf(work->arena,
+    struct duckdb *own = *database = ARENA_NEW(context->arena, struct duckdb, 1);
+    const char *sealing = arena_printf(context->arena,
                                        "SET GLOBAL TimeZone = 'UTC'; SET allowed_paths = ['%s'];"
                                        "SET enable_external_access = false;"
                                        "SET lock_configuration = true",
@@ -139,7 +139,7 @@ bool duckdb_start(const struct work *work, const char *path, struct duckdb **dat
     if (!load_library(own, error)) {
         return false;
     }
-    if (!arena_defer(work->arena, stop, own)) {
+    if (!arena_defer(context->arena, stop, own)) {
         return FAIL_MEMORY(error);
     }
     return open_instance(own, sealing) ||
@@ -147,11 +147,11 @@ bool duckdb_start(const struct work *work, const char *path, struct duckdb **dat
                    "DuckDB's library did not start; install-duckdb.sh installs one that fits");
 }
 
-static bool take_rows(const struct work *work, const struct duckdb *database, struct result *result,
-                      duckdb_taker take, void *data, struct error *error)
+static bool take_rows(const struct context *context, const struct duckdb *database,
+                      struct result *result, duckdb_taker take, void *data, struct error *error)
 {
     size_t count = database->column_count(result);
-    struct duckdb_values *columns = ARENA_NEW(work->arena, struct duckdb_values, count);
+    struct duckdb_values *columns = ARENA_NEW(context->arena, struct duckdb_values, count);
     if (!columns) {
         return FAIL_MEMORY(error);
     }
@@ -163,7 +163,7 @@ static bool take_rows(const struct work *work, const struct duckdb *database, st
         }
         bool taken = take(data, columns, database->data_chunk_get_size(chunk), error);
         database->destroy_data_chunk(&chunk);
-        if (!taken || !work_continues(work, error)) {
+        if (!taken || !context_may_continue(context, error)) {
             return false;
         }
     }
@@ -172,7 +172,7 @@ static bool take_rows(const struct work *work, const struct duckdb *database, st
     return !message || fail_with(message, error);
 }
 
-bool duckdb_select(const struct work *work, const struct duckdb *database, const char *query,
+bool duckdb_select(const struct context *context, const struct duckdb *database, const char *query,
                    duckdb_taker take, void *data, struct error *error)
 {
     void *connection = NULL;
@@ -186,7 +186,7 @@ bool duckdb_select(const struct work *work, const struct duckdb *database, const
     } else if (database->execute_prepared_streaming(statement, &result) != 0) {
         selected = fail_with(database->result_error(&result), error);
     } else {
-        selected = take_rows(work, database, &result, take, data, error);
+        selected = take_rows(context, database, &result, take, data, error);
     }
     database->destroy_result(&result);
     database->destroy_prepare(&statement);

@@ -4,13 +4,13 @@
 
 #include <stdint.h>
 
+#include "core/base/context.h"
 #include "core/base/text.h"
-#include "core/base/work.h"
 
 struct duckdb;
 
 /* The database lives as long as the work's arena. */
-bool duckdb_start(const struct work *work, const char *path, struct duckdb **database,
+bool duckdb_start(const struct context *context, const char *path, struct duckdb **database,
                   struct error *error);
 
 /* One column of some rows of a result. */
@@ -44,8 +44,8 @@ static inline struct text duckdb_text(struct duckdb_values values, size_t row)
 }
 
 /* Runs a query on the calling thread, and calls `take` with its rows, a few thousand at a time and
- * in order. Several lanes may do so at once. */
+ * in order. Several threads may do so at once. */
 typedef bool (*duckdb_taker)(void *data, const struct duckdb_values *columns, size_t row_count,
                              struct error *error);
-bool duckdb_select(const struct work *work, const struct duckdb *database, const char *query,
+bool duckdb_select(const struct context *context, const struct duckdb *database, const char *query,
                    duckdb_taker take, void *data, struct error *error);

@@ -5,7 +5,7 @@
 #include "core/input/json_records.h"
 #include "core/input/lines.h"
 
-struct lane {
+struct thread {
     struct text_batch batch;
     struct json_fields fields;
     bool in_chunk;
@@ -13,10 +13,10 @@ struct lane {
 };
 
 struct json_rows {
-    const struct work *work;
+    const struct context *context;
     struct rows *rows;
     enum json_layout layout;
-    struct lane *lanes;
+    struct thread *threads;
     struct text *keys;  /* the distinct wanted columns, and after `key_count` the forgone ones */
     size_t *key_column; /* for each key, the wanted column that is filled */
     size_t key_count;
@@ -53,14 +53,14 @@ static bool list_keys(void *data, struct json_cursor *cursor, const struct recor
 static bool read_header(const struct json_rows *json, struct stream *stream, struct error *error)
 {
     struct rows *rows = json->rows;
-    struct work one_lane = *json->work;
-    one_lane.parallel = NULL;
-    struct key_survey survey = {rows, {.arena = one_lane.arena}};
+    struct context one_thread = *json->context;
+    one_thread.executor = NULL;
+    struct key_survey survey = {rows, {.arena = one_thread.arena}};
     struct record_reader reader = {
         .layout = json->layout,
         .read = list_keys,
     };
-    bool read = json_records_read(&one_lane, stream, &reader, &survey, NULL, error);
+    bool read = json_records_read(&one_thread, stream, &reader, &survey, NULL, error);
     rows->names = survey.keys.texts;
     rows->name_count = survey.keys.count;
     rows->first_line = json->layout == LAYOUT_LINES;
@@ -97,17 +97,18 @@ static bool read_cell(struct json_cursor *cursor, struct text key, enum cell_for
     }
 }
 
-static bool read_cells(const struct json_rows *json, struct lane *lane, struct json_cursor *cursor)
+static bool read_cells(const struct json_rows *json, struct thread *thread,
+                       struct json_cursor *cursor)
 {
-    struct text_batch *batch = &lane->batch;
+    struct text_batch *batch = &thread->batch;
     struct text *row = batch->texts + batch->batch.count;
     for (size_t key = 0; key < json->key_count; key++) {
         row[json->key_column[key] * batch->capacity] = (struct text){NULL, 0};
     }
-    if (!fields_enter(&lane->fields, cursor)) {
+    if (!fields_enter(&thread->fields, cursor)) {
         return false;
     }
-    for (size_t key; fields_next(&lane->fields, cursor, &key);) {
+    for (size_t key; fields_next(&thread->fields, cursor, &key);) {
         if (key == FIELD_UNKNOWN) {
             if (!cursor_skip(cursor)) {
                 return false;
@@ -137,48 +138,49 @@ static bool read_cells(const struct json_rows *json, struct lane *lane, struct j
     return !cursor->failed;
 }
 
-static bool start_chunk(const struct json_rows *json, struct lane *lane, const struct chunk *chunk)
+static bool start_chunk(const struct json_rows *json, struct thread *thread,
+                        const struct chunk *chunk)
 {
-    if (!lane->batch.capacity) {
-        if (!rows_start_batch(json->rows, json->work->arena, &lane->batch)) {
+    if (!thread->batch.capacity) {
+        if (!rows_start_batch(json->rows, json->context->arena, &thread->batch)) {
             return false;
         }
         for (size_t column = 0; column < json->rows->sink->column_count; column++) {
-            lane->batch.columns[column] = lane->batch.columns[json->filled_as[column]];
+            thread->batch.columns[column] = thread->batch.columns[json->filled_as[column]];
         }
-        lane->fields = (struct json_fields){.names = json->keys,
-                                            .count = json->key_count + json->rows->forgone.count};
+        thread->fields = (struct json_fields){.names = json->keys,
+                                              .count = json->key_count + json->rows->forgone.count};
     }
-    lane->batch.batch.first_slot = rows_first_slot(chunk);
-    lane->batch.batch.count = 0;
-    lane->lines = line_counter_of(text_between(chunk->begin, chunk->end), chunk->position.line);
-    lane->in_chunk = true;
+    thread->batch.batch.first_slot = rows_first_slot(chunk);
+    thread->batch.batch.count = 0;
+    thread->lines = line_counter_of(text_between(chunk->begin, chunk->end), chunk->position.line);
+    thread->in_chunk = true;
     return true;
 }
 
 static bool read_row(void *data, struct json_cursor *cursor, const struct record_place *place)
 {
     const struct json_rows *json = data;
-    struct lane *lane = &json->lanes[place->lane];
-    struct text_batch *batch = &lane->batch;
-    if (!lane->in_chunk && !start_chunk(json, lane, place->chunk)) {
+    struct thread *thread = &json->threads[place->thread];
+    struct text_batch *batch = &thread->batch;
+    if (!thread->in_chunk && !start_chunk(json, thread, place->chunk)) {
         return FAIL_MEMORY(cursor->error);
     }
     if (batch->batch.lines) {
         cursor_peek(cursor);
-        batch->lines[batch->batch.count] = line_counter_at(&lane->lines, cursor->at);
+        batch->lines[batch->batch.count] = line_counter_at(&thread->lines, cursor->at);
     }
-    return read_cells(json, lane, cursor) &&
+    return read_cells(json, thread, cursor) &&
            (++batch->batch.count < batch->capacity ||
-            rows_hand_over(json->rows, batch, place->lane, cursor->error));
+            rows_hand_over(json->rows, batch, place->thread, cursor->error));
 }
 
 static bool finish_chunk(void *data, const struct record_place *place, struct error *error)
 {
     const struct json_rows *json = data;
-    struct lane *lane = &json->lanes[place->lane];
-    lane->in_chunk = false;
-    return rows_hand_over(json->rows, &lane->batch, place->lane, error);
+    struct thread *thread = &json->threads[place->thread];
+    thread->in_chunk = false;
+    return rows_hand_over(json->rows, &thread->batch, place->thread, error);
 }
 
 static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
@@ -188,12 +190,12 @@ static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
     for (const char *at = chunk->begin; (at = memchr(at, '{', (size_t)(chunk->end - at))); at++) {
         braces++;
     }
-    return rows_admit(json->work, json->rows, chunk, braces, error);
+    return rows_admit(json->context, json->rows, chunk, braces, error);
 }
 
 static bool choose_keys(struct json_rows *json)
 {
-    struct arena *arena = json->work->arena;
+    struct arena *arena = json->context->arena;
     const struct row_sink *sink = json->rows->sink;
     const struct intern *forgone = &json->rows->forgone;
     json->keys = ARENA_NEW(arena, struct text, sink->column_count + forgone->count);
@@ -220,22 +222,23 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
     if (!json->rows->sink) {
         return read_header(json, stream, error);
     }
-    json->lanes = ARENA_NEW(json->work->arena, struct lane, work_lanes(json->work));
-    if (!json->lanes || !choose_keys(json)) {
+    json->threads =
+        ARENA_NEW(json->context->arena, struct thread, context_thread_count(json->context));
+    if (!json->threads || !choose_keys(json)) {
         return FAIL_MEMORY(error);
     }
     struct record_reader reader = {
         .layout = json->layout, .admit = admit_chunk, .read = read_row, .finish = finish_chunk};
-    return json_records_read(json->work, stream, &reader, json, NULL, error);
+    return json_records_read(json->context, stream, &reader, json, NULL, error);
 }
 
-static bool read_json(const struct work *work, struct source *source, void *reading,
+static bool read_json(const struct context *context, struct source *source, void *reading,
                       struct error *error)
 {
     bool is_list = text_starts_with(text_trim(source_probe(source)->head), "[");
     struct json_rows json = {
-        .work = work, .rows = reading, .layout = is_list ? LAYOUT_ARRAY : LAYOUT_LINES};
-    return rows_stream(work, json.rows, read_stream, &json, error);
+        .context = context, .rows = reading, .layout = is_list ? LAYOUT_ARRAY : LAYOUT_LINES};
+    return rows_stream(context, json.rows, read_stream, &json, error);
 }
 
 /* The second character tells JSON from a title such as "[draft] results". */

@@ -15,7 +15,7 @@ struct parquet {
     size_t name_capacity, type_capacity;
 
     /* The copy and the database, which are let go once the rows are read. */
-    struct work session;
+    struct context session;
     int descriptor;
     char path[32];
     struct duckdb *database;
@@ -49,11 +49,12 @@ static bool copy_stream(void *data, struct stream *stream, struct error *error)
     return true;
 }
 
-static bool start_session(const struct work *work, struct parquet *parquet, struct error *error)
+static bool start_session(const struct context *context, struct parquet *parquet,
+                          struct error *error)
 {
-    struct work lasting = *work;
+    struct context lasting = *context;
     lasting.arena = parquet->arena;
-    if (!work_scratch(&lasting, &parquet->session, error)) {
+    if (!context_with_scratch(&lasting, &parquet->session, error)) {
         return false;
     }
     parquet->descriptor = memfd_create("parquet", MFD_CLOEXEC);
@@ -67,7 +68,7 @@ static bool start_session(const struct work *work, struct parquet *parquet, stru
     struct source *source = parquet->rows->source;
     return (duckdb_start(&parquet->session, parquet->path, &parquet->database, error) ||
             FAIL_WITHIN(error, "%s", source_name(source))) &&
-           source_read(work, source, copy_stream, parquet, error);
+           source_read(context, source, copy_stream, parquet, error);
 }
 
 static bool take_schema(void *data, const struct duckdb_values *columns, size_t row_count,
@@ -92,7 +93,7 @@ static bool take_schema(void *data, const struct duckdb_values *columns, size_t 
 }
 
 /* DuckDB numbers a name that repeats another in any letter case; the file's own is put back. */
-static bool read_schema(const struct work *work, struct parquet *parquet, struct error *error)
+static bool read_schema(const struct context *context, struct parquet *parquet, struct error *error)
 {
     const char *query = arena_printf(
         parquet->session.arena,
@@ -102,29 +103,29 @@ static bool read_schema(const struct work *work, struct parquet *parquet, struct
         parquet->path, parquet->path);
     parquet->rows->point_hint = HINT_OWN_NUMBERS;
     parquet->rows->name_count = 0;
-    return query ? duckdb_select(work, parquet->database, query, take_schema, parquet, error)
+    return query ? duckdb_select(context, parquet->database, query, take_schema, parquet, error)
                  : FAIL_MEMORY(error);
 }
 
-static bool read_parquet(const struct work *work, struct source *source, void *reading,
+static bool read_parquet(const struct context *context, struct source *source, void *reading,
                          struct error *error)
 {
     struct rows *rows = reading;
     if (!rows->sink) {
-        struct parquet *fresh = rows->layout = ARENA_NEW(work->arena, struct parquet, 1);
+        struct parquet *fresh = rows->layout = ARENA_NEW(context->arena, struct parquet, 1);
         if (!fresh) {
             return FAIL_MEMORY(error);
         }
-        *fresh = (struct parquet){.rows = rows, .arena = work->arena};
+        *fresh = (struct parquet){.rows = rows, .arena = context->arena};
     }
     struct parquet *parquet = rows->layout;
     parquet->rows = rows;
-    if (!parquet->session.arena && !start_session(work, parquet, error)) {
+    if (!parquet->session.arena && !start_session(context, parquet, error)) {
         return false;
     }
-    bool read = rows->sink ? parquet_read_rows(work, parquet->database, parquet->path,
+    bool read = rows->sink ? parquet_read_rows(context, parquet->database, parquet->path,
                                                parquet->types, rows, error)
-                           : read_schema(work, parquet, error);
+                           : read_schema(context, parquet, error);
     if (rows->sink) {
         arena_destroy(parquet->session.arena);
         parquet->session.arena = NULL;

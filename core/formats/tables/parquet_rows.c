@@ -49,7 +49,7 @@ enum transfer {
 };
 
 struct reading {
-    const struct work *work;
+    const struct context *context;
     const struct duckdb *database;
     const enum parquet_type *types;
     struct rows *rows;
@@ -102,10 +102,10 @@ static struct text trim(struct text text, char room[CELL_ROOM])
                                  : text;
 }
 
-/* One lane's rows. */
+/* One thread's rows. */
 struct range {
     const struct reading *reading;
-    size_t lane;
+    size_t thread;
     size_t end;
     struct text_batch batch;
     char *rooms; /* CELL_ROOM bytes for each of the batch's cells */
@@ -172,19 +172,19 @@ static bool take_rows(void *data, const struct duckdb_values *columns, size_t ro
             batch->columns[column] = cells_of(range, column, columns[column], first, count);
         }
         batch->batch.count = count;
-        if (!rows_hand_over(rows, batch, range->lane, error)) {
+        if (!rows_hand_over(rows, batch, range->thread, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool read_range(void *data, size_t task, size_t lane, struct error *error)
+static bool read_range(void *data, size_t task, size_t thread, struct error *error)
 {
     const struct reading *reading = data;
-    struct arena *arena = reading->work->arena;
+    struct arena *arena = reading->context->arena;
     size_t first = reading->row_count * task / reading->task_count;
-    struct range range = {reading, lane,
+    struct range range = {reading, thread,
                           .end = reading->row_count * (task + 1) / reading->task_count};
     const char *query =
         reading->task_count == 1
@@ -197,7 +197,7 @@ static bool read_range(void *data, size_t task, size_t lane, struct error *error
         return FAIL_MEMORY(error);
     }
     range.batch.batch.first_slot = first;
-    return duckdb_select(reading->work, reading->database, query, take_rows, &range, error) &&
+    return duckdb_select(reading->context, reading->database, query, take_rows, &range, error) &&
            (range.batch.batch.first_slot == range.end || refuse_count(error));
 }
 
@@ -235,17 +235,18 @@ static bool take_count(void *data, const struct duckdb_values *columns, size_t r
     return true;
 }
 
-bool parquet_read_rows(const struct work *work, const struct duckdb *database, const char *path,
-                       const enum parquet_type *types, struct rows *rows, struct error *error)
+bool parquet_read_rows(const struct context *context, const struct duckdb *database,
+                       const char *path, const enum parquet_type *types, struct rows *rows,
+                       struct error *error)
 {
-    struct reading reading = {work, database, types, rows, .query = {.arena = work->arena}};
+    struct reading reading = {context, database, types, rows, .query = {.arena = context->arena}};
     const char *counting =
-        arena_printf(work->arena, "SELECT count(*) FROM read_parquet('%s')", path);
+        arena_printf(context->arena, "SELECT count(*) FROM read_parquet('%s')", path);
     if (!counting) {
         return FAIL_MEMORY(error);
     }
     if (!write_query(&reading, path, error) ||
-        !duckdb_select(work, database, counting, take_count, &reading, error) ||
+        !duckdb_select(context, database, counting, take_count, &reading, error) ||
         !rows_reserve(rows, reading.row_count, &(size_t){0}, error)) {
         return false;
     }
@@ -254,6 +255,6 @@ bool parquet_read_rows(const struct work *work, const struct duckdb *database, c
     for (size_t i = 0; i < rows->name_count; i++) {
         most_tasks = text_equal_any_case(rows->names[i], TEXT("file_row_number")) ? 1 : most_tasks;
     }
-    reading.task_count = MIN(most_tasks, work_lanes(work));
-    return work_each(work, reading.task_count, read_range, &reading, error);
+    reading.task_count = MIN(most_tasks, context_thread_count(context));
+    return parallel_for(context, reading.task_count, read_range, &reading, error);
 }

@@ -1,4 +1,4 @@
-/* Takes the wanted columns out of a Parquet file, a range of rows on each lane. */
+/* Takes the wanted columns out of a Parquet file, a range of rows on each thread. */
 #pragma once
 
 #include "core/formats/tables/duckdb.h"
@@ -18,5 +18,6 @@ enum parquet_type {
 enum parquet_type parquet_type_named(struct text name);
 
 /* `types` has one for each of the header's names. */
-bool parquet_read_rows(const struct work *work, const struct duckdb *database, const char *path,
-                       const enum parquet_type *types, struct rows *rows, struct error *error);
+bool parquet_read_rows(const struct context *context, const struct duckdb *database,
+                       const char *path, const enum parquet_type *types, struct rows *rows,
+                       struct error *error);

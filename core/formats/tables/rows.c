@@ -75,14 +75,14 @@ static bool refuse_collection(const struct source *source, struct error *error)
                 source_name(source), probe->path_count);
 }
 
-bool rows_open(const struct work *work, struct rows *rows, struct error *error)
+bool rows_open(const struct context *context, struct rows *rows, struct error *error)
 {
     rows->format = format_recognise(DATA_TABLE, rows->source, rows->options);
     if (!rows->format) {
         return refuse_collection(rows->source, error);
     }
     rows->names_incomplete = false;
-    if (!rows->format->read(work, rows->source, rows, error)) {
+    if (!rows->format->read(context, rows->source, rows, error)) {
         return false;
     }
     return rows->name_count <= ROWS_COLUMN_LIMIT ||
@@ -90,11 +90,11 @@ bool rows_open(const struct work *work, struct rows *rows, struct error *error)
                    source_name(rows->source), ROWS_COLUMN_LIMIT);
 }
 
-bool rows_read(const struct work *work, struct rows *rows, const struct row_sink *sink, void *data,
-               struct error *error)
+bool rows_read(const struct context *context, struct rows *rows, const struct row_sink *sink,
+               void *data, struct error *error)
 {
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
     rows->sink = sink;
@@ -145,14 +145,14 @@ static bool visit_header(void *data, struct stream *stream, struct error *error)
     return visit->done && FAIL(error, "only the header is wanted");
 }
 
-bool rows_stream(const struct work *work, struct rows *rows, stream_reader read, void *data,
+bool rows_stream(const struct context *context, struct rows *rows, stream_reader read, void *data,
                  struct error *error)
 {
     if (rows->sink) {
-        return source_read(work, rows->source, read, data, error);
+        return source_read(context, rows->source, read, data, error);
     }
     struct header_visit visit = {rows, read, data, false};
-    source_read(work, rows->source, visit_header, &visit, error);
+    source_read(context, rows->source, visit_header, &visit, error);
     return visit.done;
 }
 
@@ -163,10 +163,10 @@ bool rows_reserve(struct rows *rows, size_t count, size_t *first_slot, struct er
     return !rows->sink->reserve || rows->sink->reserve(rows->sink_data, rows->slot_count, error);
 }
 
-bool rows_admit(const struct work *work, struct rows *rows, struct chunk *chunk, size_t count,
+bool rows_admit(const struct context *context, struct rows *rows, struct chunk *chunk, size_t count,
                 struct error *error)
 {
-    chunk->slot = ARENA_NEW(work->arena, size_t, 1);
+    chunk->slot = ARENA_NEW(context->arena, size_t, 1);
     return chunk->slot ? rows_reserve(rows, count, chunk->slot, error) : FAIL_MEMORY(error);
 }
 
@@ -192,11 +192,11 @@ bool rows_start_batch(const struct rows *rows, struct arena *arena, struct text_
     return true;
 }
 
-bool rows_hand_over(const struct rows *rows, struct text_batch *batch, size_t lane,
+bool rows_hand_over(const struct rows *rows, struct text_batch *batch, size_t thread,
                     struct error *error)
 {
     bool taken =
-        !batch->batch.count || rows->sink->take(rows->sink_data, &batch->batch, lane, error);
+        !batch->batch.count || rows->sink->take(rows->sink_data, &batch->batch, thread, error);
     batch->batch.first_slot += batch->batch.count;
     batch->batch.count = 0;
     return taken;

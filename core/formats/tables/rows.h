@@ -1,5 +1,5 @@
 /* What every table format gives: a header, and then the cells of chosen columns, in batches on
- * every lane. Formats know nothing of roles or types.
+ * every thread. Formats know nothing of roles or types.
  *
  *     struct rows rows = {.source = source, .options = options, .knows = ...};
  *     rows_open(work, &rows, error), rows_find_column(...), rows_read(work, &rows, &sink, ...)
@@ -58,7 +58,7 @@ struct row_sink {
     /* Optional; one at a time: batches may now use the slots below `slot_count`. */
     bool (*reserve)(void *data, size_t slot_count, struct error *error);
     /* In parallel. If several batches fail, the earliest gives the error. */
-    bool (*take)(void *data, const struct row_batch *batch, size_t lane, struct error *error);
+    bool (*take)(void *data, const struct row_batch *batch, size_t thread, struct error *error);
 };
 
 /* What a format can tell of the decimal mark before any column is read. */
@@ -74,8 +74,8 @@ struct rows {
     struct source *source;
     const struct config *options;
     /* Whether the caller looks for a column of this name: it tells the header from title rows. */
-    bool (*knows)(const void *context, struct text name);
-    const void *context;
+    bool (*knows)(const void *user_data, struct text name);
+    const void *user_data;
     const char *lone_column; /* the name of the one column of a file without a header, or NULL */
     bool wants_all_names;
 
@@ -99,9 +99,9 @@ struct rows {
 };
 
 /* Errors of both are prefixed with the source's name. The rows may be read more than once. */
-bool rows_open(const struct work *work, struct rows *rows, struct error *error);
-bool rows_read(const struct work *work, struct rows *rows, const struct row_sink *sink, void *data,
-               struct error *error);
+bool rows_open(const struct context *context, struct rows *rows, struct error *error);
+bool rows_read(const struct context *context, struct rows *rows, const struct row_sink *sink,
+               void *data, struct error *error);
 
 #define COLUMN_ABSENT SIZE_MAX
 
@@ -112,14 +112,14 @@ bool rows_find_column(const struct rows *rows, struct text name, size_t *index,
 
 /* For formats: calls `read` as source_read() does. While only the header
  * is wanted, the rest of the source is left unread. */
-bool rows_stream(const struct work *work, struct rows *rows, stream_reader read, void *data,
+bool rows_stream(const struct context *context, struct rows *rows, stream_reader read, void *data,
                  struct error *error);
 
 /* For formats, one at a time: sets aside `count` slots and gives the first. */
 bool rows_reserve(struct rows *rows, size_t count, size_t *first_slot, struct error *error);
 
 /* For formats: the same for a chunk, which rows_first_slot() is later asked about. */
-bool rows_admit(const struct work *work, struct rows *rows, struct chunk *chunk, size_t count,
+bool rows_admit(const struct context *context, struct rows *rows, struct chunk *chunk, size_t count,
                 struct error *error);
 
 static inline size_t rows_first_slot(const struct chunk *chunk)
@@ -127,7 +127,7 @@ static inline size_t rows_first_slot(const struct chunk *chunk)
     return *(const size_t *)chunk->slot;
 }
 
-/* For formats: a lane's batch of text cells, which they fill and then hand over. */
+/* For formats: a thread's batch of text cells, which they fill and then hand over. */
 struct text_batch {
     struct row_batch batch;
     size_t capacity;
@@ -138,7 +138,7 @@ struct text_batch {
 bool rows_start_batch(const struct rows *rows, struct arena *arena, struct text_batch *batch);
 
 /* Gives the batch's rows, if any, to the sink, and moves on to the next slots. */
-bool rows_hand_over(const struct rows *rows, struct text_batch *batch, size_t lane,
+bool rows_hand_over(const struct rows *rows, struct text_batch *batch, size_t thread,
                     struct error *error);
 
 /* For formats: for each wanted column, the first that has the same index. NULL when memory is

@@ -24,7 +24,7 @@ static struct draw *undefined_draws(struct arena *arena, size_t count)
 
 static bool make_room(const struct evaluation *evaluation, const struct resampled *target)
 {
-    struct arena *arena = evaluation->work->arena;
+    struct arena *arena = evaluation->context->arena;
     struct reading *reading = target->reading;
     for (size_t i = 0; target->by_class && i < reading->class_count; i++) {
         reading->classes[i].draws = undefined_draws(arena, target->count);
@@ -36,13 +36,14 @@ static bool make_room(const struct evaluation *evaluation, const struct resample
     return reading->draws != NULL;
 }
 
-static void draw_units(struct selection selection, struct random random, uint32_t *multiplicity)
+static void draw_units(struct selection selection, struct random random, uint32_t *resample_counts)
 {
     for (size_t i = 0; i < selection.count; i++) {
-        multiplicity[selection_unit(selection, i)] = 0;
+        resample_counts[selection_unit(selection, i)] = 0;
     }
     for (size_t i = 0; i < selection.count; i++) {
-        multiplicity[selection_unit(selection, random_below(&random, (uint32_t)selection.count))]++;
+        resample_counts[selection_unit(selection,
+                                       random_below(&random, (uint32_t)selection.count))]++;
     }
 }
 
@@ -55,40 +56,40 @@ static bool score_draw(const struct resampled *target, struct scope scope, size_
                        struct error *error)
 {
     const struct metric *metric = target->spec->metric;
-    struct outcome outcome = {0};
+    struct metric_output output = {0};
     scope.wants_classes = target->by_class;
-    if (!metric->compute(metric, &scope, &target->spec->config, &outcome, error)) {
+    if (!metric->compute(metric, &scope, &target->spec->config, &output, error)) {
         return false;
     }
-    target->reading->draws[draw] = draw_of(outcome.score);
-    for (size_t i = 0; target->by_class && i < outcome.class_count; i++) {
-        struct class_reading *class = reading_class(target->reading, outcome.classes[i].name);
+    target->reading->draws[draw] = draw_of(output.score);
+    for (size_t i = 0; target->by_class && i < output.class_count; i++) {
+        struct class_reading *class = reading_class(target->reading, output.classes[i].name);
         if (class) {
-            class->draws[draw] = draw_of(outcome.classes[i].score);
+            class->draws[draw] = draw_of(output.classes[i].score);
         }
     }
     return true;
 }
 
-static bool run_draw(void *data, size_t draw, size_t lane, struct error *error)
+static bool run_draw(void *data, size_t draw, size_t thread, struct error *error)
 {
     const struct bootstrap *bootstrap = data;
-    uint32_t *multiplicity = bootstrap->tallies + lane * bootstrap->scope->dataset->unit_count;
+    uint32_t *resample_counts = bootstrap->tallies + thread * bootstrap->scope->dataset->unit_count;
     draw_units(bootstrap->scope->selection, (struct random){hash_integer(draw, bootstrap->seed)},
-               multiplicity);
-    struct work work;
+               resample_counts);
+    struct context context;
     struct scope scope;
-    if (!work_scratch(bootstrap->scope->work, &work, error)) {
+    if (!context_with_scratch(bootstrap->scope->context, &context, error)) {
         return false;
     }
-    work.warnings = NULL;
-    work.parallel = NULL; /* the draws themselves fill the lanes */
-    bool scored = scope_of_draw(&work, bootstrap->scope, multiplicity, &scope, error);
+    context.warnings = NULL;
+    context.executor = NULL; /* the draws themselves fill the threads */
+    bool scored = scope_of_resample(&context, bootstrap->scope, resample_counts, &scope, error);
     for (size_t i = 0; scored && i < bootstrap->target_count; i++) {
         const struct resampled *target = &bootstrap->targets[i];
         scored = draw >= target->count || score_draw(target, scope, draw, error);
     }
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
     return scored;
 }
 
@@ -106,5 +107,5 @@ bool bootstrap_run(const struct evaluation *evaluation, const struct scope *scop
     uint64_t seed = (uint64_t)evaluation->job->seed;
     struct bootstrap bootstrap = {scope, targets, target_count, tallies,
                                   site.group ? hash_text(site.group->name, seed) : seed};
-    return work_each(scope->work, most, run_draw, &bootstrap, error);
+    return parallel_for(scope->context, most, run_draw, &bootstrap, error);
 }

@@ -11,7 +11,7 @@ struct resampled {
     bool by_class;
 };
 
-/* `tallies` has, for each lane, a count for each of the dataset's units. Groups have no unit in
+/* `tallies` has, for each thread, a count for each of the dataset's units. Groups have no unit in
  * common, so several may be resampled at once with the same tallies. */
 bool bootstrap_run(const struct evaluation *evaluation, const struct scope *scope, struct site site,
                    const struct resampled *targets, size_t target_count, uint32_t *tallies,

@@ -13,7 +13,7 @@ static bool adopt_as_base(struct evaluation *evaluation, struct subject *subject
     subject->base = dataset;
     subject->base_is_clean = branch->index == CLEAN_BRANCH;
     for (size_t i = 0; i < subject_slicing_count(job, subject); i++) {
-        if (!partition_build(evaluation->work, dataset, &job->slicings[i], job->sample != NULL,
+        if (!partition_build(evaluation->context, dataset, &job->slicings[i], job->sample != NULL,
                              &subject->partitions[i], error)) {
             return false;
         }
@@ -30,7 +30,7 @@ static bool check_coverage(const struct evaluation *evaluation, const struct sub
         return true;
     }
     const char *reason = arena_printf(
-        evaluation->work->arena,
+        evaluation->context->arena,
         "the clean input has predictions on %zu %s and this variant on %zu, so the clean one may "
         "be half written; if it is whole, say \"complete\": true in the dataset",
         clean->units_with_predictions, loader_of(subject->kind)->units,
@@ -54,7 +54,7 @@ static bool check_bases(const struct evaluation *evaluation, const struct subjec
             strcmp(clean, own->whole.basis) == 0) {
             continue;
         }
-        own->incomparable = arena_printf(evaluation->work->arena,
+        own->incomparable = arena_printf(evaluation->context->arena,
                                          "the clean value is of %s, and this variant's of %s",
                                          clean, own->whole.basis);
         if (!own->incomparable) {
@@ -65,12 +65,12 @@ static bool check_bases(const struct evaluation *evaluation, const struct subjec
 }
 
 static bool measure_subject(struct evaluation *evaluation, struct subject *subject,
-                            const struct branch *branch, const struct work *work,
+                            const struct branch *branch, const struct context *context,
                             struct error *error)
 {
     /* The first branch stays, for the others to be joined to. */
-    struct work loading = *work;
-    loading.arena = subject->base ? work->arena : evaluation->work->arena;
+    struct context loading = *context;
+    loading.arena = subject->base ? context->arena : evaluation->context->arena;
     struct dataset *dataset = ARENA_NEW(loading.arena, struct dataset, 1);
     if (!dataset) {
         return FAIL_MEMORY(error);
@@ -86,7 +86,7 @@ static bool measure_subject(struct evaluation *evaluation, struct subject *subje
     }
     progress_advance(evaluation, "scoring");
     struct scope whole;
-    return scope_of_dataset(work, dataset, &whole, error) &&
+    return scope_of_dataset(context, dataset, &whole, error) &&
            readings_take(evaluation, subject, branch->index, &whole, error) &&
            (check_bases(evaluation, subject, branch->index) || FAIL_MEMORY(error)) &&
            (branch->index != CLEAN_BRANCH ||
@@ -97,7 +97,7 @@ static bool measure_subject(struct evaluation *evaluation, struct subject *subje
 static bool mark_missing(const struct evaluation *evaluation, const struct branch *branch,
                          const char *why, struct error *error)
 {
-    const char *reason = text_copy(evaluation->work->arena, text_of(why)).data;
+    const char *reason = text_copy(evaluation->context->arena, text_of(why)).data;
     for (size_t i = 0; i < evaluation->result_count; i++) {
         if (evaluation->results[i].spec.dataset == branch->dataset_index) {
             evaluation->results[i].branches[branch->index] =
@@ -119,17 +119,17 @@ static bool has_base(const struct evaluation *evaluation, size_t dataset_index)
 }
 
 static bool read_and_measure(struct evaluation *evaluation, struct branch *branch,
-                             const struct work *work, struct error *error)
+                             const struct context *context, struct error *error)
 {
-    const struct work *opening =
-        has_base(evaluation, branch->dataset_index) ? work : evaluation->work;
+    const struct context *opening =
+        has_base(evaluation, branch->dataset_index) ? context : evaluation->context;
     if (!inputs_open(opening, evaluation->host, &branch->inputs, &branch->opened, error)) {
         return false;
     }
     for (size_t i = 0; i < evaluation->subject_count; i++) {
         struct subject *subject = &evaluation->subjects[i];
         if (subject->dataset_index == branch->dataset_index &&
-            !measure_subject(evaluation, subject, branch, work, error)) {
+            !measure_subject(evaluation, subject, branch, context, error)) {
             return false;
         }
     }
@@ -149,17 +149,18 @@ static bool has_its_digest(const struct branch *branch, struct error *error)
     return !expected || strcmp(hex, expected) == 0 || FAIL(error, "its predictions have changed");
 }
 
-static void warn_if_same_bytes(const struct work *work, const struct job *job,
+static void warn_if_same_bytes(const struct context *context, const struct job *job,
                                const struct opened *clean, const struct opened *variant)
 {
     const struct source *clean_source = predictions_of(clean);
     if (clean_source &&
         memcmp(&source_record(clean_source)->digest,
                &source_record(predictions_of(variant))->digest, sizeof(struct digest)) == 0) {
-        work_warn(work, "variant_identical",
-                  "its predictions have the same bytes as the clean input, so it cannot show any "
-                  "degradation; check that %s",
-                  job->calls_model ? "the model reads the image" : "the transform was applied");
+        context_warn(
+            context, WARNING_VARIANT_IDENTICAL,
+            "its predictions have the same bytes as the clean input, so it cannot show any "
+            "degradation; check that %s",
+            job->calls_model ? "the model reads the image" : "the transform was applied");
     }
 }
 
@@ -170,26 +171,26 @@ bool branch_measure(struct evaluation *evaluation, struct branch *branch,
     if (branch->missing) {
         return mark_missing(evaluation, branch, branch->missing, error);
     }
-    struct work work;
-    if (!work_scratch(evaluation->work, &work, error)) {
+    struct context context;
+    if (!context_with_scratch(evaluation->context, &context, error)) {
         return false;
     }
     bool is_variant = branch_variant(evaluation->job, branch->index) != NULL;
-    work.warning_prefix = branch->label;
-    work.warnings = clean && !is_variant ? NULL : work.warnings;
+    context.warning_prefix = branch->label;
+    context.warnings = clean && !is_variant ? NULL : context.warnings;
     if (clean && !branch->inputs.table) {
         branch->opened.truth = clean->table ? clean->table : clean->truth;
     }
     bool measured =
-        read_and_measure(evaluation, branch, &work, error) && has_its_digest(branch, error);
+        read_and_measure(evaluation, branch, &context, error) && has_its_digest(branch, error);
     if (measured && clean) {
-        warn_if_same_bytes(&work, evaluation->job, clean, &branch->opened);
+        warn_if_same_bytes(&context, evaluation->job, clean, &branch->opened);
     }
     bool is_tolerated =
         !measured && clean && error->kind != ERROR_CANCELLED && error->kind != ERROR_MEMORY;
     if (is_tolerated) {
-        work_warn(&work, "variant_unreadable", "%s", error->message);
+        context_warn(&context, WARNING_VARIANT_UNREADABLE, "%s", error->message);
     }
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
     return is_tolerated ? mark_missing(evaluation, branch, error->message, error) : measured;
 }

@@ -5,7 +5,7 @@
 bool result_add(struct evaluation *evaluation, const struct job_metric *spec,
                 struct subject *subject, struct error *error)
 {
-    struct measurement *branches = ARENA_NEW(evaluation->work->arena, struct measurement,
+    struct measurement *branches = ARENA_NEW(evaluation->context->arena, struct measurement,
                                              champion_branch(evaluation->job) + 1);
     if (!branches) {
         return FAIL_MEMORY(error);
@@ -40,14 +40,15 @@ static bool is_key_taken(const struct evaluation *evaluation, const char *key)
 static bool add_companion(struct evaluation *evaluation, const struct result *leader,
                           const char *name, struct error *error)
 {
-    struct arena *arena = evaluation->work->arena;
+    struct arena *arena = evaluation->context->arena;
     const struct metric_set *set;
     const struct metric *metric = metric_find(name, &set);
     assert(metric);
     struct job_metric spec;
-    struct faults faults = {.arena = arena};
-    job_metric_configure(&spec, metric, set->family, leader->spec.written_config, NULL, &faults);
-    if (faults.count) {
+    struct validation validation = {.arena = arena};
+    job_metric_configure(&spec, metric, set->family, leader->spec.written_config, NULL,
+                         &validation);
+    if (validation.count) {
         return FAIL_MEMORY(error); /* the config has been checked */
     }
     /* The scoring keys were the leader's alone. */

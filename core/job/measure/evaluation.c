@@ -17,15 +17,15 @@ static bool needs_champion_draws(const struct job *job)
 static bool parse_champion_options(const struct evaluation *evaluation, const json_t *dataset,
                                    struct config *options, struct branch *branch)
 {
-    struct faults faults = {.arena = evaluation->work->arena};
+    struct validation validation = {.arena = evaluation->context->arena};
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         if (evaluation->job->datasets[MAIN_DATASET].holds[kind] &&
-            !config_parse(&options[kind], loader_of(kind)->options, dataset, NULL, &faults)) {
+            !config_parse(&options[kind], loader_of(kind)->options, dataset, NULL, &validation)) {
             branch->missing = "its reading options are not valid";
         }
     }
     branch->options = options;
-    return !faults.out_of_memory;
+    return !validation.out_of_memory;
 }
 
 /* A paired interval needs the champion's predictions themselves, so they are read again. */
@@ -74,7 +74,7 @@ static bool measure_main(struct evaluation *evaluation, struct error *error)
         struct branch variant = {
             .index = i + 1,
             .inputs = job->variants[i].inputs,
-            .label = arena_printf(evaluation->work->arena, "variant %s", job->variants[i].name),
+            .label = arena_printf(evaluation->context->arena, "variant %s", job->variants[i].name),
         };
         if (!(variant.label || FAIL_MEMORY(error)) ||
             !measure(evaluation, &variant, &clean.opened, error)) {
@@ -100,7 +100,7 @@ static struct subject *subject_for(struct evaluation *evaluation, const struct j
 static bool lay_out_results(struct evaluation *evaluation, struct error *error)
 {
     const struct job *job = evaluation->job;
-    struct arena *arena = evaluation->work->arena;
+    struct arena *arena = evaluation->context->arena;
     evaluation->subjects = ARENA_NEW(arena, struct subject, job->dataset_count * DATA_KIND_COUNT);
     evaluation->results = ARENA_NEW(arena, struct result, 2 * job->metric_count);
     if (!evaluation->subjects || !evaluation->results) {

@@ -66,7 +66,7 @@ struct result {
 };
 
 struct evaluation {
-    const struct work *work;
+    const struct context *context;
     const struct job *job;
     const struct job_host *host;
     struct subject *subjects;

@@ -43,7 +43,7 @@ static bool add_detail(const struct evaluation *evaluation, const struct result 
     }
     const char *name = detail->name;
     if (json_object_get(evaluation->details, name)) {
-        name = arena_printf(whole->work->arena, "%s.%s", result->spec.key, name);
+        name = arena_printf(whole->context->arena, "%s.%s", result->spec.key, name);
     }
     json_put(&chart, "result", json_string(result->spec.key));
     return json_object_set_new(evaluation->details, name, chart) == 0 || FAIL_MEMORY(error);
@@ -125,8 +125,8 @@ static bool list_samples(const struct evaluation *evaluation, struct result *res
     size_t variant_count = evaluation->job->variant_count;
     size_t unit_count = whole->dataset->unit_count;
     bool keeps_losses = !variant && variant_count && result->spec.dataset == MAIN_DATASET;
-    double *losses =
-        ARENA_NEW(keeps_losses ? evaluation->work->arena : whole->work->arena, double, unit_count);
+    double *losses = ARENA_NEW(keeps_losses ? evaluation->context->arena : whole->context->arena,
+                               double, unit_count);
     if (!losses) {
         return FAIL_MEMORY(error);
     }

@@ -13,21 +13,21 @@ static struct input_name input_name(const char *role, const char *key)
     return name;
 }
 
-bool inputs_open_ref(const struct work *work, const struct job_host *host, const char *role,
+bool inputs_open_ref(const struct context *context, const struct job_host *host, const char *role,
                      const char *key, const json_t *ref, struct source **source,
                      struct error *error)
 {
-    return !ref || ref_open(work, &host->refs, ref, input_name(role, key).text, source, error);
+    return !ref || ref_open(context, &host->refs, ref, input_name(role, key).text, source, error);
 }
 
-bool inputs_open(const struct work *work, const struct job_host *host,
+bool inputs_open(const struct context *context, const struct job_host *host,
                  const struct job_inputs *inputs, struct opened *opened, struct error *error)
 {
     const char *role = inputs->role;
-    return inputs_open_ref(work, host, role, "truth", inputs->truth, &opened->truth, error) &&
-           inputs_open_ref(work, host, role, "predictions", inputs->predictions,
+    return inputs_open_ref(context, host, role, "truth", inputs->truth, &opened->truth, error) &&
+           inputs_open_ref(context, host, role, "predictions", inputs->predictions,
                            &opened->predictions, error) &&
-           inputs_open_ref(work, host, role, "table", inputs->table, &opened->table, error);
+           inputs_open_ref(context, host, role, "table", inputs->table, &opened->table, error);
 }
 
 bool inputs_record_ref(json_t *recorded, const char *role, const char *key, const json_t *ref,
@@ -61,9 +61,9 @@ struct planning {
     size_t dataset_index;
 };
 
-static bool plan_columns(void *context, struct column_plan *plan, struct error *error)
+static bool plan_columns(void *user_data, struct column_plan *plan, struct error *error)
 {
-    const struct planning *planning = context;
+    const struct planning *planning = user_data;
     for (size_t i = 0; i < planning->job->metric_count; i++) {
         const struct job_metric *spec = &planning->job->metrics[i];
         if (spec->dataset == planning->dataset_index && spec->metric->plan &&
@@ -90,23 +90,23 @@ static struct load_request request_for(struct planning *planning, enum data_kind
         .sample = is_main ? job->sample : NULL,
         .keep_ids = job->explain || has_branches,
         .plan_columns = plan_columns,
-        .plan_context = planning,
+        .plan_user_data = planning,
     };
 }
 
-bool inputs_load(const struct work *work, const struct job *job, const struct subject *subject,
-                 const struct opened *opened, const struct config *options, struct dataset *dataset,
-                 struct error *error)
+bool inputs_load(const struct context *context, const struct job *job,
+                 const struct subject *subject, const struct opened *opened,
+                 const struct config *options, struct dataset *dataset, struct error *error)
 {
     struct planning planning = {job, subject->dataset_index};
     struct load_request request = request_for(&planning, subject->kind, opened);
     request.clean = subject->base;
     request.options = options ? &options[subject->kind] : request.options;
-    return loader_of(subject->kind)->load(work, &request, dataset, error);
+    return loader_of(subject->kind)->load(context, &request, dataset, error);
 }
 
-bool inputs_list_units(const struct work *work, const struct job *job, const struct opened *opened,
-                       struct dataset *units, struct error *error)
+bool inputs_list_units(const struct context *context, const struct job *job,
+                       const struct opened *opened, struct dataset *units, struct error *error)
 {
     const bool *holds = job->datasets[MAIN_DATASET].holds;
     enum data_kind kind = holds[DATA_BOXES] ? DATA_BOXES : DATA_TABLE;
@@ -116,5 +116,5 @@ bool inputs_list_units(const struct work *work, const struct job *job, const str
     struct planning planning = {job, MAIN_DATASET};
     struct load_request request = request_for(&planning, kind, opened);
     request.units_only = request.keep_ids = true;
-    return loader_of(kind)->load(work, &request, units, error);
+    return loader_of(kind)->load(context, &request, units, error);
 }

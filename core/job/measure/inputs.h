@@ -11,12 +11,12 @@ struct opened {
 };
 
 /* Opens `ref`, if there is one, as "ROLE.KEY". */
-bool inputs_open_ref(const struct work *work, const struct job_host *host, const char *role,
+bool inputs_open_ref(const struct context *context, const struct job_host *host, const char *role,
                      const char *key, const json_t *ref, struct source **source,
                      struct error *error);
 
 /* Opens those of the refs that are set, and leaves the other sources as they are. */
-bool inputs_open(const struct work *work, const struct job_host *host,
+bool inputs_open(const struct context *context, const struct job_host *host,
                  const struct job_inputs *inputs, struct opened *opened, struct error *error);
 
 /* Adds the source to the run's `inputs`, if there is one and it was read. */
@@ -27,10 +27,10 @@ bool inputs_record(json_t *recorded, const struct job_inputs *inputs, const stru
 
 /* Loads one branch of the subject, against its base if it has one yet. `options` has the reading
  * options for each kind of data; NULL: the job's. */
-bool inputs_load(const struct work *work, const struct job *job, const struct subject *subject,
-                 const struct opened *opened, const struct config *options, struct dataset *dataset,
-                 struct error *error);
+bool inputs_load(const struct context *context, const struct job *job,
+                 const struct subject *subject, const struct opened *opened,
+                 const struct config *options, struct dataset *dataset, struct error *error);
 
 /* The main dataset's sampled units, from its truth alone. */
-bool inputs_list_units(const struct work *work, const struct job *job, const struct opened *opened,
-                       struct dataset *units, struct error *error);
+bool inputs_list_units(const struct context *context, const struct job *job,
+                       const struct opened *opened, struct dataset *units, struct error *error);

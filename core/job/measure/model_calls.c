@@ -4,15 +4,15 @@
 
 bool model_calls_make(struct evaluation *evaluation, struct branch *clean, struct error *error)
 {
-    const struct work *work = evaluation->work;
+    const struct context *context = evaluation->context;
     const struct job *job = evaluation->job;
     const struct job_host *host = evaluation->host;
     const struct job_dataset *dataset = &job->datasets[MAIN_DATASET];
     size_t count = job->variant_count + 1;
-    struct inference_branch *branches = ARENA_NEW(work->arena, struct inference_branch, count);
-    struct inference_result *result = ARENA_NEW(work->arena, struct inference_result, 1);
+    struct inference_branch *branches = ARENA_NEW(context->arena, struct inference_branch, count);
+    struct inference_result *result = ARENA_NEW(context->arena, struct inference_result, 1);
     if (!branches || !result ||
-        !(result->branches = ARENA_NEW(work->arena, struct inference_predictions, count))) {
+        !(result->branches = ARENA_NEW(context->arena, struct inference_predictions, count))) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < job->variant_count; i++) {
@@ -28,19 +28,19 @@ bool model_calls_make(struct evaluation *evaluation, struct branch *clean, struc
         .branch_count = count,
         .seed = job->seed,
         .progress = progress_of_calls,
-        .progress_context = evaluation,
+        .progress_user_data = evaluation,
     };
     evaluation->inferred = result;
     if (!(host->infer || FAIL(error, "no model can be called here")) ||
-        !inputs_open(work, host, &clean->inputs, &clean->opened, error) ||
-        !inputs_list_units(work, job, &clean->opened, &units, error) ||
+        !inputs_open(context, host, &clean->inputs, &clean->opened, error) ||
+        !inputs_list_units(context, job, &clean->opened, &units, error) ||
         !inputs_record(evaluation->inputs, &clean->inputs, &clean->opened, error) ||
-        !inputs_open_ref(work, host, "dataset", "images", dataset->images, &request.images,
+        !inputs_open_ref(context, host, "dataset", "images", dataset->images, &request.images,
                          error)) {
         return false;
     }
     clean->inputs.truth = NULL; /* it stays open */
-    return host->infer(host->context, work, &request, result, error) &&
+    return host->infer(host->user_data, context, &request, result, error) &&
            inputs_record_ref(evaluation->inputs, "dataset", "images", dataset->images,
                              request.images, error);
 }
@@ -48,7 +48,7 @@ bool model_calls_make(struct evaluation *evaluation, struct branch *clean, struc
 static bool use_ref(const struct evaluation *evaluation, const char *ref, const json_t **input,
                     struct error *error)
 {
-    *input = ref ? json_owned_by(evaluation->work->arena, json_string(ref)) : NULL;
+    *input = ref ? json_owned_by(evaluation->context->arena, json_string(ref)) : NULL;
     return !ref || *input || FAIL_MEMORY(error);
 }
 

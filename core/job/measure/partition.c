@@ -106,7 +106,7 @@ static bool fill_groups(struct arena *arena, size_t unit_count, const struct axi
     return true;
 }
 
-bool partition_build(const struct work *work, const struct dataset *dataset,
+bool partition_build(const struct context *context, const struct dataset *dataset,
                      const struct slicing *slicing, bool is_sampled, struct partition *partition,
                      struct error *error)
 {
@@ -114,7 +114,7 @@ bool partition_build(const struct work *work, const struct dataset *dataset,
     size_t axis_count = slicing->column_count > 1 ? 2 : 1;
     partition->count = 1;
     for (size_t i = 0; i < axis_count; i++) {
-        if (!build_axis(work->arena, dataset, slicing->columns[i], is_sampled, &axes[i])) {
+        if (!build_axis(context->arena, dataset, slicing->columns[i], is_sampled, &axes[i])) {
             return FAIL_MEMORY(error);
         }
         partition->count *= axes[i].count;
@@ -123,7 +123,7 @@ bool partition_build(const struct work *work, const struct dataset *dataset,
         return FAIL_AS(error, ERROR_LIMIT, "slicing by %s makes %zu groups; the limit is %d",
                        slicing->name, partition->count, GROUP_LIMIT);
     }
-    if (!fill_groups(work->arena, dataset->unit_count, axes, axis_count, partition)) {
+    if (!fill_groups(context->arena, dataset->unit_count, axes, axis_count, partition)) {
         return FAIL_MEMORY(error);
     }
     partition->fingerprint = fingerprint_of_groups(dataset, *partition);

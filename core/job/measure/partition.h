@@ -18,7 +18,7 @@ struct partition {
 };
 
 /* Under a sample, the groups that it missed stay, so that "*" does not pass without them. */
-bool partition_build(const struct work *work, const struct dataset *dataset,
+bool partition_build(const struct context *context, const struct dataset *dataset,
                      const struct slicing *slicing, bool is_sampled, struct partition *partition,
                      struct error *error);
 

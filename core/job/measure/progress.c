@@ -5,7 +5,7 @@ static const double SHARE_OF_CALLS = 0.95;
 static void report(const struct job_host *host, double fraction, const char *stage)
 {
     if (host->progress) {
-        host->progress(host->context, fraction, stage);
+        host->progress(host->user_data, fraction, stage);
     }
 }
 

@@ -28,23 +28,23 @@ static bool keep_score(struct arena *arena, struct score score, struct score *ke
     return keep_string(arena, &kept->reason);
 }
 
-static bool keep_classes(struct arena *arena, const struct outcome *outcome,
+static bool keep_classes(struct arena *arena, const struct metric_output *output,
                          struct reading *reading)
 {
-    reading->classes = ARENA_NEW(arena, struct class_reading, outcome->class_count);
+    reading->classes = ARENA_NEW(arena, struct class_reading, output->class_count);
     reading->class_index = ARENA_NEW(arena, struct intern, 1);
     if (!reading->classes || !reading->class_index) {
         return false;
     }
     reading->class_index->arena = arena;
-    for (size_t i = 0; i < outcome->class_count; i++) {
-        uint32_t index = intern_add(reading->class_index, outcome->classes[i].name);
+    for (size_t i = 0; i < output->class_count; i++) {
+        uint32_t index = intern_add(reading->class_index, output->classes[i].name);
         if (index == INTERN_NONE) {
             return false;
         }
         struct class_reading *class = &reading->classes[index];
         struct score score = index == reading->class_count
-                                 ? outcome->classes[i].score
+                                 ? output->classes[i].score
                                  : score_undefined("several classes have this name", 0);
         class->name = reading->class_index->texts[index];
         reading->class_count = reading->class_index->count;
@@ -58,32 +58,32 @@ static bool keep_classes(struct arena *arena, const struct outcome *outcome,
 static bool take_reading(const struct survey *survey, struct result *result, struct scope scope,
                          bool is_whole, struct reading *reading, struct error *error)
 {
-    struct arena *arena = survey->evaluation->work->arena;
+    struct arena *arena = survey->evaluation->context->arena;
     const struct metric *metric = result->spec.metric;
-    struct outcome outcome = {0};
+    struct metric_output output = {0};
     if (is_whole && !result->protocol) {
-        outcome.protocol = result->protocol = json_owned_by(arena, json_object());
-        if (!outcome.protocol) {
+        output.protocol = result->protocol = json_owned_by(arena, json_object());
+        if (!output.protocol) {
             return FAIL_MEMORY(error);
         }
     }
     if (!is_whole && !scope.selection.count) {
-        outcome.score = score_undefined(survey->evaluation->job->sample
-                                            ? "the sample has nothing from this group"
-                                            : "no sample is in this group",
-                                        0);
-    } else if (!metric->compute(metric, &scope, &result->spec.config, &outcome, error)) {
+        output.score = score_undefined(survey->evaluation->job->sample
+                                           ? "the sample has nothing from this group"
+                                           : "no sample is in this group",
+                                       0);
+    } else if (!metric->compute(metric, &scope, &result->spec.config, &output, error)) {
         return FAIL_WITHIN(error, "%s", result->spec.full_name);
     }
     reading->units = scope.selection.count;
-    reading->doubt = scope.dataset->doubt ? scope.dataset->doubt : outcome.doubt;
-    reading->no_interval = outcome.no_interval;
-    reading->basis = is_whole ? outcome.basis : NULL;
-    return (keep_score(arena, outcome.score, &reading->score) &&
+    reading->doubt = scope.dataset->doubt ? scope.dataset->doubt : output.doubt;
+    reading->no_interval = output.no_interval;
+    reading->basis = is_whole ? output.basis : NULL;
+    return (keep_score(arena, output.score, &reading->score) &&
             keep_string(arena, &reading->doubt) && keep_string(arena, &reading->no_interval) &&
             keep_string(arena, &reading->basis) &&
-            (!scope.wants_classes || !outcome.class_count ||
-             keep_classes(arena, &outcome, reading))) ||
+            (!scope.wants_classes || !output.class_count ||
+             keep_classes(arena, &output, reading))) ||
            FAIL_MEMORY(error);
 }
 
@@ -103,7 +103,7 @@ static bool measure_site(const struct survey *survey, const struct scope *scope,
 {
     const struct evaluation *evaluation = survey->evaluation;
     struct resampled *targets =
-        ARENA_NEW(scope->work->arena, struct resampled, evaluation->result_count);
+        ARENA_NEW(scope->context->arena, struct resampled, evaluation->result_count);
     size_t target_count = 0;
     if (!targets) {
         return FAIL_MEMORY(error);
@@ -117,7 +117,7 @@ static bool measure_site(const struct survey *survey, const struct scope *scope,
         }
         struct scope own = *scope;
         own.wants_classes = !site.group || demand_at(evaluation->job, result, site, NULL).classes;
-        if (!work_continues(scope->work, error) ||
+        if (!context_may_continue(scope->context, error) ||
             !take_reading(survey, result, own, !site.group, reading, error)) {
             return false;
         }
@@ -131,21 +131,21 @@ static bool measure_site(const struct survey *survey, const struct scope *scope,
            bootstrap_run(evaluation, scope, site, targets, target_count, survey->tallies, error);
 }
 
-static bool measure_group(void *data, size_t index, size_t lane, struct error *error)
+static bool measure_group(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct survey *survey = data;
     const struct group *group = &survey->subject->partitions[survey->slicing].groups[index];
-    struct work work;
+    struct context context;
     struct scope scope;
-    if (!work_scratch(survey->whole->work, &work, error)) {
+    if (!context_with_scratch(survey->whole->context, &context, error)) {
         return false;
     }
-    work.warnings = NULL;
+    context.warnings = NULL;
     bool measured =
-        scope_of_selection(&work, survey->whole, group->selection, &scope, error) &&
+        scope_of_selection(&context, survey->whole, group->selection, &scope, error) &&
         measure_site(survey, &scope, (struct site){survey->branch, survey->slicing, group}, error);
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
     return measured;
 }
 
@@ -153,7 +153,7 @@ static bool measure_slicing(struct survey *survey, struct error *error)
 {
     const struct evaluation *evaluation = survey->evaluation;
     const struct job *job = evaluation->job;
-    struct arena *arena = evaluation->work->arena;
+    struct arena *arena = evaluation->context->arena;
     size_t group_count = survey->subject->partitions[survey->slicing].count;
     bool is_wanted = false;
     for (size_t i = 0; i < evaluation->result_count; i++) {
@@ -172,7 +172,8 @@ static bool measure_slicing(struct survey *survey, struct error *error)
         measurement->groups[survey->slicing] = readings;
         is_wanted = true;
     }
-    return !is_wanted || work_each(survey->whole->work, group_count, measure_group, survey, error);
+    return !is_wanted ||
+           parallel_for(survey->whole->context, group_count, measure_group, survey, error);
 }
 
 bool readings_take(struct evaluation *evaluation, const struct subject *subject, size_t branch,
@@ -181,8 +182,9 @@ bool readings_take(struct evaluation *evaluation, const struct subject *subject,
     const struct job *job = evaluation->job;
     struct survey survey = {evaluation, subject, whole, branch, NOT_SET, NULL};
     if (job->has_confidence) {
-        survey.tallies = ARENA_NEW(whole->work->arena, uint32_t,
-                                   work_lanes(whole->work) * whole->dataset->unit_count);
+        survey.tallies =
+            ARENA_NEW(whole->context->arena, uint32_t,
+                      context_thread_count(whole->context) * whole->dataset->unit_count);
         if (!survey.tallies) {
             return FAIL_MEMORY(error);
         }

@@ -71,7 +71,7 @@ static bool admit_result(struct evaluation *evaluation, const struct result *res
         }
     }
     for (size_t branch = 0; branch <= subject_variant_count(job, result->subject); branch++) {
-        if (!work_continues(evaluation->work, error)) {
+        if (!context_may_continue(evaluation->context, error)) {
             return false;
         }
         evaluation->value_count += count_values(job, result, branch);
@@ -111,7 +111,7 @@ bool size_admit(struct evaluation *evaluation, const struct subject *subject, st
         variants += subject_variant_count(evaluation->job, subject);
     }
     size_t values = evaluation->value_count - values_before;
-    return charge_for_json(evaluation->work->arena,
+    return charge_for_json(evaluation->context->arena,
                            values * BYTES_A_VALUE + variants * BYTES_A_VARIANT) ||
            FAIL_MEMORY(error);
 }

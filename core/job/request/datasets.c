@@ -3,7 +3,7 @@
 
 static const char *const *const INPUT_KEYS = STRINGS("truth", "predictions", "table", "images");
 
-void job_name_datasets(struct job *job, struct faults *faults)
+void job_name_datasets(struct job *job, struct validation *validation)
 {
     job->datasets[job->dataset_count++] =
         (struct job_dataset){.name = "main", .inputs.role = "dataset"};
@@ -14,36 +14,37 @@ void job_name_datasets(struct job *job, struct faults *faults)
     const char *name;
     json_t *object;
     json_t *named =
-        (json_t *)request_section(job, "datasets", JSON_OBJECT, JOB_DATASET_LIMIT, faults);
+        (json_t *)request_section(job, "datasets", JSON_OBJECT, JOB_DATASET_LIMIT, validation);
     json_object_foreach (named, name, object) {
         const struct place *place = PLACE_KEY(PLACE_KEY(NULL, "datasets"), name);
         if (strcmp(name, "main") == 0 || (job->calls_model && strcmp(name, "inference") == 0)) {
-            faults_add(faults, place, "the name \"%s\" is taken by one of the job's own datasets",
-                       name);
-        } else if (request_check_name(name, place, faults)) {
+            validation_error(validation, place,
+                             "the name \"%s\" is taken by one of the job's own datasets", name);
+        } else if (request_check_name(name, place, validation)) {
             job->datasets[job->dataset_count++] = (struct job_dataset){
-                .name = name, .inputs.role = request_join(faults, "datasets", ".", name)};
+                .name = name, .inputs.role = request_join(validation, "datasets", ".", name)};
         }
     }
 }
 
 static void check_scored_inputs(const struct job_dataset *dataset, const struct place *place,
-                                struct faults *faults)
+                                struct validation *validation)
 {
     const struct job_inputs *inputs = &dataset->inputs;
     if (inputs->table ? inputs->truth || inputs->predictions
                       : !inputs->truth || !inputs->predictions) {
-        faults_add(faults, place,
-                   "expected \"truth\" and \"predictions\", or one \"table\" that holds both");
+        validation_error(
+            validation, place,
+            "expected \"truth\" and \"predictions\", or one \"table\" that holds both");
     }
     if (dataset->images) {
-        faults_add(faults, PLACE_KEY(place, "images"),
-                   "images are read only for the main dataset of a job with \"inference\"");
+        validation_error(validation, PLACE_KEY(place, "images"),
+                         "images are read only for the main dataset of a job with \"inference\"");
     }
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         if (dataset->holds[kind] && inputs->table && !loader_of(kind)->accepts_table) {
-            faults_add(faults, PLACE_KEY(place, "table"),
-                       "these metrics need \"truth\" and \"predictions\" as two inputs");
+            validation_error(validation, PLACE_KEY(place, "table"),
+                             "these metrics need \"truth\" and \"predictions\" as two inputs");
         }
     }
 }
@@ -64,7 +65,7 @@ static void offer_roles(struct suggestion *suggestion, enum data_kind kind)
 
 /* A misspelt role would leave the metric reading some other column. */
 static void check_roles(const json_t *columns, const bool *kinds, const struct place *place,
-                        struct faults *faults)
+                        struct validation *validation)
 {
     const char *role;
     json_t *column;
@@ -76,13 +77,13 @@ static void check_roles(const json_t *columns, const bool *kinds, const struct p
             }
         }
         if (!suggestion.is_known) {
-            faults_add_unknown(faults, PLACE_KEY(place, role), "role", &suggestion);
+            validation_error_unknown(validation, PLACE_KEY(place, role), "role", &suggestion);
         }
     }
 }
 
 static void parse_reading_options(struct job_dataset *dataset, const json_t *object,
-                                  const struct place *place, struct faults *faults)
+                                  const struct place *place, struct validation *validation)
 {
     const struct option *const *lists[DATA_KIND_COUNT] = {0};
     bool kinds[DATA_KIND_COUNT];
@@ -91,58 +92,59 @@ static void parse_reading_options(struct job_dataset *dataset, const json_t *obj
         kinds[kind] = dataset->holds[kind] || !job_dataset_is_used(dataset);
         lists[kind] = kinds[kind] ? loader_of(kind)->options : NULL;
         if (dataset->holds[kind]) {
-            config_parse(&dataset->options[kind], lists[kind], object, place, faults);
+            config_parse(&dataset->options[kind], lists[kind], object, place, validation);
         }
     }
-    options_refuse_unknown(object, lists, DATA_KIND_COUNT, INPUT_KEYS, place, faults);
-    check_roles(json_object_get(object, "columns"), kinds, PLACE_KEY(place, "columns"), faults);
+    options_refuse_unknown(object, lists, DATA_KIND_COUNT, INPUT_KEYS, place, validation);
+    check_roles(json_object_get(object, "columns"), kinds, PLACE_KEY(place, "columns"), validation);
 }
 
 static void parse_dataset(struct job_dataset *dataset, const json_t *object, bool is_inferred,
-                          const struct place *place, struct faults *faults)
+                          const struct place *place, struct validation *validation)
 {
     struct job_inputs *inputs = &dataset->inputs;
     if (!json_is_object(object)) {
-        faults_add(
-            faults, place,
+        validation_error(
+            validation, place,
             "%s is required: an object with \"truth\" and \"predictions\", or with \"table\"",
             inputs->role);
         return;
     }
-    inputs->truth = request_ref(object, "truth", place, faults);
-    inputs->predictions = request_ref(object, "predictions", place, faults);
-    inputs->table = request_ref(object, "table", place, faults);
-    dataset->images = request_ref(object, "images", place, faults);
+    inputs->truth = request_ref(object, "truth", place, validation);
+    inputs->predictions = request_ref(object, "predictions", place, validation);
+    inputs->table = request_ref(object, "table", place, validation);
+    dataset->images = request_ref(object, "images", place, validation);
     if (!is_inferred) {
-        check_scored_inputs(dataset, place, faults);
+        check_scored_inputs(dataset, place, validation);
     } else if (!inputs->truth || !dataset->images || inputs->predictions || inputs->table) {
-        faults_add(faults, place,
-                   "with \"inference\", expected \"truth\" and \"images\", and no predictions");
+        validation_error(
+            validation, place,
+            "with \"inference\", expected \"truth\" and \"images\", and no predictions");
     }
-    parse_reading_options(dataset, object, place, faults);
+    parse_reading_options(dataset, object, place, validation);
 }
 
-static void check_call_log(struct job_dataset *log, struct faults *faults)
+static void check_call_log(struct job_dataset *log, struct validation *validation)
 {
-    parse_reading_options(log, NULL, NULL, faults);
+    parse_reading_options(log, NULL, NULL, validation);
     if (log->holds[DATA_BOXES] || log->holds[DATA_TRACKS] || log->holds[DATA_POSES]) {
-        faults_add(faults, PLACE_KEY(NULL, "metrics"),
-                   "the dataset \"inference\" is a log of calls, for operational metrics");
+        validation_error(validation, PLACE_KEY(NULL, "metrics"),
+                         "the dataset \"inference\" is a log of calls, for operational metrics");
     }
 }
 
-void job_parse_datasets(struct job *job, struct faults *faults)
+void job_parse_datasets(struct job *job, struct validation *validation)
 {
     parse_dataset(&job->datasets[MAIN_DATASET], json_object_get(job->request, "dataset"),
-                  job->calls_model, PLACE_KEY(NULL, "dataset"), faults);
+                  job->calls_model, PLACE_KEY(NULL, "dataset"), validation);
     const json_t *named = json_object_get(job->request, "datasets");
     for (size_t i = MAIN_DATASET + 1; i < job->dataset_count; i++) {
         struct job_dataset *dataset = &job->datasets[i];
         if (dataset->is_call_log) {
-            check_call_log(dataset, faults);
+            check_call_log(dataset, validation);
         } else {
             parse_dataset(dataset, json_object_get(named, dataset->name), false,
-                          PLACE_KEY(PLACE_KEY(NULL, "datasets"), dataset->name), faults);
+                          PLACE_KEY(PLACE_KEY(NULL, "datasets"), dataset->name), validation);
         }
     }
 }

@@ -159,4 +159,4 @@ extern const struct option *const *const scoring_options;
 /* Fills `metric` for this descriptor and config object (or NULL), leaving unknown keys alone. */
 void job_metric_configure(struct job_metric *metric, const struct metric *descriptor,
                           const struct family *family, const json_t *config,
-                          const struct place *place, struct faults *faults);
+                          const struct place *place, struct validation *validation);

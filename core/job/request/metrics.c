@@ -28,15 +28,15 @@ static const struct option *const *const ENTRY_OPTIONS = OPTIONS(&NAME, &DATASET
 
 void job_metric_configure(struct job_metric *metric, const struct metric *descriptor,
                           const struct family *family, const json_t *config,
-                          const struct place *place, struct faults *faults)
+                          const struct place *place, struct validation *validation)
 {
     struct config scoring;
-    config_parse(&scoring, scoring_options, config, place, faults);
+    config_parse(&scoring, scoring_options, config, place, validation);
     const char *key = config_get(&scoring, &METRIC_NAME)->text;
     *metric = (struct job_metric){
         .metric = descriptor,
         .family = family,
-        .full_name = request_join(faults, family->name, ".", descriptor->name),
+        .full_name = request_join(validation, family->name, ".", descriptor->name),
         .key = key ? key : descriptor->name,
         .written_config = config,
         .weight = config_number(&scoring, &WEIGHT),
@@ -44,25 +44,25 @@ void job_metric_configure(struct job_metric *metric, const struct metric *descri
         .scale_max = config_number_or(&scoring, &SCALE_MAX, descriptor->max),
         .inverted = config_flag(&scoring, &INVERTED),
     };
-    if (config_parse(&metric->config, descriptor->options, config, place, faults) &&
+    if (config_parse(&metric->config, descriptor->options, config, place, validation) &&
         descriptor->check) {
         const char *complaint = descriptor->check(&metric->config);
         if (complaint) {
-            faults_add(faults, place, "%s", complaint);
+            validation_error(validation, place, "%s", complaint);
         }
     }
 }
 
 static void refuse_unknown_metric(const char *name, const struct place *place,
-                                  struct faults *faults)
+                                  struct validation *validation)
 {
     struct suggestion suggestion = {.typed = name};
-    struct buffer nearest = {.arena = faults->arena};
+    struct buffer nearest = {.arena = validation->arena};
     size_t least_distance = SIZE_MAX;
     for (const struct metric_set *const *set = metric_sets; *set; set++) {
         for (size_t i = 0; i < (*set)->count; i++) {
             suggestion.best = NULL;
-            suggestion_offer(&suggestion, request_join(faults, (*set)->family->name, ".",
+            suggestion_offer(&suggestion, request_join(validation, (*set)->family->name, ".",
                                                        (*set)->metrics[i].name));
             if (suggestion.best && suggestion.distance <= least_distance) {
                 /* Families share names such as recall, so every equally near one is offered. */
@@ -73,11 +73,11 @@ static void refuse_unknown_metric(const char *name, const struct place *place,
         }
     }
     suggestion.best = nearest.size ? nearest.data : NULL;
-    faults_add_unknown(faults, place, "metric", &suggestion);
+    validation_error_unknown(validation, place, "metric", &suggestion);
 }
 
 static size_t find_dataset(const struct job *job, const char *name, const struct place *place,
-                           struct faults *faults)
+                           struct validation *validation)
 {
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; name && i < job->dataset_count; i++) {
@@ -87,34 +87,36 @@ static size_t find_dataset(const struct job *job, const char *name, const struct
         }
     }
     if (name) {
-        faults_add_unknown(faults, PLACE_KEY(place, "dataset"), "dataset", &suggestion);
+        validation_error_unknown(validation, PLACE_KEY(place, "dataset"), "dataset", &suggestion);
     }
     return name ? NOT_SET : MAIN_DATASET;
 }
 
 static void check_fit(const struct job *job, const struct job_metric *metric,
-                      const struct place *place, struct faults *faults)
+                      const struct place *place, struct validation *validation)
 {
     const struct place *config_place = PLACE_KEY(place, "config");
-    request_check_name(metric->key, PLACE_KEY(config_place, "metric_name"), faults);
+    request_check_name(metric->key, PLACE_KEY(config_place, "metric_name"), validation);
     for (size_t i = 0; i < job->metric_count; i++) {
         if (strcmp(job->metrics[i].key, metric->key) == 0) {
-            faults_add(faults, place,
-                       "two results would have the key \"%s\"; give this one a config.metric_name",
-                       metric->key);
+            validation_error(
+                validation, place,
+                "two results would have the key \"%s\"; give this one a config.metric_name",
+                metric->key);
         }
     }
     if (metric->scale_min >= metric->scale_max) {
-        faults_add(faults, config_place, "min must be below max");
+        validation_error(validation, config_place, "min must be below max");
     }
     if (job->sample && metric->dataset == MAIN_DATASET && metric->family->no_sample) {
-        faults_add(faults, PLACE_KEY(NULL, "sample"), "%s cannot be scored on a sample: %s",
-                   metric->full_name, metric->family->no_sample);
+        validation_error(validation, PLACE_KEY(NULL, "sample"),
+                         "%s cannot be scored on a sample: %s", metric->full_name,
+                         metric->family->no_sample);
     }
 }
 
 static void parse_metric(struct job *job, const json_t *entry, const struct place *place,
-                         struct faults *faults)
+                         struct validation *validation)
 {
     const char *name = json_string_value(entry);
     const char *dataset_name = NULL;
@@ -122,48 +124,49 @@ static void parse_metric(struct job *job, const json_t *entry, const struct plac
     const struct place *config_place = PLACE_KEY(place, "config");
     if (json_is_object(entry)) {
         struct config fields;
-        options_refuse_unknown(entry, &ENTRY_OPTIONS, 1, STRINGS("config"), place, faults);
-        config_parse(&fields, ENTRY_OPTIONS, entry, place, faults);
+        options_refuse_unknown(entry, &ENTRY_OPTIONS, 1, STRINGS("config"), place, validation);
+        config_parse(&fields, ENTRY_OPTIONS, entry, place, validation);
         name = config_get(&fields, &NAME)->text;
         dataset_name = config_get(&fields, &DATASET)->text;
     } else if (!name) {
-        faults_add(faults, place, "expected a metric's name, or an object with \"name\"");
+        validation_error(validation, place, "expected a metric's name, or an object with \"name\"");
     }
     if (config && !json_is_object(config)) {
-        faults_add(faults, config_place, "config: expected an object");
+        validation_error(validation, config_place, "config: expected an object");
     }
     const struct metric_set *set;
     const struct metric *descriptor = name ? metric_find(name, &set) : NULL;
     if (!descriptor) {
         if (name) {
             refuse_unknown_metric(name, json_is_object(entry) ? PLACE_KEY(place, "name") : place,
-                                  faults);
+                                  validation);
         }
         return;
     }
     struct job_metric *metric = &job->metrics[job->metric_count];
     const struct option *const *const accepted[] = {descriptor->options, scoring_options};
-    options_refuse_unknown(config, accepted, COUNT_OF(accepted), NULL, config_place, faults);
-    job_metric_configure(metric, descriptor, set->family, config, config_place, faults);
-    metric->dataset = find_dataset(job, dataset_name, place, faults);
+    options_refuse_unknown(config, accepted, COUNT_OF(accepted), NULL, config_place, validation);
+    job_metric_configure(metric, descriptor, set->family, config, config_place, validation);
+    metric->dataset = find_dataset(job, dataset_name, place, validation);
     if (metric->dataset != NOT_SET) {
         job->datasets[metric->dataset].holds[set->family->data] = true;
     }
-    check_fit(job, metric, place, faults);
+    check_fit(job, metric, place, validation);
     job->metric_count++;
 }
 
-void job_parse_metrics(struct job *job, struct faults *faults)
+void job_parse_metrics(struct job *job, struct validation *validation)
 {
     const struct place *place = PLACE_KEY(NULL, "metrics");
-    size_t faults_before = faults->count;
-    const json_t *list = request_section(job, "metrics", JSON_ARRAY, JOB_METRIC_LIMIT, faults);
+    size_t errors_before = validation->count;
+    const json_t *list = request_section(job, "metrics", JSON_ARRAY, JOB_METRIC_LIMIT, validation);
     size_t count = json_array_size(list);
-    if (!count && faults->count == faults_before) {
-        faults_add(faults, place, "metrics is required: a list such as [\"object_detection.map\"]");
+    if (!count && validation->count == errors_before) {
+        validation_error(validation, place,
+                         "metrics is required: a list such as [\"object_detection.map\"]");
     }
-    job->metrics = request_alloc(faults, count, sizeof *job->metrics);
+    job->metrics = request_alloc(validation, count, sizeof *job->metrics);
     for (size_t i = 0; job->metrics && i < count; i++) {
-        parse_metric(job, json_array_get(list, i), PLACE_INDEX(place, i), faults);
+        parse_metric(job, json_array_get(list, i), PLACE_INDEX(place, i), validation);
     }
 }

@@ -14,56 +14,58 @@ const json_t *request_member(const json_t *object, const char *key)
 }
 
 const json_t *request_section(const struct job *job, const char *key, json_type type, size_t limit,
-                              struct faults *faults)
+                              struct validation *validation)
 {
     const json_t *section = request_member(job->request, key);
     if (section && json_typeof(section) != type) {
-        faults_add(faults, PLACE_KEY(NULL, key), "%s: expected %s", key,
-                   type == JSON_ARRAY ? "an array" : "an object");
+        validation_error(validation, PLACE_KEY(NULL, key), "%s: expected %s", key,
+                         type == JSON_ARRAY ? "an array" : "an object");
         return NULL;
     }
     if (json_array_size(section) + json_object_size(section) > limit) {
-        faults_add(faults, PLACE_KEY(NULL, key), "%s: the limit is %zu entries", key, limit);
+        validation_error(validation, PLACE_KEY(NULL, key), "%s: the limit is %zu entries", key,
+                         limit);
         return NULL;
     }
     return section;
 }
 
 const json_t *request_ref(const json_t *object, const char *key, const struct place *place,
-                          struct faults *faults)
+                          struct validation *validation)
 {
     const json_t *ref = request_member(object, key);
     const char *expected = ref ? ref_check(ref) : NULL;
     if (expected) {
-        faults_add(faults, PLACE_KEY(place, key), "%s: expected %s", key, expected);
+        validation_error(validation, PLACE_KEY(place, key), "%s: expected %s", key, expected);
     }
     return ref;
 }
 
-bool request_check_name(const char *name, const struct place *place, struct faults *faults)
+bool request_check_name(const char *name, const struct place *place, struct validation *validation)
 {
     bool is_fit = name[0] && strlen(name) <= NAME_LIMIT && !is_every(name);
     if (!is_fit) {
-        faults_add(faults, place, "expected a name of 1 to %d bytes, other than \"*\"", NAME_LIMIT);
+        validation_error(validation, place, "expected a name of 1 to %d bytes, other than \"*\"",
+                         NAME_LIMIT);
     }
     return is_fit;
 }
 
-void *request_alloc(struct faults *faults, size_t count, size_t size)
+void *request_alloc(struct validation *validation, size_t count, size_t size)
 {
-    void *memory = arena_alloc(faults->arena, count, size);
+    void *memory = arena_alloc(validation->arena, count, size);
     if (!memory) {
-        faults_add_no_memory(faults);
+        validation_out_of_memory(validation);
     }
     return memory;
 }
 
-const char *request_join(struct faults *faults, const char *left, const char *middle,
+const char *request_join(struct validation *validation, const char *left, const char *middle,
                          const char *right)
 {
-    const char *joined = arena_printf(faults->arena, "%s%s%s", left, middle, right);
+    const char *joined = arena_printf(validation->arena, "%s%s%s", left, middle, right);
     if (!joined) {
-        faults_add_no_memory(faults);
+        validation_out_of_memory(validation);
     }
     return joined ? joined : "";
 }
@@ -109,17 +111,17 @@ static const struct option SAMPLE_SIZE = {
     "size", OPTION_INTEGER, "how many units to keep", .required = true, .min = 1, .max = INFINITY};
 static const struct option *const *const SAMPLE_OPTIONS = OPTIONS(&SAMPLE_SIZE, &SEED);
 
-static void parse_sample(struct job *job, struct faults *faults)
+static void parse_sample(struct job *job, struct validation *validation)
 {
     const struct place *place = PLACE_KEY(NULL, "sample");
-    const json_t *object = request_section(job, "sample", JSON_OBJECT, SIZE_MAX, faults);
-    struct sample *sample = object ? request_alloc(faults, 1, sizeof *sample) : NULL;
+    const json_t *object = request_section(job, "sample", JSON_OBJECT, SIZE_MAX, validation);
+    struct sample *sample = object ? request_alloc(validation, 1, sizeof *sample) : NULL;
     struct config config;
     if (!sample) {
         return;
     }
-    options_refuse_unknown(object, &SAMPLE_OPTIONS, 1, NULL, place, faults);
-    if (config_parse(&config, SAMPLE_OPTIONS, object, place, faults)) {
+    options_refuse_unknown(object, &SAMPLE_OPTIONS, 1, NULL, place, validation);
+    if (config_parse(&config, SAMPLE_OPTIONS, object, place, validation)) {
         *sample = (struct sample){(size_t)config_number(&config, &SAMPLE_SIZE),
                                   (int64_t)config_number(&config, &SEED)};
         job->seed = sample->seed;
@@ -127,83 +129,84 @@ static void parse_sample(struct job *job, struct faults *faults)
     job->sample = sample;
 }
 
-static void check_tags(const struct job *job, struct faults *faults)
+static void check_tags(const struct job *job, struct validation *validation)
 {
     const char *key;
     json_t *value;
-    json_t *tags = (json_t *)request_section(job, "tags", JSON_OBJECT, TAG_LIMIT, faults);
+    json_t *tags = (json_t *)request_section(job, "tags", JSON_OBJECT, TAG_LIMIT, validation);
     json_object_foreach (tags, key, value) {
         const struct place *place = PLACE_KEY(PLACE_KEY(NULL, "tags"), key);
         bool is_scalar = json_is_string(value) || json_is_number(value) || json_is_boolean(value);
-        if (request_check_name(key, place, faults) &&
+        if (request_check_name(key, place, validation) &&
             (!is_scalar || json_string_length(value) > TAG_VALUE_LIMIT)) {
-            faults_add(faults, place,
-                       "expected a number, a boolean or a string of at most %d bytes",
-                       TAG_VALUE_LIMIT);
+            validation_error(validation, place,
+                             "expected a number, a boolean or a string of at most %d bytes",
+                             TAG_VALUE_LIMIT);
         }
     }
 }
 
-static void parse_settings(struct job *job, struct faults *faults)
+static void parse_settings(struct job *job, struct validation *validation)
 {
     struct config config;
-    options_refuse_unknown(job->request, &JOB_OPTIONS, 1, SECTIONS, NULL, faults);
-    bool is_valid = config_parse(&config, JOB_OPTIONS, job->request, NULL, faults);
+    options_refuse_unknown(job->request, &JOB_OPTIONS, 1, SECTIONS, NULL, validation);
+    bool is_valid = config_parse(&config, JOB_OPTIONS, job->request, NULL, validation);
     job->model = config_get(&config, &MODEL)->text;
     job->compare_to = config_get(&config, &COMPARE_TO)->text;
     job->timeout_seconds = config_number_or(&config, &TIMEOUT, JOB_DEFAULT_TIMEOUT_SECONDS);
     job->calls_model = request_member(job->request, "inference") != NULL;
     /* Beside the calls to a model, the costly details cost little. */
     job->explain = config_number_or(&config, &EXPLAIN, job->calls_model) != 0;
-    parse_sample(job, faults);
+    parse_sample(job, validation);
     if (is_valid && config_get(&config, &SEED)->given) {
         job->seed = (int64_t)config_number(&config, &SEED);
     }
     if (job->compare_to && !job->model && text_starts_with(text_of(job->compare_to), "alias:")) {
-        faults_add(faults, PLACE_KEY(NULL, "compare_to"),
-                   "an alias belongs to a model, so the job needs \"model\"");
+        validation_error(validation, PLACE_KEY(NULL, "compare_to"),
+                         "an alias belongs to a model, so the job needs \"model\"");
     }
-    check_tags(job, faults);
+    check_tags(job, validation);
 }
 
-static void parse_inference(struct job *job, struct faults *faults)
+static void parse_inference(struct job *job, struct validation *validation)
 {
     const struct place *place = PLACE_KEY(NULL, "inference");
-    const json_t *object = request_section(job, "inference", JSON_OBJECT, SIZE_MAX, faults);
+    const json_t *object = request_section(job, "inference", JSON_OBJECT, SIZE_MAX, validation);
     const bool *holds = job->datasets[MAIN_DATASET].holds;
     if (!object) {
         return;
     }
     if (holds[DATA_BOXES] == holds[DATA_TABLE] || holds[DATA_TRACKS] || holds[DATA_POSES]) {
-        faults_add(faults, place,
-                   "with inference, the main dataset's metrics must all be for object detection, "
-                   "or all for classes");
+        validation_error(
+            validation, place,
+            "with inference, the main dataset's metrics must all be for object detection, "
+            "or all for classes");
         return;
     }
     job->inference =
-        inference_parse(object, holds[DATA_BOXES] ? DATA_BOXES : DATA_TABLE, place, faults);
+        inference_parse(object, holds[DATA_BOXES] ? DATA_BOXES : DATA_TABLE, place, validation);
 }
 
-const struct job *job_parse(const json_t *request, struct faults *faults)
+const struct job *job_parse(const json_t *request, struct validation *validation)
 {
-    struct job *job = request_alloc(faults, 1, sizeof *job);
+    struct job *job = request_alloc(validation, 1, sizeof *job);
     if (!job) {
         return NULL;
     }
     if (!json_is_object(request)) {
-        faults_add(faults, NULL, "expected an object with \"dataset\" and \"metrics\"");
+        validation_error(validation, NULL, "expected an object with \"dataset\" and \"metrics\"");
         return NULL;
     }
     job->request = request;
-    parse_settings(job, faults);
-    job_name_datasets(job, faults);
-    job_parse_metrics(job, faults);
-    job_parse_datasets(job, faults);
-    parse_inference(job, faults);
-    job_parse_variants(job, faults);
-    job_parse_slices(job, faults);
-    job_parse_thresholds(job, faults);
-    return faults->count ? NULL : job;
+    parse_settings(job, validation);
+    job_name_datasets(job, validation);
+    job_parse_metrics(job, validation);
+    job_parse_datasets(job, validation);
+    parse_inference(job, validation);
+    job_parse_variants(job, validation);
+    job_parse_slices(job, validation);
+    job_parse_thresholds(job, validation);
+    return validation->count ? NULL : job;
 }
 
 double job_timeout_seconds(const struct job *job)

@@ -24,7 +24,7 @@ static bool slices_by(const struct job *job, const struct slicing *slicing, cons
 }
 
 size_t job_find_slicing(struct job *job, const char *const *columns, size_t count,
-                        const struct place *place, struct faults *faults)
+                        const struct place *place, struct validation *validation)
 {
     for (size_t i = 0; i < job->slicing_count; i++) {
         const struct slicing *slicing = &job->slicings[i];
@@ -34,22 +34,25 @@ size_t job_find_slicing(struct job *job, const char *const *columns, size_t coun
         }
     }
     if (!columns[0][0] || !columns[count - 1][0]) {
-        faults_add(faults, place, "a column's name cannot be empty");
+        validation_error(validation, place, "a column's name cannot be empty");
     }
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         if (job->datasets[MAIN_DATASET].holds[kind] && !loader_of(kind)->can_slice) {
-            faults_add(faults, place, "%s have no columns to slice by", loader_of(kind)->units);
+            validation_error(validation, place, "%s have no columns to slice by",
+                             loader_of(kind)->units);
         }
     }
     if (job->slicing_count == JOB_SLICE_LIMIT) {
-        faults_add(faults, place, "the limit is %d ways to slice", JOB_SLICE_LIMIT);
+        validation_error(validation, place, "the limit is %d ways to slice", JOB_SLICE_LIMIT);
         return NOT_SET;
     }
     struct slicing *slicing = &job->slicings[job->slicing_count];
-    slicing->name = count == 1 ? columns[0] : request_join(faults, columns[0], " & ", columns[1]);
+    slicing->name =
+        count == 1 ? columns[0] : request_join(validation, columns[0], " & ", columns[1]);
     for (size_t i = 0; i < job->slicing_count; i++) {
         if (strcmp(job->slicings[i].name, slicing->name) == 0) {
-            faults_add(faults, place, "two ways to slice would have the key \"%s\"", slicing->name);
+            validation_error(validation, place, "two ways to slice would have the key \"%s\"",
+                             slicing->name);
         }
     }
     for (; slicing->column_count < count; slicing->column_count++) {
@@ -58,9 +61,9 @@ size_t job_find_slicing(struct job *job, const char *const *columns, size_t coun
     return job->slicing_count++;
 }
 
-void job_parse_slices(struct job *job, struct faults *faults)
+void job_parse_slices(struct job *job, struct validation *validation)
 {
-    const json_t *list = request_section(job, "slice_by", JSON_ARRAY, JOB_SLICE_LIMIT, faults);
+    const json_t *list = request_section(job, "slice_by", JSON_ARRAY, JOB_SLICE_LIMIT, validation);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const struct place *place = PLACE_INDEX(PLACE_KEY(NULL, "slice_by"), i);
         const json_t *entry = json_array_get(list, i);
@@ -68,12 +71,13 @@ void job_parse_slices(struct job *job, struct faults *faults)
         const char *pair[] = {json_string_value(json_array_get(entry, 0)),
                               json_string_value(json_array_get(entry, 1))};
         if (column) {
-            job_find_slicing(job, &column, 1, place, faults);
+            job_find_slicing(job, &column, 1, place, validation);
         } else if (json_array_size(entry) == 2 && pair[0] && pair[1] &&
                    strcmp(pair[0], pair[1]) != 0) {
-            job_find_slicing(job, pair, 2, place, faults);
+            job_find_slicing(job, pair, 2, place, validation);
         } else {
-            faults_add(faults, place, "expected a column's name, or a pair of two different ones");
+            validation_error(validation, place,
+                             "expected a column's name, or a pair of two different ones");
         }
     }
 }

@@ -37,7 +37,7 @@ struct entry {
     struct threshold *threshold;
     struct config config;
     const struct place *place;
-    struct faults *faults;
+    struct validation *validation;
 };
 
 static bool is_given(const struct entry *entry, const struct option *option)
@@ -68,14 +68,14 @@ static size_t find_result(const struct entry *entry, const char *name)
         return by_full_name;
     }
     if (full_name_count) {
-        faults_add(entry->faults, place, "%zu results are %s; name one by its key", full_name_count,
-                   name);
+        validation_error(entry->validation, place, "%zu results are %s; name one by its key",
+                         full_name_count, name);
     } else if (suggestion.best || (among_full_names.best && strchr(name, '.'))) {
-        faults_add_unknown(entry->faults, place, "result",
-                           suggestion.best ? &suggestion : &among_full_names);
+        validation_error_unknown(entry->validation, place, "result",
+                                 suggestion.best ? &suggestion : &among_full_names);
     } else {
-        faults_add(entry->faults, place, "no result has the key \"%.160s\"; add it to \"metrics\"",
-                   name);
+        validation_error(entry->validation, place,
+                         "no result has the key \"%.160s\"; add it to \"metrics\"", name);
     }
     return NOT_SET;
 }
@@ -95,12 +95,14 @@ static bool parse_limit(const struct entry *entry)
             is_given(entry, UPPER_LIMITS[kind]) || (kind == LIMIT_RANGE && is_given(entry, &MIN));
     }
     if (kinds != 1) {
-        faults_add(entry->faults, entry->place,
-                   "a threshold needs %s limit: min and/or max, max_degradation_percent, max_gap, "
-                   "max_regression or max_regression_percent",
-                   kinds ? "just one kind of" : "a");
+        validation_error(
+            entry->validation, entry->place,
+            "a threshold needs %s limit: min and/or max, max_degradation_percent, max_gap, "
+            "max_regression or max_regression_percent",
+            kinds ? "just one kind of" : "a");
     } else if (threshold->min > threshold->max) {
-        faults_add(entry->faults, entry->place, "min is above max, so nothing could pass");
+        validation_error(entry->validation, entry->place,
+                         "min is above max, so nothing could pass");
     }
     return kinds == 1;
 }
@@ -114,10 +116,11 @@ static void check_within(const struct entry *entry, const struct option *option,
     }
     bool is_low = limit < least;
     bool looks_like_percent = most == 1 && limit > 1 && limit <= 100;
-    faults_add(entry->faults, PLACE_KEY(entry->place, option->name),
-               "%s is %s, but for %s the number that it limits is never %s %s%s", option->name,
-               number_exact(limit).text, key, is_low ? "below" : "above",
-               number_brief(is_low ? least : most).text, looks_like_percent ? " (20% is 0.2)" : "");
+    validation_error(entry->validation, PLACE_KEY(entry->place, option->name),
+                     "%s is %s, but for %s the number that it limits is never %s %s%s",
+                     option->name, number_exact(limit).text, key, is_low ? "below" : "above",
+                     number_brief(is_low ? least : most).text,
+                     looks_like_percent ? " (20% is 0.2)" : "");
 }
 
 static void check_reach(const struct entry *entry, const struct job_metric *subject)
@@ -150,10 +153,11 @@ static void parse_variant(const struct entry *entry)
         suggestion_offer(&suggestion, job->variants[i].name);
     }
     if (!json_object_size(json_object_get(job->request, "variants"))) {
-        faults_add(entry->faults, entry->place, "this limit needs variants, and the job has none");
+        validation_error(entry->validation, entry->place,
+                         "this limit needs variants, and the job has none");
     } else if (!suggestion.is_known && !is_every(threshold->variant)) {
-        faults_add_unknown(entry->faults, PLACE_KEY(entry->place, "variant"), "variant",
-                           &suggestion);
+        validation_error_unknown(entry->validation, PLACE_KEY(entry->place, "variant"), "variant",
+                                 &suggestion);
     }
 }
 
@@ -164,7 +168,7 @@ static const char *parse_group(const struct entry *entry, const json_t *slice, c
     const struct option group = {column, OPTION_LABEL, "a group's name, or \"*\"",
                                  .required = true};
     struct config config;
-    config_parse(&config, OPTIONS(&group), slice, place, entry->faults);
+    config_parse(&config, OPTIONS(&group), slice, place, entry->validation);
     return config.count ? config.values[0].text : NULL;
 }
 
@@ -178,15 +182,15 @@ static void parse_slice(const struct entry *entry)
         return;
     }
     if (count < 1 || count > SLICING_COLUMN_LIMIT) {
-        faults_add(
-            entry->faults, place,
+        validation_error(
+            entry->validation, place,
             "slice: expected one or two columns with their groups, such as {\"site\": \"*\"}");
         return;
     }
     void *first = json_object_iter((json_t *)slice);
     const char *columns[] = {json_object_iter_key(first),
                              json_object_iter_key(json_object_iter_next((json_t *)slice, first))};
-    threshold->slicing = job_find_slicing(entry->job, columns, count, place, entry->faults);
+    threshold->slicing = job_find_slicing(entry->job, columns, count, place, entry->validation);
     for (size_t i = 0; threshold->slicing != NOT_SET && i < count; i++) {
         size_t column = entry->job->slicings[threshold->slicing].columns[i];
         threshold->groups[i] = parse_group(entry, slice, entry->job->slice_columns[column], place);
@@ -202,20 +206,21 @@ static void parse_confidence(const struct entry *entry, const struct job_metric 
     threshold->confidence = config_number(&entry->config, &CONFIDENCE);
     if (!is_given(entry, &CONFIDENCE)) {
         if (is_given(entry, &RESAMPLES)) {
-            faults_add(entry->faults, place, "resamples has no effect without confidence");
+            validation_error(entry->validation, place,
+                             "resamples has no effect without confidence");
         }
         return;
     }
     const char *why = subject->family->no_interval;
     if (why || subject->metric->no_interval) {
-        faults_add(entry->faults, place, "%s has no honest confidence interval: %s", subject->key,
-                   why ? why : "it is not a statistic of independent units");
+        validation_error(entry->validation, place, "%s has no honest confidence interval: %s",
+                         subject->key, why ? why : "it is not a statistic of independent units");
     } else if (threshold->variant && threshold_is_regression(threshold)) {
-        faults_add(entry->faults, place,
-                   "confidence cannot compare a variant with that of another run");
+        validation_error(entry->validation, place,
+                         "confidence cannot compare a variant with that of another run");
     } else if (subject->dataset != MAIN_DATASET && threshold_is_regression(threshold)) {
-        faults_add(entry->faults, place,
-                   "confidence can compare with another run only on the main dataset");
+        validation_error(entry->validation, place,
+                         "confidence can compare with another run only on the main dataset");
     }
     threshold->resamples = (size_t)fmax(config_number(&entry->config, &RESAMPLES),
                                         round(least_draws_in_tail / (1 - threshold->confidence)));
@@ -226,22 +231,23 @@ static void check_narrowing(const struct entry *entry, const struct job_metric *
 {
     const struct threshold *threshold = entry->threshold;
     if (threshold->class_name && !subject->metric->has_classes) {
-        faults_add(entry->faults, PLACE_KEY(entry->place, "class"), "%s has no per-class values",
-                   subject->key);
+        validation_error(entry->validation, PLACE_KEY(entry->place, "class"),
+                         "%s has no per-class values", subject->key);
     }
     if ((threshold->variant || threshold->slicing != NOT_SET) && subject->dataset != MAIN_DATASET) {
-        faults_add(entry->faults, entry->place,
-                   "variants and slices apply to the main dataset, and %s is not on it",
-                   subject->key);
+        validation_error(entry->validation, entry->place,
+                         "variants and slices apply to the main dataset, and %s is not on it",
+                         subject->key);
     }
     if (threshold->kind == LIMIT_GAP && !is_every(threshold->groups[0]) &&
         !is_every(threshold->groups[1])) {
-        faults_add(entry->faults, entry->place,
-                   "max_gap needs groups to compare, such as \"slice\": {\"site\": \"*\"}");
+        validation_error(entry->validation, entry->place,
+                         "max_gap needs groups to compare, such as \"slice\": {\"site\": \"*\"}");
     }
     if (threshold_is_regression(threshold) && !entry->job->compare_to) {
-        faults_add(entry->faults, entry->place,
-                   "a regression limit needs the job's compare_to, such as \"alias:champion\"");
+        validation_error(
+            entry->validation, entry->place,
+            "a regression limit needs the job's compare_to, such as \"alias:champion\"");
     }
 }
 
@@ -249,14 +255,14 @@ static void parse_threshold(struct entry *entry)
 {
     struct threshold *threshold = entry->threshold;
     if (!json_is_object(threshold->written)) {
-        faults_add(entry->faults, entry->place,
-                   "expected an object such as {\"metric\": \"map\", \"min\": 0.4}");
+        validation_error(entry->validation, entry->place,
+                         "expected an object such as {\"metric\": \"map\", \"min\": 0.4}");
         return;
     }
     options_refuse_unknown(threshold->written, &THRESHOLD_OPTIONS, 1, STRINGS("slice"),
-                           entry->place, entry->faults);
+                           entry->place, entry->validation);
     bool is_typed = config_parse(&entry->config, THRESHOLD_OPTIONS, threshold->written,
-                                 entry->place, entry->faults);
+                                 entry->place, entry->validation);
     const char *name = config_get(&entry->config, &METRIC)->text;
     threshold->metric = name ? find_result(entry, name) : NOT_SET;
     threshold->class_name = config_get(&entry->config, &CLASS)->text;
@@ -283,19 +289,19 @@ static void link_to_results(struct job *job)
     }
 }
 
-void job_parse_thresholds(struct job *job, struct faults *faults)
+void job_parse_thresholds(struct job *job, struct validation *validation)
 {
     const json_t *list =
-        request_section(job, "thresholds", JSON_ARRAY, JOB_THRESHOLD_LIMIT, faults);
-    job->thresholds = request_alloc(faults, json_array_size(list), sizeof *job->thresholds);
+        request_section(job, "thresholds", JSON_ARRAY, JOB_THRESHOLD_LIMIT, validation);
+    job->thresholds = request_alloc(validation, json_array_size(list), sizeof *job->thresholds);
     for (size_t i = 0; job->thresholds && i < json_array_size(list); i++) {
         struct threshold *threshold = &job->thresholds[job->threshold_count++];
         *threshold = (struct threshold){.written = json_array_get(list, i), .slicing = NOT_SET};
         struct entry entry = {
-            job, threshold, {0}, PLACE_INDEX(PLACE_KEY(NULL, "thresholds"), i), faults};
+            job, threshold, {0}, PLACE_INDEX(PLACE_KEY(NULL, "thresholds"), i), validation};
         parse_threshold(&entry);
     }
-    if (job->thresholds && !faults->count) {
+    if (job->thresholds && !validation->count) {
         link_to_results(job);
     }
 }

@@ -24,40 +24,40 @@ static bool has_floor(const struct job_metric *spec)
     return false;
 }
 
-static void advise_on_metric(const struct work *work, const struct job_metric *spec)
+static void advise_on_metric(const struct context *context, const struct job_metric *spec)
 {
     const struct metric *metric = spec->metric;
     const char *floor = metric->direction == HIGHER_IS_BETTER ? "min" : "max";
     if (has_threshold(spec, LIMIT_DEGRADATION_PERCENT) && !has_floor(spec)) {
-        work_warn(work, "degradation_without_floor",
-                  "%s has a degradation limit but no floor: a model that is dead on clean data "
-                  "too degrades by 0%% and passes. Add a threshold with \"%s\"",
-                  spec->key, floor);
+        context_warn(context, WARNING_DEGRADATION_WITHOUT_FLOOR,
+                     "%s has a degradation limit but no floor: a model that is dead on clean data "
+                     "too degrades by 0%% and passes. Add a threshold with \"%s\"",
+                     spec->key, floor);
     } else if (has_threshold(spec, LIMIT_RANGE) && !has_floor(spec)) {
-        work_warn(work, "worst_value_passes",
-                  "the worst value that %s can have is within its min and max. %s is better, so "
-                  "the limit that holds a bad model back is \"%s\"",
-                  spec->key, metric->direction == HIGHER_IS_BETTER ? "Higher" : "Lower", floor);
+        context_warn(context, WARNING_WORST_VALUE_PASSES,
+                     "the worst value that %s can have is within its min and max. %s is better, so "
+                     "the limit that holds a bad model back is \"%s\"",
+                     spec->key, metric->direction == HIGHER_IS_BETTER ? "Higher" : "Lower", floor);
     }
     if ((spec->scale_min != metric->min || spec->scale_max != metric->max) &&
         !has_threshold(spec, LIMIT_RANGE)) {
-        work_warn(work, "scale_is_not_a_threshold",
-                  "config.min and config.max of %s only scale its normalized value; to gate on "
-                  "it, add a threshold",
-                  spec->key);
+        context_warn(context, WARNING_SCALE_IS_NOT_A_THRESHOLD,
+                     "config.min and config.max of %s only scale its normalized value; to gate on "
+                     "it, add a threshold",
+                     spec->key);
     }
 }
 
-void advice_on_job(const struct work *work, const struct job *job)
+void advice_on_job(const struct context *context, const struct job *job)
 {
     for (size_t i = 0; i < job->metric_count; i++) {
-        advise_on_metric(work, &job->metrics[i]);
+        advise_on_metric(context, &job->metrics[i]);
     }
     for (size_t i = 0; i < job->dataset_count; i++) {
         const struct job_dataset *dataset = &job->datasets[i];
         if (!dataset->is_call_log && !job_dataset_is_used(dataset)) {
-            work_warn(work, "dataset_unused", "no metric uses %s, so it was not read",
-                      dataset->inputs.role);
+            context_warn(context, WARNING_DATASET_UNUSED, "no metric uses %s, so it was not read",
+                         dataset->inputs.role);
         }
     }
 }
@@ -77,10 +77,10 @@ static bool warn_of_reading_options(const struct evaluation *evaluation)
             const json_t *other = json_object_get(earlier, name);
             if (own ? !json_equal(own, other) : other && !json_is_null(other)) {
                 any_differs = true;
-                work_warn(evaluation->work, "compared_across_options",
-                          "the dataset's \"%s\" is not as in %s, so a change may come from how "
-                          "the inputs were read and not from the model",
-                          name, evaluation->job->compare_to);
+                context_warn(evaluation->context, WARNING_COMPARED_ACROSS_OPTIONS,
+                             "the dataset's \"%s\" is not as in %s, so a change may come from how "
+                             "the inputs were read and not from the model",
+                             name, evaluation->job->compare_to);
             }
         }
     }
@@ -98,9 +98,9 @@ void advice_on_champion(const struct evaluation *evaluation)
     if (evaluation->champion && !warn_of_reading_options(evaluation) &&
         json_equal(predictions_digest(evaluation->inputs),
                    predictions_digest(json_object_get(evaluation->champion, "inputs")))) {
-        work_warn(evaluation->work, "champion_identical",
-                  "the predictions have the same bytes as those of %s, so they cannot show any "
-                  "regression; check that they are the new model's",
-                  evaluation->job->compare_to);
+        context_warn(evaluation->context, WARNING_CHAMPION_IDENTICAL,
+                     "the predictions have the same bytes as those of %s, so they cannot show any "
+                     "regression; check that they are the new model's",
+                     evaluation->job->compare_to);
     }
 }

@@ -3,7 +3,7 @@
 
 #include "core/job/measure/evaluation.h"
 
-void advice_on_job(const struct work *work, const struct job *job);
+void advice_on_job(const struct context *context, const struct job *job);
 
 /* Once the inputs have been read. */
 void advice_on_champion(const struct evaluation *evaluation);

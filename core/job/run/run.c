@@ -129,12 +129,12 @@ static bool put_check(struct judging judging, json_t *checks, enum verdict *verd
                       struct error *error)
 {
     size_t index = (size_t)(judging.threshold - judging.evaluation->job->thresholds);
-    struct work scratch;
-    if (!work_scratch(judging.work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(judging.context, &scratch, error)) {
         return false;
     }
     json_t *check;
-    judging.work = &scratch;
+    judging.context = &scratch;
     bool judged = check_judge(&judging, &check, verdict, error) &&
                   (json_array_set_new(checks, index, check) == 0 || FAIL_MEMORY(error));
     arena_destroy(scratch.arena);
@@ -146,7 +146,7 @@ static bool judge_result(const struct evaluation *evaluation, const struct resul
                          json_t **described, json_t *checks, enum verdict *run_verdict,
                          struct error *error)
 {
-    struct judging judging = {evaluation->work, evaluation, result->spec.thresholds, result,
+    struct judging judging = {evaluation->context, evaluation, result->spec.thresholds, result,
                               champion_counterpart(evaluation, result, *described)};
     enum verdict combined = judging.threshold ? VERDICT_PASS : VERDICT_NA;
     for (; judging.threshold; judging.threshold = judging.threshold->next) {
@@ -178,7 +178,7 @@ static bool put_judged_results(const struct evaluation *evaluation, json_t **run
     for (size_t i = 0; judged && i < evaluation->result_count; i++) {
         const struct result *result = &evaluation->results[i];
         json_t *described = result_to_json(evaluation, result);
-        judged = work_continues(evaluation->work, error) &&
+        judged = context_may_continue(evaluation->context, error) &&
                  judge_result(evaluation, result, &described, checks, &verdict, error);
         json_put(&results, result->spec.key, described);
     }
@@ -199,7 +199,7 @@ static bool write_run(const struct evaluation *evaluation, json_t **run, struct 
         return false;
     }
     json_put(run, "score", overall_score(evaluation));
-    json_put(run, "warnings", warnings_to_json(evaluation->work->warnings));
+    json_put(run, "warnings", warnings_to_json(evaluation->context->warnings));
     json_put(run, "datasets", datasets_to_json(evaluation));
     json_put(run, "sample", sample_to_json(job->sample, main_units(evaluation)));
     json_put(run, "inputs", json_incref(evaluation->inputs));
@@ -216,32 +216,32 @@ static bool find_champion(struct evaluation *evaluation, struct error *error)
     const struct job_host *host = evaluation->host;
     json_t *run = NULL;
     if (job->compare_to && host->find_run &&
-        !host->find_run(host->context, job->model, job->compare_to, &run, error)) {
+        !host->find_run(host->user_data, job->model, job->compare_to, &run, error)) {
         return false;
     }
-    evaluation->champion = json_owned_by(evaluation->work->arena, run);
+    evaluation->champion = json_owned_by(evaluation->context->arena, run);
     return !run || evaluation->champion || FAIL_MEMORY(error);
 }
 
-bool job_evaluate(const struct work *lent, const struct job *job, const struct job_host *host,
+bool job_evaluate(const struct context *lent, const struct job *job, const struct job_host *host,
                   struct job_output *output, struct error *error)
 {
-    struct work own = *lent;
-    struct work *work = &own;
+    struct context own = *lent;
+    struct context *context = &own;
     *output = (struct job_output){0};
     struct evaluation evaluation = {
-        .work = work,
+        .context = context,
         .job = job,
         .host = host,
-        .inputs = json_owned_by(work->arena, json_object()),
-        .details = json_owned_by(work->arena, json_object()),
-        .samples = json_owned_by(work->arena, json_array()),
+        .inputs = json_owned_by(context->arena, json_object()),
+        .details = json_owned_by(context->arena, json_object()),
+        .samples = json_owned_by(context->arena, json_array()),
     };
-    work->warnings = warnings_create(work->arena);
-    if (!evaluation.inputs || !evaluation.details || !evaluation.samples || !work->warnings) {
+    context->warnings = warnings_create(context->arena);
+    if (!evaluation.inputs || !evaluation.details || !evaluation.samples || !context->warnings) {
         return FAIL_MEMORY(error);
     }
-    advice_on_job(work, job);
+    advice_on_job(context, job);
     if (!find_champion(&evaluation, error) || !evaluation_measure(&evaluation, error) ||
         !write_run(&evaluation, &output->run, error)) {
         return false;
@@ -250,16 +250,16 @@ bool job_evaluate(const struct work *lent, const struct job *job, const struct j
     return true;
 }
 
-bool job_list_sample(const struct work *work, const struct job *job, const struct job_host *host,
-                     json_t **sample, struct error *error)
+bool job_list_sample(const struct context *context, const struct job *job,
+                     const struct job_host *host, json_t **sample, struct error *error)
 {
     /* The predictions need not exist yet. */
     struct job_inputs inputs = job->datasets[MAIN_DATASET].inputs;
     inputs.predictions = NULL;
     struct opened opened = {0};
     struct dataset units = {0};
-    if (!inputs_open(work, host, &inputs, &opened, error) ||
-        !inputs_list_units(work, job, &opened, &units, error)) {
+    if (!inputs_open(context, host, &inputs, &opened, error) ||
+        !inputs_list_units(context, job, &opened, &units, error)) {
         return false;
     }
     json_t *ids = json_array();

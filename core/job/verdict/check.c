@@ -30,7 +30,7 @@ static size_t part_count(const struct tally *tally)
 static bool find_groups(struct tally *tally)
 {
     const struct threshold *threshold = tally->judging->threshold;
-    struct arena *arena = tally->judging->work->arena;
+    struct arena *arena = tally->judging->context->arena;
     struct partition partition = {0};
     if (threshold->slicing != NOT_SET) {
         partition = tally->judging->result->subject->partitions[threshold->slicing];
@@ -76,7 +76,7 @@ static bool find_classes(struct tally *tally, size_t branch)
 {
     const char *name = tally->judging->threshold->class_name;
     const size_t branches[] = {CLEAN_BRANCH, branch};
-    tally->classes = (struct intern){.arena = tally->judging->work->arena};
+    tally->classes = (struct intern){.arena = tally->judging->context->arena};
     for (size_t i = 0; is_every(name) && i < COUNT_OF(branches); i++) {
         const struct reading *whole = &tally->judging->result->branches[branches[i]].whole;
         for (size_t j = 0; j < whole->class_count; j++) {
@@ -93,7 +93,7 @@ static bool find_classes(struct tally *tally, size_t branch)
 static bool list_part(struct tally *tally, const struct part *part)
 {
     if (tally->listed_count < tally->listed_limit) {
-        if (!ARRAY_RESERVE(tally->judging->work->arena, tally->listed, tally->listed_capacity,
+        if (!ARRAY_RESERVE(tally->judging->context->arena, tally->listed, tally->listed_capacity,
                            tally->listed_count + 1)) {
             return false;
         }
@@ -115,7 +115,7 @@ static bool add_part(struct tally *tally, const struct address *addresses, size_
 {
     const struct threshold *threshold = tally->judging->threshold;
     struct part part;
-    if (!work_continues(tally->judging->work, error) ||
+    if (!context_may_continue(tally->judging->context, error) ||
         !part_judge(tally->judging, addresses, count, &part, error)) {
         return false;
     }
@@ -196,7 +196,7 @@ static bool has_parts(const struct threshold *threshold)
 static json_t *tally_to_json(const struct tally *tally)
 {
     const struct judging *judging = tally->judging;
-    struct buffer reason = {.arena = judging->work->arena};
+    struct buffer reason = {.arena = judging->context->arena};
     part_explain(judging, &tally->worst, &reason);
     part_suggest(judging, &tally->worst, &reason);
     if (part_count(tally) > 1 && tally->worst.verdict == VERDICT_PASS) {

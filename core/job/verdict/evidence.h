@@ -4,7 +4,7 @@
 #include "core/job/verdict/champion.h"
 
 struct judging {
-    const struct work *work;
+    const struct context *context;
     const struct evaluation *evaluation;
     const struct threshold *threshold;
     const struct result *result;

@@ -136,8 +136,8 @@ static bool bootstrap(const struct evidence *evidence, double support, struct in
     const struct judging *judging = evidence->judging;
     const struct metric *metric = judging->result->spec.metric;
     size_t resamples = judging->threshold->resamples;
-    struct work scratch;
-    if (!work_scratch(judging->work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(judging->context, &scratch, error)) {
         return false;
     }
     double *values = ARENA_NEW(scratch.arena, double, resamples);

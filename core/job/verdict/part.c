@@ -129,7 +129,7 @@ bool part_judge(const struct judging *judging, const struct address *addresses, 
 {
     struct cell pair[2] = {0};
     struct evidence evidence = {
-        judging, count > 1 ? ARENA_NEW(judging->work->arena, struct cell, count) : pair, 0};
+        judging, count > 1 ? ARENA_NEW(judging->context->arena, struct cell, count) : pair, 0};
     if (!evidence.cells) {
         return FAIL_MEMORY(error);
     }

@@ -136,11 +136,11 @@ static bool add_named_indexes(struct box_classes *classes, const json_t *names, 
     return true;
 }
 
-static bool add_other_labels(const struct work *work, const struct box_input *truth,
+static bool add_other_labels(const struct context *context, const struct box_input *truth,
                              struct box_classes *classes, struct error *error)
 {
     const struct intern *labels = &truth->labels[SIDE_OBJECTS];
-    struct box_label *others = ARENA_NEW(work->arena, struct box_label, labels->count);
+    struct box_label *others = ARENA_NEW(context->arena, struct box_label, labels->count);
     if (!others) {
         return FAIL_MEMORY(error);
     }
@@ -151,9 +151,9 @@ static bool add_other_labels(const struct work *work, const struct box_input *tr
         }
     }
     if (count > 0 && classes->ids.count > 0) {
-        work_warn(work, "class_not_named",
-                  "the truth has the class \"%.*s\", which \"classes\" does not list",
-                  TEXT_ARGS(others[0].id));
+        context_warn(context, WARNING_CLASS_NOT_NAMED,
+                     "the truth has the class \"%.*s\", which \"classes\" does not list",
+                     TEXT_ARGS(others[0].id));
     }
     return add_in_order(classes, others, count, error);
 }
@@ -187,20 +187,21 @@ static bool relabel_objects(struct arena *arena, struct box_input *truth,
     return true;
 }
 
-bool box_classes_build(const struct work *work, struct box_input *truth,
+bool box_classes_build(const struct context *context, struct box_input *truth,
                        const struct config *options, struct box_classes *classes,
                        struct box_strays *strays, struct error *error)
 {
-    *classes = (struct box_classes){{.arena = work->arena}, {.arena = work->arena}};
-    if (!rename_empty_namesakes(work->arena, truth)) {
+    *classes = (struct box_classes){{.arena = context->arena}, {.arena = context->arena}};
+    if (!rename_empty_namesakes(context->arena, truth)) {
         return FAIL_MEMORY(error);
     }
     bool listed =
         truth->category_count > 0
             ? add_in_order(classes, truth->categories, truth->category_count, error)
             : add_named_indexes(classes, config_get(options, &classes_option)->json, error) &&
-                  add_other_labels(work, truth, classes, error);
-    return listed && (relabel_objects(work->arena, truth, classes, strays) || FAIL_MEMORY(error));
+                  add_other_labels(context, truth, classes, error);
+    return listed &&
+           (relabel_objects(context->arena, truth, classes, strays) || FAIL_MEMORY(error));
 }
 
 struct box_label *box_labels_build(struct arena *arena, const struct box_input *predictions,

@@ -7,7 +7,7 @@ extern const struct option classes_option;
 
 /* The classes are COCO's categories, else those of the `classes` option, and then whatever other
  * labels there are. Each object's label becomes its class. */
-bool box_classes_build(const struct work *work, struct box_input *truth,
+bool box_classes_build(const struct context *context, struct box_input *truth,
                        const struct config *options, struct box_classes *classes,
                        struct box_strays *strays, struct error *error);
 

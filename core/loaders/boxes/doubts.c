@@ -66,23 +66,25 @@ static bool has_one_score(const struct pairing *pairing, double *score, size_t *
     return *count > 1;
 }
 
-static void warn_of_oddities(const struct work *work, const struct pairing *pairing, size_t *count)
+static void warn_of_oddities(const struct context *context, const struct pairing *pairing,
+                             size_t *count)
 {
     double score = 0;
     if (has_one_score(pairing, &score, count)) {
-        work_warn(work, "equal_scores",
-                  "all %zu detections have the same score (%g), so AP depends on their order",
-                  *count, score);
+        context_warn(context, WARNING_EQUAL_SCORES,
+                     "all %zu detections have the same score (%g), so AP depends on their order",
+                     *count, score);
     }
     if (pairing->predictions->inverted_count > 0) {
-        work_warn(work, "negative_size",
-                  "%zu detections have a negative width or height and match nothing; is box_format "
-                  "right?",
-                  pairing->predictions->inverted_count);
+        context_warn(
+            context, WARNING_NEGATIVE_SIZE,
+            "%zu detections have a negative width or height and match nothing; is box_format "
+            "right?",
+            pairing->predictions->inverted_count);
     }
 }
 
-static bool sizes_differ(const struct work *work, const struct pairing *pairing)
+static bool sizes_differ(const struct context *context, const struct pairing *pairing)
 {
     for (size_t i = 0; i < pairing->count; i++) {
         const struct image_pair *pair = &pairing->pairs[i];
@@ -90,26 +92,27 @@ static bool sizes_differ(const struct work *work, const struct pairing *pairing)
         if (predicted && predicted->width > 0 &&
             fmax(fabs(predicted->width - pair->width), fabs(predicted->height - pair->height)) >
                 1) {
-            work_warn(work, "image_size_differs",
-                      "image \"%.*s\" is %g x %g in the truth but %g x %g in the predictions; were "
-                      "the images resized or rotated?",
-                      TEXT_ARGS(pair->truth->id), pair->width, pair->height, predicted->width,
-                      predicted->height);
+            context_warn(
+                context, WARNING_IMAGE_SIZE_DIFFERS,
+                "image \"%.*s\" is %g x %g in the truth but %g x %g in the predictions; were "
+                "the images resized or rotated?",
+                TEXT_ARGS(pair->truth->id), pair->width, pair->height, predicted->width,
+                predicted->height);
             return true;
         }
     }
     return false;
 }
 
-const char *pairing_doubt(const struct work *work, const struct pairing *pairing)
+const char *pairing_doubt(const struct context *context, const struct pairing *pairing)
 {
     size_t seen = 0;
-    warn_of_oddities(work, pairing, &seen);
+    warn_of_oddities(context, pairing, &seen);
     const struct box_traits *traits = &pairing->predictions->traits;
     if (seen == 0 || traits->normalized) {
         return NULL;
     }
-    if (sizes_differ(work, pairing)) {
+    if (sizes_differ(context, pairing)) {
         return "the truth and the predictions give an image different sizes, so their boxes may be "
                "on different scales";
     }
@@ -118,18 +121,18 @@ const char *pairing_doubt(const struct work *work, const struct pairing *pairing
     if (is_small && !pairing_fits_unit_square(pairing, SIDE_OBJECTS)) {
         doubt = "the predicted boxes look normalized (all within 0 to 1) while the truth is in "
                 "pixels; write them in pixels, or state box_format to score them as they are";
-        work_warn(work, "boxes_look_normalized", "%s", doubt);
+        context_warn(context, WARNING_BOXES_LOOK_NORMALIZED, "%s", doubt);
         bool is_stated = config_get(pairing->request->options, &box_format_option)->given;
         return traits->format_unknown || (traits->is_files && !is_stated) ? doubt : NULL;
     }
     if (traits->format_unknown && !pairing->in_pixels) {
         doubt = "the predicted boxes are normalized, as YOLO's are, but were read as x, y, width, "
                 "height; state box_format as \"cxcywh\", \"xyxy\" or \"xywh\"";
-        work_warn(work, "boxes_look_normalized", "%s", doubt);
+        context_warn(context, WARNING_BOXES_LOOK_NORMALIZED, "%s", doubt);
     } else if (traits->format_unknown && looks_like_corners(pairing)) {
         doubt = "the predicted boxes look like xyxy corners but were read as x, y, width, height; "
                 "state box_format as \"xyxy\" or \"xywh\"";
-        work_warn(work, "boxes_look_like_xyxy", "%s", doubt);
+        context_warn(context, WARNING_BOXES_LOOK_LIKE_XYXY, "%s", doubt);
     }
     return doubt;
 }

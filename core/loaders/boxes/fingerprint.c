@@ -37,11 +37,11 @@ static uint64_t *hash_labels(struct arena *arena, const struct box_classes *clas
     return hashes;
 }
 
-bool pairing_fingerprint(const struct work *work, const struct pairing *pairing,
+bool pairing_fingerprint(const struct context *context, const struct pairing *pairing,
                          uint64_t *fingerprint, struct error *error)
 {
     const struct box_classes *classes = &pairing->truth->classes;
-    const uint64_t *class_hashes = hash_labels(work->arena, classes, &classes->ids);
+    const uint64_t *class_hashes = hash_labels(context->arena, classes, &classes->ids);
     *fingerprint = 0;
     for (size_t i = 0; class_hashes && i < pairing->count; i++) {
         uint64_t objects =
@@ -51,13 +51,13 @@ bool pairing_fingerprint(const struct work *work, const struct pairing *pairing,
     return class_hashes || FAIL_MEMORY(error);
 }
 
-bool pairing_check_labels(const struct work *work, const struct pairing *pairing,
+bool pairing_check_labels(const struct context *context, const struct pairing *pairing,
                           struct error *error)
 {
     const struct box_classes *classes = &pairing->truth->classes;
-    const uint64_t *class_hashes = hash_labels(work->arena, classes, &classes->ids);
+    const uint64_t *class_hashes = hash_labels(context->arena, classes, &classes->ids);
     const uint64_t *label_hashes =
-        hash_labels(work->arena, classes, &pairing->predictions->labels[SIDE_OBJECTS]);
+        hash_labels(context->arena, classes, &pairing->predictions->labels[SIDE_OBJECTS]);
     if (!class_hashes || !label_hashes) {
         return FAIL_MEMORY(error);
     }

@@ -93,10 +93,10 @@ static void place_images(struct attempt *attempt, const struct way *way)
     }
 }
 
-static bool try_way(const struct work *work, const struct way *way, struct attempt *attempt,
+static bool try_way(const struct context *context, const struct way *way, struct attempt *attempt,
                     struct error *error)
 {
-    struct arena *scratch = arena_scratch(work->arena);
+    struct arena *scratch = arena_scratch(context->arena);
     attempt->keys = (struct intern){.arena = scratch};
     attempt->image_of_key =
         scratch ? ARENA_NEW(scratch, uint32_t, attempt->truth->image_count) : NULL;
@@ -131,11 +131,11 @@ static const struct way *const *ways_for(const struct box_input *predictions)
     return predictions->traits.is_coco && has_names ? for_documents : for_ids;
 }
 
-bool box_join_images(const struct work *work, const struct box_input *truth,
+bool box_join_images(const struct context *context, const struct box_input *truth,
                      const struct box_input *predictions, struct box_join *join,
                      struct error *error)
 {
-    join->predicted = ARENA_NEW(work->arena, const struct box_image *, truth->image_count);
+    join->predicted = ARENA_NEW(context->arena, const struct box_image *, truth->image_count);
     if (!join->predicted) {
         return FAIL_MEMORY(error);
     }
@@ -144,7 +144,7 @@ bool box_join_images(const struct work *work, const struct box_input *truth,
     struct attempt closest = fresh;
     for (const struct way *const *way = ways_for(predictions); *way; way++) {
         struct attempt attempt = fresh;
-        if (!try_way(work, *way, &attempt, error)) {
+        if (!try_way(context, *way, &attempt, error)) {
             return false;
         }
         if (!attempt.first_unplaced) {

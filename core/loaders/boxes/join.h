@@ -9,6 +9,6 @@ struct box_join {
 };
 
 /* A predicted image that is not the truth's is an error, which does not name the input. */
-bool box_join_images(const struct work *work, const struct box_input *truth,
+bool box_join_images(const struct context *context, const struct box_input *truth,
                      const struct box_input *predictions, struct box_join *join,
                      struct error *error);

@@ -22,7 +22,7 @@ struct loaded {
 
 /* The reading of a request's inputs. A variant reads no truth: it has the clean input's. */
 struct sides {
-    const struct work *work;
+    const struct context *context;
     const struct load_request *request;
     const struct box_truth *truth;
     struct box_input predictions;
@@ -39,13 +39,13 @@ static bool awaits_truth(const struct load_request *request)
     return !request->clean && request->slice_count > 0;
 }
 
-static bool read_side(void *data, size_t side, size_t lane, struct error *error)
+static bool read_side(void *data, size_t side, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     struct sides *sides = data;
     const struct load_request *request = sides->request;
     if (side == SIDE_OBJECTS) {
-        return request->clean || box_truth_load(sides->work, request, &sides->truth, error);
+        return request->clean || box_truth_load(sides->context, request, &sides->truth, error);
     }
     bool lacks_slices =
         awaits_truth(request) && !box_input_has_slices(&sides->truth->input, request->slice_count);
@@ -56,8 +56,8 @@ static bool read_side(void *data, size_t side, size_t lane, struct error *error)
         .side = SIDE_DETECTIONS,
         .wants_both = request->clean,
     };
-    return box_input_read(sides->work, predictions_source(request), &reading, &sides->predictions,
-                          error);
+    return box_input_read(sides->context, predictions_source(request), &reading,
+                          &sides->predictions, error);
 }
 
 static bool has_own_predictions(const struct load_request *request)
@@ -65,25 +65,25 @@ static bool has_own_predictions(const struct load_request *request)
     return request->clean || !(request->table || request->units_only);
 }
 
-/* Both at once if they can be, since hashing either keeps one lane to itself. */
+/* Both at once if they can be, since hashing either keeps one thread to itself. */
 static bool read_sides(struct sides *sides, struct error *error)
 {
     size_t count = has_own_predictions(sides->request) ? SIDE_COUNT : 1;
-    struct work work = *sides->work;
-    work.parallel = awaits_truth(sides->request) ? NULL : work.parallel;
-    return work_each(&work, count, read_side, sides, error);
+    struct context context = *sides->context;
+    context.executor = awaits_truth(sides->request) ? NULL : context.executor;
+    return parallel_for(&context, count, read_side, sides, error);
 }
 
-static bool list_units(const struct work *work, const struct load_request *request,
+static bool list_units(const struct context *context, const struct load_request *request,
                        struct loaded *loaded, struct dataset *dataset, struct error *error)
 {
     const struct box_input *truth = &loaded->truth->input;
-    if (!sample_select(work, request->sample, loaded->truth->ids, truth->image_count, &loaded->kept,
-                       error)) {
+    if (!sample_select(context, request->sample, loaded->truth->ids, truth->image_count,
+                       &loaded->kept, error)) {
         return false;
     }
-    struct text *ids = ARENA_NEW(work->arena, struct text, loaded->kept.count);
-    struct text *file_names = ARENA_NEW(work->arena, struct text, loaded->kept.count);
+    struct text *ids = ARENA_NEW(context->arena, struct text, loaded->kept.count);
+    struct text *file_names = ARENA_NEW(context->arena, struct text, loaded->kept.count);
     if (!ids || !file_names) {
         return FAIL_MEMORY(error);
     }
@@ -158,7 +158,8 @@ static bool is_bare_list(const struct pairing *pairing, size_t missing)
 }
 
 /* An input that lists its images says which ones the model saw. */
-static bool check_coverage(const struct work *work, struct pairing *pairing, struct error *error)
+static bool check_coverage(const struct context *context, struct pairing *pairing,
+                           struct error *error)
 {
     const struct box_traits *traits = &pairing->predictions->traits;
     pairing->covers_all = traits->lists_images;
@@ -172,8 +173,8 @@ static bool check_coverage(const struct work *work, struct pairing *pairing, str
     }
     if (first && is_bare_list(pairing, missing)) {
         pairing->covers_all = false;
-        work_warn(
-            work, "images_not_listed",
+        context_warn(
+            context, WARNING_IMAGES_NOT_LISTED,
             "the predictions list only images with detections, so the %zu that they leave out, "
             "such as \"%.*s\", are taken to have none",
             missing, TEXT_ARGS(first->id));
@@ -189,17 +190,17 @@ static bool check_coverage(const struct work *work, struct pairing *pairing, str
                     : "has no \"predictions\" ([] would say that nothing was detected)");
 }
 
-static bool pair_images(const struct work *work, struct pairing *pairing, struct selection kept,
-                        const char **joined_by, struct error *error)
+static bool pair_images(const struct context *context, struct pairing *pairing,
+                        struct selection kept, const char **joined_by, struct error *error)
 {
     const struct box_input *truth = &pairing->truth->input;
     struct box_join join;
-    if (!box_join_images(work, truth, pairing->predictions, &join, error)) {
+    if (!box_join_images(context, truth, pairing->predictions, &join, error)) {
         return FAIL_WITHIN(error, "%s", pairing->predictions_name);
     }
     *joined_by = join.key;
     pairing->count = kept.count;
-    pairing->pairs = ARENA_NEW(work->arena, struct image_pair, kept.count);
+    pairing->pairs = ARENA_NEW(context->arena, struct image_pair, kept.count);
     if (!pairing->pairs) {
         return FAIL_MEMORY(error);
     }
@@ -208,7 +209,7 @@ static bool pair_images(const struct work *work, struct pairing *pairing, struct
         pairing->pairs[i].truth = &truth->images[image];
         pairing->pairs[i].predicted = join.predicted[image];
     }
-    return check_coverage(work, pairing, error);
+    return check_coverage(context, pairing, error);
 }
 
 static size_t total_of(const struct box_list *lists, size_t count)
@@ -280,7 +281,7 @@ static bool describe(struct arena *arena, const struct pairing *pairing, const c
 static bool add_predictions(const struct sides *sides, struct loaded *loaded,
                             struct dataset *dataset, struct error *error)
 {
-    const struct work *work = sides->work;
+    const struct context *context = sides->context;
     const struct load_request *request = sides->request;
     struct pairing pairing = {
         .request = request,
@@ -290,41 +291,41 @@ static bool add_predictions(const struct sides *sides, struct loaded *loaded,
     };
     const char *joined_by;
     if (!check_table(&pairing, error) ||
-        !pair_images(work, &pairing, loaded->kept, &joined_by, error) ||
-        !pairing_scale(work, &pairing, error)) {
+        !pair_images(context, &pairing, loaded->kept, &joined_by, error) ||
+        !pairing_scale(context, &pairing, error)) {
         return false;
     }
-    bool checked = request->clean ? pairing_check_labels(work, &pairing, error)
-                                  : pairing_slices(work, &pairing, &dataset->slices, error) &&
-                                        pairing_fingerprint(work, &pairing,
+    bool checked = request->clean ? pairing_check_labels(context, &pairing, error)
+                                  : pairing_slices(context, &pairing, &dataset->slices, error) &&
+                                        pairing_fingerprint(context, &pairing,
                                                             &dataset->truth_fingerprint, error);
     if (!checked) {
         return false;
     }
-    const char *doubt = pairing_doubt(work, &pairing);
+    const char *doubt = pairing_doubt(context, &pairing);
     dataset->doubt = doubt ? doubt : loaded->truth->doubt;
-    return (fill_boxes(work->arena, &pairing, &loaded->boxes) &&
-            describe(work->arena, &pairing, joined_by, dataset)) ||
+    return (fill_boxes(context->arena, &pairing, &loaded->boxes) &&
+            describe(context->arena, &pairing, joined_by, dataset)) ||
            FAIL_MEMORY(error);
 }
 
-static bool load(const struct work *work, const struct load_request *request,
+static bool load(const struct context *context, const struct load_request *request,
                  struct dataset *dataset, struct error *error)
 {
-    struct loaded *loaded = ARENA_NEW(work->arena, struct loaded, 1);
+    struct loaded *loaded = ARENA_NEW(context->arena, struct loaded, 1);
     if (!loaded) {
         return FAIL_MEMORY(error);
     }
     dataset->kind = DATA_BOXES;
     dataset->content = loaded;
-    struct sides sides = {.work = work, .request = request};
+    struct sides sides = {.context = context, .request = request};
     if (!read_sides(&sides, error)) {
         return false;
     }
     loaded->truth = sides.truth;
     if (request->clean) {
         reuse_units(request->clean, loaded, dataset);
-    } else if (!list_units(work, request, loaded, dataset, error)) {
+    } else if (!list_units(context, request, loaded, dataset, error)) {
         return false;
     }
     return request->units_only || add_predictions(&sides, loaded, dataset, error);

@@ -24,22 +24,22 @@ struct pairing {
 };
 
 /* Finds each image's size and fills `lists`, scaling a side that is in fractions of the image. */
-bool pairing_scale(const struct work *work, struct pairing *pairing, struct error *error);
+bool pairing_scale(const struct context *context, struct pairing *pairing, struct error *error);
 
 /* Whether every number of the side's boxes is between 0 and 1, or nearly. */
 bool pairing_fits_unit_square(const struct pairing *pairing, enum box_side side);
 
 /* Warns of predictions that look misread. Returns why no check on them can be trusted, or NULL. */
-const char *pairing_doubt(const struct work *work, const struct pairing *pairing);
+const char *pairing_doubt(const struct context *context, const struct pairing *pairing);
 
-bool pairing_fingerprint(const struct work *work, const struct pairing *pairing,
+bool pairing_fingerprint(const struct context *context, const struct pairing *pairing,
                          uint64_t *fingerprint, struct error *error);
 
 /* Where a variant's rows have labels of their own, it is an error if they are not the truth's. */
-bool pairing_check_labels(const struct work *work, const struct pairing *pairing,
+bool pairing_check_labels(const struct context *context, const struct pairing *pairing,
                           struct error *error);
 
 /* A column that the truth lacks is looked for in the predictions. */
 bool box_input_has_slices(const struct box_input *input, size_t slice_count);
-bool pairing_slices(const struct work *work, const struct pairing *pairing,
+bool pairing_slices(const struct context *context, const struct pairing *pairing,
                     const struct grouping **slices, struct error *error);

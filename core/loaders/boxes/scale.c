@@ -104,13 +104,13 @@ static const struct image_pair *find_unsized(const struct pairing *pairing, cons
     return NULL;
 }
 
-bool pairing_scale(const struct work *work, struct pairing *pairing, struct error *error)
+bool pairing_scale(const struct context *context, struct pairing *pairing, struct error *error)
 {
     const bool normalized[] = {[SIDE_OBJECTS] = pairing->truth->input.traits.normalized,
                                [SIDE_DETECTIONS] = pairing->predictions->traits.normalized};
     size_t totals[SIDE_COUNT];
     for (enum box_side side = 0; side < SIDE_COUNT; side++) {
-        pairing->lists[side] = ARENA_NEW(work->arena, struct box_list, pairing->count);
+        pairing->lists[side] = ARENA_NEW(context->arena, struct box_list, pairing->count);
         if (!pairing->lists[side]) {
             return FAIL_MEMORY(error);
         }
@@ -126,7 +126,8 @@ bool pairing_scale(const struct work *work, struct pairing *pairing, struct erro
                         "gives the size of image \"%.*s\"; state the dataset's image_size",
                         pairing->predictions_name, TEXT_ARGS(unsized->truth->id));
         }
-        if (!unsized && normalized[side] && !scale_side(work->arena, pairing, side, totals[side])) {
+        if (!unsized && normalized[side] &&
+            !scale_side(context->arena, pairing, side, totals[side])) {
             return FAIL_MEMORY(error);
         }
     }

@@ -69,13 +69,13 @@ static bool group_images(struct arena *arena, const struct pairing *pairing, siz
     return groups || FAIL_MEMORY(error);
 }
 
-bool pairing_slices(const struct work *work, const struct pairing *pairing,
+bool pairing_slices(const struct context *context, const struct pairing *pairing,
                     const struct grouping **slices, struct error *error)
 {
     size_t count = pairing->request->slice_count;
-    struct grouping *groupings = ARENA_NEW(work->arena, struct grouping, count);
+    struct grouping *groupings = ARENA_NEW(context->arena, struct grouping, count);
     for (size_t i = 0; groupings && i < count; i++) {
-        if (!group_images(work->arena, pairing, i, &groupings[i], error)) {
+        if (!group_images(context->arena, pairing, i, &groupings[i], error)) {
             return false;
         }
     }

@@ -38,41 +38,42 @@ static bool order_images(struct arena *arena, struct box_truth *truth, struct er
     return ids || FAIL_MEMORY(error);
 }
 
-static void note_strays(const struct work *work, struct box_truth *truth, struct box_strays strays,
-                        const char *field, const char *list)
+static void note_strays(const struct context *context, struct box_truth *truth,
+                        struct box_strays strays, const char *field, const char *list)
 {
     if (strays.count > 0) {
         truth->doubt = "the truth has annotations of images or categories that it does not list, "
                        "and they were left out; list them or remove them";
-        work_warn(work, "annotations_left_out",
-                  "annotations whose %s is not in the truth's \"%s\" are left out, as pycocotools "
-                  "leaves them: %zu, such as one with \"%.*s\"",
-                  field, list, strays.count, TEXT_ARGS(strays.first_id));
+        context_warn(
+            context, WARNING_ANNOTATIONS_LEFT_OUT,
+            "annotations whose %s is not in the truth's \"%s\" are left out, as pycocotools "
+            "leaves them: %zu, such as one with \"%.*s\"",
+            field, list, strays.count, TEXT_ARGS(strays.first_id));
     }
 }
 
-static bool parse(const struct work *work, struct source *source, void *data, const void **parsed,
-                  struct error *error)
+static bool parse(const struct context *context, struct source *source, void *data,
+                  const void **parsed, struct error *error)
 {
     struct box_reading *reading = data;
-    struct box_truth *truth = ARENA_NEW(work->arena, struct box_truth, 1);
+    struct box_truth *truth = ARENA_NEW(context->arena, struct box_truth, 1);
     if (!truth) {
         return FAIL_MEMORY(error);
     }
-    if (!box_input_read(work, source, reading, &truth->input, error)) {
+    if (!box_input_read(context, source, reading, &truth->input, error)) {
         return false;
     }
     if (truth->input.image_count == 0) {
         return FAIL(error, "%s: the truth has no images", source_name(source));
     }
     struct box_strays unclassed = {0};
-    if (!order_images(work->arena, truth, error) ||
-        !box_classes_build(work, &truth->input, reading->options, &truth->classes, &unclassed,
+    if (!order_images(context->arena, truth, error) ||
+        !box_classes_build(context, &truth->input, reading->options, &truth->classes, &unclassed,
                            error)) {
         return FAIL_WITHIN(error, "%s", source_name(source));
     }
-    note_strays(work, truth, truth->input.strays, "image_id", "images");
-    note_strays(work, truth, unclassed, "category_id", "categories");
+    note_strays(context, truth, truth->input.strays, "image_id", "images");
+    note_strays(context, truth, unclassed, "category_id", "categories");
     *parsed = truth;
     return true;
 }
@@ -91,7 +92,7 @@ static json_t *recipe_of(const struct box_reading *reading)
     return recipe;
 }
 
-bool box_truth_load(const struct work *work, const struct load_request *request,
+bool box_truth_load(const struct context *context, const struct load_request *request,
                     const struct box_truth **truth, struct error *error)
 {
     struct box_reading reading = {
@@ -101,13 +102,14 @@ bool box_truth_load(const struct work *work, const struct load_request *request,
         .side = SIDE_OBJECTS,
         .wants_both = request->table && !request->units_only,
     };
-    const json_t *recipe = json_owned_by(work->arena, recipe_of(&reading));
-    struct buffer text = {.arena = work->arena, .failed = !recipe};
+    const json_t *recipe = json_owned_by(context->arena, recipe_of(&reading));
+    struct buffer text = {.arena = context->arena, .failed = !recipe};
     if (recipe) {
         json_write(&text, recipe, 0);
     }
-    return text.failed ? FAIL_MEMORY(error)
-                       : source_parse_once(work, request->table ? request->table : request->truth,
-                                           buffer_text(&text), parse, &reading,
-                                           (const void **)truth, error);
+    return text.failed
+               ? FAIL_MEMORY(error)
+               : source_parse_once(context, request->table ? request->table : request->truth,
+                                   buffer_text(&text), parse, &reading, (const void **)truth,
+                                   error);
 }

@@ -13,5 +13,5 @@ struct box_truth {
     const struct text *ids;
 };
 
-bool box_truth_load(const struct work *work, const struct load_request *request,
+bool box_truth_load(const struct context *context, const struct load_request *request,
                     const struct box_truth **truth, struct error *error);

@@ -50,7 +50,7 @@ static bool is_rising(const struct trajectory *trajectory, bool strictly)
     return true;
 }
 
-static bool sort_by_stamp(const struct work *scratch, struct trajectory *trajectory,
+static bool sort_by_stamp(const struct context *scratch, struct trajectory *trajectory,
                           struct error *error)
 {
     size_t count = trajectory->count;
@@ -75,16 +75,17 @@ static bool sort_by_stamp(const struct work *scratch, struct trajectory *traject
     return true;
 }
 
-static bool put_in_order(const struct work *work, struct trajectory *trajectory,
+static bool put_in_order(const struct context *context, struct trajectory *trajectory,
                          struct error *error)
 {
     if (is_rising(trajectory, false)) {
         return true;
     }
-    work_warn(work, "unsorted_poses", "the poses were out of order and have been sorted by %s",
-              trajectory->stamps == STAMP_SECONDS ? "timestamp" : "frame");
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    context_warn(context, WARNING_UNSORTED_POSES,
+                 "the poses were out of order and have been sorted by %s",
+                 trajectory->stamps == STAMP_SECONDS ? "timestamp" : "frame");
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
     bool sorted = sort_by_stamp(&scratch, trajectory, error);
@@ -92,7 +93,7 @@ static bool put_in_order(const struct work *work, struct trajectory *trajectory,
     return sorted;
 }
 
-static bool check_repeats(const struct work *work, const struct trajectory *trajectory,
+static bool check_repeats(const struct context *context, const struct trajectory *trajectory,
                           struct error *error)
 {
     size_t repeats = 0;
@@ -115,9 +116,9 @@ static bool check_repeats(const struct work *work, const struct trajectory *traj
                     "paired; write the timestamps with more digits",
                     repeats, trajectory->count, number_exact(example).text);
     }
-    work_warn(work, "duplicate_timestamps",
-              "%zu of %zu rows have a duplicate timestamp, such as %s; they were kept", repeats,
-              trajectory->count, number_exact(example).text);
+    context_warn(context, WARNING_DUPLICATE_TIMESTAMPS,
+                 "%zu of %zu rows have a duplicate timestamp, such as %s; they were kept", repeats,
+                 trajectory->count, number_exact(example).text);
     return true;
 }
 
@@ -130,11 +131,11 @@ static bool find_format(const struct source *source, const struct config *option
 }
 
 /* Warnings start with `name`. */
-static bool read_trajectory(const struct work *work, struct source *source, const char *name,
+static bool read_trajectory(const struct context *context, struct source *source, const char *name,
                             const struct format *format, struct trajectory *trajectory,
                             struct error *error)
 {
-    struct work named = *work;
+    struct context named = *context;
     named.warning_prefix = name;
     if (!format->read(&named, source, trajectory, error)) {
         return false;
@@ -163,16 +164,16 @@ static uint64_t hash_pose(const struct trajectory *trajectory, const double *pos
     return hash_text((struct text){(const char *)numbers, width * sizeof *numbers}, 0);
 }
 
-static bool parse_truth(const struct work *work, struct source *source, void *data,
+static bool parse_truth(const struct context *context, struct source *source, void *data,
                         const void **parsed, struct error *error)
 {
     const struct format *const *format = data;
-    struct parsed_truth *truth = ARENA_NEW(work->arena, struct parsed_truth, 1);
+    struct parsed_truth *truth = ARENA_NEW(context->arena, struct parsed_truth, 1);
     if (!truth) {
         return FAIL_MEMORY(error);
     }
     /* Its warnings are kept with it, and may reach a job that has it under another ref. */
-    if (!read_trajectory(work, source, "truth", *format, &truth->trajectory, error)) {
+    if (!read_trajectory(context, source, "truth", *format, &truth->trajectory, error)) {
         return false;
     }
     for (size_t i = 0; i < truth->trajectory.count; i++) {
@@ -182,7 +183,7 @@ static bool parse_truth(const struct work *work, struct source *source, void *da
     return true;
 }
 
-static bool load_truth(const struct work *work, const struct load_request *request,
+static bool load_truth(const struct context *context, const struct load_request *request,
                        struct poses *poses, uint64_t *fingerprint, struct error *error)
 {
     if (request->clean) {
@@ -194,7 +195,7 @@ static bool load_truth(const struct work *work, const struct load_request *reque
     const struct format *format;
     const void *parsed;
     if (!find_format(request->truth, request->options, &format, error) ||
-        !source_parse_once(work, request->truth, text_of(format->name), parse_truth, &format,
+        !source_parse_once(context, request->truth, text_of(format->name), parse_truth, &format,
                            &parsed, error)) {
         return false;
     }
@@ -204,49 +205,49 @@ static bool load_truth(const struct work *work, const struct load_request *reque
     return true;
 }
 
-static bool load_estimate(const struct work *work, const struct load_request *request,
+static bool load_estimate(const struct context *context, const struct load_request *request,
                           struct trajectory *estimate, struct error *error)
 {
     const struct format *format;
     return find_format(request->predictions, request->options, &format, error) &&
-           read_trajectory(work, request->predictions, source_name(request->predictions), format,
+           read_trajectory(context, request->predictions, source_name(request->predictions), format,
                            estimate, error);
 }
 
 struct sides {
     const struct load_request *request;
-    const struct work *truth_work;
-    struct work
+    const struct context *truth_context;
+    struct context
         estimate_work; /* with warnings of its own, so that their order is always the same */
     struct poses *poses;
     uint64_t *fingerprint;
     struct trajectory *estimate;
 };
 
-static bool load_side(void *data, size_t index, size_t lane, struct error *error)
+static bool load_side(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct sides *sides = data;
     return index == 0
-               ? load_truth(sides->truth_work, sides->request, sides->poses, sides->fingerprint,
+               ? load_truth(sides->truth_context, sides->request, sides->poses, sides->fingerprint,
                             error)
                : load_estimate(&sides->estimate_work, sides->request, sides->estimate, error);
 }
 
-/* Side by side, since hashing a file takes one lane longer than parsing it takes the others. */
-static bool load_sides(const struct work *work, const struct load_request *request,
+/* Side by side, since hashing a file takes one thread longer than parsing it takes the others. */
+static bool load_sides(const struct context *context, const struct load_request *request,
                        struct poses *poses, uint64_t *fingerprint, struct error *error)
 {
-    struct sides sides = {request, work,        *work,
-                          poses,   fingerprint, ARENA_NEW(work->arena, struct trajectory, 1)};
-    sides.estimate_work.warnings = warnings_create(work->arena);
+    struct sides sides = {request, context,     *context,
+                          poses,   fingerprint, ARENA_NEW(context->arena, struct trajectory, 1)};
+    sides.estimate_work.warnings = warnings_create(context->arena);
     if (!sides.estimate || !sides.estimate_work.warnings) {
         return FAIL_MEMORY(error);
     }
     poses->estimate = sides.estimate;
-    struct work unprefixed = *work;
+    struct context unprefixed = *context;
     unprefixed.warning_prefix = NULL;
-    return work_each(work, 2, load_side, &sides, error) &&
+    return parallel_for(context, 2, load_side, &sides, error) &&
            (warnings_replay(sides.estimate_work.warnings, &unprefixed) || FAIL_MEMORY(error));
 }
 
@@ -273,11 +274,11 @@ static bool check_pairable(const struct load_request *request, const struct pose
     return true;
 }
 
-static bool load_poses(const struct work *work, const struct load_request *request,
+static bool load_poses(const struct context *context, const struct load_request *request,
                        struct dataset *dataset, struct error *error)
 {
     static const struct text id = {"trajectory", sizeof "trajectory" - 1};
-    struct poses *poses = ARENA_NEW(work->arena, struct poses, 1);
+    struct poses *poses = ARENA_NEW(context->arena, struct poses, 1);
     if (!poses) {
         return FAIL_MEMORY(error);
     }
@@ -287,16 +288,16 @@ static bool load_poses(const struct work *work, const struct load_request *reque
                                 .unit_count = 1,
                                 .units_before_sampling = 1,
                                 .ids = &id};
-    if (!load_sides(work, request, poses, &dataset->truth_fingerprint, error) ||
+    if (!load_sides(context, request, poses, &dataset->truth_fingerprint, error) ||
         !check_pairable(request, poses, error)) {
         return false;
     }
     dataset->protocol =
-        json_owned_by(work->arena, json_pack("{ss ss}", "truth_format", poses->truth->format,
-                                             "predictions_format", poses->estimate->format));
+        json_owned_by(context->arena, json_pack("{ss ss}", "truth_format", poses->truth->format,
+                                                "predictions_format", poses->estimate->format));
     dataset->facts = json_owned_by(
-        work->arena, json_pack("{sI sI}", "true_poses", (json_int_t)poses->truth->count,
-                               "estimated_poses", (json_int_t)poses->estimate->count));
+        context->arena, json_pack("{sI sI}", "true_poses", (json_int_t)poses->truth->count,
+                                  "estimated_poses", (json_int_t)poses->estimate->count));
     return (dataset->protocol && dataset->facts) || FAIL_MEMORY(error);
 }
 

@@ -4,16 +4,16 @@
 #include "core/formats/format.h"
 #include "core/loaders/loader.h"
 
-static bool parse_truth(const struct work *work, struct source *source, void *data,
+static bool parse_truth(const struct context *context, struct source *source, void *data,
                         const void **parsed, struct error *error)
 {
     const struct format *const *format = data;
-    struct tracks_reading reading = {.set = ARENA_NEW(work->arena, struct track_set, 1)};
+    struct tracks_reading reading = {.set = ARENA_NEW(context->arena, struct track_set, 1)};
     *parsed = reading.set;
-    return reading.set ? (*format)->read(work, source, &reading, error) : FAIL_MEMORY(error);
+    return reading.set ? (*format)->read(context, source, &reading, error) : FAIL_MEMORY(error);
 }
 
-static bool load_truth(const struct work *work, const struct load_request *request,
+static bool load_truth(const struct context *context, const struct load_request *request,
                        struct tracks *tracks, struct error *error)
 {
     if (request->clean) {
@@ -23,27 +23,27 @@ static bool load_truth(const struct work *work, const struct load_request *reque
     }
     const struct format *format = format_recognise(DATA_TRACKS, request->truth, request->options);
     const void *parsed;
-    if (!source_parse_once(work, request->truth, text_of(format->name), parse_truth, &format,
+    if (!source_parse_once(context, request->truth, text_of(format->name), parse_truth, &format,
                            &parsed, error)) {
         return false;
     }
     tracks->truth = parsed;
     for (size_t i = 0; i < tracks->truth->count; i++) {
         if (tracks->truth->sequences[i].count == 0) {
-            work_warn(work, "empty_truth", "%s: %.*s has no boxes", source_name(request->truth),
-                      TEXT_ARGS(tracks->truth->names[i]));
+            context_warn(context, WARNING_EMPTY_TRUTH, "%s: %.*s has no boxes",
+                         source_name(request->truth), TEXT_ARGS(tracks->truth->names[i]));
         }
     }
     return true;
 }
 
-static bool load_predictions(const struct work *work, const struct load_request *request,
+static bool load_predictions(const struct context *context, const struct load_request *request,
                              struct tracks *tracks, struct error *error)
 {
     struct tracks_reading reading = {tracks->truth, &tracks->predictions};
     const struct format *format =
         format_recognise(DATA_TRACKS, request->predictions, request->options);
-    return format->read(work, request->predictions, &reading, error);
+    return format->read(context, request->predictions, &reading, error);
 }
 
 static bool check_slice_columns(const struct load_request *request, struct error *error)
@@ -94,15 +94,15 @@ static uint64_t fingerprint_of(const struct track_set *truth)
     return fingerprint;
 }
 
-static bool load_tracks(const struct work *work, const struct load_request *request,
+static bool load_tracks(const struct context *context, const struct load_request *request,
                         struct dataset *dataset, struct error *error)
 {
-    struct tracks *tracks = ARENA_NEW(work->arena, struct tracks, 1);
+    struct tracks *tracks = ARENA_NEW(context->arena, struct tracks, 1);
     if (!tracks) {
         return FAIL_MEMORY(error);
     }
-    if (!check_slice_columns(request, error) || !load_truth(work, request, tracks, error) ||
-        !load_predictions(work, request, tracks, error)) {
+    if (!check_slice_columns(request, error) || !load_truth(context, request, tracks, error) ||
+        !load_predictions(context, request, tracks, error)) {
         return false;
     }
     json_t *facts = json_pack("{sI sI}", "true_boxes", count_boxes(tracks->truth),
@@ -113,8 +113,8 @@ static bool load_tracks(const struct work *work, const struct load_request *requ
                                 .units_before_sampling = tracks->truth->count,
                                 .ids = tracks->truth->names,
                                 .truth_fingerprint = fingerprint_of(tracks->truth),
-                                .facts = json_owned_by(work->arena, facts)};
-    return dataset->facts ? add_slices(work->arena, request->slice_count, dataset, error)
+                                .facts = json_owned_by(context->arena, facts)};
+    return dataset->facts ? add_slices(context->arena, request->slice_count, dataset, error)
                           : FAIL_MEMORY(error);
 }
 

@@ -8,14 +8,14 @@ struct piece {
     const struct row_batch *batch;
     const struct field *field;
     const struct cells *cells;
-    struct lane *lane;
-    struct lane_field *own;
+    struct thread *thread;
+    struct thread_field *own;
 };
 
 static void add_note(const struct piece *piece, enum note_kind kind, size_t index,
                      const struct error *error)
 {
-    struct note *note = &piece->lane->notes[kind];
+    struct note *note = &piece->thread->notes[kind];
     size_t slot = piece->batch->first_slot + index;
     if (!note->remark.made || slot < note->remark.slot) {
         uint64_t line = piece->batch->lines ? piece->batch->lines[index] : 0;
@@ -58,7 +58,7 @@ static bool take_numbers(const struct filling *filling, const struct piece *piec
         memcpy(numbers, piece->cells->numbers, count * sizeof *numbers);
     } else if (!note_findings(piece,
                               cells_read_numbers(piece->cells->texts, count, filling->assumed,
-                                                 &piece->lane->evidence, numbers, error),
+                                                 &piece->thread->evidence, numbers, error),
                               error)) {
         return false;
     }
@@ -76,7 +76,7 @@ static bool take_times(const struct filling *filling, const struct piece *piece,
         return true;
     }
     struct findings findings =
-        cells_read_times(piece->cells->texts, count, filling->assumed, &piece->lane->evidence,
+        cells_read_times(piece->cells->texts, count, filling->assumed, &piece->thread->evidence,
                          &piece->own->epochs, times, error);
     return note_findings(piece, findings, error);
 }
@@ -95,7 +95,7 @@ static bool take_ids(const struct filling *filling, const struct piece *piece, s
     if (!filling->part->keeps_ids && first + count > PART_FEW_IDS) {
         return true;
     }
-    char *copies = ARENA_NEW(filling->work->arena, char, bytes + count);
+    char *copies = ARENA_NEW(filling->context->arena, char, bytes + count);
     if (!copies) {
         return FAIL_MEMORY(error);
     }
@@ -118,10 +118,10 @@ bool batches_check_name_count(const struct field *field, size_t count, struct er
 static bool take_names(const struct filling *filling, const struct piece *piece,
                        struct code_slots codes, struct error *error)
 {
-    struct lane_field *own = piece->own;
-    if (!own->names && (own->names = ARENA_NEW(filling->slots.arena, struct lane_names, 1))) {
+    struct thread_field *own = piece->own;
+    if (!own->names && (own->names = ARENA_NEW(filling->slots.arena, struct thread_names, 1))) {
         own->names->scratch = filling->slots.arena;
-        own->names->seen.arena = filling->work->arena;
+        own->names->seen.arena = filling->context->arena;
     }
     if (!own->names || !names_code(own->names, piece->cells->texts, piece->batch->count, codes,
                                    piece->batch->first_slot)) {
@@ -131,7 +131,7 @@ static bool take_names(const struct filling *filling, const struct piece *piece,
 }
 
 VECTORISED static void note_lines(const struct filling *filling, const struct row_batch *batch,
-                                  struct lane *lane)
+                                  struct thread *thread)
 {
     uint64_t expected = filling->part->rows.first_line + batch->first_slot;
     uint64_t differences = 0;
@@ -141,7 +141,7 @@ VECTORISED static void note_lines(const struct filling *filling, const struct ro
     for (size_t i = 0; differences && i < batch->count; i++) {
         filling->line_shifts[batch->first_slot + i] = (uint32_t)(batch->lines[i] - expected - i);
     }
-    lane->shifted |= differences != 0;
+    thread->shifted |= differences != 0;
 }
 
 static bool take_piece(const struct filling *filling, const struct piece *piece, size_t number,
@@ -159,23 +159,23 @@ static bool take_piece(const struct filling *filling, const struct piece *piece,
     }
 }
 
-bool batches_take(void *data, const struct row_batch *batch, size_t lane_number,
+bool batches_take(void *data, const struct row_batch *batch, size_t thread_number,
                   struct error *error)
 {
     const struct filling *filling = data;
-    struct lane *lane = &filling->lanes[lane_number];
-    struct slot_run run = {batch->first_slot, batch->count, lane_number};
-    if (!slots_note_run(&filling->slots, &lane->runs, run)) {
+    struct thread *thread = &filling->threads[thread_number];
+    struct slot_run run = {batch->first_slot, batch->count, thread_number};
+    if (!slots_note_run(&filling->slots, &thread->runs, run)) {
         return FAIL_MEMORY(error);
     }
     if (batch->lines) {
-        note_lines(filling, batch, lane);
+        note_lines(filling, batch, thread);
     }
     /* Every field is read, so that the first bad cell is that of the first line. */
     bool taken = true;
     for (size_t i = 0; i < filling->part->field_count; i++) {
-        struct piece piece = {batch, filling->part->fields[i], &batch->columns[i], lane,
-                              &lane->fields[i]};
+        struct piece piece = {batch, filling->part->fields[i], &batch->columns[i], thread,
+                              &thread->fields[i]};
         if (!take_piece(filling, &piece, i, error)) {
             if (error->kind != ERROR_INPUT) {
                 return false;
@@ -184,8 +184,8 @@ bool batches_take(void *data, const struct row_batch *batch, size_t lane_number,
         }
     }
     if (!taken) {
-        *error = lane->notes[NOTE_REFUSED].remark.error;
+        *error = thread->notes[NOTE_REFUSED].remark.error;
     }
-    return taken && (!evidence_overturns_dates(lane->evidence) ||
+    return taken && (!evidence_overturns_dates(thread->evidence) ||
                      FAIL(error, "the dates must be read again"));
 }

@@ -1,5 +1,5 @@
-/* The part of a filling that runs on every lane: each batch of cells goes into its slots, and
- * whatever else is learnt stays with the lane until the pass ends. */
+/* The part of a filling that runs on every thread: each batch of cells goes into its slots, and
+ * whatever else is learnt stays with the thread until the pass ends. */
 #pragma once
 
 #include "core/loaders/tables/filling.h"
@@ -21,33 +21,33 @@ struct note {
     uint64_t line;
 };
 
-struct lane_field {
+struct thread_field {
     struct number_range range;
     struct epoch_range epochs;
-    struct lane_names *names;
+    struct thread_names *names;
 };
 
-struct lane {
-    struct lane_field *fields;
-    struct lane_runs runs;
+struct thread {
+    struct thread_field *fields;
+    struct thread_runs runs;
     struct evidence evidence;
     bool shifted;
     struct note notes[NOTE_KIND_COUNT];
 };
 
 struct filling {
-    const struct work *work;
+    const struct context *context;
     struct part *part;
     const struct assumptions *assumed;
     struct epoch_range *epochs;
     struct slots slots;
     struct code_slots *codes; /* for each field */
     uint32_t *line_shifts;
-    struct lane *lanes;
+    struct thread *threads;
 };
 
 /* The `take` of a row sink whose data is the filling. */
-bool batches_take(void *data, const struct row_batch *batch, size_t lane_number,
+bool batches_take(void *data, const struct row_batch *batch, size_t thread_number,
                   struct error *error);
 
 /* Holds a field to PART_NAME_LIMIT. */

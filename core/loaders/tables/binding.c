@@ -9,7 +9,7 @@ enum {
 
 struct binder {
     struct column_plan plan;
-    const struct work *work;
+    const struct context *context;
     const struct load_request *request;
     const struct bindings *clean;
     struct bindings *bindings;
@@ -135,10 +135,11 @@ static bool offers(struct column_plan *plan, const struct role *role)
         forgo(binder, role);
     }
     if (part && role->binding == BIND_IF_MAPPED) {
-        work_warn(binder->work, "unmapped_column",
-                  "%s: the column \"%s\" is not used as the rows' %s; to use it, add {\"%s\": "
-                  "\"%s\"} to \"columns\"",
-                  source_name(part->rows.source), role->name, role->name, role->name, role->name);
+        context_warn(binder->context, WARNING_UNMAPPED_COLUMN,
+                     "%s: the column \"%s\" is not used as the rows' %s; to use it, add {\"%s\": "
+                     "\"%s\"} to \"columns\"",
+                     source_name(part->rows.source), role->name, role->name, role->name,
+                     role->name);
     }
     return part && role->binding != BIND_IF_MAPPED;
 }
@@ -150,7 +151,7 @@ static bool fail_listing(const struct binder *binder, const struct part *part, s
     if (!rows->name_count) {
         return FAIL(error, "%s: the table is empty", source_name(rows->source));
     }
-    struct buffer list = {.arena = binder->work->arena};
+    struct buffer list = {.arena = binder->context->arena};
     for (size_t i = 0; i < rows->name_count && i < COLUMNS_SHOWN; i++) {
         buffer_printf(&list, "%s\"%.40s\"", i ? ", " : "", rows->names[i].data);
         if (text_utf8_prefix(rows->names[i]) < rows->names[i].size) {
@@ -189,7 +190,7 @@ static bool refuse_role(const struct binder *binder, const struct role *role, st
 static bool add_role(struct binder *binder, struct binding binding, struct error *error)
 {
     struct bindings *bindings = binder->bindings;
-    if (!binding.field || !ARRAY_RESERVE(binder->work->arena, bindings->roles,
+    if (!binding.field || !ARRAY_RESERVE(binder->context->arena, bindings->roles,
                                          binder->role_capacity, bindings->role_count + 1)) {
         return FAIL_MEMORY(error);
     }
@@ -206,7 +207,7 @@ static bool bind_name(const struct binder *binder, struct part *part, const char
         return false;
     }
     return index == COLUMN_ABSENT || !can_read(part, index, kind) ||
-           (*field = part_field(binder->work->arena, part, index, kind)) || FAIL_MEMORY(error);
+           (*field = part_field(binder->context->arena, part, index, kind)) || FAIL_MEMORY(error);
 }
 
 /* JSON without rows has no header either, yet a log may rightly be empty: it has every column. */
@@ -242,7 +243,7 @@ static bool require(struct column_plan *plan, const struct role *role, struct er
                add_role(binder, binding, error);
     }
     for (size_t i = 0; next_match(binder, binding.part, role, &i, &binding.suffix); i++) {
-        binding.field = part_field(binder->work->arena, binding.part, i, kind_of(role));
+        binding.field = part_field(binder->context->arena, binding.part, i, kind_of(role));
         if (!add_role(binder, binding, error)) {
             return false;
         }
@@ -278,9 +279,9 @@ static bool bind_ids(const struct binder *binder, struct error *error)
         return refuse_role(binder, &id, error);
     }
     if (mapped && !fields[0] != !fields[1]) {
-        work_warn(binder->work, "paired_by_position",
-                  "only one input has the id column \"%.160s\", so rows are paired by position",
-                  mapped);
+        context_warn(binder->context, WARNING_PAIRED_BY_POSITION,
+                     "only one input has the id column \"%.160s\", so rows are paired by position",
+                     mapped);
     }
     return true;
 }
@@ -311,7 +312,8 @@ static bool bind_slice(const struct binder *binder, const char *name, struct bin
 static bool bind_slices(const struct binder *binder, struct error *error)
 {
     const struct load_request *request = binder->request;
-    struct binding *slices = ARENA_NEW(binder->work->arena, struct binding, request->slice_count);
+    struct binding *slices =
+        ARENA_NEW(binder->context->arena, struct binding, request->slice_count);
     if (!slices) {
         return FAIL_MEMORY(error);
     }
@@ -366,7 +368,7 @@ static bool bind_all(struct binder *binder, struct error *error)
     if (request->units_only) {
         return bind_ids(binder, error) && bind_file_names(binder, error);
     }
-    if (!request->plan_columns(request->plan_context, &binder->plan, error)) {
+    if (!request->plan_columns(request->plan_user_data, &binder->plan, error)) {
         const struct part *bare =
             bindings->truth->rows.name_count ? bindings->predictions : bindings->truth;
         return !bare->rows.name_count && error->kind == ERROR_INPUT &&
@@ -377,15 +379,15 @@ static bool bind_all(struct binder *binder, struct error *error)
            bind_label(binder, error) && (binder->clean || bind_slices(binder, error));
 }
 
-static struct part *open_part(const struct work *work, struct rows rows, struct error *error)
+static struct part *open_part(const struct context *context, struct rows rows, struct error *error)
 {
-    struct part *part = ARENA_NEW(work->arena, struct part, 1);
+    struct part *part = ARENA_NEW(context->arena, struct part, 1);
     if (!part) {
         (void)FAIL_MEMORY(error);
         return NULL;
     }
     part->rows = rows;
-    return rows_open(work, &part->rows, error) ? part : NULL;
+    return rows_open(context, &part->rows, error) ? part : NULL;
 }
 
 static bool open_parts(const struct binder *binder, struct rows rows, struct error *error)
@@ -396,30 +398,30 @@ static bool open_parts(const struct binder *binder, struct rows rows, struct err
     if (!binder->clean) {
         rows.source = request->table ? request->table : request->truth;
         rows.lone_column = request->table ? NULL : name_of(binder, "label");
-        bindings->truth = bindings->predictions = open_part(binder->work, rows, error);
+        bindings->truth = bindings->predictions = open_part(binder->context, rows, error);
         if (!bindings->truth || request->table || request->units_only) {
             return bindings->truth;
         }
     }
     rows.source = request->table ? request->table : request->predictions;
     rows.lone_column = name_of(binder, "prediction");
-    return (bindings->predictions = open_part(binder->work, rows, error));
+    return (bindings->predictions = open_part(binder->context, rows, error));
 }
 
-bool bindings_make(const struct work *work, const struct load_request *request,
+bool bindings_make(const struct context *context, const struct load_request *request,
                    const struct bindings *clean, struct bindings *bindings, struct error *error)
 {
-    struct wish_list *wishes = wish_list_make(work->arena, request);
+    struct wish_list *wishes = wish_list_make(context->arena, request);
     if (!wishes) {
         return FAIL_MEMORY(error);
     }
     struct rows rows = {.options = request->options,
-                        .forgone = {.arena = work->arena},
+                        .forgone = {.arena = context->arena},
                         .knows = wish_list_has,
-                        .context = wishes};
+                        .user_data = wishes};
     for (;; rows.wants_all_names = true) {
         struct binder binder = {
-            {offers, require, true}, work, request, clean, .bindings = bindings};
+            {offers, require, true}, context, request, clean, .bindings = bindings};
         if (!open_parts(&binder, rows, error)) {
             return false;
         }

@@ -28,5 +28,5 @@ struct bindings {
 };
 
 /* `clean` is the clean input's bindings if the request is for a variant. */
-bool bindings_make(const struct work *work, const struct load_request *request,
+bool bindings_make(const struct context *context, const struct load_request *request,
                    const struct bindings *clean, struct bindings *bindings, struct error *error);

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "core/base/locale_number.h"
 #include "core/base/number.h"
 #include "core/base/number_batch.h"
-#include "core/base/spelled_number.h"
 #include "core/data/table.h"
 #include "core/formats/tables/rows.h"
 
@@ -25,7 +25,7 @@ static void weigh_number(struct text cell, double value, char point, size_t inde
                          struct evidence *evidence, struct findings *findings)
 {
     double other;
-    if (!spelled_number_read(cell, other_point(point), &other)) {
+    if (!locale_number_parse(cell, other_point(point), &other)) {
         evidence->point_proven = true;
     } else if (other != value && index < findings->doubtful) {
         findings->doubtful = index;
@@ -36,7 +36,7 @@ static void refuse_number(struct text cell, char point, struct findings *finding
                           struct error *error)
 {
     double value;
-    findings->other_point = spelled_number_read(cell, other_point(point), &value);
+    findings->other_point = locale_number_parse(cell, other_point(point), &value);
     if (findings->other_point) {
         error_set(error, ERROR_INPUT,
                   "\"%.*s\" has the decimal mark \"%c\", but other cells or the field \"decimal\" "
@@ -58,9 +58,9 @@ struct findings cells_read_numbers(const struct text *cells, size_t count,
         if (!isnan(numbers[i])) {
             continue;
         }
-        if (spelled_as_missing(cells[i])) {
+        if (is_missing_marker(cells[i])) {
             numbers[i] = NAN;
-        } else if (!spelled_number_read(cells[i], point, &numbers[i])) {
+        } else if (!locale_number_parse(cells[i], point, &numbers[i])) {
             refuse_number(cells[i], point, &findings, error);
             findings.refused = i;
             return findings;
@@ -83,14 +83,14 @@ static bool read_epoch(double number, struct epoch_range *epochs, int64_t *time)
     double size = fabs(number);
     epochs->least = MIN(size, epochs->least);
     epochs->greatest = MAX(size, epochs->greatest);
-    return instant_of_epoch(number, epochs->assumed > 0 ? epochs->assumed : size, time);
+    return timestamp_of_epoch(number, epochs->assumed > 0 ? epochs->assumed : size, time);
 }
 
 /* Spreadsheets keep times to the millisecond. */
 static bool read_serial(double days, int64_t *time)
 {
     const double days_before_1970 = 25569;
-    return instant_of_epoch(round((days - days_before_1970) * 86400e3) / 1e3, 0, time);
+    return timestamp_of_epoch(round((days - days_before_1970) * 86400e3) / 1e3, 0, time);
 }
 
 static bool read_counted(double number, const struct assumptions *assumed,
@@ -102,15 +102,15 @@ static bool read_counted(double number, const struct assumptions *assumed,
 static bool read_date(struct text cell, unsigned allowed, struct evidence *evidence, int64_t *time,
                       bool *doubtful)
 {
-    int64_t instants[DATE_ORDER_COUNT];
-    unsigned orders = spelled_date_read(cell, allowed, instants);
+    int64_t timestamps[DATE_ORDER_COUNT];
+    unsigned orders = locale_date_parse(cell, allowed, timestamps);
     if (!orders) {
         return false;
     }
-    *time = instants[__builtin_ctz(orders)];
+    *time = timestamps[__builtin_ctz(orders)];
     evidence->orders_refuted |= ~orders;
     for (int order = 0; order < DATE_ORDER_COUNT; order++) {
-        if (orders >> order & 1 && instants[order] != *time) {
+        if (orders >> order & 1 && timestamps[order] != *time) {
             evidence->orders_differing |= 1U << order;
             *doubtful = true;
         }
@@ -123,9 +123,9 @@ static bool read_time(struct text cell, const struct assumptions *assumed,
                       bool *doubtful)
 {
     double number;
-    if (instant_parse(cell, time) ||
+    if (timestamp_parse(cell, time) ||
         (assumed->date_order_stated &&
-         spelled_date_read_digits(cell, (enum date_order)__builtin_ctz(assumed->date_orders),
+         locale_date_parse_digits(cell, (enum date_order)__builtin_ctz(assumed->date_orders),
                                   time))) {
         return true;
     }
@@ -138,16 +138,16 @@ static bool read_time(struct text cell, const struct assumptions *assumed,
         return true;
     }
     *time = TIME_ABSENT;
-    return spelled_as_missing(cell);
+    return is_missing_marker(cell);
 }
 
 static void refuse_time(struct text cell, struct findings *findings, struct error *error)
 {
-    int64_t instants[DATE_ORDER_COUNT];
+    int64_t timestamps[DATE_ORDER_COUNT];
     double number;
     findings->other_point = read_plain(cell, ',', &number) && !read_plain(cell, '.', &number);
     error_set(error, ERROR_INPUT,
-              spelled_date_read(cell, DATE_ANY_ORDER, instants)
+              locale_date_parse(cell, DATE_ANY_ORDER, timestamps)
                   ? "\"%.*s\" has its day, month and year in another order than other cells or the "
                     "field \"date_format\" have"
                   : "expected a time, such as 2026-03-14T09:30:00Z or seconds since 1970, found "

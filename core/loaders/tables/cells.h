@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/base/spelled_date.h"
+#include "core/base/locale_date.h"
 
 struct assumptions {
     char point;

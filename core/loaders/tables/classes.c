@@ -1,6 +1,6 @@
 #include "core/loaders/tables/classes.h"
 
-#include "core/base/spelled_number.h"
+#include "core/base/locale_number.h"
 #include "core/loaders/tables/sets.h"
 
 /* A column of classes or of sets. */
@@ -18,7 +18,7 @@ struct class_column {
 };
 
 struct classing {
-    const struct work *work;
+    const struct context *context;
     struct vocabulary vocabulary;
     struct class_column *columns;
     size_t count;
@@ -41,8 +41,8 @@ static bool refuse_missing(const struct classing *classing, const struct class_c
     for (size_t name = 0; own->numbers && name < field->name_count; name++) {
         if (own->coded.used[name] &&
             !classing->vocabulary.entries[own->coded.meanings[name]].is_number) {
-            if (!spelled_as_missing(field->names[name]) &&
-                !spelled_as_failure(field->names[name])) {
+            if (!is_missing_marker(field->names[name]) &&
+                !is_spreadsheet_error(field->names[name])) {
                 return true;
             }
             missing = name;
@@ -82,7 +82,7 @@ static bool split_cell(struct classing *classing, struct class_column *own, uint
         return false;
     }
     own->set_ends[name] = (uint32_t)splitter->count;
-    if (!ARRAY_RESERVE(classing->work->arena, own->member_classes, own->member_capacity,
+    if (!ARRAY_RESERVE(classing->context->arena, own->member_classes, own->member_capacity,
                        splitter->members.count)) {
         return FAIL_MEMORY(error);
     }
@@ -97,13 +97,14 @@ static bool split_cell(struct classing *classing, struct class_column *own, uint
     return true;
 }
 
-/* Row by row, since the order of the distinct cells depends on which lane read what. */
+/* Row by row, since the order of the distinct cells depends on which thread read what. */
 static bool look_up_members(struct classing *classing, struct class_column *own,
                             struct error *error)
 {
     const struct coded *coded = &own->coded;
-    own->splitter.members.arena = classing->work->arena;
-    own->set_ends = ARENA_NEW(classing->work->arena, uint32_t, coded->binding->field->name_count);
+    own->splitter.members.arena = classing->context->arena;
+    own->set_ends =
+        ARENA_NEW(classing->context->arena, uint32_t, coded->binding->field->name_count);
     if (!own->set_ends) {
         return FAIL_MEMORY(error);
     }
@@ -119,7 +120,7 @@ static bool look_up_members(struct classing *classing, struct class_column *own,
 static bool expand_sets(const struct classing *classing, const struct class_column *own,
                         const uint32_t *ranks, struct error *error)
 {
-    struct arena *arena = classing->work->arena;
+    struct arena *arena = classing->context->arena;
     const struct coded *coded = &own->coded;
     size_t most = 0;
     for (size_t row = 0; row < coded->row_count; row++) {
@@ -171,7 +172,7 @@ static bool add_column(struct classing *classing, const struct binding *binding,
 {
     struct class_column *own = &classing->columns[classing->count++];
     own->column = column;
-    if (!coded_start(classing->work->arena, binding, column->places, row_count, &own->coded,
+    if (!coded_start(classing->context->arena, binding, column->places, row_count, &own->coded,
                      error) ||
         !(binding->role->type == COLUMN_CLASS ? look_up_classes(classing, own, error)
                                               : look_up_members(classing, own, error))) {
@@ -207,7 +208,7 @@ static bool add_columns(struct classing *classing, const struct bindings *bindin
 static bool add_suffixes(struct classing *classing, const struct bindings *bindings,
                          struct column *columns, struct error *error)
 {
-    struct arena *arena = classing->work->arena;
+    struct arena *arena = classing->context->arena;
     struct vocabulary own = {.arena = arena};
     for (size_t i = 0, first = 0; i < bindings->role_count; i++) {
         struct column *column = &columns[i];
@@ -237,7 +238,7 @@ static bool add_suffixes(struct classing *classing, const struct bindings *bindi
     return true;
 }
 
-bool classes_fill(const struct work *work, const struct bindings *bindings,
+bool classes_fill(const struct context *context, const struct bindings *bindings,
                   enum letter_case letter_case, struct column *columns, struct table *table,
                   struct error *error)
 {
@@ -245,9 +246,9 @@ bool classes_fill(const struct work *work, const struct bindings *bindings,
     for (size_t i = 0; i < bindings->role_count; i++) {
         count += has_classes(columns[i].role);
     }
-    struct classing classing = {work,
-                                {work->arena, letter_case, .holds_classes = true},
-                                ARENA_NEW(work->arena, struct class_column, count),
+    struct classing classing = {context,
+                                {context->arena, letter_case, .holds_classes = true},
+                                ARENA_NEW(context->arena, struct class_column, count),
                                 0};
     if (!classing.columns) {
         return FAIL_MEMORY(error);
@@ -270,7 +271,7 @@ bool classes_fill(const struct work *work, const struct bindings *bindings,
     }
     for (const struct class_column *own = classing.columns; own < classing.columns + count; own++) {
         if (own->set_ends ? !expand_sets(&classing, own, ranks, error)
-                          : !coded_finish(work->arena, &own->coded, ranks, table->class_count,
+                          : !coded_finish(context->arena, &own->coded, ranks, table->class_count,
                                           &own->column->codes, error)) {
             return false;
         }

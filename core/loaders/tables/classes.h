@@ -4,6 +4,6 @@
 #include "core/loaders/tables/coded.h"
 
 /* `columns` has one column for each bound role, with its role, name, suffix and places set. */
-bool classes_fill(const struct work *work, const struct bindings *bindings,
+bool classes_fill(const struct context *context, const struct bindings *bindings,
                   enum letter_case letter_case, struct column *columns, struct table *table,
                   struct error *error);

@@ -5,7 +5,7 @@
 #include "core/loaders/tables/classes.h"
 
 struct assembly {
-    const struct work *work;
+    const struct context *context;
     const struct bindings *bindings;
     enum letter_case letter_case;
     size_t row_count;
@@ -35,7 +35,7 @@ static bool fill_numbers(const struct assembly *assembly, const struct binding *
                          struct column *column, struct error *error)
 {
     size_t count = assembly->row_count;
-    column->numbers = places_gather(assembly->work->arena, column->places, count,
+    column->numbers = places_gather(assembly->context->arena, column->places, count,
                                     binding->field->numbers, sizeof(double));
     if (!column->numbers) {
         return FAIL_MEMORY(error);
@@ -56,7 +56,7 @@ static bool fill_numbers(const struct assembly *assembly, const struct binding *
 static bool fill_times(const struct assembly *assembly, const struct binding *binding,
                        struct column *column, struct error *error)
 {
-    column->times = places_gather(assembly->work->arena, column->places, assembly->row_count,
+    column->times = places_gather(assembly->context->arena, column->places, assembly->row_count,
                                   binding->field->times, sizeof(int64_t));
     if (!column->times) {
         return FAIL_MEMORY(error);
@@ -74,15 +74,15 @@ static bool fill_times(const struct assembly *assembly, const struct binding *bi
 static bool fill_groups(const struct assembly *assembly, const struct binding *binding,
                         struct column *column, struct error *error)
 {
-    struct arena *arena = assembly->work->arena;
+    struct arena *arena = assembly->context->arena;
     struct coded coded;
     return coded_start(arena, binding, column->places, assembly->row_count, &coded, error) &&
            coded_make_groups(arena, &coded, assembly->letter_case, column, error);
 }
 
-static bool fill_column(void *data, size_t index, size_t lane, struct error *error)
+static bool fill_column(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct assembly *assembly = data;
     const struct binding *binding = &assembly->bindings->roles[index];
     struct column *column = &assembly->columns[index];
@@ -109,11 +109,11 @@ static struct column column_of(const struct binding *binding, const struct bindi
                            .places = pairing_places(pairing, bindings, binding->part)};
 }
 
-bool columns_make(const struct work *work, const struct config *options,
+bool columns_make(const struct context *context, const struct config *options,
                   const struct bindings *bindings, const struct pairing *pairing,
                   struct table *table, struct error *error)
 {
-    struct column *columns = ARENA_NEW(work->arena, struct column, bindings->role_count);
+    struct column *columns = ARENA_NEW(context->arena, struct column, bindings->role_count);
     if (!columns) {
         return FAIL_MEMORY(error);
     }
@@ -121,22 +121,22 @@ bool columns_make(const struct work *work, const struct config *options,
         columns[i] = column_of(&bindings->roles[i], bindings, pairing);
     }
     *table = (struct table){pairing->count, columns, .column_count = bindings->role_count};
-    struct assembly assembly = {work, bindings, config_choice(options, &letter_case_option),
+    struct assembly assembly = {context, bindings, config_choice(options, &letter_case_option),
                                 pairing->count, columns};
-    return work_each(work, bindings->role_count, fill_column, &assembly, error) &&
-           classes_fill(work, bindings, assembly.letter_case, columns, table, error);
+    return parallel_for(context, bindings->role_count, fill_column, &assembly, error) &&
+           classes_fill(context, bindings, assembly.letter_case, columns, table, error);
 }
 
 /* A group that the sample left out must still be known, or a check on every group would pass
  * without it: so under a sample, groups are made from all of the input's rows. */
-static bool make_slice(const struct work *work, const struct load_request *request,
+static bool make_slice(const struct context *context, const struct load_request *request,
                        const struct binding *binding, const struct row_places *places,
                        size_t row_count, struct grouping *grouping, struct error *error)
 {
     const struct part *part = binding->part;
     struct column column = {.name = binding->field->name,
                             .places = request->sample ? &part->places : places};
-    struct assembly assembly = {.work = work,
+    struct assembly assembly = {.context = context,
                                 .letter_case = config_choice(request->options, &letter_case_option),
                                 .row_count = request->sample ? part->row_count : row_count};
     if (!fill_groups(&assembly, binding, &column, error)) {
@@ -151,23 +151,23 @@ static bool make_slice(const struct work *work, const struct load_request *reque
     *grouping = (struct grouping){column.codes.wide, column.names, column.name_count};
     if (request->sample) {
         grouping->groups =
-            places_gather(work->arena, places, row_count, grouping->groups, sizeof(uint32_t));
+            places_gather(context->arena, places, row_count, grouping->groups, sizeof(uint32_t));
     }
     return grouping->groups || FAIL_MEMORY(error);
 }
 
-bool columns_make_slices(const struct work *work, const struct load_request *request,
+bool columns_make_slices(const struct context *context, const struct load_request *request,
                          const struct bindings *bindings, const struct pairing *pairing,
                          const struct grouping **slices, struct error *error)
 {
-    struct grouping *groupings = ARENA_NEW(work->arena, struct grouping, request->slice_count);
+    struct grouping *groupings = ARENA_NEW(context->arena, struct grouping, request->slice_count);
     if (!groupings) {
         return FAIL_MEMORY(error);
     }
     *slices = groupings;
     for (size_t i = 0; i < request->slice_count; i++) {
         const struct binding *slice = &bindings->slices[i];
-        if (!make_slice(work, request, slice, pairing_places(pairing, bindings, slice->part),
+        if (!make_slice(context, request, slice, pairing_places(pairing, bindings, slice->part),
                         pairing->count, &groupings[i], error)) {
             return false;
         }

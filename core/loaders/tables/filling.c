@@ -14,7 +14,7 @@ enum {
 static bool add_arrays(struct filling *filling, struct arena *scratch, size_t number)
 {
     struct slots *slots = &filling->slots;
-    struct arena *arena = filling->work->arena;
+    struct arena *arena = filling->context->arena;
     struct field *field = filling->part->fields[number];
     struct code_slots *codes = &filling->codes[number];
     switch (field->kind) {
@@ -47,10 +47,10 @@ static bool start(struct filling *filling, struct arena *scratch, struct wanted_
     const struct part *part = filling->part;
     struct arena *own = filling->slots.arena;
     filling->codes = ARENA_NEW(own, struct code_slots, part->field_count);
-    filling->lanes = ARENA_NEW(own, struct lane, work_lanes(filling->work));
+    filling->threads = ARENA_NEW(own, struct thread, context_thread_count(filling->context));
     filling->line_shifts =
-        slots_add_array(&filling->slots, filling->work->arena, sizeof(uint32_t), SIZE_MAX);
-    if (!filling->codes || !filling->lanes || !filling->line_shifts) {
+        slots_add_array(&filling->slots, filling->context->arena, sizeof(uint32_t), SIZE_MAX);
+    if (!filling->codes || !filling->threads || !filling->line_shifts) {
         return false;
     }
     for (size_t i = 0; i < part->field_count; i++) {
@@ -59,25 +59,25 @@ static bool start(struct filling *filling, struct arena *scratch, struct wanted_
             return false;
         }
     }
-    for (size_t lane = 0; lane < work_lanes(filling->work); lane++) {
-        struct lane_field *fields = ARENA_NEW(own, struct lane_field, part->field_count + 1);
+    for (size_t thread = 0; thread < context_thread_count(filling->context); thread++) {
+        struct thread_field *fields = ARENA_NEW(own, struct thread_field, part->field_count + 1);
         if (!fields) {
             return false;
         }
         for (size_t i = 0; i < part->field_count; i++) {
-            fields[i] = (struct lane_field){NUMBER_RANGE_EMPTY, filling->epochs[i], NULL};
+            fields[i] = (struct thread_field){NUMBER_RANGE_EMPTY, filling->epochs[i], NULL};
         }
-        filling->lanes[lane].fields = fields;
+        filling->threads[thread].fields = fields;
     }
     return true;
 }
 
-/* The lanes' earliest note of a kind, with its place in front. */
+/* The threads' earliest note of a kind, with its place in front. */
 static struct remark first_remark(const struct filling *filling, enum note_kind kind)
 {
-    const struct note *first = &filling->lanes[0].notes[kind];
-    for (size_t lane = 1; lane < work_lanes(filling->work); lane++) {
-        const struct note *note = &filling->lanes[lane].notes[kind];
+    const struct note *first = &filling->threads[0].notes[kind];
+    for (size_t thread = 1; thread < context_thread_count(filling->context); thread++) {
+        const struct note *note = &filling->threads[thread].notes[kind];
         if (note->remark.made && (!first->remark.made || note->remark.slot < first->remark.slot)) {
             first = note;
         }
@@ -96,8 +96,8 @@ static struct remark first_remark(const struct filling *filling, enum note_kind 
 /* The failure may be the format's own, from an earlier line than any refused cell. */
 static void place_refusal(const struct filling *filling, struct error *error)
 {
-    for (size_t lane = 0; lane < work_lanes(filling->work); lane++) {
-        const struct remark *own = &filling->lanes[lane].notes[NOTE_REFUSED].remark;
+    for (size_t thread = 0; thread < context_thread_count(filling->context); thread++) {
+        const struct remark *own = &filling->threads[thread].notes[NOTE_REFUSED].remark;
         if (own->made && strstr(error->message, own->error.message)) {
             *error = first_remark(filling, NOTE_REFUSED).error;
             return;
@@ -105,22 +105,22 @@ static void place_refusal(const struct filling *filling, struct error *error)
     }
 }
 
-static bool gather_lanes(struct filling *filling, struct filling_report *report)
+static bool gather_threads(struct filling *filling, struct filling_report *report)
 {
     const struct part *part = filling->part;
     for (size_t i = 0; i < part->field_count; i++) {
         part->fields[i]->range = NUMBER_RANGE_EMPTY;
     }
-    for (size_t number = 0; number < work_lanes(filling->work); number++) {
-        const struct lane *lane = &filling->lanes[number];
-        if (!slots_gather_runs(&filling->slots, &lane->runs)) {
+    for (size_t number = 0; number < context_thread_count(filling->context); number++) {
+        const struct thread *thread = &filling->threads[number];
+        if (!slots_gather_runs(&filling->slots, &thread->runs)) {
             return false;
         }
-        report->evidence.point_proven |= lane->evidence.point_proven;
-        report->evidence.orders_refuted |= lane->evidence.orders_refuted;
-        report->evidence.orders_differing |= lane->evidence.orders_differing;
+        report->evidence.point_proven |= thread->evidence.point_proven;
+        report->evidence.orders_refuted |= thread->evidence.orders_refuted;
+        report->evidence.orders_differing |= thread->evidence.orders_differing;
         for (size_t i = 0; i < part->field_count; i++) {
-            const struct lane_field *own = &lane->fields[i];
+            const struct thread_field *own = &thread->fields[i];
             struct number_range *range = &part->fields[i]->range;
             range->least = fmin(range->least, own->range.least);
             range->greatest = fmax(range->greatest, own->range.greatest);
@@ -140,14 +140,14 @@ struct recoding {
     size_t number;
 };
 
-static bool recode_run(void *data, size_t index, size_t lane, struct error *error)
+static bool recode_run(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     const struct recoding *recoding = data;
     const struct filling *filling = recoding->filling;
     struct slot_run run = filling->slots.runs[index];
-    names_recode(filling->lanes[run.lane].fields[recoding->number].names,
+    names_recode(filling->threads[run.thread].fields[recoding->number].names,
                  filling->part->fields[recoding->number]->name_count,
                  filling->codes[recoding->number], run.first, run.count);
     return true;
@@ -156,13 +156,14 @@ static bool recode_run(void *data, size_t index, size_t lane, struct error *erro
 static bool finish_names(struct filling *filling, size_t number, struct error *error)
 {
     struct field *field = filling->part->fields[number];
-    size_t lane_count = work_lanes(filling->work);
-    struct lane_names **lanes = ARENA_NEW(filling->slots.arena, struct lane_names *, lane_count);
-    for (size_t lane = 0; lanes && lane < lane_count; lane++) {
-        lanes[lane] = filling->lanes[lane].fields[number].names;
+    size_t thread_count = context_thread_count(filling->context);
+    struct thread_names **threads =
+        ARENA_NEW(filling->slots.arena, struct thread_names *, thread_count);
+    for (size_t thread = 0; threads && thread < thread_count; thread++) {
+        threads[thread] = filling->threads[thread].fields[number].names;
     }
-    if (!lanes || !names_merge(filling->work->arena, lanes, lane_count, field->kind == FIELD_NAME,
-                               &field->names, &field->name_count)) {
+    if (!threads || !names_merge(filling->context->arena, threads, thread_count,
+                                 field->kind == FIELD_NAME, &field->names, &field->name_count)) {
         return FAIL_MEMORY(error);
     }
     if (!batches_check_name_count(field, field->name_count, error)) {
@@ -172,16 +173,16 @@ static bool finish_names(struct filling *filling, size_t number, struct error *e
     bool narrow = field->name_count <= NARROW_CODES;
     field->codes = narrow ? (struct codes){codes.narrow, NULL} : (struct codes){NULL, codes.wide};
     slots_leave_blank(&filling->slots, narrow ? (void *)codes.wide : codes.narrow);
-    return work_each(filling->work, filling->slots.run_count, recode_run,
-                     &(struct recoding){filling, number}, error);
+    return parallel_for(filling->context, filling->slots.run_count, recode_run,
+                        &(struct recoding){filling, number}, error);
 }
 
 static void finish_places(struct filling *filling)
 {
     struct part *part = filling->part;
     bool shifted = false;
-    for (size_t lane = 0; lane < work_lanes(filling->work); lane++) {
-        shifted |= filling->lanes[lane].shifted;
+    for (size_t thread = 0; thread < context_thread_count(filling->context); thread++) {
+        shifted |= filling->threads[thread].shifted;
     }
     part->row_count = 0;
     for (size_t i = 0; i < filling->slots.run_count; i++) {
@@ -213,7 +214,7 @@ static bool finish(struct filling *filling, struct error *error)
         }
     }
     finish_places(filling);
-    return slots_close_up(filling->work, &filling->slots, error);
+    return slots_close_up(filling->context, &filling->slots, error);
 }
 
 static bool fill(struct filling *filling, struct arena *scratch, struct filling_report *report,
@@ -226,8 +227,8 @@ static bool fill(struct filling *filling, struct arena *scratch, struct filling_
         return FAIL_MEMORY(error);
     }
     struct row_sink sink = {wanted, part->field_count, reserve, batches_take};
-    bool read = rows_read(filling->work, &part->rows, &sink, filling, error);
-    if (!gather_lanes(filling, report)) {
+    bool read = rows_read(filling->context, &part->rows, &sink, filling, error);
+    if (!gather_threads(filling, report)) {
         return FAIL_MEMORY(error);
     }
     if (!read) {
@@ -245,16 +246,16 @@ static size_t slot_limit(const struct part *part)
     return bytes && bytes + SPARE_SLOTS < limit ? bytes + SPARE_SLOTS : limit;
 }
 
-bool filling_run(const struct work *work, struct arena *scratch, struct part *part,
+bool filling_run(const struct context *context, struct arena *scratch, struct part *part,
                  const struct assumptions *assumed, struct epoch_range *epochs,
                  struct filling_report *report, struct error *error)
 {
     struct filling filling = {
-        .work = work,
+        .context = context,
         .part = part,
         .assumed = assumed,
         .epochs = epochs,
-        .slots = {.arena = arena_scratch(work->arena), .limit = slot_limit(part)},
+        .slots = {.arena = arena_scratch(context->arena), .limit = slot_limit(part)},
     };
     *report = (struct filling_report){0};
     bool filled = filling.slots.arena ? fill(&filling, scratch, report, error) : FAIL_MEMORY(error);

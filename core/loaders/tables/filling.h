@@ -20,6 +20,6 @@ struct filling_report {
 };
 
 /* `epochs` has an entry for each field. Remarks have their input, column and place in front. */
-bool filling_run(const struct work *work, struct arena *scratch, struct part *part,
+bool filling_run(const struct context *context, struct arena *scratch, struct part *part,
                  const struct assumptions *assumed, struct epoch_range *epochs,
                  struct filling_report *report, struct error *error);

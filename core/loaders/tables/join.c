@@ -1,4 +1,4 @@
-/* One open-addressed table of the truth's ids, which all lanes fill and then all probe. Its slots
+/* One open-addressed table of the truth's ids, which all threads fill and then all probe. Its slots
  * and the ids behind them are far apart in memory, so each batch asks for them ahead of use. */
 #include "core/loaders/tables/join.h"
 
@@ -33,9 +33,9 @@ static bool refuse_repeat(const struct join_side *side, size_t row, struct error
     return blame(side, row, error);
 }
 
-static bool compare_ids(void *data, struct work_range range, size_t lane, struct error *error)
+static bool compare_ids(void *data, struct index_range range, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     struct join *join = data;
     for (size_t row = range.first; row < range.end && !join->differs; row++) {
@@ -90,9 +90,9 @@ static bool insert(const struct join *join, size_t row, uint64_t hash, struct er
     }
 }
 
-static bool index_truth(void *data, struct work_range range, size_t lane, struct error *error)
+static bool index_truth(void *data, struct index_range range, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct join *join = data;
     for (size_t first = range.first; first < range.end; first += AHEAD) {
         uint64_t hashes[AHEAD];
@@ -135,9 +135,9 @@ static void fetch_candidates(const struct join *join, const uint64_t *hashes, si
     }
 }
 
-static bool probe(void *data, struct work_range range, size_t lane, struct error *error)
+static bool probe(void *data, struct index_range range, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct join *join = data;
     for (size_t first = range.first; first < range.end; first += AHEAD) {
         uint64_t hashes[AHEAD];
@@ -152,10 +152,10 @@ static bool probe(void *data, struct work_range range, size_t lane, struct error
     return true;
 }
 
-static bool index_and_probe(const struct work *work, struct join *join, struct error *error)
+static bool index_and_probe(const struct context *context, struct join *join, struct error *error)
 {
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
     size_t slot_count = 16;
@@ -166,35 +166,37 @@ static bool index_and_probe(const struct work *work, struct join *join, struct e
     join->slots = arena_alloc(scratch.arena, slot_count, sizeof *join->slots);
     bool joined =
         (join->slots || FAIL_MEMORY(error)) &&
-        work_each_range(work, join->truth->part->row_count, TASK_ROWS, index_truth, join, error) &&
-        (!join->differs ||
-         work_each_range(work, join->predictions->part->row_count, TASK_ROWS, probe, join, error));
+        parallel_for_ranges(context, join->truth->part->row_count, TASK_ROWS, index_truth, join,
+                            error) &&
+        (!join->differs || parallel_for_ranges(context, join->predictions->part->row_count,
+                                               TASK_ROWS, probe, join, error));
     arena_destroy(scratch.arena);
     return joined;
 }
 
-bool join_by_id(const struct work *work, const struct join_side *truth,
+bool join_by_id(const struct context *context, const struct join_side *truth,
                 const struct join_side *predictions, bool trusts_order, const uint32_t **rows,
                 struct error *error)
 {
     size_t count = truth->part->row_count;
     struct join join = {truth, predictions, .differs = count != predictions->part->row_count};
     *rows = NULL;
-    if (!work_each_range(work, truth->part->row_count, TASK_ROWS, compare_ids, &join, error)) {
+    if (!parallel_for_ranges(context, truth->part->row_count, TASK_ROWS, compare_ids, &join,
+                             error)) {
         return false;
     }
     if (!join.differs && trusts_order) {
         return true;
     }
-    uint32_t *partners = ARENA_NEW(work->arena, uint32_t, join.differs ? count : 0);
+    uint32_t *partners = ARENA_NEW(context->arena, uint32_t, join.differs ? count : 0);
     if (!partners) {
         return FAIL_MEMORY(error);
     }
     join.partners = (_Atomic uint32_t *)partners;
-    if (!index_and_probe(work, &join, error)) {
-        /* Which lane meets a repeat first is chance: one lane alone finds the first fault. */
-        struct work alone = *work;
-        alone.parallel = NULL;
+    if (!index_and_probe(context, &join, error)) {
+        /* Which thread meets a repeat first is chance: one thread alone finds the first fault. */
+        struct context alone = *context;
+        alone.executor = NULL;
         memset(partners, 0, join.differs ? count * sizeof *partners : 0);
         return error->kind == ERROR_INPUT && index_and_probe(&alone, &join, error);
     }

@@ -17,7 +17,7 @@ static struct truth_source truth_of(const struct loaded_table *loaded)
     return (struct truth_source){&loaded->bindings, &loaded->pairing};
 }
 
-static bool read_part(const struct work *work, struct arena *scratch, struct part *part,
+static bool read_part(const struct context *context, struct arena *scratch, struct part *part,
                       const struct load_request *request, const struct bindings *bindings,
                       struct error *error)
 {
@@ -26,12 +26,12 @@ static bool read_part(const struct work *work, struct arena *scratch, struct par
     }
     bool may_join = bindings->truth != bindings->predictions && bindings->prediction_ids;
     part->keeps_ids = request->keep_ids || request->units_only || request->sample || may_join;
-    return part_read(work, scratch, part, error) &&
+    return part_read(context, scratch, part, error) &&
            (part->row_count || bindings->allows_no_rows ||
             FAIL(error, "%s: the table is empty: it has no rows", part->places.input));
 }
 
-static bool list_units(const struct work *work, const struct loaded_table *loaded,
+static bool list_units(const struct context *context, const struct loaded_table *loaded,
                        struct dataset *dataset, struct error *error)
 {
     const struct bindings *bindings = &loaded->bindings;
@@ -44,28 +44,29 @@ static bool list_units(const struct work *work, const struct loaded_table *loade
     dataset->ids_dropped =
         ids ? !ids->ids : has_ids && !bindings->truth->keeps_ids && count > PART_FEW_IDS;
     if (has_ids && !dataset->ids_dropped &&
-        !(dataset->ids = ids ? places_gather(work->arena, places, count, ids->ids, sizeof *ids->ids)
-                             : places_number(work->arena, places, count))) {
+        !(dataset->ids =
+              ids ? places_gather(context->arena, places, count, ids->ids, sizeof *ids->ids)
+                  : places_number(context->arena, places, count))) {
         return FAIL_MEMORY(error);
     }
     return !bindings->file_names ||
-           (dataset->file_names = places_gather(work->arena, places, count,
+           (dataset->file_names = places_gather(context->arena, places, count,
                                                 bindings->file_names->ids, sizeof(struct text))) ||
            FAIL_MEMORY(error);
 }
 
 /* The protocol gets the options that can change a value; others only decide if there is one. */
-static bool describe(const struct work *work, const struct load_request *request,
+static bool describe(const struct context *context, const struct load_request *request,
                      const struct pairing *pairing, struct dataset *dataset, struct error *error)
 {
     if (pairing->weightless && !(dataset->facts = json_owned_by(
-                                     work->arena, json_pack("{sI}", "rows_of_weight_zero",
-                                                            (json_int_t)pairing->weightless)))) {
+                                     context->arena, json_pack("{sI}", "rows_of_weight_zero",
+                                                               (json_int_t)pairing->weightless)))) {
         return FAIL_MEMORY(error);
     }
     const struct option *const *shaping =
         OPTIONS(&columns_option, &letter_case_option, &decimal_option, &date_format_option);
-    dataset->protocol = json_owned_by(work->arena, json_object());
+    dataset->protocol = json_owned_by(context->arena, json_object());
     for (; dataset->protocol && *shaping; shaping++) {
         const struct option_value *value = config_get(request->options, *shaping);
         if (value->given &&
@@ -76,10 +77,10 @@ static bool describe(const struct work *work, const struct load_request *request
     return dataset->protocol || FAIL_MEMORY(error);
 }
 
-static bool finish_clean(const struct work *work, const struct load_request *request,
+static bool finish_clean(const struct context *context, const struct load_request *request,
                          struct loaded_table *loaded, struct dataset *dataset, struct error *error)
 {
-    if (!list_units(work, loaded, dataset, error)) {
+    if (!list_units(context, loaded, dataset, error)) {
         return false;
     }
     if (request->units_only) {
@@ -89,13 +90,13 @@ static bool finish_clean(const struct work *work, const struct load_request *req
         return FAIL(error, "%s: the table is empty: every row has the weight 0",
                     loaded->pairing.truth.input);
     }
-    return columns_make(work, request->options, &loaded->bindings, &loaded->pairing, &loaded->table,
-                        error) &&
-           columns_make_slices(work, request, &loaded->bindings, &loaded->pairing, &dataset->slices,
-                               error) &&
-           truth_fingerprint(work, request->options, truth_of(loaded), &dataset->truth_fingerprint,
-                             error) &&
-           describe(work, request, &loaded->pairing, dataset, error);
+    return columns_make(context, request->options, &loaded->bindings, &loaded->pairing,
+                        &loaded->table, error) &&
+           columns_make_slices(context, request, &loaded->bindings, &loaded->pairing,
+                               &dataset->slices, error) &&
+           truth_fingerprint(context, request->options, truth_of(loaded),
+                             &dataset->truth_fingerprint, error) &&
+           describe(context, request, &loaded->pairing, dataset, error);
 }
 
 /* Such as a latency or a cost: the truth may hold it, but it differs from run to run. */
@@ -105,7 +106,7 @@ static bool is_measurement(const struct role *role)
 }
 
 /* Where the clean input's columns stand in, the variant shows no loss. */
-static bool check_own_columns(const struct work *work, const struct load_request *request,
+static bool check_own_columns(const struct context *context, const struct load_request *request,
                               const struct bindings *variant, struct error *error)
 {
     const char *input = variant->predictions->places.input;
@@ -117,42 +118,43 @@ static bool check_own_columns(const struct work *work, const struct load_request
         } else if (is_measurement(binding->role) && request->table) {
             return FAIL(error, "%s: it has no column \"%.160s\"", input, binding->field->name);
         } else if (is_measurement(binding->role)) {
-            work_warn(work, "clean_column",
-                      "the column \"%.160s\" is the clean input's, so it shows no change",
-                      binding->field->name);
+            context_warn(context, WARNING_CLEAN_COLUMN,
+                         "the column \"%.160s\" is the clean input's, so it shows no change",
+                         binding->field->name);
         }
     }
     return has_own || FAIL(error, "%s: it has none of the columns that the metrics read", input);
 }
 
-static bool finish_variant(const struct work *work, const struct load_request *request,
+static bool finish_variant(const struct context *context, const struct load_request *request,
                            struct loaded_table *loaded, struct dataset *dataset,
                            struct error *error)
 {
     const struct loaded_table *clean = request->clean->content;
     *dataset = *request->clean;
-    return check_own_columns(work, request, &loaded->bindings, error) &&
-           truth_check_variant(work, request->options, truth_of(clean), truth_of(loaded), error) &&
-           columns_make(work, request->options, &loaded->bindings, &loaded->pairing, &loaded->table,
-                        error);
+    return check_own_columns(context, request, &loaded->bindings, error) &&
+           truth_check_variant(context, request->options, truth_of(clean), truth_of(loaded),
+                               error) &&
+           columns_make(context, request->options, &loaded->bindings, &loaded->pairing,
+                        &loaded->table, error);
 }
 
-static bool load_table(const struct work *work, const struct load_request *request,
+static bool load_table(const struct context *context, const struct load_request *request,
                        struct dataset *dataset, struct error *error)
 {
     const struct loaded_table *clean = request->clean ? request->clean->content : NULL;
-    struct loaded_table *loaded = ARENA_NEW(work->arena, struct loaded_table, 1);
-    struct arena *scratch = loaded ? arena_scratch(work->arena) : NULL;
+    struct loaded_table *loaded = ARENA_NEW(context->arena, struct loaded_table, 1);
+    struct arena *scratch = loaded ? arena_scratch(context->arena) : NULL;
     if (!scratch) {
         return FAIL_MEMORY(error);
     }
     struct bindings *bindings = &loaded->bindings;
-    bool made = bindings_make(work, request, clean ? &clean->bindings : NULL, bindings, error) &&
-                read_part(work, scratch, bindings->truth, request, bindings, error) &&
-                read_part(work, scratch, bindings->predictions, request, bindings, error) &&
-                pairing_make(work, request, bindings, clean ? &clean->pairing : NULL,
+    bool made = bindings_make(context, request, clean ? &clean->bindings : NULL, bindings, error) &&
+                read_part(context, scratch, bindings->truth, request, bindings, error) &&
+                read_part(context, scratch, bindings->predictions, request, bindings, error) &&
+                pairing_make(context, request, bindings, clean ? &clean->pairing : NULL,
                              &loaded->pairing, error) &&
-                (clean ? finish_variant : finish_clean)(work, request, loaded, dataset, error);
+                (clean ? finish_variant : finish_clean)(context, request, loaded, dataset, error);
     arena_destroy(scratch);
     dataset->kind = DATA_TABLE;
     dataset->content = &loaded->table;

@@ -44,55 +44,55 @@ static inline struct short_name *find_short(struct short_name *shorts, size_t sl
     }
 }
 
-static bool grow_shorts(struct lane_names *lane)
+static bool grow_shorts(struct thread_names *thread)
 {
-    size_t slots = lane->short_slots ? 2 * lane->short_slots : FIRST_SHORT_SLOTS;
-    struct short_name *shorts = ARENA_NEW(lane->scratch, struct short_name, slots);
+    size_t slots = thread->short_slots ? 2 * thread->short_slots : FIRST_SHORT_SLOTS;
+    struct short_name *shorts = ARENA_NEW(thread->scratch, struct short_name, slots);
     if (!shorts) {
         return false;
     }
-    for (size_t i = 0; i < lane->short_slots; i++) {
-        if (lane->shorts[i].code_plus_one) {
-            *find_short(shorts, slots, lane->shorts[i]) = lane->shorts[i];
+    for (size_t i = 0; i < thread->short_slots; i++) {
+        if (thread->shorts[i].code_plus_one) {
+            *find_short(shorts, slots, thread->shorts[i]) = thread->shorts[i];
         }
     }
-    arena_release(lane->scratch, lane->shorts, lane->short_slots * sizeof *shorts);
-    lane->shorts = shorts;
-    lane->short_slots = slots;
+    arena_release(thread->scratch, thread->shorts, thread->short_slots * sizeof *shorts);
+    thread->shorts = shorts;
+    thread->short_slots = slots;
     return true;
 }
 
 /* INTERN_NONE when memory is short: plus one, it wraps round to an empty shortcut. */
-static inline uint32_t code_of(struct lane_names *lane, struct text cell)
+static inline uint32_t code_of(struct thread_names *thread, struct text cell)
 {
     uint32_t *shortcut;
     if (cell.size == 1) {
-        shortcut = &lane->by_byte[(uint8_t)cell.data[0]];
-    } else if (cell.size <= SHORT_BYTES && lane->short_count < MOST_SHORT_SLOTS / 2) {
-        if (lane->short_count * 2 >= lane->short_slots && !grow_shorts(lane)) {
+        shortcut = &thread->by_byte[(uint8_t)cell.data[0]];
+    } else if (cell.size <= SHORT_BYTES && thread->short_count < MOST_SHORT_SLOTS / 2) {
+        if (thread->short_count * 2 >= thread->short_slots && !grow_shorts(thread)) {
             return INTERN_NONE;
         }
         struct short_name name = short_name_of(cell);
-        struct short_name *slot = find_short(lane->shorts, lane->short_slots, name);
+        struct short_name *slot = find_short(thread->shorts, thread->short_slots, name);
         if (!slot->code_plus_one) {
             *slot = name;
-            lane->short_count++;
+            thread->short_count++;
         }
         shortcut = &slot->code_plus_one;
     } else {
-        return intern_add(&lane->seen, cell);
+        return intern_add(&thread->seen, cell);
     }
     if (!*shortcut) {
-        *shortcut = intern_add(&lane->seen, cell) + 1;
+        *shortcut = intern_add(&thread->seen, cell) + 1;
     }
     return *shortcut - 1;
 }
 
-bool names_code(struct lane_names *lane, const struct text *cells, size_t count,
+bool names_code(struct thread_names *thread, const struct text *cells, size_t count,
                 struct code_slots slots, size_t first)
 {
     for (size_t i = 0; i < count; i++) {
-        uint32_t code = code_of(lane, cells[i]);
+        uint32_t code = code_of(thread, cells[i]);
         if (code >= ESCAPE) {
             if (code == INTERN_NONE) {
                 return false;
@@ -115,12 +115,12 @@ static int compare_entries(const void *a, const void *b)
     return text_compare(((const struct entry *)a)->text, ((const struct entry *)b)->text);
 }
 
-bool names_merge(struct arena *arena, struct lane_names *const *lanes, size_t lane_count,
+bool names_merge(struct arena *arena, struct thread_names *const *threads, size_t thread_count,
                  bool sorted, const struct text **names, size_t *name_count)
 {
     size_t total = 0;
-    for (size_t lane = 0; lane < lane_count; lane++) {
-        total += lanes[lane] ? lanes[lane]->seen.count : 0;
+    for (size_t thread = 0; thread < thread_count; thread++) {
+        total += threads[thread] ? threads[thread]->seen.count : 0;
     }
     struct entry *entries = ARENA_NEW(arena, struct entry, total);
     struct text *merged = ARENA_NEW(arena, struct text, total);
@@ -128,8 +128,8 @@ bool names_merge(struct arena *arena, struct lane_names *const *lanes, size_t la
         return false;
     }
     struct entry *next = entries;
-    for (size_t lane = 0; lane < lane_count; lane++) {
-        struct lane_names *own = lanes[lane];
+    for (size_t thread = 0; thread < thread_count; thread++) {
+        struct thread_names *own = threads[thread];
         if (own && !(own->common = ARENA_NEW(own->seen.arena, uint32_t, own->seen.count))) {
             return false;
         }
@@ -153,10 +153,10 @@ bool names_merge(struct arena *arena, struct lane_names *const *lanes, size_t la
     return true;
 }
 
-void names_recode(const struct lane_names *lane, size_t name_count, struct code_slots slots,
+void names_recode(const struct thread_names *thread, size_t name_count, struct code_slots slots,
                   size_t first, size_t count)
 {
-    const uint32_t *common = lane->common;
+    const uint32_t *common = thread->common;
     if (name_count <= NARROW_CODES) {
         for (size_t slot = first; slot < first + count; slot++) {
             slots.narrow[slot] = (uint8_t)common[slots.narrow[slot]];

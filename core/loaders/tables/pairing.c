@@ -53,7 +53,7 @@ const struct text *places_number(struct arena *arena, const struct row_places *p
 }
 
 struct pairer {
-    const struct work *work;
+    const struct context *context;
     const struct load_request *request;
     const struct bindings *bindings;
     const struct pairing *clean;
@@ -75,7 +75,7 @@ static bool take_sample(const struct pairer *pairer, struct error *error)
         }
     }
     struct selection kept;
-    if (!sample_select(pairer->work, pairer->request->sample, ids, truth->row_count, &kept,
+    if (!sample_select(pairer->context, pairer->request->sample, ids, truth->row_count, &kept,
                        error)) {
         return false;
     }
@@ -94,14 +94,14 @@ static bool find_partners(struct pairer *pairer, struct error *error)
     /* A sample of a truth without ids is listed by row numbers, which predictions may then give. */
     if (ids && !bindings->truth_ids && pairer->request->sample && !same_count &&
         !(pairer->truth.ids =
-              places_number(pairer->work->arena, &truth->places, truth->row_count))) {
+              places_number(pairer->context->arena, &truth->places, truth->row_count))) {
         return FAIL_MEMORY(error);
     }
     if (ids && bindings->truth_ids && !pairer->truth.ids) {
         return FAIL_AS(error, ERROR_SYSTEM, "the truth's ids were not kept for a join");
     }
     if (ids && pairer->truth.ids) {
-        return join_by_id(pairer->work, &pairer->truth,
+        return join_by_id(pairer->context, &pairer->truth,
                           &(struct join_side){predictions, ids->name, ids->ids}, pairer->clean,
                           &pairer->partners, error);
     }
@@ -125,7 +125,7 @@ static bool drop_weightless(const struct pairer *pairer, const struct binding *w
     if (weight->field->range.least > 0) {
         return true;
     }
-    uint32_t *kept = ARENA_NEW(pairer->work->arena, uint32_t, pairing->count);
+    uint32_t *kept = ARENA_NEW(pairer->context->arena, uint32_t, pairing->count);
     if (!kept) {
         return FAIL_MEMORY(error);
     }
@@ -149,7 +149,7 @@ static bool place_predictions(const struct pairer *pairer, struct error *error)
         pairing->predictions.rows = pairing->truth.rows;
         return true;
     }
-    const uint32_t *rows = places_gather(pairer->work->arena, &pairing->truth, pairing->count,
+    const uint32_t *rows = places_gather(pairer->context->arena, &pairing->truth, pairing->count,
                                          pairer->partners, sizeof *rows);
     if (!rows) {
         return FAIL_MEMORY(error);
@@ -169,14 +169,14 @@ static bool place_predictions(const struct pairer *pairer, struct error *error)
                 pairing->count);
 }
 
-bool pairing_make(const struct work *work, const struct load_request *request,
+bool pairing_make(const struct context *context, const struct load_request *request,
                   const struct bindings *bindings, const struct pairing *clean,
                   struct pairing *pairing, struct error *error)
 {
     const struct field *ids = bindings->truth_ids;
     struct pairer pairer = {
-        work,  request, bindings,
-        clean, pairing, .truth = {bindings->truth, ids ? ids->name : "", ids ? ids->ids : NULL}};
+        context, request, bindings,
+        clean,   pairing, .truth = {bindings->truth, ids ? ids->name : "", ids ? ids->ids : NULL}};
     *pairing = clean ? *clean : (struct pairing){.truth = bindings->truth->places};
     pairing->predictions = bindings->predictions->places;
     if ((!clean && !take_sample(&pairer, error)) ||

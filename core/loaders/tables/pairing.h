@@ -13,7 +13,7 @@ struct pairing {
 };
 
 /* `clean` is the clean input's pairing if the request is for a variant. */
-bool pairing_make(const struct work *work, const struct load_request *request,
+bool pairing_make(const struct context *context, const struct load_request *request,
                   const struct bindings *bindings, const struct pairing *clean,
                   struct pairing *pairing, struct error *error);
 

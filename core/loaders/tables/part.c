@@ -13,7 +13,7 @@ static const char *check_date_format(const json_t *value)
 {
     enum date_order order;
     const char *format = json_string_value(value);
-    return spelled_date_order(format, &order) || strcmp(format, SERIAL_FORMAT) == 0
+    return date_order_of_format(format, &order) || strcmp(format, SERIAL_FORMAT) == 0
                ? NULL
                : "a format with a day, a month and a year, such as \"%d/%m/%Y\" or \"MM/DD/YYYY\"; "
                  "or \"serial\"";
@@ -77,7 +77,7 @@ static struct assumptions first_assumptions(const struct rows *rows)
                             : config_get(rows->options, &decimal_option)->text;
     const char *format = config_get(rows->options, &date_format_option)->text;
     enum date_order order;
-    bool has_order = format && spelled_date_order(format, &order);
+    bool has_order = format && date_order_of_format(format, &order);
     return (struct assumptions){
         .point = (char)(point ? *point : '.'),
         .point_settled = point,
@@ -96,8 +96,8 @@ static bool settle_epochs(struct epoch_range *epochs, size_t count)
         int64_t by_least;
         int64_t by_greatest;
         if (own->assumed == 0 && own->least < own->greatest &&
-            instant_of_epoch(1000, own->least, &by_least) &&
-            instant_of_epoch(1000, own->greatest, &by_greatest) && by_least != by_greatest) {
+            timestamp_of_epoch(1000, own->least, &by_least) &&
+            timestamp_of_epoch(1000, own->greatest, &by_greatest) && by_least != by_greatest) {
             own->assumed = own->greatest;
             again = true;
         }
@@ -119,16 +119,17 @@ static bool settle_dates(struct assumptions *assumed, struct filling_report *rep
 }
 
 /* A spreadsheet's day numbers from 1954 to 2119 would be a few hours of 1 January 1970. */
-static void warn_of_serial_dates(const struct work *work, const struct part *part,
+static void warn_of_serial_dates(const struct context *context, const struct part *part,
                                  const struct epoch_range *epochs)
 {
     for (size_t i = 0; i < part->field_count; i++) {
         if (epochs[i].least >= 20000 && epochs[i].least <= epochs[i].greatest &&
             epochs[i].greatest < 80000) {
-            work_warn(work, "serial_dates",
-                      "%s: the column \"%.160s\" was read as seconds; if it holds a spreadsheet's "
-                      "day numbers, set \"date_format\" to \"serial\"",
-                      part->places.input, part->fields[i]->name);
+            context_warn(
+                context, WARNING_SERIAL_DATES,
+                "%s: the column \"%.160s\" was read as seconds; if it holds a spreadsheet's "
+                "day numbers, set \"date_format\" to \"serial\"",
+                part->places.input, part->fields[i]->name);
         }
     }
 }
@@ -171,7 +172,7 @@ static bool settle_point(struct attempts *attempts, struct error *error)
     return true;
 }
 
-bool part_read(const struct work *work, struct arena *scratch, struct part *part,
+bool part_read(const struct context *context, struct arena *scratch, struct part *part,
                struct error *error)
 {
     struct attempts attempts = {
@@ -185,8 +186,8 @@ bool part_read(const struct work *work, struct arena *scratch, struct part *part
         attempts.epochs[i].least = INFINITY;
     }
     for (;;) {
-        struct work pass;
-        if (!work_scratch(work, &pass, error)) {
+        struct context pass;
+        if (!context_with_scratch(context, &pass, error)) {
             return false;
         }
         if (filling_run(&pass, scratch, part, &attempts.assumed, attempts.epochs, &attempts.report,
@@ -195,7 +196,7 @@ bool part_read(const struct work *work, struct arena *scratch, struct part *part
             if (!settle_dates(&attempts.assumed, &attempts.report) && !epochs_changed) {
                 part->point = attempts.assumed.point;
                 part->was_read = true;
-                warn_of_serial_dates(work, part, attempts.epochs);
+                warn_of_serial_dates(context, part, attempts.epochs);
                 return judge_doubts(part, &attempts.report, error);
             }
         } else if (error->kind == ERROR_INPUT &&

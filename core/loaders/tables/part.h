@@ -65,7 +65,7 @@ struct field *part_field(struct arena *arena, struct part *part, size_t index,
                          enum field_kind kind);
 
 /* Reads the fields. Id hashes go in `scratch`, and all else in the work's arena. */
-bool part_read(const struct work *work, struct arena *scratch, struct part *part,
+bool part_read(const struct context *context, struct arena *scratch, struct part *part,
                struct error *error);
 
 /* Widens the range, which starts as NUMBER_RANGE_EMPTY. */

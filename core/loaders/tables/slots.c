@@ -47,7 +47,7 @@ bool slots_reserve(struct slots *slots, size_t count, struct error *error)
     return true;
 }
 
-bool slots_note_run(const struct slots *slots, struct lane_runs *own, struct slot_run run)
+bool slots_note_run(const struct slots *slots, struct thread_runs *own, struct slot_run run)
 {
     struct slot_run *last = own->count ? &own->runs[own->count - 1] : NULL;
     if (last && last->first + last->count == run.first && last->count < RUN_LIMIT) {
@@ -68,7 +68,7 @@ static int compare_runs(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-bool slots_gather_runs(struct slots *slots, const struct lane_runs *own)
+bool slots_gather_runs(struct slots *slots, const struct thread_runs *own)
 {
     if (!own->count) {
         return true;
@@ -92,9 +92,9 @@ size_t slots_filled_before(const struct slots *slots, size_t slot)
     return filled;
 }
 
-static bool close_up_array(void *data, size_t index, size_t lane, struct error *error)
+static bool close_up_array(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     const struct slots *slots = data;
     const struct slot_array *array = &slots->arrays[index];
@@ -110,7 +110,7 @@ static bool close_up_array(void *data, size_t index, size_t lane, struct error *
     return true;
 }
 
-bool slots_close_up(const struct work *work, struct slots *slots, struct error *error)
+bool slots_close_up(const struct context *context, struct slots *slots, struct error *error)
 {
-    return work_each(work, slots->array_count, close_up_array, slots, error);
+    return parallel_for(context, slots->array_count, close_up_array, slots, error);
 }

@@ -123,9 +123,9 @@ VECTORISED static uint64_t mix_rows(const uint64_t *ids, const uint64_t *labels,
     return sum;
 }
 
-static bool sum_rows(void *data, struct work_range range, size_t lane, struct error *error)
+static bool sum_rows(void *data, struct index_range range, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     struct summing *summing = data;
     for (size_t first = range.first; first < range.end; first += BATCH_ROWS) {
@@ -141,16 +141,17 @@ static bool sum_rows(void *data, struct work_range range, size_t lane, struct er
     return true;
 }
 
-bool truth_fingerprint(const struct work *work, const struct config *options,
+bool truth_fingerprint(const struct context *context, const struct config *options,
                        struct truth_source source, uint64_t *fingerprint, struct error *error)
 {
     struct summing summing = {.source = source};
-    if (!hashed_start(work->arena, options, source, &source.bindings->label, &summing.labels) ||
-        !hashed_start(work->arena, options, source, weight_of(source.bindings), &summing.weights)) {
+    if (!hashed_start(context->arena, options, source, &source.bindings->label, &summing.labels) ||
+        !hashed_start(context->arena, options, source, weight_of(source.bindings),
+                      &summing.weights)) {
         return FAIL_MEMORY(error);
     }
     bool summed =
-        work_each_range(work, source.pairing->count, TASK_ROWS, sum_rows, &summing, error);
+        parallel_for_ranges(context, source.pairing->count, TASK_ROWS, sum_rows, &summing, error);
     *fingerprint = summing.sum;
     return summed;
 }
@@ -180,7 +181,7 @@ static bool check_same(const struct hashed pair[2], size_t row_count, const char
     return true;
 }
 
-bool truth_check_variant(const struct work *work, const struct config *options,
+bool truth_check_variant(const struct context *context, const struct config *options,
                          struct truth_source clean, struct truth_source variant,
                          struct error *error)
 {
@@ -189,8 +190,8 @@ bool truth_check_variant(const struct work *work, const struct config *options,
     struct hashed weights[2];
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         const struct bindings *bindings = sources[i].bindings;
-        if (!hashed_start(work->arena, options, sources[i], &bindings->label, &labels[i]) ||
-            !hashed_start(work->arena, options, sources[i], weight_of(bindings), &weights[i])) {
+        if (!hashed_start(context->arena, options, sources[i], &bindings->label, &labels[i]) ||
+            !hashed_start(context->arena, options, sources[i], weight_of(bindings), &weights[i])) {
             return FAIL_MEMORY(error);
         }
     }

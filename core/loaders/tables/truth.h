@@ -10,10 +10,10 @@ struct truth_source {
 };
 
 /* The dataset's `truth_fingerprint`. A label counts the same as a class and as a number. */
-bool truth_fingerprint(const struct work *work, const struct config *options,
+bool truth_fingerprint(const struct context *context, const struct config *options,
                        struct truth_source source, uint64_t *fingerprint, struct error *error);
 
 /* Fails, naming the cell, if a variant has labels or weights of its own that differ. */
-bool truth_check_variant(const struct work *work, const struct config *options,
+bool truth_check_variant(const struct context *context, const struct config *options,
                          struct truth_source clean, struct truth_source variant,
                          struct error *error);

@@ -52,7 +52,7 @@ struct wish_list *wish_list_make(struct arena *arena, const struct load_request 
     for (int round = 0; request->plan_columns && round < 2; round++) {
         struct error ignored = {.kind = ERROR_INPUT};
         list->has_everything = round;
-        request->plan_columns(request->plan_context, &list->plan, &ignored);
+        request->plan_columns(request->plan_user_data, &list->plan, &ignored);
         list->failed |= ignored.kind == ERROR_MEMORY;
     }
     return list->failed ? NULL : list;

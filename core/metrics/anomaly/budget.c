@@ -35,8 +35,9 @@ struct spent {
 };
 
 /* `rows` are a window's, in time order, which settles ties. `scores` is scratch for as many. */
-static bool spend(const struct work *work, const struct spending *spending, const uint32_t *rows,
-                  size_t count, double *scores, struct spent *spent, struct error *error)
+static bool spend(const struct context *context, const struct spending *spending,
+                  const uint32_t *rows, size_t count, double *scores, struct spent *spent,
+                  struct error *error)
 {
     double cut = -INFINITY;
     size_t at_cut = 0; /* alerts left for rows that score exactly that */
@@ -44,7 +45,7 @@ static bool spend(const struct work *work, const struct spending *spending, cons
         for (size_t i = 0; i < count; i++) {
             scores[i] = spending->scores[rows[i]];
         }
-        if (!sort_numbers(work, scores, count, error)) {
+        if (!sort_numbers(context, scores, count, error)) {
             return false;
         }
         cut = scores[count - spending->budget];
@@ -81,11 +82,11 @@ static size_t window_end(const struct column *time, int64_t per, const uint32_t 
     return end;
 }
 
-static bool spend_windows(const struct scope *scope, const struct work *scratch,
+static bool spend_windows(const struct scope *scope, const struct context *scratch,
                           const struct spending *spending, struct spent *spent, struct error *error)
 {
     const struct column *time = table_column(scope_table(scope), &role_timestamp);
-    struct rows rows = {.work = scratch, .selection = scope->selection};
+    struct rows rows = {.context = scratch, .selection = scope->selection};
     size_t count = rows.selection.count;
     const uint32_t *order;
     if (!order_rows(&rows, NULL, time, &order, error)) {
@@ -97,7 +98,7 @@ static bool spend_windows(const struct scope *scope, const struct work *scratch,
     }
     for (size_t start = 0, end; start < count; start = end) {
         end = window_end(time, spending->per, order, start, count);
-        if (!work_continues(scratch, error) ||
+        if (!context_may_continue(scratch, error) ||
             !spend(scratch, spending, order + start, end - start, scores, spent, error)) {
             return false;
         }
@@ -108,9 +109,9 @@ static bool spend_windows(const struct scope *scope, const struct work *scratch,
 static bool build_spent(const struct scope *scope, const void *key, const void **shared,
                         struct error *error)
 {
-    struct spent *spent = ARENA_NEW(scope->work->arena, struct spent, 1);
-    struct work scratch;
-    if (!spent || !work_scratch(scope->work, &scratch, error)) {
+    struct spent *spent = ARENA_NEW(scope->context->arena, struct spent, 1);
+    struct context scratch;
+    if (!spent || !context_with_scratch(scope->context, &scratch, error)) {
         return FAIL_MEMORY(error);
     }
     *shared = spent;
@@ -136,7 +137,7 @@ static bool plan_budget(const struct metric *metric, const struct config *config
 }
 
 static bool compute_budget(const struct metric *metric, const struct scope *scope,
-                           const struct config *config, struct outcome *outcome,
+                           const struct config *config, struct metric_output *output,
                            struct error *error)
 {
     struct problem problem;
@@ -148,14 +149,14 @@ static bool compute_budget(const struct metric *metric, const struct scope *scop
                                 (size_t)config_number(config, &option_budget),
                                 config_get(config, &option_per)->microseconds};
     const struct spent *spent;
-    if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_spent, spending, &spent, error)) {
+    if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_spent, spending, &spent, error)) {
         return false;
     }
-    outcome->score =
+    output->score =
         metric->which == PRECISION
             ? score_ratio((double)spent->hits, (double)spent->alerts, "there is no alert")
             : score_ratio((double)spent->hits, (double)spent->positives, "no row is positive");
-    return problem_note_positive(&problem, outcome, error);
+    return problem_note_positive(&problem, output, error);
 }
 
 #define EXAMPLE(result, working)                                                                   \

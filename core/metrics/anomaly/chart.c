@@ -85,7 +85,8 @@ static bool build_timeline(const struct scope *scope, const struct config *confi
     const char *title = "Output and events";
     if (series) {
         struct text name = series->names[codes_at(series->codes, plot.rows[plot.series.start])];
-        title = arena_printf(scope->work->arena, "%s of the series %.*s", title, TEXT_ARGS(name));
+        title =
+            arena_printf(scope->context->arena, "%s of the series %.*s", title, TEXT_ARGS(name));
     }
     json_t *lines = title ? chart_lines(title, "row, in time order", "output", FRAME_FREE) : NULL;
     return notes_finish_chart(lines, add_lines(lines, &plot), chart, error);

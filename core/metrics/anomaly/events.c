@@ -195,7 +195,7 @@ static bool plan_events(const struct metric *metric, const struct config *config
 }
 
 static bool compute_events(const struct metric *metric, const struct scope *scope,
-                           const struct config *config, struct outcome *outcome,
+                           const struct config *config, struct metric_output *output,
                            struct error *error)
 {
     struct matching matching;
@@ -203,16 +203,17 @@ static bool compute_events(const struct metric *metric, const struct scope *scop
         return false;
     }
     if (metric->which != POINT_ADJUSTED) {
-        outcome->score = score_matching(&matching, config, metric->which);
+        output->score = score_matching(&matching, config, metric->which);
     } else {
-        outcome->score = point_adjusted_f1(&matching);
+        output->score = point_adjusted_f1(&matching);
     }
     if (metric->which == POINT_ADJUSTED && scope_is_whole(scope)) {
-        work_warn(scope->work, "point_adjustment",
-                  "point adjustment can inflate the score so far that random flags beat published "
-                  "detectors: judge by range_f1 or vus_pr");
+        context_warn(
+            scope->context, WARNING_POINT_ADJUSTMENT,
+            "point adjustment can inflate the score so far that random flags beat published "
+            "detectors: judge by range_f1 or vus_pr");
     }
-    return decisions_note(&matching.problem, outcome, error);
+    return decisions_note(&matching.problem, output, error);
 }
 
 static void mark_unmatched(const uint32_t *rows, const struct spans *ranges,

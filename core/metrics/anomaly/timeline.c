@@ -34,7 +34,7 @@ static bool build_timeline(const struct scope *scope, const void *key, const voi
     const struct column *series = table_column(scope_table(scope), &role_series);
     const struct column *time = table_column(scope_table(scope), &role_timestamp);
     struct rows rows = rows_selected(scope);
-    struct timeline *timeline = ARENA_NEW(scope->work->arena, struct timeline, 1);
+    struct timeline *timeline = ARENA_NEW(scope->context->arena, struct timeline, 1);
     if (!timeline) {
         return FAIL_MEMORY(error);
     }
@@ -42,7 +42,7 @@ static bool build_timeline(const struct scope *scope, const void *key, const voi
         return false;
     }
     const uint32_t *order = timeline->rows;
-    struct span_list list = {.arena = scope->work->arena};
+    struct span_list list = {.arena = scope->context->arena};
     uint32_t count = (uint32_t)rows.selection.count;
     for (uint32_t start = 0, end; start < count; start = end) {
         end = series ? start + 1 : count;
@@ -61,8 +61,8 @@ static bool build_timeline(const struct scope *scope, const void *key, const voi
 
 bool timeline_get(const struct scope *scope, const struct timeline **timeline, struct error *error)
 {
-    return scope_share(scope, SHARE_SELECTION, build_timeline, "", 0, (const void **)timeline,
-                       error);
+    return scope_cached(scope, CACHE_SELECTION, build_timeline, "", 0, (const void **)timeline,
+                        error);
 }
 
 struct marked {
@@ -92,7 +92,7 @@ static bool build_runs(const struct scope *scope, const void *key, const void **
     if (!timeline_get(scope, &timeline, error)) {
         return false;
     }
-    struct span_list list = {.arena = scope->work->arena};
+    struct span_list list = {.arena = scope->context->arena};
     for (size_t i = 0; i < timeline->series.count; i++) {
         if (!add_runs(&list, key, timeline->rows, timeline->series.spans[i])) {
             return FAIL_MEMORY(error);
@@ -111,7 +111,7 @@ bool timeline_get_runs(const struct scope *scope, const struct codes *codes, uin
                        const struct spans **runs, struct error *error)
 {
     struct marked marked = {codes, positive};
-    return SCOPE_SHARE(scope, SHARE_SELECTION, build_runs, marked, runs, error);
+    return SCOPE_CACHED(scope, CACHE_SELECTION, build_runs, marked, runs, error);
 }
 
 bool timeline_get_scores(const struct scope *scope, const struct config *config,

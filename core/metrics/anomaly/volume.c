@@ -52,18 +52,18 @@ struct surface {
 };
 
 /* Negated and rising from index 1, so that a row's bin among them is its first threshold. */
-static bool choose_thresholds(const struct work *work, const struct scored_series *series,
+static bool choose_thresholds(const struct context *context, const struct scored_series *series,
                               double *edges, uint32_t *count, struct error *error)
 {
     size_t length = span_length(series->extent);
-    double *negated = ARENA_NEW(work->arena, double, length);
+    double *negated = ARENA_NEW(context->arena, double, length);
     if (!negated) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < length; i++) {
         negated[i] = -series->scores[series->rows[series->extent.start + i]];
     }
-    if (!sort_numbers(work, negated, length, error)) {
+    if (!sort_numbers(context, negated, length, error)) {
         return false;
     }
     double step = (double)(length - 1) / (THRESHOLDS - 1);
@@ -72,7 +72,7 @@ static bool choose_thresholds(const struct work *work, const struct scored_serie
         edges[*count] = negated[(size_t)((double)k * step)];
         *count += k == 0 || edges[*count] > edges[*count - 1];
     }
-    arena_release(work->arena, negated, length * sizeof *negated);
+    arena_release(context->arena, negated, length * sizeof *negated);
     return true;
 }
 
@@ -83,9 +83,9 @@ struct grading {
     uint8_t *firsts;
 };
 
-static void grade_block(const void *context, const struct block *block, double *flagged)
+static void grade_block(const void *user_data, const struct block *block, double *flagged)
 {
-    const struct grading *grading = context;
+    const struct grading *grading = user_data;
     double negated[BLOCK_ROWS];
     uint32_t firsts[BLOCK_ROWS];
     for (size_t i = 0; i < block->count; i++) {
@@ -99,13 +99,13 @@ static void grade_block(const void *context, const struct block *block, double *
 }
 
 /* Finds each row's first threshold, and the zones before any widening. */
-static bool grade_rows(const struct work *work, const struct scored_series *series,
+static bool grade_rows(const struct context *context, const struct scored_series *series,
                        struct surface *surface, struct error *error)
 {
     struct grading grading = {.series = series, .firsts = surface->firsts};
-    struct rows rows = {.work = work,
+    struct rows rows = {.context = context,
                         .selection = {series->rows + series->extent.start, surface->length}};
-    if (!choose_thresholds(work, series, grading.edges, &grading.count, error) ||
+    if (!choose_thresholds(context, series, grading.edges, &grading.count, error) ||
         !rows_total(&rows, grade_block, &grading, surface->flagged, THRESHOLDS, error)) {
         return false;
     }
@@ -162,17 +162,17 @@ static size_t describe_near_rows(const struct surface *surface, uint32_t reach, 
     return count;
 }
 
-static bool find_fringes(const struct work *work, uint32_t reach, struct surface *surface,
+static bool find_fringes(const struct context *context, uint32_t reach, struct surface *surface,
                          struct error *error)
 {
     size_t most = MIN(surface->length, 2 * (size_t)reach * surface->zone_count);
-    uint64_t *keys = ARENA_NEW(work->arena, uint64_t, most);
-    surface->fringes = ARENA_NEW(work->arena, struct fringe, MIN(most, reach * THRESHOLDS));
+    uint64_t *keys = ARENA_NEW(context->arena, uint64_t, most);
+    surface->fringes = ARENA_NEW(context->arena, struct fringe, MIN(most, reach * THRESHOLDS));
     if (!keys || !surface->fringes) {
         return FAIL_MEMORY(error);
     }
     size_t count = describe_near_rows(surface, reach, keys);
-    if (!sort_keys(work, keys, count, error)) {
+    if (!sort_keys(context, keys, count, error)) {
         return false;
     }
     /* The contested rows are written over the keys that have been read. */
@@ -190,7 +190,7 @@ static bool find_fringes(const struct work *work, uint32_t reach, struct surface
             keys[surface->contested_count++] = second << 32 | (surface->fringe_count - 1);
         }
     }
-    return sort_keys(work, surface->contested, surface->contested_count, error);
+    return sort_keys(context, surface->contested, surface->contested_count, error);
 }
 
 static void widen_zones(struct surface *surface)
@@ -276,25 +276,25 @@ VECTORISED static double area_at(const struct surface *surface, uint32_t width)
     return average_precision(surface, credits, zones) / (double)surface->zone_count;
 }
 
-bool volume_of_series(const struct work *work, const struct scored_series *series, uint32_t window,
-                      double *volume, struct error *error)
+bool volume_of_series(const struct context *context, const struct scored_series *series,
+                      uint32_t window, double *volume, struct error *error)
 {
     struct surface surface = {
         .length = (uint32_t)span_length(series->extent),
-        .firsts = ARENA_NEW(work->arena, uint8_t, span_length(series->extent)),
-        .zones = ARENA_NEW(work->arena, struct zone, series->events.count),
-        .credits = ARENA_NEW(work->arena, double, window / 2 + 1),
+        .firsts = ARENA_NEW(context->arena, uint8_t, span_length(series->extent)),
+        .zones = ARENA_NEW(context->arena, struct zone, series->events.count),
+        .credits = ARENA_NEW(context->arena, double, window / 2 + 1),
     };
     if (!surface.firsts || !surface.zones || !surface.credits) {
         return FAIL_MEMORY(error);
     }
-    if (!grade_rows(work, series, &surface, error) ||
-        !find_fringes(work, window / 2, &surface, error)) {
+    if (!grade_rows(context, series, &surface, error) ||
+        !find_fringes(context, window / 2, &surface, error)) {
         return false;
     }
     struct sum total = {0};
     for (uint32_t width = 0; width <= window; width++) {
-        if (!work_continues(work, error)) {
+        if (!context_may_continue(context, error)) {
             return false;
         }
         if (width > 0 && width % 2 == 0) {

@@ -12,5 +12,5 @@ struct scored_series {
 };
 
 /* The mean area for the buffer widths 0 to `window`. Leaves scratch in the arena of `work`. */
-bool volume_of_series(const struct work *work, const struct scored_series *series, uint32_t window,
-                      double *volume, struct error *error);
+bool volume_of_series(const struct context *context, const struct scored_series *series,
+                      uint32_t window, double *volume, struct error *error);

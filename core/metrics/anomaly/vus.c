@@ -12,19 +12,19 @@ static const struct option option_window = {
 };
 
 struct volumes {
-    const struct work *work;
+    const struct context *context;
     uint32_t window;
     struct scored_series *series;
     double *values;
     size_t count;
 };
 
-static bool measure_series(void *data, size_t index, size_t lane, struct error *error)
+static bool measure_series(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct volumes *volumes = data;
-    struct work scratch;
-    if (!work_scratch(volumes->work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(volumes->context, &scratch, error)) {
         return false;
     }
     bool measured = volume_of_series(&scratch, &volumes->series[index], volumes->window,
@@ -58,7 +58,8 @@ static bool plan_vus(const struct metric *metric, const struct config *config,
 }
 
 static bool compute_vus(const struct metric *metric, const struct scope *scope,
-                        const struct config *config, struct outcome *outcome, struct error *error)
+                        const struct config *config, struct metric_output *output,
+                        struct error *error)
 {
     (void)metric;
     struct problem problem;
@@ -71,25 +72,25 @@ static bool compute_vus(const struct metric *metric, const struct scope *scope,
         return false;
     }
     struct volumes volumes = {
-        .work = scope->work,
+        .context = scope->context,
         .window = (uint32_t)config_number(config, &option_window),
-        .series = ARENA_NEW(scope->work->arena, struct scored_series, timeline->series.count),
-        .values = ARENA_NEW(scope->work->arena, double, timeline->series.count),
+        .series = ARENA_NEW(scope->context->arena, struct scored_series, timeline->series.count),
+        .values = ARENA_NEW(scope->context->arena, double, timeline->series.count),
     };
     if (!volumes.series || !volumes.values) {
         return FAIL_MEMORY(error);
     }
     list_series(timeline, events, scores->numbers, &volumes);
-    if (!work_each(scope->work, volumes.count, measure_series, &volumes, error)) {
+    if (!parallel_for(scope->context, volumes.count, measure_series, &volumes, error)) {
         return false;
     }
     struct sum total = {0};
     for (size_t i = 0; i < volumes.count; i++) {
         sum_add(&total, volumes.values[i]);
     }
-    outcome->score = score_ratio(sum_value(total), (double)volumes.count, "there is no event");
-    outcome->score.samples = (double)events->count;
-    return problem_note_positive(&problem, outcome, error);
+    output->score = score_ratio(sum_value(total), (double)volumes.count, "there is no event");
+    output->score.samples = (double)events->count;
+    return problem_note_positive(&problem, output, error);
 }
 
 static const struct metric metrics[] = {

@@ -58,10 +58,10 @@ VECTORISED static void find_uniform_bins(const double *restrict confidences, siz
     }
 }
 
-VECTORISED static void fill_bins(const void *context, const struct block *block,
+VECTORISED static void fill_bins(const void *user_data, const struct block *block,
                                  double *restrict totals)
 {
-    const struct filling *filling = context;
+    const struct filling *filling = user_data;
     size_t count = block->count;
     double buffer[BLOCK_ROWS];
     uint32_t outcomes[BLOCK_ROWS], places[BLOCK_ROWS];
@@ -124,7 +124,7 @@ static bool choose_edges(const struct scope *scope, const struct rows *rows,
     if (!order_get(scope, rows, binning->forecast->confidences, &order, error)) {
         return false;
     }
-    double *edges = ARENA_NEW(scope->work->arena, double, MIN(binning->count, order.size));
+    double *edges = ARENA_NEW(scope->context->arena, double, MIN(binning->count, order.size));
     if (!edges) {
         return FAIL_MEMORY(error);
     }
@@ -154,9 +154,9 @@ static bool build_bins(const struct scope *scope, const void *key, const void **
         return false;
     }
     size_t count = filling.binning.count, width = count * COPIES * BIN_TOTALS;
-    double *totals = ARENA_NEW(scope->work->arena, double, width);
-    struct bin *filled = ARENA_NEW(scope->work->arena, struct bin, count);
-    struct bins *bins = ARENA_NEW(scope->work->arena, struct bins, 1);
+    double *totals = ARENA_NEW(scope->context->arena, double, width);
+    struct bin *filled = ARENA_NEW(scope->context->arena, struct bin, count);
+    struct bins *bins = ARENA_NEW(scope->context->arena, struct bins, 1);
     if (!totals || !filled || !bins) {
         return FAIL_MEMORY(error);
     }
@@ -177,5 +177,5 @@ bool bins_get(const struct scope *scope, const struct config *config,
 {
     struct binning binning = {forecast, (uint32_t)config_number(config, &option_bins),
                               (uint32_t)config_choice(config, &option_binning)};
-    return SCOPE_SHARE(scope, SHARE_DRAW, build_bins, binning, bins, error);
+    return SCOPE_CACHED(scope, CACHE_RESAMPLE, build_bins, binning, bins, error);
 }

@@ -32,7 +32,8 @@ static bool find_bins(const struct scope *scope, const struct config *config,
 }
 
 static bool compute_gaps(const struct metric *metric, const struct scope *scope,
-                         const struct config *config, struct outcome *outcome, struct error *error)
+                         const struct config *config, struct metric_output *output,
+                         struct error *error)
 {
     struct problem problem;
     const struct bins *bins;
@@ -48,11 +49,11 @@ static bool compute_gaps(const struct metric *metric, const struct scope *scope,
         sum_add(&weight, bin->weight);
         widest = fmax(widest, gap / bin->weight);
     }
-    outcome->score = score_ratio(sum_value(gaps), sum_value(weight), reason_no_rows);
-    if (metric->which == MAXIMUM_ERROR && !outcome->score.reason) {
-        outcome->score.value = widest;
+    output->score = score_ratio(sum_value(gaps), sum_value(weight), reason_no_rows);
+    if (metric->which == MAXIMUM_ERROR && !output->score.reason) {
+        output->score.value = widest;
     }
-    return forecast_note(&problem, outcome, error);
+    return forecast_note(&problem, output, error);
 }
 
 VECTORISED static void fill_squared_gap(const struct measure *measure, const struct block *block,
@@ -112,20 +113,21 @@ static bool find_squared_gaps(const struct scope *scope, const struct problem *p
 }
 
 static bool compute_brier(const struct metric *metric, const struct scope *scope,
-                          const struct config *config, struct outcome *outcome, struct error *error)
+                          const struct config *config, struct metric_output *output,
+                          struct error *error)
 {
     (void)metric;
     struct problem problem;
     struct measure measure;
     if (!forecast_get_problem(scope, config, false, &problem, error) ||
         !find_squared_gaps(scope, &problem, &measure, error) ||
-        !measure_mean(scope, measure, reason_overflow, &outcome->score, error)) {
+        !measure_mean(scope, measure, reason_overflow, &output->score, error)) {
         return false;
     }
-    outcome->basis = problem_is_binary(&problem) ? "the positive class (0 to 1)"
-                                                 : "the sum over classes (0 to 2)";
-    return NOTE_SETTING(outcome, "terms", json_string(outcome->basis), error) &&
-           problem_note_positive(&problem, outcome, error);
+    output->basis = problem_is_binary(&problem) ? "the positive class (0 to 1)"
+                                                : "the sum over classes (0 to 2)";
+    return NOTE_SETTING(output, "terms", json_string(output->basis), error) &&
+           problem_note_positive(&problem, output, error);
 }
 
 static bool find_losses(const struct scope *scope, const struct config *config, double *losses,

@@ -128,7 +128,7 @@ VECTORISED void forecast_outcomes(const struct forecast *forecast, const struct 
     }
 }
 
-bool forecast_note(const struct problem *problem, struct outcome *outcome, struct error *error)
+bool forecast_note(const struct problem *problem, struct metric_output *output, struct error *error)
 {
     static const char *const names[] = {
         [CLAIM_POSITIVE] = "the positive class",
@@ -136,7 +136,7 @@ bool forecast_note(const struct problem *problem, struct outcome *outcome, struc
         [CLAIM_PREDICTION] = "the prediction",
     };
     enum claim claim = claim_of(problem);
-    outcome->basis = names[claim];
-    return NOTE_SETTING(outcome, "confidence_of", json_string(names[claim]), error) &&
-           (claim != CLAIM_POSITIVE || problem_note_positive(problem, outcome, error));
+    output->basis = names[claim];
+    return NOTE_SETTING(output, "confidence_of", json_string(names[claim]), error) &&
+           (claim != CLAIM_POSITIVE || problem_note_positive(problem, output, error));
 }

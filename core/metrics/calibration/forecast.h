@@ -30,4 +30,5 @@ void forecast_outcomes(const struct forecast *forecast, const struct block *bloc
                        uint32_t *outcomes);
 
 /* Adds to the protocol what the confidence is of. */
-bool forecast_note(const struct problem *problem, struct outcome *outcome, struct error *error);
+bool forecast_note(const struct problem *problem, struct metric_output *output,
+                   struct error *error);

@@ -65,33 +65,33 @@ static struct score area_of(enum area area, const struct ranking *ranking, doubl
 }
 
 static bool score_positive_class(const struct metric *metric, const struct scope *scope,
-                                 const struct ranked *ranked, struct outcome *outcome,
+                                 const struct ranked *ranked, struct metric_output *output,
                                  struct error *error)
 {
     enum area area = (enum area)metric->which;
     struct ranking_point all = ranked->rankings->all;
     double total = all.positives + all.negatives;
-    struct class_score *class = ARENA_NEW(scope->work->arena, struct class_score, 1);
+    struct class_score *class = ARENA_NEW(scope->context->arena, struct class_score, 1);
     if (!class) {
         return FAIL_MEMORY(error);
     }
     class->name = problem_class_name(&ranked->problem, ranked->problem.positive);
     class->score = area_of(area, ranked->rankings, all.positives);
-    outcome->classes = class;
-    outcome->class_count = 1;
-    outcome->score = area_of(area, ranked->rankings, area == ROC ? total : all.positives);
+    output->classes = class;
+    output->class_count = 1;
+    output->score = area_of(area, ranked->rankings, area == ROC ? total : all.positives);
     if (area == ROC) {
-        outcome->score.support = 2 * fmin(all.positives, all.negatives);
-        classification_warn_if_rare(scope, metric, outcome, class->name, all.positives / total,
+        output->score.support = 2 * fmin(all.positives, all.negatives);
+        classification_warn_if_rare(scope, metric, output, class->name, all.positives / total,
                                     "pr_auc");
     }
-    return problem_note_positive(&ranked->problem, outcome, error);
+    return problem_note_positive(&ranked->problem, output, error);
 }
 
 /* Scores each class that is some row's label or decision, and averages them unless pooled. */
 static bool score_classes(const struct metric *metric, const struct scope *scope,
                           const struct ranked *ranked, const struct confusion *confusion,
-                          struct outcome *outcome, struct error *error)
+                          struct metric_output *output, struct error *error)
 {
     struct contest each = ranked->contest;
     each.pooled = false;
@@ -102,7 +102,7 @@ static bool score_classes(const struct metric *metric, const struct scope *scope
         return false;
     }
     size_t count = confusion->class_count;
-    struct class_score *classes = ARENA_NEW(scope->work->arena, struct class_score, count);
+    struct class_score *classes = ARENA_NEW(scope->context->arena, struct class_score, count);
     if (!classes) {
         return FAIL_MEMORY(error);
     }
@@ -115,10 +115,10 @@ static bool score_classes(const struct metric *metric, const struct scope *scope
             area_of((enum area)metric->which,
                     column == CLASS_NONE ? &(struct ranking){0} : &rankings[column], labelled);
     }
-    outcome->classes = classes;
-    outcome->class_count = count;
+    output->classes = classes;
+    output->class_count = count;
     if (!ranked->contest.pooled) {
-        outcome->score = average_classes(scope, metric, outcome, confusion, ranked->average);
+        output->score = average_classes(scope, metric, output, confusion, ranked->average);
     }
     return true;
 }
@@ -132,18 +132,19 @@ static bool plan_area(const struct metric *metric, const struct config *config,
 }
 
 static bool compute_area(const struct metric *metric, const struct scope *scope,
-                         const struct config *config, struct outcome *outcome, struct error *error)
+                         const struct config *config, struct metric_output *output,
+                         struct error *error)
 {
     struct ranked ranked;
     if (!rank(scope, config, &ranked, error) ||
-        !average_note(scope, &ranked.problem, ranked.average, outcome, error)) {
+        !average_note(scope, &ranked.problem, ranked.average, output, error)) {
         return false;
     }
     if (ranked.average == AVERAGE_BINARY) {
-        return score_positive_class(metric, scope, &ranked, outcome, error);
+        return score_positive_class(metric, scope, &ranked, output, error);
     }
     if (ranked.contest.pooled) {
-        outcome->score =
+        output->score =
             area_of((enum area)metric->which, ranked.rankings, ranked.rankings->all.positives);
         if (!scope->wants_classes) {
             return true;
@@ -151,7 +152,7 @@ static bool compute_area(const struct metric *metric, const struct scope *scope,
     }
     const struct confusion *confusion;
     return confusion_get(scope, &ranked.problem, &confusion, error) &&
-           score_classes(metric, scope, &ranked, confusion, outcome, error);
+           score_classes(metric, scope, &ranked, confusion, output, error);
 }
 
 static bool add_curve(json_t *chart, enum area area, struct text name,
@@ -226,7 +227,7 @@ static bool build_curves(const struct scope *scope, const struct config *config,
                                               FRAME_UNIT_SQUARE);
     bool filled = true;
     for (size_t i = 0; filled && i < count; i++) {
-        const char *name = curve_name(scope->work->arena, &ranked, chosen[i]);
+        const char *name = curve_name(scope->context->arena, &ranked, chosen[i]);
         filled = name && add_curve(lines, area, text_of(name), &ranked.rankings[chosen[i]]);
     }
     return notes_finish_chart(lines, filled, chart, error);

@@ -31,7 +31,7 @@ bool average_resolve(const struct problem *problem, enum average *average, struc
 /* One stray predicted class turns a binary metric into a macro average, which can stand far above
  * the positive class's value that a limit or another variant was meant for. */
 static bool doubt_default(const struct scope *scope, const struct problem *problem,
-                          struct outcome *outcome, struct error *error)
+                          struct metric_output *output, struct error *error)
 {
     if (problem_is_binary(problem) || problem->class_scores ||
         config_choice(problem->config, &option_average) >= 0) {
@@ -42,52 +42,52 @@ static bool doubt_default(const struct scope *scope, const struct problem *probl
         return false;
     }
     if (problem_is_binary(&of_labels) && of_labels.positive != CLASS_NONE) {
-        outcome->doubt = "the labels are binary, but a prediction has a further class, which makes "
-                         "the value a macro average: set \"average\" to \"macro\" if that is meant";
+        output->doubt = "the labels are binary, but a prediction has a further class, which makes "
+                        "the value a macro average: set \"average\" to \"macro\" if that is meant";
     }
     return true;
 }
 
 bool average_note(const struct scope *scope, const struct problem *problem, enum average average,
-                  struct outcome *outcome, struct error *error)
+                  struct metric_output *output, struct error *error)
 {
     if (!problem_is_binary(problem) && config_get(problem->config, &option_positive_label)->given) {
-        work_warn(scope->work, "positive_label_unused",
-                  "positive_label has no effect on a %s average of %zu classes; to limit one "
-                  "class, give the threshold a \"class\"",
-                  option_average.choices[average], problem->class_count);
+        context_warn(scope->context, WARNING_POSITIVE_LABEL_UNUSED,
+                     "positive_label has no effect on a %s average of %zu classes; to limit one "
+                     "class, give the threshold a \"class\"",
+                     option_average.choices[average], problem->class_count);
     }
-    return doubt_default(scope, problem, outcome, error) &&
-           NOTE_SETTING(outcome, "average", json_string(option_average.choices[average]), error);
+    return doubt_default(scope, problem, output, error) &&
+           NOTE_SETTING(output, "average", json_string(option_average.choices[average]), error);
 }
 
 struct score average_classes(const struct scope *scope, const struct metric *metric,
-                             const struct outcome *outcome, const struct confusion *confusion,
+                             const struct metric_output *output, const struct confusion *confusion,
                              enum average average)
 {
     struct sum total = {0}, total_weight = {0};
     struct name_list zeroed = {0};
     size_t defined = 0;
-    for (size_t i = 0; i < outcome->class_count; i++) {
-        const struct class_score *class = &outcome->classes[i];
+    for (size_t i = 0; i < output->class_count; i++) {
+        const struct class_score *class = &output->classes[i];
         double weight = average == AVERAGE_WEIGHTED ? counts_actual(&confusion->classes[i]) : 1;
         sum_add(&total_weight, weight);
         if (!class->score.reason) {
             sum_add(&total, weight * class->score.value);
             defined++;
-        } else if (weight > 0 && scope->work->warnings) {
+        } else if (weight > 0 && scope->context->warnings) {
             name_list_add(&zeroed, class->name);
         }
     }
     if (defined == 0) {
-        return score_undefined(outcome->class_count ? outcome->classes[0].score.reason
-                                                    : reason_no_rows,
+        return score_undefined(output->class_count ? output->classes[0].score.reason
+                                                   : reason_no_rows,
                                confusion->total);
     }
     if (zeroed.count > 0) {
-        work_warn(scope->work, "class_undefined",
-                  "%s is undefined for %s %s and counts as 0 in the average", metric->name,
-                  zeroed.count == 1 ? "the class" : "the classes", name_list_finish(&zeroed));
+        context_warn(scope->context, WARNING_CLASS_UNDEFINED,
+                     "%s is undefined for %s %s and counts as 0 in the average", metric->name,
+                     zeroed.count == 1 ? "the class" : "the classes", name_list_finish(&zeroed));
     }
     struct score mean = score_of(sum_value(total) / sum_value(total_weight), confusion->total);
     mean.support = average == AVERAGE_MACRO ? confusion_support(confusion) : 0;

@@ -19,10 +19,10 @@ bool average_resolve(const struct problem *problem, enum average *average, struc
 /* Adds the average to the protocol, warns of a positive_label that it leaves unused, and doubts a
  * default that only a stray prediction made macro. */
 bool average_note(const struct scope *scope, const struct problem *problem, enum average average,
-                  struct outcome *outcome, struct error *error);
+                  struct metric_output *output, struct error *error);
 
 /* The macro or weighted mean of the outcome's classes, which are those of `confusion`. An undefined
  * class counts as 0, as in scikit-learn, and is warned of; if all are undefined, so is the mean. */
 struct score average_classes(const struct scope *scope, const struct metric *metric,
-                             const struct outcome *outcome, const struct confusion *confusion,
+                             const struct metric_output *output, const struct confusion *confusion,
                              enum average average);

@@ -37,9 +37,9 @@ VECTORISED static void count_class(const uint32_t *labels, const uint32_t *decis
     totals[FALSE_ALARMS] += predicted - hits;
 }
 
-static void count_block(const void *context, const struct block *block, double *totals)
+static void count_block(const void *user_data, const struct block *block, double *totals)
 {
-    const struct counting *counting = context;
+    const struct counting *counting = user_data;
     uint32_t labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
     palette_entries(counting->palette, block, *counting->compared.labels, labels);
     palette_entries(counting->palette, block, *counting->compared.decisions, decisions);
@@ -88,7 +88,7 @@ static bool build_confusion(const struct scope *scope, const void *key, const vo
                      &counting.palette, error)) {
         return false;
     }
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     size_t entries = counting.palette.count, width = KINDS * entries;
     double *totals = ARENA_NEW(arena, double, width);
     struct class_counts *classes = ARENA_NEW(arena, struct class_counts, entries);
@@ -111,7 +111,7 @@ bool confusion_get(const struct scope *scope, const struct problem *problem,
 {
     struct compared compared = {&problem->label->codes, NULL, problem_code_count(problem)};
     return decisions_get(scope, problem, &compared.decisions, error) &&
-           SCOPE_SHARE(scope, SHARE_DRAW, build_confusion, compared, confusion, error);
+           SCOPE_CACHED(scope, CACHE_RESAMPLE, build_confusion, compared, confusion, error);
 }
 
 double confusion_support(const struct confusion *confusion)

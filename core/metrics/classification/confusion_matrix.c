@@ -20,13 +20,13 @@ static bool comes_before(const struct problem *problem, uint32_t a, uint32_t b)
 }
 
 /* Gives each of the commonest classes a place, and the others the last one. */
-static bool place_classes(const struct work *work, const struct problem *problem,
+static bool place_classes(const struct context *context, const struct problem *problem,
                           struct matrix *matrix, struct error *error)
 {
     size_t count = matrix->confusion->class_count;
-    uint64_t *keys = ARENA_NEW(work->arena, uint64_t, count);
-    uint32_t *codes = ARENA_NEW(work->arena, uint32_t, count);
-    matrix->place_of_code = ARENA_NEW(work->arena, uint32_t, problem_code_count(problem));
+    uint64_t *keys = ARENA_NEW(context->arena, uint64_t, count);
+    uint32_t *codes = ARENA_NEW(context->arena, uint32_t, count);
+    matrix->place_of_code = ARENA_NEW(context->arena, uint32_t, problem_code_count(problem));
     if (!keys || !codes || !matrix->place_of_code) {
         return FAIL_MEMORY(error);
     }
@@ -35,7 +35,7 @@ static bool place_classes(const struct work *work, const struct problem *problem
         keys[i] = ~sort_key_of_number(counts_actual(counts) + counts_predicted(counts));
         codes[i] = counts->code;
     }
-    if (!sort_by_keys(work, keys, codes, count, error)) {
+    if (!sort_by_keys(context, keys, codes, count, error)) {
         return false;
     }
     matrix->size = MIN(count, CHART_MATRIX_LIMIT);
@@ -51,9 +51,9 @@ static bool place_classes(const struct work *work, const struct problem *problem
     return true;
 }
 
-static void count_cells(const void *context, const struct block *block, double *cells)
+static void count_cells(const void *user_data, const struct block *block, double *cells)
 {
-    const struct matrix *matrix = context;
+    const struct matrix *matrix = user_data;
     uint32_t labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
     block_codes(block, *matrix->confusion->labels, labels);
     block_codes(block, *matrix->confusion->decisions, decisions);
@@ -88,11 +88,11 @@ static bool build_matrix(const struct scope *scope, const struct config *config,
     struct matrix matrix;
     if (!problem_get(scope, config, READS_LABEL | READS_DECISIONS, &problem, error) ||
         !confusion_get(scope, &problem, &matrix.confusion, error) ||
-        !place_classes(scope->work, &problem, &matrix, error)) {
+        !place_classes(scope->context, &problem, &matrix, error)) {
         return false;
     }
     size_t cell_count = matrix.size * matrix.size;
-    double *cells = ARENA_NEW(scope->work->arena, double, cell_count);
+    double *cells = ARENA_NEW(scope->context->arena, double, cell_count);
     if (!cells) {
         return FAIL_MEMORY(error);
     }

@@ -52,11 +52,12 @@ static bool plan_counts(const struct metric *metric, const struct config *config
 
 static bool count(const struct metric *metric, const struct scope *scope,
                   const struct config *config, struct problem *problem,
-                  const struct confusion **confusion, struct outcome *outcome, struct error *error)
+                  const struct confusion **confusion, struct metric_output *output,
+                  struct error *error)
 {
     return problem_get(scope, config, reads_of(metric, config), problem, error) &&
            confusion_get(scope, problem, confusion, error) &&
-           decisions_note(problem, outcome, error);
+           decisions_note(problem, output, error);
 }
 
 static struct score pooled_rate(const struct scope *scope, enum rate rate,
@@ -77,18 +78,19 @@ static struct score pooled_rate(const struct scope *scope, enum rate rate,
 }
 
 static bool compute_rate(const struct metric *metric, const struct scope *scope,
-                         const struct config *config, struct outcome *outcome, struct error *error)
+                         const struct config *config, struct metric_output *output,
+                         struct error *error)
 {
     enum rate rate = (enum rate)metric->which;
     struct problem problem;
     const struct confusion *confusion;
     enum average average;
-    if (!count(metric, scope, config, &problem, &confusion, outcome, error) ||
+    if (!count(metric, scope, config, &problem, &confusion, output, error) ||
         !average_resolve(&problem, &average, error)) {
         return false;
     }
     size_t class_count = confusion->class_count;
-    struct class_score *classes = ARENA_NEW(scope->work->arena, struct class_score, class_count);
+    struct class_score *classes = ARENA_NEW(scope->context->arena, struct class_score, class_count);
     if (!classes) {
         return FAIL_MEMORY(error);
     }
@@ -97,32 +99,32 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
         classes[i] = (struct class_score){problem_class_name(&problem, counts->code),
                                           rate_of(scope, rate, counts)};
     }
-    outcome->classes = classes;
-    outcome->class_count = class_count;
+    output->classes = classes;
+    output->class_count = class_count;
     if (average == AVERAGE_BINARY) {
         struct class_counts positive = confusion_of_class(confusion, problem.positive);
-        outcome->score = rate_of(scope, rate, &positive);
+        output->score = rate_of(scope, rate, &positive);
     } else if (average == AVERAGE_MICRO) {
-        outcome->score = pooled_rate(scope, rate, confusion);
+        output->score = pooled_rate(scope, rate, confusion);
     } else {
-        outcome->score = average_classes(scope, metric, outcome, confusion, average);
+        output->score = average_classes(scope, metric, output, confusion, average);
     }
-    return average_note(scope, &problem, average, outcome, error);
+    return average_note(scope, &problem, average, output, error);
 }
 
 static bool compute_accuracy(const struct metric *metric, const struct scope *scope,
-                             const struct config *config, struct outcome *outcome,
+                             const struct config *config, struct metric_output *output,
                              struct error *error)
 {
     struct problem problem;
     const struct confusion *confusion;
-    if (!count(metric, scope, config, &problem, &confusion, outcome, error)) {
+    if (!count(metric, scope, config, &problem, &confusion, output, error)) {
         return false;
     }
-    outcome->score = score_share(scope, confusion->correct, confusion->total, reason_no_rows);
+    output->score = score_share(scope, confusion->correct, confusion->total, reason_no_rows);
     for (size_t i = 0; problem_is_binary(&problem) && i < confusion->class_count; i++) {
         const struct class_counts *counts = &confusion->classes[i];
-        classification_warn_if_rare(scope, metric, outcome,
+        classification_warn_if_rare(scope, metric, output,
                                     problem_class_name(&problem, counts->code),
                                     counts_actual(counts) / confusion->total,
                                     "balanced_accuracy, recall and precision, or pr_auc");
@@ -181,17 +183,17 @@ enum summary {
 };
 
 static bool compute_summary(const struct metric *metric, const struct scope *scope,
-                            const struct config *config, struct outcome *outcome,
+                            const struct config *config, struct metric_output *output,
                             struct error *error)
 {
     struct problem problem;
     const struct confusion *confusion;
-    if (!count(metric, scope, config, &problem, &confusion, outcome, error)) {
+    if (!count(metric, scope, config, &problem, &confusion, output, error)) {
         return false;
     }
-    outcome->score =
+    output->score =
         metric->which == MCC ? matthews_correlation(confusion) : balanced_accuracy(confusion);
-    outcome->score.support = confusion_support(confusion);
+    output->score.support = confusion_support(confusion);
     return true;
 }
 

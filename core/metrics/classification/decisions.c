@@ -17,9 +17,9 @@ struct cutting {
     uint32_t *wide;
 };
 
-VECTORISED static void cut_block(void *context, const struct block *block)
+VECTORISED static void cut_block(void *user_data, const struct block *block)
 {
-    const struct cutting *cutting = context;
+    const struct cutting *cutting = user_data;
     struct cut cut = cutting->cut;
     const double *scores = cut.scores + block->position;
     size_t count = block->count;
@@ -42,7 +42,7 @@ static bool build_cut(const struct scope *scope, const void *key, const void **s
 {
     struct cutting cutting = {.cut = *(const struct cut *)key};
     struct rows rows = rows_selected(scope);
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     if ((cutting.cut.positive | cutting.cut.negative) <= UINT8_MAX) {
         cutting.narrow = ARENA_NEW(arena, uint8_t, rows.selection.count);
     } else {
@@ -85,7 +85,7 @@ static bool cut_scores(const struct scope *scope, const struct problem *problem,
     } else if (!threshold->given && !check_default_threshold(problem->table, score, error)) {
         return false;
     }
-    return SCOPE_SHARE(scope, SHARE_DATASET, build_cut, cut, decisions, error);
+    return SCOPE_CACHED(scope, CACHE_DATASET, build_cut, cut, decisions, error);
 }
 
 static bool is_thresholded(const struct problem *problem)
@@ -113,9 +113,9 @@ bool decisions_get(const struct scope *scope, const struct problem *problem,
                cut_scores(scope, problem, score, decisions, error);
     }
     if (config_get(problem->config, &option_decision_threshold)->given) {
-        work_warn(scope->work, "threshold_unused",
-                  "decision_threshold has no effect, since the predicted class is %s",
-                  decision_rule(problem));
+        context_warn(scope->context, WARNING_THRESHOLD_UNUSED,
+                     "decision_threshold has no effect, since the predicted class is %s",
+                     decision_rule(problem));
     }
     if (problem->prediction) {
         *decisions = &problem->prediction->codes;
@@ -129,15 +129,16 @@ bool decisions_get(const struct scope *scope, const struct problem *problem,
     return true;
 }
 
-bool decisions_note(const struct problem *problem, struct outcome *outcome, struct error *error)
+bool decisions_note(const struct problem *problem, struct metric_output *output,
+                    struct error *error)
 {
     const struct option_value *threshold = config_get(problem->config, &option_decision_threshold);
     /* The larger of two probabilities is the one past a half. */
     if (problem_is_binary(problem) && !problem->prediction && !is_thresholded(problem) &&
         threshold->number != 0.5) {
-        outcome->doubt = "the larger score_ column decides each row, and not decision_threshold: "
-                         "to cut the positive class's column, name it as \"score\" in \"columns\"";
+        output->doubt = "the larger score_ column decides each row, and not decision_threshold: "
+                        "to cut the positive class's column, name it as \"score\" in \"columns\"";
     }
-    return NOTE_SETTING(outcome, "predicted_class", json_string(decision_rule(problem)), error) &&
-           problem_note_positive(problem, outcome, error);
+    return NOTE_SETTING(output, "predicted_class", json_string(decision_rule(problem)), error) &&
+           problem_note_positive(problem, output, error);
 }

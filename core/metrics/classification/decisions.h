@@ -11,4 +11,5 @@ bool decisions_get(const struct scope *scope, const struct problem *problem,
 
 /* Adds to the protocol where the decisions came from, and the positive class. Doubts a
  * value at another operating point than the one asked for. */
-bool decisions_note(const struct problem *problem, struct outcome *outcome, struct error *error);
+bool decisions_note(const struct problem *problem, struct metric_output *output,
+                    struct error *error);

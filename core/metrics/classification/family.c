@@ -22,14 +22,15 @@ bool classification_plan(struct column_plan *plan, unsigned reads, struct error 
 }
 
 void classification_warn_if_rare(const struct scope *scope, const struct metric *metric,
-                                 const struct outcome *outcome, struct text rare_class,
+                                 const struct metric_output *output, struct text rare_class,
                                  double share, const char *better)
 {
-    if (outcome->protocol && share > 0 && share <= RARE_SHARE) {
-        work_warn(scope->work, "rare_positives",
-                  "only %s%% of the rows are of the class \"%.*s\", so %s can look good while the "
-                  "model is of little use on them: judge by %s",
-                  number_brief(100 * share).text, TEXT_ARGS(rare_class), metric->name, better);
+    if (output->protocol && share > 0 && share <= RARE_SHARE) {
+        context_warn(
+            scope->context, WARNING_RARE_POSITIVES,
+            "only %s%% of the rows are of the class \"%.*s\", so %s can look good while the "
+            "model is of little use on them: judge by %s",
+            number_brief(100 * share).text, TEXT_ARGS(rare_class), metric->name, better);
     }
 }
 

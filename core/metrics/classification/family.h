@@ -10,7 +10,7 @@ bool classification_plan(struct column_plan *plan, unsigned reads, struct error 
 
 /* Warns, for a whole dataset, that a metric flatters a model when few rows are positive. */
 void classification_warn_if_rare(const struct scope *scope, const struct metric *metric,
-                                 const struct outcome *outcome, struct text rare_class,
+                                 const struct metric_output *output, struct text rare_class,
                                  double share, const char *better);
 
 /* A row's label, prediction and score, and the same from any score_ columns. */

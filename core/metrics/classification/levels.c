@@ -125,9 +125,9 @@ static size_t first_level_of_span(const struct levels *levels, size_t span)
     return search_after(levels, 0, levels->keys[0] + ((uint64_t)span << levels->span_shift));
 }
 
-static bool index_spans(void *data, struct work_range range, size_t lane, struct error *error)
+static bool index_spans(void *data, struct index_range range, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     const struct levels *levels = data;
     struct level_cell *cells = levels->cells;
@@ -156,15 +156,15 @@ static bool index_spans(void *data, struct work_range range, size_t lane, struct
     return true;
 }
 
-bool levels_build(const struct work *work, uint64_t *keys, size_t count, struct levels *levels,
-                  struct error *error)
+bool levels_build(const struct context *context, uint64_t *keys, size_t count,
+                  struct levels *levels, struct error *error)
 {
-    if (!sort_keys(work, keys, count, error)) {
+    if (!sort_keys(context, keys, count, error)) {
         return false;
     }
     *levels = (struct levels){.keys = keys, .count = count_distinct(keys, count)};
     if (levels->count < count) {
-        uint32_t *repeats = ARENA_NEW(work->arena, uint32_t, levels->count);
+        uint32_t *repeats = ARENA_NEW(context->arena, uint32_t, levels->count);
         if (!repeats) {
             return FAIL_MEMORY(error);
         }
@@ -174,12 +174,13 @@ bool levels_build(const struct work *work, uint64_t *keys, size_t count, struct 
     for (size_t i = 0; i < LEVELS_PADDING; i++) {
         keys[levels->count + i] = UINT64_MAX;
     }
-    size_t cell_count = lay_out_spans(work->arena, levels);
-    levels->cells = cell_count ? ARENA_NEW(work->arena, struct level_cell, cell_count) : NULL;
+    size_t cell_count = lay_out_spans(context->arena, levels);
+    levels->cells = cell_count ? ARENA_NEW(context->arena, struct level_cell, cell_count) : NULL;
     if (!levels->cells) {
         return FAIL_MEMORY(error);
     }
-    return work_each_range(work, levels->span_count, SPANS_PER_TASK, index_spans, levels, error);
+    return parallel_for_ranges(context, levels->span_count, SPANS_PER_TASK, index_spans, levels,
+                               error);
 }
 
 /* Places each key that its cell alone can, and lists the others, which get the cell's first level.

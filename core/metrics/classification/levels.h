@@ -33,8 +33,8 @@ void levels_keys_of_scores(const double *scores, size_t count, uint64_t *keys);
 
 /* Sorts the keys, takes out repeats and indexes the rest in the arena of `work`. There must be a
  * key. */
-bool levels_build(const struct work *work, uint64_t *keys, size_t count, struct levels *levels,
-                  struct error *error);
+bool levels_build(const struct context *context, uint64_t *keys, size_t count,
+                  struct levels *levels, struct error *error);
 
 /* A slot is the gap above a level (or below the last), or the level itself. */
 static inline size_t levels_slot_above(size_t level)

@@ -84,15 +84,15 @@ static bool plan_log_loss(const struct metric *metric, const struct config *conf
 }
 
 static bool compute_log_loss(const struct metric *metric, const struct scope *scope,
-                             const struct config *config, struct outcome *outcome,
+                             const struct config *config, struct metric_output *output,
                              struct error *error)
 {
     (void)metric;
     struct problem problem;
     struct measure measure;
     return log_loss_measure(scope, config, &problem, &measure, error) &&
-           measure_mean(scope, measure, reason_overflow, &outcome->score, error) &&
-           problem_note_positive(&problem, outcome, error);
+           measure_mean(scope, measure, reason_overflow, &output->score, error) &&
+           problem_note_positive(&problem, output, error);
 }
 
 static bool find_log_losses(const struct scope *scope, const struct config *config, double *losses,
@@ -157,7 +157,8 @@ static bool top_k_scores(const struct scope *scope, const struct config *config,
 }
 
 static bool compute_top_k(const struct metric *metric, const struct scope *scope,
-                          const struct config *config, struct outcome *outcome, struct error *error)
+                          const struct config *config, struct metric_output *output,
+                          struct error *error)
 {
     const struct class_scores *scores;
     if (!top_k_scores(scope, config, &scores, error)) {
@@ -165,12 +166,12 @@ static bool compute_top_k(const struct metric *metric, const struct scope *scope
     }
     double k = config_number(config, &option_k);
     if (k >= (double)scores->count) {
-        work_warn(scope->work, "k_covers_all_classes",
-                  "%s is 1 for any model, since k is %.0f and there are %zu classes", metric->name,
-                  k, scores->count);
+        context_warn(scope->context, WARNING_K_COVERS_ALL_CLASSES,
+                     "%s is 1 for any model, since k is %.0f and there are %zu classes",
+                     metric->name, k, scores->count);
     }
     struct measure in_top = {.fill = fill_in_top, .subject = scores, .parameter = k};
-    return measure_share(scope, in_top, &outcome->score, error);
+    return measure_cached(scope, in_top, &output->score, error);
 }
 
 static bool find_places_short(const struct scope *scope, const struct config *config,

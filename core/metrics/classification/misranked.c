@@ -46,8 +46,8 @@ bool misranked_shares(const struct rows *rows, const struct problem *problem,
                       const struct column *scores, double *losses, struct error *error)
 {
     size_t count = rows->selection.count;
-    uint64_t *keys = ARENA_NEW(rows->work->arena, uint64_t, count);
-    uint32_t *order = ARENA_NEW(rows->work->arena, uint32_t, count);
+    uint64_t *keys = ARENA_NEW(rows->context->arena, uint64_t, count);
+    uint32_t *order = ARENA_NEW(rows->context->arena, uint32_t, count);
     if (!keys || !order) {
         return FAIL_MEMORY(error);
     }
@@ -55,7 +55,7 @@ bool misranked_shares(const struct rows *rows, const struct problem *problem,
         keys[row] = sort_key_of_number(scores->numbers[row]);
         order[row] = (uint32_t)row;
     }
-    if (!sort_by_keys(rows->work, keys, order, count, error)) {
+    if (!sort_by_keys(rows->context, keys, order, count, error)) {
         return false;
     }
     share_losses(problem, rows, keys, order, losses);

@@ -114,10 +114,11 @@ static void census_add_predictions(struct census *census, const struct scope *sc
     bool had_fraction = has_fraction(census, table);
     census_add_cells(census, table, column);
     if (column && !had_fraction && has_fraction(census, table)) {
-        work_warn(scope->work, "prediction_is_score",
-                  "the column \"%s\" holds fractions, and each is taken as a class of its own; if "
-                  "they are scores, add {\"score\": \"%s\"} to \"columns\"",
-                  column->name, column->name);
+        context_warn(
+            scope->context, WARNING_PREDICTION_IS_SCORE,
+            "the column \"%s\" holds fractions, and each is taken as a class of its own; if "
+            "they are scores, add {\"score\": \"%s\"} to \"columns\"",
+            column->name, column->name);
     }
 }
 
@@ -126,8 +127,8 @@ static bool build_census(const struct scope *scope, const void *key, const void 
 {
     const struct class_columns *columns = key;
     const struct table *table = scope_table(scope);
-    struct census *census = ARENA_NEW(scope->work->arena, struct census, 1);
-    bool *seen = ARENA_NEW(scope->work->arena, bool, table->class_count);
+    struct census *census = ARENA_NEW(scope->context->arena, struct census, 1);
+    bool *seen = ARENA_NEW(scope->context->arena, bool, table->class_count);
     if (!census || !seen) {
         return FAIL_MEMORY(error);
     }
@@ -183,9 +184,9 @@ static void choose_positive(const struct scope *scope, const struct census *cens
     }
     if (!present && census->count == 1 &&
         config_get(problem->config, &option_positive_label)->given) {
-        work_warn(scope->work, "positive_label_absent",
-                  "no row has the positive_label \"%s\": the only class is \"%.*s\"", text,
-                  TEXT_ARGS(table->classes[problem->negative].name));
+        context_warn(scope->context, WARNING_POSITIVE_LABEL_ABSENT,
+                     "no row has the positive_label \"%s\": the only class is \"%.*s\"", text,
+                     TEXT_ARGS(table->classes[problem->negative].name));
     }
 }
 
@@ -204,7 +205,7 @@ bool problem_get(const struct scope *scope, const struct config *config, unsigne
         .class_scores = chosen.class_scores ? class_scores : NULL,
     };
     const struct census *census;
-    if (!SCOPE_SHARE(scope, SHARE_DATASET, build_census, columns, &census, error)) {
+    if (!SCOPE_CACHED(scope, CACHE_DATASET, build_census, columns, &census, error)) {
         return false;
     }
     *problem = (struct problem){
@@ -280,10 +281,10 @@ bool problem_require_binary(const struct problem *problem, const char *who, stru
     return problem_require_positive(problem, error);
 }
 
-bool problem_note_positive(const struct problem *problem, struct outcome *outcome,
+bool problem_note_positive(const struct problem *problem, struct metric_output *output,
                            struct error *error)
 {
     return problem->positive == CLASS_NONE ||
-           NOTE_SETTING(outcome, "positive_label",
+           NOTE_SETTING(output, "positive_label",
                         json_of_text(problem_class_name(problem, problem->positive)), error);
 }

@@ -62,5 +62,5 @@ bool problem_require_positive(const struct problem *problem, struct error *error
 bool problem_require_binary(const struct problem *problem, const char *who, struct error *error);
 
 /* Adds the positive class to the protocol. */
-bool problem_note_positive(const struct problem *problem, struct outcome *outcome,
+bool problem_note_positive(const struct problem *problem, struct metric_output *output,
                            struct error *error);

@@ -116,7 +116,7 @@ static void rank_tally(const struct tally *tally, struct ranking_point *points,
 struct tournament {
     struct contest contest;
     size_t count;
-    struct work work;
+    struct context context;
     struct rows rows;
     struct placement *placing;
     const struct placement *placed; /* NULL unless this is a draw */
@@ -130,13 +130,13 @@ static void start_tournament(const struct scope *scope, const struct contest *co
     *tournament = (struct tournament){
         .contest = *contest,
         .count = contest->pooled ? 1 : contest->column_count,
-        .work = *scope->work,
+        .context = *scope->context,
         .rows = rows_weighted(scope),
     };
     if (scope->selection.count * contest->column_count < PARALLEL_CELLS) {
-        tournament->work.parallel = NULL;
+        tournament->context.executor = NULL;
     }
-    tournament->rows.work = &tournament->work;
+    tournament->rows.context = &tournament->context;
 }
 
 static struct contest contest_at(const struct tournament *tournament, size_t index)
@@ -149,9 +149,9 @@ static struct contest contest_at(const struct tournament *tournament, size_t ind
     return contest;
 }
 
-static bool place_one(void *data, size_t index, size_t lane, struct error *error)
+static bool place_one(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct tournament *tournament = data;
     struct contest contest = contest_at(tournament, index);
     return tally_place(&tournament->rows, &contest, &tournament->placing[index], error);
@@ -163,9 +163,9 @@ static bool build_placements(const struct scope *scope, const void *key, const v
     struct tournament tournament;
     start_tournament(scope, key, &tournament);
     *shared = tournament.placing =
-        ARENA_NEW(scope->work->arena, struct placement, tournament.count);
+        ARENA_NEW(scope->context->arena, struct placement, tournament.count);
     return tournament.placing
-               ? work_each(&tournament.work, tournament.count, place_one, &tournament, error)
+               ? parallel_for(&tournament.context, tournament.count, place_one, &tournament, error)
                : FAIL_MEMORY(error);
 }
 
@@ -184,16 +184,16 @@ static bool tally_one(const struct tournament *tournament, size_t index, const s
            tally_placed_rows(rows, &contest, &placement, tally, error);
 }
 
-static bool rank_one(void *data, size_t index, size_t lane, struct error *error)
+static bool rank_one(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct tournament *tournament = data;
-    struct work scratch;
-    if (!work_scratch(&tournament->work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(&tournament->context, &scratch, error)) {
         return false;
     }
     struct rows rows = tournament->rows;
-    rows.work = &scratch;
+    rows.context = &scratch;
     struct tally tally;
     bool tallied = tally_one(tournament, index, &rows, &tally, error);
     if (tallied) {
@@ -210,11 +210,11 @@ static bool build_rankings(const struct scope *scope, const void *key, const voi
 {
     struct tournament tournament;
     start_tournament(scope, key, &tournament);
-    if (scope->multiplicity && !SCOPE_SHARE(scope, SHARE_SELECTION, build_placements,
-                                            tournament.contest, &tournament.placed, error)) {
+    if (scope->resample_counts && !SCOPE_CACHED(scope, CACHE_SELECTION, build_placements,
+                                                tournament.contest, &tournament.placed, error)) {
         return false;
     }
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     bool is_whole = scope_is_whole(scope);
     if (is_whole) {
         tournament.points =
@@ -224,11 +224,11 @@ static bool build_rankings(const struct scope *scope, const void *key, const voi
     if (!tournament.rankings || (is_whole && !tournament.points)) {
         return FAIL_MEMORY(error);
     }
-    return work_each(&tournament.work, tournament.count, rank_one, &tournament, error);
+    return parallel_for(&tournament.context, tournament.count, rank_one, &tournament, error);
 }
 
 bool rankings_get(const struct scope *scope, struct contest contest,
                   const struct ranking **rankings, struct error *error)
 {
-    return SCOPE_SHARE(scope, SHARE_DRAW, build_rankings, contest, rankings, error);
+    return SCOPE_CACHED(scope, CACHE_RESAMPLE, build_rankings, contest, rankings, error);
 }

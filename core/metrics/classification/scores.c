@@ -28,9 +28,9 @@ VECTORISED static void raise_tops(const double *restrict scores, uint32_t class,
     }
 }
 
-static void find_tops(void *context, const struct block *block)
+static void find_tops(void *user_data, const struct block *block)
 {
-    const struct top_search *search = context;
+    const struct top_search *search = user_data;
     double *values = search->values + block->position;
     for (size_t i = 0; i < block->count; i++) {
         values[i] = -INFINITY;
@@ -63,7 +63,7 @@ static bool build_class_scores(const struct scope *scope, const void *key, const
 {
     const struct scored_columns *columns = key;
     const struct table *table = scope_table(scope);
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     struct class_scores *scores = ARENA_NEW(arena, struct class_scores, 1);
     uint32_t *column_of_class = ARENA_NEW(arena, uint32_t, table->class_count);
     struct top_search search = {scores, ARENA_NEW(arena, uint32_t, table->row_count),
@@ -94,7 +94,7 @@ bool class_scores_get(const struct scope *scope, const struct problem *problem,
                       const struct class_scores **scores, struct error *error)
 {
     struct scored_columns columns = {problem->class_scores, problem->label};
-    return SCOPE_SHARE(scope, SHARE_DATASET, build_class_scores, columns, scores, error);
+    return SCOPE_CACHED(scope, CACHE_DATASET, build_class_scores, columns, scores, error);
 }
 
 void class_scores_of_labels(const struct class_scores *scores, const struct block *block,
@@ -168,10 +168,10 @@ static bool check_distributions(const struct scope *scope, const struct class_sc
         return false;
     }
     if (off.total > 0) {
-        work_warn(scope->work, "probabilities_do_not_sum",
-                  "the score_ columns do not sum to 1 in %.0f of %.0f rows; they are scored as "
-                  "they stand, not renormalised",
-                  off.total, off.weight);
+        context_warn(scope->context, WARNING_PROBABILITIES_DO_NOT_SUM,
+                     "the score_ columns do not sum to 1 in %.0f of %.0f rows; they are scored as "
+                     "they stand, not renormalised",
+                     off.total, off.weight);
     }
     return true;
 }
@@ -186,7 +186,7 @@ static bool build_probabilities(const struct scope *scope, const void *key, cons
 {
     const struct conversion *conversion = key;
     struct class_probabilities *probabilities =
-        ARENA_NEW(scope->work->arena, struct class_probabilities, 1);
+        ARENA_NEW(scope->context->arena, struct class_probabilities, 1);
     if (!probabilities) {
         return FAIL_MEMORY(error);
     }
@@ -203,7 +203,8 @@ bool class_probabilities_get(const struct scope *scope, const struct problem *pr
 {
     struct conversion conversion = {NULL, config_flag(problem->config, &option_from_logits)};
     return class_scores_get(scope, problem, &conversion.scores, error) &&
-           SCOPE_SHARE(scope, SHARE_DATASET, build_probabilities, conversion, probabilities, error);
+           SCOPE_CACHED(scope, CACHE_DATASET, build_probabilities, conversion, probabilities,
+                        error);
 }
 
 const double *class_probabilities_of(const struct class_probabilities *probabilities,

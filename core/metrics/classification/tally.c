@@ -34,9 +34,9 @@ VECTORISED static uint32_t count_equal(const uint32_t *labels, size_t count, uin
     return equal;
 }
 
-static void count_positives(void *context, const struct block *block)
+static void count_positives(void *user_data, const struct block *block)
 {
-    struct pass *pass = context;
+    struct pass *pass = user_data;
     uint32_t labels[BLOCK_ROWS];
     block_codes(block, *pass->contest->labels, labels);
     size_t count = 0;
@@ -83,9 +83,9 @@ VECTORISED static size_t pick_keys(const struct contest *contest, size_t column,
     return count;
 }
 
-static void collect_positives(void *context, const struct block *block)
+static void collect_positives(void *user_data, const struct block *block)
 {
-    struct pass *pass = context;
+    struct pass *pass = user_data;
     uint32_t labels[BLOCK_ROWS];
     uint64_t keys[BLOCK_ROWS];
     block_codes(block, *pass->contest->labels, labels);
@@ -112,17 +112,17 @@ static bool find_levels(const struct rows *rows, struct pass *pass, struct level
     if (count == 0) {
         return true;
     }
-    pass->positive_keys = ARENA_NEW(rows->work->arena, uint64_t, count + LEVELS_PADDING);
+    pass->positive_keys = ARENA_NEW(rows->context->arena, uint64_t, count + LEVELS_PADDING);
     if (!pass->positive_keys) {
         return FAIL_MEMORY(error);
     }
     return rows_visit(rows, collect_positives, pass, error) &&
-           levels_build(rows->work, pass->positive_keys, count, levels, error);
+           levels_build(rows->context, pass->positive_keys, count, levels, error);
 }
 
-static void count_negatives(void *context, const struct block *block)
+static void count_negatives(void *user_data, const struct block *block)
 {
-    const struct pass *pass = context;
+    const struct pass *pass = user_data;
     uint32_t *counts = pass->tally->counts;
     uint8_t *low_bytes = pass->tally->low_bytes[block->part];
     uint32_t labels[BLOCK_ROWS], slots[BLOCK_ROWS];
@@ -155,11 +155,11 @@ bool tally_plain_rows(const struct rows *rows, const struct contest *contest, st
         return true;
     }
     size_t parts = cells / CELLS_PER_PART + 1;
-    parts = MIN(parts, work_lanes(rows->work));
+    parts = MIN(parts, context_thread_count(rows->context));
     tally->part_count = MIN(parts, TALLY_PART_LIMIT);
     size_t slot_count = levels_slot_count(&tally->levels);
-    tally->counts = ARENA_NEW(rows->work->arena, uint32_t, slot_count);
-    uint8_t *bytes = arena_alloc(rows->work->arena, tally->part_count, slot_count + CACHE_LINE);
+    tally->counts = ARENA_NEW(rows->context->arena, uint32_t, slot_count);
+    uint8_t *bytes = arena_alloc(rows->context->arena, tally->part_count, slot_count + CACHE_LINE);
     if (!tally->counts || !bytes) {
         return FAIL_MEMORY(error);
     }
@@ -169,9 +169,9 @@ bool tally_plain_rows(const struct rows *rows, const struct contest *contest, st
     return rows_visit_in_parts(rows, tally->part_count, count_negatives, &pass, error);
 }
 
-static void place_block(void *context, const struct block *block)
+static void place_block(void *user_data, const struct block *block)
 {
-    const struct pass *pass = context;
+    const struct pass *pass = user_data;
     const struct contest *contest = pass->contest;
     /* From a level's slot to the place of its positives, after all the slots. */
     uint32_t to_positives = (uint32_t)pass->levels->count;
@@ -194,13 +194,14 @@ static void place_block(void *context, const struct block *block)
 bool tally_place(const struct rows *rows, const struct contest *contest,
                  struct placement *placement, struct error *error)
 {
-    struct rows all = {.work = rows->work, .selection = rows->selection};
+    struct rows all = {.context = rows->context, .selection = rows->selection};
     struct pass pass = {
         .contest = contest, .row_count = all.selection.count, .levels = &placement->levels};
     if (!find_levels(&all, &pass, &placement->levels, error)) {
         return false;
     }
-    placement->slots = pass.slots = ARENA_NEW(all.work->arena, uint32_t, cell_count(&all, contest));
+    placement->slots = pass.slots =
+        ARENA_NEW(all.context->arena, uint32_t, cell_count(&all, contest));
     if (!pass.slots) {
         return FAIL_MEMORY(error);
     }
@@ -210,7 +211,7 @@ bool tally_place(const struct rows *rows, const struct contest *contest,
 static void add_draw(const struct rows *rows, const uint32_t *slots, uint32_t *counts)
 {
     for (size_t position = 0; position < rows->selection.count; position++) {
-        counts[slots[position]] += rows->multiplicity[selection_unit(rows->selection, position)];
+        counts[slots[position]] += rows->resample_counts[selection_unit(rows->selection, position)];
     }
 }
 
@@ -243,8 +244,8 @@ bool tally_placed_rows(const struct rows *rows, const struct contest *contest,
 {
     size_t slot_count = levels_slot_count(&placement->levels);
     size_t size = slot_count + placement->levels.count;
-    struct sum *weights = rows->weights ? ARENA_NEW(rows->work->arena, struct sum, size) : NULL;
-    uint32_t *counts = rows->weights ? NULL : ARENA_NEW(rows->work->arena, uint32_t, size);
+    struct sum *weights = rows->weights ? ARENA_NEW(rows->context->arena, struct sum, size) : NULL;
+    uint32_t *counts = rows->weights ? NULL : ARENA_NEW(rows->context->arena, uint32_t, size);
     if (!weights && !counts) {
         return FAIL_MEMORY(error);
     }

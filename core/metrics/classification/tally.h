@@ -6,7 +6,7 @@
 #include "core/metrics/classification/ranking.h"
 
 enum {
-    TALLY_PART_LIMIT = 8 /* lanes that count at once, each into an array of its own */
+    TALLY_PART_LIMIT = 8 /* threads that count at once, each into an array of its own */
 };
 
 /* The slot of every cell of a contest, which is what draws and weights are added by. */
@@ -16,7 +16,7 @@ struct placement {
 };
 
 /* Negatives by slot, and positives by level. Counting is bound by cache misses, so whole counts are
- * kept apart from weights, and each lane counts in bytes of its own and carries over to `counts`.
+ * kept apart from weights, and each thread counts in bytes of its own and carries over to `counts`.
  */
 struct tally {
     struct levels levels;

@@ -145,9 +145,9 @@ static bool warn_of_crossed_bounds(const struct scope *scope, struct error *erro
         return false;
     }
     if (crossed.total > 0) {
-        work_warn(scope->work, "crossed_bounds",
-                  "lower is above upper in %.15g of %.15g rows, which cover nothing", crossed.total,
-                  crossed.weight);
+        context_warn(scope->context, WARNING_CROSSED_BOUNDS,
+                     "lower is above upper in %.15g of %.15g rows, which cover nothing",
+                     crossed.total, crossed.weight);
     }
     return true;
 }
@@ -158,9 +158,9 @@ struct by_class {
 };
 
 /* Each class has its covered weight, then its whole weight. */
-static void add_class_coverage(const void *context, const struct block *block, double *totals)
+static void add_class_coverage(const void *user_data, const struct block *block, double *totals)
 {
-    const struct by_class *by_class = context;
+    const struct by_class *by_class = user_data;
     double covered[BLOCK_ROWS];
     uint32_t entries[BLOCK_ROWS];
     fill_covered(&(struct measure){.table = by_class->table}, block, covered);
@@ -172,7 +172,8 @@ static void add_class_coverage(const void *context, const struct block *block, d
     }
 }
 
-static bool cover_classes(const struct scope *scope, struct outcome *outcome, struct error *error)
+static bool cover_classes(const struct scope *scope, struct metric_output *output,
+                          struct error *error)
 {
     const struct table *table = scope_table(scope);
     struct by_class by_class = {.table = table};
@@ -181,8 +182,8 @@ static bool cover_classes(const struct scope *scope, struct outcome *outcome, st
         return false;
     }
     size_t count = by_class.palette.count;
-    double *totals = ARENA_NEW(scope->work->arena, double, 2 * count);
-    struct class_score *classes = ARENA_NEW(scope->work->arena, struct class_score, count);
+    double *totals = ARENA_NEW(scope->context->arena, double, 2 * count);
+    struct class_score *classes = ARENA_NEW(scope->context->arena, struct class_score, count);
     if (!totals || !classes) {
         return FAIL_MEMORY(error);
     }
@@ -190,10 +191,10 @@ static bool cover_classes(const struct scope *scope, struct outcome *outcome, st
     if (!rows_total(&rows, add_class_coverage, &by_class, totals, 2 * count, error)) {
         return false;
     }
-    outcome->classes = classes;
+    output->classes = classes;
     for (size_t entry = 0; entry < count; entry++, totals += 2) {
         if (totals[1] > 0) {
-            classes[outcome->class_count++] =
+            classes[output->class_count++] =
                 (struct class_score){table->classes[palette_code(by_class.palette, entry)].name,
                                      score_share(scope, totals[0], totals[1], reason_no_rows)};
         }
@@ -202,33 +203,34 @@ static bool cover_classes(const struct scope *scope, struct outcome *outcome, st
 }
 
 static bool compute_coverage(const struct metric *metric, const struct scope *scope,
-                             const struct config *config, struct outcome *outcome,
+                             const struct config *config, struct metric_output *output,
                              struct error *error)
 {
     (void)metric;
     (void)config;
     bool intervals = has_intervals(scope_table(scope));
-    outcome->basis = intervals ? "closed intervals" : "sets";
-    if (!measure_share(scope, MEASURE(scope, fill_covered), &outcome->score, error) ||
-        !NOTE_SETTING(outcome, "form", json_string(outcome->basis), error)) {
+    output->basis = intervals ? "closed intervals" : "sets";
+    if (!measure_cached(scope, MEASURE(scope, fill_covered), &output->score, error) ||
+        !NOTE_SETTING(output, "form", json_string(output->basis), error)) {
         return false;
     }
     if (intervals) {
         return warn_of_crossed_bounds(scope, error);
     }
-    return !scope->wants_classes || cover_classes(scope, outcome, error);
+    return !scope->wants_classes || cover_classes(scope, output, error);
 }
 
 static bool compute_size(const struct metric *metric, const struct scope *scope,
-                         const struct config *config, struct outcome *outcome, struct error *error)
+                         const struct config *config, struct metric_output *output,
+                         struct error *error)
 {
     (void)config;
     if (metric->which == SET_SIZE) {
-        return measure_mean(scope, MEASURE(scope, fill_set_size), reason_overflow, &outcome->score,
+        return measure_mean(scope, MEASURE(scope, fill_set_size), reason_overflow, &output->score,
                             error);
     }
     return measure_mean(scope, MEASURE(scope, fill_width), "an interval is unbounded",
-                        &outcome->score, error) &&
+                        &output->score, error) &&
            warn_of_crossed_bounds(scope, error);
 }
 

@@ -50,9 +50,9 @@ static struct extremes extremes_of(const struct scope *scope, const struct group
     }
     if (undefined.count > 0) {
         const char *side = rate == TRUE_POSITIVE_RATE ? "true" : "false";
-        work_warn(scope->work, "group_undefined",
-                  "the gap in %s positive rates is null, because %s: %s", side, extremes.reason,
-                  name_list_finish(&undefined));
+        context_warn(scope->context, WARNING_GROUP_UNDEFINED,
+                     "the gap in %s positive rates is null, because %s: %s", side, extremes.reason,
+                     name_list_finish(&undefined));
     }
     if (groups->count < 2) {
         extremes.reason = "there are fewer than two groups to compare";
@@ -105,7 +105,7 @@ static bool may_be_mistyped(const struct problem *problem)
 }
 
 static bool compute_fairness(const struct metric *metric, const struct scope *scope,
-                             const struct config *config, struct outcome *outcome,
+                             const struct config *config, struct metric_output *output,
                              struct error *error)
 {
     struct problem problem;
@@ -114,12 +114,12 @@ static bool compute_fairness(const struct metric *metric, const struct scope *sc
         !groups_get(scope, &problem, &groups, error)) {
         return false;
     }
-    outcome->score = score_groups(scope, groups, (enum which)metric->which);
+    output->score = score_groups(scope, groups, (enum which)metric->which);
     if (may_be_mistyped(&problem)) {
-        outcome->doubt = "no prediction is the positive_label, which may be mistyped";
+        output->doubt = "no prediction is the positive_label, which may be mistyped";
     }
-    return decisions_note(&problem, outcome, error) &&
-           NOTE_SETTING(outcome, "groups", json_of_count((double)groups->count), error);
+    return decisions_note(&problem, output, error) &&
+           NOTE_SETTING(output, "groups", json_of_count((double)groups->count), error);
 }
 
 static const struct family family = {

@@ -27,9 +27,9 @@ struct counting {
     struct palette palette;
 };
 
-static void count_block(const void *context, const struct block *block, double *totals)
+static void count_block(const void *user_data, const struct block *block, double *totals)
 {
-    const struct counting *counting = context;
+    const struct counting *counting = user_data;
     const struct compared *compared = &counting->compared;
     uint32_t positive = (uint32_t)compared->positive;
     uint32_t entries[BLOCK_ROWS], labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
@@ -51,9 +51,9 @@ static bool build_groups(const struct scope *scope, const void *key, const void 
         return false;
     }
     size_t count = counting.palette.count;
-    double *totals = arena_alloc(scope->work->arena, count, GROUP_TOTALS * sizeof *totals);
-    struct group *list = ARENA_NEW(scope->work->arena, struct group, count);
-    struct groups *groups = ARENA_NEW(scope->work->arena, struct groups, 1);
+    double *totals = arena_alloc(scope->context->arena, count, GROUP_TOTALS * sizeof *totals);
+    struct group *list = ARENA_NEW(scope->context->arena, struct group, count);
+    struct groups *groups = ARENA_NEW(scope->context->arena, struct groups, 1);
     if (!totals || !list || !groups) {
         return FAIL_MEMORY(error);
     }
@@ -79,7 +79,7 @@ bool groups_get(const struct scope *scope, const struct problem *problem,
                                 problem->positive};
     return problem_require_binary(problem, "fairness", error) &&
            decisions_get(scope, problem, &compared.decisions, error) &&
-           SCOPE_SHARE(scope, SHARE_DRAW, build_groups, compared, groups, error);
+           SCOPE_CACHED(scope, CACHE_RESAMPLE, build_groups, compared, groups, error);
 }
 
 struct score group_rate(const struct group *group, enum group_rate rate)
@@ -100,11 +100,11 @@ struct score group_rate(const struct group *group, enum group_rate rate)
 }
 
 /* The groups by falling rate, with those that have none first. */
-static bool order_groups(const struct work *work, const struct groups *groups, enum group_rate rate,
-                         uint32_t **order, struct error *error)
+static bool order_groups(const struct context *context, const struct groups *groups,
+                         enum group_rate rate, uint32_t **order, struct error *error)
 {
-    double *keys = ARENA_NEW(work->arena, double, groups->count);
-    *order = ARENA_NEW(work->arena, uint32_t, groups->count);
+    double *keys = ARENA_NEW(context->arena, double, groups->count);
+    *order = ARENA_NEW(context->arena, uint32_t, groups->count);
     if (!keys || !*order) {
         return FAIL_MEMORY(error);
     }
@@ -113,7 +113,7 @@ static bool order_groups(const struct work *work, const struct groups *groups, e
         keys[i] = score.reason ? -INFINITY : -score.value;
         (*order)[i] = i;
     }
-    return sort_by_numbers(work, keys, *order, groups->count, error);
+    return sort_by_numbers(context, keys, *order, groups->count, error);
 }
 
 /* Of very many groups, those at the two ends are listed, since they make the gap. */
@@ -127,11 +127,11 @@ static bool build_rates(const struct scope *scope, const struct config *config,
     if (!problem_get(scope, config, READS_DECISIONS | (by_label ? READS_LABEL : 0), &problem,
                      error) ||
         !groups_get(scope, &problem, &groups, error) ||
-        !order_groups(scope->work, groups, rate, &order, error)) {
+        !order_groups(scope->context, groups, rate, &order, error)) {
         return false;
     }
     size_t shown = MIN(groups->count, CHART_MATRIX_LIMIT);
-    const char *title = arena_printf(scope->work->arena, "%s by group%s",
+    const char *title = arena_printf(scope->context->arena, "%s by group%s",
                                      by_label ? "Error rates" : "Selection rate",
                                      shown < groups->count ? " (the highest and the lowest)" : "");
     if (!title) {

@@ -30,7 +30,7 @@ static void find_centres(struct aligned_poses *poses)
     poses->estimate_centre = vector_add(estimated_first, vector_scale(estimated_sum, share));
 }
 
-static void fit(const struct work *work, struct aligned_poses *poses)
+static void fit(const struct context *context, struct aligned_poses *poses)
 {
     find_centres(poses);
     struct matrix products = {0};
@@ -57,9 +57,9 @@ static void fit(const struct work *work, struct aligned_poses *poses)
     poses->rotation = best.rotation;
     poses->scale = scales ? best.agreement / estimated_spread : 1;
     if (!best.is_unique) {
-        work_warn(work, "collinear_alignment",
-                  "the paired positions are collinear, so the aligning rotation is not unique; "
-                  "the errors are the same for each of them");
+        context_warn(context, WARNING_COLLINEAR_ALIGNMENT,
+                     "the paired positions are collinear, so the aligning rotation is not unique; "
+                     "the errors are the same for each of them");
     }
 }
 
@@ -67,7 +67,7 @@ static bool build_aligned(const struct scope *scope, const void *key, const void
                           struct error *error)
 {
     const struct poses *content = scope->dataset->content;
-    struct aligned_poses *poses = ARENA_NEW(scope->work->arena, struct aligned_poses, 1);
+    struct aligned_poses *poses = ARENA_NEW(scope->context->arena, struct aligned_poses, 1);
     if (!poses) {
         return FAIL_MEMORY(error);
     }
@@ -76,7 +76,7 @@ static bool build_aligned(const struct scope *scope, const void *key, const void
                                     .estimate = content->estimate,
                                     .rotation = MATRIX_IDENTITY,
                                     .scale = 1};
-    if (!pairing_share(scope, poses->rules.pairing, &poses->pairing, error)) {
+    if (!pairing_cached(scope, poses->rules.pairing, &poses->pairing, error)) {
         return false;
     }
     bool aligns = poses->rules.alignment != ALIGNMENT_NONE;
@@ -85,18 +85,18 @@ static bool build_aligned(const struct scope *scope, const void *key, const void
     } else if (aligns && poses->pairing->count < FEWEST_PAIRS_TO_ALIGN) {
         poses->undefined = "alignment needs at least 3 pairs of poses";
     } else if (aligns) {
-        fit(scope->work, poses);
+        fit(scope->context, poses);
     }
     *shared = poses;
     return true;
 }
 
-bool alignment_share(const struct scope *scope, struct alignment_rules rules,
-                     const struct aligned_poses **poses, struct error *error)
+bool alignment_cached(const struct scope *scope, struct alignment_rules rules,
+                      const struct aligned_poses **poses, struct error *error)
 {
     const void *shared = NULL;
     bool built =
-        scope_share(scope, SHARE_DATASET, build_aligned, &rules, sizeof rules, &shared, error);
+        scope_cached(scope, CACHE_DATASET, build_aligned, &rules, sizeof rules, &shared, error);
     *poses = shared;
     return built;
 }

@@ -31,8 +31,8 @@ struct aligned_poses {
     double scale;
 };
 
-bool alignment_share(const struct scope *scope, struct alignment_rules rules,
-                     const struct aligned_poses **poses, struct error *error);
+bool alignment_cached(const struct scope *scope, struct alignment_rules rules,
+                      const struct aligned_poses **poses, struct error *error);
 
 static inline struct vector trajectory_position(const struct trajectory *trajectory, size_t index)
 {

@@ -6,7 +6,7 @@ static bool build_distances(const struct scope *scope, const void *key, const vo
                             struct error *error)
 {
     const struct aligned_poses *poses = *(const struct aligned_poses *const *)key;
-    double *distances = ARENA_NEW(scope->work->arena, double, poses->pairing->count);
+    double *distances = ARENA_NEW(scope->context->arena, double, poses->pairing->count);
     if (!distances) {
         return FAIL_MEMORY(error);
     }
@@ -23,8 +23,8 @@ static bool build_distances(const struct scope *scope, const void *key, const vo
 static bool share_distances(const struct scope *scope, const struct aligned_poses *poses,
                             const void **distances, struct error *error)
 {
-    return scope_share(scope, SHARE_DATASET, build_distances, &poses, sizeof poses, distances,
-                       error);
+    return scope_cached(scope, CACHE_DATASET, build_distances, &poses, sizeof poses, distances,
+                        error);
 }
 
 static bool score_poses(const struct scope *scope, const struct aligned_poses *poses, int which,
@@ -33,13 +33,13 @@ static bool score_poses(const struct scope *scope, const struct aligned_poses *p
     (void)which;
     const void *distances;
     return share_distances(scope, poses, &distances, error) &&
-           statistic_score(scope->work, config, distances, poses->pairing->count, score, error);
+           statistic_score(scope->context, config, distances, poses->pairing->count, score, error);
 }
 
 static bool compute(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error)
+                    const struct config *config, struct metric_output *output, struct error *error)
 {
-    return localization_compute(score_poses, metric->which, scope, config, outcome, error);
+    return localization_compute(score_poses, metric->which, scope, config, output, error);
 }
 
 static bool chart_distances(const struct scope *scope, const struct config *config, json_t **chart,

@@ -78,9 +78,9 @@ static void add_segment(const struct aligned_poses *poses, size_t start, size_t 
     sums->errors[ROTATION] += acos(cosine) * DEGREES_PER_RADIAN / metres;
 }
 
-static bool measure_length(void *data, size_t length, size_t lane, struct error *error)
+static bool measure_length(void *data, size_t length, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     struct drift *drift = data;
     double metres = metres_of(length);
@@ -108,15 +108,15 @@ static bool build_drift(const struct scope *scope, const void *key, const void *
     const struct aligned_poses *poses = *(const struct aligned_poses *const *)key;
     bool is_timed = poses->truth->stamps == STAMP_SECONDS;
     size_t count = is_timed ? poses->pairing->count : poses->truth->count;
-    struct drift *drift = ARENA_NEW(scope->work->arena, struct drift, 1);
-    struct waypoint *path = ARENA_NEW(scope->work->arena, struct waypoint, count);
+    struct drift *drift = ARENA_NEW(scope->context->arena, struct drift, 1);
+    struct waypoint *path = ARENA_NEW(scope->context->arena, struct waypoint, count);
     if (!drift || !path) {
         return FAIL_MEMORY(error);
     }
     *drift = (struct drift){.poses = poses, .path = path, .waypoint_count = count};
     lay_path(drift, is_timed);
     *shared = drift->by_length;
-    return work_each(scope->work, LENGTHS, measure_length, drift, error);
+    return parallel_for(scope->context, LENGTHS, measure_length, drift, error);
 }
 
 static bool share_sums(const struct scope *scope, const struct aligned_poses *poses,
@@ -124,7 +124,7 @@ static bool share_sums(const struct scope *scope, const struct aligned_poses *po
 {
     const void *shared = NULL;
     bool built =
-        scope_share(scope, SHARE_DATASET, build_drift, &poses, sizeof poses, &shared, error);
+        scope_cached(scope, CACHE_DATASET, build_drift, &poses, sizeof poses, &shared, error);
     *by_length = shared;
     return built;
 }
@@ -149,9 +149,9 @@ static bool score_poses(const struct scope *scope, const struct aligned_poses *p
 }
 
 static bool compute(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error)
+                    const struct config *config, struct metric_output *output, struct error *error)
 {
-    return localization_compute(score_poses, metric->which, scope, config, outcome, error);
+    return localization_compute(score_poses, metric->which, scope, config, output, error);
 }
 
 static bool add_length(json_t **chart, size_t length, struct segment_sums sums)

@@ -88,7 +88,7 @@ bool localization_align(const struct scope *scope, const struct config *config,
         .alignment =
             alignment >= 0 ? alignment : config_choice(config, &localization_unaligned_by_default),
         .estimate_rotations = is_overruled ? order : (int32_t)content->estimate->rotations};
-    return alignment_share(scope, rules, poses, error);
+    return alignment_cached(scope, rules, poses, error);
 }
 
 struct request {
@@ -111,7 +111,7 @@ static bool measure(const struct request *request, const struct scope *scope,
 }
 
 struct clean_scope {
-    struct work work;
+    struct context context;
     struct scope scope;
 };
 
@@ -119,27 +119,27 @@ static bool build_clean_scope(const struct scope *scope, const void *key, const 
                               struct error *error)
 {
     const struct dataset *const *dataset = key;
-    struct clean_scope *clean = ARENA_NEW(scope->work->arena, struct clean_scope, 1);
+    struct clean_scope *clean = ARENA_NEW(scope->context->arena, struct clean_scope, 1);
     if (!clean) {
         return FAIL_MEMORY(error);
     }
-    clean->work = *scope->work;
-    clean->work.warnings = NULL;
+    clean->context = *scope->context;
+    clean->context.warnings = NULL;
     *shared = &clean->scope;
-    return scope_of_dataset(&clean->work, *dataset, &clean->scope, error);
+    return scope_of_dataset(&clean->context, *dataset, &clean->scope, error);
 }
 
 /* A system that gives up where the going is hard scores better on what is left. */
 static bool doubt_improvement(const struct request *request, const struct scope *scope,
-                              const struct aligned_poses *poses, struct outcome *outcome,
+                              const struct aligned_poses *poses, struct metric_output *output,
                               struct error *error)
 {
     const struct poses *content = scope->dataset->content;
     const void *clean_scope;
     const struct pairing *clean;
-    if (!scope_share(scope, SHARE_DATASET, build_clean_scope, &content->clean,
-                     sizeof content->clean, &clean_scope, error) ||
-        !pairing_share(clean_scope, poses->rules.pairing, &clean, error)) {
+    if (!scope_cached(scope, CACHE_DATASET, build_clean_scope, &content->clean,
+                      sizeof content->clean, &clean_scope, error) ||
+        !pairing_cached(clean_scope, poses->rules.pairing, &clean, error)) {
         return false;
     }
     const struct pairing *variant = poses->pairing;
@@ -151,35 +151,35 @@ static bool doubt_improvement(const struct request *request, const struct scope 
     if (!measure(request, clean_scope, &clean_poses, &clean_score, error)) {
         return false;
     }
-    if (!(outcome->score.value < clean_score.value)) {
+    if (!(output->score.value < clean_score.value)) {
         return true;
     }
-    outcome->doubt =
-        arena_printf(scope->work->arena,
+    output->doubt =
+        arena_printf(scope->context->arena,
                      "the variant scores better on less of the trajectory: %zu poses "
                      "over %.1f%% of the truth, against %zu over %.1f%%",
                      variant->count, 100 * variant->coverage, clean->count, 100 * clean->coverage);
-    return outcome->doubt || FAIL_MEMORY(error);
+    return output->doubt || FAIL_MEMORY(error);
 }
 
 static bool doubt_coverage(const struct request *request, const struct scope *scope,
-                           const struct aligned_poses *poses, struct outcome *outcome,
+                           const struct aligned_poses *poses, struct metric_output *output,
                            struct error *error)
 {
     const struct poses *content = scope->dataset->content;
     double least = config_number(request->config, &localization_min_coverage);
     if (poses->pairing->coverage >= least - coverage_rounding) {
-        return !content->clean || doubt_improvement(request, scope, poses, outcome, error);
+        return !content->clean || doubt_improvement(request, scope, poses, output, error);
     }
-    outcome->doubt = arena_printf(scope->work->arena,
-                                  "the paired poses cover %.1f%% of the truth, and min_coverage "
-                                  "asks for %g%%; a gap of over a tenth of the truth's span does "
-                                  "not count as covered",
-                                  100 * poses->pairing->coverage, 100 * least);
-    if (!outcome->doubt) {
+    output->doubt = arena_printf(scope->context->arena,
+                                 "the paired poses cover %.1f%% of the truth, and min_coverage "
+                                 "asks for %g%%; a gap of over a tenth of the truth's span does "
+                                 "not count as covered",
+                                 100 * poses->pairing->coverage, 100 * least);
+    if (!output->doubt) {
         return FAIL_MEMORY(error);
     }
-    work_warn(scope->work, "low_coverage", "%s", outcome->doubt);
+    context_warn(scope->context, WARNING_LOW_COVERAGE, "%s", output->doubt);
     return true;
 }
 
@@ -195,11 +195,12 @@ static bool state_protocol(const struct aligned_poses *poses, json_t *protocol, 
 }
 
 bool localization_compute(poses_scorer scorer, int which, const struct scope *scope,
-                          const struct config *config, struct outcome *outcome, struct error *error)
+                          const struct config *config, struct metric_output *output,
+                          struct error *error)
 {
     struct request request = {scorer, which, config};
     const struct aligned_poses *poses;
-    return measure(&request, scope, &poses, &outcome->score, error) &&
-           (outcome->score.reason || doubt_coverage(&request, scope, poses, outcome, error)) &&
-           (!outcome->protocol || state_protocol(poses, outcome->protocol, error));
+    return measure(&request, scope, &poses, &output->score, error) &&
+           (output->score.reason || doubt_coverage(&request, scope, poses, output, error)) &&
+           (!output->protocol || state_protocol(poses, output->protocol, error));
 }

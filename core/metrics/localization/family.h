@@ -30,5 +30,5 @@ typedef bool (*poses_scorer)(const struct scope *scope, const struct aligned_pos
 
 /* A metric's `compute`. */
 bool localization_compute(poses_scorer scorer, int which, const struct scope *scope,
-                          const struct config *config, struct outcome *outcome,
+                          const struct config *config, struct metric_output *output,
                           struct error *error);

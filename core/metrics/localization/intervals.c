@@ -60,12 +60,12 @@ static void measure_progress(const struct aligned_poses *poses, struct interval_
     }
 }
 
-static bool find_nearest_ends(const struct work *work, const struct aligned_poses *poses,
+static bool find_nearest_ends(const struct context *context, const struct aligned_poses *poses,
                               struct interval_rules rules, struct intervals *intervals,
                               struct error *error)
 {
     size_t count = poses->pairing->count;
-    double *progress = ARENA_NEW(work->arena, double, count);
+    double *progress = ARENA_NEW(context->arena, double, count);
     if (!progress) {
         return FAIL_MEMORY(error);
     }
@@ -80,12 +80,12 @@ static bool find_nearest_ends(const struct work *work, const struct aligned_pose
     return true;
 }
 
-bool intervals_find(const struct work *work, const struct aligned_poses *poses,
+bool intervals_find(const struct context *context, const struct aligned_poses *poses,
                     struct interval_rules rules, struct intervals *intervals, struct error *error)
 {
     size_t count = poses->pairing->count;
-    *intervals = (struct intervals){.starts = ARENA_NEW(work->arena, uint32_t, count),
-                                    .ends = ARENA_NEW(work->arena, uint32_t, count)};
+    *intervals = (struct intervals){.starts = ARENA_NEW(context->arena, uint32_t, count),
+                                    .ends = ARENA_NEW(context->arena, uint32_t, count)};
     if (!intervals->starts || !intervals->ends) {
         return FAIL_MEMORY(error);
     }
@@ -97,5 +97,5 @@ bool intervals_find(const struct work *work, const struct aligned_poses *poses,
         mark_path(poses, rules, intervals);
         return true;
     }
-    return find_nearest_ends(work, poses, rules, intervals, error);
+    return find_nearest_ends(context, poses, rules, intervals, error);
 }

@@ -24,5 +24,5 @@ struct intervals {
     size_t count;
 };
 
-bool intervals_find(const struct work *work, const struct aligned_poses *poses,
+bool intervals_find(const struct context *context, const struct aligned_poses *poses,
                     struct interval_rules rules, struct intervals *intervals, struct error *error);

@@ -56,22 +56,23 @@ static double coverage_of(const struct pairing *pairing, struct ascending truth)
     return fmax(0, latest - first - uncovered) / span;
 }
 
-static void warn_of_no_pairs(const struct work *work, bool is_timed, struct pairing_rules rules,
-                             struct ascending truth, struct ascending estimate)
+static void warn_of_no_pairs(const struct context *context, bool is_timed,
+                             struct pairing_rules rules, struct ascending truth,
+                             struct ascending estimate)
 {
     if (is_timed) {
-        work_warn(work, "no_pose_pairs",
-                  "no timestamps agree within %g s: the truth runs from %.3f to %.3f s and the "
-                  "predictions, after a time_offset of %g, from %.3f to %.3f s; see time_offset "
-                  "and max_time_difference",
-                  rules.max_time_difference, ascending_at(truth, 0), last_of(truth),
-                  rules.time_offset, ascending_at(estimate, 0), last_of(estimate));
+        context_warn(context, WARNING_NO_POSE_PAIRS,
+                     "no timestamps agree within %g s: the truth runs from %.3f to %.3f s and the "
+                     "predictions, after a time_offset of %g, from %.3f to %.3f s; see time_offset "
+                     "and max_time_difference",
+                     rules.max_time_difference, ascending_at(truth, 0), last_of(truth),
+                     rules.time_offset, ascending_at(estimate, 0), last_of(estimate));
     } else {
-        work_warn(work, "no_pose_pairs",
-                  "no frames agree: the truth runs from frame %.0f to %.0f and the predictions "
-                  "from %.0f to %.0f",
-                  ascending_at(truth, 0), last_of(truth), ascending_at(estimate, 0),
-                  last_of(estimate));
+        context_warn(context, WARNING_NO_POSE_PAIRS,
+                     "no frames agree: the truth runs from frame %.0f to %.0f and the predictions "
+                     "from %.0f to %.0f",
+                     ascending_at(truth, 0), last_of(truth), ascending_at(estimate, 0),
+                     last_of(estimate));
     }
 }
 
@@ -84,9 +85,9 @@ static bool build_pairing(const struct scope *scope, const void *key, const void
         is_timed ? *(const struct pairing_rules *)key : (struct pairing_rules){0};
     struct ascending truth = stamps_of(poses->truth, 0);
     struct ascending estimate = stamps_of(poses->estimate, rules.time_offset);
-    struct pairing *pairing = ARENA_NEW(scope->work->arena, struct pairing, 1);
+    struct pairing *pairing = ARENA_NEW(scope->context->arena, struct pairing, 1);
     struct pose_pair *pairs =
-        ARENA_NEW(scope->work->arena, struct pose_pair, MIN(truth.count, estimate.count));
+        ARENA_NEW(scope->context->arena, struct pose_pair, MIN(truth.count, estimate.count));
     if (!pairing || !pairs) {
         return FAIL_MEMORY(error);
     }
@@ -94,24 +95,25 @@ static bool build_pairing(const struct scope *scope, const void *key, const void
     pairing->count = pair_nearest(truth, estimate, rules.max_time_difference, pairs);
     pairing->coverage = coverage_of(pairing, truth);
     if (pairing->count == 0) {
-        warn_of_no_pairs(scope->work, is_timed, rules, truth, estimate);
+        warn_of_no_pairs(scope->context, is_timed, rules, truth, estimate);
     } else if (!is_timed && pairing->count < estimate.count) {
-        work_warn(scope->work, "unused_predictions",
-                  "%zu of %zu estimated poses are of frames that the truth lacks; its frames run "
-                  "from %.0f to %.0f",
-                  estimate.count - pairing->count, estimate.count, ascending_at(truth, 0),
-                  last_of(truth));
+        context_warn(
+            scope->context, WARNING_UNUSED_PREDICTIONS,
+            "%zu of %zu estimated poses are of frames that the truth lacks; its frames run "
+            "from %.0f to %.0f",
+            estimate.count - pairing->count, estimate.count, ascending_at(truth, 0),
+            last_of(truth));
     }
     *shared = pairing;
     return true;
 }
 
-bool pairing_share(const struct scope *scope, struct pairing_rules rules,
-                   const struct pairing **pairing, struct error *error)
+bool pairing_cached(const struct scope *scope, struct pairing_rules rules,
+                    const struct pairing **pairing, struct error *error)
 {
     const void *shared = NULL;
     bool built =
-        scope_share(scope, SHARE_DATASET, build_pairing, &rules, sizeof rules, &shared, error);
+        scope_cached(scope, CACHE_DATASET, build_pairing, &rules, sizeof rules, &shared, error);
     *pairing = shared;
     return built;
 }

@@ -22,5 +22,5 @@ struct pairing {
     double coverage;
 };
 
-bool pairing_share(const struct scope *scope, struct pairing_rules rules,
-                   const struct pairing **pairing, struct error *error);
+bool pairing_cached(const struct scope *scope, struct pairing_rules rules,
+                    const struct pairing **pairing, struct error *error);

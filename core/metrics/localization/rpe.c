@@ -67,9 +67,10 @@ static double degrees_of(struct matrix rotation)
     return atan2(vector_length(axis) / 2, (matrix_trace(rotation) - 1) / 2) * DEGREES_PER_RADIAN;
 }
 
-static bool measure_intervals(void *data, struct work_range range, size_t lane, struct error *error)
+static bool measure_intervals(void *data, struct index_range range, size_t thread,
+                              struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     const struct relative_errors *errors = data;
     const struct aligned_poses *poses = errors->poses;
@@ -92,23 +93,23 @@ static bool build_errors(const struct scope *scope, const void *key, const void 
                          struct error *error)
 {
     const struct error_key *wanted = key;
-    struct relative_errors *errors = ARENA_NEW(scope->work->arena, struct relative_errors, 1);
+    struct relative_errors *errors = ARENA_NEW(scope->context->arena, struct relative_errors, 1);
     if (!errors) {
         return FAIL_MEMORY(error);
     }
     errors->poses = wanted->poses;
-    if (!intervals_find(scope->work, wanted->poses, wanted->rules, &errors->intervals, error)) {
+    if (!intervals_find(scope->context, wanted->poses, wanted->rules, &errors->intervals, error)) {
         return false;
     }
     size_t count = errors->intervals.count;
-    errors->parts[TRANSLATION] = ARENA_NEW(scope->work->arena, double, count);
-    errors->parts[ROTATION] = ARENA_NEW(scope->work->arena, double, count);
+    errors->parts[TRANSLATION] = ARENA_NEW(scope->context->arena, double, count);
+    errors->parts[ROTATION] = ARENA_NEW(scope->context->arena, double, count);
     if (!errors->parts[TRANSLATION] || !errors->parts[ROTATION]) {
         return FAIL_MEMORY(error);
     }
     *shared = errors;
-    return work_each_range(scope->work, count, INTERVALS_PER_TASK, measure_intervals, errors,
-                           error);
+    return parallel_for_ranges(scope->context, count, INTERVALS_PER_TASK, measure_intervals, errors,
+                               error);
 }
 
 static bool share_errors(const struct scope *scope, const struct aligned_poses *poses,
@@ -121,7 +122,7 @@ static bool share_errors(const struct scope *scope, const struct aligned_poses *
                              .all_pairs = config_flag(config, &all_pairs),
                              .from_truth = config_flag(config, &pairs_from_truth)}};
     const void *shared = NULL;
-    bool built = scope_share(scope, SHARE_DATASET, build_errors, &key, sizeof key, &shared, error);
+    bool built = scope_cached(scope, CACHE_DATASET, build_errors, &key, sizeof key, &shared, error);
     *errors = shared;
     return built;
 }
@@ -147,14 +148,14 @@ static bool score_poses(const struct scope *scope, const struct aligned_poses *p
         *score = score_undefined("no two paired poses are delta apart", 0);
         return true;
     }
-    return statistic_score(scope->work, config, errors->parts[which], errors->intervals.count,
+    return statistic_score(scope->context, config, errors->parts[which], errors->intervals.count,
                            score, error);
 }
 
 static bool compute(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error)
+                    const struct config *config, struct metric_output *output, struct error *error)
 {
-    return localization_compute(score_poses, metric->which, scope, config, outcome, error);
+    return localization_compute(score_poses, metric->which, scope, config, output, error);
 }
 
 static bool chart_part(enum rpe_part part, const struct scope *scope, const struct config *config,

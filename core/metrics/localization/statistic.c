@@ -30,23 +30,23 @@ static double root_mean_square(const double *errors, size_t count, double centre
     return sqrt(sum_value(squares) / (double)count);
 }
 
-static bool find_median(const struct work *work, const double *errors, size_t count, double *median,
-                        struct error *error)
+static bool find_median(const struct context *context, const double *errors, size_t count,
+                        double *median, struct error *error)
 {
-    double *sorted = ARENA_NEW(work->arena, double, count);
+    double *sorted = ARENA_NEW(context->arena, double, count);
     if (!sorted) {
         return FAIL_MEMORY(error);
     }
     memcpy(sorted, errors, count * sizeof *sorted);
-    if (!sort_numbers(work, sorted, count, error)) {
+    if (!sort_numbers(context, sorted, count, error)) {
         return false;
     }
     *median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
     return true;
 }
 
-bool statistic_score(const struct work *work, const struct config *config, const double *errors,
-                     size_t count, struct score *score, struct error *error)
+bool statistic_score(const struct context *context, const struct config *config,
+                     const double *errors, size_t count, struct score *score, struct error *error)
 {
     struct sum total = {0};
     double least = errors[0];
@@ -68,7 +68,7 @@ bool statistic_score(const struct work *work, const struct config *config, const
     case MEAN:
         break;
     case MEDIAN:
-        return find_median(work, errors, count, &score->value, error);
+        return find_median(context, errors, count, &score->value, error);
     case STD:
         score->value = root_mean_square(errors, count, score->value);
         break;

@@ -6,5 +6,5 @@
 extern const struct option statistic_option;
 
 /* `count` is at least 1. */
-bool statistic_score(const struct work *work, const struct config *config, const double *errors,
-                     size_t count, struct score *score, struct error *error);
+bool statistic_score(const struct context *context, const struct config *config,
+                     const double *errors, size_t count, struct score *score, struct error *error);

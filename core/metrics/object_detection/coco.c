@@ -60,7 +60,7 @@ static const char *const no_objects[SIZE_COUNT] = {
 };
 
 static bool report_class(const struct scope *scope, const struct curves *curves, const char *name,
-                         struct outcome *outcome, struct error *error)
+                         struct metric_output *output, struct error *error)
 {
     const struct box_classes *classes = boxes_of(scope)->classes;
     uint32_t wanted = intern_find(&classes->names, text_of(name));
@@ -68,13 +68,13 @@ static bool report_class(const struct scope *scope, const struct curves *curves,
     for (size_t i = 0; i < curves->count; i++) {
         const struct class_curve *curve = &curves->classes[i];
         if (curve->class_index == wanted) {
-            outcome->score = score_of(curve_read(curve, statistics[AP].reading), curve->objects);
+            output->score = score_of(curve_read(curve, statistics[AP].reading), curve->objects);
             return true;
         }
     }
-    const char *reason = arena_printf(scope->work->arena, "the truth has no %s \"%.160s\"",
+    const char *reason = arena_printf(scope->context->arena, "the truth has no %s \"%.160s\"",
                                       wanted == INTERN_NONE ? "class" : "objects of class", name);
-    outcome->score = score_undefined(reason, 0);
+    output->score = score_undefined(reason, 0);
     return reason || FAIL_MEMORY(error);
 }
 
@@ -88,12 +88,12 @@ static bool any_capped(const struct curves *curves)
 }
 
 static bool compute(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error)
+                    const struct config *config, struct metric_output *output, struct error *error)
 {
     struct trail_rule rule = {.cap = (uint32_t)config_number(config, &max_detections_option),
                               .size = statistics[metric->which].size};
     if (rule.size != SIZE_ALL && !boxes_of(scope)->in_pixels) {
-        outcome->score = score_undefined("sizes in pixels are unknown: give image_size", 0);
+        output->score = score_undefined("sizes in pixels are unknown: give image_size", 0);
         return true;
     }
     bool has_own_cap = statistics[metric->which].cap <= rule.cap;
@@ -105,17 +105,18 @@ static bool compute(const struct metric *metric, const struct scope *scope,
                      error) ||
         !curves_of(scope, rule, AT_101_POINTS, &curves, error) ||
         !curves_report(scope, curves, statistics[metric->which].reading, no_objects[rule.size],
-                       outcome, error)) {
+                       output, error)) {
         return false;
     }
     if (!has_own_cap && !scope->selection.units && any_capped(curves)) {
-        work_warn(scope->work, "detections_capped",
-                  "some detections were cut off by max_detections (%u for each image and class), "
-                  "which holds down AP and AR; raise it if images have that many objects",
-                  rule.cap);
+        context_warn(
+            scope->context, WARNING_DETECTIONS_CAPPED,
+            "some detections were cut off by max_detections (%u for each image and class), "
+            "which holds down AP and AR; raise it if images have that many objects",
+            rule.cap);
     }
     const char *name = config_get(config, &class_option)->text;
-    return !name || report_class(scope, curves, name, outcome, error);
+    return !name || report_class(scope, curves, name, output, error);
 }
 
 #define MATCHING_METHOD                                                                            \

@@ -98,7 +98,7 @@ static bool build(const struct scope *scope, const struct config *config, json_t
     if (!census_take(scope, config, &matrix.census, error)) {
         return false;
     }
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     struct operating_point point = matrix.census.point;
     size_t most_cells = COUNT_OF(matrix.labels) * COUNT_OF(matrix.labels);
     matrix.place_of_class = ARENA_NEW(arena, uint32_t, point.map->count);
@@ -112,7 +112,8 @@ static bool build(const struct scope *scope, const struct config *config, json_t
     }
     place_classes(&matrix);
     struct overlap_rule any_class = {.least_iou = point.iou_threshold};
-    if (!finder_each_image(scope->work, boxes_of(scope), any_class, count_image, &matrix, error)) {
+    if (!finder_each_image(scope->context, boxes_of(scope), any_class, count_image, &matrix,
+                           error)) {
         return false;
     }
     for (size_t i = 0; i < matrix.size * matrix.size; i++) {

@@ -25,7 +25,7 @@ struct plotter {
     const struct ranking *ranking;
     const struct trail *trails; /* in a draw */
     struct curves *curves;
-    uint32_t *alarms; /* for each lane, threshold and hit */
+    uint32_t *alarms; /* for each thread, threshold and hit */
     size_t stride;    /* between thresholds */
 };
 
@@ -82,13 +82,13 @@ static bool walk_ranking(struct walk *walk, const struct plotter *plotter, size_
     return capped;
 }
 
-static void walk_trail(struct walk *walk, struct trail trail, const uint32_t *multiplicity)
+static void walk_trail(struct walk *walk, struct trail trail, const uint32_t *resample_counts)
 {
     const struct credit wrong = walk->wrong;
     uint32_t common_alarms = 0;
     const struct trail_step *steps = trail.steps;
     for (size_t at = 0; at < trail.count; at++) {
-        uint32_t weight = multiplicity[steps[at].image];
+        uint32_t weight = resample_counts[steps[at].image];
         if (credit_is(steps[at].credit, wrong)) {
             common_alarms += weight;
             continue;
@@ -159,7 +159,7 @@ static double summed_precision(const uint32_t *alarms_before, uint32_t hits)
     return total;
 }
 
-static bool plot_class(void *data, size_t index, size_t lane, struct error *error)
+static bool plot_class(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)error;
     const struct plotter *plotter = data;
@@ -168,11 +168,11 @@ static bool plot_class(void *data, size_t index, size_t lane, struct error *erro
     struct walk walk = {
         .threshold_count = matching->threshold_count,
         .stride = plotter->stride,
-        .alarms_before = plotter->alarms + lane * matching->threshold_count * plotter->stride,
+        .alarms_before = plotter->alarms + thread * matching->threshold_count * plotter->stride,
         .wrong.false_alarms = (uint16_t)((1U << matching->threshold_count) - 1),
     };
     if (plotter->trails) {
-        walk_trail(&walk, plotter->trails[curve->class_index], plotter->scope->multiplicity);
+        walk_trail(&walk, plotter->trails[curve->class_index], plotter->scope->resample_counts);
     } else {
         curve->capped = walk_ranking(&walk, plotter, curve->class_index);
     }
@@ -222,7 +222,7 @@ static bool list_classes(struct plotter *plotter, struct arena *scratch, struct 
     for (size_t i = 0; i < curves->map->truth_count; i++) {
         present += counts[i] > 0;
     }
-    curves->classes = ARENA_NEW(plotter->scope->work->arena, struct class_curve, present);
+    curves->classes = ARENA_NEW(plotter->scope->context->arena, struct class_curve, present);
     for (uint32_t i = 0; curves->classes && curves->count < present; i++) {
         if (counts[i] > 0) {
             curves->classes[curves->count++] =
@@ -233,23 +233,25 @@ static bool list_classes(struct plotter *plotter, struct arena *scratch, struct 
     return curves->classes || FAIL_MEMORY(error);
 }
 
-static bool plot(struct plotter *plotter, struct work *scratch, struct error *error)
+static bool plot(struct plotter *plotter, struct context *scratch, struct error *error)
 {
     const struct scope *scope = plotter->scope;
     struct trail_rule rule = plotter->key.rule;
     struct curves *curves = plotter->curves;
     if (!list_classes(plotter, scratch->arena, error) ||
         !ranking_of(scope, curves->map, &plotter->ranking, error) ||
-        (scope->multiplicity && !trails_of(scope, rule, &plotter->trails, error))) {
+        (scope->resample_counts && !trails_of(scope, rule, &plotter->trails, error))) {
         return false;
     }
-    /* During a draw, the other lanes are busy with other draws. */
-    if (scope->multiplicity || plotter->ranking->starts[curves->map->count] < PARALLEL_DETECTIONS) {
-        scratch->parallel = NULL;
+    /* During a draw, the other threads are busy with other draws. */
+    if (scope->resample_counts ||
+        plotter->ranking->starts[curves->map->count] < PARALLEL_DETECTIONS) {
+        scratch->executor = NULL;
     }
-    size_t lane_size = rule.matching->threshold_count * plotter->stride;
-    plotter->alarms = ARENA_NEW(scratch->arena, uint32_t, work_lanes(scratch) * lane_size);
-    return plotter->alarms ? work_each(scratch, curves->count, plot_class, plotter, error)
+    size_t thread_size = rule.matching->threshold_count * plotter->stride;
+    plotter->alarms =
+        ARENA_NEW(scratch->arena, uint32_t, context_thread_count(scratch) * thread_size);
+    return plotter->alarms ? parallel_for(scratch, curves->count, plot_class, plotter, error)
                            : FAIL_MEMORY(error);
 }
 
@@ -259,10 +261,10 @@ static bool build(const struct scope *scope, const void *key, const void **share
     struct plotter plotter = {
         .scope = scope,
         .key = *(const struct curves_key *)key,
-        .curves = ARENA_NEW(scope->work->arena, struct curves, 1),
+        .curves = ARENA_NEW(scope->context->arena, struct curves, 1),
     };
-    struct work scratch;
-    if (!plotter.curves || !work_scratch(scope->work, &scratch, error)) {
+    struct context scratch;
+    if (!plotter.curves || !context_with_scratch(scope->context, &scratch, error)) {
         return FAIL_MEMORY(error);
     }
     plotter.curves->map = plotter.key.rule.matching->map;
@@ -276,7 +278,8 @@ bool curves_of(const struct scope *scope, struct trail_rule rule, enum interpola
                const struct curves **curves, struct error *error)
 {
     struct curves_key key = {rule, interpolation};
-    return scope_share(scope, SHARE_DRAW, build, &key, sizeof key, (const void **)curves, error);
+    return scope_cached(scope, CACHE_RESAMPLE, build, &key, sizeof key, (const void **)curves,
+                        error);
 }
 
 double curve_read(const struct class_curve *curve, struct curve_reading reading)
@@ -298,18 +301,18 @@ double curves_mean(const struct curves *curves, struct curve_reading reading)
 }
 
 bool curves_report(const struct scope *scope, const struct curves *curves,
-                   struct curve_reading reading, const char *reason, struct outcome *outcome,
+                   struct curve_reading reading, const char *reason, struct metric_output *output,
                    struct error *error)
 {
     double images = (double)scope->selection.count;
-    outcome->score = curves->count ? score_of(curves_mean(curves, reading), images)
-                                   : score_undefined(reason, images);
+    output->score = curves->count ? score_of(curves_mean(curves, reading), images)
+                                  : score_undefined(reason, images);
     if (!scope->wants_classes) {
         return true;
     }
     const struct class_map *map = curves->map;
     struct class_score *classes =
-        ARENA_NEW(scope->work->arena, struct class_score, map->truth_count);
+        ARENA_NEW(scope->context->arena, struct class_score, map->truth_count);
     if (!classes) {
         return FAIL_MEMORY(error);
     }
@@ -320,7 +323,7 @@ bool curves_report(const struct scope *scope, const struct curves *curves,
         const struct class_curve *curve = &curves->classes[i];
         classes[curve->class_index].score = score_of(curve_read(curve, reading), curve->objects);
     }
-    outcome->classes = classes;
-    outcome->class_count = map->truth_count;
+    output->classes = classes;
+    output->class_count = map->truth_count;
     return true;
 }

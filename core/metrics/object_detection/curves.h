@@ -47,5 +47,5 @@ double curves_mean(const struct curves *curves, struct curve_reading reading);
 
 /* Sets the score to that mean, and each class's. `reason` is for where there are no objects. */
 bool curves_report(const struct scope *scope, const struct curves *curves,
-                   struct curve_reading reading, const char *reason, struct outcome *outcome,
+                   struct curve_reading reading, const char *reason, struct metric_output *output,
                    struct error *error);

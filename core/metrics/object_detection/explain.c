@@ -83,7 +83,7 @@ static bool describe(const struct scope *scope, const struct config *config, siz
     if (!tallies_for(scope, config, &point, &tallies, error)) {
         return false;
     }
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     struct tally tally = tallies->images[image];
     *facts = json_object();
     const struct text *file_names = scope->dataset->file_names;

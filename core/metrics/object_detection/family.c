@@ -55,12 +55,12 @@ static void list_names(struct buffer *out, const struct text *names, size_t coun
     buffer_puts(out, name_list_finish(&list));
 }
 
-static bool warn_of_unlisted(const struct work *work, const struct class_map *map)
+static bool warn_of_unlisted(const struct context *context, const struct class_map *map)
 {
     if (map->count == map->truth_count) {
         return true;
     }
-    struct buffer message = {.arena = work->arena};
+    struct buffer message = {.arena = context->arena};
     buffer_puts(&message, "the predictions have a category that the truth does not list: ");
     list_names(&message, map->names + map->truth_count, map->count - map->truth_count);
     buffer_puts(&message, ". Such detections are false alarms to precision and unseen by mAP");
@@ -69,7 +69,7 @@ static bool warn_of_unlisted(const struct work *work, const struct class_map *ma
         list_names(&message, map->names, map->truth_count);
         buffer_puts(&message, "), give a label_map");
     }
-    work_warn(work, "unlisted_category", "%s", buffer_text(&message).data);
+    context_warn(context, WARNING_UNLISTED_CATEGORY, "%s", buffer_text(&message).data);
     return !message.failed;
 }
 
@@ -77,29 +77,29 @@ static bool warn_of_unlisted(const struct work *work, const struct class_map *ma
 static bool build_from_text(const struct scope *scope, const void *key, const void **shared,
                             struct error *error)
 {
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     const json_t *label_map = json_owned_by(arena, json_loads(key, 0, NULL));
     struct class_map *map = ARENA_NEW(arena, struct class_map, 1);
     if (!label_map || !map || !class_map_build(arena, boxes_of(scope), label_map, map)) {
         return FAIL_MEMORY(error);
     }
     *shared = map;
-    return warn_of_unlisted(scope->work, map) || FAIL_MEMORY(error);
+    return warn_of_unlisted(scope->context, map) || FAIL_MEMORY(error);
 }
 
 static bool build_from_address(const struct scope *scope, const void *key, const void **shared,
                                struct error *error)
 {
     const json_t *label_map = *(const json_t *const *)key;
-    struct buffer text = {.arena = scope->work->arena};
+    struct buffer text = {.arena = scope->context->arena};
     if (label_map) {
         json_write(&text, label_map, 0);
     } else {
         buffer_puts(&text, "{}");
     }
     return text.failed ? FAIL_MEMORY(error)
-                       : scope_share(scope, SHARE_DATASET, build_from_text, text.data, text.size,
-                                     shared, error);
+                       : scope_cached(scope, CACHE_DATASET, build_from_text, text.data, text.size,
+                                      shared, error);
 }
 
 /* Under the metric's label_map, else the dataset's. Equal label maps give the same address, so that
@@ -109,8 +109,8 @@ static bool detection_class_map(const struct scope *scope, const struct config *
 {
     const json_t *own = config_get(config, &label_map_option)->json;
     const json_t *label_map = own ? own : boxes_of(scope)->label_map;
-    return scope_share(scope, SHARE_DATASET, build_from_address, &label_map, sizeof label_map,
-                       (const void **)map, error);
+    return scope_cached(scope, CACHE_DATASET, build_from_address, &label_map, sizeof label_map,
+                        (const void **)map, error);
 }
 
 static double number_or(const struct config *config, const struct option *option, double otherwise)

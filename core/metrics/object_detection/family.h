@@ -26,7 +26,7 @@ static inline const struct boxes *boxes_of(const struct scope *scope)
 /* How many times an image counts. */
 static inline uint32_t image_weight(const struct scope *scope, size_t image)
 {
-    return scope->multiplicity ? scope->multiplicity[image] : 1;
+    return scope->resample_counts ? scope->resample_counts[image] : 1;
 }
 
 /* Which detections count as found objects or false alarms. */

@@ -21,13 +21,13 @@ struct cell {
     uint32_t begin, count;
 };
 
-struct lane {
-    struct finder finder; /* first, so that a finder leads to its lane */
-    const struct work *work;
+struct thread {
+    struct finder finder; /* first, so that a finder leads to its thread */
+    const struct context *context;
     struct overlap_rule rule;
     struct placed_object *placed;
     struct cell *cells; /* by class; all empty between images */
-    char apart[128];    /* from the next lane's cache lines */
+    char apart[128];    /* from the next thread's cache lines */
 };
 
 static struct corners corners_under(const struct overlap_rule *rule, const struct box *box)
@@ -43,9 +43,9 @@ static double area_under(const struct overlap_rule *rule, const struct box *box)
     return rule->whole_pixels ? corners_area(corners_under(rule, box)) : box_area(box);
 }
 
-static struct cell *cell_of_object(const struct lane *lane, const struct box *object)
+static struct cell *cell_of_object(const struct thread *thread, const struct box *object)
 {
-    return &lane->cells[lane->rule.map ? object->label : 0];
+    return &thread->cells[thread->rule.map ? object->label : 0];
 }
 
 static int by_left_edge(const void *a, const void *b)
@@ -67,78 +67,78 @@ static void order_cell(struct placed_object *placed, size_t count)
 
 /* Each cell is filled from its end, so `begin` is right once all its objects are in. Meanwhile it
  * is one too high, to tell a cell that has room from one that has none yet. */
-static void place_objects(struct lane *lane)
+static void place_objects(struct thread *thread)
 {
-    struct box_list objects = lane->finder.objects;
+    struct box_list objects = thread->finder.objects;
     for (size_t i = 0; i < objects.count; i++) {
-        cell_of_object(lane, &objects.items[i])->count++;
+        cell_of_object(thread, &objects.items[i])->count++;
     }
     uint32_t used = 0;
     for (uint32_t i = 0; i < objects.count; i++) {
         const struct box *object = &objects.items[i];
-        struct cell *cell = cell_of_object(lane, object);
+        struct cell *cell = cell_of_object(thread, object);
         if (cell->begin == 0) {
             used += cell->count;
             cell->begin = used + 1;
         }
-        lane->placed[--cell->begin - 1] = (struct placed_object){
-            .corners = corners_under(&lane->rule, object),
-            .area = area_under(&lane->rule, object),
+        thread->placed[--cell->begin - 1] = (struct placed_object){
+            .corners = corners_under(&thread->rule, object),
+            .area = area_under(&thread->rule, object),
             .object = i,
-            .crowd = object->crowd && !lane->rule.whole_pixels,
+            .crowd = object->crowd && !thread->rule.whole_pixels,
         };
     }
     for (size_t at = 0; at < objects.count;) {
-        struct cell *cell = cell_of_object(lane, &objects.items[lane->placed[at].object]);
+        struct cell *cell = cell_of_object(thread, &objects.items[thread->placed[at].object]);
         cell->begin--;
         if (cell->count > SCANNED_CELL_LIMIT) {
-            order_cell(&lane->placed[at], cell->count);
+            order_cell(&thread->placed[at], cell->count);
         }
         at += cell->count;
     }
 }
 
 /* Narrows a long cell to the objects that can reach between the box's left and right edges. */
-static struct cell narrow_cell(const struct lane *lane, struct cell cell, struct corners box)
+static struct cell narrow_cell(const struct thread *thread, struct cell cell, struct corners box)
 {
     struct error stopped;
-    if (!work_continues(lane->work, &stopped)) {
+    if (!context_may_continue(thread->context, &stopped)) {
         return (struct cell){0};
     }
     uint32_t begin = cell.begin, end = cell.begin + cell.count;
     for (uint32_t above = end; begin < above;) {
         uint32_t middle = begin + (above - begin) / 2;
-        bool falls_short = lane->placed[middle].reach <= box.left;
+        bool falls_short = thread->placed[middle].reach <= box.left;
         begin = falls_short ? middle + 1 : begin;
         above = falls_short ? above : middle;
     }
     for (uint32_t below = begin; below < end;) {
         uint32_t middle = below + (end - below) / 2;
-        bool starts_within = lane->placed[middle].corners.left < box.right;
+        bool starts_within = thread->placed[middle].corners.left < box.right;
         below = starts_within ? middle + 1 : below;
         end = starts_within ? end : middle;
     }
     return (struct cell){begin, end - begin};
 }
 
-static inline size_t gather_candidates(const struct lane *lane, const struct box *detection)
+static inline size_t gather_candidates(const struct thread *thread, const struct box *detection)
 {
-    const struct overlap_rule *rule = &lane->rule;
-    struct cell cell = lane->cells[rule->map ? rule->map->class_of_label[detection->label] : 0];
+    const struct overlap_rule *rule = &thread->rule;
+    struct cell cell = thread->cells[rule->map ? rule->map->class_of_label[detection->label] : 0];
     if (cell.count == 0) {
         return 0;
     }
     struct corners corners = corners_under(rule, detection);
     double area = area_under(rule, detection);
     if (cell.count > SCANNED_CELL_LIMIT) {
-        cell = narrow_cell(lane, cell, corners);
+        cell = narrow_cell(thread, cell, corners);
     }
     size_t count = 0;
     for (size_t i = cell.begin; i < cell.begin + cell.count; i++) {
-        const struct placed_object *object = &lane->placed[i];
+        const struct placed_object *object = &thread->placed[i];
         double shared = overlap_area(corners, object->corners);
         double iou = shared / (object->crowd ? area : area + object->area - shared);
-        lane->finder.candidates[count] = (struct candidate){iou, object->object};
+        thread->finder.candidates[count] = (struct candidate){iou, object->object};
         count += iou >= rule->least_iou; /* false for the 0 / 0 of boxes without area */
     }
     return count;
@@ -155,7 +155,7 @@ static int best_first(const void *a, const void *b)
 
 size_t finder_candidates(struct finder *finder, const struct box *detection)
 {
-    size_t count = gather_candidates((const struct lane *)finder, detection);
+    size_t count = gather_candidates((const struct thread *)finder, detection);
     if (count > 1) {
         qsort(finder->candidates, count, sizeof *finder->candidates, best_first);
     }
@@ -178,7 +178,7 @@ size_t finder_contenders(struct finder *finder)
     for (uint32_t i = 0; i < finder->detections.count; i++) {
         const struct box *detection = &finder->detections.items[i];
         contenders[count] = (struct contender){detection->score, i};
-        count += gather_candidates((const struct lane *)finder, detection) > 0;
+        count += gather_candidates((const struct thread *)finder, detection) > 0;
     }
     for (size_t i = 1; i < count; i++) {
         if (contenders[i].score > contenders[i - 1].score) {
@@ -191,30 +191,30 @@ size_t finder_contenders(struct finder *finder)
 
 struct search {
     const struct boxes *boxes;
-    struct lane *lanes;
+    struct thread *threads;
     void (*visit)(void *data, struct finder *finder);
     void *data;
 };
 
-static bool search_images(void *data, struct work_range range, size_t lane_index,
+static bool search_images(void *data, struct index_range range, size_t thread_index,
                           struct error *error)
 {
     const struct search *search = data;
     const struct boxes *boxes = search->boxes;
-    struct lane *lane = &search->lanes[lane_index];
-    struct finder *finder = &lane->finder;
+    struct thread *thread = &search->threads[thread_index];
+    struct finder *finder = &thread->finder;
     for (size_t image = range.first; image < range.end; image++) {
         finder->image = image;
         finder->objects = boxes->objects[image];
         finder->detections = boxes->detections[image];
         memset(finder->marks, 0, finder->objects.count * sizeof *finder->marks);
-        place_objects(lane);
+        place_objects(thread);
         search->visit(search->data, finder);
         for (size_t i = 0; i < finder->objects.count; i++) {
-            *cell_of_object(lane, &finder->objects.items[i]) = (struct cell){0};
+            *cell_of_object(thread, &finder->objects.items[i]) = (struct cell){0};
         }
     }
-    return work_continues(lane->work, error);
+    return context_may_continue(thread->context, error);
 }
 
 static size_t longest_list(const struct box_list *lists, size_t count)
@@ -226,43 +226,45 @@ static size_t longest_list(const struct box_list *lists, size_t count)
     return longest;
 }
 
-static struct lane *make_lanes(const struct work *work, const struct boxes *boxes,
-                               struct overlap_rule rule)
+static struct thread *make_threads(const struct context *context, const struct boxes *boxes,
+                                   struct overlap_rule rule)
 {
     size_t objects = longest_list(boxes->objects, boxes->image_count);
     size_t detections = longest_list(boxes->detections, boxes->image_count);
-    struct lane *lanes = ARENA_NEW(work->arena, struct lane, work_lanes(work));
-    for (size_t i = 0; lanes && i < work_lanes(work); i++) {
-        struct lane *lane = &lanes[i];
-        *lane = (struct lane){
-            .finder.marks = ARENA_NEW(work->arena, uint64_t, objects),
-            .finder.candidates = ARENA_NEW(work->arena, struct candidate, objects),
-            .finder.contenders = ARENA_NEW(work->arena, struct contender, detections),
-            .work = work,
+    struct thread *threads =
+        ARENA_NEW(context->arena, struct thread, context_thread_count(context));
+    for (size_t i = 0; threads && i < context_thread_count(context); i++) {
+        struct thread *thread = &threads[i];
+        *thread = (struct thread){
+            .finder.marks = ARENA_NEW(context->arena, uint64_t, objects),
+            .finder.candidates = ARENA_NEW(context->arena, struct candidate, objects),
+            .finder.contenders = ARENA_NEW(context->arena, struct contender, detections),
+            .context = context,
             .rule = rule,
-            .placed = ARENA_NEW(work->arena, struct placed_object, objects),
-            .cells = ARENA_NEW(work->arena, struct cell, rule.map ? rule.map->count : 1),
+            .placed = ARENA_NEW(context->arena, struct placed_object, objects),
+            .cells = ARENA_NEW(context->arena, struct cell, rule.map ? rule.map->count : 1),
         };
-        if (!lane->finder.marks || !lane->finder.candidates || !lane->finder.contenders ||
-            !lane->placed || !lane->cells) {
+        if (!thread->finder.marks || !thread->finder.candidates || !thread->finder.contenders ||
+            !thread->placed || !thread->cells) {
             return NULL;
         }
     }
-    return lanes;
+    return threads;
 }
 
-bool finder_each_image(const struct work *work, const struct boxes *boxes, struct overlap_rule rule,
-                       void (*visit)(void *data, struct finder *finder), void *data,
-                       struct error *error)
+bool finder_each_image(const struct context *context, const struct boxes *boxes,
+                       struct overlap_rule rule, void (*visit)(void *data, struct finder *finder),
+                       void *data, struct error *error)
 {
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
-    struct search search = {boxes, make_lanes(&scratch, boxes, rule), visit, data};
-    bool searched = search.lanes ? work_each_range(work, boxes->image_count, IMAGES_PER_TASK,
-                                                   search_images, &search, error)
-                                 : FAIL_MEMORY(error);
+    struct search search = {boxes, make_threads(&scratch, boxes, rule), visit, data};
+    bool searched = search.threads
+                        ? parallel_for_ranges(context, boxes->image_count, IMAGES_PER_TASK,
+                                              search_images, &search, error)
+                        : FAIL_MEMORY(error);
     arena_destroy(scratch.arena);
     return searched;
 }

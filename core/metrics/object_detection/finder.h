@@ -2,7 +2,7 @@
  * to right, so a crowded image costs a detection only its neighbours. */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/data/boxes.h"
 
 struct overlap_rule {
@@ -23,7 +23,7 @@ struct contender {
     uint32_t detection; /* its place in the image's list */
 };
 
-/* One lane's view of one image. */
+/* One thread's view of one image. */
 struct finder {
     size_t image;
     struct box_list objects;
@@ -40,7 +40,7 @@ size_t finder_candidates(struct finder *finder, const struct box *detection);
  */
 size_t finder_contenders(struct finder *finder);
 
-/* Visits every image, on all lanes. */
-bool finder_each_image(const struct work *work, const struct boxes *boxes, struct overlap_rule rule,
-                       void (*visit)(void *data, struct finder *finder), void *data,
-                       struct error *error);
+/* Visits every image, on all threads. */
+bool finder_each_image(const struct context *context, const struct boxes *boxes,
+                       struct overlap_rule rule, void (*visit)(void *data, struct finder *finder),
+                       void *data, struct error *error);

@@ -146,7 +146,7 @@ static bool build(const struct scope *scope, const void *key_bytes, const void *
 {
     const struct matching_key *key = key_bytes;
     const struct boxes *boxes = boxes_of(scope);
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     bool is_voc = key->convention == CONVENTION_VOC;
     struct matching *matching = ARENA_NEW(arena, struct matching, 1);
     /* One block is one run of huge pages. */
@@ -165,7 +165,7 @@ static bool build(const struct scope *scope, const void *key_bytes, const void *
     set_thresholds(&matcher, key->iou_threshold);
     struct overlap_rule rule = {key->map, matcher.thresholds[0], is_voc};
     *shared = matching;
-    return finder_each_image(scope->work, boxes, rule, is_voc ? match_as_voc : match_as_coco,
+    return finder_each_image(scope->context, boxes, rule, is_voc ? match_as_voc : match_as_coco,
                              &matcher, error);
 }
 
@@ -173,6 +173,6 @@ bool matching_of(const struct scope *scope, const struct class_map *map, enum co
                  double iou_threshold, const struct matching **matching, struct error *error)
 {
     struct matching_key key = {map, iou_threshold, convention};
-    return scope_share(scope, SHARE_DATASET, build, &key, sizeof key, (const void **)matching,
-                       error);
+    return scope_cached(scope, CACHE_DATASET, build, &key, sizeof key, (const void **)matching,
+                        error);
 }

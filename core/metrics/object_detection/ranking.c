@@ -9,7 +9,7 @@ enum {
 };
 
 struct sorter {
-    const struct work *work;
+    const struct context *context;
     const struct boxes *boxes;
     const struct class_map *map;
     struct ranking *ranking;
@@ -18,7 +18,7 @@ struct sorter {
     size_t next_stride;
     uint64_t *keys;
     uint32_t *order;
-    uint32_t *seen_counts; /* for each lane and image; all 0 between classes */
+    uint32_t *seen_counts; /* for each thread and image; all 0 between classes */
 };
 
 static struct ranking *make_ranking(struct arena *arena, size_t count, size_t class_count)
@@ -36,9 +36,9 @@ static uint32_t stretch_start(const struct sorter *sorter, size_t stretch)
     return (uint32_t)(sorter->boxes->image_count * stretch / sorter->stretch_count);
 }
 
-static bool count_stretch(void *data, size_t stretch, size_t lane, struct error *error)
+static bool count_stretch(void *data, size_t stretch, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     const struct sorter *sorter = data;
     const uint32_t *class_of_label = sorter->map->class_of_label;
@@ -67,9 +67,9 @@ static void place_stretches(const struct sorter *sorter)
     }
 }
 
-static bool deal_stretch(void *data, size_t stretch, size_t lane, struct error *error)
+static bool deal_stretch(void *data, size_t stretch, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     const struct sorter *sorter = data;
     const uint32_t *class_of_label = sorter->map->class_of_label;
@@ -102,7 +102,7 @@ static void move_into_order(struct ranked *items, uint64_t *keys, uint32_t *orde
     }
 }
 
-static bool sort_class(void *data, size_t class_index, size_t lane, struct error *error)
+static bool sort_class(void *data, size_t class_index, size_t thread, struct error *error)
 {
     const struct sorter *sorter = data;
     size_t begin = sorter->ranking->starts[class_index];
@@ -112,11 +112,11 @@ static bool sort_class(void *data, size_t class_index, size_t lane, struct error
     for (uint32_t i = 0; i < count; i++) {
         order[i] = i;
     }
-    if (!sort_by_keys(sorter->work, sorter->keys + begin, order, count, error)) {
+    if (!sort_by_keys(sorter->context, sorter->keys + begin, order, count, error)) {
         return false;
     }
     move_into_order(items, sorter->keys + begin, order, count);
-    uint32_t *seen = sorter->seen_counts + lane * sorter->boxes->image_count;
+    uint32_t *seen = sorter->seen_counts + thread * sorter->boxes->image_count;
     for (size_t i = 0; i < count; i++) {
         items[i].depth = seen[items[i].image]++ & INT32_MAX;
     }
@@ -128,38 +128,39 @@ static bool sort_class(void *data, size_t class_index, size_t lane, struct error
 
 static bool sort_dataset(struct sorter *sorter, struct error *error)
 {
-    const struct work *work = sorter->work;
+    const struct context *context = sorter->context;
     size_t count = sorter->boxes->detection_count;
-    sorter->stretch_count = MIN(work_lanes(work), STRETCH_LIMIT);
+    sorter->stretch_count = MIN(context_thread_count(context), STRETCH_LIMIT);
     sorter->next_stride = sorter->map->count + 32; /* apart from the next one's cache lines */
-    sorter->next = ARENA_NEW(work->arena, uint32_t, sorter->stretch_count * sorter->next_stride);
-    sorter->keys = ARENA_NEW(work->arena, uint64_t, count);
-    sorter->order = ARENA_NEW(work->arena, uint32_t, count);
-    sorter->seen_counts =
-        ARENA_NEW(work->arena, uint32_t, work_lanes(work) * sorter->boxes->image_count);
+    sorter->next = ARENA_NEW(context->arena, uint32_t, sorter->stretch_count * sorter->next_stride);
+    sorter->keys = ARENA_NEW(context->arena, uint64_t, count);
+    sorter->order = ARENA_NEW(context->arena, uint32_t, count);
+    sorter->seen_counts = ARENA_NEW(context->arena, uint32_t,
+                                    context_thread_count(context) * sorter->boxes->image_count);
     if (!sorter->ranking || !sorter->next || !sorter->keys || !sorter->order ||
         !sorter->seen_counts) {
         return FAIL_MEMORY(error);
     }
-    if (!work_each(work, sorter->stretch_count, count_stretch, sorter, error)) {
+    if (!parallel_for(context, sorter->stretch_count, count_stretch, sorter, error)) {
         return false;
     }
     place_stretches(sorter);
-    return work_each(work, sorter->stretch_count, deal_stretch, sorter, error) &&
-           work_each(work, sorter->map->count, sort_class, sorter, error);
+    return parallel_for(context, sorter->stretch_count, deal_stretch, sorter, error) &&
+           parallel_for(context, sorter->map->count, sort_class, sorter, error);
 }
 
 static bool build_whole(const struct scope *scope, const void *key, const void **shared,
                         struct error *error)
 {
-    struct work scratch;
-    if (!work_scratch(scope->work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(scope->context, &scratch, error)) {
         return false;
     }
-    struct sorter sorter = {
-        .work = &scratch, .boxes = boxes_of(scope), .map = *(const struct class_map *const *)key};
+    struct sorter sorter = {.context = &scratch,
+                            .boxes = boxes_of(scope),
+                            .map = *(const struct class_map *const *)key};
     sorter.ranking =
-        make_ranking(scope->work->arena, sorter.boxes->detection_count, sorter.map->count);
+        make_ranking(scope->context->arena, sorter.boxes->detection_count, sorter.map->count);
     bool sorted = sort_dataset(&sorter, error);
     arena_destroy(scratch.arena);
     *shared = sorter.ranking;
@@ -172,7 +173,7 @@ static bool build_places(const struct scope *scope, const void *key, const void 
 {
     const struct ranking *whole = *(const struct ranking *const *)key;
     size_t count = boxes_of(scope)->detection_count;
-    uint32_t *places = ARENA_NEW(scope->work->arena, uint32_t, count);
+    uint32_t *places = ARENA_NEW(scope->context->arena, uint32_t, count);
     for (uint32_t place = 0; places && place < count; place++) {
         places[whole->items[place].detection] = place;
     }
@@ -187,18 +188,18 @@ static bool build_selected(const struct scope *scope, const void *key, const voi
     const struct box_list *lists = boxes_of(scope)->detections;
     const struct ranking *whole;
     const uint32_t *places;
-    if (!scope_share(scope, SHARE_DATASET, build_whole, &map, sizeof map, (const void **)&whole,
-                     error) ||
-        !scope_share(scope, SHARE_DATASET, build_places, &whole, sizeof whole,
-                     (const void **)&places, error)) {
+    if (!scope_cached(scope, CACHE_DATASET, build_whole, &map, sizeof map, (const void **)&whole,
+                      error) ||
+        !scope_cached(scope, CACHE_DATASET, build_places, &whole, sizeof whole,
+                      (const void **)&places, error)) {
         return false;
     }
     size_t count = 0;
     for (size_t i = 0; i < scope->selection.count; i++) {
         count += lists[selection_unit(scope->selection, i)].count;
     }
-    struct ranking *ranking = make_ranking(scope->work->arena, count, map->count);
-    uint64_t *picked = ARENA_NEW(scope->work->arena, uint64_t, count);
+    struct ranking *ranking = make_ranking(scope->context->arena, count, map->count);
+    uint64_t *picked = ARENA_NEW(scope->context->arena, uint64_t, count);
     if (!ranking || !picked) {
         return FAIL_MEMORY(error);
     }
@@ -208,7 +209,7 @@ static bool build_selected(const struct scope *scope, const void *key, const voi
             picked[next++] = places[list.first + k];
         }
     }
-    if (!sort_keys(scope->work, picked, count, error)) {
+    if (!sort_keys(scope->context, picked, count, error)) {
         return false;
     }
     uint32_t next = 0;
@@ -226,7 +227,7 @@ bool ranking_of(const struct scope *scope, const struct class_map *map,
                 const struct ranking **ranking, struct error *error)
 {
     bool whole = !scope->selection.units;
-    return scope_share(scope, whole ? SHARE_DATASET : SHARE_SELECTION,
-                       whole ? build_whole : build_selected, &map, sizeof map,
-                       (const void **)ranking, error);
+    return scope_cached(scope, whole ? CACHE_DATASET : CACHE_SELECTION,
+                        whole ? build_whole : build_selected, &map, sizeof map,
+                        (const void **)ranking, error);
 }

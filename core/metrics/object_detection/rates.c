@@ -32,25 +32,25 @@ static struct score rate_of(enum rate rate, struct tally tally)
 }
 
 static bool report_classes(enum rate rate, const struct scope *scope, const struct class_map *map,
-                           const struct tallies *tallies, struct outcome *outcome,
+                           const struct tallies *tallies, struct metric_output *output,
                            struct error *error)
 {
     const struct tally *totals = tallies_by_class(scope, map, tallies);
-    struct class_score *classes = ARENA_NEW(scope->work->arena, struct class_score, map->count);
+    struct class_score *classes = ARENA_NEW(scope->context->arena, struct class_score, map->count);
     if (!totals || !classes) {
         return FAIL_MEMORY(error);
     }
     /* Only false alarms can be of a class that the truth does not list. */
-    outcome->class_count = rate == PRECISION || rate == F1 ? map->count : map->truth_count;
-    for (size_t i = 0; i < outcome->class_count; i++) {
+    output->class_count = rate == PRECISION || rate == F1 ? map->count : map->truth_count;
+    for (size_t i = 0; i < output->class_count; i++) {
         classes[i] = (struct class_score){map->names[i], rate_of(rate, totals[i])};
     }
-    outcome->classes = classes;
+    output->classes = classes;
     return true;
 }
 
 static bool compute(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error)
+                    const struct config *config, struct metric_output *output, struct error *error)
 {
     enum rate rate = (enum rate)metric->which;
     struct operating_point point;
@@ -64,8 +64,8 @@ static bool compute(const struct metric *metric, const struct scope *scope,
         size_t image = selection_unit(scope->selection, i);
         tally_add(&total, tallies->images[image], image_weight(scope, image));
     }
-    outcome->score = rate_of(rate, total);
-    return !scope->wants_classes || report_classes(rate, scope, point.map, tallies, outcome, error);
+    output->score = rate_of(rate, total);
+    return !scope->wants_classes || report_classes(rate, scope, point.map, tallies, output, error);
 }
 
 #define MATCHING_METHOD                                                                            \

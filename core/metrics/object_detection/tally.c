@@ -12,7 +12,7 @@ struct counter {
     const struct matching *matching;
     double score_threshold;
     struct tallies *tallies;
-    uint32_t *cell_of_class; /* for each lane and class: plus one; all 0 between images */
+    uint32_t *cell_of_class; /* for each thread and class: plus one; all 0 between images */
     atomic_size_t negative_scores;
 };
 
@@ -65,13 +65,13 @@ static void count_image(const struct counter *counter, struct sheet *sheet, size
     }
 }
 
-static bool count_images(void *data, struct work_range range, size_t lane, struct error *error)
+static bool count_images(void *data, struct index_range range, size_t thread, struct error *error)
 {
     struct counter *counter = data;
     const struct boxes *boxes = counter->boxes;
     struct tallies *tallies = counter->tallies;
     size_t class_count = counter->matching->map->count;
-    struct sheet sheet = {.cell_of_class = counter->cell_of_class + lane * class_count};
+    struct sheet sheet = {.cell_of_class = counter->cell_of_class + thread * class_count};
     for (size_t image = range.first; image < range.end; image++) {
         size_t most = (size_t)boxes->objects[image].count + boxes->detections[image].count;
         size_t start = sheet.count;
@@ -97,13 +97,14 @@ static bool build(const struct scope *scope, const void *key, const void **share
                   struct error *error)
 {
     const struct operating_point *point = key;
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     struct counter counter = {
         .arena = arena,
         .boxes = boxes_of(scope),
         .score_threshold = point->score_threshold,
         .tallies = ARENA_NEW(arena, struct tallies, 1),
-        .cell_of_class = ARENA_NEW(arena, uint32_t, work_lanes(scope->work) * point->map->count),
+        .cell_of_class =
+            ARENA_NEW(arena, uint32_t, context_thread_count(scope->context) * point->map->count),
     };
     size_t image_count = counter.boxes->image_count;
     struct image_tally *by_class = ARENA_NEW(arena, struct image_tally, image_count);
@@ -115,14 +116,15 @@ static bool build(const struct scope *scope, const void *key, const void **share
     *shared = counter.tallies;
     if (!matching_of(scope, point->map, CONVENTION_COCO, point->iou_threshold, &counter.matching,
                      error) ||
-        !work_each_range(scope->work, image_count, IMAGES_PER_TASK, count_images, &counter,
-                         error)) {
+        !parallel_for_ranges(scope->context, image_count, IMAGES_PER_TASK, count_images, &counter,
+                             error)) {
         return false;
     }
     if (counter.negative_scores > 0 && point->score_threshold == 0) {
-        work_warn(scope->work, "negative_scores",
-                  "%zu detections have a negative score, so a score_threshold of 0 leaves them out",
-                  atomic_load(&counter.negative_scores));
+        context_warn(
+            scope->context, WARNING_NEGATIVE_SCORES,
+            "%zu detections have a negative score, so a score_threshold of 0 leaves them out",
+            atomic_load(&counter.negative_scores));
     }
     return true;
 }
@@ -130,14 +132,14 @@ static bool build(const struct scope *scope, const void *key, const void **share
 bool tallies_of(const struct scope *scope, struct operating_point point,
                 const struct tallies **tallies, struct error *error)
 {
-    return scope_share(scope, SHARE_DATASET, build, &point, sizeof point, (const void **)tallies,
-                       error);
+    return scope_cached(scope, CACHE_DATASET, build, &point, sizeof point, (const void **)tallies,
+                        error);
 }
 
 struct tally *tallies_by_class(const struct scope *scope, const struct class_map *map,
                                const struct tallies *tallies)
 {
-    struct tally *totals = ARENA_NEW(scope->work->arena, struct tally, map->count);
+    struct tally *totals = ARENA_NEW(scope->context->arena, struct tally, map->count);
     for (size_t i = 0; totals && i < scope->selection.count; i++) {
         size_t image = selection_unit(scope->selection, i);
         for (size_t at = 0; at < tallies->by_class[image].count; at++) {
@@ -160,8 +162,8 @@ bool census_take(const struct scope *scope, const struct config *config, struct 
         return false;
     }
     census->totals = tallies_by_class(scope, point->map, tallies);
-    census->commonest = ARENA_NEW(scope->work->arena, uint32_t, point->map->count);
-    uint64_t *keys = ARENA_NEW(scope->work->arena, uint64_t, point->map->count);
+    census->commonest = ARENA_NEW(scope->context->arena, uint32_t, point->map->count);
+    uint64_t *keys = ARENA_NEW(scope->context->arena, uint64_t, point->map->count);
     if (!census->totals || !census->commonest || !keys) {
         return FAIL_MEMORY(error);
     }
@@ -174,5 +176,5 @@ bool census_take(const struct scope *scope, const struct config *config, struct 
             census->count_with_objects += total.objects > 0;
         }
     }
-    return sort_by_keys(scope->work, keys, census->commonest, census->count, error);
+    return sort_by_keys(scope->context, keys, census->commonest, census->count, error);
 }

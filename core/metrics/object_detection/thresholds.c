@@ -24,7 +24,7 @@ static bool start_sweep(const struct scope *scope, const struct config *config, 
                         struct error *error)
 {
     sweep->boxes = boxes_of(scope);
-    sweep->cutoffs = ARENA_NEW(scope->work->arena, struct cutoff, sweep->boxes->object_count);
+    sweep->cutoffs = ARENA_NEW(scope->context->arena, struct cutoff, sweep->boxes->object_count);
     return (sweep->cutoffs || FAIL_MEMORY(error)) &&
            census_take(scope, config, &sweep->census, error) &&
            ranking_of(scope, sweep->census.point.map, &sweep->ranking, error);
@@ -119,7 +119,8 @@ static bool build_curves(const struct scope *scope, const struct config *config,
     if (!start_sweep(scope, config, &sweep, error)) {
         return false;
     }
-    const char *title = title_of(scope->work->arena, &sweep, "Precision and recall", CURVE_LIMIT);
+    const char *title =
+        title_of(scope->context->arena, &sweep, "Precision and recall", CURVE_LIMIT);
     *chart = title ? chart_lines(title, "recall", "precision", FRAME_UNIT_SQUARE) : NULL;
     return fill_chart(&sweep, CURVE_LIMIT, add_curve, chart, error);
 }
@@ -134,7 +135,7 @@ static bool build_best_f1(const struct scope *scope, const struct config *config
     const char *const *columns =
         STRINGS("class", "score_threshold", "f1", "precision", "recall", "objects");
     const char *title =
-        title_of(scope->work->arena, &sweep, "Score thresholds of best F1", ROW_LIMIT);
+        title_of(scope->context->arena, &sweep, "Score thresholds of best F1", ROW_LIMIT);
     *chart = title ? chart_table(title, columns, false) : NULL;
     return fill_chart(&sweep, ROW_LIMIT, add_best_f1, chart, error);
 }

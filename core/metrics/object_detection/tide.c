@@ -131,15 +131,15 @@ static size_t mend(const struct clinic *clinic, enum error_type type, struct box
 }
 
 /* Fills the mAP after mending, and the number of errors. */
-static bool score_mended(const struct work *work, const struct clinic *clinic, enum error_type type,
-                         double row[2], struct error *error)
+static bool score_mended(const struct context *context, const struct clinic *clinic,
+                         enum error_type type, double row[2], struct error *error)
 {
     struct boxes mended = *clinic->boxes;
     struct class_map map = *clinic->matching->map;
     struct box *room =
-        ARENA_NEW(work->arena, struct box, mended.object_count + mended.detection_count);
-    struct box_list *lists = ARENA_NEW(work->arena, struct box_list, 2 * mended.image_count);
-    uint32_t *same_class = ARENA_NEW(work->arena, uint32_t, map.count);
+        ARENA_NEW(context->arena, struct box, mended.object_count + mended.detection_count);
+    struct box_list *lists = ARENA_NEW(context->arena, struct box_list, 2 * mended.image_count);
+    uint32_t *same_class = ARENA_NEW(context->arena, uint32_t, map.count);
     if (!room || !lists || !same_class) {
         return FAIL_MEMORY(error);
     }
@@ -156,7 +156,7 @@ static bool score_mended(const struct work *work, const struct clinic *clinic, e
     struct scope scope;
     struct trail_rule rule = {.cap = NO_CAP, .size = SIZE_ALL};
     const struct curves *curves;
-    if (!scope_of_dataset(work, &dataset, &scope, error) ||
+    if (!scope_of_dataset(context, &dataset, &scope, error) ||
         !matching_of(&scope, &map, CONVENTION_COCO, clinic->iou_threshold, &rule.matching, error) ||
         !curves_of(&scope, rule, AT_101_POINTS, &curves, error)) {
         return false;
@@ -167,13 +167,13 @@ static bool score_mended(const struct work *work, const struct clinic *clinic, e
     return true;
 }
 
-static bool score_each_type(const struct work *work, const struct clinic *clinic,
+static bool score_each_type(const struct context *context, const struct clinic *clinic,
                             double rows[TYPE_COUNT][2], struct error *error)
 {
     bool scored = true;
     for (enum error_type type = 0; scored && type < TYPE_COUNT; type++) {
-        struct work scratch;
-        scored = work_scratch(work, &scratch, error) &&
+        struct context scratch;
+        scored = context_with_scratch(context, &scratch, error) &&
                  score_mended(&scratch, clinic, type, rows[type], error);
         arena_destroy(scratch.arena);
     }
@@ -190,7 +190,7 @@ static bool build(const struct scope *scope, const struct config *config, json_t
                      error)) {
         return false;
     }
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     clinic.iou_threshold = point.iou_threshold;
     clinic.diagnoses = ARENA_NEW(arena, struct diagnosis, clinic.boxes->detection_count);
     clinic.missed = ARENA_NEW(arena, bool, clinic.boxes->object_count);
@@ -201,8 +201,9 @@ static bool build(const struct scope *scope, const struct config *config, json_t
     }
     struct overlap_rule any_class = {.least_iou = fmin(background_iou, point.iou_threshold)};
     double rows[TYPE_COUNT][2];
-    if (!finder_each_image(scope->work, clinic.boxes, any_class, diagnose_image, &clinic, error) ||
-        !score_each_type(scope->work, &clinic, rows, error)) {
+    if (!finder_each_image(scope->context, clinic.boxes, any_class, diagnose_image, &clinic,
+                           error) ||
+        !score_each_type(scope->context, &clinic, rows, error)) {
         return false;
     }
     *chart = chart_table(title, STRINGS("error", "mAP lost", "count"), true);

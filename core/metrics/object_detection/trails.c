@@ -37,8 +37,8 @@ static bool build(const struct scope *scope, const void *key, const void **share
     }
     const uint32_t *starts = ranking->starts;
     struct trail_step *steps =
-        ARENA_NEW(scope->work->arena, struct trail_step, starts[class_count]);
-    struct trail *trails = ARENA_NEW(scope->work->arena, struct trail, class_count);
+        ARENA_NEW(scope->context->arena, struct trail_step, starts[class_count]);
+    struct trail *trails = ARENA_NEW(scope->context->arena, struct trail, class_count);
     if (!steps || !trails) {
         return FAIL_MEMORY(error);
     }
@@ -54,6 +54,6 @@ static bool build(const struct scope *scope, const void *key, const void **share
 bool trails_of(const struct scope *scope, struct trail_rule rule, const struct trail **trails,
                struct error *error)
 {
-    return scope_share(scope, SHARE_SELECTION, build, &rule, sizeof rule, (const void **)trails,
-                       error);
+    return scope_cached(scope, CACHE_SELECTION, build, &rule, sizeof rule, (const void **)trails,
+                        error);
 }

@@ -10,11 +10,11 @@ static const struct option interpolation_option = {
 };
 
 static bool compute(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error)
+                    const struct config *config, struct metric_output *output, struct error *error)
 {
     (void)metric;
     if (!boxes_of(scope)->in_pixels) {
-        outcome->score = score_undefined("VOC counts whole pixels: give image_size", 0);
+        output->score = score_undefined("VOC counts whole pixels: give image_size", 0);
         return true;
     }
     enum interpolation interpolation =
@@ -27,7 +27,7 @@ static bool compute(const struct metric *metric, const struct scope *scope,
                        error) &&
            curves_of(scope, rule, interpolation, &curves, error) &&
            curves_report(scope, curves, (struct curve_reading){MEASURE_PRECISION, 0, 1},
-                         "the truth has no objects to find that are not difficult", outcome, error);
+                         "the truth has no objects to find that are not difficult", output, error);
 }
 
 static const struct metric metrics[] = {{

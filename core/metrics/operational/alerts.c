@@ -49,9 +49,9 @@ struct alerting {
     uint32_t positive;
 };
 
-static void count_alerts(const void *context, const struct block *block, double *total)
+static void count_alerts(const void *user_data, const struct block *block, double *total)
 {
-    const struct alerting *alerting = context;
+    const struct alerting *alerting = user_data;
     size_t count = 0;
     for (size_t i = 0; i < block->count; i++) {
         size_t row = block_row(block, i);
@@ -64,7 +64,7 @@ static void count_alerts(const void *context, const struct block *block, double 
 
 static bool find_alerting(const struct metric *metric, const struct scope *scope,
                           const struct config *config, struct alerting *alerting,
-                          struct outcome *outcome, struct error *error)
+                          struct metric_output *output, struct error *error)
 {
     const struct table *table = scope_table(scope);
     bool has_outputs = table_column(table, &role_prediction) || table_column(table, &role_score);
@@ -81,14 +81,14 @@ static bool find_alerting(const struct metric *metric, const struct scope *scope
     alerting->labels = problem.label ? &problem.label->codes : NULL;
     alerting->positive = problem.positive;
     if (!has_outputs) {
-        return problem_note_positive(&problem, outcome, error);
+        return problem_note_positive(&problem, output, error);
     }
     return decisions_get(scope, &problem, &alerting->flags, error) &&
-           decisions_note(&problem, outcome, error);
+           decisions_note(&problem, output, error);
 }
 
 static bool compute_alerts(const struct metric *metric, const struct scope *scope,
-                           const struct config *config, struct outcome *outcome,
+                           const struct config *config, struct metric_output *output,
                            struct error *error)
 {
     struct time_range bounds = period_bounds(config);
@@ -97,19 +97,19 @@ static bool compute_alerts(const struct metric *metric, const struct scope *scop
     struct rows rows;
     struct period period;
     double alerts;
-    if (!find_alerting(metric, scope, config, &alerting, outcome, error) ||
-        !period_rows(scope, bounds, &rows, outcome, error) ||
-        !period_get(scope, bounds, times, &period, error) || !period_note(period, outcome, error) ||
+    if (!find_alerting(metric, scope, config, &alerting, output, error) ||
+        !period_rows(scope, bounds, &rows, output, error) ||
+        !period_get(scope, bounds, times, &period, error) || !period_note(period, output, error) ||
         !rows_total(&rows, count_alerts, &alerting, &alerts, 1, error)) {
         return false;
     }
     double samples = (double)rows.selection.count, unit = (double)time_unit_of(metric, config);
     if (rows.selection.count == 0 && scope->selection.count > 0) {
-        outcome->score = score_undefined(reason_outside_period, 0);
+        output->score = score_undefined(reason_outside_period, 0);
     } else if (unit > 0 && period.length <= 0) {
-        outcome->score = score_undefined(reason_no_length, samples);
+        output->score = score_undefined(reason_no_length, samples);
     } else {
-        outcome->score = score_of(unit > 0 ? alerts * unit / period.length : alerts, samples);
+        output->score = score_of(unit > 0 ? alerts * unit / period.length : alerts, samples);
     }
     return true;
 }

@@ -1,8 +1,8 @@
 /* Reliability, from a log of when outages began and ended. */
 #include <sys/param.h>
 
-#include "core/base/instant.h"
 #include "core/base/sort.h"
+#include "core/base/timestamp.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/operational/period.h"
 #include "core/metrics/tabular/notes.h"
@@ -36,7 +36,7 @@ static bool check_ends(const struct scope *scope, struct time_range bounds, stru
         }
         if (end != TIME_ABSENT && end < start) {
             error_set(error, ERROR_INPUT, "the outage ends at %s, before its start at %s",
-                      instant_format(end).text, instant_format(start).text);
+                      timestamp_format(end).text, timestamp_format(start).text);
             return table_blame_cell(times.ends, row, error);
         }
     }
@@ -98,7 +98,7 @@ static bool build_downtime(const struct scope *scope, const void *key, const voi
                            struct error *error)
 {
     const struct time_range *bounds = key;
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     struct downtime *downtime = ARENA_NEW(arena, struct downtime, 1);
     uint64_t *starts = ARENA_NEW(arena, uint64_t, scope->selection.count);
     uint64_t *ends = ARENA_NEW(arena, uint64_t, scope->selection.count);
@@ -111,8 +111,8 @@ static bool build_downtime(const struct scope *scope, const void *key, const voi
         return false;
     }
     list_outages(scope, *bounds, downtime);
-    if (!sort_keys(scope->work, starts, downtime->outage_count, error) ||
-        !sort_keys(scope->work, ends, downtime->outage_count, error)) {
+    if (!sort_keys(scope->context, starts, downtime->outage_count, error) ||
+        !sort_keys(scope->context, ends, downtime->outage_count, error)) {
         return false;
     }
     merge_outages(downtime);
@@ -124,7 +124,7 @@ static bool find_downtime(const struct scope *scope, const struct config *config
                           const struct downtime **downtime, struct error *error)
 {
     struct time_range bounds = period_bounds(config);
-    return SCOPE_SHARE(scope, SHARE_SELECTION, build_downtime, bounds, downtime, error);
+    return SCOPE_CACHED(scope, CACHE_SELECTION, build_downtime, bounds, downtime, error);
 }
 
 enum which {
@@ -147,7 +147,7 @@ static struct score score_downtime(enum which which, const struct downtime *down
 }
 
 static bool compute_outages(const struct metric *metric, const struct scope *scope,
-                            const struct config *config, struct outcome *outcome,
+                            const struct config *config, struct metric_output *output,
                             struct error *error)
 {
     const struct downtime *downtime;
@@ -155,17 +155,17 @@ static bool compute_outages(const struct metric *metric, const struct scope *sco
         return false;
     }
     size_t rows = scope->selection.count;
-    outcome->score = rows > 0 && downtime->rows_within == 0
-                         ? score_undefined(reason_outside_period, 0)
-                         : score_downtime((enum which)metric->which, downtime);
+    output->score = rows > 0 && downtime->rows_within == 0
+                        ? score_undefined(reason_outside_period, 0)
+                        : score_downtime((enum which)metric->which, downtime);
     if (metric->which != MTTR && period_bounds(config).start == INT64_MIN &&
         scope_is_whole(scope)) {
-        work_warn(scope->work, "period_assumed",
-                  "without period_start, the period begins with the first outage, so mtbf and "
-                  "availability leave out the time that the service was up before it");
+        context_warn(scope->context, WARNING_PERIOD_ASSUMED,
+                     "without period_start, the period begins with the first outage, so mtbf and "
+                     "availability leave out the time that the service was up before it");
     }
-    return period_note(downtime->period, outcome, error) &&
-           period_note_dropped(scope, rows - downtime->rows_within, outcome, error);
+    return period_note(downtime->period, output, error) &&
+           period_note_dropped(scope, rows - downtime->rows_within, output, error);
 }
 
 static bool find_longest(const struct scope *scope, const struct config *config, double *losses,

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "core/base/instant.h"
+#include "core/base/timestamp.h"
 #include "core/metrics/tabular/notes.h"
 #include "core/metrics/tabular/roles.h"
 
@@ -42,7 +42,7 @@ static bool build_extent(const struct scope *scope, const void *key, const void 
 {
     const struct log_times *times = key;
     size_t count = scope_table(scope)->row_count;
-    struct period *extent = ARENA_NEW(scope->work->arena, struct period, 1);
+    struct period *extent = ARENA_NEW(scope->context->arena, struct period, 1);
     if (!extent) {
         return FAIL_MEMORY(error);
     }
@@ -70,7 +70,7 @@ bool period_get(const struct scope *scope, struct time_range bounds, struct log_
 {
     const struct period *extent = &(struct period){0};
     if (!period_is_stated(bounds) &&
-        !SCOPE_SHARE(scope, SHARE_DATASET, build_extent, times, &extent, error)) {
+        !SCOPE_CACHED(scope, CACHE_DATASET, build_extent, times, &extent, error)) {
         return false;
     }
     period->start = bounds.start == INT64_MIN ? extent->start : bounds.start;
@@ -80,11 +80,11 @@ bool period_get(const struct scope *scope, struct time_range bounds, struct log_
     return true;
 }
 
-bool period_note(struct period period, struct outcome *outcome, struct error *error)
+bool period_note(struct period period, struct metric_output *output, struct error *error)
 {
-    return NOTE_SETTING(outcome, "period_start", json_string(instant_format(period.start).text),
+    return NOTE_SETTING(output, "period_start", json_string(timestamp_format(period.start).text),
                         error) &&
-           NOTE_SETTING(outcome, "period_seconds",
+           NOTE_SETTING(output, "period_seconds",
                         json_of_count(period.length / MICROSECONDS_PER_SECOND), error);
 }
 
@@ -107,9 +107,9 @@ struct window {
     struct time_range bounds;
 };
 
-static bool is_within(const void *context, size_t row)
+static bool is_within(const void *user_data, size_t row)
 {
-    const struct window *window = context;
+    const struct window *window = user_data;
     return window->times[row] >= window->bounds.start && window->times[row] < window->bounds.end;
 }
 
@@ -117,24 +117,24 @@ static bool build_rows_within(const struct scope *scope, const void *key, const 
                               struct error *error)
 {
     struct rows rows = rows_selected(scope);
-    struct selection *within = ARENA_NEW(scope->work->arena, struct selection, 1);
+    struct selection *within = ARENA_NEW(scope->context->arena, struct selection, 1);
     *shared = within;
     return within ? rows_where(&rows, is_within, key, within, error) : FAIL_MEMORY(error);
 }
 
-bool period_note_dropped(const struct scope *scope, size_t dropped, struct outcome *outcome,
+bool period_note_dropped(const struct scope *scope, size_t dropped, struct metric_output *output,
                          struct error *error)
 {
     if (dropped > 0 && scope_is_whole(scope)) {
-        work_warn(scope->work, "rows_outside_period",
-                  "%zu of the log's %zu rows are outside the period and were dropped", dropped,
-                  scope->selection.count);
+        context_warn(scope->context, WARNING_ROWS_OUTSIDE_PERIOD,
+                     "%zu of the log's %zu rows are outside the period and were dropped", dropped,
+                     scope->selection.count);
     }
-    return NOTE_SETTING(outcome, "rows_outside_period", json_of_count((double)dropped), error);
+    return NOTE_SETTING(output, "rows_outside_period", json_of_count((double)dropped), error);
 }
 
 bool period_rows(const struct scope *scope, struct time_range bounds, struct rows *rows,
-                 struct outcome *outcome, struct error *error)
+                 struct metric_output *output, struct error *error)
 {
     *rows = rows_drawn(scope);
     if (!states_a_bound(bounds) || rows->selection.count == 0) {
@@ -142,16 +142,16 @@ bool period_rows(const struct scope *scope, struct time_range bounds, struct row
     }
     const struct column *timestamps = table_column(scope_table(scope), &role_timestamp);
     if (!timestamps) {
-        work_warn(
-            scope->work, "no_timestamps",
+        context_warn(
+            scope->context, WARNING_NO_TIMESTAMPS,
             "no column has the role \"timestamp\", so every row is taken to be in the period");
         return true;
     }
     struct window window = {timestamps->times, bounds};
     const struct selection *within;
-    if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_rows_within, window, &within, error)) {
+    if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_rows_within, window, &within, error)) {
         return false;
     }
     rows->selection = *within;
-    return period_note_dropped(scope, scope->selection.count - within->count, outcome, error);
+    return period_note_dropped(scope, scope->selection.count - within->count, output, error);
 }

@@ -42,7 +42,7 @@ struct log_times {
 bool period_get(const struct scope *scope, struct time_range bounds, struct log_times times,
                 struct period *period, struct error *error);
 
-bool period_note(struct period period, struct outcome *outcome, struct error *error);
+bool period_note(struct period period, struct metric_output *output, struct error *error);
 
 /* Requires timestamps if the period's length rests on them, and reads any that bounds apply to. */
 bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, bool needs_length,
@@ -50,9 +50,9 @@ bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, 
 
 /* The scope's rows whose timestamp is within the bounds. The others are counted in the run. */
 bool period_rows(const struct scope *scope, struct time_range bounds, struct rows *rows,
-                 struct outcome *outcome, struct error *error);
+                 struct metric_output *output, struct error *error);
 
-bool period_note_dropped(const struct scope *scope, size_t dropped, struct outcome *outcome,
+bool period_note_dropped(const struct scope *scope, size_t dropped, struct metric_output *output,
                          struct error *error);
 
 extern const char reason_outside_period[];

@@ -1,5 +1,5 @@
 /* Latency, throughput and cost, from a log with a row for each request. */
-#include "core/base/instant.h"
+#include "core/base/timestamp.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/operational/period.h"
 #include "core/metrics/tabular/measure.h"
@@ -56,31 +56,31 @@ static bool plan_latency(const struct metric *metric, const struct config *confi
 }
 
 static bool order_latencies(const struct scope *scope, const struct config *config,
-                            struct order *order, struct outcome *outcome, struct error *error)
+                            struct order *order, struct metric_output *output, struct error *error)
 {
     struct rows rows;
-    return period_rows(scope, period_bounds(config), &rows, outcome, error) &&
+    return period_rows(scope, period_bounds(config), &rows, output, error) &&
            order_get(scope, &rows, latencies_of(scope), order, error);
 }
 
 /* `which` is the percentile. */
 static bool compute_latency(const struct metric *metric, const struct scope *scope,
-                            const struct config *config, struct outcome *outcome,
+                            const struct config *config, struct metric_output *output,
                             struct error *error)
 {
     struct order order;
-    if (!order_latencies(scope, config, &order, outcome, error)) {
+    if (!order_latencies(scope, config, &order, output, error)) {
         return false;
     }
     if (order.size == 0) {
-        outcome->score = score_undefined(reason_outside_period, 0);
+        output->score = score_undefined(reason_outside_period, 0);
         return true;
     }
     double latency = order_quantile(&order, metric->which / 100.0);
-    outcome->score = score_of(milliseconds_of(latency, config), (double)order.size);
+    output->score = score_of(milliseconds_of(latency, config), (double)order.size);
     if (order.size * (size_t)(100 - metric->which) < 100 * TAIL_MINIMUM) {
-        outcome->no_interval = "fewer than 5 requests lie beyond this percentile, which is too few "
-                               "to bound it";
+        output->no_interval = "fewer than 5 requests lie beyond this percentile, which is too few "
+                              "to bound it";
     }
     return true;
 }
@@ -89,7 +89,7 @@ static bool build_percentiles(const struct scope *scope, const struct config *co
                               json_t **chart, struct error *error)
 {
     struct order order;
-    if (!order_latencies(scope, config, &order, &(struct outcome){0}, error)) {
+    if (!order_latencies(scope, config, &order, &(struct metric_output){0}, error)) {
         return false;
     }
     if (order.size == 0) {
@@ -114,7 +114,7 @@ static bool find_slowest(const struct scope *scope, const struct config *config,
                          struct error *error)
 {
     struct rows rows;
-    if (!period_rows(scope, period_bounds(config), &rows, &(struct outcome){0}, error) ||
+    if (!period_rows(scope, period_bounds(config), &rows, &(struct metric_output){0}, error) ||
         !measure_losses_of(scope, &rows, measure_of_column(latencies_of(scope)), losses, error)) {
         return false;
     }
@@ -183,7 +183,7 @@ static bool total_of(const struct scope *scope, const struct rows *rows, const s
 }
 
 static bool find_period(const struct scope *scope, const struct config *config,
-                        struct period *period, struct outcome *outcome, struct error *error)
+                        struct period *period, struct metric_output *output, struct error *error)
 {
     const struct table *table = scope_table(scope);
     struct log_times times = {
@@ -192,7 +192,7 @@ static bool find_period(const struct scope *scope, const struct config *config,
         .microseconds_per_latency = milliseconds_of(1000, config),
     };
     return period_get(scope, period_bounds(config), times, period, error) &&
-           period_note(*period, outcome, error);
+           period_note(*period, output, error);
 }
 
 /* A refund is negative, but so is many a log's mark for an unknown cost. */
@@ -200,34 +200,35 @@ static void warn_of_credits(const struct scope *scope)
 {
     const struct column *cost = table_column(scope_table(scope), &role_cost);
     if (cost && cost->least < 0 && scope_is_whole(scope)) {
-        work_warn(scope->work, "negative_cost",
-                  "the column \"%s\" has negative costs, down to %g, which lower the total",
-                  cost->name, cost->least);
+        context_warn(scope->context, WARNING_NEGATIVE_COST,
+                     "the column \"%s\" has negative costs, down to %g, which lower the total",
+                     cost->name, cost->least);
     }
 }
 
 static bool compute_rate(const struct metric *metric, const struct scope *scope,
-                         const struct config *config, struct outcome *outcome, struct error *error)
+                         const struct config *config, struct metric_output *output,
+                         struct error *error)
 {
     bool needs_length = needs_period(metric, config);
     struct rows rows;
     struct period period = {0};
     struct measured count, cost;
-    if (!period_rows(scope, period_bounds(config), &rows, outcome, error) ||
+    if (!period_rows(scope, period_bounds(config), &rows, output, error) ||
         !total_of(scope, &rows, &role_count, 1, &count, error) ||
-        (needs_length && !find_period(scope, config, &period, outcome, error))) {
+        (needs_length && !find_period(scope, config, &period, output, error))) {
         return false;
     }
     if (needs_length) {
-        outcome->no_interval = "it rests on the length of one period, not on independent requests";
+        output->no_interval = "it rests on the length of one period, not on independent requests";
     }
     if (count.weight <= 0 || (needs_length && period.length <= 0)) {
-        outcome->score = score_undefined(
-            count.weight > 0 ? reason_no_length : reason_outside_period, count.weight);
+        output->score = score_undefined(count.weight > 0 ? reason_no_length : reason_outside_period,
+                                        count.weight);
         return true;
     }
     if (metric->which == THROUGHPUT) {
-        outcome->score =
+        output->score =
             score_of(count.total / (period.length / MICROSECONDS_PER_SECOND), count.weight);
         return true;
     }
@@ -237,7 +238,7 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     warn_of_credits(scope);
     double hourly =
         config_number(config, &option_cost_per_hour) * (period.length / MICROSECONDS_PER_HOUR);
-    outcome->score = score_ratio(cost.total + hourly, count.total, "every request's count is 0");
+    output->score = score_ratio(cost.total + hourly, count.total, "every request's count is 0");
     return true;
 }
 

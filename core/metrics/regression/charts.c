@@ -59,8 +59,8 @@ static bool build_quantile_coverage(const struct scope *scope, const struct conf
         struct point_forecast subject = {table_column(scope_table(scope), &role_actual)->numbers,
                                          quantile.column->numbers};
         struct score share;
-        if (!measure_share(scope, (struct measure){.fill = fill_at_or_below, .subject = &subject},
-                           &share, error)) {
+        if (!measure_cached(scope, (struct measure){.fill = fill_at_or_below, .subject = &subject},
+                            &share, error)) {
             return false;
         }
         points[2 * i] = quantile.level;

@@ -50,7 +50,7 @@ static bool build_quantiles(const struct scope *scope, const void *key, const vo
                             struct error *error)
 {
     (void)key;
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     const struct column *columns = table_column(scope_table(scope), &role_quantiles);
     size_t count = table_column_count(scope_table(scope), &role_quantiles);
     struct quantiles *quantiles = ARENA_NEW(arena, struct quantiles, 1);
@@ -66,7 +66,7 @@ static bool build_quantiles(const struct scope *scope, const void *key, const vo
             return false;
         }
     }
-    if (!sort_by_numbers(scope->work, levels, places, count, error)) {
+    if (!sort_by_numbers(scope->context, levels, places, count, error)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
@@ -80,8 +80,8 @@ static bool build_quantiles(const struct scope *scope, const void *key, const vo
 bool forecasts_get_quantiles(const struct scope *scope, const struct quantiles **quantiles,
                              struct error *error)
 {
-    return scope_share(scope, SHARE_DATASET, build_quantiles, "", 0, (const void **)quantiles,
-                       error);
+    return scope_cached(scope, CACHE_DATASET, build_quantiles, "", 0, (const void **)quantiles,
+                        error);
 }
 
 bool forecasts_get_point(const struct scope *scope, const struct column **point,

@@ -13,18 +13,18 @@ static bool plan_point(const struct metric *metric, const struct config *config,
            plan_weighted_rows(plan, error);
 }
 
-static bool find_subject(const struct scope *scope, struct outcome *outcome,
+static bool find_subject(const struct scope *scope, struct metric_output *output,
                          const struct point_forecast **subject, struct error *error)
 {
     const double *actual = table_column(scope_table(scope), &role_actual)->numbers;
     const struct column *point;
     return forecasts_get_point(scope, &point, error) &&
            errors_subject(scope, actual, point->numbers, subject, error) &&
-           NOTE_SETTING(outcome, "forecast_column", json_of_string(point->name), error);
+           NOTE_SETTING(output, "forecast_column", json_of_string(point->name), error);
 }
 
 static bool compute_mean_error(const struct metric *metric, const struct scope *scope,
-                               const struct config *config, struct outcome *outcome,
+                               const struct config *config, struct metric_output *output,
                                struct error *error)
 {
     (void)config;
@@ -36,13 +36,12 @@ static bool compute_mean_error(const struct metric *metric, const struct scope *
     };
     enum error_form form = (enum error_form)metric->which;
     const struct point_forecast *subject;
-    if (!find_subject(scope, outcome, &subject, error) ||
-        !measure_mean(scope, errors_measure(subject, form), reasons[form], &outcome->score,
-                      error)) {
+    if (!find_subject(scope, output, &subject, error) ||
+        !measure_mean(scope, errors_measure(subject, form), reasons[form], &output->score, error)) {
         return false;
     }
     if (form == SQUARED_ERROR) {
-        outcome->score.value = sqrt(outcome->score.value);
+        output->score.value = sqrt(output->score.value);
     }
     return true;
 }
@@ -61,9 +60,9 @@ enum {
     SPREAD_TOTALS
 };
 
-VECTORISED static void add_spread(const void *context, const struct block *block, double *totals)
+VECTORISED static void add_spread(const void *user_data, const struct block *block, double *totals)
 {
-    const struct spread *spread = context;
+    const struct spread *spread = user_data;
     double buffer[BLOCK_ROWS], deviations[BLOCK_ROWS], squares[BLOCK_ROWS];
     const double *actual = block_numbers(block, spread->actual, buffer);
     uint32_t differing = 0;
@@ -88,19 +87,20 @@ static size_t first_counted_row(const struct rows *rows)
 }
 
 static bool compute_r2(const struct metric *metric, const struct scope *scope,
-                       const struct config *config, struct outcome *outcome, struct error *error)
+                       const struct config *config, struct metric_output *output,
+                       struct error *error)
 {
     (void)metric;
     (void)config;
     struct rows rows = rows_weighted(scope);
     const struct point_forecast *subject;
     struct measured squared;
-    if (!find_subject(scope, outcome, &subject, error) ||
+    if (!find_subject(scope, output, &subject, error) ||
         !measure_total(scope, &rows, errors_measure(subject, SQUARED_ERROR), &squared, error)) {
         return false;
     }
     if (squared.weight <= 0) {
-        outcome->score = score_undefined(reason_no_rows, 0);
+        output->score = score_undefined(reason_no_rows, 0);
         return true;
     }
     struct spread spread = {subject->actual, subject->actual[first_counted_row(&rows)], 0};
@@ -109,16 +109,16 @@ static bool compute_r2(const struct metric *metric, const struct scope *scope,
         return false;
     }
     if (totals[DIFFERING] == 0) {
-        outcome->score = score_undefined("all labels are equal", squared.weight);
+        output->score = score_undefined("all labels are equal", squared.weight);
         return true;
     }
     spread.mean = totals[DEVIATIONS] / squared.weight;
     if (!rows_total(&rows, add_spread, &spread, totals, SPREAD_TOTALS, error)) {
         return false;
     }
-    outcome->score = isfinite(totals[SQUARES])
-                         ? score_of(1 - squared.total / totals[SQUARES], squared.weight)
-                         : score_undefined(reason_overflow, squared.weight);
+    output->score = isfinite(totals[SQUARES])
+                        ? score_of(1 - squared.total / totals[SQUARES], squared.weight)
+                        : score_undefined(reason_overflow, squared.weight);
     return true;
 }
 
@@ -126,7 +126,7 @@ static bool find_errors(const struct scope *scope, enum error_form form, double 
                         struct error *error)
 {
     const struct point_forecast *subject;
-    return find_subject(scope, &(struct outcome){0}, &subject, error) &&
+    return find_subject(scope, &(struct metric_output){0}, &subject, error) &&
            measure_losses(scope, errors_measure(subject, form), losses, error);
 }
 

@@ -104,9 +104,9 @@ static bool find_pinball(const struct scope *scope, const struct config *config,
         return false;
     }
     if (quantiles->count > 0 && !quantiles_find(quantiles, level)) {
-        work_warn(scope->work, "quantile_absent",
-                  "no quantile_ column has the level %g, so \"%s\" is scored at that level", level,
-                  column->name);
+        context_warn(scope->context, WARNING_QUANTILE_ABSENT,
+                     "no quantile_ column has the level %g, so \"%s\" is scored at that level",
+                     level, column->name);
     }
     const struct point_forecast *subject;
     if (!errors_subject(scope, actual_of(table), column->numbers, &subject, error)) {
@@ -245,16 +245,17 @@ enum which {
 };
 
 static bool compute_score(const struct metric *metric, const struct scope *scope,
-                          const struct config *config, struct outcome *outcome, struct error *error)
+                          const struct config *config, struct metric_output *output,
+                          struct error *error)
 {
     struct scored scored;
     if (!(metric->which == CRPS ? find_crps(scope, &scored, error)
                                 : find_pinball(scope, config, &scored, error))) {
         return false;
     }
-    outcome->basis = scored.basis;
-    return measure_mean(scope, scored.measure, reason_overflow, &outcome->score, error) &&
-           NOTE_SETTING(outcome, "forecast", json_of_string(scored.form), error);
+    output->basis = scored.basis;
+    return measure_mean(scope, scored.measure, reason_overflow, &output->score, error) &&
+           NOTE_SETTING(output, "forecast", json_of_string(scored.form), error);
 }
 
 static bool find_pinball_losses(const struct scope *scope, const struct config *config,

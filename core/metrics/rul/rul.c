@@ -66,9 +66,9 @@ static double *last_cycle_of(const struct last_cycles *last, size_t row)
     return &last->cycles[palette_entry(last->palette, codes_at(last->unit->codes, row))];
 }
 
-static bool is_last(const void *context, size_t row)
+static bool is_last(const void *user_data, size_t row)
 {
-    const struct last_cycles *last = context;
+    const struct last_cycles *last = user_data;
     return last->cycle->numbers[row] == *last_cycle_of(last, row);
 }
 
@@ -82,8 +82,8 @@ static bool build_fleet(const struct scope *scope, const void *key, const void *
     if (!palette_get(scope, &last.unit->codes, NULL, last.unit->name_count, &last.palette, error)) {
         return false;
     }
-    struct fleet *fleet = ARENA_NEW(scope->work->arena, struct fleet, 1);
-    last.cycles = ARENA_NEW(scope->work->arena, double, last.palette.count);
+    struct fleet *fleet = ARENA_NEW(scope->context->arena, struct fleet, 1);
+    last.cycles = ARENA_NEW(scope->context->arena, double, last.palette.count);
     if (!fleet || !last.cycles) {
         return FAIL_MEMORY(error);
     }
@@ -108,31 +108,32 @@ static void warn_of_rows(const struct scope *scope, const struct fleet *fleet, b
         return;
     }
     if (!by_cycle && fleet->unit_count < scope->selection.count) {
-        work_warn(scope->work, "no_cycle",
-                  "units have several rows, but no column has the role \"cycle\", so all rows are "
-                  "scored and not only each unit's last");
+        context_warn(
+            scope->context, WARNING_NO_CYCLE,
+            "units have several rows, but no column has the role \"cycle\", so all rows are "
+            "scored and not only each unit's last");
     }
     if (by_cycle && fleet->last_rows.count > fleet->unit_count) {
-        work_warn(scope->work, "repeated_cycle",
-                  "%zu rows share the highest cycle of %zu units, and all of them are scored",
-                  fleet->last_rows.count, fleet->unit_count);
+        context_warn(scope->context, WARNING_REPEATED_CYCLE,
+                     "%zu rows share the highest cycle of %zu units, and all of them are scored",
+                     fleet->last_rows.count, fleet->unit_count);
     }
     if (by_cycle && scope->dataset->unit_count < scope->dataset->units_before_sampling) {
-        work_warn(scope->work, "sampled_cycles",
-                  "each unit's highest cycle is taken from the sampled rows alone");
+        context_warn(scope->context, WARNING_SAMPLED_CYCLES,
+                     "each unit's highest cycle is taken from the sampled rows alone");
     }
 }
 
 static bool choose_rows(const struct scope *scope, const struct config *config, struct rows *rows,
-                        struct outcome *outcome, struct error *error)
+                        struct metric_output *output, struct error *error)
 {
     const struct table *table = scope_table(scope);
     *rows = rows_drawn(scope);
     bool by_cycle = false;
     if (table_column(table, &role_unit)) {
         const struct fleet *fleet;
-        if (!scope_share(scope, SHARE_SELECTION, build_fleet, "", 0, (const void **)&fleet,
-                         error)) {
+        if (!scope_cached(scope, CACHE_SELECTION, build_fleet, "", 0, (const void **)&fleet,
+                          error)) {
             return false;
         }
         if (config_choice(config, &option_rows) == LAST_ROWS) {
@@ -141,11 +142,11 @@ static bool choose_rows(const struct scope *scope, const struct config *config, 
             warn_of_rows(scope, fleet, by_cycle);
         }
         if (fleet->unit_count < rows->selection.count) {
-            outcome->no_interval =
+            output->no_interval =
                 "rows of one unit are not independent: score one row for each unit";
         }
     }
-    return NOTE_SETTING(outcome, "scored_rows",
+    return NOTE_SETTING(output, "scored_rows",
                         json_string(by_cycle ? "each unit's highest cycle" : "all"), error);
 }
 
@@ -193,27 +194,28 @@ static struct measure measure_of(enum which which, const struct point_forecast *
 }
 
 static bool compute_rul(const struct metric *metric, const struct scope *scope,
-                        const struct config *config, struct outcome *outcome, struct error *error)
+                        const struct config *config, struct metric_output *output,
+                        struct error *error)
 {
     struct rows rows;
     const struct point_forecast *subject;
     struct measured sum;
-    if (!choose_rows(scope, config, &rows, outcome, error) ||
+    if (!choose_rows(scope, config, &rows, output, error) ||
         !find_subject(scope, config, &subject, error) ||
         !measure_total(scope, &rows, measure_of((enum which)metric->which, subject), &sum, error)) {
         return false;
     }
     if (sum.weight <= 0 || !isfinite(sum.total)) {
-        outcome->score =
+        output->score =
             score_undefined(sum.weight > 0 ? reason_overflow : reason_no_rows, sum.weight);
         return true;
     }
-    outcome->score =
+    output->score =
         score_of(metric->which == RMSE ? sqrt(sum.total / sum.weight) : sum.total, sum.weight);
     const struct dataset *dataset = scope->dataset;
     if (metric->which == NASA_SCORE && dataset->unit_count < dataset->units_before_sampling) {
-        work_warn(scope->work, "sum_over_sample",
-                  "nasa_score is a sum, so over a sample it is lower than over the whole table");
+        context_warn(scope->context, WARNING_SUM_OVER_SAMPLE,
+                     "nasa_score is a sum, so over a sample it is lower than over the whole table");
     }
     return true;
 }
@@ -229,7 +231,7 @@ static bool find_losses(const struct scope *scope, const struct config *config, 
 {
     struct rows rows;
     const struct point_forecast *subject;
-    return choose_rows(scope, config, &rows, &(struct outcome){0}, error) &&
+    return choose_rows(scope, config, &rows, &(struct metric_output){0}, error) &&
            find_subject(scope, config, &subject, error) &&
            measure_losses_of(scope, &rows, measure_of(which, subject), losses, error);
 }
@@ -261,7 +263,7 @@ static bool build_life_by_label(const struct scope *scope, const struct config *
     struct rows rows;
     const struct point_forecast *subject;
     struct trend trend;
-    if (!choose_rows(scope, config, &rows, &(struct outcome){0}, error) ||
+    if (!choose_rows(scope, config, &rows, &(struct metric_output){0}, error) ||
         !find_subject(scope, config, &subject, error) ||
         !trend_find(&rows, measure_of_column(subject->actual), measure_of_column(subject->forecast),
                     &trend, error)) {

@@ -23,7 +23,7 @@ struct measure measure_of_column(const double *values)
 static bool keep_subject(const struct scope *scope, const void *key, const void **shared,
                          struct error *error)
 {
-    void *copy = arena_alloc(scope->work->arena, 1, SUBJECT_BYTES);
+    void *copy = arena_alloc(scope->context->arena, 1, SUBJECT_BYTES);
     *shared = copy ? memcpy(copy, key, SUBJECT_BYTES) : NULL;
     return copy || FAIL_MEMORY(error);
 }
@@ -34,7 +34,7 @@ bool measure_subject(const struct scope *scope, const void *subject, size_t size
     char key[SUBJECT_BYTES] = {0};
     assert(size <= sizeof key);
     memcpy(key, subject, size);
-    return SCOPE_SHARE(scope, SHARE_DATASET, keep_subject, key, kept, error);
+    return SCOPE_CACHED(scope, CACHE_DATASET, keep_subject, key, kept, error);
 }
 
 struct storing {
@@ -42,9 +42,9 @@ struct storing {
     double *values;
 };
 
-static void store_block(void *context, const struct block *block)
+static void store_block(void *user_data, const struct block *block)
 {
-    const struct storing *storing = context;
+    const struct storing *storing = user_data;
     double values[BLOCK_ROWS];
     storing->measure.fill(&storing->measure, block, values);
     for (size_t i = 0; i < block->count; i++) {
@@ -83,7 +83,7 @@ static bool build_column(const struct scope *scope, const void *key, const void 
                          struct error *error)
 {
     struct rows rows = rows_selected(scope);
-    double *values = ARENA_NEW(scope->work->arena, double, rows.selection.count);
+    double *values = ARENA_NEW(scope->context->arena, double, rows.selection.count);
     *shared = values;
     return values ? store(&rows, *(const struct measure *)key, values, error) : FAIL_MEMORY(error);
 }
@@ -95,12 +95,12 @@ bool measure_column(const struct scope *scope, struct measure measure, const dou
         *values = measure.subject;
         return true;
     }
-    return SCOPE_SHARE(scope, SHARE_DATASET, build_column, measure, values, error);
+    return SCOPE_CACHED(scope, CACHE_DATASET, build_column, measure, values, error);
 }
 
-static void add_block(const void *context, const struct block *block, double *totals)
+static void add_block(const void *user_data, const struct block *block, double *totals)
 {
-    const struct measure *measure = context;
+    const struct measure *measure = user_data;
     double values[BLOCK_ROWS];
     measure->fill(measure, block, values);
     totals[0] += block_total(block, values);
@@ -110,7 +110,7 @@ static void add_block(const void *context, const struct block *block, double *to
 bool measure_total(const struct scope *scope, const struct rows *rows, struct measure measure,
                    struct measured *measured, struct error *error)
 {
-    if (rows->multiplicity) {
+    if (rows->resample_counts) {
         const double *values;
         if (!measure_column(scope, measure, &values, error)) {
             return false;
@@ -143,8 +143,8 @@ static bool is_unweighted(const struct scope *scope)
     return !rows_weighted(scope).weights;
 }
 
-bool measure_share(const struct scope *scope, struct measure measure, struct score *score,
-                   struct error *error)
+bool measure_cached(const struct scope *scope, struct measure measure, struct score *score,
+                    struct error *error)
 {
     if (!measure_mean(scope, measure, reason_overflow, score, error)) {
         return false;

@@ -37,8 +37,8 @@ bool measure_mean(const struct scope *scope, struct measure measure, const char 
                   struct score *score, struct error *error);
 
 /* The same for a measure of 0 or 1. */
-bool measure_share(const struct scope *scope, struct measure measure, struct score *score,
-                   struct error *error);
+bool measure_cached(const struct scope *scope, struct measure measure, struct score *score,
+                    struct error *error);
 
 /* For an explainer: the values of `rows`, and 0 for the dataset's other rows. A row whose value is
  * not finite makes its metric null, so it is the worst there can be. */

@@ -1,11 +1,11 @@
 #include "core/metrics/tabular/notes.h"
 
-#include "core/base/instant.h"
 #include "core/base/name_list.h"
+#include "core/base/timestamp.h"
 
 static json_t *json_of_set(const struct scope *scope, const struct column *column, size_t row)
 {
-    struct buffer text = {.arena = scope->work->arena};
+    struct buffer text = {.arena = scope->context->arena};
     struct name_list names = {0};
     for (uint32_t at = column->set_starts[row]; at < column->set_starts[row + 1]; at++) {
         name_list_add(&names, scope_table(scope)->classes[column->members[at]].name);
@@ -36,7 +36,7 @@ static json_t *json_of_cell(const struct scope *scope, const struct column *colu
     case COLUMN_OPEN_TIME:
         return column->times[row] == TIME_ABSENT
                    ? json_null()
-                   : json_string(instant_format(column->times[row]).text);
+                   : json_string(timestamp_format(column->times[row]).text);
     case COLUMN_CLASS_SET:
         break;
     }

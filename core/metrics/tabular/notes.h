@@ -6,8 +6,8 @@
 
 /* Adds a resolved setting to the outcome's protocol, if it has one. `value` is evaluated only then,
  * and its reference is taken. */
-#define NOTE_SETTING(outcome, key, value, error)                                                   \
-    (!(outcome)->protocol || json_object_set_new((outcome)->protocol, (key), (value)) == 0 ||      \
+#define NOTE_SETTING(output, key, value, error)                                                    \
+    (!(output)->protocol || json_object_set_new((output)->protocol, (key), (value)) == 0 ||        \
      FAIL_MEMORY(error))
 
 /* An object of the row's cells, under their roles' names, for those of `roles` that were read. */

@@ -18,7 +18,7 @@ static bool build_sorted(const struct scope *scope, const void *key, const void 
                          struct error *error)
 {
     const struct sorting *sorting = key;
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     size_t count = sorting->selection.count;
     struct sorted *sorted = ARENA_NEW(arena, struct sorted, 1);
     double *values = ARENA_NEW(arena, double, count);
@@ -35,28 +35,28 @@ static bool build_sorted(const struct scope *scope, const void *key, const void 
     }
     *sorted = (struct sorted){count, values, rows};
     *shared = sorted;
-    return sort_by_numbers(scope->work, values, rows, count, error);
+    return sort_by_numbers(scope->context, values, rows, count, error);
 }
 
 bool order_get(const struct scope *scope, const struct rows *rows, const double *column,
                struct order *order, struct error *error)
 {
-    struct sorting sorting = {column, rows->selection, rows->multiplicity != NULL};
+    struct sorting sorting = {column, rows->selection, rows->resample_counts != NULL};
     const struct sorted *sorted;
-    if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_sorted, sorting, &sorted, error)) {
+    if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_sorted, sorting, &sorted, error)) {
         return false;
     }
     *order = (struct order){sorted->count, sorted->values, sorted->count, NULL};
-    if (!rows->multiplicity) {
+    if (!rows->resample_counts) {
         return true;
     }
-    uint32_t *ends = ARENA_NEW(scope->work->arena, uint32_t, sorted->count);
+    uint32_t *ends = ARENA_NEW(scope->context->arena, uint32_t, sorted->count);
     if (!ends) {
         return FAIL_MEMORY(error);
     }
     uint32_t size = 0;
     for (size_t i = 0; i < sorted->count; i++) {
-        size += rows->multiplicity[sorted->rows[i]];
+        size += rows->resample_counts[sorted->rows[i]];
         ends[i] = size;
     }
     order->size = size;
@@ -98,11 +98,11 @@ void order_find_bins(const double *edges, uint32_t bin_count, const double *valu
     }
 }
 
-static bool sort_rows_by(const struct work *work, const struct column *column, uint32_t *rows,
+static bool sort_rows_by(const struct context *context, const struct column *column, uint32_t *rows,
                          size_t count, struct error *error)
 {
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
     uint64_t *keys = ARENA_NEW(scratch.arena, uint64_t, count);
@@ -119,7 +119,7 @@ bool order_rows(const struct rows *rows, const struct column *group, const struc
                 const uint32_t **ordered, struct error *error)
 {
     size_t count = rows->selection.count;
-    uint32_t *units = ARENA_NEW(rows->work->arena, uint32_t, count);
+    uint32_t *units = ARENA_NEW(rows->context->arena, uint32_t, count);
     if (!units) {
         return FAIL_MEMORY(error);
     }
@@ -127,6 +127,6 @@ bool order_rows(const struct rows *rows, const struct column *group, const struc
         units[position] = (uint32_t)selection_unit(rows->selection, position);
     }
     *ordered = units;
-    return (!time || sort_rows_by(rows->work, time, units, count, error)) &&
-           (!group || sort_rows_by(rows->work, group, units, count, error));
+    return (!time || sort_rows_by(rows->context, time, units, count, error)) &&
+           (!group || sort_rows_by(rows->context, group, units, count, error));
 }

@@ -15,7 +15,7 @@ static bool build_palette(const struct scope *scope, const void *key, const void
                           struct error *error)
 {
     const struct columns *columns = key;
-    struct arena *arena = scope->work->arena;
+    struct arena *arena = scope->context->arena;
     uint64_t *seen = ARENA_NEW(arena, uint64_t, 2 * scope->selection.count);
     uint32_t *codes = ARENA_NEW(arena, uint32_t, 2 * scope->selection.count);
     struct palette *palette = ARENA_NEW(arena, struct palette, 1);
@@ -30,7 +30,7 @@ static bool build_palette(const struct scope *scope, const void *key, const void
             seen[count++] = codes_at(*columns->second, row);
         }
     }
-    if (!sort_keys(scope->work, seen, count, error)) {
+    if (!sort_keys(scope->context, seen, count, error)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
@@ -52,7 +52,7 @@ bool palette_get(const struct scope *scope, const struct codes *first, const str
     }
     struct columns columns = {first, second};
     const struct palette *shared;
-    if (!SCOPE_SHARE(scope, SHARE_SELECTION, build_palette, columns, &shared, error)) {
+    if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_palette, columns, &shared, error)) {
         return false;
     }
     *palette = *shared;

@@ -10,7 +10,7 @@
 #define WEIGHT_LIMIT 1e250
 
 enum {
-    PART_ROWS = 32 * BLOCK_ROWS, /* the least that is worth handing to another lane */
+    PART_ROWS = 32 * BLOCK_ROWS, /* the least that is worth handing to another thread */
     PART_LIMIT = 64,
     SUM_LANES = 16,
     TOTALS_PER_BLOCK = 32 /* folding more totals than this after each block would show */
@@ -18,13 +18,13 @@ enum {
 
 struct rows rows_selected(const struct scope *scope)
 {
-    return (struct rows){.work = scope->work, .selection = scope->selection};
+    return (struct rows){.context = scope->context, .selection = scope->selection};
 }
 
 struct rows rows_drawn(const struct scope *scope)
 {
     struct rows rows = rows_selected(scope);
-    rows.multiplicity = scope->multiplicity;
+    rows.resample_counts = scope->resample_counts;
     return rows;
 }
 
@@ -112,7 +112,7 @@ struct visit {
     const struct rows *rows;
     size_t parts;
     block_visitor visit;
-    void *context;
+    void *user_data;
 };
 
 /* Gives the block its weights and takes out the rows that count for nothing. */
@@ -134,9 +134,9 @@ static void weigh_block(const struct rows *rows, struct block *block, uint32_t *
     block->weights = kept_weights;
 }
 
-static bool visit_part(void *data, size_t part, size_t lane, struct error *error)
+static bool visit_part(void *data, size_t part, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     (void)error;
     const struct visit *visit = data;
     const struct rows *rows = visit->rows;
@@ -153,23 +153,23 @@ static bool visit_part(void *data, size_t part, size_t lane, struct error *error
             .rows = rows->selection.units ? rows->selection.units + position : NULL,
             .part = part,
         };
-        if (rows->weights || rows->multiplicity) {
+        if (rows->weights || rows->resample_counts) {
             weigh_block(rows, &block, kept_rows, kept_weights);
         }
-        visit->visit(visit->context, &block);
+        visit->visit(visit->user_data, &block);
     }
     return true;
 }
 
-bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor visit, void *context,
-                         struct error *error)
+bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor visit,
+                         void *user_data, struct error *error)
 {
     if (rows->heaviest > WEIGHT_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT, "a weight is %g; the limit is %g", rows->heaviest,
                        WEIGHT_LIMIT);
     }
-    return work_each(rows->work, parts, visit_part, &(struct visit){rows, parts, visit, context},
-                     error);
+    return parallel_for(rows->context, parts, visit_part,
+                        &(struct visit){rows, parts, visit, user_data}, error);
 }
 
 static size_t count_parts(const struct rows *rows, size_t rows_per_part)
@@ -178,15 +178,15 @@ static size_t count_parts(const struct rows *rows, size_t rows_per_part)
     return MIN(parts, PART_LIMIT);
 }
 
-bool rows_visit(const struct rows *rows, block_visitor visit, void *context, struct error *error)
+bool rows_visit(const struct rows *rows, block_visitor visit, void *user_data, struct error *error)
 {
-    return rows_visit_in_parts(rows, count_parts(rows, PART_ROWS), visit, context, error);
+    return rows_visit_in_parts(rows, count_parts(rows, PART_ROWS), visit, user_data, error);
 }
 
 /* Each part has `stride` recent and `stride` folded totals. */
 struct totalling {
     block_adder add;
-    const void *context;
+    const void *user_data;
     size_t width;
     size_t stride;
     double *recent;
@@ -205,7 +205,7 @@ static void total_block(void *data, const struct block *block)
 {
     const struct totalling *totalling = data;
     size_t start = block->part * totalling->stride;
-    totalling->add(totalling->context, block, totalling->recent + start);
+    totalling->add(totalling->user_data, block, totalling->recent + start);
     if (block->position / BLOCK_ROWS % (totalling->width / TOTALS_PER_BLOCK + 1) == 0) {
         fold(totalling->recent + start, totalling->folded + start, totalling->width);
     }
@@ -228,14 +228,14 @@ static bool total_parts(const struct rows *rows, struct totalling *totalling, si
     return true;
 }
 
-bool rows_total(const struct rows *rows, block_adder add, const void *context, double *totals,
+bool rows_total(const struct rows *rows, block_adder add, const void *user_data, double *totals,
                 size_t width, struct error *error)
 {
     size_t parts = count_parts(rows, PART_ROWS + 16 * width);
     /* Two cache lines keep the parts' totals apart. */
-    struct totalling totalling = {add, context, width, .stride = width + 16};
-    struct work scratch;
-    if (!work_scratch(rows->work, &scratch, error)) {
+    struct totalling totalling = {add, user_data, width, .stride = width + 16};
+    struct context scratch;
+    if (!context_with_scratch(rows->context, &scratch, error)) {
         return false;
     }
     size_t size = parts * totalling.stride;
@@ -248,9 +248,9 @@ bool rows_total(const struct rows *rows, block_adder add, const void *context, d
     return done;
 }
 
-static void add_weight(const void *context, const struct block *block, double *total)
+static void add_weight(const void *user_data, const struct block *block, double *total)
 {
-    (void)context;
+    (void)user_data;
     *total += block_total_weight(block);
 }
 
@@ -259,10 +259,10 @@ bool rows_total_weight(const struct rows *rows, double *weight, struct error *er
     return rows_total(rows, add_weight, NULL, weight, 1, error);
 }
 
-bool rows_where(const struct rows *rows, row_test keeps, const void *context,
+bool rows_where(const struct rows *rows, row_test keeps, const void *user_data,
                 struct selection *kept, struct error *error)
 {
-    uint32_t *units = ARENA_NEW(rows->work->arena, uint32_t, rows->selection.count);
+    uint32_t *units = ARENA_NEW(rows->context->arena, uint32_t, rows->selection.count);
     if (!units) {
         return FAIL_MEMORY(error);
     }
@@ -270,7 +270,7 @@ bool rows_where(const struct rows *rows, row_test keeps, const void *context,
     for (size_t position = 0; position < rows->selection.count; position++) {
         size_t row = selection_unit(rows->selection, position);
         units[count] = (uint32_t)row;
-        count += keeps(context, row);
+        count += keeps(user_data, row);
     }
     *kept = (struct selection){units, count};
     return true;

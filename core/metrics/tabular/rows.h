@@ -1,4 +1,4 @@
-/* Passes over a table's rows, a block at a time and on every lane. Selections, weights and
+/* Passes over a table's rows, a block at a time and on every thread. Selections, weights and
  * bootstrap draws are resolved here, so that a metric's loops run over plain arrays. */
 #pragma once
 
@@ -11,10 +11,10 @@ enum {
 
 /* A row counts its weight times its multiplicity; either array may be NULL. */
 struct rows {
-    const struct work *work;
+    const struct context *context;
     struct selection selection;
     const double *weights;
-    const uint32_t *multiplicity;
+    const uint32_t *resample_counts;
     double heaviest; /* of the weights */
 };
 
@@ -26,12 +26,12 @@ static inline const struct table *scope_table(const struct scope *scope)
 /* Neither a slice nor a draw: the place for warnings that those would only repeat. */
 static inline bool scope_is_whole(const struct scope *scope)
 {
-    return !scope->selection.units && !scope->multiplicity;
+    return !scope->selection.units && !scope->resample_counts;
 }
 
-/* scope_share() for a key that is a variable and a result of any pointer type. */
-#define SCOPE_SHARE(scope, level, build, key, shared, error)                                       \
-    scope_share((scope), (level), (build), &(key), sizeof(key), (const void **)(shared), (error))
+/* scope_cached() for a key that is a variable and a result of any pointer type. */
+#define SCOPE_CACHED(scope, level, build, key, shared, error)                                      \
+    scope_cached((scope), (level), (build), &(key), sizeof(key), (const void **)(shared), (error))
 
 /* The scope's rows, each counted once; as often as it was drawn; and by its weight too. */
 struct rows rows_selected(const struct scope *scope);
@@ -41,7 +41,7 @@ struct rows rows_weighted(const struct scope *scope);
 static inline double rows_weight(const struct rows *rows, size_t row)
 {
     return (rows->weights ? rows->weights[row] : 1) *
-           (rows->multiplicity ? rows->multiplicity[row] : 1);
+           (rows->resample_counts ? rows->resample_counts[row] : 1);
 }
 
 /* Up to BLOCK_ROWS rows, all of which count for something. */
@@ -50,7 +50,7 @@ struct block {
     size_t position;       /* in the selection, where the block starts */
     const uint32_t *rows;  /* NULL: they follow on from row number `position` */
     const double *weights; /* NULL: 1 each */
-    size_t part;           /* blocks of one part run in order, on one lane */
+    size_t part;           /* blocks of one part run in order, on one thread */
 };
 
 static inline size_t block_row(const struct block *block, size_t index)
@@ -71,24 +71,24 @@ void block_codes(const struct block *block, struct codes column, uint32_t *codes
 double block_total_weight(const struct block *block);
 double block_total(const struct block *block, const double *values);
 
-typedef void (*block_visitor)(void *context, const struct block *block);
+typedef void (*block_visitor)(void *user_data, const struct block *block);
 
-bool rows_visit(const struct rows *rows, block_visitor visit, void *context, struct error *error);
-bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor visit, void *context,
-                         struct error *error);
+bool rows_visit(const struct rows *rows, block_visitor visit, void *user_data, struct error *error);
+bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor visit,
+                         void *user_data, struct error *error);
 
 /* Adds a block's terms to `totals` with plain additions. */
-typedef void (*block_adder)(const void *context, const struct block *block, double *totals);
+typedef void (*block_adder)(const void *user_data, const struct block *block, double *totals);
 
 /* Fills `width` totals. The adder's short runs are folded into compensated sums, in an order that
- * does not depend on the number of lanes. */
-bool rows_total(const struct rows *rows, block_adder add, const void *context, double *totals,
+ * does not depend on the number of threads. */
+bool rows_total(const struct rows *rows, block_adder add, const void *user_data, double *totals,
                 size_t width, struct error *error);
 
 bool rows_total_weight(const struct rows *rows, double *weight, struct error *error);
 
-typedef bool (*row_test)(const void *context, size_t row);
+typedef bool (*row_test)(const void *user_data, size_t row);
 
 /* The selected rows that pass the test, in the arena of `rows`. */
-bool rows_where(const struct rows *rows, row_test keeps, const void *context,
+bool rows_where(const struct rows *rows, row_test keeps, const void *user_data,
                 struct selection *kept, struct error *error);

@@ -29,7 +29,7 @@ static bool choose_edges(const struct rows *rows, struct binning *binning, struc
         xs[finite] = xs[i];
         finite += isfinite(xs[i]) != 0;
     }
-    if (!sort_numbers(rows->work, xs, finite, error)) {
+    if (!sort_numbers(rows->context, xs, finite, error)) {
         return false;
     }
     for (size_t edge = 0; edge < TREND_BINS; edge++) {
@@ -38,9 +38,9 @@ static bool choose_edges(const struct rows *rows, struct binning *binning, struc
     return true;
 }
 
-static void fill_bins(const void *context, const struct block *block, double *totals)
+static void fill_bins(const void *user_data, const struct block *block, double *totals)
 {
-    const struct binning *binning = context;
+    const struct binning *binning = user_data;
     double xs[BLOCK_ROWS], ys[BLOCK_ROWS];
     uint32_t bins[BLOCK_ROWS];
     binning->x.fill(&binning->x, block, xs);

@@ -21,7 +21,7 @@ struct column {
 };
 
 struct assigner {
-    const struct work *work;
+    const struct context *context;
     struct column *columns;
     uint32_t *taken; /* the columns that are not free */
     size_t taken_count;
@@ -38,17 +38,17 @@ struct assigner {
     uint32_t best_end; /* NO_COLUMN: the new row does best to stay unmatched */
 };
 
-struct assigner *assigner_create(const struct work *work, size_t column_count)
+struct assigner *assigner_create(const struct context *context, size_t column_count)
 {
-    struct assigner *assigner = ARENA_NEW(work->arena, struct assigner, 1);
+    struct assigner *assigner = ARENA_NEW(context->arena, struct assigner, 1);
     if (!assigner) {
         return NULL;
     }
-    assigner->work = work;
-    assigner->columns = ARENA_NEW(work->arena, struct column, column_count);
-    assigner->taken = ARENA_NEW(work->arena, uint32_t, column_count);
-    assigner->heap = ARENA_NEW(work->arena, uint32_t, column_count + 1);
-    assigner->settled = ARENA_NEW(work->arena, uint32_t, column_count);
+    assigner->context = context;
+    assigner->columns = ARENA_NEW(context->arena, struct column, column_count);
+    assigner->taken = ARENA_NEW(context->arena, uint32_t, column_count);
+    assigner->heap = ARENA_NEW(context->arena, uint32_t, column_count + 1);
+    assigner->settled = ARENA_NEW(context->arena, uint32_t, column_count);
     return assigner->columns && assigner->taken && assigner->heap && assigner->settled ? assigner
                                                                                        : NULL;
 }
@@ -170,7 +170,7 @@ static bool displace(struct assigner *assigner, size_t first_edge, struct error 
     for (uint32_t at = assigner->best_end; at != NO_COLUMN; at = assigner->columns[at].vacated) {
         take_column(assigner, at, assigner->columns[at].by_edge);
     }
-    return work_continues(assigner->work, error);
+    return context_may_continue(assigner->context, error);
 }
 
 /* Frees every column, and reuses their list for the edges that they held. */

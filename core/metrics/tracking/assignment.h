@@ -3,14 +3,14 @@
  * A search follows edges only, so it never leaves its connected part of the graph. */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/metrics/tracking/edges.h"
 
-/* Working memory that serves one graph after another, on one lane. */
+/* Working memory that serves one graph after another, on one thread. */
 struct assigner;
 
 /* For graphs whose columns are below `column_count`. NULL when memory is short. */
-struct assigner *assigner_create(const struct work *work, size_t column_count);
+struct assigner *assigner_create(const struct context *context, size_t column_count);
 
 /* Indices of the chosen edges, valid until the assigner is used again. */
 struct assignment {

@@ -38,7 +38,7 @@ struct true_track {
 };
 
 struct walk {
-    const struct work *work;
+    const struct context *context;
     struct assigner *assigner;
     struct true_track *tracks;
     uint32_t step; /* counts from 1 the frames in which both sides have boxes */
@@ -62,7 +62,7 @@ static void favour_continuity(struct walk *walk)
 static bool match_frame(struct walk *walk, const struct frame_overlaps *frame, double least_iou,
                         double *tally, struct error *error)
 {
-    struct arena *arena = walk->work->arena;
+    struct arena *arena = walk->context->arena;
     struct edge_list *candidates = &walk->candidates;
     if (!edge_list_select(arena, candidates, frame->edges, frame->count, least_iou) ||
         !arena_grow(arena, &walk->ious, &walk->iou_capacity, candidates->count,
@@ -106,13 +106,13 @@ static void grade_tracks(const struct true_track *tracks, const struct scored_bo
     }
 }
 
-static bool count_sequence(const struct work *work, const struct sequence_overlaps *sequence,
+static bool count_sequence(const struct context *context, const struct sequence_overlaps *sequence,
                            double iou_threshold, double *tally, struct error *error)
 {
-    struct walk walk = {.work = work,
-                        .assigner = assigner_create(work, sequence->predictions.track_count),
-                        .tracks =
-                            ARENA_NEW(work->arena, struct true_track, sequence->truth.track_count)};
+    struct walk walk = {
+        .context = context,
+        .assigner = assigner_create(context, sequence->predictions.track_count),
+        .tracks = ARENA_NEW(context->arena, struct true_track, sequence->truth.track_count)};
     if (!walk.assigner || !walk.tracks) {
         return FAIL_MEMORY(error);
     }
@@ -159,9 +159,9 @@ static struct score score_tally(int which, const double *tally)
 static const struct tracking_measure clear = {TALLY_SIZE, true, count_sequence, score_tally};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error)
+                    const struct config *config, struct metric_output *output, struct error *error)
 {
-    return tracking_compute(&clear, metric, scope, config, outcome, error);
+    return tracking_compute(&clear, metric, scope, config, output, error);
 }
 
 static bool find_losses(const struct scope *scope, const struct config *config, double *losses,

@@ -105,12 +105,12 @@ struct overlap_loop {
     struct sequence_overlaps *sequences;
 };
 
-static bool overlap_sequence(void *data, size_t index, size_t lane, struct error *error)
+static bool overlap_sequence(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct overlap_loop *loop = data;
     const struct tracks *tracks = loop->scope->dataset->content;
-    return overlaps_find(loop->scope->work, &tracks->truth->sequences[index],
+    return overlaps_find(loop->scope->context, &tracks->truth->sequences[index],
                          &tracks->predictions.sequences[index],
                          benchmark_of(tracks, index, loop->rules), loop->rules.frame_offset,
                          &loop->sequences[index], error) ||
@@ -123,19 +123,19 @@ static bool build_overlaps(const struct scope *scope, const void *key, const voi
     const struct dataset *dataset = scope->dataset;
     struct overlap_loop loop = {
         scope, *(const struct rules *)key,
-        ARENA_NEW(scope->work->arena, struct sequence_overlaps, dataset->unit_count)};
+        ARENA_NEW(scope->context->arena, struct sequence_overlaps, dataset->unit_count)};
     if (!loop.sequences) {
         return FAIL_MEMORY(error);
     }
-    if (!work_each(scope->work, dataset->unit_count, overlap_sequence, &loop, error)) {
+    if (!parallel_for(scope->context, dataset->unit_count, overlap_sequence, &loop, error)) {
         return false;
     }
     for (size_t i = 0; i < dataset->unit_count; i++) {
         if (loop.sequences[i].dropped_for_class > 0) {
-            work_warn(scope->work, "truth_not_scored",
-                      "%.*s: %zu true boxes are flagged to be scored but were dropped, as their "
-                      "class is not 1 (pedestrian); \"benchmark\": \"MOT15\" ignores classes",
-                      TEXT_ARGS(dataset->ids[i]), loop.sequences[i].dropped_for_class);
+            context_warn(scope->context, WARNING_TRUTH_NOT_SCORED,
+                         "%.*s: %zu true boxes are flagged to be scored but were dropped, as their "
+                         "class is not 1 (pedestrian); \"benchmark\": \"MOT15\" ignores classes",
+                         TEXT_ARGS(dataset->ids[i]), loop.sequences[i].dropped_for_class);
         }
     }
     *shared = loop.sequences;
@@ -147,30 +147,30 @@ static bool share_overlaps(const struct scope *scope, struct rules rules,
 {
     const void *shared = NULL;
     bool built =
-        scope_share(scope, SHARE_DATASET, build_overlaps, &rules, sizeof rules, &shared, error);
+        scope_cached(scope, CACHE_DATASET, build_overlaps, &rules, sizeof rules, &shared, error);
     *sequences = shared;
     return built;
 }
 
 struct tally_loop {
-    const struct work *work;
+    const struct context *context;
     const struct tally_key *key;
     const struct sequence_overlaps *sequences;
     uint32_t *order;
     double *tallies;
 };
 
-static bool tally_sequence(void *data, size_t index, size_t lane, struct error *error)
+static bool tally_sequence(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     const struct tally_loop *loop = data;
     const struct tracking_measure *measure = loop->key->measure;
     const struct sequence_overlaps *sequence = &loop->sequences[loop->order[index]];
     double *tally = loop->tallies + loop->order[index] * measure->tally_size;
     tally[TALLY_TRUE_BOXES] = (double)sequence->truth.count;
     tally[TALLY_PREDICTED_BOXES] = (double)sequence->predictions.count;
-    struct work scratch;
-    if (!work_scratch(loop->work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(loop->context, &scratch, error)) {
         return false;
     }
     bool counted = measure->count(&scratch, sequence, loop->key->iou_threshold, tally, error);
@@ -178,11 +178,12 @@ static bool tally_sequence(void *data, size_t index, size_t lane, struct error *
     return counted;
 }
 
-/* Most of a tally runs on one lane, and a long one that started last would leave the rest idle. */
+/* Most of a tally runs on one thread, and a long one that started last would leave the rest idle.
+ */
 static bool order_largest_first(struct tally_loop *loop, size_t count, struct error *error)
 {
-    uint64_t *keys = ARENA_NEW(loop->work->arena, uint64_t, count);
-    loop->order = ARENA_NEW(loop->work->arena, uint32_t, count);
+    uint64_t *keys = ARENA_NEW(loop->context->arena, uint64_t, count);
+    loop->order = ARENA_NEW(loop->context->arena, uint32_t, count);
     if (!keys || !loop->order) {
         return FAIL_MEMORY(error);
     }
@@ -190,23 +191,23 @@ static bool order_largest_first(struct tally_loop *loop, size_t count, struct er
         keys[i] = ~(uint64_t)loop->sequences[i].truth.count;
         loop->order[i] = i;
     }
-    return sort_by_keys(loop->work, keys, loop->order, count, error);
+    return sort_by_keys(loop->context, keys, loop->order, count, error);
 }
 
 static bool build_tallies(const struct scope *scope, const void *key, const void **shared,
                           struct error *error)
 {
-    struct tally_loop loop = {.work = scope->work, .key = key};
+    struct tally_loop loop = {.context = scope->context, .key = key};
     size_t count = scope->dataset->unit_count;
     loop.tallies =
-        arena_alloc(scope->work->arena, count, loop.key->measure->tally_size * sizeof(double));
+        arena_alloc(scope->context->arena, count, loop.key->measure->tally_size * sizeof(double));
     if (!loop.tallies) {
         return FAIL_MEMORY(error);
     }
     *shared = loop.tallies;
     return share_overlaps(scope, loop.key->rules, &loop.sequences, error) &&
            order_largest_first(&loop, count, error) &&
-           work_each(scope->work, count, tally_sequence, &loop, error);
+           parallel_for(scope->context, count, tally_sequence, &loop, error);
 }
 
 /* One tally for each sequence of the dataset. */
@@ -217,7 +218,8 @@ static bool share_tallies(const struct tracking_measure *measure, const struct s
                             measure->uses_threshold ? config_number(config, &iou_threshold) : 0,
                             measure};
     const void *shared = NULL;
-    bool built = scope_share(scope, SHARE_DATASET, build_tallies, &key, sizeof key, &shared, error);
+    bool built =
+        scope_cached(scope, CACHE_DATASET, build_tallies, &key, sizeof key, &shared, error);
     *tallies = shared;
     return built;
 }
@@ -249,7 +251,7 @@ static bool state_benchmarks(const struct scope *scope, const struct config *con
     for (size_t i = 0; i < scope->dataset->unit_count; i++) {
         is_used[benchmark_of(scope->dataset->content, i, rules_of(config))] = true;
     }
-    struct buffer names = {.arena = scope->work->arena};
+    struct buffer names = {.arena = scope->context->arena};
     for (size_t i = 0; i < COUNT_OF(is_used); i++) {
         if (is_used[i]) {
             buffer_printf(&names, "%s%s", names.size ? ", " : "", benchmark_names[i]);
@@ -262,20 +264,20 @@ static bool state_benchmarks(const struct scope *scope, const struct config *con
 
 bool tracking_compute(const struct tracking_measure *measure, const struct metric *metric,
                       const struct scope *scope, const struct config *config,
-                      struct outcome *outcome, struct error *error)
+                      struct metric_output *output, struct error *error)
 {
     double total[TALLY_SIZE_LIMIT];
     if (!tracking_tally(measure, scope, config, total, error)) {
         return false;
     }
-    outcome->score = measure->score(metric->which, total);
-    if (total[TALLY_TRUE_BOXES] == 0 && !outcome->score.reason) {
-        outcome->doubt = TRACKING_NO_TRUTH;
+    output->score = measure->score(metric->which, total);
+    if (total[TALLY_TRUE_BOXES] == 0 && !output->score.reason) {
+        output->doubt = TRACKING_NO_TRUTH;
     } else if (total[TALLY_PREDICTED_BOXES] == 0 && metric->direction == LOWER_IS_BETTER &&
-               !outcome->score.reason && outcome->score.value == 0) {
-        outcome->doubt = "there are no predicted boxes, so no such error could be made";
+               !output->score.reason && output->score.value == 0) {
+        output->doubt = "there are no predicted boxes, so no such error could be made";
     }
-    return !outcome->protocol || state_benchmarks(scope, config, outcome->protocol, error);
+    return !output->protocol || state_benchmarks(scope, config, output->protocol, error);
 }
 
 bool tracking_losses(const struct tracking_measure *measure, int which, const struct scope *scope,

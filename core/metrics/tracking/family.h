@@ -24,7 +24,7 @@ struct tracking_measure {
     size_t tally_size;
     bool uses_threshold;
     /* Fills its own numbers of a zeroed tally. The work's arena is scratch. */
-    bool (*count)(const struct work *work, const struct sequence_overlaps *sequence,
+    bool (*count)(const struct context *context, const struct sequence_overlaps *sequence,
                   double iou_threshold, double *tally, struct error *error);
     struct score (*score)(int which, const double *tally);
 };
@@ -37,7 +37,7 @@ bool tracking_tally(const struct tracking_measure *measure, const struct scope *
 /* A metric's `compute`. */
 bool tracking_compute(const struct tracking_measure *measure, const struct metric *metric,
                       const struct scope *scope, const struct config *config,
-                      struct outcome *outcome, struct error *error);
+                      struct metric_output *output, struct error *error);
 
 /* For explainers: 1 less each sequence's score; and one sequence's value of each metric in a set.
  */

@@ -17,11 +17,11 @@ enum hota_metric {
     LOCA
 };
 
-static bool count_sequence(const struct work *work, const struct sequence_overlaps *sequence,
+static bool count_sequence(const struct context *context, const struct sequence_overlaps *sequence,
                            double iou_threshold, double *tally, struct error *error)
 {
     (void)iou_threshold;
-    return hota_match(work, sequence, tally + TALLY_OWN, error);
+    return hota_match(context, sequence, tally + TALLY_OWN, error);
 }
 
 static double count_boxes(const double *tally)
@@ -64,9 +64,9 @@ static struct score score_tally(int which, const double *tally)
 static const struct tracking_measure hota = {TALLY_SIZE, false, count_sequence, score_tally};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error)
+                    const struct config *config, struct metric_output *output, struct error *error)
 {
-    return tracking_compute(&hota, metric, scope, config, outcome, error);
+    return tracking_compute(&hota, metric, scope, config, output, error);
 }
 
 static bool add_curve(json_t *chart, const struct metric *metric, const double *tally)

@@ -28,20 +28,20 @@ struct level_sums {
     double iou[HOTA_ALPHAS + 1];
 };
 
-struct lane {
+struct thread {
     struct assigner *assigner;
     struct edge *weighted;
     size_t capacity;
 };
 
 struct matching {
-    const struct work *work;
+    const struct context *context;
     const struct sequence_overlaps *sequence;
     struct track_pairs pairs; /* whose sums become the tracks' alignment */
     struct matched_frame *frames;
-    struct lane *lanes;
+    struct thread *threads;
     size_t task_count;
-    struct level_sums *task_sums; /* not by lane, which would make the last digits vary */
+    struct level_sums *task_sums; /* not by thread, which would make the last digits vary */
 };
 
 static double boxes_of(const struct matching *matching, struct edge pair)
@@ -82,7 +82,7 @@ static bool share_out_frame(struct matching *matching, size_t index, double *row
 static bool align_tracks(struct matching *matching, struct error *error)
 {
     const struct sequence_overlaps *sequence = matching->sequence;
-    struct arena *arena = matching->work->arena;
+    struct arena *arena = matching->context->arena;
     size_t overlap_count = 0;
     for (size_t i = 0; i < sequence->frame_count; i++) {
         overlap_count += sequence->frames[i].count;
@@ -98,7 +98,7 @@ static bool align_tracks(struct matching *matching, struct error *error)
         size_t most_matches;
         matching->frames[i] = (struct matched_frame){.pairs = pairs, .matches = matches};
         if (!share_out_frame(matching, i, row_sums, column_sums, &most_matches, error) ||
-            !work_continues(matching->work, error)) {
+            !context_may_continue(matching->context, error)) {
             return false;
         }
         pairs += sequence->frames[i].count;
@@ -118,20 +118,21 @@ static uint32_t alphas_reached(double iou)
     return reached + (reached < HOTA_ALPHAS && iou >= hota_alpha(reached) - DBL_EPSILON);
 }
 
-static bool match_frame(const struct matching *matching, struct lane *lane, size_t index,
+static bool match_frame(const struct matching *matching, struct thread *thread, size_t index,
                         struct level_sums *sums, struct error *error)
 {
     const struct frame_overlaps *overlaps = &matching->sequence->frames[index];
     struct matched_frame *frame = &matching->frames[index];
-    if (!ARRAY_RESERVE(matching->work->arena, lane->weighted, lane->capacity, overlaps->count)) {
+    if (!ARRAY_RESERVE(matching->context->arena, thread->weighted, thread->capacity,
+                       overlaps->count)) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < overlaps->count; i++) {
-        lane->weighted[i] = overlaps->edges[i];
-        lane->weighted[i].score *= matching->pairs.sums[frame->pairs[i]];
+        thread->weighted[i] = overlaps->edges[i];
+        thread->weighted[i].score *= matching->pairs.sums[frame->pairs[i]];
     }
     struct assignment assignment;
-    if (!assigner_solve(lane->assigner, lane->weighted, overlaps->count, &assignment, error)) {
+    if (!assigner_solve(thread->assigner, thread->weighted, overlaps->count, &assignment, error)) {
         return false;
     }
     for (size_t i = 0; i < assignment.count; i++) {
@@ -146,20 +147,20 @@ static bool match_frame(const struct matching *matching, struct lane *lane, size
 }
 
 /* The second pass: one assignment in each frame, whatever the alpha. */
-static bool match_frames(void *data, struct work_range range, size_t lane_number,
+static bool match_frames(void *data, struct index_range range, size_t thread_number,
                          struct error *error)
 {
     const struct matching *matching = data;
     const struct sequence_overlaps *sequence = matching->sequence;
-    struct lane *lane = &matching->lanes[lane_number];
-    if (!lane->assigner) {
-        lane->assigner = assigner_create(matching->work, sequence->predictions.track_count);
+    struct thread *thread = &matching->threads[thread_number];
+    if (!thread->assigner) {
+        thread->assigner = assigner_create(matching->context, sequence->predictions.track_count);
     }
-    if (!lane->assigner) {
+    if (!thread->assigner) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = range.first; i < range.end; i++) {
-        if (!match_frame(matching, lane, i, &matching->task_sums[range.index], error)) {
+        if (!match_frame(matching, thread, i, &matching->task_sums[range.index], error)) {
             return false;
         }
     }
@@ -186,7 +187,7 @@ static bool group_by_level(const struct matching *matching, struct levels *level
     for (size_t level = 1; level < COUNT_OF(levels->starts); level++) {
         levels->starts[level] += levels->starts[level - 1];
     }
-    levels->pairs = ARENA_NEW(matching->work->arena, uint32_t, levels->starts[HOTA_ALPHAS]);
+    levels->pairs = ARENA_NEW(matching->context->arena, uint32_t, levels->starts[HOTA_ALPHAS]);
     if (!levels->pairs) {
         return FAIL_MEMORY(error);
     }
@@ -209,7 +210,7 @@ struct matched_pair {
 static bool sum_levels(const struct matching *matching, const struct levels *levels, double *sums,
                        struct error *error)
 {
-    struct arena *arena = matching->work->arena;
+    struct arena *arena = matching->context->arena;
     size_t pair_count = matching->pairs.numbers.count;
     uint32_t *places = ARENA_NEW(arena, uint32_t, pair_count); /* from 1 */
     size_t match_count = levels->starts[HOTA_ALPHAS + 1];
@@ -243,24 +244,24 @@ static bool sum_levels(const struct matching *matching, const struct levels *lev
     return true;
 }
 
-bool hota_match(const struct work *work, const struct sequence_overlaps *sequence, double *sums,
-                struct error *error)
+bool hota_match(const struct context *context, const struct sequence_overlaps *sequence,
+                double *sums, struct error *error)
 {
-    size_t task_count = work_range_count(sequence->frame_count, FRAMES_PER_TASK);
+    size_t task_count = index_range_count(sequence->frame_count, FRAMES_PER_TASK);
     struct matching matching = {
-        .work = work,
+        .context = context,
         .sequence = sequence,
-        .pairs.numbers.arena = work->arena,
-        .frames = ARENA_NEW(work->arena, struct matched_frame, sequence->frame_count),
-        .lanes = ARENA_NEW(work->arena, struct lane, work_lanes(work)),
+        .pairs.numbers.arena = context->arena,
+        .frames = ARENA_NEW(context->arena, struct matched_frame, sequence->frame_count),
+        .threads = ARENA_NEW(context->arena, struct thread, context_thread_count(context)),
         .task_count = task_count,
-        .task_sums = ARENA_NEW(work->arena, struct level_sums, task_count)};
-    if (!matching.frames || !matching.lanes || !matching.task_sums) {
+        .task_sums = ARENA_NEW(context->arena, struct level_sums, task_count)};
+    if (!matching.frames || !matching.threads || !matching.task_sums) {
         return FAIL_MEMORY(error);
     }
     struct levels levels = {0};
     return align_tracks(&matching, error) &&
-           work_each_range(work, sequence->frame_count, FRAMES_PER_TASK, match_frames, &matching,
-                           error) &&
+           parallel_for_ranges(context, sequence->frame_count, FRAMES_PER_TASK, match_frames,
+                               &matching, error) &&
            group_by_level(&matching, &levels, error) && sum_levels(&matching, &levels, sums, error);
 }

@@ -22,5 +22,5 @@ enum hota_sum {
 };
 
 /* Fills HOTA_SUMS sums for each alpha in turn. The work's arena is scratch. */
-bool hota_match(const struct work *work, const struct sequence_overlaps *sequence, double *sums,
-                struct error *error);
+bool hota_match(const struct context *context, const struct sequence_overlaps *sequence,
+                double *sums, struct error *error);

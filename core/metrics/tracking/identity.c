@@ -36,12 +36,12 @@ static bool count_meetings(struct arena *arena, const struct sequence_overlaps *
     return true;
 }
 
-static bool list_by_row(const struct work *work, const struct track_pairs *pairs,
+static bool list_by_row(const struct context *context, const struct track_pairs *pairs,
                         struct edge *edges, struct error *error)
 {
     size_t count = pairs->numbers.count;
-    uint64_t *rows = ARENA_NEW(work->arena, uint64_t, count);
-    uint32_t *order = ARENA_NEW(work->arena, uint32_t, count);
+    uint64_t *rows = ARENA_NEW(context->arena, uint64_t, count);
+    uint32_t *order = ARENA_NEW(context->arena, uint32_t, count);
     if (!rows || !order) {
         return FAIL_MEMORY(error);
     }
@@ -49,7 +49,7 @@ static bool list_by_row(const struct work *work, const struct track_pairs *pairs
         rows[pair] = track_pairs_get(pairs, pair).row;
         order[pair] = pair;
     }
-    if (!sort_by_keys(work, rows, order, count, error)) {
+    if (!sort_by_keys(context, rows, order, count, error)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
@@ -58,20 +58,20 @@ static bool list_by_row(const struct work *work, const struct track_pairs *pairs
     return true;
 }
 
-static bool count_sequence(const struct work *work, const struct sequence_overlaps *sequence,
+static bool count_sequence(const struct context *context, const struct sequence_overlaps *sequence,
                            double iou_threshold, double *tally, struct error *error)
 {
-    struct track_pairs pairs = {.numbers.arena = work->arena};
-    if (!count_meetings(work->arena, sequence, iou_threshold, &pairs, error)) {
+    struct track_pairs pairs = {.numbers.arena = context->arena};
+    if (!count_meetings(context->arena, sequence, iou_threshold, &pairs, error)) {
         return false;
     }
-    struct edge *edges = ARENA_NEW(work->arena, struct edge, pairs.numbers.count);
-    struct assigner *assigner = assigner_create(work, sequence->predictions.track_count);
+    struct edge *edges = ARENA_NEW(context->arena, struct edge, pairs.numbers.count);
+    struct assigner *assigner = assigner_create(context, sequence->predictions.track_count);
     if (!edges || !assigner) {
         return FAIL_MEMORY(error);
     }
     struct assignment assignment;
-    if (!list_by_row(work, &pairs, edges, error) ||
+    if (!list_by_row(context, &pairs, edges, error) ||
         !assigner_solve(assigner, edges, pairs.numbers.count, &assignment, error)) {
         return false;
     }
@@ -99,9 +99,9 @@ static struct score score_tally(int which, const double *tally)
 static const struct tracking_measure identity = {TALLY_SIZE, true, count_sequence, score_tally};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
-                    const struct config *config, struct outcome *outcome, struct error *error)
+                    const struct config *config, struct metric_output *output, struct error *error)
 {
-    return tracking_compute(&identity, metric, scope, config, outcome, error);
+    return tracking_compute(&identity, metric, scope, config, output, error);
 }
 
 static bool find_losses(const struct scope *scope, const struct config *config, double *losses,

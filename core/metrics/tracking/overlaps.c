@@ -16,7 +16,7 @@ enum {
 /* Whatever the job's own threshold. */
 static const double distractor_iou = 0.5 - DBL_EPSILON;
 
-struct lane {
+struct thread {
     struct corners *corners; /* of the frame's true boxes, and then its predicted ones */
     size_t corner_capacity;
     struct sweep sweep;
@@ -25,17 +25,17 @@ struct lane {
     struct edge_list by_track; /* the same, so that ties go to the id that came first */
     struct edge *slab;         /* room for the frames' results */
     size_t slab_left;
-    char apart[64]; /* from the next lane's cache line */
+    char apart[64]; /* from the next thread's cache line */
 };
 
 struct finding {
     struct arena *arena;
-    struct work scratch;
+    struct context scratch;
     const struct track_boxes *truth;
     const struct track_boxes *predictions;
     enum benchmark benchmark;
     int64_t frame_offset;
-    struct lane *lanes;
+    struct thread *threads;
     bool *is_excused; /* for each predicted box: it is on a distractor, and is not scored */
     struct sequence_overlaps *result;
 };
@@ -88,30 +88,32 @@ static struct edge between_tracks(const struct finding *finding, struct span tru
 }
 
 /* Marks the predictions that are assigned to distractors when all the truth competes for them. */
-static bool excuse_distracted(const struct finding *finding, struct lane *lane, struct span truth,
-                              struct span predictions, size_t *excused, struct error *error)
+static bool excuse_distracted(const struct finding *finding, struct thread *thread,
+                              struct span truth, struct span predictions, size_t *excused,
+                              struct error *error)
 {
-    const struct sweep *sweep = &lane->sweep;
-    if (!lane->assigner) {
-        lane->assigner = assigner_create(&finding->scratch, finding->predictions->track_count);
+    const struct sweep *sweep = &thread->sweep;
+    if (!thread->assigner) {
+        thread->assigner = assigner_create(&finding->scratch, finding->predictions->track_count);
     }
-    if (!lane->assigner ||
-        !edge_list_select(finding->scratch.arena, &lane->close, sweep->overlaps, sweep->count,
+    if (!thread->assigner ||
+        !edge_list_select(finding->scratch.arena, &thread->close, sweep->overlaps, sweep->count,
                           distractor_iou) ||
-        !ARRAY_RESERVE(finding->scratch.arena, lane->by_track.edges, lane->by_track.capacity,
-                       lane->close.count)) {
+        !ARRAY_RESERVE(finding->scratch.arena, thread->by_track.edges, thread->by_track.capacity,
+                       thread->close.count)) {
         return FAIL_MEMORY(error);
     }
-    for (size_t i = 0; i < lane->close.count; i++) {
-        lane->by_track.edges[i] = between_tracks(finding, truth, predictions, lane->close.edges[i]);
+    for (size_t i = 0; i < thread->close.count; i++) {
+        thread->by_track.edges[i] =
+            between_tracks(finding, truth, predictions, thread->close.edges[i]);
     }
     struct assignment assignment;
-    if (!assigner_solve(lane->assigner, lane->by_track.edges, lane->close.count, &assignment,
+    if (!assigner_solve(thread->assigner, thread->by_track.edges, thread->close.count, &assignment,
                         error)) {
         return false;
     }
     for (size_t i = 0; i < assignment.count; i++) {
-        struct edge match = lane->close.edges[assignment.edges[i]];
+        struct edge match = thread->close.edges[assignment.edges[i]];
         if (is_distractor(finding->benchmark, finding->truth->labels[truth.start + match.row])) {
             finding->is_excused[predictions.start + match.column] = true;
             ++*excused;
@@ -120,53 +122,53 @@ static bool excuse_distracted(const struct finding *finding, struct lane *lane, 
     return true;
 }
 
-static bool make_room(const struct finding *finding, struct lane *lane, struct error *error)
+static bool make_room(const struct finding *finding, struct thread *thread, struct error *error)
 {
-    size_t needed = lane->sweep.count;
-    if (needed <= lane->slab_left) {
+    size_t needed = thread->sweep.count;
+    if (needed <= thread->slab_left) {
         return true;
     }
     size_t usual = MIN(finding->truth->count, SLAB_EDGES);
-    lane->slab_left = needed > usual / 4 ? needed : usual;
-    lane->slab = ARENA_NEW(finding->arena, struct edge, lane->slab_left);
-    return lane->slab || FAIL_MEMORY(error);
+    thread->slab_left = needed > usual / 4 ? needed : usual;
+    thread->slab = ARENA_NEW(finding->arena, struct edge, thread->slab_left);
+    return thread->slab || FAIL_MEMORY(error);
 }
 
-static void keep_scored(const struct finding *finding, struct lane *lane, struct span truth,
+static void keep_scored(const struct finding *finding, struct thread *thread, struct span truth,
                         struct span predictions, struct frame_overlaps *frame)
 {
     uint32_t count = 0;
-    for (size_t i = 0; i < lane->sweep.count; i++) {
-        struct edge overlap = lane->sweep.overlaps[i];
+    for (size_t i = 0; i < thread->sweep.count; i++) {
+        struct edge overlap = thread->sweep.overlaps[i];
         size_t true_box = truth.start + overlap.row;
         size_t predicted_box = predictions.start + overlap.column;
-        lane->slab[count] = between_tracks(finding, truth, predictions, overlap);
+        thread->slab[count] = between_tracks(finding, truth, predictions, overlap);
         count += is_scored(finding->benchmark, finding->truth->labels[true_box]) &&
                  !finding->is_excused[predicted_box];
     }
-    frame->edges = lane->slab;
+    frame->edges = thread->slab;
     frame->count = count;
     if (count > 0) {
-        lane->slab += count;
-        lane->slab_left -= count;
+        thread->slab += count;
+        thread->slab_left -= count;
     }
 }
 
-static bool sweep_spans(const struct finding *finding, struct lane *lane, struct span truth,
+static bool sweep_spans(const struct finding *finding, struct thread *thread, struct span truth,
                         struct span predictions, struct error *error)
 {
-    if (!ARRAY_RESERVE(finding->scratch.arena, lane->corners, lane->corner_capacity,
+    if (!ARRAY_RESERVE(finding->scratch.arena, thread->corners, thread->corner_capacity,
                        truth.count + predictions.count)) {
         return FAIL_MEMORY(error);
     }
-    struct corners *predicted = lane->corners + truth.count;
-    track_boxes_corners(finding->truth, truth.start, truth.count, lane->corners);
+    struct corners *predicted = thread->corners + truth.count;
+    track_boxes_corners(finding->truth, truth.start, truth.count, thread->corners);
     track_boxes_corners(finding->predictions, predictions.start, predictions.count, predicted);
-    return sweep_frame(&lane->sweep, (struct box_run){lane->corners, truth.count},
+    return sweep_frame(&thread->sweep, (struct box_run){thread->corners, truth.count},
                        (struct box_run){predicted, predictions.count}, error);
 }
 
-static bool find_in_frame(const struct finding *finding, struct lane *lane, size_t frame,
+static bool find_in_frame(const struct finding *finding, struct thread *thread, size_t frame,
                           struct error *error)
 {
     struct span truth = span_of(finding->truth, frame);
@@ -179,23 +181,23 @@ static bool find_in_frame(const struct finding *finding, struct lane *lane, size
         has_distractors |= is_distractor(finding->benchmark, finding->truth->labels[box]);
     }
     size_t excused = 0;
-    if (!sweep_spans(finding, lane, truth, predictions, error) ||
-        !make_room(finding, lane, error) ||
+    if (!sweep_spans(finding, thread, truth, predictions, error) ||
+        !make_room(finding, thread, error) ||
         (has_distractors && finding->benchmark != BENCHMARK_MOT15 &&
-         !excuse_distracted(finding, lane, truth, predictions, &excused, error))) {
+         !excuse_distracted(finding, thread, truth, predictions, &excused, error))) {
         return false;
     }
-    keep_scored(finding, lane, truth, predictions, &finding->result->frames[frame]);
+    keep_scored(finding, thread, truth, predictions, &finding->result->frames[frame]);
     finding->result->frames[frame].has_both_sides = has_scored && excused < predictions.count;
     return true;
 }
 
-static bool find_in_frames(void *data, struct work_range range, size_t lane, struct error *error)
+static bool find_in_frames(void *data, struct index_range range, size_t thread, struct error *error)
 {
     const struct finding *finding = data;
-    finding->lanes[lane].sweep.work = &finding->scratch;
+    finding->threads[thread].sweep.context = &finding->scratch;
     for (size_t frame = range.first; frame < range.end; frame++) {
-        if (!find_in_frame(finding, &finding->lanes[lane], frame, error)) {
+        if (!find_in_frame(finding, &finding->threads[thread], frame, error)) {
             return FAIL_WITHIN(error, "frame %" PRId64, finding->truth->frames[frame]);
         }
     }
@@ -234,31 +236,32 @@ static bool find_in_sequence(struct finding *finding, struct error *error)
         .frame_count = frame_count,
         .truth = no_boxes_yet(finding->arena, finding->truth),
         .predictions = no_boxes_yet(finding->arena, finding->predictions)};
-    finding->lanes = ARENA_NEW(finding->scratch.arena, struct lane, work_lanes(&finding->scratch));
+    finding->threads =
+        ARENA_NEW(finding->scratch.arena, struct thread, context_thread_count(&finding->scratch));
     finding->is_excused = ARENA_NEW(finding->scratch.arena, bool, finding->predictions->count);
     if (!result->frames || !result->truth.per_track || !result->predictions.per_track ||
-        !finding->lanes || !finding->is_excused) {
+        !finding->threads || !finding->is_excused) {
         return FAIL_MEMORY(error);
     }
-    if (!work_each_range(&finding->scratch, frame_count, FRAMES_PER_TASK, find_in_frames, finding,
-                         error)) {
+    if (!parallel_for_ranges(&finding->scratch, frame_count, FRAMES_PER_TASK, find_in_frames,
+                             finding, error)) {
         return false;
     }
     count_scored(finding);
     return true;
 }
 
-bool overlaps_find(const struct work *work, const struct track_boxes *truth,
+bool overlaps_find(const struct context *context, const struct track_boxes *truth,
                    const struct track_boxes *predictions, enum benchmark benchmark,
                    int64_t frame_offset, struct sequence_overlaps *overlaps, struct error *error)
 {
-    struct finding finding = {.arena = work->arena,
+    struct finding finding = {.arena = context->arena,
                               .truth = truth,
                               .predictions = predictions,
                               .benchmark = benchmark,
                               .frame_offset = frame_offset,
                               .result = overlaps};
-    if (!work_scratch(work, &finding.scratch, error)) {
+    if (!context_with_scratch(context, &finding.scratch, error)) {
         return false;
     }
     bool found = find_in_sequence(&finding, error);

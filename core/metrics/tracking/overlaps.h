@@ -36,6 +36,6 @@ struct sequence_overlaps {
 };
 
 /* `benchmark` is not BENCHMARK_AUTO. `frame_offset` is added to the predictions' frames. */
-bool overlaps_find(const struct work *work, const struct track_boxes *truth,
+bool overlaps_find(const struct context *context, const struct track_boxes *truth,
                    const struct track_boxes *predictions, enum benchmark benchmark,
                    int64_t frame_offset, struct sequence_overlaps *overlaps, struct error *error);

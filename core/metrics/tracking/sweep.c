@@ -62,7 +62,7 @@ static size_t find_near(struct sweep *sweep, struct corners box, struct box_run 
 bool sweep_frame(struct sweep *sweep, struct box_run rows, struct box_run columns,
                  struct error *error)
 {
-    struct arena *arena = sweep->work->arena;
+    struct arena *arena = sweep->context->arena;
     if (!ARRAY_RESERVE(arena, sweep->open, sweep->open_capacity, columns.count) ||
         !ARRAY_RESERVE(arena, sweep->near, sweep->near_capacity, columns.count)) {
         return FAIL_MEMORY(error);
@@ -78,7 +78,7 @@ bool sweep_frame(struct sweep *sweep, struct box_run rows, struct box_run column
             return FAIL_AS(error, ERROR_LIMIT, "more than %d pairs of boxes overlap",
                            SWEEP_OVERLAP_LIMIT);
         }
-        if (row % ROWS_BETWEEN_CHECKS == 0 && !work_continues(sweep->work, error)) {
+        if (row % ROWS_BETWEEN_CHECKS == 0 && !context_may_continue(sweep->context, error)) {
             return false;
         }
     }

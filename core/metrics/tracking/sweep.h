@@ -2,7 +2,7 @@
  * x range rather than with all pairs. */
 #pragma once
 
-#include "core/base/work.h"
+#include "core/base/context.h"
 #include "core/data/overlap.h"
 #include "core/metrics/tracking/edges.h"
 
@@ -18,7 +18,7 @@ struct box_run {
 
 /* Reused from frame to frame: `struct sweep sweep = {.work = work}`. */
 struct sweep {
-    const struct work *work;
+    const struct context *context;
 
     /* By row. Rows and columns are places in the two runs, and scores are IoUs above 0. */
     struct edge *overlaps;

@@ -15,46 +15,46 @@ static const char *path_of(struct arena *arena, const char *folder, const char *
 }
 
 /* The file stays open only on success. */
-static bool open_hashed(const struct work *work, const char *path, int *descriptor,
+static bool open_hashed(const struct context *context, const char *path, int *descriptor,
                         struct upload_ref *ref, struct error *error)
 {
     *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (*descriptor < 0) {
         return FAIL(error, "cannot open %s: %s", path, strerror(errno));
     }
-    if (!upload_ref_of_file(work, *descriptor, ref, error)) {
+    if (!upload_ref_of_file(context, *descriptor, ref, error)) {
         close(*descriptor);
         return false;
     }
     return true;
 }
 
-bool kept_add(const char *folder, const struct work *work, const char *path, const char **ref,
+bool kept_add(const char *folder, const struct context *context, const char *path, const char **ref,
               struct error *error)
 {
     int descriptor;
     struct upload_ref name;
-    if (!open_hashed(work, path, &descriptor, &name, error)) {
+    if (!open_hashed(context, path, &descriptor, &name, error)) {
         return false;
     }
     close(descriptor);
-    const char *kept = path_of(work->arena, folder, name.text);
-    *ref = arena_printf(work->arena, "%s", name.text);
+    const char *kept = path_of(context->arena, folder, name.text);
+    *ref = arena_printf(context->arena, "%s", name.text);
     if (!kept || !*ref) {
         return FAIL_MEMORY(error);
     }
     return rename(path, kept) == 0 || FAIL_ON_FILE(error, "write", kept);
 }
 
-bool kept_open(const char *folder, const struct work *work, const char *ref, int *descriptor,
+bool kept_open(const char *folder, const struct context *context, const char *ref, int *descriptor,
                struct error *error)
 {
-    const char *path = path_of(work->arena, folder, ref);
+    const char *path = path_of(context->arena, folder, ref);
     struct upload_ref found;
     if (!path) {
         return FAIL_MEMORY(error);
     }
-    if (!open_hashed(work, path, descriptor, &found, error)) {
+    if (!open_hashed(context, path, descriptor, &found, error)) {
         return FAIL_WITHIN(error, "a sha256: ref names an upload on a --server, or a file in "
                                   "--predictions");
     }
@@ -135,7 +135,7 @@ bool kept_save_job(struct session *session, struct error *error)
     if (!has_every_branch(json_object_get(session->run, "predictions"))) {
         return true;
     }
-    struct arena *arena = session->work.arena;
+    struct arena *arena = session->context.arena;
     const char *folder = session->settings->predictions_folder;
     const char *path =
         arena_printf(arena, "%s/job-%.8s.json", folder, json_string_at(session->run, "id"));

@@ -5,11 +5,11 @@
 #include "server/commands/run/session.h"
 
 /* Moves in the file at `path`, which is on the folder's file system. */
-bool kept_add(const char *folder, const struct work *work, const char *path, const char **ref,
+bool kept_add(const char *folder, const struct context *context, const char *path, const char **ref,
               struct error *error);
 
 /* Opens a sha256: ref, after checking that the file still has that digest. */
-bool kept_open(const char *folder, const struct work *work, const char *ref, int *descriptor,
+bool kept_open(const char *folder, const struct context *context, const char *ref, int *descriptor,
                struct error *error);
 
 /* If the run called a model, saves beside the predictions a job that scores them without it, and

@@ -15,53 +15,54 @@ struct local {
     struct fetch_settings fetch;
     struct infer_host model;
     struct job_host host;
-    struct work work;
-    struct faults faults;
+    struct context context;
+    struct validation validation;
 };
 
-static bool open_ref(void *context, const struct work *work, const char *ref, int *descriptor,
-                     struct error *error)
+static bool open_ref(void *user_data, const struct context *context, const char *ref,
+                     int *descriptor, struct error *error)
 {
-    const struct local *local = context;
+    const struct local *local = user_data;
     if (fetch_handles(ref)) {
-        return fetch_open(&local->fetch, work, ref, descriptor, error);
+        return fetch_open(&local->fetch, context, ref, descriptor, error);
     }
     if (text_starts_with(text_of(ref), "sha256:")) {
-        return kept_open(local->session->settings->predictions_folder, work, ref, descriptor,
+        return kept_open(local->session->settings->predictions_folder, context, ref, descriptor,
                          error);
     }
     return FAIL(error, "a dataset: ref names an upload, so it needs --server");
 }
 
-static void show_progress(void *context, double fraction, const char *stage)
+static void show_progress(void *user_data, double fraction, const char *stage)
 {
-    (void)context;
+    (void)user_data;
     progress_set(fraction, stage);
 }
 
-static bool find_run(void *context, const char *model, const char *compare_to, json_t **run,
+static bool find_run(void *user_data, const char *model, const char *compare_to, json_t **run,
                      struct error *error)
 {
     (void)model;
     (void)compare_to;
     (void)error;
-    *run = json_incref(((const struct local *)context)->session->baseline);
+    *run = json_incref(((const struct local *)user_data)->session->baseline);
     return true;
 }
 
-static bool keep(void *context, const struct work *work, const char *path, const char **ref,
+static bool keep(void *user_data, const struct context *context, const char *path, const char **ref,
                  struct error *error)
 {
-    const struct local *local = context;
-    return kept_add(local->session->settings->predictions_folder, work, path, ref, error);
+    const struct local *local = user_data;
+    return kept_add(local->session->settings->predictions_folder, context, path, ref, error);
 }
 
-static bool infer(void *context, const struct work *work, const struct inference_request *request,
-                  struct inference_result *result, struct error *error)
+static bool infer(void *user_data, const struct context *context,
+                  const struct inference_request *request, struct inference_result *result,
+                  struct error *error)
 {
-    const struct local *local = context;
-    return folder_create(work->arena, local->model.temporary_folder, error) &&
-           infer_run(&local->model, work, request, result, error);
+    const struct local *local = user_data;
+    return folder_create(context->arena, local->model.temporary_folder, error) &&
+           infer_run(&local->model, context, request, result, error);
 }
 
 static bool check_url(void *data, json_t *holder, const char *key, const struct place *place)
@@ -70,7 +71,7 @@ static bool check_url(void *data, json_t *holder, const char *key, const struct 
     const char *ref = json_string_at(holder, key);
     struct error error;
     if (ref && fetch_handles(ref) && !allow_list_check(local->fetch.allowed, ref, &error)) {
-        faults_add(&local->faults, place, "%s", error.message);
+        validation_error(&local->validation, place, "%s", error.message);
     }
     return true;
 }
@@ -79,7 +80,7 @@ static bool prepare(struct local *local, struct error *error)
 {
     struct session *session = local->session;
     const struct run_settings *settings = session->settings;
-    struct arena *arena = session->work.arena;
+    struct arena *arena = session->context.arena;
     const struct allow_list *allowed =
         allow_list_create(arena, settings->allowed_urls.items, settings->allowed_urls.count, error);
     local->fetch = (struct fetch_settings){.allowed = allowed,
@@ -89,10 +90,10 @@ static bool prepare(struct local *local, struct error *error)
     local->model = (struct infer_host){.allowed = allowed,
                                        .temporary_folder = settings->predictions_folder,
                                        .keep = keep,
-                                       .context = local};
+                                       .user_data = local};
     local->host = (struct job_host){
-        .refs = {.data_root = session->data_root, .open = open_ref, .context = local},
-        .context = local,
+        .refs = {.data_root = session->data_root, .open = open_ref, .user_data = local},
+        .user_data = local,
         .progress = show_progress,
         .find_run = find_run,
         .infer = infer};
@@ -101,10 +102,10 @@ static bool prepare(struct local *local, struct error *error)
          !credentials_load(arena, settings->credentials_file, &local->model.credentials, error))) {
         return false;
     }
-    local->faults.arena = arena;
+    local->validation.arena = arena;
     job_visit_refs(session->request, check_url, local);
-    infer_check_request(&local->model, session->request, &local->faults);
-    return request_accept(session, &local->faults, error);
+    infer_check_request(&local->model, session->request, &local->validation);
+    return request_accept(session, &local->validation, error);
 }
 
 /* A dry run downloads nothing, but does find a file that is not there. */
@@ -115,8 +116,8 @@ static bool check_file(void *data, json_t *holder, const char *key, const struct
     struct source *source;
     struct error error;
     if (json_is_string(ref) && !fetch_handles(json_string_value(ref)) &&
-        !ref_open(&local->work, &local->host.refs, ref, key, &source, &error)) {
-        faults_add(&local->faults, place, "%s", error.message);
+        !ref_open(&local->context, &local->host.refs, ref, key, &source, &error)) {
+        validation_error(&local->validation, place, "%s", error.message);
     }
     return true;
 }
@@ -126,13 +127,13 @@ static bool rehearse(struct local *local, struct error *error)
     struct session *session = local->session;
     json_t *sample = NULL;
     job_visit_refs(session->request, check_file, local);
-    if (!request_accept(session, &local->faults, error) ||
+    if (!request_accept(session, &local->validation, error) ||
         (job_has_sample(session->job) &&
-         !job_list_sample(&local->work, session->job, &local->host, &sample, error))) {
+         !job_list_sample(&local->context, session->job, &local->host, &sample, error))) {
         return false;
     }
     session->run =
-        json_owned_by(session->work.arena, json_pack("{sbso?}", "valid", 1, "sample", sample));
+        json_owned_by(session->context.arena, json_pack("{sbso?}", "valid", 1, "sample", sample));
     return session->run || FAIL_MEMORY(error);
 }
 
@@ -141,11 +142,11 @@ static bool evaluate(struct local *local, struct error *error)
     struct session *session = local->session;
     struct job_output output = {0};
     size_t failures = json_guard_failures();
-    if (!job_evaluate(&local->work, session->job, &local->host, &output, error)) {
+    if (!job_evaluate(&local->context, session->job, &local->host, &output, error)) {
         return false;
     }
-    session->run = json_owned_by(session->work.arena, output.run);
-    session->samples = json_owned_by(session->work.arena, output.samples);
+    session->run = json_owned_by(session->context.arena, output.run);
+    session->samples = json_owned_by(session->context.arena, output.samples);
     return (session->run && json_guard_failures() == failures) || FAIL_MEMORY(error);
 }
 
@@ -153,7 +154,7 @@ static bool evaluate(struct local *local, struct error *error)
 static size_t memory_limit(const struct session *session)
 {
     int64_t given = session->settings->memory_limit;
-    return (size_t)(given > 0 ? given : memory_usable(session->work.arena) / 4 * 3);
+    return (size_t)(given > 0 ? given : memory_usable(session->context.arena) / 4 * 3);
 }
 
 bool local_run(struct session *session, struct error *error)
@@ -163,16 +164,17 @@ bool local_run(struct session *session, struct error *error)
     if (!prepare(&local, error)) {
         return false;
     }
-    struct parallel *pool =
+    struct executor *pool =
         pool_create(settings->workers > 0 ? (size_t)settings->workers : pool_core_count());
-    local.work = (struct work){.arena = arena_create(memory_limit(session), NULL),
-                               .parallel = pool,
-                               .cancelled = session->work.cancelled};
+    local.context = (struct context){.arena = arena_create(memory_limit(session), NULL),
+                                     .executor = pool,
+                                     .cancelled = session->context.cancelled};
     double timeout = job_timeout_seconds(session->job);
     interrupt_after(timeout);
-    bool done = pool && local.work.arena ? (settings->dry_run ? rehearse : evaluate)(&local, error)
-                                         : FAIL_MEMORY(error);
-    arena_destroy(local.work.arena);
+    bool done = pool && local.context.arena
+                    ? (settings->dry_run ? rehearse : evaluate)(&local, error)
+                    : FAIL_MEMORY(error);
+    arena_destroy(local.context.arena);
     pool_destroy(pool);
     if (!done && interrupt_timed_out()) {
         return FAIL_AS(error, ERROR_LIMIT, "the job ran past its timeout_seconds of %g", timeout);

@@ -38,27 +38,27 @@ static bool decode(void *data, struct stream *stream, struct error *error)
            stream_read_all(stream, decoding->arena, TEXT_LIMIT, decoding->text, error);
 }
 
-bool named_file_read_text(const struct work *work, const char *path, struct text *text,
+bool named_file_read_text(const struct context *context, const char *path, struct text *text,
                           struct error *error)
 {
     struct text bytes;
     struct source *source;
-    return read_bytes(work->arena, path, &bytes, error) &&
-           source_of_bytes(work, path, bytes, &source, error) &&
-           source_read(work, source, decode, &(struct decoding){work->arena, text}, error);
+    return read_bytes(context->arena, path, &bytes, error) &&
+           source_of_bytes(context, path, bytes, &source, error) &&
+           source_read(context, source, decode, &(struct decoding){context->arena, text}, error);
 }
 
-bool named_file_read_json(const struct work *work, const char *path, json_t **value,
+bool named_file_read_json(const struct context *context, const char *path, json_t **value,
                           struct error *error)
 {
     struct text text;
-    if (!named_file_read_text(work, path, &text, error)) {
+    if (!named_file_read_text(context, path, &text, error)) {
         return false;
     }
     if (text_trim(text).size == 0) {
         return FAIL(error, "%s is empty", path);
     }
-    *value = written_json_parse(work->arena, text, error);
+    *value = written_json_parse(context->arena, text, error);
     return *value || FAIL_WITHIN(error, "%s is not valid JSON", path);
 }
 

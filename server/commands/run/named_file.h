@@ -2,15 +2,15 @@
  * path. */
 #pragma once
 
+#include "core/base/context.h"
 #include "core/base/json.h"
-#include "core/base/work.h"
 
 /* As UTF-8 with no byte-order mark, NUL-terminated, in the work's arena. */
-bool named_file_read_text(const struct work *work, const char *path, struct text *text,
+bool named_file_read_text(const struct context *context, const char *path, struct text *text,
                           struct error *error);
 
 /* The value belongs to the work's arena. A repeated key is an error. */
-bool named_file_read_json(const struct work *work, const char *path, json_t **value,
+bool named_file_read_json(const struct context *context, const char *path, json_t **value,
                           struct error *error);
 
 /* Replaces the file, and makes the folders above it. */

@@ -60,7 +60,7 @@ static bool empty_output(const struct session *session, size_t kind, struct erro
             }
         }
     }
-    return named_file_write(session->work.arena, paths[kind], TEXT(""), error);
+    return named_file_write(session->context.arena, paths[kind], TEXT(""), error);
 }
 
 size_t outputs_on_stdout(const struct run_settings *settings)
@@ -117,7 +117,7 @@ static bool render(struct buffer *out, const struct session *session, enum outpu
 static bool write_output(const struct session *session, enum output_kind kind, const char *path,
                          struct error *error)
 {
-    struct buffer out = {.arena = session->work.arena};
+    struct buffer out = {.arena = session->context.arena};
     return render(&out, session, kind) ? named_file_write(out.arena, path, buffer_text(&out), error)
                                        : FAIL_MEMORY(error);
 }

@@ -13,7 +13,7 @@ enum {
 };
 
 struct packer {
-    const struct work *work;
+    const struct context *context;
     struct archive *archive;
     struct archive_entry *entry;
 };
@@ -28,7 +28,7 @@ static bool explain(const struct packer *packer, struct error *error)
 static bool copy_bytes(const struct packer *packer, int file, off_t size, struct error *error)
 {
     char block[BLOCK_BYTES];
-    for (off_t copied = 0; work_continues(packer->work, error);) {
+    for (off_t copied = 0; context_may_continue(packer->context, error);) {
         ssize_t count = read(file, block, sizeof block);
         if (count < 0) {
             return FAIL_AS(error, ERROR_SYSTEM, "cannot read: %s", strerror(errno));
@@ -65,13 +65,13 @@ static bool add_file(const struct packer *packer, int root, const char *path, co
 static bool add_files(const struct packer *packer, int root, const char *folder,
                       struct error *error)
 {
-    struct path_list files = {.arena = packer->work->arena};
-    if (!data_root_list(packer->work, root, folder, &files, error)) {
+    struct path_list files = {.arena = packer->context->arena};
+    if (!data_root_list(packer->context, root, folder, &files, error)) {
         return false;
     }
     for (size_t i = 0; i < files.count; i++) {
         const char *name = files.paths[i].data;
-        const char *path = arena_printf(packer->work->arena, "%s/%s", folder, name);
+        const char *path = arena_printf(packer->context->arena, "%s/%s", folder, name);
         if (!(path ? add_file(packer, root, path, name, error) : FAIL_MEMORY(error))) {
             return FAIL_WITHIN(error, "%s", name);
         }
@@ -80,11 +80,11 @@ static bool add_files(const struct packer *packer, int root, const char *folder,
     return true;
 }
 
-bool pack_folder(const struct work *work, int data_root, const char *folder, int out,
+bool pack_folder(const struct context *context, int data_root, const char *folder, int out,
                  struct error *error)
 {
-    struct work scratch;
-    if (!work_scratch(work, &scratch, error)) {
+    struct context scratch;
+    if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
     /* GNU's format keeps names of any length as bytes, whatever the locale. */

@@ -17,7 +17,7 @@ static bool submit(struct server_link *server, const char *path, json_t **answer
                    struct error *error)
 {
     const struct session *session = server->session;
-    struct arena *arena = session->work.arena;
+    struct arena *arena = session->context.arena;
     struct buffer body = {.arena = arena};
     json_write(&body, session->request, 0);
     const char *key = arena_printf(arena, "Idempotency-Key: %s", session->id);
@@ -26,7 +26,8 @@ static bool submit(struct server_link *server, const char *path, json_t **answer
     }
     const char *headers[] = {"Content-Type: application/json", key, NULL};
     struct call call = {.url = path, .headers = headers, .body = buffer_text(&body)};
-    return work_continues(&session->work, error) && server_json(server, call, answer, error) &&
+    return context_may_continue(&session->context, error) &&
+           server_json(server, call, answer, error) &&
            (json_owned_by(arena, *answer) || FAIL_MEMORY(error));
 }
 
@@ -42,17 +43,17 @@ static bool rehearse(struct server_link *server, json_t *lacking, struct error *
         terminal_note("Would upload %s", json_string_value(json_array_get(lacking, i)));
     }
     session->hint = "The server has not checked it, since it lacks those files.";
-    session->run = json_owned_by(session->work.arena,
+    session->run = json_owned_by(session->context.arena,
                                  json_pack("{sbsO}", "valid", 1, "would_upload", lacking));
     return session->run || FAIL_MEMORY(error);
 }
 
 static bool wait_for_end(struct server_link *server, const char *id, struct error *error)
 {
-    const struct work *work = &server->session->work;
-    struct call call = {.url = arena_printf(work->arena, "/v1/jobs/%s?wait=%s", id,
+    const struct context *context = &server->session->context;
+    struct call call = {.url = arena_printf(context->arena, "/v1/jobs/%s?wait=%s", id,
                                             terminal_is_live(stderr) ? "0.25" : "5"),
-                        .cancelled = work->cancelled};
+                        .cancelled = context->cancelled};
     for (bool ended = false; !ended;) {
         json_t *job;
         if (!server_json(server, call, &job, error)) {
@@ -76,7 +77,8 @@ static bool wait_for_end(struct server_link *server, const char *id, struct erro
 
 static bool cancel(struct server_link *server, const char *id, struct error *error)
 {
-    struct call call = {.url = arena_printf(server->session->work.arena, "/v1/jobs/%s/cancel", id),
+    struct call call = {.url =
+                            arena_printf(server->session->context.arena, "/v1/jobs/%s/cancel", id),
                         .body = TEXT(""),
                         .timeout_seconds = CANCEL_TIMEOUT_SECONDS};
     struct call_reply reply;
@@ -91,7 +93,7 @@ static bool cancel(struct server_link *server, const char *id, struct error *err
 static bool fetch_history(struct server_link *server, struct error *error)
 {
     struct session *session = server->session;
-    struct arena *arena = session->work.arena;
+    struct arena *arena = session->context.arena;
     const char *model = json_string_at(session->run, "model");
     if (!model) {
         return true;
@@ -99,7 +101,7 @@ static bool fetch_history(struct server_link *server, struct error *error)
     model = url_escape(arena, model);
     struct call call = {.url = model ? arena_printf(arena, "/v1/runs?format=csv&model=%s", model)
                                      : NULL,
-                        .cancelled = session->work.cancelled};
+                        .cancelled = session->context.cancelled};
     struct call_reply reply;
     if (!server_call(server, call, &reply, error)) {
         return false;
@@ -112,9 +114,9 @@ static bool fetch_results(struct server_link *server, const char *id, struct err
 {
     struct session *session = server->session;
     const struct run_settings *settings = session->settings;
-    struct arena *arena = session->work.arena;
+    struct arena *arena = session->context.arena;
     struct call call = {.url = arena_printf(arena, "/v1/runs/%s", id),
-                        .cancelled = session->work.cancelled};
+                        .cancelled = session->context.cancelled};
     if (!server_json(server, call, &session->run, error)) {
         return false;
     }
@@ -143,7 +145,7 @@ bool remote_run(struct session *session, struct error *error)
         return false;
     }
     const char *given = json_string_at(job, "id");
-    const char *id = given ? url_escape(session->work.arena, given) : NULL;
+    const char *id = given ? url_escape(session->context.arena, given) : NULL;
     if (!id) {
         return FAIL_AS(error, ERROR_SYSTEM, "the server's reply names no job");
     }

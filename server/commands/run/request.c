@@ -37,14 +37,14 @@ static bool set_baseline(struct session *session, const char *baseline, struct e
         text_starts_with(text_of(baseline), "alias:")) {
         return set_field(session, "compare_to", baseline, error);
     }
-    if (!named_file_read_json(&session->work, baseline, &session->baseline, error)) {
+    if (!named_file_read_json(&session->context, baseline, &session->baseline, error)) {
         return FAIL_WITHIN(error, "--compare-to");
     }
     const char *id = json_string_at(session->baseline, "id");
     if (!id || !json_is_object(json_object_get(session->baseline, "results"))) {
         return FAIL(error, "--compare-to: %s is not a run; --output saves one", baseline);
     }
-    const char *ref = arena_printf(session->work.arena, "run:%s", id);
+    const char *ref = arena_printf(session->context.arena, "run:%s", id);
     return ref ? set_field(session, "compare_to", ref, error) : FAIL_MEMORY(error);
 }
 
@@ -65,7 +65,7 @@ static bool open_data_root(struct session *session, struct error *error)
 {
     const char *path = session->settings->data_root;
     if (!path) {
-        char *job_path = arena_printf(session->work.arena, "%s", session->settings->job_path);
+        char *job_path = arena_printf(session->context.arena, "%s", session->settings->job_path);
         if (!job_path) {
             return FAIL_MEMORY(error);
         }
@@ -77,22 +77,23 @@ static bool open_data_root(struct session *session, struct error *error)
            FAIL(error, "cannot open the data root %s: %s", path, strerror(errno));
 }
 
-bool request_accept(struct session *session, const struct faults *faults, struct error *error)
+bool request_accept(struct session *session, const struct validation *validation,
+                    struct error *error)
 {
-    if (faults->out_of_memory) {
+    if (validation->out_of_memory) {
         return FAIL_MEMORY(error);
     }
-    if (faults->count == 0) {
+    if (validation->count == 0) {
         return true;
     }
-    session->refusal = json_owned_by(session->work.arena, problem_of_faults(faults));
+    session->refusal = json_owned_by(session->context.arena, problem_of_validation(validation));
     return FAIL(error, "the job is not valid");
 }
 
 bool request_load(struct session *session, struct error *error)
 {
     json_t *request;
-    if (!named_file_read_json(&session->work, session->settings->job_path, &request, error)) {
+    if (!named_file_read_json(&session->context, session->settings->job_path, &request, error)) {
         return false;
     }
     if (!json_is_object(request)) {
@@ -102,7 +103,7 @@ bool request_load(struct session *session, struct error *error)
     if (!open_data_root(session, error) || !apply_flags(session, error)) {
         return false;
     }
-    struct faults faults = {.arena = session->work.arena};
-    session->job = job_parse(request, &faults);
-    return request_accept(session, &faults, error);
+    struct validation validation = {.arena = session->context.arena};
+    session->job = job_parse(request, &validation);
+    return request_accept(session, &validation, error);
 }

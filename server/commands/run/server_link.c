@@ -10,11 +10,11 @@ enum {
 };
 
 /* The first word of the first line that is not a comment, so a server's own file will do. */
-static bool read_token(const struct work *work, const char *path, struct text *token,
+static bool read_token(const struct context *context, const char *path, struct text *token,
                        struct error *error)
 {
     struct text text;
-    if (!named_file_read_text(work, path, &text, error)) {
+    if (!named_file_read_text(context, path, &text, error)) {
         return false;
     }
     const char *at = text.data + strspn(text.data, " \t\r\n");
@@ -34,7 +34,7 @@ static void release_caller(void *caller)
 bool server_open(struct server_link *server, struct session *session, struct error *error)
 {
     const struct run_settings *settings = session->settings;
-    struct arena *arena = session->work.arena;
+    struct arena *arena = session->context.arena;
     struct url url;
     if (!url_parse(settings->server, &url, error) || url.has_query ||
         strcmp(url.scheme, "s3") == 0) {
@@ -42,7 +42,8 @@ bool server_open(struct server_link *server, struct session *session, struct err
                            "http://127.0.0.1:8080, with no query");
     }
     struct text token = text_trim(text_of(settings->token ? settings->token : ""));
-    if (settings->token_file && !read_token(&session->work, settings->token_file, &token, error)) {
+    if (settings->token_file &&
+        !read_token(&session->context, settings->token_file, &token, error)) {
         return FAIL_WITHIN(error, "--token-file");
     }
     *server = (struct server_link){.session = session, .caller = caller_create()};
@@ -59,8 +60,8 @@ static bool explain_refusal(struct server_link *server, const struct call *call,
                             const struct call_reply *reply, struct error *error)
 {
     struct session *session = server->session;
-    json_t *problem =
-        json_owned_by(session->work.arena, json_loadb(reply->body.data, reply->body.size, 0, NULL));
+    json_t *problem = json_owned_by(session->context.arena,
+                                    json_loadb(reply->body.data, reply->body.size, 0, NULL));
     const char *detail = json_string_at(problem, "detail");
     if (json_array_size(json_object_get(problem, "errors")) > 0) {
         session->refusal = problem;
@@ -81,7 +82,8 @@ bool server_call(struct server_link *server, struct call call, struct call_reply
 {
     const struct session *session = server->session;
     *reply = (struct call_reply){0};
-    call.url = call.url ? url_join(session->work.arena, session->settings->server, call.url) : NULL;
+    call.url =
+        call.url ? url_join(session->context.arena, session->settings->server, call.url) : NULL;
     call.trusted = true;
     call.secret_header = server->authorization;
     call.reply_limit = REPLY_LIMIT;
@@ -96,7 +98,7 @@ bool server_call(struct server_link *server, struct call call, struct call_reply
             return answered &&
                    (reply->status / 100 == 2 || explain_refusal(server, &call, reply, error));
         }
-        if (!call_back_off(reply, attempt, session->work.cancelled, error)) {
+        if (!call_back_off(reply, attempt, session->context.cancelled, error)) {
             return false;
         }
     }
@@ -119,9 +121,9 @@ bool server_json(struct server_link *server, struct call call, json_t **answer, 
 
 bool server_list(struct server_link *server, const char *path, json_t **items, struct error *error)
 {
-    const struct work *work = &server->session->work;
-    *items = json_owned_by(work->arena, json_array());
-    struct call call = {.url = path, .cancelled = work->cancelled};
+    const struct context *context = &server->session->context;
+    *items = json_owned_by(context->arena, json_array());
+    struct call call = {.url = path, .cancelled = context->cancelled};
     for (bool more = true; more;) {
         json_t *page;
         if (!server_json(server, call, &page, error)) {
@@ -130,8 +132,8 @@ bool server_list(struct server_link *server, const char *path, json_t **items, s
         bool added = json_array_extend(*items, json_object_get(page, "items")) == 0;
         const char *cursor = json_string_at(page, "next_cursor");
         more = cursor != NULL;
-        cursor = more ? url_escape(work->arena, cursor) : NULL;
-        call.url = cursor ? arena_printf(work->arena, "%s&cursor=%s", path, cursor) : NULL;
+        cursor = more ? url_escape(context->arena, cursor) : NULL;
+        call.url = cursor ? arena_printf(context->arena, "%s&cursor=%s", path, cursor) : NULL;
         json_decref(page);
         if (!added) {
             return FAIL_AS(error, ERROR_SYSTEM, "the list %s cannot be read", path);

@@ -42,7 +42,7 @@ struct run_settings {
 /* Every JSON value here belongs to the work's arena. */
 struct session {
     const struct run_settings *settings;
-    struct work work;
+    struct context context;
     char id[UUID_STR_LEN]; /* of a run made here, or the key of a submission */
     json_t *request;
     const struct job *job;
@@ -63,7 +63,8 @@ struct session {
 bool request_load(struct session *session, struct error *error);
 
 /* False, with the session's refusal set, if there are any faults. */
-bool request_accept(struct session *session, const struct faults *faults, struct error *error);
+bool request_accept(struct session *session, const struct validation *validation,
+                    struct error *error);
 
 /* Each sets the session's run, and is false if there is none. */
 bool local_run(struct session *session, struct error *error);

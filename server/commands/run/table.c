@@ -100,7 +100,7 @@ void table_print(FILE *out, const struct outline *outline)
         fputc('\n', out);
     }
     print_marked(out, outline->verdict, outline_word(outline), outline->headline);
-    for (size_t i = 0; i < outline->faults.count; i++) {
-        print_indented(out, outline->faults.items[i]);
+    for (size_t i = 0; i < outline->validation.count; i++) {
+        print_indented(out, outline->validation.items[i]);
     }
 }

@@ -21,16 +21,16 @@ struct uploader {
     bool is_unreadable; /* the error is in opening the input, not in sending it */
 };
 
-static void show_progress(void *context, double fraction)
+static void show_progress(void *user_data, double fraction)
 {
-    progress_set(fraction, ((const struct uploader *)context)->stage);
+    progress_set(fraction, ((const struct uploader *)user_data)->stage);
 }
 
 static bool server_has(struct uploader *uploader, const char *ref, bool *has)
 {
-    const struct work *work = &uploader->server->session->work;
-    struct call call = {.url = arena_printf(work->arena, "/v1/datasets/%s", ref),
-                        .cancelled = work->cancelled};
+    const struct context *context = &uploader->server->session->context;
+    struct call call = {.url = arena_printf(context->arena, "/v1/datasets/%s", ref),
+                        .cancelled = context->cancelled};
     struct call_reply reply;
     *has = server_call(uploader->server, call, &reply, uploader->error);
     return *has || reply.status == 404;
@@ -49,9 +49,9 @@ static bool send_file(struct uploader *uploader, int file, const char *written, 
     struct call call = {.url = "/v1/datasets",
                         .headers = headers,
                         .body_file = &file,
-                        .cancelled = session->work.cancelled,
+                        .cancelled = session->context.cancelled,
                         .progress = show_progress,
-                        .context = uploader};
+                        .user_data = uploader};
     json_t *dataset;
     snprintf(uploader->stage, sizeof uploader->stage, "uploading %s", written);
     if (!server_json(uploader->server, call, &dataset, uploader->error)) {
@@ -78,7 +78,7 @@ static bool open_input(const struct session *session, const char *path, int *fil
     if (!temporary_open(temporary_folder(), file, error)) {
         return false;
     }
-    if (!pack_folder(&session->work, session->data_root, path, *file, error)) {
+    if (!pack_folder(&session->context, session->data_root, path, *file, error)) {
         close(*file);
         return false;
     }
@@ -97,7 +97,7 @@ static bool offer_file(struct uploader *uploader, const char *written)
     bool has;
     snprintf(uploader->stage, sizeof uploader->stage, "hashing %s", written);
     progress_set(0, uploader->stage);
-    bool offered = upload_ref_of_file(&session->work, file, &ref, uploader->error) &&
+    bool offered = upload_ref_of_file(&session->context, file, &ref, uploader->error) &&
                    server_has(uploader, ref.text, &has) &&
                    (has || send_file(uploader, file, written, ref.text));
     close(file);
@@ -115,7 +115,7 @@ static bool offer_kept(struct uploader *uploader, const char *ref)
         return has;
     }
     int file;
-    if (!kept_open(session->settings->predictions_folder, &session->work, ref, &file,
+    if (!kept_open(session->settings->predictions_folder, &session->context, ref, &file,
                    uploader->error)) {
         uploader->is_unreadable = true;
         return FAIL_WITHIN(uploader->error, "the server has no such upload");
@@ -155,7 +155,7 @@ static bool offer(void *data, json_t *holder, const char *key, const struct plac
     }
     /* A server that is down or locked is not this file's fault. */
     if (!ok && (error->kind == ERROR_INPUT || error->kind == ERROR_LIMIT)) {
-        struct buffer pointer = {.arena = uploader->server->session->work.arena};
+        struct buffer pointer = {.arena = uploader->server->session->context.arena};
         place_write(&pointer, place);
         error_prefix(error, "%s (%s)", buffer_text(&pointer).data, written);
     }
@@ -165,7 +165,7 @@ static bool offer(void *data, json_t *holder, const char *key, const struct plac
 bool upload_inputs(struct server_link *server, json_t **lacking, struct error *error)
 {
     struct session *session = server->session;
-    struct arena *arena = session->work.arena;
+    struct arena *arena = session->context.arena;
     struct uploader uploader = {.server = server,
                                 .done = json_owned_by(arena, json_object()),
                                 .lacking = json_owned_by(arena, json_array()),

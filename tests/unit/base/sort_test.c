@@ -38,40 +38,40 @@ static uint64_t make_key(enum shape shape, struct random *random, size_t index)
     }
 }
 
-/* Runs the lanes one after another, which still makes the sort split its work among them. */
-static void run_in_turn(const struct parallel *self, size_t lanes, void (*body)(void *, size_t),
+/* Runs the threads one after another, which still makes the sort split its work among them. */
+static void run_in_turn(const struct executor *self, size_t threads, void (*body)(void *, size_t),
                         void *data)
 {
     (void)self;
-    for (size_t lane = 0; lane < lanes; lane++) {
-        body(data, lane);
+    for (size_t thread = 0; thread < threads; thread++) {
+        body(data, thread);
     }
 }
 
-static void check_sort(enum shape shape, size_t count, size_t lanes)
+static void check_sort(enum shape shape, size_t count, size_t threads)
 {
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL),
-                        .parallel = &(struct parallel){lanes, run_in_turn}};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL),
+                              .executor = &(struct executor){threads, run_in_turn}};
     struct error error;
     struct random random = {count};
-    uint64_t *original = ARENA_NEW(work.arena, uint64_t, count);
-    uint64_t *keys = ARENA_NEW(work.arena, uint64_t, count);
-    uint64_t *bare = ARENA_NEW(work.arena, uint64_t, count);
-    uint32_t *items = ARENA_NEW(work.arena, uint32_t, count);
+    uint64_t *original = ARENA_NEW(context.arena, uint64_t, count);
+    uint64_t *keys = ARENA_NEW(context.arena, uint64_t, count);
+    uint64_t *bare = ARENA_NEW(context.arena, uint64_t, count);
+    uint32_t *items = ARENA_NEW(context.arena, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         original[i] = keys[i] = bare[i] = make_key(shape, &random, i);
         items[i] = (uint32_t)i;
     }
-    cr_assert(sort_by_keys(&work, keys, items, count, &error));
-    cr_assert(sort_keys(&work, bare, count, &error));
+    cr_assert(sort_by_keys(&context, keys, items, count, &error));
+    cr_assert(sort_keys(&context, bare, count, &error));
     size_t faults = 0;
     for (size_t i = 0; i < count; i++) {
         faults += keys[i] != original[items[i]] || bare[i] != keys[i];
         faults +=
             i > 0 && (keys[i - 1] == keys[i] ? items[i - 1] >= items[i] : keys[i - 1] > keys[i]);
     }
-    cr_assert_eq(faults, 0, "shape %d, %zu keys, %zu lanes", shape, count, lanes);
-    arena_destroy(work.arena);
+    cr_assert_eq(faults, 0, "shape %d, %zu keys, %zu threads", shape, count, threads);
+    arena_destroy(context.arena);
 }
 
 Test(sort, orders_stably_at_every_size_and_shape)
@@ -86,11 +86,11 @@ Test(sort, orders_stably_at_every_size_and_shape)
 
 Test(sort, orders_numbers_across_zero_and_infinity)
 {
-    struct work work = {0};
+    struct context context = {0};
     struct error error;
     double values[] = {2.5, -INFINITY, 0, -1e-320, INFINITY, -0.0, -3, 1e-320};
     const double sorted[] = {-INFINITY, -3, -1e-320, 0, 0, 1e-320, 2.5, INFINITY};
-    cr_assert(sort_numbers(&work, values, 8, &error));
+    cr_assert(sort_numbers(&context, values, 8, &error));
     for (size_t i = 0; i < 8; i++) {
         cr_assert_eq(values[i], sorted[i]);
     }
@@ -102,18 +102,18 @@ Test(sort, reports_a_lack_of_memory_and_gives_its_scratch_back)
         COUNT = 70000
     };
     for (size_t allowed = 0;; allowed++) {
-        struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
+        struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
         struct error error;
-        uint64_t *keys = ARENA_NEW(work.arena, uint64_t, COUNT);
-        uint32_t *items = ARENA_NEW(work.arena, uint32_t, COUNT);
+        uint64_t *keys = ARENA_NEW(context.arena, uint64_t, COUNT);
+        uint32_t *items = ARENA_NEW(context.arena, uint32_t, COUNT);
         keys[0] = 1;
-        size_t used = arena_used(work.arena);
-        arena_fail_after(work.arena, allowed);
-        bool sorted = sort_by_keys(&work, keys, items, COUNT, &error);
-        cr_assert_eq(sorted, !arena_has_failed(work.arena));
+        size_t used = arena_used(context.arena);
+        arena_fail_after(context.arena, allowed);
+        bool sorted = sort_by_keys(&context, keys, items, COUNT, &error);
+        cr_assert_eq(sorted, !arena_has_failed(context.arena));
         cr_assert(sorted || error.kind == ERROR_MEMORY);
-        cr_assert_eq(arena_used(work.arena), used);
-        arena_destroy(work.arena);
+        cr_assert_eq(arena_used(context.arena), used);
+        arena_destroy(context.arena);
         if (sorted) {
             break;
         }

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <time.h>
 
-#include "core/base/instant.h"
 #include "core/base/json.h"
 #include "core/base/number.h"
 #include "core/base/random.h"
 #include "core/base/suggestion.h"
+#include "core/base/timestamp.h"
 
 TestSuite(text, .timeout = TEST_SECONDS);
 
@@ -97,14 +97,15 @@ Test(text, times_agree_with_the_c_library)
     for (int i = 0; i < 2000; i++) {
         int64_t written = ((int64_t)(random_next(&random) % 8000000000000) - 2000000000000) * 1000;
         int64_t read_back = 0;
-        cr_assert(instant_parse(text_of(instant_format(written).text), &read_back));
+        cr_assert(timestamp_parse(text_of(timestamp_format(written).text), &read_back));
         cr_assert_eq(read_back, written);
     }
-    int64_t instant;
-    cr_assert(instant_parse(TEXT("1970-01-01 02:30+02:00"), &instant));
-    cr_assert_eq(instant, MICROSECONDS_PER_HOUR / 2);
-    cr_assert_not(instant_parse(TEXT("2025-02-29"), &instant));
-    cr_assert_not(instant_parse(TEXT("2025-02-01T25:00"), &instant));
-    cr_assert(duration_parse(TEXT("1.5h"), &instant) && instant == MICROSECONDS_PER_HOUR * 3 / 2);
-    cr_assert_not(duration_parse(TEXT("0s"), &instant));
+    int64_t timestamp;
+    cr_assert(timestamp_parse(TEXT("1970-01-01 02:30+02:00"), &timestamp));
+    cr_assert_eq(timestamp, MICROSECONDS_PER_HOUR / 2);
+    cr_assert_not(timestamp_parse(TEXT("2025-02-29"), &timestamp));
+    cr_assert_not(timestamp_parse(TEXT("2025-02-01T25:00"), &timestamp));
+    cr_assert(duration_parse(TEXT("1.5h"), &timestamp) &&
+              timestamp == MICROSECONDS_PER_HOUR * 3 / 2);
+    cr_assert_not(duration_parse(TEXT("0s"), &timestamp));
 }

@@ -115,11 +115,11 @@ struct conversation {
 static bool converse(struct arena *failing, const void *data, struct error *error)
 {
     const struct conversation *conversation = data;
-    struct faults faults = {.arena = failing};
+    struct validation validation = {.arena = failing};
     const struct inference *inference =
-        inference_parse(json_from(conversation->settings), conversation->kind, NULL, &faults);
+        inference_parse(json_from(conversation->settings), conversation->kind, NULL, &validation);
     if (!inference) {
-        return faults.out_of_memory ? FAIL_MEMORY(error) : FAIL(error, "refused");
+        return validation.out_of_memory ? FAIL_MEMORY(error) : FAIL(error, "refused");
     }
     struct image image;
     struct question question;
@@ -161,10 +161,10 @@ Test(infer, an_answer_becomes_its_record_or_memory_runs_out)
     }
 }
 
-static bool keep_nothing(void *context, const struct work *work, const char *path, const char **ref,
-                         struct error *error)
+static bool keep_nothing(void *user_data, const struct context *context, const char *path,
+                         const char **ref, struct error *error)
 {
-    (void)context, (void)work, (void)path, (void)error;
+    (void)user_data, (void)context, (void)path, (void)error;
     *ref = "dataset:kept";
     return true;
 }
@@ -174,17 +174,17 @@ static bool call_dead_model(struct arena *failing, const void *url, struct error
     static const struct inference_branch branches[] = {{0}, {"fog-1", "fog", 1}};
     const struct text ids[] = {TEXT("a"), TEXT("absent")};
     const struct dataset units = {.kind = DATA_BOXES, .unit_count = 2, .ids = ids};
-    const struct work work = {.arena = failing};
+    const struct context context = {.arena = failing};
     const struct infer_host host = {
         .allowed = allow_list_create(arena, (const char *[]){url}, 1, error),
         .temporary_folder = folder,
         .keep = keep_nothing,
     };
-    struct faults faults = {.arena = arena};
+    struct validation validation = {.arena = arena};
     const json_t *settings =
         json_from(arena_printf(arena, "{'url':'%s','retries':0}", (char *)url));
     struct inference_request request = {
-        .inference = inference_parse(settings, DATA_BOXES, NULL, &faults),
+        .inference = inference_parse(settings, DATA_BOXES, NULL, &validation),
         .units = &units,
         .branches = branches,
         .branch_count = COUNT_OF(branches),
@@ -193,8 +193,8 @@ static bool call_dead_model(struct arena *failing, const void *url, struct error
     struct inference_result result = {.branches = predictions};
     const struct ref_resolver resolver = {.data_root = open(folder, O_RDONLY | O_DIRECTORY)};
     bool done =
-        ref_open(&work, &resolver, json_from("'file:.'"), "images", &request.images, error) &&
-        infer_run(&host, &work, &request, &result, error);
+        ref_open(&context, &resolver, json_from("'file:.'"), "images", &request.images, error) &&
+        infer_run(&host, &context, &request, &result, error);
     close(resolver.data_root);
     if (done) {
         cr_assert(strstr(predictions[1].missing, "1 with no JPEG or PNG"));

@@ -10,16 +10,16 @@
 TestSuite(chunks, .timeout = TEST_SECONDS);
 
 struct numbered_lines {
-    const struct work *work;
+    const struct context *context;
     const char *encoding;
     size_t record_limit;
     atomic_size_t count;
 };
 
 /* Each line holds its own number. */
-static bool check_lines(void *data, const struct chunk *chunk, size_t lane, struct error *error)
+static bool check_lines(void *data, const struct chunk *chunk, size_t thread, struct error *error)
 {
-    (void)lane;
+    (void)thread;
     struct numbered_lines *lines = data;
     uint64_t line = chunk->position.line;
     for (char *at = chunk->begin; at < chunk->end; at++, line++) {
@@ -36,7 +36,7 @@ static bool read_lines(void *data, struct stream *stream, struct error *error)
     struct numbered_lines *lines = data;
     struct chunk_parser parser = {chunks_cut_at_newline, NULL, check_lines, lines->record_limit};
     return (!lines->encoding || stream_convert_from(stream, lines->encoding, error)) &&
-           chunks_parse(lines->work, stream, &parser, lines, error);
+           chunks_parse(lines->context, stream, &parser, lines, error);
 }
 
 static struct text numbered(struct arena *arena, size_t count, size_t wrong_from)
@@ -52,18 +52,18 @@ static struct text numbered(struct arena *arena, size_t count, size_t wrong_from
 static bool read_bytes(struct numbered_lines *lines, struct text bytes, struct source **source,
                        struct error *error)
 {
-    return source_of_bytes(lines->work, "input", bytes, source, error) &&
-           source_read(lines->work, *source, read_lines, lines, error);
+    return source_of_bytes(lines->context, "input", bytes, source, error) &&
+           source_read(lines->context, *source, read_lines, lines, error);
 }
 
 Test(chunks, every_line_is_seen_once_and_every_byte_hashed)
 {
-    struct parallel *pool = pool_create(3);
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL), .parallel = pool};
+    struct executor *pool = pool_create(3);
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL), .executor = pool};
     const size_t counts[] = {0, 1, 1000, 50000, 400000};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        struct numbered_lines lines = {.work = &work};
-        struct text bytes = numbered(work.arena, counts[i], SIZE_MAX);
+        struct numbered_lines lines = {.context = &context};
+        struct text bytes = numbered(context.arena, counts[i], SIZE_MAX);
         struct source *source = NULL;
         struct digest expected;
         struct error error;
@@ -72,39 +72,39 @@ Test(chunks, every_line_is_seen_once_and_every_byte_hashed)
         cr_assert(digest_of(bytes.data, bytes.size, &expected));
         cr_assert_arr_eq(source_record(source)->digest.bytes, expected.bytes, DIGEST_BYTES);
     }
-    struct numbered_lines lines = {.work = &work};
+    struct numbered_lines lines = {.context = &context};
     struct source *source;
     struct error error;
-    cr_assert_not(read_bytes(&lines, numbered(work.arena, 400000, 200000), &source, &error));
+    cr_assert_not(read_bytes(&lines, numbered(context.arena, 400000, 200000), &source, &error));
     cr_assert_str_eq(error.message, "input: line 200000 is wrong");
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
     pool_destroy(pool);
 }
 
 Test(chunks, a_record_past_the_limit_is_refused)
 {
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
-    struct numbered_lines lines = {.work = &work, .record_limit = 1 << 20};
-    struct buffer out = {.arena = work.arena};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
+    struct numbered_lines lines = {.context = &context, .record_limit = 1 << 20};
+    struct buffer out = {.arena = context.arena};
     buffer_printf(&out, "1\n%*d\n", 5 << 20, 2);
     struct source *source;
     struct error error;
     cr_assert_not(read_bytes(&lines, buffer_text(&out), &source, &error));
     cr_assert_eq(error.kind, ERROR_LIMIT);
     cr_assert(strstr(error.message, "line 2"), "%s", error.message);
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
 }
 
 Test(chunks, a_named_encoding_is_converted_and_half_a_character_is_an_error)
 {
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
-    struct text narrow = numbered(work.arena, 60000, SIZE_MAX);
-    struct buffer wide = {.arena = work.arena};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
+    struct text narrow = numbered(context.arena, 60000, SIZE_MAX);
+    struct buffer wide = {.arena = context.arena};
     buffer_puts(&wide, "\xff\xfe");
     for (size_t i = 3; i < narrow.size; i++) {
         buffer_append(&wide, (struct text){(const char[]){narrow.data[i], 0}, 2});
     }
-    struct numbered_lines lines = {.work = &work, .encoding = "utf-16"};
+    struct numbered_lines lines = {.context = &context, .encoding = "utf-16"};
     struct source *source;
     struct error error;
     cr_assert(read_bytes(&lines, buffer_text(&wide), &source, &error), "%s", error.message);
@@ -112,7 +112,7 @@ Test(chunks, a_named_encoding_is_converted_and_half_a_character_is_an_error)
     wide.size--;
     cr_assert_not(read_bytes(&lines, buffer_text(&wide), &source, &error));
     cr_assert(strstr(error.message, "line 60000"), "%s", error.message);
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
 }
 
 static bool skip_all(void *data, struct stream *stream, struct error *error)
@@ -124,32 +124,32 @@ static bool skip_all(void *data, struct stream *stream, struct error *error)
 }
 
 /* Its result is the number of the call that made it. */
-static bool count_parses(const struct work *work, struct source *source, void *calls,
+static bool count_parses(const struct context *context, struct source *source, void *calls,
                          const void **parsed, struct error *error)
 {
-    int *result = arena_alloc(work->arena, 100 << 10, 1);
+    int *result = arena_alloc(context->arena, 100 << 10, 1);
     if (!result) {
         return FAIL_MEMORY(error);
     }
     *result = ++*(int *)calls;
     *parsed = result;
-    return source_read(work, source, skip_all, NULL, error);
+    return source_read(context, source, skip_all, NULL, error);
 }
 
 static int parse_through(struct parse_cache *cache, char first, const char *recipe, int *calls)
 {
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
     struct ref_resolver resolver = {.data_root = -1, .cache = cache};
     json_t *ref = json_pack("{so}", "text", json_sprintf("%c%100000d", first, 0));
     struct source *source = NULL;
     const void *parsed = &(int){0};
     struct error error;
     cr_assert(
-        ref_open(&work, &resolver, ref, "truth", &source, &error) &&
-        source_parse_once(&work, source, text_of(recipe), count_parses, calls, &parsed, &error));
+        ref_open(&context, &resolver, ref, "truth", &source, &error) &&
+        source_parse_once(&context, source, text_of(recipe), count_parses, calls, &parsed, &error));
     cr_assert(source_record(source)->was_read);
     int result = *(const int *)parsed;
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
     json_decref(ref);
     return result;
 }

@@ -141,7 +141,7 @@ enum {
 };
 
 struct reading {
-    struct work work;
+    struct context context;
     struct record_reader reader;
     atomic_size_t sums[2];
     uint32_t found;
@@ -163,7 +163,7 @@ static bool add_record(void *data, struct json_cursor *cursor, const struct reco
 static bool read_records(void *data, struct stream *stream, struct error *error)
 {
     struct reading *reading = data;
-    return json_records_read(&reading->work, stream, &reading->reader, reading, &reading->found,
+    return json_records_read(&reading->context, stream, &reading->reader, reading, &reading->found,
                              error);
 }
 
@@ -181,14 +181,14 @@ static bool read_text(struct reading *reading, enum json_layout layout, struct t
                       struct error *error)
 {
     static const struct text lists[] = {{"one", 3}, {"two", 3}};
-    struct parallel *pool = pool_create(3);
+    struct executor *pool = pool_create(3);
     *reading = (struct reading){
-        .work = {.arena = arena, .parallel = pool},
+        .context = {.arena = arena, .executor = pool},
         .reader = {.layout = layout, .lists = lists, .list_count = 2, .read = add_record},
     };
     struct source *source;
-    bool read = source_of_bytes(&reading->work, "input", text, &source, error) &&
-                source_read(&reading->work, source, read_records, reading, error);
+    bool read = source_of_bytes(&reading->context, "input", text, &source, error) &&
+                source_read(&reading->context, source, read_records, reading, error);
     pool_destroy(pool);
     return read;
 }

@@ -8,13 +8,13 @@
 
 TestSuite(source, .timeout = TEST_SECONDS);
 
-static bool open_copy(void *context, const struct work *work, const char *ref, int *descriptor,
-                      struct error *error)
+static bool open_copy(void *user_data, const struct context *context, const char *ref,
+                      int *descriptor, struct error *error)
 {
-    (void)work;
+    (void)context;
     (void)ref;
     (void)error;
-    *descriptor = fcntl(*(int *)context, F_DUPFD_CLOEXEC, 0);
+    *descriptor = fcntl(*(int *)user_data, F_DUPFD_CLOEXEC, 0);
     return true;
 }
 
@@ -30,17 +30,17 @@ Test(source, a_file_rewritten_in_place_while_it_is_read_is_an_error)
     int file = memfd_create("input", MFD_CLOEXEC);
     const struct timespec long_ago[2] = {{0}};
     cr_assert(write(file, "a\n", 2) == 2 && futimens(file, long_ago) == 0);
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
-    const struct ref_resolver resolver = {.data_root = -1, .open = open_copy, .context = &file};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
+    const struct ref_resolver resolver = {.data_root = -1, .open = open_copy, .user_data = &file};
     json_t *ref = json_string("dataset:live");
     struct source *source;
     struct error error;
-    cr_assert(ref_open(&work, &resolver, ref, "table", &source, &error));
+    cr_assert(ref_open(&context, &resolver, ref, "table", &source, &error));
 
-    cr_expect_not(source_read(&work, source, overwrite, &file, &error));
+    cr_expect_not(source_read(&context, source, overwrite, &file, &error));
     cr_expect(strstr(error.message, "its bytes have changed"), "%s", error.message);
 
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
     json_decref(ref);
     close(file);
 }

@@ -154,7 +154,7 @@ static json_t *run_scenario(uint64_t seed, enum input spoiled, enum spoil spoil)
                   thresholds, "compare_to", "run:earlier");
     json_t *champion = evaluate_job(json_deep_copy(job));
     json_object_set_new(json_object_get(job, "dataset"), "table", tables[CLEAN]);
-    struct job_host host = {.refs.data_root = -1, .context = champion, .find_run = give_champion};
+    struct job_host host = {.refs.data_root = -1, .user_data = champion, .find_run = give_champion};
     json_t *run = evaluate_with_host(job, &host);
     json_decref(champion);
     return run;

@@ -54,7 +54,7 @@ static void write_row(struct buffer *out, enum form form, uint32_t row)
 }
 
 struct trial {
-    struct work work;
+    struct context context;
     enum form form;
     bool weighted;
     const json_t *config;
@@ -66,17 +66,17 @@ struct trial {
 };
 
 /* Keeps each metric that the table has the columns for. */
-static bool plan_all(void *context, struct column_plan *plan, struct error *error)
+static bool plan_all(void *user_data, struct column_plan *plan, struct error *error)
 {
-    struct trial *trial = context;
+    struct trial *trial = user_data;
     trial->count = 0;
     for (const struct metric_set *const *set = metric_sets; *set; set++) {
         for (size_t i = 0; (*set)->family->data == DATA_TABLE && i < (*set)->count; i++) {
             const struct metric *metric = &(*set)->metrics[i];
             bool has_interval = !(*set)->family->no_interval && !metric->no_interval;
             struct config *config = &trial->configs[trial->count];
-            struct faults faults = {.arena = trial->work.arena};
-            cr_assert(config_parse(config, metric->options, trial->config, NULL, &faults));
+            struct validation validation = {.arena = trial->context.arena};
+            cr_assert(config_parse(config, metric->options, trial->config, NULL, &validation));
             bool fits = trial->form == BINARY || strcmp((*set)->family->name, "anomaly") != 0;
             if (fits && (has_interval || !trial->only_resampled) &&
                 metric->plan(metric, config, plan, error)) {
@@ -90,7 +90,7 @@ static bool plan_all(void *context, struct column_plan *plan, struct error *erro
 /* Row r stands `copies[r]` times, or once if that is NULL. */
 static struct scope load(struct trial *trial, uint32_t row_count, const uint32_t *copies)
 {
-    struct arena *arena = trial->work.arena;
+    struct arena *arena = trial->context.arena;
     struct buffer text = {.arena = arena};
     buffer_puts(&text, headers[trial->form]);
     for (uint32_t row = 0; row < row_count; row++) {
@@ -102,27 +102,29 @@ static struct scope load(struct trial *trial, uint32_t row_count, const uint32_t
         trial->weighted ? json_pack("{s{ss}}", "columns", "weight", "w") : json_object();
     struct config options;
     cr_assert(config_parse(&options, table_loader.options, json_owned_by(arena, fields), NULL,
-                           &(struct faults){.arena = arena}));
+                           &(struct validation){.arena = arena}));
     struct load_request request = {
-        .options = &options, .plan_columns = plan_all, .plan_context = trial};
+        .options = &options, .plan_columns = plan_all, .plan_user_data = trial};
     struct dataset *dataset = ARENA_NEW(arena, struct dataset, 1);
     struct scope scope;
     struct error error;
-    cr_assert(source_of_bytes(&trial->work, "table", buffer_text(&text), &request.table, &error) &&
-                  table_loader.load(&trial->work, &request, dataset, &error) &&
-                  scope_of_dataset(&trial->work, dataset, &scope, &error),
-              "%s", error.message);
+    cr_assert(
+        source_of_bytes(&trial->context, "table", buffer_text(&text), &request.table, &error) &&
+            table_loader.load(&trial->context, &request, dataset, &error) &&
+            scope_of_dataset(&trial->context, dataset, &scope, &error),
+        "%s", error.message);
     return scope;
 }
 
-static struct outcome compute(const struct trial *trial, size_t index, const struct scope *scope)
+static struct metric_output compute(const struct trial *trial, size_t index,
+                                    const struct scope *scope)
 {
     const struct metric *metric = trial->metrics[index];
-    struct outcome outcome = {0};
+    struct metric_output output = {0};
     struct error error;
-    cr_assert(metric->compute(metric, scope, &trial->configs[index], &outcome, &error), "%s: %s",
+    cr_assert(metric->compute(metric, scope, &trial->configs[index], &output, &error), "%s: %s",
               metric->name, error.message);
-    return outcome;
+    return output;
 }
 
 static void assert_same(const struct trial *trial, const struct scope *a, const struct scope *b,
@@ -143,14 +145,14 @@ static void for_each_trial(size_t config_count, void (*check)(struct trial *tria
 {
     for (size_t index = 0; index < 2 * FORM_COUNT * config_count; index++) {
         struct trial trial = {
-            .work = {.arena = arena_create(SIZE_MAX, NULL)},
+            .context = {.arena = arena_create(SIZE_MAX, NULL)},
             .form = index % FORM_COUNT,
             .weighted = index / FORM_COUNT % 2,
         };
-        trial.config =
-            json_owned_by(trial.work.arena, json_loads(configs[index / FORM_COUNT / 2], 0, NULL));
+        trial.config = json_owned_by(trial.context.arena,
+                                     json_loads(configs[index / FORM_COUNT / 2], 0, NULL));
         check(&trial);
-        arena_destroy(trial.work.arena);
+        arena_destroy(trial.context.arena);
     }
 }
 
@@ -166,8 +168,8 @@ static void check_draws(struct trial *trial)
         units[i] = 2 * i + 1;
     }
     struct error error;
-    cr_assert(scope_of_selection(&trial->work, &whole, (struct selection){units, ROWS / 2}, &slice,
-                                 &error));
+    cr_assert(scope_of_selection(&trial->context, &whole, (struct selection){units, ROWS / 2},
+                                 &slice, &error));
     /* The second draw of each scope runs on what the first left behind. */
     for (uint64_t seed = 0; seed < 4; seed++) {
         const struct scope *from = seed % 2 ? &slice : &whole;
@@ -177,7 +179,7 @@ static void check_draws(struct trial *trial)
             copies[selection_unit(from->selection, random_below(&random, from->selection.count))]++;
         }
         struct scope draw, resampled = load(trial, ROWS, copies);
-        cr_assert(scope_of_draw(&trial->work, from, copies, &draw, &error));
+        cr_assert(scope_of_resample(&trial->context, from, copies, &draw, &error));
         assert_same(trial, &draw, &resampled, 1e-11);
     }
 }
@@ -187,18 +189,18 @@ Test(table_scopes, a_draw_equals_scoring_the_resampled_rows)
     for_each_trial(COUNT_OF(configs), check_draws);
 }
 
-static void check_lanes(struct trial *trial)
+static void check_threads(struct trial *trial)
 {
     struct scope alone = load(trial, 140000, NULL), together;
-    struct parallel *pool = pool_create(5);
-    struct work work = {.arena = trial->work.arena, .parallel = pool};
+    struct executor *pool = pool_create(5);
+    struct context context = {.arena = trial->context.arena, .executor = pool};
     struct error error;
-    cr_assert(scope_of_dataset(&work, alone.dataset, &together, &error));
+    cr_assert(scope_of_dataset(&context, alone.dataset, &together, &error));
     assert_same(trial, &together, &alone, 0);
     pool_destroy(pool);
 }
 
-Test(table_scopes, no_bit_of_a_value_depends_on_the_lanes)
+Test(table_scopes, no_bit_of_a_value_depends_on_the_threads)
 {
-    for_each_trial(1, check_lanes);
+    for_each_trial(1, check_threads);
 }

@@ -64,20 +64,20 @@ static struct fit fit_scene(struct random *random, struct scene scene, enum alig
     struct trajectory estimate = {.numbers = (double *)numbers[1], .count = POSES};
     struct poses content = {.truth = &truth, .estimate = &estimate};
     struct dataset dataset = {.kind = DATA_POSES, .content = &content, .unit_count = 1};
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
     struct scope scope;
     struct error error;
     const struct aligned_poses *poses;
-    cr_assert(scope_of_dataset(&work, &dataset, &scope, &error));
+    cr_assert(scope_of_dataset(&context, &dataset, &scope, &error));
     cr_assert(
-        alignment_share(&scope, (struct alignment_rules){.alignment = alignment}, &poses, &error));
+        alignment_cached(&scope, (struct alignment_rules){.alignment = alignment}, &poses, &error));
     struct fit fit = {*poses, 0};
     for (size_t i = 0; i < POSES; i++) {
         struct vector moved = vector_add(poses->truth_centre, aligned_estimated_offset(poses, i));
         double distance = vector_length(vector_subtract(moved, aligned_true_position(poses, i)));
         fit.largest_error = distance <= fit.largest_error ? fit.largest_error : distance;
     }
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
     return fit;
 }
 

@@ -46,11 +46,11 @@ struct scene {
     struct scope scope;
 };
 
-static void open_scene(const struct work *work, struct scene *scene)
+static void open_scene(const struct context *context, struct scene *scene)
 {
     static const struct box_label labels[CLASSES] = {{.id = {"a", 1}}, {.id = {"b", 1}}};
-    struct box_classes *classes = ARENA_NEW(work->arena, struct box_classes, 1);
-    classes->ids.arena = classes->names.arena = work->arena;
+    struct box_classes *classes = ARENA_NEW(context->arena, struct box_classes, 1);
+    classes->ids.arena = classes->names.arena = context->arena;
     for (size_t i = 0; i < CLASSES; i++) {
         intern_add(&classes->ids, labels[i].id);
         intern_add(&classes->names, labels[i].id);
@@ -64,7 +64,7 @@ static void open_scene(const struct work *work, struct scene *scene)
     boxes->in_pixels = true;
     scene->dataset = (struct dataset){DATA_BOXES, boxes, .unit_count = boxes->image_count};
     struct error error;
-    cr_assert(scope_of_dataset(work, &scene->dataset, &scene->scope, &error));
+    cr_assert(scope_of_dataset(context, &scene->dataset, &scene->scope, &error));
 }
 
 static void copy_image(struct scene *scene, struct box_list objects, struct box_list detections)
@@ -76,13 +76,13 @@ static void copy_image(struct scene *scene, struct box_list objects, struct box_
 
 static double value_of(const struct metric *metric, const struct scope *scope)
 {
-    struct faults faults = {.arena = scope->work->arena};
+    struct validation validation = {.arena = scope->context->arena};
     struct config config;
-    struct outcome outcome = {0};
+    struct metric_output output = {0};
     struct error error;
-    cr_assert(config_parse(&config, metric->options, NULL, NULL, &faults) &&
-              metric->compute(metric, scope, &config, &outcome, &error));
-    return isnan(outcome.score.value) ? -1 : outcome.score.value;
+    cr_assert(config_parse(&config, metric->options, NULL, NULL, &validation) &&
+              metric->compute(metric, scope, &config, &output, &error));
+    return isnan(output.score.value) ? -1 : output.score.value;
 }
 
 static void assert_same_values(const struct scope *one, const struct scope *other)
@@ -100,30 +100,31 @@ Test(detection, a_draw_from_a_slice_scores_as_the_resampled_images_do)
 {
     for (uint64_t seed = 0; seed < 150; seed++) {
         struct random random = {seed};
-        struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
+        struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
         struct scene whole = {0}, resampled = {0};
-        uint32_t multiplicity[IMAGES], units[IMAGES];
+        uint32_t resample_counts[IMAGES], units[IMAGES];
         struct selection slice = {units, 0};
         for (uint32_t image = 0; image < IMAGES; image++) {
-            struct box_list objects = random_boxes(work.arena, &random, false);
-            struct box_list detections = random_boxes(work.arena, &random, true);
+            struct box_list objects = random_boxes(context.arena, &random, false);
+            struct box_list detections = random_boxes(context.arena, &random, true);
             copy_image(&whole, objects, detections);
-            multiplicity[image] = random_below(&random, MOST_COPIES + 1);
+            resample_counts[image] = random_below(&random, MOST_COPIES + 1);
             if (seed % 2 == 0 || random_below(&random, 3) > 0) {
                 units[slice.count++] = image;
-                for (size_t copy = 0; copy < multiplicity[image]; copy++) {
+                for (size_t copy = 0; copy < resample_counts[image]; copy++) {
                     copy_image(&resampled, objects, detections);
                 }
             }
         }
-        open_scene(&work, &whole);
-        open_scene(&work, &resampled);
+        open_scene(&context, &whole);
+        open_scene(&context, &resampled);
         struct scope part = whole.scope, draw;
         struct error error;
-        cr_assert(seed % 2 == 0 || scope_of_selection(&work, &whole.scope, slice, &part, &error));
-        cr_assert(scope_of_draw(&work, &part, multiplicity, &draw, &error));
+        cr_assert(seed % 2 == 0 ||
+                  scope_of_selection(&context, &whole.scope, slice, &part, &error));
+        cr_assert(scope_of_resample(&context, &part, resample_counts, &draw, &error));
         assert_same_values(&draw, &resampled.scope);
-        arena_destroy(work.arena);
+        arena_destroy(context.arena);
     }
 }
 

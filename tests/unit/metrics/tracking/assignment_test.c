@@ -72,8 +72,8 @@ static double total_if_one_to_one(const struct graph *graph, struct assignment a
 
 Test(assignment, equals_brute_force_on_one_graph_after_another)
 {
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
-    struct assigner *assigner = assigner_create(&work, SIDE);
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
+    struct assigner *assigner = assigner_create(&context, SIDE);
     struct random random = {4};
     for (int trial = 0; trial < 3000; trial++) {
         struct graph graph = random_graph(&random);
@@ -83,29 +83,29 @@ Test(assignment, equals_brute_force_on_one_graph_after_another)
         double total = total_if_one_to_one(&graph, assignment);
         cr_assert(fabs(total - best_total(&graph)) < 1e-9, "trial %d", trial);
     }
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
 }
 
 Test(assignment, prefers_one_good_pair_to_two_poor_ones)
 {
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
     const struct edge edges[] = {{0, 0, 0.3}, {1, 0, 0.9}, {1, 1, 0.3}};
     struct assignment assignment;
     struct error error;
-    cr_assert(assigner_solve(assigner_create(&work, 2), edges, 3, &assignment, &error));
+    cr_assert(assigner_solve(assigner_create(&context, 2), edges, 3, &assignment, &error));
     cr_assert_eq(assignment.count, 1);
     cr_assert_eq(assignment.edges[0], 1);
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
 }
 
 Test(assignment, stops_when_the_job_is_cancelled)
 {
     atomic_bool cancelled = true;
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL), .cancelled = &cancelled};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL), .cancelled = &cancelled};
     const struct edge edges[] = {{0, 0, 0.3}, {1, 0, 0.9}};
     struct assignment assignment;
     struct error error;
-    cr_assert_not(assigner_solve(assigner_create(&work, 1), edges, 2, &assignment, &error));
+    cr_assert_not(assigner_solve(assigner_create(&context, 1), edges, 2, &assignment, &error));
     cr_assert_eq(error.kind, ERROR_CANCELLED);
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
 }

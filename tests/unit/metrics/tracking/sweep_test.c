@@ -50,8 +50,8 @@ static bool finds_every_pair_once(const struct sweep *sweep, struct box_run rows
 
 Test(sweep, finds_what_trying_all_pairs_finds)
 {
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL)};
-    struct sweep sweep = {.work = &work};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
+    struct sweep sweep = {.context = &context};
     struct random random = {9};
     for (int trial = 0; trial < 2000; trial++) {
         struct corners boxes[2][MOST_BOXES];
@@ -61,17 +61,17 @@ Test(sweep, finds_what_trying_all_pairs_finds)
         cr_assert(sweep_frame(&sweep, rows, columns, &error));
         cr_assert(finds_every_pair_once(&sweep, rows, columns), "trial %d", trial);
     }
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
 }
 
 Test(sweep, stops_within_a_frame_when_the_job_is_cancelled)
 {
     atomic_bool cancelled = true;
-    struct work work = {.arena = arena_create(SIZE_MAX, NULL), .cancelled = &cancelled};
-    struct sweep sweep = {.work = &work};
+    struct context context = {.arena = arena_create(SIZE_MAX, NULL), .cancelled = &cancelled};
+    struct sweep sweep = {.context = &context};
     struct box_run run = {&(struct corners){0, 0, 1, 1}, 1};
     struct error error;
     cr_assert_not(sweep_frame(&sweep, run, run, &error));
     cr_assert_eq(error.kind, ERROR_CANCELLED);
-    arena_destroy(work.arena);
+    arena_destroy(context.arena);
 }

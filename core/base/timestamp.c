@@ -1,4 +1,4 @@
-#include "core/base/instant.h"
+#include "core/base/timestamp.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 /* Years 1 to 9999 fit with room to spare, and differences cannot overflow. */
 static const double LARGEST_MICROSECONDS = 3e17;
 
-bool instant_of_date(int year, int month, int day, int64_t *instant)
+bool timestamp_of_date(int year, int month, int day, int64_t *timestamp)
 {
     static const int days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     if (year < 1 || year > 9999 || month < 1 || month > 12) {
@@ -23,7 +23,7 @@ bool instant_of_date(int year, int month, int day, int64_t *instant)
     int days_before_1970 = 719162;
     int64_t days = past * 365 + past / 4 - past / 100 + past / 400 + days_before[month - 1] +
                    (leap && month > 2) + day - 1 - days_before_1970;
-    *instant = days * 24 * MICROSECONDS_PER_HOUR;
+    *timestamp = days * 24 * MICROSECONDS_PER_HOUR;
     return true;
 }
 
@@ -99,14 +99,14 @@ static bool take_offset(struct text *rest, int64_t *offset)
     return hours < 24 && minutes < 60;
 }
 
-bool instant_parse(struct text text, int64_t *instant)
+bool timestamp_parse(struct text text, int64_t *timestamp)
 {
     int year;
     int month;
     int day;
     if (!take_digits(&text, 4, &year) || !take(&text, '-') || !take_digits(&text, 2, &month) ||
         !take(&text, '-') || !take_digits(&text, 2, &day) ||
-        !instant_of_date(year, month, day, instant)) {
+        !timestamp_of_date(year, month, day, timestamp)) {
         return false;
     }
     if (take(&text, 'T') || take(&text, 't') || take(&text, ' ')) {
@@ -115,12 +115,12 @@ bool instant_parse(struct text text, int64_t *instant)
         if (!take_time_of_day(&text, &time) || !take_offset(&text, &offset)) {
             return false;
         }
-        *instant += time - offset;
+        *timestamp += time - offset;
     }
     return text.size == 0;
 }
 
-bool instant_of_epoch(double number, double largest, int64_t *instant)
+bool timestamp_of_epoch(double number, double largest, int64_t *timestamp)
 {
     double microseconds = largest >= 1e17   ? number / 1e3
                           : largest >= 1e14 ? number
@@ -130,7 +130,7 @@ bool instant_of_epoch(double number, double largest, int64_t *instant)
         return false;
     }
     int64_t whole = (int64_t)microseconds;
-    *instant = (double)whole == microseconds ? whole : llround(microseconds);
+    *timestamp = (double)whole == microseconds ? whole : llround(microseconds);
     return true;
 }
 
@@ -145,17 +145,17 @@ bool duration_parse(struct text text, int64_t *duration)
     struct text amount = text_trim((struct text){text.data, text.size - 1});
     double number;
     return number_parse(amount.data, amount.size, &number) &&
-           instant_of_epoch(number * seconds[unit - units], 0, duration) && *duration > 0;
+           timestamp_of_epoch(number * seconds[unit - units], 0, duration) && *duration > 0;
 }
 
-struct instant_text instant_format(int64_t instant)
+struct timestamp_text timestamp_format(int64_t timestamp)
 {
-    int64_t fraction = instant % MICROSECONDS_PER_SECOND;
+    int64_t fraction = timestamp % MICROSECONDS_PER_SECOND;
     fraction += fraction < 0 ? MICROSECONDS_PER_SECOND : 0;
-    time_t seconds = (instant - fraction) / MICROSECONDS_PER_SECOND;
+    time_t seconds = (timestamp - fraction) / MICROSECONDS_PER_SECOND;
     struct tm parts = {0};
     gmtime_r(&seconds, &parts);
-    struct instant_text out;
+    struct timestamp_text out;
     size_t size = strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%S", &parts);
     snprintf(out.text + size, sizeof out.text - size, ".%03dZ", (int)(fraction / 1000));
     return out;

@@ -9,21 +9,21 @@
 #define MICROSECONDS_PER_HOUR (3600 * MICROSECONDS_PER_SECOND)
 
 /* False if there is no such day. */
-bool instant_of_date(int year, int month, int day, int64_t *instant);
+bool timestamp_of_date(int year, int month, int day, int64_t *timestamp);
 
 /* ISO 8601: a date alone, or with T or a space, a time, a fraction, and Z or an offset. */
-bool instant_parse(struct text text, int64_t *instant);
+bool timestamp_parse(struct text text, int64_t *timestamp);
 
 /* An epoch number is in seconds, or in ms, us or ns once `largest` (of its column) reaches 1e11,
  * 1e14 or 1e17. False if it is out of range. */
-bool instant_of_epoch(double number, double largest, int64_t *instant);
+bool timestamp_of_epoch(double number, double largest, int64_t *timestamp);
 
 /* A positive number and s, m, h or d. */
 bool duration_parse(struct text text, int64_t *duration);
 
-struct instant_text {
+struct timestamp_text {
     char text[40];
 };
 
 /* 2025-05-01T09:00:00.250Z, always with milliseconds. */
-struct instant_text instant_format(int64_t instant);
+struct timestamp_text timestamp_format(int64_t timestamp);

@@ -1,12 +1,12 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "core/base/spelled_date.h"
-#include "core/base/spelled_number.h"
+#include "core/base/locale_date.h"
+#include "core/base/locale_number.h"
 
-TestSuite(spelled, .timeout = TEST_SECONDS);
+TestSuite(locale, .timeout = TEST_SECONDS);
 
-Test(spelled, numbers_under_each_decimal_mark)
+Test(locale, numbers_under_each_decimal_mark)
 {
     const struct {
         const char *text;
@@ -37,14 +37,14 @@ Test(spelled, numbers_under_each_decimal_mark)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         for (int mark = 0; mark < 2; mark++) {
             double value;
-            bool read = spelled_number_read(text_of(cases[i].text), ".,"[mark], &value);
+            bool read = locale_number_parse(text_of(cases[i].text), ".,"[mark], &value);
             cr_expect(read ? value == cases[i].values[mark] : isnan(cases[i].values[mark]),
                       "%s with %c", cases[i].text, ".,"[mark]);
         }
     }
 }
 
-Test(spelled, dates_under_each_order)
+Test(locale, dates_under_each_order)
 {
     const struct {
         const char *text;
@@ -65,20 +65,20 @@ Test(spelled, dates_under_each_order)
         {"09:00:00", {NULL}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        int64_t instants[DATE_ORDER_COUNT];
-        unsigned orders = spelled_date_read(text_of(cases[i].text), DATE_ANY_ORDER, instants);
+        int64_t timestamps[DATE_ORDER_COUNT];
+        unsigned orders = locale_date_parse(text_of(cases[i].text), DATE_ANY_ORDER, timestamps);
         for (int order = 0; order < DATE_ORDER_COUNT; order++) {
             const char *iso = cases[i].iso[order];
             int64_t expected;
             cr_assert_eq(orders >> order & 1, iso != NULL, "%s, order %d", cases[i].text, order);
-            cr_assert(!iso ||
-                          (instant_parse(text_of(iso), &expected) && instants[order] == expected),
-                      "%s, order %d", cases[i].text, order);
+            cr_assert(
+                !iso || (timestamp_parse(text_of(iso), &expected) && timestamps[order] == expected),
+                "%s, order %d", cases[i].text, order);
         }
     }
 }
 
-Test(spelled, formats_state_an_order)
+Test(locale, formats_state_an_order)
 {
     const char *const formats[DATE_ORDER_COUNT][4] = {
         [DATE_DMY] = {"%d/%m/%Y", "DD.MM.YYYY HH:mm", "dmy", "%-d %b %y"},
@@ -88,9 +88,9 @@ Test(spelled, formats_state_an_order)
     enum date_order order;
     for (enum date_order expected = 0; expected < DATE_ORDER_COUNT; expected++) {
         for (size_t i = 0; i < 4; i++) {
-            cr_assert(spelled_date_order(formats[expected][i], &order) && order == expected, "%s",
+            cr_assert(date_order_of_format(formats[expected][i], &order) && order == expected, "%s",
                       formats[expected][i]);
         }
     }
-    cr_assert_not(spelled_date_order("%H:%M", &order));
+    cr_assert_not(date_order_of_format("%H:%M", &order));
 }

@@ -5,10 +5,10 @@
 
 /* Reads the whole text with `point` ('.' or ',') as its decimal mark. The other mark, a space or an
  * apostrophe may separate thousands. The value may be infinite or NaN. */
-bool spelled_number_read(struct text text, char point, double *value);
+bool locale_number_parse(struct text text, char point, double *value);
 
 /* Whether the text is empty, or one of the words that programs write for a missing value. */
-bool spelled_as_missing(struct text text);
+bool is_missing_marker(struct text text);
 
 /* Whether it is what a spreadsheet writes for a formula that failed, such as #REF!. */
-bool spelled_as_failure(struct text text);
+bool is_spreadsheet_error(struct text text);

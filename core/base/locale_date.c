@@ -1,4 +1,4 @@
-#include "core/base/spelled_date.h"
+#include "core/base/locale_date.h"
 
 /* One of a date's three parts. */
 struct part {
@@ -132,11 +132,11 @@ static bool read_time(struct text rest, int64_t *time)
     iso[size++] = (char)('0' + hour % 10);
     memcpy(iso + size, minutes.data, minutes.size);
     memcpy(iso + size + minutes.size, rest.data, rest.size);
-    return instant_parse((struct text){iso, size + minutes.size + rest.size}, time);
+    return timestamp_parse((struct text){iso, size + minutes.size + rest.size}, time);
 }
 
 /* Years of two digits run from 1969 to 2068, as in POSIX. */
-static bool date_in_order(const struct part parts[3], enum date_order order, int64_t *instant)
+static bool date_in_order(const struct part parts[3], enum date_order order, int64_t *timestamp)
 {
     static const int places[DATE_ORDER_COUNT][3] = {
         [DATE_DMY] = {2, 1, 0}, [DATE_MDY] = {2, 0, 1}, [DATE_YMD] = {0, 1, 2}};
@@ -147,10 +147,10 @@ static bool date_in_order(const struct part parts[3], enum date_order order, int
         return false;
     }
     int century = year.digits == 4 ? 0 : year.value < 69 ? 2000 : 1900;
-    return instant_of_date(century + year.value, month.value, day.value, instant);
+    return timestamp_of_date(century + year.value, month.value, day.value, timestamp);
 }
 
-unsigned spelled_date_read(struct text text, unsigned allowed, int64_t instants[DATE_ORDER_COUNT])
+unsigned locale_date_parse(struct text text, unsigned allowed, int64_t timestamps[DATE_ORDER_COUNT])
 {
     struct part parts[3];
     int64_t time;
@@ -161,15 +161,15 @@ unsigned spelled_date_read(struct text text, unsigned allowed, int64_t instants[
     enum date_order own = parts[0].digits == 4 ? DATE_YMD : parts[0].digits ? DATE_DMY : DATE_MDY;
     unsigned orders = 0;
     for (enum date_order order = 0; order < DATE_ORDER_COUNT; order++) {
-        if (allowed >> order & 1 && date_in_order(parts, plain ? own : order, &instants[order])) {
-            instants[order] += time;
+        if (allowed >> order & 1 && date_in_order(parts, plain ? own : order, &timestamps[order])) {
+            timestamps[order] += time;
             orders |= 1U << order;
         }
     }
     return orders;
 }
 
-bool spelled_date_read_digits(struct text text, enum date_order order, int64_t *instant)
+bool locale_date_parse_digits(struct text text, enum date_order order, int64_t *timestamp)
 {
     struct text digits = take_while(&text, ascii_is_digit);
     if (text.size || (digits.size != 8 && digits.size != 12 && digits.size != 14)) {
@@ -187,14 +187,14 @@ bool spelled_date_read_digits(struct text text, enum date_order order, int64_t *
         memcpy(clock + 1 + 3 * pair, at + 2 * pair, 2);
     }
     int64_t time;
-    if (!read_time(text_of(clock), &time) || !date_in_order(parts, order, instant)) {
+    if (!read_time(text_of(clock), &time) || !date_in_order(parts, order, timestamp)) {
         return false;
     }
-    *instant += time;
+    *timestamp += time;
     return true;
 }
 
-bool spelled_date_order(const char *format, enum date_order *order)
+bool date_order_of_format(const char *format, enum date_order *order)
 {
     static const char *const orders[] = {
         [DATE_DMY] = "dmy", [DATE_MDY] = "mdy", [DATE_YMD] = "ymd"};

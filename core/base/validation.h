@@ -15,20 +15,20 @@ struct place {
 #define PLACE_INDEX(parent, index) (&(const struct place){(parent), NULL, (index)})
 
 /* `struct faults faults = {.arena = arena}` */
-struct faults {
+struct validation {
     struct arena *arena;
     json_t *list; /* [{"pointer", "detail"}], owned by the arena; the first 100 */
     size_t count;
     bool out_of_memory;
 };
 
-void faults_add(struct faults *faults, const struct place *place, const char *format, ...)
-    PRINTF_LIKE(3);
+void validation_error(struct validation *validation, const struct place *place, const char *format,
+                      ...) PRINTF_LIKE(3);
 
 /* Reports `unknown WHAT "typed"; did you mean "best"?` */
-void faults_add_unknown(struct faults *faults, const struct place *place, const char *what,
-                        const struct suggestion *suggestion);
+void validation_error_unknown(struct validation *validation, const struct place *place,
+                              const char *what, const struct suggestion *suggestion);
 
-void faults_add_no_memory(struct faults *faults);
+void validation_out_of_memory(struct validation *validation);
 
 void place_write(struct buffer *out, const struct place *place);

@@ -1,4 +1,4 @@
-#include "core/base/spelled_number.h"
+#include "core/base/locale_number.h"
 
 #include "core/base/number.h"
 
@@ -61,7 +61,7 @@ static bool move_whole_part(struct text *text, char point, char **out)
     return !grouped || group == 3;
 }
 
-bool spelled_number_read(struct text text, char point, double *value)
+bool locale_number_parse(struct text text, char point, double *value)
 {
     if (!text.size || text.size > LONGEST) {
         return false;
@@ -95,7 +95,7 @@ bool spelled_number_read(struct text text, char point, double *value)
     return end > plain && number_scan(plain, end, point, value) == end;
 }
 
-bool spelled_as_missing(struct text text)
+bool is_missing_marker(struct text text)
 {
     static const char *const words[] = {"",    "NA",   "NaN",  "None", "null",
                                         "N/A", "#N/A", "<NA>", "NaT"};
@@ -107,7 +107,7 @@ bool spelled_as_missing(struct text text)
     return false;
 }
 
-bool spelled_as_failure(struct text text)
+bool is_spreadsheet_error(struct text text)
 {
     static const char *const words[] = {"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!",
                                         "#NUM!", "#NAME?", "#NULL!",  "#ERROR!"};
