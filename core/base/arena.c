@@ -35,16 +35,16 @@ enum {
 };
 
 /* Stands before each slab and each allocation that is not small. */
-struct block {
-    alignas(ALIGNMENT) struct block *next;
-    struct block **link; /* the pointer that leads here */
+struct arena_block {
+    alignas(ALIGNMENT) struct arena_block *next;
+    struct arena_block **link; /* the pointer that leads here */
     size_t charged;
     size_t mapped; /* 0 for a heap block */
     char to_cache_line[32];
 };
 
-struct deferred {
-    struct deferred *next;
+struct arena_cleanup {
+    struct arena_cleanup *next;
     void (*release)(void *object);
     void *object;
 };
@@ -56,8 +56,8 @@ struct arena {
     struct arena *children;
     struct arena *next;
     struct arena **link;
-    struct block *blocks;
-    struct deferred *deferred;
+    struct arena_block *blocks;
+    struct arena_cleanup *deferred;
     char *slab;
     size_t slab_left;
     size_t slab_bytes;
@@ -112,7 +112,7 @@ static bool planned_failure(struct arena *arena)
     return true;
 }
 
-static void link_block(struct arena *arena, struct block *block)
+static void link_block(struct arena *arena, struct arena_block *block)
 {
     block->next = arena->blocks;
     block->link = &arena->blocks;
@@ -122,7 +122,7 @@ static void link_block(struct arena *arena, struct block *block)
     arena->blocks = block;
 }
 
-static void unlink_block(struct block *block)
+static void unlink_block(struct arena_block *block)
 {
     *block->link = block->next;
     if (block->next) {
@@ -138,18 +138,18 @@ static size_t mapping_size(size_t bytes)
 }
 
 /* Faulting in small pages costs more than most of our passes over them. */
-static void prefer_huge_pages(struct block *block, size_t mapped)
+static void prefer_huge_pages(struct arena_block *block, size_t mapped)
 {
     if (mapped >= HUGE_PAGE_BYTES) {
         madvise(block, mapped, MADV_HUGEPAGE);
     }
 }
 
-static struct block *map_block(size_t bytes, bool will_be_filled)
+static struct arena_block *map_block(size_t bytes, bool will_be_filled)
 {
     bytes = mapping_size(bytes);
-    struct block *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    struct arena_block *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (block == MAP_FAILED) {
         return NULL;
     }
@@ -160,7 +160,7 @@ static struct block *map_block(size_t bytes, bool will_be_filled)
     return block;
 }
 
-static void free_block(struct arena *arena, struct block *block)
+static void free_block(struct arena *arena, struct arena_block *block)
 {
     refund(arena, block->charged);
     if (block->mapped) {
@@ -180,13 +180,13 @@ static bool is_mapped(size_t bytes)
     return !ON_HEAP_ONLY && bytes >= MAPPED_BYTES;
 }
 
-static struct block *create_block(struct arena *arena, size_t bytes)
+static struct arena_block *create_block(struct arena *arena, size_t bytes)
 {
-    size_t total = sizeof(struct block) + bytes;
+    size_t total = sizeof(struct arena_block) + bytes;
     if (!charge(arena, total)) {
         return NULL;
     }
-    struct block *block = is_mapped(bytes) ? map_block(total, true) : calloc(1, total);
+    struct arena_block *block = is_mapped(bytes) ? map_block(total, true) : calloc(1, total);
     if (!block) {
         refund(arena, total);
         return NULL;
@@ -196,7 +196,7 @@ static struct block *create_block(struct arena *arena, size_t bytes)
 }
 
 /* Only the linking is under the mutex: a huge page's first fault can take milliseconds. */
-static void *adopt_block(struct arena *arena, struct block *block)
+static void *adopt_block(struct arena *arena, struct arena_block *block)
 {
     if (!block) {
         return NULL;
@@ -212,7 +212,7 @@ static void *cut_from_slab(struct arena *arena, size_t bytes)
 {
     bytes = bytes ? (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
     if (bytes > arena->slab_left) {
-        struct block *block = create_block(arena, arena->slab_bytes);
+        struct arena_block *block = create_block(arena, arena->slab_bytes);
         if (!block) {
             return NULL;
         }
@@ -266,10 +266,10 @@ static void free_arena(struct arena *arena)
         next = child->next;
         free_arena(child);
     }
-    for (struct deferred *deferred = arena->deferred; deferred; deferred = deferred->next) {
+    for (struct arena_cleanup *deferred = arena->deferred; deferred; deferred = deferred->next) {
         deferred->release(deferred->object);
     }
-    for (struct block *block = arena->blocks, *next; block; block = next) {
+    for (struct arena_block *block = arena->blocks, *next; block; block = next) {
         next = block->next;
         free_block(arena, block);
     }
@@ -301,7 +301,7 @@ void arena_destroy(struct arena *arena)
 size_t arena_held(const struct arena *arena)
 {
     size_t bytes = 0;
-    for (const struct block *block = arena->blocks; block; block = block->next) {
+    for (const struct arena_block *block = arena->blocks; block; block = block->next) {
         bytes += block->charged;
     }
     for (const struct arena *child = arena->children; child; child = child->next) {
@@ -343,7 +343,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     return memory;
 }
 
-static void *extend_mapping(struct arena *arena, struct block *block, size_t new_bytes)
+static void *extend_mapping(struct arena *arena, struct arena_block *block, size_t new_bytes)
 {
     size_t total = sizeof *block + new_bytes;
     size_t added = total - block->charged;
@@ -353,7 +353,7 @@ static void *extend_mapping(struct arena *arena, struct block *block, size_t new
     pthread_mutex_lock(&arena->mutex);
     unlink_block(block);
     pthread_mutex_unlock(&arena->mutex);
-    struct block *moved = mremap(block, block->mapped, mapping_size(total), MREMAP_MAYMOVE);
+    struct arena_block *moved = mremap(block, block->mapped, mapping_size(total), MREMAP_MAYMOVE);
     if (moved == MAP_FAILED) {
         refund(arena, added);
         adopt_block(arena, block);
@@ -368,7 +368,7 @@ static void *extend_mapping(struct arena *arena, struct block *block, size_t new
 void arena_release(struct arena *arena, void *memory, size_t bytes)
 {
     if (memory && !is_small(bytes)) {
-        struct block *block = (struct block *)memory - 1;
+        struct arena_block *block = (struct arena_block *)memory - 1;
         pthread_mutex_lock(&arena->mutex);
         unlink_block(block);
         pthread_mutex_unlock(&arena->mutex);
@@ -380,7 +380,7 @@ void *arena_resize(struct arena *arena, void *memory, size_t old_bytes, size_t n
 {
     if (CAN_REMAP && memory && is_mapped(old_bytes) && new_bytes >= old_bytes &&
         new_bytes <= PTRDIFF_MAX) {
-        return extend_mapping(arena, (struct block *)memory - 1, new_bytes);
+        return extend_mapping(arena, (struct arena_block *)memory - 1, new_bytes);
     }
     void *resized = arena_alloc(arena, new_bytes, 1);
     if (!resized || !memory) {
@@ -416,19 +416,19 @@ void *arena_reserve(struct arena *arena, size_t most_bytes)
     if (most_bytes > PTRDIFF_MAX || planned_failure(arena)) {
         return NULL;
     }
-    return adopt_block(arena, map_block(sizeof(struct block) + most_bytes, false));
+    return adopt_block(arena, map_block(sizeof(struct arena_block) + most_bytes, false));
 }
 
 bool arena_commit(struct arena *arena, void *reservation, size_t bytes)
 {
-    struct block *block = (struct block *)reservation - 1;
+    struct arena_block *block = (struct arena_block *)reservation - 1;
     if (bytes > block->mapped - sizeof *block || planned_failure(arena)) {
         return false;
     }
     pthread_mutex_lock(&arena->mutex);
     bool covered = bytes <= block->charged || charge(arena, bytes - block->charged);
     if (covered && bytes > block->charged) {
-        /* Not sooner: a thousand short columns must not take a huge page each. */
+        /* Small arrays get none, or a thousand short columns would take a huge page each. */
         if (block->charged < HUGE_PAGE_BYTES / 2 && bytes >= HUGE_PAGE_BYTES / 2) {
             prefer_huge_pages(block, block->mapped);
         }
@@ -440,13 +440,13 @@ bool arena_commit(struct arena *arena, void *reservation, size_t bytes)
 
 bool arena_defer(struct arena *arena, void (*release)(void *object), void *object)
 {
-    struct deferred *deferred = ARENA_NEW(arena, struct deferred, 1);
+    struct arena_cleanup *deferred = ARENA_NEW(arena, struct arena_cleanup, 1);
     if (!deferred) {
         release(object);
         return false;
     }
     pthread_mutex_lock(&arena->mutex);
-    *deferred = (struct deferred){arena->deferred, release, object};
+    *deferred = (struct arena_cleanup){arena->deferred, release, object};
     arena->deferred = deferred;
     pthread_mutex_unlock(&arena->mutex);
     return true;

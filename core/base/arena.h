@@ -1,7 +1,7 @@
-/* Memory that dies together, under a byte budget. Every function is safe to call from several
- * threads at once. Blocks of 256 KiB or more are mapped on their own: their pages cost nothing
- * until touched, and they grow without copying. Under ASan each allocation is its own heap block.
- */
+/* An arena allocator with a byte budget: all its memory is freed together. Every function is safe
+ * to call from several threads at once. A block of 256 KiB or more has its own mapping, so its
+ * pages cost nothing until touched and it grows without copying. Under ASan each allocation is its
+ * own heap block. */
 #pragma once
 
 #include <stdatomic.h>

@@ -21,7 +21,7 @@ bool context_may_continue(const struct context *context, struct error *error)
     return true;
 }
 
-struct loop {
+struct parallel_loop {
     const struct context *context;
     size_t count;
     parallel_task task;
@@ -34,7 +34,7 @@ struct loop {
 
 static void run_thread(void *data, size_t thread)
 {
-    struct loop *loop = data;
+    struct parallel_loop *loop = data;
     struct error error;
     for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
         if (context_may_continue(loop->context, &error) &&
@@ -55,7 +55,8 @@ static void run_thread(void *data, size_t thread)
 bool parallel_for(const struct context *context, size_t count, parallel_task task, void *data,
                   struct error *error)
 {
-    struct loop loop = {context, count, task, data, 0, PTHREAD_MUTEX_INITIALIZER, SIZE_MAX, error};
+    struct parallel_loop loop = {context,  count, task, data, 0, PTHREAD_MUTEX_INITIALIZER,
+                                 SIZE_MAX, error};
     size_t threads = MIN(count, context_thread_count(context));
     if (threads > 1) {
         context->executor->run(context->executor, threads, run_thread, &loop);

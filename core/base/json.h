@@ -1,4 +1,4 @@
-/* What jansson lacks: short getters, exact short numbers, and values that cannot fail to exist. */
+/* Helpers around jansson: getters, builders that need one check at their end, and the writer. */
 #pragma once
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-/* The first few of many names, for a message: `struct name_list names = {0}`. */
+/* Lists the first few of many names in a message, and counts the rest. Start one zeroed. */
 #pragma once
 
 #include "core/base/text.h"

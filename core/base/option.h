@@ -39,8 +39,8 @@ struct option {
     const char *schema;         /* JSON Schema text, for OPTION_JSON */
     /* Optional further check: NULL if the value is fine, else what was expected. */
     const char *(*check)(const json_t *value);
-    /* The data settles its default or its spelling. A run's config then has what the metric put in
-     * its protocol under this name, so that runs compare by what was computed. */
+    /* The option's final value depends on the data. The run's config then shows the value that the
+     * metric put in its protocol, so that runs are compared by what was really computed. */
     bool is_resolved;
 };
 
@@ -56,11 +56,11 @@ struct config {
 };
 
 /* Reads `options` (or NULL) from `object` (or NULL) and fills in defaults. Other keys are left
- * alone. The config borrows from `object`. Returns false if it added a fault. */
+ * alone. The config borrows from `object`. Returns false if it added an error. */
 bool config_parse(struct config *config, const struct option *const *options, const json_t *object,
                   const struct place *place, struct validation *validation);
 
-/* Adds a fault, with the nearest name, for each key of `object` that is in none of `lists` (which
+/* Adds an error, with the nearest name, for each key of `object` that is in none of `lists` (which
  * has `list_count` entries, any of them NULL) and not among `other_keys` (or NULL). */
 void options_refuse_unknown(const json_t *object, const struct option *const *const *lists,
                             size_t list_count, const char *const *other_keys,

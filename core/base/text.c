@@ -105,7 +105,7 @@ size_t text_utf8_prefix(struct text text)
     return at;
 }
 
-/* Byte-wide tallies keep every vector thread busy; 255 rounds cannot overflow one. */
+/* Byte-wide counters fill every vector lane; 255 rounds cannot overflow one. */
 VECTORISED size_t text_count_newlines(struct text text)
 {
     enum {

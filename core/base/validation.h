@@ -1,4 +1,4 @@
-/* Everything wrong with a request, each fault under its JSON pointer (RFC 6901). */
+/* Collects the errors of a request, each under its JSON pointer (RFC 6901). */
 #pragma once
 
 #include "core/base/json.h"
@@ -14,7 +14,7 @@ struct place {
 #define PLACE_KEY(parent, key) (&(const struct place){(parent), (key), 0})
 #define PLACE_INDEX(parent, index) (&(const struct place){(parent), NULL, (index)})
 
-/* `struct faults faults = {.arena = arena}` */
+/* Start one with `struct validation validation = {.arena = arena}`. */
 struct validation {
     struct arena *arena;
     json_t *list; /* [{"pointer", "detail"}], owned by the arena; the first 100 */

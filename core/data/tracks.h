@@ -42,17 +42,17 @@ struct track_row {
     uint64_t class : 4;
     uint64_t is_flagged : 1;
     uint64_t has_class_layout : 1; /* the row is laid out as in MOT16 and later */
-    uint64_t is_short : 1;         /* as track_box_is_short() says */
+    uint64_t fits_thousandths : 1; /* as track_box_fits_thousandths() says */
 };
 
-/* Whether whole thousandths give back the very same numbers. */
-bool track_box_is_short(const double box[TRACK_BOX_NUMBERS]);
+/* Whether the box can be stored as whole thousandths without changing any number. */
+bool track_box_fits_thousandths(const double box[TRACK_BOX_NUMBERS]);
 
 /* One side of a sequence. Boxes are ordered by frame, and within a frame by left edge. */
 struct track_boxes {
     size_t count;
-    /* One of these has the boxes' numbers. Most files have few decimals, and so take half the
-     * memory, whose first use can cost more time than all the scoring. */
+    /* Exactly one of these holds the boxes' numbers. Most files have at most three decimals, and
+     * thousandths take half the memory. Touching new memory can cost more than all the scoring. */
     const int32_t *thousandths;
     const double *numbers;
     const uint32_t *tracks; /* each box's id, numbered from 0 */
@@ -68,9 +68,10 @@ struct track_boxes {
     uint64_t fingerprint;
 };
 
-/* Orders a file's rows, which it spoils, into the work's arena. An id may occur once in a frame. */
-bool track_boxes_arrange(const struct context *context, struct track_row *rows, size_t count,
-                         bool is_truth, struct track_boxes *arranged, struct error *error);
+/* Sorts a file's rows into `boxes`, and overwrites the rows. An id that is repeated within a frame
+ * is an error. */
+bool track_boxes_build(const struct context *context, struct track_row *rows, size_t count,
+                       bool is_truth, struct track_boxes *boxes, struct error *error);
 
 /* The corners of `count` boxes from `first` on. */
 void track_boxes_corners(const struct track_boxes *side, size_t first, size_t count,
@@ -92,8 +93,8 @@ struct tracks {
     struct track_set predictions;
 };
 
-/* A format's `reading`. */
-struct tracks_reading {
+/* What a format of tracks is asked to read, and where it puts the result. */
+struct tracks_request {
     const struct track_set *truth; /* the sequences to find predictions for; NULL to read truth */
     struct track_set *set;
 };

@@ -14,7 +14,7 @@ struct sequence_file {
     struct track_boxes boxes;
 };
 
-struct gathering {
+struct mot_reader {
     const struct context *context;
     struct source *source;
     const struct track_set *truth;
@@ -34,9 +34,9 @@ static bool is_truth_file(struct text path)
            text_equal_any_case(text_file_name(folder_of(path)), TEXT("gt"));
 }
 
-static struct text sequence_name(const struct gathering *gathering, struct text path)
+static struct text sequence_name(const struct mot_reader *reader, struct text path)
 {
-    if (gathering->truth) {
+    if (reader->truth) {
         return text_file_stem(path);
     }
     struct text folder = text_file_name(folder_of(folder_of(path)));
@@ -45,28 +45,28 @@ static struct text sequence_name(const struct gathering *gathering, struct text 
 
 static bool wants_file(void *data, struct text path)
 {
-    const struct gathering *gathering = data;
-    const struct track_set *truth = gathering->truth;
+    const struct mot_reader *reader = data;
+    const struct track_set *truth = reader->truth;
     if (!truth) {
         return is_truth_file(path);
     }
     if (!text_ends_with_any_case(path, ".txt")) {
         return false;
     }
-    struct text name = sequence_name(gathering, path);
+    struct text name = sequence_name(reader, path);
     if (bsearch(&name, truth->names, truth->count, sizeof name, text_compare_items)) {
         return true;
     }
-    context_warn(gathering->context, WARNING_UNUSED_PREDICTIONS,
+    context_warn(reader->context, WARNING_UNUSED_PREDICTIONS,
                  "%s: %.*s was not scored, as the truth has no sequence of that name",
-                 source_name(gathering->source), TEXT_ARGS(path));
+                 source_name(reader->source), TEXT_ARGS(path));
     return false;
 }
 
-static bool add_sequence(struct gathering *gathering, struct text name, struct text path,
+static bool add_sequence(struct mot_reader *reader, struct text name, struct text path,
                          struct stream *stream, struct error *error)
 {
-    struct arena *arena = gathering->context->arena;
+    struct arena *arena = reader->context->arena;
     struct sequence_file *file = ARENA_NEW(arena, struct sequence_file, 1);
     if (!file) {
         return FAIL_MEMORY(error);
@@ -76,9 +76,9 @@ static bool add_sequence(struct gathering *gathering, struct text name, struct t
     if (!file->name.data || !file->path.data) {
         return FAIL_MEMORY(error);
     }
-    file->next = atomic_exchange(&gathering->files, file);
-    gathering->count++;
-    return mot_file_read(gathering->context, stream, !gathering->truth, &file->boxes, error);
+    file->next = atomic_exchange(&reader->files, file);
+    reader->count++;
+    return mot_file_read(reader->context, stream, !reader->truth, &file->boxes, error);
 }
 
 static bool read_member(void *data, const struct source_file *file, size_t thread,
@@ -90,9 +90,9 @@ static bool read_member(void *data, const struct source_file *file, size_t threa
 
 static bool read_lone_file(void *data, struct stream *stream, struct error *error)
 {
-    struct gathering *gathering = data;
-    struct text name = gathering->truth ? gathering->truth->names[0] : unnamed;
-    return add_sequence(gathering, name, name, stream, error);
+    struct mot_reader *reader = data;
+    struct text name = reader->truth ? reader->truth->names[0] : unnamed;
+    return add_sequence(reader, name, name, stream, error);
 }
 
 static bool is_unnamed(const struct track_set *set)
@@ -110,20 +110,20 @@ static bool is_lone_file(const struct source_probe *probe, const struct track_se
                  : !text_equal_any_case(text_file_name(folder_of(probe->paths[0])), TEXT("gt"));
 }
 
-static bool gather(struct gathering *gathering, struct error *error)
+static bool read_sequences(struct mot_reader *reader, struct error *error)
 {
-    static const struct file_reader reader = {wants_file, read_member};
-    const struct track_set *truth = gathering->truth;
-    if (!is_lone_file(source_probe(gathering->source), truth)) {
-        return source_each_file(gathering->context, gathering->source, &reader, gathering, error);
+    static const struct file_reader callbacks = {wants_file, read_member};
+    const struct track_set *truth = reader->truth;
+    if (!is_lone_file(source_probe(reader->source), truth)) {
+        return source_each_file(reader->context, reader->source, &callbacks, reader, error);
     }
     if (truth && truth->count > 1) {
         return FAIL(error,
                     "%s: is one file, but the truth has %zu sequences; give a folder or archive "
                     "with a file for each, such as %.*s.txt",
-                    source_name(gathering->source), truth->count, TEXT_ARGS(truth->names[0]));
+                    source_name(reader->source), truth->count, TEXT_ARGS(truth->names[0]));
     }
-    return source_read(gathering->context, gathering->source, read_lone_file, gathering, error);
+    return source_read(reader->context, reader->source, read_lone_file, reader, error);
 }
 
 static int compare_files(const void *a, const void *b)
@@ -134,11 +134,11 @@ static int compare_files(const void *a, const void *b)
     return order ? order : text_compare(first->path, second->path);
 }
 
-static bool put_in_order(const struct gathering *gathering, struct track_set *set,
+static bool put_in_order(const struct mot_reader *reader, struct track_set *set,
                          struct error *error)
 {
-    struct arena *arena = gathering->context->arena;
-    size_t count = gathering->count;
+    struct arena *arena = reader->context->arena;
+    size_t count = reader->count;
     struct sequence_file *files = ARENA_NEW(arena, struct sequence_file, count);
     struct text *names = ARENA_NEW(arena, struct text, count);
     struct track_boxes *sequences = ARENA_NEW(arena, struct track_boxes, count);
@@ -146,7 +146,7 @@ static bool put_in_order(const struct gathering *gathering, struct track_set *se
         return FAIL_MEMORY(error);
     }
     struct sequence_file *place = files;
-    for (const struct sequence_file *file = gathering->files; file; file = file->next) {
+    for (const struct sequence_file *file = reader->files; file; file = file->next) {
         *place++ = *file;
     }
     qsort(files, count, sizeof *files, compare_files);
@@ -190,13 +190,13 @@ static bool check_complete(const struct track_set *set, const struct track_set *
 static bool read_mot(const struct context *context, struct source *source, void *data,
                      struct error *error)
 {
-    const struct tracks_reading *reading = data;
-    struct gathering gathering = {.context = context, .source = source, .truth = reading->truth};
-    if (!gather(&gathering, error)) {
+    const struct tracks_request *request = data;
+    struct mot_reader reader = {.context = context, .source = source, .truth = request->truth};
+    if (!read_sequences(&reader, error)) {
         return false;
     }
-    return (put_in_order(&gathering, reading->set, error) &&
-            check_complete(reading->set, reading->truth, error)) ||
+    return (put_in_order(&reader, request->set, error) &&
+            check_complete(request->set, request->truth, error)) ||
            FAIL_WITHIN(error, "%s", source_name(source));
 }
 

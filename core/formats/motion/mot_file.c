@@ -43,7 +43,7 @@ static bool convert(const void *user_data, const struct number_row *row, void *r
         .id = (uint64_t)(int64_t)fields[ID] % (UINT64_C(1) << TRACK_ID_BITS),
         .class = class,
         .is_flagged = row->count <= FLAG || fields[FLAG] != 0,
-        .is_short = track_box_is_short(fields + LEFT),
+        .fits_thousandths = track_box_fits_thousandths(fields + LEFT),
         /* In MOT15's ten columns the eighth is a world coordinate, which may look like a class. */
         .has_class_layout = class != TRACK_NO_CLASS && row->count <= VISIBILITY + 1};
     return true;
@@ -62,7 +62,7 @@ bool mot_file_read(const struct context *context, struct stream *stream, bool is
     void *rows;
     size_t count;
     bool done = number_rows_read(&scratch, stream, &reader, &rows, &count, error) &&
-                track_boxes_arrange(context, rows, count, is_truth, boxes, error);
+                track_boxes_build(context, rows, count, is_truth, boxes, error);
     arena_destroy(scratch.arena);
     return done;
 }

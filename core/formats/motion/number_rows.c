@@ -14,20 +14,20 @@ enum {
 };
 
 /* A chunk's records. It has room for one on each line, so comments leave gaps to close. */
-struct batch {
-    struct batch *next;
+struct row_batch_span {
+    struct row_batch_span *next;
     size_t start;
     size_t count;
 };
 
-struct reading {
+struct number_rows_parser {
     const struct row_reader *reader;
     struct arena *arena;
     struct number_grid *grids; /* one for each thread */
     char *records;
     size_t room;
-    struct batch *first;
-    struct batch **link; /* where the next batch is attached */
+    struct row_batch_span *first;
+    struct row_batch_span **link; /* where the next batch is attached */
 };
 
 static bool read_fields(struct lines *lines, size_t wanted, double fields[NUMBER_ROW_FIELDS],
@@ -52,40 +52,39 @@ static size_t room_for(const struct chunk *chunk)
 
 static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
 {
-    struct reading *reading = data;
-    size_t room = reading->room + room_for(chunk);
+    struct number_rows_parser *state = data;
+    size_t room = state->room + room_for(chunk);
     if (room > NUMBER_ROW_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT, "the file has more than %d lines", NUMBER_ROW_LIMIT);
     }
-    struct batch *batch = ARENA_NEW(reading->arena, struct batch, 1);
-    if (!batch ||
-        !arena_commit(reading->arena, reading->records, room * reading->reader->record_size)) {
+    struct row_batch_span *batch = ARENA_NEW(state->arena, struct row_batch_span, 1);
+    if (!batch || !arena_commit(state->arena, state->records, room * state->reader->record_size)) {
         return FAIL_MEMORY(error);
     }
-    batch->start = reading->room;
-    reading->room = room;
-    *reading->link = batch;
-    reading->link = &batch->next;
+    batch->start = state->room;
+    state->room = room;
+    *state->link = batch;
+    state->link = &batch->next;
     chunk->slot = batch;
     return true;
 }
 
-static bool add_record(const struct reading *reading, struct batch *batch,
+static bool add_record(const struct number_rows_parser *state, struct row_batch_span *batch,
                        const struct number_row *row, uint64_t line, struct error *error)
 {
-    const struct row_reader *reader = reading->reader;
-    char *record = reading->records + (batch->start + batch->count++) * reader->record_size;
+    const struct row_reader *reader = state->reader;
+    char *record = state->records + (batch->start + batch->count++) * reader->record_size;
     return reader->convert(reader->user_data, row, record, error) ||
            FAIL_WITHIN(error, "line %" PRIu64, line);
 }
 
 static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, struct error *error)
 {
-    const struct reading *reading = data;
-    size_t wanted = reading->reader->fields_wanted;
+    const struct number_rows_parser *state = data;
+    size_t wanted = state->reader->fields_wanted;
     /* Not a copy of the whole: another thread may be setting its `next`. */
-    struct batch batch = {.start = ((const struct batch *)chunk->slot)->start};
-    struct number_grid *grid = &reading->grids[thread];
+    struct row_batch_span batch = {.start = ((const struct row_batch_span *)chunk->slot)->start};
+    struct number_grid *grid = &state->grids[thread];
     if (!number_grid_start(grid, chunk, wanted)) {
         return FAIL_MEMORY(error);
     }
@@ -94,7 +93,7 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, st
         for (size_t i = 0; i < grid->row_count; i++) {
             struct number_row row = {grid->values + i * grid->kept, grid->kept,
                                      grid->texts[i * grid->kept].data};
-            if (!add_record(reading, &batch, &row, line++, error)) {
+            if (!add_record(state, &batch, &row, line++, error)) {
                 return false;
             }
         }
@@ -104,21 +103,21 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, st
         double fields[NUMBER_ROW_FIELDS];
         struct number_row row = {.fields = fields, .line = lines.line_begin};
         if (!read_fields(&lines, wanted, fields, &row.count, error) ||
-            !add_record(reading, &batch, &row, lines.line, error)) {
+            !add_record(state, &batch, &row, lines.line, error)) {
             return false;
         }
     }
-    ((struct batch *)chunk->slot)->count = batch.count;
+    ((struct row_batch_span *)chunk->slot)->count = batch.count;
     return true;
 }
 
-static size_t close_gaps(const struct reading *reading)
+static size_t close_gaps(const struct number_rows_parser *state)
 {
-    size_t size = reading->reader->record_size;
+    size_t size = state->reader->record_size;
     size_t count = 0;
-    for (const struct batch *batch = reading->first; batch; batch = batch->next) {
+    for (const struct row_batch_span *batch = state->first; batch; batch = batch->next) {
         if (batch->start != count) {
-            memmove(reading->records + count * size, reading->records + batch->start * size,
+            memmove(state->records + count * size, state->records + batch->start * size,
                     batch->count * size);
         }
         count += batch->count;
@@ -175,14 +174,14 @@ static bool check_commas(const struct context *context, struct stream *stream, s
 }
 
 static bool parse_stream(const struct context *context, struct stream *stream,
-                         struct reading *reading, struct error *error)
+                         struct number_rows_parser *state, struct error *error)
 {
     static const struct chunk_parser parser = {
         .cut = chunks_cut_at_newline, .admit = admit_chunk, .parse = parse_chunk};
     struct arena *scratch = arena_scratch(context->arena);
-    reading->grids = scratch ? number_grids_create(scratch, context_thread_count(context)) : NULL;
-    bool parsed = (reading->grids || FAIL_MEMORY(error)) &&
-                  chunks_parse(context, stream, &parser, reading, error);
+    state->grids = scratch ? number_grids_create(scratch, context_thread_count(context)) : NULL;
+    bool parsed = (state->grids || FAIL_MEMORY(error)) &&
+                  chunks_parse(context, stream, &parser, state, error);
     arena_destroy(scratch);
     return parsed;
 }
@@ -191,19 +190,19 @@ bool number_rows_read(const struct context *context, struct stream *stream,
                       const struct row_reader *reader, void **records, size_t *count,
                       struct error *error)
 {
-    struct reading reading = {
+    struct number_rows_parser state = {
         .reader = reader,
         .arena = context->arena,
         .records = arena_reserve(context->arena, NUMBER_ROW_LIMIT * reader->record_size),
-        .link = &reading.first};
-    if (!reading.records) {
+        .link = &state.first};
+    if (!state.records) {
         return FAIL_MEMORY(error);
     }
-    if (!check_commas(context, stream, error) || !parse_stream(context, stream, &reading, error)) {
+    if (!check_commas(context, stream, error) || !parse_stream(context, stream, &state, error)) {
         return false;
     }
-    *records = reading.records;
-    *count = close_gaps(&reading);
+    *records = state.records;
+    *count = close_gaps(&state);
     return true;
 }
 

@@ -25,7 +25,7 @@ struct row_reader {
     const void *user_data;
 };
 
-/* The records are in the file's order, in the work's arena. */
+/* The records are in the file's order, in the context's arena. */
 bool number_rows_read(const struct context *context, struct stream *stream,
                       const struct row_reader *reader, void **records, size_t *count,
                       struct error *error);

@@ -2,7 +2,7 @@
 
 #include "core/data/geometry.h"
 
-struct pose_reading {
+struct pose_parser {
     const struct context *context;
     pose_converter convert;
     struct first_row first;
@@ -19,13 +19,13 @@ struct first_row pose_rows_first(const struct source_probe *probe)
 static bool convert_row(const void *user_data, const struct number_row *row, void *record,
                         struct error *error)
 {
-    const struct pose_reading *reading = user_data;
+    const struct pose_parser *reading = user_data;
     return reading->convert(&reading->first, row, record, error);
 }
 
 static bool read_stream(void *data, struct stream *stream, struct error *error)
 {
-    struct pose_reading *reading = data;
+    struct pose_parser *reading = data;
     struct trajectory *trajectory = reading->trajectory;
     struct row_reader reader = {.record_size = trajectory_width(trajectory) * sizeof(double),
                                 .convert = convert_row,
@@ -41,8 +41,8 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
 bool pose_rows_read(const struct context *context, struct source *source, pose_converter convert,
                     struct trajectory *trajectory, struct error *error)
 {
-    struct pose_reading reading = {context, convert, pose_rows_first(source_probe(source)),
-                                   trajectory};
+    struct pose_parser reading = {context, convert, pose_rows_first(source_probe(source)),
+                                  trajectory};
     return source_read(context, source, read_stream, &reading, error);
 }
 

@@ -214,41 +214,42 @@ static bool load_estimate(const struct context *context, const struct load_reque
                            estimate, error);
 }
 
-struct sides {
+struct trajectory_inputs {
     const struct load_request *request;
     const struct context *truth_context;
     struct context
-        estimate_work; /* with warnings of its own, so that their order is always the same */
+        estimate_context; /* with warnings of its own, so that their order is always the same */
     struct poses *poses;
     uint64_t *fingerprint;
     struct trajectory *estimate;
 };
 
-static bool load_side(void *data, size_t index, size_t thread, struct error *error)
+static bool load_input(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)thread;
-    const struct sides *sides = data;
+    const struct trajectory_inputs *inputs = data;
     return index == 0
-               ? load_truth(sides->truth_context, sides->request, sides->poses, sides->fingerprint,
-                            error)
-               : load_estimate(&sides->estimate_work, sides->request, sides->estimate, error);
+               ? load_truth(inputs->truth_context, inputs->request, inputs->poses,
+                            inputs->fingerprint, error)
+               : load_estimate(&inputs->estimate_context, inputs->request, inputs->estimate, error);
 }
 
 /* Side by side, since hashing a file takes one thread longer than parsing it takes the others. */
-static bool load_sides(const struct context *context, const struct load_request *request,
-                       struct poses *poses, uint64_t *fingerprint, struct error *error)
+static bool load_inputs(const struct context *context, const struct load_request *request,
+                        struct poses *poses, uint64_t *fingerprint, struct error *error)
 {
-    struct sides sides = {request, context,     *context,
-                          poses,   fingerprint, ARENA_NEW(context->arena, struct trajectory, 1)};
-    sides.estimate_work.warnings = warnings_create(context->arena);
-    if (!sides.estimate || !sides.estimate_work.warnings) {
+    struct trajectory_inputs inputs = {
+        request, context,     *context,
+        poses,   fingerprint, ARENA_NEW(context->arena, struct trajectory, 1)};
+    inputs.estimate_context.warnings = warnings_create(context->arena);
+    if (!inputs.estimate || !inputs.estimate_context.warnings) {
         return FAIL_MEMORY(error);
     }
-    poses->estimate = sides.estimate;
+    poses->estimate = inputs.estimate;
     struct context unprefixed = *context;
     unprefixed.warning_prefix = NULL;
-    return parallel_for(context, 2, load_side, &sides, error) &&
-           (warnings_replay(sides.estimate_work.warnings, &unprefixed) || FAIL_MEMORY(error));
+    return parallel_for(context, 2, load_input, &inputs, error) &&
+           (warnings_replay(inputs.estimate_context.warnings, &unprefixed) || FAIL_MEMORY(error));
 }
 
 static bool check_pairable(const struct load_request *request, const struct poses *poses,
@@ -288,7 +289,7 @@ static bool load_poses(const struct context *context, const struct load_request 
                                 .unit_count = 1,
                                 .units_before_sampling = 1,
                                 .ids = &id};
-    if (!load_sides(context, request, poses, &dataset->truth_fingerprint, error) ||
+    if (!load_inputs(context, request, poses, &dataset->truth_fingerprint, error) ||
         !check_pairable(request, poses, error)) {
         return false;
     }

@@ -8,7 +8,7 @@ static bool parse_truth(const struct context *context, struct source *source, vo
                         const void **parsed, struct error *error)
 {
     const struct format *const *format = data;
-    struct tracks_reading reading = {.set = ARENA_NEW(context->arena, struct track_set, 1)};
+    struct tracks_request reading = {.set = ARENA_NEW(context->arena, struct track_set, 1)};
     *parsed = reading.set;
     return reading.set ? (*format)->read(context, source, &reading, error) : FAIL_MEMORY(error);
 }
@@ -40,7 +40,7 @@ static bool load_truth(const struct context *context, const struct load_request 
 static bool load_predictions(const struct context *context, const struct load_request *request,
                              struct tracks *tracks, struct error *error)
 {
-    struct tracks_reading reading = {tracks->truth, &tracks->predictions};
+    struct tracks_request reading = {tracks->truth, &tracks->predictions};
     const struct format *format =
         format_recognise(DATA_TRACKS, request->predictions, request->options);
     return format->read(context, request->predictions, &reading, error);

@@ -8,7 +8,7 @@ enum {
 
 static struct vector raw_estimated_position(const struct aligned_poses *poses, size_t pair)
 {
-    return trajectory_position(poses->estimate, poses->pairing->pairs[pair].estimate);
+    return trajectory_position(poses->estimate, poses->association->pairs[pair].estimate);
 }
 
 /* Sums offsets from the first position, which keeps the digits of map coordinates and gives the
@@ -19,13 +19,13 @@ static void find_centres(struct aligned_poses *poses)
     struct vector estimated_first = raw_estimated_position(poses, 0);
     struct vector true_sum = {0};
     struct vector estimated_sum = {0};
-    for (size_t pair = 1; pair < poses->pairing->count; pair++) {
+    for (size_t pair = 1; pair < poses->association->count; pair++) {
         true_sum =
             vector_add(true_sum, vector_subtract(aligned_true_position(poses, pair), true_first));
         estimated_sum = vector_add(
             estimated_sum, vector_subtract(raw_estimated_position(poses, pair), estimated_first));
     }
-    double share = 1 / (double)poses->pairing->count;
+    double share = 1 / (double)poses->association->count;
     poses->truth_centre = vector_add(true_first, vector_scale(true_sum, share));
     poses->estimate_centre = vector_add(estimated_first, vector_scale(estimated_sum, share));
 }
@@ -36,7 +36,7 @@ static void fit(const struct context *context, struct aligned_poses *poses)
     struct matrix products = {0};
     double true_spread = 0;
     double estimated_spread = 0;
-    for (size_t pair = 0; pair < poses->pairing->count; pair++) {
+    for (size_t pair = 0; pair < poses->association->count; pair++) {
         struct vector y = vector_subtract(aligned_true_position(poses, pair), poses->truth_centre);
         struct vector x =
             vector_subtract(raw_estimated_position(poses, pair), poses->estimate_centre);
@@ -63,7 +63,7 @@ static void fit(const struct context *context, struct aligned_poses *poses)
     }
 }
 
-static bool build_aligned(const struct scope *scope, const void *key, const void **shared,
+static bool build_aligned(const struct scope *scope, const void *key, const void **cached,
                           struct error *error)
 {
     const struct poses *content = scope->dataset->content;
@@ -76,28 +76,28 @@ static bool build_aligned(const struct scope *scope, const void *key, const void
                                     .estimate = content->estimate,
                                     .rotation = MATRIX_IDENTITY,
                                     .scale = 1};
-    if (!pairing_cached(scope, poses->rules.pairing, &poses->pairing, error)) {
+    if (!association_cached(scope, poses->rules.association, &poses->association, error)) {
         return false;
     }
     bool aligns = poses->rules.alignment != ALIGNMENT_NONE;
-    if (poses->pairing->count == 0) {
+    if (poses->association->count == 0) {
         poses->undefined = "no estimated pose has a true pose at its timestamp or frame";
-    } else if (aligns && poses->pairing->count < FEWEST_PAIRS_TO_ALIGN) {
+    } else if (aligns && poses->association->count < FEWEST_PAIRS_TO_ALIGN) {
         poses->undefined = "alignment needs at least 3 pairs of poses";
     } else if (aligns) {
         fit(scope->context, poses);
     }
-    *shared = poses;
+    *cached = poses;
     return true;
 }
 
 bool alignment_cached(const struct scope *scope, struct alignment_rules rules,
                       const struct aligned_poses **poses, struct error *error)
 {
-    const void *shared = NULL;
+    const void *cached = NULL;
     bool built =
-        scope_cached(scope, CACHE_DATASET, build_aligned, &rules, sizeof rules, &shared, error);
-    *poses = shared;
+        scope_cached(scope, CACHE_DATASET, build_aligned, &rules, sizeof rules, &cached, error);
+    *poses = cached;
     return built;
 }
 
@@ -117,14 +117,14 @@ static struct matrix rotation_of(const double *pose, enum rotation_kind kind)
 
 struct motion aligned_true_pose(const struct aligned_poses *poses, size_t pair)
 {
-    const double *pose = trajectory_pose(poses->truth, poses->pairing->pairs[pair].truth);
+    const double *pose = trajectory_pose(poses->truth, poses->association->pairs[pair].truth);
     return (struct motion){rotation_of(pose, poses->truth->rotations),
                            aligned_true_position(poses, pair)};
 }
 
 struct motion aligned_estimated_pose(const struct aligned_poses *poses, size_t pair)
 {
-    const double *pose = trajectory_pose(poses->estimate, poses->pairing->pairs[pair].estimate);
+    const double *pose = trajectory_pose(poses->estimate, poses->association->pairs[pair].estimate);
     struct vector centred =
         vector_subtract(raw_estimated_position(poses, pair), poses->estimate_centre);
     return (struct motion){rotation_of(pose, (enum rotation_kind)poses->rules.estimate_rotations),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/data/geometry.h"
-#include "core/metrics/localization/pairing.h"
+#include "core/metrics/localization/association.h"
 
 enum alignment {
     ALIGNMENT_SE3,
@@ -10,9 +10,9 @@ enum alignment {
     ALIGNMENT_NONE
 };
 
-/* A key of shared work, so without padding. */
+/* This is a cache key, so it has no padding. */
 struct alignment_rules {
-    struct pairing_rules pairing;
+    struct association_rules association;
     int32_t alignment;
     int32_t estimate_rotations; /* an enum rotation_kind, which may overrule the file's */
 };
@@ -21,7 +21,7 @@ struct aligned_poses {
     struct alignment_rules rules;
     const struct trajectory *truth;
     const struct trajectory *estimate;
-    const struct pairing *pairing;
+    const struct pose_association *association;
     const char *undefined; /* if set, why there is nothing to measure */
 
     /* An estimated position x lands at truth_centre + scale * rotation * (x - estimate_centre). */
@@ -41,14 +41,15 @@ static inline struct vector trajectory_position(const struct trajectory *traject
 
 static inline struct vector aligned_true_position(const struct aligned_poses *poses, size_t pair)
 {
-    return trajectory_position(poses->truth, poses->pairing->pairs[pair].truth);
+    return trajectory_position(poses->truth, poses->association->pairs[pair].truth);
 }
 
-/* From the truth's centre, as adding map coordinates would round away small errors. */
+/* The aligned position relative to the truth's centre. Adding large map coordinates would round
+ * away small errors. */
 static inline struct vector aligned_estimated_offset(const struct aligned_poses *poses, size_t pair)
 {
     struct vector position =
-        trajectory_position(poses->estimate, poses->pairing->pairs[pair].estimate);
+        trajectory_position(poses->estimate, poses->association->pairs[pair].estimate);
     struct vector centred = vector_subtract(position, poses->estimate_centre);
     return vector_scale(matrix_apply(poses->rotation, centred), poses->scale);
 }

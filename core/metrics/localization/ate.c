@@ -2,26 +2,26 @@
 #include "core/metrics/localization/plots.h"
 #include "core/metrics/localization/statistic.h"
 
-static bool build_distances(const struct scope *scope, const void *key, const void **shared,
+static bool build_distances(const struct scope *scope, const void *key, const void **cached,
                             struct error *error)
 {
     const struct aligned_poses *poses = *(const struct aligned_poses *const *)key;
-    double *distances = ARENA_NEW(scope->context->arena, double, poses->pairing->count);
+    double *distances = ARENA_NEW(scope->context->arena, double, poses->association->count);
     if (!distances) {
         return FAIL_MEMORY(error);
     }
-    for (size_t pair = 0; pair < poses->pairing->count; pair++) {
+    for (size_t pair = 0; pair < poses->association->count; pair++) {
         struct vector true_offset =
             vector_subtract(aligned_true_position(poses, pair), poses->truth_centre);
         distances[pair] =
             vector_length(vector_subtract(aligned_estimated_offset(poses, pair), true_offset));
     }
-    *shared = distances;
+    *cached = distances;
     return true;
 }
 
-static bool share_distances(const struct scope *scope, const struct aligned_poses *poses,
-                            const void **distances, struct error *error)
+static bool cached_distances(const struct scope *scope, const struct aligned_poses *poses,
+                             const void **distances, struct error *error)
 {
     return scope_cached(scope, CACHE_DATASET, build_distances, &poses, sizeof poses, distances,
                         error);
@@ -32,8 +32,9 @@ static bool score_poses(const struct scope *scope, const struct aligned_poses *p
 {
     (void)which;
     const void *distances;
-    return share_distances(scope, poses, &distances, error) &&
-           statistic_score(scope->context, config, distances, poses->pairing->count, score, error);
+    return cached_distances(scope, poses, &distances, error) &&
+           statistic_score(scope->context, config, distances, poses->association->count, score,
+                           error);
 }
 
 static bool compute(const struct metric *metric, const struct scope *scope,
@@ -53,13 +54,13 @@ static bool chart_distances(const struct scope *scope, const struct config *conf
         return true;
     }
     const void *distances;
-    if (!share_distances(scope, poses, &distances, error)) {
+    if (!cached_distances(scope, poses, &distances, error)) {
         return false;
     }
     struct error_series series = {.title = "Position error over time",
                                   .y_label = "error (m)",
                                   .errors = distances,
-                                  .count = poses->pairing->count};
+                                  .count = poses->association->count};
     return plot_errors(poses, &series, chart, error);
 }
 

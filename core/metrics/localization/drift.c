@@ -40,13 +40,14 @@ static double metres_of(size_t length)
     return METRES_PER_LENGTH * (double)(length + 1);
 }
 
-/* With frames the path is the whole truth, paired or not; with times it is the paired list. */
-static void lay_path(struct drift *drift, bool is_timed)
+/* With frame numbers, the path runs through every true pose. With timestamps, it runs through the
+ * paired ones only. */
+static void build_path(struct drift *drift, bool is_timed)
 {
     const struct aligned_poses *poses = drift->poses;
     struct vector before = {0};
     for (size_t i = 0; i < drift->waypoint_count; i++) {
-        size_t pose = is_timed ? poses->pairing->pairs[i].truth : i;
+        size_t pose = is_timed ? poses->association->pairs[i].truth : i;
         struct vector position = trajectory_position(poses->truth, pose);
         uint64_t frame = is_timed ? i : (uint64_t)trajectory_stamp(poses->truth, pose);
         drift->path[i].starts_segments = frame % FRAMES_BETWEEN_STARTS == 0;
@@ -55,8 +56,9 @@ static void lay_path(struct drift *drift, bool is_timed)
                   : 0;
         before = position;
     }
-    for (uint32_t pair = 0; pair < poses->pairing->count; pair++) {
-        struct waypoint *point = &drift->path[is_timed ? pair : poses->pairing->pairs[pair].truth];
+    for (uint32_t pair = 0; pair < poses->association->count; pair++) {
+        struct waypoint *point =
+            &drift->path[is_timed ? pair : poses->association->pairs[pair].truth];
         point->pair = pair;
         point->is_paired = true;
     }
@@ -102,30 +104,30 @@ static bool measure_length(void *data, size_t length, size_t thread, struct erro
     return true;
 }
 
-static bool build_drift(const struct scope *scope, const void *key, const void **shared,
+static bool build_drift(const struct scope *scope, const void *key, const void **cached,
                         struct error *error)
 {
     const struct aligned_poses *poses = *(const struct aligned_poses *const *)key;
     bool is_timed = poses->truth->stamps == STAMP_SECONDS;
-    size_t count = is_timed ? poses->pairing->count : poses->truth->count;
+    size_t count = is_timed ? poses->association->count : poses->truth->count;
     struct drift *drift = ARENA_NEW(scope->context->arena, struct drift, 1);
     struct waypoint *path = ARENA_NEW(scope->context->arena, struct waypoint, count);
     if (!drift || !path) {
         return FAIL_MEMORY(error);
     }
     *drift = (struct drift){.poses = poses, .path = path, .waypoint_count = count};
-    lay_path(drift, is_timed);
-    *shared = drift->by_length;
+    build_path(drift, is_timed);
+    *cached = drift->by_length;
     return parallel_for(scope->context, LENGTHS, measure_length, drift, error);
 }
 
-static bool share_sums(const struct scope *scope, const struct aligned_poses *poses,
-                       const struct segment_sums **by_length, struct error *error)
+static bool cached_sums(const struct scope *scope, const struct aligned_poses *poses,
+                        const struct segment_sums **by_length, struct error *error)
 {
-    const void *shared = NULL;
+    const void *cached = NULL;
     bool built =
-        scope_cached(scope, CACHE_DATASET, build_drift, &poses, sizeof poses, &shared, error);
-    *by_length = shared;
+        scope_cached(scope, CACHE_DATASET, build_drift, &poses, sizeof poses, &cached, error);
+    *by_length = cached;
     return built;
 }
 
@@ -134,7 +136,7 @@ static bool score_poses(const struct scope *scope, const struct aligned_poses *p
 {
     (void)config;
     const struct segment_sums *by_length;
-    if (!share_sums(scope, poses, &by_length, error)) {
+    if (!cached_sums(scope, poses, &by_length, error)) {
         return false;
     }
     double total = 0;
@@ -179,7 +181,7 @@ static bool chart_lengths(const struct scope *scope, const struct config *config
         return true;
     }
     const struct segment_sums *by_length;
-    if (!share_sums(scope, poses, &by_length, error)) {
+    if (!cached_sums(scope, poses, &by_length, error)) {
         return false;
     }
     for (size_t length = 0; length < LENGTHS; length++) {

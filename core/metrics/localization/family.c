@@ -4,22 +4,22 @@
 static const double coverage_slack = 0.01;
 static const double least_share_of_pairs = 0.9;
 
-static bool pairs_less(struct pairing own, struct pairing other)
+static bool pairs_less(struct pose_association own, struct pose_association other)
 {
     return own.coverage < other.coverage - coverage_slack ||
            (double)own.count < least_share_of_pairs * (double)other.count;
 }
 
-static struct pairing pairing_stated_in(const json_t *protocol)
+static struct pose_association association_in_protocol(const json_t *protocol)
 {
-    return (struct pairing){
+    return (struct pose_association){
         .count = (size_t)json_integer_value(json_object_get(protocol, "paired_poses")),
         .coverage = json_number_value(json_object_get(protocol, "coverage"))};
 }
 
 static bool covers_less(const json_t *protocol, const json_t *other)
 {
-    return pairs_less(pairing_stated_in(protocol), pairing_stated_in(other));
+    return pairs_less(association_in_protocol(protocol), association_in_protocol(other));
 }
 
 const struct family localization_family = {
@@ -83,31 +83,32 @@ bool localization_align(const struct scope *scope, const struct config *config,
     int order = config_choice(config, &localization_quaternion_order);
     bool is_overruled = order >= 0 && content->estimate->rotations != ROTATION_MATRIX;
     struct alignment_rules rules = {
-        .pairing = {config_number(config, &localization_max_time_difference),
-                    config_number(config, &localization_time_offset)},
+        .association = {config_number(config, &localization_max_time_difference),
+                        config_number(config, &localization_time_offset)},
         .alignment =
             alignment >= 0 ? alignment : config_choice(config, &localization_unaligned_by_default),
         .estimate_rotations = is_overruled ? order : (int32_t)content->estimate->rotations};
     return alignment_cached(scope, rules, poses, error);
 }
 
-struct request {
+struct pose_scoring {
     poses_scorer scorer;
     int which;
     const struct config *config;
 };
 
-static bool measure(const struct request *request, const struct scope *scope,
-                    const struct aligned_poses **poses, struct score *score, struct error *error)
+static bool align_and_score(const struct pose_scoring *scoring, const struct scope *scope,
+                            const struct aligned_poses **poses, struct score *score,
+                            struct error *error)
 {
-    if (!localization_align(scope, request->config, poses, error)) {
+    if (!localization_align(scope, scoring->config, poses, error)) {
         return false;
     }
     if ((*poses)->undefined) {
-        *score = score_undefined((*poses)->undefined, (double)(*poses)->pairing->count);
+        *score = score_undefined((*poses)->undefined, (double)(*poses)->association->count);
         return true;
     }
-    return request->scorer(scope, *poses, request->which, request->config, score, error);
+    return scoring->scorer(scope, *poses, scoring->which, scoring->config, score, error);
 }
 
 struct clean_scope {
@@ -115,7 +116,7 @@ struct clean_scope {
     struct scope scope;
 };
 
-static bool build_clean_scope(const struct scope *scope, const void *key, const void **shared,
+static bool build_clean_scope(const struct scope *scope, const void *key, const void **cached,
                               struct error *error)
 {
     const struct dataset *const *dataset = key;
@@ -125,30 +126,30 @@ static bool build_clean_scope(const struct scope *scope, const void *key, const 
     }
     clean->context = *scope->context;
     clean->context.warnings = NULL;
-    *shared = &clean->scope;
+    *cached = &clean->scope;
     return scope_of_dataset(&clean->context, *dataset, &clean->scope, error);
 }
 
 /* A system that gives up where the going is hard scores better on what is left. */
-static bool doubt_improvement(const struct request *request, const struct scope *scope,
+static bool doubt_improvement(const struct pose_scoring *scoring, const struct scope *scope,
                               const struct aligned_poses *poses, struct metric_output *output,
                               struct error *error)
 {
     const struct poses *content = scope->dataset->content;
     const void *clean_scope;
-    const struct pairing *clean;
+    const struct pose_association *clean;
     if (!scope_cached(scope, CACHE_DATASET, build_clean_scope, &content->clean,
                       sizeof content->clean, &clean_scope, error) ||
-        !pairing_cached(clean_scope, poses->rules.pairing, &clean, error)) {
+        !association_cached(clean_scope, poses->rules.association, &clean, error)) {
         return false;
     }
-    const struct pairing *variant = poses->pairing;
+    const struct pose_association *variant = poses->association;
     if (!pairs_less(*variant, *clean)) {
         return true;
     }
     const struct aligned_poses *clean_poses;
     struct score clean_score;
-    if (!measure(request, clean_scope, &clean_poses, &clean_score, error)) {
+    if (!align_and_score(scoring, clean_scope, &clean_poses, &clean_score, error)) {
         return false;
     }
     if (!(output->score.value < clean_score.value)) {
@@ -162,20 +163,20 @@ static bool doubt_improvement(const struct request *request, const struct scope 
     return output->doubt || FAIL_MEMORY(error);
 }
 
-static bool doubt_coverage(const struct request *request, const struct scope *scope,
+static bool doubt_coverage(const struct pose_scoring *scoring, const struct scope *scope,
                            const struct aligned_poses *poses, struct metric_output *output,
                            struct error *error)
 {
     const struct poses *content = scope->dataset->content;
-    double least = config_number(request->config, &localization_min_coverage);
-    if (poses->pairing->coverage >= least - coverage_rounding) {
-        return !content->clean || doubt_improvement(request, scope, poses, output, error);
+    double least = config_number(scoring->config, &localization_min_coverage);
+    if (poses->association->coverage >= least - coverage_rounding) {
+        return !content->clean || doubt_improvement(scoring, scope, poses, output, error);
     }
     output->doubt = arena_printf(scope->context->arena,
                                  "the paired poses cover %.1f%% of the truth, and min_coverage "
                                  "asks for %g%%; a gap of over a tenth of the truth's span does "
                                  "not count as covered",
-                                 100 * poses->pairing->coverage, 100 * least);
+                                 100 * poses->association->coverage, 100 * least);
     if (!output->doubt) {
         return FAIL_MEMORY(error);
     }
@@ -185,8 +186,8 @@ static bool doubt_coverage(const struct request *request, const struct scope *sc
 
 static bool state_protocol(const struct aligned_poses *poses, json_t *protocol, struct error *error)
 {
-    json_t *found = json_pack("{sI so}", "paired_poses", (json_int_t)poses->pairing->count,
-                              "coverage", json_of_number(poses->pairing->coverage));
+    json_t *found = json_pack("{sI so}", "paired_poses", (json_int_t)poses->association->count,
+                              "coverage", json_of_number(poses->association->coverage));
     bool has_scale = poses->rules.alignment == ALIGNMENT_SIM3 && !poses->undefined;
     return (json_object_update_new(protocol, found) == 0 &&
             (!has_scale ||
@@ -198,9 +199,9 @@ bool localization_compute(poses_scorer scorer, int which, const struct scope *sc
                           const struct config *config, struct metric_output *output,
                           struct error *error)
 {
-    struct request request = {scorer, which, config};
+    struct pose_scoring scoring = {scorer, which, config};
     const struct aligned_poses *poses;
-    return measure(&request, scope, &poses, &output->score, error) &&
-           (output->score.reason || doubt_coverage(&request, scope, poses, output, error)) &&
+    return align_and_score(&scoring, scope, &poses, &output->score, error) &&
+           (output->score.reason || doubt_coverage(&scoring, scope, poses, output, error)) &&
            (!output->protocol || state_protocol(poses, output->protocol, error));
 }

@@ -1,5 +1,5 @@
-/* What the localization metrics share: their options, and the doubt that falls on a value that was
- * measured on too little of the trajectory. */
+/* What the localization metrics share: their options, and the warning for a value that was measured
+ * on too little of the trajectory. */
 #pragma once
 
 #include "core/metrics/localization/alignment.h"

@@ -2,17 +2,17 @@
 
 #include "core/metrics/localization/nearest.h"
 
-/* Of delta: how far from it the nearest stretch may be. */
+/* A stretch's length may differ from delta by this share of delta. */
 static const double length_tolerance = 0.1;
 
-static void add_interval(struct intervals *intervals, size_t start, size_t end)
+static void add_interval(struct pose_intervals *intervals, size_t start, size_t end)
 {
     intervals->starts[intervals->count] = (uint32_t)start;
     intervals->ends[intervals->count++] = (uint32_t)end;
 }
 
 static void count_frames(size_t pair_count, struct interval_rules rules,
-                         struct intervals *intervals)
+                         struct pose_intervals *intervals)
 {
     size_t delta = rules.delta < (double)pair_count ? (size_t)rules.delta : pair_count;
     for (size_t start = 0; start + delta < pair_count; start += rules.all_pairs ? 1 : delta) {
@@ -30,11 +30,11 @@ static double step_to(const struct aligned_poses *poses, bool from_truth, size_t
 
 /* As in evo, the first stretch starts at the first mark and not at the first pose. */
 static void mark_path(const struct aligned_poses *poses, struct interval_rules rules,
-                      struct intervals *intervals)
+                      struct pose_intervals *intervals)
 {
     size_t mark = 0;
     double walked = 0;
-    for (size_t pair = 1; pair < poses->pairing->count; pair++) {
+    for (size_t pair = 1; pair < poses->association->count; pair++) {
         walked += step_to(poses, rules.from_truth, pair);
         if (walked >= rules.delta) {
             if (mark > 0) {
@@ -49,8 +49,8 @@ static void mark_path(const struct aligned_poses *poses, struct interval_rules r
 static void measure_progress(const struct aligned_poses *poses, struct interval_rules rules,
                              double *progress)
 {
-    for (size_t i = 0; i < poses->pairing->count; i++) {
-        struct pose_pair pair = poses->pairing->pairs[i];
+    for (size_t i = 0; i < poses->association->count; i++) {
+        struct pose_pair pair = poses->association->pairs[i];
         if (rules.unit == DELTA_SECONDS) {
             progress[i] = rules.from_truth ? trajectory_stamp(poses->truth, pair.truth)
                                            : trajectory_stamp(poses->estimate, pair.estimate);
@@ -61,10 +61,10 @@ static void measure_progress(const struct aligned_poses *poses, struct interval_
 }
 
 static bool find_nearest_ends(const struct context *context, const struct aligned_poses *poses,
-                              struct interval_rules rules, struct intervals *intervals,
+                              struct interval_rules rules, struct pose_intervals *intervals,
                               struct error *error)
 {
-    size_t count = poses->pairing->count;
+    size_t count = poses->association->count;
     double *progress = ARENA_NEW(context->arena, double, count);
     if (!progress) {
         return FAIL_MEMORY(error);
@@ -81,11 +81,12 @@ static bool find_nearest_ends(const struct context *context, const struct aligne
 }
 
 bool intervals_find(const struct context *context, const struct aligned_poses *poses,
-                    struct interval_rules rules, struct intervals *intervals, struct error *error)
+                    struct interval_rules rules, struct pose_intervals *intervals,
+                    struct error *error)
 {
-    size_t count = poses->pairing->count;
-    *intervals = (struct intervals){.starts = ARENA_NEW(context->arena, uint32_t, count),
-                                    .ends = ARENA_NEW(context->arena, uint32_t, count)};
+    size_t count = poses->association->count;
+    *intervals = (struct pose_intervals){.starts = ARENA_NEW(context->arena, uint32_t, count),
+                                         .ends = ARENA_NEW(context->arena, uint32_t, count)};
     if (!intervals->starts || !intervals->ends) {
         return FAIL_MEMORY(error);
     }

@@ -9,7 +9,7 @@ enum delta_unit {
     DELTA_METERS
 };
 
-/* A key of shared work, so without padding. */
+/* This is a cache key, so it has no padding. */
 struct interval_rules {
     double delta;
     int32_t unit;
@@ -18,11 +18,12 @@ struct interval_rules {
 };
 
 /* Stretch i runs from pose pair starts[i] to ends[i]. */
-struct intervals {
+struct pose_intervals {
     uint32_t *starts;
     uint32_t *ends;
     size_t count;
 };
 
 bool intervals_find(const struct context *context, const struct aligned_poses *poses,
-                    struct interval_rules rules, struct intervals *intervals, struct error *error);
+                    struct interval_rules rules, struct pose_intervals *intervals,
+                    struct error *error);

@@ -7,21 +7,21 @@
 #include <sys/param.h>
 
 /* Entry i is numbers[i * stride] + shift. */
-struct ascending {
+struct sorted_series {
     const double *numbers;
     size_t count;
     size_t stride;
     double shift;
 };
 
-static inline double ascending_at(struct ascending list, size_t index)
+static inline double series_at(struct sorted_series list, size_t index)
 {
     return list.numbers[index * list.stride] + list.shift;
 }
 
 /* `struct nearest_search search = {.list = list}` */
 struct nearest_search {
-    struct ascending list;
+    struct sorted_series list;
     size_t best; /* the latest answer */
     size_t next; /* the first entry that may yet beat it */
 };
@@ -36,15 +36,15 @@ struct nearest {
 static inline struct nearest nearest_find(struct nearest_search *search, size_t first,
                                           double origin, double gap)
 {
-    struct ascending list = search->list;
+    struct sorted_series list = search->list;
     size_t best = MAX(search->best, first);
     if (best >= list.count) {
         return (struct nearest){best, INFINITY};
     }
     size_t next = search->next > best ? search->next : best + 1;
-    double held = ascending_at(list, best);
+    double held = series_at(list, best);
     for (; next < list.count; next++) {
-        double entry = ascending_at(list, next);
+        double entry = series_at(list, next);
         if (entry == held) {
             continue;
         }

@@ -15,12 +15,12 @@ static size_t thinned(size_t index, size_t kept, size_t count)
     return kept > 1 ? index * (count - 1) / (kept - 1) : 0;
 }
 
-struct path {
+struct plotted_path {
     double positions[MAP_POINT_LIMIT][3];
     size_t count;
 };
 
-static void path_add(struct path *path, struct vector position)
+static void path_add(struct plotted_path *path, struct vector position)
 {
     double *added = path->positions[path->count++];
     added[0] = position.x;
@@ -29,7 +29,7 @@ static void path_add(struct path *path, struct vector position)
 }
 
 /* On a tie, z: it is up in most worlds. */
-static size_t flattest_axis(const struct path *path)
+static size_t flattest_axis(const struct plotted_path *path)
 {
     size_t flattest = 0;
     double least_range = INFINITY;
@@ -48,8 +48,8 @@ static size_t flattest_axis(const struct path *path)
     return flattest;
 }
 
-static bool add_path(json_t *chart, struct text name, const struct path *path, size_t across,
-                     size_t up)
+static bool add_path(json_t *chart, struct text name, const struct plotted_path *path,
+                     size_t across, size_t up)
 {
     double points[MAP_POINT_LIMIT][2];
     for (size_t i = 0; i < path->count; i++) {
@@ -71,15 +71,15 @@ static bool chart_trajectories(const struct scope *scope, const struct config *c
         return true;
     }
     /* All of the truth, so that the part which the estimate lacks can be seen. */
-    struct path truth = {.count = 0};
+    struct plotted_path truth = {.count = 0};
     size_t kept = MIN(poses->truth->count, MAP_POINT_LIMIT);
     for (size_t i = 0; i < kept; i++) {
         path_add(&truth, trajectory_position(poses->truth, thinned(i, kept, poses->truth->count)));
     }
-    struct path estimate = {.count = 0};
-    kept = MIN(poses->pairing->count, MAP_POINT_LIMIT);
+    struct plotted_path estimate = {.count = 0};
+    kept = MIN(poses->association->count, MAP_POINT_LIMIT);
     for (size_t i = 0; i < kept; i++) {
-        size_t pair = thinned(i, kept, poses->pairing->count);
+        size_t pair = thinned(i, kept, poses->association->count);
         path_add(&estimate, vector_add(poses->truth_centre, aligned_estimated_offset(poses, pair)));
     }
     size_t hidden = flattest_axis(&truth);
@@ -109,7 +109,7 @@ bool plot_errors(const struct aligned_poses *poses, const struct error_series *s
         }
         size_t pair = series->pairs ? series->pairs[worst] : worst;
         points[point][0] =
-            trajectory_stamp(poses->truth, poses->pairing->pairs[pair].truth) - start;
+            trajectory_stamp(poses->truth, poses->association->pairs[pair].truth) - start;
         points[point][1] = series->errors[worst];
     }
     *chart =

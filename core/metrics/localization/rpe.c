@@ -55,7 +55,7 @@ struct error_key {
 
 struct relative_errors {
     const struct aligned_poses *poses;
-    struct intervals intervals;
+    struct pose_intervals intervals;
     double *parts[PARTS];
 };
 
@@ -89,7 +89,7 @@ static bool measure_intervals(void *data, struct index_range range, size_t threa
     return true;
 }
 
-static bool build_errors(const struct scope *scope, const void *key, const void **shared,
+static bool build_errors(const struct scope *scope, const void *key, const void **cached,
                          struct error *error)
 {
     const struct error_key *wanted = key;
@@ -107,23 +107,23 @@ static bool build_errors(const struct scope *scope, const void *key, const void 
     if (!errors->parts[TRANSLATION] || !errors->parts[ROTATION]) {
         return FAIL_MEMORY(error);
     }
-    *shared = errors;
+    *cached = errors;
     return parallel_for_ranges(scope->context, count, INTERVALS_PER_TASK, measure_intervals, errors,
                                error);
 }
 
-static bool share_errors(const struct scope *scope, const struct aligned_poses *poses,
-                         const struct config *config, const struct relative_errors **errors,
-                         struct error *error)
+static bool cached_errors(const struct scope *scope, const struct aligned_poses *poses,
+                          const struct config *config, const struct relative_errors **errors,
+                          struct error *error)
 {
     struct error_key key = {poses,
                             {.delta = config_number(config, &delta),
                              .unit = config_choice(config, &delta_unit),
                              .all_pairs = config_flag(config, &all_pairs),
                              .from_truth = config_flag(config, &pairs_from_truth)}};
-    const void *shared = NULL;
-    bool built = scope_cached(scope, CACHE_DATASET, build_errors, &key, sizeof key, &shared, error);
-    *errors = shared;
+    const void *cached = NULL;
+    bool built = scope_cached(scope, CACHE_DATASET, build_errors, &key, sizeof key, &cached, error);
+    *errors = cached;
     return built;
 }
 
@@ -141,7 +141,7 @@ static bool score_poses(const struct scope *scope, const struct aligned_poses *p
         return true;
     }
     const struct relative_errors *errors;
-    if (!share_errors(scope, poses, config, &errors, error)) {
+    if (!cached_errors(scope, poses, config, &errors, error)) {
         return false;
     }
     if (errors->intervals.count == 0) {
@@ -169,7 +169,7 @@ static bool chart_part(enum rpe_part part, const struct scope *scope, const stru
         return true;
     }
     const struct relative_errors *errors;
-    if (!share_errors(scope, poses, config, &errors, error)) {
+    if (!cached_errors(scope, poses, config, &errors, error)) {
         return false;
     }
     struct error_series series = {.title = part == TRANSLATION

@@ -5,7 +5,7 @@
 #include "core/base/sort.h"
 #include "core/base/sum.h"
 
-enum statistic {
+enum error_statistic {
     RMSE,
     MEAN,
     MEDIAN,
@@ -61,7 +61,7 @@ bool statistic_score(const struct context *context, const struct config *config,
         *score = score_undefined("the errors are too large to represent", (double)count);
         return true;
     }
-    switch ((enum statistic)config_choice(config, &statistic_option)) {
+    switch ((enum error_statistic)config_choice(config, &statistic_option)) {
     case RMSE:
         score->value = root_mean_square(errors, count, 0);
         break;

@@ -9,7 +9,7 @@ enum {
 static const double collinear_ratio = 1e-10;
 
 /* One term of a singular value decomposition M = U D V'. */
-struct axis {
+struct singular_pair {
     struct vector from; /* a column of V */
     struct vector to;   /* M times it: the column of U, times the singular value */
 };
@@ -22,7 +22,7 @@ static void turn(struct vector *a, struct vector *b, double cosine, double sine)
 }
 
 /* Turns two axes until their images are perpendicular. False if they already were. */
-static bool make_perpendicular(struct axis *a, struct axis *b)
+static bool make_perpendicular(struct singular_pair *a, struct singular_pair *b)
 {
     double aa = vector_dot(a->to, a->to);
     double bb = vector_dot(b->to, b->to);
@@ -38,22 +38,22 @@ static bool make_perpendicular(struct axis *a, struct axis *b)
     return true;
 }
 
-static void put_longer_first(struct axis *a, struct axis *b)
+static void put_longer_first(struct singular_pair *a, struct singular_pair *b)
 {
     if (vector_length(b->to) > vector_length(a->to)) {
-        struct axis longer = *b;
+        struct singular_pair longer = *b;
         *b = *a;
         *a = longer;
     }
 }
 
 /* One-sided Jacobi, which unlike the eigenvectors of M'M keeps small singular values accurate. */
-static void decompose(struct matrix matrix, struct axis axes[3])
+static void decompose(struct matrix matrix, struct singular_pair axes[3])
 {
     struct matrix columns = matrix_transpose(matrix);
-    axes[0] = (struct axis){{1, 0, 0}, columns.x};
-    axes[1] = (struct axis){{0, 1, 0}, columns.y};
-    axes[2] = (struct axis){{0, 0, 1}, columns.z};
+    axes[0] = (struct singular_pair){{1, 0, 0}, columns.x};
+    axes[1] = (struct singular_pair){{0, 1, 0}, columns.y};
+    axes[2] = (struct singular_pair){{0, 0, 1}, columns.z};
     bool turned = true;
     for (int sweep = 0; turned && sweep < SWEEP_LIMIT; sweep++) {
         turned = make_perpendicular(&axes[0], &axes[1]);
@@ -84,7 +84,7 @@ struct best_rotation umeyama_rotation(struct matrix covariance)
     if (size == 0) {
         return (struct best_rotation){.rotation = MATRIX_IDENTITY};
     }
-    struct axis axes[3];
+    struct singular_pair axes[3];
     decompose(matrix_scale(covariance, 1 / size), axes);
     double spread_ratio = vector_length(axes[1].to) / vector_length(axes[0].to);
     struct vector first = unit(axes[0].to);

@@ -7,12 +7,13 @@
 #include "core/metrics/tracking/edges.h"
 
 /* Working memory that serves one graph after another, on one thread. */
-struct assigner;
+struct assignment_solver;
 
 /* For graphs whose columns are below `column_count`. NULL when memory is short. */
-struct assigner *assigner_create(const struct context *context, size_t column_count);
+struct assignment_solver *assignment_solver_create(const struct context *context,
+                                                   size_t column_count);
 
-/* Indices of the chosen edges, valid until the assigner is used again. */
+/* Indices of the chosen edges, valid until the solver is used again. */
 struct assignment {
     const uint32_t *edges;
     size_t count;
@@ -21,6 +22,6 @@ struct assignment {
 /* Each row's edges must be next to each other. An edge whose score is not above 0 is never chosen.
  * Where two rows tie for a column, or two columns for a row, and nothing else competes, the lower
  * one wins, as in SciPy.
- * The only failure is cancellation, after which the assigner is spent. */
-bool assigner_solve(struct assigner *assigner, const struct edge *edges, size_t count,
-                    struct assignment *assignment, struct error *error);
+ * The only failure is cancellation, after which the solver cannot be used again. */
+bool assignment_solve(struct assignment_solver *solver, const struct edge *edges, size_t count,
+                      struct assignment *assignment, struct error *error);

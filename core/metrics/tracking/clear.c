@@ -6,14 +6,14 @@
 #include "core/metrics/tracking/family.h"
 
 enum {
-    MATCHES = TALLY_OWN,
+    MATCHES = TOTALS_OWN,
     MATCHED_IOU,
     SWITCHES,
     RESUMED_RUNS,
     TRUE_TRACKS,
     TRACKS_MOSTLY_MATCHED,
     TRACKS_HARDLY_MATCHED,
-    TALLY_SIZE
+    TOTALS_SIZE
 };
 
 enum clear_metric {
@@ -37,9 +37,9 @@ struct true_track {
     uint32_t continues_in; /* the step after that match; 0 before any */
 };
 
-struct walk {
+struct clear_matcher {
     const struct context *context;
-    struct assigner *assigner;
+    struct assignment_solver *solver;
     struct true_track *tracks;
     uint32_t step; /* counts from 1 the frames in which both sides have boxes */
     struct edge_list candidates;
@@ -47,116 +47,117 @@ struct walk {
     size_t iou_capacity;
 };
 
-static void favour_continuity(struct walk *walk)
+static void favour_continuity(struct clear_matcher *matcher)
 {
-    for (size_t i = 0; i < walk->candidates.count; i++) {
-        struct edge *candidate = &walk->candidates.edges[i];
-        const struct true_track *track = &walk->tracks[candidate->row];
+    for (size_t i = 0; i < matcher->candidates.count; i++) {
+        struct edge *candidate = &matcher->candidates.edges[i];
+        const struct true_track *track = &matcher->tracks[candidate->row];
         bool continues =
-            (track->continues_in == walk->step) & (track->partner == candidate->column);
-        walk->ious[i] = candidate->score;
+            (track->continues_in == matcher->step) & (track->partner == candidate->column);
+        matcher->ious[i] = candidate->score;
         candidate->score += continuity_bonus * continues;
     }
 }
 
-static bool match_frame(struct walk *walk, const struct frame_overlaps *frame, double least_iou,
-                        double *tally, struct error *error)
+static bool match_frame(struct clear_matcher *matcher, const struct frame_overlaps *frame,
+                        double least_iou, double *totals, struct error *error)
 {
-    struct arena *arena = walk->context->arena;
-    struct edge_list *candidates = &walk->candidates;
+    struct arena *arena = matcher->context->arena;
+    struct edge_list *candidates = &matcher->candidates;
     if (!edge_list_select(arena, candidates, frame->edges, frame->count, least_iou) ||
-        !arena_grow(arena, &walk->ious, &walk->iou_capacity, candidates->count,
-                    sizeof *walk->ious)) {
+        !arena_grow(arena, &matcher->ious, &matcher->iou_capacity, candidates->count,
+                    sizeof *matcher->ious)) {
         return FAIL_MEMORY(error);
     }
-    walk->step++;
-    favour_continuity(walk);
+    matcher->step++;
+    favour_continuity(matcher);
     struct assignment assignment;
-    if (!assigner_solve(walk->assigner, candidates->edges, candidates->count, &assignment, error)) {
+    if (!assignment_solve(matcher->solver, candidates->edges, candidates->count, &assignment,
+                          error)) {
         return false;
     }
     double iou = 0;
     for (size_t i = 0; i < assignment.count; i++) {
         struct edge match = candidates->edges[assignment.edges[i]];
-        struct true_track *track = &walk->tracks[match.row];
+        struct true_track *track = &matcher->tracks[match.row];
         if (track->matches > 0 && track->partner != match.column) {
-            tally[SWITCHES]++;
+            totals[SWITCHES]++;
         }
-        if (track->matches > 0 && track->continues_in != walk->step) {
-            tally[RESUMED_RUNS]++;
+        if (track->matches > 0 && track->continues_in != matcher->step) {
+            totals[RESUMED_RUNS]++;
         }
-        *track = (struct true_track){track->matches + 1, match.column, walk->step + 1};
-        iou += walk->ious[assignment.edges[i]];
+        *track = (struct true_track){track->matches + 1, match.column, matcher->step + 1};
+        iou += matcher->ious[assignment.edges[i]];
     }
-    tally[MATCHES] += (double)assignment.count;
-    tally[MATCHED_IOU] += iou;
+    totals[MATCHES] += (double)assignment.count;
+    totals[MATCHED_IOU] += iou;
     return true;
 }
 
 static void grade_tracks(const struct true_track *tracks, const struct scored_boxes *truth,
-                         double *tally)
+                         double *totals)
 {
     for (size_t i = 0; i < truth->track_count; i++) {
         if (truth->per_track[i] > 0) {
             double share = (double)tracks[i].matches / truth->per_track[i];
-            tally[TRUE_TRACKS]++;
-            tally[TRACKS_MOSTLY_MATCHED] += share > 0.8;
-            tally[TRACKS_HARDLY_MATCHED] += share < 0.2;
+            totals[TRUE_TRACKS]++;
+            totals[TRACKS_MOSTLY_MATCHED] += share > 0.8;
+            totals[TRACKS_HARDLY_MATCHED] += share < 0.2;
         }
     }
 }
 
 static bool count_sequence(const struct context *context, const struct sequence_overlaps *sequence,
-                           double iou_threshold, double *tally, struct error *error)
+                           double iou_threshold, double *totals, struct error *error)
 {
-    struct walk walk = {
+    struct clear_matcher matcher = {
         .context = context,
-        .assigner = assigner_create(context, sequence->predictions.track_count),
+        .solver = assignment_solver_create(context, sequence->predictions.track_count),
         .tracks = ARENA_NEW(context->arena, struct true_track, sequence->truth.track_count)};
-    if (!walk.assigner || !walk.tracks) {
+    if (!matcher.solver || !matcher.tracks) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < sequence->frame_count; i++) {
         const struct frame_overlaps *frame = &sequence->frames[i];
         if (frame->has_both_sides &&
-            !match_frame(&walk, frame, iou_threshold - DBL_EPSILON, tally, error)) {
+            !match_frame(&matcher, frame, iou_threshold - DBL_EPSILON, totals, error)) {
             return false;
         }
     }
-    grade_tracks(walk.tracks, &sequence->truth, tally);
+    grade_tracks(matcher.tracks, &sequence->truth, totals);
     return true;
 }
 
-static struct score score_tally(int which, const double *tally)
+static struct score score_of_totals(int which, const double *totals)
 {
-    double true_boxes = tally[TALLY_TRUE_BOXES];
-    double false_positives = tally[TALLY_PREDICTED_BOXES] - tally[MATCHES];
+    double true_boxes = totals[TOTALS_TRUE_BOXES];
+    double false_positives = totals[TOTALS_PREDICTED_BOXES] - totals[MATCHES];
     const char *no_match = "no prediction matches a true box";
     switch ((enum clear_metric)which) {
     case MOTA:
-        return score_ratio(tally[MATCHES] - false_positives - tally[SWITCHES], true_boxes,
+        return score_ratio(totals[MATCHES] - false_positives - totals[SWITCHES], true_boxes,
                            TRACKING_NO_TRUTH);
     case MOTP:
-        return score_ratio(tally[MATCHES] - tally[MATCHED_IOU], tally[MATCHES], no_match);
+        return score_ratio(totals[MATCHES] - totals[MATCHED_IOU], totals[MATCHES], no_match);
     case MOTP_IOU:
-        return score_ratio(tally[MATCHED_IOU], tally[MATCHES], no_match);
+        return score_ratio(totals[MATCHED_IOU], totals[MATCHES], no_match);
     case ID_SWITCHES:
-        return score_of(tally[SWITCHES], true_boxes);
+        return score_of(totals[SWITCHES], true_boxes);
     case FALSE_POSITIVES:
-        return score_of(false_positives, tally[TALLY_PREDICTED_BOXES]);
+        return score_of(false_positives, totals[TOTALS_PREDICTED_BOXES]);
     case MISSES:
-        return score_of(true_boxes - tally[MATCHES], true_boxes);
+        return score_of(true_boxes - totals[MATCHES], true_boxes);
     case FRAGMENTATIONS:
-        return score_of(tally[RESUMED_RUNS], true_boxes);
+        return score_of(totals[RESUMED_RUNS], true_boxes);
     case MOSTLY_TRACKED:
-        return score_of(tally[TRACKS_MOSTLY_MATCHED], tally[TRUE_TRACKS]);
+        return score_of(totals[TRACKS_MOSTLY_MATCHED], totals[TRUE_TRACKS]);
     case MOSTLY_LOST:
         break;
     }
-    return score_of(tally[TRACKS_HARDLY_MATCHED], tally[TRUE_TRACKS]);
+    return score_of(totals[TRACKS_HARDLY_MATCHED], totals[TRUE_TRACKS]);
 }
 
-static const struct tracking_measure clear = {TALLY_SIZE, true, count_sequence, score_tally};
+static const struct tracking_method clear = {TOTALS_SIZE, true, count_sequence, score_of_totals};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct metric_output *output, struct error *error)

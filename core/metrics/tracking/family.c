@@ -46,25 +46,26 @@ static const struct option frame_offset = {
 
 const struct option *const tracking_options[] = {&iou_threshold, &benchmark, &frame_offset, NULL};
 
-/* Keys of shared work, so without padding. */
-struct rules {
+/* These are cache keys, which are compared as bytes, so they have no padding. */
+struct tracking_rules {
     int64_t frame_offset;
     int64_t benchmark;
 };
 
-struct tally_key {
-    struct rules rules;
+struct counting_key {
+    struct tracking_rules rules;
     double iou_threshold;
-    const struct tracking_measure *measure;
+    const struct tracking_method *method;
 };
 
-static struct rules rules_of(const struct config *config)
+static struct tracking_rules rules_of(const struct config *config)
 {
-    return (struct rules){(int64_t)config_number(config, &frame_offset),
-                          config_choice(config, &benchmark)};
+    return (struct tracking_rules){(int64_t)config_number(config, &frame_offset),
+                                   config_choice(config, &benchmark)};
 }
 
-static enum benchmark benchmark_of(const struct tracks *tracks, size_t sequence, struct rules rules)
+static enum benchmark benchmark_of(const struct tracks *tracks, size_t sequence,
+                                   struct tracking_rules rules)
 {
     if (rules.benchmark != BENCHMARK_AUTO) {
         return (enum benchmark)rules.benchmark;
@@ -101,7 +102,7 @@ static bool check_first_frames(const struct scope *scope, const struct config *c
 
 struct overlap_loop {
     const struct scope *scope;
-    struct rules rules;
+    struct tracking_rules rules;
     struct sequence_overlaps *sequences;
 };
 
@@ -117,12 +118,12 @@ static bool overlap_sequence(void *data, size_t index, size_t thread, struct err
            FAIL_WITHIN(error, "%.*s", TEXT_ARGS(tracks->truth->names[index]));
 }
 
-static bool build_overlaps(const struct scope *scope, const void *key, const void **shared,
+static bool build_overlaps(const struct scope *scope, const void *key, const void **cached,
                            struct error *error)
 {
     const struct dataset *dataset = scope->dataset;
     struct overlap_loop loop = {
-        scope, *(const struct rules *)key,
+        scope, *(const struct tracking_rules *)key,
         ARENA_NEW(scope->context->arena, struct sequence_overlaps, dataset->unit_count)};
     if (!loop.sequences) {
         return FAIL_MEMORY(error);
@@ -138,49 +139,49 @@ static bool build_overlaps(const struct scope *scope, const void *key, const voi
                          TEXT_ARGS(dataset->ids[i]), loop.sequences[i].dropped_for_class);
         }
     }
-    *shared = loop.sequences;
+    *cached = loop.sequences;
     return true;
 }
 
-static bool share_overlaps(const struct scope *scope, struct rules rules,
-                           const struct sequence_overlaps **sequences, struct error *error)
+static bool cached_overlaps(const struct scope *scope, struct tracking_rules rules,
+                            const struct sequence_overlaps **sequences, struct error *error)
 {
-    const void *shared = NULL;
+    const void *cached = NULL;
     bool built =
-        scope_cached(scope, CACHE_DATASET, build_overlaps, &rules, sizeof rules, &shared, error);
-    *sequences = shared;
+        scope_cached(scope, CACHE_DATASET, build_overlaps, &rules, sizeof rules, &cached, error);
+    *sequences = cached;
     return built;
 }
 
-struct tally_loop {
+struct counting_loop {
     const struct context *context;
-    const struct tally_key *key;
+    const struct counting_key *key;
     const struct sequence_overlaps *sequences;
     uint32_t *order;
-    double *tallies;
+    double *sequence_totals;
 };
 
-static bool tally_sequence(void *data, size_t index, size_t thread, struct error *error)
+static bool count_sequence_task(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)thread;
-    const struct tally_loop *loop = data;
-    const struct tracking_measure *measure = loop->key->measure;
+    const struct counting_loop *loop = data;
+    const struct tracking_method *method = loop->key->method;
     const struct sequence_overlaps *sequence = &loop->sequences[loop->order[index]];
-    double *tally = loop->tallies + loop->order[index] * measure->tally_size;
-    tally[TALLY_TRUE_BOXES] = (double)sequence->truth.count;
-    tally[TALLY_PREDICTED_BOXES] = (double)sequence->predictions.count;
+    double *totals = loop->sequence_totals + loop->order[index] * method->totals_size;
+    totals[TOTALS_TRUE_BOXES] = (double)sequence->truth.count;
+    totals[TOTALS_PREDICTED_BOXES] = (double)sequence->predictions.count;
     struct context scratch;
     if (!context_with_scratch(loop->context, &scratch, error)) {
         return false;
     }
-    bool counted = measure->count(&scratch, sequence, loop->key->iou_threshold, tally, error);
+    bool counted = method->count(&scratch, sequence, loop->key->iou_threshold, totals, error);
     arena_destroy(scratch.arena);
     return counted;
 }
 
-/* Most of a tally runs on one thread, and a long one that started last would leave the rest idle.
- */
-static bool order_largest_first(struct tally_loop *loop, size_t count, struct error *error)
+/* A sequence is mostly counted on one thread. If a long one started last, the other threads would
+ * be idle. */
+static bool order_largest_first(struct counting_loop *loop, size_t count, struct error *error)
 {
     uint64_t *keys = ARENA_NEW(loop->context->arena, uint64_t, count);
     loop->order = ARENA_NEW(loop->context->arena, uint32_t, count);
@@ -194,50 +195,51 @@ static bool order_largest_first(struct tally_loop *loop, size_t count, struct er
     return sort_by_keys(loop->context, keys, loop->order, count, error);
 }
 
-static bool build_tallies(const struct scope *scope, const void *key, const void **shared,
-                          struct error *error)
+static bool build_totals(const struct scope *scope, const void *key, const void **cached,
+                         struct error *error)
 {
-    struct tally_loop loop = {.context = scope->context, .key = key};
+    struct counting_loop loop = {.context = scope->context, .key = key};
     size_t count = scope->dataset->unit_count;
-    loop.tallies =
-        arena_alloc(scope->context->arena, count, loop.key->measure->tally_size * sizeof(double));
-    if (!loop.tallies) {
+    loop.sequence_totals =
+        arena_alloc(scope->context->arena, count, loop.key->method->totals_size * sizeof(double));
+    if (!loop.sequence_totals) {
         return FAIL_MEMORY(error);
     }
-    *shared = loop.tallies;
-    return share_overlaps(scope, loop.key->rules, &loop.sequences, error) &&
+    *cached = loop.sequence_totals;
+    return cached_overlaps(scope, loop.key->rules, &loop.sequences, error) &&
            order_largest_first(&loop, count, error) &&
-           parallel_for(scope->context, count, tally_sequence, &loop, error);
+           parallel_for(scope->context, count, count_sequence_task, &loop, error);
 }
 
-/* One tally for each sequence of the dataset. */
-static bool share_tallies(const struct tracking_measure *measure, const struct scope *scope,
-                          const struct config *config, const double **tallies, struct error *error)
+/* The totals of each sequence of the dataset, one after another. */
+static bool cached_totals(const struct tracking_method *method, const struct scope *scope,
+                          const struct config *config, const double **sequence_totals,
+                          struct error *error)
 {
-    struct tally_key key = {rules_of(config),
-                            measure->uses_threshold ? config_number(config, &iou_threshold) : 0,
-                            measure};
-    const void *shared = NULL;
-    bool built =
-        scope_cached(scope, CACHE_DATASET, build_tallies, &key, sizeof key, &shared, error);
-    *tallies = shared;
+    struct counting_key key = {rules_of(config),
+                               method->uses_threshold ? config_number(config, &iou_threshold) : 0,
+                               method};
+    const void *cached = NULL;
+    bool built = scope_cached(scope, CACHE_DATASET, build_totals, &key, sizeof key, &cached, error);
+    *sequence_totals = cached;
     return built;
 }
 
-bool tracking_tally(const struct tracking_measure *measure, const struct scope *scope,
-                    const struct config *config, double total[TALLY_SIZE_LIMIT],
-                    struct error *error)
+bool tracking_sum_totals(const struct tracking_method *method, const struct scope *scope,
+                         const struct config *config, double total[TOTALS_SIZE_LIMIT],
+                         struct error *error)
 {
-    const double *tallies;
+    const double *sequence_totals;
     if (!check_first_frames(scope, config, error) ||
-        !share_tallies(measure, scope, config, &tallies, error)) {
+        !cached_totals(method, scope, config, &sequence_totals, error)) {
         return false;
     }
-    memset(total, 0, TALLY_SIZE_LIMIT * sizeof *total);
+    memset(total, 0, TOTALS_SIZE_LIMIT * sizeof *total);
     for (size_t i = 0; i < scope->selection.count; i++) {
-        const double *tally = tallies + selection_unit(scope->selection, i) * measure->tally_size;
-        for (size_t number = 0; number < measure->tally_size; number++) {
-            total[number] += tally[number];
+        const double *totals =
+            sequence_totals + selection_unit(scope->selection, i) * method->totals_size;
+        for (size_t number = 0; number < method->totals_size; number++) {
+            total[number] += totals[number];
         }
     }
     return true;
@@ -262,53 +264,53 @@ static bool state_benchmarks(const struct scope *scope, const struct config *con
            FAIL_MEMORY(error);
 }
 
-bool tracking_compute(const struct tracking_measure *measure, const struct metric *metric,
+bool tracking_compute(const struct tracking_method *method, const struct metric *metric,
                       const struct scope *scope, const struct config *config,
                       struct metric_output *output, struct error *error)
 {
-    double total[TALLY_SIZE_LIMIT];
-    if (!tracking_tally(measure, scope, config, total, error)) {
+    double total[TOTALS_SIZE_LIMIT];
+    if (!tracking_sum_totals(method, scope, config, total, error)) {
         return false;
     }
-    output->score = measure->score(metric->which, total);
-    if (total[TALLY_TRUE_BOXES] == 0 && !output->score.reason) {
+    output->score = method->score(metric->which, total);
+    if (total[TOTALS_TRUE_BOXES] == 0 && !output->score.reason) {
         output->doubt = TRACKING_NO_TRUTH;
-    } else if (total[TALLY_PREDICTED_BOXES] == 0 && metric->direction == LOWER_IS_BETTER &&
+    } else if (total[TOTALS_PREDICTED_BOXES] == 0 && metric->direction == LOWER_IS_BETTER &&
                !output->score.reason && output->score.value == 0) {
         output->doubt = "there are no predicted boxes, so no such error could be made";
     }
     return !output->protocol || state_benchmarks(scope, config, output->protocol, error);
 }
 
-bool tracking_losses(const struct tracking_measure *measure, int which, const struct scope *scope,
+bool tracking_losses(const struct tracking_method *method, int which, const struct scope *scope,
                      const struct config *config, double *losses, struct error *error)
 {
-    const double *tallies;
-    if (!share_tallies(measure, scope, config, &tallies, error)) {
+    const double *sequence_totals;
+    if (!cached_totals(method, scope, config, &sequence_totals, error)) {
         return false;
     }
     for (size_t i = 0; i < scope->dataset->unit_count; i++) {
-        const double *tally = tallies + i * measure->tally_size;
-        struct score score = measure->score(which, tally);
+        const double *totals = sequence_totals + i * method->totals_size;
+        struct score score = method->score(which, totals);
         /* With no truth, any prediction is wholly wrong. */
-        losses[i] = score.reason ? tally[TALLY_PREDICTED_BOXES] > 0 : 1 - score.value;
+        losses[i] = score.reason ? totals[TOTALS_PREDICTED_BOXES] > 0 : 1 - score.value;
     }
     return true;
 }
 
-bool tracking_describe(const struct tracking_measure *measure, const struct metric_set *set,
+bool tracking_describe(const struct tracking_method *method, const struct metric_set *set,
                        const struct scope *scope, const struct config *config, size_t unit,
                        json_t **facts, struct error *error)
 {
-    const double *tallies;
-    if (!share_tallies(measure, scope, config, &tallies, error)) {
+    const double *sequence_totals;
+    if (!cached_totals(method, scope, config, &sequence_totals, error)) {
         return false;
     }
-    const double *tally = tallies + unit * measure->tally_size;
-    *facts = json_pack("{so so}", "true_boxes", json_of_count(tally[TALLY_TRUE_BOXES]),
-                       "predicted_boxes", json_of_count(tally[TALLY_PREDICTED_BOXES]));
+    const double *totals = sequence_totals + unit * method->totals_size;
+    *facts = json_pack("{so so}", "true_boxes", json_of_count(totals[TOTALS_TRUE_BOXES]),
+                       "predicted_boxes", json_of_count(totals[TOTALS_PREDICTED_BOXES]));
     for (size_t i = 0; *facts && i < set->count; i++) {
-        double value = measure->score(set->metrics[i].which, tally).value;
+        double value = method->score(set->metrics[i].which, totals).value;
         if (json_object_set_new(*facts, set->metrics[i].name, json_of_count(value)) != 0) {
             json_decref(*facts);
             *facts = NULL;

@@ -1,5 +1,5 @@
-/* What the tracking metrics share. Each set of them reduces a sequence to a tally of numbers that
- * add up across sequences, and derives its scores from a sum of tallies: scores are never averaged.
+/* What the tracking metrics share. Each method (CLEAR, identity or HOTA) reduces a sequence to
+ * totals that add up across sequences. Scores come from the summed totals and are never averaged.
  */
 #pragma once
 
@@ -12,38 +12,38 @@ extern const struct option *const tracking_options[];
 #define TRACKING_NO_TRUTH "the truth has no box to score"
 #define TRACKING_NO_BOXES "neither the truth nor the predictions have a box to score"
 
-/* Every tally starts with these. */
+/* The totals of every method start with these. */
 enum {
-    TALLY_TRUE_BOXES,
-    TALLY_PREDICTED_BOXES,
-    TALLY_OWN, /* the first of a measure's own numbers */
-    TALLY_SIZE_LIMIT = 64
+    TOTALS_TRUE_BOXES,
+    TOTALS_PREDICTED_BOXES,
+    TOTALS_OWN, /* the first of the method's own totals, which counts matches */
+    TOTALS_SIZE_LIMIT = 64
 };
 
-struct tracking_measure {
-    size_t tally_size;
+struct tracking_method {
+    size_t totals_size;
     bool uses_threshold;
-    /* Fills its own numbers of a zeroed tally. The work's arena is scratch. */
+    /* Fills the method's own totals, which start at 0. The context's arena is scratch. */
     bool (*count)(const struct context *context, const struct sequence_overlaps *sequence,
-                  double iou_threshold, double *tally, struct error *error);
-    struct score (*score)(int which, const double *tally);
+                  double iou_threshold, double *totals, struct error *error);
+    struct score (*score)(int which, const double *totals);
 };
 
-/* The sum of the selected sequences' tallies. */
-bool tracking_tally(const struct tracking_measure *measure, const struct scope *scope,
-                    const struct config *config, double total[TALLY_SIZE_LIMIT],
-                    struct error *error);
+/* Sums the totals of the scope's sequences. */
+bool tracking_sum_totals(const struct tracking_method *method, const struct scope *scope,
+                         const struct config *config, double total[TOTALS_SIZE_LIMIT],
+                         struct error *error);
 
 /* A metric's `compute`. */
-bool tracking_compute(const struct tracking_measure *measure, const struct metric *metric,
+bool tracking_compute(const struct tracking_method *method, const struct metric *metric,
                       const struct scope *scope, const struct config *config,
                       struct metric_output *output, struct error *error);
 
-/* For explainers: 1 less each sequence's score; and one sequence's value of each metric in a set.
- */
-bool tracking_losses(const struct tracking_measure *measure, int which, const struct scope *scope,
+/* For explainers. A sequence's loss is 1 minus its score, and its description has its value for
+ * each metric of the set. */
+bool tracking_losses(const struct tracking_method *method, int which, const struct scope *scope,
                      const struct config *config, double *losses, struct error *error);
-bool tracking_describe(const struct tracking_measure *measure, const struct metric_set *set,
+bool tracking_describe(const struct tracking_method *method, const struct metric_set *set,
                        const struct scope *scope, const struct config *config, size_t unit,
                        json_t **facts, struct error *error);
 

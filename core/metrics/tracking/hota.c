@@ -6,9 +6,9 @@
 #include "core/metrics/tracking/hota_matching.h"
 
 enum {
-    TALLY_SIZE = TALLY_OWN + HOTA_ALPHAS * HOTA_SUMS
+    TOTALS_SIZE = TOTALS_OWN + HOTA_ALPHAS * HOTA_SUMS
 };
-static_assert((int)TALLY_SIZE <= TALLY_SIZE_LIMIT, "HOTA's tally must fit");
+static_assert((int)TOTALS_SIZE <= TOTALS_SIZE_LIMIT, "HOTA's totals must fit");
 
 enum hota_metric {
     HOTA,
@@ -18,25 +18,25 @@ enum hota_metric {
 };
 
 static bool count_sequence(const struct context *context, const struct sequence_overlaps *sequence,
-                           double iou_threshold, double *tally, struct error *error)
+                           double iou_threshold, double *totals, struct error *error)
 {
     (void)iou_threshold;
-    return hota_match(context, sequence, tally + TALLY_OWN, error);
+    return hota_sum_matches(context, sequence, totals + TOTALS_OWN, error);
 }
 
-static double count_boxes(const double *tally)
+static double count_boxes(const double *totals)
 {
-    return tally[TALLY_TRUE_BOXES] + tally[TALLY_PREDICTED_BOXES];
+    return totals[TOTALS_TRUE_BOXES] + totals[TOTALS_PREDICTED_BOXES];
 }
 
-static double value_at_alpha(int which, const double *tally, size_t alpha)
+static double value_at_alpha(int which, const double *totals, size_t alpha)
 {
-    const double *sums = tally + TALLY_OWN + alpha * HOTA_SUMS;
+    const double *sums = totals + TOTALS_OWN + alpha * HOTA_SUMS;
     double matches = sums[HOTA_MATCHES];
     if (matches == 0) {
         return which == LOCA ? 1 : 0;
     }
-    double detection = matches / (count_boxes(tally) - matches);
+    double detection = matches / (count_boxes(totals) - matches);
     double association = sums[HOTA_ASSOCIATION] / matches;
     const double values[] = {[HOTA] = sqrt(detection * association),
                              [DETA] = detection,
@@ -45,10 +45,10 @@ static double value_at_alpha(int which, const double *tally, size_t alpha)
     return values[which];
 }
 
-static struct score score_tally(int which, const double *tally)
+static struct score score_of_totals(int which, const double *totals)
 {
     bool is_over_matches = which == ASSA || which == LOCA;
-    double samples = is_over_matches ? tally[TALLY_OWN + HOTA_MATCHES] : count_boxes(tally);
+    double samples = is_over_matches ? totals[TOTALS_OWN + HOTA_MATCHES] : count_boxes(totals);
     if (samples == 0) {
         return score_undefined(is_over_matches ? "no prediction matches a true box at any alpha"
                                                : TRACKING_NO_BOXES,
@@ -56,12 +56,12 @@ static struct score score_tally(int which, const double *tally)
     }
     double total = 0;
     for (size_t alpha = 0; alpha < HOTA_ALPHAS; alpha++) {
-        total += value_at_alpha(which, tally, alpha);
+        total += value_at_alpha(which, totals, alpha);
     }
     return score_of(total / HOTA_ALPHAS, samples);
 }
 
-static const struct tracking_measure hota = {TALLY_SIZE, false, count_sequence, score_tally};
+static const struct tracking_method hota = {TOTALS_SIZE, false, count_sequence, score_of_totals};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct metric_output *output, struct error *error)
@@ -69,12 +69,12 @@ static bool compute(const struct metric *metric, const struct scope *scope,
     return tracking_compute(&hota, metric, scope, config, output, error);
 }
 
-static bool add_curve(json_t *chart, const struct metric *metric, const double *tally)
+static bool add_curve(json_t *chart, const struct metric *metric, const double *totals)
 {
     double points[HOTA_ALPHAS][2];
     for (size_t alpha = 0; alpha < HOTA_ALPHAS; alpha++) {
         points[alpha][0] = (double)(alpha + 1) / (HOTA_ALPHAS + 1);
-        points[alpha][1] = value_at_alpha(metric->which, tally, alpha);
+        points[alpha][1] = value_at_alpha(metric->which, totals, alpha);
     }
     return chart_add_series(chart, text_of(metric->display_name), points[0], HOTA_ALPHAS, 2);
 }
@@ -82,17 +82,17 @@ static bool add_curve(json_t *chart, const struct metric *metric, const double *
 static bool chart_alphas(const struct scope *scope, const struct config *config, json_t **chart,
                          struct error *error)
 {
-    double tally[TALLY_SIZE_LIMIT];
-    if (!tracking_tally(&hota, scope, config, tally, error)) {
+    double totals[TOTALS_SIZE_LIMIT];
+    if (!tracking_sum_totals(&hota, scope, config, totals, error)) {
         return false;
     }
-    if (score_tally(LOCA, tally).reason) {
+    if (score_of_totals(LOCA, totals).reason) {
         return true;
     }
     *chart = chart_lines("HOTA and its parts", "alpha (least IoU of a match)", "score",
                          FRAME_UNIT_SQUARE);
     for (size_t i = 0; i < tracking_hota_metrics.count; i++) {
-        if (!add_curve(*chart, &tracking_hota_metrics.metrics[i], tally)) {
+        if (!add_curve(*chart, &tracking_hota_metrics.metrics[i], totals)) {
             return FAIL_MEMORY(error);
         }
     }

@@ -21,6 +21,6 @@ enum hota_sum {
     HOTA_SUMS
 };
 
-/* Fills HOTA_SUMS sums for each alpha in turn. The work's arena is scratch. */
-bool hota_match(const struct context *context, const struct sequence_overlaps *sequence,
-                double *sums, struct error *error);
+/* Fills HOTA_SUMS sums for each alpha in turn. The context's arena is scratch. */
+bool hota_sum_matches(const struct context *context, const struct sequence_overlaps *sequence,
+                      double *sums, struct error *error);

@@ -5,8 +5,8 @@
 #include "core/metrics/tracking/track_pairs.h"
 
 enum {
-    IDENTIFIED = TALLY_OWN, /* IDTP */
-    TALLY_SIZE
+    IDENTIFIED = TOTALS_OWN, /* IDTP */
+    TOTALS_SIZE
 };
 
 enum identity_metric {
@@ -16,8 +16,8 @@ enum identity_metric {
 };
 
 /* Counts, for each pair of tracks, the frames in which their boxes are close. */
-static bool count_meetings(struct arena *arena, const struct sequence_overlaps *sequence,
-                           double iou_threshold, struct track_pairs *pairs, struct error *error)
+static bool count_close_frames(struct arena *arena, const struct sequence_overlaps *sequence,
+                               double iou_threshold, struct track_pairs *pairs, struct error *error)
 {
     struct edge_list close = {0};
     uint32_t *numbers = NULL;
@@ -59,44 +59,45 @@ static bool list_by_row(const struct context *context, const struct track_pairs 
 }
 
 static bool count_sequence(const struct context *context, const struct sequence_overlaps *sequence,
-                           double iou_threshold, double *tally, struct error *error)
+                           double iou_threshold, double *totals, struct error *error)
 {
     struct track_pairs pairs = {.numbers.arena = context->arena};
-    if (!count_meetings(context->arena, sequence, iou_threshold, &pairs, error)) {
+    if (!count_close_frames(context->arena, sequence, iou_threshold, &pairs, error)) {
         return false;
     }
     struct edge *edges = ARENA_NEW(context->arena, struct edge, pairs.numbers.count);
-    struct assigner *assigner = assigner_create(context, sequence->predictions.track_count);
-    if (!edges || !assigner) {
+    struct assignment_solver *solver =
+        assignment_solver_create(context, sequence->predictions.track_count);
+    if (!edges || !solver) {
         return FAIL_MEMORY(error);
     }
     struct assignment assignment;
     if (!list_by_row(context, &pairs, edges, error) ||
-        !assigner_solve(assigner, edges, pairs.numbers.count, &assignment, error)) {
+        !assignment_solve(solver, edges, pairs.numbers.count, &assignment, error)) {
         return false;
     }
     for (size_t i = 0; i < assignment.count; i++) {
-        tally[IDENTIFIED] += edges[assignment.edges[i]].score;
+        totals[IDENTIFIED] += edges[assignment.edges[i]].score;
     }
     return true;
 }
 
-static struct score score_tally(int which, const double *tally)
+static struct score score_of_totals(int which, const double *totals)
 {
-    double true_boxes = tally[TALLY_TRUE_BOXES];
-    double predicted_boxes = tally[TALLY_PREDICTED_BOXES];
+    double true_boxes = totals[TOTALS_TRUE_BOXES];
+    double predicted_boxes = totals[TOTALS_PREDICTED_BOXES];
     switch ((enum identity_metric)which) {
     case IDP:
-        return score_ratio(tally[IDENTIFIED], predicted_boxes, "there are no predicted boxes");
+        return score_ratio(totals[IDENTIFIED], predicted_boxes, "there are no predicted boxes");
     case IDR:
-        return score_ratio(tally[IDENTIFIED], true_boxes, TRACKING_NO_TRUTH);
+        return score_ratio(totals[IDENTIFIED], true_boxes, TRACKING_NO_TRUTH);
     case IDF1:
         break;
     }
-    return score_ratio(2 * tally[IDENTIFIED], true_boxes + predicted_boxes, TRACKING_NO_BOXES);
+    return score_ratio(2 * totals[IDENTIFIED], true_boxes + predicted_boxes, TRACKING_NO_BOXES);
 }
 
-static const struct tracking_measure identity = {TALLY_SIZE, true, count_sequence, score_tally};
+static const struct tracking_method identity = {TOTALS_SIZE, true, count_sequence, score_of_totals};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct metric_output *output, struct error *error)

@@ -1,5 +1,5 @@
-/* The search stores each candidate and then advances by a comparison, because in a crowd a branch
- * on that comparison could not be predicted. */
+/* The loops store each candidate and then advance by the result of a comparison. In a crowd the CPU
+ * could not predict a branch on that comparison. */
 #include "core/metrics/tracking/sweep.h"
 
 #include <float.h>
@@ -32,7 +32,7 @@ static void add_overlaps(struct sweep *sweep, uint32_t row, struct corners box,
 }
 
 /* Lists in `near` the columns that meet a row's box, and moves the sweep line to its left edge. */
-static size_t find_near(struct sweep *sweep, struct corners box, struct box_run columns)
+static size_t find_near(struct sweep *sweep, struct corners box, struct sorted_boxes columns)
 {
     uint32_t *open = sweep->open;
     uint32_t *near = sweep->near;
@@ -59,7 +59,7 @@ static size_t find_near(struct sweep *sweep, struct corners box, struct box_run 
     return near_count;
 }
 
-bool sweep_frame(struct sweep *sweep, struct box_run rows, struct box_run columns,
+bool sweep_frame(struct sweep *sweep, struct sorted_boxes rows, struct sorted_boxes columns,
                  struct error *error)
 {
     struct arena *arena = sweep->context->arena;

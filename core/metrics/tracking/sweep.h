@@ -11,12 +11,12 @@ enum {
 };
 
 /* Boxes in the order of their left edges. */
-struct box_run {
+struct sorted_boxes {
     const struct corners *boxes;
     size_t count;
 };
 
-/* Reused from frame to frame: `struct sweep sweep = {.work = work}`. */
+/* Reused from frame to frame: `struct sweep sweep = {.context = context}`. */
 struct sweep {
     const struct context *context;
 
@@ -33,5 +33,5 @@ struct sweep {
     size_t near_capacity;
 };
 
-bool sweep_frame(struct sweep *sweep, struct box_run rows, struct box_run columns,
+bool sweep_frame(struct sweep *sweep, struct sorted_boxes rows, struct sorted_boxes columns,
                  struct error *error);

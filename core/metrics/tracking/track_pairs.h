@@ -1,5 +1,5 @@
-/* A running sum for each pair of a true and a predicted track that ever meet:
- * `struct track_pairs pairs = {.numbers.arena = arena}`. */
+/* Keeps a running sum for each pair of a true and a predicted track that ever overlap. Start one
+ * with `struct track_pairs pairs = {.numbers.arena = arena}`. */
 #pragma once
 
 #include "core/base/numbering.h"

@@ -73,13 +73,13 @@ static double total_if_one_to_one(const struct graph *graph, struct assignment a
 Test(assignment, equals_brute_force_on_one_graph_after_another)
 {
     struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
-    struct assigner *assigner = assigner_create(&context, SIDE);
+    struct assignment_solver *solver = assignment_solver_create(&context, SIDE);
     struct random random = {4};
     for (int trial = 0; trial < 3000; trial++) {
         struct graph graph = random_graph(&random);
         struct assignment assignment;
         struct error error;
-        cr_assert(assigner_solve(assigner, graph.edges, graph.count, &assignment, &error));
+        cr_assert(assignment_solve(solver, graph.edges, graph.count, &assignment, &error));
         double total = total_if_one_to_one(&graph, assignment);
         cr_assert(fabs(total - best_total(&graph)) < 1e-9, "trial %d", trial);
     }
@@ -92,7 +92,8 @@ Test(assignment, prefers_one_good_pair_to_two_poor_ones)
     const struct edge edges[] = {{0, 0, 0.3}, {1, 0, 0.9}, {1, 1, 0.3}};
     struct assignment assignment;
     struct error error;
-    cr_assert(assigner_solve(assigner_create(&context, 2), edges, 3, &assignment, &error));
+    cr_assert(
+        assignment_solve(assignment_solver_create(&context, 2), edges, 3, &assignment, &error));
     cr_assert_eq(assignment.count, 1);
     cr_assert_eq(assignment.edges[0], 1);
     arena_destroy(context.arena);
@@ -105,7 +106,8 @@ Test(assignment, stops_when_the_job_is_cancelled)
     const struct edge edges[] = {{0, 0, 0.3}, {1, 0, 0.9}};
     struct assignment assignment;
     struct error error;
-    cr_assert_not(assigner_solve(assigner_create(&context, 1), edges, 2, &assignment, &error));
+    cr_assert_not(
+        assignment_solve(assignment_solver_create(&context, 1), edges, 2, &assignment, &error));
     cr_assert_eq(error.kind, ERROR_CANCELLED);
     arena_destroy(context.arena);
 }

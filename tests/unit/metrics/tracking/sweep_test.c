@@ -18,7 +18,7 @@ static int compare_lefts(const void *a, const void *b)
 }
 
 /* On a coarse grid, so that edges coincide; a few are very wide, flat or inside out. */
-static struct box_run random_run(struct random *random, struct corners *boxes)
+static struct sorted_boxes random_run(struct random *random, struct corners *boxes)
 {
     size_t count = random_below(random, MOST_BOXES + 1);
     for (size_t i = 0; i < count; i++) {
@@ -27,11 +27,11 @@ static struct box_run random_run(struct random *random, struct corners *boxes)
                               random_below(random, 8) - 1.0);
     }
     qsort(boxes, count, sizeof *boxes, compare_lefts);
-    return (struct box_run){boxes, count};
+    return (struct sorted_boxes){boxes, count};
 }
 
-static bool finds_every_pair_once(const struct sweep *sweep, struct box_run rows,
-                                  struct box_run columns)
+static bool finds_every_pair_once(const struct sweep *sweep, struct sorted_boxes rows,
+                                  struct sorted_boxes columns)
 {
     double found[MOST_BOXES][MOST_BOXES] = {{0}};
     bool agrees = true;
@@ -55,8 +55,8 @@ Test(sweep, finds_what_trying_all_pairs_finds)
     struct random random = {9};
     for (int trial = 0; trial < 2000; trial++) {
         struct corners boxes[2][MOST_BOXES];
-        struct box_run rows = random_run(&random, boxes[0]);
-        struct box_run columns = random_run(&random, boxes[1]);
+        struct sorted_boxes rows = random_run(&random, boxes[0]);
+        struct sorted_boxes columns = random_run(&random, boxes[1]);
         struct error error;
         cr_assert(sweep_frame(&sweep, rows, columns, &error));
         cr_assert(finds_every_pair_once(&sweep, rows, columns), "trial %d", trial);
@@ -69,7 +69,7 @@ Test(sweep, stops_within_a_frame_when_the_job_is_cancelled)
     atomic_bool cancelled = true;
     struct context context = {.arena = arena_create(SIZE_MAX, NULL), .cancelled = &cancelled};
     struct sweep sweep = {.context = &context};
-    struct box_run run = {&(struct corners){0, 0, 1, 1}, 1};
+    struct sorted_boxes run = {&(struct corners){0, 0, 1, 1}, 1};
     struct error error;
     cr_assert_not(sweep_frame(&sweep, run, run, &error));
     cr_assert_eq(error.kind, ERROR_CANCELLED);

@@ -4,8 +4,8 @@
 #include "core/data/poses.h"
 #include "core/metrics/scope.h"
 
-/* Seconds. Trajectories with frames pair by frame, whatever these say. */
-struct pairing_rules {
+/* Both are in seconds, and apply only to trajectories that have timestamps. */
+struct association_rules {
     double max_time_difference;
     double time_offset; /* added to the estimate's times */
 };
@@ -15,12 +15,12 @@ struct pose_pair {
     uint32_t estimate;
 };
 
-struct pairing {
+struct pose_association {
     const struct pose_pair *pairs; /* in order of time */
     size_t count;
     /* The share of the truth's span between the first and last pair, less long gaps. */
     double coverage;
 };
 
-bool pairing_cached(const struct scope *scope, struct pairing_rules rules,
-                    const struct pairing **pairing, struct error *error);
+bool association_cached(const struct scope *scope, struct association_rules rules,
+                        const struct pose_association **association, struct error *error);

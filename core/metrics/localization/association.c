@@ -1,0 +1,120 @@
+#include "core/metrics/localization/association.h"
+
+#include <sys/param.h>
+
+#include "core/metrics/localization/nearest.h"
+
+/* Of the truth's span: a longer stretch without a pair is not covered. */
+static const double longest_covered_gap = 0.1;
+
+static struct sorted_series stamps_of(const struct trajectory *trajectory, double shift)
+{
+    return (struct sorted_series){trajectory->numbers + POSE_STAMP, trajectory->count,
+                                  trajectory_width(trajectory), shift};
+}
+
+static double last_of(struct sorted_series stamps)
+{
+    return series_at(stamps, stamps.count - 1);
+}
+
+/* Each pose of the shorter trajectory takes the nearest of the longer. */
+static size_t pair_nearest(struct sorted_series truth, struct sorted_series estimate,
+                           double tolerance, struct pose_pair *pairs)
+{
+    bool truth_leads = truth.count < estimate.count;
+    struct sorted_series leading = truth_leads ? truth : estimate;
+    struct nearest_search search = {.list = truth_leads ? estimate : truth};
+    size_t count = 0;
+    for (uint32_t i = 0; i < leading.count; i++) {
+        struct nearest nearest = nearest_find(&search, 0, series_at(leading, i), 0);
+        uint32_t other = (uint32_t)nearest.index;
+        if (nearest.distance <= tolerance) {
+            pairs[count++] =
+                truth_leads ? (struct pose_pair){i, other} : (struct pose_pair){other, i};
+        }
+    }
+    return count;
+}
+
+static double coverage_of(const struct pose_association *association, struct sorted_series truth)
+{
+    double span = last_of(truth) - series_at(truth, 0);
+    if (association->count == 0 || span == 0) {
+        return association->count > 0;
+    }
+    double first = series_at(truth, association->pairs[0].truth);
+    double latest = first;
+    double uncovered = 0;
+    for (size_t i = 1; i < association->count; i++) {
+        double stamp = series_at(truth, association->pairs[i].truth);
+        if (stamp - latest > longest_covered_gap * span) {
+            uncovered += stamp - latest;
+        }
+        latest = stamp;
+    }
+    return fmax(0, latest - first - uncovered) / span;
+}
+
+static void warn_of_no_pairs(const struct context *context, bool is_timed,
+                             struct association_rules rules, struct sorted_series truth,
+                             struct sorted_series estimate)
+{
+    if (is_timed) {
+        context_warn(context, WARNING_NO_POSE_PAIRS,
+                     "no timestamps agree within %g s: the truth runs from %.3f to %.3f s and the "
+                     "predictions, after a time_offset of %g, from %.3f to %.3f s; see time_offset "
+                     "and max_time_difference",
+                     rules.max_time_difference, series_at(truth, 0), last_of(truth),
+                     rules.time_offset, series_at(estimate, 0), last_of(estimate));
+    } else {
+        context_warn(context, WARNING_NO_POSE_PAIRS,
+                     "no frames agree: the truth runs from frame %.0f to %.0f and the predictions "
+                     "from %.0f to %.0f",
+                     series_at(truth, 0), last_of(truth), series_at(estimate, 0),
+                     last_of(estimate));
+    }
+}
+
+static bool build_association(const struct scope *scope, const void *key, const void **cached,
+                              struct error *error)
+{
+    const struct poses *poses = scope->dataset->content;
+    bool is_timed = poses->truth->stamps == STAMP_SECONDS;
+    struct association_rules rules =
+        is_timed ? *(const struct association_rules *)key : (struct association_rules){0};
+    struct sorted_series truth = stamps_of(poses->truth, 0);
+    struct sorted_series estimate = stamps_of(poses->estimate, rules.time_offset);
+    struct pose_association *association =
+        ARENA_NEW(scope->context->arena, struct pose_association, 1);
+    struct pose_pair *pairs =
+        ARENA_NEW(scope->context->arena, struct pose_pair, MIN(truth.count, estimate.count));
+    if (!association || !pairs) {
+        return FAIL_MEMORY(error);
+    }
+    association->pairs = pairs;
+    association->count = pair_nearest(truth, estimate, rules.max_time_difference, pairs);
+    association->coverage = coverage_of(association, truth);
+    if (association->count == 0) {
+        warn_of_no_pairs(scope->context, is_timed, rules, truth, estimate);
+    } else if (!is_timed && association->count < estimate.count) {
+        context_warn(
+            scope->context, WARNING_UNUSED_PREDICTIONS,
+            "%zu of %zu estimated poses are of frames that the truth lacks; its frames run "
+            "from %.0f to %.0f",
+            estimate.count - association->count, estimate.count, series_at(truth, 0),
+            last_of(truth));
+    }
+    *cached = association;
+    return true;
+}
+
+bool association_cached(const struct scope *scope, struct association_rules rules,
+                        const struct pose_association **association, struct error *error)
+{
+    const void *cached = NULL;
+    bool built =
+        scope_cached(scope, CACHE_DATASET, build_association, &rules, sizeof rules, &cached, error);
+    *association = cached;
+    return built;
+}
