@@ -141,30 +141,29 @@ static void name_data_root(const struct session *session)
     }
 }
 
-static int exit_code_of(const struct outline *outline)
+static int exit_code_of(const struct run_text *shown)
 {
-    static const int codes[] = {[OUTLINE_FAIL] = EXIT_CODE_FAIL,
-                                [OUTLINE_NA] = EXIT_CODE_NA,
-                                [OUTLINE_PASS] = EXIT_CODE_OK};
-    return outline->completed ? codes[outline->verdict] : EXIT_CODE_ERROR;
+    static const int codes[] = {
+        [SHOWN_FAIL] = EXIT_CODE_FAIL, [SHOWN_NA] = EXIT_CODE_NA, [SHOWN_PASS] = EXIT_CODE_OK};
+    return shown->completed ? codes[shown->verdict] : EXIT_CODE_ERROR;
 }
 
 /* Prints and writes the session's run, and returns the exit code. */
 static int present(struct session *session, bool succeeded)
 {
     const struct run_settings *settings = session->settings;
-    struct outline outline;
-    if (!outline_build(session->context.arena, session->shown_run, settings->details, &outline)) {
+    struct run_text shown;
+    if (!run_text_build(session->context.arena, session->shown_run, settings->details, &shown)) {
         return terminal_error("out of memory");
     }
     bool is_valid_dry_run = settings->dry_run && succeeded;
     if (is_valid_dry_run) {
         terminal_note("The job is valid. Nothing was scored.");
-    } else if (!outline.completed) {
-        table_print(stderr, &outline);
+    } else if (!shown.completed) {
+        table_print(stderr, &shown);
         name_data_root(session);
     } else if (outputs_on_stdout(settings) == 0) {
-        table_print(stdout, &outline);
+        table_print(stdout, &shown);
     }
     struct error error;
     if (!outputs_write(session, &error) || (!settings->server && !kept_save_job(session, &error))) {
@@ -173,7 +172,7 @@ static int present(struct session *session, bool succeeded)
     if (session->hint) {
         terminal_note("%s", session->hint);
     }
-    return is_valid_dry_run ? EXIT_CODE_OK : exit_code_of(&outline);
+    return is_valid_dry_run ? EXIT_CODE_OK : exit_code_of(&shown);
 }
 
 static int run_job(struct session *session)

@@ -3,9 +3,9 @@
 #include "core/base/intern.h"
 #include "server/reports/reports.h"
 
-struct sheet {
+struct csv_writer {
     struct intern columns;
-    struct buffer name;   /* the dotted path of the value in hand */
+    struct buffer name;   /* the dotted path of the current value */
     const json_t **cells; /* one row, by column; NULL while the columns are being found */
     bool failed;
 };
@@ -52,26 +52,26 @@ static void write_cell(struct buffer *out, const json_t *value)
     }
 }
 
-static void flatten(struct sheet *sheet, json_t *object)
+static void flatten(struct csv_writer *writer, json_t *object)
 {
-    size_t depth = sheet->name.size;
+    size_t depth = writer->name.size;
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
         if (depth == 0 && strcmp(key, "links") == 0) {
             continue;
         }
-        buffer_printf(&sheet->name, "%s%s", depth > 0 ? "." : "", key);
+        buffer_printf(&writer->name, "%s%s", depth > 0 ? "." : "", key);
         if (json_is_object(value)) {
-            flatten(sheet, value);
+            flatten(writer, value);
         } else {
-            uint32_t column = intern_add(&sheet->columns, buffer_text(&sheet->name));
-            sheet->failed |= column == INTERN_NONE || sheet->name.failed;
-            if (sheet->cells && !sheet->failed) {
-                sheet->cells[column] = value;
+            uint32_t column = intern_add(&writer->columns, buffer_text(&writer->name));
+            writer->failed |= column == INTERN_NONE || writer->name.failed;
+            if (writer->cells && !writer->failed) {
+                writer->cells[column] = value;
             }
         }
-        sheet->name.size = depth;
+        writer->name.size = depth;
     }
 }
 
@@ -83,40 +83,40 @@ static void write_header(struct buffer *out, const struct intern *columns)
     }
 }
 
-static void write_row(struct buffer *out, struct sheet *sheet)
+static void write_row(struct buffer *out, struct csv_writer *writer)
 {
-    for (size_t column = 0; column < sheet->columns.count; column++) {
-        write_cell(out, sheet->cells[column]);
-        buffer_puts(out, column + 1 < sheet->columns.count ? "," : "\r\n");
-        sheet->cells[column] = NULL;
+    for (size_t column = 0; column < writer->columns.count; column++) {
+        write_cell(out, writer->cells[column]);
+        buffer_puts(out, column + 1 < writer->columns.count ? "," : "\r\n");
+        writer->cells[column] = NULL;
     }
 }
 
-/* Finds the columns or, once the sheet has cells, writes the rows. */
-static bool pass_over_rows(struct buffer *out, struct sheet *sheet, size_t count,
+/* The first pass finds the columns. The second, once `cells` exists, writes the rows. */
+static bool pass_over_rows(struct buffer *out, struct csv_writer *writer, size_t count,
                            report_row_getter get_row, void *data)
 {
-    for (size_t i = 0; i < count && !sheet->failed && !out->failed; i++) {
+    for (size_t i = 0; i < count && !writer->failed && !out->failed; i++) {
         json_t *row = get_row(data, i);
-        sheet->failed = !row;
-        flatten(sheet, row);
-        if (sheet->cells && !sheet->failed) {
-            write_row(out, sheet);
+        writer->failed = !row;
+        flatten(writer, row);
+        if (writer->cells && !writer->failed) {
+            write_row(out, writer);
         }
         json_decref(row);
     }
-    return !sheet->failed && !out->failed;
+    return !writer->failed && !out->failed;
 }
 
 bool report_rows_csv(struct buffer *out, size_t count, report_row_getter get_row, void *data)
 {
-    struct sheet sheet = {.columns = {.arena = out->arena}, .name = {.arena = out->arena}};
-    if (!pass_over_rows(out, &sheet, count, get_row, data)) {
+    struct csv_writer writer = {.columns = {.arena = out->arena}, .name = {.arena = out->arena}};
+    if (!pass_over_rows(out, &writer, count, get_row, data)) {
         return false;
     }
-    sheet.cells = ARENA_NEW(out->arena, const json_t *, sheet.columns.count);
-    write_header(out, &sheet.columns);
-    return sheet.cells && pass_over_rows(out, &sheet, count, get_row, data);
+    writer.cells = ARENA_NEW(out->arena, const json_t *, writer.columns.count);
+    write_header(out, &writer.columns);
+    return writer.cells && pass_over_rows(out, &writer, count, get_row, data);
 }
 
 static json_t *item_of_array(void *array, size_t index)

@@ -1,15 +1,15 @@
 /* The report holds the run twice: in brief as plain HTML, for mail previews and artifact viewers
- * that run no scripts, and in full as JSON, which server/web/report.js draws in its place. */
+ * that run no scripts, and in full as JSON, which server/web/src/report.js draws in its place. */
 #include "server/reports/html.h"
 
-#include "server/reports/document.h"
-#include "server/reports/outline.h"
+#include "server/reports/html_document.h"
+#include "server/reports/run_text.h"
 
-static const struct document report = {
+static const struct html_document report = {
     .style = "report.css", .script = "report.js", .connect_to = "'none'"};
 
 static const char *const verdict_words[] = {
-    [OUTLINE_FAIL] = "&#10007; Fail", [OUTLINE_NA] = "? N/A", [OUTLINE_PASS] = "&#10003; Pass"};
+    [SHOWN_FAIL] = "&#10007; Fail", [SHOWN_NA] = "? N/A", [SHOWN_PASS] = "&#10003; Pass"};
 
 static void write_element(struct buffer *out, const char *tag, const char *content)
 {
@@ -19,16 +19,16 @@ static void write_element(struct buffer *out, const char *tag, const char *conte
 }
 
 /* Failures come first. */
-static void write_verdict(struct buffer *out, const struct outline *outline)
+static void write_verdict(struct buffer *out, const struct run_text *shown)
 {
-    buffer_printf(out, "<h2>Verdict: %s</h2>\n", verdict_words[outline->verdict]);
-    write_element(out, "p", outline->headline);
+    buffer_printf(out, "<h2>Verdict: %s</h2>\n", verdict_words[shown->verdict]);
+    write_element(out, "p", shown->headline);
     buffer_puts(out, "\n<ul>\n");
-    for (enum outline_verdict verdict = OUTLINE_FAIL; verdict <= OUTLINE_PASS; verdict++) {
-        for (size_t i = 0; i < outline->check_count; i++) {
-            if (outline->checks[i].verdict == verdict) {
+    for (enum shown_verdict verdict = SHOWN_FAIL; verdict <= SHOWN_PASS; verdict++) {
+        for (size_t i = 0; i < shown->check_count; i++) {
+            if (shown->checks[i].verdict == verdict) {
                 buffer_printf(out, "<li><strong>%s:</strong> ", verdict_words[verdict]);
-                document_escape(out, text_of(outline->checks[i].reason));
+                document_escape(out, text_of(shown->checks[i].reason));
                 buffer_puts(out, "</li>\n");
             }
         }
@@ -36,15 +36,15 @@ static void write_verdict(struct buffer *out, const struct outline *outline)
     buffer_puts(out, "</ul>\n");
 }
 
-static void write_values(struct buffer *out, const struct outline *outline)
+static void write_values(struct buffer *out, const struct run_text *shown)
 {
-    if (outline->row_count == 0) {
+    if (shown->row_count == 0) {
         return;
     }
     buffer_puts(out, "<h2>Values</h2>\n<table>\n"
                      "<tr><th>Metric</th><th>Value</th><th>Samples</th><th>Note</th></tr>\n");
-    for (size_t i = 0; i < outline->row_count; i++) {
-        const struct outline_row *row = &outline->rows[i];
+    for (size_t i = 0; i < shown->row_count; i++) {
+        const struct value_row *row = &shown->rows[i];
         buffer_puts(out, row->is_part ? "<tr><td>&emsp;" : "<tr><td>");
         write_element(out, row->is_part ? "span" : "strong", row->label);
         buffer_puts(out, "</td>");
@@ -56,7 +56,7 @@ static void write_values(struct buffer *out, const struct outline *outline)
     buffer_puts(out, "</table>\n");
 }
 
-static void write_warnings(struct buffer *out, const struct outline_lines *warnings)
+static void write_warnings(struct buffer *out, const struct line_list *warnings)
 {
     if (warnings->count > 0) {
         buffer_puts(out, "<h2>Warnings</h2>\n");
@@ -89,22 +89,22 @@ static void write_data(struct buffer *out, const char *id, const json_t *value)
 
 bool report_html(struct buffer *out, const json_t *run, const json_t *samples)
 {
-    struct outline outline;
-    if (!outline_build(out->arena, run, false, &outline)) {
+    struct run_text shown;
+    if (!run_text_build(out->arena, run, false, &shown)) {
         return false;
     }
     const char *title =
-        arena_printf(out->arena, "Evaluation%s%s", *outline.subject ? " of " : "", outline.subject);
+        arena_printf(out->arena, "Evaluation%s%s", *shown.subject ? " of " : "", shown.subject);
     if (!title) {
         return false;
     }
     document_open(out, &report, text_of(title));
     buffer_puts(out, "<main id=\"report\" class=\"plain\">\n");
     write_element(out, "h1", title);
-    write_element(out, "p", outline.id);
-    write_verdict(out, &outline);
-    write_values(out, &outline);
-    write_warnings(out, &outline.warnings);
+    write_element(out, "p", shown.id);
+    write_verdict(out, &shown);
+    write_values(out, &shown);
+    write_warnings(out, &shown.warnings);
     buffer_puts(out, "<p>Open this file in a browser for the plots, the samples and the protocol."
                      "</p>\n</main>\n");
     write_data(out, "run-data", run);

@@ -1,8 +1,8 @@
 #include "server/reports/page.h"
 
-#include "server/reports/document.h"
+#include "server/reports/html_document.h"
 
-static const struct document page = {
+static const struct html_document page = {
     .style = "page.css", .script = "page.js", .connect_to = "'self'"};
 
 bool report_page(struct buffer *out)

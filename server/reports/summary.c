@@ -1,12 +1,12 @@
-/* A run as a pull request's comment. Users' text never starts a line, where GitLab would obey
+/* Writes summary.md. Users' text never starts a line, where GitLab would obey
  * "/merge", and never becomes markup, a link or a mention. */
 #include <ctype.h>
 
-#include "server/reports/outline.h"
 #include "server/reports/reports.h"
+#include "server/reports/run_text.h"
 
 /* GitHub refuses a comment past 65,536 characters. A section ends with the entry that takes it past
- * its share; the shares leave room for that entry. */
+ * its limit; the limits leave room for that entry. */
 enum {
     CHECKS_BYTES = 20000,
     RESULTS_BYTES = 12000,
@@ -51,82 +51,81 @@ static void write_cells(struct buffer *out, const char *first, const char *secon
     buffer_puts(out, " |\n");
 }
 
-static void write_remainder(struct buffer *out, size_t shown, size_t count)
+static void write_remainder(struct buffer *out, size_t written, size_t count)
 {
-    if (shown < count) {
-        buffer_printf(out, "\nThe full report has %zu more.\n", count - shown);
+    if (written < count) {
+        buffer_printf(out, "\nThe full report has %zu more.\n", count - written);
     }
 }
 
-static const char *const marks[] = {
-    [OUTLINE_FAIL] = "❌", [OUTLINE_NA] = "⚠️", [OUTLINE_PASS] = "✅"};
+static const char *const marks[] = {[SHOWN_FAIL] = "❌", [SHOWN_NA] = "⚠️", [SHOWN_PASS] = "✅"};
 
 /* Failures come first, so that they are the last to be cut. */
-static void write_checks(struct buffer *out, const struct outline *outline)
+static void write_checks(struct buffer *out, const struct run_text *shown)
 {
     buffer_puts(out, "\n| Verdict | Check | Observed | Reason |\n|---|---|--:|---|\n");
     size_t end = out->size + CHECKS_BYTES;
-    size_t shown = 0;
-    for (enum outline_verdict verdict = OUTLINE_FAIL; verdict <= OUTLINE_PASS; verdict++) {
-        for (size_t i = 0; i < outline->check_count && out->size < end; i++) {
-            const struct outline_check *check = &outline->checks[i];
+    size_t written = 0;
+    for (enum shown_verdict verdict = SHOWN_FAIL; verdict <= SHOWN_PASS; verdict++) {
+        for (size_t i = 0; i < shown->check_count && out->size < end; i++) {
+            const struct check_text *check = &shown->checks[i];
             if (check->verdict == verdict) {
-                buffer_printf(out, "| %s %s", marks[verdict], outline_verdict_word(verdict));
+                buffer_printf(out, "| %s %s", marks[verdict], shown_verdict_word(verdict));
                 write_cells(out, check->title, check->observed, check->reason);
-                shown++;
+                written++;
             }
         }
     }
-    write_remainder(out, shown, outline->check_count);
+    write_remainder(out, written, shown->check_count);
 }
 
-static void write_results(struct buffer *out, const struct outline *outline)
+static void write_results(struct buffer *out, const struct run_text *shown)
 {
     buffer_puts(out, "\n| Metric | Value | Samples | Note |\n|---|--:|--:|---|\n");
     size_t end = out->size + RESULTS_BYTES;
-    size_t shown = 0;
-    for (; shown < outline->row_count && out->size < end; shown++) {
-        const struct outline_row *row = &outline->rows[shown];
+    size_t written = 0;
+    for (; written < shown->row_count && out->size < end; written++) {
+        const struct value_row *row = &shown->rows[written];
         buffer_puts(out, row->is_part ? "| ↳ " : "| ");
         write_text(out, row->label);
         write_cells(out, row->value, row->samples, row->note);
     }
-    write_remainder(out, shown, outline->row_count);
+    write_remainder(out, written, shown->row_count);
 }
 
-static void write_list(struct buffer *out, const char *label, const struct outline_lines *lines)
+static void write_list(struct buffer *out, const char *label, const struct line_list *lines)
 {
     buffer_puts(out, lines->count > 0 ? "\n" : "");
     size_t end = out->size + LIST_BYTES;
-    size_t shown = 0;
-    for (; shown < lines->count && out->size < end; shown++) {
+    size_t written = 0;
+    for (; written < lines->count && out->size < end; written++) {
         buffer_printf(out, "- **%s:** ", label);
-        write_text(out, lines->items[shown]);
+        write_text(out, lines->items[written]);
         buffer_puts(out, "\n");
     }
-    write_remainder(out, shown, lines->count);
+    write_remainder(out, written, lines->count);
 }
 
 bool report_summary(struct buffer *out, const json_t *run)
 {
-    struct outline outline;
-    if (!outline_build(out->arena, run, false, &outline)) {
+    struct run_text shown;
+    if (!run_text_build(out->arena, run, false, &shown)) {
         return false;
     }
-    buffer_printf(out, "### %s %s: ", marks[outline.verdict], outline_word(&outline));
-    write_text(out, outline.headline);
-    buffer_printf(out, "\n\nAssay run%s", *outline.subject ? " of " : "");
-    write_text(out, outline.subject);
-    buffer_puts(out, *outline.id ? " (" : "");
-    write_text(out, outline.id);
-    buffer_puts(out, *outline.id ? ").\n" : ".\n");
-    write_list(out, "Fault", &outline.validation);
-    if (outline.check_count > 0) {
-        write_checks(out, &outline);
+    buffer_printf(out, "### %s %s: ", marks[shown.verdict], run_text_verdict_word(&shown));
+    write_text(out, shown.headline);
+    buffer_printf(out, "\n\nAssay run%s", *shown.subject ? " of " : "");
+    write_text(out, shown.subject);
+    buffer_puts(out, *shown.id ? " (" : "");
+    write_text(out, shown.id);
+    buffer_puts(out, *shown.id ? ").\n" : ".\n");
+    write_list(out, "Fault", &shown.validation);
+    if (shown.check_count > 0) {
+        write_checks(out, &shown);
     }
-    if (outline.row_count > 0) {
-        write_results(out, &outline);
+    if (shown.row_count > 0) {
+        write_results(out, &shown);
     }
-    write_list(out, "Warning", &outline.warnings);
+    write_list(out, "Warning", &shown.warnings);
     return !out->failed;
 }

@@ -144,14 +144,14 @@ def test_faults_appear_beside_their_controls(browser, service):
     limit = browser.control("Min")
     limit.send_keys(",5")
     browser.press("Submit")
-    assert browser.find(".fault", part(browser, "/thresholds/0/min")).text
+    assert browser.find(".field-error", part(browser, "/thresholds/0/min")).text
     assert browser.driver.switch_to.active_element == limit
     assert limit.get_attribute("aria-invalid") == "true"
 
     limit.send_keys(Keys.END, Keys.BACKSPACE, Keys.BACKSPACE)
     browser.press("Check only")
     assert browser.sees("The job is valid")
-    assert browser.all(".fault, [aria-invalid]") == []
+    assert browser.all(".field-error, [aria-invalid]") == []
 
 
 def test_a_limit_left_empty_is_refused_instead_of_dropped(browser, service):

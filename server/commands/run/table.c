@@ -15,12 +15,12 @@ struct widths {
     int label, value, samples;
 };
 
-static int label_width(const struct outline_row *row)
+static int label_width(const struct value_row *row)
 {
     return terminal_text_width(text_of(row->label)) + (row->is_part ? PART_INDENT : 0);
 }
 
-static void widen(struct widths *widths, const struct outline_row *row)
+static void widen(struct widths *widths, const struct value_row *row)
 {
     int label = label_width(row);
     widths->label = MAX(widths->label, label <= LABEL_WIDTH_LIMIT ? label : 0);
@@ -28,7 +28,7 @@ static void widen(struct widths *widths, const struct outline_row *row)
     widths->samples = MAX(widths->samples, (int)strlen(row->samples));
 }
 
-static void print_row(FILE *out, const struct outline_row *row, const struct widths *widths)
+static void print_row(FILE *out, const struct value_row *row, const struct widths *widths)
 {
     fprintf(out, "%*s%s%*s  %*s", row->is_part ? PART_INDENT : 0, "", row->label,
             MAX(widths->label - label_width(row), 0), "", widths->value, row->value);
@@ -39,25 +39,24 @@ static void print_row(FILE *out, const struct outline_row *row, const struct wid
                   terminal_width(out));
 }
 
-static void print_rows(FILE *out, const struct outline *outline)
+static void print_rows(FILE *out, const struct run_text *shown)
 {
-    static const struct outline_row heading = {false, "Metric", "Value", "Samples", ""};
+    static const struct value_row heading = {false, "Metric", "Value", "Samples", ""};
     struct widths widths = {0};
     widen(&widths, &heading);
-    for (size_t i = 0; i < outline->row_count; i++) {
-        widen(&widths, &outline->rows[i]);
+    for (size_t i = 0; i < shown->row_count; i++) {
+        widen(&widths, &shown->rows[i]);
     }
     print_row(out, &heading, &widths);
-    for (size_t i = 0; i < outline->row_count; i++) {
-        print_row(out, &outline->rows[i], &widths);
+    for (size_t i = 0; i < shown->row_count; i++) {
+        print_row(out, &shown->rows[i], &widths);
     }
     fputc('\n', out);
 }
 
-static void print_marked(FILE *out, enum outline_verdict verdict, const char *word,
-                         const char *text)
+static void print_marked(FILE *out, enum shown_verdict verdict, const char *word, const char *text)
 {
-    static const int colours[] = {[OUTLINE_FAIL] = 31, [OUTLINE_NA] = 33, [OUTLINE_PASS] = 32};
+    static const int colours[] = {[SHOWN_FAIL] = 31, [SHOWN_NA] = 33, [SHOWN_PASS] = 32};
     if (terminal_has_colour(out)) {
         fprintf(out, "\033[1;%dm%-*s\033[0m", colours[verdict], CHECK_INDENT, word);
     } else {
@@ -72,9 +71,9 @@ static void print_indented(FILE *out, const char *text)
     terminal_wrap(out, text, CHECK_INDENT, terminal_width(out));
 }
 
-static void print_check(FILE *out, const struct outline_check *check)
+static void print_check(FILE *out, const struct check_text *check)
 {
-    print_marked(out, check->verdict, outline_verdict_word(check->verdict), check->reason);
+    print_marked(out, check->verdict, shown_verdict_word(check->verdict), check->reason);
     for (size_t i = 0; i < check->parts.count && i < PARTS_SHOWN; i++) {
         print_indented(out, check->parts.items[i]);
     }
@@ -84,23 +83,23 @@ static void print_check(FILE *out, const struct outline_check *check)
     }
 }
 
-void table_print(FILE *out, const struct outline *outline)
+void table_print(FILE *out, const struct run_text *shown)
 {
-    if (outline->completed) {
-        fprintf(out, "%s\n\n", outline->subject);
-        print_rows(out, outline);
+    if (shown->completed) {
+        fprintf(out, "%s\n\n", shown->subject);
+        print_rows(out, shown);
     }
-    for (size_t i = 0; i < outline->warnings.count; i++) {
-        print_marked(out, OUTLINE_NA, "WARN", outline->warnings.items[i]);
+    for (size_t i = 0; i < shown->warnings.count; i++) {
+        print_marked(out, SHOWN_NA, "WARN", shown->warnings.items[i]);
     }
-    for (size_t i = 0; i < outline->check_count; i++) {
-        print_check(out, &outline->checks[i]);
+    for (size_t i = 0; i < shown->check_count; i++) {
+        print_check(out, &shown->checks[i]);
     }
-    if (outline->warnings.count + outline->check_count > 0) {
+    if (shown->warnings.count + shown->check_count > 0) {
         fputc('\n', out);
     }
-    print_marked(out, outline->verdict, outline_word(outline), outline->headline);
-    for (size_t i = 0; i < outline->validation.count; i++) {
-        print_indented(out, outline->validation.items[i]);
+    print_marked(out, shown->verdict, run_text_verdict_word(shown), shown->headline);
+    for (size_t i = 0; i < shown->validation.count; i++) {
+        print_indented(out, shown->validation.items[i]);
     }
 }

@@ -3,6 +3,6 @@
 
 #include <stdio.h>
 
-#include "server/reports/outline.h"
+#include "server/reports/run_text.h"
 
-void table_print(FILE *out, const struct outline *outline);
+void table_print(FILE *out, const struct run_text *shown);

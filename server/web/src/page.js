@@ -29,22 +29,22 @@ const VIEWS = {
   new: newJobView,
 };
 
-const stage = el("main");
-const topBar = navigationBar(() => stage.querySelector("h1")?.focus());
-let currentVisit = new AbortController();
+const mainElement = el("main");
+const topBar = navigationBar(() => mainElement.querySelector("h1")?.focus());
+let currentLoad = new AbortController();
 let shownAddress = "";
 
 /**
  * @param {string} name
- * @param {Visit} visit
+ * @param {ViewRequest} viewRequest
  */
-async function contentOf(name, visit) {
+async function contentOf(name, viewRequest) {
   const view = own(VIEWS, name);
   if (!view) {
     return pageHeading("There is no such page", linkTo("Go to the jobs", "jobs"));
   }
   try {
-    return await view(visit);
+    return await view(viewRequest);
   } catch (error) {
     const problem = problemOf(error);
     return problem.status === 401
@@ -58,31 +58,31 @@ async function contentOf(name, visit) {
 
 /** The old view stays until the new one is ready. A control that is in both keeps the focus. */
 async function showCurrentView() {
-  currentVisit.abort();
-  currentVisit = new AbortController();
-  const { signal } = currentVisit;
+  currentLoad.abort();
+  currentLoad = new AbortController();
+  const { signal } = currentLoad;
   const { view, query } = currentRoute();
-  stage.ariaBusy = "true";
+  mainElement.ariaBusy = "true";
   const content = await contentOf(view, { query, signal });
   if (signal.aborted) {
     return;
   }
   const focused = document.activeElement?.id ?? "";
-  fill(stage, content);
+  fill(mainElement, content);
   clearAlert();
   topBar.update(view);
-  stage.ariaBusy = "false";
-  const heading = stage.querySelector("h1");
+  mainElement.ariaBusy = "false";
+  const heading = mainElement.querySelector("h1");
   document.title = `${heading?.textContent} · Assay`;
   if (shownAddress !== location.hash) {
     scrollTo(0, 0);
   }
   shownAddress = location.hash;
   /** @type {HTMLElement | null} */
-  const preferred = stage.querySelector("[autofocus]");
+  const preferred = mainElement.querySelector("[autofocus]");
   (preferred ?? document.getElementById(focused) ?? heading)?.focus({ preventScroll: true });
 }
 
-document.body.append(topBar.element, stage, alertArea);
+document.body.append(topBar.element, mainElement, alertArea);
 addEventListener("hashchange", showCurrentView);
 showCurrentView();

@@ -28,7 +28,7 @@ interface Model {
   aliases: Named<string>;
 }
 
-interface HistoryPoint extends Measured {
+interface HistoryPoint extends MetricValue {
   run: string;
   created_at: string;
   model_version: string | null;
@@ -78,10 +78,10 @@ interface Upload {
   show: () => void;
 }
 
-interface Visit {
+interface ViewRequest {
   query: URLSearchParams;
   /** Aborted when the user goes elsewhere. */
   signal: AbortSignal;
 }
 
-type View = (visit: Visit) => Promise<Content>;
+type View = (viewRequest: ViewRequest) => Promise<Content>;

@@ -34,7 +34,7 @@ interface Limit {
 }
 
 /** One class, group or variant, with what the run's checks say about it. */
-interface Part extends Measured {
+interface Part extends MetricValue {
   name: string;
   limits: number[];
   verdict?: Verdict;

@@ -12,7 +12,7 @@ interface Problem {
   errors?: { pointer: string; detail: string }[];
 }
 
-interface Measured {
+interface MetricValue {
   value: number | null;
   samples?: number;
   reason?: string | null;
@@ -23,15 +23,15 @@ interface Slice {
   reason?: string;
   best?: string;
   worst?: string;
-  groups: Named<Measured & Pick<Breakdowns, "classes">>;
+  groups: Named<MetricValue & Pick<Breakdowns, "classes">>;
 }
 
 interface Breakdowns {
-  classes?: Named<Measured>;
+  classes?: Named<MetricValue>;
   slices?: Named<Slice>;
 }
 
-interface Variant extends Measured, Breakdowns {
+interface Variant extends MetricValue, Breakdowns {
   degradation_percent: number | null;
 }
 
@@ -61,7 +61,7 @@ interface Comparison {
   moved?: Move[];
 }
 
-interface Result extends Measured, Breakdowns {
+interface Result extends MetricValue, Breakdowns {
   metric: string;
   display_name: string;
   version: string;

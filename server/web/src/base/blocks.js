@@ -1,4 +1,4 @@
-// The blocks that pages and reports are laid out from.
+// Layout elements that the page and the report share: sections, cards, notes and buttons.
 import { el } from "./dom.js";
 
 /**
@@ -79,13 +79,13 @@ export function foldout(summary, ...content) {
  * @param {Problem} problem
  */
 export function problemBlock({ title, detail, errors = [] }) {
-  const faults = errors.map((fault) =>
-    el("li", {}, fault.pointer && [el("code", {}, fault.pointer), " "], fault.detail),
+  const items = errors.map((error) =>
+    el("li", {}, error.pointer && [el("code", {}, error.pointer), " "], error.detail),
   );
   return el(
     "div",
     { class: "problem", role: "alert" },
     el("strong", {}, title),
-    faults.length > 0 ? el("ul", {}, faults) : el("p", {}, detail),
+    items.length > 0 ? el("ul", {}, items) : el("p", {}, detail),
   );
 }

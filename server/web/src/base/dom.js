@@ -1,4 +1,4 @@
-// The only way that elements are made. Strings become text nodes and are never parsed.
+// Builds DOM elements. Strings become text nodes and are never parsed as HTML.
 
 /**
  * @template {Element} T
@@ -6,7 +6,7 @@
  * @param {Attributes} attributes `onclick` and the like take functions; false and null are left out
  * @param {Content} content
  */
-function furnish(element, attributes, content) {
+function populate(element, attributes, content) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") {
       element.addEventListener(name.slice("on".length), value);
@@ -47,7 +47,7 @@ export function fill(parent, ...content) {
  * @param {Content[]} content
  */
 export function el(tag, attributes = {}, ...content) {
-  return furnish(document.createElement(tag), attributes, content);
+  return populate(document.createElement(tag), attributes, content);
 }
 
 /**
@@ -57,5 +57,5 @@ export function el(tag, attributes = {}, ...content) {
  * @param {Content[]} content
  */
 export function svg(tag, attributes = {}, ...content) {
-  return furnish(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, content);
+  return populate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, content);
 }

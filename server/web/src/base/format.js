@@ -96,10 +96,10 @@ export function formatDuration(seconds) {
 
 /**
  * Always in UTC, so that everyone who reads a report or follows a link sees the same time.
- * @param {string} instant as the API writes it
+ * @param {string} timestamp as the API writes it
  */
-export function formatTime(instant) {
-  return `${instant.slice(0, 10)} ${instant.slice(11, 19)} UTC`;
+export function formatTime(timestamp) {
+  return `${timestamp.slice(0, 10)} ${timestamp.slice(11, 19)} UTC`;
 }
 
 const ABBREVIATIONS = new Map(

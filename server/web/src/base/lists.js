@@ -1,4 +1,4 @@
-// Small operations on collections whose keys come from users, and so may be "constructor".
+// Helpers for objects and lists. Keys come from users, so a key may be "constructor".
 
 /**
  * @template T

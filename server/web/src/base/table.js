@@ -1,4 +1,4 @@
-// Tables, and lists too long to draw at once.
+// Tables, and long lists that are drawn a few rows at a time.
 import { button } from "./blocks.js";
 import { append, el, fill } from "./dom.js";
 import { formatNumber } from "./format.js";

@@ -1,6 +1,6 @@
 // The shell commands that do what the form does.
 import { apiPath } from "../page/api.js";
-import { recall } from "../page/memory.js";
+import { loadStored } from "../page/storage.js";
 
 /**
  * A POSIX shell expands nothing between single quotes, and only a single quote ends them.
@@ -15,7 +15,7 @@ function shellQuoted(text) {
  * @param {string} path
  */
 function curlTo(path) {
-  const token = recall("token") ? ' -H "Authorization: Bearer $ASSAY_TOKEN"' : "";
+  const token = loadStored("token") ? ' -H "Authorization: Bearer $ASSAY_TOKEN"' : "";
   return `curl -sS${token} ${shellQuoted(new URL(path, location.href).href)}`;
 }
 

@@ -2,7 +2,7 @@
 import { isRecord, own } from "../base/lists.js";
 
 /**
- * RFC 6901, as in the API's faults.
+ * RFC 6901, as in the API's errors.
  * @param {Path} path
  */
 export function pointerTo(path) {

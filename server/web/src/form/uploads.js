@@ -1,4 +1,4 @@
-// Files that go up while the form is being filled in.
+// Uploads the files that the user picks while the job form is being filled in.
 import { button } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
 import { formatBytes } from "../base/format.js";

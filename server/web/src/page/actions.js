@@ -1,4 +1,4 @@
-// Buttons that call the API, and what the user is told when a call fails.
+// Buttons that call the API, and the alert that appears when a call fails.
 import { button, problemBlock } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
 import { shortId } from "../base/format.js";

@@ -1,6 +1,6 @@
 // Calls to the public API. Paths are relative, so the page also works behind a proxy's prefix.
 import { el } from "../base/dom.js";
-import { recall } from "./memory.js";
+import { loadStored } from "./storage.js";
 import { withQuery } from "./routes.js";
 
 const LONGEST_LIST = 2000;
@@ -35,7 +35,7 @@ export function apiPath(...segments) {
  * @param {RequestInit} options
  */
 export async function request(path, options = {}) {
-  const token = recall("token");
+  const token = loadStored("token");
   const headers = new Headers(options.headers);
   if (token) {
     headers.set("Authorization", `Bearer ${token}`);

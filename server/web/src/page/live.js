@@ -1,4 +1,4 @@
-// Keeping a view up to date.
+// Polling, and updating the rows of a table in place.
 import { clearAlert, showAlert } from "./actions.js";
 import { problemOf } from "./api.js";
 import { redraw } from "./routes.js";

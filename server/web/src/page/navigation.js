@@ -2,7 +2,7 @@
 import { button } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { dropdown } from "./inputs.js";
-import { recall, remember } from "./memory.js";
+import { loadStored, store } from "./storage.js";
 import { linkTo, redraw } from "./routes.js";
 
 /** Each tab's label, then the views that it stands for; it leads to the first. */
@@ -22,13 +22,13 @@ function themePicker() {
       ["light", "Light"],
       ["dark", "Dark"],
     ],
-    recall("theme") ?? "system",
+    loadStored("theme") ?? "system",
     { "aria-label": "Theme" },
   );
   document.documentElement.dataset.theme = picker.value;
   picker.addEventListener("change", () => {
     document.documentElement.dataset.theme = picker.value;
-    remember("theme", picker.value, true);
+    store("theme", picker.value, true);
   });
   return picker;
 }
@@ -37,7 +37,7 @@ function themePicker() {
 export function navigationBar(skipToContent) {
   const tabs = TABS.map(([label, ...views]) => ({ link: linkTo(label, views[0]), views }));
   const signOut = button("Sign out", () => {
-    remember("token", null);
+    store("token", null);
     redraw();
   });
   const element = el(
@@ -57,7 +57,7 @@ export function navigationBar(skipToContent) {
     for (const { link, views } of tabs) {
       link.ariaCurrent = views.includes(view) ? "page" : null;
     }
-    signOut.hidden = recall("token") == null;
+    signOut.hidden = loadStored("token") == null;
   };
   return { element, update };
 }

@@ -1,4 +1,4 @@
-// Everything that a view shows follows from the address's fragment, so any view can be shared.
+// Hash routes. The URL's fragment decides all that a view shows, so any view can be shared.
 import { el } from "../base/dom.js";
 
 /**

@@ -1,13 +1,13 @@
-// What stands in for any view while the server wants a token.
+// The sign-in form, which replaces any view while the server asks for a token.
 import { card, note, problemBlock } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { labelled } from "./inputs.js";
-import { recall, remember } from "./memory.js";
+import { loadStored, store } from "./storage.js";
 import { redraw } from "./routes.js";
 
 export function signInView() {
-  const wasRefused = recall("token") != null;
-  remember("token", null);
+  const wasRefused = loadStored("token") != null;
+  store("token", null);
   const token = el("input", {
     type: "password",
     name: "token",
@@ -21,7 +21,7 @@ export function signInView() {
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    remember("token", token.value.trim(), lasting.checked);
+    store("token", token.value.trim(), lasting.checked);
     redraw();
   };
   return el(

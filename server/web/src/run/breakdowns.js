@@ -3,7 +3,7 @@ import { card, note, section } from "../base/blocks.js";
 import { formatName, formatNumber, withUnit } from "../base/format.js";
 import { own } from "../base/lists.js";
 import { gallery } from "../base/table.js";
-import { EVERY, findingsOf, placeOf } from "./criteria.js";
+import { EVERY, judgementsByPlace, placeOf } from "./criteria.js";
 import { resultName } from "./labels.js";
 import { judgedPart, partsTable } from "./parts.js";
 
@@ -12,7 +12,7 @@ const BREAKDOWNS_SHOWN = 4;
 /**
  * @typedef {object} Breakdown
  * @property {string} key the result's
- * @property {Breakdowns} branch the clean result or one of its variants
+ * @property {Breakdowns} predictionSet the clean result or one of its variants
  * @property {string} [variant]
  * @property {string} [column]
  * @property {boolean} byClass with a column, the classes within each group
@@ -31,8 +31,8 @@ function breakdownsOf(run, key) {
     .filter((check) => check.result === key)
     .map((check) => placeOf(check, result));
   /** @type {[string | undefined, Breakdowns][]} */
-  const branches = [[undefined, result], ...Object.entries(result.variants ?? {})];
-  return branches.flatMap(([variant, branch]) => {
+  const predictionSets = [[undefined, result], ...Object.entries(result.variants ?? {})];
+  return predictionSets.flatMap(([variant, predictionSet]) => {
     const here = judged.filter(
       (place) => place.variant === variant || (place.variant === EVERY && variant != null),
     );
@@ -41,11 +41,11 @@ function breakdownsOf(run, key) {
       const isJudged = here.some(
         (place) => place.column === column && (place.class != null) === byClass,
       );
-      return { key, branch, variant, column, byClass, isJudged };
+      return { key, predictionSet, variant, column, byClass, isJudged };
     };
-    const columns = Object.keys(branch.slices ?? {});
+    const columns = Object.keys(predictionSet.slices ?? {});
     return [
-      ...(branch.classes ? [breakdown(undefined, true)] : []),
+      ...(predictionSet.classes ? [breakdown(undefined, true)] : []),
       ...columns.map((column) => breakdown(column, false)),
       ...columns.map((column) => breakdown(column, true)).filter(({ isJudged }) => isJudged),
     ];
@@ -53,25 +53,26 @@ function breakdownsOf(run, key) {
 }
 
 /**
- * @param {Breakdowns} branch
+ * @param {Breakdowns} predictionSet
  * @param {Place} place
- * @returns {Measured | undefined}
+ * @returns {MetricValue | undefined}
  */
-function measuredAt(branch, { column, group = "", class: className }) {
-  const holder = column == null ? branch : own(own(branch.slices, column)?.groups, group);
-  return className == null ? /** @type {Measured} */ (holder) : own(holder?.classes, className);
+function valueAt(predictionSet, { column, group = "", class: className }) {
+  const holder =
+    column == null ? predictionSet : own(own(predictionSet.slices, column)?.groups, group);
+  return className == null ? /** @type {MetricValue} */ (holder) : own(holder?.classes, className);
 }
 
 /**
  * @param {Breakdown} breakdown
  * @returns {Place[]}
  */
-function placesIn({ branch, variant, column, byClass }) {
+function placesIn({ predictionSet, variant, column, byClass }) {
   /** @type {[string | undefined, Pick<Breakdowns, "classes">][]} */
   const groups =
     column == null
-      ? [[undefined, branch]]
-      : Object.entries(own(branch.slices, column)?.groups ?? {});
+      ? [[undefined, predictionSet]]
+      : Object.entries(own(predictionSet.slices, column)?.groups ?? {});
   return groups.flatMap(([group, { classes = {} }]) =>
     (byClass ? Object.keys(classes) : [undefined]).map((name) => ({
       variant,
@@ -100,25 +101,25 @@ function gapText({ gap, reason, best, worst }, unit) {
  * @param {Breakdown} breakdown
  */
 function breakdownCard(run, breakdown) {
-  const { key, branch, variant, column, byClass } = breakdown;
+  const { key, predictionSet, variant, column, byClass } = breakdown;
   const result = run.results[key];
-  const findings = findingsOf(run, key);
+  const judgements = judgementsByPlace(run, key);
   const parts = placesIn(breakdown).map((place) => {
     const name = [place.group, place.class]
       .filter((one) => one != null)
       .map(formatName)
       .join(", ");
-    const measured = measuredAt(branch, place) ?? { value: null };
+    const metricValue = valueAt(predictionSet, place) ?? { value: null };
     return judgedPart(
       name,
-      measured,
-      findings(place),
+      metricValue,
+      judgements(place),
       result.direction,
-      measuredAt(result, place)?.value,
+      valueAt(result, place)?.value,
     );
   });
   const by = [column, byClass && "class"].filter(Boolean).join(" and ");
-  const slice = column != null && !byClass && own(branch.slices, column);
+  const slice = column != null && !byClass && own(predictionSet.slices, column);
   return card(
     `${resultName(run, key)} by ${by}${variant == null ? "" : `, under ${variant}`}`,
     note(slice && gapText(slice, result.unit)),

@@ -101,8 +101,8 @@ function placeKey(place) {
  * @param {string} key
  * @returns {(place: Place) => {check: Check, judgement: Judgement}[]}
  */
-export function findingsOf(run, key) {
-  const findings = new Map();
+export function judgementsByPlace(run, key) {
+  const judgements = new Map();
   for (const check of run.checks.filter((one) => one.result === key && one.max_gap == null)) {
     const whole = placeOf(check, run.results[key]);
     for (const judgement of check.parts ?? [check]) {
@@ -112,10 +112,10 @@ export function findingsOf(run, key) {
         column: whole.column,
         group: judgement.group ?? whole.group,
       });
-      findings.set(at, [...(findings.get(at) ?? []), { check, judgement }]);
+      judgements.set(at, [...(judgements.get(at) ?? []), { check, judgement }]);
     }
   }
-  return (place) => findings.get(placeKey(place)) ?? [];
+  return (place) => judgements.get(placeKey(place)) ?? [];
 }
 
 /**

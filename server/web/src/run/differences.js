@@ -33,7 +33,7 @@ function incomparability(a, b) {
  * @param {Result | undefined} result
  */
 function partValues(result) {
-  /** @type {(values: Named<Measured> | undefined, place: (name: string) => Place) => [string, number | null][]} */
+  /** @type {(values: Named<MetricValue> | undefined, place: (name: string) => Place) => [string, number | null][]} */
   const placed = (values, place) =>
     Object.entries(values ?? {}).map(([name, { value }]) => [describePlace(place(name)), value]);
   return new Map([

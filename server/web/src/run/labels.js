@@ -1,4 +1,4 @@
-// How runs, results and values are named wherever they appear.
+// Names and headings for runs, results and values.
 import { tagChips } from "../base/badges.js";
 import { el } from "../base/dom.js";
 import { formatApart, formatDuration, formatNumber, formatTime, withUnit } from "../base/format.js";

@@ -1,4 +1,4 @@
-// One metric over its classes, groups or variants: a table with a dot plot down its middle.
+// A table of one metric's values by class, group or variant, with a dot plot in each row.
 import { VERDICT_RANK, verdictBadge } from "../base/badges.js";
 import { note } from "../base/blocks.js";
 import { svg } from "../base/dom.js";
@@ -14,23 +14,23 @@ const PARTS_SHOWN = 12;
 const AXIS_MARGIN = 0.03;
 
 /**
- * Joins a value with the findings of the checks on it.
+ * Joins a value with the judgements of the checks on it.
  * @param {string} name
- * @param {Measured} measured
- * @param {{check: Check, judgement: Judgement}[]} findings
+ * @param {MetricValue} metricValue
+ * @param {{check: Check, judgement: Judgement}[]} judgements
  * @param {Direction} direction
  * @param {number | null | undefined} clean the same value before any transform
  * @returns {Part}
  */
-export function judgedPart(name, measured, findings, direction, clean) {
+export function judgedPart(name, metricValue, judgements, direction, clean) {
   // The interval of a degradation or a regression is not on the metric's scale.
-  const onValue = findings.filter(({ check }) => (check.min ?? check.max) != null);
+  const onValue = judgements.filter(({ check }) => (check.min ?? check.max) != null);
   return {
-    ...measured,
+    ...metricValue,
     name,
-    verdict: worstVerdict(findings.map(({ judgement }) => judgement)),
+    verdict: worstVerdict(judgements.map(({ judgement }) => judgement)),
     interval: onValue.find(({ judgement }) => judgement.interval)?.judgement.interval,
-    limits: findings.flatMap(({ check }) => valueLimits(check, direction, clean)),
+    limits: judgements.flatMap(({ check }) => valueLimits(check, direction, clean)),
   };
 }
 

@@ -1,4 +1,4 @@
-// What it takes to trust a run and to repeat it: warnings, protocol, digests and the job itself.
+// A run's warnings, protocol, input digests and submitted job.
 import { card, codeBlock, factList, foldout, note, section } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { counted, formatBytes, formatSetting } from "../base/format.js";

@@ -4,7 +4,13 @@ import { formatNumber, withUnit } from "../base/format.js";
 import { gallery } from "../base/table.js";
 import { axisAround } from "../charts/axis.js";
 import { lineChart } from "../charts/lines.js";
-import { describeLimit, describePlace, findingsOf, placeOf, valueLimits } from "./criteria.js";
+import {
+  describeLimit,
+  describePlace,
+  judgementsByPlace,
+  placeOf,
+  valueLimits,
+} from "./criteria.js";
 import { resultName, valueText } from "./labels.js";
 import { judgedPart, partsTable } from "./parts.js";
 
@@ -84,9 +90,9 @@ function robustnessText({ value, unit, robustness }) {
  */
 function variantsCard(run, key) {
   const result = run.results[key];
-  const findings = findingsOf(run, key);
+  const judgements = judgementsByPlace(run, key);
   const parts = Object.entries(result.variants ?? {}).map(([name, variant]) => ({
-    ...judgedPart(name, variant, findings({ variant: name }), result.direction, result.value),
+    ...judgedPart(name, variant, judgements({ variant: name }), result.direction, result.value),
     degradation: variant.degradation_percent,
   }));
   return card(

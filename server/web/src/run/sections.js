@@ -6,7 +6,7 @@ import { detailCard } from "../charts/detail.js";
 import { breakdownSections } from "./breakdowns.js";
 import { baselineSection } from "./changes.js";
 import { resultName } from "./labels.js";
-import { measuredSection } from "./measured.js";
+import { valuesSection } from "./values.js";
 import { digestsSection, protocolSection, warningsSection } from "./provenance.js";
 import { robustnessSection } from "./robustness.js";
 import { samplesSection } from "./samples.js";
@@ -51,7 +51,7 @@ function plotsSection(run) {
 export function runSections(run, samples) {
   return [
     verdictSection(run),
-    measuredSection(run),
+    valuesSection(run),
     robustnessSection(run),
     plotsSection(run),
     breakdownSections(run),

@@ -115,7 +115,7 @@ export function pager(view, query, cursor, { next_cursor }) {
 
 /**
  * @param {Named<string>} filters
- * @param {Visit} visit
+ * @param {ViewRequest} viewRequest
  */
 async function matchingRuns(filters, { query, signal }) {
   const cursor = query.get("cursor");
@@ -138,13 +138,13 @@ async function matchingRuns(filters, { query, signal }) {
 }
 
 /** @type {View} */
-export async function historyView(visit) {
+export async function historyView(viewRequest) {
   const filters = Object.fromEntries(
-    FILTER_NAMES.map((name) => [name, visit.query.get(name) ?? ""]),
+    FILTER_NAMES.map((name) => [name, viewRequest.query.get(name) ?? ""]),
   );
   const [runs, models] = await Promise.all([
-    matchingRuns(filters, visit),
-    getJson(apiPath("models"), visit.signal),
+    matchingRuns(filters, viewRequest),
+    getJson(apiPath("models"), viewRequest.signal),
   ]);
   const csv = withQuery(apiPath("runs"), { ...apiFilters(filters), format: "csv" });
   return [

@@ -1,4 +1,4 @@
-// Jobs as the rows of a table.
+// Table columns for lists of jobs.
 import { outcomeBadge, tagChips } from "../base/badges.js";
 import { note } from "../base/blocks.js";
 import { el } from "../base/dom.js";

@@ -1,4 +1,4 @@
-// Jobs as they run and end.
+// The live list of running, queued and recently ended jobs.
 import { card, note, section } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
 import { formatNumber, humanize } from "../base/format.js";

@@ -104,7 +104,7 @@ async function leadingMetric({ last_run, metrics }, signal) {
 
 /**
  * @param {Model} model
- * @param {Visit} visit
+ * @param {ViewRequest} viewRequest
  */
 async function trendSection(model, { query, signal }) {
   const { name, metrics } = model;
@@ -171,14 +171,17 @@ function aliasesSection({ name, aliases }) {
 }
 
 /** @type {View} */
-export async function modelView(visit) {
+export async function modelView(viewRequest) {
   /** @type {Model} */
-  const model = await getJson(apiPath("models", visit.query.get("name") ?? ""), visit.signal);
+  const model = await getJson(
+    apiPath("models", viewRequest.query.get("name") ?? ""),
+    viewRequest.signal,
+  );
   const allRuns = linkTo("All its runs", "history", { model: model.name }, { class: "button" });
   return [
     pageHeading(model.name, counted(model.runs, "run"), allRuns),
     model.metrics.length > 0
-      ? await trendSection(model, visit)
+      ? await trendSection(model, viewRequest)
       : note("None of its jobs has completed."),
     aliasesSection(model),
   ];

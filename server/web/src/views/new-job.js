@@ -3,7 +3,7 @@ import { button, card, codeBlock, note, problemBlock } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
 import { curlCommands } from "../form/curl.js";
 import { Draft } from "../form/draft.js";
-import { firstControl, partAt, showFaults } from "../form/faults.js";
+import { firstControl, partAt, showValidationErrors } from "../form/validation.js";
 import { formGroups } from "../form/groups.js";
 import { uploadedNames, uploadsDone } from "../form/uploads.js";
 import { actionButton } from "../page/actions.js";
@@ -15,7 +15,7 @@ import { pageHeading } from "../run/labels.js";
 const openDrafts = new Map();
 
 /**
- * @param {Visit} visit
+ * @param {ViewRequest} viewRequest
  * @param {Manifest[]} manifests
  */
 async function startingJob({ query, signal }, manifests) {
@@ -37,7 +37,7 @@ function submitControls(draft, form) {
   async function submit(onlyCheck) {
     await uploadsDone(draft);
     fill(outcome);
-    showFaults(form, []);
+    showValidationErrors(form, []);
     try {
       const path = withQuery(apiPath("jobs"), { dry_run: onlyCheck ? "true" : null });
       const { id } = await sendJson("POST", path, draft.text);
@@ -56,8 +56,8 @@ function submitControls(draft, form) {
     } catch (error) {
       const problem = problemOf(error);
       fill(outcome, problemBlock(problem));
-      showFaults(form, problem.errors ?? []);
-      firstControl(form.querySelector(":has(> .fault)") ?? undefined)?.focus();
+      showValidationErrors(form, problem.errors ?? []);
+      firstControl(form.querySelector(":has(> .field-error)") ?? undefined)?.focus();
     }
   }
   const buttons = [
@@ -124,11 +124,11 @@ function jobEditor(draft, manifests) {
 }
 
 /** @type {View} */
-export async function newJobView(visit) {
+export async function newJobView(viewRequest) {
   /** @type {List<Manifest>} */
-  const { items } = await getJson(apiPath("metrics"), visit.signal);
-  const origin = visit.query.toString();
-  const draft = openDrafts.get(origin) ?? new Draft(await startingJob(visit, items));
+  const { items } = await getJson(apiPath("metrics"), viewRequest.signal);
+  const origin = viewRequest.query.toString();
+  const draft = openDrafts.get(origin) ?? new Draft(await startingJob(viewRequest, items));
   openDrafts.set(origin, draft);
   const startAgain = button("Start again", () => {
     openDrafts.clear();

@@ -1,4 +1,4 @@
-// What a server with no runs shows.
+// The welcome card, shown while the server has no runs.
 import { card, codeBlock, note } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { curlCommands } from "../form/curl.js";

@@ -1,4 +1,4 @@
-// What was measured, on which samples, against which criterion.
+// A run's tables of checks, datasets and metric values.
 import { verdictBadge } from "../base/badges.js";
 import { card, cardGrid, factList, note, section } from "../base/blocks.js";
 import { el } from "../base/dom.js";
@@ -141,7 +141,7 @@ function valuesCard(run, kind) {
 }
 
 /** @param {Run} run */
-export function measuredSection(run) {
+export function valuesSection(run) {
   if (Object.keys(run.results).length === 0) {
     return null;
   }

@@ -1,14 +1,14 @@
-// What the browser keeps for the page. Where storage is blocked, it lasts until the next reload.
+// The browser's storage. Where it is blocked, values last until the next reload.
 
 /** @type {Map<string, string | null>} */
-const rememberedNow = new Map();
+const storedInMemory = new Map();
 
 /** @param {"token" | "theme"} name */
-export function recall(name) {
+export function loadStored(name) {
   try {
     return sessionStorage.getItem(`assay-${name}`) ?? localStorage.getItem(`assay-${name}`);
   } catch {
-    return rememberedNow.get(name) ?? null;
+    return storedInMemory.get(name) ?? null;
   }
 }
 
@@ -17,7 +17,7 @@ export function recall(name) {
  * @param {string | null} value null forgets it
  * @param {boolean} [lasting] whether it outlives the tab
  */
-export function remember(name, value, lasting = false) {
+export function store(name, value, lasting = false) {
   try {
     sessionStorage.removeItem(`assay-${name}`);
     localStorage.removeItem(`assay-${name}`);
@@ -25,6 +25,6 @@ export function remember(name, value, lasting = false) {
       (lasting ? localStorage : sessionStorage).setItem(`assay-${name}`, value);
     }
   } catch {
-    rememberedNow.set(name, value);
+    storedInMemory.set(name, value);
   }
 }

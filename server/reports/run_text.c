@@ -1,4 +1,4 @@
-#include "server/reports/outline.h"
+#include "server/reports/run_text.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -12,9 +12,9 @@ enum {
     LINE_LIMIT = 1000
 };
 
-struct builder {
+struct run_text_builder {
     struct arena *arena;
-    struct outline *outline;
+    struct run_text *shown;
     bool detailed;
     size_t row_capacity;
     const json_t *results;
@@ -23,8 +23,8 @@ struct builder {
     bool failed;
 };
 
-static const char *line(struct builder *builder, const char *format, ...) PRINTF_LIKE(2);
-static const char *line(struct builder *builder, const char *format, ...)
+static const char *line(struct run_text_builder *builder, const char *format, ...) PRINTF_LIKE(2);
+static const char *line(struct run_text_builder *builder, const char *format, ...)
 {
     char text[LINE_LIMIT + 2];
     va_list arguments;
@@ -36,7 +36,7 @@ static const char *line(struct builder *builder, const char *format, ...)
     return visible ? visible : "";
 }
 
-static void add_line(struct builder *builder, struct outline_lines *lines, const char *text)
+static void add_line(struct run_text_builder *builder, struct line_list *lines, const char *text)
 {
     if (ARRAY_RESERVE(builder->arena, lines->items, lines->capacity, lines->count + 1)) {
         lines->items[lines->count++] = text;
@@ -46,7 +46,7 @@ static void add_line(struct builder *builder, struct outline_lines *lines, const
 }
 
 /* A string as it is, any other value as JSON, and "" for none. */
-static const char *field(struct builder *builder, const json_t *object, const char *key)
+static const char *field(struct run_text_builder *builder, const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     if (!value || json_is_null(value) || json_is_string(value)) {
@@ -58,34 +58,35 @@ static const char *field(struct builder *builder, const json_t *object, const ch
     return buffer_text(&text).data;
 }
 
-static const char *joined(struct builder *builder, const char *a, const char *between,
+static const char *joined(struct run_text_builder *builder, const char *a, const char *between,
                           const char *b)
 {
     return line(builder, "%s%s%s", a, *a && *b ? between : "", b);
 }
 
-static const char *number_or_na(struct builder *builder, const json_t *value, const char *unit)
+static const char *number_or_na(struct run_text_builder *builder, const json_t *value,
+                                const char *unit)
 {
     return json_is_number(value)
                ? line(builder, "%s%s", number_brief(json_number_value(value)).text, unit)
                : "na";
 }
 
-/* As it follows a number: " ms", "%", "/s" or "". */
-static const char *unit_of(struct builder *builder, const json_t *result)
+/* The unit as it is written after a number: " ms", "%", "/s" or "". */
+static const char *unit_of(struct run_text_builder *builder, const json_t *result)
 {
     const char *unit = field(builder, result, "unit");
     return strchr("%/", *unit) ? unit : line(builder, " %s", unit);
 }
 
 /* Whatever is not plainly a pass or a fail is na. */
-static enum outline_verdict verdict_of(struct builder *builder, const json_t *object)
+static enum shown_verdict verdict_of(struct run_text_builder *builder, const json_t *object)
 {
     struct text verdict = text_of(field(builder, object, "verdict"));
     if (text_is(verdict, "pass")) {
-        return OUTLINE_PASS;
+        return SHOWN_PASS;
     }
-    return text_is(verdict, "fail") ? OUTLINE_FAIL : OUTLINE_NA;
+    return text_is(verdict, "fail") ? SHOWN_FAIL : SHOWN_NA;
 }
 
 /* Empty cells form a group too. */
@@ -95,7 +96,8 @@ static const char *group_name(const char *name)
 }
 
 /* `title`, then the variant, class and slice that a check or its part narrows to. */
-static const char *narrowed(struct builder *builder, const char *title, const json_t *check)
+static const char *narrowed(struct run_text_builder *builder, const char *title,
+                            const json_t *check)
 {
     static const char *const keys[] = {"variant", "class", "group"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
@@ -120,21 +122,21 @@ static const char *narrowed(struct builder *builder, const char *title, const js
     return title;
 }
 
-static void list_parts(struct builder *builder, const json_t *parts, const char *unit,
-                       struct outline_lines *lines)
+static void list_parts(struct run_text_builder *builder, const json_t *parts, const char *unit,
+                       struct line_list *lines)
 {
     for (size_t i = 0; i < json_array_size(parts); i++) {
         const json_t *part = json_array_get(parts, i);
-        enum outline_verdict verdict = verdict_of(builder, part);
-        if (verdict == OUTLINE_PASS) {
+        enum shown_verdict verdict = verdict_of(builder, part);
+        if (verdict == SHOWN_PASS) {
             continue;
         }
         const char *finding =
-            verdict == OUTLINE_NA
+            verdict == SHOWN_NA
                 ? field(builder, part, "reason")
                 : joined(builder, narrowed(builder, "", part), ": ",
                          number_or_na(builder, json_object_get(part, "observed"), unit));
-        add_line(builder, lines, line(builder, "%s %s", outline_verdict_word(verdict), finding));
+        add_line(builder, lines, line(builder, "%s %s", shown_verdict_word(verdict), finding));
     }
     /* The check's own reason already describes its worst part. */
     if (lines->count == 1) {
@@ -142,7 +144,8 @@ static void list_parts(struct builder *builder, const json_t *parts, const char 
     }
 }
 
-static void describe_check(struct builder *builder, const json_t *check, struct outline_check *out)
+static void describe_check(struct run_text_builder *builder, const json_t *check,
+                           struct check_text *out)
 {
     static const struct {
         const char *key, *before;
@@ -175,20 +178,20 @@ static void describe_check(struct builder *builder, const json_t *check, struct 
     list_parts(builder, json_object_get(check, "parts"), unit, &out->parts);
 }
 
-static void add_checks(struct builder *builder, const json_t *checks)
+static void add_checks(struct run_text_builder *builder, const json_t *checks)
 {
-    struct outline *outline = builder->outline;
-    outline->checks = ARENA_NEW(builder->arena, struct outline_check, json_array_size(checks));
-    builder->failed |= !outline->checks;
-    for (size_t i = 0; outline->checks && i < json_array_size(checks); i++) {
-        describe_check(builder, json_array_get(checks, i), &outline->checks[i]);
-        outline->counts[outline->checks[i].verdict]++;
-        outline->check_count++;
+    struct run_text *shown = builder->shown;
+    shown->checks = ARENA_NEW(builder->arena, struct check_text, json_array_size(checks));
+    builder->failed |= !shown->checks;
+    for (size_t i = 0; shown->checks && i < json_array_size(checks); i++) {
+        describe_check(builder, json_array_get(checks, i), &shown->checks[i]);
+        shown->counts[shown->checks[i].verdict]++;
+        shown->check_count++;
     }
 }
 
 /* `worse` is a percentage that is positive when the value got worse. */
-static const char *change(struct builder *builder, const json_t *worse, const char *than)
+static const char *change(struct run_text_builder *builder, const json_t *worse, const char *than)
 {
     double percent = json_number_value(worse);
     if (!json_is_number(worse)) {
@@ -202,9 +205,10 @@ static const char *change(struct builder *builder, const json_t *worse, const ch
 }
 
 /* Why a variant cannot be read is said once, as a warning, and not under every metric. */
-static const char *reason_of(struct builder *builder, const char *label, const json_t *measure)
+static const char *reason_of(struct run_text_builder *builder, const char *label,
+                             const json_t *entry)
 {
-    const char *reason = field(builder, measure, "reason");
+    const char *reason = field(builder, entry, "reason");
     if (!*reason) {
         return reason;
     }
@@ -212,25 +216,24 @@ static const char *reason_of(struct builder *builder, const char *label, const j
     return intern_find(&builder->warned, warning) == INTERN_NONE ? reason : "see the warning";
 }
 
-static void add_row(struct builder *builder, bool is_part, const char *label, const json_t *measure,
-                    const char *value_key, const char *remark)
+static void add_row(struct run_text_builder *builder, bool is_part, const char *label,
+                    const json_t *entry, const char *value_key, const char *remark)
 {
-    struct outline *outline = builder->outline;
-    if (!ARRAY_RESERVE(builder->arena, outline->rows, builder->row_capacity,
-                       outline->row_count + 1)) {
+    struct run_text *shown = builder->shown;
+    if (!ARRAY_RESERVE(builder->arena, shown->rows, builder->row_capacity, shown->row_count + 1)) {
         builder->failed = true;
         return;
     }
-    const json_t *samples = json_object_get(measure, "samples");
-    outline->rows[outline->row_count++] = (struct outline_row){
+    const json_t *samples = json_object_get(entry, "samples");
+    shown->rows[shown->row_count++] = (struct value_row){
         .is_part = is_part,
         .label = line(builder, "%s", label),
-        .value = number_or_na(builder, json_object_get(measure, value_key), builder->unit),
+        .value = number_or_na(builder, json_object_get(entry, value_key), builder->unit),
         .samples = json_is_number(samples) ? number_or_na(builder, samples, "") : "",
-        .note = joined(builder, remark, "; ", reason_of(builder, label, measure))};
+        .note = joined(builder, remark, "; ", reason_of(builder, label, entry))};
 }
 
-static void add_members(struct builder *builder, const char *kind, json_t *members)
+static void add_members(struct run_text_builder *builder, const char *kind, json_t *members)
 {
     const char *name;
     json_t *member;
@@ -240,7 +243,7 @@ static void add_members(struct builder *builder, const char *kind, json_t *membe
     }
 }
 
-static void add_slices(struct builder *builder, json_t *slices)
+static void add_slices(struct run_text_builder *builder, json_t *slices)
 {
     const char *column;
     json_t *slice;
@@ -255,7 +258,7 @@ static void add_slices(struct builder *builder, json_t *slices)
     }
 }
 
-static void add_result(struct builder *builder, const char *key, const json_t *result)
+static void add_result(struct run_text_builder *builder, const char *key, const json_t *result)
 {
     builder->unit = unit_of(builder, result);
     const json_t *comparison = json_object_get(result, "comparison");
@@ -273,45 +276,45 @@ static void add_result(struct builder *builder, const char *key, const json_t *r
     }
 }
 
-static void add_warnings(struct builder *builder, const json_t *warnings)
+static void add_warnings(struct run_text_builder *builder, const json_t *warnings)
 {
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const char *message =
             line(builder, "%s", field(builder, json_array_get(warnings, i), "message"));
-        add_line(builder, &builder->outline->warnings, message);
+        add_line(builder, &builder->shown->warnings, message);
         builder->failed |= intern_add(&builder->warned, text_of(message)) == INTERN_NONE;
     }
 }
 
-static const char *tally(struct builder *builder)
+static const char *describe_verdict(struct run_text_builder *builder)
 {
-    const struct outline *outline = builder->outline;
-    const size_t *counts = outline->counts;
-    if (outline->check_count == 0) {
+    const struct run_text *shown = builder->shown;
+    const size_t *counts = shown->counts;
+    if (shown->check_count == 0) {
         return "nothing was checked: the job has no thresholds";
     }
     static const char *const outcomes[] = {
-        [OUTLINE_FAIL] = "failed", [OUTLINE_NA] = "could not be judged", [OUTLINE_PASS] = "passed"};
-    size_t worst = OUTLINE_FAIL;
-    while (worst < OUTLINE_PASS && counts[worst] == 0) {
+        [SHOWN_FAIL] = "failed", [SHOWN_NA] = "could not be judged", [SHOWN_PASS] = "passed"};
+    size_t worst = SHOWN_FAIL;
+    while (worst < SHOWN_PASS && counts[worst] == 0) {
         worst++;
     }
-    const char *text = line(builder, "%zu of %zu check%s %s", counts[worst], outline->check_count,
-                            outline->check_count == 1 ? "" : "s", outcomes[worst]);
-    return worst == OUTLINE_FAIL && counts[OUTLINE_NA] > 0
-               ? line(builder, "%s, and %zu %s", text, counts[OUTLINE_NA], outcomes[OUTLINE_NA])
+    const char *text = line(builder, "%zu of %zu check%s %s", counts[worst], shown->check_count,
+                            shown->check_count == 1 ? "" : "s", outcomes[worst]);
+    return worst == SHOWN_FAIL && counts[SHOWN_NA] > 0
+               ? line(builder, "%s, and %zu %s", text, counts[SHOWN_NA], outcomes[SHOWN_NA])
                : text;
 }
 
-static const char *describe_problem(struct builder *builder, const json_t *run)
+static const char *describe_problem(struct run_text_builder *builder, const json_t *run)
 {
     const json_t *problem = json_object_get(run, "error");
     const json_t *validation = json_object_get(problem, "errors");
     for (size_t i = 0; i < json_array_size(validation); i++) {
-        const json_t *fault = json_array_get(validation, i);
-        add_line(builder, &builder->outline->validation,
-                 joined(builder, field(builder, fault, "pointer"), ": ",
-                        field(builder, fault, "detail")));
+        const json_t *invalid = json_array_get(validation, i);
+        add_line(builder, &builder->shown->validation,
+                 joined(builder, field(builder, invalid, "pointer"), ": ",
+                        field(builder, invalid, "detail")));
     }
     const char *text =
         field(builder, problem, json_array_size(validation) > 0 ? "title" : "detail");
@@ -320,7 +323,7 @@ static const char *describe_problem(struct builder *builder, const json_t *run)
 }
 
 /* "40 images", "1 image", "1 trajectory" */
-static const char *counted(struct builder *builder, const char *count, const char *plural)
+static const char *counted(struct run_text_builder *builder, const char *count, const char *plural)
 {
     struct text name = text_of(plural);
     if (strcmp(count, "1") != 0 || !text_ends_with_any_case(name, "s")) {
@@ -331,7 +334,7 @@ static const char *counted(struct builder *builder, const char *count, const cha
                 ends_in_y ? "y" : "");
 }
 
-static const char *describe_scope(struct builder *builder, const json_t *run)
+static const char *describe_scope(struct run_text_builder *builder, const json_t *run)
 {
     const json_t *dataset = json_object_get(json_object_get(run, "datasets"), "main");
     const json_t *sample = json_object_get(run, "sample");
@@ -343,23 +346,24 @@ static const char *describe_scope(struct builder *builder, const json_t *run)
                : units;
 }
 
-bool outline_build(struct arena *arena, const json_t *run, bool detailed, struct outline *outline)
+bool run_text_build(struct arena *arena, const json_t *run, bool detailed, struct run_text *shown)
 {
-    struct builder *builder = &(struct builder){.arena = arena,
-                                                .outline = outline,
-                                                .detailed = detailed,
-                                                .results = json_object_get(run, "results"),
-                                                .warned = {.arena = arena}};
-    *outline = (struct outline){0};
-    outline->completed = strcmp(field(builder, run, "status"), "completed") == 0;
-    outline->verdict = outline->completed ? verdict_of(builder, run) : OUTLINE_NA;
-    outline->id = line(builder, "%s", field(builder, run, "id"));
-    outline->model = line(builder, "%s", field(builder, run, "model"));
+    struct run_text_builder *builder =
+        &(struct run_text_builder){.arena = arena,
+                                   .shown = shown,
+                                   .detailed = detailed,
+                                   .results = json_object_get(run, "results"),
+                                   .warned = {.arena = arena}};
+    *shown = (struct run_text){0};
+    shown->completed = strcmp(field(builder, run, "status"), "completed") == 0;
+    shown->verdict = shown->completed ? verdict_of(builder, run) : SHOWN_NA;
+    shown->id = line(builder, "%s", field(builder, run, "id"));
+    shown->model = line(builder, "%s", field(builder, run, "model"));
     const char *version =
-        joined(builder, outline->model, " version ", field(builder, run, "model_version"));
-    outline->subject = joined(builder, version, ", ", describe_scope(builder, run));
+        joined(builder, shown->model, " version ", field(builder, run, "model_version"));
+    shown->subject = joined(builder, version, ", ", describe_scope(builder, run));
     add_checks(builder, json_object_get(run, "checks"));
-    outline->headline = outline->completed ? tally(builder) : describe_problem(builder, run);
+    shown->headline = shown->completed ? describe_verdict(builder) : describe_problem(builder, run);
     add_warnings(builder, json_object_get(run, "warnings"));
     const char *key;
     json_t *result;
@@ -369,14 +373,14 @@ bool outline_build(struct arena *arena, const json_t *run, bool detailed, struct
     return !builder->failed;
 }
 
-const char *outline_verdict_word(enum outline_verdict verdict)
+const char *shown_verdict_word(enum shown_verdict verdict)
 {
     static const char *const words[] = {
-        [OUTLINE_FAIL] = "FAIL", [OUTLINE_NA] = "NA", [OUTLINE_PASS] = "PASS"};
+        [SHOWN_FAIL] = "FAIL", [SHOWN_NA] = "NA", [SHOWN_PASS] = "PASS"};
     return words[verdict];
 }
 
-const char *outline_word(const struct outline *outline)
+const char *run_text_verdict_word(const struct run_text *shown)
 {
-    return outline->completed ? outline_verdict_word(outline->verdict) : "ERROR";
+    return shown->completed ? shown_verdict_word(shown->verdict) : "ERROR";
 }

@@ -1,4 +1,4 @@
-#include "server/reports/document.h"
+#include "server/reports/html_document.h"
 
 #include <assert.h>
 
@@ -31,7 +31,7 @@ static void admit_by_digest(struct buffer *out, const char *directive, struct te
 
 /* The directives that a <meta> element may hold. Requiring Trusted Types while allowing none makes
  * the browser refuse every call that would parse a string as HTML. */
-static void write_directives(struct buffer *out, const struct document *document)
+static void write_directives(struct buffer *out, const struct html_document *document)
 {
     buffer_puts(out, "default-src 'none'");
     admit_by_digest(out, "script-src", embedded(document->script));
@@ -42,13 +42,13 @@ static void write_directives(struct buffer *out, const struct document *document
                   document->connect_to);
 }
 
-void document_policy(struct buffer *out, const struct document *document)
+void document_policy(struct buffer *out, const struct html_document *document)
 {
     write_directives(out, document);
     buffer_puts(out, "; frame-ancestors 'none'");
 }
 
-void document_open(struct buffer *out, const struct document *document, struct text title)
+void document_open(struct buffer *out, const struct html_document *document, struct text title)
 {
     buffer_puts(out, "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                      "<meta http-equiv=\"Content-Security-Policy\" content=\"");
@@ -64,7 +64,7 @@ void document_open(struct buffer *out, const struct document *document, struct t
     buffer_puts(out, "</style>\n</head>\n<body>\n");
 }
 
-void document_close(struct buffer *out, const struct document *document)
+void document_close(struct buffer *out, const struct html_document *document)
 {
     buffer_puts(out, "<script type=\"module\">");
     buffer_append(out, embedded(document->script));

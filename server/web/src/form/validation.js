@@ -1,4 +1,4 @@
-// Shows the faults of a refused job beside the controls that they are about.
+// Shows the errors of a refused job beside the controls that they are about.
 import { el } from "../base/dom.js";
 
 /**
@@ -22,20 +22,20 @@ export function firstControl(part) {
 }
 
 /**
- * Replaces the faults on show.
+ * Replaces the errors on show.
  * @param {Element} form
- * @param {NonNullable<Problem["errors"]>} faults
+ * @param {NonNullable<Problem["errors"]>} errors
  */
-export function showFaults(form, faults) {
-  form.querySelectorAll(".fault").forEach((message) => message.remove());
+export function showValidationErrors(form, errors) {
+  form.querySelectorAll(".field-error").forEach((message) => message.remove());
   form.querySelectorAll("[aria-invalid]").forEach((control) => {
     control.removeAttribute("aria-invalid");
     control.removeAttribute("aria-describedby");
   });
-  faults.forEach(({ pointer, detail }, index) => {
+  errors.forEach(({ pointer, detail }, index) => {
     const part = partAt(form, pointer);
-    const id = `fault-${index}`;
-    part?.append(el("p", { class: "fault", id }, detail));
+    const id = `field-error-${index}`;
+    part?.append(el("p", { class: "field-error", id }, detail));
     if (part?.matches(".setting")) {
       firstControl(part)?.setAttribute("aria-invalid", "true");
       firstControl(part)?.setAttribute("aria-describedby", id);
