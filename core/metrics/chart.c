@@ -73,3 +73,13 @@ bool chart_add_row(json_t *chart, struct text name, const double *numbers, size_
     json_t *row = with_numbers(json_pack("[o]", json_of_text(name)), numbers, count);
     return json_array_append_new(json_object_get(chart, "rows"), row) == 0;
 }
+
+bool chart_finish(json_t *built, bool filled, json_t **chart, struct error *error)
+{
+    if (!built || !filled) {
+        json_decref(built);
+        return FAIL_MEMORY(error);
+    }
+    *chart = built;
+    return true;
+}

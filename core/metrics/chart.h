@@ -3,6 +3,7 @@
  * other functions then return false. */
 #pragma once
 
+#include "core/base/error.h"
 #include "core/base/json.h"
 
 enum {
@@ -33,3 +34,6 @@ json_t *chart_matrix(const char *title, const struct text *labels, const double 
  * with NULL and its first entry heads the names. Bars draw the first number of each row. */
 json_t *chart_table(const char *title, const char *const *columns, bool as_bars);
 bool chart_add_row(json_t *chart, struct text name, const double *numbers, size_t count);
+
+/* Stores `built` in `*chart` if it was `filled`. Otherwise releases it and reports no memory. */
+bool chart_finish(json_t *built, bool filled, json_t **chart, struct error *error);

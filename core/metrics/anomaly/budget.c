@@ -1,7 +1,7 @@
-/* What a team finds when it can look into only so many alerts. */
+/* Precision and recall when only the k highest scores become alerts. */
 #include "core/base/sort.h"
 #include "core/metrics/anomaly/timeline.h"
-#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/sorted.h"
 
 static const struct option option_budget = {
     .name = "budget",
@@ -20,7 +20,7 @@ static const struct option option_per = {
             "shared by all series.",
 };
 
-struct spending {
+struct budget_request {
     const double *scores;
     const struct codes *labels;
     size_t positive;
@@ -28,40 +28,40 @@ struct spending {
     int64_t per; /* 0: the table is one window */
 };
 
-struct spent {
+struct budget_counts {
     size_t alerts;
     size_t hits;
     size_t positives;
 };
 
 /* `rows` are a window's, in time order, which settles ties. `scores` is scratch for as many. */
-static bool spend(const struct context *context, const struct spending *spending,
-                  const uint32_t *rows, size_t count, double *scores, struct spent *spent,
-                  struct error *error)
+static bool count_window(const struct context *context, const struct budget_request *request,
+                         const uint32_t *rows, size_t count, double *scores,
+                         struct budget_counts *counts, struct error *error)
 {
     double cut = -INFINITY;
     size_t at_cut = 0; /* alerts left for rows that score exactly that */
-    if (count > spending->budget) {
+    if (count > request->budget) {
         for (size_t i = 0; i < count; i++) {
-            scores[i] = spending->scores[rows[i]];
+            scores[i] = request->scores[rows[i]];
         }
         if (!sort_numbers(context, scores, count, error)) {
             return false;
         }
-        cut = scores[count - spending->budget];
-        for (size_t i = count - spending->budget; i < count && scores[i] == cut; i++) {
+        cut = scores[count - request->budget];
+        for (size_t i = count - request->budget; i < count && scores[i] == cut; i++) {
             at_cut++;
         }
     }
     for (size_t i = 0; i < count; i++) {
-        double score = spending->scores[rows[i]];
+        double score = request->scores[rows[i]];
         bool takes_tie = score == cut && at_cut > 0;
         bool is_alert = score > cut || takes_tie;
-        bool is_positive = codes_at(*spending->labels, rows[i]) == spending->positive;
+        bool is_positive = codes_at(*request->labels, rows[i]) == request->positive;
         at_cut -= takes_tie;
-        spent->alerts += is_alert;
-        spent->positives += is_positive;
-        spent->hits += is_alert && is_positive;
+        counts->alerts += is_alert;
+        counts->positives += is_positive;
+        counts->hits += is_alert && is_positive;
     }
     return true;
 }
@@ -82,14 +82,15 @@ static size_t window_end(const struct column *time, int64_t per, const uint32_t 
     return end;
 }
 
-static bool spend_windows(const struct scope *scope, const struct context *scratch,
-                          const struct spending *spending, struct spent *spent, struct error *error)
+static bool count_windows(const struct scope *scope, const struct context *scratch,
+                          const struct budget_request *request, struct budget_counts *counts,
+                          struct error *error)
 {
     const struct column *time = table_column(scope_table(scope), &role_timestamp);
-    struct rows rows = {.context = scratch, .selection = scope->selection};
+    struct weighted_rows rows = {.context = scratch, .selection = scope->selection};
     size_t count = rows.selection.count;
     const uint32_t *order;
-    if (!order_rows(&rows, NULL, time, &order, error)) {
+    if (!sorted_by_group_and_time(&rows, NULL, time, &order, error)) {
         return false;
     }
     double *scores = ARENA_NEW(scratch->arena, double, count);
@@ -97,30 +98,30 @@ static bool spend_windows(const struct scope *scope, const struct context *scrat
         return FAIL_MEMORY(error);
     }
     for (size_t start = 0, end; start < count; start = end) {
-        end = window_end(time, spending->per, order, start, count);
+        end = window_end(time, request->per, order, start, count);
         if (!context_may_continue(scratch, error) ||
-            !spend(scratch, spending, order + start, end - start, scores, spent, error)) {
+            !count_window(scratch, request, order + start, end - start, scores, counts, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool build_spent(const struct scope *scope, const void *key, const void **shared,
-                        struct error *error)
+static bool build_counts(const struct scope *scope, const void *key, const void **shared,
+                         struct error *error)
 {
-    struct spent *spent = ARENA_NEW(scope->context->arena, struct spent, 1);
+    struct budget_counts *counts = ARENA_NEW(scope->context->arena, struct budget_counts, 1);
     struct context scratch;
-    if (!spent || !context_with_scratch(scope->context, &scratch, error)) {
+    if (!counts || !context_with_scratch(scope->context, &scratch, error)) {
         return FAIL_MEMORY(error);
     }
-    *shared = spent;
-    bool done = spend_windows(scope, &scratch, key, spent, error);
+    *shared = counts;
+    bool done = count_windows(scope, &scratch, key, counts, error);
     arena_destroy(scratch.arena);
     return done;
 }
 
-enum which {
+enum budget_metric {
     PRECISION,
     RECALL
 };
@@ -130,7 +131,7 @@ static bool plan_budget(const struct metric *metric, const struct config *config
 {
     (void)metric;
     plan->allows_no_rows = false;
-    return problem_plan(plan, READS_LABEL | READS_SCORES, error) &&
+    return task_plan(plan, READS_LABEL | READS_SCORES, error) &&
            (config_get(config, &option_per)->given
                 ? plan->require(plan, &role_timestamp, error)
                 : plan_require_offered(plan, ROLES(&role_timestamp), error));
@@ -140,23 +141,23 @@ static bool compute_budget(const struct metric *metric, const struct scope *scop
                            const struct config *config, struct metric_output *output,
                            struct error *error)
 {
-    struct problem problem;
+    struct class_task task;
     const struct column *scores;
-    if (!timeline_get_scores(scope, config, &problem, &scores, error)) {
+    if (!timeline_get_scores(scope, config, &task, &scores, error)) {
         return false;
     }
-    struct spending spending = {scores->numbers, &problem.label->codes, problem.positive,
-                                (size_t)config_number(config, &option_budget),
-                                config_get(config, &option_per)->microseconds};
-    const struct spent *spent;
-    if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_spent, spending, &spent, error)) {
+    struct budget_request request = {scores->numbers, &task.label->codes, task.positive,
+                                     (size_t)config_number(config, &option_budget),
+                                     config_get(config, &option_per)->microseconds};
+    const struct budget_counts *counts;
+    if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_counts, request, &counts, error)) {
         return false;
     }
     output->score =
         metric->which == PRECISION
-            ? score_ratio((double)spent->hits, (double)spent->alerts, "there is no alert")
-            : score_ratio((double)spent->hits, (double)spent->positives, "no row is positive");
-    return problem_note_positive(&problem, output, error);
+            ? score_ratio((double)counts->hits, (double)counts->alerts, "there is no alert")
+            : score_ratio((double)counts->hits, (double)counts->positives, "no row is positive");
+    return task_report_positive(&task, output, error);
 }
 
 #define EXAMPLE(result, working)                                                                   \

@@ -3,24 +3,24 @@
 #include "core/metrics/anomaly/timeline.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/classification/scores.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 
-struct plot {
-    struct problem problem;
+struct timeline_plot {
+    struct class_task task;
     const uint32_t *rows;
-    struct span series;
+    struct row_span series;
     const struct column *score; /* if NULL, the predictions are plotted */
 };
 
-static double output_of(const struct plot *plot, size_t row)
+static double output_of(const struct timeline_plot *plot, size_t row)
 {
     return plot->score ? plot->score->numbers[row]
-                       : codes_at(plot->problem.prediction->codes, row) == plot->problem.positive;
+                       : codes_at(plot->task.prediction->codes, row) == plot->task.positive;
 }
 
 /* Each point is the highest of a stretch, so that no spike is thinned away. Events are drawn at
  * the top of the outputs' range, and normal stretches at its foot. */
-static bool add_lines(json_t *chart, const struct plot *plot)
+static bool add_lines(json_t *chart, const struct timeline_plot *plot)
 {
     size_t length = span_length(plot->series);
     size_t count = MIN(length, CHART_POINT_LIMIT);
@@ -36,7 +36,7 @@ static bool add_lines(json_t *chart, const struct plot *plot)
             size_t row = plot->rows[plot->series.start + at];
             double output = output_of(plot, row);
             highest = MAX(output, highest);
-            has_event |= codes_at(plot->problem.label->codes, row) == plot->problem.positive;
+            has_event |= codes_at(plot->task.label->codes, row) == plot->task.positive;
         }
         outputs[2 * point + 1] = highest;
         events[2 * point + 1] = has_event ? greatest : least;
@@ -46,16 +46,16 @@ static bool add_lines(json_t *chart, const struct plot *plot)
            chart_add_series(chart, TEXT("event"), events, count, 2);
 }
 
-static bool choose_series(const struct scope *scope, struct plot *plot, struct error *error)
+static bool choose_series(const struct scope *scope, struct timeline_plot *plot,
+                          struct error *error)
 {
     const struct timeline *timeline;
-    const struct spans *events;
+    const struct row_spans *events;
     if (!timeline_get(scope, &timeline, error) ||
-        !timeline_get_runs(scope, &plot->problem.label->codes, plot->problem.positive, &events,
-                           error)) {
+        !timeline_get_runs(scope, &plot->task.label->codes, plot->task.positive, &events, error)) {
         return false;
     }
-    const struct span *series = timeline->series.spans;
+    const struct row_span *series = timeline->series.spans;
     while (events->count > 0 && series->end <= events->spans[0].start) {
         series++;
     }
@@ -70,14 +70,14 @@ static bool build_timeline(const struct scope *scope, const struct config *confi
     const struct table *table = scope_table(scope);
     bool has_scores = table_column(table, &role_score) || table_column(table, &role_class_scores);
     unsigned reads = READS_LABEL | READS_FLAGS | (has_scores ? READS_SCORES : READS_DECISIONS);
-    struct plot plot = {0};
-    if (!problem_get(scope, config, reads, &plot.problem, error)) {
+    struct timeline_plot plot = {0};
+    if (!task_get(scope, config, reads, &plot.task, error)) {
         return false;
     }
-    if (plot.problem.positive == CLASS_NONE) {
+    if (plot.task.positive == CLASS_NONE) {
         return true;
     }
-    if ((has_scores && !scores_of_positive(scope, &plot.problem, &plot.score, error)) ||
+    if ((has_scores && !scores_of_positive(scope, &plot.task, &plot.score, error)) ||
         !choose_series(scope, &plot, error)) {
         return false;
     }
@@ -89,7 +89,7 @@ static bool build_timeline(const struct scope *scope, const struct config *confi
             arena_printf(scope->context->arena, "%s of the series %.*s", title, TEXT_ARGS(name));
     }
     json_t *lines = title ? chart_lines(title, "row, in time order", "output", FRAME_FREE) : NULL;
-    return notes_finish_chart(lines, add_lines(lines, &plot), chart, error);
+    return chart_finish(lines, add_lines(lines, &plot), chart, error);
 }
 
 const struct detail timeline_detail = {.name = "timeline", .build = build_timeline};

@@ -3,14 +3,14 @@
 #include "core/metrics/anomaly/timeline.h"
 #include "core/metrics/classification/decisions.h"
 
-enum bias {
+enum position_bias {
     FLAT,
     FRONT,
     MIDDLE,
     BACK
 };
 
-enum cardinality {
+enum range_cardinality {
     ONE,
     RECIPROCAL
 };
@@ -42,10 +42,10 @@ static const struct option option_cardinality = {
 };
 
 /* How a range is rewarded for being overlapped (Tatbul et al., 2018). */
-struct reward {
+struct range_reward {
     double alpha;
-    enum bias bias;
-    enum cardinality cardinality;
+    enum position_bias bias;
+    enum range_cardinality cardinality;
 };
 
 static double triangle(double n)
@@ -54,7 +54,7 @@ static double triangle(double n)
 }
 
 /* The weight of the first `count` rows of a range. */
-static double weight_up_to(enum bias bias, size_t length, size_t count)
+static double weight_up_to(enum position_bias bias, size_t length, size_t count)
 {
     size_t rising = bias == BACK ? length : bias == MIDDLE ? length / 2 : 0;
     if (bias == FLAT) {
@@ -67,14 +67,14 @@ static double weight_up_to(enum bias bias, size_t length, size_t count)
            triangle((double)(length - count));
 }
 
-struct overlap {
+struct range_overlap {
     size_t ranges;
     double share; /* of the weight */
 };
 
 /* `*next` is the first of `others` that may still reach a range, and only moves on. */
-static struct overlap overlap_of(struct span range, const struct spans *others, size_t *next,
-                                 enum bias bias)
+static struct range_overlap overlap_of(struct row_span range, const struct row_spans *others,
+                                       size_t *next, enum position_bias bias)
 {
     while (*next < others->count && others->spans[*next].end <= range.start) {
         ++*next;
@@ -82,20 +82,20 @@ static struct overlap overlap_of(struct span range, const struct spans *others, 
     size_t length = span_length(range), at = *next;
     double weight = 0;
     for (; at < others->count && others->spans[at].start < range.end; at++) {
-        struct span other = others->spans[at];
+        struct row_span other = others->spans[at];
         size_t from = other.start > range.start ? other.start - range.start : 0;
         size_t to = other.end < range.end ? other.end - range.start : length;
         weight += weight_up_to(bias, length, to) - weight_up_to(bias, length, from);
     }
-    return (struct overlap){at - *next, weight / weight_up_to(bias, length, length)};
+    return (struct range_overlap){at - *next, weight / weight_up_to(bias, length, length)};
 }
 
-static struct score mean_reward(const struct spans *ranges, const struct spans *others,
-                                struct reward reward, const char *reason_if_none)
+static struct score mean_reward(const struct row_spans *ranges, const struct row_spans *others,
+                                struct range_reward reward, const char *reason_if_none)
 {
     struct sum total = {0};
     for (size_t i = 0, next = 0; i < ranges->count; i++) {
-        struct overlap overlap = overlap_of(ranges->spans[i], others, &next, reward.bias);
+        struct range_overlap overlap = overlap_of(ranges->spans[i], others, &next, reward.bias);
         if (overlap.ranges > 0) {
             double pieces = reward.cardinality == RECIPROCAL ? (double)overlap.ranges : 1;
             sum_add(&total, reward.alpha + (1 - reward.alpha) * overlap.share / pieces);
@@ -104,22 +104,21 @@ static struct score mean_reward(const struct spans *ranges, const struct spans *
     return score_ratio(sum_value(total), (double)ranges->count, reason_if_none);
 }
 
-struct matching {
-    struct problem problem;
-    const struct spans *events, *alarms;
+struct events_and_alarms {
+    struct class_task task;
+    const struct row_spans *events, *alarms;
 };
 
-static bool match(const struct scope *scope, const struct config *config, struct matching *matching,
-                  struct error *error)
+static bool match(const struct scope *scope, const struct config *config,
+                  struct events_and_alarms *matching, struct error *error)
 {
-    struct problem *problem = &matching->problem;
+    struct class_task *task = &matching->task;
     const struct codes *flags;
-    return problem_get(scope, config, READS_LABEL | READS_DECISIONS | READS_FLAGS, problem,
-                       error) &&
-           decisions_get(scope, problem, &flags, error) &&
-           timeline_get_runs(scope, &problem->label->codes, problem->positive, &matching->events,
+    return task_get(scope, config, READS_LABEL | READS_DECISIONS | READS_FLAGS, task, error) &&
+           decisions_get(scope, task, &flags, error) &&
+           timeline_get_runs(scope, &task->label->codes, task->positive, &matching->events,
                              error) &&
-           timeline_get_runs(scope, flags, problem->positive, &matching->alarms, error);
+           timeline_get_runs(scope, flags, task->positive, &matching->alarms, error);
 }
 
 static const char neither[] = "there is no event and no alarm";
@@ -137,9 +136,9 @@ static struct score harmonic_mean(struct score precision, struct score recall)
                     recall.samples);
 }
 
-static struct score point_adjusted_f1(const struct matching *matching)
+static struct score point_adjusted_f1(const struct events_and_alarms *matching)
 {
-    const struct spans *events = matching->events, *alarms = matching->alarms;
+    const struct row_spans *events = matching->events, *alarms = matching->alarms;
     double positives = 0, hits = 0, false_alarms = 0;
     for (size_t i = 0, next = 0; i < events->count; i++) {
         double length = (double)span_length(events->spans[i]);
@@ -155,7 +154,7 @@ static struct score point_adjusted_f1(const struct matching *matching)
     return score;
 }
 
-enum which {
+enum event_metric {
     PRECISION = 1,
     RECALL = 2,
     F1 = PRECISION | RECALL,
@@ -163,13 +162,13 @@ enum which {
     POINT_ADJUSTED = 8
 };
 
-static struct score score_matching(const struct matching *matching, const struct config *config,
-                                   int which)
+static struct score score_matching(const struct events_and_alarms *matching,
+                                   const struct config *config, int which)
 {
-    struct reward of_alarms = {.alpha = 1}, of_events = {.alpha = 1};
+    struct range_reward of_alarms = {.alpha = 1}, of_events = {.alpha = 1};
     if (which & BY_RANGE) {
-        of_alarms =
-            (struct reward){0, FLAT, (enum cardinality)config_choice(config, &option_cardinality)};
+        of_alarms = (struct range_reward){
+            0, FLAT, (enum range_cardinality)config_choice(config, &option_cardinality)};
     }
     struct score precision =
         mean_reward(matching->alarms, matching->events, of_alarms, "there is no alarm");
@@ -177,9 +176,9 @@ static struct score score_matching(const struct matching *matching, const struct
         return precision;
     }
     if (which & BY_RANGE) {
-        of_events =
-            (struct reward){config_number(config, &option_alpha),
-                            (enum bias)config_choice(config, &option_bias), of_alarms.cardinality};
+        of_events = (struct range_reward){config_number(config, &option_alpha),
+                                          (enum position_bias)config_choice(config, &option_bias),
+                                          of_alarms.cardinality};
     }
     struct score recall =
         mean_reward(matching->events, matching->alarms, of_events, "there is no event");
@@ -198,7 +197,7 @@ static bool compute_events(const struct metric *metric, const struct scope *scop
                            const struct config *config, struct metric_output *output,
                            struct error *error)
 {
-    struct matching matching;
+    struct events_and_alarms matching;
     if (!match(scope, config, &matching, error)) {
         return false;
     }
@@ -213,14 +212,14 @@ static bool compute_events(const struct metric *metric, const struct scope *scop
             "point adjustment can inflate the score so far that random flags beat published "
             "detectors: judge by range_f1 or vus_pr");
     }
-    return decisions_note(&matching.problem, output, error);
+    return decisions_report(&matching.task, output, error);
 }
 
-static void mark_unmatched(const uint32_t *rows, const struct spans *ranges,
-                           const struct spans *others, double *losses)
+static void mark_unmatched(const uint32_t *rows, const struct row_spans *ranges,
+                           const struct row_spans *others, double *losses)
 {
     for (size_t i = 0, next = 0; i < ranges->count; i++) {
-        struct span range = ranges->spans[i];
+        struct row_span range = ranges->spans[i];
         if (overlap_of(range, others, &next, FLAT).ranges == 0) {
             losses[rows[range.start]] = (double)span_length(range);
         }
@@ -230,7 +229,7 @@ static void mark_unmatched(const uint32_t *rows, const struct spans *ranges,
 static bool find_unmatched(const struct scope *scope, const struct config *config, double *losses,
                            struct error *error)
 {
-    struct matching matching;
+    struct events_and_alarms matching;
     const struct timeline *timeline;
     if (!match(scope, config, &matching, error) || !timeline_get(scope, &timeline, error)) {
         return false;
@@ -268,7 +267,7 @@ static const struct metric metrics[] = {
         .display_name = "Event precision",
         .description = "The share of alarms that overlap a real event.",
         .methodology = "As prts.ts_precision with alpha 1, pooled over series." RUNS,
-        .options = OPTIONS(PROBLEM_OPTIONS),
+        .options = OPTIONS(TASK_OPTIONS),
         .example = EXAMPLE(1.0 / 3, "1 / 3."),
         MATCHED(PRECISION),
     },
@@ -277,7 +276,7 @@ static const struct metric metrics[] = {
         .display_name = "Event recall",
         .description = "The share of events that some alarm overlaps.",
         .methodology = "As prts.ts_recall with alpha 1, pooled over series." RUNS,
-        .options = OPTIONS(PROBLEM_OPTIONS),
+        .options = OPTIONS(TASK_OPTIONS),
         .example = EXAMPLE(0.5, "1 / 2."),
         MATCHED(RECALL),
     },
@@ -287,7 +286,7 @@ static const struct metric metrics[] = {
         .description = "The harmonic mean of event precision and event recall.",
         .methodology = "It is 0 if either is 0, and null if there is no event and no alarm. Its "
                        "parts are as prts.ts_precision and prts.ts_recall with alpha 1." RUNS,
-        .options = OPTIONS(PROBLEM_OPTIONS),
+        .options = OPTIONS(TASK_OPTIONS),
         .example = EXAMPLE(0.4, "the harmonic mean of 1/3 and 1/2."),
         MATCHED(F1),
     },
@@ -297,7 +296,7 @@ static const struct metric metrics[] = {
         .description = "The mean share of an alarm's rows that lie in events.",
         .methodology = "Range-based precision (Tatbul et al., 2018), as prts.ts_precision with "
                        "alpha 0 and a flat bias, pooled over series." RUNS,
-        .options = OPTIONS(&option_cardinality, PROBLEM_OPTIONS),
+        .options = OPTIONS(&option_cardinality, TASK_OPTIONS),
         .example = EXAMPLE(1.0 / 6, "(1/2 + 0 + 0) / 3."),
         MATCHED(BY_RANGE | PRECISION),
     },
@@ -308,7 +307,7 @@ static const struct metric metrics[] = {
         .methodology = "Range-based recall (Tatbul et al., 2018), as prts.ts_recall: the mean over "
                        "events of alpha if it is overlapped, plus (1 - alpha) times the flagged "
                        "share of its rows' weights, times the cardinality factor." RUNS,
-        .options = OPTIONS(&option_alpha, &option_bias, &option_cardinality, PROBLEM_OPTIONS),
+        .options = OPTIONS(&option_alpha, &option_bias, &option_cardinality, TASK_OPTIONS),
         .example = EXAMPLE(0.125, "(1/4 + 0) / 2."),
         MATCHED(BY_RANGE | RECALL),
     },
@@ -318,7 +317,7 @@ static const struct metric metrics[] = {
         .description = "The harmonic mean of range precision and range recall.",
         .methodology = "As prts.ts_fscore, with alpha and bias applying to recall alone. It is 0 "
                        "if either is 0, and null if there is no event and no alarm." RUNS,
-        .options = OPTIONS(&option_alpha, &option_bias, &option_cardinality, PROBLEM_OPTIONS),
+        .options = OPTIONS(&option_alpha, &option_bias, &option_cardinality, TASK_OPTIONS),
         .example = EXAMPLE(1.0 / 7, "the harmonic mean of 1/6 and 1/8."),
         MATCHED(BY_RANGE | F1),
     },
@@ -330,7 +329,7 @@ static const struct metric metrics[] = {
         .methodology =
             "Every row of each overlapped event is flagged, then F1 is taken over rows, "
             "as TSB-AD's PA-F1. Random scores can do well on it (Kim et al., 2022)." RUNS,
-        .options = OPTIONS(PROBLEM_OPTIONS),
+        .options = OPTIONS(TASK_OPTIONS),
         .never_passes = "point adjustment can inflate the score, even of random flags: set the "
                         "limit on range_f1 or vus_pr",
         .example = EXAMPLE(2.0 / 3, "TP = 4, FN = 1 and FP = 3, so 8 / 12."),

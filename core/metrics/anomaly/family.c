@@ -1,6 +1,6 @@
 #include "core/metrics/anomaly/family.h"
 
-#include "core/metrics/classification/problem.h"
+#include "core/metrics/classification/task.h"
 
 const struct role role_series = {.name = "series", .type = COLUMN_GROUP, .side = ROLE_TRUTH_FIRST};
 
@@ -13,7 +13,7 @@ const struct family anomaly_family = {
     .schema = "table_v1",
     .task_type = "anomaly_detection",
     .required_columns = STRINGS("label", "score or prediction"),
-    .roles = ROLES(PROBLEM_ROLES, &role_timestamp, &role_series),
+    .roles = ROLES(TASK_ROLES, &role_timestamp, &role_series),
     .no_sample = "a sample of rows would break up the events of a series",
     .no_interval = "the rows of a series are not independent, so no honest interval exists",
 };

@@ -2,19 +2,19 @@
 
 #include "core/metrics/classification/misranked.h"
 #include "core/metrics/classification/scores.h"
-#include "core/metrics/tabular/notes.h"
-#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/describe.h"
+#include "core/metrics/tabular/sorted.h"
 
 bool timeline_plan(struct column_plan *plan, unsigned reads, struct error *error)
 {
     plan->allows_no_rows = false;
-    return problem_plan(plan, reads | READS_LABEL, error) &&
+    return task_plan(plan, reads | READS_LABEL, error) &&
            plan_require_offered(plan, ROLES(&role_timestamp, &role_series), error);
 }
 
 struct span_list {
     struct arena *arena;
-    struct span *spans;
+    struct row_span *spans;
     size_t count, capacity;
 };
 
@@ -23,7 +23,7 @@ static bool add_span(struct span_list *list, uint32_t start, uint32_t end)
     if (!ARRAY_RESERVE(list->arena, list->spans, list->capacity, list->count + 1)) {
         return false;
     }
-    list->spans[list->count++] = (struct span){start, end};
+    list->spans[list->count++] = (struct row_span){start, end};
     return true;
 }
 
@@ -33,12 +33,12 @@ static bool build_timeline(const struct scope *scope, const void *key, const voi
     (void)key;
     const struct column *series = table_column(scope_table(scope), &role_series);
     const struct column *time = table_column(scope_table(scope), &role_timestamp);
-    struct rows rows = rows_selected(scope);
+    struct weighted_rows rows = rows_selected(scope);
     struct timeline *timeline = ARENA_NEW(scope->context->arena, struct timeline, 1);
     if (!timeline) {
         return FAIL_MEMORY(error);
     }
-    if (!order_rows(&rows, series, time, &timeline->rows, error)) {
+    if (!sorted_by_group_and_time(&rows, series, time, &timeline->rows, error)) {
         return false;
     }
     const uint32_t *order = timeline->rows;
@@ -54,7 +54,7 @@ static bool build_timeline(const struct scope *scope, const void *key, const voi
             return FAIL_MEMORY(error);
         }
     }
-    timeline->series = (struct spans){list.spans, list.count};
+    timeline->series = (struct row_spans){list.spans, list.count};
     *shared = timeline;
     return true;
 }
@@ -65,13 +65,13 @@ bool timeline_get(const struct scope *scope, const struct timeline **timeline, s
                         error);
 }
 
-struct marked {
+struct run_request {
     const struct codes *codes;
     size_t positive;
 };
 
-static bool add_runs(struct span_list *list, const struct marked *marked, const uint32_t *rows,
-                     struct span series)
+static bool add_runs(struct span_list *list, const struct run_request *marked, const uint32_t *rows,
+                     struct row_span series)
 {
     for (uint32_t at = series.start; at < series.end; at++) {
         uint32_t start = at;
@@ -98,34 +98,34 @@ static bool build_runs(const struct scope *scope, const void *key, const void **
             return FAIL_MEMORY(error);
         }
     }
-    struct spans *runs = ARENA_NEW(list.arena, struct spans, 1);
+    struct row_spans *runs = ARENA_NEW(list.arena, struct row_spans, 1);
     if (!runs) {
         return FAIL_MEMORY(error);
     }
-    *runs = (struct spans){list.spans, list.count};
+    *runs = (struct row_spans){list.spans, list.count};
     *shared = runs;
     return true;
 }
 
 bool timeline_get_runs(const struct scope *scope, const struct codes *codes, uint32_t positive,
-                       const struct spans **runs, struct error *error)
+                       const struct row_spans **runs, struct error *error)
 {
-    struct marked marked = {codes, positive};
+    struct run_request marked = {codes, positive};
     return SCOPE_CACHED(scope, CACHE_SELECTION, build_runs, marked, runs, error);
 }
 
 bool timeline_get_scores(const struct scope *scope, const struct config *config,
-                         struct problem *problem, const struct column **scores, struct error *error)
+                         struct class_task *task, const struct column **scores, struct error *error)
 {
-    return problem_get(scope, config, READS_LABEL | READS_SCORES | READS_FLAGS, problem, error) &&
-           scores_of_positive(scope, problem, scores, error);
+    return task_get(scope, config, READS_LABEL | READS_SCORES | READS_FLAGS, task, error) &&
+           scores_of_positive(scope, task, scores, error);
 }
 
 bool timeline_describe(const struct scope *scope, const struct config *config, size_t unit,
                        json_t **facts, struct error *error)
 {
     (void)config;
-    return notes_of_row(
+    return describe_row(
         scope, ROLES(&role_series, &role_timestamp, &role_label, &role_prediction, &role_score),
         unit, facts, error);
 }
@@ -133,11 +133,11 @@ bool timeline_describe(const struct scope *scope, const struct config *config, s
 static bool find_misranked(const struct scope *scope, const struct config *config, double *losses,
                            struct error *error)
 {
-    struct problem problem;
+    struct class_task task;
     const struct column *scores;
-    struct rows rows = rows_selected(scope);
-    return timeline_get_scores(scope, config, &problem, &scores, error) &&
-           misranked_shares(&rows, &problem, scores, losses, error);
+    struct weighted_rows rows = rows_selected(scope);
+    return timeline_get_scores(scope, config, &task, &scores, error) &&
+           misranked_shares(&rows, &task, scores, losses, error);
 }
 
 const struct explainer timeline_misranked_explainer = {

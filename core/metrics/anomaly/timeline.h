@@ -2,41 +2,41 @@
 #pragma once
 
 #include "core/metrics/anomaly/family.h"
-#include "core/metrics/classification/problem.h"
+#include "core/metrics/classification/task.h"
 
 /* Requires the label, what `reads` says, and any timestamp and series. */
 bool timeline_plan(struct column_plan *plan, unsigned reads, struct error *error);
 
 /* Positions in a timeline, from `start` up to but not including `end`. */
-struct span {
+struct row_span {
     uint32_t start, end;
 };
 
-static inline size_t span_length(struct span span)
+static inline size_t span_length(struct row_span span)
 {
     return span.end - span.start;
 }
 
-struct spans {
-    const struct span *spans; /* rising */
+struct row_spans {
+    const struct row_span *spans; /* rising */
     size_t count;
 };
 
 /* The series lie end to end. Rows of one time keep the file's order. */
 struct timeline {
     const uint32_t *rows;
-    struct spans series;
+    struct row_spans series;
 };
 
 bool timeline_get(const struct scope *scope, const struct timeline **timeline, struct error *error);
 
 /* The longest runs, within a series, of rows whose code is `positive`. */
 bool timeline_get_runs(const struct scope *scope, const struct codes *codes, uint32_t positive,
-                       const struct spans **runs, struct error *error);
+                       const struct row_spans **runs, struct error *error);
 
-/* The problem of a metric that ranks scores, and the positive class's scores. */
+/* The task of a metric that ranks scores, and the positive class's scores. */
 bool timeline_get_scores(const struct scope *scope, const struct config *config,
-                         struct problem *problem, const struct column **scores,
+                         struct class_task *task, const struct column **scores,
                          struct error *error);
 
 /* A row's series, time, label and output. */

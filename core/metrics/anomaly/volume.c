@@ -10,42 +10,44 @@
 #include "core/base/cpu.h"
 #include "core/base/sort.h"
 #include "core/base/sum.h"
-#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/sorted.h"
 
 enum {
     THRESHOLDS = 250,
     FAR = UINT16_MAX /* a distance that no buffer reaches */
 };
 
-/* Widened events that share rows, and the first threshold that flags any row of theirs. */
-struct zone {
-    struct span span;
+/* An event with its buffers, merged with any that it overlaps, and the first threshold that flags
+ * one of its rows. */
+struct buffered_event {
+    struct row_span span;
     uint8_t first;
 };
 
 /* The normal rows that share a first threshold and a distance from their only event in reach. */
-struct fringe {
+struct buffer_group {
     uint32_t rows;
     uint16_t distance;
     uint8_t first;
 };
 
 /* Positions count from the start of the series. */
-struct surface {
+struct pr_surface {
     uint32_t length;
     uint8_t *firsts;
     uint32_t threshold_count; /* repeats add no area, so are left out */
     double flagged[THRESHOLDS], hits[THRESHOLDS];
 
-    struct zone *zones;
-    size_t zone_count;
+    struct buffered_event *events;
+    size_t event_count;
 
-    struct fringe *fringes; /* by rising distance */
-    size_t fringe_count, fringes_in_reach;
+    struct buffer_group *groups; /* by rising distance */
+    size_t group_count, groups_in_reach;
 
-    /* For each row that a second event can reach: that distance, then the row's fringe. Rising. */
-    uint64_t *contested;
-    size_t contested_count, contested_in_reach;
+    /* For each row that a second event can reach: that distance, then the row's buffer group.
+     * Ascending. */
+    uint64_t *shared_rows;
+    size_t shared_rows_count, shared_rows_in_reach;
     double fully_credited[THRESHOLDS]; /* by first threshold */
 
     double *credits; /* by distance, for the width in hand */
@@ -76,51 +78,51 @@ static bool choose_thresholds(const struct context *context, const struct scored
     return true;
 }
 
-struct grading {
+struct threshold_binning {
     const struct scored_series *series;
     double edges[THRESHOLDS];
     uint32_t count;
     uint8_t *firsts;
 };
 
-static void grade_block(const void *user_data, const struct block *block, double *flagged)
+static void bin_block(const void *user_data, const struct row_block *block, double *flagged)
 {
-    const struct grading *grading = user_data;
+    const struct threshold_binning *binning = user_data;
     double negated[BLOCK_ROWS];
     uint32_t firsts[BLOCK_ROWS];
     for (size_t i = 0; i < block->count; i++) {
-        negated[i] = -grading->series->scores[block->rows[i]];
+        negated[i] = -binning->series->scores[block->rows[i]];
     }
-    order_find_bins(grading->edges, grading->count, negated, block->count, firsts);
+    sorted_find_bins(binning->edges, binning->count, negated, block->count, firsts);
     for (size_t i = 0; i < block->count; i++) {
-        grading->firsts[block->position + i] = (uint8_t)firsts[i];
+        binning->firsts[block->position + i] = (uint8_t)firsts[i];
         flagged[firsts[i]]++;
     }
 }
 
-/* Finds each row's first threshold, and the zones before any widening. */
-static bool grade_rows(const struct context *context, const struct scored_series *series,
-                       struct surface *surface, struct error *error)
+/* Finds each row's first threshold, and lists the events with no buffer yet. */
+static bool bin_rows(const struct context *context, const struct scored_series *series,
+                     struct pr_surface *surface, struct error *error)
 {
-    struct grading grading = {.series = series, .firsts = surface->firsts};
-    struct rows rows = {.context = context,
-                        .selection = {series->rows + series->extent.start, surface->length}};
-    if (!choose_thresholds(context, series, grading.edges, &grading.count, error) ||
-        !rows_total(&rows, grade_block, &grading, surface->flagged, THRESHOLDS, error)) {
+    struct threshold_binning binning = {.series = series, .firsts = surface->firsts};
+    struct weighted_rows rows = {
+        .context = context, .selection = {series->rows + series->extent.start, surface->length}};
+    if (!choose_thresholds(context, series, binning.edges, &binning.count, error) ||
+        !rows_total(&rows, bin_block, &binning, surface->flagged, THRESHOLDS, error)) {
         return false;
     }
-    surface->threshold_count = grading.count;
+    surface->threshold_count = binning.count;
     for (size_t i = 0; i < series->events.count; i++) {
-        struct span event = series->events.spans[i];
-        struct zone zone = {{event.start - series->extent.start, event.end - series->extent.start},
-                            THRESHOLDS};
-        for (uint32_t at = zone.span.start; at < zone.span.end; at++) {
+        struct row_span span = series->events.spans[i];
+        struct buffered_event event = {
+            {span.start - series->extent.start, span.end - series->extent.start}, THRESHOLDS};
+        for (uint32_t at = event.span.start; at < event.span.end; at++) {
             surface->hits[surface->firsts[at]]++;
-            zone.first = MIN(surface->firsts[at], zone.first);
+            event.first = MIN(surface->firsts[at], event.first);
         }
-        surface->zones[surface->zone_count++] = zone;
+        surface->events[surface->event_count++] = event;
     }
-    for (size_t k = 1; k < grading.count; k++) {
+    for (size_t k = 1; k < binning.count; k++) {
         surface->flagged[k] += surface->flagged[k - 1];
         surface->hits[k] += surface->hits[k - 1];
     }
@@ -129,10 +131,10 @@ static bool grade_rows(const struct context *context, const struct scored_series
 
 /* For a normal row before the event `next`: the distances to its two nearest events, with its first
  * threshold between them. */
-static uint64_t describe_row(const struct surface *surface, size_t next, uint32_t at)
+static uint64_t near_row_key(const struct pr_surface *surface, size_t next, uint32_t at)
 {
-    const struct zone *events = surface->zones;
-    size_t count = surface->zone_count;
+    const struct buffered_event *events = surface->events;
+    size_t count = surface->event_count;
     uint64_t before = next > 0 ? at - events[next - 1].span.end + 1 : FAR;
     uint64_t earlier = next > 1 ? at - events[next - 2].span.end + 1 : FAR;
     uint64_t after = next < count ? events[next].span.start - at : FAR;
@@ -142,110 +144,110 @@ static uint64_t describe_row(const struct surface *surface, size_t next, uint32_
 }
 
 /* Describes each normal row within `reach` of an event, and returns how many there are. */
-static size_t describe_near_rows(const struct surface *surface, uint32_t reach, uint64_t *keys)
+static size_t describe_near_rows(const struct pr_surface *surface, uint32_t reach, uint64_t *keys)
 {
     size_t count = 0;
-    for (size_t next = 0; next <= surface->zone_count; next++) {
-        uint32_t start = next > 0 ? surface->zones[next - 1].span.end : 0;
+    for (size_t next = 0; next <= surface->event_count; next++) {
+        uint32_t start = next > 0 ? surface->events[next - 1].span.end : 0;
         uint32_t end =
-            next < surface->zone_count ? surface->zones[next].span.start : surface->length;
+            next < surface->event_count ? surface->events[next].span.start : surface->length;
         uint32_t after_last = next > 0 ? MIN(reach, end - start) : 0;
         uint32_t before_next =
-            next < surface->zone_count ? MIN(reach, end - start - after_last) : 0;
+            next < surface->event_count ? MIN(reach, end - start - after_last) : 0;
         for (uint32_t at = start; at < start + after_last; at++) {
-            keys[count++] = describe_row(surface, next, at);
+            keys[count++] = near_row_key(surface, next, at);
         }
         for (uint32_t at = end - before_next; at < end; at++) {
-            keys[count++] = describe_row(surface, next, at);
+            keys[count++] = near_row_key(surface, next, at);
         }
     }
     return count;
 }
 
-static bool find_fringes(const struct context *context, uint32_t reach, struct surface *surface,
-                         struct error *error)
+static bool find_groups(const struct context *context, uint32_t reach, struct pr_surface *surface,
+                        struct error *error)
 {
-    size_t most = MIN(surface->length, 2 * (size_t)reach * surface->zone_count);
+    size_t most = MIN(surface->length, 2 * (size_t)reach * surface->event_count);
     uint64_t *keys = ARENA_NEW(context->arena, uint64_t, most);
-    surface->fringes = ARENA_NEW(context->arena, struct fringe, MIN(most, reach * THRESHOLDS));
-    if (!keys || !surface->fringes) {
+    surface->groups = ARENA_NEW(context->arena, struct buffer_group, MIN(most, reach * THRESHOLDS));
+    if (!keys || !surface->groups) {
         return FAIL_MEMORY(error);
     }
     size_t count = describe_near_rows(surface, reach, keys);
     if (!sort_keys(context, keys, count, error)) {
         return false;
     }
-    /* The contested rows are written over the keys that have been read. */
-    surface->contested = keys;
+    /* The shared_rows rows are written over the keys that have been read. */
+    surface->shared_rows = keys;
     uint64_t previous = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t shared = keys[i] >> 16, second = keys[i] & FAR;
         if (shared != previous) {
-            surface->fringes[surface->fringe_count++] =
-                (struct fringe){0, (uint16_t)(shared >> 8), (uint8_t)shared};
+            surface->groups[surface->group_count++] =
+                (struct buffer_group){0, (uint16_t)(shared >> 8), (uint8_t)shared};
             previous = shared;
         }
-        surface->fringes[surface->fringe_count - 1].rows++;
+        surface->groups[surface->group_count - 1].rows++;
         if (second <= reach) {
-            keys[surface->contested_count++] = second << 32 | (surface->fringe_count - 1);
+            keys[surface->shared_rows_count++] = second << 32 | (surface->group_count - 1);
         }
     }
-    return sort_keys(context, surface->contested, surface->contested_count, error);
+    return sort_keys(context, surface->shared_rows, surface->shared_rows_count, error);
 }
 
-static void widen_zones(struct surface *surface)
+static void widen_events(struct pr_surface *surface)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < surface->zone_count; i++) {
-        struct zone zone = surface->zones[i];
-        zone.span.start -= zone.span.start > 0;
-        zone.span.end += zone.span.end < surface->length;
-        zone.first = (uint8_t)MIN(
-            zone.first, MIN(surface->firsts[zone.span.start], surface->firsts[zone.span.end - 1]));
-        if (kept > 0 && surface->zones[kept - 1].span.end > zone.span.start) {
+    for (size_t i = 0; i < surface->event_count; i++) {
+        struct buffered_event event = surface->events[i];
+        event.span.start -= event.span.start > 0;
+        event.span.end += event.span.end < surface->length;
+        event.first = (uint8_t)MIN(event.first, MIN(surface->firsts[event.span.start],
+                                                    surface->firsts[event.span.end - 1]));
+        if (kept > 0 && surface->events[kept - 1].span.end > event.span.start) {
             kept--;
-            zone.span.start = surface->zones[kept].span.start;
-            zone.first = (uint8_t)MIN(zone.first, surface->zones[kept].first);
+            event.span.start = surface->events[kept].span.start;
+            event.first = (uint8_t)MIN(event.first, surface->events[kept].first);
         }
-        surface->zones[kept++] = zone;
+        surface->events[kept++] = event;
     }
-    surface->zone_count = kept;
+    surface->event_count = kept;
 }
 
 /* Takes the buffers one row further, to `reach`. */
-static void extend_reach(struct surface *surface, uint32_t reach)
+static void extend_reach(struct pr_surface *surface, uint32_t reach)
 {
-    widen_zones(surface);
-    while (surface->fringes_in_reach < surface->fringe_count &&
-           surface->fringes[surface->fringes_in_reach].distance <= reach) {
-        surface->fringes_in_reach++;
+    widen_events(surface);
+    while (surface->groups_in_reach < surface->group_count &&
+           surface->groups[surface->groups_in_reach].distance <= reach) {
+        surface->groups_in_reach++;
     }
-    while (surface->contested_in_reach < surface->contested_count &&
-           surface->contested[surface->contested_in_reach] >> 32 <= reach) {
-        struct fringe *fringe =
-            &surface->fringes[(uint32_t)surface->contested[surface->contested_in_reach++]];
-        fringe->rows--;
-        surface->fully_credited[fringe->first]++;
+    while (surface->shared_rows_in_reach < surface->shared_rows_count &&
+           surface->shared_rows[surface->shared_rows_in_reach] >> 32 <= reach) {
+        struct buffer_group *group =
+            &surface->groups[(uint32_t)surface->shared_rows[surface->shared_rows_in_reach++]];
+        group->rows--;
+        surface->fully_credited[group->first]++;
     }
 }
 
-/* From what each threshold adds to the credit and to the zones found. Recall is not yet divided by
- * the number of zones. */
-VECTORISED static double average_precision(const struct surface *surface, double *restrict credits,
-                                           int32_t *restrict zones)
+/* From what each threshold adds to the credit and to the events found. Recall is not yet divided by
+ * the number of events. */
+VECTORISED static double average_precision(const struct pr_surface *surface,
+                                           double *restrict credits, int32_t *restrict events)
 {
     size_t count = surface->threshold_count;
     double credit = 0;
-    int32_t zones_found = 0;
+    int32_t events_found = 0;
     for (size_t k = 0; k < count; k++) {
         credits[k] = credit += credits[k];
-        zones[k] = zones_found += zones[k];
+        events[k] = events_found += events[k];
     }
     double recall[THRESHOLDS + 1], precision[THRESHOLDS], positives = surface->hits[count - 1];
     recall[0] = 0;
     for (size_t k = 0; k < count; k++) {
         double found = surface->hits[k] + credits[k], wanted = positives + credits[k] / 2;
-        recall[k + 1] = MIN(found, wanted) / wanted * zones[k];
+        recall[k + 1] = MIN(found, wanted) / wanted * events[k];
         precision[k] = found / surface->flagged[k];
     }
     double area = 0;
@@ -255,41 +257,41 @@ VECTORISED static double average_precision(const struct surface *surface, double
     return area;
 }
 
-VECTORISED static double area_at(const struct surface *surface, uint32_t width)
+VECTORISED static double area_at(const struct pr_surface *surface, uint32_t width)
 {
-    size_t in_reach = surface->fringes_in_reach;
-    int32_t farthest = in_reach ? surface->fringes[in_reach - 1].distance : 0;
+    size_t in_reach = surface->groups_in_reach;
+    int32_t farthest = in_reach ? surface->groups[in_reach - 1].distance : 0;
     for (int32_t distance = 1; distance <= farthest; distance++) {
         surface->credits[distance] = sqrt(1 - distance / (double)width);
     }
     size_t count = surface->threshold_count;
     double credits[THRESHOLDS];
-    int32_t zones[THRESHOLDS];
+    int32_t events[THRESHOLDS];
     memcpy(credits, surface->fully_credited, count * sizeof *credits);
-    memset(zones, 0, count * sizeof *zones);
-    for (const struct fringe *at = surface->fringes; at < surface->fringes + in_reach; at++) {
+    memset(events, 0, count * sizeof *events);
+    for (const struct buffer_group *at = surface->groups; at < surface->groups + in_reach; at++) {
         credits[at->first] += at->rows * surface->credits[at->distance];
     }
-    for (size_t i = 0; i < surface->zone_count; i++) {
-        zones[surface->zones[i].first]++;
+    for (size_t i = 0; i < surface->event_count; i++) {
+        events[surface->events[i].first]++;
     }
-    return average_precision(surface, credits, zones) / (double)surface->zone_count;
+    return average_precision(surface, credits, events) / (double)surface->event_count;
 }
 
 bool volume_of_series(const struct context *context, const struct scored_series *series,
                       uint32_t window, double *volume, struct error *error)
 {
-    struct surface surface = {
+    struct pr_surface surface = {
         .length = (uint32_t)span_length(series->extent),
         .firsts = ARENA_NEW(context->arena, uint8_t, span_length(series->extent)),
-        .zones = ARENA_NEW(context->arena, struct zone, series->events.count),
+        .events = ARENA_NEW(context->arena, struct buffered_event, series->events.count),
         .credits = ARENA_NEW(context->arena, double, window / 2 + 1),
     };
-    if (!surface.firsts || !surface.zones || !surface.credits) {
+    if (!surface.firsts || !surface.events || !surface.credits) {
         return FAIL_MEMORY(error);
     }
-    if (!grade_rows(context, series, &surface, error) ||
-        !find_fringes(context, window / 2, &surface, error)) {
+    if (!bin_rows(context, series, &surface, error) ||
+        !find_groups(context, window / 2, &surface, error)) {
         return false;
     }
     struct sum total = {0};

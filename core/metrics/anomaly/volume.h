@@ -1,5 +1,5 @@
-/* The volume under the precision-recall surface of one series (Paparrizos et al., 2022), with the
- * thresholds, credits and zones of TSB-AD. */
+/* The volume under the precision-recall surface of one series (Paparrizos et al., 2022), computed
+ * as TSB-AD does. */
 #pragma once
 
 #include "core/metrics/anomaly/timeline.h"
@@ -7,10 +7,10 @@
 struct scored_series {
     const double *scores; /* by row */
     const uint32_t *rows; /* by position in the timeline */
-    struct span extent;
-    struct spans events; /* at least one */
+    struct row_span extent;
+    struct row_spans events; /* at least one */
 };
 
-/* The mean area for the buffer widths 0 to `window`. Leaves scratch in the arena of `work`. */
+/* The mean area for the buffer widths 0 to `window`. Leaves scratch in the context's arena. */
 bool volume_of_series(const struct context *context, const struct scored_series *series,
                       uint32_t window, double *volume, struct error *error);

@@ -11,7 +11,7 @@ static const struct option option_window = {
     .max = 20000,
 };
 
-struct volumes {
+struct series_volumes {
     const struct context *context;
     uint32_t window;
     struct scored_series *series;
@@ -22,7 +22,7 @@ struct volumes {
 static bool measure_series(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)thread;
-    const struct volumes *volumes = data;
+    const struct series_volumes *volumes = data;
     struct context scratch;
     if (!context_with_scratch(volumes->context, &scratch, error)) {
         return false;
@@ -33,11 +33,11 @@ static bool measure_series(void *data, size_t index, size_t thread, struct error
     return measured;
 }
 
-static void list_series(const struct timeline *timeline, const struct spans *events,
-                        const double *scores, struct volumes *volumes)
+static void list_series(const struct timeline *timeline, const struct row_spans *events,
+                        const double *scores, struct series_volumes *volumes)
 {
     for (size_t i = 0, next = 0; i < timeline->series.count; i++) {
-        struct span extent = timeline->series.spans[i];
+        struct row_span extent = timeline->series.spans[i];
         size_t first = next;
         while (next < events->count && events->spans[next].start < extent.end) {
             next++;
@@ -62,16 +62,16 @@ static bool compute_vus(const struct metric *metric, const struct scope *scope,
                         struct error *error)
 {
     (void)metric;
-    struct problem problem;
+    struct class_task task;
     const struct column *scores;
     const struct timeline *timeline;
-    const struct spans *events;
-    if (!timeline_get_scores(scope, config, &problem, &scores, error) ||
+    const struct row_spans *events;
+    if (!timeline_get_scores(scope, config, &task, &scores, error) ||
         !timeline_get(scope, &timeline, error) ||
-        !timeline_get_runs(scope, &problem.label->codes, problem.positive, &events, error)) {
+        !timeline_get_runs(scope, &task.label->codes, task.positive, &events, error)) {
         return false;
     }
-    struct volumes volumes = {
+    struct series_volumes volumes = {
         .context = scope->context,
         .window = (uint32_t)config_number(config, &option_window),
         .series = ARENA_NEW(scope->context->arena, struct scored_series, timeline->series.count),
@@ -90,7 +90,7 @@ static bool compute_vus(const struct metric *metric, const struct scope *scope,
     }
     output->score = score_ratio(sum_value(total), (double)volumes.count, "there is no event");
     output->score.samples = (double)events->count;
-    return problem_note_positive(&problem, output, error);
+    return task_report_positive(&task, output, error);
 }
 
 static const struct metric metrics[] = {

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "core/base/cpu.h"
-#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/sorted.h"
 
 enum binning_rule {
     UNIFORM,
@@ -35,14 +35,14 @@ const struct option option_binning = {
     .choices = STRINGS("uniform", "quantile"),
 };
 
-struct binning {
-    const struct forecast *forecast;
+struct bin_request {
+    const struct calibration_input *input;
     uint32_t count;
     uint32_t rule;
 };
 
-struct filling {
-    struct binning binning;
+struct bin_pass {
+    struct bin_request binning;
     const double *edges; /* the lower edge of each bin; NULL if they are evenly spaced */
 };
 
@@ -58,20 +58,19 @@ VECTORISED static void find_uniform_bins(const double *restrict confidences, siz
     }
 }
 
-VECTORISED static void fill_bins(const void *user_data, const struct block *block,
+VECTORISED static void fill_bins(const void *user_data, const struct row_block *block,
                                  double *restrict totals)
 {
-    const struct filling *filling = user_data;
+    const struct bin_pass *pass = user_data;
     size_t count = block->count;
     double buffer[BLOCK_ROWS];
     uint32_t outcomes[BLOCK_ROWS], places[BLOCK_ROWS];
-    const double *confidences =
-        block_numbers(block, filling->binning.forecast->confidences, buffer);
-    forecast_outcomes(filling->binning.forecast, block, outcomes);
-    if (filling->edges) {
-        order_find_bins(filling->edges, filling->binning.count, confidences, count, places);
+    const double *confidences = block_numbers(block, pass->binning.input->confidences, buffer);
+    confidences_outcomes(pass->binning.input, block, outcomes);
+    if (pass->edges) {
+        sorted_find_bins(pass->edges, pass->binning.count, confidences, count, places);
     } else {
-        find_uniform_bins(confidences, count, filling->binning.count, places);
+        find_uniform_bins(confidences, count, pass->binning.count, places);
     }
     for (uint32_t i = 0; i < count; i++) {
         places[i] = (places[i] * COPIES + i % COPIES) * BIN_TOTALS + outcomes[i] * 2;
@@ -87,17 +86,17 @@ VECTORISED static void fill_bins(const void *user_data, const struct block *bloc
 }
 
 /* Edges at the quantiles. Bins past one for each row would only be empty. */
-static uint32_t find_quantile_edges(const struct order *order, uint32_t bins, double *edges)
+static uint32_t find_quantile_edges(const struct sorted_column *order, uint32_t bins, double *edges)
 {
     uint32_t count = order->size < bins ? (uint32_t)order->size : bins;
     for (size_t edge = 1; edge < count; edge++) {
-        edges[edge] = order_at(order, edge * (order->size - 1) / count);
+        edges[edge] = sorted_column_at(order, edge * (order->size - 1) / count);
     }
     return count;
 }
 
 /* The lower edges of those uniform bins that have a row. */
-static uint32_t find_edges_in_use(const struct order *order, uint32_t bins, double *edges)
+static uint32_t find_edges_in_use(const struct sorted_column *order, uint32_t bins, double *edges)
 {
     uint32_t count = 0;
     for (size_t i = 0; i < order->count; i++) {
@@ -112,16 +111,16 @@ static uint32_t find_edges_in_use(const struct order *order, uint32_t bins, doub
 }
 
 /* Uniform bins need no list of edges, unless they outnumber the rows, as in a small slice. */
-static bool choose_edges(const struct scope *scope, const struct rows *rows,
-                         struct filling *filling, struct error *error)
+static bool choose_edges(const struct scope *scope, const struct weighted_rows *rows,
+                         struct bin_pass *pass, struct error *error)
 {
-    struct binning *binning = &filling->binning;
+    struct bin_request *binning = &pass->binning;
     size_t row_count = rows->selection.count;
     if (row_count == 0 || (binning->rule == UNIFORM && binning->count <= row_count)) {
         return true;
     }
-    struct order order;
-    if (!order_get(scope, rows, binning->forecast->confidences, &order, error)) {
+    struct sorted_column order;
+    if (!sorted_column_get(scope, rows, binning->input->confidences, &order, error)) {
         return false;
     }
     double *edges = ARENA_NEW(scope->context->arena, double, MIN(binning->count, order.size));
@@ -130,13 +129,13 @@ static bool choose_edges(const struct scope *scope, const struct rows *rows,
     }
     binning->count = binning->rule == QUANTILE ? find_quantile_edges(&order, binning->count, edges)
                                                : find_edges_in_use(&order, binning->count, edges);
-    filling->edges = edges;
+    pass->edges = edges;
     return true;
 }
 
-static struct bin merge_copies(const double *totals)
+static struct confidence_bin merge_copies(const double *totals)
 {
-    struct bin bin = {0};
+    struct confidence_bin bin = {0};
     for (size_t copy = 0; copy < COPIES; copy++, totals += BIN_TOTALS) {
         bin.weight += totals[0] + totals[2];
         bin.confidence += totals[1] + totals[3];
@@ -148,19 +147,19 @@ static struct bin merge_copies(const double *totals)
 static bool build_bins(const struct scope *scope, const void *key, const void **shared,
                        struct error *error)
 {
-    struct filling filling = {.binning = *(const struct binning *)key};
-    struct rows rows = rows_weighted(scope);
-    if (!choose_edges(scope, &rows, &filling, error)) {
+    struct bin_pass pass = {.binning = *(const struct bin_request *)key};
+    struct weighted_rows rows = rows_weighted(scope);
+    if (!choose_edges(scope, &rows, &pass, error)) {
         return false;
     }
-    size_t count = filling.binning.count, width = count * COPIES * BIN_TOTALS;
+    size_t count = pass.binning.count, width = count * COPIES * BIN_TOTALS;
     double *totals = ARENA_NEW(scope->context->arena, double, width);
-    struct bin *filled = ARENA_NEW(scope->context->arena, struct bin, count);
-    struct bins *bins = ARENA_NEW(scope->context->arena, struct bins, 1);
+    struct confidence_bin *filled = ARENA_NEW(scope->context->arena, struct confidence_bin, count);
+    struct confidence_bins *bins = ARENA_NEW(scope->context->arena, struct confidence_bins, 1);
     if (!totals || !filled || !bins) {
         return FAIL_MEMORY(error);
     }
-    if (!rows_total(&rows, fill_bins, &filling, totals, width, error)) {
+    if (!rows_total(&rows, fill_bins, &pass, totals, width, error)) {
         return false;
     }
     for (size_t index = 0; index < count; index++) {
@@ -173,9 +172,10 @@ static bool build_bins(const struct scope *scope, const void *key, const void **
 }
 
 bool bins_get(const struct scope *scope, const struct config *config,
-              const struct forecast *forecast, const struct bins **bins, struct error *error)
+              const struct calibration_input *input, const struct confidence_bins **bins,
+              struct error *error)
 {
-    struct binning binning = {forecast, (uint32_t)config_number(config, &option_bins),
-                              (uint32_t)config_choice(config, &option_binning)};
+    struct bin_request binning = {input, (uint32_t)config_number(config, &option_bins),
+                                  (uint32_t)config_choice(config, &option_binning)};
     return SCOPE_CACHED(scope, CACHE_RESAMPLE, build_bins, binning, bins, error);
 }

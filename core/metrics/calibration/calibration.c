@@ -1,4 +1,4 @@
-/* Whether stated probabilities come true as often as they say. */
+/* Calibration errors and the Brier score: whether probabilities match observed frequencies. */
 #include <sys/param.h>
 
 #include "core/base/cpu.h"
@@ -6,10 +6,10 @@
 #include "core/metrics/calibration/bins.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/classification/family.h"
-#include "core/metrics/tabular/measure.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
+#include "core/metrics/tabular/row_function.h"
 
-enum which {
+enum calibration_metric {
     EXPECTED_ERROR,
     MAXIMUM_ERROR,
     BRIER
@@ -19,31 +19,32 @@ static bool plan_calibration(const struct metric *metric, const struct config *c
                              struct column_plan *plan, struct error *error)
 {
     (void)config;
-    return forecast_plan(plan, metric->which != BRIER, error);
+    return confidences_plan(plan, metric->which != BRIER, error);
 }
 
 static bool find_bins(const struct scope *scope, const struct config *config,
-                      struct problem *problem, const struct bins **bins, struct error *error)
+                      struct class_task *task, const struct confidence_bins **bins,
+                      struct error *error)
 {
-    const struct forecast *forecast;
-    return forecast_get_problem(scope, config, true, problem, error) &&
-           forecast_get(scope, problem, &forecast, error) &&
-           bins_get(scope, config, forecast, bins, error);
+    const struct calibration_input *input;
+    return confidences_get_task(scope, config, true, task, error) &&
+           confidences_get(scope, task, &input, error) &&
+           bins_get(scope, config, input, bins, error);
 }
 
 static bool compute_gaps(const struct metric *metric, const struct scope *scope,
                          const struct config *config, struct metric_output *output,
                          struct error *error)
 {
-    struct problem problem;
-    const struct bins *bins;
-    if (!find_bins(scope, config, &problem, &bins, error)) {
+    struct class_task task;
+    const struct confidence_bins *bins;
+    if (!find_bins(scope, config, &task, &bins, error)) {
         return false;
     }
     struct sum gaps = {0}, weight = {0};
     double widest = 0;
     for (size_t i = 0; i < bins->count; i++) {
-        const struct bin *bin = &bins->bins[i];
+        const struct confidence_bin *bin = &bins->bins[i];
         double gap = fabs(bin->came_true - bin->confidence);
         sum_add(&gaps, gap);
         sum_add(&weight, bin->weight);
@@ -53,27 +54,28 @@ static bool compute_gaps(const struct metric *metric, const struct scope *scope,
     if (metric->which == MAXIMUM_ERROR && !output->score.reason) {
         output->score.value = widest;
     }
-    return forecast_note(&problem, output, error);
+    return confidences_report(&task, output, error);
 }
 
-VECTORISED static void fill_squared_gap(const struct measure *measure, const struct block *block,
-                                        double *restrict values)
+VECTORISED static void fill_squared_gap(const struct row_function *function,
+                                        const struct row_block *block, double *restrict values)
 {
-    const struct forecast *forecast = measure->subject;
+    const struct calibration_input *input = function->inputs;
     double buffer[BLOCK_ROWS];
     uint32_t outcomes[BLOCK_ROWS];
-    const double *confidences = block_numbers(block, forecast->confidences, buffer);
-    forecast_outcomes(forecast, block, outcomes);
+    const double *confidences = block_numbers(block, input->confidences, buffer);
+    confidences_outcomes(input, block, outcomes);
     for (size_t i = 0, count = block->count; i < count; i++) {
         double gap = confidences[i] - (int32_t)outcomes[i];
         values[i] = gap * gap;
     }
 }
 
-VECTORISED static void fill_squared_class_gaps(const struct measure *measure,
-                                               const struct block *block, double *restrict values)
+VECTORISED static void fill_squared_class_gaps(const struct row_function *function,
+                                               const struct row_block *block,
+                                               double *restrict values)
 {
-    const struct class_probabilities *probabilities = measure->subject;
+    const struct class_probabilities *probabilities = function->inputs;
     const struct class_scores *scores = probabilities->scores;
     size_t count = block->count;
     double buffer[BLOCK_ROWS];
@@ -93,22 +95,22 @@ VECTORISED static void fill_squared_class_gaps(const struct measure *measure,
 }
 
 /* The squared gap between each row's probabilities and what happened. */
-static bool find_squared_gaps(const struct scope *scope, const struct problem *problem,
-                              struct measure *measure, struct error *error)
+static bool find_squared_gaps(const struct scope *scope, const struct class_task *task,
+                              struct row_function *function, struct error *error)
 {
-    if (problem->class_scores && !problem_is_binary(problem)) {
+    if (task->class_scores && !task_is_binary(task)) {
         const struct class_probabilities *probabilities;
-        if (!class_probabilities_get(scope, problem, &probabilities, error)) {
+        if (!class_probabilities_get(scope, task, &probabilities, error)) {
             return false;
         }
-        *measure = (struct measure){.fill = fill_squared_class_gaps, .subject = probabilities};
+        *function = (struct row_function){.fill = fill_squared_class_gaps, .inputs = probabilities};
         return true;
     }
-    const struct forecast *forecast;
-    if (!forecast_get(scope, problem, &forecast, error)) {
+    const struct calibration_input *input;
+    if (!confidences_get(scope, task, &input, error)) {
         return false;
     }
-    *measure = (struct measure){.fill = fill_squared_gap, .subject = forecast};
+    *function = (struct row_function){.fill = fill_squared_gap, .inputs = input};
     return true;
 }
 
@@ -117,27 +119,27 @@ static bool compute_brier(const struct metric *metric, const struct scope *scope
                           struct error *error)
 {
     (void)metric;
-    struct problem problem;
-    struct measure measure;
-    if (!forecast_get_problem(scope, config, false, &problem, error) ||
-        !find_squared_gaps(scope, &problem, &measure, error) ||
-        !measure_mean(scope, measure, reason_overflow, &output->score, error)) {
+    struct class_task task;
+    struct row_function function;
+    if (!confidences_get_task(scope, config, false, &task, error) ||
+        !find_squared_gaps(scope, &task, &function, error) ||
+        !row_function_mean(scope, function, reason_overflow, &output->score, error)) {
         return false;
     }
-    output->basis = problem_is_binary(&problem) ? "the positive class (0 to 1)"
-                                                : "the sum over classes (0 to 2)";
-    return NOTE_SETTING(output, "terms", json_string(output->basis), error) &&
-           problem_note_positive(&problem, output, error);
+    output->basis =
+        task_is_binary(&task) ? "the positive class (0 to 1)" : "the sum over classes (0 to 2)";
+    return ADD_TO_PROTOCOL(output, "terms", json_string(output->basis), error) &&
+           task_report_positive(&task, output, error);
 }
 
 static bool find_losses(const struct scope *scope, const struct config *config, double *losses,
                         struct error *error)
 {
-    struct problem problem;
-    struct measure measure;
-    return forecast_get_problem(scope, config, true, &problem, error) &&
-           find_squared_gaps(scope, &problem, &measure, error) &&
-           measure_losses(scope, measure, losses, error);
+    struct class_task task;
+    struct row_function function;
+    return confidences_get_task(scope, config, true, &task, error) &&
+           find_squared_gaps(scope, &task, &function, error) &&
+           row_function_losses(scope, function, losses, error);
 }
 
 static bool describe(const struct scope *scope, const struct config *config, size_t unit,
@@ -146,7 +148,7 @@ static bool describe(const struct scope *scope, const struct config *config, siz
     const struct column *confidence = table_column(scope_table(scope), &role_confidence);
     return classification_describe(scope, config, unit, facts, error) &&
            (!confidence ||
-            notes_add(facts, "confidence", json_of_number(confidence->numbers[unit]), error));
+            describe_add(facts, "confidence", json_of_number(confidence->numbers[unit]), error));
 }
 
 static const struct explainer squared_gaps = {"squared gap between probability and outcome",
@@ -156,15 +158,15 @@ static const struct explainer squared_gaps = {"squared gap between probability a
 static bool build_reliability(const struct scope *scope, const struct config *config,
                               json_t **chart, struct error *error)
 {
-    struct problem problem;
-    const struct bins *bins;
-    if (!find_bins(scope, config, &problem, &bins, error)) {
+    struct class_task task;
+    const struct confidence_bins *bins;
+    if (!find_bins(scope, config, &task, &bins, error)) {
         return false;
     }
     double points[CHART_POINT_LIMIT][3];
     size_t count = MIN(bins->count, CHART_POINT_LIMIT);
     for (size_t point = 0, next = 0; point < count; point++) {
-        struct bin merged = {0};
+        struct confidence_bin merged = {0};
         for (; next < (point + 1) * bins->count / count; next++) {
             merged.weight += bins->bins[next].weight;
             merged.confidence += bins->bins[next].confidence;
@@ -176,8 +178,8 @@ static bool build_reliability(const struct scope *scope, const struct config *co
     }
     json_t *lines = chart_lines("Reliability curve", "mean confidence", "share that came true",
                                 FRAME_UNIT_DIAGONAL);
-    return notes_finish_chart(lines, chart_add_series(lines, TEXT("model"), points[0], count, 3),
-                              chart, error);
+    return chart_finish(lines, chart_add_series(lines, TEXT("model"), points[0], count, 3), chart,
+                        error);
 }
 
 static const struct detail reliability = {.name = "reliability_curve", .build = build_reliability};
@@ -191,7 +193,7 @@ static const struct family family = {
     .schema = "table_v1",
     .task_type = "classification",
     .required_columns = STRINGS("label", "score, score_<class>, or prediction and confidence"),
-    .roles = ROLES(PROBLEM_ROLES, &role_confidence, &role_weight),
+    .roles = ROLES(TASK_ROLES, &role_confidence, &role_weight),
 };
 
 #define EXAMPLE_DATASET                                                                            \

@@ -6,9 +6,9 @@
 #include "core/metrics/classification/misranked.h"
 #include "core/metrics/classification/ranking.h"
 #include "core/metrics/classification/scores.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 
-enum area {
+enum curve_kind {
     ROC,
     PRECISION_RECALL
 };
@@ -18,43 +18,43 @@ enum {
     CURVE_LIMIT = 10 /* classes in one chart */
 };
 
-struct ranked {
-    struct problem problem;
-    enum average average;
-    struct contest contest;
-    const struct ranking *rankings;
+struct ranked_classes {
+    struct class_task task;
+    enum class_average average;
+    struct ranking_request request;
+    const struct roc_summary *rankings;
 };
 
-static bool rank(const struct scope *scope, const struct config *config, struct ranked *ranked,
-                 struct error *error)
+static bool rank(const struct scope *scope, const struct config *config,
+                 struct ranked_classes *ranked, struct error *error)
 {
-    struct problem *problem = &ranked->problem;
-    if (!problem_get(scope, config, READS, problem, error)) {
+    struct class_task *task = &ranked->task;
+    if (!task_get(scope, config, READS, task, error)) {
         return false;
     }
     /* One score ranks one class, so there is nothing to average. */
     ranked->average = AVERAGE_BINARY;
-    if (problem->class_scores && !average_resolve(problem, &ranked->average, error)) {
+    if (task->class_scores && !average_resolve(task, &ranked->average, error)) {
         return false;
     }
-    struct contest *contest = &ranked->contest;
+    struct ranking_request *request = &ranked->request;
     if (ranked->average == AVERAGE_BINARY) {
-        *contest = (struct contest){&problem->label->codes, NULL, 1, problem->positive, false};
-        if (!scores_of_positive(scope, problem, &contest->columns, error)) {
+        *request = (struct ranking_request){&task->label->codes, NULL, 1, task->positive, false};
+        if (!scores_of_positive(scope, task, &request->columns, error)) {
             return false;
         }
     } else {
         const struct class_scores *scores;
-        if (!class_scores_get(scope, problem, &scores, error)) {
+        if (!class_scores_get(scope, task, &scores, error)) {
             return false;
         }
-        *contest = (struct contest){&problem->label->codes, scores->columns, scores->count,
-                                    CLASS_NONE, ranked->average == AVERAGE_MICRO};
+        *request = (struct ranking_request){&task->label->codes, scores->columns, scores->count,
+                                            CLASS_NONE, ranked->average == AVERAGE_MICRO};
     }
-    return rankings_get(scope, *contest, &ranked->rankings, error);
+    return rankings_get(scope, *request, &ranked->rankings, error);
 }
 
-static struct score area_of(enum area area, const struct ranking *ranking, double samples)
+static struct score area_of(enum curve_kind area, const struct roc_summary *ranking, double samples)
 {
     if (!ranking_is_defined(ranking)) {
         return score_undefined(ranking->all.positives > 0 ? "no row has a negative label"
@@ -65,17 +65,17 @@ static struct score area_of(enum area area, const struct ranking *ranking, doubl
 }
 
 static bool score_positive_class(const struct metric *metric, const struct scope *scope,
-                                 const struct ranked *ranked, struct metric_output *output,
+                                 const struct ranked_classes *ranked, struct metric_output *output,
                                  struct error *error)
 {
-    enum area area = (enum area)metric->which;
-    struct ranking_point all = ranked->rankings->all;
+    enum curve_kind area = (enum curve_kind)metric->which;
+    struct roc_point all = ranked->rankings->all;
     double total = all.positives + all.negatives;
     struct class_score *class = ARENA_NEW(scope->context->arena, struct class_score, 1);
     if (!class) {
         return FAIL_MEMORY(error);
     }
-    class->name = problem_class_name(&ranked->problem, ranked->problem.positive);
+    class->name = task_class_name(&ranked->task, ranked->task.positive);
     class->score = area_of(area, ranked->rankings, all.positives);
     output->classes = class;
     output->class_count = 1;
@@ -85,19 +85,20 @@ static bool score_positive_class(const struct metric *metric, const struct scope
         classification_warn_if_rare(scope, metric, output, class->name, all.positives / total,
                                     "pr_auc");
     }
-    return problem_note_positive(&ranked->problem, output, error);
+    return task_report_positive(&ranked->task, output, error);
 }
 
 /* Scores each class that is some row's label or decision, and averages them unless pooled. */
 static bool score_classes(const struct metric *metric, const struct scope *scope,
-                          const struct ranked *ranked, const struct confusion *confusion,
-                          struct metric_output *output, struct error *error)
+                          const struct ranked_classes *ranked,
+                          const struct confusion_counts *confusion, struct metric_output *output,
+                          struct error *error)
 {
-    struct contest each = ranked->contest;
+    struct ranking_request each = ranked->request;
     each.pooled = false;
     const struct class_scores *scores;
-    const struct ranking *rankings;
-    if (!class_scores_get(scope, &ranked->problem, &scores, error) ||
+    const struct roc_summary *rankings;
+    if (!class_scores_get(scope, &ranked->task, &scores, error) ||
         !rankings_get(scope, each, &rankings, error)) {
         return false;
     }
@@ -110,14 +111,14 @@ static bool score_classes(const struct metric *metric, const struct scope *scope
         uint32_t code = confusion->classes[i].code;
         uint32_t column = scores->column_of_class[code];
         double labelled = counts_actual(&confusion->classes[i]);
-        classes[i].name = problem_class_name(&ranked->problem, code);
+        classes[i].name = task_class_name(&ranked->task, code);
         classes[i].score =
-            area_of((enum area)metric->which,
-                    column == CLASS_NONE ? &(struct ranking){0} : &rankings[column], labelled);
+            area_of((enum curve_kind)metric->which,
+                    column == CLASS_NONE ? &(struct roc_summary){0} : &rankings[column], labelled);
     }
     output->classes = classes;
     output->class_count = count;
-    if (!ranked->contest.pooled) {
+    if (!ranked->request.pooled) {
         output->score = average_classes(scope, metric, output, confusion, ranked->average);
     }
     return true;
@@ -135,34 +136,34 @@ static bool compute_area(const struct metric *metric, const struct scope *scope,
                          const struct config *config, struct metric_output *output,
                          struct error *error)
 {
-    struct ranked ranked;
+    struct ranked_classes ranked;
     if (!rank(scope, config, &ranked, error) ||
-        !average_note(scope, &ranked.problem, ranked.average, output, error)) {
+        !average_report(scope, &ranked.task, ranked.average, output, error)) {
         return false;
     }
     if (ranked.average == AVERAGE_BINARY) {
         return score_positive_class(metric, scope, &ranked, output, error);
     }
-    if (ranked.contest.pooled) {
-        output->score =
-            area_of((enum area)metric->which, ranked.rankings, ranked.rankings->all.positives);
+    if (ranked.request.pooled) {
+        output->score = area_of((enum curve_kind)metric->which, ranked.rankings,
+                                ranked.rankings->all.positives);
         if (!scope->wants_classes) {
             return true;
         }
     }
-    const struct confusion *confusion;
-    return confusion_get(scope, &ranked.problem, &confusion, error) &&
+    const struct confusion_counts *confusion;
+    return confusion_get(scope, &ranked.task, &confusion, error) &&
            score_classes(metric, scope, &ranked, confusion, output, error);
 }
 
-static bool add_curve(json_t *chart, enum area area, struct text name,
-                      const struct ranking *ranking)
+static bool add_curve(json_t *chart, enum curve_kind area, struct text name,
+                      const struct roc_summary *ranking)
 {
     double points[CHART_POINT_LIMIT][2] = {{0, 0}};
     size_t count = 1;
-    struct ranking_point all = ranking->all, last = {0};
+    struct roc_point all = ranking->all, last = {0};
     for (size_t i = 0; i <= ranking->point_count; i++) {
-        struct ranking_point point = i < ranking->point_count ? ranking->points[i] : all;
+        struct roc_point point = i < ranking->point_count ? ranking->points[i] : all;
         if (point.positives == last.positives && point.negatives == last.negatives) {
             continue;
         }
@@ -174,17 +175,17 @@ static bool add_curve(json_t *chart, enum area area, struct text name,
         last = point;
     }
     if (area == PRECISION_RECALL) {
-        points[0][1] = points[1][1]; /* precision is not interpolated, so starts level */
+        points[0][1] = points[1][1]; /* precision is not interpolated, so starts threshold */
     }
     return chart_add_series(chart, name, points[0], count, 2);
 }
 
 /* The classes with the most positives, most first. Returns how many there are. */
-static size_t choose_curves(const struct ranked *ranked, size_t chosen[CURVE_LIMIT + 1])
+static size_t choose_curves(const struct ranked_classes *ranked, size_t chosen[CURVE_LIMIT + 1])
 {
-    const struct ranking *rankings = ranked->rankings;
+    const struct roc_summary *rankings = ranked->rankings;
     size_t count = 0;
-    for (size_t i = 0; i < (ranked->contest.pooled ? 1 : ranked->contest.column_count); i++) {
+    for (size_t i = 0; i < (ranked->request.pooled ? 1 : ranked->request.column_count); i++) {
         if (!ranking_is_defined(&rankings[i])) {
             continue;
         }
@@ -199,20 +200,21 @@ static size_t choose_curves(const struct ranked *ranked, size_t chosen[CURVE_LIM
 }
 
 /* NULL when memory is short. */
-static const char *curve_name(struct arena *arena, const struct ranked *ranked, size_t index)
+static const char *curve_name(struct arena *arena, const struct ranked_classes *ranked,
+                              size_t index)
 {
-    if (ranked->contest.pooled) {
+    if (ranked->request.pooled) {
         return "all classes pooled";
     }
     struct text name =
-        problem_class_name(&ranked->problem, contest_positive(&ranked->contest, index));
+        task_class_name(&ranked->task, ranking_positive_class(&ranked->request, index));
     return arena_printf(arena, "class %.*s", TEXT_ARGS(name));
 }
 
-static bool build_curves(const struct scope *scope, const struct config *config, enum area area,
-                         json_t **chart, struct error *error)
+static bool build_curves(const struct scope *scope, const struct config *config,
+                         enum curve_kind area, json_t **chart, struct error *error)
 {
-    struct ranked ranked;
+    struct ranked_classes ranked;
     if (!rank(scope, config, &ranked, error)) {
         return false;
     }
@@ -230,7 +232,7 @@ static bool build_curves(const struct scope *scope, const struct config *config,
         const char *name = curve_name(scope->context->arena, &ranked, chosen[i]);
         filled = name && add_curve(lines, area, text_of(name), &ranked.rankings[chosen[i]]);
     }
-    return notes_finish_chart(lines, filled, chart, error);
+    return chart_finish(lines, filled, chart, error);
 }
 
 static bool build_roc_curves(const struct scope *scope, const struct config *config, json_t **chart,

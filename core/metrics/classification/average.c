@@ -2,8 +2,8 @@
 
 #include "core/base/name_list.h"
 #include "core/base/sum.h"
-#include "core/metrics/tabular/measure.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
+#include "core/metrics/tabular/row_function.h"
 
 const struct option option_average = {
     .name = "average",
@@ -16,54 +16,54 @@ const struct option option_average = {
     .choices = STRINGS("binary", "macro", "micro", "weighted"),
 };
 
-bool average_resolve(const struct problem *problem, enum average *average, struct error *error)
+bool average_resolve(const struct class_task *task, enum class_average *average,
+                     struct error *error)
 {
-    int stated = config_choice(problem->config, &option_average);
+    int stated = config_choice(task->config, &option_average);
     if (stated >= 0) {
-        *average = (enum average)stated;
+        *average = (enum class_average)stated;
     } else {
-        *average = problem_is_binary(problem) ? AVERAGE_BINARY : AVERAGE_MACRO;
+        *average = task_is_binary(task) ? AVERAGE_BINARY : AVERAGE_MACRO;
     }
-    return *average != AVERAGE_BINARY ||
-           problem_require_binary(problem, "the average \"binary\"", error);
+    return *average != AVERAGE_BINARY || task_require_binary(task, "the average \"binary\"", error);
 }
 
 /* One stray predicted class turns a binary metric into a macro average, which can stand far above
  * the positive class's value that a limit or another variant was meant for. */
-static bool doubt_default(const struct scope *scope, const struct problem *problem,
+static bool doubt_default(const struct scope *scope, const struct class_task *task,
                           struct metric_output *output, struct error *error)
 {
-    if (problem_is_binary(problem) || problem->class_scores ||
-        config_choice(problem->config, &option_average) >= 0) {
+    if (task_is_binary(task) || task->class_scores ||
+        config_choice(task->config, &option_average) >= 0) {
         return true;
     }
-    struct problem of_labels;
-    if (!problem_get(scope, problem->config, READS_LABEL, &of_labels, error)) {
+    struct class_task of_labels;
+    if (!task_get(scope, task->config, READS_LABEL, &of_labels, error)) {
         return false;
     }
-    if (problem_is_binary(&of_labels) && of_labels.positive != CLASS_NONE) {
+    if (task_is_binary(&of_labels) && of_labels.positive != CLASS_NONE) {
         output->doubt = "the labels are binary, but a prediction has a further class, which makes "
                         "the value a macro average: set \"average\" to \"macro\" if that is meant";
     }
     return true;
 }
 
-bool average_note(const struct scope *scope, const struct problem *problem, enum average average,
-                  struct metric_output *output, struct error *error)
+bool average_report(const struct scope *scope, const struct class_task *task,
+                    enum class_average average, struct metric_output *output, struct error *error)
 {
-    if (!problem_is_binary(problem) && config_get(problem->config, &option_positive_label)->given) {
+    if (!task_is_binary(task) && config_get(task->config, &option_positive_label)->given) {
         context_warn(scope->context, WARNING_POSITIVE_LABEL_UNUSED,
                      "positive_label has no effect on a %s average of %zu classes; to limit one "
                      "class, give the threshold a \"class\"",
-                     option_average.choices[average], problem->class_count);
+                     option_average.choices[average], task->class_count);
     }
-    return doubt_default(scope, problem, output, error) &&
-           NOTE_SETTING(output, "average", json_string(option_average.choices[average]), error);
+    return doubt_default(scope, task, output, error) &&
+           ADD_TO_PROTOCOL(output, "average", json_string(option_average.choices[average]), error);
 }
 
 struct score average_classes(const struct scope *scope, const struct metric *metric,
-                             const struct metric_output *output, const struct confusion *confusion,
-                             enum average average)
+                             const struct metric_output *output,
+                             const struct confusion_counts *confusion, enum class_average average)
 {
     struct sum total = {0}, total_weight = {0};
     struct name_list zeroed = {0};

@@ -3,7 +3,7 @@
 #include "core/base/cpu.h"
 #include "core/base/sum.h"
 #include "core/metrics/classification/decisions.h"
-#include "core/metrics/tabular/palette.h"
+#include "core/metrics/tabular/code_map.h"
 
 enum {
     HITS,
@@ -13,14 +13,14 @@ enum {
     FEW_CLASSES = 6 /* up to here, a vector pass for each class beats one scattering pass */
 };
 
-struct compared {
+struct confusion_request {
     const struct codes *labels, *decisions;
     size_t code_count;
 };
 
-struct counting {
-    struct compared compared;
-    struct palette palette;
+struct confusion_pass {
+    struct confusion_request compared;
+    struct code_map code_map;
 };
 
 VECTORISED static void count_class(const uint32_t *labels, const uint32_t *decisions, size_t count,
@@ -37,14 +37,14 @@ VECTORISED static void count_class(const uint32_t *labels, const uint32_t *decis
     totals[FALSE_ALARMS] += predicted - hits;
 }
 
-static void count_block(const void *user_data, const struct block *block, double *totals)
+static void count_block(const void *user_data, const struct row_block *block, double *totals)
 {
-    const struct counting *counting = user_data;
+    const struct confusion_pass *counting = user_data;
     uint32_t labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
-    palette_entries(counting->palette, block, *counting->compared.labels, labels);
-    palette_entries(counting->palette, block, *counting->compared.decisions, decisions);
-    if (!block->weights && counting->palette.count <= FEW_CLASSES) {
-        for (uint32_t entry = 0; entry < counting->palette.count; entry++) {
+    code_map_entries(counting->code_map, block, *counting->compared.labels, labels);
+    code_map_entries(counting->code_map, block, *counting->compared.decisions, decisions);
+    if (!block->weights && counting->code_map.count <= FEW_CLASSES) {
+        for (uint32_t entry = 0; entry < counting->code_map.count; entry++) {
             count_class(labels, decisions, block->count, entry, totals + KINDS * (size_t)entry);
         }
         return;
@@ -57,14 +57,14 @@ static void count_block(const void *user_data, const struct block *block, double
     }
 }
 
-static void summarise(struct confusion *confusion, struct class_counts *classes,
-                      struct palette palette, const double *totals)
+static void summarise(struct confusion_counts *confusion, struct class_counts *classes,
+                      struct code_map code_map, const double *totals)
 {
     struct sum total = {0}, correct = {0};
-    for (size_t entry = 0; entry < palette.count; entry++, totals += KINDS) {
+    for (size_t entry = 0; entry < code_map.count; entry++, totals += KINDS) {
         if (totals[HITS] + totals[MISSES] + totals[FALSE_ALARMS] > 0) {
             classes[confusion->class_count++] =
-                (struct class_counts){palette_code(palette, entry), totals[HITS], totals[MISSES],
+                (struct class_counts){code_map_code(code_map, entry), totals[HITS], totals[MISSES],
                                       totals[FALSE_ALARMS], 0};
             sum_add(&total, totals[HITS] + totals[MISSES]);
             sum_add(&correct, totals[HITS]);
@@ -82,39 +82,40 @@ static void summarise(struct confusion *confusion, struct class_counts *classes,
 static bool build_confusion(const struct scope *scope, const void *key, const void **shared,
                             struct error *error)
 {
-    const struct compared *compared = key;
-    struct counting counting = {.compared = *compared};
-    if (!palette_get(scope, compared->labels, compared->decisions, compared->code_count,
-                     &counting.palette, error)) {
+    const struct confusion_request *compared = key;
+    struct confusion_pass counting = {.compared = *compared};
+    if (!code_map_get(scope, compared->labels, compared->decisions, compared->code_count,
+                      &counting.code_map, error)) {
         return false;
     }
     struct arena *arena = scope->context->arena;
-    size_t entries = counting.palette.count, width = KINDS * entries;
+    size_t entries = counting.code_map.count, width = KINDS * entries;
     double *totals = ARENA_NEW(arena, double, width);
     struct class_counts *classes = ARENA_NEW(arena, struct class_counts, entries);
-    struct confusion *confusion = ARENA_NEW(arena, struct confusion, 1);
+    struct confusion_counts *confusion = ARENA_NEW(arena, struct confusion_counts, 1);
     if (!totals || !classes || !confusion) {
         return FAIL_MEMORY(error);
     }
-    struct rows rows = rows_weighted(scope);
+    struct weighted_rows rows = rows_weighted(scope);
     if (!rows_total(&rows, count_block, &counting, totals, width, error)) {
         return false;
     }
-    *confusion = (struct confusion){.labels = compared->labels, .decisions = compared->decisions};
-    summarise(confusion, classes, counting.palette, totals);
+    *confusion =
+        (struct confusion_counts){.labels = compared->labels, .decisions = compared->decisions};
+    summarise(confusion, classes, counting.code_map, totals);
     *shared = confusion;
     return true;
 }
 
-bool confusion_get(const struct scope *scope, const struct problem *problem,
-                   const struct confusion **confusion, struct error *error)
+bool confusion_get(const struct scope *scope, const struct class_task *task,
+                   const struct confusion_counts **confusion, struct error *error)
 {
-    struct compared compared = {&problem->label->codes, NULL, problem_code_count(problem)};
-    return decisions_get(scope, problem, &compared.decisions, error) &&
+    struct confusion_request compared = {&task->label->codes, NULL, task_code_count(task)};
+    return decisions_get(scope, task, &compared.decisions, error) &&
            SCOPE_CACHED(scope, CACHE_RESAMPLE, build_confusion, compared, confusion, error);
 }
 
-double confusion_support(const struct confusion *confusion)
+double confusion_support(const struct confusion_counts *confusion)
 {
     double rarest = confusion->total, labelled = 0;
     for (size_t i = 0; i < confusion->class_count; i++) {
@@ -127,7 +128,7 @@ double confusion_support(const struct confusion *confusion)
     return rarest * labelled;
 }
 
-struct class_counts confusion_of_class(const struct confusion *confusion, uint32_t code)
+struct class_counts confusion_of_class(const struct confusion_counts *confusion, uint32_t code)
 {
     for (size_t i = 0; i < confusion->class_count; i++) {
         if (confusion->classes[i].code == code) {

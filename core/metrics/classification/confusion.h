@@ -1,7 +1,7 @@
-/* Each class against the rest: the counts behind every metric of hard decisions. */
+/* The TP, FN, FP and TN counts of each class against the rest. */
 #pragma once
 
-#include "core/metrics/classification/problem.h"
+#include "core/metrics/classification/task.h"
 
 struct class_counts {
     uint32_t code;
@@ -22,7 +22,7 @@ static inline double counts_predicted(const struct class_counts *counts)
 }
 
 /* Holds the classes that some row has as its label or its decision, in the order of their codes. */
-struct confusion {
+struct confusion_counts {
     const struct codes *labels, *decisions;
     const struct class_counts *classes;
     size_t class_count;
@@ -30,14 +30,14 @@ struct confusion {
     double correct;
 };
 
-bool confusion_get(const struct scope *scope, const struct problem *problem,
-                   const struct confusion **confusion, struct error *error);
+bool confusion_get(const struct scope *scope, const struct class_task *task,
+                   const struct confusion_counts **confusion, struct error *error);
 
-/* A score's `support`, where each labelled class weighs the same. */
-double confusion_support(const struct confusion *confusion);
+/* The `support` of a mean over classes: the rarest class's rows times the number of classes. */
+double confusion_support(const struct confusion_counts *confusion);
 
-/* Also for a class that no row has. */
-struct class_counts confusion_of_class(const struct confusion *confusion, uint32_t code);
+/* One class's counts. A class that no row has gets only true negatives. */
+struct class_counts confusion_of_class(const struct confusion_counts *confusion, uint32_t code);
 
 /* The matrix, with the rarest classes pooled past CHART_MATRIX_LIMIT. */
 extern const struct detail confusion_matrix_detail;

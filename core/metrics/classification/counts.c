@@ -5,16 +5,16 @@
 #include "core/metrics/classification/decisions.h"
 #include "core/metrics/classification/family.h"
 #include "core/metrics/classification/scores.h"
-#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/row_function.h"
 
-enum rate {
+enum class_rate {
     PRECISION,
     RECALL,
     SPECIFICITY,
     F1
 };
 
-static struct score rate_of(const struct scope *scope, enum rate rate,
+static struct score rate_of(const struct scope *scope, enum class_rate rate,
                             const struct class_counts *counts)
 {
     switch (rate) {
@@ -51,17 +51,16 @@ static bool plan_counts(const struct metric *metric, const struct config *config
 }
 
 static bool count(const struct metric *metric, const struct scope *scope,
-                  const struct config *config, struct problem *problem,
-                  const struct confusion **confusion, struct metric_output *output,
+                  const struct config *config, struct class_task *task,
+                  const struct confusion_counts **confusion, struct metric_output *output,
                   struct error *error)
 {
-    return problem_get(scope, config, reads_of(metric, config), problem, error) &&
-           confusion_get(scope, problem, confusion, error) &&
-           decisions_note(problem, output, error);
+    return task_get(scope, config, reads_of(metric, config), task, error) &&
+           confusion_get(scope, task, confusion, error) && decisions_report(task, output, error);
 }
 
-static struct score pooled_rate(const struct scope *scope, enum rate rate,
-                                const struct confusion *confusion)
+static struct score pooled_rate(const struct scope *scope, enum class_rate rate,
+                                const struct confusion_counts *confusion)
 {
     double wrong = confusion->total - confusion->correct;
     struct class_counts pooled = {
@@ -81,12 +80,12 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
                          const struct config *config, struct metric_output *output,
                          struct error *error)
 {
-    enum rate rate = (enum rate)metric->which;
-    struct problem problem;
-    const struct confusion *confusion;
-    enum average average;
-    if (!count(metric, scope, config, &problem, &confusion, output, error) ||
-        !average_resolve(&problem, &average, error)) {
+    enum class_rate rate = (enum class_rate)metric->which;
+    struct class_task task;
+    const struct confusion_counts *confusion;
+    enum class_average average;
+    if (!count(metric, scope, config, &task, &confusion, output, error) ||
+        !average_resolve(&task, &average, error)) {
         return false;
     }
     size_t class_count = confusion->class_count;
@@ -96,43 +95,42 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     }
     for (size_t i = 0; i < class_count; i++) {
         const struct class_counts *counts = &confusion->classes[i];
-        classes[i] = (struct class_score){problem_class_name(&problem, counts->code),
+        classes[i] = (struct class_score){task_class_name(&task, counts->code),
                                           rate_of(scope, rate, counts)};
     }
     output->classes = classes;
     output->class_count = class_count;
     if (average == AVERAGE_BINARY) {
-        struct class_counts positive = confusion_of_class(confusion, problem.positive);
+        struct class_counts positive = confusion_of_class(confusion, task.positive);
         output->score = rate_of(scope, rate, &positive);
     } else if (average == AVERAGE_MICRO) {
         output->score = pooled_rate(scope, rate, confusion);
     } else {
         output->score = average_classes(scope, metric, output, confusion, average);
     }
-    return average_note(scope, &problem, average, output, error);
+    return average_report(scope, &task, average, output, error);
 }
 
 static bool compute_accuracy(const struct metric *metric, const struct scope *scope,
                              const struct config *config, struct metric_output *output,
                              struct error *error)
 {
-    struct problem problem;
-    const struct confusion *confusion;
-    if (!count(metric, scope, config, &problem, &confusion, output, error)) {
+    struct class_task task;
+    const struct confusion_counts *confusion;
+    if (!count(metric, scope, config, &task, &confusion, output, error)) {
         return false;
     }
     output->score = score_share(scope, confusion->correct, confusion->total, reason_no_rows);
-    for (size_t i = 0; problem_is_binary(&problem) && i < confusion->class_count; i++) {
+    for (size_t i = 0; task_is_binary(&task) && i < confusion->class_count; i++) {
         const struct class_counts *counts = &confusion->classes[i];
-        classification_warn_if_rare(scope, metric, output,
-                                    problem_class_name(&problem, counts->code),
+        classification_warn_if_rare(scope, metric, output, task_class_name(&task, counts->code),
                                     counts_actual(counts) / confusion->total,
                                     "balanced_accuracy, recall and precision, or pr_auc");
     }
     return true;
 }
 
-static struct score balanced_accuracy(const struct confusion *confusion)
+static struct score balanced_accuracy(const struct confusion_counts *confusion)
 {
     struct sum recalls = {0};
     size_t labelled = 0;
@@ -151,7 +149,7 @@ static struct score balanced_accuracy(const struct confusion *confusion)
 
 /* Gorodkin's formula, taken class by class and in shares of the total: n^2 - sum t^2 would cancel
  * when one class holds nearly every row. */
-static struct score matthews_correlation(const struct confusion *confusion)
+static struct score matthews_correlation(const struct confusion_counts *confusion)
 {
     double total = confusion->total;
     struct sum covariance = {0}, actual_spread = {0}, predicted_spread = {0};
@@ -177,7 +175,7 @@ static struct score matthews_correlation(const struct confusion *confusion)
     return score_of(fabs(value) > 1 ? copysign(1, value) : value, total);
 }
 
-enum summary {
+enum confusion_summary {
     BALANCED_ACCURACY,
     MCC
 };
@@ -186,9 +184,9 @@ static bool compute_summary(const struct metric *metric, const struct scope *sco
                             const struct config *config, struct metric_output *output,
                             struct error *error)
 {
-    struct problem problem;
-    const struct confusion *confusion;
-    if (!count(metric, scope, config, &problem, &confusion, output, error)) {
+    struct class_task task;
+    const struct confusion_counts *confusion;
+    if (!count(metric, scope, config, &task, &confusion, output, error)) {
         return false;
     }
     output->score =
@@ -198,37 +196,37 @@ static bool compute_summary(const struct metric *metric, const struct scope *sco
 }
 
 /* How far the scores were from the right answer, which puts confident mistakes first. */
-static double margin_of_mistake(const struct problem *problem, const struct class_scores *scores,
+static double margin_of_mistake(const struct class_task *task, const struct class_scores *scores,
                                 size_t row)
 {
     if (scores) {
-        uint32_t column = scores->column_of_class[codes_at(problem->label->codes, row)];
+        uint32_t column = scores->column_of_class[codes_at(task->label->codes, row)];
         return scores->top_scores[row] - scores->columns[column].numbers[row];
     }
-    if (!problem->score) {
+    if (!task->score) {
         return 0;
     }
-    double score = problem->score->numbers[row];
-    if (config_flag(problem->config, &option_from_logits)) {
+    double score = task->score->numbers[row];
+    if (config_flag(task->config, &option_from_logits)) {
         score = 1 / (1 + exp(-score));
     }
-    return fabs(score - config_number(problem->config, &option_decision_threshold));
+    return fabs(score - config_number(task->config, &option_decision_threshold));
 }
 
 static bool find_mistakes(const struct scope *scope, const struct config *config, double *losses,
                           struct error *error)
 {
-    struct problem problem;
+    struct class_task task;
     const struct codes *decisions;
     const struct class_scores *scores = NULL;
-    if (!problem_get(scope, config, READS_LABEL | READS_DECISIONS, &problem, error) ||
-        !decisions_get(scope, &problem, &decisions, error) ||
-        (problem.class_scores && !class_scores_get(scope, &problem, &scores, error))) {
+    if (!task_get(scope, config, READS_LABEL | READS_DECISIONS, &task, error) ||
+        !decisions_get(scope, &task, &decisions, error) ||
+        (task.class_scores && !class_scores_get(scope, &task, &scores, error))) {
         return false;
     }
-    for (size_t row = 0; row < problem.table->row_count; row++) {
-        bool wrong = codes_at(problem.label->codes, row) != codes_at(*decisions, row);
-        losses[row] = wrong ? 1 + margin_of_mistake(&problem, scores, row) : 0;
+    for (size_t row = 0; row < task.table->row_count; row++) {
+        bool wrong = codes_at(task.label->codes, row) != codes_at(*decisions, row);
+        losses[row] = wrong ? 1 + margin_of_mistake(&task, scores, row) : 0;
     }
     return true;
 }
@@ -252,7 +250,7 @@ static const struct explainer mistakes = {
     .explainer = &mistakes
 
 #define RATE(rate)                                                                                 \
-    COUNTED, .options = OPTIONS(&option_average, PROBLEM_OPTIONS), .has_classes = true,            \
+    COUNTED, .options = OPTIONS(&option_average, TASK_OPTIONS), .has_classes = true,               \
              .compute = compute_rate, .which = (rate),                                             \
              .protocol = "{\"undefined_class\": \"counts as 0 in an average\"}"
 
@@ -267,7 +265,7 @@ static const struct metric metrics[] = {
         .methodology = "Correct rows over all rows, as sklearn.metrics.accuracy_score. The "
                        "predicted class is `prediction`, else the largest `score_<class>` (the "
                        "leftmost, if tied), else positive where score >= decision_threshold.",
-        .options = OPTIONS(PROBLEM_OPTIONS),
+        .options = OPTIONS(TASK_OPTIONS),
         .compute = compute_accuracy,
         .example = EXAMPLE(0.625, "5 of 8 rows are right."),
         COUNTED,
@@ -316,7 +314,7 @@ static const struct metric metrics[] = {
         .description = "Accuracy as if every class were equally common.",
         .methodology = "The mean recall of the classes in the labels, as "
                        "sklearn.metrics.balanced_accuracy_score; null with fewer than two.",
-        .options = OPTIONS(PROBLEM_OPTIONS),
+        .options = OPTIONS(TASK_OPTIONS),
         .compute = compute_summary,
         .which = BALANCED_ACCURACY,
         .example = EXAMPLE(19.0 / 30, "the recalls are 2/3 and 3/5."),
@@ -331,7 +329,7 @@ static const struct metric metrics[] = {
                        "sklearn.metrics.matthews_corrcoef; null when the labels or the predictions "
                        "are all of one class.",
         .min = -1,
-        .options = OPTIONS(PROBLEM_OPTIONS),
+        .options = OPTIONS(TASK_OPTIONS),
         .compute = compute_summary,
         .which = MCC,
         .example = EXAMPLE(0.2581988897471611, "(2 x 3 - 2 x 1) / sqrt(4 x 3 x 5 x 4)."),

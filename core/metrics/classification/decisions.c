@@ -3,24 +3,24 @@
 #include "core/base/cpu.h"
 #include "core/base/number.h"
 #include "core/metrics/classification/scores.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 
-struct cut {
+struct score_cutoff {
     const double *scores;
     double threshold;
     uint32_t positive, negative;
 };
 
-struct cutting {
-    struct cut cut;
+struct cutoff_pass {
+    struct score_cutoff cut;
     uint8_t *narrow;
     uint32_t *wide;
 };
 
-VECTORISED static void cut_block(void *user_data, const struct block *block)
+VECTORISED static void cut_block(void *user_data, const struct row_block *block)
 {
-    const struct cutting *cutting = user_data;
-    struct cut cut = cutting->cut;
+    const struct cutoff_pass *cutting = user_data;
+    struct score_cutoff cut = cutting->cut;
     const double *scores = cut.scores + block->position;
     size_t count = block->count;
     uint32_t codes[BLOCK_ROWS];
@@ -40,8 +40,8 @@ VECTORISED static void cut_block(void *user_data, const struct block *block)
 static bool build_cut(const struct scope *scope, const void *key, const void **shared,
                       struct error *error)
 {
-    struct cutting cutting = {.cut = *(const struct cut *)key};
-    struct rows rows = rows_selected(scope);
+    struct cutoff_pass cutting = {.cut = *(const struct score_cutoff *)key};
+    struct weighted_rows rows = rows_selected(scope);
     struct arena *arena = scope->context->arena;
     if ((cutting.cut.positive | cutting.cut.negative) <= UINT8_MAX) {
         cutting.narrow = ARENA_NEW(arena, uint8_t, rows.selection.count);
@@ -72,73 +72,73 @@ static bool check_default_threshold(const struct table *table, const struct colu
     return table_blame_cell(score, row, error);
 }
 
-static bool cut_scores(const struct scope *scope, const struct problem *problem,
+static bool cut_scores(const struct scope *scope, const struct class_task *task,
                        const struct column *score, const struct codes **decisions,
                        struct error *error)
 {
-    const struct option_value *threshold = config_get(problem->config, &option_decision_threshold);
-    struct cut cut = {score->numbers, threshold->number, problem->positive, problem->negative};
-    if (config_flag(problem->config, &option_from_logits)) {
-        if (!scores_as_probabilities(scope, problem, score, &cut.scores, error)) {
+    const struct option_value *threshold = config_get(task->config, &option_decision_threshold);
+    struct score_cutoff cut = {score->numbers, threshold->number, task->positive, task->negative};
+    if (config_flag(task->config, &option_from_logits)) {
+        if (!scores_as_probabilities(scope, task, score, &cut.scores, error)) {
             return false;
         }
-    } else if (!threshold->given && !check_default_threshold(problem->table, score, error)) {
+    } else if (!threshold->given && !check_default_threshold(task->table, score, error)) {
         return false;
     }
     return SCOPE_CACHED(scope, CACHE_DATASET, build_cut, cut, decisions, error);
 }
 
-static bool is_thresholded(const struct problem *problem)
+static bool is_thresholded(const struct class_task *task)
 {
-    return !problem->prediction && (problem->score || problem->against_rest);
+    return !task->prediction && (task->score || task->against_rest);
 }
 
-static const char *decision_rule(const struct problem *problem)
+static const char *decision_rule(const struct class_task *task)
 {
-    if (problem->prediction) {
+    if (task->prediction) {
         return "the prediction column";
     }
-    return is_thresholded(problem) ? "score >= decision_threshold" : "the largest score_ column";
+    return is_thresholded(task) ? "score >= decision_threshold" : "the largest score_ column";
 }
 
-bool decisions_get(const struct scope *scope, const struct problem *problem,
+bool decisions_get(const struct scope *scope, const struct class_task *task,
                    const struct codes **decisions, struct error *error)
 {
-    if (problem->against_rest && !problem_require_positive(problem, error)) {
+    if (task->against_rest && !task_require_positive(task, error)) {
         return false;
     }
-    if (is_thresholded(problem)) {
+    if (is_thresholded(task)) {
         const struct column *score;
-        return scores_of_positive(scope, problem, &score, error) &&
-               cut_scores(scope, problem, score, decisions, error);
+        return scores_of_positive(scope, task, &score, error) &&
+               cut_scores(scope, task, score, decisions, error);
     }
-    if (config_get(problem->config, &option_decision_threshold)->given) {
+    if (config_get(task->config, &option_decision_threshold)->given) {
         context_warn(scope->context, WARNING_THRESHOLD_UNUSED,
                      "decision_threshold has no effect, since the predicted class is %s",
-                     decision_rule(problem));
+                     decision_rule(task));
     }
-    if (problem->prediction) {
-        *decisions = &problem->prediction->codes;
+    if (task->prediction) {
+        *decisions = &task->prediction->codes;
         return true;
     }
     const struct class_scores *scores;
-    if (!class_scores_get(scope, problem, &scores, error)) {
+    if (!class_scores_get(scope, task, &scores, error)) {
         return false;
     }
     *decisions = &scores->top_classes;
     return true;
 }
 
-bool decisions_note(const struct problem *problem, struct metric_output *output,
-                    struct error *error)
+bool decisions_report(const struct class_task *task, struct metric_output *output,
+                      struct error *error)
 {
-    const struct option_value *threshold = config_get(problem->config, &option_decision_threshold);
+    const struct option_value *threshold = config_get(task->config, &option_decision_threshold);
     /* The larger of two probabilities is the one past a half. */
-    if (problem_is_binary(problem) && !problem->prediction && !is_thresholded(problem) &&
+    if (task_is_binary(task) && !task->prediction && !is_thresholded(task) &&
         threshold->number != 0.5) {
         output->doubt = "the larger score_ column decides each row, and not decision_threshold: "
                         "to cut the positive class's column, name it as \"score\" in \"columns\"";
     }
-    return NOTE_SETTING(output, "predicted_class", json_string(decision_rule(problem)), error) &&
-           problem_note_positive(problem, output, error);
+    return ADD_TO_PROTOCOL(output, "predicted_class", json_string(decision_rule(task)), error) &&
+           task_report_positive(task, output, error);
 }

@@ -1,15 +1,15 @@
-/* The class that the model chose for each row: its prediction, else its largest score_ column,
- * else the positive class where its score reaches the threshold. A problem of the positive class
- * against the rest cuts that class's score_ column as it would a score. */
+/* The predicted class of each row. It is the prediction column if there is one, else the largest
+ * score_ column, else the positive class where the score reaches the threshold. When the positive
+ * class stands against the rest, the threshold applies to that class's score_ column. */
 #pragma once
 
-#include "core/metrics/classification/problem.h"
+#include "core/metrics/classification/task.h"
 
-/* The codes live as long as the dataset, at an address that stands for them in keys. */
-bool decisions_get(const struct scope *scope, const struct problem *problem,
+/* The codes live as long as the dataset, so their address can be part of a cache key. */
+bool decisions_get(const struct scope *scope, const struct class_task *task,
                    const struct codes **decisions, struct error *error);
 
 /* Adds to the protocol where the decisions came from, and the positive class. Doubts a
  * value at another operating point than the one asked for. */
-bool decisions_note(const struct problem *problem, struct metric_output *output,
-                    struct error *error);
+bool decisions_report(const struct class_task *task, struct metric_output *output,
+                      struct error *error);

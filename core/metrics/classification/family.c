@@ -1,7 +1,7 @@
 #include "core/metrics/classification/family.h"
 
 #include "core/base/number.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 
 #define RARE_SHARE 0.1
 
@@ -13,12 +13,12 @@ const struct family classification_family = {
     .schema = "table_v1",
     .task_type = "classification",
     .required_columns = STRINGS("label", "prediction, score or score_<class>"),
-    .roles = ROLES(PROBLEM_ROLES, &role_weight),
+    .roles = ROLES(TASK_ROLES, &role_weight),
 };
 
 bool classification_plan(struct column_plan *plan, unsigned reads, struct error *error)
 {
-    return problem_plan(plan, reads | READS_LABEL, error) && plan_weighted_rows(plan, error);
+    return task_plan(plan, reads | READS_LABEL, error) && plan_weighted_rows(plan, error);
 }
 
 void classification_warn_if_rare(const struct scope *scope, const struct metric *metric,
@@ -44,10 +44,10 @@ static bool describe_class_scores(const struct table *table, size_t row, json_t 
         top = columns[i].numbers[row] > top->numbers[row] ? &columns[i] : top;
         own = columns[i].suffix_class == label ? &columns[i] : own;
     }
-    return notes_add(facts, "top_class", json_of_text(table->classes[top->suffix_class].name),
-                     error) &&
-           notes_add(facts, "top_score", json_of_number(top->numbers[row]), error) &&
-           (!own || notes_add(facts, "label_score", json_of_number(own->numbers[row]), error));
+    return describe_add(facts, "top_class", json_of_text(table->classes[top->suffix_class].name),
+                        error) &&
+           describe_add(facts, "top_score", json_of_number(top->numbers[row]), error) &&
+           (!own || describe_add(facts, "label_score", json_of_number(own->numbers[row]), error));
 }
 
 bool classification_describe(const struct scope *scope, const struct config *config, size_t unit,
@@ -55,7 +55,7 @@ bool classification_describe(const struct scope *scope, const struct config *con
 {
     (void)config;
     const struct table *table = scope_table(scope);
-    return notes_of_row(scope, ROLES(&role_label, &role_prediction, &role_score), unit, facts,
+    return describe_row(scope, ROLES(&role_label, &role_prediction, &role_score), unit, facts,
                         error) &&
            (!table_column(table, &role_class_scores) ||
             describe_class_scores(table, unit, facts, error));

@@ -1,11 +1,11 @@
 /* What the metrics of the classification family have in common. */
 #pragma once
 
-#include "core/metrics/classification/problem.h"
+#include "core/metrics/classification/task.h"
 
 extern const struct family classification_family;
 
-/* As problem_plan(), with labels and weights, for a table that must have rows. */
+/* As task_plan(), with labels and weights, for a table that must have rows. */
 bool classification_plan(struct column_plan *plan, unsigned reads, struct error *error);
 
 /* Warns, for a whole dataset, that a metric flatters a model when few rows are positive. */

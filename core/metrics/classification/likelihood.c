@@ -4,7 +4,7 @@
 #include "core/base/cpu.h"
 #include "core/metrics/classification/family.h"
 #include "core/metrics/classification/scores.h"
-#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/row_function.h"
 
 #define LEAST_PROBABILITY 0x1p-52
 
@@ -17,7 +17,7 @@ static const struct option option_k = {
     .max = 1e9,
 };
 
-static void surprise(const double *probabilities, size_t count, double *losses)
+static void negative_logs(const double *probabilities, size_t count, double *losses)
 {
     for (size_t i = 0; i < count; i++) {
         double probability = probabilities[i];
@@ -28,50 +28,52 @@ static void surprise(const double *probabilities, size_t count, double *losses)
 }
 
 /* `subject` is the positive class's probabilities, and `parameter` its code. */
-static void fill_binary_log_loss(const struct measure *measure, const struct block *block,
+static void fill_binary_log_loss(const struct row_function *function, const struct row_block *block,
                                  double *values)
 {
     uint32_t labels[BLOCK_ROWS];
-    block_codes(block, table_column(measure->table, &role_label)->codes, labels);
-    const double *probabilities = block_numbers(block, measure->subject, values);
+    block_codes(block, table_column(function->table, &role_label)->codes, labels);
+    const double *probabilities = block_numbers(block, function->inputs, values);
     for (size_t i = 0; i < block->count; i++) {
-        double is_negative = labels[i] != (uint32_t)measure->parameter;
+        double is_negative = labels[i] != (uint32_t)function->parameter;
         values[i] = fabs(is_negative - probabilities[i]);
     }
-    surprise(values, block->count, values);
+    negative_logs(values, block->count, values);
 }
 
-static void fill_class_log_loss(const struct measure *measure, const struct block *block,
+static void fill_class_log_loss(const struct row_function *function, const struct row_block *block,
                                 double *values)
 {
-    const struct class_probabilities *probabilities = measure->subject;
+    const struct class_probabilities *probabilities = function->inputs;
     uint32_t columns[BLOCK_ROWS];
     class_scores_of_labels(probabilities->scores, block, columns, values);
-    surprise(class_probabilities_of(probabilities, block, values, values), block->count, values);
+    negative_logs(class_probabilities_of(probabilities, block, values, values), block->count,
+                  values);
 }
 
-static bool log_loss_measure(const struct scope *scope, const struct config *config,
-                             struct problem *problem, struct measure *measure, struct error *error)
+static bool log_loss_function(const struct scope *scope, const struct config *config,
+                              struct class_task *task, struct row_function *function,
+                              struct error *error)
 {
-    if (!problem_get(scope, config, READS_LABEL | READS_SCORES, problem, error)) {
+    if (!task_get(scope, config, READS_LABEL | READS_SCORES, task, error)) {
         return false;
     }
-    if (problem->class_scores) {
+    if (task->class_scores) {
         const struct class_probabilities *probabilities;
-        if (!class_probabilities_get(scope, problem, &probabilities, error)) {
+        if (!class_probabilities_get(scope, task, &probabilities, error)) {
             return false;
         }
-        *measure = (struct measure){.fill = fill_class_log_loss, .subject = probabilities};
+        *function = (struct row_function){.fill = fill_class_log_loss, .inputs = probabilities};
         return true;
     }
     const struct column *score;
     const double *probabilities;
-    if (!scores_of_positive(scope, problem, &score, error) ||
-        !scores_as_probabilities(scope, problem, score, &probabilities, error)) {
+    if (!scores_of_positive(scope, task, &score, error) ||
+        !scores_as_probabilities(scope, task, score, &probabilities, error)) {
         return false;
     }
-    *measure =
-        (struct measure){fill_binary_log_loss, probabilities, problem->positive, problem->table};
+    *function =
+        (struct row_function){fill_binary_log_loss, probabilities, task->positive, task->table};
     return true;
 }
 
@@ -88,27 +90,27 @@ static bool compute_log_loss(const struct metric *metric, const struct scope *sc
                              struct error *error)
 {
     (void)metric;
-    struct problem problem;
-    struct measure measure;
-    return log_loss_measure(scope, config, &problem, &measure, error) &&
-           measure_mean(scope, measure, reason_overflow, &output->score, error) &&
-           problem_note_positive(&problem, output, error);
+    struct class_task task;
+    struct row_function function;
+    return log_loss_function(scope, config, &task, &function, error) &&
+           row_function_mean(scope, function, reason_overflow, &output->score, error) &&
+           task_report_positive(&task, output, error);
 }
 
 static bool find_log_losses(const struct scope *scope, const struct config *config, double *losses,
                             struct error *error)
 {
-    struct problem problem;
-    struct measure measure;
-    return log_loss_measure(scope, config, &problem, &measure, error) &&
-           measure_losses(scope, measure, losses, error);
+    struct class_task task;
+    struct row_function function;
+    return log_loss_function(scope, config, &task, &function, error) &&
+           row_function_losses(scope, function, losses, error);
 }
 
 /* How many places past the top `parameter` the label ranks. */
-VECTORISED static void fill_places_short(const struct measure *measure, const struct block *block,
-                                         double *restrict values)
+VECTORISED static void fill_places_short(const struct row_function *function,
+                                         const struct row_block *block, double *restrict values)
 {
-    const struct class_scores *scores = measure->subject;
+    const struct class_scores *scores = function->inputs;
     size_t count = block->count;
     uint32_t own_columns[BLOCK_ROWS], ahead[BLOCK_ROWS] = {0};
     double own_scores[BLOCK_ROWS], buffer[BLOCK_ROWS];
@@ -121,14 +123,15 @@ VECTORISED static void fill_places_short(const struct measure *measure, const st
         }
     }
     for (size_t i = 0; i < count; i++) {
-        double places = ahead[i] + 1 - measure->parameter;
+        double places = ahead[i] + 1 - function->parameter;
         values[i] = MAX(places, 0);
     }
 }
 
-static void fill_in_top(const struct measure *measure, const struct block *block, double *values)
+static void fill_in_top(const struct row_function *function, const struct row_block *block,
+                        double *values)
 {
-    fill_places_short(measure, block, values);
+    fill_places_short(function, block, values);
     for (size_t i = 0; i < block->count; i++) {
         values[i] = values[i] == 0;
     }
@@ -151,9 +154,9 @@ static bool plan_top_k(const struct metric *metric, const struct config *config,
 static bool top_k_scores(const struct scope *scope, const struct config *config,
                          const struct class_scores **scores, struct error *error)
 {
-    struct problem problem;
-    return problem_get(scope, config, READS_LABEL | READS_SCORES, &problem, error) &&
-           class_scores_get(scope, &problem, scores, error);
+    struct class_task task;
+    return task_get(scope, config, READS_LABEL | READS_SCORES, &task, error) &&
+           class_scores_get(scope, &task, scores, error);
 }
 
 static bool compute_top_k(const struct metric *metric, const struct scope *scope,
@@ -170,8 +173,8 @@ static bool compute_top_k(const struct metric *metric, const struct scope *scope
                      "%s is 1 for any model, since k is %.0f and there are %zu classes",
                      metric->name, k, scores->count);
     }
-    struct measure in_top = {.fill = fill_in_top, .subject = scores, .parameter = k};
-    return measure_cached(scope, in_top, &output->score, error);
+    struct row_function in_top = {.fill = fill_in_top, .inputs = scores, .parameter = k};
+    return row_function_share(scope, in_top, &output->score, error);
 }
 
 static bool find_places_short(const struct scope *scope, const struct config *config,
@@ -181,10 +184,9 @@ static bool find_places_short(const struct scope *scope, const struct config *co
     if (!top_k_scores(scope, config, &scores, error)) {
         return false;
     }
-    struct measure places = {.fill = fill_places_short,
-                             .subject = scores,
-                             .parameter = config_number(config, &option_k)};
-    return measure_losses(scope, places, losses, error);
+    struct row_function places = {
+        .fill = fill_places_short, .inputs = scores, .parameter = config_number(config, &option_k)};
+    return row_function_losses(scope, places, losses, error);
 }
 
 static const struct metric metrics[] = {

@@ -5,44 +5,44 @@
 #include "core/base/sort.h"
 #include "core/metrics/classification/family.h"
 #include "core/metrics/classification/scores.h"
-#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/row_function.h"
 
-enum side {
+enum binary_class {
     NEGATIVE,
     POSITIVE
 };
 
-static enum side side_of(const struct problem *problem, size_t row)
+static enum binary_class side_of(const struct class_task *task, size_t row)
 {
-    return codes_at(problem->label->codes, row) == problem->positive ? POSITIVE : NEGATIVE;
+    return codes_at(task->label->codes, row) == task->positive ? POSITIVE : NEGATIVE;
 }
 
 /* `order` has the rows by rising score, and `keys` those scores. */
-static void share_losses(const struct problem *problem, const struct rows *rows,
+static void share_losses(const struct class_task *task, const struct weighted_rows *rows,
                          const uint64_t *keys, const uint32_t *order, double *losses)
 {
     size_t count = rows->selection.count;
     double all[2] = {0}, below[2] = {0};
     for (size_t i = 0; i < count; i++) {
-        all[side_of(problem, order[i])] += rows_weight(rows, order[i]);
+        all[side_of(task, order[i])] += rows_weight(rows, order[i]);
     }
     for (size_t start = 0, end = 0; start < count; start = end) {
         double before[2] = {below[NEGATIVE], below[POSITIVE]};
         for (; end < count && keys[end] == keys[start]; end++) {
-            below[side_of(problem, order[end])] += rows_weight(rows, order[end]);
+            below[side_of(task, order[end])] += rows_weight(rows, order[end]);
         }
         double shares[2] = {
             [NEGATIVE] = (before[POSITIVE] + below[POSITIVE]) / 2 / all[POSITIVE],
             [POSITIVE] = 1 - (before[NEGATIVE] + below[NEGATIVE]) / 2 / all[NEGATIVE],
         };
         for (size_t i = start; i < end; i++) {
-            double share = shares[side_of(problem, order[i])];
+            double share = shares[side_of(task, order[i])];
             losses[order[i]] = MAX(share, 0);
         }
     }
 }
 
-bool misranked_shares(const struct rows *rows, const struct problem *problem,
+bool misranked_shares(const struct weighted_rows *rows, const struct class_task *task,
                       const struct column *scores, double *losses, struct error *error)
 {
     size_t count = rows->selection.count;
@@ -58,13 +58,14 @@ bool misranked_shares(const struct rows *rows, const struct problem *problem,
     if (!sort_by_keys(rows->context, keys, order, count, error)) {
         return false;
     }
-    share_losses(problem, rows, keys, order, losses);
+    share_losses(task, rows, keys, order, losses);
     return true;
 }
 
-static void fill_shortfall(const struct measure *measure, const struct block *block, double *values)
+static void fill_shortfall(const struct row_function *function, const struct row_block *block,
+                           double *values)
 {
-    const struct class_scores *scores = measure->subject;
+    const struct class_scores *scores = function->inputs;
     uint32_t columns[BLOCK_ROWS];
     class_scores_of_labels(scores, block, columns, values);
     for (size_t i = 0; i < block->count; i++) {
@@ -75,18 +76,19 @@ static void fill_shortfall(const struct measure *measure, const struct block *bl
 static bool find_misranked(const struct scope *scope, const struct config *config, double *losses,
                            struct error *error)
 {
-    struct problem problem;
-    if (!problem_get(scope, config, READS_LABEL | READS_SCORES, &problem, error)) {
+    struct class_task task;
+    if (!task_get(scope, config, READS_LABEL | READS_SCORES, &task, error)) {
         return false;
     }
-    if (problem.score) {
-        struct rows rows = rows_weighted(scope);
-        return misranked_shares(&rows, &problem, problem.score, losses, error);
+    if (task.score) {
+        struct weighted_rows rows = rows_weighted(scope);
+        return misranked_shares(&rows, &task, task.score, losses, error);
     }
     const struct class_scores *scores;
-    return class_scores_get(scope, &problem, &scores, error) &&
-           measure_losses(scope, (struct measure){.fill = fill_shortfall, .subject = scores},
-                          losses, error);
+    return class_scores_get(scope, &task, &scores, error) &&
+           row_function_losses(scope,
+                               (struct row_function){.fill = fill_shortfall, .inputs = scores},
+                               losses, error);
 }
 
 const struct explainer misranked_explainer = {

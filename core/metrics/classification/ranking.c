@@ -3,26 +3,26 @@
 #include <math.h>
 
 #include "core/metrics/chart.h"
-#include "core/metrics/classification/tally.h"
+#include "core/metrics/classification/histogram.h"
 
 enum {
     PARALLEL_CELLS = 64 * BLOCK_ROWS
 };
 
 /* Keeps a point each time the ROC curve has gone a little further, up or across. */
-struct thinning {
-    struct ranking_point *points;
+struct curve_thinning {
+    struct roc_point *points;
     size_t count;
-    struct ranking_point all;
+    struct roc_point all;
     double next; /* the progress, from 0 to 2, at which to keep another */
 };
 
-static double progress_at(const struct thinning *thinning, struct ranking_point point)
+static double progress_at(const struct curve_thinning *thinning, struct roc_point point)
 {
     return point.positives / thinning->all.positives + point.negatives / thinning->all.negatives;
 }
 
-static void offer_point(struct thinning *thinning, struct ranking_point point)
+static void offer_point(struct curve_thinning *thinning, struct roc_point point)
 {
     double progress = progress_at(thinning, point);
     /* Two places are left for the ends of the curve. */
@@ -32,8 +32,8 @@ static void offer_point(struct thinning *thinning, struct ranking_point point)
     }
 }
 
-static void thin_run(struct thinning *thinning, struct ranking_point point,
-                     const struct tally_run *run)
+static void thin_run(struct curve_thinning *thinning, struct roc_point point,
+                     const struct histogram_run *run)
 {
     for (size_t i = 0; i < run->count; i++) {
         point.negatives += run->above[i];
@@ -48,7 +48,7 @@ static void thin_run(struct thinning *thinning, struct ranking_point point,
     }
 }
 
-struct walk {
+struct curve_sums {
     double all_negatives;
     double scale; /* a power of two that keeps a product of two weights in range */
     struct sum positives, negatives; /* passed so far */
@@ -56,14 +56,14 @@ struct walk {
     struct sum precision;
 };
 
-static struct ranking_point walk_point(const struct walk *walk)
+static struct roc_point walk_point(const struct curve_sums *walk)
 {
-    return (struct ranking_point){sum_value(walk->positives), sum_value(walk->negatives)};
+    return (struct roc_point){sum_value(walk->positives), sum_value(walk->negatives)};
 }
 
-static void walk_run(struct walk *walk, const struct tally_run *run)
+static void walk_run(struct curve_sums *walk, const struct histogram_run *run)
 {
-    struct ranking_point start = walk_point(walk);
+    struct roc_point start = walk_point(walk);
     double positives = 0, negatives = 0, wins = 0, precision = 0;
     for (size_t i = 0; i < run->count; i++) {
         double found = run->positives[i];
@@ -85,26 +85,26 @@ static double clamp_to_unit(double value)
 }
 
 /* `points` is NULL, or has room for CHART_POINT_LIMIT. */
-static void rank_tally(const struct tally *tally, struct ranking_point *points,
-                       struct ranking *ranking)
+static void rank_histogram(const struct score_histogram *histogram, struct roc_point *points,
+                           struct roc_summary *ranking)
 {
-    *ranking = (struct ranking){.all = tally->all};
+    *ranking = (struct roc_summary){.all = histogram->all};
     if (!ranking_is_defined(ranking)) {
         return;
     }
-    struct thinning thinning = {.points = points, .all = tally->all};
-    struct walk walk = {.all_negatives = tally->all.negatives,
-                        .scale = ldexp(1, -ilogb(tally->all.negatives))};
-    struct tally_run run;
-    for (size_t level = 0; level < tally->levels.count; level += BLOCK_ROWS) {
-        struct ranking_point start = walk_point(&walk);
-        tally_read(tally, level, &run);
+    struct curve_thinning thinning = {.points = points, .all = histogram->all};
+    struct curve_sums walk = {.all_negatives = histogram->all.negatives,
+                              .scale = ldexp(1, -ilogb(histogram->all.negatives))};
+    struct histogram_run run;
+    for (size_t threshold = 0; threshold < histogram->thresholds.count; threshold += BLOCK_ROWS) {
+        struct roc_point start = walk_point(&walk);
+        histogram_read(histogram, threshold, &run);
         walk_run(&walk, &run);
         if (points && progress_at(&thinning, walk_point(&walk)) >= thinning.next) {
             thin_run(&thinning, start, &run);
         }
     }
-    double positives = tally->all.positives;
+    double positives = histogram->all.positives;
     ranking->roc_auc =
         clamp_to_unit(sum_value(walk.wins) / (positives * (walk.all_negatives * walk.scale)));
     ranking->average_precision = clamp_to_unit(sum_value(walk.precision) / positives);
@@ -112,94 +112,93 @@ static void rank_tally(const struct tally *tally, struct ranking_point *points,
     ranking->point_count = thinning.count;
 }
 
-/* One task for each ranking of a contest. */
-struct tournament {
-    struct contest contest;
+/* What the parallel tasks share. There is one task for each ranking. */
+struct ranking_tasks {
+    struct ranking_request request;
     size_t count;
     struct context context;
-    struct rows rows;
-    struct placement *placing;
-    const struct placement *placed; /* NULL unless this is a draw */
-    struct ranking *rankings;
-    struct ranking_point *points;
+    struct weighted_rows rows;
+    struct score_slots *finding;
+    const struct score_slots *found_slots; /* NULL unless this is a resample */
+    struct roc_summary *rankings;
+    struct roc_point *points;
 };
 
-static void start_tournament(const struct scope *scope, const struct contest *contest,
-                             struct tournament *tournament)
+static void start_tasks(const struct scope *scope, const struct ranking_request *request,
+                        struct ranking_tasks *tasks)
 {
-    *tournament = (struct tournament){
-        .contest = *contest,
-        .count = contest->pooled ? 1 : contest->column_count,
+    *tasks = (struct ranking_tasks){
+        .request = *request,
+        .count = request->pooled ? 1 : request->column_count,
         .context = *scope->context,
         .rows = rows_weighted(scope),
     };
-    if (scope->selection.count * contest->column_count < PARALLEL_CELLS) {
-        tournament->context.executor = NULL;
+    if (scope->selection.count * request->column_count < PARALLEL_CELLS) {
+        tasks->context.executor = NULL;
     }
-    tournament->rows.context = &tournament->context;
+    tasks->rows.context = &tasks->context;
 }
 
-static struct contest contest_at(const struct tournament *tournament, size_t index)
+static struct ranking_request request_at(const struct ranking_tasks *tasks, size_t index)
 {
-    struct contest contest = tournament->contest;
-    if (!contest.pooled) {
-        contest.columns += index;
-        contest.column_count = 1;
+    struct ranking_request request = tasks->request;
+    if (!request.pooled) {
+        request.columns += index;
+        request.column_count = 1;
     }
-    return contest;
+    return request;
 }
 
-static bool place_one(void *data, size_t index, size_t thread, struct error *error)
+static bool find_slots_of_one(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)thread;
-    const struct tournament *tournament = data;
-    struct contest contest = contest_at(tournament, index);
-    return tally_place(&tournament->rows, &contest, &tournament->placing[index], error);
+    const struct ranking_tasks *tasks = data;
+    struct ranking_request request = request_at(tasks, index);
+    return histogram_find_slots(&tasks->rows, &request, &tasks->finding[index], error);
 }
 
-static bool build_placements(const struct scope *scope, const void *key, const void **shared,
-                             struct error *error)
+static bool build_slots(const struct scope *scope, const void *key, const void **shared,
+                        struct error *error)
 {
-    struct tournament tournament;
-    start_tournament(scope, key, &tournament);
-    *shared = tournament.placing =
-        ARENA_NEW(scope->context->arena, struct placement, tournament.count);
-    return tournament.placing
-               ? parallel_for(&tournament.context, tournament.count, place_one, &tournament, error)
+    struct ranking_tasks tasks;
+    start_tasks(scope, key, &tasks);
+    *shared = tasks.finding = ARENA_NEW(scope->context->arena, struct score_slots, tasks.count);
+    return tasks.finding
+               ? parallel_for(&tasks.context, tasks.count, find_slots_of_one, &tasks, error)
                : FAIL_MEMORY(error);
 }
 
-static bool tally_one(const struct tournament *tournament, size_t index, const struct rows *rows,
-                      struct tally *tally, struct error *error)
+static bool histogram_one(const struct ranking_tasks *tasks, size_t index,
+                          const struct weighted_rows *rows, struct score_histogram *histogram,
+                          struct error *error)
 {
-    struct contest contest = contest_at(tournament, index);
-    if (tournament->placed) {
-        return tally_placed_rows(rows, &contest, &tournament->placed[index], tally, error);
+    struct ranking_request request = request_at(tasks, index);
+    if (tasks->found_slots) {
+        return histogram_of_slots(rows, &request, &tasks->found_slots[index], histogram, error);
     }
     if (!rows->weights) {
-        return tally_plain_rows(rows, &contest, tally, error);
+        return histogram_of_rows(rows, &request, histogram, error);
     }
-    struct placement placement;
-    return tally_place(rows, &contest, &placement, error) &&
-           tally_placed_rows(rows, &contest, &placement, tally, error);
+    struct score_slots found;
+    return histogram_find_slots(rows, &request, &found, error) &&
+           histogram_of_slots(rows, &request, &found, histogram, error);
 }
 
 static bool rank_one(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)thread;
-    const struct tournament *tournament = data;
+    const struct ranking_tasks *tasks = data;
     struct context scratch;
-    if (!context_with_scratch(&tournament->context, &scratch, error)) {
+    if (!context_with_scratch(&tasks->context, &scratch, error)) {
         return false;
     }
-    struct rows rows = tournament->rows;
+    struct weighted_rows rows = tasks->rows;
     rows.context = &scratch;
-    struct tally tally;
-    bool tallied = tally_one(tournament, index, &rows, &tally, error);
+    struct score_histogram histogram;
+    bool tallied = histogram_one(tasks, index, &rows, &histogram, error);
     if (tallied) {
-        rank_tally(&tally,
-                   tournament->points ? tournament->points + index * CHART_POINT_LIMIT : NULL,
-                   &tournament->rankings[index]);
+        rank_histogram(&histogram, tasks->points ? tasks->points + index * CHART_POINT_LIMIT : NULL,
+                       &tasks->rankings[index]);
     }
     arena_destroy(scratch.arena);
     return tallied;
@@ -208,27 +207,26 @@ static bool rank_one(void *data, size_t index, size_t thread, struct error *erro
 static bool build_rankings(const struct scope *scope, const void *key, const void **shared,
                            struct error *error)
 {
-    struct tournament tournament;
-    start_tournament(scope, key, &tournament);
-    if (scope->resample_counts && !SCOPE_CACHED(scope, CACHE_SELECTION, build_placements,
-                                                tournament.contest, &tournament.placed, error)) {
+    struct ranking_tasks tasks;
+    start_tasks(scope, key, &tasks);
+    if (scope->resample_counts && !SCOPE_CACHED(scope, CACHE_SELECTION, build_slots, tasks.request,
+                                                &tasks.found_slots, error)) {
         return false;
     }
     struct arena *arena = scope->context->arena;
     bool is_whole = scope_is_whole(scope);
     if (is_whole) {
-        tournament.points =
-            ARENA_NEW(arena, struct ranking_point, tournament.count * CHART_POINT_LIMIT);
+        tasks.points = ARENA_NEW(arena, struct roc_point, tasks.count * CHART_POINT_LIMIT);
     }
-    *shared = tournament.rankings = ARENA_NEW(arena, struct ranking, tournament.count);
-    if (!tournament.rankings || (is_whole && !tournament.points)) {
+    *shared = tasks.rankings = ARENA_NEW(arena, struct roc_summary, tasks.count);
+    if (!tasks.rankings || (is_whole && !tasks.points)) {
         return FAIL_MEMORY(error);
     }
-    return parallel_for(&tournament.context, tournament.count, rank_one, &tournament, error);
+    return parallel_for(&tasks.context, tasks.count, rank_one, &tasks, error);
 }
 
-bool rankings_get(const struct scope *scope, struct contest contest,
-                  const struct ranking **rankings, struct error *error)
+bool rankings_get(const struct scope *scope, struct ranking_request request,
+                  const struct roc_summary **rankings, struct error *error)
 {
-    return SCOPE_CACHED(scope, CACHE_RESAMPLE, build_rankings, contest, rankings, error);
+    return SCOPE_CACHED(scope, CACHE_RESAMPLE, build_rankings, request, rankings, error);
 }

@@ -2,12 +2,12 @@
 
 #include "core/base/cpu.h"
 #include "core/base/number.h"
-#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/row_function.h"
 
 /* Probabilities rounded for a file stay well within this of a sum of 1. */
 #define SUM_TOLERANCE 0.05
 
-struct scored_columns {
+struct class_scores_request {
     const struct column *first;
     const struct column *label;
 };
@@ -28,7 +28,7 @@ VECTORISED static void raise_tops(const double *restrict scores, uint32_t class,
     }
 }
 
-static void find_tops(void *user_data, const struct block *block)
+static void find_tops(void *user_data, const struct row_block *block)
 {
     const struct top_search *search = user_data;
     double *values = search->values + block->position;
@@ -61,7 +61,7 @@ static bool check_labels(const struct scope *scope, const struct class_scores *s
 static bool build_class_scores(const struct scope *scope, const void *key, const void **shared,
                                struct error *error)
 {
-    const struct scored_columns *columns = key;
+    const struct class_scores_request *columns = key;
     const struct table *table = scope_table(scope);
     struct arena *arena = scope->context->arena;
     struct class_scores *scores = ARENA_NEW(arena, struct class_scores, 1);
@@ -86,18 +86,18 @@ static bool build_class_scores(const struct scope *scope, const void *key, const
         column_of_class[scores->columns[index].suffix_class] = (uint32_t)index;
     }
     *shared = scores;
-    struct rows rows = rows_selected(scope);
+    struct weighted_rows rows = rows_selected(scope);
     return check_labels(scope, scores, error) && rows_visit(&rows, find_tops, &search, error);
 }
 
-bool class_scores_get(const struct scope *scope, const struct problem *problem,
+bool class_scores_get(const struct scope *scope, const struct class_task *task,
                       const struct class_scores **scores, struct error *error)
 {
-    struct scored_columns columns = {problem->class_scores, problem->label};
+    struct class_scores_request columns = {task->class_scores, task->label};
     return SCOPE_CACHED(scope, CACHE_DATASET, build_class_scores, columns, scores, error);
 }
 
-void class_scores_of_labels(const struct class_scores *scores, const struct block *block,
+void class_scores_of_labels(const struct class_scores *scores, const struct row_block *block,
                             uint32_t *columns, double *values)
 {
     block_codes(block, scores->label->codes, columns);
@@ -121,10 +121,10 @@ static bool check_probabilities(const struct table *table, const struct column *
     return table_blame_cell(column, row, error);
 }
 
-static void fill_softmax_divisors(const struct measure *measure, const struct block *block,
-                                  double *values)
+static void fill_softmax_divisors(const struct row_function *function,
+                                  const struct row_block *block, double *values)
 {
-    const struct class_scores *scores = measure->subject;
+    const struct class_scores *scores = function->inputs;
     double buffers[2][BLOCK_ROWS];
     const double *tops = block_numbers(block, scores->top_scores, buffers[0]);
     memset(values, 0, block->count * sizeof *values);
@@ -136,10 +136,10 @@ static void fill_softmax_divisors(const struct measure *measure, const struct bl
     }
 }
 
-VECTORISED static void fill_sum_is_off(const struct measure *measure, const struct block *block,
-                                       double *restrict values)
+VECTORISED static void fill_sum_is_off(const struct row_function *function,
+                                       const struct row_block *block, double *restrict values)
 {
-    const struct class_scores *scores = measure->subject;
+    const struct class_scores *scores = function->inputs;
     double buffer[BLOCK_ROWS];
     memset(values, 0, block->count * sizeof *values);
     for (size_t index = 0; index < scores->count; index++) {
@@ -161,10 +161,10 @@ static bool check_distributions(const struct scope *scope, const struct class_sc
             return false;
         }
     }
-    struct rows rows = rows_selected(scope);
-    struct measure is_off = {.fill = fill_sum_is_off, .subject = scores};
-    struct measured off;
-    if (!measure_total(scope, &rows, is_off, &off, error)) {
+    struct weighted_rows rows = rows_selected(scope);
+    struct row_function is_off = {.fill = fill_sum_is_off, .inputs = scores};
+    struct weighted_sum off;
+    if (!row_function_sum(scope, &rows, is_off, &off, error)) {
         return false;
     }
     if (off.total > 0) {
@@ -176,7 +176,7 @@ static bool check_distributions(const struct scope *scope, const struct class_sc
     return true;
 }
 
-struct conversion {
+struct probability_request {
     const struct class_scores *scores;
     size_t from_logits;
 };
@@ -184,7 +184,7 @@ struct conversion {
 static bool build_probabilities(const struct scope *scope, const void *key, const void **shared,
                                 struct error *error)
 {
-    const struct conversion *conversion = key;
+    const struct probability_request *conversion = key;
     struct class_probabilities *probabilities =
         ARENA_NEW(scope->context->arena, struct class_probabilities, 1);
     if (!probabilities) {
@@ -192,23 +192,23 @@ static bool build_probabilities(const struct scope *scope, const void *key, cons
     }
     probabilities->scores = conversion->scores;
     *shared = probabilities;
-    struct measure divisors = {.fill = fill_softmax_divisors, .subject = conversion->scores};
+    struct row_function divisors = {.fill = fill_softmax_divisors, .inputs = conversion->scores};
     return conversion->from_logits
-               ? measure_column(scope, divisors, &probabilities->divisors, error)
+               ? row_function_values(scope, divisors, &probabilities->divisors, error)
                : check_distributions(scope, conversion->scores, error);
 }
 
-bool class_probabilities_get(const struct scope *scope, const struct problem *problem,
+bool class_probabilities_get(const struct scope *scope, const struct class_task *task,
                              const struct class_probabilities **probabilities, struct error *error)
 {
-    struct conversion conversion = {NULL, config_flag(problem->config, &option_from_logits)};
-    return class_scores_get(scope, problem, &conversion.scores, error) &&
+    struct probability_request conversion = {NULL, config_flag(task->config, &option_from_logits)};
+    return class_scores_get(scope, task, &conversion.scores, error) &&
            SCOPE_CACHED(scope, CACHE_DATASET, build_probabilities, conversion, probabilities,
                         error);
 }
 
 const double *class_probabilities_of(const struct class_probabilities *probabilities,
-                                     const struct block *block, const double *scores,
+                                     const struct row_block *block, const double *scores,
                                      double *buffer)
 {
     if (!probabilities->divisors) {
@@ -222,64 +222,65 @@ const double *class_probabilities_of(const struct class_probabilities *probabili
     return buffer;
 }
 
-bool scores_of_positive(const struct scope *scope, const struct problem *problem,
+bool scores_of_positive(const struct scope *scope, const struct class_task *task,
                         const struct column **column, struct error *error)
 {
-    if (problem->score) {
-        *column = problem->score;
-        return problem->against_rest
-                   ? problem_require_positive(problem, error)
-                   : problem_require_binary(problem,
-                                            "one score, in place of score_<class> columns,", error);
+    if (task->score) {
+        *column = task->score;
+        return task->against_rest
+                   ? task_require_positive(task, error)
+                   : task_require_binary(task, "one score, in place of score_<class> columns,",
+                                         error);
     }
     const struct class_scores *scores;
-    if (!class_scores_get(scope, problem, &scores, error) ||
-        !problem_require_positive(problem, error)) {
+    if (!class_scores_get(scope, task, &scores, error) || !task_require_positive(task, error)) {
         return false;
     }
-    if (problem->positive >= problem->table->class_count ||
-        scores->column_of_class[problem->positive] == CLASS_NONE) {
+    if (task->positive >= task->table->class_count ||
+        scores->column_of_class[task->positive] == CLASS_NONE) {
         return FAIL(error, "the positive class has no column score_%.*s",
-                    TEXT_ARGS(problem_class_name(problem, problem->positive)));
+                    TEXT_ARGS(task_class_name(task, task->positive)));
     }
-    *column = &scores->columns[scores->column_of_class[problem->positive]];
+    *column = &scores->columns[scores->column_of_class[task->positive]];
     return true;
 }
 
-static void fill_sigmoid(const struct measure *measure, const struct block *block, double *values)
+static void fill_sigmoid(const struct row_function *function, const struct row_block *block,
+                         double *values)
 {
-    const double *logits = block_numbers(block, measure->subject, values);
+    const double *logits = block_numbers(block, function->inputs, values);
     for (size_t i = 0; i < block->count; i++) {
         values[i] = 1 / (1 + exp(-logits[i]));
     }
 }
 
 /* `parameter` is the index of a score_ column. */
-static void fill_softmax(const struct measure *measure, const struct block *block, double *values)
+static void fill_softmax(const struct row_function *function, const struct row_block *block,
+                         double *values)
 {
-    const struct class_probabilities *probabilities = measure->subject;
-    const double *column = probabilities->scores->columns[(size_t)measure->parameter].numbers;
+    const struct class_probabilities *probabilities = function->inputs;
+    const double *column = probabilities->scores->columns[(size_t)function->parameter].numbers;
     class_probabilities_of(probabilities, block, block_numbers(block, column, values), values);
 }
 
-bool scores_as_probabilities(const struct scope *scope, const struct problem *problem,
+bool scores_as_probabilities(const struct scope *scope, const struct class_task *task,
                              const struct column *column, const double **probabilities,
                              struct error *error)
 {
     const struct class_probabilities *by_class = NULL;
     if (column->role == &role_class_scores &&
-        !class_probabilities_get(scope, problem, &by_class, error)) {
+        !class_probabilities_get(scope, task, &by_class, error)) {
         return false;
     }
-    if (!config_flag(problem->config, &option_from_logits)) {
+    if (!config_flag(task->config, &option_from_logits)) {
         *probabilities = column->numbers;
-        return check_probabilities(problem->table, column, error);
+        return check_probabilities(task->table, column, error);
     }
-    struct measure measure = {.fill = fill_sigmoid, .subject = column->numbers};
+    struct row_function function = {.fill = fill_sigmoid, .inputs = column->numbers};
     if (by_class) {
-        measure = (struct measure){.fill = fill_softmax,
-                                   .subject = by_class,
-                                   .parameter = (double)(column - problem->class_scores)};
+        function = (struct row_function){.fill = fill_softmax,
+                                         .inputs = by_class,
+                                         .parameter = (double)(column - task->class_scores)};
     }
-    return measure_column(scope, measure, probabilities, error);
+    return row_function_values(scope, function, probabilities, error);
 }

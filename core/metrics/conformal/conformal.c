@@ -1,12 +1,12 @@
-/* Prediction intervals and sets: how often they hold the truth, and how much they say. */
+/* The coverage and size of prediction intervals and prediction sets. */
 #include <sys/param.h>
 
 #include "core/base/cpu.h"
 #include "core/metrics/chart.h"
-#include "core/metrics/tabular/measure.h"
-#include "core/metrics/tabular/notes.h"
-#include "core/metrics/tabular/palette.h"
+#include "core/metrics/tabular/code_map.h"
+#include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/roles.h"
+#include "core/metrics/tabular/row_function.h"
 #include "core/metrics/tabular/trend.h"
 
 static const struct role role_lower = {
@@ -16,7 +16,7 @@ static const struct role role_upper = {
 static const struct role role_set = {
     .name = "prediction_set", .type = COLUMN_CLASS_SET, .side = ROLE_PREDICTIONS};
 
-enum which {
+enum conformal_metric {
     COVERAGE,
     WIDTH,
     SET_SIZE
@@ -48,20 +48,20 @@ static bool has_intervals(const struct table *table)
     return table_column(table, &role_lower) != NULL;
 }
 
-static const double *cells_of(const struct measure *measure, const struct role *role,
-                              const struct block *block, double *buffer)
+static const double *cells_of(const struct row_function *function, const struct role *role,
+                              const struct row_block *block, double *buffer)
 {
-    return block_numbers(block, table_column(measure->table, role)->numbers, buffer);
+    return block_numbers(block, table_column(function->table, role)->numbers, buffer);
 }
 
 /* Above 0 if the label is not covered, even by crossed bounds. */
-VECTORISED static void fill_distance_outside(const struct measure *measure,
-                                             const struct block *block, double *restrict values)
+VECTORISED static void fill_distance_outside(const struct row_function *function,
+                                             const struct row_block *block, double *restrict values)
 {
     double buffers[3][BLOCK_ROWS];
-    const double *lower = cells_of(measure, &role_lower, block, buffers[0]);
-    const double *upper = cells_of(measure, &role_upper, block, buffers[1]);
-    const double *actual = cells_of(measure, &role_actual, block, buffers[2]);
+    const double *lower = cells_of(function, &role_lower, block, buffers[0]);
+    const double *upper = cells_of(function, &role_upper, block, buffers[1]);
+    const double *actual = cells_of(function, &role_actual, block, buffers[2]);
     for (size_t i = 0, count = block->count; i < count; i++) {
         double below = lower[i] - actual[i], above = actual[i] - upper[i];
         double distance = MAX(below, above);
@@ -69,38 +69,41 @@ VECTORISED static void fill_distance_outside(const struct measure *measure,
     }
 }
 
-VECTORISED static void fill_signed_width(const struct measure *measure, const struct block *block,
-                                         double *restrict values)
+VECTORISED static void fill_signed_width(const struct row_function *function,
+                                         const struct row_block *block, double *restrict values)
 {
     double buffers[2][BLOCK_ROWS];
-    const double *lower = cells_of(measure, &role_lower, block, buffers[0]);
-    const double *upper = cells_of(measure, &role_upper, block, buffers[1]);
+    const double *lower = cells_of(function, &role_lower, block, buffers[0]);
+    const double *upper = cells_of(function, &role_upper, block, buffers[1]);
     for (size_t i = 0, count = block->count; i < count; i++) {
         values[i] = upper[i] - lower[i];
     }
 }
 
-static void fill_width(const struct measure *measure, const struct block *block, double *values)
+static void fill_width(const struct row_function *function, const struct row_block *block,
+                       double *values)
 {
-    fill_signed_width(measure, block, values);
+    fill_signed_width(function, block, values);
     for (size_t i = 0; i < block->count; i++) {
         values[i] = fabs(values[i]);
     }
 }
 
-static void fill_crossed(const struct measure *measure, const struct block *block, double *values)
+static void fill_crossed(const struct row_function *function, const struct row_block *block,
+                         double *values)
 {
-    fill_signed_width(measure, block, values);
+    fill_signed_width(function, block, values);
     for (size_t i = 0; i < block->count; i++) {
         values[i] = values[i] < 0;
     }
 }
 
-static void fill_left_out(const struct measure *measure, const struct block *block, double *values)
+static void fill_left_out(const struct row_function *function, const struct row_block *block,
+                          double *values)
 {
-    const struct column *sets = table_column(measure->table, &role_set);
+    const struct column *sets = table_column(function->table, &role_set);
     uint32_t labels[BLOCK_ROWS];
-    block_codes(block, table_column(measure->table, &role_label)->codes, labels);
+    block_codes(block, table_column(function->table, &role_label)->codes, labels);
     for (size_t i = 0; i < block->count; i++) {
         size_t row = block_row(block, i);
         bool found = false;
@@ -111,37 +114,42 @@ static void fill_left_out(const struct measure *measure, const struct block *blo
     }
 }
 
-static void fill_set_size(const struct measure *measure, const struct block *block, double *values)
+static void fill_set_size(const struct row_function *function, const struct row_block *block,
+                          double *values)
 {
-    const uint32_t *starts = table_column(measure->table, &role_set)->set_starts;
+    const uint32_t *starts = table_column(function->table, &role_set)->set_starts;
     for (size_t i = 0; i < block->count; i++) {
         values[i] = starts[block_row(block, i) + 1] - starts[block_row(block, i)];
     }
 }
 
-static void fill_miss(const struct measure *measure, const struct block *block, double *values)
+static void fill_miss(const struct row_function *function, const struct row_block *block,
+                      double *values)
 {
-    (has_intervals(measure->table) ? fill_distance_outside : fill_left_out)(measure, block, values);
+    (has_intervals(function->table) ? fill_distance_outside : fill_left_out)(function, block,
+                                                                             values);
 }
 
-static void fill_covered(const struct measure *measure, const struct block *block, double *values)
+static void fill_covered(const struct row_function *function, const struct row_block *block,
+                         double *values)
 {
-    fill_miss(measure, block, values);
+    fill_miss(function, block, values);
     for (size_t i = 0; i < block->count; i++) {
         values[i] = values[i] == 0;
     }
 }
 
-#define MEASURE(scope, filler) ((struct measure){.fill = (filler), .table = scope_table(scope)})
+#define ROW_FUNCTION(scope, filler)                                                                \
+    ((struct row_function){.fill = (filler), .table = scope_table(scope)})
 
 static bool warn_of_crossed_bounds(const struct scope *scope, struct error *error)
 {
     if (!scope_is_whole(scope)) {
         return true;
     }
-    struct rows rows = rows_weighted(scope);
-    struct measured crossed;
-    if (!measure_total(scope, &rows, MEASURE(scope, fill_crossed), &crossed, error)) {
+    struct weighted_rows rows = rows_weighted(scope);
+    struct weighted_sum crossed;
+    if (!row_function_sum(scope, &rows, ROW_FUNCTION(scope, fill_crossed), &crossed, error)) {
         return false;
     }
     if (crossed.total > 0) {
@@ -152,20 +160,20 @@ static bool warn_of_crossed_bounds(const struct scope *scope, struct error *erro
     return true;
 }
 
-struct by_class {
+struct class_coverage_pass {
     const struct table *table;
-    struct palette palette;
+    struct code_map code_map;
 };
 
 /* Each class has its covered weight, then its whole weight. */
-static void add_class_coverage(const void *user_data, const struct block *block, double *totals)
+static void add_class_coverage(const void *user_data, const struct row_block *block, double *totals)
 {
-    const struct by_class *by_class = user_data;
+    const struct class_coverage_pass *by_class = user_data;
     double covered[BLOCK_ROWS];
     uint32_t entries[BLOCK_ROWS];
-    fill_covered(&(struct measure){.table = by_class->table}, block, covered);
-    palette_entries(by_class->palette, block, table_column(by_class->table, &role_label)->codes,
-                    entries);
+    fill_covered(&(struct row_function){.table = by_class->table}, block, covered);
+    code_map_entries(by_class->code_map, block, table_column(by_class->table, &role_label)->codes,
+                     entries);
     for (size_t i = 0; i < block->count; i++) {
         totals[2 * (size_t)entries[i]] += covered[i] * block_weight(block, i);
         totals[2 * (size_t)entries[i] + 1] += block_weight(block, i);
@@ -176,18 +184,18 @@ static bool cover_classes(const struct scope *scope, struct metric_output *outpu
                           struct error *error)
 {
     const struct table *table = scope_table(scope);
-    struct by_class by_class = {.table = table};
-    if (!palette_get(scope, &table_column(table, &role_label)->codes, NULL, table->class_count,
-                     &by_class.palette, error)) {
+    struct class_coverage_pass by_class = {.table = table};
+    if (!code_map_get(scope, &table_column(table, &role_label)->codes, NULL, table->class_count,
+                      &by_class.code_map, error)) {
         return false;
     }
-    size_t count = by_class.palette.count;
+    size_t count = by_class.code_map.count;
     double *totals = ARENA_NEW(scope->context->arena, double, 2 * count);
     struct class_score *classes = ARENA_NEW(scope->context->arena, struct class_score, count);
     if (!totals || !classes) {
         return FAIL_MEMORY(error);
     }
-    struct rows rows = rows_weighted(scope);
+    struct weighted_rows rows = rows_weighted(scope);
     if (!rows_total(&rows, add_class_coverage, &by_class, totals, 2 * count, error)) {
         return false;
     }
@@ -195,7 +203,7 @@ static bool cover_classes(const struct scope *scope, struct metric_output *outpu
     for (size_t entry = 0; entry < count; entry++, totals += 2) {
         if (totals[1] > 0) {
             classes[output->class_count++] =
-                (struct class_score){table->classes[palette_code(by_class.palette, entry)].name,
+                (struct class_score){table->classes[code_map_code(by_class.code_map, entry)].name,
                                      score_share(scope, totals[0], totals[1], reason_no_rows)};
         }
     }
@@ -210,8 +218,8 @@ static bool compute_coverage(const struct metric *metric, const struct scope *sc
     (void)config;
     bool intervals = has_intervals(scope_table(scope));
     output->basis = intervals ? "closed intervals" : "sets";
-    if (!measure_cached(scope, MEASURE(scope, fill_covered), &output->score, error) ||
-        !NOTE_SETTING(output, "form", json_string(output->basis), error)) {
+    if (!row_function_share(scope, ROW_FUNCTION(scope, fill_covered), &output->score, error) ||
+        !ADD_TO_PROTOCOL(output, "form", json_string(output->basis), error)) {
         return false;
     }
     if (intervals) {
@@ -226,11 +234,11 @@ static bool compute_size(const struct metric *metric, const struct scope *scope,
 {
     (void)config;
     if (metric->which == SET_SIZE) {
-        return measure_mean(scope, MEASURE(scope, fill_set_size), reason_overflow, &output->score,
-                            error);
+        return row_function_mean(scope, ROW_FUNCTION(scope, fill_set_size), reason_overflow,
+                                 &output->score, error);
     }
-    return measure_mean(scope, MEASURE(scope, fill_width), "an interval is unbounded",
-                        &output->score, error) &&
+    return row_function_mean(scope, ROW_FUNCTION(scope, fill_width), "an interval is unbounded",
+                             &output->score, error) &&
            warn_of_crossed_bounds(scope, error);
 }
 
@@ -243,42 +251,42 @@ static bool find_misses(const struct scope *scope, const struct config *config, 
                         struct error *error)
 {
     (void)config;
-    return measure_losses(scope, MEASURE(scope, fill_miss), losses, error);
+    return row_function_losses(scope, ROW_FUNCTION(scope, fill_miss), losses, error);
 }
 
 static bool find_widths(const struct scope *scope, const struct config *config, double *losses,
                         struct error *error)
 {
     (void)config;
-    return measure_losses(scope, MEASURE(scope, fill_width), losses, error);
+    return row_function_losses(scope, ROW_FUNCTION(scope, fill_width), losses, error);
 }
 
 static bool find_set_sizes(const struct scope *scope, const struct config *config, double *losses,
                            struct error *error)
 {
     (void)config;
-    return measure_losses(scope, MEASURE(scope, fill_set_size), losses, error);
+    return row_function_losses(scope, ROW_FUNCTION(scope, fill_set_size), losses, error);
 }
 
 static bool describe(const struct scope *scope, const struct config *config, size_t unit,
                      json_t **facts, struct error *error)
 {
     (void)config;
-    return notes_of_row(scope,
+    return describe_row(scope,
                         ROLES(&role_label, &role_actual, &role_lower, &role_upper, &role_set), unit,
                         facts, error);
 }
 
-/* Coverage that holds on average can still fail the rows of which the model is surest. */
+/* Coverage can be right on average and still be poor for the narrowest intervals or sets. */
 static bool build_coverage_by_size(const struct scope *scope, const struct config *config,
                                    json_t **chart, struct error *error)
 {
     (void)config;
     bool intervals = has_intervals(scope_table(scope));
-    struct rows rows = rows_weighted(scope);
+    struct weighted_rows rows = rows_weighted(scope);
     struct trend trend;
-    if (!trend_find(&rows, MEASURE(scope, intervals ? fill_width : fill_set_size),
-                    MEASURE(scope, fill_covered), &trend, error)) {
+    if (!trend_find(&rows, ROW_FUNCTION(scope, intervals ? fill_width : fill_set_size),
+                    ROW_FUNCTION(scope, fill_covered), &trend, error)) {
         return false;
     }
     if (trend.count == 0) {
@@ -287,7 +295,7 @@ static bool build_coverage_by_size(const struct scope *scope, const struct confi
     json_t *lines =
         chart_lines("Coverage by size", intervals ? "mean interval width" : "mean set size",
                     "coverage", FRAME_FREE);
-    return notes_finish_chart(lines, trend_plot(lines, &trend), chart, error);
+    return chart_finish(lines, trend_plot(lines, &trend), chart, error);
 }
 
 static const struct detail coverage_by_size = {.name = "coverage_by_size",

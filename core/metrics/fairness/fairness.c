@@ -2,9 +2,9 @@
 #include "core/base/name_list.h"
 #include "core/metrics/classification/decisions.h"
 #include "core/metrics/fairness/groups.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 
-enum which {
+enum fairness_metric {
     PARITY_DIFFERENCE,
     PARITY_RATIO,
     EQUAL_OPPORTUNITY,
@@ -21,22 +21,22 @@ static bool plan_fairness(const struct metric *metric, const struct config *conf
                           struct column_plan *plan, struct error *error)
 {
     (void)config;
-    return plan->require(plan, &role_group, error) && problem_plan(plan, reads_of(metric), error) &&
+    return plan->require(plan, &role_group, error) && task_plan(plan, reads_of(metric), error) &&
            plan_weighted_rows(plan, error);
 }
 
 /* The range of a rate over the groups. A gap is only as sure as its smallest group, so `samples`
  * is the least of their denominators. */
-struct extremes {
+struct rate_range {
     double least, greatest;
     double samples;
     const char *reason;
 };
 
-static struct extremes extremes_of(const struct scope *scope, const struct groups *groups,
-                                   enum group_rate rate)
+static struct rate_range extremes_of(const struct scope *scope,
+                                     const struct fairness_groups *groups, enum group_rate rate)
 {
-    struct extremes extremes = {INFINITY, -INFINITY, groups->count ? INFINITY : 0, NULL};
+    struct rate_range extremes = {INFINITY, -INFINITY, groups->count ? INFINITY : 0, NULL};
     struct name_list undefined = {0};
     for (size_t i = 0; i < groups->count; i++) {
         struct score score = group_rate(&groups->groups[i], rate);
@@ -60,13 +60,13 @@ static struct extremes extremes_of(const struct scope *scope, const struct group
     return extremes;
 }
 
-static struct score gap_of(struct extremes extremes)
+static struct score gap_of(struct rate_range extremes)
 {
     return extremes.reason ? score_undefined(extremes.reason, extremes.samples)
                            : score_of(extremes.greatest - extremes.least, extremes.samples);
 }
 
-static struct score ratio_of(struct extremes extremes)
+static struct score ratio_of(struct rate_range extremes)
 {
     if (extremes.reason || extremes.greatest <= 0) {
         return score_undefined(extremes.reason ? extremes.reason : "no row is predicted positive",
@@ -82,11 +82,11 @@ static struct score larger_of(struct score a, struct score b)
     return larger;
 }
 
-static struct score score_groups(const struct scope *scope, const struct groups *groups,
-                                 enum which which)
+static struct score score_groups(const struct scope *scope, const struct fairness_groups *groups,
+                                 enum fairness_metric which)
 {
     if (which == PARITY_DIFFERENCE || which == PARITY_RATIO) {
-        struct extremes selection = extremes_of(scope, groups, SELECTION_RATE);
+        struct rate_range selection = extremes_of(scope, groups, SELECTION_RATE);
         return which == PARITY_RATIO ? ratio_of(selection) : gap_of(selection);
     }
     struct score gap = gap_of(extremes_of(scope, groups, TRUE_POSITIVE_RATE));
@@ -96,30 +96,30 @@ static struct score score_groups(const struct scope *scope, const struct groups 
 }
 
 /* Parity reads no labels, so a mistyped positive_label selects nobody and leaves no gap. */
-static bool may_be_mistyped(const struct problem *problem)
+static bool may_be_mistyped(const struct class_task *task)
 {
-    const char *stated = config_get(problem->config, &option_positive_label)->text;
-    return stated && problem->prediction && !problem->label &&
-           !problem->table->classes[problem->first_classes[0]].is_number &&
-           table_find_class(problem->table, text_of(stated)) == CLASS_NONE;
+    const char *stated = config_get(task->config, &option_positive_label)->text;
+    return stated && task->prediction && !task->label &&
+           !task->table->classes[task->first_classes[0]].is_number &&
+           table_find_class(task->table, text_of(stated)) == CLASS_NONE;
 }
 
 static bool compute_fairness(const struct metric *metric, const struct scope *scope,
                              const struct config *config, struct metric_output *output,
                              struct error *error)
 {
-    struct problem problem;
-    const struct groups *groups;
-    if (!problem_get(scope, config, reads_of(metric), &problem, error) ||
-        !groups_get(scope, &problem, &groups, error)) {
+    struct class_task task;
+    const struct fairness_groups *groups;
+    if (!task_get(scope, config, reads_of(metric), &task, error) ||
+        !groups_get(scope, &task, &groups, error)) {
         return false;
     }
-    output->score = score_groups(scope, groups, (enum which)metric->which);
-    if (may_be_mistyped(&problem)) {
+    output->score = score_groups(scope, groups, (enum fairness_metric)metric->which);
+    if (may_be_mistyped(&task)) {
         output->doubt = "no prediction is the positive_label, which may be mistyped";
     }
-    return decisions_note(&problem, output, error) &&
-           NOTE_SETTING(output, "groups", json_of_count((double)groups->count), error);
+    return decisions_report(&task, output, error) &&
+           ADD_TO_PROTOCOL(output, "groups", json_of_count((double)groups->count), error);
 }
 
 static const struct family family = {
@@ -130,7 +130,7 @@ static const struct family family = {
     .schema = "table_v1",
     .task_type = "classification",
     .required_columns = STRINGS("group", "label", "prediction or score"),
-    .roles = ROLES(&role_group, PROBLEM_ROLES, &role_weight),
+    .roles = ROLES(&role_group, TASK_ROLES, &role_weight),
 };
 
 #define EXAMPLE(result, working)                                                                   \
@@ -141,7 +141,7 @@ static const struct family family = {
     }
 
 #define COMPARED(kind)                                                                             \
-    .max = 1, .options = OPTIONS(PROBLEM_OPTIONS), .plan = plan_fairness,                          \
+    .max = 1, .options = OPTIONS(TASK_OPTIONS), .plan = plan_fairness,                             \
     .compute = compute_fairness, .which = (kind),                                                  \
     .protocol =                                                                                    \
         "{\"gap\": \"between the extreme groups\", \"samples\": \"of the smallest group\"}"

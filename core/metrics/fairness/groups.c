@@ -5,9 +5,9 @@
 #include "core/base/sort.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/classification/decisions.h"
-#include "core/metrics/tabular/measure.h"
-#include "core/metrics/tabular/notes.h"
-#include "core/metrics/tabular/palette.h"
+#include "core/metrics/tabular/code_map.h"
+#include "core/metrics/tabular/describe.h"
+#include "core/metrics/tabular/row_function.h"
 
 enum {
     GROUP_TOTALS = 4
@@ -15,25 +15,25 @@ enum {
 
 const struct role role_group = {.name = "group", .type = COLUMN_GROUP, .side = ROLE_TRUTH_FIRST};
 
-struct compared {
+struct group_request {
     const struct column *group;
     const struct column *label; /* may be NULL */
     const struct codes *decisions;
     size_t positive;
 };
 
-struct counting {
-    struct compared compared;
-    struct palette palette;
+struct group_pass {
+    struct group_request compared;
+    struct code_map code_map;
 };
 
-static void count_block(const void *user_data, const struct block *block, double *totals)
+static void count_block(const void *user_data, const struct row_block *block, double *totals)
 {
-    const struct counting *counting = user_data;
-    const struct compared *compared = &counting->compared;
+    const struct group_pass *counting = user_data;
+    const struct group_request *compared = &counting->compared;
     uint32_t positive = (uint32_t)compared->positive;
     uint32_t entries[BLOCK_ROWS], labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
-    palette_entries(counting->palette, block, compared->group->codes, entries);
+    code_map_entries(counting->code_map, block, compared->group->codes, entries);
     block_codes(block, *compared->decisions, decisions);
     block_codes(block, compared->label ? compared->label->codes : *compared->decisions, labels);
     for (size_t i = 0; i < block->count; i++) {
@@ -45,25 +45,25 @@ static void count_block(const void *user_data, const struct block *block, double
 static bool build_groups(const struct scope *scope, const void *key, const void **shared,
                          struct error *error)
 {
-    struct counting counting = {.compared = *(const struct compared *)key};
+    struct group_pass counting = {.compared = *(const struct group_request *)key};
     const struct column *column = counting.compared.group;
-    if (!palette_get(scope, &column->codes, NULL, column->name_count, &counting.palette, error)) {
+    if (!code_map_get(scope, &column->codes, NULL, column->name_count, &counting.code_map, error)) {
         return false;
     }
-    size_t count = counting.palette.count;
+    size_t count = counting.code_map.count;
     double *totals = arena_alloc(scope->context->arena, count, GROUP_TOTALS * sizeof *totals);
-    struct group *list = ARENA_NEW(scope->context->arena, struct group, count);
-    struct groups *groups = ARENA_NEW(scope->context->arena, struct groups, 1);
+    struct group_counts *list = ARENA_NEW(scope->context->arena, struct group_counts, count);
+    struct fairness_groups *groups = ARENA_NEW(scope->context->arena, struct fairness_groups, 1);
     if (!totals || !list || !groups) {
         return FAIL_MEMORY(error);
     }
-    struct rows rows = rows_weighted(scope);
+    struct weighted_rows rows = rows_weighted(scope);
     if (!rows_total(&rows, count_block, &counting, totals, GROUP_TOTALS * count, error)) {
         return false;
     }
     for (size_t entry = 0; entry < count; entry++) {
-        struct group *group = &list[groups->count];
-        group->name = column->names[palette_code(counting.palette, entry)];
+        struct group_counts *group = &list[groups->count];
+        group->name = column->names[code_map_code(counting.code_map, entry)];
         memcpy(group->weights, totals + GROUP_TOTALS * entry, sizeof group->weights);
         groups->count += group_rate(group, SELECTION_RATE).samples > 0;
     }
@@ -72,17 +72,17 @@ static bool build_groups(const struct scope *scope, const void *key, const void 
     return true;
 }
 
-bool groups_get(const struct scope *scope, const struct problem *problem,
-                const struct groups **groups, struct error *error)
+bool groups_get(const struct scope *scope, const struct class_task *task,
+                const struct fairness_groups **groups, struct error *error)
 {
-    struct compared compared = {table_column(problem->table, &role_group), problem->label, NULL,
-                                problem->positive};
-    return problem_require_binary(problem, "fairness", error) &&
-           decisions_get(scope, problem, &compared.decisions, error) &&
+    struct group_request compared = {table_column(task->table, &role_group), task->label, NULL,
+                                     task->positive};
+    return task_require_binary(task, "fairness", error) &&
+           decisions_get(scope, task, &compared.decisions, error) &&
            SCOPE_CACHED(scope, CACHE_RESAMPLE, build_groups, compared, groups, error);
 }
 
-struct score group_rate(const struct group *group, enum group_rate rate)
+struct score group_rate(const struct group_counts *group, enum group_rate rate)
 {
     const double *negatives = group->weights[false], *positives = group->weights[true];
     switch (rate) {
@@ -100,7 +100,7 @@ struct score group_rate(const struct group *group, enum group_rate rate)
 }
 
 /* The groups by falling rate, with those that have none first. */
-static bool order_groups(const struct context *context, const struct groups *groups,
+static bool order_groups(const struct context *context, const struct fairness_groups *groups,
                          enum group_rate rate, uint32_t **order, struct error *error)
 {
     double *keys = ARENA_NEW(context->arena, double, groups->count);
@@ -121,12 +121,11 @@ static bool build_rates(const struct scope *scope, const struct config *config,
                         enum group_rate rate, json_t **chart, struct error *error)
 {
     bool by_label = rate != SELECTION_RATE;
-    struct problem problem;
-    const struct groups *groups;
+    struct class_task task;
+    const struct fairness_groups *groups;
     uint32_t *order;
-    if (!problem_get(scope, config, READS_DECISIONS | (by_label ? READS_LABEL : 0), &problem,
-                     error) ||
-        !groups_get(scope, &problem, &groups, error) ||
+    if (!task_get(scope, config, READS_DECISIONS | (by_label ? READS_LABEL : 0), &task, error) ||
+        !groups_get(scope, &task, &groups, error) ||
         !order_groups(scope->context, groups, rate, &order, error)) {
         return false;
     }
@@ -144,14 +143,14 @@ static bool build_rates(const struct scope *scope, const struct config *config,
                                 !by_label);
     bool filled = true;
     for (size_t i = 0; filled && i < shown; i++) {
-        const struct group *group =
+        const struct group_counts *group =
             &groups->groups[order[i < shown / 2 ? i : groups->count - shown + i]];
         struct score first = group_rate(group, rate);
         struct score second = group_rate(group, FALSE_POSITIVE_RATE);
         double numbers[] = {first.value, first.samples, second.value, second.samples};
         filled = chart_add_row(table, group->name, numbers, by_label ? 4 : 2);
     }
-    return notes_finish_chart(table, filled, chart, error);
+    return chart_finish(table, filled, chart, error);
 }
 
 static bool build_selection_rates(const struct scope *scope, const struct config *config,

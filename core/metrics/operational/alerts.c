@@ -1,4 +1,4 @@
-/* The load that alerts put on the people who answer them. */
+/* Alert volume and false alarms per shift, from a log of alerts. */
 #include "core/metrics/classification/decisions.h"
 #include "core/metrics/operational/period.h"
 
@@ -16,7 +16,7 @@ static const struct option option_shift = {
     .fallback = "\"8h\"",
 };
 
-enum which {
+enum alert_metric {
     VOLUME,
     FALSE_ALARMS
 };
@@ -40,18 +40,18 @@ static bool plan_alerts(const struct metric *metric, const struct config *config
     bool has_outputs = plan->offers(plan, &role_prediction) || plan->offers(plan, &role_score);
     /* Without its timestamps, any table at all would pass for a log of alerts. */
     return plan->require(plan, &role_timestamp, error) &&
-           problem_plan(plan, reads_of(metric, has_outputs), error);
+           task_plan(plan, reads_of(metric, has_outputs), error);
 }
 
-struct alerting {
+struct alert_columns {
     const struct codes *flags;  /* NULL: every row is an alert */
     const struct codes *labels; /* NULL: real incidents count too */
     uint32_t positive;
 };
 
-static void count_alerts(const void *user_data, const struct block *block, double *total)
+static void count_alerts(const void *user_data, const struct row_block *block, double *total)
 {
-    const struct alerting *alerting = user_data;
+    const struct alert_columns *alerting = user_data;
     size_t count = 0;
     for (size_t i = 0; i < block->count; i++) {
         size_t row = block_row(block, i);
@@ -63,28 +63,28 @@ static void count_alerts(const void *user_data, const struct block *block, doubl
 }
 
 static bool find_alerting(const struct metric *metric, const struct scope *scope,
-                          const struct config *config, struct alerting *alerting,
+                          const struct config *config, struct alert_columns *alerting,
                           struct metric_output *output, struct error *error)
 {
     const struct table *table = scope_table(scope);
     bool has_outputs = table_column(table, &role_prediction) || table_column(table, &role_score);
     unsigned reads = reads_of(metric, has_outputs);
-    *alerting = (struct alerting){0};
+    *alerting = (struct alert_columns){0};
     if (reads == 0 || table->row_count == 0) {
         return true;
     }
-    struct problem problem;
-    if (!problem_get(scope, config, reads | READS_FLAGS, &problem, error) ||
-        !problem_require_positive(&problem, error)) {
+    struct class_task task;
+    if (!task_get(scope, config, reads | READS_FLAGS, &task, error) ||
+        !task_require_positive(&task, error)) {
         return false;
     }
-    alerting->labels = problem.label ? &problem.label->codes : NULL;
-    alerting->positive = problem.positive;
+    alerting->labels = task.label ? &task.label->codes : NULL;
+    alerting->positive = task.positive;
     if (!has_outputs) {
-        return problem_note_positive(&problem, output, error);
+        return task_report_positive(&task, output, error);
     }
-    return decisions_get(scope, &problem, &alerting->flags, error) &&
-           decisions_note(&problem, output, error);
+    return decisions_get(scope, &task, &alerting->flags, error) &&
+           decisions_report(&task, output, error);
 }
 
 static bool compute_alerts(const struct metric *metric, const struct scope *scope,
@@ -93,13 +93,14 @@ static bool compute_alerts(const struct metric *metric, const struct scope *scop
 {
     struct time_range bounds = period_bounds(config);
     struct log_times times = {.starts = table_column(scope_table(scope), &role_timestamp)};
-    struct alerting alerting;
-    struct rows rows;
+    struct alert_columns alerting;
+    struct weighted_rows rows;
     struct period period;
     double alerts;
     if (!find_alerting(metric, scope, config, &alerting, output, error) ||
         !period_rows(scope, bounds, &rows, output, error) ||
-        !period_get(scope, bounds, times, &period, error) || !period_note(period, output, error) ||
+        !period_get(scope, bounds, times, &period, error) ||
+        !period_report(period, output, error) ||
         !rows_total(&rows, count_alerts, &alerting, &alerts, 1, error)) {
         return false;
     }
@@ -136,7 +137,7 @@ static const struct metric metrics[] = {
         .display_name = "Alert volume",
         .description = "The number of alerts in the period, or in each `per`.",
         .methodology = "The count of alerts; with `per`, that times per / period." ALERTS,
-        .options = OPTIONS(&option_per, PERIOD_OPTIONS, PROBLEM_OPTIONS),
+        .options = OPTIONS(&option_per, PERIOD_OPTIONS, TASK_OPTIONS),
         .example = EXAMPLE(3, "The log has 3 rows in the period."),
         COUNTED(VOLUME),
     },
@@ -145,7 +146,7 @@ static const struct metric metrics[] = {
         .display_name = "False alarms per shift",
         .description = "How many alerts in a shift are not real incidents, on average.",
         .methodology = "Alerts whose label is not positive, times shift / period." ALERTS,
-        .options = OPTIONS(&option_shift, PERIOD_OPTIONS, PROBLEM_OPTIONS),
+        .options = OPTIONS(&option_shift, PERIOD_OPTIONS, TASK_OPTIONS),
         .required_columns = STRINGS("timestamp", "label"),
         .example = EXAMPLE(2.0 / 3, "2 false alarms in the day's 3 shifts."),
         COUNTED(FALSE_ALARMS),

@@ -1,6 +1,6 @@
 #include "core/metrics/operational/family.h"
 
-#include "core/metrics/classification/problem.h"
+#include "core/metrics/classification/task.h"
 
 const struct role role_latency = {.name = "latency",
                                   .type = COLUMN_NUMBER,
@@ -23,6 +23,6 @@ const struct family operational_family = {
     .task_type = "operations",
     .required_columns = STRINGS("timestamp"),
     .roles = ROLES(&role_timestamp, &role_latency, &role_cost, &role_count, &role_start, &role_end,
-                   PROBLEM_ROLES),
+                   TASK_ROLES),
     .no_sample = "a sample of a log's rows would change its rates and totals",
 };

@@ -5,7 +5,7 @@
 #include "core/base/timestamp.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/operational/period.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/roles.h"
 
 static bool plan_outages(const struct metric *metric, const struct config *config,
@@ -127,13 +127,13 @@ static bool find_downtime(const struct scope *scope, const struct config *config
     return SCOPE_CACHED(scope, CACHE_SELECTION, build_downtime, bounds, downtime, error);
 }
 
-enum which {
+enum outage_metric {
     MTBF,
     MTTR,
     AVAILABILITY
 };
 
-static struct score score_downtime(enum which which, const struct downtime *downtime)
+static struct score score_downtime(enum outage_metric which, const struct downtime *downtime)
 {
     struct period period = downtime->period;
     double down = (double)downtime->microseconds, up = period.length - down;
@@ -157,15 +157,15 @@ static bool compute_outages(const struct metric *metric, const struct scope *sco
     size_t rows = scope->selection.count;
     output->score = rows > 0 && downtime->rows_within == 0
                         ? score_undefined(reason_outside_period, 0)
-                        : score_downtime((enum which)metric->which, downtime);
+                        : score_downtime((enum outage_metric)metric->which, downtime);
     if (metric->which != MTTR && period_bounds(config).start == INT64_MIN &&
         scope_is_whole(scope)) {
         context_warn(scope->context, WARNING_PERIOD_ASSUMED,
                      "without period_start, the period begins with the first outage, so mtbf and "
                      "availability leave out the time that the service was up before it");
     }
-    return period_note(downtime->period, output, error) &&
-           period_note_dropped(scope, rows - downtime->rows_within, output, error);
+    return period_report(downtime->period, output, error) &&
+           period_report_dropped(scope, rows - downtime->rows_within, output, error);
 }
 
 static bool find_longest(const struct scope *scope, const struct config *config, double *losses,
@@ -187,7 +187,7 @@ static bool describe(const struct scope *scope, const struct config *config, siz
                      json_t **facts, struct error *error)
 {
     (void)config;
-    return notes_of_row(scope, ROLES(&role_start, &role_end), unit, facts, error);
+    return describe_row(scope, ROLES(&role_start, &role_end), unit, facts, error);
 }
 
 static const struct explainer longest = {"hours down", find_longest, describe};
@@ -225,8 +225,8 @@ static bool build_hours_down(const struct scope *scope, const struct config *con
     size_t count = (size_t)(put_hours(next, downtime->period.length, down) - points) / 2;
     json_t *lines =
         chart_lines("Downtime so far", "hours into the period", "hours down", FRAME_FREE);
-    return notes_finish_chart(lines, chart_add_series(lines, TEXT("service"), points, count, 2),
-                              chart, error);
+    return chart_finish(lines, chart_add_series(lines, TEXT("service"), points, count, 2), chart,
+                        error);
 }
 
 static const struct detail hours_down = {.name = "downtime", .build = build_hours_down};

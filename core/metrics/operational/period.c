@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "core/base/timestamp.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/roles.h"
 
 const char reason_outside_period[] = "the log has rows, but none falls in the period";
@@ -80,12 +80,12 @@ bool period_get(const struct scope *scope, struct time_range bounds, struct log_
     return true;
 }
 
-bool period_note(struct period period, struct metric_output *output, struct error *error)
+bool period_report(struct period period, struct metric_output *output, struct error *error)
 {
-    return NOTE_SETTING(output, "period_start", json_string(timestamp_format(period.start).text),
-                        error) &&
-           NOTE_SETTING(output, "period_seconds",
-                        json_of_count(period.length / MICROSECONDS_PER_SECOND), error);
+    return ADD_TO_PROTOCOL(output, "period_start", json_string(timestamp_format(period.start).text),
+                           error) &&
+           ADD_TO_PROTOCOL(output, "period_seconds",
+                           json_of_count(period.length / MICROSECONDS_PER_SECOND), error);
 }
 
 static bool states_a_bound(struct time_range bounds)
@@ -102,41 +102,41 @@ bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, 
     return !states_a_bound(bounds) || plan_require_offered(plan, ROLES(&role_timestamp), error);
 }
 
-struct window {
+struct period_filter {
     const int64_t *times;
     struct time_range bounds;
 };
 
 static bool is_within(const void *user_data, size_t row)
 {
-    const struct window *window = user_data;
+    const struct period_filter *window = user_data;
     return window->times[row] >= window->bounds.start && window->times[row] < window->bounds.end;
 }
 
 static bool build_rows_within(const struct scope *scope, const void *key, const void **shared,
                               struct error *error)
 {
-    struct rows rows = rows_selected(scope);
+    struct weighted_rows rows = rows_selected(scope);
     struct selection *within = ARENA_NEW(scope->context->arena, struct selection, 1);
     *shared = within;
     return within ? rows_where(&rows, is_within, key, within, error) : FAIL_MEMORY(error);
 }
 
-bool period_note_dropped(const struct scope *scope, size_t dropped, struct metric_output *output,
-                         struct error *error)
+bool period_report_dropped(const struct scope *scope, size_t dropped, struct metric_output *output,
+                           struct error *error)
 {
     if (dropped > 0 && scope_is_whole(scope)) {
         context_warn(scope->context, WARNING_ROWS_OUTSIDE_PERIOD,
                      "%zu of the log's %zu rows are outside the period and were dropped", dropped,
                      scope->selection.count);
     }
-    return NOTE_SETTING(output, "rows_outside_period", json_of_count((double)dropped), error);
+    return ADD_TO_PROTOCOL(output, "rows_outside_period", json_of_count((double)dropped), error);
 }
 
-bool period_rows(const struct scope *scope, struct time_range bounds, struct rows *rows,
+bool period_rows(const struct scope *scope, struct time_range bounds, struct weighted_rows *rows,
                  struct metric_output *output, struct error *error)
 {
-    *rows = rows_drawn(scope);
+    *rows = rows_resampled(scope);
     if (!states_a_bound(bounds) || rows->selection.count == 0) {
         return true;
     }
@@ -147,11 +147,11 @@ bool period_rows(const struct scope *scope, struct time_range bounds, struct row
             "no column has the role \"timestamp\", so every row is taken to be in the period");
         return true;
     }
-    struct window window = {timestamps->times, bounds};
+    struct period_filter window = {timestamps->times, bounds};
     const struct selection *within;
     if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_rows_within, window, &within, error)) {
         return false;
     }
     rows->selection = *within;
-    return period_note_dropped(scope, scope->selection.count - within->count, output, error);
+    return period_report_dropped(scope, scope->selection.count - within->count, output, error);
 }

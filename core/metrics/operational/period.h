@@ -42,18 +42,18 @@ struct log_times {
 bool period_get(const struct scope *scope, struct time_range bounds, struct log_times times,
                 struct period *period, struct error *error);
 
-bool period_note(struct period period, struct metric_output *output, struct error *error);
+bool period_report(struct period period, struct metric_output *output, struct error *error);
 
 /* Requires timestamps if the period's length rests on them, and reads any that bounds apply to. */
 bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, bool needs_length,
                             struct error *error);
 
 /* The scope's rows whose timestamp is within the bounds. The others are counted in the run. */
-bool period_rows(const struct scope *scope, struct time_range bounds, struct rows *rows,
+bool period_rows(const struct scope *scope, struct time_range bounds, struct weighted_rows *rows,
                  struct metric_output *output, struct error *error);
 
-bool period_note_dropped(const struct scope *scope, size_t dropped, struct metric_output *output,
-                         struct error *error);
+bool period_report_dropped(const struct scope *scope, size_t dropped, struct metric_output *output,
+                           struct error *error);
 
 extern const char reason_outside_period[];
 extern const char reason_no_length[];

@@ -2,10 +2,10 @@
 #include "core/base/timestamp.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/operational/period.h"
-#include "core/metrics/tabular/measure.h"
-#include "core/metrics/tabular/notes.h"
-#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/roles.h"
+#include "core/metrics/tabular/row_function.h"
+#include "core/metrics/tabular/sorted.h"
 
 enum {
     /* A bootstrap never reaches past the slowest request seen, so with fewer requests than this
@@ -56,11 +56,12 @@ static bool plan_latency(const struct metric *metric, const struct config *confi
 }
 
 static bool order_latencies(const struct scope *scope, const struct config *config,
-                            struct order *order, struct metric_output *output, struct error *error)
+                            struct sorted_column *order, struct metric_output *output,
+                            struct error *error)
 {
-    struct rows rows;
+    struct weighted_rows rows;
     return period_rows(scope, period_bounds(config), &rows, output, error) &&
-           order_get(scope, &rows, latencies_of(scope), order, error);
+           sorted_column_get(scope, &rows, latencies_of(scope), order, error);
 }
 
 /* `which` is the percentile. */
@@ -68,7 +69,7 @@ static bool compute_latency(const struct metric *metric, const struct scope *sco
                             const struct config *config, struct metric_output *output,
                             struct error *error)
 {
-    struct order order;
+    struct sorted_column order;
     if (!order_latencies(scope, config, &order, output, error)) {
         return false;
     }
@@ -76,7 +77,7 @@ static bool compute_latency(const struct metric *metric, const struct scope *sco
         output->score = score_undefined(reason_outside_period, 0);
         return true;
     }
-    double latency = order_quantile(&order, metric->which / 100.0);
+    double latency = sorted_column_quantile(&order, metric->which / 100.0);
     output->score = score_of(milliseconds_of(latency, config), (double)order.size);
     if (order.size * (size_t)(100 - metric->which) < 100 * TAIL_MINIMUM) {
         output->no_interval = "fewer than 5 requests lie beyond this percentile, which is too few "
@@ -88,7 +89,7 @@ static bool compute_latency(const struct metric *metric, const struct scope *sco
 static bool build_percentiles(const struct scope *scope, const struct config *config,
                               json_t **chart, struct error *error)
 {
-    struct order order;
+    struct sorted_column order;
     if (!order_latencies(scope, config, &order, &(struct metric_output){0}, error)) {
         return false;
     }
@@ -100,11 +101,12 @@ static bool build_percentiles(const struct scope *scope, const struct config *co
     size_t count = 0;
     for (int tenths = 0; tenths <= 1000; tenths += tenths < 990 ? 10 : 1, count++) {
         points[2 * count] = tenths / 10.0;
-        points[2 * count + 1] = milliseconds_of(order_quantile(&order, tenths / 1000.0), config);
+        points[2 * count + 1] =
+            milliseconds_of(sorted_column_quantile(&order, tenths / 1000.0), config);
     }
     json_t *lines = chart_lines("Latency by percentile", "percentile", "latency (ms)", FRAME_FREE);
-    return notes_finish_chart(lines, chart_add_series(lines, TEXT("requests"), points, count, 2),
-                              chart, error);
+    return chart_finish(lines, chart_add_series(lines, TEXT("requests"), points, count, 2), chart,
+                        error);
 }
 
 static const struct detail percentiles = {.name = "latency_percentiles",
@@ -113,9 +115,10 @@ static const struct detail percentiles = {.name = "latency_percentiles",
 static bool find_slowest(const struct scope *scope, const struct config *config, double *losses,
                          struct error *error)
 {
-    struct rows rows;
+    struct weighted_rows rows;
     if (!period_rows(scope, period_bounds(config), &rows, &(struct metric_output){0}, error) ||
-        !measure_losses_of(scope, &rows, measure_of_column(latencies_of(scope)), losses, error)) {
+        !row_function_losses_of(scope, &rows, row_function_of_column(latencies_of(scope)), losses,
+                                error)) {
         return false;
     }
     for (size_t row = 0; row < scope->dataset->unit_count; row++) {
@@ -128,13 +131,13 @@ static bool describe(const struct scope *scope, const struct config *config, siz
                      json_t **facts, struct error *error)
 {
     (void)config;
-    return notes_of_row(scope, ROLES(&role_timestamp, &role_latency, &role_count, &role_cost), unit,
+    return describe_row(scope, ROLES(&role_timestamp, &role_latency, &role_count, &role_cost), unit,
                         facts, error);
 }
 
 static const struct explainer slowest = {"latency in milliseconds", find_slowest, describe};
 
-enum rate {
+enum request_rate {
     THROUGHPUT,
     COST
 };
@@ -144,7 +147,8 @@ static bool needs_period(const struct metric *metric, const struct config *confi
     return metric->which == THROUGHPUT || config_get(config, &option_cost_per_hour)->given;
 }
 
-/* A look-alike is asked for too, and so refused: to pass it over would shorten the period. */
+/* Reads the latency column if there is one. A near match of its name is refused, because ignoring
+ * it would shorten the period. */
 static bool plan_any_latency(struct column_plan *plan, struct error *error)
 {
     struct role look_alike = role_latency;
@@ -168,12 +172,13 @@ static bool plan_rate(const struct metric *metric, const struct config *config,
 }
 
 /* The sum of a column, where each row has `otherwise` if it is absent. */
-static bool total_of(const struct scope *scope, const struct rows *rows, const struct role *role,
-                     double otherwise, struct measured *sum, struct error *error)
+static bool total_of(const struct scope *scope, const struct weighted_rows *rows,
+                     const struct role *role, double otherwise, struct weighted_sum *sum,
+                     struct error *error)
 {
     const struct column *column = table_column(scope_table(scope), role);
     if (column) {
-        return measure_total(scope, rows, measure_of_column(column->numbers), sum, error);
+        return row_function_sum(scope, rows, row_function_of_column(column->numbers), sum, error);
     }
     if (!rows_total_weight(rows, &sum->weight, error)) {
         return false;
@@ -192,7 +197,7 @@ static bool find_period(const struct scope *scope, const struct config *config,
         .microseconds_per_latency = milliseconds_of(1000, config),
     };
     return period_get(scope, period_bounds(config), times, period, error) &&
-           period_note(*period, output, error);
+           period_report(*period, output, error);
 }
 
 /* A refund is negative, but so is many a log's mark for an unknown cost. */
@@ -211,9 +216,9 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
                          struct error *error)
 {
     bool needs_length = needs_period(metric, config);
-    struct rows rows;
+    struct weighted_rows rows;
     struct period period = {0};
-    struct measured count, cost;
+    struct weighted_sum count, cost;
     if (!period_rows(scope, period_bounds(config), &rows, output, error) ||
         !total_of(scope, &rows, &role_count, 1, &count, error) ||
         (needs_length && !find_period(scope, config, &period, output, error))) {

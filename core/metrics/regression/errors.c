@@ -2,36 +2,36 @@
 
 #include "core/base/cpu.h"
 
-bool errors_subject(const struct scope *scope, const double *actual, const double *forecast,
-                    const struct point_forecast **subject, struct error *error)
+bool errors_keep_inputs(const struct scope *scope, const double *actual, const double *forecast,
+                        const struct point_forecast **inputs, struct error *error)
 {
     struct point_forecast pair = {actual, forecast};
-    return measure_subject(scope, &pair, sizeof pair, (const void **)subject, error);
+    return keep_for_dataset(scope, &pair, sizeof pair, (const void **)inputs, error);
 }
 
-VECTORISED void errors_of_block(const struct point_forecast *subject, const struct block *block,
+VECTORISED void errors_of_block(const struct point_forecast *inputs, const struct row_block *block,
                                 double *restrict errors)
 {
     double buffers[2][BLOCK_ROWS];
-    const double *actual = block_numbers(block, subject->actual, buffers[0]);
-    const double *forecast = block_numbers(block, subject->forecast, buffers[1]);
+    const double *actual = block_numbers(block, inputs->actual, buffers[0]);
+    const double *forecast = block_numbers(block, inputs->forecast, buffers[1]);
     for (size_t i = 0, count = block->count; i < count; i++) {
         errors[i] = forecast[i] - actual[i];
     }
 }
 
-VECTORISED static void fill_errors(const struct measure *measure, const struct block *block,
-                                   double *restrict values)
+VECTORISED static void fill_errors(const struct row_function *function,
+                                   const struct row_block *block, double *restrict values)
 {
-    const struct point_forecast *subject = measure->subject;
+    const struct point_forecast *inputs = function->inputs;
     size_t count = block->count;
     double buffers[2][BLOCK_ROWS];
-    const double *actual = block_numbers(block, subject->actual, buffers[0]);
-    const double *forecast = block_numbers(block, subject->forecast, buffers[1]);
+    const double *actual = block_numbers(block, inputs->actual, buffers[0]);
+    const double *forecast = block_numbers(block, inputs->forecast, buffers[1]);
     for (size_t i = 0; i < count; i++) {
         values[i] = fabs(forecast[i] - actual[i]);
     }
-    enum error_form form = (enum error_form)measure->parameter;
+    enum error_form form = (enum error_form)function->parameter;
     for (size_t i = 0; form == SQUARED_ERROR && i < count; i++) {
         values[i] *= values[i];
     }
@@ -43,7 +43,7 @@ VECTORISED static void fill_errors(const struct measure *measure, const struct b
     }
 }
 
-struct measure errors_measure(const struct point_forecast *subject, enum error_form form)
+struct row_function errors_function(const struct point_forecast *inputs, enum error_form form)
 {
-    return (struct measure){.fill = fill_errors, .subject = subject, .parameter = form};
+    return (struct row_function){.fill = fill_errors, .inputs = inputs, .parameter = form};
 }

@@ -1,7 +1,7 @@
-/* The errors of point forecasts, as measures. */
+/* The errors of point forecasts, as row functions. */
 #pragma once
 
-#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/row_function.h"
 
 enum error_form {
     ABSOLUTE_ERROR,
@@ -10,17 +10,17 @@ enum error_form {
     SYMMETRIC_PERCENTAGE_ERROR
 };
 
-/* The subject of such a measure. */
+/* The two columns that an error is computed from. */
 struct point_forecast {
     const double *actual;
     const double *forecast;
 };
 
-bool errors_subject(const struct scope *scope, const double *actual, const double *forecast,
-                    const struct point_forecast **subject, struct error *error);
+bool errors_keep_inputs(const struct scope *scope, const double *actual, const double *forecast,
+                        const struct point_forecast **inputs, struct error *error);
 
-struct measure errors_measure(const struct point_forecast *subject, enum error_form form);
+struct row_function errors_function(const struct point_forecast *inputs, enum error_form form);
 
 /* forecast - actual, for each of the block's rows. */
-void errors_of_block(const struct point_forecast *subject, const struct block *block,
+void errors_of_block(const struct point_forecast *inputs, const struct row_block *block,
                      double *errors);

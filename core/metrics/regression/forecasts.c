@@ -2,7 +2,7 @@
 
 #include "core/base/number.h"
 #include "core/base/sort.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 
 bool forecasts_plan_point(struct column_plan *plan, struct error *error)
 {
@@ -112,8 +112,8 @@ static bool describe_spread(const struct table *table, const struct role *role, 
         least = fmin(least, columns[i].numbers[row]);
         greatest = fmax(greatest, columns[i].numbers[row]);
     }
-    return !columns || (notes_add(facts, keys[0], json_of_number(least), error) &&
-                        notes_add(facts, keys[1], json_of_number(greatest), error));
+    return !columns || (describe_add(facts, keys[0], json_of_number(least), error) &&
+                        describe_add(facts, keys[1], json_of_number(greatest), error));
 }
 
 bool forecasts_describe(const struct scope *scope, const struct config *config, size_t unit,
@@ -126,9 +126,10 @@ bool forecasts_describe(const struct scope *scope, const struct config *config, 
         return false;
     }
     const struct column *median = quantiles_find(quantiles, 0.5);
-    return notes_of_row(scope, ROLES(&role_actual, &role_forecast, &role_mean, &role_std), unit,
+    return describe_row(scope, ROLES(&role_actual, &role_forecast, &role_mean, &role_std), unit,
                         facts, error) &&
-           (!median || notes_add(facts, "median", json_of_number(median->numbers[unit]), error)) &&
+           (!median ||
+            describe_add(facts, "median", json_of_number(median->numbers[unit]), error)) &&
            describe_spread(table, &role_quantiles, unit,
                            STRINGS("lowest_quantile", "highest_quantile"), facts, error) &&
            describe_spread(table, &role_members, unit, STRINGS("lowest_member", "highest_member"),

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/metrics/regression/family.h"
-#include "core/metrics/tabular/measure.h"
 #include "core/metrics/tabular/roles.h"
+#include "core/metrics/tabular/row_function.h"
 
 /* Requires `prediction`, else `mean`, else the quantile_ columns. */
 bool forecasts_plan_point(struct column_plan *plan, struct error *error);

@@ -2,7 +2,7 @@
 #include "core/base/cpu.h"
 #include "core/metrics/regression/errors.h"
 #include "core/metrics/regression/forecasts.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 
 static bool plan_point(const struct metric *metric, const struct config *config,
                        struct column_plan *plan, struct error *error)
@@ -13,14 +13,14 @@ static bool plan_point(const struct metric *metric, const struct config *config,
            plan_weighted_rows(plan, error);
 }
 
-static bool find_subject(const struct scope *scope, struct metric_output *output,
-                         const struct point_forecast **subject, struct error *error)
+static bool find_inputs(const struct scope *scope, struct metric_output *output,
+                        const struct point_forecast **inputs, struct error *error)
 {
     const double *actual = table_column(scope_table(scope), &role_actual)->numbers;
     const struct column *point;
     return forecasts_get_point(scope, &point, error) &&
-           errors_subject(scope, actual, point->numbers, subject, error) &&
-           NOTE_SETTING(output, "forecast_column", json_of_string(point->name), error);
+           errors_keep_inputs(scope, actual, point->numbers, inputs, error) &&
+           ADD_TO_PROTOCOL(output, "forecast_column", json_of_string(point->name), error);
 }
 
 static bool compute_mean_error(const struct metric *metric, const struct scope *scope,
@@ -35,9 +35,10 @@ static bool compute_mean_error(const struct metric *metric, const struct scope *
         [SYMMETRIC_PERCENTAGE_ERROR] = "a label and its prediction are both 0",
     };
     enum error_form form = (enum error_form)metric->which;
-    const struct point_forecast *subject;
-    if (!find_subject(scope, output, &subject, error) ||
-        !measure_mean(scope, errors_measure(subject, form), reasons[form], &output->score, error)) {
+    const struct point_forecast *inputs;
+    if (!find_inputs(scope, output, &inputs, error) ||
+        !row_function_mean(scope, errors_function(inputs, form), reasons[form], &output->score,
+                           error)) {
         return false;
     }
     if (form == SQUARED_ERROR) {
@@ -46,8 +47,9 @@ static bool compute_mean_error(const struct metric *metric, const struct scope *
     return true;
 }
 
-/* Labels are taken from one of their own, so that a large common offset costs no digits. */
-struct spread {
+/* Sums the labels' deviations. They are measured from one of the labels, so that a large common
+ * offset costs no precision. */
+struct label_variance {
     const double *actual;
     double origin;
     double mean; /* less the origin */
@@ -60,9 +62,10 @@ enum {
     SPREAD_TOTALS
 };
 
-VECTORISED static void add_spread(const void *user_data, const struct block *block, double *totals)
+VECTORISED static void add_spread(const void *user_data, const struct row_block *block,
+                                  double *totals)
 {
-    const struct spread *spread = user_data;
+    const struct label_variance *spread = user_data;
     double buffer[BLOCK_ROWS], deviations[BLOCK_ROWS], squares[BLOCK_ROWS];
     const double *actual = block_numbers(block, spread->actual, buffer);
     uint32_t differing = 0;
@@ -76,8 +79,8 @@ VECTORISED static void add_spread(const void *user_data, const struct block *blo
     totals[DIFFERING] += differing;
 }
 
-/* There must be one. */
-static size_t first_counted_row(const struct rows *rows)
+/* The first row with a weight above 0, which must exist. */
+static size_t first_counted_row(const struct weighted_rows *rows)
 {
     size_t position = 0;
     while (rows_weight(rows, selection_unit(rows->selection, position)) <= 0) {
@@ -92,18 +95,18 @@ static bool compute_r2(const struct metric *metric, const struct scope *scope,
 {
     (void)metric;
     (void)config;
-    struct rows rows = rows_weighted(scope);
-    const struct point_forecast *subject;
-    struct measured squared;
-    if (!find_subject(scope, output, &subject, error) ||
-        !measure_total(scope, &rows, errors_measure(subject, SQUARED_ERROR), &squared, error)) {
+    struct weighted_rows rows = rows_weighted(scope);
+    const struct point_forecast *inputs;
+    struct weighted_sum squared;
+    if (!find_inputs(scope, output, &inputs, error) ||
+        !row_function_sum(scope, &rows, errors_function(inputs, SQUARED_ERROR), &squared, error)) {
         return false;
     }
     if (squared.weight <= 0) {
         output->score = score_undefined(reason_no_rows, 0);
         return true;
     }
-    struct spread spread = {subject->actual, subject->actual[first_counted_row(&rows)], 0};
+    struct label_variance spread = {inputs->actual, inputs->actual[first_counted_row(&rows)], 0};
     double totals[SPREAD_TOTALS];
     if (!rows_total(&rows, add_spread, &spread, totals, SPREAD_TOTALS, error)) {
         return false;
@@ -125,9 +128,9 @@ static bool compute_r2(const struct metric *metric, const struct scope *scope,
 static bool find_errors(const struct scope *scope, enum error_form form, double *losses,
                         struct error *error)
 {
-    const struct point_forecast *subject;
-    return find_subject(scope, &(struct metric_output){0}, &subject, error) &&
-           measure_losses(scope, errors_measure(subject, form), losses, error);
+    const struct point_forecast *inputs;
+    return find_inputs(scope, &(struct metric_output){0}, &inputs, error) &&
+           row_function_losses(scope, errors_function(inputs, form), losses, error);
 }
 
 static bool find_absolute_errors(const struct scope *scope, const struct config *config,

@@ -4,7 +4,7 @@
 #include "core/base/cpu.h"
 #include "core/metrics/regression/errors.h"
 #include "core/metrics/regression/forecasts.h"
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 
 enum {
     MEMBER_LIMIT = 16384,
@@ -26,11 +26,11 @@ static const double *actual_of(const struct table *table)
     return table_column(table, &role_actual)->numbers;
 }
 
-VECTORISED static void add_pinball(const struct point_forecast *subject, double level, double scale,
-                                   const struct block *block, double *restrict losses)
+VECTORISED static void add_pinball(const struct point_forecast *inputs, double level, double scale,
+                                   const struct row_block *block, double *restrict losses)
 {
     double errors[BLOCK_ROWS];
-    errors_of_block(subject, block, errors);
+    errors_of_block(inputs, block, errors);
     for (size_t i = 0, count = block->count; i < count; i++) {
         double under = -level * errors[i], over = (1 - level) * errors[i];
         losses[i] += scale * MAX(under, over);
@@ -38,23 +38,24 @@ VECTORISED static void add_pinball(const struct point_forecast *subject, double 
 }
 
 /* `parameter` is the level. */
-static void fill_pinball(const struct measure *measure, const struct block *block, double *values)
+static void fill_pinball(const struct row_function *function, const struct row_block *block,
+                         double *values)
 {
     memset(values, 0, block->count * sizeof *values);
-    add_pinball(measure->subject, measure->parameter, 1, block, values);
+    add_pinball(function->inputs, function->parameter, 1, block, values);
 }
 
 /* `parameter` times the mean over the quantile_ columns. */
-static void fill_mean_pinball(const struct measure *measure, const struct block *block,
+static void fill_mean_pinball(const struct row_function *function, const struct row_block *block,
                               double *values)
 {
-    const struct quantiles *quantiles = measure->subject;
+    const struct quantiles *quantiles = function->inputs;
     memset(values, 0, block->count * sizeof *values);
     for (size_t i = 0; i < quantiles->count; i++) {
-        struct point_forecast subject = {actual_of(measure->table),
-                                         quantiles->list[i].column->numbers};
-        add_pinball(&subject, quantiles->list[i].level,
-                    measure->parameter / (double)quantiles->count, block, values);
+        struct point_forecast inputs = {actual_of(function->table),
+                                        quantiles->list[i].column->numbers};
+        add_pinball(&inputs, quantiles->list[i].level,
+                    function->parameter / (double)quantiles->count, block, values);
     }
 }
 
@@ -69,24 +70,24 @@ static bool plan_pinball(const struct metric *metric, const struct config *confi
            (all_levels || forecasts_plan_point(plan, error)) && plan_weighted_rows(plan, error);
 }
 
-/* A measure, and the columns that it scores, for the protocol. */
-struct scored {
-    struct measure measure;
+/* A loss for each row, and the names of the columns that it scores, for the protocol. */
+struct forecast_loss {
+    struct row_function function;
     const char *form;
     const char *basis;
 };
 
 static const char whole_distribution[] = "the whole distribution";
 
-static struct scored scored_at_all_levels(const struct table *table,
-                                          const struct quantiles *quantiles, double scale)
+static struct forecast_loss scored_at_all_levels(const struct table *table,
+                                                 const struct quantiles *quantiles, double scale)
 {
-    return (struct scored){
+    return (struct forecast_loss){
         {fill_mean_pinball, quantiles, scale, table}, "quantile_ columns", quantiles->basis};
 }
 
 static bool find_pinball(const struct scope *scope, const struct config *config,
-                         struct scored *scored, struct error *error)
+                         struct forecast_loss *scored, struct error *error)
 {
     const struct table *table = scope_table(scope);
     const struct option_value *stated = config_get(config, &option_quantile);
@@ -108,13 +109,13 @@ static bool find_pinball(const struct scope *scope, const struct config *config,
                      "no quantile_ column has the level %g, so \"%s\" is scored at that level",
                      level, column->name);
     }
-    const struct point_forecast *subject;
-    if (!errors_subject(scope, actual_of(table), column->numbers, &subject, error)) {
+    const struct point_forecast *inputs;
+    if (!errors_keep_inputs(scope, actual_of(table), column->numbers, &inputs, error)) {
         return false;
     }
-    *scored = (struct scored){{fill_pinball, subject, level, table},
-                              column->name,
-                              stated->given ? NULL : "the quantiles 0.5"};
+    *scored = (struct forecast_loss){{fill_pinball, inputs, level, table},
+                                     column->name,
+                                     stated->given ? NULL : "the quantiles 0.5"};
     return true;
 }
 
@@ -154,37 +155,37 @@ VECTORISED static void score_tile(const double *tile, size_t members, size_t wid
     }
 }
 
-static void fill_ensemble_crps(const struct measure *measure, const struct block *block,
+static void fill_ensemble_crps(const struct row_function *function, const struct row_block *block,
                                double *values)
 {
-    const struct column *members = measure->subject;
-    size_t count = (size_t)measure->parameter;
+    const struct column *members = function->inputs;
+    size_t count = (size_t)function->parameter;
     size_t most = MIN(MEMBER_LIMIT / count, TILE_ROWS);
-    struct point_forecast subject = {.actual = actual_of(measure->table)};
+    struct point_forecast inputs = {.actual = actual_of(function->table)};
     double tile[MEMBER_LIMIT];
     for (size_t start = 0; start < block->count; start += most) {
-        struct block part = {
+        struct row_block part = {
             .count = MIN(block->count - start, most),
             .position = block->position + start,
             .rows = block->rows ? block->rows + start : NULL,
         };
         for (size_t member = 0; member < count; member++) {
-            subject.forecast = members[member].numbers;
-            errors_of_block(&subject, &part, tile + member * part.count);
+            inputs.forecast = members[member].numbers;
+            errors_of_block(&inputs, &part, tile + member * part.count);
         }
         sort_tile(tile, count, part.count);
         score_tile(tile, count, part.count, values + start);
     }
 }
 
-static void fill_normal_crps(const struct measure *measure, const struct block *block,
+static void fill_normal_crps(const struct row_function *function, const struct row_block *block,
                              double *values)
 {
-    const struct table *table = measure->table;
-    struct point_forecast subject = {actual_of(table), table_column(table, &role_mean)->numbers};
+    const struct table *table = function->table;
+    struct point_forecast inputs = {actual_of(table), table_column(table, &role_mean)->numbers};
     double buffer[BLOCK_ROWS];
     const double *spreads = block_numbers(block, table_column(table, &role_std)->numbers, buffer);
-    errors_of_block(&subject, block, values);
+    errors_of_block(&inputs, block, values);
     for (size_t i = 0; i < block->count; i++) {
         double miss = fabs(values[i]), spread = spreads[i];
         double z = spread > 0 ? miss / spread : INFINITY;
@@ -213,21 +214,21 @@ static bool plan_crps(const struct metric *metric, const struct config *config,
                        "member_<i> columns, mean and std, or quantile_<q> columns are needed");
 }
 
-static bool find_crps(const struct scope *scope, struct scored *scored, struct error *error)
+static bool find_crps(const struct scope *scope, struct forecast_loss *scored, struct error *error)
 {
     const struct table *table = scope_table(scope);
     const struct column *members = table_column(table, &role_members);
     size_t count = table_column_count(table, &role_members);
     if (members) {
-        *scored = (struct scored){{fill_ensemble_crps, members, (double)count, table},
-                                  "member_ columns",
-                                  whole_distribution};
+        *scored = (struct forecast_loss){{fill_ensemble_crps, members, (double)count, table},
+                                         "member_ columns",
+                                         whole_distribution};
         return count <= MEMBER_LIMIT ||
                FAIL_AS(error, ERROR_LIMIT, "the ensemble has %zu members; the limit is %d", count,
                        MEMBER_LIMIT);
     }
     if (table_column(table, &role_std)) {
-        *scored = (struct scored){
+        *scored = (struct forecast_loss){
             {.fill = fill_normal_crps, .table = table}, "mean and std", whole_distribution};
         return true;
     }
@@ -239,7 +240,7 @@ static bool find_crps(const struct scope *scope, struct scored *scored, struct e
     return true;
 }
 
-enum which {
+enum probabilistic_metric {
     PINBALL,
     CRPS
 };
@@ -248,30 +249,31 @@ static bool compute_score(const struct metric *metric, const struct scope *scope
                           const struct config *config, struct metric_output *output,
                           struct error *error)
 {
-    struct scored scored;
+    struct forecast_loss scored;
     if (!(metric->which == CRPS ? find_crps(scope, &scored, error)
                                 : find_pinball(scope, config, &scored, error))) {
         return false;
     }
     output->basis = scored.basis;
-    return measure_mean(scope, scored.measure, reason_overflow, &output->score, error) &&
-           NOTE_SETTING(output, "forecast", json_of_string(scored.form), error);
+    return row_function_mean(scope, scored.function, reason_overflow, &output->score, error) &&
+           ADD_TO_PROTOCOL(output, "forecast", json_of_string(scored.form), error);
 }
 
 static bool find_pinball_losses(const struct scope *scope, const struct config *config,
                                 double *losses, struct error *error)
 {
-    struct scored scored;
+    struct forecast_loss scored;
     return find_pinball(scope, config, &scored, error) &&
-           measure_losses(scope, scored.measure, losses, error);
+           row_function_losses(scope, scored.function, losses, error);
 }
 
 static bool find_crps_losses(const struct scope *scope, const struct config *config, double *losses,
                              struct error *error)
 {
     (void)config;
-    struct scored scored;
-    return find_crps(scope, &scored, error) && measure_losses(scope, scored.measure, losses, error);
+    struct forecast_loss scored;
+    return find_crps(scope, &scored, error) &&
+           row_function_losses(scope, scored.function, losses, error);
 }
 
 static const struct metric metrics[] = {

@@ -3,8 +3,8 @@
 
 #include "core/metrics/chart.h"
 #include "core/metrics/regression/errors.h"
-#include "core/metrics/tabular/notes.h"
-#include "core/metrics/tabular/palette.h"
+#include "core/metrics/tabular/code_map.h"
+#include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/roles.h"
 #include "core/metrics/tabular/trend.h"
 
@@ -49,21 +49,21 @@ static bool plan_rul(const struct metric *metric, const struct config *config,
                                 error);
 }
 
-/* The machines that the selected rows are of. */
-struct fleet {
+/* The machines that the selected rows describe. */
+struct machine_rows {
     size_t unit_count;
     struct selection last_rows; /* if there is a cycle column */
 };
 
 struct last_cycles {
     const struct column *unit, *cycle;
-    struct palette palette;
+    struct code_map code_map;
     double *cycles;
 };
 
 static double *last_cycle_of(const struct last_cycles *last, size_t row)
 {
-    return &last->cycles[palette_entry(last->palette, codes_at(last->unit->codes, row))];
+    return &last->cycles[code_map_entry(last->code_map, codes_at(last->unit->codes, row))];
 }
 
 static bool is_last(const void *user_data, size_t row)
@@ -72,51 +72,53 @@ static bool is_last(const void *user_data, size_t row)
     return last->cycle->numbers[row] == *last_cycle_of(last, row);
 }
 
-static bool build_fleet(const struct scope *scope, const void *key, const void **shared,
-                        struct error *error)
+static bool build_machines(const struct scope *scope, const void *key, const void **shared,
+                           struct error *error)
 {
     (void)key;
     const struct table *table = scope_table(scope);
     struct last_cycles last = {.unit = table_column(table, &role_unit),
                                .cycle = table_column(table, &role_cycle)};
-    if (!palette_get(scope, &last.unit->codes, NULL, last.unit->name_count, &last.palette, error)) {
+    if (!code_map_get(scope, &last.unit->codes, NULL, last.unit->name_count, &last.code_map,
+                      error)) {
         return false;
     }
-    struct fleet *fleet = ARENA_NEW(scope->context->arena, struct fleet, 1);
-    last.cycles = ARENA_NEW(scope->context->arena, double, last.palette.count);
-    if (!fleet || !last.cycles) {
+    struct machine_rows *machines = ARENA_NEW(scope->context->arena, struct machine_rows, 1);
+    last.cycles = ARENA_NEW(scope->context->arena, double, last.code_map.count);
+    if (!machines || !last.cycles) {
         return FAIL_MEMORY(error);
     }
-    for (size_t entry = 0; entry < last.palette.count; entry++) {
+    for (size_t entry = 0; entry < last.code_map.count; entry++) {
         last.cycles[entry] = -INFINITY;
     }
     for (size_t position = 0; position < scope->selection.count; position++) {
         size_t row = selection_unit(scope->selection, position);
         double cycle = last.cycle ? last.cycle->numbers[row] : 0,
                *highest = last_cycle_of(&last, row);
-        fleet->unit_count += *highest == -INFINITY;
+        machines->unit_count += *highest == -INFINITY;
         *highest = MAX(cycle, *highest);
     }
-    *shared = fleet;
-    struct rows rows = rows_selected(scope);
-    return !last.cycle || rows_where(&rows, is_last, &last, &fleet->last_rows, error);
+    *shared = machines;
+    struct weighted_rows rows = rows_selected(scope);
+    return !last.cycle || rows_where(&rows, is_last, &last, &machines->last_rows, error);
 }
 
-static void warn_of_rows(const struct scope *scope, const struct fleet *fleet, bool by_cycle)
+static void warn_of_rows(const struct scope *scope, const struct machine_rows *machines,
+                         bool by_cycle)
 {
     if (!scope_is_whole(scope)) {
         return;
     }
-    if (!by_cycle && fleet->unit_count < scope->selection.count) {
+    if (!by_cycle && machines->unit_count < scope->selection.count) {
         context_warn(
             scope->context, WARNING_NO_CYCLE,
             "units have several rows, but no column has the role \"cycle\", so all rows are "
             "scored and not only each unit's last");
     }
-    if (by_cycle && fleet->last_rows.count > fleet->unit_count) {
+    if (by_cycle && machines->last_rows.count > machines->unit_count) {
         context_warn(scope->context, WARNING_REPEATED_CYCLE,
                      "%zu rows share the highest cycle of %zu units, and all of them are scored",
-                     fleet->last_rows.count, fleet->unit_count);
+                     machines->last_rows.count, machines->unit_count);
     }
     if (by_cycle && scope->dataset->unit_count < scope->dataset->units_before_sampling) {
         context_warn(scope->context, WARNING_SAMPLED_CYCLES,
@@ -124,85 +126,89 @@ static void warn_of_rows(const struct scope *scope, const struct fleet *fleet, b
     }
 }
 
-static bool choose_rows(const struct scope *scope, const struct config *config, struct rows *rows,
-                        struct metric_output *output, struct error *error)
+static bool choose_rows(const struct scope *scope, const struct config *config,
+                        struct weighted_rows *rows, struct metric_output *output,
+                        struct error *error)
 {
     const struct table *table = scope_table(scope);
-    *rows = rows_drawn(scope);
+    *rows = rows_resampled(scope);
     bool by_cycle = false;
     if (table_column(table, &role_unit)) {
-        const struct fleet *fleet;
-        if (!scope_cached(scope, CACHE_SELECTION, build_fleet, "", 0, (const void **)&fleet,
+        const struct machine_rows *machines;
+        if (!scope_cached(scope, CACHE_SELECTION, build_machines, "", 0, (const void **)&machines,
                           error)) {
             return false;
         }
         if (config_choice(config, &option_rows) == LAST_ROWS) {
             by_cycle = table_column(table, &role_cycle) != NULL;
-            rows->selection = by_cycle ? fleet->last_rows : rows->selection;
-            warn_of_rows(scope, fleet, by_cycle);
+            rows->selection = by_cycle ? machines->last_rows : rows->selection;
+            warn_of_rows(scope, machines, by_cycle);
         }
-        if (fleet->unit_count < rows->selection.count) {
+        if (machines->unit_count < rows->selection.count) {
             output->no_interval =
                 "rows of one unit are not independent: score one row for each unit";
         }
     }
-    return NOTE_SETTING(output, "scored_rows",
-                        json_string(by_cycle ? "each unit's highest cycle" : "all"), error);
+    return ADD_TO_PROTOCOL(output, "scored_rows",
+                           json_string(by_cycle ? "each unit's highest cycle" : "all"), error);
 }
 
-static void fill_capped(const struct measure *measure, const struct block *block, double *values)
+static void fill_capped(const struct row_function *function, const struct row_block *block,
+                        double *values)
 {
-    const double *labels = block_numbers(block, measure->subject, values);
+    const double *labels = block_numbers(block, function->inputs, values);
     for (size_t i = 0; i < block->count; i++) {
-        values[i] = MIN(labels[i], measure->parameter);
+        values[i] = MIN(labels[i], function->parameter);
     }
 }
 
-static bool find_subject(const struct scope *scope, const struct config *config,
-                         const struct point_forecast **subject, struct error *error)
+static bool find_inputs(const struct scope *scope, const struct config *config,
+                        const struct point_forecast **inputs, struct error *error)
 {
     const struct table *table = scope_table(scope);
     const double *labels = table_column(table, &role_actual)->numbers;
     const struct option_value *cap = config_get(config, &option_label_cap);
-    struct measure capped = {.fill = fill_capped, .subject = labels, .parameter = cap->number};
-    return (!cap->given || measure_column(scope, capped, &labels, error)) &&
-           errors_subject(scope, labels, table_column(table, &role_forecast)->numbers, subject,
-                          error);
+    struct row_function capped = {.fill = fill_capped, .inputs = labels, .parameter = cap->number};
+    return (!cap->given || row_function_values(scope, capped, &labels, error)) &&
+           errors_keep_inputs(scope, labels, table_column(table, &role_forecast)->numbers, inputs,
+                              error);
 }
 
-static void fill_penalty(const struct measure *measure, const struct block *block, double *values)
+static void fill_penalty(const struct row_function *function, const struct row_block *block,
+                         double *values)
 {
-    errors_of_block(measure->subject, block, values);
+    errors_of_block(function->inputs, block, values);
     for (size_t i = 0; i < block->count; i++) {
         double early = -values[i] / EARLY_SCALE, late = values[i] / LATE_SCALE;
         values[i] = exp(MAX(early, late)) - 1;
     }
 }
 
-enum which {
+enum rul_metric {
     RMSE,
     NASA_SCORE,
     MISS
 };
 
-static struct measure measure_of(enum which which, const struct point_forecast *subject)
+static struct row_function function_of(enum rul_metric which, const struct point_forecast *inputs)
 {
     if (which == NASA_SCORE) {
-        return (struct measure){.fill = fill_penalty, .subject = subject};
+        return (struct row_function){.fill = fill_penalty, .inputs = inputs};
     }
-    return errors_measure(subject, which == RMSE ? SQUARED_ERROR : ABSOLUTE_ERROR);
+    return errors_function(inputs, which == RMSE ? SQUARED_ERROR : ABSOLUTE_ERROR);
 }
 
 static bool compute_rul(const struct metric *metric, const struct scope *scope,
                         const struct config *config, struct metric_output *output,
                         struct error *error)
 {
-    struct rows rows;
-    const struct point_forecast *subject;
-    struct measured sum;
+    struct weighted_rows rows;
+    const struct point_forecast *inputs;
+    struct weighted_sum sum;
     if (!choose_rows(scope, config, &rows, output, error) ||
-        !find_subject(scope, config, &subject, error) ||
-        !measure_total(scope, &rows, measure_of((enum which)metric->which, subject), &sum, error)) {
+        !find_inputs(scope, config, &inputs, error) ||
+        !row_function_sum(scope, &rows, function_of((enum rul_metric)metric->which, inputs), &sum,
+                          error)) {
         return false;
     }
     if (sum.weight <= 0 || !isfinite(sum.total)) {
@@ -226,14 +232,14 @@ static const char *rmse_beside_score(const struct dataset *dataset)
     return "rul.rmse";
 }
 
-static bool find_losses(const struct scope *scope, const struct config *config, enum which which,
-                        double *losses, struct error *error)
+static bool find_losses(const struct scope *scope, const struct config *config,
+                        enum rul_metric which, double *losses, struct error *error)
 {
-    struct rows rows;
-    const struct point_forecast *subject;
+    struct weighted_rows rows;
+    const struct point_forecast *inputs;
     return choose_rows(scope, config, &rows, &(struct metric_output){0}, error) &&
-           find_subject(scope, config, &subject, error) &&
-           measure_losses_of(scope, &rows, measure_of(which, subject), losses, error);
+           find_inputs(scope, config, &inputs, error) &&
+           row_function_losses_of(scope, &rows, function_of(which, inputs), losses, error);
 }
 
 static bool find_misses(const struct scope *scope, const struct config *config, double *losses,
@@ -252,7 +258,7 @@ static bool describe(const struct scope *scope, const struct config *config, siz
                      json_t **facts, struct error *error)
 {
     (void)config;
-    return notes_of_row(scope, ROLES(&role_unit, &role_cycle, &role_actual, &role_forecast), unit,
+    return describe_row(scope, ROLES(&role_unit, &role_cycle, &role_actual, &role_forecast), unit,
                         facts, error);
 }
 
@@ -260,13 +266,13 @@ static bool describe(const struct scope *scope, const struct config *config, siz
 static bool build_life_by_label(const struct scope *scope, const struct config *config,
                                 json_t **chart, struct error *error)
 {
-    struct rows rows;
-    const struct point_forecast *subject;
+    struct weighted_rows rows;
+    const struct point_forecast *inputs;
     struct trend trend;
     if (!choose_rows(scope, config, &rows, &(struct metric_output){0}, error) ||
-        !find_subject(scope, config, &subject, error) ||
-        !trend_find(&rows, measure_of_column(subject->actual), measure_of_column(subject->forecast),
-                    &trend, error)) {
+        !find_inputs(scope, config, &inputs, error) ||
+        !trend_find(&rows, row_function_of_column(inputs->actual),
+                    row_function_of_column(inputs->forecast), &trend, error)) {
         return false;
     }
     if (trend.count == 0) {
@@ -275,7 +281,7 @@ static bool build_life_by_label(const struct scope *scope, const struct config *
     json_t *lines = chart_lines("Predicted against true remaining life", "mean true life",
                                 "mean predicted life", FRAME_FREE);
     bool filled = trend_plot(lines, &trend) && trend_plot_diagonal(lines, &trend, TEXT("on time"));
-    return notes_finish_chart(lines, filled, chart, error);
+    return chart_finish(lines, filled, chart, error);
 }
 
 static const struct detail life_by_label = {.name = "remaining_life", .build = build_life_by_label};

@@ -6,7 +6,8 @@
 #include "core/base/sum.h"
 #include "core/metrics/tabular/roles.h"
 
-/* No sum of weights under this can overflow, and so pass for a small rate. */
+/* Sums of weights up to this cannot overflow. An infinite denominator would look like a rate of 0.
+ */
 #define WEIGHT_LIMIT 1e250
 
 enum {
@@ -16,22 +17,22 @@ enum {
     TOTALS_PER_BLOCK = 32 /* folding more totals than this after each block would show */
 };
 
-struct rows rows_selected(const struct scope *scope)
+struct weighted_rows rows_selected(const struct scope *scope)
 {
-    return (struct rows){.context = scope->context, .selection = scope->selection};
+    return (struct weighted_rows){.context = scope->context, .selection = scope->selection};
 }
 
-struct rows rows_drawn(const struct scope *scope)
+struct weighted_rows rows_resampled(const struct scope *scope)
 {
-    struct rows rows = rows_selected(scope);
+    struct weighted_rows rows = rows_selected(scope);
     rows.resample_counts = scope->resample_counts;
     return rows;
 }
 
-struct rows rows_weighted(const struct scope *scope)
+struct weighted_rows rows_weighted(const struct scope *scope)
 {
     const struct column *weight = table_column(scope_table(scope), &role_weight);
-    struct rows rows = rows_drawn(scope);
+    struct weighted_rows rows = rows_resampled(scope);
     if (weight) {
         rows.weights = weight->numbers;
         rows.heaviest = weight->greatest;
@@ -39,7 +40,7 @@ struct rows rows_weighted(const struct scope *scope)
     return rows;
 }
 
-const double *block_numbers(const struct block *block, const double *column, double *buffer)
+const double *block_numbers(const struct row_block *block, const double *column, double *buffer)
 {
     if (!block->rows) {
         return column + block->position;
@@ -57,7 +58,7 @@ VECTORISED static void widen(const uint8_t *restrict narrow, size_t count, uint3
     }
 }
 
-void block_codes(const struct block *block, struct codes column, uint32_t *codes)
+void block_codes(const struct row_block *block, struct codes column, uint32_t *codes)
 {
     if (block->rows) {
         for (size_t i = 0; i < block->count; i++) {
@@ -91,12 +92,12 @@ VECTORISED static double sum_of(const double *values, size_t count)
     return sum_value(total);
 }
 
-double block_total_weight(const struct block *block)
+double block_total_weight(const struct row_block *block)
 {
     return block->weights ? sum_of(block->weights, block->count) : (double)block->count;
 }
 
-double block_total(const struct block *block, const double *values)
+double block_total(const struct row_block *block, const double *values)
 {
     if (!block->weights) {
         return sum_of(values, block->count);
@@ -108,16 +109,16 @@ double block_total(const struct block *block, const double *values)
     return sum_of(products, block->count);
 }
 
-struct visit {
-    const struct rows *rows;
+struct visit_pass {
+    const struct weighted_rows *rows;
     size_t parts;
     block_visitor visit;
     void *user_data;
 };
 
 /* Gives the block its weights and takes out the rows that count for nothing. */
-static void weigh_block(const struct rows *rows, struct block *block, uint32_t *restrict kept_rows,
-                        double *restrict kept_weights)
+static void weigh_block(const struct weighted_rows *rows, struct row_block *block,
+                        uint32_t *restrict kept_rows, double *restrict kept_weights)
 {
     size_t kept = 0;
     for (size_t i = 0; i < block->count; i++) {
@@ -138,8 +139,8 @@ static bool visit_part(void *data, size_t part, size_t thread, struct error *err
 {
     (void)thread;
     (void)error;
-    const struct visit *visit = data;
-    const struct rows *rows = visit->rows;
+    const struct visit_pass *visit = data;
+    const struct weighted_rows *rows = visit->rows;
     size_t count = rows->selection.count;
     size_t blocks = (count + BLOCK_ROWS - 1) / BLOCK_ROWS;
     size_t end = blocks * (part + 1) / visit->parts;
@@ -147,7 +148,7 @@ static bool visit_part(void *data, size_t part, size_t thread, struct error *err
     double kept_weights[BLOCK_ROWS];
     for (size_t index = blocks * part / visit->parts; index < end; index++) {
         size_t position = index * BLOCK_ROWS;
-        struct block block = {
+        struct row_block block = {
             .count = MIN(count - position, BLOCK_ROWS),
             .position = position,
             .rows = rows->selection.units ? rows->selection.units + position : NULL,
@@ -161,7 +162,7 @@ static bool visit_part(void *data, size_t part, size_t thread, struct error *err
     return true;
 }
 
-bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor visit,
+bool rows_visit_in_parts(const struct weighted_rows *rows, size_t parts, block_visitor visit,
                          void *user_data, struct error *error)
 {
     if (rows->heaviest > WEIGHT_LIMIT) {
@@ -169,22 +170,23 @@ bool rows_visit_in_parts(const struct rows *rows, size_t parts, block_visitor vi
                        WEIGHT_LIMIT);
     }
     return parallel_for(rows->context, parts, visit_part,
-                        &(struct visit){rows, parts, visit, user_data}, error);
+                        &(struct visit_pass){rows, parts, visit, user_data}, error);
 }
 
-static size_t count_parts(const struct rows *rows, size_t rows_per_part)
+static size_t count_parts(const struct weighted_rows *rows, size_t rows_per_part)
 {
     size_t parts = rows->selection.count / rows_per_part + 1;
     return MIN(parts, PART_LIMIT);
 }
 
-bool rows_visit(const struct rows *rows, block_visitor visit, void *user_data, struct error *error)
+bool rows_visit(const struct weighted_rows *rows, block_visitor visit, void *user_data,
+                struct error *error)
 {
     return rows_visit_in_parts(rows, count_parts(rows, PART_ROWS), visit, user_data, error);
 }
 
 /* Each part has `stride` recent and `stride` folded totals. */
-struct totalling {
+struct total_pass {
     block_adder add;
     const void *user_data;
     size_t width;
@@ -201,9 +203,9 @@ static void fold(double *recent, struct sum *folded, size_t width)
     }
 }
 
-static void total_block(void *data, const struct block *block)
+static void total_block(void *data, const struct row_block *block)
 {
-    const struct totalling *totalling = data;
+    const struct total_pass *totalling = data;
     size_t start = block->part * totalling->stride;
     totalling->add(totalling->user_data, block, totalling->recent + start);
     if (block->position / BLOCK_ROWS % (totalling->width / TOTALS_PER_BLOCK + 1) == 0) {
@@ -211,8 +213,8 @@ static void total_block(void *data, const struct block *block)
     }
 }
 
-static bool total_parts(const struct rows *rows, struct totalling *totalling, size_t parts,
-                        double *totals, struct error *error)
+static bool total_parts(const struct weighted_rows *rows, struct total_pass *totalling,
+                        size_t parts, double *totals, struct error *error)
 {
     if (!rows_visit_in_parts(rows, parts, total_block, totalling, error)) {
         return false;
@@ -228,12 +230,12 @@ static bool total_parts(const struct rows *rows, struct totalling *totalling, si
     return true;
 }
 
-bool rows_total(const struct rows *rows, block_adder add, const void *user_data, double *totals,
-                size_t width, struct error *error)
+bool rows_total(const struct weighted_rows *rows, block_adder add, const void *user_data,
+                double *totals, size_t width, struct error *error)
 {
     size_t parts = count_parts(rows, PART_ROWS + 16 * width);
     /* Two cache lines keep the parts' totals apart. */
-    struct totalling totalling = {add, user_data, width, .stride = width + 16};
+    struct total_pass totalling = {add, user_data, width, .stride = width + 16};
     struct context scratch;
     if (!context_with_scratch(rows->context, &scratch, error)) {
         return false;
@@ -248,18 +250,18 @@ bool rows_total(const struct rows *rows, block_adder add, const void *user_data,
     return done;
 }
 
-static void add_weight(const void *user_data, const struct block *block, double *total)
+static void add_weight(const void *user_data, const struct row_block *block, double *total)
 {
     (void)user_data;
     *total += block_total_weight(block);
 }
 
-bool rows_total_weight(const struct rows *rows, double *weight, struct error *error)
+bool rows_total_weight(const struct weighted_rows *rows, double *weight, struct error *error)
 {
     return rows_total(rows, add_weight, NULL, weight, 1, error);
 }
 
-bool rows_where(const struct rows *rows, row_test keeps, const void *user_data,
+bool rows_where(const struct weighted_rows *rows, row_test keeps, const void *user_data,
                 struct selection *kept, struct error *error)
 {
     uint32_t *units = ARENA_NEW(rows->context->arena, uint32_t, rows->selection.count);

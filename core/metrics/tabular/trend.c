@@ -5,15 +5,16 @@
 #include "core/base/random.h"
 #include "core/base/sort.h"
 #include "core/metrics/chart.h"
-#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/sorted.h"
 
-struct binning {
-    struct measure x, y;
+struct trend_pass {
+    struct row_function x, y;
     double edges[TREND_BINS];
 };
 
-/* From one block of rows: all that there are, or a random sample. */
-static bool choose_edges(const struct rows *rows, struct binning *binning, struct error *error)
+/* Chooses the bin edges from at most BLOCK_ROWS rows, taken at random if there are more. */
+static bool choose_edges(const struct weighted_rows *rows, struct trend_pass *binning,
+                         struct error *error)
 {
     size_t all = rows->selection.count, count = MIN(all, BLOCK_ROWS);
     struct random random = {0};
@@ -23,7 +24,7 @@ static bool choose_edges(const struct rows *rows, struct binning *binning, struc
         sampled[i] = (uint32_t)selection_unit(rows->selection, position);
     }
     double xs[BLOCK_ROWS] = {0};
-    binning->x.fill(&binning->x, &(struct block){.count = count, .rows = sampled}, xs);
+    binning->x.fill(&binning->x, &(struct row_block){.count = count, .rows = sampled}, xs);
     size_t finite = 0;
     for (size_t i = 0; i < count; i++) {
         xs[finite] = xs[i];
@@ -38,14 +39,14 @@ static bool choose_edges(const struct rows *rows, struct binning *binning, struc
     return true;
 }
 
-static void fill_bins(const void *user_data, const struct block *block, double *totals)
+static void fill_bins(const void *user_data, const struct row_block *block, double *totals)
 {
-    const struct binning *binning = user_data;
+    const struct trend_pass *binning = user_data;
     double xs[BLOCK_ROWS], ys[BLOCK_ROWS];
     uint32_t bins[BLOCK_ROWS];
     binning->x.fill(&binning->x, block, xs);
     binning->y.fill(&binning->y, block, ys);
-    order_find_bins(binning->edges, TREND_BINS, xs, block->count, bins);
+    sorted_find_bins(binning->edges, TREND_BINS, xs, block->count, bins);
     for (size_t i = 0; i < block->count; i++) {
         if (isfinite(xs[i])) {
             double weight = block_weight(block, i), *bin = totals + (size_t)bins[i] * TREND_FIELDS;
@@ -56,10 +57,10 @@ static void fill_bins(const void *user_data, const struct block *block, double *
     }
 }
 
-bool trend_find(const struct rows *rows, struct measure x, struct measure y, struct trend *trend,
-                struct error *error)
+bool trend_find(const struct weighted_rows *rows, struct row_function x, struct row_function y,
+                struct trend *trend, struct error *error)
 {
-    struct binning binning = {.x = x, .y = y};
+    struct trend_pass binning = {.x = x, .y = y};
     double totals[TREND_BINS * TREND_FIELDS];
     if (!choose_edges(rows, &binning, error) ||
         !rows_total(rows, fill_bins, &binning, totals, COUNT_OF(totals), error)) {

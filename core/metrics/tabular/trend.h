@@ -1,7 +1,7 @@
-/* How one measure of the rows moves with another, for a chart. */
+/* A binned line chart of one function of the rows against another. */
 #pragma once
 
-#include "core/metrics/tabular/measure.h"
+#include "core/metrics/tabular/row_function.h"
 
 enum {
     TREND_BINS = 16
@@ -22,8 +22,8 @@ struct trend {
 };
 
 /* Rows whose x is not finite are left out. */
-bool trend_find(const struct rows *rows, struct measure x, struct measure y, struct trend *trend,
-                struct error *error);
+bool trend_find(const struct weighted_rows *rows, struct row_function x, struct row_function y,
+                struct trend *trend, struct error *error);
 
 /* Adds the trend to a chart of lines. */
 bool trend_plot(json_t *chart, const struct trend *trend);

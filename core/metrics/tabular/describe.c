@@ -1,4 +1,4 @@
-#include "core/metrics/tabular/notes.h"
+#include "core/metrics/tabular/describe.h"
 
 #include "core/base/name_list.h"
 #include "core/base/timestamp.h"
@@ -43,7 +43,7 @@ static json_t *json_of_cell(const struct scope *scope, const struct column *colu
     return json_of_set(scope, column, row);
 }
 
-bool notes_add(json_t **facts, const char *key, json_t *value, struct error *error)
+bool describe_add(json_t **facts, const char *key, json_t *value, struct error *error)
 {
     if (json_object_set_new(*facts, key, value) == 0) {
         return true;
@@ -53,25 +53,16 @@ bool notes_add(json_t **facts, const char *key, json_t *value, struct error *err
     return FAIL_MEMORY(error);
 }
 
-bool notes_of_row(const struct scope *scope, const struct role *const *roles, size_t row,
+bool describe_row(const struct scope *scope, const struct role *const *roles, size_t row,
                   json_t **facts, struct error *error)
 {
     *facts = json_object();
     for (; *roles; roles++) {
         const struct column *column = table_column(scope_table(scope), *roles);
-        if (column && !notes_add(facts, (*roles)->name, json_of_cell(scope, column, row), error)) {
+        if (column &&
+            !describe_add(facts, (*roles)->name, json_of_cell(scope, column, row), error)) {
             return false;
         }
     }
     return *facts || FAIL_MEMORY(error);
-}
-
-bool notes_finish_chart(json_t *built, bool filled, json_t **chart, struct error *error)
-{
-    if (!built || !filled) {
-        json_decref(built);
-        return FAIL_MEMORY(error);
-    }
-    *chart = built;
-    return true;
 }

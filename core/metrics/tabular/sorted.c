@@ -1,14 +1,14 @@
-#include "core/metrics/tabular/order.h"
+#include "core/metrics/tabular/sorted.h"
 
 #include "core/base/sort.h"
 
-struct sorting {
+struct sort_request {
     const double *column;
     struct selection selection;
     size_t keeps_rows;
 };
 
-struct sorted {
+struct sorted_rows {
     size_t count;
     double *values;
     uint32_t *rows;
@@ -17,10 +17,10 @@ struct sorted {
 static bool build_sorted(const struct scope *scope, const void *key, const void **shared,
                          struct error *error)
 {
-    const struct sorting *sorting = key;
+    const struct sort_request *sorting = key;
     struct arena *arena = scope->context->arena;
     size_t count = sorting->selection.count;
-    struct sorted *sorted = ARENA_NEW(arena, struct sorted, 1);
+    struct sorted_rows *sorted = ARENA_NEW(arena, struct sorted_rows, 1);
     double *values = ARENA_NEW(arena, double, count);
     uint32_t *rows = sorting->keeps_rows ? ARENA_NEW(arena, uint32_t, count) : NULL;
     if (!sorted || !values || (sorting->keeps_rows && !rows)) {
@@ -33,20 +33,20 @@ static bool build_sorted(const struct scope *scope, const void *key, const void 
             rows[position] = (uint32_t)row;
         }
     }
-    *sorted = (struct sorted){count, values, rows};
+    *sorted = (struct sorted_rows){count, values, rows};
     *shared = sorted;
     return sort_by_numbers(scope->context, values, rows, count, error);
 }
 
-bool order_get(const struct scope *scope, const struct rows *rows, const double *column,
-               struct order *order, struct error *error)
+bool sorted_column_get(const struct scope *scope, const struct weighted_rows *rows,
+                       const double *column, struct sorted_column *order, struct error *error)
 {
-    struct sorting sorting = {column, rows->selection, rows->resample_counts != NULL};
-    const struct sorted *sorted;
+    struct sort_request sorting = {column, rows->selection, rows->resample_counts != NULL};
+    const struct sorted_rows *sorted;
     if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_sorted, sorting, &sorted, error)) {
         return false;
     }
-    *order = (struct order){sorted->count, sorted->values, sorted->count, NULL};
+    *order = (struct sorted_column){sorted->count, sorted->values, sorted->count, NULL};
     if (!rows->resample_counts) {
         return true;
     }
@@ -64,7 +64,7 @@ bool order_get(const struct scope *scope, const struct rows *rows, const double 
     return true;
 }
 
-double order_at(const struct order *order, size_t position)
+double sorted_column_at(const struct sorted_column *order, size_t position)
 {
     if (!order->ends) {
         return order->values[position];
@@ -76,19 +76,19 @@ double order_at(const struct order *order, size_t position)
     return order->values[index];
 }
 
-double order_quantile(const struct order *order, double level)
+double sorted_column_quantile(const struct sorted_column *order, double level)
 {
     double place = level * (double)(order->size - 1);
     size_t below = (size_t)place;
-    double value = order_at(order, below);
+    double value = sorted_column_at(order, below);
     if (below + 1 < order->size) {
-        value += (order_at(order, below + 1) - value) * (place - (double)below);
+        value += (sorted_column_at(order, below + 1) - value) * (place - (double)below);
     }
     return value;
 }
 
-void order_find_bins(const double *edges, uint32_t bin_count, const double *values, size_t count,
-                     uint32_t *restrict bins)
+void sorted_find_bins(const double *edges, uint32_t bin_count, const double *values, size_t count,
+                      uint32_t *restrict bins)
 {
     memset(bins, 0, count * sizeof *bins);
     for (uint32_t left = bin_count; left > 1; left -= left / 2) {
@@ -115,8 +115,9 @@ static bool sort_rows_by(const struct context *context, const struct column *col
     return sorted;
 }
 
-bool order_rows(const struct rows *rows, const struct column *group, const struct column *time,
-                const uint32_t **ordered, struct error *error)
+bool sorted_by_group_and_time(const struct weighted_rows *rows, const struct column *group,
+                              const struct column *time, const uint32_t **ordered,
+                              struct error *error)
 {
     size_t count = rows->selection.count;
     uint32_t *units = ARENA_NEW(rows->context->arena, uint32_t, count);
