@@ -1,7 +1,7 @@
 #include <libexif/exif-data.h>
 #include <sys/param.h>
 
-#include "core/images/codec_parts.h"
+#include "core/images/codec_formats.h"
 
 enum {
     UPRIGHT = 1,

@@ -1,4 +1,4 @@
-/* JPEG and PNG files. */
+/* Decodes and encodes JPEG and PNG files. */
 #pragma once
 
 #include "core/base/error.h"

@@ -1,4 +1,4 @@
-/* Pictures in memory. */
+/* An RGB image in memory, and the limits on its size. */
 #pragma once
 
 #include <stdint.h>

@@ -1,7 +1,8 @@
-/* TurboJPEG, always with the accurate transform, whose results are the same on every CPU. */
+/* Reads and writes JPEG with TurboJPEG. It always uses the accurate DCT, whose results are the same
+ * on every CPU. */
 #include <turbojpeg.h>
 
-#include "core/images/codec_parts.h"
+#include "core/images/codec_formats.h"
 
 enum {
     CMYK_CHANNELS = 4,

@@ -1,4 +1,4 @@
-/* Random draws that depend on their position, so rows can be made in any order. */
+/* Random numbers that depend only on a seed and a position, so rows can be made in any order. */
 #pragma once
 
 #include "core/base/random.h"

@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "core/base/buffer.h"
-#include "core/images/codec_parts.h"
+#include "core/images/codec_formats.h"
 
 static void on_error(png_structp png, png_const_charp message)
 {

@@ -10,7 +10,7 @@ enum {
 };
 
 /* The source pixels that make one new pixel. Their weights sum to 1 in fixed point. */
-struct footprint {
+struct resize_kernel {
     int first;
     int count;
     int32_t *weights;
@@ -24,17 +24,17 @@ static double weight_at(enum resize_filter filter, double distance)
     return fmax(0, 1 - fabs(distance));
 }
 
-static const struct footprint *map_axis(struct arena *arena, int from, int to,
-                                        enum resize_filter filter)
+static const struct resize_kernel *map_axis(struct arena *arena, int from, int to,
+                                            enum resize_filter filter)
 {
     double scale = (double)from / to;
     double spread = fmax(scale, 1);
     double shrink = 1 / spread;
     double reach = filter == RESIZE_BOX ? spread / 2 : spread;
     size_t widest = 2 * (size_t)ceil(reach) + 1;
-    struct footprint *footprints = ARENA_NEW(arena, struct footprint, (size_t)to);
+    struct resize_kernel *kernels = ARENA_NEW(arena, struct resize_kernel, (size_t)to);
     int32_t *weights = ARENA_NEW(arena, int32_t, (size_t)to * widest);
-    if (!footprints || !weights) {
+    if (!kernels || !weights) {
         return NULL;
     }
     for (int i = 0; i < to; i++, weights += widest) {
@@ -46,12 +46,12 @@ static const struct footprint *map_axis(struct arena *arena, int from, int to,
             total += weight_at(filter, (at - centre + 0.5) * shrink);
         }
         for (int at = first; total > 0 && at < end; at++) {
-            double share = weight_at(filter, (at - centre + 0.5) * shrink) / total;
-            weights[at - first] = (int32_t)lround(share * (1 << WEIGHT_BITS));
+            double weight = weight_at(filter, (at - centre + 0.5) * shrink) / total;
+            weights[at - first] = (int32_t)lround(weight * (1 << WEIGHT_BITS));
         }
-        footprints[i] = (struct footprint){first, end - first, weights};
+        kernels[i] = (struct resize_kernel){first, end - first, weights};
     }
-    return footprints;
+    return kernels;
 }
 
 static inline uint8_t level_of(int32_t sum)
@@ -59,7 +59,8 @@ static inline uint8_t level_of(int32_t sum)
     return (uint8_t)image_clamp((sum + HALF) >> WEIGHT_BITS, 0, UINT8_MAX);
 }
 
-static void resize_row(const uint8_t *from, const struct footprint *columns, int width, uint8_t *to)
+static void resize_row(const uint8_t *from, const struct resize_kernel *columns, int width,
+                       uint8_t *to)
 {
     for (int x = 0; x < width; x++, to += IMAGE_CHANNELS) {
         const uint8_t *pixel = from + columns[x].first * IMAGE_CHANNELS;
@@ -77,7 +78,7 @@ static void resize_row(const uint8_t *from, const struct footprint *columns, int
     }
 }
 
-VECTORISED static void merge_rows(const struct image *from, struct footprint line,
+VECTORISED static void merge_rows(const struct image *from, struct resize_kernel line,
                                   int32_t *restrict sums, uint8_t *restrict to)
 {
     size_t size = image_row_size(from);
@@ -96,8 +97,8 @@ VECTORISED static void merge_rows(const struct image *from, struct footprint lin
 bool image_resize(struct arena *arena, const struct image *in, int width, int height,
                   enum resize_filter filter, struct image *out)
 {
-    const struct footprint *columns = map_axis(arena, in->width, width, filter);
-    const struct footprint *lines = map_axis(arena, in->height, height, filter);
+    const struct resize_kernel *columns = map_axis(arena, in->width, width, filter);
+    const struct resize_kernel *lines = map_axis(arena, in->height, height, filter);
     int32_t *sums = ARENA_NEW(arena, int32_t, (size_t)width * IMAGE_CHANNELS);
     struct image narrowed;
     if (!columns || !lines || !sums || !image_create(arena, width, in->height, &narrowed) ||

@@ -40,7 +40,7 @@ extern const struct transform *const transforms[];
 /* NULL if there is none of that name. */
 const struct transform *transform_find(const char *name);
 
-/* The same, and adds a fault that says why not. */
+/* The same, and adds a validation error if there is none. */
 const struct transform *transform_require(const char *name, const struct place *place,
                                           struct validation *validation);
 

@@ -4,57 +4,57 @@
 #include <string.h>
 
 #include "core/base/cpu.h"
-#include "core/images/window.h"
+#include "core/images/row_cache.h"
 
 /* A place between source pixels `index` and `index` + 1. */
-struct between {
+struct zoom_sample {
     int index;
-    float share; /* of the second */
+    float weight; /* of the second */
 };
 
-struct zoom {
-    struct rows rows;
-    struct window window;
-    const struct between *columns;
-    const struct between *lines;
+struct zoom_stage {
+    struct row_stage rows;
+    struct row_cache cache;
+    const struct zoom_sample *columns;
+    const struct zoom_sample *lines;
     float *blend; /* two source rows, mixed */
 };
 
 /* All of a pixel's channels at once, and whatever follows them. */
 typedef float quad __attribute__((vector_size(4 * sizeof(float))));
 
-static const struct between *map_axis(struct arena *arena, int side, double zoom)
+static const struct zoom_sample *map_axis(struct arena *arena, int side, double zoom)
 {
-    struct between *places = ARENA_NEW(arena, struct between, (size_t)side);
+    struct zoom_sample *places = ARENA_NEW(arena, struct zoom_sample, (size_t)side);
     int crop = (int)ceil(side / zoom);
     int first = (side - crop) / 2;
     double stretched = nearbyint(crop * zoom);
     double step = stretched > 1 ? (crop - 1) / (stretched - 1) : 0;
     for (int i = 0; places && i < side; i++) {
         double place = i * step;
-        places[i] = (struct between){first + (int)place, (float)(place - (int)place)};
+        places[i] = (struct zoom_sample){first + (int)place, (float)(place - (int)place)};
     }
     return places;
 }
 
-VECTORISED static void mix_rows(const float *upper, const float *lower, float share, size_t count,
+VECTORISED static void mix_rows(const float *upper, const float *lower, float weight, size_t count,
                                 float *restrict mixed)
 {
     for (size_t i = 0; i < count; i++) {
-        mixed[i] = upper[i] + share * (lower[i] - upper[i]);
+        mixed[i] = upper[i] + weight * (lower[i] - upper[i]);
     }
 }
 
-static inline quad sample(const float *blend, int channels, struct between place)
+static inline quad sample(const float *blend, int channels, struct zoom_sample place)
 {
     quad left;
     quad right;
     memcpy(&left, blend + place.index * channels, sizeof left);
     memcpy(&right, blend + (place.index + 1) * channels, sizeof right);
-    return left + place.share * (right - left);
+    return left + place.weight * (right - left);
 }
 
-VECTORISED static void stretch_row(const struct zoom *zoom, float *restrict values)
+VECTORISED static void stretch_row(const struct zoom_stage *zoom, float *restrict values)
 {
     int channels = zoom->rows.channels;
     int width = zoom->rows.width;
@@ -70,30 +70,30 @@ VECTORISED static void stretch_row(const struct zoom *zoom, float *restrict valu
     }
 }
 
-static void read_zoomed(struct rows *rows, int y, float *values)
+static void read_zoomed(struct row_stage *rows, int y, float *values)
 {
-    struct zoom *zoom = (struct zoom *)rows;
-    struct between line = zoom->lines[y];
-    const float *upper = window_row(&zoom->window, line.index);
-    const float *lower = window_row(&zoom->window, line.index + 1);
-    mix_rows(upper, lower, line.share, rows_size(rows) + (size_t)rows->channels, zoom->blend);
+    struct zoom_stage *zoom = (struct zoom_stage *)rows;
+    struct zoom_sample line = zoom->lines[y];
+    const float *upper = row_cache_get(&zoom->cache, line.index);
+    const float *lower = row_cache_get(&zoom->cache, line.index + 1);
+    mix_rows(upper, lower, line.weight, stage_row_size(rows) + (size_t)rows->channels, zoom->blend);
     stretch_row(zoom, values);
 }
 
-struct rows *rows_zoom(struct arena *arena, struct rows *source, double zoom)
+struct row_stage *stage_zoom(struct arena *arena, struct row_stage *source, double zoom)
 {
-    struct zoom *stage = source ? ARENA_NEW(arena, struct zoom, 1) : NULL;
+    struct zoom_stage *stage = source ? ARENA_NEW(arena, struct zoom_stage, 1) : NULL;
     if (!stage) {
         return NULL;
     }
-    *stage = (struct zoom){
+    *stage = (struct zoom_stage){
         .rows = {source->width, source->height, source->channels, read_zoomed},
-        .window = {.source = source, .border = BORDER_NEAREST, .margin = 1, .span = 2},
+        .cache = {.source = source, .border = BORDER_NEAREST, .margin = 1, .span = 2},
         .columns = map_axis(arena, source->width, zoom),
         .lines = map_axis(arena, source->height, zoom),
-        .blend = ARENA_NEW(arena, float, rows_size(source) + WINDOW_OVERREAD),
+        .blend = ARENA_NEW(arena, float, stage_row_size(source) + ROW_CACHE_OVERREAD),
     };
     bool ready =
-        stage->columns && stage->lines && stage->blend && window_open(arena, &stage->window);
+        stage->columns && stage->lines && stage->blend && row_cache_open(arena, &stage->cache);
     return ready ? &stage->rows : NULL;
 }

@@ -1,4 +1,4 @@
-/* The part of a job in which the host calls a model, and what it hands back. */
+/* A job's `inference` object, and the interface through which the host calls the model. */
 #pragma once
 
 #include "core/base/option.h"
@@ -31,11 +31,13 @@ struct inference {
     json_t *protocol_json; /* those of the settings that shape the predictions */
 };
 
-/* NULL if it added a fault. `kind` is that of the main dataset: boxes, or a table of classes. */
+/* NULL if it added a validation error. `kind` is that of the main dataset: boxes, or a table of
+ * classes. */
 const struct inference *inference_parse(const json_t *object, enum data_kind kind,
                                         const struct place *place, struct validation *validation);
 
-/* Adds a fault, with the nearest name, unless Assay can apply this transform at this severity. */
+/* Adds a validation error, with the nearest name, unless Assay can apply this transform at this
+ * severity. */
 void inference_check_transform(const char *transform, double severity, const struct place *variant,
                                struct validation *validation);
 
@@ -57,13 +59,13 @@ struct inference_request {
     void *progress_user_data;
 };
 
-/* What the model gave for one branch. */
+/* What the model gave for one prediction set. */
 struct inference_predictions {
     const char *ref;     /* the kept predictions, which the job's resolver can open */
     const char *missing; /* if any image has no prediction: how many, and why */
 };
 
-/* Everything is in the work's arena. */
+/* Everything is in the context's arena. */
 struct inference_result {
     struct inference_predictions *branches; /* one for each branch; the job allocates it */
     const char *log_ref;   /* the calls, as a request log: the dataset "inference"; or NULL */

@@ -1,5 +1,5 @@
-/* What the Open Inference Protocol leaves to each model: how an image becomes a tensor, and what
- * the tensors that come back mean. */
+/* A job's `inference.input` and `inference.outputs`, for the Open Inference Protocol: how an image
+ * becomes a tensor, and what the output tensors mean. */
 #pragma once
 
 #include "core/base/validation.h"
@@ -62,7 +62,7 @@ struct tensor_outputs {
 };
 
 /* Each reads its member of a job's `inference`, and returns it with its defaults filled in, as a
- * new reference; or NULL if it added a fault or memory is short. */
+ * new reference; or NULL if it added a validation error or memory is short. */
 json_t *tensors_parse_input(const json_t *object, const struct place *place,
                             struct validation *validation, struct tensor_input *input);
 json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct place *place,

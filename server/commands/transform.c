@@ -13,7 +13,7 @@
 #include "server/runtime/files.h"
 #include "server/runtime/pool.h"
 
-struct settings {
+struct transform_settings {
     struct flag_list transforms;
     struct flag_list severities;
     int64_t seed;
@@ -22,31 +22,31 @@ struct settings {
 };
 
 static const struct flag FLAGS[] = {
-    {"transform", FLAG_LIST, offsetof(struct settings, transforms), "NAME",
+    {"transform", FLAG_LIST, offsetof(struct transform_settings, transforms), "NAME",
      .help = "A transform to apply, or several with commas. The default is all of them."},
-    {"severity", FLAG_LIST, offsetof(struct settings, severities), "N",
+    {"severity", FLAG_LIST, offsetof(struct transform_settings, severities), "N",
      .help = "A severity from 1 to 5, or several with commas. The default is all five."},
-    {"seed", FLAG_INTEGER, offsetof(struct settings, seed),
+    {"seed", FLAG_INTEGER, offsetof(struct transform_settings, seed),
      .help = "A job with this seed sends its model the same pixels.", .fallback = "0",
      .min = INT64_MIN},
-    {"jpeg", FLAG_SWITCH, offsetof(struct settings, jpeg),
+    {"jpeg", FLAG_SWITCH, offsetof(struct transform_settings, jpeg),
      .help = "Write JPEG at quality 95: smaller than PNG, but not exact."},
-    {"threads", FLAG_INTEGER, offsetof(struct settings, threads),
+    {"threads", FLAG_INTEGER, offsetof(struct transform_settings, threads),
      .help = "How many images to work on at once. The default is one for each core.", .min = 1,
      .max = 1024},
 };
 
 /* One folder of the output. */
-struct copy {
+struct output_folder {
     const struct transform *transform; /* NULL for the clean images */
     int severity;
     const char *folder;
 };
 
-struct batch {
+struct transform_batch {
     struct context context;
-    struct settings settings;
-    struct copy *copies;
+    struct transform_settings settings;
+    struct output_folder *copies;
     size_t copy_count;
     size_t copy_capacity;
     atomic_size_t written; /* images of the input */
@@ -99,8 +99,8 @@ static bool take_severity(const char *word, uint64_t *chosen, struct validation 
 }
 
 /* Old copies among new ones would be scored as if they were new, so the folder must be fresh. */
-static bool add_copy(struct batch *batch, const char *output, const struct transform *transform,
-                     int severity, struct error *error)
+static bool add_copy(struct transform_batch *batch, const char *output,
+                     const struct transform *transform, int severity, struct error *error)
 {
     struct arena *arena = batch->context.arena;
     const char *folder = transform
@@ -110,12 +110,12 @@ static bool add_copy(struct batch *batch, const char *output, const struct trans
         !ARRAY_RESERVE(arena, batch->copies, batch->copy_capacity, batch->copy_count + 1)) {
         return FAIL_MEMORY(error);
     }
-    batch->copies[batch->copy_count++] = (struct copy){transform, severity, folder};
+    batch->copies[batch->copy_count++] = (struct output_folder){transform, severity, folder};
     return access(folder, F_OK) != 0 ||
            FAIL(error, "%s exists already: remove it or choose another output", folder);
 }
 
-static bool plan_copies(struct batch *batch, const char *output, struct error *error)
+static bool plan_copies(struct transform_batch *batch, const char *output, struct error *error)
 {
     uint64_t names;
     uint64_t severities;
@@ -155,9 +155,9 @@ static bool write_new_file(struct arena *arena, const char *path, struct text by
     return written || FAIL_ON_FILE(error, "write", path);
 }
 
-static bool write_copy(struct arena *arena, const struct settings *settings,
-                       const struct copy *copy, struct text name, const struct image *clean,
-                       struct error *error)
+static bool write_copy(struct arena *arena, const struct transform_settings *settings,
+                       const struct output_folder *copy, struct text name,
+                       const struct image *clean, struct error *error)
 {
     struct text bare = image_without_extension(name);
     char *path = arena_printf(arena, "%s/%.*s.%s", copy->folder, (int)bare.size, bare.data,
@@ -175,12 +175,12 @@ static bool write_copy(struct arena *arena, const struct settings *settings,
            write_new_file(arena, path, bytes, error);
 }
 
-static bool write_copies(struct batch *batch, struct arena *arena, const struct source_file *file,
-                         struct error *error)
+static bool write_copies(struct transform_batch *batch, struct arena *arena,
+                         const struct source_file *file, struct error *error)
 {
     struct image image;
     if (!image_file_read(arena, file->stream, &image, error)) {
-        if (!image_file_is_to_blame(error)) {
+        if (!image_file_is_bad(error)) {
             return false;
         }
         terminal_error("skipped %.*s: %s", TEXT_ARGS(file->path), error->message);
@@ -209,7 +209,7 @@ static bool copy_image(void *data, const struct source_file *file, size_t thread
                        struct error *error)
 {
     (void)thread;
-    struct batch *batch = data;
+    struct transform_batch *batch = data;
     struct arena *arena = arena_scratch(batch->context.arena);
     bool copied = arena ? write_copies(batch, arena, file, error) : FAIL_MEMORY(error);
     arena_destroy(arena);
@@ -217,7 +217,7 @@ static bool copy_image(void *data, const struct source_file *file, size_t thread
 }
 
 /* The folder is listed before anything is written, so the output may lie inside it. */
-static bool copy_folder(struct batch *batch, const char *input, struct error *error)
+static bool copy_folder(struct transform_batch *batch, const char *input, struct error *error)
 {
     struct ref_resolver resolver = {.data_root = open(input, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     if (resolver.data_root < 0) {
@@ -234,7 +234,7 @@ static bool copy_folder(struct batch *batch, const char *input, struct error *er
                       FAIL(error, "%s holds no .jpg, .jpeg or .png file", input));
 }
 
-static int run_batch(struct batch *batch, const char *input, const char *output)
+static int run_batch(struct transform_batch *batch, const char *input, const char *output)
 {
     struct executor *pool = pool_create((size_t)batch->settings.threads);
     if (!pool) {
@@ -269,8 +269,8 @@ static const char *list_transforms(struct arena *arena)
 
 int transform_command(int argc, char **argv)
 {
-    struct batch batch = {.context.arena = arena_create(SIZE_MAX, NULL),
-                          .settings.threads = (int64_t)pool_core_count()};
+    struct transform_batch batch = {.context.arena = arena_create(SIZE_MAX, NULL),
+                                    .settings.threads = (int64_t)pool_core_count()};
     if (!batch.context.arena) {
         return terminal_error("out of memory");
     }

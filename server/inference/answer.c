@@ -6,9 +6,11 @@
 /* Far beyond any image, and small enough for areas to stay finite. */
 #define COORDINATE_LIMIT 1e9
 
-bool answer_create(struct arena *arena, size_t count, struct answer *answer, struct error *error)
+bool answer_create(struct arena *arena, size_t count, struct model_answer *answer,
+                   struct error *error)
 {
-    *answer = (struct answer){ARENA_NEW(arena, struct prediction, count), count, INFINITY};
+    *answer =
+        (struct model_answer){ARENA_NEW(arena, struct model_prediction, count), count, INFINITY};
     return answer->predictions || FAIL_MEMORY(error);
 }
 
@@ -48,8 +50,8 @@ static bool check_box(struct corners box, struct error *error)
 /* By class, then falling score, then the model's order. */
 static int compare_ranks(const void *left, const void *right)
 {
-    const struct prediction *a = *(struct prediction *const *)left;
-    const struct prediction *b = *(struct prediction *const *)right;
+    const struct model_prediction *a = *(struct model_prediction *const *)left;
+    const struct model_prediction *b = *(struct model_prediction *const *)right;
     int order = text_compare(a->label, b->label);
     if (order == 0) {
         order = (a->score < b->score) - (a->score > b->score);
@@ -57,7 +59,8 @@ static int compare_ranks(const void *left, const void *right)
     return order != 0 ? order : (a > b) - (a < b);
 }
 
-static bool repeats(struct prediction *const *kept, size_t count, struct corners box, double limit)
+static bool repeats(struct model_prediction *const *kept, size_t count, struct corners box,
+                    double limit)
 {
     for (size_t i = 0; i < count; i++) {
         if (corners_iou(kept[i]->box, box) > limit) {
@@ -68,10 +71,10 @@ static bool repeats(struct prediction *const *kept, size_t count, struct corners
 }
 
 /* Greedy suppression, as torchvision's batched_nms: duplicates get a score of NaN. */
-static bool mark_duplicates(struct arena *arena, const struct answer *answer, double limit)
+static bool mark_duplicates(struct arena *arena, const struct model_answer *answer, double limit)
 {
-    struct prediction **ranked = ARENA_NEW(arena, struct prediction *, answer->count);
-    struct prediction **kept = ARENA_NEW(arena, struct prediction *, answer->count);
+    struct model_prediction **ranked = ARENA_NEW(arena, struct model_prediction *, answer->count);
+    struct model_prediction **kept = ARENA_NEW(arena, struct model_prediction *, answer->count);
     if (!ranked || !kept) {
         return false;
     }
@@ -94,7 +97,7 @@ static bool mark_duplicates(struct arena *arena, const struct answer *answer, do
 }
 
 /* NaN is below any floor. */
-static void drop_below(struct answer *answer, double floor)
+static void drop_below(struct model_answer *answer, double floor)
 {
     size_t kept = 0;
     for (size_t i = 0; i < answer->count; i++) {
@@ -105,7 +108,7 @@ static void drop_below(struct answer *answer, double floor)
     answer->count = kept;
 }
 
-static bool rename_labels(struct arena *arena, const json_t *map, const struct answer *answer,
+static bool rename_labels(struct arena *arena, const json_t *map, const struct model_answer *answer,
                           struct error *error)
 {
     for (size_t i = 0; map && i < answer->count; i++) {
@@ -118,8 +121,8 @@ static bool rename_labels(struct arena *arena, const json_t *map, const struct a
     return true;
 }
 
-bool answer_settle(struct arena *arena, const struct inference *inference, struct answer *answer,
-                   struct error *error)
+bool answer_postprocess(struct arena *arena, const struct inference *inference,
+                        struct model_answer *answer, struct error *error)
 {
     if (!rename_labels(arena, inference->label_map, answer, error)) {
         return false;

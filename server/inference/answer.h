@@ -1,4 +1,4 @@
-/* What a model said of one image, whatever the protocol. */
+/* A model's predictions for one image, in the same form for every protocol. */
 #pragma once
 
 #include "core/data/overlap.h"
@@ -9,19 +9,20 @@ enum {
     ANSWER_BOX_LIMIT = 10000 /* at or above the score floor; suppression is quadratic in it */
 };
 
-struct prediction {
+struct model_prediction {
     struct text label; /* NUL-terminated */
     double score;
     struct corners box; /* in the upright image's pixels; unused by classifiers */
 };
 
-struct answer {
-    struct prediction *predictions;
+struct model_answer {
+    struct model_prediction *predictions;
     size_t count;
     double lowest_score; /* before any was dropped; infinity if there was none */
 };
 
-bool answer_create(struct arena *arena, size_t count, struct answer *answer, struct error *error);
+bool answer_create(struct arena *arena, size_t count, struct model_answer *answer,
+                   struct error *error);
 
 /* A label is a name, or a whole number that is looked up in `classes` if there are any. The text
  * may borrow from either. */
@@ -30,5 +31,5 @@ bool answer_read_label(struct arena *arena, const json_t *value, const json_t *c
 
 /* Renames labels, refuses what cannot be scored, applies the score floor and suppresses duplicates.
  * The model's order is kept, since it breaks ties in scoring. */
-bool answer_settle(struct arena *arena, const struct inference *inference, struct answer *answer,
-                   struct error *error);
+bool answer_postprocess(struct arena *arena, const struct inference *inference,
+                        struct model_answer *answer, struct error *error);

@@ -1,4 +1,4 @@
-/* Looking up the secrets that credentials_load() read. */
+/* Looks up the secrets that credentials_load() read. */
 #pragma once
 
 #include "server/inference/infer.h"

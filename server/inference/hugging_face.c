@@ -3,8 +3,9 @@
  * JSON when there are parameters. */
 #include "server/inference/protocol.h"
 
-bool hugging_face_ask(struct arena *arena, const struct inference *inference,
-                      const struct image *image, struct question *question, struct error *error)
+bool hugging_face_write_request(struct arena *arena, const struct inference *inference,
+                                const struct image *image, struct model_request *message,
+                                struct error *error)
 {
     struct text file;
     if (!image_encode(arena, image, inference->encoding, &file, error)) {
@@ -12,7 +13,7 @@ bool hugging_face_ask(struct arena *arena, const struct inference *inference,
     }
     const char *type = inference->encoding == ENCODING_PNG ? "Content-Type: image/png"
                                                            : "Content-Type: image/jpeg";
-    *question = (struct question){file, {type, "Accept: application/json"}};
+    *message = (struct model_request){file, {type, "Accept: application/json"}};
     if (json_object_size(inference->parameters) == 0) {
         return true;
     }
@@ -22,8 +23,8 @@ bool hugging_face_ask(struct arena *arena, const struct inference *inference,
     buffer_puts(&body, "\",\"parameters\":");
     json_write(&body, inference->parameters, 0);
     buffer_puts(&body, "}");
-    question->body = buffer_text(&body);
-    question->headers[0] = "Content-Type: application/json";
+    message->body = buffer_text(&body);
+    message->headers[0] = "Content-Type: application/json";
     return !body.failed || FAIL_MEMORY(error);
 }
 
@@ -45,8 +46,8 @@ static bool read_box(const json_t *box, struct corners *corners, struct error *e
            read_number(box, "ymax", &corners->bottom, error);
 }
 
-bool hugging_face_read(struct arena *arena, const struct inference *inference, const json_t *reply,
-                       struct answer *answer, struct error *error)
+bool hugging_face_read_reply(struct arena *arena, const struct inference *inference,
+                             const json_t *reply, struct model_answer *answer, struct error *error)
 {
     if (!json_is_array(reply)) {
         return FAIL(error, "it is not a list of {\"label\", \"score\"%s}",
@@ -57,7 +58,7 @@ bool hugging_face_read(struct arena *arena, const struct inference *inference, c
     }
     for (size_t i = 0; i < answer->count; i++) {
         const json_t *item = json_array_get(reply, i);
-        struct prediction *prediction = &answer->predictions[i];
+        struct model_prediction *prediction = &answer->predictions[i];
         if (!(json_is_object(item) || FAIL(error, "it is not an object")) ||
             !read_number(item, "score", &prediction->score, error) ||
             !answer_read_label(arena, json_object_get(item, "label"), NULL, &prediction->label,

@@ -1,4 +1,4 @@
-/* Reading one picture of a folder or an archive. */
+/* Reads one image from a folder or an archive. */
 #pragma once
 
 #include "core/images/codec.h"
@@ -8,8 +8,8 @@
 bool image_file_read(struct arena *arena, struct stream *stream, struct image *image,
                      struct error *error);
 
-/* Whether that failed for something in this file alone, so that the others may go on. */
-static inline bool image_file_is_to_blame(const struct error *error)
+/* Whether the error is about this file alone, so that the other files can still be read. */
+static inline bool image_file_is_bad(const struct error *error)
 {
     return error->kind == ERROR_INPUT || error->kind == ERROR_LIMIT;
 }

@@ -1,15 +1,15 @@
 #include "server/inference/infer.h"
 
-#include "server/inference/crew.h"
 #include "server/inference/image_file.h"
 #include "server/inference/matching.h"
+#include "server/inference/request_pool.h"
 
-struct feeder {
+struct image_feeder {
     const struct context *context;
-    struct matching matching;
+    struct image_matching matching;
     bool *was_read; /* by unit */
-    struct ledger *ledger;
-    struct crew *crew;
+    struct call_log *log;
+    struct request_pool *pool;
 };
 
 void infer_check_request(const struct infer_host *host, const json_t *request,
@@ -29,16 +29,16 @@ void infer_check_request(const struct infer_host *host, const json_t *request,
 
 static bool wants_image(void *data, struct text name)
 {
-    const struct feeder *feeder = data;
+    const struct image_feeder *feeder = data;
     return matching_unit(&feeder->matching, name) != INTERN_NONE &&
-           !ledger_has_given_up(feeder->ledger);
+           !call_log_model_is_down(feeder->log);
 }
 
 static bool feed_image(void *data, const struct source_file *file, size_t thread,
                        struct error *error)
 {
     (void)thread;
-    struct feeder *feeder = data;
+    struct image_feeder *feeder = data;
     uint32_t unit = matching_unit(&feeder->matching, file->name);
     struct arena *arena = arena_scratch(feeder->context->arena);
     if (!arena) {
@@ -47,34 +47,35 @@ static bool feed_image(void *data, const struct source_file *file, size_t thread
     feeder->was_read[unit] = true;
     struct image image;
     if (image_file_read(arena, file->stream, &image, error)) {
-        return crew_offer(feeder->crew, arena, unit, &image, error);
+        return request_pool_add_image(feeder->pool, arena, unit, &image, error);
     }
     arena_destroy(arena);
-    if (!image_file_is_to_blame(error)) {
+    if (!image_file_is_bad(error)) {
         return false;
     }
-    ledger_lose_image(feeder->ledger, unit, MISS_UNREADABLE, error->message);
+    call_log_add_missing_image(feeder->log, unit, MISSING_UNREADABLE, error->message);
     return true;
 }
 
-/* On this thread alone, since it waits for the model. */
-static bool feed_images(struct feeder *feeder, struct source *images, struct error *error)
+/* Images are read on this thread alone, because it blocks while the model is busy. */
+static bool feed_images(struct image_feeder *feeder, struct source *images, struct error *error)
 {
     struct context one_thread = *feeder->context;
     one_thread.executor = NULL;
     const struct file_reader reader = {wants_image, feed_image};
     bool fed = source_each_file(&one_thread, images, &reader, feeder, error);
-    return crew_finish(feeder->crew, !fed, error) && fed;
+    return request_pool_finish(feeder->pool, !fed, error) && fed;
 }
 
-static void note_unread(const struct feeder *feeder, size_t unit_count)
+static void note_unread(const struct image_feeder *feeder, size_t unit_count)
 {
-    static const enum miss misses[] = {[MATCH_ABSENT] = MISS_ABSENT,
-                                       [MATCH_AMBIGUOUS] = MISS_AMBIGUOUS,
-                                       [MATCH_FOUND] = MISS_NOT_SENT};
+    static const enum missing_cause by_cause[] = {[MATCH_ABSENT] = MISSING_ABSENT,
+                                                  [MATCH_AMBIGUOUS] = MISSING_AMBIGUOUS,
+                                                  [MATCH_FOUND] = MISSING_NOT_SENT};
     for (size_t unit = 0; unit < unit_count; unit++) {
         if (!feeder->was_read[unit]) {
-            ledger_lose_image(feeder->ledger, unit, misses[feeder->matching.matches[unit]], "");
+            call_log_add_missing_image(feeder->log, unit, by_cause[feeder->matching.matches[unit]],
+                                       "");
         }
     }
 }
@@ -94,7 +95,7 @@ static bool predict(const struct infer_host *host, const struct context *context
 {
     const struct inference *inference = request->inference;
     const struct dataset *units = request->units;
-    struct model model = {.inference = inference, .allowed = host->allowed};
+    struct model_endpoint model = {.inference = inference, .allowed = host->allowed};
     const char *field;
     if (!model_authorise(host, inference->url, inference->credential, &model.credential, &field,
                          error)) {
@@ -104,19 +105,19 @@ static bool predict(const struct infer_host *host, const struct context *context
         return FAIL(error, "%s: expected a folder or an archive of images",
                     source_name(request->images));
     }
-    struct feeder feeder = {context,
-                            .was_read = ARENA_NEW(context->arena, bool, units->unit_count)};
+    struct image_feeder feeder = {context,
+                                  .was_read = ARENA_NEW(context->arena, bool, units->unit_count)};
     if (!feeder.was_read) {
         return FAIL_MEMORY(error);
     }
     if (!matching_build(context, request->images, units, &feeder.matching, error) ||
-        !ledger_open(host, context, request, &feeder.ledger, error) ||
-        !crew_start(context, request, &model, feeder.ledger, &feeder.crew, error) ||
+        !call_log_open(host, context, request, &feeder.log, error) ||
+        !request_pool_start(context, request, &model, feeder.log, &feeder.pool, error) ||
         !feed_images(&feeder, request->images, error)) {
         return false;
     }
     note_unread(&feeder, units->unit_count);
-    return ledger_close(feeder.ledger, result, error) &&
+    return call_log_close(feeder.log, result, error) &&
            describe(context->arena, request, result, error);
 }
 

@@ -19,15 +19,15 @@ struct infer_host {
     const struct allow_list *allowed;
     const struct credentials *credentials; /* NULL: none */
     const char *temporary_folder;          /* where files are written before they are kept */
-    /* Keeps the finished file at `path` as a dataset and gives its ref, in the work's arena. It
+    /* Keeps the finished file at `path` as a dataset and gives its ref, in the context's arena. It
      * may move the file; whatever is still at `path` afterwards is removed. */
     bool (*keep)(void *user_data, const struct context *context, const char *path, const char **ref,
                  struct error *error);
     void *user_data;
 };
 
-/* For submission: adds a fault if the valid `request` has an `inference` whose URL is not allowed,
- * or whose credential is unknown or is not for that URL. */
+/* For submission: adds a validation error if the valid `request` has an `inference` whose URL is
+ * not allowed, or whose credential is unknown or is not for that URL. */
 void infer_check_request(const struct infer_host *host, const json_t *request,
                          struct validation *validation);
 

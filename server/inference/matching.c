@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* A file, or a unit's name for one. */
-struct entry {
+struct image_entry {
     struct text path;
     uint32_t unit; /* INTERN_NONE for a file */
     bool is_paired;
@@ -11,23 +11,23 @@ struct entry {
     struct text rest;    /* what comes before it */
 };
 
-struct pairing {
+struct image_pairing {
     const struct context *context;
-    struct matching *matching;
+    struct image_matching *matching;
     struct arena *scratch;
     struct intern stems; /* of the units */
-    struct entry *entries;
+    struct image_entry *entries;
     size_t count;
     size_t capacity;
     bool out_of_memory;
     bool has_warned;
 };
 
-static void add_entry(struct pairing *pairing, struct text path, uint32_t unit)
+static void add_entry(struct image_pairing *pairing, struct text path, uint32_t unit)
 {
     if (path.data &&
         ARRAY_RESERVE(pairing->scratch, pairing->entries, pairing->capacity, pairing->count + 1)) {
-        pairing->entries[pairing->count++] = (struct entry){.path = path, .unit = unit};
+        pairing->entries[pairing->count++] = (struct image_entry){.path = path, .unit = unit};
     } else {
         pairing->out_of_memory = true;
     }
@@ -35,7 +35,7 @@ static void add_entry(struct pairing *pairing, struct text path, uint32_t unit)
 
 static bool note_file(void *data, struct text name)
 {
-    struct pairing *pairing = data;
+    struct image_pairing *pairing = data;
     if (image_has_extension(name) &&
         intern_find(&pairing->stems, image_stem(name)) != INTERN_NONE) {
         add_entry(pairing, text_copy(pairing->scratch, name), INTERN_NONE);
@@ -43,7 +43,7 @@ static bool note_file(void *data, struct text name)
     return false;
 }
 
-static bool list_entries(struct pairing *pairing, struct source *images,
+static bool list_entries(struct image_pairing *pairing, struct source *images,
                          const struct dataset *units, struct error *error)
 {
     for (uint32_t unit = 0; unit < units->unit_count; unit++) {
@@ -57,7 +57,7 @@ static bool list_entries(struct pairing *pairing, struct source *images,
     return source_each_file(&one_thread, images, &lister, pairing, error);
 }
 
-static void step_outwards(struct entry *entry)
+static void step_outwards(struct image_entry *entry)
 {
     entry->segment = text_file_name(entry->rest);
     entry->rest.size -= entry->segment.size + (entry->segment.size < entry->rest.size);
@@ -65,12 +65,13 @@ static void step_outwards(struct entry *entry)
 
 static int compare_segments(const void *a, const void *b)
 {
-    return text_compare(((const struct entry *)a)->segment, ((const struct entry *)b)->segment);
+    return text_compare(((const struct image_entry *)a)->segment,
+                        ((const struct image_entry *)b)->segment);
 }
 
-static void pair(struct pairing *pairing, struct entry *unit, struct entry *file)
+static void pair(struct image_pairing *pairing, struct image_entry *unit, struct image_entry *file)
 {
-    struct matching *matching = pairing->matching;
+    struct image_matching *matching = pairing->matching;
     uint32_t index = intern_add(&matching->names, file->path);
     if (index == INTERN_NONE) {
         pairing->out_of_memory = true;
@@ -90,7 +91,7 @@ static void pair(struct pairing *pairing, struct entry *unit, struct entry *file
     }
 }
 
-static size_t count_free_files(const struct entry *entries, size_t count)
+static size_t count_free_files(const struct image_entry *entries, size_t count)
 {
     size_t files = 0;
     for (size_t i = 0; i < count; i++) {
@@ -99,10 +100,11 @@ static size_t count_free_files(const struct entry *entries, size_t count)
     return files;
 }
 
-static void pair_by_segment(struct pairing *pairing, struct entry *entries, size_t count);
+static void pair_by_segment(struct image_pairing *pairing, struct image_entry *entries,
+                            size_t count);
 
 /* The entries' paths end alike so far. */
-static void pair_group(struct pairing *pairing, struct entry *group, size_t count)
+static void pair_group(struct image_pairing *pairing, struct image_entry *group, size_t count)
 {
     size_t files = count_free_files(group, count);
     if (files == 0 || files == count) {
@@ -116,7 +118,7 @@ static void pair_group(struct pairing *pairing, struct entry *group, size_t coun
     if (group[0].segment.size > 0) {
         pair_by_segment(pairing, group, count);
     }
-    enum match left = count_free_files(group, count) > 0 ? MATCH_AMBIGUOUS : MATCH_ABSENT;
+    enum image_match left = count_free_files(group, count) > 0 ? MATCH_AMBIGUOUS : MATCH_ABSENT;
     for (size_t i = 0; i < count; i++) {
         if (group[i].unit != INTERN_NONE && !group[i].is_paired) {
             pairing->matching->matches[group[i].unit] = left;
@@ -124,7 +126,8 @@ static void pair_group(struct pairing *pairing, struct entry *group, size_t coun
     }
 }
 
-static void pair_by_segment(struct pairing *pairing, struct entry *entries, size_t count)
+static void pair_by_segment(struct image_pairing *pairing, struct image_entry *entries,
+                            size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         step_outwards(&entries[i]);
@@ -138,11 +141,11 @@ static void pair_by_segment(struct pairing *pairing, struct entry *entries, size
     }
 }
 
-static void pair_the_rest(struct pairing *pairing, bool with_extensions)
+static void pair_the_rest(struct image_pairing *pairing, bool with_extensions)
 {
     size_t left = 0;
     for (size_t i = 0; i < pairing->count; i++) {
-        struct entry entry = pairing->entries[i];
+        struct image_entry entry = pairing->entries[i];
         entry.rest = with_extensions ? entry.path : image_without_extension(entry.path);
         if (!entry.is_paired) {
             pairing->entries[left++] = entry;
@@ -155,18 +158,19 @@ static void pair_the_rest(struct pairing *pairing, bool with_extensions)
 }
 
 bool matching_build(const struct context *context, struct source *images,
-                    const struct dataset *units, struct matching *matching, struct error *error)
+                    const struct dataset *units, struct image_matching *matching,
+                    struct error *error)
 {
-    *matching = (struct matching){
+    *matching = (struct image_matching){
         .names = {.arena = context->arena},
         .unit_of_name = ARENA_NEW(context->arena, uint32_t, units->unit_count),
-        .matches = ARENA_NEW(context->arena, enum match, units->unit_count),
+        .matches = ARENA_NEW(context->arena, enum image_match, units->unit_count),
     };
     struct arena *scratch = arena_scratch(context->arena);
     if (!matching->unit_of_name || !matching->matches || !scratch) {
         return FAIL_MEMORY(error);
     }
-    struct pairing pairing = {context, matching, scratch, .stems = {.arena = scratch}};
+    struct image_pairing pairing = {context, matching, scratch, .stems = {.arena = scratch}};
     bool listed = list_entries(&pairing, images, units, error);
     if (listed) {
         pair_the_rest(&pairing, false);

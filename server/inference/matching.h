@@ -8,24 +8,25 @@
 #include "core/base/intern.h"
 #include "core/job/inference.h"
 
-enum match {
+enum image_match {
     MATCH_ABSENT,
     MATCH_AMBIGUOUS,
     MATCH_FOUND
 };
 
-struct matching {
+struct image_matching {
     struct intern names; /* of the files that were matched */
     uint32_t *unit_of_name;
-    enum match *matches; /* by unit */
+    enum image_match *matches; /* by unit */
 };
 
 /* Lists the images without reading any. */
 bool matching_build(const struct context *context, struct source *images,
-                    const struct dataset *units, struct matching *matching, struct error *error);
+                    const struct dataset *units, struct image_matching *matching,
+                    struct error *error);
 
 /* The unit of the file with this name, or INTERN_NONE. */
-static inline uint32_t matching_unit(const struct matching *matching, struct text name)
+static inline uint32_t matching_unit(const struct image_matching *matching, struct text name)
 {
     uint32_t index = intern_find(&matching->names, name);
     return index == INTERN_NONE ? INTERN_NONE : matching->unit_of_name[index];

@@ -26,9 +26,9 @@ static bool means_unavailable(int status)
     return false;
 }
 
-/* The server's own words often name the fault, but some servers echo the credential, whole or in
+/* The reply's body often names the cause, but some servers echo the credential, whole or in
  * part, and the message is stored with the run. */
-static void describe_refusal(const struct model *model, const struct call_reply *reply,
+static void describe_refusal(const struct model_endpoint *model, const struct call_reply *reply,
                              struct error *failure)
 {
     struct text words = text_trim(reply->body);
@@ -43,8 +43,8 @@ static void describe_refusal(const struct model *model, const struct call_reply 
     }
 }
 
-static struct call call_of(const struct context *context, const struct model *model,
-                           const struct question *question)
+static struct call call_of(const struct context *context, const struct model_endpoint *model,
+                           const struct model_request *message)
 {
     return (struct call){
         .url = model->inference->url,
@@ -53,8 +53,8 @@ static struct call call_of(const struct context *context, const struct model *mo
          * has passed model_authorise(). */
         .trusted = model->credential != NULL,
         .secret_header = model->credential ? model->credential->header : NULL,
-        .headers = question->headers,
-        .body = question->body,
+        .headers = message->headers,
+        .body = message->body,
         .reply_limit = ANSWER_BYTE_LIMIT,
         .timeout_seconds = model->inference->timeout_seconds,
         .cancelled = context->cancelled,
@@ -62,53 +62,53 @@ static struct call call_of(const struct context *context, const struct model *mo
 }
 
 /* True if it brought an answer. Otherwise `reply->transient` says whether another may. */
-static bool attempt(const struct context *context, const struct model *model, struct caller *caller,
-                    const struct call *call, const struct image *image, struct call_reply *reply,
-                    struct exchange *exchange)
+static bool attempt(const struct context *context, const struct model_endpoint *model,
+                    struct caller *caller, const struct call *call, const struct image *image,
+                    struct call_reply *reply, struct model_call *result)
 {
-    if (!call_perform(caller, call, reply, &exchange->failure)) {
+    if (!call_perform(caller, call, reply, &result->failure)) {
         return false;
     }
     if (reply->status < 200 || reply->status > 299) {
-        describe_refusal(model, reply, &exchange->failure);
+        describe_refusal(model, reply, &result->failure);
         return false;
     }
     reply->transient = true;
-    return protocol_read(context->arena, model->inference, image, reply->body, &exchange->answer,
-                         &exchange->failure) ||
-           FAIL_WITHIN(&exchange->failure, "the model's answer cannot be used");
+    return protocol_read_reply(context->arena, model->inference, image, reply->body,
+                               &result->answer, &result->failure) ||
+           FAIL_WITHIN(&result->failure, "the model's answer cannot be used");
 }
 
-bool model_ask(const struct context *context, const struct model *model, struct caller *caller,
-               const struct image *image, struct exchange *exchange, struct error *error)
+bool model_predict(const struct context *context, const struct model_endpoint *model,
+                   struct caller *caller, const struct image *image, struct model_call *result,
+                   struct error *error)
 {
-    struct question question;
-    if (!protocol_ask(context->arena, model->inference, image, &question, error)) {
+    struct model_request message;
+    if (!protocol_write_request(context->arena, model->inference, image, &message, error)) {
         return false;
     }
-    struct call call = call_of(context, model, &question);
-    *exchange = (struct exchange){.started = clock_now()};
+    struct call call = call_of(context, model, &message);
+    *result = (struct model_call){.started = clock_now()};
     for (;;) {
         struct call_reply reply;
-        bool answered = attempt(context, model, caller, &call, image, &reply, exchange);
-        exchange->attempts++;
-        exchange->seconds += reply.seconds;
-        exchange->status = reply.status;
+        bool answered = attempt(context, model, caller, &call, image, &reply, result);
+        result->attempts++;
+        result->seconds += reply.seconds;
+        result->status = reply.status;
         if (answered) {
-            exchange->end = EXCHANGE_ANSWERED;
+            result->end = MODEL_ANSWERED;
             return true;
         }
-        if (exchange->failure.kind == ERROR_CANCELLED || exchange->failure.kind == ERROR_MEMORY) {
-            *error = exchange->failure;
+        if (result->failure.kind == ERROR_CANCELLED || result->failure.kind == ERROR_MEMORY) {
+            *error = result->failure;
             return false;
         }
-        if (!reply.transient || exchange->attempts > model->inference->retries ||
+        if (!reply.transient || result->attempts > model->inference->retries ||
             reply.retry_after_seconds > CALL_LONGEST_PAUSE_SECONDS) {
-            exchange->end =
-                means_unavailable(reply.status) ? EXCHANGE_UNAVAILABLE : EXCHANGE_FAILED;
+            result->end = means_unavailable(reply.status) ? MODEL_UNAVAILABLE : MODEL_FAILED;
             return true;
         }
-        if (!call_back_off(&reply, exchange->attempts - 1, context->cancelled, error)) {
+        if (!call_back_off(&reply, result->attempts - 1, context->cancelled, error)) {
             return false;
         }
     }

@@ -1,25 +1,25 @@
-/* One question put to a model, and put again while that may help. */
+/* Calls the model with one image, and retries after failures that may pass. */
 #pragma once
 
 #include "server/inference/credentials.h"
 #include "server/inference/protocol.h"
 #include "server/outbound/call.h"
 
-struct model {
+struct model_endpoint {
     const struct inference *inference;
     const struct allow_list *allowed;
     const struct credential *credential; /* may be NULL */
 };
 
-enum exchange_end {
-    EXCHANGE_ANSWERED,
-    EXCHANGE_FAILED,     /* perhaps because of this image */
-    EXCHANGE_UNAVAILABLE /* the model is down, absent or closed to us, whatever the image */
+enum model_call_status {
+    MODEL_ANSWERED,
+    MODEL_FAILED,     /* perhaps because of this image */
+    MODEL_UNAVAILABLE /* the model is down, absent or refuses us, whatever the image */
 };
 
-struct exchange {
-    enum exchange_end end;
-    struct answer answer;
+struct model_call {
+    enum model_call_status end;
+    struct model_answer answer;
     struct error failure; /* of the last attempt */
     int status;           /* likewise; 0 if no reply came */
     int attempts;
@@ -31,6 +31,7 @@ struct exchange {
 bool model_authorise(const struct infer_host *host, const char *url, const char *credential_name,
                      const struct credential **credential, const char **field, struct error *error);
 
-/* A call that fails is an exchange like any other: false means that the job cannot go on. */
-bool model_ask(const struct context *context, const struct model *model, struct caller *caller,
-               const struct image *image, struct exchange *exchange, struct error *error);
+/* A failed call is reported in `result`. False means that the job itself cannot go on. */
+bool model_predict(const struct context *context, const struct model_endpoint *model,
+                   struct caller *caller, const struct image *image, struct model_call *result,
+                   struct error *error);

@@ -2,7 +2,7 @@
  * order and the number of its elements count. */
 #include <math.h>
 
-#include "server/inference/canvas.h"
+#include "server/inference/letterbox.h"
 #include "server/inference/protocol.h"
 
 enum {
@@ -152,8 +152,8 @@ static bool read_box(const struct inference *inference, const struct image *imag
             return false;
         }
     }
-    *box = canvas_box_in_image(&inference->input, image, inference->outputs.normalized,
-                               corners_in(inference->outputs.box_format, numbers));
+    *box = letterbox_box_to_image(&inference->input, image, inference->outputs.normalized,
+                                  corners_in(inference->outputs.box_format, numbers));
     return true;
 }
 
@@ -181,9 +181,9 @@ static bool check_class_scores(const struct tensor_outputs *outputs, const struc
            FAIL(error, "\"%s\" needs a score for each class, at least two", scores->name);
 }
 
-bool open_inference_read(struct arena *arena, const struct inference *inference,
-                         const struct image *image, const json_t *reply, struct answer *answer,
-                         struct error *error)
+bool open_inference_read_reply(struct arena *arena, const struct inference *inference,
+                               const struct image *image, const json_t *reply,
+                               struct model_answer *answer, struct error *error)
 {
     const struct tensor_outputs *outputs = &inference->outputs;
     struct reply_tensors tensors;
@@ -202,7 +202,7 @@ bool open_inference_read(struct arena *arena, const struct inference *inference,
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        struct prediction *prediction = &answer->predictions[i];
+        struct model_prediction *prediction = &answer->predictions[i];
         if (!number_at(&tensors.scores, i, &prediction->score, error) ||
             !read_label(arena, inference, &tensors.labels, i, &prediction->label, error) ||
             (inference->detects &&

@@ -1,16 +1,16 @@
 /* A request of the Open Inference Protocol (KServe's data plane v2), with its binary tensor data
  * extension: the JSON, then the tensor's bytes, little-endian and row-major. */
-#include "server/inference/canvas.h"
+#include "server/inference/letterbox.h"
 #include "server/inference/protocol.h"
 
 /* The elements of the one input tensor. */
-struct tensor {
+struct input_tensor {
     struct text data; /* for BYTES, the only element */
     size_t shape[4];
     size_t rank;
 };
 
-static void add_dimension(struct tensor *tensor, size_t size)
+static void add_dimension(struct input_tensor *tensor, size_t size)
 {
     tensor->shape[tensor->rank++] = size;
 }
@@ -40,7 +40,7 @@ static void fill_channel(const struct tensor_input *input, const struct image *i
 }
 
 static bool tensor_of_pixels(struct arena *arena, const struct tensor_input *input,
-                             const struct image *image, struct tensor *tensor)
+                             const struct image *image, struct input_tensor *tensor)
 {
     size_t size = image_size(image) * (input->type == TENSOR_FP32 ? sizeof(float) : 1);
     char *elements = ARENA_NEW(arena, char, size);
@@ -63,11 +63,11 @@ static bool tensor_of_pixels(struct arena *arena, const struct tensor_input *inp
 }
 
 static bool make_tensor(struct arena *arena, const struct inference *inference,
-                        const struct image *image, struct tensor *tensor, struct error *error)
+                        const struct image *image, struct input_tensor *tensor, struct error *error)
 {
     const struct tensor_input *input = &inference->input;
     struct image sized;
-    if (!canvas_draw(arena, input, image, &sized)) {
+    if (!letterbox_image(arena, input, image, &sized)) {
         return FAIL_MEMORY(error);
     }
     if (input->batched) {
@@ -119,7 +119,7 @@ static size_t prefix_size(enum tensor_type type)
 }
 
 static void write_input(struct buffer *body, const struct tensor_input *input,
-                        const struct tensor *tensor)
+                        const struct input_tensor *tensor)
 {
     write_name(body, input->name);
     buffer_printf(body, ",\"datatype\":\"%s\",\"shape\":[", tensor_type_names[input->type]);
@@ -151,10 +151,11 @@ static void write_outputs(struct buffer *body, const struct tensor_outputs *outp
     }
 }
 
-bool open_inference_ask(struct arena *arena, const struct inference *inference,
-                        const struct image *image, struct question *question, struct error *error)
+bool open_inference_write_request(struct arena *arena, const struct inference *inference,
+                                  const struct image *image, struct model_request *message,
+                                  struct error *error)
 {
-    struct tensor tensor = {0};
+    struct input_tensor tensor = {0};
     if (!make_tensor(arena, inference, image, &tensor, error)) {
         return false;
     }
@@ -169,17 +170,17 @@ bool open_inference_ask(struct arena *arena, const struct inference *inference,
         json_write(&body, inference->parameters, 0);
     }
     buffer_puts(&body, "}");
-    *question = (struct question){.headers = {"Content-Type: application/json"}};
+    *message = (struct model_request){.headers = {"Content-Type: application/json"}};
     if (inference->input.binary) {
         uint32_t length = (uint32_t)tensor.data.size;
-        question->headers[0] = "Content-Type: application/octet-stream";
-        question->headers[1] =
+        message->headers[0] = "Content-Type: application/octet-stream";
+        message->headers[1] =
             arena_printf(arena, "Inference-Header-Content-Length: %zu", body.size);
-        body.failed |= !question->headers[1];
+        body.failed |= !message->headers[1];
         buffer_append(&body,
                       (struct text){(const char *)&length, prefix_size(inference->input.type)});
         buffer_append(&body, tensor.data);
     }
-    question->body = buffer_text(&body);
+    message->body = buffer_text(&body);
     return !body.failed || FAIL_MEMORY(error);
 }

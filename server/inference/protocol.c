@@ -1,16 +1,17 @@
 #include "server/inference/protocol.h"
 
-bool protocol_ask(struct arena *arena, const struct inference *inference, const struct image *image,
-                  struct question *question, struct error *error)
+bool protocol_write_request(struct arena *arena, const struct inference *inference,
+                            const struct image *image, struct model_request *message,
+                            struct error *error)
 {
     return inference->protocol == PROTOCOL_HUGGING_FACE
-               ? hugging_face_ask(arena, inference, image, question, error)
-               : open_inference_ask(arena, inference, image, question, error);
+               ? hugging_face_write_request(arena, inference, image, message, error)
+               : open_inference_write_request(arena, inference, image, message, error);
 }
 
-bool protocol_read(struct arena *arena, const struct inference *inference,
-                   const struct image *image, struct text reply, struct answer *answer,
-                   struct error *error)
+bool protocol_read_reply(struct arena *arena, const struct inference *inference,
+                         const struct image *image, struct text reply, struct model_answer *answer,
+                         struct error *error)
 {
     json_error_t fault;
     json_t *json = json_loadb(reply.data, reply.size, JSON_REJECT_DUPLICATES, &fault);
@@ -24,7 +25,7 @@ bool protocol_read(struct arena *arena, const struct inference *inference,
         return FAIL_MEMORY(error);
     }
     bool read = inference->protocol == PROTOCOL_HUGGING_FACE
-                    ? hugging_face_read(arena, inference, json, answer, error)
-                    : open_inference_read(arena, inference, image, json, answer, error);
-    return read && answer_settle(arena, inference, answer, error);
+                    ? hugging_face_read_reply(arena, inference, json, answer, error)
+                    : open_inference_read_reply(arena, inference, image, json, answer, error);
+    return read && answer_postprocess(arena, inference, answer, error);
 }

@@ -1,32 +1,35 @@
-/* The forms in which an image goes to a model and its answer comes back. */
+/* Encodes an image as a request, and decodes the reply, in the job's protocol. */
 #pragma once
 
 #include "server/inference/answer.h"
 
-struct question {
+struct model_request {
     struct text body;
     const char *headers[3]; /* ends with NULL */
 };
 
 /* Fails only when memory is short. */
-bool protocol_ask(struct arena *arena, const struct inference *inference, const struct image *image,
-                  struct question *question, struct error *error);
+bool protocol_write_request(struct arena *arena, const struct inference *inference,
+                            const struct image *image, struct model_request *message,
+                            struct error *error);
 
-/* Reads and settles the answer about `image`, of which only the size is used. A reply that is not
- * in the protocol's form is ERROR_INPUT. */
-bool protocol_read(struct arena *arena, const struct inference *inference,
-                   const struct image *image, struct text reply, struct answer *answer,
-                   struct error *error);
-
-/* The halves of each protocol, for protocol.c. */
-
-bool hugging_face_ask(struct arena *arena, const struct inference *inference,
-                      const struct image *image, struct question *question, struct error *error);
-bool hugging_face_read(struct arena *arena, const struct inference *inference, const json_t *reply,
-                       struct answer *answer, struct error *error);
-
-bool open_inference_ask(struct arena *arena, const struct inference *inference,
-                        const struct image *image, struct question *question, struct error *error);
-bool open_inference_read(struct arena *arena, const struct inference *inference,
-                         const struct image *image, const json_t *reply, struct answer *answer,
+/* Reads and post-processes the answer about `image`, of which only the size is used. A reply that
+ * is not in the protocol's form is ERROR_INPUT. */
+bool protocol_read_reply(struct arena *arena, const struct inference *inference,
+                         const struct image *image, struct text reply, struct model_answer *answer,
                          struct error *error);
+
+/* Each protocol's encoder and decoder, for protocol.c. */
+
+bool hugging_face_write_request(struct arena *arena, const struct inference *inference,
+                                const struct image *image, struct model_request *message,
+                                struct error *error);
+bool hugging_face_read_reply(struct arena *arena, const struct inference *inference,
+                             const json_t *reply, struct model_answer *answer, struct error *error);
+
+bool open_inference_write_request(struct arena *arena, const struct inference *inference,
+                                  const struct image *image, struct model_request *message,
+                                  struct error *error);
+bool open_inference_read_reply(struct arena *arena, const struct inference *inference,
+                               const struct image *image, const json_t *reply,
+                               struct model_answer *answer, struct error *error);

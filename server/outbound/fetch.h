@@ -18,7 +18,7 @@ struct fetch_settings {
 bool fetch_handles(const char *ref);
 
 /* Gives a regular file at offset 0, as ref_resolver.open does. It tries again after a transient
- * failure, gives up on a stalled transfer, and stops when the work is cancelled, which is how the
+ * failure, gives up on a stalled transfer, and stops when the job is cancelled, which is how the
  * job's timeout reaches it. Safe from any thread. */
 bool fetch_open(const struct fetch_settings *settings, const struct context *context,
                 const char *ref, int *descriptor, struct error *error);

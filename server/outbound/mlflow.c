@@ -13,7 +13,7 @@ enum {
     TAG_BATCH = 100
 };
 
-struct session {
+struct mlflow_session {
     struct arena *arena;
     struct caller *caller;
     const struct mlflow_settings *settings;
@@ -25,8 +25,8 @@ struct session {
 
 /* POSTs `body`, whose reference it takes, or GETs if there is a `query`. The reply is the
  * arena's; NULL on failure. */
-static const json_t *ask(struct session *session, const char *route, const char *query,
-                         json_t *body)
+static const json_t *call_api(struct mlflow_session *session, const char *route, const char *query,
+                              json_t *body)
 {
     static const char *const headers[] = {"Content-Type: application/json", NULL};
     struct arena *arena = session->arena;
@@ -64,7 +64,7 @@ static const json_t *ask(struct session *session, const char *route, const char 
 }
 
 /* The id under `key` of a reply's `holder`; NULL on failure. */
-static const char *id_in(struct session *session, const json_t *reply, const json_t *holder,
+static const char *id_in(struct mlflow_session *session, const json_t *reply, const json_t *holder,
                          const char *key)
 {
     const char *id = json_string_at(holder, key);
@@ -74,47 +74,47 @@ static const char *id_in(struct session *session, const json_t *reply, const jso
     return id;
 }
 
-static const char *find_or_create_experiment(struct session *session)
+static const char *find_or_create_experiment(struct mlflow_session *session)
 {
     const char *name = session->settings->experiment;
     const char *escaped = url_escape(session->arena, name);
     const char *query =
         escaped ? arena_printf(session->arena, "?experiment_name=%s", escaped) : NULL;
-    const json_t *reply = ask(session, "experiments/get-by-name", query, NULL);
+    const json_t *reply = call_api(session, "experiments/get-by-name", query, NULL);
     if (reply || !session->error_code ||
         strcmp(session->error_code, "RESOURCE_DOES_NOT_EXIST") != 0) {
         return id_in(session, reply, json_object_get(reply, "experiment"), "experiment_id");
     }
-    reply =
-        ask(session, "experiments/create", NULL, json_pack("{so}", "name", json_of_string(name)));
+    reply = call_api(session, "experiments/create", NULL,
+                     json_pack("{so}", "name", json_of_string(name)));
     return id_in(session, reply, reply, "experiment_id");
 }
 
 /* MLflow's run, {"info", "data"}; NULL on failure. */
-static const json_t *find_or_create_run(struct session *session, const char *experiment,
+static const json_t *find_or_create_run(struct mlflow_session *session, const char *experiment,
                                         const json_t *run, json_int_t started)
 {
     const char *id = json_string_at(run, "id");
     const char *model = json_string_at(run, "model");
-    const json_t *reply = ask(session, "runs/search", NULL,
-                              json_pack("{s[s]sosssi}", "experiment_ids", experiment, "filter",
-                                        json_sprintf("tags.`" MLFLOW_RUN_TAG "` = '%s'", id),
-                                        "run_view_type", "ALL", "max_results", 1));
+    const json_t *reply = call_api(session, "runs/search", NULL,
+                                   json_pack("{s[s]sosssi}", "experiment_ids", experiment, "filter",
+                                             json_sprintf("tags.`" MLFLOW_RUN_TAG "` = '%s'", id),
+                                             "run_view_type", "ALL", "max_results", 1));
     const json_t *found = json_array_get(json_object_get(reply, "runs"), 0);
     if (!reply || found) {
         return found;
     }
     const char *name = arena_printf(session->arena, "%.200s %.8s", model ? model : "assay", id);
-    reply = ask(session, "runs/create", NULL,
-                json_pack("{sssosIs[{ssss}]}", "experiment_id", experiment, "run_name",
-                          name ? json_of_string(name) : NULL, "start_time", started, "tags", "key",
-                          MLFLOW_RUN_TAG, "value", id));
+    reply = call_api(session, "runs/create", NULL,
+                     json_pack("{sssosIs[{ssss}]}", "experiment_id", experiment, "run_name",
+                               name ? json_of_string(name) : NULL, "start_time", started, "tags",
+                               "key", MLFLOW_RUN_TAG, "value", id));
     found = json_object_get(reply, "run");
     return id_in(session, reply, json_object_get(found, "info"), "run_id") ? found : NULL;
 }
 
 /* Takes the reference of `items`. */
-static bool log_in_batches(struct session *session, const char *run_id, const char *kind,
+static bool log_in_batches(struct mlflow_session *session, const char *run_id, const char *kind,
                            json_t *items, size_t batch_size)
 {
     if (!json_owned_by(session->arena, items)) {
@@ -128,8 +128,8 @@ static bool log_in_batches(struct session *session, const char *run_id, const ch
                 return FAIL_MEMORY(session->error);
             }
         }
-        if (!ask(session, "runs/log-batch", NULL,
-                 json_pack("{ssso}", "run_id", run_id, kind, batch))) {
+        if (!call_api(session, "runs/log-batch", NULL,
+                      json_pack("{ssso}", "run_id", run_id, kind, batch))) {
             return false;
         }
     }
@@ -150,7 +150,7 @@ static const char *final_status(const json_t *run)
     return has_text(run, "status", "cancelled") ? "KILLED" : "FAILED";
 }
 
-static bool log_run(struct session *session, const json_t *run, const char *link)
+static bool log_run(struct mlflow_session *session, const json_t *run, const char *link)
 {
     json_int_t finished = mlflow_time(run, "finished_at", (json_int_t)time(NULL) * 1000);
     json_int_t started = mlflow_time(run, "started_at", finished);
@@ -170,9 +170,9 @@ static bool log_run(struct session *session, const json_t *run, const char *link
                           TAG_BATCH) &&
            log_in_batches(session, run_id, "metrics",
                           mlflow_metrics(session->arena, run, finished, logged), METRIC_BATCH) &&
-           ask(session, "runs/update", NULL,
-               json_pack("{sssssI}", "run_id", run_id, "status", final_status(run), "end_time",
-                         finished));
+           call_api(session, "runs/update", NULL,
+                    json_pack("{sssssI}", "run_id", run_id, "status", final_status(run), "end_time",
+                              finished));
 }
 
 bool mlflow_log_run(struct caller *caller, const struct mlflow_settings *settings,
@@ -182,11 +182,11 @@ bool mlflow_log_run(struct caller *caller, const struct mlflow_settings *setting
     if (!json_is_string(json_object_get(run, "id"))) {
         return FAIL(error, "the run has no id");
     }
-    struct session session = {.arena = arena_create(SIZE_MAX, NULL),
-                              .caller = caller,
-                              .settings = settings,
-                              .cancelled = cancelled,
-                              .error = error};
+    struct mlflow_session session = {.arena = arena_create(SIZE_MAX, NULL),
+                                     .caller = caller,
+                                     .settings = settings,
+                                     .cancelled = cancelled,
+                                     .error = error};
     if (session.arena && settings->token) {
         session.authorization =
             arena_printf(session.arena, "Authorization: Bearer %s", settings->token);

@@ -91,7 +91,7 @@ json_t *mlflow_tags(struct arena *arena, const json_t *run, const char *link)
     return tags;
 }
 
-struct metric_list {
+struct mlflow_metric_list {
     struct arena *arena;
     json_t *items;
     json_int_t timestamp;
@@ -100,7 +100,7 @@ struct metric_list {
 };
 
 /* MLflow has no null, so an undefined value is left out. */
-static void add_metric(struct metric_list *list, const char *key, const json_t *value)
+static void add_metric(struct mlflow_metric_list *list, const char *key, const json_t *value)
 {
     if (!key) {
         list->failed = true;
@@ -111,7 +111,7 @@ static void add_metric(struct metric_list *list, const char *key, const json_t *
     }
 }
 
-static void add_result(struct metric_list *list, const char *name, const json_t *result)
+static void add_result(struct mlflow_metric_list *list, const char *name, const json_t *result)
 {
     struct arena *arena = list->arena;
     const char *key = safe_name(arena, name);
@@ -135,7 +135,7 @@ static void add_result(struct metric_list *list, const char *name, const json_t 
 json_t *mlflow_metrics(struct arena *arena, const json_t *run, json_int_t timestamp,
                        const json_t *logged)
 {
-    struct metric_list list = {
+    struct mlflow_metric_list list = {
         .arena = arena, .items = json_array(), .timestamp = timestamp, .logged = {.arena = arena}};
     for (size_t i = 0; i < json_array_size(logged); i++) {
         const char *key = json_string_at(json_array_get(logged, i), "key");

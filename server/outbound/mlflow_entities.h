@@ -1,5 +1,5 @@
-/* A run in MLflow's terms. Private to mlflow.c. Each list is a new reference, or NULL when memory
- * is short. */
+/* Converts a run to MLflow's tags and metrics. Each list is a new reference, or NULL when memory is
+ * short. */
 #pragma once
 
 #include "core/base/json.h"

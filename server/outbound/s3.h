@@ -1,4 +1,4 @@
-/* Where s3:// refs lead, and who asks. */
+/* Turns an s3:// ref into a signed HTTP call. */
 #pragma once
 
 #include "core/base/error.h"

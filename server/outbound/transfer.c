@@ -28,7 +28,7 @@ struct caller {
     char problem[CURL_ERROR_SIZE];
 };
 
-struct transfer {
+struct http_transfer {
     struct caller *caller;
     const struct call *call;
     struct curl_slist *headers;
@@ -79,7 +79,7 @@ static int status_of(CURL *easy)
     return (int)status;
 }
 
-static bool keep_reply(struct transfer *transfer, struct text bytes)
+static bool keep_reply(struct http_transfer *transfer, struct text bytes)
 {
     const struct call *call = transfer->call;
     struct caller *caller = transfer->caller;
@@ -102,14 +102,14 @@ static bool keep_reply(struct transfer *transfer, struct text bytes)
 
 static size_t on_reply(char *bytes, size_t size, size_t count, void *data)
 {
-    struct transfer *transfer = data;
+    struct http_transfer *transfer = data;
     transfer->failed = !keep_reply(transfer, (struct text){bytes, size * count});
     return transfer->failed ? 0 : size * count;
 }
 
 static size_t on_body_wanted(char *bytes, size_t size, size_t count, void *data)
 {
-    struct transfer *transfer = data;
+    struct http_transfer *transfer = data;
     const struct call *call = transfer->call;
     ssize_t got = pread(*call->body_file, bytes, size * count, transfer->sent);
     if (got < 0 || (got == 0 && transfer->sent < transfer->body_size)) {
@@ -128,11 +128,11 @@ static size_t on_body_wanted(char *bytes, size_t size, size_t count, void *data)
 /* libcurl starts again by itself when a kept connection turns out to be closed. */
 static int on_rewind(void *data, curl_off_t offset, int origin)
 {
-    ((struct transfer *)data)->sent = offset;
+    ((struct http_transfer *)data)->sent = offset;
     return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
 }
 
-static bool add_header(struct transfer *transfer, const char *header)
+static bool add_header(struct http_transfer *transfer, const char *header)
 {
     if (strpbrk(header, "\r\n")) {
         return FAIL(transfer->error, "the header %.*s has a line break",
@@ -146,7 +146,7 @@ static bool add_header(struct transfer *transfer, const char *header)
     return true;
 }
 
-static bool gather_headers(struct transfer *transfer)
+static bool gather_headers(struct http_transfer *transfer)
 {
     const struct call *call = transfer->call;
     for (const char *const *header = call->headers; header && *header; header++) {
@@ -177,7 +177,7 @@ static bool set_connection(CURL *easy, const struct call *call)
                 : SET(easy, LOW_SPEED_LIMIT, 1L) && SET(easy, LOW_SPEED_TIME, (long)STALL_SECONDS));
 }
 
-static bool set_body(CURL *easy, struct transfer *transfer)
+static bool set_body(CURL *easy, struct http_transfer *transfer)
 {
     const struct call *call = transfer->call;
     if (call->body_file) {
@@ -199,7 +199,7 @@ static bool set_signer(CURL *easy, const struct s3_settings *signer)
            SET(easy, PASSWORD, signer->secret_key);
 }
 
-static bool prepare(struct transfer *transfer)
+static bool prepare(struct http_transfer *transfer)
 {
     const struct call *call = transfer->call;
     CURL *easy = transfer->caller->easy;
@@ -241,7 +241,7 @@ static bool is_transient(CURLcode code)
     }
 }
 
-static bool wait_for_reply(struct transfer *transfer, struct call_reply *reply)
+static bool wait_for_reply(struct http_transfer *transfer, struct call_reply *reply)
 {
     struct caller *caller = transfer->caller;
     const atomic_bool *cancelled = transfer->call->cancelled;
@@ -293,7 +293,7 @@ bool transfer_perform(struct caller *caller, const struct call *call, struct cal
     caller->body.failed = false;
     caller->problem[0] = '\0';
     curl_easy_reset(caller->easy);
-    struct transfer transfer = {.caller = caller, .call = call, .error = error};
+    struct http_transfer transfer = {.caller = caller, .call = call, .error = error};
     bool answered =
         prepare(&transfer) &&
         (curl_multi_add_handle(caller->multi, caller->easy) == CURLM_OK || FAIL_MEMORY(error)) &&

@@ -1,4 +1,5 @@
-/* One request and its reply, with no policy. Private to call.c, which decides what may be asked. */
+/* Makes one HTTP request with libcurl. Only call.c uses it, after checking that the URL is allowed.
+ */
 #pragma once
 
 #include "server/outbound/call.h"

@@ -1,4 +1,5 @@
-/* URLs, as libcurl reads them: what is checked here is what libcurl then calls. */
+/* Parses URLs with libcurl's own parser, so that the URL that is checked is the one that is called.
+ */
 #pragma once
 
 #include "core/base/error.h"

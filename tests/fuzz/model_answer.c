@@ -1,6 +1,6 @@
 /* A model's reply, read by each protocol for each task and written as a record. */
+#include "server/inference/prediction_lines.h"
 #include "server/inference/protocol.h"
-#include "server/inference/records.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -20,11 +20,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct text reply = {(const char *)data, size};
     struct arena *arena = arena_create(64 << 20, NULL);
     for (size_t i = 0; arena && i < COUNT_OF(models); i++) {
-        struct answer answer;
-        struct record record;
+        struct model_answer answer;
+        struct prediction_line entry;
         struct error error;
-        if (protocol_read(arena, &models[i], &image, reply, &answer, &error)) {
-            record_write(arena, models[i].detects, TEXT("a"), &image, &answer, &record);
+        if (protocol_read_reply(arena, &models[i], &image, reply, &answer, &error)) {
+            prediction_line_write(arena, models[i].detects, TEXT("a"), &image, &answer, &entry);
         }
     }
     arena_destroy(arena);

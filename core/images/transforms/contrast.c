@@ -1,3 +1,4 @@
+/* Pulls each channel towards its mean. */
 #include "core/images/transform.h"
 
 static bool apply(const struct transform_call *call)

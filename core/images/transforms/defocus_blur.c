@@ -3,7 +3,7 @@
  * scores include it. */
 #include <sys/param.h>
 
-#include "core/images/rows.h"
+#include "core/images/row_stage.h"
 #include "core/images/transform.h"
 
 enum {
@@ -18,14 +18,14 @@ enum {
 /* Even all together, taps this light move no value by a hundredth of a level. */
 #define NEGLIGIBLE_WEIGHT 1e-7F
 
-struct disc {
-    struct rows rows;
+struct disc_kernel {
+    struct row_stage rows;
     int radius;
 };
 
-static void read_disc(struct rows *rows, int y, float *values)
+static void read_disc(struct row_stage *rows, int y, float *values)
 {
-    int radius = ((struct disc *)rows)->radius;
+    int radius = ((struct disc_kernel *)rows)->radius;
     int dy = y - rows->height / 2;
     for (int x = 0; x < rows->width; x++) {
         int dx = x - rows->width / 2;
@@ -33,7 +33,7 @@ static void read_disc(struct rows *rows, int y, float *values)
     }
 }
 
-static float area_of(struct rows *rows, float *values)
+static float area_of(struct row_stage *rows, float *values)
 {
     float area = 0;
     for (int y = 0; y < rows->height; y++) {
@@ -53,11 +53,11 @@ static bool apply(const struct transform_call *call)
     int frame = MAX(radius, LEAST_FRAME);
     int softening = radius > LEAST_FRAME ? 2 : 1; /* in pixels */
     int side = 2 * frame + 1;
-    struct disc disc = {{side, side, 1, read_disc}, radius};
-    struct rows *kernel =
-        rows_gaussian(arena, &disc.rows, sigma, sigma, softening / sigma, BORDER_MIRROR);
+    struct disc_kernel disc = {{side, side, 1, read_disc}, radius};
+    struct row_stage *kernel =
+        stage_gaussian(arena, &disc.rows, sigma, sigma, softening / sigma, BORDER_MIRROR);
     float *weights = ARENA_NEW(arena, float, (size_t)side);
-    struct tap *taps = ARENA_NEW(arena, struct tap, (size_t)side * (size_t)side);
+    struct filter_tap *taps = ARENA_NEW(arena, struct filter_tap, (size_t)side * (size_t)side);
     if (!kernel || !weights || !taps) {
         return false;
     }
@@ -67,13 +67,13 @@ static bool apply(const struct transform_call *call)
         kernel->read(kernel, y, weights);
         for (int x = 0; x < side; x++) {
             if (weights[x] / area > NEGLIGIBLE_WEIGHT) {
-                taps[count++] = (struct tap){x - frame, y - frame, weights[x] / area};
+                taps[count++] = (struct filter_tap){x - frame, y - frame, weights[x] / area};
             }
         }
     }
-    struct rows *source = rows_of_image(arena, call->in);
-    return rows_store(arena, rows_filter(arena, source, taps, count, BORDER_MIRROR),
-                      call->out->pixels);
+    struct row_stage *source = stage_of_image(arena, call->in);
+    return stage_store(arena, stage_filter(arena, source, taps, count, BORDER_MIRROR),
+                       call->out->pixels);
 }
 
 const struct transform transform_defocus_blur = {

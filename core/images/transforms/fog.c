@@ -20,11 +20,11 @@ enum {
 enum {
     WHOLE_SIDE_LIMIT = 512,
     MARGIN = 2, /* points kept around a level, so that the next needs no wrapping */
-    JOLT_BITS = 21
+    NOISE_BITS = 21
 };
 
 /* Part of the map at one level of detail. */
-struct level {
+struct fog_level {
     int side; /* of the whole map */
     int width;
     int height;
@@ -33,23 +33,24 @@ struct level {
 };
 
 /* The noise of one doubling. Each cell has three new points, which share one random word. */
-struct jolts {
+struct fog_noise {
     uint64_t seed;
     int wrap;
     float reach;
 };
 
-struct range {
+struct height_range {
     float least;
     float most;
 };
 
-static float *level_row(const struct level *level, int y)
+static float *level_row(const struct fog_level *level, int y)
 {
     return level->origin + y * level->stride;
 }
 
-static bool level_create(struct arena *arena, int side, int width, int height, struct level *level)
+static bool level_create(struct arena *arena, int side, int width, int height,
+                         struct fog_level *level)
 {
     /* Points come in pairs, so an odd size needs one more. */
     size_t stride = (size_t)width + 1 + 2 * MARGIN;
@@ -57,47 +58,51 @@ static bool level_create(struct arena *arena, int side, int width, int height, s
     if (!values) {
         return false;
     }
-    *level = (struct level){side, width, height, (ptrdiff_t)stride, values + MARGIN * (stride + 1)};
+    *level =
+        (struct fog_level){side, width, height, (ptrdiff_t)stride, values + MARGIN * (stride + 1)};
     return true;
 }
 
-static inline float jolt(struct jolts jolts, int x, int y, int point)
+static inline float fog_noise_at(struct fog_noise noise, int x, int y, int point)
 {
     uint64_t word =
-        noise_at(jolts.seed, (uint64_t)(y & jolts.wrap) << 32 | (uint64_t)(x & jolts.wrap));
-    int draw = (int)(word >> point * JOLT_BITS) & ((1 << JOLT_BITS) - 1);
-    return ((float)draw * (2.0F / (1 << JOLT_BITS)) - 1) * jolts.reach;
+        noise_at(noise.seed, (uint64_t)(y & noise.wrap) << 32 | (uint64_t)(x & noise.wrap));
+    int draw = (int)(word >> point * NOISE_BITS) & ((1 << NOISE_BITS) - 1);
+    return ((float)draw * (2.0F / (1 << NOISE_BITS)) - 1) * noise.reach;
 }
 
 /* The square step: the centres of one row of cells. */
-VECTORISED static void fill_centres(const struct level *coarse, int y, int cells,
-                                    struct jolts jolts, float *restrict centres)
+VECTORISED static void fill_centres(const struct fog_level *coarse, int y, int cells,
+                                    struct fog_noise noise, float *restrict centres)
 {
     const float *top = level_row(coarse, y);
     const float *bottom = level_row(coarse, y + 1);
     for (int x = -MARGIN; x <= cells; x++) {
-        centres[x] = (top[x] + top[x + 1] + bottom[x] + bottom[x + 1]) / 4 + jolt(jolts, x, y, 0);
+        centres[x] =
+            (top[x] + top[x + 1] + bottom[x] + bottom[x + 1]) / 4 + fog_noise_at(noise, x, y, 0);
     }
 }
 
 /* The diamond step: the cells' top and left edges, which complete two rows of the finer level. */
-VECTORISED static void fill_edges(const struct level *coarse, int y, int cells, struct jolts jolts,
-                                  const float *above, const float *centres, float *restrict even,
-                                  float *restrict odd)
+VECTORISED static void fill_edges(const struct fog_level *coarse, int y, int cells,
+                                  struct fog_noise noise, const float *above, const float *centres,
+                                  float *restrict even, float *restrict odd)
 {
     const float *top = level_row(coarse, y);
     const float *bottom = level_row(coarse, y + 1);
     for (int x = -1; x <= cells; x++) {
         ptrdiff_t at = 2 * (ptrdiff_t)x;
         even[at] = top[x];
-        even[at + 1] = (top[x] + top[x + 1] + above[x] + centres[x]) / 4 + jolt(jolts, x, y, 1);
-        odd[at] = (top[x] + bottom[x] + centres[x - 1] + centres[x]) / 4 + jolt(jolts, x, y, 2);
+        even[at + 1] =
+            (top[x] + top[x + 1] + above[x] + centres[x]) / 4 + fog_noise_at(noise, x, y, 1);
+        odd[at] =
+            (top[x] + bottom[x] + centres[x - 1] + centres[x]) / 4 + fog_noise_at(noise, x, y, 2);
         odd[at + 1] = centres[x];
     }
 }
 
-static bool refine(struct arena *arena, const struct level *coarse, struct jolts jolts,
-                   const struct level *fine)
+static bool refine(struct arena *arena, const struct fog_level *coarse, struct fog_noise noise,
+                   const struct fog_level *fine)
 {
     int cells = (fine->width + 1) / 2;
     size_t row_size = (size_t)cells + 2 * MARGIN;
@@ -107,10 +112,10 @@ static bool refine(struct arena *arena, const struct level *coarse, struct jolts
     }
     float *above = rows + MARGIN;
     float *centres = above + row_size;
-    fill_centres(coarse, -MARGIN, cells, jolts, above);
+    fill_centres(coarse, -MARGIN, cells, noise, above);
     for (int y = -1; y <= (fine->height + 1) / 2; y++) {
-        fill_centres(coarse, y, cells, jolts, centres);
-        fill_edges(coarse, y, cells, jolts, above, centres, level_row(fine, 2 * y),
+        fill_centres(coarse, y, cells, noise, centres);
+        fill_edges(coarse, y, cells, noise, above, centres, level_row(fine, 2 * y),
                    level_row(fine, 2 * y + 1));
         float *spare = above;
         above = centres;
@@ -130,7 +135,8 @@ VECTORISED static void widen_columns(const float *row, int width, float *restric
 }
 
 /* The map's corner is 0, so every range starts there. */
-static bool widen_range(struct arena *arena, const struct level *level, struct range *range)
+static bool widen_range(struct arena *arena, const struct fog_level *level,
+                        struct height_range *range)
 {
     float *least = ARENA_NEW(arena, float, 2 * (size_t)level->width);
     if (!least) {
@@ -154,7 +160,8 @@ static int extent(int pixels, int side, int full_side)
     return side <= WHOLE_SIDE_LIMIT ? side : (pixels + spacing - 1) / spacing;
 }
 
-static bool make_map(const struct transform_call *call, struct level *map, struct range *range)
+static bool make_map(const struct transform_call *call, struct fog_level *map,
+                     struct height_range *range)
 {
     const struct image *image = call->in;
     int full_side = 2;
@@ -167,12 +174,12 @@ static bool make_map(const struct transform_call *call, struct level *map, struc
     struct random random = {call->seed};
     double roughness = 100;
     for (int side = 2; side <= full_side; side *= 2) {
-        struct level coarse = *map;
-        struct jolts jolts = {random_next(&random), coarse.side - 1,
-                              (float)(roughness * roughness)};
+        struct fog_level coarse = *map;
+        struct fog_noise noise = {random_next(&random), coarse.side - 1,
+                                  (float)(roughness * roughness)};
         if (!level_create(call->scratch, side, extent(image->width, side, full_side),
                           extent(image->height, side, full_side), map) ||
-            !refine(call->scratch, &coarse, jolts, map)) {
+            !refine(call->scratch, &coarse, noise, map)) {
             return false;
         }
         bool sets_range = side == WHOLE_SIDE_LIMIT || side == full_side;
@@ -193,8 +200,8 @@ VECTORISED static uint8_t brightest_level(const uint8_t *levels, size_t count)
     return brightest;
 }
 
-VECTORISED static void veil_row(const uint8_t *from, const float *heights, size_t width,
-                                float floor, float gain, float dimming, uint8_t *restrict to)
+VECTORISED static void add_fog_to_row(const uint8_t *from, const float *heights, size_t width,
+                                      float floor, float gain, float dimming, uint8_t *restrict to)
 {
     for (size_t x = 0; x < width; x++) {
         float fog = (heights[x] - floor) * gain;
@@ -206,8 +213,8 @@ VECTORISED static void veil_row(const uint8_t *from, const float *heights, size_
 
 static bool apply(const struct transform_call *call)
 {
-    struct level map;
-    struct range range = {0, 0};
+    struct fog_level map;
+    struct height_range range = {0, 0};
     if (!make_map(call, &map, &range)) {
         return false;
     }
@@ -215,8 +222,9 @@ static bool apply(const struct transform_call *call)
     float brightest = brightest_level(call->in->pixels, image_size(call->in));
     float gain = range.most > range.least ? strength / (range.most - range.least) : 0;
     for (int y = 0; y < call->in->height; y++) {
-        veil_row(image_row(call->in, y), level_row(&map, y), (size_t)call->in->width, range.least,
-                 gain, brightest / (brightest + strength), image_row(call->out, y));
+        add_fog_to_row(image_row(call->in, y), level_row(&map, y), (size_t)call->in->width,
+                       range.least, gain, brightest / (brightest + strength),
+                       image_row(call->out, y));
     }
     return true;
 }

@@ -1,3 +1,4 @@
+/* Adds normal noise to each channel of each pixel. */
 #include "core/images/noise.h"
 #include "core/images/transform.h"
 

@@ -1,5 +1,6 @@
+/* Blurs the image, replaces each pixel with a random neighbour, and blurs it again. */
 #include "core/images/noise.h"
-#include "core/images/rows.h"
+#include "core/images/row_stage.h"
 #include "core/images/transform.h"
 
 enum {
@@ -12,9 +13,10 @@ static bool blur(const struct transform_call *call, const struct image *from,
                  const struct image *to)
 {
     double sigma = call->parameters[SIGMA];
-    struct rows *source = rows_of_image(call->scratch, from);
-    struct rows *blurred = rows_gaussian(call->scratch, source, sigma, sigma, 4, BORDER_NEAREST);
-    return rows_store(call->scratch, blurred, to->pixels);
+    struct row_stage *source = stage_of_image(call->scratch, from);
+    struct row_stage *blurred =
+        stage_gaussian(call->scratch, source, sigma, sigma, 4, BORDER_NEAREST);
+    return stage_store(call->scratch, blurred, to->pixels);
 }
 
 /* From the last pixel to the first, each takes a neighbour's colour. The reference calls this a

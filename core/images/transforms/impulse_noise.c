@@ -1,3 +1,4 @@
+/* Salt-and-pepper noise: sets random values to white or black. */
 #include "core/base/cpu.h"
 #include "core/images/noise.h"
 #include "core/images/transform.h"

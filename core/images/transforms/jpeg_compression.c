@@ -1,4 +1,5 @@
-#include "core/images/codec_parts.h"
+/* Encodes the image as a JPEG of low quality and decodes it again. */
+#include "core/images/codec_formats.h"
 #include "core/images/transform.h"
 
 static bool apply(const struct transform_call *call)

@@ -1,5 +1,6 @@
+/* Smears the image along a random direction. */
 #include "core/base/random.h"
-#include "core/images/rows.h"
+#include "core/images/row_stage.h"
 #include "core/images/transform.h"
 
 enum {
@@ -11,10 +12,10 @@ static bool apply(const struct transform_call *call)
 {
     struct random random = {call->seed};
     double degrees = -45 + 90 * random_uniform(&random);
-    struct rows *streaked =
-        rows_streak(call->scratch, rows_of_image(call->scratch, call->in),
-                    (int)call->parameters[RADIUS], call->parameters[SIGMA], degrees);
-    return rows_store(call->scratch, streaked, call->out->pixels);
+    struct row_stage *streaked =
+        stage_streak(call->scratch, stage_of_image(call->scratch, call->in),
+                     (int)call->parameters[RADIUS], call->parameters[SIGMA], degrees);
+    return stage_store(call->scratch, streaked, call->out->pixels);
 }
 
 const struct transform transform_motion_blur = {

@@ -1,3 +1,4 @@
+/* Shrinks the image with a box filter and enlarges it again. */
 #include "core/images/resize.h"
 #include "core/images/transform.h"
 

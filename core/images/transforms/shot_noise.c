@@ -11,13 +11,13 @@ enum {
 };
 
 /* The photon counts of one level. */
-struct counts {
+struct photon_table {
     uint16_t last_draw[PHOTON_LIMIT + 1]; /* the highest draw that gives at most this count */
     uint8_t guide[GUIDE_SIZE];            /* where a draw's search starts */
 };
 
 /* Counts above `photons` clip to white, so they are all one. */
-static void tabulate(struct counts *counts, double mean, int photons)
+static void tabulate(struct photon_table *counts, double mean, int photons)
 {
     double chance = exp(-mean);
     double total = 0;
@@ -37,7 +37,7 @@ static void tabulate(struct counts *counts, double mean, int photons)
     }
 }
 
-static int count_of(const struct counts *counts, uint16_t draw)
+static int count_of(const struct photon_table *counts, uint16_t draw)
 {
     int count = counts->guide[draw / DRAWS_PER_GUIDE];
     while (counts->last_draw[count] < draw) {
@@ -50,7 +50,7 @@ static bool apply(const struct transform_call *call)
 {
     int photons = (int)call->parameters[0];
     size_t size = image_row_size(call->in);
-    struct counts *by_level = ARENA_NEW(call->scratch, struct counts, UINT8_MAX + 1);
+    struct photon_table *by_level = ARENA_NEW(call->scratch, struct photon_table, UINT8_MAX + 1);
     uint16_t *draws = noise_row_create(call->scratch, size);
     if (!by_level || !draws) {
         return false;

@@ -4,7 +4,7 @@
 
 #include "core/base/cpu.h"
 #include "core/images/noise.h"
-#include "core/images/rows.h"
+#include "core/images/row_stage.h"
 #include "core/images/transform.h"
 
 enum {
@@ -19,33 +19,33 @@ enum {
 #define NOISE_SIGMA 0.3
 
 /* The stages work in levels, 0 to 255. */
-struct speckle {
-    struct rows rows;
+struct snow_noise_stage {
+    struct row_stage rows;
     uint64_t seed;
     float mean;
     const int16_t *offsets;
     uint16_t *draws;
 };
 
-struct peaks {
-    struct rows rows;
-    struct rows *source;
+struct snow_threshold_stage {
+    struct row_stage rows;
+    struct row_stage *source;
     float cut_off;
 };
 
-static void read_speckle(struct rows *rows, int y, float *values)
+static void read_snow_noise(struct row_stage *rows, int y, float *values)
 {
-    const struct speckle *speckle = (struct speckle *)rows;
-    noise_row(speckle->seed, y, speckle->draws, rows_size(rows));
+    const struct snow_noise_stage *speckle = (struct snow_noise_stage *)rows;
+    noise_row(speckle->seed, y, speckle->draws, stage_row_size(rows));
     for (int x = 0; x < rows->width; x++) {
         /* The offsets are floors, half a level too low on average. */
         values[x] = speckle->mean + 0.5F + (float)speckle->offsets[speckle->draws[x]];
     }
 }
 
-static void read_peaks(struct rows *rows, int y, float *values)
+static void read_peaks(struct row_stage *rows, int y, float *values)
 {
-    const struct peaks *peaks = (struct peaks *)rows;
+    const struct snow_threshold_stage *peaks = (struct snow_threshold_stage *)rows;
     float cut_off = peaks->cut_off;
     peaks->source->read(peaks->source, y, values);
     for (int x = 0; x < rows->width; x++) {
@@ -63,21 +63,21 @@ static bool make_flakes(const struct transform_call *call, uint8_t *flakes)
     int height = call->in->height;
     struct random random = {call->seed};
     double degrees = -135 + 90 * random_uniform(&random);
-    struct speckle speckle = {
-        .rows = {width, height, 1, read_speckle},
+    struct snow_noise_stage speckle = {
+        .rows = {width, height, 1, read_snow_noise},
         .seed = random_next(&random),
         .mean = (float)(parameters[NOISE_MEAN] * UINT8_MAX),
         .offsets = noise_normal_table(arena, NOISE_SIGMA * UINT8_MAX),
         .draws = noise_row_create(arena, (size_t)width),
     };
-    struct peaks peaks = {
+    struct snow_threshold_stage peaks = {
         .rows = {width, height, 1, read_peaks},
-        .source = rows_zoom(arena, &speckle.rows, parameters[ZOOM]),
+        .source = stage_zoom(arena, &speckle.rows, parameters[ZOOM]),
         .cut_off = (float)(parameters[CUT_OFF] * UINT8_MAX),
     };
-    struct rows *streaks = rows_streak(arena, &peaks.rows, (int)parameters[STREAK_RADIUS],
-                                       parameters[STREAK_SIGMA], degrees);
-    return speckle.offsets && speckle.draws && peaks.source && rows_store(arena, streaks, flakes);
+    struct row_stage *streaks = stage_streak(arena, &peaks.rows, (int)parameters[STREAK_RADIUS],
+                                             parameters[STREAK_SIGMA], degrees);
+    return speckle.offsets && speckle.draws && peaks.source && stage_store(arena, streaks, flakes);
 }
 
 static inline uint8_t cover(float level, float white, float kept, float snow)

@@ -1,5 +1,6 @@
+/* Averages the image with zoomed copies of itself. */
 #include "core/base/cpu.h"
-#include "core/images/rows.h"
+#include "core/images/row_stage.h"
 #include "core/images/transform.h"
 
 enum {
@@ -8,27 +9,27 @@ enum {
 };
 
 /* The mean of the image and its zooms. */
-struct mean {
-    struct rows rows;
-    struct rows **layers;
+struct zoom_blur_stage {
+    struct row_stage rows;
+    struct row_stage **layers;
     size_t count;
     float *layer_values;
 };
 
-VECTORISED static void add_share(const float *from, float share, size_t size, float *restrict to)
+VECTORISED static void add_share(const float *from, float weight, size_t size, float *restrict to)
 {
     for (size_t i = 0; i < size; i++) {
-        to[i] += share * from[i];
+        to[i] += weight * from[i];
     }
 }
 
-static void read_mean(struct rows *rows, int y, float *values)
+static void read_mean(struct row_stage *rows, int y, float *values)
 {
-    const struct mean *mean = (struct mean *)rows;
-    memset(values, 0, rows_size(rows) * sizeof *values);
+    const struct zoom_blur_stage *mean = (struct zoom_blur_stage *)rows;
+    memset(values, 0, stage_row_size(rows) * sizeof *values);
     for (size_t i = 0; i < mean->count; i++) {
         mean->layers[i]->read(mean->layers[i], y, mean->layer_values);
-        add_share(mean->layer_values, 1 / (float)mean->count, rows_size(rows), values);
+        add_share(mean->layer_values, 1 / (float)mean->count, stage_row_size(rows), values);
     }
 }
 
@@ -38,10 +39,10 @@ static bool apply(const struct transform_call *call)
     size_t zooms = (size_t)call->parameters[ZOOMS];
     /* The step as NumPy's arange rounds it, on which a crop's size can turn. */
     double step = (1 + call->parameters[STEP]) - 1;
-    struct rows *source = rows_of_image(arena, call->in);
-    struct mean mean = {
+    struct row_stage *source = stage_of_image(arena, call->in);
+    struct zoom_blur_stage mean = {
         .rows = {call->in->width, call->in->height, IMAGE_CHANNELS, read_mean},
-        .layers = ARENA_NEW(arena, struct rows *, zooms + 1),
+        .layers = ARENA_NEW(arena, struct row_stage *, zooms + 1),
         .count = zooms + 1,
         .layer_values = ARENA_NEW(arena, float, image_row_size(call->in)),
     };
@@ -50,12 +51,12 @@ static bool apply(const struct transform_call *call)
     }
     mean.layers[zooms] = source;
     for (size_t i = 0; i < zooms; i++) {
-        mean.layers[i] = i == 0 ? source : rows_zoom(arena, source, 1 + (double)i * step);
+        mean.layers[i] = i == 0 ? source : stage_zoom(arena, source, 1 + (double)i * step);
         if (!mean.layers[i]) {
             return false;
         }
     }
-    return rows_store(arena, &mean.rows, call->out->pixels);
+    return stage_store(arena, &mean.rows, call->out->pixels);
 }
 
 const struct transform transform_zoom_blur = {

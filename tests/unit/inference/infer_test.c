@@ -6,8 +6,8 @@
 
 #include "core/input/ref.h"
 #include "server/inference/credentials.h"
+#include "server/inference/prediction_lines.h"
 #include "server/inference/protocol.h"
-#include "server/inference/records.h"
 #include "server/outbound/allow_list.h"
 
 static struct arena *arena;
@@ -109,7 +109,7 @@ struct conversation {
     enum data_kind kind;
     const char *settings;
     const char *reply;
-    const char *record;
+    const char *entry;
 };
 
 static bool converse(struct arena *failing, const void *data, struct error *error)
@@ -122,18 +122,19 @@ static bool converse(struct arena *failing, const void *data, struct error *erro
         return validation.out_of_memory ? FAIL_MEMORY(error) : FAIL(error, "refused");
     }
     struct image image;
-    struct question question;
-    struct answer answer;
-    struct record record;
+    struct model_request message;
+    struct model_answer answer;
+    struct prediction_line entry;
     cr_assert(image_create(arena, 8, 4, &image));
-    if (!protocol_ask(failing, inference, &image, &question, error) ||
-        !protocol_read(failing, inference, &image, unquoted(conversation->reply), &answer, error)) {
+    if (!protocol_write_request(failing, inference, &image, &message, error) ||
+        !protocol_read_reply(failing, inference, &image, unquoted(conversation->reply), &answer,
+                             error)) {
         return false;
     }
-    if (!record_write(failing, inference->detects, TEXT("a"), &image, &answer, &record)) {
+    if (!prediction_line_write(failing, inference->detects, TEXT("a"), &image, &answer, &entry)) {
         return FAIL_MEMORY(error);
     }
-    cr_assert_str_eq(record.text.data, unquoted(conversation->record).data);
+    cr_assert_str_eq(entry.text.data, unquoted(conversation->entry).data);
     return true;
 }
 

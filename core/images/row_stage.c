@@ -1,9 +1,9 @@
-#include "core/images/rows.h"
+#include "core/images/row_stage.h"
 
 #include "core/base/cpu.h"
 
-struct image_rows {
-    struct rows rows;
+struct image_stage {
+    struct row_stage rows;
     const struct image *image;
 };
 
@@ -15,18 +15,19 @@ VECTORISED static void levels_to_values(const uint8_t *restrict levels, size_t c
     }
 }
 
-static void read_image(struct rows *rows, int y, float *values)
+static void read_image(struct row_stage *rows, int y, float *values)
 {
-    levels_to_values(image_row(((struct image_rows *)rows)->image, y), rows_size(rows), values);
+    levels_to_values(image_row(((struct image_stage *)rows)->image, y), stage_row_size(rows),
+                     values);
 }
 
-struct rows *rows_of_image(struct arena *arena, const struct image *image)
+struct row_stage *stage_of_image(struct arena *arena, const struct image *image)
 {
-    struct image_rows *stage = ARENA_NEW(arena, struct image_rows, 1);
+    struct image_stage *stage = ARENA_NEW(arena, struct image_stage, 1);
     if (!stage) {
         return NULL;
     }
-    *stage = (struct image_rows){{image->width, image->height, IMAGE_CHANNELS, read_image}, image};
+    *stage = (struct image_stage){{image->width, image->height, IMAGE_CHANNELS, read_image}, image};
     return &stage->rows;
 }
 
@@ -37,20 +38,20 @@ VECTORISED void rows_to_levels(const float *values, size_t count, uint8_t *level
     }
 }
 
-bool rows_store(struct arena *arena, struct rows *rows, uint8_t *levels)
+bool stage_store(struct arena *arena, struct row_stage *rows, uint8_t *levels)
 {
-    float *values = rows ? ARENA_NEW(arena, float, rows_size(rows)) : NULL;
+    float *values = rows ? ARENA_NEW(arena, float, stage_row_size(rows)) : NULL;
     if (!values) {
         return false;
     }
     for (int y = 0; y < rows->height; y++) {
         rows->read(rows, y, values);
-        rows_to_levels(values, rows_size(rows), levels + (size_t)y * rows_size(rows));
+        rows_to_levels(values, stage_row_size(rows), levels + (size_t)y * stage_row_size(rows));
     }
     return true;
 }
 
-int border_index(enum border border, int index, int count)
+int border_index(enum border_mode border, int index, int count)
 {
     if (border == BORDER_NEAREST || count == 1 || (index >= 0 && index < count)) {
         return image_clamp(index, 0, count - 1);

@@ -1,4 +1,4 @@
-#include "server/inference/records.h"
+#include "server/inference/prediction_lines.h"
 
 #include <sys/param.h>
 
@@ -12,12 +12,13 @@ static void start_line(struct buffer *line, bool detects, struct text id)
     json_write_text(line, id);
 }
 
-static void write_boxes(struct buffer *line, const struct image *image, const struct answer *answer)
+static void write_boxes(struct buffer *line, const struct image *image,
+                        const struct model_answer *answer)
 {
     buffer_printf(line, ",\"image_size\":[%d,%d],\"box_format\":\"xyxy\",\"predictions\":[",
                   image->width, image->height);
     for (size_t i = 0; i < answer->count; i++) {
-        const struct prediction *prediction = &answer->predictions[i];
+        const struct model_prediction *prediction = &answer->predictions[i];
         struct corners box = prediction->box;
         buffer_puts(line, i > 0 ? ",{\"class\":" : "{\"class\":");
         json_write_text(line, prediction->label);
@@ -28,9 +29,9 @@ static void write_boxes(struct buffer *line, const struct image *image, const st
     buffer_puts(line, "]");
 }
 
-static void write_best_class(struct buffer *line, const struct answer *answer)
+static void write_best_class(struct buffer *line, const struct model_answer *answer)
 {
-    const struct prediction *best = &answer->predictions[0];
+    const struct model_prediction *best = &answer->predictions[0];
     for (size_t i = 1; i < answer->count; i++) {
         best = answer->predictions[i].score > best->score ? &answer->predictions[i] : best;
     }
@@ -40,13 +41,14 @@ static void write_best_class(struct buffer *line, const struct answer *answer)
 }
 
 /* A name that comes twice, as "crane" does in ImageNet, keeps its higher score. */
-static void write_class_scores(struct buffer *line, const struct answer *answer, uint64_t *classes)
+static void write_class_scores(struct buffer *line, const struct model_answer *answer,
+                               uint64_t *classes)
 {
     struct arena *arena = line->arena;
     struct intern names = {.arena = arena};
     double *scores = ARENA_NEW(arena, double, answer->count);
     for (size_t i = 0; scores && i < answer->count; i++) {
-        const struct prediction *prediction = &answer->predictions[i];
+        const struct model_prediction *prediction = &answer->predictions[i];
         size_t known = names.count;
         const char *name = arena_printf(arena, "score_%s", prediction->label.data);
         uint32_t index = name ? intern_add(&names, text_of(name)) : INTERN_NONE;
@@ -65,8 +67,9 @@ static void write_class_scores(struct buffer *line, const struct answer *answer,
     }
 }
 
-bool record_write(struct arena *arena, bool detects, struct text id, const struct image *image,
-                  const struct answer *answer, struct record *record)
+bool prediction_line_write(struct arena *arena, bool detects, struct text id,
+                           const struct image *image, const struct model_answer *answer,
+                           struct prediction_line *entry)
 {
     struct buffer line = {.arena = arena};
     start_line(&line, detects, id);
@@ -75,52 +78,53 @@ bool record_write(struct arena *arena, bool detects, struct text id, const struc
     } else {
         write_best_class(&line, answer);
     }
-    *record = (struct record){.essential = line.size};
+    *entry = (struct prediction_line){.size_without_scores = line.size};
     if (!detects) {
-        write_class_scores(&line, answer, &record->classes);
+        write_class_scores(&line, answer, &entry->classes);
     }
-    record->text = buffer_text(&line);
+    entry->text = buffer_text(&line);
     return !line.failed;
 }
 
-/* What precedes a record's text in the spool. */
-struct spooled {
+/* What precedes a line's text in the spool file. */
+struct spool_header {
     size_t size;
-    size_t essential;
+    size_t size_without_scores;
 };
 
-bool records_open(struct arena *arena, const struct infer_host *host,
-                  const struct inference_request *request, struct records *records,
-                  struct error *error)
+bool prediction_spool_open(struct arena *arena, const struct infer_host *host,
+                           const struct inference_request *request, struct prediction_spool *spool,
+                           struct error *error)
 {
     size_t count = request->units->unit_count;
-    *records = (struct records){.request = request, .places = ARENA_NEW(arena, off_t, count)};
-    if (!records->places) {
+    *spool =
+        (struct prediction_spool){.request = request, .offsets = ARENA_NEW(arena, off_t, count)};
+    if (!spool->offsets) {
         return FAIL_MEMORY(error);
     }
     for (size_t unit = 0; unit < count; unit++) {
-        records->places[unit] = -1;
+        spool->offsets[unit] = -1;
     }
-    return draft_open(arena, host, &records->spool, error);
+    return output_file_open(arena, host, &spool->file, error);
 }
 
-bool records_add(struct records *records, size_t unit, const struct record *by_branch,
-                 struct error *error)
+bool prediction_spool_add(struct prediction_spool *spool, size_t unit,
+                          const struct prediction_line *by_set, struct error *error)
 {
-    FILE *file = records->spool->file;
-    records->places[unit] = ftello(file);
-    for (size_t branch = 0; branch < records->request->branch_count; branch++) {
-        const struct record *record = &by_branch[branch];
-        struct spooled header = {record->text.size, record->essential};
+    FILE *file = spool->file->file;
+    spool->offsets[unit] = ftello(file);
+    for (size_t set = 0; set < spool->request->branch_count; set++) {
+        const struct prediction_line *entry = &by_set[set];
+        struct spool_header header = {entry->text.size, entry->size_without_scores};
         fwrite(&header, sizeof header, 1, file);
-        if (record->text.size > 0) {
-            fwrite(record->text.data, 1, record->text.size, file);
-            records->classes_vary |= records->has_classes && record->classes != records->classes;
-            records->classes = record->classes;
-            records->has_classes = true;
+        if (entry->text.size > 0) {
+            fwrite(entry->text.data, 1, entry->text.size, file);
+            spool->classes_vary |= spool->has_classes && entry->classes != spool->classes;
+            spool->classes = entry->classes;
+            spool->has_classes = true;
         }
     }
-    return draft_flush(records->spool, error);
+    return output_file_flush(spool->file, error);
 }
 
 static bool copy_bytes(FILE *from, size_t size, FILE *to)
@@ -138,33 +142,33 @@ static bool copy_bytes(FILE *from, size_t size, FILE *to)
 
 /* A score for each class is kept only if every answer gave the same classes: the top five of a
  * thousand do not make a table. */
-static bool copy_record(struct records *records, size_t unit, FILE *to, bool *was_answered)
+static bool copy_line(struct prediction_spool *spool, size_t unit, FILE *to, bool *was_answered)
 {
-    FILE *from = records->spool->file;
-    off_t *place = &records->places[unit];
-    struct spooled header = {0};
-    if (*place >= 0) {
-        if (fseeko(from, *place, SEEK_SET) != 0 || fread(&header, sizeof header, 1, from) != 1) {
+    FILE *from = spool->file->file;
+    off_t *offset = &spool->offsets[unit];
+    struct spool_header header = {0};
+    if (*offset >= 0) {
+        if (fseeko(from, *offset, SEEK_SET) != 0 || fread(&header, sizeof header, 1, from) != 1) {
             return false;
         }
-        *place += (off_t)(sizeof header + header.size);
+        *offset += (off_t)(sizeof header + header.size);
     }
     *was_answered = header.size > 0;
-    return copy_bytes(from, records->classes_vary ? header.essential : header.size, to);
+    return copy_bytes(from, spool->classes_vary ? header.size_without_scores : header.size, to);
 }
 
-static bool write_branch(struct records *records, const struct context *context, FILE *to,
-                         struct error *error)
+static bool write_set(struct prediction_spool *spool, const struct context *context, FILE *to,
+                      struct error *error)
 {
-    const struct dataset *units = records->request->units;
-    bool detects = records->request->inference->detects;
+    const struct dataset *units = spool->request->units;
+    bool detects = spool->request->inference->detects;
     struct buffer gap = {.arena = context->arena};
     for (size_t unit = 0; unit < units->unit_count; unit++) {
         bool was_answered;
         if (!context_may_continue(context, error)) {
             return false;
         }
-        if (!copy_record(records, unit, to, &was_answered)) {
+        if (!copy_line(spool, unit, to, &was_answered)) {
             return FAIL_AS(error, ERROR_SYSTEM, "cannot read back the model's answers");
         }
         if (!was_answered) {
@@ -178,17 +182,18 @@ static bool write_branch(struct records *records, const struct context *context,
     return !gap.failed || FAIL_MEMORY(error);
 }
 
-bool records_keep_branch(struct records *records, const struct infer_host *host,
-                         const struct context *context, const char **ref, struct error *error)
+bool prediction_spool_keep_next_set(struct prediction_spool *spool, const struct infer_host *host,
+                                    const struct context *context, const char **ref,
+                                    struct error *error)
 {
     struct context scratch;
     if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
-    struct draft *draft;
-    bool kept = draft_open(scratch.arena, host, &draft, error) &&
-                write_branch(records, &scratch, draft->file, error) &&
-                draft_keep(host, context, draft, ref, error);
+    struct output_file *output;
+    bool kept = output_file_open(scratch.arena, host, &output, error) &&
+                write_set(spool, &scratch, output->file, error) &&
+                output_file_keep(host, context, output, ref, error);
     arena_destroy(scratch.arena);
     return kept;
 }

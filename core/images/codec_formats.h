@@ -1,4 +1,4 @@
-/* The two codecs behind codec.h. */
+/* The JPEG and PNG codecs behind codec.h. */
 #pragma once
 
 #include "core/images/codec.h"
