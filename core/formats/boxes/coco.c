@@ -6,7 +6,7 @@
 #include "core/formats/boxes/json_box.h"
 #include "core/input/json_records.h"
 
-enum list {
+enum coco_list {
     LIST_ANNOTATIONS, /* first, since records outside a document are of list 0 */
     LIST_IMAGES,
     LIST_CATEGORIES
@@ -25,10 +25,10 @@ struct coco_thread {
     size_t id_count, id_capacity;
 };
 
-struct coco {
+struct coco_reader {
     const struct context *context;
     struct source *source;
-    struct box_reading *reading;
+    struct box_request *request;
     struct coco_thread *threads;
 };
 
@@ -41,23 +41,23 @@ static bool is_among(struct text key, const char *const *names)
 }
 
 /* What the keys of the first object show, as far as the head reaches. */
-struct clues {
+struct coco_clues {
     bool is_result;
     bool has_image_id;
     bool has_section;
 };
 
-static struct clues gather_clues(struct json_cursor *cursor)
+static struct coco_clues gather_clues(struct json_cursor *cursor)
 {
-    struct clues clues = {0};
+    struct coco_clues clues = {0};
     for (struct text key; cursor_next_key(cursor, &key);) {
         enum cursor_type type = cursor_type(cursor);
         if (type == CURSOR_ARRAY && text_is(key, "bbox")) {
-            return (struct clues){.is_result = true};
+            return (struct coco_clues){.is_result = true};
         }
         if ((type == CURSOR_ARRAY || type == CURSOR_NULL) &&
             is_among(key, STRINGS("label", "predictions"))) {
-            return (struct clues){0}; /* a per-image row */
+            return (struct coco_clues){0}; /* a per-image row */
         }
         clues.is_result |= is_among(key, STRINGS("bbox", "category_id", "segmentation"));
         clues.has_image_id |= text_is(key, "image_id");
@@ -83,7 +83,7 @@ static bool find_layout(struct text head, enum json_layout *layout)
     if (!cursor_enter_object(&cursor)) {
         return is_list;
     }
-    struct clues clues = gather_clues(&cursor);
+    struct coco_clues clues = gather_clues(&cursor);
     if (clues.is_result && !is_list) {
         *layout = LAYOUT_LINES;
     }
@@ -129,13 +129,14 @@ static bool read_length(struct json_cursor *cursor, double *length)
     return true;
 }
 
-/* Leaves the cursor where it was, since the key may mean something besides. */
-static bool read_cells(const struct box_reading *reading, struct json_cursor *cursor,
+/* Reads a slice column's value. The cursor is left where it was, since the key may also be one that
+ * we read, such as "width". */
+static bool read_cells(const struct box_request *request, struct json_cursor *cursor,
                        struct text key, struct text *cells)
 {
     const char *start = cursor->at;
-    for (size_t i = 0; i < reading->slice_count; i++) {
-        if (text_is(key, reading->slice_columns[i])) {
+    for (size_t i = 0; i < request->slice_count; i++) {
+        if (text_is(key, request->slice_columns[i])) {
             if (!read_scalar(cursor, &cells[i])) {
                 return FAIL_WITHIN(cursor->error, "cannot slice by \"%.*s\"", TEXT_ARGS(key));
             }
@@ -160,7 +161,7 @@ static bool read_image_value(struct box_thread *thread, struct json_cursor *curs
     return cursor_skip(cursor);
 }
 
-static bool read_image(const struct box_reading *reading, struct coco_thread *thread,
+static bool read_image(const struct box_request *request, struct coco_thread *thread,
                        struct json_cursor *cursor)
 {
     if (!cursor_enter_object(cursor)) {
@@ -168,18 +169,18 @@ static bool read_image(const struct box_reading *reading, struct coco_thread *th
     }
     const char *start = cursor->at - 1;
     struct box_image image = {.cells = thread->cells};
-    image.has[reading->side] = true;
-    memset(image.cells, 0, reading->slice_count * sizeof *image.cells);
+    image.has[request->side] = true;
+    memset(image.cells, 0, request->slice_count * sizeof *image.cells);
     struct text key;
     while (cursor_next_key(cursor, &key)) {
-        if (!read_cells(reading, cursor, key, image.cells) ||
+        if (!read_cells(request, cursor, key, image.cells) ||
             !read_image_value(thread->boxes.thread, cursor, key, &image)) {
             return false;
         }
     }
     return !cursor->failed &&
            (image.id.data || cursor_fail_at(cursor, start, "this image has no \"id\"")) &&
-           box_thread_add_image(thread->boxes.thread, image, reading->slice_count, cursor->error);
+           box_thread_add_image(thread->boxes.thread, image, request->slice_count, cursor->error);
 }
 
 static bool read_category(struct box_thread *thread, struct json_cursor *cursor)
@@ -224,7 +225,7 @@ static bool read_annotation(struct coco_thread *thread, struct json_cursor *curs
 
 static bool read_record(void *data, struct json_cursor *cursor, const struct record_place *place)
 {
-    const struct coco *coco = data;
+    const struct coco_reader *coco = data;
     struct coco_thread *thread = &coco->threads[place->thread];
     if (!box_thread_enter(thread->boxes.thread, place->chunk->index, cursor->error)) {
         return false;
@@ -233,7 +234,7 @@ static bool read_record(void *data, struct json_cursor *cursor, const struct rec
     case LIST_ANNOTATIONS:
         return read_annotation(thread, cursor);
     case LIST_IMAGES:
-        return read_image(coco->reading, thread, cursor);
+        return read_image(coco->request, thread, cursor);
     default:
         return read_category(thread->boxes.thread, cursor);
     }
@@ -242,11 +243,11 @@ static bool read_record(void *data, struct json_cursor *cursor, const struct rec
 static bool finish_chunk(void *data, const struct record_place *place, struct error *error)
 {
     (void)error; /* the cursor holds it */
-    const struct coco *coco = data;
+    const struct coco_reader *coco = data;
     return json_box_flush(&coco->threads[place->thread].boxes, place->cursor);
 }
 
-static bool warn_of_duplicate_ids(const struct coco *coco, struct error *error)
+static bool warn_of_duplicate_ids(const struct coco_reader *coco, struct error *error)
 {
     size_t count = 0;
     for (size_t thread = 0; thread < context_thread_count(coco->context); thread++) {
@@ -280,14 +281,14 @@ static bool warn_of_duplicate_ids(const struct coco *coco, struct error *error)
 
 static bool read_stream(void *data, struct stream *stream, struct error *error)
 {
-    struct coco *coco = data;
-    struct box_reading *reading = coco->reading;
+    struct coco_reader *coco = data;
+    struct box_request *request = coco->request;
     struct record_reader reader = {.lists = list_keys,
                                    .list_count = COUNT_OF(list_keys),
                                    .read = read_record,
                                    .finish = finish_chunk};
     find_layout(source_probe(coco->source)->head, &reader.layout);
-    bool is_truth = reading->side == SIDE_OBJECTS;
+    bool is_truth = request->side == SIDE_OBJECTS;
     if (is_truth && reader.layout != LAYOUT_DOCUMENT) {
         return FAIL(error, "expected the truth as a COCO document with \"images\" and "
                            "\"annotations\", found a bare list; are these the predictions?");
@@ -296,12 +297,12 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
     if (!json_records_read(coco->context, stream, &reader, coco, &found, error)) {
         return false;
     }
-    reading->traits.is_coco = true;
-    reading->traits.lists_images = found >> LIST_IMAGES & 1;
+    request->traits.is_coco = true;
+    request->traits.lists_images = found >> LIST_IMAGES & 1;
     if (reader.layout == LAYOUT_DOCUMENT && !(found >> LIST_ANNOTATIONS & 1)) {
         return FAIL(error, "this COCO document has no \"annotations\" list");
     }
-    if (is_truth && !reading->traits.lists_images) {
+    if (is_truth && !request->traits.lists_images) {
         return FAIL(error, "this COCO document has no \"images\" list");
     }
     return warn_of_duplicate_ids(coco, error);
@@ -310,19 +311,19 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
 static bool read_coco(const struct context *context, struct source *source, void *data,
                       struct error *error)
 {
-    struct box_reading *reading = data;
-    struct coco coco = {
-        context, source, reading,
+    struct box_request *request = data;
+    struct coco_reader coco = {
+        context, source, request,
         ARENA_NEW(context->arena, struct coco_thread, context_thread_count(context))};
     if (!coco.threads) {
         return FAIL_MEMORY(error);
     }
-    int format = reading->side == SIDE_OBJECTS
+    int format = request->side == SIDE_OBJECTS
                      ? BOX_XYWH
-                     : config_choice(reading->options, &box_format_option);
+                     : config_choice(request->options, &box_format_option);
     for (size_t i = 0; i < context_thread_count(context); i++) {
-        json_box_start(&coco.threads[i].boxes, &reading->threads[i], reading->side, true, format);
-        coco.threads[i].cells = ARENA_NEW(context->arena, struct text, reading->slice_count);
+        json_box_start(&coco.threads[i].boxes, &request->threads[i], request->side, true, format);
+        coco.threads[i].cells = ARENA_NEW(context->arena, struct text, request->slice_count);
         if (!coco.threads[i].cells) {
             return FAIL_MEMORY(error);
         }

@@ -1,25 +1,26 @@
+/* Adds images, categories and boxes to one thread's buffers, and checks their limits. */
 #include "core/formats/boxes/collector.h"
 
 #include <math.h>
 
 #include "core/base/number.h"
 
-void box_thread_start(struct box_thread *thread, struct arena *lasting, struct arena *scratch)
+void box_thread_start(struct box_thread *thread, struct arena *result_arena, struct arena *scratch)
 {
-    *thread =
-        (struct box_thread){.lasting = lasting, .scratch = scratch, .image_ids.arena = scratch};
+    *thread = (struct box_thread){
+        .result_arena = result_arena, .scratch = scratch, .image_ids.arena = scratch};
     for (size_t side = 0; side < SIDE_COUNT; side++) {
-        thread->piles[side].labels.arena = scratch;
+        thread->buffers[side].labels.arena = scratch;
     }
 }
 
-struct box_mark box_thread_mark(const struct box_thread *thread)
+struct box_offsets box_thread_offsets(const struct box_thread *thread)
 {
-    struct box_mark mark = {.images = thread->image_count, .categories = thread->category_count};
+    struct box_offsets mark = {.images = thread->image_count, .categories = thread->category_count};
     for (size_t side = 0; side < SIDE_COUNT; side++) {
-        mark.runs[side] = thread->piles[side].run_count;
-        mark.boxes[side] = thread->piles[side].count;
-        mark.labels[side] = thread->piles[side].labels.count;
+        mark.runs[side] = thread->buffers[side].run_count;
+        mark.boxes[side] = thread->buffers[side].count;
+        mark.labels[side] = thread->buffers[side].labels.count;
     }
     return mark;
 }
@@ -33,20 +34,21 @@ bool box_thread_enter(struct box_thread *thread, uint64_t order, struct error *e
                        thread->span_count + 1)) {
         return FAIL_MEMORY(error);
     }
-    thread->spans[thread->span_count++] = (struct box_span){order, box_thread_mark(thread)};
+    thread->spans[thread->span_count++] = (struct box_span){order, box_thread_offsets(thread)};
     return true;
 }
 
 /* An absent text stays absent. */
 static bool keep(struct box_thread *thread, struct text *text)
 {
-    return !text->data || (*text = text_copy(thread->lasting, *text)).data;
+    return !text->data || (*text = text_copy(thread->result_arena, *text)).data;
 }
 
 bool box_thread_add_image(struct box_thread *thread, struct box_image image, size_t cell_count,
                           struct error *error)
 {
-    struct text *cells = cell_count ? ARENA_NEW(thread->lasting, struct text, cell_count) : NULL;
+    struct text *cells =
+        cell_count ? ARENA_NEW(thread->result_arena, struct text, cell_count) : NULL;
     bool kept = (cells || !cell_count) && keep(thread, &image.id) && keep(thread, &image.file_name);
     for (size_t i = 0; kept && i < cell_count; i++) {
         cells[i] = image.cells ? image.cells[i] : (struct text){0};
@@ -65,7 +67,7 @@ bool box_thread_add_image(struct box_thread *thread, struct box_image image, siz
 }
 
 /* Spaces around a class's name mean nothing. */
-static bool tidy_label(struct text *label, struct error *error)
+static bool trim_label(struct text *label, struct error *error)
 {
     if (label->size > 0 && (label->data[0] <= ' ' || label->data[label->size - 1] <= ' ')) {
         *label = text_trim(*label);
@@ -80,8 +82,8 @@ static bool tidy_label(struct text *label, struct error *error)
 bool box_thread_add_category(struct box_thread *thread, struct box_label category,
                              struct error *error)
 {
-    if (!tidy_label(&category.id, error) ||
-        (category.name.data && !tidy_label(&category.name, error))) {
+    if (!trim_label(&category.id, error) ||
+        (category.name.data && !trim_label(&category.name, error))) {
         return false;
     }
     if (!keep(thread, &category.id) || !keep(thread, &category.name) ||
@@ -95,27 +97,27 @@ bool box_thread_add_category(struct box_thread *thread, struct box_label categor
 
 static bool extend_run(struct box_thread *thread, enum box_side side, struct text image_id)
 {
-    struct box_pile *pile = &thread->piles[side];
-    if (pile->run_count > thread->spans[thread->span_count - 1].begin.runs[side]) {
-        struct box_run *run = &pile->runs[pile->run_count - 1];
+    struct box_buffer *buffer = &thread->buffers[side];
+    if (buffer->run_count > thread->spans[thread->span_count - 1].begin.runs[side]) {
+        struct box_run *run = &buffer->runs[buffer->run_count - 1];
         if (text_equal(thread->image_ids.texts[run->image], image_id)) {
             run->count++;
             return true;
         }
     }
     uint32_t image = intern_add(&thread->image_ids, image_id);
-    if (image == INTERN_NONE ||
-        !ARRAY_RESERVE(thread->scratch, pile->runs, pile->run_capacity, pile->run_count + 1)) {
+    if (image == INTERN_NONE || !ARRAY_RESERVE(thread->scratch, buffer->runs, buffer->run_capacity,
+                                               buffer->run_count + 1)) {
         return false;
     }
-    pile->runs[pile->run_count++] = (struct box_run){image, 1};
+    buffer->runs[buffer->run_count++] = (struct box_run){image, 1};
     return true;
 }
 
 bool box_thread_add(struct box_thread *thread, enum box_side side, struct text image_id,
                     struct text label, const struct box *box, struct error *error)
 {
-    if (!tidy_label(&label, error)) {
+    if (!trim_label(&label, error)) {
         return false;
     }
     bool inverted = (box->width < 0) | (box->height < 0);
@@ -127,17 +129,17 @@ bool box_thread_add(struct box_thread *thread, enum box_side side, struct text i
     if (!isfinite(box->x + box->width) || !isfinite(box->y + box->height)) {
         return FAIL(error, "a box (\"bbox\") is too large for its edges to be numbers");
     }
-    struct box_pile *pile = &thread->piles[side];
-    uint32_t label_index = intern_add(&pile->labels, label);
+    struct box_buffer *buffer = &thread->buffers[side];
+    uint32_t label_index = intern_add(&buffer->labels, label);
     if (label_index == INTERN_NONE || !extend_run(thread, side, image_id) ||
-        !ARRAY_RESERVE(thread->lasting, pile->boxes, pile->capacity, pile->count + 1)) {
+        !ARRAY_RESERVE(thread->result_arena, buffer->boxes, buffer->capacity, buffer->count + 1)) {
         return FAIL_MEMORY(error);
     }
-    if (label_index >= BOX_CLASS_LIMIT || pile->count >= BOX_COUNT_LIMIT) {
+    if (label_index >= BOX_CLASS_LIMIT || buffer->count >= BOX_COUNT_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT, "an input may have %d classes and %d boxes at most",
                        BOX_CLASS_LIMIT, BOX_COUNT_LIMIT);
     }
-    pile->boxes[pile->count] = *box;
-    pile->boxes[pile->count++].label = label_index;
+    buffer->boxes[buffer->count] = *box;
+    buffer->boxes[buffer->count++].label = label_index;
     return true;
 }

@@ -1,8 +1,8 @@
-/* Where a format puts what it reads. Each thread collects on its own, in spans (a chunk, a file or
- * a batch of rows) that are put back into file order at the end. */
+/* The buffers into which a box format puts what it parses. Each thread has its own, divided into
+ * spans (a chunk, a file or a batch of rows) that merge.c puts back into file order. */
 #pragma once
 
-#include "core/formats/boxes/reading.h"
+#include "core/formats/boxes/input.h"
 
 /* Consecutive boxes of one image. */
 struct box_run {
@@ -11,7 +11,7 @@ struct box_run {
 };
 
 /* One side's boxes on one thread. */
-struct box_pile {
+struct box_buffer {
     struct intern labels;
     struct box *boxes;
     size_t count, capacity;
@@ -20,7 +20,7 @@ struct box_pile {
 };
 
 /* How much of each list a thread has collected. */
-struct box_mark {
+struct box_offsets {
     size_t images;
     size_t categories;
     size_t runs[SIDE_COUNT];
@@ -30,14 +30,14 @@ struct box_mark {
 
 struct box_span {
     uint64_t order;
-    struct box_mark begin;
+    struct box_offsets begin;
 };
 
 struct box_thread {
-    struct arena *lasting; /* for what the input keeps */
+    struct arena *result_arena; /* for what outlives the parsing */
     struct arena *scratch;
     struct intern image_ids;
-    struct box_pile piles[SIDE_COUNT];
+    struct box_buffer buffers[SIDE_COUNT];
     struct box_image *images;
     size_t image_count, image_capacity;
     struct box_label *categories;
@@ -48,16 +48,16 @@ struct box_thread {
     bool saw_text_id;
     bool saw_named_label;
     bool guessed_format;
-    char apart[128]; /* from the next thread's cache lines */
+    char padding[128]; /* keeps the next thread off these cache lines */
 };
 
-void box_thread_start(struct box_thread *thread, struct arena *lasting, struct arena *scratch);
-struct box_mark box_thread_mark(const struct box_thread *thread);
+void box_thread_start(struct box_thread *thread, struct arena *result_arena, struct arena *scratch);
+struct box_offsets box_thread_offsets(const struct box_thread *thread);
 
-/* What is added from now on belongs at this place in the input. It may be said again. */
+/* Starts a span at this place in the input, unless the current span is already there. */
 bool box_thread_enter(struct box_thread *thread, uint64_t order, struct error *error);
 
-/* These copy their texts, of which an image has `cell_count` in its `cells`. */
+/* Both copy their texts. `image.cells` has `cell_count` entries. */
 bool box_thread_add_image(struct box_thread *thread, struct box_image image, size_t cell_count,
                           struct error *error);
 bool box_thread_add_category(struct box_thread *thread, struct box_label category,
@@ -67,6 +67,6 @@ bool box_thread_add_category(struct box_thread *thread, struct box_label categor
 bool box_thread_add(struct box_thread *thread, enum box_side side, struct text image_id,
                     struct text label, const struct box *box, struct error *error);
 
-bool box_threads_merge(const struct context *scratch, struct arena *lasting,
-                       const struct box_reading *reading, struct box_input *input,
+bool box_threads_merge(const struct context *scratch, struct arena *result_arena,
+                       const struct box_request *request, struct box_input *input,
                        struct error *error);

@@ -6,7 +6,7 @@
 #include "core/formats/tables/rows.h"
 
 /* The slice columns follow these. */
-enum column {
+enum image_row_column {
     COLUMN_OBJECTS = SIDE_OBJECTS,
     COLUMN_DETECTIONS = SIDE_DETECTIONS,
     COLUMN_IMAGE_ID,
@@ -30,7 +30,7 @@ const char *const image_row_roles[] = {
     [OWN_COLUMNS] = NULL,
 };
 
-struct row_thread {
+struct image_row_thread {
     struct json_box_reader readers[SIDE_COUNT];
     struct json_cursor cursor;
     char *copy; /* of a cell, with the padding that the cursor needs */
@@ -39,13 +39,13 @@ struct row_thread {
 };
 
 struct image_rows {
-    struct box_reading *reading;
+    struct box_request *request;
     struct rows rows;
     size_t column_count;
     struct wanted_column *wanted;
     size_t *column_of_wanted;
     size_t wanted_count;
-    struct row_thread *threads;
+    struct image_row_thread *threads;
 };
 
 static bool recognises(const struct source_probe *probe, bool stated)
@@ -56,7 +56,7 @@ static bool recognises(const struct source_probe *probe, bool stated)
 
 /* pandas writes a list into a CSV cell as Python prints it. Where no string holds a quote or an
  * escape, only the kind of quotes keeps that from being JSON. */
-static void mend_python_quotes(char *cell)
+static void fix_python_quotes(char *cell)
 {
     if (strncmp(cell, "[{'", 3) == 0 && !strpbrk(cell, "\"\\")) {
         for (char *quote = cell; (quote = strchr(quote, '\''));) {
@@ -65,7 +65,7 @@ static void mend_python_quotes(char *cell)
     }
 }
 
-static bool start_cursor(struct row_thread *thread, struct text cell, struct error *error)
+static bool start_cursor(struct image_row_thread *thread, struct text cell, struct error *error)
 {
     if (!ARRAY_RESERVE(thread->cursor.arena, thread->copy, thread->copy_capacity,
                        cell.size + STREAM_PADDING)) {
@@ -73,13 +73,13 @@ static bool start_cursor(struct row_thread *thread, struct text cell, struct err
     }
     memcpy(thread->copy, cell.data, cell.size);
     thread->copy[cell.size] = 0;
-    mend_python_quotes(thread->copy);
+    fix_python_quotes(thread->copy);
     cursor_start(&thread->cursor, (struct text){thread->copy, cell.size}, (struct position){0},
                  error);
     return true;
 }
 
-static bool read_boxes(struct row_thread *thread, enum box_side side, struct error *error)
+static bool read_boxes(struct image_row_thread *thread, enum box_side side, struct error *error)
 {
     struct json_cursor *cursor = &thread->cursor;
     if (!start_cursor(thread, thread->cells[side], error) ||
@@ -95,8 +95,8 @@ static bool read_boxes(struct row_thread *thread, enum box_side side, struct err
            json_box_flush(&thread->readers[side], cursor);
 }
 
-/* A size is only a help, so a cell that is not one is no size. */
-static bool read_size(struct row_thread *thread, struct box_image *image, struct error *error)
+/* The image's size is optional, so a cell that holds no valid size is ignored. */
+static bool read_size(struct image_row_thread *thread, struct box_image *image, struct error *error)
 {
     const struct text *cells = thread->cells;
     struct json_cursor *cursor = &thread->cursor;
@@ -115,10 +115,10 @@ static bool read_size(struct row_thread *thread, struct box_image *image, struct
     return true;
 }
 
-static bool read_format(const struct box_reading *reading, struct text cell, int *format,
+static bool read_format(const struct box_request *request, struct text cell, int *format,
                         struct error *error)
 {
-    *format = config_choice(reading->options, &box_format_option);
+    *format = config_choice(request->options, &box_format_option);
     for (int i = 0; box_format_option.choices[i]; i++) {
         if (text_is(cell, box_format_option.choices[i])) {
             *format = i;
@@ -129,9 +129,10 @@ static bool read_format(const struct box_reading *reading, struct text cell, int
            FAIL(error, "\"box_format\" is \"%.*s\", not xywh, xyxy or cxcywh", TEXT_ARGS(cell));
 }
 
-static bool read_row(const struct image_rows *table, struct row_thread *thread, struct error *error)
+static bool read_row(const struct image_rows *table, struct image_row_thread *thread,
+                     struct error *error)
 {
-    const struct box_reading *reading = table->reading;
+    const struct box_request *request = table->request;
     struct box_image image = {.id = json_box_whole_number(thread->cells[COLUMN_IMAGE_ID]),
                               .file_name = thread->cells[COLUMN_FILE_NAME],
                               .cells = thread->cells + OWN_COLUMNS};
@@ -139,7 +140,7 @@ static bool read_row(const struct image_rows *table, struct row_thread *thread, 
         return FAIL(error, "the row has no \"image_id\"");
     }
     int format;
-    if (!read_format(reading, thread->cells[COLUMN_BOX_FORMAT], &format, error) ||
+    if (!read_format(request, thread->cells[COLUMN_BOX_FORMAT], &format, error) ||
         !read_size(thread, &image, error)) {
         return false;
     }
@@ -152,18 +153,18 @@ static bool read_row(const struct image_rows *table, struct row_thread *thread, 
                                TEXT_ARGS(image.id));
         }
     }
-    if (reading->side == SIDE_OBJECTS && !image.has[SIDE_OBJECTS]) {
+    if (request->side == SIDE_OBJECTS && !image.has[SIDE_OBJECTS]) {
         return FAIL(error, "image \"%.*s\" has no \"label\"; write [] for an image without objects",
                     TEXT_ARGS(image.id));
     }
-    return box_thread_add_image(thread->readers[0].thread, image, reading->slice_count, error);
+    return box_thread_add_image(thread->readers[0].thread, image, request->slice_count, error);
 }
 
 static bool take_batch(void *data, const struct row_batch *batch, size_t thread_index,
                        struct error *error)
 {
     const struct image_rows *table = data;
-    struct row_thread *thread = &table->threads[thread_index];
+    struct image_row_thread *thread = &table->threads[thread_index];
     if (!box_thread_enter(thread->readers[0].thread, batch->first_slot, error)) {
         return false;
     }
@@ -184,13 +185,13 @@ static bool take_batch(void *data, const struct row_batch *batch, size_t thread_
 }
 
 /* The name that `columns` gives the role, if any, and then its own. */
-static size_t names_of(const struct box_reading *reading, size_t column, const char *names[2])
+static size_t names_of(const struct box_request *request, size_t column, const char *names[2])
 {
     if (column >= OWN_COLUMNS) {
-        names[0] = reading->slice_columns[column - OWN_COLUMNS];
+        names[0] = request->slice_columns[column - OWN_COLUMNS];
         return 1;
     }
-    names[0] = rows_mapped_name(reading->options, image_row_roles[column]);
+    names[0] = rows_mapped_name(request->options, image_row_roles[column]);
     size_t count = names[0] != NULL;
     names[count] = image_row_roles[column];
     return count + 1;
@@ -206,10 +207,10 @@ static bool knows(const void *user_data, struct text name)
 
 static bool want_column(struct image_rows *table, size_t column, struct error *error)
 {
-    const struct box_reading *reading = table->reading;
+    const struct box_request *request = table->request;
     const char *names[2];
-    size_t name_count = names_of(reading, column, names);
-    bool is_required = column == COLUMN_IMAGE_ID || column == reading->side;
+    size_t name_count = names_of(request, column, names);
+    bool is_required = column == COLUMN_IMAGE_ID || column == request->side;
     size_t index = COLUMN_ABSENT;
     for (size_t i = 0; i < name_count && index == COLUMN_ABSENT; i++) {
         if (!rows_find_column(&table->rows, text_of(names[i]), &index, error)) {
@@ -226,7 +227,7 @@ static bool want_column(struct image_rows *table, size_t column, struct error *e
         return FAIL(error,
                     "%s: expected COCO JSON, or a row for each image with \"image_id\" and \"%s\", "
                     "but %s \"%s\"",
-                    source_name(table->rows.source), image_row_roles[reading->side],
+                    source_name(table->rows.source), image_row_roles[request->side],
                     table->rows.name_count ? "there is no column" : "it is empty, so has no",
                     names[0]);
     }
@@ -236,14 +237,14 @@ static bool want_column(struct image_rows *table, size_t column, struct error *e
 static bool open_columns(const struct context *context, struct image_rows *table,
                          struct error *error)
 {
-    const struct box_reading *reading = table->reading;
+    const struct box_request *request = table->request;
     table->wanted_count = 0;
     if (!rows_open(context, &table->rows, error)) {
         return false;
     }
     for (size_t column = 0; column < table->column_count; column++) {
-        bool is_other_side = column < SIDE_COUNT && column != reading->side;
-        if ((reading->wants_both || !is_other_side) && !want_column(table, column, error)) {
+        bool is_other_side = column < SIDE_COUNT && column != request->side;
+        if ((request->wants_both || !is_other_side) && !want_column(table, column, error)) {
             return false;
         }
     }
@@ -252,11 +253,12 @@ static bool open_columns(const struct context *context, struct image_rows *table
 
 static bool start_threads(const struct context *context, struct image_rows *table)
 {
-    table->threads = ARENA_NEW(context->arena, struct row_thread, context_thread_count(context));
+    table->threads =
+        ARENA_NEW(context->arena, struct image_row_thread, context_thread_count(context));
     for (size_t i = 0; table->threads && i < context_thread_count(context); i++) {
-        struct row_thread *thread = &table->threads[i];
+        struct image_row_thread *thread = &table->threads[i];
         for (enum box_side side = 0; side < SIDE_COUNT; side++) {
-            json_box_start(&thread->readers[side], &table->reading->threads[i], side, false, -1);
+            json_box_start(&thread->readers[side], &table->request->threads[i], side, false, -1);
         }
         thread->cursor.arena = context->arena;
         thread->cells = ARENA_NEW(context->arena, struct text, table->column_count);
@@ -270,14 +272,14 @@ static bool start_threads(const struct context *context, struct image_rows *tabl
 static bool read_image_rows(const struct context *context, struct source *source, void *data,
                             struct error *error)
 {
-    struct box_reading *reading = data;
-    size_t column_count = OWN_COLUMNS + reading->slice_count;
+    struct box_request *request = data;
+    size_t column_count = OWN_COLUMNS + request->slice_count;
     struct image_rows table = {
-        .reading = reading,
+        .request = request,
         .rows = {.source = source,
-                 .options = reading->options,
+                 .options = request->options,
                  .knows = knows,
-                 .user_data = reading},
+                 .user_data = request},
         .column_count = column_count,
         .wanted = ARENA_NEW(context->arena, struct wanted_column, column_count),
         .column_of_wanted = ARENA_NEW(context->arena, size_t, column_count),
@@ -289,7 +291,7 @@ static bool read_image_rows(const struct context *context, struct source *source
         (table.rows.wants_all_names && !open_columns(context, &table, error))) {
         return false;
     }
-    reading->traits.lists_images = true;
+    request->traits.lists_images = true;
     struct row_sink sink = {
         .columns = table.wanted, .column_count = table.wanted_count, .take = take_batch};
     return rows_read(context, &table.rows, &sink, &table, error);

@@ -1,3 +1,4 @@
+/* Parses one annotation or result of JSON into a box. */
 #include "core/formats/boxes/json_box.h"
 
 #include <math.h>
@@ -59,7 +60,8 @@ bool json_box_id(struct json_cursor *cursor, const char *field, struct text *id,
 }
 
 /* XML converters leave numbers in quotes. */
-static inline bool note_number(struct json_cursor *cursor, const char *field, struct text *text)
+static inline bool read_number_text(struct json_cursor *cursor, const char *field,
+                                    struct text *text)
 {
     if (cursor_peek(cursor) != '"') {
         return cursor_number_text(cursor, text) || refuse_value(cursor, "a finite number", field);
@@ -82,7 +84,7 @@ static bool read_bbox(struct json_cursor *cursor, struct text numbers[4])
     }
     size_t count = cursor_number_items(cursor, numbers, 4);
     while (count < 4 && cursor_next_item(cursor)) {
-        if (!note_number(cursor, "bbox", &numbers[count++])) {
+        if (!read_number_text(cursor, "bbox", &numbers[count++])) {
             return false;
         }
     }
@@ -99,7 +101,7 @@ static bool read_flag(struct json_cursor *cursor, const char *field, bool *flag)
     struct text text;
     double number;
     const char *start = cursor->at;
-    if (!note_number(cursor, field, &text) || !number_parse(text.data, text.size, &number)) {
+    if (!read_number_text(cursor, field, &text) || !number_parse(text.data, text.size, &number)) {
         cursor->at = start;
         return refuse_value(cursor, "0, 1, true or false", field);
     }
@@ -123,7 +125,7 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
         return read_bbox(cursor, numbers);
     case FIELD_SCORE:
     case FIELD_AREA:
-        return note_number(cursor, name, &numbers[EXTRA_NUMBER]);
+        return read_number_text(cursor, name, &numbers[EXTRA_NUMBER]);
     case FIELD_IMAGE_ID:
         return json_box_id(cursor, name, &record->image_id, &is_text);
     case FIELD_ID:

@@ -1,10 +1,13 @@
+/* Walks a folder or archive of label files, and hands each to its format's parser. */
 #include "core/formats/boxes/label_files.h"
 
 #include <inttypes.h>
 
-struct visit {
+#include "core/input/image_names.h"
+
+struct label_files_reader {
     const struct context *context;
-    struct box_reading *reading;
+    struct box_request *request;
     const struct label_syntax *syntax;
     void *data;
     atomic_bool found_any;
@@ -41,8 +44,8 @@ bool label_files_possible(const struct source_probe *probe)
 
 static bool wants(void *data, struct text name)
 {
-    const struct visit *visit = data;
-    return is_label_file(name, visit->syntax->extension);
+    const struct label_files_reader *files = data;
+    return is_label_file(name, files->syntax->extension);
 }
 
 /* CVAT and Darknet keep lists of image paths, such as train.txt, beside the labels. */
@@ -50,67 +53,61 @@ static bool lists_images(struct text content)
 {
     const char *newline = memchr(content.data, '\n', content.size);
     struct text line = text_trim(newline ? text_between(content.data, newline) : content);
-    for (const char *const *end =
-             STRINGS(".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp");
-         *end; end++) {
-        if (text_ends_with_any_case(line, *end)) {
-            return true;
-        }
-    }
-    return false;
+    return image_name_has_extension(line);
 }
 
-static bool take_file(struct visit *visit, struct label_file *file, size_t index,
+static bool take_file(struct label_files_reader *files, struct label_file *file, size_t index,
                       struct error *error)
 {
     if (lists_images(file->content)) {
         return true;
     }
-    atomic_store_explicit(&visit->found_any, true, memory_order_relaxed);
+    atomic_store_explicit(&files->found_any, true, memory_order_relaxed);
     return box_thread_enter(file->thread, index, error) &&
-           visit->syntax->parse(visit->data, file, error) &&
+           files->syntax->parse(files->data, file, error) &&
            box_thread_add_image(file->thread, file->image, 0, error);
 }
 
 static bool read_file(void *data, const struct source_file *source_file, size_t thread,
                       struct error *error)
 {
-    struct visit *visit = data;
+    struct label_files_reader *files = data;
     struct label_file file = {
-        .side = visit->reading->side,
-        .thread = &visit->reading->threads[thread],
+        .side = files->request->side,
+        .thread = &files->request->threads[thread],
         .thread_index = thread,
         .image = {.id = text_file_stem(source_file->name), .file_name = source_file->path},
     };
     file.image.has[file.side] = true;
     struct context scratch;
-    if (!context_with_scratch(visit->context, &scratch, error)) {
+    if (!context_with_scratch(files->context, &scratch, error)) {
         return false;
     }
     bool read = stream_read_all(source_file->stream, scratch.arena, LABEL_FILE_LIMIT, &file.content,
                                 error) &&
-                take_file(visit, &file, source_file->index, error);
+                take_file(files, &file, source_file->index, error);
     arena_destroy(scratch.arena);
     return read;
 }
 
 bool label_files_read(const struct context *context, struct source *source,
-                      struct box_reading *reading, const struct label_syntax *syntax, void *data,
+                      struct box_request *request, const struct label_syntax *syntax, void *data,
                       struct error *error)
 {
     static const struct file_reader reader = {.wants = wants, .read = read_file};
-    struct visit visit = {.context = context, .reading = reading, .syntax = syntax, .data = data};
-    reading->traits.is_files = reading->traits.has_text_ids = true;
-    if (!source_each_file(context, source, &reader, &visit, error)) {
+    struct label_files_reader files = {
+        .context = context, .request = request, .syntax = syntax, .data = data};
+    request->traits.is_files = request->traits.has_text_ids = true;
+    if (!source_each_file(context, source, &reader, &files, error)) {
         return false;
     }
     /* A detector writes no file for an image on which it finds nothing. */
-    if (reading->side == SIDE_DETECTIONS && !source_probe(source)->path_count) {
+    if (request->side == SIDE_DETECTIONS && !source_probe(source)->path_count) {
         context_warn(context, WARNING_NO_PREDICTION_FILES,
                      "the predictions hold no files, so nothing was detected on any image");
         return true;
     }
-    return visit.found_any || FAIL(error, "%s: expected one %s file for each image, but found none",
+    return files.found_any || FAIL(error, "%s: expected one %s file for each image, but found none",
                                    source_name(source), syntax->extension);
 }
 

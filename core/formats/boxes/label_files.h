@@ -30,7 +30,7 @@ bool label_files_possible(const struct source_probe *probe);
 
 /* It is an error if there is no such file. */
 bool label_files_read(const struct context *context, struct source *source,
-                      struct box_reading *reading, const struct label_syntax *syntax, void *data,
+                      struct box_request *request, const struct label_syntax *syntax, void *data,
                       struct error *error);
 
 /* Adds a box that is on the given line, with its area if it is an object. */

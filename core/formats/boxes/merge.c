@@ -5,25 +5,25 @@
 
 #define IMAGE_UNLISTED UINT32_MAX
 
-struct piece {
+struct merge_span {
     size_t thread;
-    struct box_mark begin, end;
+    struct box_offsets begin, end;
 };
 
 /* From a thread's own numbering to the input's. */
-struct renumbering {
+struct box_renumbering {
     uint32_t *images; /* plus one; 0 until it is first needed */
     uint32_t *labels[SIDE_COUNT];
 };
 
-struct merge {
+struct box_merge {
     const struct context *scratch;
-    struct arena *lasting;
+    struct arena *result_arena;
     struct box_thread *threads;
-    struct renumbering *renumberings;
-    struct piece *pieces;
-    uint32_t *piece_order;
-    size_t piece_count;
+    struct box_renumbering *renumberings;
+    struct merge_span *spans;
+    uint32_t *span_order;
+    size_t span_count;
     struct intern image_ids;
     size_t image_capacity;
     size_t category_capacity;
@@ -33,17 +33,17 @@ struct merge {
     struct error *error;
 };
 
-static bool order_pieces(struct merge *merge)
+static bool order_spans(struct box_merge *merge)
 {
     struct arena *arena = merge->scratch->arena;
     size_t thread_count = context_thread_count(merge->scratch);
     for (size_t thread = 0; thread < thread_count; thread++) {
-        merge->piece_count += merge->threads[thread].span_count;
+        merge->span_count += merge->threads[thread].span_count;
     }
-    merge->pieces = ARENA_NEW(arena, struct piece, merge->piece_count);
-    merge->piece_order = ARENA_NEW(arena, uint32_t, merge->piece_count);
-    uint64_t *keys = ARENA_NEW(arena, uint64_t, merge->piece_count);
-    if (!merge->pieces || !merge->piece_order || !keys) {
+    merge->spans = ARENA_NEW(arena, struct merge_span, merge->span_count);
+    merge->span_order = ARENA_NEW(arena, uint32_t, merge->span_count);
+    uint64_t *keys = ARENA_NEW(arena, uint64_t, merge->span_count);
+    if (!merge->spans || !merge->span_order || !keys) {
         return FAIL_MEMORY(merge->error);
     }
     uint32_t next = 0;
@@ -51,31 +51,31 @@ static bool order_pieces(struct merge *merge)
         const struct box_thread *thread = &merge->threads[index];
         for (size_t i = 0; i < thread->span_count; i++, next++) {
             bool last = i + 1 == thread->span_count;
-            merge->pieces[next] =
-                (struct piece){index, thread->spans[i].begin,
-                               last ? box_thread_mark(thread) : thread->spans[i + 1].begin};
-            merge->piece_order[next] = next;
+            merge->spans[next] =
+                (struct merge_span){index, thread->spans[i].begin,
+                                    last ? box_thread_offsets(thread) : thread->spans[i + 1].begin};
+            merge->span_order[next] = next;
             keys[next] = thread->spans[i].order;
         }
     }
-    return sort_by_keys(merge->scratch, keys, merge->piece_order, merge->piece_count, merge->error);
+    return sort_by_keys(merge->scratch, keys, merge->span_order, merge->span_count, merge->error);
 }
 
-static bool survey_threads(struct merge *merge)
+static bool sum_threads(struct box_merge *merge)
 {
     struct arena *arena = merge->scratch->arena;
     struct box_traits *traits = &merge->input->traits;
     merge->renumberings =
-        ARENA_NEW(arena, struct renumbering, context_thread_count(merge->scratch));
+        ARENA_NEW(arena, struct box_renumbering, context_thread_count(merge->scratch));
     bool allocated = merge->renumberings;
     for (size_t index = 0; allocated && index < context_thread_count(merge->scratch); index++) {
         const struct box_thread *thread = &merge->threads[index];
-        struct renumbering *numbers = &merge->renumberings[index];
+        struct box_renumbering *numbers = &merge->renumberings[index];
         allocated = (numbers->images = ARENA_NEW(arena, uint32_t, thread->image_ids.count));
         for (size_t side = 0; allocated && side < SIDE_COUNT; side++) {
-            numbers->labels[side] = ARENA_NEW(arena, uint32_t, thread->piles[side].labels.count);
+            numbers->labels[side] = ARENA_NEW(arena, uint32_t, thread->buffers[side].labels.count);
             allocated = numbers->labels[side];
-            merge->input->box_counts[side] += thread->piles[side].count;
+            merge->input->box_counts[side] += thread->buffers[side].count;
         }
         merge->input->inverted_count += thread->inverted_count;
         traits->has_text_ids |= thread->saw_text_id;
@@ -86,7 +86,7 @@ static bool survey_threads(struct merge *merge)
 }
 
 /* Merged COCO files repeat entries, which does no harm if they are of the same picture. */
-static bool accept_repeat(struct merge *merge, const struct box_image *first,
+static bool accept_repeat(struct box_merge *merge, const struct box_image *first,
                           const struct box_image *second)
 {
     const struct box_traits *traits = &merge->input->traits;
@@ -101,12 +101,12 @@ static bool accept_repeat(struct merge *merge, const struct box_image *first,
                 TEXT_ARGS(first->id));
 }
 
-static bool add_image(struct merge *merge, const struct box_image *image)
+static bool add_image(struct box_merge *merge, const struct box_image *image)
 {
     struct box_input *input = merge->input;
     uint32_t index = intern_add(&merge->image_ids, image->id);
-    if (index == INTERN_NONE || !ARRAY_RESERVE(merge->lasting, input->images, merge->image_capacity,
-                                               input->image_count + 1)) {
+    if (index == INTERN_NONE || !ARRAY_RESERVE(merge->result_arena, input->images,
+                                               merge->image_capacity, input->image_count + 1)) {
         return FAIL_MEMORY(merge->error);
     }
     if (index < input->image_count) {
@@ -116,17 +116,17 @@ static bool add_image(struct merge *merge, const struct box_image *image)
     return true;
 }
 
-static bool add_listings(struct merge *merge, const struct piece *piece)
+static bool add_images_and_categories(struct box_merge *merge, const struct merge_span *span)
 {
     struct box_input *input = merge->input;
-    const struct box_thread *thread = &merge->threads[piece->thread];
-    for (size_t i = piece->begin.images; i < piece->end.images; i++) {
+    const struct box_thread *thread = &merge->threads[span->thread];
+    for (size_t i = span->begin.images; i < span->end.images; i++) {
         if (!add_image(merge, &thread->images[i])) {
             return false;
         }
     }
-    for (size_t i = piece->begin.categories; i < piece->end.categories; i++) {
-        if (!ARRAY_RESERVE(merge->lasting, input->categories, merge->category_capacity,
+    for (size_t i = span->begin.categories; i < span->end.categories; i++) {
+        if (!ARRAY_RESERVE(merge->result_arena, input->categories, merge->category_capacity,
                            input->category_count + 1)) {
             return FAIL_MEMORY(merge->error);
         }
@@ -135,7 +135,8 @@ static bool add_listings(struct merge *merge, const struct piece *piece)
     return true;
 }
 
-static bool find_image(struct merge *merge, struct text id, enum box_side side, uint32_t *number)
+static bool find_image(struct box_merge *merge, struct text id, enum box_side side,
+                       uint32_t *number)
 {
     uint32_t index = intern_find(&merge->image_ids, id);
     if (index != INTERN_NONE) {
@@ -145,28 +146,28 @@ static bool find_image(struct merge *merge, struct text id, enum box_side side, 
     struct box_input *input = merge->input;
     if (input->traits.lists_images && side == SIDE_OBJECTS) {
         *number = IMAGE_UNLISTED;
-        if (!input->strays.first_id.data) {
-            input->strays.first_id = text_copy(merge->lasting, id);
+        if (!input->unlisted.first_id.data) {
+            input->unlisted.first_id = text_copy(merge->result_arena, id);
         }
-        return input->strays.first_id.data || FAIL_MEMORY(merge->error);
+        return input->unlisted.first_id.data || FAIL_MEMORY(merge->error);
     }
     if (input->traits.lists_images) {
         return FAIL(merge->error,
                     "an annotation has the image_id \"%.*s\", which is not in \"images\"",
                     TEXT_ARGS(id));
     }
-    struct box_image image = {.id = text_copy(merge->lasting, id)};
+    struct box_image image = {.id = text_copy(merge->result_arena, id)};
     image.has[side] = true;
     *number = (uint32_t)input->image_count + 1;
     return image.id.data ? add_image(merge, &image) : FAIL_MEMORY(merge->error);
 }
 
 /* Numbers the labels that the piece's thread first met in it. */
-static bool add_labels(struct merge *merge, const struct piece *piece, enum box_side side)
+static bool add_labels(struct box_merge *merge, const struct merge_span *span, enum box_side side)
 {
-    const struct intern *own = &merge->threads[piece->thread].piles[side].labels;
-    uint32_t *numbers = merge->renumberings[piece->thread].labels[side];
-    for (size_t i = piece->begin.labels[side]; i < piece->end.labels[side]; i++) {
+    const struct intern *own = &merge->threads[span->thread].buffers[side].labels;
+    uint32_t *numbers = merge->renumberings[span->thread].labels[side];
+    for (size_t i = span->begin.labels[side]; i < span->end.labels[side]; i++) {
         numbers[i] = intern_add(&merge->input->labels[side], own->texts[i]);
         if (numbers[i] == INTERN_NONE) {
             return FAIL_MEMORY(merge->error);
@@ -175,37 +176,37 @@ static bool add_labels(struct merge *merge, const struct piece *piece, enum box_
     return true;
 }
 
-static bool relabel_piece(void *data, size_t index, size_t thread, struct error *error)
+static bool relabel_span(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)thread;
     (void)error;
-    const struct merge *merge = data;
-    const struct piece *piece = &merge->pieces[index];
-    struct box *boxes = merge->threads[piece->thread].piles[merge->side].boxes;
-    const uint32_t *numbers = merge->renumberings[piece->thread].labels[merge->side];
-    for (size_t i = piece->begin.boxes[merge->side]; i < piece->end.boxes[merge->side]; i++) {
+    const struct box_merge *merge = data;
+    const struct merge_span *span = &merge->spans[index];
+    struct box *boxes = merge->threads[span->thread].buffers[merge->side].boxes;
+    const uint32_t *numbers = merge->renumberings[span->thread].labels[merge->side];
+    for (size_t i = span->begin.boxes[merge->side]; i < span->end.boxes[merge->side]; i++) {
         boxes[i].label = numbers[boxes[i].label];
     }
     return true;
 }
 
 /* Leaves `items` NULL for an image that has several runs. */
-static bool count_runs(struct merge *merge, const struct piece *piece, enum box_side side)
+static bool count_runs(struct box_merge *merge, const struct merge_span *span, enum box_side side)
 {
-    const struct box_thread *thread = &merge->threads[piece->thread];
-    const struct box_pile *pile = &thread->piles[side];
-    size_t next_box = piece->begin.boxes[side];
-    for (size_t i = piece->begin.runs[side]; i < piece->end.runs[side]; i++) {
-        struct box_run run = pile->runs[i];
-        uint32_t *number = &merge->renumberings[piece->thread].images[run.image];
+    const struct box_thread *thread = &merge->threads[span->thread];
+    const struct box_buffer *buffer = &thread->buffers[side];
+    size_t next_box = span->begin.boxes[side];
+    for (size_t i = span->begin.runs[side]; i < span->end.runs[side]; i++) {
+        struct box_run run = buffer->runs[i];
+        uint32_t *number = &merge->renumberings[span->thread].images[run.image];
         if (*number == 0 && !find_image(merge, thread->image_ids.texts[run.image], side, number)) {
             return false;
         }
         if (*number == IMAGE_UNLISTED) {
-            merge->input->strays.count += run.count;
+            merge->input->unlisted.count += run.count;
         } else {
             struct box_list *list = &merge->input->images[*number - 1].boxes[side];
-            list->items = list->count == 0 ? &pile->boxes[next_box] : NULL;
+            list->items = list->count == 0 ? &buffer->boxes[next_box] : NULL;
             list->count += run.count;
         }
         next_box += run.count;
@@ -214,7 +215,7 @@ static bool count_runs(struct merge *merge, const struct piece *piece, enum box_
 }
 
 /* While runs are being copied, `first` counts the boxes that a list still lacks. */
-static bool make_room(struct merge *merge, enum box_side side)
+static bool allocate_scattered(struct box_merge *merge, enum box_side side)
 {
     struct box_input *input = merge->input;
     size_t total = 0;
@@ -223,7 +224,7 @@ static bool make_room(struct merge *merge, enum box_side side)
         list->first = list->items ? 0 : list->count;
         total += list->first;
     }
-    struct box *room = ARENA_NEW(merge->lasting, struct box, total);
+    struct box *room = ARENA_NEW(merge->result_arena, struct box, total);
     for (size_t i = 0; room && i < input->image_count; i++) {
         struct box_list *list = &input->images[i].boxes[side];
         list->items = list->items ? list->items : room;
@@ -232,17 +233,17 @@ static bool make_room(struct merge *merge, enum box_side side)
     return room || FAIL_MEMORY(merge->error);
 }
 
-static void copy_runs(struct merge *merge, const struct piece *piece, enum box_side side)
+static void copy_runs(struct box_merge *merge, const struct merge_span *span, enum box_side side)
 {
-    const struct box_pile *pile = &merge->threads[piece->thread].piles[side];
-    size_t next_box = piece->begin.boxes[side];
-    for (size_t i = piece->begin.runs[side]; i < piece->end.runs[side]; i++) {
-        struct box_run run = pile->runs[i];
-        uint32_t number = merge->renumberings[piece->thread].images[run.image];
+    const struct box_buffer *buffer = &merge->threads[span->thread].buffers[side];
+    size_t next_box = span->begin.boxes[side];
+    for (size_t i = span->begin.runs[side]; i < span->end.runs[side]; i++) {
+        struct box_run run = buffer->runs[i];
+        uint32_t number = merge->renumberings[span->thread].images[run.image];
         struct box_list *list =
             number == IMAGE_UNLISTED ? NULL : &merge->input->images[number - 1].boxes[side];
         if (list && list->first > 0) {
-            memcpy(&list->items[list->count - list->first], &pile->boxes[next_box],
+            memcpy(&list->items[list->count - list->first], &buffer->boxes[next_box],
                    run.count * sizeof(struct box));
             list->first -= run.count;
         }
@@ -250,15 +251,15 @@ static void copy_runs(struct merge *merge, const struct piece *piece, enum box_s
     }
 }
 
-static bool group_side(struct merge *merge, enum box_side side)
+static bool group_side(struct box_merge *merge, enum box_side side)
 {
     if (merge->input->box_counts[side] > BOX_COUNT_LIMIT) {
         return FAIL_AS(merge->error, ERROR_LIMIT, "there are more than %d boxes", BOX_COUNT_LIMIT);
     }
-    merge->input->labels[side].arena = merge->lasting;
-    for (size_t i = 0; i < merge->piece_count; i++) {
-        const struct piece *piece = &merge->pieces[merge->piece_order[i]];
-        if (!add_labels(merge, piece, side) || !count_runs(merge, piece, side)) {
+    merge->input->labels[side].arena = merge->result_arena;
+    for (size_t i = 0; i < merge->span_count; i++) {
+        const struct merge_span *span = &merge->spans[merge->span_order[i]];
+        if (!add_labels(merge, span, side) || !count_runs(merge, span, side)) {
             return false;
         }
     }
@@ -266,32 +267,32 @@ static bool group_side(struct merge *merge, enum box_side side)
     if (merge->input->box_counts[side] == 0) {
         return true;
     }
-    if (!parallel_for(merge->scratch, merge->piece_count, relabel_piece, merge, merge->error) ||
-        !make_room(merge, side)) {
+    if (!parallel_for(merge->scratch, merge->span_count, relabel_span, merge, merge->error) ||
+        !allocate_scattered(merge, side)) {
         return false;
     }
-    for (size_t i = 0; i < merge->piece_count; i++) {
-        copy_runs(merge, &merge->pieces[merge->piece_order[i]], side);
+    for (size_t i = 0; i < merge->span_count; i++) {
+        copy_runs(merge, &merge->spans[merge->span_order[i]], side);
     }
     return true;
 }
 
-bool box_threads_merge(const struct context *scratch, struct arena *lasting,
-                       const struct box_reading *reading, struct box_input *input,
+bool box_threads_merge(const struct context *scratch, struct arena *result_arena,
+                       const struct box_request *request, struct box_input *input,
                        struct error *error)
 {
-    *input = (struct box_input){.traits = reading->traits};
-    struct merge merge = {.scratch = scratch,
-                          .lasting = lasting,
-                          .threads = reading->threads,
-                          .image_ids.arena = scratch->arena,
-                          .input = input,
-                          .error = error};
-    if (!order_pieces(&merge) || !survey_threads(&merge)) {
+    *input = (struct box_input){.traits = request->traits};
+    struct box_merge merge = {.scratch = scratch,
+                              .result_arena = result_arena,
+                              .threads = request->threads,
+                              .image_ids.arena = scratch->arena,
+                              .input = input,
+                              .error = error};
+    if (!order_spans(&merge) || !sum_threads(&merge)) {
         return false;
     }
-    for (size_t i = 0; i < merge.piece_count; i++) {
-        if (!add_listings(&merge, &merge.pieces[merge.piece_order[i]])) {
+    for (size_t i = 0; i < merge.span_count; i++) {
+        if (!add_images_and_categories(&merge, &merge.spans[merge.span_order[i]])) {
             return false;
         }
     }

@@ -109,9 +109,9 @@ static bool read_voc(const struct context *context, struct source *source, void 
                      struct error *error)
 {
     static const struct label_syntax syntax = {".txt", parse};
-    struct box_reading *reading = data;
-    reading->traits.has_named_labels = true;
-    return label_files_read(context, source, reading, &syntax, NULL, error);
+    struct box_request *request = data;
+    request->traits.has_named_labels = true;
+    return label_files_read(context, source, request, &syntax, NULL, error);
 }
 
 /* Pascal VOC text files, one for each image. */

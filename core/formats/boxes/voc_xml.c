@@ -18,7 +18,7 @@ enum {
 };
 
 /* The elements that we read. Those from XMIN on hold a value. */
-enum element {
+enum voc_element {
     UNKNOWN,
     DOCUMENT,
     ANNOTATION,
@@ -38,7 +38,7 @@ enum element {
 };
 
 static const struct {
-    enum element parent;
+    enum voc_element parent;
     const char *tag;
 } elements[ELEMENT_COUNT] = {
     [ANNOTATION] = {DOCUMENT, "annotation"},
@@ -56,20 +56,20 @@ static const struct {
     [HEIGHT] = {SIZE, "height"},
 };
 
-struct value {
+struct voc_value {
     char text[VALUE_LIMIT];
     size_t size;
 };
 
-struct xml_thread {
+struct voc_xml_thread {
     XML_Parser parser;
     struct label_file *file;
     struct error *error;
     bool failed;
-    enum element open[DEPTH_LIMIT];
+    enum voc_element open[DEPTH_LIMIT];
     size_t depth;
     unsigned seen; /* a bit for each value of this object */
-    struct value values[ELEMENT_COUNT];
+    struct voc_value values[ELEMENT_COUNT];
 };
 
 static bool recognises(const struct source_probe *probe, bool stated)
@@ -77,12 +77,12 @@ static bool recognises(const struct source_probe *probe, bool stated)
     return label_files_present(probe, ".xml") || (stated && probe->is_collection);
 }
 
-static uint64_t line_of(const struct xml_thread *thread)
+static uint64_t line_of(const struct voc_xml_thread *thread)
 {
     return XML_GetCurrentLineNumber64(thread->parser);
 }
 
-static void stop_unless(struct xml_thread *thread, bool fine)
+static void stop_unless(struct voc_xml_thread *thread, bool fine)
 {
     if (!fine) {
         thread->failed = true;
@@ -90,13 +90,13 @@ static void stop_unless(struct xml_thread *thread, bool fine)
     }
 }
 
-static struct text value_of(const struct xml_thread *thread, enum element element)
+static struct text value_of(const struct voc_xml_thread *thread, enum voc_element element)
 {
-    const struct value *value = &thread->values[element];
+    const struct voc_value *value = &thread->values[element];
     return text_trim((struct text){value->text, thread->seen >> element & 1 ? value->size : 0});
 }
 
-static bool number_of(const struct xml_thread *thread, enum element element, double *number)
+static bool number_of(const struct voc_xml_thread *thread, enum voc_element element, double *number)
 {
     struct text text = value_of(thread, element);
     return number_parse(text.data, text.size, number) ||
@@ -104,7 +104,7 @@ static bool number_of(const struct xml_thread *thread, enum element element, dou
                 line_of(thread), elements[element].tag, TEXT_ARGS(text));
 }
 
-static bool difficulty_of(const struct xml_thread *thread, bool *difficult)
+static bool difficulty_of(const struct voc_xml_thread *thread, bool *difficult)
 {
     struct text text = value_of(thread, DIFFICULT);
     double number = text_equal_any_case(text, TEXT("true"));
@@ -115,7 +115,7 @@ static bool difficulty_of(const struct xml_thread *thread, bool *difficult)
     return read;
 }
 
-static bool add_object(struct xml_thread *thread)
+static bool add_object(struct voc_xml_thread *thread)
 {
     struct text name = value_of(thread, NAME);
     if (name.size == 0) {
@@ -123,7 +123,7 @@ static bool add_object(struct xml_thread *thread)
                     line_of(thread));
     }
     double corners[4];
-    for (enum element corner = XMIN; corner <= YMAX; corner++) {
+    for (enum voc_element corner = XMIN; corner <= YMAX; corner++) {
         if (!number_of(thread, corner, &corners[corner - XMIN])) {
             return false;
         }
@@ -135,8 +135,8 @@ static bool add_object(struct xml_thread *thread)
     return read && label_file_add(thread->file, line_of(thread), name, &box, thread->error);
 }
 
-/* A size is only a help, so a bad one is no size. */
-static void note_size(struct xml_thread *thread)
+/* The image's size is optional, so an invalid one is ignored. */
+static void set_image_size(struct voc_xml_thread *thread)
 {
     struct box_image *image = &thread->file->image;
     if (!number_of(thread, WIDTH, &image->width) || !number_of(thread, HEIGHT, &image->height)) {
@@ -144,10 +144,10 @@ static void note_size(struct xml_thread *thread)
     }
 }
 
-static bool enter(struct xml_thread *thread, const char *tag)
+static bool enter(struct voc_xml_thread *thread, const char *tag)
 {
-    enum element parent = thread->open[thread->depth];
-    enum element element = ANNOTATION;
+    enum voc_element parent = thread->open[thread->depth];
+    enum voc_element element = ANNOTATION;
     while (element < ELEMENT_COUNT &&
            (elements[element].parent != parent || strcmp(elements[element].tag, tag) != 0)) {
         element++;
@@ -178,26 +178,26 @@ static void on_start(void *data, const XML_Char *tag, const XML_Char **attribute
 static void on_end(void *data, const XML_Char *tag)
 {
     (void)tag;
-    struct xml_thread *thread = data;
+    struct voc_xml_thread *thread = data;
     if (thread->failed) {
         return;
     }
-    enum element element = thread->open[thread->depth--];
+    enum voc_element element = thread->open[thread->depth--];
     if (element == OBJECT) {
         stop_unless(thread, add_object(thread));
     } else if (element == SIZE) {
-        note_size(thread);
+        set_image_size(thread);
     }
 }
 
 static void on_text(void *data, const XML_Char *text, int size)
 {
-    struct xml_thread *thread = data;
-    enum element element = thread->open[thread->depth];
+    struct voc_xml_thread *thread = data;
+    enum voc_element element = thread->open[thread->depth];
     if (element < XMIN || thread->failed) {
         return;
     }
-    struct value *value = &thread->values[element];
+    struct voc_value *value = &thread->values[element];
     if ((size_t)size > VALUE_LIMIT - value->size) {
         stop_unless(thread,
                     FAIL_AS(thread->error, ERROR_LIMIT, "line %" PRIu64 ": <%s> is over %d bytes",
@@ -210,7 +210,7 @@ static void on_text(void *data, const XML_Char *text, int size)
 
 static bool parse(void *data, struct label_file *file, struct error *error)
 {
-    struct xml_thread *thread = (struct xml_thread *)data + file->thread_index;
+    struct voc_xml_thread *thread = (struct voc_xml_thread *)data + file->thread_index;
     thread->file = file;
     thread->error = error;
     thread->failed = false;
@@ -242,17 +242,17 @@ static bool read_xml(const struct context *context, struct source *source, void 
                      struct error *error)
 {
     static const struct label_syntax syntax = {".xml", parse};
-    struct box_reading *reading = data;
-    reading->traits.has_named_labels = true;
-    struct xml_thread *threads =
-        ARENA_NEW(context->arena, struct xml_thread, context_thread_count(context));
+    struct box_request *request = data;
+    request->traits.has_named_labels = true;
+    struct voc_xml_thread *threads =
+        ARENA_NEW(context->arena, struct voc_xml_thread, context_thread_count(context));
     bool allocated = threads;
     for (size_t i = 0; allocated && i < context_thread_count(context); i++) {
         threads[i].parser = XML_ParserCreate(NULL);
         allocated =
             threads[i].parser && arena_defer(context->arena, free_parser, threads[i].parser);
     }
-    return allocated ? label_files_read(context, source, reading, &syntax, threads, error)
+    return allocated ? label_files_read(context, source, request, &syntax, threads, error)
                      : FAIL_MEMORY(error);
 }
 

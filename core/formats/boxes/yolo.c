@@ -57,12 +57,12 @@ static bool read_fields(struct lines *lines, enum box_side side, double *fields,
 
 static bool parse(void *data, struct label_file *file, struct error *error)
 {
-    const struct box_reading *reading = data;
+    const struct box_request *request = data;
     struct lines lines = lines_of(file->content, 1);
     while (lines_next(&lines)) {
         double fields[FIELD_CAPACITY] = {0};
         if (!read_fields(&lines, file->side, fields, error)) {
-            if (!config_get(reading->options, &format_option)->given) {
+            if (!config_get(request->options, &format_option)->given) {
                 error_prefix(error, "read as YOLO, since \"format\" does not say \"voc\"");
             }
             return false;
@@ -84,9 +84,9 @@ static bool read_yolo(const struct context *context, struct source *source, void
                       struct error *error)
 {
     static const struct label_syntax syntax = {".txt", parse};
-    struct box_reading *reading = data;
-    reading->traits.normalized = true;
-    return label_files_read(context, source, reading, &syntax, reading, error);
+    struct box_request *request = data;
+    request->traits.normalized = true;
+    return label_files_read(context, source, request, &syntax, request, error);
 }
 
 /* YOLO text files, one for each image. */

@@ -1,3 +1,4 @@
+/* Builds the list of classes from the truth, and finds the names of the model's labels. */
 #include "core/loaders/boxes/classes.h"
 
 #include <stdlib.h>
@@ -160,7 +161,7 @@ static bool add_other_labels(const struct context *context, const struct box_inp
 
 /* Objects of a category that is not listed are left out, and noted in `strays`. */
 static bool relabel_objects(struct arena *arena, struct box_input *truth,
-                            const struct box_classes *classes, struct box_strays *strays)
+                            const struct box_classes *classes, struct unlisted_objects *unlisted)
 {
     const struct intern *labels = &truth->labels[SIDE_OBJECTS];
     uint32_t *class_of_label = ARENA_NEW(arena, uint32_t, labels->count);
@@ -178,8 +179,8 @@ static bool relabel_objects(struct arena *arena, struct box_input *truth,
             if (class_of_label[object.label] != INTERN_NONE) {
                 object.label = class_of_label[object.label];
                 objects->items[kept++] = object;
-            } else if (strays->count++ == 0) {
-                strays->first_id = labels->texts[object.label];
+            } else if (unlisted->count++ == 0) {
+                unlisted->first_id = labels->texts[object.label];
             }
         }
         objects->count = kept;
@@ -189,7 +190,7 @@ static bool relabel_objects(struct arena *arena, struct box_input *truth,
 
 bool box_classes_build(const struct context *context, struct box_input *truth,
                        const struct config *options, struct box_classes *classes,
-                       struct box_strays *strays, struct error *error)
+                       struct unlisted_objects *unlisted, struct error *error)
 {
     *classes = (struct box_classes){{.arena = context->arena}, {.arena = context->arena}};
     if (!rename_empty_namesakes(context->arena, truth)) {
@@ -201,7 +202,7 @@ bool box_classes_build(const struct context *context, struct box_input *truth,
             : add_named_indexes(classes, config_get(options, &classes_option)->json, error) &&
                   add_other_labels(context, truth, classes, error);
     return listed &&
-           (relabel_objects(context->arena, truth, classes, strays) || FAIL_MEMORY(error));
+           (relabel_objects(context->arena, truth, classes, unlisted) || FAIL_MEMORY(error));
 }
 
 struct box_label *box_labels_build(struct arena *arena, const struct box_input *predictions,

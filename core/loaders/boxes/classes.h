@@ -1,7 +1,7 @@
 /* Makes classes of the truth's labels, and names a model's labels. */
 #pragma once
 
-#include "core/formats/boxes/reading.h"
+#include "core/formats/boxes/input.h"
 
 extern const struct option classes_option;
 
@@ -9,7 +9,7 @@ extern const struct option classes_option;
  * labels there are. Each object's label becomes its class. */
 bool box_classes_build(const struct context *context, struct box_input *truth,
                        const struct config *options, struct box_classes *classes,
-                       struct box_strays *strays, struct error *error);
+                       struct unlisted_objects *unlisted, struct error *error);
 
 /* One for each of the detections' labels; NULL when memory is short. */
 struct box_label *box_labels_build(struct arena *arena, const struct box_input *predictions,

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/base/hash.h"
-#include "core/loaders/boxes/pairing.h"
+#include "core/loaders/boxes/joined.h"
 
 static uint64_t hash_objects(struct box_list objects, const uint64_t *label_hashes, bool in_pixels)
 {
@@ -37,37 +37,37 @@ static uint64_t *hash_labels(struct arena *arena, const struct box_classes *clas
     return hashes;
 }
 
-bool pairing_fingerprint(const struct context *context, const struct pairing *pairing,
-                         uint64_t *fingerprint, struct error *error)
+bool joined_fingerprint(const struct context *context, const struct joined_images *joined,
+                        uint64_t *fingerprint, struct error *error)
 {
-    const struct box_classes *classes = &pairing->truth->classes;
+    const struct box_classes *classes = &joined->truth->classes;
     const uint64_t *class_hashes = hash_labels(context->arena, classes, &classes->ids);
     *fingerprint = 0;
-    for (size_t i = 0; class_hashes && i < pairing->count; i++) {
+    for (size_t i = 0; class_hashes && i < joined->count; i++) {
         uint64_t objects =
-            hash_objects(pairing->lists[SIDE_OBJECTS][i], class_hashes, pairing->in_pixels);
-        *fingerprint += hash_text(pairing->pairs[i].truth->id, objects);
+            hash_objects(joined->lists[SIDE_OBJECTS][i], class_hashes, joined->in_pixels);
+        *fingerprint += hash_text(joined->pairs[i].truth->id, objects);
     }
     return class_hashes || FAIL_MEMORY(error);
 }
 
-bool pairing_check_labels(const struct context *context, const struct pairing *pairing,
-                          struct error *error)
+bool joined_check_labels(const struct context *context, const struct joined_images *joined,
+                         struct error *error)
 {
-    const struct box_classes *classes = &pairing->truth->classes;
+    const struct box_classes *classes = &joined->truth->classes;
     const uint64_t *class_hashes = hash_labels(context->arena, classes, &classes->ids);
     const uint64_t *label_hashes =
-        hash_labels(context->arena, classes, &pairing->predictions->labels[SIDE_OBJECTS]);
+        hash_labels(context->arena, classes, &joined->predictions->labels[SIDE_OBJECTS]);
     if (!class_hashes || !label_hashes) {
         return FAIL_MEMORY(error);
     }
-    for (size_t i = 0; i < pairing->count; i++) {
-        const struct box_image *predicted = pairing->pairs[i].predicted;
+    for (size_t i = 0; i < joined->count; i++) {
+        const struct box_image *predicted = joined->pairs[i].predicted;
         if (predicted && predicted->has[SIDE_OBJECTS] &&
-            hash_objects(predicted->boxes[SIDE_OBJECTS], label_hashes, pairing->in_pixels) !=
-                hash_objects(pairing->lists[SIDE_OBJECTS][i], class_hashes, pairing->in_pixels)) {
+            hash_objects(predicted->boxes[SIDE_OBJECTS], label_hashes, joined->in_pixels) !=
+                hash_objects(joined->lists[SIDE_OBJECTS][i], class_hashes, joined->in_pixels)) {
             return FAIL(error, "%s: image \"%.*s\" has other labels than in the clean input",
-                        pairing->predictions_name, TEXT_ARGS(predicted->id));
+                        joined->predictions_name, TEXT_ARGS(predicted->id));
         }
     }
     return true;

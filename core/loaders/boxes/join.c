@@ -1,114 +1,119 @@
-/* The two sides may know an image by its id, its file's name or that name's stem. The ways to pair
- * these are tried in turn, and the first that places every predicted image is taken. */
+/* The two sides may know an image by its id or by its file's name. The ways to pair these are tried
+ * in turn, and the first that places every predicted image is taken. */
 #include "core/loaders/boxes/join.h"
 
-#include <assert.h>
+#include "core/input/image_names.h"
 
-enum key {
-    KEY_ID,
-    KEY_FILE_NAME,
-    KEY_STEM,       /* of the file name, or the id where there is no name */
-    KEY_STEM_NUMBER /* without leading zeros, as Ultralytics makes an id of a stem */
+enum join_key {
+    KEY_NONE,
+    KEY_ID,         /* compared exactly */
+    KEY_NAME,       /* the file name, or the id where there is none */
+    KEY_ID_AS_NAME, /* the id, taken for a file name */
+    KEY_NUMBER      /* the name without leading zeros, as Ultralytics makes an id of a stem */
 };
 
-struct way {
-    enum key predicted, truth;
-    const char *name;
+struct join_keys {
+    enum join_key predicted, truth;
 };
 
-static const struct way by_id = {KEY_ID, KEY_ID, "image id"};
-static const struct way by_file_name = {KEY_FILE_NAME, KEY_FILE_NAME, "file name"};
-static const struct way by_stem = {KEY_STEM, KEY_STEM, "file stem"};
-static const struct way by_id_as_name = {KEY_ID, KEY_FILE_NAME, "file name"};
-static const struct way by_stem_number = {KEY_ID, KEY_STEM_NUMBER, "file stem"};
+static const struct join_keys for_ids[] = {
+    {KEY_ID, KEY_ID}, {KEY_NAME, KEY_NAME}, {KEY_ID_AS_NAME, KEY_NAME}, {KEY_ID, KEY_NUMBER}, {0}};
+/* For files, and for a document, which numbers its images for itself. */
+static const struct join_keys for_names[] = {{KEY_NAME, KEY_NAME}, {KEY_ID, KEY_ID}, {0}};
 
-static const struct way *const for_ids[] = {&by_id, &by_stem, &by_id_as_name, &by_stem_number,
-                                            NULL};
-/* A document numbers its images for itself. Its ids come last, and only where names agree. */
-static const struct way *const for_documents[] = {&by_file_name, &by_stem, &by_id, NULL};
-static const struct way *const for_files[] = {&by_stem, &by_id, &by_id_as_name, NULL};
-
-static struct text key_of(const struct box_image *image, enum key key)
+static struct image_name name_of(const struct box_input *input, size_t index, enum join_key key)
 {
-    if (key == KEY_ID || key == KEY_FILE_NAME) {
-        return key == KEY_ID ? image->id : image->file_name;
+    const struct box_image *image = &input->images[index];
+    if (key == KEY_ID) {
+        return (struct image_name){.stem = image->id};
     }
-    struct text stem = image->file_name.size ? text_file_stem(image->file_name) : image->id;
-    while (key == KEY_STEM_NUMBER && stem.size > 1 && stem.data[0] == '0') {
-        stem = (struct text){stem.data + 1, stem.size - 1};
+    struct image_name name = image_name_of_id(image->id);
+    if (input->traits.is_files) {
+        name.folder = image_name_of_path(image->file_name).folder;
+    } else if (key != KEY_ID_AS_NAME && image->file_name.size > 0) {
+        name = image_name_of_path(image->file_name);
     }
-    return stem;
+    while (key == KEY_NUMBER && name.stem.size > 1 && name.stem.data[0] == '0') {
+        name.stem = (struct text){name.stem.data + 1, name.stem.size - 1};
+    }
+    return name;
 }
 
-#define SEVERAL_IMAGES UINT32_MAX
+static struct image_name *names_of(struct arena *arena, const struct box_input *input,
+                                   enum join_key key)
+{
+    struct image_name *names = ARENA_NEW(arena, struct image_name, input->image_count);
+    for (size_t i = 0; names && i < input->image_count; i++) {
+        names[i] = name_of(input, i, key);
+    }
+    return names;
+}
 
-struct attempt {
+struct join_attempt {
     const struct box_input *truth;
     const struct box_input *predictions;
     const struct box_image **predicted;
-    struct intern keys;
-    uint32_t *image_of_key;
+    bool has_equal_names; /* every pair has the very same file name */
     size_t unplaced;
     const struct box_image *first_unplaced;
     bool is_ambiguous; /* the first unplaced image */
 };
 
-static bool index_truth(struct attempt *attempt, enum key key)
+/* Whether something that the keys did not compare shows that these are two images. */
+static bool contradicts(const struct join_attempt *attempt, size_t predicted, size_t truth)
 {
-    for (uint32_t i = 0; i < attempt->truth->image_count; i++) {
-        size_t known = attempt->keys.count;
-        struct text text = key_of(&attempt->truth->images[i], key);
-        uint32_t index = intern_add(&attempt->keys, text.size ? text : TEXT(""));
-        if (index == INTERN_NONE) {
-            return false;
-        }
-        attempt->image_of_key[index] = index < known ? SEVERAL_IMAGES : i;
+    struct image_name one = name_of(attempt->predictions, predicted, KEY_NAME);
+    struct image_name other = name_of(attempt->truth, truth, KEY_NAME);
+    const struct box_image *image = &attempt->predictions->images[predicted];
+    if (image->file_name.size == 0) {
+        /* The folder in an id is part of the id, unlike that of a file, which may have moved. */
+        return !text_equal(image->id, attempt->truth->images[truth].id) &&
+               image_name_folders_differ(one, other);
     }
-    return true;
+    return attempt->predictions->traits.is_coco && attempt->truth->images[truth].file_name.size &&
+           !text_equal(one.stem, other.stem);
 }
 
-static bool names_disagree(const struct box_image *one, const struct box_image *other)
+static void place_images(struct join_attempt *attempt, const uint32_t *partners)
 {
-    return one->file_name.size && other->file_name.size &&
-           !text_equal(key_of(one, KEY_STEM), key_of(other, KEY_STEM));
-}
-
-static void place_images(struct attempt *attempt, const struct way *way)
-{
-    const struct box_input *predictions = attempt->predictions;
     memset(attempt->predicted, 0, attempt->truth->image_count * sizeof *attempt->predicted);
-    for (size_t i = 0; i < predictions->image_count; i++) {
-        const struct box_image *image = &predictions->images[i];
-        struct text key = key_of(image, way->predicted);
-        uint32_t index = key.size ? intern_find(&attempt->keys, key) : INTERN_NONE;
-        uint32_t own = index == INTERN_NONE ? SEVERAL_IMAGES : attempt->image_of_key[index];
-        bool is_unique = own != SEVERAL_IMAGES && !attempt->predicted[own];
-        if (is_unique &&
-            !(predictions->traits.is_coco && names_disagree(image, &attempt->truth->images[own]))) {
+    attempt->has_equal_names = !attempt->predictions->traits.is_files;
+    for (size_t i = 0; i < attempt->predictions->image_count; i++) {
+        const struct box_image *image = &attempt->predictions->images[i];
+        uint32_t own = partners[i];
+        if (own < IMAGE_NAME_AMBIGUOUS && !contradicts(attempt, i, own)) {
             attempt->predicted[own] = image;
+            attempt->has_equal_names &=
+                text_equal(image->file_name.size ? image->file_name : image->id,
+                           attempt->truth->images[own].file_name);
         } else if (attempt->unplaced++ == 0) {
             attempt->first_unplaced = image;
-            attempt->is_ambiguous = index != INTERN_NONE && !is_unique;
+            attempt->is_ambiguous = own == IMAGE_NAME_AMBIGUOUS;
         }
     }
 }
 
-static bool try_way(const struct context *context, const struct way *way, struct attempt *attempt,
-                    struct error *error)
+static bool try_keys(struct arena *arena, struct join_keys keys, struct join_attempt *attempt)
 {
-    struct arena *scratch = arena_scratch(context->arena);
-    attempt->keys = (struct intern){.arena = scratch};
-    attempt->image_of_key =
-        scratch ? ARENA_NEW(scratch, uint32_t, attempt->truth->image_count) : NULL;
-    bool indexed = attempt->image_of_key && index_truth(attempt, way->truth);
-    if (indexed) {
-        place_images(attempt, way);
+    struct arena *scratch = arena_scratch(arena);
+    if (!scratch) {
+        return false;
+    }
+    size_t count = attempt->predictions->image_count;
+    const struct image_name *predicted = names_of(scratch, attempt->predictions, keys.predicted);
+    const struct image_name *truth = names_of(scratch, attempt->truth, keys.truth);
+    uint32_t *partners = ARENA_NEW(scratch, uint32_t, count);
+    bool paired =
+        predicted && truth && partners &&
+        image_names_pair(scratch, predicted, count, truth, attempt->truth->image_count, partners);
+    if (paired) {
+        place_images(attempt, partners);
     }
     arena_destroy(scratch);
-    return indexed || FAIL_MEMORY(error);
+    return paired;
 }
 
-static bool refuse_unplaced(const struct attempt *closest, struct error *error)
+static bool refuse_unplaced(const struct join_attempt *closest, struct error *error)
 {
     const struct box_image *image = closest->first_unplaced;
     const struct box_image *example = &closest->truth->images[0];
@@ -122,13 +127,11 @@ static bool refuse_unplaced(const struct attempt *closest, struct error *error)
         closest->unplaced, closest->predictions->image_count, TEXT_ARGS(example->id));
 }
 
-static const struct way *const *ways_for(const struct box_input *predictions)
+static const struct join_keys *keys_for(const struct box_input *predictions)
 {
     bool has_names = predictions->image_count > 0 && predictions->images[0].file_name.size > 0;
-    if (predictions->traits.is_files) {
-        return for_files;
-    }
-    return predictions->traits.is_coco && has_names ? for_documents : for_ids;
+    bool by_name = predictions->traits.is_files || (predictions->traits.is_coco && has_names);
+    return by_name ? for_names : for_ids;
 }
 
 bool box_join_images(const struct context *context, const struct box_input *truth,
@@ -139,21 +142,22 @@ bool box_join_images(const struct context *context, const struct box_input *trut
     if (!join->predicted) {
         return FAIL_MEMORY(error);
     }
-    const struct attempt fresh = {
-        .truth = truth, .predictions = predictions, .predicted = join->predicted};
-    struct attempt closest = fresh;
-    for (const struct way *const *way = ways_for(predictions); *way; way++) {
-        struct attempt attempt = fresh;
-        if (!try_way(context, *way, &attempt, error)) {
-            return false;
+    struct join_attempt closest = {0};
+    const struct join_keys *keys = keys_for(predictions);
+    do {
+        struct join_attempt attempt = {
+            .truth = truth, .predictions = predictions, .predicted = join->predicted};
+        if (!try_keys(context->arena, *keys, &attempt)) {
+            return FAIL_MEMORY(error);
         }
         if (!attempt.first_unplaced) {
-            join->key = (*way)->name;
+            join->key = keys->truth == KEY_ID     ? "image id"
+                        : attempt.has_equal_names ? "file name"
+                                                  : "file stem";
             return true;
         }
         closest =
             !closest.first_unplaced || attempt.unplaced < closest.unplaced ? attempt : closest;
-    }
-    assert(closest.first_unplaced);
+    } while ((++keys)->truth != KEY_NONE);
     return refuse_unplaced(&closest, error);
 }

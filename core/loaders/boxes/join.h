@@ -1,7 +1,7 @@
 /* Pairs the predictions' images with the truth's. */
 #pragma once
 
-#include "core/formats/boxes/reading.h"
+#include "core/formats/boxes/input.h"
 
 struct box_join {
     const struct box_image **predicted; /* for each of the truth's images; NULL if there is none */

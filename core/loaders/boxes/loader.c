@@ -3,7 +3,7 @@
 #include "core/formats/tables/rows.h"
 #include "core/loaders/boxes/classes.h"
 #include "core/loaders/boxes/join.h"
-#include "core/loaders/boxes/pairing.h"
+#include "core/loaders/boxes/joined.h"
 
 static const struct option complete_option = {
     .name = "complete",
@@ -14,14 +14,14 @@ static const struct option complete_option = {
 };
 
 /* A dataset's content, with what its variants reuse. */
-struct loaded {
+struct loaded_boxes {
     struct boxes boxes; /* first, so that metrics see a struct boxes */
     const struct box_truth *truth;
     struct selection kept;
 };
 
-/* The reading of a request's inputs. A variant reads no truth: it has the clean input's. */
-struct sides {
+/* The parsed inputs. A variant reads no truth, since it shares the clean input's. */
+struct box_inputs {
     const struct context *context;
     const struct load_request *request;
     const struct box_truth *truth;
@@ -39,25 +39,25 @@ static bool awaits_truth(const struct load_request *request)
     return !request->clean && request->slice_count > 0;
 }
 
-static bool read_side(void *data, size_t side, size_t thread, struct error *error)
+static bool read_input(void *data, size_t side, size_t thread, struct error *error)
 {
     (void)thread;
-    struct sides *sides = data;
-    const struct load_request *request = sides->request;
+    struct box_inputs *inputs = data;
+    const struct load_request *request = inputs->request;
     if (side == SIDE_OBJECTS) {
-        return request->clean || box_truth_load(sides->context, request, &sides->truth, error);
+        return request->clean || box_truth_load(inputs->context, request, &inputs->truth, error);
     }
     bool lacks_slices =
-        awaits_truth(request) && !box_input_has_slices(&sides->truth->input, request->slice_count);
-    struct box_reading reading = {
+        awaits_truth(request) && !box_input_has_slices(&inputs->truth->input, request->slice_count);
+    struct box_request read_request = {
         .options = request->options,
         .slice_columns = request->slice_columns,
         .slice_count = lacks_slices ? request->slice_count : 0,
         .side = SIDE_DETECTIONS,
         .wants_both = request->clean,
     };
-    return box_input_read(sides->context, predictions_source(request), &reading,
-                          &sides->predictions, error);
+    return box_input_read(inputs->context, predictions_source(request), &read_request,
+                          &inputs->predictions, error);
 }
 
 static bool has_own_predictions(const struct load_request *request)
@@ -65,17 +65,17 @@ static bool has_own_predictions(const struct load_request *request)
     return request->clean || !(request->table || request->units_only);
 }
 
-/* Both at once if they can be, since hashing either keeps one thread to itself. */
-static bool read_sides(struct sides *sides, struct error *error)
+/* Reads both inputs at once where possible, since hashing one occupies a whole thread. */
+static bool read_inputs(struct box_inputs *inputs, struct error *error)
 {
-    size_t count = has_own_predictions(sides->request) ? SIDE_COUNT : 1;
-    struct context context = *sides->context;
-    context.executor = awaits_truth(sides->request) ? NULL : context.executor;
-    return parallel_for(&context, count, read_side, sides, error);
+    size_t count = has_own_predictions(inputs->request) ? SIDE_COUNT : 1;
+    struct context context = *inputs->context;
+    context.executor = awaits_truth(inputs->request) ? NULL : context.executor;
+    return parallel_for(&context, count, read_input, inputs, error);
 }
 
 static bool list_units(const struct context *context, const struct load_request *request,
-                       struct loaded *loaded, struct dataset *dataset, struct error *error)
+                       struct loaded_boxes *loaded, struct dataset *dataset, struct error *error)
 {
     const struct box_input *truth = &loaded->truth->input;
     if (!sample_select(context, request->sample, loaded->truth->ids, truth->image_count,
@@ -101,9 +101,10 @@ static bool list_units(const struct context *context, const struct load_request 
     return true;
 }
 
-static void reuse_units(const struct dataset *clean, struct loaded *loaded, struct dataset *dataset)
+static void reuse_units(const struct dataset *clean, struct loaded_boxes *loaded,
+                        struct dataset *dataset)
 {
-    *loaded = *(const struct loaded *)clean->content;
+    *loaded = *(const struct loaded_boxes *)clean->content;
     dataset->unit_count = clean->unit_count;
     dataset->units_before_sampling = clean->units_before_sampling;
     dataset->ids = clean->ids;
@@ -112,25 +113,25 @@ static void reuse_units(const struct dataset *clean, struct loaded *loaded, stru
     dataset->truth_fingerprint = clean->truth_fingerprint;
 }
 
-static bool check_table(const struct pairing *pairing, struct error *error)
+static bool check_table(const struct joined_images *joined, struct error *error)
 {
-    const struct box_traits *traits = &pairing->predictions->traits;
-    return !pairing->request->table || (!traits->is_coco && !traits->is_files) ||
+    const struct box_traits *traits = &joined->predictions->traits;
+    return !joined->request->table || (!traits->is_coco && !traits->is_files) ||
            FAIL(error,
                 "%s: a \"table\" must have a row for each image; COCO JSON and label files go in "
                 "\"truth\" and \"predictions\"",
-                pairing->predictions_name);
+                joined->predictions_name);
 }
 
 /* Converters make COCO documents out of result lists: they list only the images with detections,
  * and count them off under ids of their own. A list that was cut from the truth's, or from a longer
  * one, looks otherwise. */
-static bool looks_converted(const struct pairing *pairing)
+static bool looks_converted(const struct joined_images *joined)
 {
-    const struct box_input *predictions = pairing->predictions;
+    const struct box_input *predictions = joined->predictions;
     bool has_own_ids = false;
-    for (size_t i = 0; i < pairing->count; i++) {
-        const struct image_pair *pair = &pairing->pairs[i];
+    for (size_t i = 0; i < joined->count; i++) {
+        const struct image_pair *pair = &joined->pairs[i];
         has_own_ids |= pair->predicted && !text_equal(pair->predicted->id, pair->truth->id);
     }
     if (!predictions->traits.is_coco || !has_own_ids) {
@@ -150,29 +151,29 @@ static bool looks_converted(const struct pairing *pairing)
 
 /* Such a document is read as a bare list if it is vouched for, or is a clean input that lacks few.
  */
-static bool is_bare_list(const struct pairing *pairing, size_t missing)
+static bool is_bare_list(const struct joined_images *joined, size_t missing)
 {
-    const struct load_request *request = pairing->request;
-    return looks_converted(pairing) && (config_flag(request->options, &complete_option) ||
-                                        (!request->clean && missing * 10 < pairing->count));
+    const struct load_request *request = joined->request;
+    return looks_converted(joined) && (config_flag(request->options, &complete_option) ||
+                                       (!request->clean && missing * 10 < joined->count));
 }
 
 /* An input that lists its images says which ones the model saw. */
-static bool check_coverage(const struct context *context, struct pairing *pairing,
+static bool check_coverage(const struct context *context, struct joined_images *joined,
                            struct error *error)
 {
-    const struct box_traits *traits = &pairing->predictions->traits;
-    pairing->covers_all = traits->lists_images;
+    const struct box_traits *traits = &joined->predictions->traits;
+    joined->covers_all = traits->lists_images;
     const struct box_image *first = NULL;
     size_t missing = 0;
-    for (size_t i = 0; pairing->covers_all && i < pairing->count; i++) {
-        const struct image_pair *pair = &pairing->pairs[i];
+    for (size_t i = 0; joined->covers_all && i < joined->count; i++) {
+        const struct image_pair *pair = &joined->pairs[i];
         if (!pair->predicted || !pair->predicted->has[SIDE_DETECTIONS]) {
             first = missing++ ? first : pair->truth;
         }
     }
-    if (first && is_bare_list(pairing, missing)) {
-        pairing->covers_all = false;
+    if (first && is_bare_list(joined, missing)) {
+        joined->covers_all = false;
         context_warn(
             context, WARNING_IMAGES_NOT_LISTED,
             "the predictions list only images with detections, so the %zu that they leave out, "
@@ -182,7 +183,7 @@ static bool check_coverage(const struct context *context, struct pairing *pairin
     }
     return !first ||
            FAIL(error, "%s: %zu of %zu images %s never processed, such as \"%.*s\": it %s",
-                pairing->predictions_name, missing, pairing->count, missing == 1 ? "was" : "were",
+                joined->predictions_name, missing, joined->count, missing == 1 ? "was" : "were",
                 TEXT_ARGS(first->id),
                 traits->is_coco
                     ? "is not in this document's \"images\" (list it there if the model saw it and "
@@ -190,26 +191,26 @@ static bool check_coverage(const struct context *context, struct pairing *pairin
                     : "has no \"predictions\" ([] would say that nothing was detected)");
 }
 
-static bool pair_images(const struct context *context, struct pairing *pairing,
+static bool pair_images(const struct context *context, struct joined_images *joined,
                         struct selection kept, const char **joined_by, struct error *error)
 {
-    const struct box_input *truth = &pairing->truth->input;
+    const struct box_input *truth = &joined->truth->input;
     struct box_join join;
-    if (!box_join_images(context, truth, pairing->predictions, &join, error)) {
-        return FAIL_WITHIN(error, "%s", pairing->predictions_name);
+    if (!box_join_images(context, truth, joined->predictions, &join, error)) {
+        return FAIL_WITHIN(error, "%s", joined->predictions_name);
     }
     *joined_by = join.key;
-    pairing->count = kept.count;
-    pairing->pairs = ARENA_NEW(context->arena, struct image_pair, kept.count);
-    if (!pairing->pairs) {
+    joined->count = kept.count;
+    joined->pairs = ARENA_NEW(context->arena, struct image_pair, kept.count);
+    if (!joined->pairs) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < kept.count; i++) {
         size_t image = selection_unit(kept, i);
-        pairing->pairs[i].truth = &truth->images[image];
-        pairing->pairs[i].predicted = join.predicted[image];
+        joined->pairs[i].truth = &truth->images[image];
+        joined->pairs[i].predicted = join.predicted[image];
     }
-    return check_coverage(context, pairing, error);
+    return check_coverage(context, joined, error);
 }
 
 static size_t total_of(const struct box_list *lists, size_t count)
@@ -217,33 +218,33 @@ static size_t total_of(const struct box_list *lists, size_t count)
     return count ? (size_t)lists[count - 1].first + lists[count - 1].count : 0;
 }
 
-static bool fill_boxes(struct arena *arena, const struct pairing *pairing, struct boxes *boxes)
+static bool fill_boxes(struct arena *arena, const struct joined_images *joined, struct boxes *boxes)
 {
-    const struct config *options = pairing->request->options;
-    const struct box_classes *classes = &pairing->truth->classes;
+    const struct config *options = joined->request->options;
+    const struct box_classes *classes = &joined->truth->classes;
     *boxes = (struct boxes){
-        .image_count = pairing->count,
-        .objects = pairing->lists[SIDE_OBJECTS],
-        .detections = pairing->lists[SIDE_DETECTIONS],
-        .object_count = total_of(pairing->lists[SIDE_OBJECTS], pairing->count),
-        .detection_count = total_of(pairing->lists[SIDE_DETECTIONS], pairing->count),
+        .image_count = joined->count,
+        .objects = joined->lists[SIDE_OBJECTS],
+        .detections = joined->lists[SIDE_DETECTIONS],
+        .object_count = total_of(joined->lists[SIDE_OBJECTS], joined->count),
+        .detection_count = total_of(joined->lists[SIDE_DETECTIONS], joined->count),
         .classes = classes,
-        .labels = box_labels_build(arena, pairing->predictions, options, classes),
-        .label_count = pairing->predictions->labels[SIDE_DETECTIONS].count,
+        .labels = box_labels_build(arena, joined->predictions, options, classes),
+        .label_count = joined->predictions->labels[SIDE_DETECTIONS].count,
         .label_map = config_get(options, &label_map_option)->json,
-        .in_pixels = pairing->in_pixels,
+        .in_pixels = joined->in_pixels,
     };
     return boxes->labels;
 }
 
-static json_t *protocol_of(const struct pairing *pairing, const char *joined_by)
+static json_t *protocol_of(const struct joined_images *joined, const char *joined_by)
 {
     static const struct option *const stated[] = {&box_format_option, &image_size_option};
-    const struct config *options = pairing->request->options;
+    const struct config *options = joined->request->options;
     json_t *protocol =
-        json_pack("{ss ss}", "coordinates", pairing->in_pixels ? "pixels" : "normalized",
+        json_pack("{ss ss}", "coordinates", joined->in_pixels ? "pixels" : "normalized",
                   "images_joined_by", joined_by);
-    if (pairing->predictions->traits.format_unknown) {
+    if (joined->predictions->traits.format_unknown) {
         json_put(&protocol, box_format_option.name,
                  json_string(box_format_option.choices[BOX_XYWH]));
     }
@@ -260,7 +261,7 @@ static json_t *protocol_of(const struct pairing *pairing, const char *joined_by)
     return protocol;
 }
 
-static bool describe(struct arena *arena, const struct pairing *pairing, const char *joined_by,
+static bool describe(struct arena *arena, const struct joined_images *joined, const char *joined_by,
                      struct dataset *dataset)
 {
     const struct boxes *boxes = dataset->content;
@@ -268,8 +269,8 @@ static bool describe(struct arena *arena, const struct pairing *pairing, const c
         dataset->units_with_predictions += boxes->detections[i].count > 0;
     }
     dataset->coverage_unknown =
-        !pairing->covers_all && !config_flag(pairing->request->options, &complete_option);
-    dataset->protocol = json_owned_by(arena, protocol_of(pairing, joined_by));
+        !joined->covers_all && !config_flag(joined->request->options, &complete_option);
+    dataset->protocol = json_owned_by(arena, protocol_of(joined, joined_by));
     dataset->facts = json_owned_by(
         arena,
         json_pack("{sI sI sI sI}", "classes", (json_int_t)boxes->classes->names.count, "objects",
@@ -278,57 +279,57 @@ static bool describe(struct arena *arena, const struct pairing *pairing, const c
     return dataset->protocol && dataset->facts;
 }
 
-static bool add_predictions(const struct sides *sides, struct loaded *loaded,
+static bool add_predictions(const struct box_inputs *inputs, struct loaded_boxes *loaded,
                             struct dataset *dataset, struct error *error)
 {
-    const struct context *context = sides->context;
-    const struct load_request *request = sides->request;
-    struct pairing pairing = {
+    const struct context *context = inputs->context;
+    const struct load_request *request = inputs->request;
+    struct joined_images joined = {
         .request = request,
         .truth = loaded->truth,
-        .predictions = has_own_predictions(request) ? &sides->predictions : &loaded->truth->input,
+        .predictions = has_own_predictions(request) ? &inputs->predictions : &loaded->truth->input,
         .predictions_name = source_name(predictions_source(request)),
     };
     const char *joined_by;
-    if (!check_table(&pairing, error) ||
-        !pair_images(context, &pairing, loaded->kept, &joined_by, error) ||
-        !pairing_scale(context, &pairing, error)) {
+    if (!check_table(&joined, error) ||
+        !pair_images(context, &joined, loaded->kept, &joined_by, error) ||
+        !joined_scale(context, &joined, error)) {
         return false;
     }
-    bool checked = request->clean ? pairing_check_labels(context, &pairing, error)
-                                  : pairing_slices(context, &pairing, &dataset->slices, error) &&
-                                        pairing_fingerprint(context, &pairing,
-                                                            &dataset->truth_fingerprint, error);
+    bool checked = request->clean ? joined_check_labels(context, &joined, error)
+                                  : joined_slices(context, &joined, &dataset->slices, error) &&
+                                        joined_fingerprint(context, &joined,
+                                                           &dataset->truth_fingerprint, error);
     if (!checked) {
         return false;
     }
-    const char *doubt = pairing_doubt(context, &pairing);
+    const char *doubt = joined_doubt(context, &joined);
     dataset->doubt = doubt ? doubt : loaded->truth->doubt;
-    return (fill_boxes(context->arena, &pairing, &loaded->boxes) &&
-            describe(context->arena, &pairing, joined_by, dataset)) ||
+    return (fill_boxes(context->arena, &joined, &loaded->boxes) &&
+            describe(context->arena, &joined, joined_by, dataset)) ||
            FAIL_MEMORY(error);
 }
 
 static bool load(const struct context *context, const struct load_request *request,
                  struct dataset *dataset, struct error *error)
 {
-    struct loaded *loaded = ARENA_NEW(context->arena, struct loaded, 1);
+    struct loaded_boxes *loaded = ARENA_NEW(context->arena, struct loaded_boxes, 1);
     if (!loaded) {
         return FAIL_MEMORY(error);
     }
     dataset->kind = DATA_BOXES;
     dataset->content = loaded;
-    struct sides sides = {.context = context, .request = request};
-    if (!read_sides(&sides, error)) {
+    struct box_inputs inputs = {.context = context, .request = request};
+    if (!read_inputs(&inputs, error)) {
         return false;
     }
-    loaded->truth = sides.truth;
+    loaded->truth = inputs.truth;
     if (request->clean) {
         reuse_units(request->clean, loaded, dataset);
     } else if (!list_units(context, request, loaded, dataset, error)) {
         return false;
     }
-    return request->units_only || add_predictions(&sides, loaded, dataset, error);
+    return request->units_only || add_predictions(&inputs, loaded, dataset, error);
 }
 
 const struct loader boxes_loader = {

@@ -1,6 +1,7 @@
+/* Puts the truth and the predictions on one scale: pixels, if every image's size is known. */
 #include <math.h>
 
-#include "core/loaders/boxes/pairing.h"
+#include "core/loaders/boxes/joined.h"
 
 static const char *check_image_size(const json_t *size)
 {
@@ -20,11 +21,11 @@ const struct option image_size_option = {
     .check = check_image_size,
 };
 
-static void find_sizes(struct pairing *pairing)
+static void find_sizes(struct joined_images *joined)
 {
-    const json_t *stated = config_get(pairing->request->options, &image_size_option)->json;
+    const json_t *stated = config_get(joined->request->options, &image_size_option)->json;
 
-    for (struct image_pair *pair = pairing->pairs; pair < pairing->pairs + pairing->count; pair++) {
+    for (struct image_pair *pair = joined->pairs; pair < joined->pairs + joined->count; pair++) {
         const struct box_image *sized = pair->truth->width > 0 ? pair->truth : pair->predicted;
         bool has_size = sized && sized->width > 0;
         pair->width = has_size ? sized->width : json_number_value(json_array_get(stated, 0));
@@ -32,13 +33,13 @@ static void find_sizes(struct pairing *pairing)
     }
 }
 
-static size_t list_boxes(struct pairing *pairing, enum box_side side)
+static size_t list_boxes(struct joined_images *joined, enum box_side side)
 {
     size_t total = 0;
-    for (size_t i = 0; i < pairing->count; i++) {
-        const struct image_pair *pair = &pairing->pairs[i];
+    for (size_t i = 0; i < joined->count; i++) {
+        const struct image_pair *pair = &joined->pairs[i];
         const struct box_image *image = side == SIDE_OBJECTS ? pair->truth : pair->predicted;
-        struct box_list *list = &pairing->lists[side][i];
+        struct box_list *list = &joined->lists[side][i];
         *list = image ? image->boxes[side] : (struct box_list){0};
         list->first = (uint32_t)total;
         total += list->count;
@@ -46,11 +47,11 @@ static size_t list_boxes(struct pairing *pairing, enum box_side side)
     return total;
 }
 
-bool pairing_fits_unit_square(const struct pairing *pairing, enum box_side side)
+bool joined_fits_unit_square(const struct joined_images *joined, enum box_side side)
 {
     const double most = 1.1; /* unclipped boxes reach a little past the image */
-    for (size_t i = 0; i < pairing->count; i++) {
-        struct box_list list = pairing->lists[side][i];
+    for (size_t i = 0; i < joined->count; i++) {
+        struct box_list list = joined->lists[side][i];
         for (size_t k = 0; k < list.count; k++) {
             const struct box *box = &list.items[k];
             if (fabs(box->x) > most || fabs(box->y) > most || box->width > most ||
@@ -76,58 +77,59 @@ static void scale_list(struct box_list list, const struct image_pair *pair, enum
 }
 
 /* The truth's boxes are copied first, since they are shared with variants and other jobs. */
-static bool scale_side(struct arena *arena, struct pairing *pairing, enum box_side side,
+static bool scale_side(struct arena *arena, struct joined_images *joined, enum box_side side,
                        size_t total)
 {
     struct box *copies = ARENA_NEW(arena, struct box, side == SIDE_OBJECTS ? total : 0);
-    for (size_t i = 0; copies && i < pairing->count; i++) {
-        struct box_list *list = &pairing->lists[side][i];
+    for (size_t i = 0; copies && i < joined->count; i++) {
+        struct box_list *list = &joined->lists[side][i];
         if (side == SIDE_OBJECTS && list->count > 0) {
             list->items = memcpy(copies + list->first, list->items, list->count * sizeof *copies);
         }
-        scale_list(*list, &pairing->pairs[i], side);
+        scale_list(*list, &joined->pairs[i], side);
     }
     return copies;
 }
 
 /* The first image that has boxes in fractions and no size to scale them by, or NULL. */
-static const struct image_pair *find_unsized(const struct pairing *pairing, const bool *normalized)
+static const struct image_pair *find_unsized(const struct joined_images *joined,
+                                             const bool *normalized)
 {
-    for (size_t i = 0; i < pairing->count; i++) {
+    for (size_t i = 0; i < joined->count; i++) {
         for (size_t side = 0; side < SIDE_COUNT; side++) {
-            if (normalized[side] && pairing->lists[side][i].count > 0 &&
-                pairing->pairs[i].width == 0) {
-                return &pairing->pairs[i];
+            if (normalized[side] && joined->lists[side][i].count > 0 &&
+                joined->pairs[i].width == 0) {
+                return &joined->pairs[i];
             }
         }
     }
     return NULL;
 }
 
-bool pairing_scale(const struct context *context, struct pairing *pairing, struct error *error)
+bool joined_scale(const struct context *context, struct joined_images *joined, struct error *error)
 {
-    const bool normalized[] = {[SIDE_OBJECTS] = pairing->truth->input.traits.normalized,
-                               [SIDE_DETECTIONS] = pairing->predictions->traits.normalized};
+    const bool normalized[] = {[SIDE_OBJECTS] = joined->truth->input.traits.normalized,
+                               [SIDE_DETECTIONS] = joined->predictions->traits.normalized};
     size_t totals[SIDE_COUNT];
     for (enum box_side side = 0; side < SIDE_COUNT; side++) {
-        pairing->lists[side] = ARENA_NEW(context->arena, struct box_list, pairing->count);
-        if (!pairing->lists[side]) {
+        joined->lists[side] = ARENA_NEW(context->arena, struct box_list, joined->count);
+        if (!joined->lists[side]) {
             return FAIL_MEMORY(error);
         }
-        totals[side] = list_boxes(pairing, side);
+        totals[side] = list_boxes(joined, side);
     }
-    find_sizes(pairing);
-    const struct image_pair *unsized = find_unsized(pairing, normalized);
-    pairing->in_pixels = !unsized;
+    find_sizes(joined);
+    const struct image_pair *unsized = find_unsized(joined, normalized);
+    joined->in_pixels = !unsized;
     for (enum box_side side = 0; side < SIDE_COUNT; side++) {
-        if (unsized && !normalized[side] && !pairing_fits_unit_square(pairing, side)) {
+        if (unsized && !normalized[side] && !joined_fits_unit_square(joined, side)) {
             return FAIL(error,
                         "%s: one side is in pixels and the other in YOLO's fractions, and nothing "
                         "gives the size of image \"%.*s\"; state the dataset's image_size",
-                        pairing->predictions_name, TEXT_ARGS(unsized->truth->id));
+                        joined->predictions_name, TEXT_ARGS(unsized->truth->id));
         }
         if (!unsized && normalized[side] &&
-            !scale_side(context->arena, pairing, side, totals[side])) {
+            !scale_side(context->arena, joined, side, totals[side])) {
             return FAIL_MEMORY(error);
         }
     }

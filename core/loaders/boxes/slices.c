@@ -1,4 +1,5 @@
-#include "core/loaders/boxes/pairing.h"
+/* Groups the images by the slice columns. */
+#include "core/loaders/boxes/joined.h"
 
 static struct text cell_of(const struct box_image *image, size_t column)
 {
@@ -37,29 +38,29 @@ static bool add_group(struct intern *names, struct text cell, const char *column
                    GROUP_LIMIT);
 }
 
-static bool group_images(struct arena *arena, const struct pairing *pairing, size_t column,
+static bool group_images(struct arena *arena, const struct joined_images *joined, size_t column,
                          struct grouping *grouping, struct error *error)
 {
-    const char *name = pairing->request->slice_columns[column];
-    bool in_truth = has_column(&pairing->truth->input, column);
-    if (!in_truth && !has_column(pairing->predictions, column)) {
+    const char *name = joined->request->slice_columns[column];
+    bool in_truth = has_column(&joined->truth->input, column);
+    if (!in_truth && !has_column(joined->predictions, column)) {
         return FAIL(error,
                     "slice_by names \"%s\", which is neither a key of the COCO \"images\" nor a "
                     "column of the per-image rows",
                     name);
     }
     struct intern names = {.arena = arena};
-    uint32_t *groups = ARENA_NEW(arena, uint32_t, pairing->count);
-    for (size_t i = 0; groups && i < pairing->count; i++) {
-        const struct image_pair *pair = &pairing->pairs[i];
+    uint32_t *groups = ARENA_NEW(arena, uint32_t, joined->count);
+    for (size_t i = 0; groups && i < joined->count; i++) {
+        const struct image_pair *pair = &joined->pairs[i];
         struct text cell = cell_of(in_truth ? pair->truth : pair->predicted, column);
         if (!add_group(&names, cell, name, &groups[i], error)) {
             return false;
         }
     }
     /* A group that the sample missed is still a group, which no check may pass without. */
-    const struct box_input *input = in_truth ? &pairing->truth->input : pairing->predictions;
-    for (size_t i = 0; pairing->request->sample && i < input->image_count; i++) {
+    const struct box_input *input = in_truth ? &joined->truth->input : joined->predictions;
+    for (size_t i = 0; joined->request->sample && i < input->image_count; i++) {
         uint32_t unused;
         if (!add_group(&names, cell_of(&input->images[i], column), name, &unused, error)) {
             return false;
@@ -69,13 +70,13 @@ static bool group_images(struct arena *arena, const struct pairing *pairing, siz
     return groups || FAIL_MEMORY(error);
 }
 
-bool pairing_slices(const struct context *context, const struct pairing *pairing,
-                    const struct grouping **slices, struct error *error)
+bool joined_slices(const struct context *context, const struct joined_images *joined,
+                   const struct grouping **slices, struct error *error)
 {
-    size_t count = pairing->request->slice_count;
+    size_t count = joined->request->slice_count;
     struct grouping *groupings = ARENA_NEW(context->arena, struct grouping, count);
     for (size_t i = 0; groupings && i < count; i++) {
-        if (!group_images(context->arena, pairing, i, &groupings[i], error)) {
+        if (!group_images(context->arena, joined, i, &groupings[i], error)) {
             return false;
         }
     }

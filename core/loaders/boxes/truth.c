@@ -1,3 +1,4 @@
+/* Reads the truth, sorts its images by id and builds its classes. */
 #include "core/loaders/boxes/truth.h"
 
 #include <stdlib.h>
@@ -38,71 +39,72 @@ static bool order_images(struct arena *arena, struct box_truth *truth, struct er
     return ids || FAIL_MEMORY(error);
 }
 
-static void note_strays(const struct context *context, struct box_truth *truth,
-                        struct box_strays strays, const char *field, const char *list)
+static void warn_of_unlisted_objects(const struct context *context, struct box_truth *truth,
+                                     struct unlisted_objects unlisted, const char *field,
+                                     const char *list)
 {
-    if (strays.count > 0) {
+    if (unlisted.count > 0) {
         truth->doubt = "the truth has annotations of images or categories that it does not list, "
                        "and they were left out; list them or remove them";
         context_warn(
             context, WARNING_ANNOTATIONS_LEFT_OUT,
             "annotations whose %s is not in the truth's \"%s\" are left out, as pycocotools "
             "leaves them: %zu, such as one with \"%.*s\"",
-            field, list, strays.count, TEXT_ARGS(strays.first_id));
+            field, list, unlisted.count, TEXT_ARGS(unlisted.first_id));
     }
 }
 
 static bool parse(const struct context *context, struct source *source, void *data,
                   const void **parsed, struct error *error)
 {
-    struct box_reading *reading = data;
+    struct box_request *read_request = data;
     struct box_truth *truth = ARENA_NEW(context->arena, struct box_truth, 1);
     if (!truth) {
         return FAIL_MEMORY(error);
     }
-    if (!box_input_read(context, source, reading, &truth->input, error)) {
+    if (!box_input_read(context, source, read_request, &truth->input, error)) {
         return false;
     }
     if (truth->input.image_count == 0) {
         return FAIL(error, "%s: the truth has no images", source_name(source));
     }
-    struct box_strays unclassed = {0};
+    struct unlisted_objects unclassed = {0};
     if (!order_images(context->arena, truth, error) ||
-        !box_classes_build(context, &truth->input, reading->options, &truth->classes, &unclassed,
-                           error)) {
+        !box_classes_build(context, &truth->input, read_request->options, &truth->classes,
+                           &unclassed, error)) {
         return FAIL_WITHIN(error, "%s", source_name(source));
     }
-    note_strays(context, truth, truth->input.strays, "image_id", "images");
-    note_strays(context, truth, unclassed, "category_id", "categories");
+    warn_of_unlisted_objects(context, truth, truth->input.unlisted, "image_id", "images");
+    warn_of_unlisted_objects(context, truth, unclassed, "category_id", "categories");
     *parsed = truth;
     return true;
 }
 
 /* All options but those that only apply later, and what is asked of the reading. */
-static json_t *recipe_of(const struct box_reading *reading)
+static json_t *recipe_of(const struct box_request *read_request)
 {
-    json_t *recipe = config_to_json(reading->options);
+    json_t *recipe = config_to_json(read_request->options);
     json_object_del(recipe, label_map_option.name);
     json_t *slices = json_array();
-    for (size_t i = 0; i < reading->slice_count; i++) {
-        json_push(&slices, json_of_string(reading->slice_columns[i]));
+    for (size_t i = 0; i < read_request->slice_count; i++) {
+        json_push(&slices, json_of_string(read_request->slice_columns[i]));
     }
     json_put(&recipe, "box_slices", slices);
-    json_put(&recipe, "with_detections", json_boolean(reading->wants_both));
+    json_put(&recipe, "with_detections", json_boolean(read_request->wants_both));
     return recipe;
 }
 
 bool box_truth_load(const struct context *context, const struct load_request *request,
                     const struct box_truth **truth, struct error *error)
 {
-    struct box_reading reading = {
+    struct box_request read_request = {
         .options = request->options,
         .slice_columns = request->slice_columns,
         .slice_count = request->slice_count,
         .side = SIDE_OBJECTS,
         .wants_both = request->table && !request->units_only,
     };
-    const json_t *recipe = json_owned_by(context->arena, recipe_of(&reading));
+    const json_t *recipe = json_owned_by(context->arena, recipe_of(&read_request));
     struct buffer text = {.arena = context->arena, .failed = !recipe};
     if (recipe) {
         json_write(&text, recipe, 0);
@@ -110,6 +112,6 @@ bool box_truth_load(const struct context *context, const struct load_request *re
     return text.failed
                ? FAIL_MEMORY(error)
                : source_parse_once(context, request->table ? request->table : request->truth,
-                                   buffer_text(&text), parse, &reading, (const void **)truth,
+                                   buffer_text(&text), parse, &read_request, (const void **)truth,
                                    error);
 }

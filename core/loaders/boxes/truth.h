@@ -1,7 +1,7 @@
 /* The truth of a detection dataset, parsed once for a job's variants and for later jobs. */
 #pragma once
 
-#include "core/formats/boxes/reading.h"
+#include "core/formats/boxes/input.h"
 #include "core/loaders/loader.h"
 
 struct box_truth {

@@ -16,7 +16,7 @@ static const struct option class_option = {
     .help = "The class, by name or id. Without it, the value is the mean over classes.",
 };
 
-enum statistic {
+enum coco_statistic {
     MAP,
     MAP_50,
     MAP_75,
@@ -33,7 +33,7 @@ enum statistic {
 };
 
 static const struct {
-    struct curve_reading reading;
+    struct curve_statistic summary;
     enum box_size size;
     uint32_t cap; /* if max_detections is higher */
 } statistics[] = {
@@ -59,8 +59,8 @@ static const char *const no_objects[SIZE_COUNT] = {
     [SIZE_LARGE] = "the truth has no large objects (from 96 x 96 pixels)",
 };
 
-static bool report_class(const struct scope *scope, const struct curves *curves, const char *name,
-                         struct metric_output *output, struct error *error)
+static bool report_class(const struct scope *scope, const struct class_curves *curves,
+                         const char *name, struct metric_output *output, struct error *error)
 {
     const struct box_classes *classes = boxes_of(scope)->classes;
     uint32_t wanted = intern_find(&classes->names, text_of(name));
@@ -68,7 +68,7 @@ static bool report_class(const struct scope *scope, const struct curves *curves,
     for (size_t i = 0; i < curves->count; i++) {
         const struct class_curve *curve = &curves->classes[i];
         if (curve->class_index == wanted) {
-            output->score = score_of(curve_read(curve, statistics[AP].reading), curve->objects);
+            output->score = score_of(curve_value(curve, statistics[AP].summary), curve->objects);
             return true;
         }
     }
@@ -78,7 +78,7 @@ static bool report_class(const struct scope *scope, const struct curves *curves,
     return reason || FAIL_MEMORY(error);
 }
 
-static bool any_capped(const struct curves *curves)
+static bool any_capped(const struct class_curves *curves)
 {
     bool capped = false;
     for (size_t i = 0; i < curves->count; i++) {
@@ -90,7 +90,7 @@ static bool any_capped(const struct curves *curves)
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct metric_output *output, struct error *error)
 {
-    struct trail_rule rule = {.cap = (uint32_t)config_number(config, &max_detections_option),
+    struct curve_rule rule = {.cap = (uint32_t)config_number(config, &max_detections_option),
                               .size = statistics[metric->which].size};
     if (rule.size != SIZE_ALL && !boxes_of(scope)->in_pixels) {
         output->score = score_undefined("sizes in pixels are unknown: give image_size", 0);
@@ -99,12 +99,12 @@ static bool compute(const struct metric *metric, const struct scope *scope,
     bool has_own_cap = statistics[metric->which].cap <= rule.cap;
     rule.cap = has_own_cap ? statistics[metric->which].cap : rule.cap;
     struct operating_point point;
-    const struct curves *curves;
+    const struct class_curves *curves;
     if (!detection_operating_point(scope, config, &point, error) ||
         !matching_of(scope, point.map, CONVENTION_COCO, point.iou_threshold, &rule.matching,
                      error) ||
         !curves_of(scope, rule, AT_101_POINTS, &curves, error) ||
-        !curves_report(scope, curves, statistics[metric->which].reading, no_objects[rule.size],
+        !curves_report(scope, curves, statistics[metric->which].summary, no_objects[rule.size],
                        output, error)) {
         return false;
     }

@@ -1,5 +1,5 @@
-/* Precision rises only at a hit, so a curve is known from the number of false alarms before each.
- */
+/* Computes average precision and recall. Precision rises only at a hit, so a curve is stored as the
+ * number of false alarms before each hit. */
 #include "core/metrics/object_detection/curves.h"
 
 #include <float.h>
@@ -15,96 +15,99 @@ enum {
 };
 
 struct curves_key {
-    struct trail_rule rule;
+    struct curve_rule rule;
     size_t interpolation; /* as wide as a pointer, since a key may have no padding */
 };
 
-struct plotter {
+struct curve_builder {
     const struct scope *scope;
     struct curves_key key;
-    const struct ranking *ranking;
-    const struct trail *trails; /* in a draw */
-    struct curves *curves;
+    const struct detection_ranking *ranking;
+    const struct curve_steps *class_steps; /* set in a resample only */
+    struct class_curves *curves;
     uint32_t *alarms; /* for each thread, threshold and hit */
     size_t stride;    /* between thresholds */
 };
 
-/* The counts so far along one trail. */
-struct walk {
+/* The counts so far along one class's curve. */
+struct curve_walk {
     size_t threshold_count;
     size_t stride;
     uint32_t *alarms_before;
     uint32_t hits[THRESHOLD_COUNT];
     uint32_t alarms[COUNTER_COUNT];
     /* Most detections are false alarms at every threshold, and are counted once for all of them. */
-    struct credit wrong;
+    struct match_flags wrong;
 };
 
-static inline void take_step(struct walk *walk, struct credit credit, uint32_t common_alarms)
+static inline void take_step(struct curve_walk *walk, struct match_flags flags,
+                             uint32_t common_alarms)
 {
     static const uint32_t bits[COUNTER_COUNT] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512};
-    for (unsigned hits = credit.hits; hits; hits &= hits - 1) {
+    for (unsigned hits = flags.hits; hits; hits &= hits - 1) {
         size_t i = (size_t)__builtin_ctz(hits);
         walk->alarms_before[i * walk->stride + walk->hits[i]++] = common_alarms + walk->alarms[i];
     }
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
-        walk->alarms[i] += (credit.false_alarms & bits[i]) != 0;
+        walk->alarms[i] += (flags.false_alarms & bits[i]) != 0;
     }
 }
 
-static inline bool credit_is(struct credit credit, struct credit other)
+static inline bool flags_equal(struct match_flags flags, struct match_flags other)
 {
-    return memcmp(&credit, &other, sizeof credit) == 0;
+    return memcmp(&flags, &other, sizeof flags) == 0;
 }
 
 /* Returns whether the cap left any detection out. */
-static bool walk_ranking(struct walk *walk, const struct plotter *plotter, size_t class_index)
+static bool walk_ranking(struct curve_walk *walk, const struct curve_builder *builder,
+                         size_t class_index)
 {
-    struct trail_rule rule = plotter->key.rule;
-    const struct credit *credits = rule.matching->credits[rule.size];
-    const struct ranked *items = plotter->ranking->items;
-    const struct credit wrong = walk->wrong;
+    struct curve_rule rule = builder->key.rule;
+    const struct match_flags *all_flags = rule.matching->all_flags[rule.size];
+    const struct ranked_detection *items = builder->ranking->items;
+    const struct match_flags wrong = walk->wrong;
     uint32_t common_alarms = 0;
     bool capped = false;
-    size_t end = plotter->ranking->starts[class_index + 1];
-    for (size_t rank = plotter->ranking->starts[class_index]; rank < end; rank++) {
+    size_t end = builder->ranking->starts[class_index + 1];
+    for (size_t rank = builder->ranking->starts[class_index]; rank < end; rank++) {
         __builtin_prefetch(
-            &credits[items[rank + LOOK_AHEAD < end ? rank + LOOK_AHEAD : rank].detection]);
-        struct credit credit = credits[items[rank].detection];
+            &all_flags[items[rank + LOOK_AHEAD < end ? rank + LOOK_AHEAD : rank].detection]);
+        struct match_flags flags = all_flags[items[rank].detection];
         bool counts = items[rank].depth < rule.cap;
-        bool is_wrong = credit_is(credit, wrong);
+        bool is_wrong = flags_equal(flags, wrong);
         common_alarms += counts & is_wrong;
         capped |= !counts;
-        if ((counts * !is_wrong * (credit.hits | credit.false_alarms)) != 0) {
-            take_step(walk, credit, common_alarms);
+        if ((counts * !is_wrong * (flags.hits | flags.false_alarms)) != 0) {
+            take_step(walk, flags, common_alarms);
         }
     }
     return capped;
 }
 
-static void walk_trail(struct walk *walk, struct trail trail, const uint32_t *resample_counts)
+static void walk_steps(struct curve_walk *walk, struct curve_steps sequence,
+                       const uint32_t *resample_counts)
 {
-    const struct credit wrong = walk->wrong;
+    const struct match_flags wrong = walk->wrong;
     uint32_t common_alarms = 0;
-    const struct trail_step *steps = trail.steps;
-    for (size_t at = 0; at < trail.count; at++) {
+    const struct curve_step *steps = sequence.steps;
+    for (size_t at = 0; at < sequence.count; at++) {
         uint32_t weight = resample_counts[steps[at].image];
-        if (credit_is(steps[at].credit, wrong)) {
+        if (flags_equal(steps[at].flags, wrong)) {
             common_alarms += weight;
             continue;
         }
         size_t first = at;
-        while (steps[at].credit.hits & STEP_TIED) {
+        while (steps[at].flags.hits & STEP_TIED) {
             at++;
         }
         while (weight-- > 0) {
             for (size_t i = first; i <= at; i++) {
-                struct credit credit = steps[i].credit;
-                credit.hits &= STEP_TIED - 1;
-                if (credit_is(credit, wrong)) {
+                struct match_flags flags = steps[i].flags;
+                flags.hits &= STEP_TIED - 1;
+                if (flags_equal(flags, wrong)) {
                     common_alarms++;
                 } else {
-                    take_step(walk, credit, common_alarms);
+                    take_step(walk, flags, common_alarms);
                 }
             }
         }
@@ -113,7 +116,8 @@ static void walk_trail(struct walk *walk, struct trail trail, const uint32_t *re
 
 /* How many hits reach each recall sample. The samples are i * 0.01 and not i / 100, as in the
  * references, so a recall of exactly 0.7 does not reach the 71st. */
-static size_t place_samples(enum interpolation interpolation, uint32_t objects, uint32_t *needed)
+static size_t place_samples(enum curve_interpolation interpolation, uint32_t objects,
+                            uint32_t *needed)
 {
     size_t count = interpolation == AT_101_POINTS ? 101 : interpolation == AT_11_POINTS ? 11 : 0;
     double step = interpolation == AT_101_POINTS ? 0.01 : 0.1;
@@ -159,22 +163,23 @@ static double summed_precision(const uint32_t *alarms_before, uint32_t hits)
     return total;
 }
 
-static bool plot_class(void *data, size_t index, size_t thread, struct error *error)
+static bool build_class_curve(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)error;
-    const struct plotter *plotter = data;
-    const struct matching *matching = plotter->key.rule.matching;
-    struct class_curve *curve = &plotter->curves->classes[index];
-    struct walk walk = {
+    const struct curve_builder *builder = data;
+    const struct detection_matches *matching = builder->key.rule.matching;
+    struct class_curve *curve = &builder->curves->classes[index];
+    struct curve_walk walk = {
         .threshold_count = matching->threshold_count,
-        .stride = plotter->stride,
-        .alarms_before = plotter->alarms + thread * matching->threshold_count * plotter->stride,
+        .stride = builder->stride,
+        .alarms_before = builder->alarms + thread * matching->threshold_count * builder->stride,
         .wrong.false_alarms = (uint16_t)((1U << matching->threshold_count) - 1),
     };
-    if (plotter->trails) {
-        walk_trail(&walk, plotter->trails[curve->class_index], plotter->scope->resample_counts);
+    if (builder->class_steps) {
+        walk_steps(&walk, builder->class_steps[curve->class_index],
+                   builder->scope->resample_counts);
     } else {
-        curve->capped = walk_ranking(&walk, plotter, curve->class_index);
+        curve->capped = walk_ranking(&walk, builder, curve->class_index);
     }
 
     uint32_t needed[SAMPLE_LIMIT];
@@ -182,7 +187,7 @@ static bool plot_class(void *data, size_t index, size_t thread, struct error *er
     for (size_t i = 0; i < walk.threshold_count; i++) {
         has_hits |= walk.hits[i] > 0;
     }
-    size_t samples = has_hits ? place_samples((enum interpolation)plotter->key.interpolation,
+    size_t samples = has_hits ? place_samples((enum curve_interpolation)builder->key.interpolation,
                                               curve->objects, needed)
                               : 0;
     double epsilon = matching->convention == CONVENTION_COCO ? DBL_EPSILON : 0;
@@ -197,7 +202,7 @@ static bool plot_class(void *data, size_t index, size_t thread, struct error *er
     return true;
 }
 
-static void count_objects(const struct scope *scope, struct trail_rule rule, uint32_t *counts)
+static void count_objects(const struct scope *scope, struct curve_rule rule, uint32_t *counts)
 {
     for (size_t i = 0; i < scope->selection.count; i++) {
         size_t image = selection_unit(scope->selection, i);
@@ -210,102 +215,104 @@ static void count_objects(const struct scope *scope, struct trail_rule rule, uin
     }
 }
 
-static bool list_classes(struct plotter *plotter, struct arena *scratch, struct error *error)
+static bool list_classes(struct curve_builder *builder, struct arena *scratch, struct error *error)
 {
-    struct curves *curves = plotter->curves;
+    struct class_curves *curves = builder->curves;
     uint32_t *counts = ARENA_NEW(scratch, uint32_t, curves->map->truth_count);
     if (!counts) {
         return FAIL_MEMORY(error);
     }
-    count_objects(plotter->scope, plotter->key.rule, counts);
+    count_objects(builder->scope, builder->key.rule, counts);
     size_t present = 0;
     for (size_t i = 0; i < curves->map->truth_count; i++) {
         present += counts[i] > 0;
     }
-    curves->classes = ARENA_NEW(plotter->scope->context->arena, struct class_curve, present);
+    curves->classes = ARENA_NEW(builder->scope->context->arena, struct class_curve, present);
     for (uint32_t i = 0; curves->classes && curves->count < present; i++) {
         if (counts[i] > 0) {
             curves->classes[curves->count++] =
                 (struct class_curve){.class_index = i, .objects = counts[i]};
-            plotter->stride = counts[i] >= plotter->stride ? counts[i] + 1 : plotter->stride;
+            builder->stride = counts[i] >= builder->stride ? counts[i] + 1 : builder->stride;
         }
     }
     return curves->classes || FAIL_MEMORY(error);
 }
 
-static bool plot(struct plotter *plotter, struct context *scratch, struct error *error)
+static bool build_curves(struct curve_builder *builder, struct context *scratch,
+                         struct error *error)
 {
-    const struct scope *scope = plotter->scope;
-    struct trail_rule rule = plotter->key.rule;
-    struct curves *curves = plotter->curves;
-    if (!list_classes(plotter, scratch->arena, error) ||
-        !ranking_of(scope, curves->map, &plotter->ranking, error) ||
-        (scope->resample_counts && !trails_of(scope, rule, &plotter->trails, error))) {
+    const struct scope *scope = builder->scope;
+    struct curve_rule rule = builder->key.rule;
+    struct class_curves *curves = builder->curves;
+    if (!list_classes(builder, scratch->arena, error) ||
+        !ranking_of(scope, curves->map, &builder->ranking, error) ||
+        (scope->resample_counts && !curve_steps_of(scope, rule, &builder->class_steps, error))) {
         return false;
     }
-    /* During a draw, the other threads are busy with other draws. */
+    /* During a resample, the other threads are busy with other resamples. */
     if (scope->resample_counts ||
-        plotter->ranking->starts[curves->map->count] < PARALLEL_DETECTIONS) {
+        builder->ranking->starts[curves->map->count] < PARALLEL_DETECTIONS) {
         scratch->executor = NULL;
     }
-    size_t thread_size = rule.matching->threshold_count * plotter->stride;
-    plotter->alarms =
+    size_t thread_size = rule.matching->threshold_count * builder->stride;
+    builder->alarms =
         ARENA_NEW(scratch->arena, uint32_t, context_thread_count(scratch) * thread_size);
-    return plotter->alarms ? parallel_for(scratch, curves->count, plot_class, plotter, error)
+    return builder->alarms ? parallel_for(scratch, curves->count, build_class_curve, builder, error)
                            : FAIL_MEMORY(error);
 }
 
 static bool build(const struct scope *scope, const void *key, const void **shared,
                   struct error *error)
 {
-    struct plotter plotter = {
+    struct curve_builder builder = {
         .scope = scope,
         .key = *(const struct curves_key *)key,
-        .curves = ARENA_NEW(scope->context->arena, struct curves, 1),
+        .curves = ARENA_NEW(scope->context->arena, struct class_curves, 1),
     };
     struct context scratch;
-    if (!plotter.curves || !context_with_scratch(scope->context, &scratch, error)) {
+    if (!builder.curves || !context_with_scratch(scope->context, &scratch, error)) {
         return FAIL_MEMORY(error);
     }
-    plotter.curves->map = plotter.key.rule.matching->map;
-    bool plotted = plot(&plotter, &scratch, error);
+    builder.curves->map = builder.key.rule.matching->map;
+    bool plotted = build_curves(&builder, &scratch, error);
     arena_destroy(scratch.arena);
-    *shared = plotter.curves;
+    *shared = builder.curves;
     return plotted;
 }
 
-bool curves_of(const struct scope *scope, struct trail_rule rule, enum interpolation interpolation,
-               const struct curves **curves, struct error *error)
+bool curves_of(const struct scope *scope, struct curve_rule rule,
+               enum curve_interpolation interpolation, const struct class_curves **curves,
+               struct error *error)
 {
     struct curves_key key = {rule, interpolation};
     return scope_cached(scope, CACHE_RESAMPLE, build, &key, sizeof key, (const void **)curves,
                         error);
 }
 
-double curve_read(const struct class_curve *curve, struct curve_reading reading)
+double curve_value(const struct class_curve *curve, struct curve_statistic summary)
 {
     double total = 0;
-    for (size_t i = 0; i < reading.threshold_count; i++) {
-        total += curve->measures[reading.measure][reading.first_threshold + i];
+    for (size_t i = 0; i < summary.threshold_count; i++) {
+        total += curve->measures[summary.measure][summary.first_threshold + i];
     }
-    return total / (double)reading.threshold_count;
+    return total / (double)summary.threshold_count;
 }
 
-double curves_mean(const struct curves *curves, struct curve_reading reading)
+double curves_mean(const struct class_curves *curves, struct curve_statistic summary)
 {
     double total = 0;
     for (size_t i = 0; i < curves->count; i++) {
-        total += curve_read(&curves->classes[i], reading);
+        total += curve_value(&curves->classes[i], summary);
     }
     return curves->count ? total / (double)curves->count : NAN;
 }
 
-bool curves_report(const struct scope *scope, const struct curves *curves,
-                   struct curve_reading reading, const char *reason, struct metric_output *output,
+bool curves_report(const struct scope *scope, const struct class_curves *curves,
+                   struct curve_statistic summary, const char *reason, struct metric_output *output,
                    struct error *error)
 {
     double images = (double)scope->selection.count;
-    output->score = curves->count ? score_of(curves_mean(curves, reading), images)
+    output->score = curves->count ? score_of(curves_mean(curves, summary), images)
                                   : score_undefined(reason, images);
     if (!scope->wants_classes) {
         return true;
@@ -321,7 +328,7 @@ bool curves_report(const struct scope *scope, const struct curves *curves,
     }
     for (size_t i = 0; i < curves->count; i++) {
         const struct class_curve *curve = &curves->classes[i];
-        classes[curve->class_index].score = score_of(curve_read(curve, reading), curve->objects);
+        classes[curve->class_index].score = score_of(curve_value(curve, summary), curve->objects);
     }
     output->classes = classes;
     output->class_count = map->truth_count;

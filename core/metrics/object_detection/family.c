@@ -1,3 +1,4 @@
+/* The object detection family, its shared options, and the mapping of labels to classes. */
 #include "core/metrics/object_detection/family.h"
 
 #include "core/base/name_list.h"

@@ -16,7 +16,7 @@ extern const struct detail detection_confusion_detail, detection_curves_detail,
 extern const struct detail *const detection_details[];
 
 extern const struct explainer detection_misses_explainer, detection_false_alarms_explainer,
-    detection_mistakes_explainer, detection_misfit_explainer;
+    detection_mistakes_explainer, detection_iou_explainer;
 
 static inline const struct boxes *boxes_of(const struct scope *scope)
 {

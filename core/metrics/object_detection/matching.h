@@ -10,36 +10,37 @@ enum {
     THRESHOLD_OF_75 = 5
 };
 
-enum convention {
+enum match_convention {
     CONVENTION_COCO,
     CONVENTION_VOC
 };
 
 /* A bit for each IoU threshold. A detection with neither is left out. */
-struct credit {
+struct match_flags {
     uint16_t hits;
     uint16_t false_alarms;
 };
 
-#define TOOK_NOTHING UINT32_MAX
-#define TOOK_CROWD (UINT32_MAX - 1)
+#define MATCHED_NOTHING UINT32_MAX
+#define MATCHED_IGNORED (UINT32_MAX - 1)
 
 /* Its arrays have an entry for each detection of the dataset. */
-struct matching {
+struct detection_matches {
     const struct class_map *map;
-    enum convention convention;
+    enum match_convention convention;
     /* COCO's from an iou_threshold of 0.5 has all ten; any other has the one that was asked for. */
     size_t threshold_count;
-    struct credit *credits[SIZE_COUNT]; /* VOC has SIZE_ALL only */
+    struct match_flags *all_flags[SIZE_COUNT]; /* VOC has SIZE_ALL only */
     /* COCO only: the object's place in the image's list, at the first threshold and any size. */
-    uint32_t *took;
+    uint32_t *matched_object;
 };
 
-bool matching_of(const struct scope *scope, const struct class_map *map, enum convention convention,
-                 double iou_threshold, const struct matching **matching, struct error *error);
+bool matching_of(const struct scope *scope, const struct class_map *map,
+                 enum match_convention convention, double iou_threshold,
+                 const struct detection_matches **matching, struct error *error);
 
 /* Whether the object is one to be found. */
-static inline bool matching_expects(const struct matching *matching, enum box_size size,
+static inline bool matching_expects(const struct detection_matches *matching, enum box_size size,
                                     const struct box *object)
 {
     return !object->crowd &&

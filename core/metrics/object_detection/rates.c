@@ -1,7 +1,7 @@
 /* Rates at one operating point, pooled over all images and classes. */
-#include "core/metrics/object_detection/tally.h"
+#include "core/metrics/object_detection/counts.h"
 
-enum rate {
+enum detection_rate {
     PRECISION,
     RECALL,
     F1,
@@ -9,33 +9,33 @@ enum rate {
     MEAN_IOU
 };
 
-static struct score rate_of(enum rate rate, struct tally tally)
+static struct score rate_of(enum detection_rate rate, struct detection_counts counts)
 {
     static const char no_objects[] = "the truth has no objects to find";
-    double detections = tally.hits + tally.false_alarms;
+    double detections = counts.hits + counts.false_alarms;
     switch (rate) {
     case PRECISION:
-        return score_ratio(tally.hits, detections, "no detection reaches the score threshold");
+        return score_ratio(counts.hits, detections, "no detection reaches the score threshold");
     case RECALL:
-        return score_ratio(tally.hits, tally.objects, no_objects);
+        return score_ratio(counts.hits, counts.objects, no_objects);
     case F1:
-        if (tally.objects + detections == 0) {
+        if (counts.objects + detections == 0) {
             return score_undefined("there are neither objects nor detections", 0);
         }
-        return score_of(2 * tally.hits / (tally.objects + detections),
-                        tally.objects + tally.false_alarms);
+        return score_of(2 * counts.hits / (counts.objects + detections),
+                        counts.objects + counts.false_alarms);
     case MISSED_DETECTION_RATE:
-        return score_ratio(tally.objects - tally.hits, tally.objects, no_objects);
+        return score_ratio(counts.objects - counts.hits, counts.objects, no_objects);
     default:
-        return score_ratio(tally.iou_sum, tally.hits, "no detection matches an object");
+        return score_ratio(counts.iou_sum, counts.hits, "no detection matches an object");
     }
 }
 
-static bool report_classes(enum rate rate, const struct scope *scope, const struct class_map *map,
-                           const struct tallies *tallies, struct metric_output *output,
-                           struct error *error)
+static bool report_classes(enum detection_rate rate, const struct scope *scope,
+                           const struct class_map *map, const struct image_counts *image_counts,
+                           struct metric_output *output, struct error *error)
 {
-    const struct tally *totals = tallies_by_class(scope, map, tallies);
+    const struct detection_counts *totals = counts_by_class(scope, map, image_counts);
     struct class_score *classes = ARENA_NEW(scope->context->arena, struct class_score, map->count);
     if (!totals || !classes) {
         return FAIL_MEMORY(error);
@@ -52,20 +52,21 @@ static bool report_classes(enum rate rate, const struct scope *scope, const stru
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct metric_output *output, struct error *error)
 {
-    enum rate rate = (enum rate)metric->which;
+    enum detection_rate rate = (enum detection_rate)metric->which;
     struct operating_point point;
-    const struct tallies *tallies;
+    const struct image_counts *image_counts;
     if (!detection_operating_point(scope, config, &point, error) ||
-        !tallies_of(scope, point, &tallies, error)) {
+        !image_counts_of(scope, point, &image_counts, error)) {
         return false;
     }
-    struct tally total = {0};
+    struct detection_counts total = {0};
     for (size_t i = 0; i < scope->selection.count; i++) {
         size_t image = selection_unit(scope->selection, i);
-        tally_add(&total, tallies->images[image], image_weight(scope, image));
+        counts_add(&total, image_counts->images[image], image_weight(scope, image));
     }
     output->score = rate_of(rate, total);
-    return !scope->wants_classes || report_classes(rate, scope, point.map, tallies, output, error);
+    return !scope->wants_classes ||
+           report_classes(rate, scope, point.map, image_counts, output, error);
 }
 
 #define MATCHING_METHOD                                                                            \
@@ -130,7 +131,7 @@ static const struct metric metrics[] = {
         .description = "How well the boxes fit the objects that they find.",
         .methodology = MATCHING_METHOD "The value is the mean IoU of the hits.",
         .example = {detection_example, NULL, 0.8, "The three hits have IoUs of 1, 0.8 and 0.6."},
-        .explainer = &detection_misfit_explainer,
+        .explainer = &detection_iou_explainer,
     },
 };
 

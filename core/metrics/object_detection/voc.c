@@ -17,16 +17,16 @@ static bool compute(const struct metric *metric, const struct scope *scope,
         output->score = score_undefined("VOC counts whole pixels: give image_size", 0);
         return true;
     }
-    enum interpolation interpolation =
-        (enum interpolation)config_choice(config, &interpolation_option);
-    struct trail_rule rule = {.cap = NO_CAP, .size = SIZE_ALL};
+    enum curve_interpolation interpolation =
+        (enum curve_interpolation)config_choice(config, &interpolation_option);
+    struct curve_rule rule = {.cap = NO_CAP, .size = SIZE_ALL};
     struct operating_point point;
-    const struct curves *curves;
+    const struct class_curves *curves;
     return detection_operating_point(scope, config, &point, error) &&
            matching_of(scope, point.map, CONVENTION_VOC, point.iou_threshold, &rule.matching,
                        error) &&
            curves_of(scope, rule, interpolation, &curves, error) &&
-           curves_report(scope, curves, (struct curve_reading){MEASURE_PRECISION, 0, 1},
+           curves_report(scope, curves, (struct curve_statistic){MEASURE_PRECISION, 0, 1},
                          "the truth has no objects to find that are not difficult", output, error);
 }
 

@@ -1,5 +1,5 @@
-/* What the formats of boxes are asked for, and what they give: one input as it stands, before it is
- * joined to another. */
+/* One parsed input of a detection job (the truth or the predictions), before it is joined to the
+ * other, and the request that a box format gets. */
 #pragma once
 
 #include "core/data/boxes.h"
@@ -33,7 +33,7 @@ struct box_image {
     struct box_list boxes[SIDE_COUNT];
 };
 
-/* What an input says of itself. */
+/* Properties of an input that affect how it is joined and checked. */
 struct box_traits {
     bool lists_images;     /* else it names only the images that have boxes */
     bool is_files;         /* a file for each image, whose `file_name` is that file's path */
@@ -45,7 +45,7 @@ struct box_traits {
 };
 
 /* True objects that are left out, since a COCO document does not list what they refer to. */
-struct box_strays {
+struct unlisted_objects {
     size_t count;
     struct text first_id;
 };
@@ -56,20 +56,20 @@ struct box_input {
     size_t image_count;
     struct intern labels[SIDE_COUNT]; /* by each box's `label` */
     size_t box_counts[SIDE_COUNT];
-    size_t inverted_count;        /* detections of negative size */
-    struct box_strays strays;     /* of images that are not listed */
-    struct box_label *categories; /* as a COCO document lists them */
+    size_t inverted_count;            /* detections of negative size */
+    struct unlisted_objects unlisted; /* of images that are not listed */
+    struct box_label *categories;     /* as a COCO document lists them */
     size_t category_count;
 };
 
 struct box_thread;
 
-/* The `reading` of a DATA_BOXES format. */
-struct box_reading {
+/* What the read() of a DATA_BOXES format is given. */
+struct box_request {
     const struct config *options;
     const char *const *slice_columns;
     size_t slice_count;
-    enum box_side side; /* which must be there */
+    enum box_side side; /* the side that the input must have */
     bool wants_both;    /* the other side is read too, if the format can hold both */
 
     /* For the format to fill: see collector.h. */
@@ -77,9 +77,9 @@ struct box_reading {
     struct box_thread *threads;
 };
 
-/* Reads the source in whichever format it has. All of the result is in the work's arena. */
+/* Reads the source in whichever format it has. All of the result is in the context's arena. */
 bool box_input_read(const struct context *context, struct source *source,
-                    struct box_reading *reading, struct box_input *input, struct error *error);
+                    struct box_request *request, struct box_input *input, struct error *error);
 
 /* Digits, after a minus sign at most. */
 bool box_id_is_integer(struct text id);

@@ -1,4 +1,5 @@
-#include "core/formats/boxes/reading.h"
+/* Finds the format of a detection input, runs its parser and merges the threads' output. */
+#include "core/formats/boxes/input.h"
 
 #include "core/formats/boxes/collector.h"
 
@@ -20,10 +21,10 @@ bool box_id_is_integer(struct text id)
 }
 
 static bool read_and_merge(const struct context *context, const struct context *scratch,
-                           struct source *source, struct box_reading *reading,
+                           struct source *source, struct box_request *request,
                            struct box_input *input, struct error *error)
 {
-    const struct format *format = format_recognise(DATA_BOXES, source, reading->options);
+    const struct format *format = format_recognise(DATA_BOXES, source, request->options);
     if (!format) {
         return FAIL(error,
                     "%s: expected one .txt or .xml file for each image, or a single file of COCO "
@@ -33,28 +34,28 @@ static bool read_and_merge(const struct context *context, const struct context *
                         ? "neither; state \"format\" if the labels lie deep in an archive"
                         : "no files at all; if the model found nothing, state \"format\"");
     }
-    reading->threads = ARENA_NEW(scratch->arena, struct box_thread, context_thread_count(context));
-    if (!reading->threads) {
+    request->threads = ARENA_NEW(scratch->arena, struct box_thread, context_thread_count(context));
+    if (!request->threads) {
         return FAIL_MEMORY(error);
     }
     for (size_t thread = 0; thread < context_thread_count(context); thread++) {
-        box_thread_start(&reading->threads[thread], context->arena, scratch->arena);
+        box_thread_start(&request->threads[thread], context->arena, scratch->arena);
     }
-    if (!format->read(scratch, source, reading, error)) {
+    if (!format->read(scratch, source, request, error)) {
         return false;
     }
-    return box_threads_merge(scratch, context->arena, reading, input, error) ||
+    return box_threads_merge(scratch, context->arena, request, input, error) ||
            FAIL_WITHIN(error, "%s", source_name(source));
 }
 
 bool box_input_read(const struct context *context, struct source *source,
-                    struct box_reading *reading, struct box_input *input, struct error *error)
+                    struct box_request *request, struct box_input *input, struct error *error)
 {
     struct context scratch;
     if (!context_with_scratch(context, &scratch, error)) {
         return false;
     }
-    bool read = read_and_merge(context, &scratch, source, reading, input, error);
+    bool read = read_and_merge(context, &scratch, source, request, input, error);
     arena_destroy(scratch.arena);
     return read;
 }

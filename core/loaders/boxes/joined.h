@@ -1,4 +1,5 @@
-/* The scored images with both their sides, and the steps that make a dataset of them. */
+/* The sampled images with their truth and predictions side by side, and the steps that turn them
+ * into a dataset. */
 #pragma once
 
 #include "core/loaders/boxes/truth.h"
@@ -11,7 +12,7 @@ struct image_pair {
     double width, height;              /* 0 if nothing gives them */
 };
 
-struct pairing {
+struct joined_images {
     const struct load_request *request;
     const struct box_truth *truth;
     const struct box_input *predictions;
@@ -24,22 +25,22 @@ struct pairing {
 };
 
 /* Finds each image's size and fills `lists`, scaling a side that is in fractions of the image. */
-bool pairing_scale(const struct context *context, struct pairing *pairing, struct error *error);
+bool joined_scale(const struct context *context, struct joined_images *joined, struct error *error);
 
 /* Whether every number of the side's boxes is between 0 and 1, or nearly. */
-bool pairing_fits_unit_square(const struct pairing *pairing, enum box_side side);
+bool joined_fits_unit_square(const struct joined_images *joined, enum box_side side);
 
 /* Warns of predictions that look misread. Returns why no check on them can be trusted, or NULL. */
-const char *pairing_doubt(const struct context *context, const struct pairing *pairing);
+const char *joined_doubt(const struct context *context, const struct joined_images *joined);
 
-bool pairing_fingerprint(const struct context *context, const struct pairing *pairing,
-                         uint64_t *fingerprint, struct error *error);
+bool joined_fingerprint(const struct context *context, const struct joined_images *joined,
+                        uint64_t *fingerprint, struct error *error);
 
 /* Where a variant's rows have labels of their own, it is an error if they are not the truth's. */
-bool pairing_check_labels(const struct context *context, const struct pairing *pairing,
-                          struct error *error);
+bool joined_check_labels(const struct context *context, const struct joined_images *joined,
+                         struct error *error);
 
 /* A column that the truth lacks is looked for in the predictions. */
 bool box_input_has_slices(const struct box_input *input, size_t slice_count);
-bool pairing_slices(const struct context *context, const struct pairing *pairing,
-                    const struct grouping **slices, struct error *error);
+bool joined_slices(const struct context *context, const struct joined_images *joined,
+                   const struct grouping **slices, struct error *error);

@@ -13,34 +13,35 @@ struct overlap_rule {
     bool whole_pixels;
 };
 
-struct candidate {
+struct object_overlap {
     double iou;
     uint32_t object; /* its place in the image's list */
 };
 
-struct contender {
+struct scored_detection {
     double score;
     uint32_t detection; /* its place in the image's list */
 };
 
 /* One thread's view of one image. */
-struct finder {
+struct overlap_index {
     size_t image;
     struct box_list objects;
     struct box_list detections;
-    uint64_t *marks; /* one for each object, zeroed: for the visitor's use */
-    struct candidate *candidates;
-    struct contender *contenders;
+    uint64_t *taken_flags; /* one for each object, zeroed: for the visitor's use */
+    struct object_overlap *candidates;
+    struct scored_detection *ranked;
 };
 
 /* Fills `candidates`, the best first; of equal ones, the later in the file comes first. */
-size_t finder_candidates(struct finder *finder, const struct box *detection);
+size_t overlaps_of_detection(struct overlap_index *overlaps, const struct box *detection);
 
 /* Fills `contenders` with the detections that have a candidate, by falling score, then file order.
  */
-size_t finder_contenders(struct finder *finder);
+size_t overlaps_rank_detections(struct overlap_index *overlaps);
 
 /* Visits every image, on all threads. */
-bool finder_each_image(const struct context *context, const struct boxes *boxes,
-                       struct overlap_rule rule, void (*visit)(void *data, struct finder *finder),
-                       void *data, struct error *error);
+bool overlaps_each_image(const struct context *context, const struct boxes *boxes,
+                         struct overlap_rule rule,
+                         void (*visit)(void *data, struct overlap_index *overlaps), void *data,
+                         struct error *error);
