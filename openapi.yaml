@@ -689,6 +689,7 @@ components:
         thresholds: {type: array, items: {$ref: '#/components/schemas/Threshold'}}
         compare_to: {type: string, pattern: '^(run|alias):.+'}
         inference: {$ref: '#/components/schemas/InferenceRequest'}
+        accept: {type: array, items: {type: string}, description: Codes of warnings that should not make checks na.}
         explain: {type: boolean, description: Build the costly details and always list samples.}
         seed: {type: integer, description: For transforms and the bootstrap.}
         timeout_seconds: {type: number, exclusiveMinimum: 0, description: 600 by default.}
@@ -890,6 +891,10 @@ components:
             properties:
               code: {type: string}
               message: {type: string}
+              effect:
+                enum: [note, na, accepted]
+                description: '`na` made the checks that it touches na. `accepted` would have, but for `accept`.'
+        accept: {type: array, items: {type: string}, description: The job's `accept`.}
         error: {$ref: '#/components/schemas/MaybeProblem'}
         datasets:
           type: object

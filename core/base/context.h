@@ -1,4 +1,4 @@
-/* What any step of a job is lent: memory, threads to run on, the cancel flag and a place to warn.
+/* What any step of a job may use: memory, threads to run on, the cancel flag and a place to warn.
  * It is a plain value: copy it to swap in a scratch arena. */
 #pragma once
 
@@ -67,10 +67,11 @@ static inline size_t index_range_count(size_t count, size_t range_size)
 bool parallel_for_ranges(const struct context *context, size_t count, size_t range_size,
                          parallel_range_task task, void *data, struct error *error);
 
-/* A copy of `work` with a scratch arena, which the caller may destroy when done. */
+/* A copy of `context` with a scratch arena, which the caller may destroy when done. */
 bool context_with_scratch(const struct context *context, struct context *scratch,
                           struct error *error);
 
-/* Adds a warning to the run, once. Safe from any thread. */
+/* Adds a warning to the run, once. Its row in warnings.def says whether it blocks checks. Safe from
+ * any thread. */
 void context_warn(const struct context *context, enum warning_code code, const char *format, ...)
     PRINTF_LIKE(3);

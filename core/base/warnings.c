@@ -4,28 +4,32 @@
 #include <stdio.h>
 
 enum {
-    LIMIT_FOR_A_CODE = 20
+    MESSAGES_PER_CODE = 20
 };
 
-static const char *const codes[] = {
-#define WARNING(name, code, effect, meaning, remedy) code,
+const struct warning_type warning_types[WARNING_CODE_COUNT] = {
+#define WARNING(name, code, effect, meaning, remedy) {code, effect, meaning, remedy},
 #include "core/base/warnings.def"
 #undef WARNING
 };
 
-struct warning {
-    enum warning_code code;
-    const char *message;
-};
-
 struct warnings {
     struct arena *arena;
+    struct warnings *parent;
+    bool is_filter;
     pthread_mutex_t mutex;
-    struct warning *items;
-    size_t count;
-    size_t capacity;
+    struct warning *first, *last;
     bool lost;
 };
+
+enum warning_code warning_find(const char *code)
+{
+    enum warning_code found = 0;
+    while (found < WARNING_CODE_COUNT && strcmp(warning_types[found].code, code) != 0) {
+        found++;
+    }
+    return found;
+}
 
 struct warnings *warnings_create(struct arena *arena)
 {
@@ -36,31 +40,55 @@ struct warnings *warnings_create(struct arena *arena)
     return warnings;
 }
 
+struct warnings *warnings_create_filter(struct arena *arena, struct warnings *parent)
+{
+    struct warnings *filter = warnings_create(arena);
+    if (filter) {
+        filter->parent = parent;
+        filter->is_filter = true;
+    }
+    return filter;
+}
+
+static struct warning *copy_warning(struct arena *arena, enum warning_code code,
+                                    const char *message)
+{
+    struct warning *copy = ARENA_NEW(arena, struct warning, 1);
+    if (!copy || !(copy->message = text_copy(arena, text_of(message)).data)) {
+        return NULL;
+    }
+    copy->code = code;
+    return copy;
+}
+
 static void add_unless_known(struct warnings *warnings, enum warning_code code, const char *message,
                              const char *prefixed)
 {
     size_t alike = 0;
-    for (size_t i = 0; i < warnings->count; i++) {
-        const struct warning *known = &warnings->items[i];
-        if (known->code == code) {
-            if (strcmp(known->message, message) == 0 || strcmp(known->message, prefixed) == 0) {
-                return;
-            }
-            alike++;
+    for (const struct warning *known = warnings->first; known; known = known->next) {
+        if (known->code == code && (warnings->is_filter || strcmp(known->message, message) == 0 ||
+                                    strcmp(known->message, prefixed) == 0)) {
+            return;
         }
+        alike += known->code == code;
     }
-    if (alike > LIMIT_FOR_A_CODE) {
+    if (alike > MESSAGES_PER_CODE) {
         return;
     }
-    const char *kept = alike == LIMIT_FOR_A_CODE
-                           ? "there are more warnings of this kind than are shown"
-                           : text_copy(warnings->arena, text_of(prefixed)).data;
-    if (kept &&
-        ARRAY_RESERVE(warnings->arena, warnings->items, warnings->capacity, warnings->count + 1)) {
-        warnings->items[warnings->count++] = (struct warning){code, kept};
-    } else {
+    struct warning *added = copy_warning(
+        warnings->arena, code,
+        alike < MESSAGES_PER_CODE ? prefixed
+                                  : "there are more warnings of this kind than are shown");
+    if (!added) {
         warnings->lost = true;
+        return;
     }
+    if (warnings->last) {
+        warnings->last->next = added;
+    } else {
+        warnings->first = added;
+    }
+    warnings->last = added;
 }
 
 void warnings_add(struct warnings *warnings, enum warning_code code, const char *prefix,
@@ -69,26 +97,69 @@ void warnings_add(struct warnings *warnings, enum warning_code code, const char 
     char prefixed[1280];
     snprintf(prefixed, sizeof prefixed, "%s%s%s", prefix ? prefix : "", prefix ? ": " : "",
              message);
-    pthread_mutex_lock(&warnings->mutex);
-    add_unless_known(warnings, code, message, prefixed);
-    pthread_mutex_unlock(&warnings->mutex);
+    for (; warnings; warnings = warnings->parent) {
+        if (!warnings->is_filter || warning_types[code].effect == EFFECT_NA) {
+            pthread_mutex_lock(&warnings->mutex);
+            add_unless_known(warnings, code, message, prefixed);
+            pthread_mutex_unlock(&warnings->mutex);
+        }
+    }
+}
+
+void warnings_merge(struct warnings *into, const struct warnings *from)
+{
+    if (!into || (!from->first && !from->lost)) {
+        return;
+    }
+    pthread_mutex_lock(&into->mutex);
+    for (const struct warning *warning = from->first; warning; warning = warning->next) {
+        add_unless_known(into, warning->code, warning->message, warning->message);
+    }
+    into->lost |= from->lost;
+    pthread_mutex_unlock(&into->mutex);
 }
 
 bool warnings_replay(const struct warnings *warnings, const struct context *context)
 {
-    for (size_t i = 0; i < warnings->count; i++) {
-        context_warn(context, warnings->items[i].code, "%s", warnings->items[i].message);
+    for (const struct warning *warning = warnings->first; warning; warning = warning->next) {
+        context_warn(context, warning->code, "%s", warning->message);
     }
     return !warnings->lost;
 }
 
-json_t *warnings_to_json(const struct warnings *warnings)
+bool warnings_prepend(const struct warnings *warnings, struct arena *arena,
+                      const struct warning **list)
+{
+    const struct warning *rest = *list;
+    for (const struct warning *warning = warnings->first; warning; warning = warning->next) {
+        const struct warning *known = rest;
+        while (known && known->code != warning->code) {
+            known = known->next;
+        }
+        if (known) {
+            continue;
+        }
+        struct warning *copy = copy_warning(arena, warning->code, warning->message);
+        if (!copy) {
+            return false;
+        }
+        copy->next = rest;
+        *list = copy;
+        list = &copy->next;
+    }
+    return !warnings->lost;
+}
+
+json_t *warnings_to_json(const struct warnings *warnings, const bool *accepted)
 {
     json_t *list = warnings->lost ? NULL : json_array();
-    for (size_t i = 0; list && i < warnings->count; i++) {
-        const struct warning *warning = &warnings->items[i];
-        json_push(&list, json_pack("{ss so}", "code", codes[warning->code], "message",
-                                   json_of_string(warning->message)));
+    for (const struct warning *warning = warnings->first; warning; warning = warning->next) {
+        const struct warning_type *type = &warning_types[warning->code];
+        const char *effect = type->effect == EFFECT_NOTE ? "note"
+                             : accepted[warning->code]   ? "accepted"
+                                                         : "na";
+        json_push(&list, json_pack("{ss so ss}", "code", type->code, "message",
+                                   json_of_string(warning->message), "effect", effect));
     }
     return list;
 }

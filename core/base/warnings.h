@@ -1,17 +1,56 @@
-/* A run's warnings, without repeats and with a bounded number for each code. */
+/* Warnings: the table that declares them, and the lists that collect them while a job runs. */
 #pragma once
 
 #include "core/base/context.h"
 #include "core/base/json.h"
 
+enum warning_effect {
+    EFFECT_NOTE, /* the number is right whatever the user meant */
+    EFFECT_NA    /* the warning blocks: the checks that it touches are na unless it is accepted */
+};
+
+/* A row of warnings.def. */
+struct warning_type {
+    const char *code;
+    enum warning_effect effect;
+    const char *meaning;
+    const char *remedy;
+};
+
+extern const struct warning_type warning_types[WARNING_CODE_COUNT];
+
+/* WARNING_CODE_COUNT if no warning has this code. */
+enum warning_code warning_find(const char *code);
+
+/* A node of a linked list. */
+struct warning {
+    enum warning_code code;
+    const char *message;
+    const struct warning *next;
+};
+
+/* A list to show: it drops repeats, and keeps a bounded number of messages for each code. */
 struct warnings *warnings_create(struct arena *arena);
+
+/* Finds out what blocks one piece of work. It keeps the first message of each blocking code, and
+ * passes every warning on to `parent`, which may be NULL. */
+struct warnings *warnings_create_filter(struct arena *arena, struct warnings *parent);
 
 /* `prefix` may be NULL. What was already said without a prefix is not said again with one. */
 void warnings_add(struct warnings *warnings, enum warning_code code, const char *prefix,
                   const char *message);
 
-/* Raises each of them again through `work`. False if any was lost for want of memory. */
+/* Adds the warnings of `from` to `into` (or NULL), but not to its parent. */
+void warnings_merge(struct warnings *into, const struct warnings *from);
+
+/* Raises each warning again in `context`. False if any was lost for want of memory. */
 bool warnings_replay(const struct warnings *warnings, const struct context *context);
 
-/* [{"code", "message"}], or NULL if any was lost for want of memory. */
-json_t *warnings_to_json(const struct warnings *warnings);
+/* Copies the warnings whose codes `*list` lacks into `arena`, and puts them in front of `*list`.
+ * False if memory is short, or was when one was added. */
+bool warnings_prepend(const struct warnings *warnings, struct arena *arena,
+                      const struct warning **list);
+
+/* [{"code", "message", "effect"}], where the effect is "note", "na" or "accepted". `accepted` is
+ * indexed by code. NULL if any warning was lost for want of memory. */
+json_t *warnings_to_json(const struct warnings *warnings, const bool *accepted);

@@ -98,7 +98,9 @@ struct metric {
     const char *methodology;
     const char *version; /* NULL: "1.0.0" */
     enum direction direction;
-    double min, max;  /* the natural range; -INFINITY and INFINITY where it is open */
+    double min, max; /* the natural range; -INFINITY and INFINITY where it is open */
+    /* If not 0, a threshold whose `max` is above this is probably in another unit. */
+    double loosest_max;
     const char *unit; /* such as "ms"; NULL for a plain number */
     const struct option *const *options;
     const char *protocol;                /* JSON text: an object of the fixed settings; or NULL */

@@ -2,11 +2,16 @@
 
 #include <pthread.h>
 
+#include "core/base/warnings.h"
+
 struct cache_entry {
     struct cache_entry *next;
     cache_builder build;
     struct text key;
     const void *shared;
+    /* What the builder was given. The context keeps the blocking warnings that it raised. */
+    struct context context;
+    struct scope scope;
 };
 
 /* The shared work of one level. The mutex is held while building, so that threads wait for one
@@ -18,28 +23,33 @@ struct scope_cache {
     struct cache_entry *items;
 };
 
-static bool find_or_build(struct scope_cache *cache, cache_builder build, struct text key,
-                          const void **shared, struct error *error)
+static const struct cache_entry *find_or_build(struct scope_cache *cache, cache_builder build,
+                                               struct text key, struct error *error)
 {
-    for (const struct cache_entry *item = cache->items; item; item = item->next) {
-        if (item->build == build && text_equal(item->key, key)) {
-            *shared = item->shared;
-            return true;
+    for (const struct cache_entry *entry = cache->items; entry; entry = entry->next) {
+        if (entry->build == build && text_equal(entry->key, key)) {
+            return entry;
         }
     }
-    struct arena *arena = cache->scope.context->arena;
-    struct cache_entry *item = ARENA_NEW(arena, struct cache_entry, 1);
-    if (!item || !(item->key = text_copy(arena, key)).data) {
-        return FAIL_MEMORY(error);
+    const struct context *context = cache->scope.context;
+    struct cache_entry *entry = ARENA_NEW(context->arena, struct cache_entry, 1);
+    struct text own_key = text_copy(context->arena, key);
+    struct warnings *filter =
+        context->warnings ? warnings_create_filter(context->arena, context->warnings) : NULL;
+    if (!entry || !own_key.data || (context->warnings && !filter)) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
     }
-    if (!build(&cache->scope, item->key.data, &item->shared, error)) {
-        return false;
+    *entry = (struct cache_entry){
+        .build = build, .key = own_key, .context = *context, .scope = cache->scope};
+    entry->context.warnings = filter;
+    entry->scope.context = &entry->context;
+    if (!build(&entry->scope, own_key.data, &entry->shared, error)) {
+        return NULL;
     }
-    item->build = build;
-    item->next = cache->items;
-    cache->items = item;
-    *shared = item->shared;
-    return true;
+    entry->next = cache->items;
+    cache->items = entry;
+    return entry;
 }
 
 bool scope_cached(const struct scope *scope, enum cache_level level, cache_builder build,
@@ -47,12 +57,20 @@ bool scope_cached(const struct scope *scope, enum cache_level level, cache_build
 {
     struct scope_cache *cache = scope->caches[level];
     pthread_mutex_lock(&cache->mutex);
-    bool built = find_or_build(cache, build, (struct text){key, key_size}, shared, error);
+    const struct cache_entry *entry =
+        find_or_build(cache, build, (struct text){key, key_size}, error);
     pthread_mutex_unlock(&cache->mutex);
-    return built;
+    if (!entry) {
+        return false;
+    }
+    if (entry->context.warnings) {
+        warnings_merge(scope->context->warnings, entry->context.warnings);
+    }
+    *shared = entry->shared;
+    return true;
 }
 
-/* Gives the scope a new shelf for `level` and the narrower levels. */
+/* Gives the scope a new cache for `level` and the narrower levels. */
 static bool add_cache(const struct context *context, enum cache_level level, struct scope *scope,
                       struct error *error)
 {

@@ -72,7 +72,8 @@ static bool measure_subject(struct evaluation *evaluation, struct subject *subje
     struct context loading = *context;
     loading.arena = subject->base ? context->arena : evaluation->context->arena;
     struct dataset *dataset = ARENA_NEW(loading.arena, struct dataset, 1);
-    if (!dataset) {
+    loading.warnings = warnings_create_filter(loading.arena, context->warnings);
+    if (!dataset || !loading.warnings) {
         return FAIL_MEMORY(error);
     }
     if (!inputs_load(&loading, evaluation->job, subject, &branch->opened, branch->options, dataset,
@@ -81,13 +82,19 @@ static bool measure_subject(struct evaluation *evaluation, struct subject *subje
         return false;
     }
     dataset->doubt = dataset->doubt ? dataset->doubt : branch->doubt;
-    if (!check_coverage(evaluation, subject, branch, dataset)) {
+    const struct warning *warnings =
+        subject->base == dataset ? evaluation->inference_warnings : subject->base_warnings;
+    if (!check_coverage(evaluation, subject, branch, dataset) ||
+        !warnings_prepend(loading.warnings, evaluation->context->arena, &warnings)) {
         return FAIL_MEMORY(error);
+    }
+    if (subject->base == dataset) {
+        subject->base_warnings = warnings;
     }
     progress_advance(evaluation, "scoring");
     struct scope whole;
     return scope_of_dataset(context, dataset, &whole, error) &&
-           readings_take(evaluation, subject, branch->index, &whole, error) &&
+           readings_take(evaluation, subject, branch->index, &whole, warnings, error) &&
            (check_bases(evaluation, subject, branch->index) || FAIL_MEMORY(error)) &&
            (branch->index != CLEAN_BRANCH ||
             explanation_add_details(evaluation, subject, &whole, error)) &&

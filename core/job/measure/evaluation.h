@@ -31,6 +31,7 @@ struct reading {
     struct score score; /* the value is NaN exactly when there is a reason */
     struct draw *draws; /* as many as any threshold on it needs, or NULL */
     size_t units;
+    const struct warning *warnings; /* those that block it */
     const char *doubt;
     const char *no_interval;
     const char *basis;
@@ -53,6 +54,7 @@ struct subject {
     enum data_kind kind;
     const struct dataset *base; /* the first branch that loaded; the others share its units */
     bool base_is_clean;
+    const struct warning *base_warnings; /* blocking; they may be about the truth that all share */
     struct partition partitions[JOB_SLICE_LIMIT];
 };
 
@@ -74,7 +76,8 @@ struct evaluation {
     struct result *results; /* the job's metrics in order, then companions */
     size_t result_count;
     const struct inference_result *inferred;
-    const json_t *champion; /* the run to compare to, if there is one */
+    const struct warning *inference_warnings; /* blocking */
+    const json_t *champion;                   /* the run to compare to, if there is one */
     size_t steps_begun;
     size_t value_count, part_count; /* that the run will have */
 

@@ -4,14 +4,16 @@
 
 bool model_calls_make(struct evaluation *evaluation, struct branch *clean, struct error *error)
 {
-    const struct context *context = evaluation->context;
+    struct context filtered = *evaluation->context;
+    filtered.warnings = warnings_create_filter(filtered.arena, filtered.warnings);
+    const struct context *context = &filtered;
     const struct job *job = evaluation->job;
     const struct job_host *host = evaluation->host;
     const struct job_dataset *dataset = &job->datasets[MAIN_DATASET];
     size_t count = job->variant_count + 1;
     struct inference_branch *branches = ARENA_NEW(context->arena, struct inference_branch, count);
     struct inference_result *result = ARENA_NEW(context->arena, struct inference_result, 1);
-    if (!branches || !result ||
+    if (!branches || !result || !filtered.warnings ||
         !(result->branches = ARENA_NEW(context->arena, struct inference_predictions, count))) {
         return FAIL_MEMORY(error);
     }
@@ -41,6 +43,8 @@ bool model_calls_make(struct evaluation *evaluation, struct branch *clean, struc
     }
     clean->inputs.truth = NULL; /* it stays open */
     return host->infer(host->user_data, context, &request, result, error) &&
+           (warnings_prepend(filtered.warnings, context->arena, &evaluation->inference_warnings) ||
+            FAIL_MEMORY(error)) &&
            inputs_record_ref(evaluation->inputs, "dataset", "images", dataset->images,
                              request.images, error);
 }

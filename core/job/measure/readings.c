@@ -10,6 +10,7 @@ struct survey {
     size_t branch;
     size_t slicing;
     uint32_t *tallies;
+    const struct warning *input_warnings;
 };
 
 /* An outcome dies with its scope, so its texts are copied. */
@@ -61,6 +62,12 @@ static bool take_reading(const struct survey *survey, struct result *result, str
     struct arena *arena = survey->evaluation->context->arena;
     const struct metric *metric = result->spec.metric;
     struct metric_output output = {0};
+    struct context context = *scope.context;
+    context.warnings = warnings_create_filter(context.arena, context.warnings);
+    if (!context.warnings) {
+        return FAIL_MEMORY(error);
+    }
+    scope.context = &context;
     if (is_whole && !result->protocol) {
         output.protocol = result->protocol = json_owned_by(arena, json_object());
         if (!output.protocol) {
@@ -77,6 +84,21 @@ static bool take_reading(const struct survey *survey, struct result *result, str
     }
     reading->units = scope.selection.count;
     reading->doubt = scope.dataset->doubt ? scope.dataset->doubt : output.doubt;
+    reading->warnings =
+        is_whole ? survey->input_warnings : result->branches[survey->branch].whole.warnings;
+    if (!warnings_prepend(context.warnings, arena, &reading->warnings)) {
+        return FAIL_MEMORY(error);
+    }
+    for (const struct warning *warning = reading->warnings; warning; warning = warning->next) {
+        if (!survey->evaluation->job->accepted[warning->code]) {
+            reading->doubt = arena_printf(context.arena, "%s (warning %s)", warning->message,
+                                          warning_types[warning->code].code);
+            if (!reading->doubt) {
+                return FAIL_MEMORY(error);
+            }
+            break;
+        }
+    }
     reading->no_interval = output.no_interval;
     reading->basis = is_whole ? output.basis : NULL;
     return (keep_score(arena, output.score, &reading->score) &&
@@ -141,8 +163,9 @@ static bool measure_group(void *data, size_t index, size_t thread, struct error 
     if (!context_with_scratch(survey->whole->context, &context, error)) {
         return false;
     }
-    context.warnings = NULL;
+    context.warnings = warnings_create_filter(context.arena, NULL);
     bool measured =
+        (context.warnings || FAIL_MEMORY(error)) &&
         scope_of_selection(&context, survey->whole, group->selection, &scope, error) &&
         measure_site(survey, &scope, (struct site){survey->branch, survey->slicing, group}, error);
     arena_destroy(context.arena);
@@ -177,10 +200,11 @@ static bool measure_slicing(struct survey *survey, struct error *error)
 }
 
 bool readings_take(struct evaluation *evaluation, const struct subject *subject, size_t branch,
-                   const struct scope *whole, struct error *error)
+                   const struct scope *whole, const struct warning *input_warnings,
+                   struct error *error)
 {
     const struct job *job = evaluation->job;
-    struct survey survey = {evaluation, subject, whole, branch, NOT_SET, NULL};
+    struct survey survey = {evaluation, subject, whole, branch, NOT_SET, NULL, input_warnings};
     if (job->has_confidence) {
         survey.tallies =
             ARENA_NEW(whole->context->arena, uint32_t,

@@ -4,4 +4,5 @@
 #include "core/job/measure/evaluation.h"
 
 bool readings_take(struct evaluation *evaluation, const struct subject *subject, size_t branch,
-                   const struct scope *whole, struct error *error);
+                   const struct scope *whole, const struct warning *input_warnings,
+                   struct error *error);

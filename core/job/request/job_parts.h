@@ -1,6 +1,7 @@
 /* A checked request. Everything borrows from the request's JSON. */
 #pragma once
 
+#include "core/base/warnings.h"
 #include "core/job/inference.h"
 #include "core/job/job.h"
 #include "core/loaders/loader.h"
@@ -94,6 +95,7 @@ struct job {
     double timeout_seconds;
     int64_t seed;
     bool explain;
+    bool accepted[WARNING_CODE_COUNT]; /* the warnings that `accept` lifts */
     const struct sample *sample;
     const struct inference *inference;
     bool calls_model;

@@ -105,7 +105,7 @@ static const struct option *const *const JOB_OPTIONS =
     OPTIONS(&MODEL, &MODEL_VERSION, &COMPARE_TO, &TIMEOUT, &SEED, &EXPLAIN);
 static const char *const *const SECTIONS =
     STRINGS("dataset", "datasets", "variants", "sample", "slice_by", "metrics", "thresholds",
-            "tags", "inference");
+            "tags", "inference", "accept");
 
 static const struct option SAMPLE_SIZE = {
     "size", OPTION_INTEGER, "how many units to keep", .required = true, .min = 1, .max = INFINITY};
@@ -146,6 +146,29 @@ static void check_tags(const struct job *job, struct validation *validation)
     }
 }
 
+static void parse_accept(struct job *job, struct validation *validation)
+{
+    const json_t *codes =
+        request_section(job, "accept", JSON_ARRAY, WARNING_CODE_COUNT, validation);
+    for (size_t i = 0; i < json_array_size(codes); i++) {
+        const struct place *place = PLACE_INDEX(PLACE_KEY(NULL, "accept"), i);
+        struct suggestion suggestion = {.typed = json_string_value(json_array_get(codes, i))};
+        if (!suggestion.typed) {
+            validation_error(validation, place, "expected a warning's code");
+            continue;
+        }
+        enum warning_code code = warning_find(suggestion.typed);
+        if (code < WARNING_CODE_COUNT) {
+            job->accepted[code] = true;
+            continue;
+        }
+        for (code = 0; code < WARNING_CODE_COUNT; code++) {
+            suggestion_offer(&suggestion, warning_types[code].code);
+        }
+        validation_error_unknown(validation, place, "warning", &suggestion);
+    }
+}
+
 static void parse_settings(struct job *job, struct validation *validation)
 {
     struct config config;
@@ -166,6 +189,7 @@ static void parse_settings(struct job *job, struct validation *validation)
                          "an alias belongs to a model, so the job needs \"model\"");
     }
     check_tags(job, validation);
+    parse_accept(job, validation);
 }
 
 static void parse_inference(struct job *job, struct validation *validation)

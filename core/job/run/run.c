@@ -44,13 +44,15 @@ static json_t *label_of(const json_t *value)
 json_t *run_without_results(const json_t *request, const char *status, json_t *problem)
 {
     const json_t *tags = json_object_get(request, "tags");
-    return json_pack("{ss ss sn so so so s[] s{} s[] so s{} sn s{} s{} so ss}", "status", status,
+    const json_t *accept = json_object_get(request, "accept");
+    return json_pack("{ss ss sn so so so s[] s{} s[] so so s{} sn s{} s{} so ss}", "status", status,
                      "verdict", "na", "score", "model", label_of(json_object_get(request, "model")),
                      "model_version", label_of(json_object_get(request, "model_version")), "tags",
                      json_is_object(tags) ? json_deep_copy(tags) : json_object(), "checks",
-                     "results", "warnings", "error", problem, "datasets", "sample", "inputs",
-                     "details", "request", request_as_shown(request), "assay_version",
-                     ASSAY_VERSION);
+                     "results", "warnings", "accept",
+                     json_is_array(accept) ? json_deep_copy(accept) : json_array(), "error",
+                     problem, "datasets", "sample", "inputs", "details", "request",
+                     request_as_shown(request), "assay_version", ASSAY_VERSION);
 }
 
 static json_t *overall_score(const struct evaluation *evaluation)
@@ -199,7 +201,7 @@ static bool write_run(const struct evaluation *evaluation, json_t **run, struct 
         return false;
     }
     json_put(run, "score", overall_score(evaluation));
-    json_put(run, "warnings", warnings_to_json(evaluation->context->warnings));
+    json_put(run, "warnings", warnings_to_json(evaluation->context->warnings, job->accepted));
     json_put(run, "datasets", datasets_to_json(evaluation));
     json_put(run, "sample", sample_to_json(job->sample, main_units(evaluation)));
     json_put(run, "inputs", json_incref(evaluation->inputs));
