@@ -105,17 +105,6 @@ static void insertion_sort(struct keyed_items pairs, size_t count)
     }
 }
 
-/* Orders each pair of neighbours without a branch. A few rounds settle most small buckets, each of
- * which would cost the insertion sort a mispredicted branch. */
-VECTORISED static void order_pairs(uint64_t *keys, size_t count)
-{
-    for (size_t pair = 0; pair < count / 2; pair++) {
-        uint64_t first = keys[2 * pair], second = keys[2 * pair + 1];
-        keys[2 * pair] = MIN(first, second);
-        keys[2 * pair + 1] = MAX(second, first);
-    }
-}
-
 /* Moves the keys to their digits' buckets and returns the size of the largest. It is kept out
  * of its recursive caller, whose frames would each hold the counts. */
 __attribute__((noinline)) static size_t fill_buckets(struct keyed_items from, struct keyed_items to,
@@ -180,9 +169,6 @@ static void sort_into(struct keyed_items from, struct keyed_items to, size_t cou
     }
     if (largest > INSERTION_LIMIT) {
         sort_large_buckets(to, from, count, digits);
-    }
-    for (size_t round = 0; !to.items && round < 4; round++) {
-        order_pairs(to.keys + round % 2, count - round % 2);
     }
     insertion_sort(to, count);
 }

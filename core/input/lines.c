@@ -132,7 +132,10 @@ bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t 
     for (; read < capacity && is_field(lines->at, end); read++) {
         const char *after = number_scan(lines->at, end, '.', &values[read]);
         if (after && is_at(after, end, FIELD_END) && isfinite(values[read])) {
-            lines->at = skip_separator(after, end);
+            /* Nearly always one separator is followed by the next number. */
+            bool is_plain = end - after > 1 && !is_at(after, end, LINE_END) && after[1] >= '-' &&
+                            after[1] <= '9';
+            lines->at = is_plain ? after + 1 : skip_separator(after, end);
             lines->fields_read++;
         } else if (!read_quoted_number(lines, &values[read], error)) {
             return false;

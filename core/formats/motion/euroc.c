@@ -3,31 +3,19 @@
 
 static bool recognises(const struct source_probe *probe, bool stated)
 {
-    struct first_row first = pose_rows_first(probe);
+    struct preamble preamble = preamble_of(probe->head);
     /* A simulator's clock starts at 0, and then only the job can say that it counts nanoseconds. */
-    return first.has_commas && first.count >= POSE_QUATERNION_WIDTH &&
-           (stated || first.leading > POSE_NANOSECONDS_ABOVE);
+    return preamble.has_commas && preamble.field_count >= POSE_QUATERNION_WIDTH &&
+           (stated || preamble.first_number > POSE_NANOSECONDS_ABOVE);
 }
 
-static bool convert(const struct first_row *first, const struct number_row *row, double *pose,
-                    struct error *error)
-{
-    (void)first;
-    if (row->count < POSE_QUATERNION_WIDTH) {
-        return FAIL(error,
-                    "expected at least 8 fields (nanoseconds, x, y, z, qw, qx, qy, qz), found %zu",
-                    row->count);
-    }
-    return pose_rows_take_quaternion(row, 1e9, pose, error);
-}
-
-static bool read_euroc(const struct context *context, struct source *source, void *reading,
+static bool read_euroc(const struct context *context, struct source *source, void *result,
                        struct error *error)
 {
-    struct trajectory *trajectory = reading;
+    struct trajectory *trajectory = result;
     *trajectory =
         (struct trajectory){.format = "EuRoC", .stamps = STAMP_SECONDS, .rotations = ROTATION_WXYZ};
-    return pose_rows_read(context, source, convert, trajectory, error);
+    return pose_rows_read_quaternions(context, source, 1e9, trajectory, error);
 }
 
 /* A trajectory with one pose on a line: nanoseconds,x,y,z,qw,qx,qy,qz,... */

@@ -13,7 +13,7 @@ static const double orthonormal_tolerance = 0.01;
 static bool recognises(const struct source_probe *probe, bool stated)
 {
     (void)stated;
-    size_t fields = pose_rows_first(probe).count;
+    size_t fields = preamble_of(probe->head).field_count;
     return fields == MATRIX_FIELDS || fields == NUMBERED_FIELDS;
 }
 
@@ -37,12 +37,13 @@ static bool check_rotation(struct matrix rotation, struct error *error)
            FAIL(error, "the matrix is a reflection, not a rotation: its determinant is negative");
 }
 
-static bool convert(const struct first_row *first, const struct number_row *row, double *pose,
+static bool convert(const void *user_data, const struct number_row *row, void *record,
                     struct error *error)
 {
-    bool is_numbered = first->count == NUMBERED_FIELDS;
-    if (!pose_rows_check_width(first, row, error) ||
-        (is_numbered && !number_rows_check_label(row, 0, "frame", error))) {
+    (void)user_data;
+    double *pose = record;
+    bool is_numbered = row->count == NUMBERED_FIELDS;
+    if (is_numbered && !number_rows_check_label(row, 0, "frame", error)) {
         return false;
     }
     pose[POSE_STAMP] = is_numbered ? row->fields[0] : 0;
@@ -54,15 +55,16 @@ static bool convert(const struct first_row *first, const struct number_row *row,
     return check_rotation(matrix_at(pose + POSE_ROTATION), error);
 }
 
-static bool read_kitti(const struct context *context, struct source *source, void *reading,
+static bool read_kitti(const struct context *context, struct source *source, void *result,
                        struct error *error)
 {
-    struct trajectory *trajectory = reading;
-    bool is_numbered = pose_rows_first(source_probe(source)).count == NUMBERED_FIELDS;
+    struct trajectory *trajectory = result;
+    bool is_numbered = preamble_of(source_probe(source)->head).field_count == NUMBERED_FIELDS;
     *trajectory = (struct trajectory){.format = "KITTI",
                                       .stamps = is_numbered ? STAMP_FRAME : STAMP_ROW,
                                       .rotations = ROTATION_MATRIX};
-    if (!pose_rows_read(context, source, convert, trajectory, error)) {
+    if (!pose_rows_read(context, source, (struct row_reader){.convert = convert}, trajectory,
+                        error)) {
         return false;
     }
     for (size_t row = 0; !is_numbered && row < trajectory->count; row++) {

@@ -1,9 +1,11 @@
-/* MOTChallenge results and truth: one sequence's file, or the benchmark's folders, in which the
- * truth is SEQUENCE/gt/gt.txt and the predictions are SEQUENCE.txt, at any depth. */
+/* MOTChallenge results and truth: one sequence's file, or folders with a file for each sequence at
+ * any depth. Predictions are SEQUENCE.txt, and the truth is SEQUENCE/gt/gt.txt or SEQUENCE.txt. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/formats/format.h"
 #include "core/formats/motion/mot_file.h"
+#include "core/formats/motion/preamble.h"
 
 static const struct text unnamed = {TRACKS_UNNAMED, sizeof TRACKS_UNNAMED - 1};
 
@@ -17,7 +19,8 @@ struct sequence_file {
 struct mot_reader {
     const struct context *context;
     struct source *source;
-    const struct track_set *truth;
+    const struct track_set *truth;         /* NULL while the truth itself is read */
+    bool is_flat;                          /* the files are SEQUENCE.txt */
     _Atomic(struct sequence_file *) files; /* in any order, as threads finish them */
     atomic_size_t count;
 };
@@ -36,31 +39,51 @@ static bool is_truth_file(struct text path)
 
 static struct text sequence_name(const struct mot_reader *reader, struct text path)
 {
-    if (reader->truth) {
+    if (reader->is_flat) {
         return text_file_stem(path);
     }
     struct text folder = text_file_name(folder_of(folder_of(path)));
     return folder.size > 0 && !text_is(folder, ".") ? folder : unnamed;
 }
 
+/* The probe lists only the start of a large archive. In the benchmark's layout that may be all
+ * images, and so text files must be most of it. */
+static bool has_flat_layout(const struct source_probe *probe)
+{
+    size_t text_files = 0;
+    for (size_t i = 0; i < probe->path_count; i++) {
+        struct text name = text_file_name(probe->paths[i]);
+        if (text_equal_any_case(text_file_name(folder_of(probe->paths[i])), TEXT("gt")) &&
+            text_starts_with(name, "gt.")) {
+            return false;
+        }
+        text_files += memmem(name.data, name.size, ".txt", 4) != NULL;
+    }
+    return 2 * text_files >= probe->path_count;
+}
+
 static bool wants_file(void *data, struct text path)
 {
     const struct mot_reader *reader = data;
-    const struct track_set *truth = reader->truth;
-    if (!truth) {
-        return is_truth_file(path);
-    }
-    if (!text_ends_with_any_case(path, ".txt")) {
+    return reader->is_flat ? text_ends_with_any_case(path, ".txt") : is_truth_file(path);
+}
+
+/* A spare file of boxes suggests that the truth lacks a sequence. A README does not. */
+static bool warn_if_tracks(const struct mot_reader *reader, const struct source_file *file,
+                           struct error *error)
+{
+    struct text head;
+    if (!stream_peek(file->stream, PROBED_BYTES, &head, error)) {
         return false;
     }
-    struct text name = sequence_name(reader, path);
-    if (bsearch(&name, truth->names, truth->count, sizeof name, text_compare_items)) {
-        return true;
+    struct preamble preamble = preamble_of(head);
+    if (preamble.field_count >= MOT_BOX_FIELDS &&
+        preamble.first_number == floor(preamble.first_number)) {
+        context_warn(reader->context, WARNING_UNUSED_PREDICTIONS,
+                     "%s: %.*s was not scored, as the truth has no sequence of that name",
+                     source_name(reader->source), TEXT_ARGS(file->name));
     }
-    context_warn(reader->context, WARNING_UNUSED_PREDICTIONS,
-                 "%s: %.*s was not scored, as the truth has no sequence of that name",
-                 source_name(reader->source), TEXT_ARGS(path));
-    return false;
+    return true;
 }
 
 static bool add_sequence(struct mot_reader *reader, struct text name, struct text path,
@@ -85,7 +108,12 @@ static bool read_member(void *data, const struct source_file *file, size_t threa
                         struct error *error)
 {
     (void)thread;
-    return add_sequence(data, sequence_name(data, file->name), file->path, file->stream, error);
+    struct mot_reader *reader = data;
+    const struct track_set *truth = reader->truth;
+    struct text name = sequence_name(reader, file->name);
+    return !truth || bsearch(&name, truth->names, truth->count, sizeof name, text_compare_items)
+               ? add_sequence(reader, name, file->path, file->stream, error)
+               : warn_if_tracks(reader, file, error);
 }
 
 static bool read_lone_file(void *data, struct stream *stream, struct error *error)
@@ -167,7 +195,7 @@ static bool check_complete(const struct track_set *set, const struct track_set *
                            struct error *error)
 {
     if (!truth) {
-        return set->count > 0 || FAIL(error, "found no SEQUENCE/gt/gt.txt in it");
+        return set->count > 0 || FAIL(error, "found no SEQUENCE/gt/gt.txt or SEQUENCE.txt in it");
     }
     if (set->count == truth->count) {
         return true;
@@ -191,7 +219,10 @@ static bool read_mot(const struct context *context, struct source *source, void 
                      struct error *error)
 {
     const struct tracks_request *request = data;
-    struct mot_reader reader = {.context = context, .source = source, .truth = request->truth};
+    struct mot_reader reader = {.context = context,
+                                .source = source,
+                                .truth = request->truth,
+                                .is_flat = request->truth || has_flat_layout(source_probe(source))};
     if (!read_sequences(&reader, error)) {
         return false;
     }

@@ -11,8 +11,7 @@ enum {
     HEIGHT,
     FLAG,
     CLASS,
-    VISIBILITY,
-    BOX_FIELDS = HEIGHT + 1
+    VISIBILITY
 };
 
 static enum track_class class_of(const struct number_row *row)
@@ -27,7 +26,7 @@ static bool convert(const void *user_data, const struct number_row *row, void *r
 {
     (void)user_data;
     const double *fields = row->fields;
-    if (row->count < BOX_FIELDS) {
+    if (row->count < MOT_BOX_FIELDS) {
         return FAIL(error,
                     "expected at least 6 fields (frame, id, left, top, width, height), found %zu",
                     row->count);
@@ -49,11 +48,43 @@ static bool convert(const void *user_data, const struct number_row *row, void *r
     return true;
 }
 
+static bool has_part(struct text word, const char *part)
+{
+    for (struct text rest = word; rest.size >= strlen(part); rest.data++, rest.size--) {
+        if (text_equal_any_case((struct text){rest.data, strlen(part)}, text_of(part))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A header that has a name for each column must name MOT's. Corners read as a width and a height
+ * would inflate every box, and so every IoU. A comment is only held to that last point. */
+static bool check_header(const struct preamble *preamble, struct error *error)
+{
+    struct text header = preamble->header;
+    struct text names[MOT_BOX_FIELDS];
+    for (size_t i = 0; i < MOT_BOX_FIELDS; i++) {
+        names[i] = preamble_next_word(&header);
+    }
+    bool names_corner = has_part(names[WIDTH], "x2") || has_part(names[WIDTH], "max") ||
+                        has_part(names[WIDTH], "right");
+    bool names_others = names[HEIGHT].size > 0 && !preamble->header_is_comment &&
+                        !(has_part(names[FRAME], "frame") && has_part(names[WIDTH], "w") &&
+                          has_part(names[HEIGHT], "h") && !has_part(names[LEFT], "c"));
+    return !(names_others || (names_corner && has_part(names[FRAME], "frame"))) ||
+           FAIL(error,
+                "the header is \"%.*s\", but the columns must start with frame, id, left, top, "
+                "width and height",
+                TEXT_ARGS(preamble->header));
+}
+
 bool mot_file_read(const struct context *context, struct stream *stream, bool is_truth,
                    struct track_boxes *boxes, struct error *error)
 {
     struct row_reader reader = {.record_size = sizeof(struct track_row),
-                                .fields_wanted = is_truth ? 0 : BOX_FIELDS,
+                                .fields_wanted = is_truth ? 0 : MOT_BOX_FIELDS,
+                                .check_header = check_header,
                                 .convert = convert};
     struct context scratch;
     if (!context_with_scratch(context, &scratch, error)) {

@@ -4,12 +4,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/formats/motion/number_grid.h"
 #include "core/input/chunks.h"
 #include "core/input/lines.h"
 
 enum {
-    COMMA_CHECK_BYTES = 2048,
+    PREAMBLE_BYTES = 64 << 10,
     FEWEST_RECORD_FIELDS = 6 /* of any format: a MOT box */
 };
 
@@ -23,7 +22,7 @@ struct row_batch_span {
 struct number_rows_parser {
     const struct row_reader *reader;
     struct arena *arena;
-    struct number_grid *grids; /* one for each thread */
+    struct preamble preamble;
     char *records;
     size_t room;
     struct row_batch_span *first;
@@ -69,45 +68,68 @@ static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
     return true;
 }
 
-static bool add_record(const struct number_rows_parser *state, struct row_batch_span *batch,
-                       const struct number_row *row, uint64_t line, struct error *error)
+/* Whether the line would also read as a whole record with decimal commas, as "1 2 3,5 4 5,5 6"
+ * would: every comma is alone between digits in its field. The text may go on past the line. */
+static bool may_have_decimal_commas(struct text line)
+{
+    size_t fields = 1;
+    size_t commas = 0;
+    bool field_has_comma = false;
+    for (size_t i = 1; i + 1 < line.size && line.data[i] != '\n'; i++) {
+        bool follows_digit = ascii_is_digit(line.data[i - 1]);
+        if (line.data[i] == ',') {
+            if (field_has_comma || !follows_digit || !ascii_is_digit(line.data[i + 1])) {
+                return false;
+            }
+            field_has_comma = true;
+            commas++;
+        } else if (follows_digit && (ascii_is_blank(line.data[i]) || line.data[i] == ';')) {
+            field_has_comma = false;
+            fields++;
+        }
+    }
+    return commas > 0 && fields >= FEWEST_RECORD_FIELDS;
+}
+
+static bool convert_row(const struct number_rows_parser *state, const struct number_row *row, void *record, struct error *error)
 {
     const struct row_reader *reader = state->reader;
-    char *record = state->records + (batch->start + batch->count++) * reader->record_size;
-    return reader->convert(reader->user_data, row, record, error) ||
-           FAIL_WITHIN(error, "line %" PRIu64, line);
+    if (reader->rows_are_equally_wide && row->count != state->preamble.field_count) {
+        return FAIL(error, "expected %zu fields, as in the first row, found %zu",
+                    state->preamble.field_count, row->count);
+    }
+    return reader->convert(reader->user_data, row, record, error);
 }
 
 static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, struct error *error)
 {
+    (void)thread;
     const struct number_rows_parser *state = data;
-    size_t wanted = state->reader->fields_wanted;
-    /* Not a copy of the whole: another thread may be setting its `next`. */
-    struct row_batch_span batch = {.start = ((const struct row_batch_span *)chunk->slot)->start};
-    struct number_grid *grid = &state->grids[thread];
-    if (!number_grid_start(grid, chunk, wanted)) {
-        return FAIL_MEMORY(error);
-    }
-    uint64_t line = chunk->position.line;
-    while (number_grid_next(grid)) {
-        for (size_t i = 0; i < grid->row_count; i++) {
-            struct number_row row = {grid->values + i * grid->kept, grid->kept,
-                                     grid->texts[i * grid->kept].data};
-            if (!add_record(state, &batch, &row, line++, error)) {
-                return false;
-            }
+    const struct row_reader *reader = state->reader;
+    struct row_batch_span *batch = chunk->slot;
+    size_t count = 0;
+    struct lines lines = lines_of(text_between(chunk->begin, chunk->end), chunk->position.line);
+    bool has_commas = memchr(lines.at, ',', (size_t)(lines.end - lines.at));
+    while (lines_next(&lines)) {
+        if (lines.line < state->preamble.first_line) {
+            continue;
         }
-    }
-    for (struct lines lines = lines_of(grid->rest, line); lines_next(&lines);) {
-        assert(batch.count < room_for(chunk));
+        /* Commas always separate fields, so decimal commas would shift the columns unnoticed. */
+        if (has_commas && may_have_decimal_commas(text_between(lines.line_begin, lines.end))) {
+            return FAIL(error, "line %" PRIu64 ": found decimal commas, or commas mixed with another separator; write numbers with points, and use one separator", lines.line);
+        }
+        assert(count < room_for(chunk));
         double fields[NUMBER_ROW_FIELDS];
         struct number_row row = {.fields = fields, .line = lines.line_begin};
-        if (!read_fields(&lines, wanted, fields, &row.count, error) ||
-            !add_record(state, &batch, &row, lines.line, error)) {
+        if (!read_fields(&lines, reader->fields_wanted, fields, &row.count, error)) {
             return false;
         }
+        char *record = state->records + (batch->start + count++) * reader->record_size;
+        if (!convert_row(state, &row, record, error)) {
+            return FAIL_WITHIN(error, "line %" PRIu64, lines.line);
+        }
     }
-    ((struct row_batch_span *)chunk->slot)->count = batch.count;
+    batch->count = count;
     return true;
 }
 
@@ -125,67 +147,6 @@ static size_t close_gaps(const struct number_rows_parser *state)
     return count;
 }
 
-/* Whether the line would also read as a whole record with decimal commas, as "1 2 3,5 4 5,5 6"
- * would: every comma is alone between digits in its field. */
-static bool may_have_decimal_commas(struct text line)
-{
-    size_t fields = 1;
-    size_t commas = 0;
-    bool field_has_comma = false;
-    for (size_t i = 1; i + 1 < line.size; i++) {
-        bool follows_digit = ascii_is_digit(line.data[i - 1]);
-        if (line.data[i] == ',') {
-            if (field_has_comma || !follows_digit || !ascii_is_digit(line.data[i + 1])) {
-                return false;
-            }
-            field_has_comma = true;
-            commas++;
-        } else if (follows_digit && strchr(" \t;", line.data[i])) {
-            field_has_comma = false;
-            fields++;
-        }
-    }
-    return commas > 0 && fields >= FEWEST_RECORD_FIELDS;
-}
-
-/* Commas always separate fields, so decimal commas would shift the columns unnoticed. */
-static bool check_commas(const struct context *context, struct stream *stream, struct error *error)
-{
-    struct text head;
-    if (!stream_peek(stream, COMMA_CHECK_BYTES, &head, error)) {
-        return false;
-    }
-    for (struct lines lines = lines_of(head, 1); lines_next(&lines);) {
-        struct text line = lines_text(&lines);
-        if (!may_have_decimal_commas(line)) {
-            continue;
-        }
-        if (memchr(line.data, ';', line.size)) {
-            return FAIL(error, "line %" PRIu64 ": found decimal commas; write numbers with points",
-                        lines.line);
-        }
-        context_warn(context, WARNING_MIXED_SEPARATORS,
-                     "the commas in \"%.*s\" were read as separators; if they are decimal commas, "
-                     "write the numbers with points",
-                     TEXT_ARGS(line));
-        break;
-    }
-    return true;
-}
-
-static bool parse_stream(const struct context *context, struct stream *stream,
-                         struct number_rows_parser *state, struct error *error)
-{
-    static const struct chunk_parser parser = {
-        .cut = chunks_cut_at_newline, .admit = admit_chunk, .parse = parse_chunk};
-    struct arena *scratch = arena_scratch(context->arena);
-    state->grids = scratch ? number_grids_create(scratch, context_thread_count(context)) : NULL;
-    bool parsed = (state->grids || FAIL_MEMORY(error)) &&
-                  chunks_parse(context, stream, &parser, state, error);
-    arena_destroy(scratch);
-    return parsed;
-}
-
 bool number_rows_read(const struct context *context, struct stream *stream,
                       const struct row_reader *reader, void **records, size_t *count,
                       struct error *error)
@@ -198,29 +159,19 @@ bool number_rows_read(const struct context *context, struct stream *stream,
     if (!state.records) {
         return FAIL_MEMORY(error);
     }
-    if (!check_commas(context, stream, error) || !parse_stream(context, stream, &state, error)) {
+    static const struct chunk_parser parser = {
+        .cut = chunks_cut_at_newline, .admit = admit_chunk, .parse = parse_chunk};
+    struct text head;
+    if (!stream_peek(stream, PREAMBLE_BYTES, &head, error)) {
+        return false;
+    }
+    state.preamble = preamble_of(head);
+    if ((reader->check_header && !reader->check_header(&state.preamble, error)) ||
+        !chunks_parse(context, stream, &parser, &state, error)) {
         return false;
     }
     *records = state.records;
     *count = close_gaps(&state);
-    return true;
-}
-
-bool number_rows_first(struct text head, struct first_row *first, struct error *error)
-{
-    *first = (struct first_row){0};
-    struct lines lines = lines_of(head, 1);
-    if (!lines_next(&lines)) {
-        return true;
-    }
-    struct text text = lines_text(&lines);
-    first->line = lines.line;
-    first->has_commas = memchr(text.data, ',', text.size) || memchr(text.data, ';', text.size);
-    double fields[NUMBER_ROW_FIELDS];
-    if (!read_fields(&lines, 0, fields, &first->count, error)) {
-        return false;
-    }
-    first->leading = fields[0];
     return true;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/context.h"
+#include "core/formats/motion/preamble.h"
 #include "core/input/stream.h"
 
 enum {
@@ -19,6 +20,9 @@ struct row_reader {
     size_t record_size;
     /* If not 0, whatever follows this many fields on a line is passed over. */
     size_t fields_wanted;
+    bool rows_are_equally_wide; /* else a row may have another number of fields than the first */
+    /* Optional. Refuses a header that names other columns than the format has. */
+    bool (*check_header)(const struct preamble *preamble, struct error *error);
     /* Called from several threads at once. Its errors are prefixed with the line. */
     bool (*convert)(const void *user_data, const struct number_row *row, void *record,
                     struct error *error);
@@ -30,16 +34,7 @@ bool number_rows_read(const struct context *context, struct stream *stream,
                       const struct row_reader *reader, void **records, size_t *count,
                       struct error *error);
 
-/* What tells such formats apart. */
-struct first_row {
-    size_t count; /* of its fields; 0 if the text has no row */
-    double leading;
-    uint64_t line;
-    bool has_commas;
-};
-bool number_rows_first(struct text head, struct first_row *first, struct error *error);
-
-/* For number_rows_check_label(): goes by the field's text. */
+/* The slow path of number_rows_check_label(), which looks at the field's text. */
 bool number_rows_check_written_label(const struct number_row *row, size_t field, const char *name,
                                      struct error *error);
 

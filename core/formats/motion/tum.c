@@ -1,36 +1,29 @@
 /* Trajectories of the TUM RGB-D benchmark, which most SLAM systems write. */
 #include "core/formats/motion/pose_rows.h"
 
-static bool is_in_nanoseconds(const struct first_row *first)
-{
-    return first->leading > POSE_NANOSECONDS_ABOVE;
-}
-
+/* Filters often write a covariance after each pose. Only a header or the job can then tell such a
+ * row from one of another format. */
 static bool recognises(const struct source_probe *probe, bool stated)
 {
-    (void)stated;
-    return pose_rows_first(probe).count == POSE_QUATERNION_WIDTH;
+    struct preamble preamble = preamble_of(probe->head);
+    return preamble.field_count == POSE_QUATERNION_WIDTH ||
+           (preamble.field_count > POSE_QUATERNION_WIDTH &&
+            (pose_header_has_quaternion(&preamble) || (stated && !preamble.has_commas)));
 }
 
-static bool convert(const struct first_row *first, const struct number_row *row, double *pose,
-                    struct error *error)
-{
-    return pose_rows_check_width(first, row, error) &&
-           pose_rows_take_quaternion(row, is_in_nanoseconds(first) ? 1e9 : 1, pose, error);
-}
-
-static bool read_tum(const struct context *context, struct source *source, void *reading,
+static bool read_tum(const struct context *context, struct source *source, void *result,
                      struct error *error)
 {
-    struct trajectory *trajectory = reading;
+    struct trajectory *trajectory = result;
     *trajectory =
         (struct trajectory){.format = "TUM", .stamps = STAMP_SECONDS, .rotations = ROTATION_XYZW};
-    struct first_row first = pose_rows_first(source_probe(source));
-    if (is_in_nanoseconds(&first)) {
+    bool in_nanoseconds =
+        preamble_of(source_probe(source)->head).first_number > POSE_NANOSECONDS_ABOVE;
+    if (in_nanoseconds) {
         context_warn(context, WARNING_NANOSECOND_TIMESTAMPS,
                      "the timestamps are too large for seconds and were read as nanoseconds");
     }
-    return pose_rows_read(context, source, convert, trajectory, error);
+    return pose_rows_read_quaternions(context, source, in_nanoseconds ? 1e9 : 1, trajectory, error);
 }
 
 /* A trajectory with one pose on a line: seconds x y z qx qy qz qw. */

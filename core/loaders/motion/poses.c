@@ -5,19 +5,13 @@
 #include "core/base/hash.h"
 #include "core/base/number.h"
 #include "core/base/sort.h"
-#include "core/base/warnings.h"
 #include "core/data/poses.h"
 #include "core/formats/format.h"
-#include "core/formats/motion/number_rows.h"
+#include "core/formats/motion/preamble.h"
 #include "core/loaders/loader.h"
 
 enum {
     REPEATED_STAMP_PERCENT_LIMIT = 10
-};
-
-struct parsed_truth {
-    struct trajectory trajectory;
-    uint64_t fingerprint;
 };
 
 static bool explain_unknown_format(const struct source_probe *probe, struct error *error)
@@ -26,17 +20,15 @@ static bool explain_unknown_format(const struct source_probe *probe, struct erro
         return FAIL(error, "expected one trajectory file, found a folder or archive of %s",
                     probe->path_count ? "several" : "none");
     }
-    struct first_row first;
-    if (!number_rows_first(probe->head, &first, error)) {
-        return false;
-    }
-    if (first.count == 0) {
+    struct preamble preamble = preamble_of(probe->head);
+    if (preamble.field_count == 0) {
         return FAIL(error, "the file is empty, or its first 64 KiB hold only comments");
     }
     return FAIL(error,
                 "line %" PRIu64 ": found %zu fields; expected 8 (TUM), 12 or 13 (KITTI), or 8 or "
-                "more with commas and a timestamp in nanoseconds (EuRoC)",
-                first.line, first.count);
+                "more with commas and a timestamp in nanoseconds (EuRoC). If other columns follow "
+                "each pose, start the file with a header such as \"t x y z qx qy qz qw\"",
+                preamble.first_line, preamble.field_count);
 }
 
 static bool is_rising(const struct trajectory *trajectory, bool strictly)
@@ -122,21 +114,22 @@ static bool check_repeats(const struct context *context, const struct trajectory
     return true;
 }
 
-static bool find_format(const struct source *source, const struct config *options,
-                        const struct format **format, struct error *error)
-{
-    *format = format_recognise(DATA_POSES, source, options);
-    return *format || explain_unknown_format(source_probe(source), error) ||
-           FAIL_WITHIN(error, "%s", source_name(source));
-}
-
-/* Warnings start with `name`. */
-static bool read_trajectory(const struct context *context, struct source *source, const char *name,
-                            const struct format *format, struct trajectory *trajectory,
+static bool read_trajectory(const struct context *context, const struct load_request *request,
+                            struct source *source, const struct trajectory **result,
                             struct error *error)
 {
+    const struct format *format = format_recognise(DATA_POSES, source, request->options);
+    if (!format) {
+        explain_unknown_format(source_probe(source), error);
+        return FAIL_WITHIN(error, "%s", source_name(source));
+    }
+    struct trajectory *trajectory = ARENA_NEW(context->arena, struct trajectory, 1);
+    if (!trajectory) {
+        return FAIL_MEMORY(error);
+    }
+    *result = trajectory;
     struct context named = *context;
-    named.warning_prefix = name;
+    named.warning_prefix = source_name(source);
     if (!format->read(&named, source, trajectory, error)) {
         return false;
     }
@@ -164,25 +157,6 @@ static uint64_t hash_pose(const struct trajectory *trajectory, const double *pos
     return hash_text((struct text){(const char *)numbers, width * sizeof *numbers}, 0);
 }
 
-static bool parse_truth(const struct context *context, struct source *source, void *data,
-                        const void **parsed, struct error *error)
-{
-    const struct format *const *format = data;
-    struct parsed_truth *truth = ARENA_NEW(context->arena, struct parsed_truth, 1);
-    if (!truth) {
-        return FAIL_MEMORY(error);
-    }
-    /* Its warnings are kept with it, and may reach a job that has it under another ref. */
-    if (!read_trajectory(context, source, "truth", *format, &truth->trajectory, error)) {
-        return false;
-    }
-    for (size_t i = 0; i < truth->trajectory.count; i++) {
-        truth->fingerprint += hash_pose(&truth->trajectory, trajectory_pose(&truth->trajectory, i));
-    }
-    *parsed = truth;
-    return true;
-}
-
 static bool load_truth(const struct context *context, const struct load_request *request,
                        struct poses *poses, uint64_t *fingerprint, struct error *error)
 {
@@ -192,64 +166,35 @@ static bool load_truth(const struct context *context, const struct load_request 
         *fingerprint = request->clean->truth_fingerprint;
         return true;
     }
-    const struct format *format;
-    const void *parsed;
-    if (!find_format(request->truth, request->options, &format, error) ||
-        !source_parse_once(context, request->truth, text_of(format->name), parse_truth, &format,
-                           &parsed, error)) {
+    if (!read_trajectory(context, request, request->truth, &poses->truth, error)) {
         return false;
     }
-    const struct parsed_truth *truth = parsed;
-    poses->truth = &truth->trajectory;
-    *fingerprint = truth->fingerprint;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < poses->truth->count; i++) {
+        sum += hash_pose(poses->truth, trajectory_pose(poses->truth, i));
+    }
+    *fingerprint = sum;
     return true;
 }
 
-static bool load_estimate(const struct context *context, const struct load_request *request,
-                          struct trajectory *estimate, struct error *error)
-{
-    const struct format *format;
-    return find_format(request->predictions, request->options, &format, error) &&
-           read_trajectory(context, request->predictions, source_name(request->predictions), format,
-                           estimate, error);
-}
-
 struct trajectory_inputs {
+    const struct context *context;
     const struct load_request *request;
-    const struct context *truth_context;
-    struct context
-        estimate_context; /* with warnings of its own, so that their order is always the same */
     struct poses *poses;
     uint64_t *fingerprint;
-    struct trajectory *estimate;
 };
 
+/* The two files load side by side, since hashing one takes a thread longer than parsing it takes
+ * the other threads. */
 static bool load_input(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)thread;
     const struct trajectory_inputs *inputs = data;
+    const struct load_request *request = inputs->request;
     return index == 0
-               ? load_truth(inputs->truth_context, inputs->request, inputs->poses,
-                            inputs->fingerprint, error)
-               : load_estimate(&inputs->estimate_context, inputs->request, inputs->estimate, error);
-}
-
-/* Side by side, since hashing a file takes one thread longer than parsing it takes the others. */
-static bool load_inputs(const struct context *context, const struct load_request *request,
-                        struct poses *poses, uint64_t *fingerprint, struct error *error)
-{
-    struct trajectory_inputs inputs = {
-        request, context,     *context,
-        poses,   fingerprint, ARENA_NEW(context->arena, struct trajectory, 1)};
-    inputs.estimate_context.warnings = warnings_create(context->arena);
-    if (!inputs.estimate || !inputs.estimate_context.warnings) {
-        return FAIL_MEMORY(error);
-    }
-    poses->estimate = inputs.estimate;
-    struct context unprefixed = *context;
-    unprefixed.warning_prefix = NULL;
-    return parallel_for(context, 2, load_input, &inputs, error) &&
-           (warnings_replay(inputs.estimate_context.warnings, &unprefixed) || FAIL_MEMORY(error));
+               ? load_truth(inputs->context, request, inputs->poses, inputs->fingerprint, error)
+               : read_trajectory(inputs->context, request, request->predictions,
+                                 &inputs->poses->estimate, error);
 }
 
 static bool check_pairable(const struct load_request *request, const struct poses *poses,
@@ -289,7 +234,8 @@ static bool load_poses(const struct context *context, const struct load_request 
                                 .unit_count = 1,
                                 .units_before_sampling = 1,
                                 .ids = &id};
-    if (!load_inputs(context, request, poses, &dataset->truth_fingerprint, error) ||
+    struct trajectory_inputs inputs = {context, request, poses, &dataset->truth_fingerprint};
+    if (!parallel_for(context, 2, load_input, &inputs, error) ||
         !check_pairable(request, poses, error)) {
         return false;
     }

@@ -4,15 +4,6 @@
 #include "core/formats/format.h"
 #include "core/loaders/loader.h"
 
-static bool parse_truth(const struct context *context, struct source *source, void *data,
-                        const void **parsed, struct error *error)
-{
-    const struct format *const *format = data;
-    struct tracks_request reading = {.set = ARENA_NEW(context->arena, struct track_set, 1)};
-    *parsed = reading.set;
-    return reading.set ? (*format)->read(context, source, &reading, error) : FAIL_MEMORY(error);
-}
-
 static bool load_truth(const struct context *context, const struct load_request *request,
                        struct tracks *tracks, struct error *error)
 {
@@ -22,12 +13,14 @@ static bool load_truth(const struct context *context, const struct load_request 
         return true;
     }
     const struct format *format = format_recognise(DATA_TRACKS, request->truth, request->options);
-    const void *parsed;
-    if (!source_parse_once(context, request->truth, text_of(format->name), parse_truth, &format,
-                           &parsed, error)) {
+    struct tracks_request wanted = {.set = ARENA_NEW(context->arena, struct track_set, 1)};
+    if (!wanted.set) {
+        return FAIL_MEMORY(error);
+    }
+    if (!format->read(context, request->truth, &wanted, error)) {
         return false;
     }
-    tracks->truth = parsed;
+    tracks->truth = wanted.set;
     for (size_t i = 0; i < tracks->truth->count; i++) {
         if (tracks->truth->sequences[i].count == 0) {
             context_warn(context, WARNING_EMPTY_TRUTH, "%s: %.*s has no boxes",
@@ -40,10 +33,10 @@ static bool load_truth(const struct context *context, const struct load_request 
 static bool load_predictions(const struct context *context, const struct load_request *request,
                              struct tracks *tracks, struct error *error)
 {
-    struct tracks_request reading = {tracks->truth, &tracks->predictions};
+    struct tracks_request wanted = {tracks->truth, &tracks->predictions};
     const struct format *format =
         format_recognise(DATA_TRACKS, request->predictions, request->options);
-    return format->read(context, request->predictions, &reading, error);
+    return format->read(context, request->predictions, &wanted, error);
 }
 
 static bool check_slice_columns(const struct load_request *request, struct error *error)

@@ -2,10 +2,17 @@
 
 #include <sys/param.h>
 
+#include "core/base/sort.h"
 #include "core/metrics/localization/nearest.h"
 
-/* Of the truth's span: a longer stretch without a pair is not covered. */
+/* A gap between two pairs is not covered if it is longer than this share of the truth's span... */
 static const double longest_covered_gap = 0.1;
+
+/* ...or if it skips this many times as many true poses as the median gap does. Counting true poses
+ * and not seconds keeps the truth's own gaps from counting against the estimate. */
+enum {
+    LONGEST_GAP_IN_MEDIANS = 20
+};
 
 static struct sorted_series stamps_of(const struct trajectory *trajectory, double shift)
 {
@@ -37,23 +44,55 @@ static size_t pair_nearest(struct sorted_series truth, struct sorted_series esti
     return count;
 }
 
-static double coverage_of(const struct pose_association *association, struct sorted_series truth)
+static uint32_t true_poses_to(const struct pose_association *association, size_t pair)
+{
+    return association->pairs[pair].truth - association->pairs[pair - 1].truth;
+}
+
+static bool find_median_gap(const struct context *context,
+                            const struct pose_association *association, uint64_t *median,
+                            struct error *error)
+{
+    size_t count = association->count - 1;
+    uint64_t *gaps = ARENA_NEW(context->arena, uint64_t, count);
+    if (!gaps) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        gaps[i] = true_poses_to(association, i + 1);
+    }
+    bool sorted = sort_keys(context, gaps, count, error);
+    *median = MAX(gaps[(count - 1) / 2], 1);
+    return sorted;
+}
+
+static bool measure_coverage(const struct context *context, struct pose_association *association,
+                             struct sorted_series truth, struct error *error)
 {
     double span = last_of(truth) - series_at(truth, 0);
     if (association->count == 0 || span == 0) {
-        return association->count > 0;
+        association->coverage = association->count > 0;
+        return true;
     }
     double first = series_at(truth, association->pairs[0].truth);
     double latest = first;
     double uncovered = 0;
+    uint64_t median = 0; /* found only when a gap may be long, which is seldom */
     for (size_t i = 1; i < association->count; i++) {
         double stamp = series_at(truth, association->pairs[i].truth);
-        if (stamp - latest > longest_covered_gap * span) {
+        uint32_t skipped = true_poses_to(association, i);
+        if (skipped > LONGEST_GAP_IN_MEDIANS && median == 0 &&
+            !find_median_gap(context, association, &median, error)) {
+            return false;
+        }
+        if (stamp - latest > longest_covered_gap * span ||
+            (median > 0 && skipped > LONGEST_GAP_IN_MEDIANS * median)) {
             uncovered += stamp - latest;
         }
         latest = stamp;
     }
-    return fmax(0, latest - first - uncovered) / span;
+    association->coverage = fmax(0, latest - first - uncovered) / span;
+    return true;
 }
 
 static void warn_of_no_pairs(const struct context *context, bool is_timed,
@@ -94,7 +133,6 @@ static bool build_association(const struct scope *scope, const void *key, const 
     }
     association->pairs = pairs;
     association->count = pair_nearest(truth, estimate, rules.max_time_difference, pairs);
-    association->coverage = coverage_of(association, truth);
     if (association->count == 0) {
         warn_of_no_pairs(scope->context, is_timed, rules, truth, estimate);
     } else if (!is_timed && association->count < estimate.count) {
@@ -106,7 +144,7 @@ static bool build_association(const struct scope *scope, const void *key, const 
             last_of(truth));
     }
     *cached = association;
-    return true;
+    return measure_coverage(scope->context, association, truth, error);
 }
 
 bool association_cached(const struct scope *scope, struct association_rules rules,

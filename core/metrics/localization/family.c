@@ -81,13 +81,12 @@ bool localization_align(const struct scope *scope, const struct config *config,
     const struct poses *content = scope->dataset->content;
     int alignment = config_choice(config, &localization_se3_by_default);
     int order = config_choice(config, &localization_quaternion_order);
-    bool is_overruled = order >= 0 && content->estimate->rotations != ROTATION_MATRIX;
     struct alignment_rules rules = {
         .association = {config_number(config, &localization_max_time_difference),
                         config_number(config, &localization_time_offset)},
         .alignment =
             alignment >= 0 ? alignment : config_choice(config, &localization_unaligned_by_default),
-        .estimate_rotations = is_overruled ? order : (int32_t)content->estimate->rotations};
+        .estimate_rotations = order >= 0 ? order : (int32_t)content->estimate->rotations};
     return alignment_cached(scope, rules, poses, error);
 }
 
@@ -131,9 +130,8 @@ static bool build_clean_scope(const struct scope *scope, const void *key, const 
 }
 
 /* A system that gives up where the going is hard scores better on what is left. */
-static bool doubt_improvement(const struct pose_scoring *scoring, const struct scope *scope,
-                              const struct aligned_poses *poses, struct metric_output *output,
-                              struct error *error)
+static bool check_improvement(const struct pose_scoring *scoring, const struct scope *scope,
+                              const struct aligned_poses *poses, double value, struct error *error)
 {
     const struct poses *content = scope->dataset->content;
     const void *clean_scope;
@@ -152,36 +150,43 @@ static bool doubt_improvement(const struct pose_scoring *scoring, const struct s
     if (!align_and_score(scoring, clean_scope, &clean_poses, &clean_score, error)) {
         return false;
     }
-    if (!(output->score.value < clean_score.value)) {
+    if (!(value < clean_score.value)) {
         return true;
     }
-    output->doubt =
-        arena_printf(scope->context->arena,
-                     "the variant scores better on less of the trajectory: %zu poses "
-                     "over %.1f%% of the truth, against %zu over %.1f%%",
-                     variant->count, 100 * variant->coverage, clean->count, 100 * clean->coverage);
-    return output->doubt || FAIL_MEMORY(error);
+    context_warn(scope->context, WARNING_LOW_COVERAGE,
+                 "the variant scores better on less of the trajectory: %zu poses over %.1f%% of "
+                 "the truth, against %zu over %.1f%%",
+                 variant->count, 100 * variant->coverage, clean->count, 100 * clean->coverage);
+    return true;
 }
 
-static bool doubt_coverage(const struct pose_scoring *scoring, const struct scope *scope,
-                           const struct aligned_poses *poses, struct metric_output *output,
-                           struct error *error)
+static bool check_coverage(const struct pose_scoring *scoring, const struct scope *scope,
+                           const struct aligned_poses *poses, double value, struct error *error)
 {
     const struct poses *content = scope->dataset->content;
     double least = config_number(scoring->config, &localization_min_coverage);
     if (poses->association->coverage >= least - coverage_rounding) {
-        return !content->clean || doubt_improvement(scoring, scope, poses, output, error);
+        return !content->clean || check_improvement(scoring, scope, poses, value, error);
     }
-    output->doubt = arena_printf(scope->context->arena,
-                                 "the paired poses cover %.1f%% of the truth, and min_coverage "
-                                 "asks for %g%%; a gap of over a tenth of the truth's span does "
-                                 "not count as covered",
-                                 100 * poses->association->coverage, 100 * least);
-    if (!output->doubt) {
-        return FAIL_MEMORY(error);
-    }
-    context_warn(scope->context, WARNING_LOW_COVERAGE, "%s", output->doubt);
+    context_warn(scope->context, WARNING_LOW_COVERAGE,
+                 "the paired poses cover %.1f%% of the truth, and min_coverage asks for %g%%; "
+                 "long gaps between poses do not count as covered",
+                 100 * poses->association->coverage, 100 * least);
     return true;
+}
+
+/* A setting that these files have no use for shows that the job was meant for others. */
+static bool check_settings(const struct poses *content, const struct config *config,
+                           struct error *error)
+{
+    if (content->truth->stamps == STAMP_SECONDS) {
+        return true;
+    }
+    if (config_number(config, &localization_time_offset) != 0) {
+        return FAIL(error, "time_offset is set, but KITTI poses have frames and no timestamps");
+    }
+    return config_choice(config, &localization_quaternion_order) < 0 ||
+           FAIL(error, "quaternion_order is set, but KITTI poses have matrices and no quaternions");
 }
 
 static bool state_protocol(const struct aligned_poses *poses, json_t *protocol, struct error *error)
@@ -201,7 +206,9 @@ bool localization_compute(poses_scorer scorer, int which, const struct scope *sc
 {
     struct pose_scoring scoring = {scorer, which, config};
     const struct aligned_poses *poses;
-    return align_and_score(&scoring, scope, &poses, &output->score, error) &&
-           (output->score.reason || doubt_coverage(&scoring, scope, poses, output, error)) &&
+    return check_settings(scope->dataset->content, config, error) &&
+           align_and_score(&scoring, scope, &poses, &output->score, error) &&
+           (output->score.reason ||
+            check_coverage(&scoring, scope, poses, output->score.value, error)) &&
            (!output->protocol || state_protocol(poses, output->protocol, error));
 }

@@ -157,7 +157,13 @@ static struct score score_of_totals(int which, const double *totals)
     return score_of(totals[TRACKS_HARDLY_MATCHED], totals[TRUE_TRACKS]);
 }
 
-static const struct tracking_method clear = {TOTALS_SIZE, true, count_sequence, score_of_totals};
+static const struct tracking_method clear = {.totals_size = TOTALS_SIZE,
+                                             .uses_threshold = true,
+                                             .count = count_sequence,
+                                             .score = score_of_totals,
+                                             .ignoring_misses =
+                                                 1 << MOTP | 1 << MOTP_IOU | 1 << ID_SWITCHES |
+                                                 1 << FALSE_POSITIVES | 1 << FRAGMENTATIONS};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct metric_output *output, struct error *error)

@@ -1,6 +1,13 @@
 #include "core/metrics/tracking/family.h"
 
+#include <inttypes.h>
+#include <sys/param.h>
+
 #include "core/base/sort.h"
+
+enum {
+    FRAMES_THAT_MAY_END_EMPTY = 10 /* or a tenth of the sequence, if that is more */
+};
 
 const struct family tracking_family = {
     .name = "tracking",
@@ -132,10 +139,11 @@ static bool build_overlaps(const struct scope *scope, const void *key, const voi
         return false;
     }
     for (size_t i = 0; i < dataset->unit_count; i++) {
-        if (loop.sequences[i].dropped_for_class > 0) {
+        if (loop.sequences[i].dropped_for_class > 0 && loop.rules.benchmark == BENCHMARK_AUTO) {
             context_warn(scope->context, WARNING_TRUTH_NOT_SCORED,
                          "%.*s: %zu true boxes are flagged to be scored but were dropped, as their "
-                         "class is not 1 (pedestrian); \"benchmark\": \"MOT15\" ignores classes",
+                         "class is not 1 (pedestrian); set the metric's benchmark to MOT15 to "
+                         "score every class, or to MOT17 to score pedestrians only",
                          TEXT_ARGS(dataset->ids[i]), loop.sequences[i].dropped_for_class);
         }
     }
@@ -264,6 +272,40 @@ static bool state_benchmarks(const struct scope *scope, const struct config *con
            FAIL_MEMORY(error);
 }
 
+/* A file that was cut short only improves a metric that does not count misses. */
+static void warn_if_cut_short(const struct scope *scope, const struct config *config)
+{
+    const struct tracks *tracks = scope->dataset->content;
+    for (size_t i = 0; i < scope->selection.count; i++) {
+        size_t sequence = selection_unit(scope->selection, i);
+        const struct track_boxes *truth = &tracks->truth->sequences[sequence];
+        const struct track_boxes *predictions = &tracks->predictions.sequences[sequence];
+        size_t allowed = MAX(truth->frame_count / 10, FRAMES_THAT_MAY_END_EMPTY);
+        struct text name = tracks->truth->names[sequence];
+        if (predictions->count == 0 && truth->count > 0) {
+            context_warn(scope->context, WARNING_TRACKS_END_EARLY,
+                         "%.*s: there are no predicted boxes", TEXT_ARGS(name));
+        } else if (truth->frame_count > allowed) {
+            int64_t last =
+                predictions->frames[predictions->frame_count - 1] + rules_of(config).frame_offset;
+            if (last < truth->frames[truth->frame_count - 1 - allowed]) {
+                context_warn(scope->context, WARNING_TRACKS_END_EARLY,
+                             "%.*s: the predictions end at frame %" PRId64
+                             " and the truth at frame %" PRId64,
+                             TEXT_ARGS(name), last, truth->frames[truth->frame_count - 1]);
+            }
+        }
+    }
+}
+
+const char *tracking_refuse_iou_threshold(const struct config *config)
+{
+    return config_number(config, &iou_threshold) != 0.5
+               ? "iou_threshold cannot be set for HOTA and its parts, which average over 19 "
+                 "thresholds of their own"
+               : NULL;
+}
+
 bool tracking_compute(const struct tracking_method *method, const struct metric *metric,
                       const struct scope *scope, const struct config *config,
                       struct metric_output *output, struct error *error)
@@ -273,11 +315,16 @@ bool tracking_compute(const struct tracking_method *method, const struct metric 
         return false;
     }
     output->score = method->score(metric->which, total);
-    if (total[TOTALS_TRUE_BOXES] == 0 && !output->score.reason) {
-        output->doubt = TRACKING_NO_TRUTH;
-    } else if (total[TOTALS_PREDICTED_BOXES] == 0 && metric->direction == LOWER_IS_BETTER &&
-               !output->score.reason && output->score.value == 0) {
-        output->doubt = "there are no predicted boxes, so no such error could be made";
+    if (!output->score.reason && total[TOTALS_TRUE_BOXES] == 0) {
+        context_warn(scope->context, WARNING_EMPTY_TRUTH, TRACKING_NO_TRUTH);
+    } else if (!output->score.reason && method->ignoring_misses & 1U << metric->which) {
+        warn_if_cut_short(scope, config);
+        bool looks_good = (output->score.value == 0) == (metric->direction == LOWER_IS_BETTER);
+        if (looks_good && total[TOTALS_OWN + method->matches_at] == 0) {
+            context_warn(scope->context, WARNING_TRACKS_MATCH_NOTHING,
+                         "no predicted box matches a true box, so %s says nothing of the tracker",
+                         metric->name);
+        }
     }
     return !output->protocol || state_benchmarks(scope, config, output->protocol, error);
 }

@@ -16,7 +16,7 @@ extern const struct option *const tracking_options[];
 enum {
     TOTALS_TRUE_BOXES,
     TOTALS_PREDICTED_BOXES,
-    TOTALS_OWN, /* the first of the method's own totals, which counts matches */
+    TOTALS_OWN, /* the first of the method's own totals */
     TOTALS_SIZE_LIMIT = 64
 };
 
@@ -27,12 +27,18 @@ struct tracking_method {
     bool (*count)(const struct context *context, const struct sequence_overlaps *sequence,
                   double iou_threshold, double *totals, struct error *error);
     struct score (*score)(int which, const double *totals);
+    /* Bit `which` is set for each metric that a tracker can improve by reporting less. */
+    unsigned ignoring_misses;
+    size_t matches_at; /* which of the method's own totals counts the good matches */
 };
 
 /* Sums the totals of the scope's sequences. */
 bool tracking_sum_totals(const struct tracking_method *method, const struct scope *scope,
                          const struct config *config, double total[TOTALS_SIZE_LIMIT],
                          struct error *error);
+
+/* The `check` of a metric that has no use for iou_threshold. */
+const char *tracking_refuse_iou_threshold(const struct config *config);
 
 /* A metric's `compute`. */
 bool tracking_compute(const struct tracking_method *method, const struct metric *metric,

@@ -61,7 +61,13 @@ static struct score score_of_totals(int which, const double *totals)
     return score_of(total / HOTA_ALPHAS, samples);
 }
 
-static const struct tracking_method hota = {TOTALS_SIZE, false, count_sequence, score_of_totals};
+/* LocA counts as 1 at an alpha with no match, so below an IoU of 0.5 worse boxes score higher. */
+static const struct tracking_method hota = {.totals_size = TOTALS_SIZE,
+                                            .count = count_sequence,
+                                            .score = score_of_totals,
+                                            .ignoring_misses = 1 << ASSA | 1 << LOCA,
+                                            .matches_at =
+                                                HOTA_ALPHAS / 2 * HOTA_SUMS + HOTA_MATCHES};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct metric_output *output, struct error *error)
@@ -116,7 +122,8 @@ static const struct explainer explainer = {"1 - HOTA", find_losses, describe};
 
 #define HOTA_METRIC(kind)                                                                          \
     .which = (kind), .compute = compute, .options = tracking_options, .explainer = &explainer,     \
-    .details = DETAILS(&over_alpha), .direction = HIGHER_IS_BETTER, .max = 1,                      \
+    .check = tracking_refuse_iou_threshold, .details = DETAILS(&over_alpha),                       \
+    .direction = HIGHER_IS_BETTER, .max = 1,                                                       \
     .protocol = "{\"convention\": \"HOTA, as in TrackEval\", \"alpha\": \"0.05:0.05:0.95\"}"
 
 #define MATCHING                                                                                   \

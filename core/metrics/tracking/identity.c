@@ -97,7 +97,11 @@ static struct score score_of_totals(int which, const double *totals)
     return score_ratio(2 * totals[IDENTIFIED], true_boxes + predicted_boxes, TRACKING_NO_BOXES);
 }
 
-static const struct tracking_method identity = {TOTALS_SIZE, true, count_sequence, score_of_totals};
+static const struct tracking_method identity = {.totals_size = TOTALS_SIZE,
+                                                .uses_threshold = true,
+                                                .count = count_sequence,
+                                                .score = score_of_totals,
+                                                .ignoring_misses = 1 << IDP};
 
 static bool compute(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct metric_output *output, struct error *error)

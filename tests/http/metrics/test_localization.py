@@ -115,7 +115,65 @@ def test_a_candidate_cannot_beat_the_champion_by_leaving_out_poses(service, step
     truth = tum(positions, rotations)
     job = {"dataset": {"truth": truth, "predictions": tum(*estimate)}, "metrics": METRICS[:1]}
     champion = "run:" + service.evaluate(job)["id"]
-    job["dataset"]["predictions"] = {"text": "\n".join(truth["text"].splitlines()[::step])}
+    better = tum(positions + 1, rotations)
+    job["dataset"]["predictions"] = {"text": "\n".join(better["text"].splitlines()[::step])}
     limit = {"metric": "ate", "max_regression": 0}
     run = service.evaluate(job | {"compare_to": champion, "thresholds": [limit]})
     assert run["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("header", "w_is_first", "extra"),
+    [
+        ("t,x,y,z,qx,qy,qz,qw", False, 0),
+        ("Run of 3 May\nTime [s] tx ty tz qw qx qy qz", True, 0),
+        ("# columns: stamp pos.x pos.y pos.z orientation.w orientation.x ori_y ori_z", True, 0),
+        ("# t x y z qx qy qz qw and a covariance", False, 4),
+        ("time x y z q_w q_x q_y q_z", True, 36),
+    ],
+)
+def test_a_header_says_which_column_is_which(service, header, w_is_first, extra):
+    truth, (positions, rotations) = wander(5)
+    poses = np.hstack([positions, np.roll(rotations.as_quat(), w_is_first, axis=1)])
+    rows = text_of((START_SECONDS + i, *pose, *[0.01] * extra) for i, pose in enumerate(poses))
+    saved = evaluate(service, tum(*truth), {"text": f"{header}\n{rows['text']}"})
+    clean = evaluate(service, tum(*truth), tum(positions, rotations))
+    assert field_of(saved, "value") == field_of(clean, "value")
+
+
+@pytest.mark.parametrize(
+    "header", ["# t qx qy qz qw x y z", "t x y z roll pitch yaw speed", "n t x y z qx qy qz qw"]
+)
+def test_a_header_of_other_columns_is_refused(service, header):
+    truth, estimate = wander(5)
+    predictions = {"text": f"{header}\n{tum(*estimate)['text']}"}
+    job = {"dataset": {"truth": tum(*truth), "predictions": predictions}, "metrics": METRICS}
+    assert "a quaternion" in service.evaluate(job)["error"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("kept_in_truth", "kept_in_estimate", "verdict"),
+    [(60, 3, "na"), (3, 3, "pass"), (60, 50, "pass")],
+)
+def test_holes_count_only_where_the_truth_has_poses(
+    service, kept_in_truth, kept_in_estimate, verdict
+):
+    def bursts(trajectory, kept):
+        lines = tum(*trajectory)["text"].splitlines(keepends=True)
+        return {"text": "".join(line for i, line in enumerate(lines) if i % 60 < kept)}
+
+    truth, estimate = wander(6, count=1203)
+    dataset = {
+        "truth": bursts(truth, kept_in_truth),
+        "predictions": bursts(estimate, kept_in_estimate),
+    }
+    job = {"dataset": dataset, "metrics": METRICS[:1], "thresholds": [{"metric": "ate", "max": 1}]}
+    assert service.evaluate(job)["verdict"] == verdict
+
+
+@pytest.mark.parametrize("config", [{"time_offset": 2}, {"quaternion_order": "wxyz"}])
+def test_a_setting_that_kitti_files_cannot_honour_is_an_error(service, config):
+    truth, estimate = wander(7)
+    dataset = {"truth": kitti(*truth), "predictions": kitti(*estimate)}
+    job = {"dataset": dataset, "metrics": [{"name": "localization.ate", "config": config}]}
+    assert next(iter(config)) in service.evaluate(job)["error"]["detail"]

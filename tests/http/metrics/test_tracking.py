@@ -54,13 +54,19 @@ def test_random_crowds_agree_with_the_definitions(service, seed):
     threshold = rng.choice((0.2, 0.5, 0.65))
     sequences = [crowd(rng, rng.randint(10, 90), rng.randint(3, 50)) for _ in range(1 + seed % 2)]
     expected = dense_tracking.score(sequences, benchmark, threshold)
-    config = {"benchmark": benchmark, "iou_threshold": threshold}
+
+    def config_of(name):
+        is_hota = name in ("hota", "deta", "assa", "loca")
+        return {"benchmark": benchmark} | ({} if is_hota else {"iou_threshold": threshold})
+
     truth = {f"s{i}/gt/gt.txt": text_of(rows) for i, (rows, _) in enumerate(sequences)}
     predictions = {f"s{i}.txt": text_of(rows) for i, (_, rows) in enumerate(sequences)}
     run = service.evaluate(
         {
             "dataset": {"truth": {"files": truth}, "predictions": {"files": predictions}},
-            "metrics": [{"name": f"tracking.{name}", "config": config} for name in expected],
+            "metrics": [
+                {"name": f"tracking.{name}", "config": config_of(name)} for name in expected
+            ],
         }
     )
     assert values_of(run) == pytest.approx(expected, rel=1e-10)
@@ -223,3 +229,92 @@ def test_a_silent_tracker_does_not_pass_on_the_errors_it_could_not_make(service)
         }
     )
     assert [check["verdict"] for check in run["checks"]] == ["na", "na", "na", "fail"]
+
+
+def walk(frames, shift=0, separator=","):
+    rows = ((frame, 1, frame + shift, 0, 20, 40) for frame in frames)
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+def gate(service, truth, predictions, metric, config=None, **limit):
+    def ref(data):
+        return {"files": data} if isinstance(data, dict) else {"text": data}
+
+    return service.evaluate(
+        {
+            "dataset": {"truth": ref(truth), "predictions": ref(predictions)},
+            "metrics": [{"name": f"tracking.{metric}", "config": config or {}}],
+            "thresholds": [{"metric": metric, **limit}],
+        }
+    )
+
+
+def outcome(run):
+    return run["verdict"], [warning["code"] for warning in run["warnings"]]
+
+
+FRAMES = range(1, 201)
+
+
+@pytest.mark.parametrize(
+    ("predictions", "metric", "limit", "expected"),
+    [
+        (walk(FRAMES[:190], 1), "id_switches", {"max": 0}, ("pass", [])),
+        (walk(FRAMES[:100], 1), "id_switches", {"max": 0}, ("na", ["tracks_end_early"])),
+        (walk(FRAMES[:100], 1), "idp", {"min": 0.9}, ("na", ["tracks_end_early"])),
+        (walk(FRAMES[:100], 1), "mota", {"min": 0.9}, ("fail", [])),
+        (walk(FRAMES, 99), "id_switches", {"max": 0}, ("na", ["tracks_match_nothing"])),
+        (walk(FRAMES, 99), "false_positives", {"max": 0}, ("fail", [])),
+        (walk(FRAMES, 17), "loca", {"min": 0.9}, ("na", ["tracks_match_nothing"])),
+    ],
+    ids=range(7),
+)
+def test_reporting_less_or_worse_earns_no_pass(service, predictions, metric, limit, expected):
+    assert outcome(gate(service, walk(FRAMES), predictions, metric, **limit)) == expected
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "expected"),
+    [("auto", ("na", ["truth_not_scored"])), ("MOT17", ("pass", [])), ("MOT15", ("fail", []))],
+)
+def test_other_classes_are_dropped_only_when_asked(service, benchmark, expected):
+    truth = "1,1,0,0,20,40,1,1,1\n1,2,90,0,20,40,1,3,1\n"
+    run = gate(service, truth, "1,5,1,0,20,40\n", "mota", {"benchmark": benchmark}, min=0.9)
+    assert outcome(run) == expected
+
+
+def test_a_spare_sequence_means_that_the_truth_may_be_incomplete(service):
+    predictions = {"a.txt": walk(FRAMES, 1), "b.txt": walk(FRAMES, 99)}
+    run = gate(service, {"a/gt/gt.txt": walk(FRAMES)}, predictions, "mota", min=0.9)
+    assert outcome(run) == ("na", ["unused_predictions"])
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["frame,id,bb_left,bb_top,bb_width,bb_height", "Run 3 of 4\n\nFrame;ID;X;Y;W;H", "0,1,2,3,4,5"],
+)
+def test_titles_and_headers_are_not_boxes(service, header):
+    run = gate(service, walk(FRAMES), f"{header}\n{walk(FRAMES, 1)}", "mota", min=1)
+    assert outcome(run) == ("pass", [])
+
+
+@pytest.mark.parametrize(
+    ("predictions", "words"),
+    [
+        ("frame,id,x1,y1,x2,y2\n" + walk(FRAMES), "width and height"),
+        ("# frame id xmin ymin xmax ymax\n" + walk(FRAMES), "width and height"),
+        ("frame,id,cx,cy,w,h\n" + walk(FRAMES), "width and height"),
+        ("Traceback (most recent call last):\n  MemoryError\n", "line 1"),
+        (walk(FRAMES, 0, " ") * 2 + "201 1 10,5 0 20 40\n", "line 401: found decimal commas"),
+    ],
+    ids=range(5),
+)
+def test_other_columns_are_refused(service, predictions, words):
+    assert words in gate(service, walk(FRAMES), predictions, "mota", min=0.5)["error"]["detail"]
+
+
+def test_hota_refuses_a_threshold_that_it_would_ignore(service):
+    job = hota_job({"text": ""}, {"text": ""})
+    job["metrics"] = [{"name": "tracking.hota", "config": {"iou_threshold": 0.75}}]
+    reply = service.call("POST", "/v1/jobs", job)
+    assert (reply.status, b"iou_threshold" in reply.body) == (422, True)
