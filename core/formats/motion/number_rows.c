@@ -91,7 +91,8 @@ static bool may_have_decimal_commas(struct text line)
     return commas > 0 && fields >= FEWEST_RECORD_FIELDS;
 }
 
-static bool convert_row(const struct number_rows_parser *state, const struct number_row *row, void *record, struct error *error)
+static bool convert_row(const struct number_rows_parser *state, const struct number_row *row,
+                        void *record, struct error *error)
 {
     const struct row_reader *reader = state->reader;
     if (reader->rows_are_equally_wide && row->count != state->preamble.field_count) {
@@ -116,7 +117,11 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, st
         }
         /* Commas always separate fields, so decimal commas would shift the columns unnoticed. */
         if (has_commas && may_have_decimal_commas(text_between(lines.line_begin, lines.end))) {
-            return FAIL(error, "line %" PRIu64 ": found decimal commas, or commas mixed with another separator; write numbers with points, and use one separator", lines.line);
+            return FAIL(error,
+                        "line %" PRIu64
+                        ": found decimal commas, or commas mixed with another separator; write "
+                        "numbers with points, and use one separator",
+                        lines.line);
         }
         assert(count < room_for(chunk));
         double fields[NUMBER_ROW_FIELDS];

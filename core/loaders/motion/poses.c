@@ -1,6 +1,7 @@
 /* Loads a true and an estimated trajectory. Metrics pair their poses, as that depends on config. */
 #include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "core/base/hash.h"
 #include "core/base/number.h"
@@ -11,7 +12,8 @@
 #include "core/loaders/loader.h"
 
 enum {
-    REPEATED_STAMP_PERCENT_LIMIT = 10
+    REPEATED_STAMP_PERCENT_LIMIT = 10,
+    FEWEST_POSES_OF_A_COPY = 10
 };
 
 static bool explain_unknown_format(const struct source_probe *probe, struct error *error)
@@ -220,6 +222,20 @@ static bool check_pairable(const struct load_request *request, const struct pose
     return true;
 }
 
+/* A copy may have been cut short, or saved in another format. */
+static bool copies_positions(const struct trajectory *truth, const struct trajectory *estimate)
+{
+    size_t count = MIN(truth->count, estimate->count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t axis = POSE_POSITION; axis < POSE_ROTATION; axis++) {
+            if (trajectory_pose(truth, i)[axis] != trajectory_pose(estimate, i)[axis]) {
+                return false;
+            }
+        }
+    }
+    return count >= FEWEST_POSES_OF_A_COPY;
+}
+
 static bool load_poses(const struct context *context, const struct load_request *request,
                        struct dataset *dataset, struct error *error)
 {
@@ -238,6 +254,10 @@ static bool load_poses(const struct context *context, const struct load_request 
     if (!parallel_for(context, 2, load_input, &inputs, error) ||
         !check_pairable(request, poses, error)) {
         return false;
+    }
+    if (copies_positions(poses->truth, poses->estimate)) {
+        context_warn(context, WARNING_PREDICTIONS_ARE_TRUTH,
+                     "the estimated positions are exactly the true ones");
     }
     dataset->protocol =
         json_owned_by(context->arena, json_pack("{ss ss}", "truth_format", poses->truth->format,

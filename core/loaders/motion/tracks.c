@@ -4,6 +4,10 @@
 #include "core/formats/format.h"
 #include "core/loaders/loader.h"
 
+enum {
+    FEWEST_BOXES_OF_A_COPY = 10 /* a few boxes may be right to the last digit by design */
+};
+
 static bool load_truth(const struct context *context, const struct load_request *request,
                        struct tracks *tracks, struct error *error)
 {
@@ -37,6 +41,30 @@ static bool load_predictions(const struct context *context, const struct load_re
     const struct format *format =
         format_recognise(DATA_TRACKS, request->predictions, request->options);
     return format->read(context, request->predictions, &wanted, error);
+}
+
+static bool have_same_boxes(const struct track_boxes *a, const struct track_boxes *b)
+{
+    size_t numbers = a->count * TRACK_BOX_NUMBERS;
+    if (a->count != b->count || a->track_count != b->track_count || !a->numbers != !b->numbers) {
+        return false;
+    }
+    return a->numbers ? memcmp(a->numbers, b->numbers, numbers * sizeof(double)) == 0
+                      : memcmp(a->thousandths, b->thousandths, numbers * sizeof(int32_t)) == 0;
+}
+
+/* The two inputs' digests differ if the files were only renamed or saved again. */
+static void warn_if_copied(const struct context *context, const struct tracks *tracks)
+{
+    for (size_t i = 0; i < tracks->truth->count; i++) {
+        const struct track_boxes *truth = &tracks->truth->sequences[i];
+        if (truth->count >= FEWEST_BOXES_OF_A_COPY &&
+            have_same_boxes(truth, &tracks->predictions.sequences[i])) {
+            context_warn(context, WARNING_PREDICTIONS_ARE_TRUTH,
+                         "%.*s: the predicted boxes are exactly the true ones",
+                         TEXT_ARGS(tracks->truth->names[i]));
+        }
+    }
 }
 
 static bool check_slice_columns(const struct load_request *request, struct error *error)
@@ -98,6 +126,7 @@ static bool load_tracks(const struct context *context, const struct load_request
         !load_predictions(context, request, tracks, error)) {
         return false;
     }
+    warn_if_copied(context, tracks);
     json_t *facts = json_pack("{sI sI}", "true_boxes", count_boxes(tracks->truth),
                               "predicted_boxes", count_boxes(&tracks->predictions));
     *dataset = (struct dataset){.kind = DATA_TRACKS,

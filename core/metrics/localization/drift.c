@@ -215,6 +215,8 @@ static const struct metric metrics[] = {
      .display_name = "KITTI translation drift",
      .description = "Position drift as a fraction of the distance travelled: 0.007 is 0.7%.",
      .methodology = METHOD "the remaining translation divided by the segment's nominal length.",
+     /* The leaderboard is in percent, so a larger limit was probably copied from there. */
+     .loosest_max = 0.25,
      .example = {.dataset = EXAMPLE_DATASET,
                  .config = "{\"min_coverage\": 0}",
                  .value = 0.02,

@@ -316,7 +316,9 @@ bool tracking_compute(const struct tracking_method *method, const struct metric 
     }
     output->score = method->score(metric->which, total);
     if (!output->score.reason && total[TOTALS_TRUE_BOXES] == 0) {
-        context_warn(scope->context, WARNING_EMPTY_TRUTH, TRACKING_NO_TRUTH);
+        context_warn(scope->context, WARNING_EMPTY_TRUTH,
+                     TRACKING_NO_TRUTH "; boxes with a flag of 0 are not scored, nor are classes "
+                                       "other than 1 unless benchmark is MOT15");
     } else if (!output->score.reason && method->ignoring_misses & 1U << metric->which) {
         warn_if_cut_short(scope, config);
         bool looks_good = (output->score.value == 0) == (metric->direction == LOWER_IS_BETTER);

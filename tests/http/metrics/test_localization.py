@@ -177,3 +177,11 @@ def test_a_setting_that_kitti_files_cannot_honour_is_an_error(service, config):
     dataset = {"truth": kitti(*truth), "predictions": kitti(*estimate)}
     job = {"dataset": dataset, "metrics": [{"name": "localization.ate", "config": config}]}
     assert next(iter(config)) in service.evaluate(job)["error"]["detail"]
+
+
+def test_the_truth_in_another_format_does_not_pass(service):
+    truth, _ = wander(8)
+    dataset = {"truth": euroc(*truth), "predictions": tum(*truth)}
+    job = {"dataset": dataset, "metrics": METRICS[:1], "thresholds": [{"metric": "ate", "max": 1}]}
+    run = service.evaluate(job)
+    assert (run["verdict"], run["warnings"][0]["code"]) == ("na", "predictions_are_truth")

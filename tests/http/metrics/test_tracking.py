@@ -318,3 +318,9 @@ def test_hota_refuses_a_threshold_that_it_would_ignore(service):
     job["metrics"] = [{"name": "tracking.hota", "config": {"iou_threshold": 0.75}}]
     reply = service.call("POST", "/v1/jobs", job)
     assert (reply.status, b"iou_threshold" in reply.body) == (422, True)
+
+
+def test_the_truth_under_other_file_names_does_not_pass(service):
+    copy = {"a.txt": walk(FRAMES, 0, " ")}
+    run = gate(service, {"a/gt/gt.txt": walk(FRAMES)}, copy, "hota", min=0.9)
+    assert outcome(run) == ("na", ["predictions_are_truth"])
