@@ -92,27 +92,27 @@ static bool find_token(const struct access *access, const struct digest *digest,
     return found;
 }
 
-static bool check_token(const struct access *access, struct exchange *exchange)
+static bool check_token(const struct access *access, struct api_call *call)
 {
     static const char scheme[] = "Bearer ";
-    const char *header = exchange_header(exchange, "Authorization");
+    const char *header = api_request_header(call, "Authorization");
     const bool is_bearer = header && strncasecmp(header, scheme, strlen(scheme)) == 0;
     const struct text secret = text_trim(text_of(is_bearer ? header + strlen(scheme) : ""));
     struct digest digest;
     bool may_write;
     if (!digest_of(secret.data, secret.size, &digest)) {
-        reply_out_of_memory(exchange);
+        reply_out_of_memory(call);
         return false;
     }
     if (!find_token(access, &digest, &may_write)) {
-        reply_problem(exchange, PROBLEM_UNAUTHORIZED, "%s",
+        reply_problem(call, PROBLEM_UNAUTHORIZED, "%s",
                       is_bearer ? "this token is not known"
                                 : "send a token, as \"Authorization: Bearer TOKEN\"");
-        reply_header(exchange, "WWW-Authenticate", "Bearer");
+        reply_header(call, "WWW-Authenticate", "Bearer");
         return false;
     }
-    return may_write || !exchange->route || strcmp(exchange->route->method, "GET") == 0 ||
-           REFUSE(exchange, PROBLEM_FORBIDDEN, "this token is read-only");
+    return may_write || !call->route || strcmp(call->route->method, "GET") == 0 ||
+           REFUSE(call, PROBLEM_FORBIDDEN, "this token is read-only");
 }
 
 /* The host and port of an origin or a URL. */
@@ -155,51 +155,51 @@ static bool is_public(const struct access *access, struct text authority)
 
 /* With no tokens, being on this machine is the only credential, and a browser lends it to any page:
  * directly (the Origin shows it) or through a name that resolves here (the Host does). */
-static bool check_is_local(const struct access *access, struct exchange *exchange)
+static bool check_is_local(const struct access *access, struct api_call *call)
 {
-    const char *host = exchange_header(exchange, "Host");
-    const char *origin = exchange_header(exchange, "Origin");
+    const char *host = api_request_header(call, "Host");
+    const char *origin = api_request_header(call, "Origin");
     if (host && !is_loopback(host) && !is_public(access, text_of(host))) {
-        return REFUSE(exchange, PROBLEM_FORBIDDEN,
+        return REFUSE(call, PROBLEM_FORBIDDEN,
                       "with no --token-file, the Host must be localhost, a loopback address or "
                       "that of --public-url");
     }
     const bool is_own = host && *host && text_equal_any_case(authority_of(origin), text_of(host));
     return !origin || is_own || is_public(access, authority_of(origin)) ||
            is_named_origin(access, origin) ||
-           REFUSE(exchange, PROBLEM_FORBIDDEN,
+           REFUSE(call, PROBLEM_FORBIDDEN,
                   "pages from this Origin may not call the server; see --cors-origin");
 }
 
-bool access_check(const struct access *access, struct exchange *exchange)
+bool access_check(const struct access *access, struct api_call *call)
 {
     if (access->token_count == 0) {
-        return check_is_local(access, exchange);
+        return check_is_local(access, call);
     }
     /* A browser sends no token with its preflight. */
-    const bool is_open = exchange->route ? exchange->route->traits & ROUTE_IS_OPEN
-                                         : strcmp(exchange->request.method, "OPTIONS") == 0;
-    return is_open || check_token(access, exchange);
+    const bool is_open = call->route ? call->route->traits & ROUTE_IS_OPEN
+                                     : strcmp(call->request.method, "OPTIONS") == 0;
+    return is_open || check_token(access, call);
 }
 
-void access_add_cors_headers(const struct access *access, struct exchange *exchange)
+void access_add_cors_headers(const struct access *access, struct api_call *call)
 {
     if (access->settings->cors_origins.count == 0) {
         return;
     }
-    reply_header(exchange, "Vary", "Origin");
-    const char *origin = exchange_header(exchange, "Origin");
+    reply_header(call, "Vary", "Origin");
+    const char *origin = api_request_header(call, "Origin");
     if (!is_named_origin(access, origin)) {
         return;
     }
-    reply_header(exchange, "Access-Control-Allow-Origin", origin);
-    reply_header(exchange, "Access-Control-Expose-Headers",
+    reply_header(call, "Access-Control-Allow-Origin", origin);
+    reply_header(call, "Access-Control-Expose-Headers",
                  "ETag, Location, Retry-After, X-Request-Id");
-    if (strcmp(exchange->request.method, "OPTIONS") == 0) {
-        reply_header(exchange, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
-        reply_header(exchange, "Access-Control-Allow-Headers",
+    if (strcmp(call->request.method, "OPTIONS") == 0) {
+        reply_header(call, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
+        reply_header(call, "Access-Control-Allow-Headers",
                      "Authorization, Content-Type, Idempotency-Key, If-None-Match, Prefer, "
                      "X-Request-Id");
-        reply_header(exchange, "Access-Control-Max-Age", "600");
+        reply_header(call, "Access-Control-Max-Age", "600");
     }
 }

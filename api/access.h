@@ -1,7 +1,7 @@
 /* Who may call: bearer tokens, and what keeps other sites' pages from driving a local server. */
 #pragma once
 
-#include "api/exchange.h"
+#include "api/call.h"
 #include "server/settings.h"
 
 struct access;
@@ -11,7 +11,7 @@ const struct access *access_load(struct arena *arena, const struct settings *set
                                  struct error *error);
 
 /* Replies and returns false unless the request may go on. Its route, if any, has been found. */
-bool access_check(const struct access *access, struct exchange *exchange);
+bool access_check(const struct access *access, struct api_call *call);
 
 /* Lets a named origin's pages read the reply. */
-void access_add_cors_headers(const struct access *access, struct exchange *exchange);
+void access_add_cors_headers(const struct access *access, struct api_call *call);

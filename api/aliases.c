@@ -3,9 +3,9 @@
 #include "api/paging.h"
 #include "api/routes.h"
 
-static struct alias_name name_in(const struct exchange *exchange)
+static struct alias_name name_in(const struct api_call *call)
 {
-    return (struct alias_name){exchange->arguments[0], exchange->arguments[1]};
+    return (struct alias_name){call->arguments[0], call->arguments[1]};
 }
 
 static json_t *alias_to_json(struct alias_name name, const char *run)
@@ -13,10 +13,10 @@ static json_t *alias_to_json(struct alias_name name, const char *run)
     return json_pack("{ss ss ss}", "model", name.model, "alias", name.alias, "run", run);
 }
 
-void aliases_list(struct exchange *exchange)
+void aliases_list(struct api_call *call)
 {
     struct model_record model;
-    if (!models_find(exchange, &model)) {
+    if (!models_find(call, &model)) {
         return;
     }
     json_t *items = json_array();
@@ -24,50 +24,49 @@ void aliases_list(struct exchange *exchange)
         const struct alias_record *alias = &model.aliases[i];
         json_push(&items, alias_to_json((struct alias_name){model.name, alias->alias}, alias->run));
     }
-    paging_reply_slice(exchange, items, PAGE_LIMIT);
+    paging_reply_slice(call, items, PAGE_LIMIT);
 }
 
-void aliases_show(struct exchange *exchange)
+void aliases_show(struct api_call *call)
 {
     const char *run;
     struct error error;
-    const bool ok =
-        store_find_alias(exchange->api->store, exchange->arena, name_in(exchange), &run, &error);
+    const bool ok = store_find_alias(call->api->store, call->arena, name_in(call), &run, &error);
     const enum refusal refusal = run ? REFUSAL_NONE : REFUSAL_NO_ALIAS;
-    if (!reply_if_failed(exchange, ok, &refusal, &error)) {
-        reply_json(exchange, 200, alias_to_json(name_in(exchange), run));
+    if (!reply_if_failed(call, ok, &refusal, &error)) {
+        reply_json(call, 200, alias_to_json(name_in(call), run));
     }
 }
 
-void aliases_set(struct exchange *exchange)
+void aliases_set(struct api_call *call)
 {
-    const struct alias_name name = name_in(exchange);
-    if (!query_check_name(exchange, "an alias", name.alias)) {
+    const struct alias_name name = name_in(call);
+    if (!query_check_name(call, "an alias", name.alias)) {
         return;
     }
-    const json_t *body = query_body(exchange, exchange->arena);
+    const json_t *body = query_body(call, call->arena);
     if (!body) {
         return;
     }
-    exchange->job_id = json_string_at(body, "run");
-    if (!exchange->job_id || json_object_size(body) != 1) {
-        reply_problem(exchange, PROBLEM_INVALID, "expected {\"run\": ID} and nothing else");
+    call->job_id = json_string_at(body, "run");
+    if (!call->job_id || json_object_size(body) != 1) {
+        reply_problem(call, PROBLEM_INVALID, "expected {\"run\": ID} and nothing else");
         return;
     }
     enum refusal refusal;
     struct error error;
-    const bool ok = store_set_alias(exchange->api->store, name, exchange->job_id, &refusal, &error);
-    if (!reply_if_failed(exchange, ok, &refusal, &error)) {
-        reply_json(exchange, 200, alias_to_json(name, exchange->job_id));
+    const bool ok = store_set_alias(call->api->store, name, call->job_id, &refusal, &error);
+    if (!reply_if_failed(call, ok, &refusal, &error)) {
+        reply_json(call, 200, alias_to_json(name, call->job_id));
     }
 }
 
-void aliases_delete(struct exchange *exchange)
+void aliases_delete(struct api_call *call)
 {
     enum refusal refusal;
     struct error error;
-    const bool ok = store_delete_alias(exchange->api->store, name_in(exchange), &refusal, &error);
-    if (!reply_if_failed(exchange, ok, &refusal, &error)) {
-        reply_empty(exchange);
+    const bool ok = store_delete_alias(call->api->store, name_in(call), &refusal, &error);
+    if (!reply_if_failed(call, ok, &refusal, &error)) {
+        reply_empty(call);
     }
 }

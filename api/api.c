@@ -33,154 +33,153 @@ struct api *api_create(struct arena *arena, struct resources *resources, struct 
 }
 
 /* A proxy's id is kept if it is harmless, so that one id runs through both logs. */
-static void name_request(struct exchange *exchange)
+static void assign_request_id(struct api_call *call)
 {
     static const char harmless[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
-    const char *given = exchange_header(exchange, "X-Request-Id");
+    const char *given = api_request_header(call, "X-Request-Id");
     const size_t length = given ? strspn(given, harmless) : 0;
-    if (length > 0 && length < sizeof exchange->id && !given[length]) {
-        memcpy(exchange->id, given, length + 1);
+    if (length > 0 && length < sizeof call->id && !given[length]) {
+        memcpy(call->id, given, length + 1);
     } else {
-        snprintf(exchange->id, sizeof exchange->id, "%" PRIx64 "-%" PRIxFAST64,
-                 exchange->api->id_prefix, atomic_fetch_add(&exchange->api->request_count, 1));
+        snprintf(call->id, sizeof call->id, "%" PRIx64 "-%" PRIxFAST64, call->api->id_prefix,
+                 atomic_fetch_add(&call->api->request_count, 1));
     }
 }
 
-static bool check_body_size(struct exchange *exchange, int64_t bytes)
+static bool check_body_size(struct api_call *call, int64_t bytes)
 {
-    const struct settings *settings = exchange->api->resources->settings;
-    if (exchange->route->traits & ROUTE_TAKES_UPLOAD) {
+    const struct settings *settings = call->api->resources->settings;
+    if (call->route->traits & ROUTE_TAKES_UPLOAD) {
         return bytes <= settings->max_upload ||
-               REFUSE(exchange, PROBLEM_TOO_LARGE,
+               REFUSE(call, PROBLEM_TOO_LARGE,
                       "an upload may have at most %" PRId64 " bytes (--max-upload)",
                       settings->max_upload);
     }
     return bytes <= settings->max_body ||
-           REFUSE(exchange, PROBLEM_TOO_LARGE,
+           REFUSE(call, PROBLEM_TOO_LARGE,
                   "a body may have at most %" PRId64
                   " bytes (--max-body); upload large inputs to /v1/datasets",
                   settings->max_body);
 }
 
 /* curl -F would otherwise store a form's wrapping as if it were the file. */
-static bool start_upload(struct exchange *exchange)
+static bool start_upload(struct api_call *call)
 {
-    const char *type = exchange_header(exchange, "Content-Type");
+    const char *type = api_request_header(call, "Content-Type");
     if (type && strncasecmp(type, "multipart/", strlen("multipart/")) == 0) {
-        return REFUSE(exchange, PROBLEM_ENCODING,
+        return REFUSE(call, PROBLEM_ENCODING,
                       "send the file's bytes as the whole body, as curl --data-binary @FILE does, "
                       "and not as a form");
     }
     struct error error;
-    exchange->upload = upload_start(exchange->api->store, exchange->arena, &error);
-    return !reply_if_failed(exchange, exchange->upload != NULL, NULL, &error);
+    call->upload = upload_start(call->api->store, call->arena, &error);
+    return !reply_if_failed(call, call->upload != NULL, NULL, &error);
 }
 
-void api_begin(struct exchange *exchange)
+void api_begin(struct api_call *call)
 {
-    exchange->started_at = clock_steady();
-    exchange->reply.file = -1;
-    exchange->body.arena = exchange->arena;
-    name_request(exchange);
-    routes_find(exchange);
-    if (!access_check(exchange->api->access, exchange)) {
+    call->started_at = clock_steady();
+    call->reply.file = -1;
+    call->body.arena = call->arena;
+    assign_request_id(call);
+    routes_find(call);
+    if (!access_check(call->api->access, call)) {
         return;
     }
-    const struct route *route = exchange->route;
+    const struct route *route = call->route;
     if (!route) {
-        routes_reply_unmatched(exchange);
-    } else if (routes_check_target(exchange) &&
-               check_body_size(exchange, exchange->request.declared_bytes) &&
-               (!(route->traits & ROUTE_TAKES_UPLOAD) || start_upload(exchange))) {
-        exchange_continue(exchange, route->thread, route->handler);
+        routes_reply_unmatched(call);
+    } else if (routes_check_target(call) && check_body_size(call, call->request.declared_bytes) &&
+               (!(route->traits & ROUTE_TAKES_UPLOAD) || start_upload(call))) {
+        api_continue(call, route->thread, route->handler);
     }
 }
 
-void api_receive(struct exchange *exchange, struct text bytes)
+void api_receive(struct api_call *call, struct text bytes)
 {
-    exchange->body_bytes += (int64_t)bytes.size;
-    if (exchange->reply.status || !check_body_size(exchange, exchange->body_bytes)) {
+    call->body_bytes += (int64_t)bytes.size;
+    if (call->reply.status || !check_body_size(call, call->body_bytes)) {
         return;
     }
-    if (exchange->upload) {
+    if (call->upload) {
         struct error error;
-        reply_if_failed(exchange, upload_write(exchange->upload, bytes, &error), NULL, &error);
-    } else if (exchange->route->traits & ROUTE_TAKES_JSON) {
-        buffer_append(&exchange->body, bytes);
-        if (exchange->body.failed) {
-            reply_out_of_memory(exchange);
+        reply_if_failed(call, upload_write(call->upload, bytes, &error), NULL, &error);
+    } else if (call->route->traits & ROUTE_TAKES_JSON) {
+        buffer_append(&call->body, bytes);
+        if (call->body.failed) {
+            reply_out_of_memory(call);
         }
     }
 }
 
-void api_step(struct exchange *exchange)
+void api_step(struct api_call *call)
 {
-    const exchange_step step = exchange->next.step;
-    exchange->json_failures = json_guard_failures();
-    exchange->next = (struct next_step){0};
-    step(exchange);
-    if (json_guard_failures() != exchange->json_failures) {
-        reply_out_of_memory(exchange);
+    const api_handler step = call->next.step;
+    call->json_failures = json_guard_failures();
+    call->next = (struct next_step){0};
+    step(call);
+    if (json_guard_failures() != call->json_failures) {
+        reply_out_of_memory(call);
     }
 }
 
-void api_turn_away(struct exchange *exchange)
+void api_reply_shutting_down(struct api_call *call)
 {
-    reply_problem(exchange, PROBLEM_UNAVAILABLE, "the server is shutting down");
+    reply_problem(call, PROBLEM_UNAVAILABLE, "the server is shutting down");
 }
 
-/* A job that was accepted must be reported as such. A poll that returned at once would only come
- * straight back. */
-void api_refuse_wait(struct exchange *exchange)
+/* A submission gets its normal reply, since its job was accepted. A poll gets 429, since the client
+ * would repeat an immediate reply in a tight loop. */
+void api_refuse_wait(struct api_call *call)
 {
-    exchange->wait_until = 0;
-    exchange->next.awaits_change = false;
-    if (strcmp(exchange->route->method, "GET") == 0 && !atomic_load(&exchange->api->is_draining)) {
-        reply_problem(exchange, PROBLEM_BUSY,
+    call->wait_until = 0;
+    call->next.awaits_change = false;
+    if (strcmp(call->route->method, "GET") == 0 && !atomic_load(&call->api->is_draining)) {
+        reply_problem(call, PROBLEM_BUSY,
                       "too many requests are waiting (see --max-connections); poll without wait");
     }
 }
 
-/* The digits alone are sought, since a shell takes the quotes off and a proxy may add W/. */
-static void add_entity_tag(struct exchange *exchange)
+/* Only the tag's digits are compared, since a shell strips the quotes and a proxy may add W/. */
+static void add_entity_tag(struct api_call *call)
 {
     char digits[17];
-    snprintf(digits, sizeof digits, "%016" PRIx64, hash_text(exchange->reply.body, 0));
-    const char *known = exchange_header(exchange, "If-None-Match");
+    snprintf(digits, sizeof digits, "%016" PRIx64, hash_text(call->reply.body, 0));
+    const char *known = api_request_header(call, "If-None-Match");
     if (known && (strstr(known, digits) || strcmp(known, "*") == 0)) {
-        exchange->reply.status = 304;
+        call->reply.status = 304;
     }
-    reply_header(exchange, "ETag", arena_printf(exchange->arena, "\"%s\"", digits));
+    reply_header(call, "ETag", arena_printf(call->arena, "\"%s\"", digits));
 }
 
-void api_seal(struct exchange *exchange)
+void api_add_common_headers(struct api_call *call)
 {
-    const struct reply *reply = &exchange->reply;
-    if (reply->status == 200 && reply->file < 0 && strcmp(exchange->route->method, "GET") == 0) {
-        add_entity_tag(exchange);
+    const struct api_reply *reply = &call->reply;
+    if (reply->status == 200 && reply->file < 0 && strcmp(call->route->method, "GET") == 0) {
+        add_entity_tag(call);
     }
-    reply_header(exchange, "Cache-Control", "private, no-cache");
-    reply_header(exchange, "X-Content-Type-Options", "nosniff");
-    reply_header(exchange, "X-Request-Id", exchange->id);
-    access_add_cors_headers(exchange->api->access, exchange);
+    reply_header(call, "Cache-Control", "private, no-cache");
+    reply_header(call, "X-Content-Type-Options", "nosniff");
+    reply_header(call, "X-Request-Id", call->id);
+    access_add_cors_headers(call->api->access, call);
 }
 
 /* The query is left out, since clients put secrets in queries. */
-void api_end(struct exchange *exchange)
+void api_end(struct api_call *call)
 {
-    const struct route *route = exchange->route;
-    const int status = exchange->reply.status;
-    const int64_t duration = clock_steady() - exchange->started_at;
+    const struct route *route = call->route;
+    const int status = call->reply.status;
+    const int64_t duration = clock_steady() - call->started_at;
     struct route_statistics *statistics =
-        &exchange->api->statistics[route ? (size_t)(route - routes) : route_count];
+        &call->api->statistics[route ? (size_t)(route - routes) : route_count];
     histogram_add(&statistics->durations, duration);
     atomic_fetch_add_explicit(&statistics->replies[status / 100], 1, memory_order_relaxed);
-    LOG(status >= 500 ? LOG_WARNING : LOG_INFO, "request", LOG_TEXT("request", exchange->id),
-        LOG_TEXT("method", exchange->request.method), LOG_TEXT("path", exchange->request.path),
+    LOG(status >= 500 ? LOG_WARNING : LOG_INFO, "request", LOG_TEXT("request", call->id),
+        LOG_TEXT("method", call->request.method), LOG_TEXT("path", call->request.path),
         LOG_NUMBER("status", status), LOG_NUMBER("microseconds", duration),
-        LOG_TEXT("job", exchange->job_id), LOG_TEXT("problem", exchange->problem));
-    if (exchange->reply.file >= 0) {
-        close(exchange->reply.file);
+        LOG_TEXT("job", call->job_id), LOG_TEXT("problem", call->problem));
+    if (call->reply.file >= 0) {
+        close(call->reply.file);
     }
 }

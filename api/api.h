@@ -1,9 +1,9 @@
 /* The API, as the HTTP layer drives it. For each request: api_begin(), api_receive() for each piece
- * of the body, api_step() until there is a reply, api_seal(), and api_end() when it has been sent
- * or the client has gone. */
+ * of the body, api_step() until there is a reply, api_add_common_headers(), and api_end() when it
+ * has been sent or the client has gone. */
 #pragma once
 
-#include "api/exchange.h"
+#include "api/call.h"
 #include "server/workers/workers.h"
 
 struct access;
@@ -26,19 +26,19 @@ struct api {
 struct api *api_create(struct arena *arena, struct resources *resources, struct attempts *attempts,
                        struct workers *workers, const struct access *access, struct error *error);
 
-/* Decides all that the headers can. There may be a reply already, from here or from api_receive(),
- * and the rest of the body is then ignored. */
-void api_begin(struct exchange *exchange);
-void api_receive(struct exchange *exchange, struct text bytes);
+/* Routes the call and checks its headers. If this or api_receive() replies, the rest of the body is
+ * ignored. */
+void api_begin(struct api_call *call);
+void api_receive(struct api_call *call, struct text bytes);
 
-void api_step(struct exchange *exchange);
+void api_step(struct api_call *call);
 
-/* For a step that cannot be run or a wait that cannot be held. Each leaves a reply, or a step that
- * will not wait. */
-void api_turn_away(struct exchange *exchange);
-void api_refuse_wait(struct exchange *exchange);
+/* The HTTP layer calls these when it cannot run a step, or cannot park another waiting call. Each
+ * leaves a reply, or a next step that does not wait. */
+void api_reply_shutting_down(struct api_call *call);
+void api_refuse_wait(struct api_call *call);
 
 /* Adds the headers that every reply has. */
-void api_seal(struct exchange *exchange);
+void api_add_common_headers(struct api_call *call);
 
-void api_end(struct exchange *exchange);
+void api_end(struct api_call *call);

@@ -1,4 +1,4 @@
-/* Uploads. */
+/* The routes that add, list, download and delete uploads. */
 #include "api/paging.h"
 #include "api/routes.h"
 #include "server/jobs/upload.h"
@@ -14,31 +14,30 @@ static json_t *dataset_to_json(const struct dataset_record *dataset)
                      json_sprintf(DATASET_PATH "/content", dataset->digest));
 }
 
-void datasets_add(struct exchange *exchange)
+void datasets_add(struct api_call *call)
 {
-    const char *name = query_text(exchange, "name");
+    const char *name = query_text(call, "name");
     struct dataset_record dataset;
     struct error error;
-    if ((name && !query_check_name(exchange, "a dataset's name", name)) ||
-        reply_if_failed(exchange, upload_keep(exchange->upload, name, &dataset, &error), NULL,
-                        &error)) {
+    if ((name && !query_check_name(call, "a dataset's name", name)) ||
+        reply_if_failed(call, upload_keep(call->upload, name, &dataset, &error), NULL, &error)) {
         return;
     }
-    reply_json(exchange, 201, dataset_to_json(&dataset));
-    reply_header(exchange, "Location", arena_printf(exchange->arena, DATASET_PATH, dataset.digest));
+    reply_json(call, 201, dataset_to_json(&dataset));
+    reply_header(call, "Location", arena_printf(call->arena, DATASET_PATH, dataset.digest));
 }
 
-void datasets_list(struct exchange *exchange)
+void datasets_list(struct api_call *call)
 {
     struct page page;
     struct dataset_list list;
     struct error error;
-    if (!paging_read_page(exchange, &page)) {
+    if (!paging_read_page(call, &page)) {
         return;
     }
-    if (!store_list_datasets(exchange->api->store, exchange->arena, query_text(exchange, "name"),
-                             page, &list, &error)) {
-        reply_error(exchange, &error);
+    if (!store_list_datasets(call->api->store, call->arena, query_text(call, "name"), page, &list,
+                             &error)) {
+        reply_error(call, &error);
         return;
     }
     json_t *items = json_array();
@@ -47,51 +46,50 @@ void datasets_list(struct exchange *exchange)
         json_push(&items, dataset_to_json(&list.items[i]));
         last = list.items[i].created_at;
     }
-    paging_reply(exchange, items, paging_cursor(list.has_more, last));
+    paging_reply(call, items, paging_cursor(list.has_more, last));
 }
 
 /* False if it has replied. */
-static bool find_dataset(struct exchange *exchange, struct dataset_record *dataset)
+static bool find_dataset(struct api_call *call, struct dataset_record *dataset)
 {
     struct error error;
-    const bool ok =
-        upload_find(exchange->api->store, exchange->arena, exchange->arguments[0], dataset, &error);
+    const bool ok = upload_find(call->api->store, call->arena, call->arguments[0], dataset, &error);
     const enum refusal refusal = dataset->digest ? REFUSAL_NONE : REFUSAL_NO_DATASET;
-    return !reply_if_failed(exchange, ok, &refusal, &error);
+    return !reply_if_failed(call, ok, &refusal, &error);
 }
 
-void datasets_show(struct exchange *exchange)
+void datasets_show(struct api_call *call)
 {
     struct dataset_record dataset;
-    if (find_dataset(exchange, &dataset)) {
-        reply_json(exchange, 200, dataset_to_json(&dataset));
+    if (find_dataset(call, &dataset)) {
+        reply_json(call, 200, dataset_to_json(&dataset));
     }
 }
 
-void datasets_show_content(struct exchange *exchange)
+void datasets_show_content(struct api_call *call)
 {
     struct dataset_record dataset;
     int descriptor;
     struct error error;
-    if (!find_dataset(exchange, &dataset)) {
+    if (!find_dataset(call, &dataset)) {
         return;
     }
-    if (!store_open_dataset(exchange->api->store, dataset.digest, &descriptor, &error)) {
-        reply_error(exchange, &error);
+    if (!store_open_dataset(call->api->store, dataset.digest, &descriptor, &error)) {
+        reply_error(call, &error);
         return;
     }
-    reply_file(exchange, descriptor, dataset.bytes);
-    reply_header(exchange, "Content-Disposition", "attachment");
+    reply_file(call, descriptor, dataset.bytes);
+    reply_header(call, "Content-Disposition", "attachment");
 }
 
-void datasets_delete(struct exchange *exchange)
+void datasets_delete(struct api_call *call)
 {
     char hex[DIGEST_HEX_SIZE];
     enum refusal refusal;
     struct error error;
-    const bool ok = store_delete_dataset(exchange->api->store, exchange->arena,
-                                         upload_key(exchange->arguments[0], hex), &refusal, &error);
-    if (!reply_if_failed(exchange, ok, &refusal, &error)) {
-        reply_empty(exchange);
+    const bool ok = store_delete_dataset(call->api->store, call->arena,
+                                         upload_key(call->arguments[0], hex), &refusal, &error);
+    if (!reply_if_failed(call, ok, &refusal, &error)) {
+        reply_empty(call);
     }
 }

@@ -11,42 +11,41 @@ enum {
 };
 
 /* KEY=VALUE is read as KEY:VALUE. */
-static bool add_tag(struct exchange *exchange, struct text given, struct job_filter *filter)
+static bool add_tag(struct api_call *call, struct text given, struct job_filter *filter)
 {
     const size_t separator = strcspn(given.data, ":=");
     if (separator == given.size) {
-        return REFUSE(exchange, PROBLEM_PARAMETER, "tag: expected KEY:VALUE, not \"%.*s\"",
+        return REFUSE(call, PROBLEM_PARAMETER, "tag: expected KEY:VALUE, not \"%.*s\"",
                       TEXT_ARGS(given));
     }
     if (filter->tag_count == FILTER_TAG_LIMIT) {
-        return REFUSE(exchange, PROBLEM_PARAMETER, "at most %d tags may be given",
-                      FILTER_TAG_LIMIT);
+        return REFUSE(call, PROBLEM_PARAMETER, "at most %d tags may be given", FILTER_TAG_LIMIT);
     }
-    const char *tag = arena_printf(exchange->arena, "%.*s:%s", (int)separator, given.data,
+    const char *tag = arena_printf(call->arena, "%.*s:%s", (int)separator, given.data,
                                    given.data + separator + 1);
     if (!tag) {
-        reply_out_of_memory(exchange);
+        reply_out_of_memory(call);
         return false;
     }
     filter->tags[filter->tag_count++] = tag;
     return true;
 }
 
-static bool read_filter(struct exchange *exchange, struct job_filter *filter, struct page *page)
+static bool read_filter(struct api_call *call, struct job_filter *filter, struct page *page)
 {
-    *filter = (struct job_filter){.ended_only = true, .model = query_text(exchange, "model")};
-    const struct request *request = &exchange->request;
+    *filter = (struct job_filter){.ended_only = true, .model = query_text(call, "model")};
+    const struct api_request *request = &call->request;
     for (size_t i = 0; i < request->parameter_count; i++) {
-        const struct parameter *parameter = &request->parameters[i];
-        if (text_is(parameter->name, "tag") && !add_tag(exchange, parameter->value, filter)) {
+        const struct query_parameter *parameter = &request->parameters[i];
+        if (text_is(parameter->name, "tag") && !add_tag(call, parameter->value, filter)) {
             return false;
         }
     }
     int64_t until = INT64_MAX;
-    if (!query_choice(exchange, "verdict", verdict_names, &filter->verdict) ||
-        !query_choices(exchange, "status", job_status_names + JOB_COMPLETED, &filter->statuses) ||
-        !query_time(exchange, "since", &filter->since) || !query_time(exchange, "until", &until) ||
-        !paging_read_page(exchange, page)) {
+    if (!query_choice(call, "verdict", verdict_names, &filter->verdict) ||
+        !query_choices(call, "status", job_status_names + JOB_COMPLETED, &filter->statuses) ||
+        !query_time(call, "since", &filter->since) || !query_time(call, "until", &until) ||
+        !paging_read_page(call, page)) {
         return false;
     }
     filter->statuses <<= JOB_COMPLETED;
@@ -54,86 +53,85 @@ static bool read_filter(struct exchange *exchange, struct job_filter *filter, st
     return true;
 }
 
-struct sheet {
+struct csv_export {
     struct job_list list;
-    struct buffer text; /* of the row in hand */
+    struct buffer text; /* of the current row */
 };
 
 static json_t *row_of(void *data, size_t index)
 {
-    struct sheet *sheet = data;
-    struct buffer *text = &sheet->text;
+    struct csv_export *export = data;
+    struct buffer *text = &export->text;
     text->size = 0;
-    view_job(text, &sheet->list.items[index], NULL, "");
+    view_job(text, &export->list.items[index], NULL, "");
     json_t *row = text->failed ? NULL : json_loadb(text->data, text->size, 0, NULL);
     json_object_del(row, "progress");
     json_object_del(row, "stage");
     return row;
 }
 
-/* A sheet has no cursor, so it is refused rather than cut shorter than was asked. */
-static bool write_csv(struct exchange *exchange, const struct job_filter *filter, struct page page,
+/* A CSV export has no cursor, so one with too many rows is refused rather than cut short. */
+static bool write_csv(struct api_call *call, const struct job_filter *filter, struct page page,
                       struct buffer *out, struct error *error)
 {
-    struct sheet sheet = {.text = {.arena = exchange->arena}};
-    if (!store_list_jobs(exchange->api->store, exchange->arena, filter, page, &sheet.list, error)) {
+    struct csv_export export = {.text = {.arena = call->arena}};
+    if (!store_list_jobs(call->api->store, call->arena, filter, page, &export.list, error)) {
         return false;
     }
-    if (sheet.list.count > CSV_ROW_LIMIT) {
+    if (export.list.count > CSV_ROW_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT,
                        "more than %d runs match, which is the limit for CSV; narrow the filter, as "
                        "with since and until",
                        CSV_ROW_LIMIT);
     }
-    return report_rows_csv(out, sheet.list.count, row_of, &sheet) || FAIL_MEMORY(error);
+    return report_rows_csv(out, export.list.count, row_of, &export) || FAIL_MEMORY(error);
 }
 
-static void reply_with_csv(struct exchange *exchange)
+static void reply_with_csv(struct api_call *call)
 {
     struct job_filter filter;
     struct page page;
-    struct buffer out = {.arena = exchange->arena};
+    struct buffer out = {.arena = call->arena};
     struct error error;
-    if (!read_filter(exchange, &filter, &page)) {
+    if (!read_filter(call, &filter, &page)) {
         return;
     }
     page.limit = CSV_ROW_LIMIT + 1;
-    if (paging_read_limit(exchange, page.limit, &page.limit) &&
-        !reply_if_failed(exchange, write_csv(exchange, &filter, page, &out, &error), NULL,
-                         &error)) {
-        reply_buffer(exchange, 200, "text/csv; charset=utf-8", &out);
-        reply_header(exchange, "Content-Disposition", "attachment; filename=\"runs.csv\"");
+    if (paging_read_limit(call, page.limit, &page.limit) &&
+        !reply_if_failed(call, write_csv(call, &filter, page, &out, &error), NULL, &error)) {
+        reply_buffer(call, 200, "text/csv; charset=utf-8", &out);
+        reply_header(call, "Content-Disposition", "attachment; filename=\"runs.csv\"");
     }
 }
 
-static void reply_with_page(struct exchange *exchange)
+static void reply_with_page(struct api_call *call)
 {
     struct job_filter filter;
     struct page page;
     struct job_list list;
     struct error error;
-    if (!read_filter(exchange, &filter, &page)) {
+    if (!read_filter(call, &filter, &page)) {
         return;
     }
-    if (!store_list_jobs(exchange->api->store, exchange->arena, &filter, page, &list, &error)) {
-        reply_error(exchange, &error);
+    if (!store_list_jobs(call->api->store, call->arena, &filter, page, &list, &error)) {
+        reply_error(call, &error);
         return;
     }
-    struct buffer out = {.arena = exchange->arena};
-    jobs_write_page(exchange, &out, &list);
-    buffer_puts(&out, "}");
-    reply_json_text(exchange, 200, &out);
+    struct buffer out = {.arena = call->arena};
+    jobs_write_page(call, &out, &list);
+    json_end_object(&out);
+    reply_json_text(call, 200, &out);
 }
 
-void runs_list(struct exchange *exchange)
+void runs_list(struct api_call *call)
 {
     const char *format = "json";
-    if (!query_choice(exchange, "format", (const char *const[]){"json", "csv", NULL}, &format)) {
+    if (!query_choice(call, "format", (const char *const[]){"json", "csv", NULL}, &format)) {
         return;
     }
     if (strcmp(format, "csv") == 0) {
-        exchange_continue(exchange, THREAD_COMPUTE, reply_with_csv);
+        api_continue(call, THREAD_COMPUTE, reply_with_csv);
     } else {
-        reply_with_page(exchange);
+        reply_with_page(call);
     }
 }

@@ -1,119 +1,111 @@
 /* GET /v1/jobs: by status, or as a feed of changes. */
-#include <inttypes.h>
-
 #include "api/jobs.h"
 #include "api/paging.h"
 #include "api/routes.h"
 
-static void reply_with_totals(struct exchange *exchange, struct buffer *out,
+static void reply_with_totals(struct api_call *call, struct buffer *out,
                               const struct job_totals *totals)
 {
+    json_begin_object(out, "counts");
     for (size_t i = 0; i < JOB_STATUS_COUNT; i++) {
-        buffer_printf(out, "%s\"%s\":%" PRId64, i == 0 ? ",\"counts\":{" : ",", job_status_names[i],
-                      totals->counts[i]);
+        json_add_integer(out, job_status_names[i], totals->counts[i]);
     }
-    buffer_printf(out, "},\"last_change\":%" PRId64 "}", totals->last_change);
-    reply_json_text(exchange, 200, out);
+    json_end_object(out);
+    json_add_integer(out, "last_change", totals->last_change);
+    json_end_object(out);
+    reply_json_text(call, 200, out);
 }
 
 /* The totals are read first, so a feed that starts from them misses nothing that the list did. */
-static void list_by_status(struct exchange *exchange)
+static void list_by_status(struct api_call *call)
 {
     struct job_filter filter = {0};
     struct page page;
-    if (!query_choices(exchange, "status", job_status_names, &filter.statuses) ||
-        !paging_read_page(exchange, &page)) {
+    if (!query_choices(call, "status", job_status_names, &filter.statuses) ||
+        !paging_read_page(call, &page)) {
         return;
     }
-    struct store *store = exchange->api->store;
+    struct store *store = call->api->store;
     struct job_totals totals;
     struct job_list list;
     struct error error;
     if (!store_count_jobs(store, &totals, &error) ||
-        !store_list_jobs(store, exchange->arena, &filter, page, &list, &error)) {
-        reply_error(exchange, &error);
+        !store_list_jobs(store, call->arena, &filter, page, &list, &error)) {
+        reply_error(call, &error);
         return;
     }
-    struct buffer out = {.arena = exchange->arena};
-    jobs_write_page(exchange, &out, &list);
-    reply_with_totals(exchange, &out, &totals);
-}
-
-static void separate(struct buffer *out)
-{
-    buffer_puts(out, out->failed || out->data[out->size - 1] == '[' ? "" : ",");
+    struct buffer out = {.arena = call->arena};
+    jobs_write_page(call, &out, &list);
+    reply_with_totals(call, &out, &totals);
 }
 
 static void write_running(void *out, const char *job_id, const struct progress *progress)
 {
-    separate(out);
-    buffer_printf(out, "{\"id\":\"%s\",", job_id);
+    json_begin_object(out, NULL);
+    json_add_string(out, "id", job_id);
     view_progress(out, progress);
-    buffer_puts(out, "}");
+    json_end_object(out);
 }
 
-static void reply_with_changes(struct exchange *exchange, const struct job_list *list,
+static void reply_with_changes(struct api_call *call, const struct job_list *list,
                                struct job_totals totals)
 {
     if (list->has_more) {
         totals.last_change = list->items[list->count - 1].changed_at;
     }
-    struct buffer out = {.arena = exchange->arena};
-    jobs_write_items(exchange, &out, list);
-    buffer_puts(&out, ",\"next_cursor\":");
-    view_value(&out, paging_cursor(list->has_more, totals.last_change));
-    buffer_puts(&out, ",\"deleted\":[");
+    struct buffer out = {.arena = call->arena};
+    jobs_write_items(call, &out, list);
+    json_add_value(&out, "next_cursor", paging_cursor(list->has_more, totals.last_change));
+    json_begin_array(&out, "deleted");
     for (size_t i = 0; i < list->count; i++) {
         if (!list->items[i].summary.data) {
-            separate(&out);
-            buffer_printf(&out, "\"%s\"", list->items[i].id);
+            json_add_string(&out, NULL, list->items[i].id);
         }
     }
-    buffer_puts(&out, "],\"running\":[");
-    attempts_each(exchange->api->attempts, write_running, &out);
-    buffer_puts(&out, "]");
-    reply_with_totals(exchange, &out, &totals);
+    json_end_array(&out);
+    json_begin_array(&out, "running");
+    attempts_each(call->api->attempts, write_running, &out);
+    json_end_array(&out);
+    reply_with_totals(call, &out, &totals);
 }
 
 /* A change's number is its time in microseconds, so a time will do too. Any number too small to be
  * one comes before every change. */
-static bool read_start(struct exchange *exchange, int64_t *after)
+static bool read_start(struct api_call *call, int64_t *after)
 {
-    const char *text = query_text(exchange, "changed_after");
+    const char *text = query_text(call, "changed_after");
     const size_t digits = strspn(text, "0123456789");
     const bool is_before_all = !text[digits] && digits < 10;
-    return (is_before_all || query_time(exchange, "changed_after", after)) &&
-           paging_read_cursor(exchange, after);
+    return (is_before_all || query_time(call, "changed_after", after)) &&
+           paging_read_cursor(call, after);
 }
 
-static void list_changes(struct exchange *exchange)
+static void list_changes(struct api_call *call)
 {
     struct change_filter filter = {.limit = PAGE_LIMIT};
-    if (!read_start(exchange, &filter.after) ||
-        !paging_read_limit(exchange, PAGE_LIMIT, &filter.limit) ||
-        !query_choices(exchange, "status", job_status_names, &filter.statuses)) {
+    if (!read_start(call, &filter.after) || !paging_read_limit(call, PAGE_LIMIT, &filter.limit) ||
+        !query_choices(call, "status", job_status_names, &filter.statuses)) {
         return;
     }
     struct job_list list;
     struct job_totals totals;
     struct error error;
-    if (!store_list_changes(exchange->api->store, exchange->arena, filter, &list, &totals,
-                            &error)) {
-        reply_error(exchange, &error);
-    } else if (list.count > 0 || !query_await(exchange, NULL, THREAD_STORE, list_changes)) {
-        reply_with_changes(exchange, &list, totals);
+    if (!store_list_changes(call->api->store, call->arena, filter, &list, &totals, &error)) {
+        reply_error(call, &error);
+    } else if (list.count > 0 || !query_wait_for_change(call, NULL, THREAD_STORE, list_changes)) {
+        reply_with_changes(call, &list, totals);
     }
 }
 
-void jobs_list(struct exchange *exchange)
+void jobs_list(struct api_call *call)
 {
-    if (query_text(exchange, "changed_after")) {
-        if (query_wait(exchange)) {
-            list_changes(exchange);
+    if (query_text(call, "changed_after")) {
+        if (query_wait(call)) {
+            list_changes(call);
         }
-    } else if (query_text(exchange, "wait")) {
-        reply_problem(exchange, PROBLEM_PARAMETER, "wait goes only with changed_after");
+    } else if (query_text(call, "wait")) {
+        reply_problem(call, PROBLEM_PARAMETER, "wait goes only with changed_after");
     } else {
-        list_by_status(exchange);
+        list_by_status(call);
     }
 }

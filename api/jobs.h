@@ -3,13 +3,13 @@
 
 #include "api/api.h"
 
-void jobs_reply(struct exchange *exchange, int status, const struct job_record *job);
+void jobs_reply(struct api_call *call, int status, const struct job_record *job);
 
-/* Reads the job that the exchange's `job_id` names. False if it has replied with a fault. */
-bool jobs_find(struct exchange *exchange, struct job_record *job);
+/* Reads the job that the call's `job_id` names. False if it has replied with an error. */
+bool jobs_find(struct api_call *call, struct job_record *job);
 
 /* Opens a list's object and writes "items", leaving out records of deletion. */
-void jobs_write_items(struct exchange *exchange, struct buffer *out, const struct job_list *list);
+void jobs_write_items(struct api_call *call, struct buffer *out, const struct job_list *list);
 
 /* The same, with the "next_cursor" of a list that runs from the newest. */
-void jobs_write_page(struct exchange *exchange, struct buffer *out, const struct job_list *list);
+void jobs_write_page(struct api_call *call, struct buffer *out, const struct job_list *list);

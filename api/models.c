@@ -1,17 +1,17 @@
-/* Models, and their results over time. */
+/* The routes that list models and show a model's results over time. */
 #include "api/models.h"
 
 #include "api/paging.h"
 #include "api/routes.h"
 #include "core/base/suggestion.h"
 
-bool models_find(struct exchange *exchange, struct model_record *model)
+bool models_find(struct api_call *call, struct model_record *model)
 {
     struct error error;
-    const bool ok = store_find_model(exchange->api->store, exchange->arena, exchange->arguments[0],
-                                     model, &error);
-    return !reply_if_failed(exchange, ok, NULL, &error) &&
-           (model->name || REFUSE(exchange, PROBLEM_NOT_FOUND, "no run has this model"));
+    const bool ok =
+        store_find_model(call->api->store, call->arena, call->arguments[0], model, &error);
+    return !reply_if_failed(call, ok, NULL, &error) &&
+           (model->name || REFUSE(call, PROBLEM_NOT_FOUND, "no run has this model"));
 }
 
 static json_t *model_to_json(const struct model_record *model)
@@ -29,37 +29,37 @@ static json_t *model_to_json(const struct model_record *model)
                      "metrics", metrics, "aliases", aliases);
 }
 
-void models_show(struct exchange *exchange)
+void models_show(struct api_call *call)
 {
     struct model_record model;
-    if (models_find(exchange, &model)) {
-        reply_json(exchange, 200, model_to_json(&model));
+    if (models_find(call, &model)) {
+        reply_json(call, 200, model_to_json(&model));
     }
 }
 
-void models_list(struct exchange *exchange)
+void models_list(struct api_call *call)
 {
     size_t limit = PAGE_DEFAULT;
     struct model_list list;
     struct error error;
-    if (!paging_read_limit(exchange, PAGE_LIMIT, &limit)) {
+    if (!paging_read_limit(call, PAGE_LIMIT, &limit)) {
         return;
     }
-    if (!store_list_models(exchange->api->store, exchange->arena, query_text(exchange, "cursor"),
-                           limit, &list, &error)) {
-        reply_error(exchange, &error);
+    if (!store_list_models(call->api->store, call->arena, query_text(call, "cursor"), limit, &list,
+                           &error)) {
+        reply_error(call, &error);
         return;
     }
     json_t *items = json_array();
     for (size_t i = 0; i < list.count; i++) {
         json_push(&items, model_to_json(&list.items[i]));
     }
-    paging_reply(exchange, items,
+    paging_reply(call, items,
                  json_of_string(list.has_more ? list.items[list.count - 1].name : NULL));
 }
 
 /* A metric's full name stands for its default key, if that key's newest point is of that metric. */
-static bool resolve_full_name(struct exchange *exchange, const struct model_record *model,
+static bool resolve_full_name(struct api_call *call, const struct model_record *model,
                               const char **key, struct error *error)
 {
     const char *dot = *key ? strchr(*key, '.') : NULL;
@@ -67,25 +67,25 @@ static bool resolve_full_name(struct exchange *exchange, const struct model_reco
         dot = strcmp(model->results[i], *key) == 0 ? NULL : dot;
     }
     struct point_list newest = {0};
-    if (dot && !store_list_points(exchange->api->store, exchange->arena, model->name, dot + 1,
+    if (dot && !store_list_points(call->api->store, call->arena, model->name, dot + 1,
                                   (struct page){INT64_MAX, 1}, &newest, error)) {
         return false;
     }
     if (newest.count == 0) {
         return true;
     }
-    const json_t *point = view_parse(exchange->arena, newest.items[0].point);
+    const json_t *point = view_parse(call->arena, newest.items[0].point);
     const char *metric = json_string_at(point, "metric");
     *key = metric && strcmp(metric, *key) == 0 ? dot + 1 : *key;
     return point || FAIL_MEMORY(error);
 }
 
 /* False if it has replied. */
-static bool check_result_key(struct exchange *exchange, const struct model_record *model,
+static bool check_result_key(struct api_call *call, const struct model_record *model,
                              const char *key)
 {
     if (!key) {
-        return REFUSE(exchange, PROBLEM_PARAMETER, "metric is required: a result's key, such as %s",
+        return REFUSE(call, PROBLEM_PARAMETER, "metric is required: a result's key, such as %s",
                       model->result_count > 0 ? model->results[0] : "map");
     }
     struct suggestion suggestion = {.typed = key};
@@ -93,12 +93,12 @@ static bool check_result_key(struct exchange *exchange, const struct model_recor
         suggestion_offer(&suggestion, model->results[i]);
     }
     if (!suggestion.is_known && suggestion.best) {
-        return REFUSE(exchange, PROBLEM_NOT_FOUND,
+        return REFUSE(call, PROBLEM_NOT_FOUND,
                       "no run of this model has the result \"%.100s\"; did you mean \"%s\"?", key,
                       suggestion.best);
     }
-    return suggestion.is_known || REFUSE(exchange, PROBLEM_NOT_FOUND,
-                                         "no run of this model has the result \"%.100s\"", key);
+    return suggestion.is_known ||
+           REFUSE(call, PROBLEM_NOT_FOUND, "no run of this model has the result \"%.100s\"", key);
 }
 
 /* As for compare_to, a basis that only one side has is no difference. */
@@ -144,25 +144,24 @@ static json_t *points_to_json(struct arena *arena, const struct point_list *list
     return items;
 }
 
-void models_show_history(struct exchange *exchange)
+void models_show_history(struct api_call *call)
 {
-    const char *key = query_text(exchange, "metric");
+    const char *key = query_text(call, "metric");
     struct page page;
     struct model_record model;
     struct error error;
-    if (!paging_read_page(exchange, &page) || !models_find(exchange, &model) ||
-        reply_if_failed(exchange, resolve_full_name(exchange, &model, &key, &error), NULL,
-                        &error) ||
-        !check_result_key(exchange, &model, key)) {
+    if (!paging_read_page(call, &page) || !models_find(call, &model) ||
+        reply_if_failed(call, resolve_full_name(call, &model, &key, &error), NULL, &error) ||
+        !check_result_key(call, &model, key)) {
         return;
     }
     struct point_list list;
-    if (!store_list_points(exchange->api->store, exchange->arena, model.name, key,
+    if (!store_list_points(call->api->store, call->arena, model.name, key,
                            (struct page){page.before, page.limit + 1}, &list, &error)) {
-        reply_error(exchange, &error);
+        reply_error(call, &error);
         return;
     }
     const bool has_more = list.count > page.limit;
-    paging_reply(exchange, points_to_json(exchange->arena, &list, page.limit),
+    paging_reply(call, points_to_json(call->arena, &list, page.limit),
                  paging_cursor(has_more, has_more ? list.items[page.limit - 1].created_at : 0));
 }

@@ -1,8 +1,8 @@
 /* What the routes of models and aliases share. */
 #pragma once
 
-#include "api/exchange.h"
+#include "api/call.h"
 #include "server/store/models.h"
 
-/* Reads the model that the path names. False if it has replied with a fault. */
-bool models_find(struct exchange *exchange, struct model_record *model);
+/* Reads the model that the path names. False if it has replied with an error. */
+bool models_find(struct api_call *call, struct model_record *model);

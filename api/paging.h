@@ -8,16 +8,16 @@ enum {
     PAGE_LIMIT = 2000
 };
 
-/* Each is false if it has replied with a fault. A limit past `most` is cut to it. */
-bool paging_read_limit(struct exchange *exchange, size_t most, size_t *limit);
-bool paging_read_cursor(struct exchange *exchange, int64_t *position);
-bool paging_read_page(struct exchange *exchange, struct page *page);
+/* Each is false if it has replied with an error. A limit past `most` is cut to it. */
+bool paging_read_limit(struct api_call *call, size_t most, size_t *limit);
+bool paging_read_cursor(struct api_call *call, int64_t *position);
+bool paging_read_page(struct api_call *call, struct page *page);
 
 /* A cursor that is a number, or null if there is no more. */
 json_t *paging_cursor(bool has_more, int64_t position);
 
 /* Takes both references. */
-void paging_reply(struct exchange *exchange, json_t *items, json_t *cursor);
+void paging_reply(struct api_call *call, json_t *items, json_t *cursor);
 
 /* Replies with a page of an array that is all in memory. Takes its reference. */
-void paging_reply_slice(struct exchange *exchange, json_t *all, size_t default_limit);
+void paging_reply_slice(struct api_call *call, json_t *all, size_t default_limit);

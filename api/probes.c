@@ -1,26 +1,26 @@
-/* What an orchestrator asks: is the process alive, and should it be sent work? */
+/* The liveness and readiness probes. */
 #include "api/reply.h"
 #include "api/routes.h"
 
-static void reply_ok(struct exchange *exchange)
+static void reply_ok(struct api_call *call)
 {
-    reply_text(exchange, 200, JSON_TYPE,
+    reply_text(call, 200, JSON_TYPE,
                TEXT("{\"status\":\"ok\",\"version\":\"" ASSAY_VERSION "\"}\n"));
 }
 
-void probes_show_health(struct exchange *exchange)
+void probes_show_health(struct api_call *call)
 {
-    reply_ok(exchange);
+    reply_ok(call);
 }
 
-void probes_show_readiness(struct exchange *exchange)
+void probes_show_readiness(struct api_call *call)
 {
-    if (atomic_load(&exchange->api->is_draining)) {
-        api_turn_away(exchange);
-    } else if (!store_is_writable(exchange->api->store)) {
-        reply_problem(exchange, PROBLEM_UNAVAILABLE,
+    if (atomic_load(&call->api->is_draining)) {
+        api_reply_shutting_down(call);
+    } else if (!store_is_writable(call->api->store)) {
+        reply_problem(call, PROBLEM_UNAVAILABLE,
                       "the database cannot be written; the log has the cause");
     } else {
-        reply_ok(exchange);
+        reply_ok(call);
     }
 }

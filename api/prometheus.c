@@ -93,18 +93,18 @@ static void write_memory(struct buffer *out, struct resources *resources)
     }
 }
 
-void prometheus_show(struct exchange *exchange)
+void prometheus_show(struct api_call *call)
 {
-    struct api *api = exchange->api;
+    struct api *api = call->api;
     struct job_totals totals;
     int64_t deliveries;
     struct error error;
     if (!store_count_jobs(api->store, &totals, &error) ||
         !store_count_deliveries(api->store, &deliveries, &error)) {
-        reply_error(exchange, &error);
+        reply_error(call, &error);
         return;
     }
-    struct buffer out = {.arena = exchange->arena};
+    struct buffer out = {.arena = call->arena};
     declare(&out, "assay_build_info", "gauge", "The version, as a label.");
     buffer_puts(&out, "assay_build_info{version=\"" ASSAY_VERSION "\"} 1\n");
     write_number(&out, "assay_store_writable", store_is_writable(api->store),
@@ -117,5 +117,5 @@ void prometheus_show(struct exchange *exchange)
     write_jobs(&out, &totals, workers_statistics(api->workers));
     write_memory(&out, api->resources);
     write_requests(&out, api->statistics);
-    reply_buffer(exchange, 200, "text/plain; version=0.0.4; charset=utf-8", &out);
+    reply_buffer(call, 200, "text/plain; version=0.0.4; charset=utf-8", &out);
 }

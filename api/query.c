@@ -9,9 +9,9 @@
 #include "server/runtime/files.h"
 #include "server/runtime/written_json.h"
 
-const char *query_text(const struct exchange *exchange, const char *name)
+const char *query_text(const struct api_call *call, const char *name)
 {
-    const struct request *request = &exchange->request;
+    const struct api_request *request = &call->request;
     for (size_t i = 0; i < request->parameter_count; i++) {
         if (text_is(request->parameters[i].name, name)) {
             return request->parameters[i].value.data;
@@ -20,35 +20,35 @@ const char *query_text(const struct exchange *exchange, const char *name)
     return NULL;
 }
 
-static bool expected(struct exchange *exchange, const char *name, const char *what)
+static bool expected(struct api_call *call, const char *name, const char *what)
 {
-    return REFUSE(exchange, PROBLEM_PARAMETER, "%s: expected %s, not \"%.100s\"", name, what,
-                  query_text(exchange, name));
+    return REFUSE(call, PROBLEM_PARAMETER, "%s: expected %s, not \"%.100s\"", name, what,
+                  query_text(call, name));
 }
 
-bool query_integer(struct exchange *exchange, const char *name, int64_t least, const char *what,
+bool query_integer(struct api_call *call, const char *name, int64_t least, const char *what,
                    int64_t *value)
 {
-    const char *text = query_text(exchange, name);
+    const char *text = query_text(call, name);
     if (!text) {
         return true;
     }
     char *end;
     *value = strtoll(text, &end, 10);
-    return (end != text && !*end && *value >= least) || expected(exchange, name, what);
+    return (end != text && !*end && *value >= least) || expected(call, name, what);
 }
 
 /* A bare name means true. Python writes True, and a shell script 1. */
-bool query_flag(struct exchange *exchange, const char *name, bool *value)
+bool query_flag(struct api_call *call, const char *name, bool *value)
 {
-    const char *given = query_text(exchange, name);
+    const char *given = query_text(call, name);
     if (!given) {
         return true;
     }
     const struct text text = text_of(given);
     *value = text.size == 0 || text_equal_any_case(text, TEXT("true")) || text_is(text, "1");
     return *value || text_equal_any_case(text, TEXT("false")) || text_is(text, "0") ||
-           expected(exchange, name, "true or false");
+           expected(call, name, "true or false");
 }
 
 /* The + of an offset arrives as a space unless it was escaped. */
@@ -71,14 +71,14 @@ static bool parse_epoch(const char *text, int64_t *timestamp)
            timestamp_of_epoch(number, number, timestamp);
 }
 
-bool query_time(struct exchange *exchange, const char *name, int64_t *timestamp)
+bool query_time(struct api_call *call, const char *name, int64_t *timestamp)
 {
-    const char *text = query_text(exchange, name);
+    const char *text = query_text(call, name);
     return !text || parse_time(text, timestamp) || parse_epoch(text, timestamp) ||
-           expected(exchange, name, "a date, a time such as 2025-05-01T09:00:00Z, or Unix time");
+           expected(call, name, "a date, a time such as 2025-05-01T09:00:00Z, or Unix time");
 }
 
-static bool find_choice(struct exchange *exchange, const char *name, const char *const *choices,
+static bool find_choice(struct api_call *call, const char *name, const char *const *choices,
                         struct text word, unsigned *index)
 {
     for (*index = 0; choices[*index]; ++*index) {
@@ -86,30 +86,30 @@ static bool find_choice(struct exchange *exchange, const char *name, const char 
             return true;
         }
     }
-    struct buffer list = {.arena = exchange->arena};
+    struct buffer list = {.arena = call->arena};
     for (size_t i = 0; choices[i]; i++) {
         buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     }
-    return REFUSE(exchange, PROBLEM_PARAMETER, "%s: expected %s, not \"%.*s\"", name,
+    return REFUSE(call, PROBLEM_PARAMETER, "%s: expected %s, not \"%.*s\"", name,
                   buffer_text(&list).data, TEXT_ARGS(word));
 }
 
-bool query_choice(struct exchange *exchange, const char *name, const char *const *choices,
+bool query_choice(struct api_call *call, const char *name, const char *const *choices,
                   const char **choice)
 {
-    const char *text = query_text(exchange, name);
+    const char *text = query_text(call, name);
     unsigned index;
     *choice = text ? text : *choice;
-    return !text || find_choice(exchange, name, choices, text_of(text), &index);
+    return !text || find_choice(call, name, choices, text_of(text), &index);
 }
 
-static bool add_choices(struct exchange *exchange, const char *name, const char *const *choices,
+static bool add_choices(struct api_call *call, const char *name, const char *const *choices,
                         const char *words, unsigned *bits)
 {
     for (const char *word = words; word;) {
         const char *end = strchrnul(word, ',');
         unsigned index;
-        if (!find_choice(exchange, name, choices, text_trim(text_between(word, end)), &index)) {
+        if (!find_choice(call, name, choices, text_trim(text_between(word, end)), &index)) {
             return false;
         }
         *bits |= 1U << index;
@@ -118,14 +118,14 @@ static bool add_choices(struct exchange *exchange, const char *name, const char 
     return true;
 }
 
-bool query_choices(struct exchange *exchange, const char *name, const char *const *choices,
+bool query_choices(struct api_call *call, const char *name, const char *const *choices,
                    unsigned *bits)
 {
-    const struct request *request = &exchange->request;
+    const struct api_request *request = &call->request;
     for (size_t i = 0; i < request->parameter_count; i++) {
-        const struct parameter *parameter = &request->parameters[i];
+        const struct query_parameter *parameter = &request->parameters[i];
         if (text_is(parameter->name, name) &&
-            !add_choices(exchange, name, choices, parameter->value.data, bits)) {
+            !add_choices(call, name, choices, parameter->value.data, bits)) {
             return false;
         }
     }
@@ -148,65 +148,65 @@ static double preferred_wait(const char *header)
     return 0;
 }
 
-bool query_wait(struct exchange *exchange)
+bool query_wait(struct api_call *call)
 {
-    const char *text = query_text(exchange, "wait");
-    double seconds = preferred_wait(exchange->request.preferences);
+    const char *text = query_text(call, "wait");
+    double seconds = preferred_wait(call->request.preferences);
     int64_t duration;
     if (text && duration_parse(text_of(text), &duration)) {
         seconds = (double)duration / MICROSECONDS_PER_SECOND;
     } else if (text && !(number_parse(text, strlen(text), &seconds) && seconds >= 0)) {
-        return expected(exchange, "wait", "a number of seconds");
+        return expected(call, "wait", "a number of seconds");
     }
     if (seconds > 0) {
-        exchange->wait_until = clock_steady() + clock_duration(fmin(seconds, WAIT_SECONDS_LIMIT));
+        call->wait_until = clock_steady() + clock_duration(fmin(seconds, WAIT_SECONDS_LIMIT));
     }
     return true;
 }
 
-bool query_await(struct exchange *exchange, const char *job_id, enum step_thread thread,
-                 exchange_step step)
+bool query_wait_for_change(struct api_call *call, const char *job_id, enum step_thread thread,
+                           api_handler step)
 {
-    if (exchange->wait_until == 0 || clock_steady() >= exchange->wait_until) {
+    if (call->wait_until == 0 || clock_steady() >= call->wait_until) {
         return false;
     }
-    exchange->next = (struct next_step){step, thread, .awaits_change = true, .awaited_job = job_id};
+    call->next = (struct next_step){step, thread, .awaits_change = true, .awaited_job = job_id};
     return true;
 }
 
-bool query_check_name(struct exchange *exchange, const char *what, const char *name)
+bool query_check_name(struct api_call *call, const char *what, const char *name)
 {
     const size_t length = strlen(name);
     if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0) {
-        return REFUSE(exchange, PROBLEM_PARAMETER, "%s cannot be \"%s\", which no URL can hold",
-                      what, name);
+        return REFUSE(call, PROBLEM_PARAMETER, "%s cannot be \"%s\", which no URL can hold", what,
+                      name);
     }
     bool ok = length > 0 && length <= NAME_BYTE_LIMIT;
     for (size_t i = 0; i < length; i++) {
         ok = ok && (unsigned char)name[i] >= ' ' && name[i] != 0x7F;
     }
-    return ok || REFUSE(exchange, PROBLEM_PARAMETER,
+    return ok || REFUSE(call, PROBLEM_PARAMETER,
                         "%s must be 1 to %d bytes long, with no control characters", what,
                         NAME_BYTE_LIMIT);
 }
 
-json_t *query_body(struct exchange *exchange, struct arena *owner)
+json_t *query_body(struct api_call *call, struct arena *owner)
 {
     if (!owner) {
-        reply_out_of_memory(exchange);
+        reply_out_of_memory(call);
         return NULL;
     }
-    const struct text text = file_without_mark(buffer_text(&exchange->body));
+    const struct text text = file_without_mark(buffer_text(&call->body));
     if (text.size == 0) {
-        reply_problem(exchange, PROBLEM_JSON, "the body is empty");
+        reply_problem(call, PROBLEM_JSON, "the body is empty");
         return NULL;
     }
     struct error error;
     json_t *body = written_json_parse(owner, text, &error);
     if (!body && error.kind == ERROR_INPUT) {
-        reply_problem(exchange, PROBLEM_JSON, "%s", error.message);
+        reply_problem(call, PROBLEM_JSON, "%s", error.message);
     } else if (!body) {
-        reply_error(exchange, &error);
+        reply_error(call, &error);
     }
     return body;
 }

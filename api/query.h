@@ -10,35 +10,35 @@ enum {
 };
 
 /* NULL if absent. */
-const char *query_text(const struct exchange *exchange, const char *name);
+const char *query_text(const struct api_call *call, const char *name);
 
 /* `what` says what is expected. A number too large to hold is read as the largest. */
-bool query_integer(struct exchange *exchange, const char *name, int64_t least, const char *what,
+bool query_integer(struct api_call *call, const char *name, int64_t least, const char *what,
                    int64_t *value);
 
-bool query_flag(struct exchange *exchange, const char *name, bool *value);
+bool query_flag(struct api_call *call, const char *name, bool *value);
 
 /* ISO 8601, or Unix time in seconds or a finer unit. */
-bool query_time(struct exchange *exchange, const char *name, int64_t *timestamp);
+bool query_time(struct api_call *call, const char *name, int64_t *timestamp);
 
 /* `choices` ends with NULL. */
-bool query_choice(struct exchange *exchange, const char *name, const char *const *choices,
+bool query_choice(struct api_call *call, const char *name, const char *const *choices,
                   const char **choice);
 
 /* Several choices, with commas between or the parameter repeated, as a bit for each. */
-bool query_choices(struct exchange *exchange, const char *name, const char *const *choices,
+bool query_choices(struct api_call *call, const char *name, const char *const *choices,
                    unsigned *bits);
 
 /* Sets `wait_until` from ?wait= or from Prefer: wait=. A longer wait than the limit is cut. */
-bool query_wait(struct exchange *exchange);
+bool query_wait(struct api_call *call);
 
 /* Asks for `step` to be run again when the job (or any, for NULL) changes. False, with no reply,
  * once the wait is over. */
-bool query_await(struct exchange *exchange, const char *job_id, enum step_thread thread,
-                 exchange_step step);
+bool query_wait_for_change(struct api_call *call, const char *job_id, enum step_thread thread,
+                           api_handler step);
 
 /* A name that a user gives to something. `what` is such as "an alias". */
-bool query_check_name(struct exchange *exchange, const char *what, const char *name);
+bool query_check_name(struct api_call *call, const char *what, const char *name);
 
 /* A NULL `owner`, as from a failed allocation, is answered as such. */
-json_t *query_body(struct exchange *exchange, struct arena *owner);
+json_t *query_body(struct api_call *call, struct arena *owner);

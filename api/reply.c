@@ -21,7 +21,7 @@ static const struct {
 };
 
 static const struct {
-    enum problem problem;
+    enum problem_kind problem;
     const char *detail;
 } refusals[] = {
     [REFUSAL_NO_JOB] = {PROBLEM_NOT_FOUND, "no job has this id"},
@@ -41,116 +41,116 @@ static const struct {
                             "this Idempotency-Key was already used with a different job"},
 };
 
-void reply_header(struct exchange *exchange, const char *name, const char *value)
+void reply_header(struct api_call *call, const char *name, const char *value)
 {
-    struct reply *reply = &exchange->reply;
+    struct api_reply *reply = &call->reply;
     if (!value) {
-        reply_out_of_memory(exchange);
+        reply_out_of_memory(call);
     } else if (reply->header_count < REPLY_HEADER_LIMIT) {
-        reply->headers[reply->header_count++] = (struct header){name, value};
+        reply->headers[reply->header_count++] = (struct api_header){name, value};
     }
 }
 
-void reply_text(struct exchange *exchange, int status, const char *type, struct text body)
+void reply_text(struct api_call *call, int status, const char *type, struct text body)
 {
-    if (exchange->reply.file >= 0) {
-        close(exchange->reply.file);
+    if (call->reply.file >= 0) {
+        close(call->reply.file);
     }
-    exchange->next = (struct next_step){0};
-    exchange->reply = (struct reply){.status = status, .body = body, .file = -1};
+    call->next = (struct next_step){0};
+    call->reply = (struct api_reply){.status = status, .body = body, .file = -1};
     if (type) {
-        reply_header(exchange, "Content-Type", type);
+        reply_header(call, "Content-Type", type);
     }
     if (status == 429 || status == 503) {
-        reply_header(exchange, "Retry-After", "1");
+        reply_header(call, "Retry-After", "1");
     }
 }
 
-void reply_out_of_memory(struct exchange *exchange)
+void reply_out_of_memory(struct api_call *call)
 {
-    exchange->problem = "out_of_memory";
-    reply_text(exchange, 503, PROBLEM_TYPE,
+    call->problem = "out_of_memory";
+    reply_text(call, 503, PROBLEM_TYPE,
                TEXT("{\"type\":\"urn:assay:problem:out_of_memory\",\"status\":503,"
                     "\"title\":\"The server cannot do this now\","
                     "\"code\":\"out_of_memory\",\"detail\":\"the server is short of memory\"}\n"));
 }
 
-void reply_buffer(struct exchange *exchange, int status, const char *type, struct buffer *body)
+void reply_buffer(struct api_call *call, int status, const char *type, struct buffer *body)
 {
     if (body->failed) {
-        reply_out_of_memory(exchange);
+        reply_out_of_memory(call);
     } else {
-        reply_text(exchange, status, type, buffer_text(body));
+        reply_text(call, status, type, buffer_text(body));
     }
 }
 
-void reply_json_text(struct exchange *exchange, int status, struct buffer *body)
+void reply_json_text(struct api_call *call, int status, struct buffer *body)
 {
     buffer_append(body, TEXT("\n"));
-    reply_buffer(exchange, status, status < 400 ? JSON_TYPE : PROBLEM_TYPE, body);
+    reply_buffer(call, status, status < 400 ? JSON_TYPE : PROBLEM_TYPE, body);
 }
 
-void reply_json(struct exchange *exchange, int status, json_t *value)
+void reply_json(struct api_call *call, int status, json_t *value)
 {
-    struct buffer body = {.arena = exchange->arena};
-    view_value(&body, value);
-    reply_json_text(exchange, status, &body);
+    struct buffer body = {.arena = call->arena};
+    json_add_value(&body, NULL, value);
+    reply_json_text(call, status, &body);
 }
 
-void reply_empty(struct exchange *exchange)
+void reply_empty(struct api_call *call)
 {
-    reply_text(exchange, 204, NULL, TEXT(""));
+    reply_text(call, 204, NULL, TEXT(""));
 }
 
-void reply_file(struct exchange *exchange, int descriptor, int64_t bytes)
+void reply_file(struct api_call *call, int descriptor, int64_t bytes)
 {
-    reply_text(exchange, 200, "application/octet-stream", (struct text){NULL, (size_t)bytes});
-    exchange->reply.file = descriptor;
+    reply_text(call, 200, "application/octet-stream", (struct text){NULL, (size_t)bytes});
+    call->reply.file = descriptor;
 }
 
-void reply_core_problem(struct exchange *exchange, json_t *problem)
+void reply_core_problem(struct api_call *call, json_t *problem)
 {
     const char *code = json_string_at(problem, "code");
-    exchange->problem = code ? text_copy(exchange->arena, text_of(code)).data : NULL;
-    reply_json(exchange, (int)json_integer_value(json_object_get(problem, "status")), problem);
+    call->problem = code ? text_copy(call->arena, text_of(code)).data : NULL;
+    reply_json(call, (int)json_integer_value(json_object_get(problem, "status")), problem);
 }
 
-void reply_problem(struct exchange *exchange, enum problem problem, const char *format, ...)
+void reply_problem(struct api_call *call, enum problem_kind problem, const char *format, ...)
 {
     char detail[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
-    reply_core_problem(exchange, problem_create(problems[problem].status, problems[problem].code,
-                                                problems[problem].title, detail));
+    reply_core_problem(call, problem_create(problems[problem].status, problems[problem].code,
+                                            problems[problem].title, detail));
 }
 
-void reply_error(struct exchange *exchange, const struct error *error)
+void reply_error(struct api_call *call, const struct error *error)
 {
     if (error->kind == ERROR_MEMORY) {
-        reply_out_of_memory(exchange);
+        reply_out_of_memory(call);
     } else if (error->kind == ERROR_SYSTEM) {
-        LOG(LOG_ERROR, "request_failed", LOG_TEXT("request", exchange->id),
+        LOG(LOG_ERROR, "request_failed", LOG_TEXT("request", call->id),
             LOG_TEXT("error", error->message));
-        reply_problem(exchange, PROBLEM_UNAVAILABLE, "%s", error->message);
+        reply_problem(call, PROBLEM_UNAVAILABLE, "%s", error->message);
     } else {
-        reply_core_problem(exchange, problem_of_error(error));
+        reply_core_problem(call, problem_of_error(error));
     }
 }
 
-void reply_refusal(struct exchange *exchange, enum refusal refusal)
+void reply_refusal(struct api_call *call, enum refusal refusal)
 {
-    reply_problem(exchange, refusals[refusal].problem, "%s", refusals[refusal].detail);
+    reply_problem(call, refusals[refusal].problem, "%s", refusals[refusal].detail);
 }
 
-bool reply_if_failed(struct exchange *exchange, bool ok, const enum refusal *refusal,
+bool reply_if_failed(struct api_call *call, bool ok, const enum refusal *refusal,
                      const struct error *error)
 {
     if (!ok) {
-        reply_error(exchange, error);
+        reply_error(call, error);
     } else if (refusal && *refusal) {
-        reply_refusal(exchange, *refusal);
+        reply_refusal(call, *refusal);
     }
     return !ok || (refusal && *refusal);
 }

@@ -1,7 +1,8 @@
-/* Ways to answer. Each replaces any earlier answer, and turns into a 503 when memory is short. */
+/* Functions that set a call's reply. Each replaces any earlier reply, and gives a 503 when memory
+ * is short. */
 #pragma once
 
-#include "api/exchange.h"
+#include "api/call.h"
 #include "core/base/validation.h"
 #include "server/store/store.h"
 
@@ -24,43 +25,43 @@
     X(PROBLEM_BUSY, 429, "too_many_requests", "The server is at a limit")                          \
     X(PROBLEM_UNAVAILABLE, 503, "unavailable", "The server cannot do this now")
 
-enum problem {
+enum problem_kind {
 #define PROBLEM_NAME(name, status, code, title) name,
     PROBLEMS(PROBLEM_NAME)
 #undef PROBLEM_NAME
 };
 
-/* Call it after the reply is made. The value must last as long as the exchange. */
-void reply_header(struct exchange *exchange, const char *name, const char *value);
+/* Call it after the reply is made. The value must last as long as the call. */
+void reply_header(struct api_call *call, const char *name, const char *value);
 
-void reply_text(struct exchange *exchange, int status, const char *type, struct text body);
-void reply_buffer(struct exchange *exchange, int status, const char *type, struct buffer *body);
+void reply_text(struct api_call *call, int status, const char *type, struct text body);
+void reply_buffer(struct api_call *call, int status, const char *type, struct buffer *body);
 
 /* `body` holds one JSON value. */
-void reply_json_text(struct exchange *exchange, int status, struct buffer *body);
+void reply_json_text(struct api_call *call, int status, struct buffer *body);
 
 /* Takes the value's reference. */
-void reply_json(struct exchange *exchange, int status, json_t *value);
+void reply_json(struct api_call *call, int status, json_t *value);
 
 /* 204. */
-void reply_empty(struct exchange *exchange);
+void reply_empty(struct api_call *call);
 
 /* Sends the first `bytes` of a file, whose descriptor it takes. */
-void reply_file(struct exchange *exchange, int descriptor, int64_t bytes);
+void reply_file(struct api_call *call, int descriptor, int64_t bytes);
 
-void reply_problem(struct exchange *exchange, enum problem problem, const char *format, ...)
+void reply_problem(struct api_call *call, enum problem_kind problem, const char *format, ...)
     PRINTF_LIKE(3);
-#define REFUSE(exchange, ...) (reply_problem((exchange), __VA_ARGS__), false)
+#define REFUSE(call, ...) (reply_problem((call), __VA_ARGS__), false)
 
 /* Takes the reference of a problem that the core made. */
-void reply_core_problem(struct exchange *exchange, json_t *problem);
+void reply_core_problem(struct api_call *call, json_t *problem);
 
-void reply_error(struct exchange *exchange, const struct error *error);
-void reply_out_of_memory(struct exchange *exchange);
+void reply_error(struct api_call *call, const struct error *error);
+void reply_out_of_memory(struct api_call *call);
 
-/* For `reply_if_failed(exchange, store_call(..., &refusal, &error), &refusal, &error)`. True if it
+/* For `reply_if_failed(call, store_call(..., &refusal, &error), &refusal, &error)`. True if it
  * replied. `refusal` may be NULL. */
-bool reply_if_failed(struct exchange *exchange, bool ok, const enum refusal *refusal,
+bool reply_if_failed(struct api_call *call, bool ok, const enum refusal *refusal,
                      const struct error *error);
 
-void reply_refusal(struct exchange *exchange, enum refusal refusal);
+void reply_refusal(struct api_call *call, enum refusal refusal);

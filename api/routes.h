@@ -1,4 +1,4 @@
-/* The table that routes.def makes, and its handlers. */
+/* The table of routes, built from routes.def, and the matching of a request to one. */
 #pragma once
 
 #include "api/api.h"
@@ -13,27 +13,27 @@ struct route {
     const char *method;
     const char *path;
     const char *label; /* both together */
-    exchange_step handler;
+    api_handler handler;
     enum step_thread thread;
     unsigned traits;
     const char *parameters; /* with spaces between */
 };
 
-#define ROUTE(method, path, handler, ...) void handler(struct exchange *exchange);
+#define ROUTE(method, path, handler, ...) void handler(struct api_call *call);
 #include "api/routes.def"
 #undef ROUTE
 
 extern const struct route routes[];
 extern const size_t route_count;
 
-/* Sets the exchange's route and arguments, if one matches. */
-void routes_find(struct exchange *exchange);
+/* Sets the call's route and arguments, if one matches. */
+void routes_find(struct api_call *call);
 
 /* For a request that has no route: 404, 405, or the answer to OPTIONS. */
-void routes_reply_unmatched(struct exchange *exchange);
+void routes_reply_unmatched(struct api_call *call);
 
 /* Replies and returns false unless the path and the query are text that the route understands. */
-bool routes_check_target(struct exchange *exchange);
+bool routes_check_target(struct api_call *call);
 
 struct route_statistics {
     struct histogram durations;

@@ -12,28 +12,28 @@ enum {
     KEY_BYTE_LIMIT = 255
 };
 
-/* False if it has replied with the request's faults. */
-static bool admit(struct exchange *exchange, json_t *request, struct new_job *job)
+/* False if it has replied with the request's errors. */
+static bool admit(struct api_call *call, json_t *request, struct new_job *job)
 {
-    struct validation validation = {.arena = exchange->arena};
+    struct validation validation = {.arena = call->arena};
     struct error error;
-    if (!admission_check(exchange->api->resources, request, &validation, job, &error)) {
-        reply_error(exchange, &error);
+    if (!admission_check(call->api->resources, request, &validation, job, &error)) {
+        reply_error(call, &error);
     } else if (validation.count > 0) {
-        reply_core_problem(exchange, problem_of_validation(&validation));
-    } else if (json_guard_failures() != exchange->json_failures) {
-        reply_out_of_memory(exchange);
+        reply_core_problem(call, problem_of_validation(&validation));
+    } else if (json_guard_failures() != call->json_failures) {
+        reply_out_of_memory(call);
     }
-    return exchange->reply.status == 0;
+    return call->reply.status == 0;
 }
 
 /* Takes the sample's reference. */
-static void reply_valid(struct exchange *exchange, json_t *sample)
+static void reply_valid(struct api_call *call, json_t *sample)
 {
     json_t *reply = json_object();
     json_put(&reply, "valid", json_true());
     json_put(&reply, "sample", sample);
-    reply_json(exchange, 200, reply);
+    reply_json(call, 200, reply);
 }
 
 static bool list_sample(const struct context *context, const struct job *job,
@@ -42,40 +42,40 @@ static bool list_sample(const struct context *context, const struct job *job,
     return job_list_sample(context, job, host, sample, error);
 }
 
-static void reply_with_sample(struct exchange *exchange)
+static void reply_with_sample(struct api_call *call)
 {
-    const struct job *job = exchange->carried;
+    const struct job *job = call->state;
     struct attempt attempt;
     json_t *sample;
     struct error error;
-    attempt_begin(&attempt, exchange->api->attempts, NULL);
+    attempt_begin(&attempt, call->api->attempts, NULL);
     if (attempt_run(&attempt, job, list_sample, &sample, &error)) {
-        reply_valid(exchange, sample);
+        reply_valid(call, sample);
     } else if (attempt_stop_cause(&attempt) == STOP_TIMED_OUT) {
-        reply_core_problem(exchange, attempt_timeout_problem(job));
+        reply_core_problem(call, attempt_timeout_problem(job));
     } else if (attempt_stop_cause(&attempt) == STOP_SHUTDOWN) {
-        api_turn_away(exchange);
+        api_reply_shutting_down(call);
     } else {
-        reply_core_problem(exchange, problem_of_error(&error));
+        reply_core_problem(call, problem_of_error(&error));
     }
     attempt_end(&attempt);
 }
 
-static void dry_run(struct exchange *exchange, json_t *request)
+static void dry_run(struct api_call *call, json_t *request)
 {
     struct new_job unused;
-    if (!admit(exchange, request, &unused)) {
+    if (!admit(call, request, &unused)) {
         return;
     }
-    struct validation validation = {.arena = exchange->arena};
+    struct validation validation = {.arena = call->arena};
     const struct job *job = job_parse(request, &validation);
     if (!job) {
-        reply_out_of_memory(exchange);
+        reply_out_of_memory(call);
     } else if (job_has_sample(job)) {
-        exchange->carried = job;
-        exchange_continue(exchange, THREAD_COMPUTE, reply_with_sample);
+        call->state = job;
+        api_continue(call, THREAD_COMPUTE, reply_with_sample);
     } else {
-        reply_valid(exchange, json_null());
+        reply_valid(call, json_null());
     }
 }
 
@@ -97,109 +97,109 @@ static const char *fingerprint(struct arena *arena, const json_t *request)
 
 /* A repeat is answered before the request is checked again, since its uploads may be gone by now.
  * False if it has replied. */
-static bool find_repeat(struct exchange *exchange, const json_t *request,
+static bool find_repeat(struct api_call *call, const json_t *request,
                         struct idempotency *idempotency, struct job_record *job)
 {
-    idempotency->key = exchange_header(exchange, "Idempotency-Key");
+    idempotency->key = api_request_header(call, "Idempotency-Key");
     if (!idempotency->key) {
         return true;
     }
     if (!*idempotency->key || strlen(idempotency->key) > KEY_BYTE_LIMIT) {
-        return REFUSE(exchange, PROBLEM_PARAMETER, "an Idempotency-Key has 1 to %d bytes",
+        return REFUSE(call, PROBLEM_PARAMETER, "an Idempotency-Key has 1 to %d bytes",
                       KEY_BYTE_LIMIT);
     }
-    idempotency->request_digest = fingerprint(exchange->arena, request);
+    idempotency->request_digest = fingerprint(call->arena, request);
     enum refusal refusal;
     struct error error;
-    const bool ok = (idempotency->request_digest || FAIL_MEMORY(&error)) &&
-                    store_find_repeat(exchange->api->store, exchange->arena, *idempotency, job,
-                                      &refusal, &error);
-    return !reply_if_failed(exchange, ok, &refusal, &error);
+    const bool ok =
+        (idempotency->request_digest || FAIL_MEMORY(&error)) &&
+        store_find_repeat(call->api->store, call->arena, *idempotency, job, &refusal, &error);
+    return !reply_if_failed(call, ok, &refusal, &error);
 }
 
 /* False if it has replied. */
-static bool add(struct exchange *exchange, json_t *request, struct idempotency idempotency,
+static bool add(struct api_call *call, json_t *request, struct idempotency idempotency,
                 struct job_record *job)
 {
-    struct api *api = exchange->api;
+    struct api *api = call->api;
     if (atomic_load(&api->is_draining)) {
-        api_turn_away(exchange);
+        api_reply_shutting_down(call);
         return false;
     }
     struct new_job new_job;
-    if (!admit(exchange, request, &new_job)) {
+    if (!admit(call, request, &new_job)) {
         return false;
     }
     new_job.idempotency = idempotency;
     enum refusal refusal;
     struct error error;
-    const bool ok = store_add_job(api->store, exchange->arena, &new_job, job, &refusal, &error);
-    if (reply_if_failed(exchange, ok, &refusal, &error)) {
+    const bool ok = store_add_job(api->store, call->arena, &new_job, job, &refusal, &error);
+    if (reply_if_failed(call, ok, &refusal, &error)) {
         return false;
     }
     workers_wake(api->workers, new_job.is_small);
     return true;
 }
 
-static void reply_accepted(struct exchange *exchange, int status, const struct job_record *job)
+static void reply_accepted(struct api_call *call, int status, const struct job_record *job)
 {
-    jobs_reply(exchange, status, job);
-    reply_header(exchange, "Location", arena_printf(exchange->arena, "/v1/jobs/%s", job->id));
+    jobs_reply(call, status, job);
+    reply_header(call, "Location", arena_printf(call->arena, "/v1/jobs/%s", job->id));
 }
 
-static void reply_when_ended(struct exchange *exchange)
+static void reply_when_ended(struct api_call *call)
 {
     struct job_record job;
-    if (!jobs_find(exchange, &job)) {
+    if (!jobs_find(call, &job)) {
         return;
     }
     if (job_has_ended(job.status)) {
-        reply_accepted(exchange, 200, &job);
-    } else if (!query_await(exchange, job.id, THREAD_HTTP, reply_when_ended)) {
-        reply_accepted(exchange, 202, &job);
+        reply_accepted(call, 200, &job);
+    } else if (!query_wait_for_change(call, job.id, THREAD_HTTP, reply_when_ended)) {
+        reply_accepted(call, 202, &job);
     }
 }
 
-static void enqueue(struct exchange *exchange, json_t *request)
+static void enqueue(struct api_call *call, json_t *request)
 {
     struct idempotency idempotency = {0};
     struct job_record job = {0};
-    if (!find_repeat(exchange, request, &idempotency, &job) ||
-        (!job.id && !add(exchange, request, idempotency, &job))) {
+    if (!find_repeat(call, request, &idempotency, &job) ||
+        (!job.id && !add(call, request, idempotency, &job))) {
         return;
     }
-    exchange->job_id = job.id;
-    if (exchange->wait_until) {
-        exchange_continue(exchange, THREAD_HTTP, reply_when_ended);
+    call->job_id = job.id;
+    if (call->wait_until) {
+        api_continue(call, THREAD_HTTP, reply_when_ended);
     } else {
-        reply_accepted(exchange, 202, &job);
+        reply_accepted(call, 202, &job);
     }
 }
 
-static void submit(struct exchange *exchange)
+static void submit(struct api_call *call)
 {
     bool is_dry_run = false;
-    if (!query_flag(exchange, "dry_run", &is_dry_run) || !query_wait(exchange)) {
+    if (!query_flag(call, "dry_run", &is_dry_run) || !query_wait(call)) {
         return;
     }
     /* The tree is large, and a request may wait for minutes after it is stored. */
-    struct arena *scratch = is_dry_run ? exchange->arena : arena_scratch(exchange->arena);
-    json_t *request = query_body(exchange, scratch);
+    struct arena *scratch = is_dry_run ? call->arena : arena_scratch(call->arena);
+    json_t *request = query_body(call, scratch);
     if (request && is_dry_run) {
-        dry_run(exchange, request);
+        dry_run(call, request);
     } else if (request) {
-        enqueue(exchange, request);
+        enqueue(call, request);
     }
     if (!is_dry_run) {
         arena_destroy(scratch);
     }
 }
 
-void jobs_submit(struct exchange *exchange)
+void jobs_submit(struct api_call *call)
 {
-    if (exchange->body.size > LARGE_BODY_BYTES) {
-        exchange_continue(exchange, THREAD_COMPUTE, submit);
+    if (call->body.size > LARGE_BODY_BYTES) {
+        api_continue(call, THREAD_COMPUTE, submit);
     } else {
-        submit(exchange);
+        submit(call);
     }
 }

@@ -104,9 +104,8 @@ json_t *json_owned_by(struct arena *arena, json_t *value)
     return value && arena_defer(arena, release_json, value) ? value : NULL;
 }
 
-static void write_string(struct buffer *out, const char *string, size_t size)
+static void write_escaped(struct buffer *out, const char *string, size_t size)
 {
-    buffer_puts(out, "\"");
     size_t written = 0;
     for (size_t i = 0; i < size; i++) {
         unsigned char c = (unsigned char)string[i];
@@ -124,7 +123,13 @@ static void write_string(struct buffer *out, const char *string, size_t size)
         }
     }
     buffer_append(out, (struct text){string + written, size - written});
-    buffer_puts(out, "\"");
+}
+
+static void write_string(struct buffer *out, const char *string, size_t size)
+{
+    buffer_append(out, TEXT("\""));
+    write_escaped(out, string, size);
+    buffer_append(out, TEXT("\""));
 }
 
 /* A whole real keeps its point, so that it is still a real when read back. */
@@ -202,9 +207,24 @@ void json_write(struct buffer *out, const json_t *value, int indent)
     write_value(out, value, indent, 0);
 }
 
+void json_write_escaped(struct buffer *out, struct text text)
+{
+    if (clean_prefix(text) == text.size) {
+        write_escaped(out, text.size ? text.data : "", text.size);
+        return;
+    }
+    json_t *repaired = json_of_text(text);
+    if (repaired) {
+        write_escaped(out, json_string_value(repaired), json_string_length(repaired));
+    } else {
+        out->failed = true;
+    }
+    json_decref(repaired);
+}
+
 void json_write_text(struct buffer *out, struct text text)
 {
-    json_t *string = json_of_text(text);
-    json_write(out, string, 0);
-    json_decref(string);
+    buffer_append(out, TEXT("\""));
+    json_write_escaped(out, text);
+    buffer_append(out, TEXT("\""));
 }

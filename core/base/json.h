@@ -47,3 +47,6 @@ void json_write(struct buffer *out, const json_t *value, int indent);
 
 /* Writes users' text as a JSON string, repaired as by json_of_text(). */
 void json_write_text(struct buffer *out, struct text text);
+
+/* The same without the quotes around it. */
+void json_write_escaped(struct buffer *out, struct text text);

@@ -7,24 +7,24 @@
 
 #include "core/base/number.h"
 
-struct unit {
+struct flag_unit {
     const char *suffix;
     double factor;
 };
 
 /* Ascending, so that the last unit that divides an amount is the best one to print it in. */
-static const struct unit no_units[] = {{"", 1}, {0}};
-static const struct unit byte_units[] = {
+static const struct flag_unit no_units[] = {{"", 1}, {0}};
+static const struct flag_unit byte_units[] = {
     {"B", 1},        {"", 1},       {"kB", 1e3},     {"K", 0x1p10},   {"KiB", 0x1p10},
     {"MB", 1e6},     {"M", 0x1p20}, {"MiB", 0x1p20}, {"GB", 1e9},     {"G", 0x1p30},
     {"GiB", 0x1p30}, {"TB", 1e12},  {"T", 0x1p40},   {"TiB", 0x1p40}, {0}};
-static const struct unit time_units[] = {{"ms", 1e3}, {"", 1e6},    {"s", 1e6}, {"m", 6e7},
-                                         {"h", 36e8}, {"d", 864e8}, {0}};
+static const struct flag_unit time_units[] = {{"ms", 1e3}, {"", 1e6},    {"s", 1e6}, {"m", 6e7},
+                                              {"h", 36e8}, {"d", 864e8}, {0}};
 
 static const struct {
     const char *value_name;
     const char *expected;
-    const struct unit *units;
+    const struct flag_unit *units;
 } types[] = {
     [FLAG_TEXT] = {"TEXT", NULL, NULL},
     [FLAG_LIST] = {"TEXT", NULL, NULL},
@@ -61,10 +61,10 @@ static bool read_switch(const char *value, bool *on, struct error *error)
     return FAIL(error, "expected true or false, not \"%s\"", value);
 }
 
-static struct number_text amount_text(int64_t amount, const struct unit *units)
+static struct number_text amount_text(int64_t amount, const struct flag_unit *units)
 {
-    const struct unit *best = units;
-    for (const struct unit *unit = units; unit->suffix && amount != 0; unit++) {
+    const struct flag_unit *best = units;
+    for (const struct flag_unit *unit = units; unit->suffix && amount != 0; unit++) {
         if (amount % (int64_t)unit->factor == 0) {
             best = unit;
         }
@@ -75,11 +75,11 @@ static struct number_text amount_text(int64_t amount, const struct unit *units)
 }
 
 /* NaN unless `value` is a number and one of the units. */
-static double amount_of(const char *value, const struct unit *units)
+static double amount_of(const char *value, const struct flag_unit *units)
 {
     double number;
     const char *suffix = number_scan(value, value + strlen(value), '.', &number);
-    for (const struct unit *unit = units; suffix && unit->suffix; unit++) {
+    for (const struct flag_unit *unit = units; suffix && unit->suffix; unit++) {
         if (text_equal_any_case(text_trim(text_of(suffix)), text_of(unit->suffix))) {
             return number * unit->factor;
         }
@@ -90,7 +90,7 @@ static double amount_of(const char *value, const struct unit *units)
 static bool read_amount(const struct flag *flag, const char *value, int64_t *destination,
                         struct error *error)
 {
-    const struct unit *units = types[flag->type].units;
+    const struct flag_unit *units = types[flag->type].units;
     double amount = amount_of(value, units);
     if (isnan(amount) || (flag->type == FLAG_INTEGER && amount != floor(amount))) {
         return FAIL(error, "expected %s, not \"%s\"", types[flag->type].expected, value);

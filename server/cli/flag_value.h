@@ -1,4 +1,4 @@
-/* One flag's value: where it may come from, and how it is read. Private to this folder. */
+/* Parses one flag's value, and names its environment variable. Private to this folder. */
 #pragma once
 
 #include "server/cli/flags.h"

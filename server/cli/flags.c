@@ -12,7 +12,7 @@ enum {
     HELP_WIDTH = 100
 };
 
-struct parser {
+struct flag_parser {
     struct arena *arena;
     const struct command_syntax *syntax;
     void *settings;
@@ -46,7 +46,7 @@ static const struct flag *find_flag(const struct command_syntax *syntax, const c
 }
 
 /* NULL if there is none. A following flag is never taken for a forgotten value. */
-static const char *take_value(struct parser *parser, const struct flag *flag, const char *word)
+static const char *take_value(struct flag_parser *parser, const struct flag *flag, const char *word)
 {
     const char *equals = strchr(word, '=');
     if (equals) {
@@ -61,7 +61,7 @@ static const char *take_value(struct parser *parser, const struct flag *flag, co
     return parser->words[parser->next++];
 }
 
-static bool read_flag(struct parser *parser, const char *word, struct error *error)
+static bool read_flag(struct flag_parser *parser, const char *word, struct error *error)
 {
     const struct flag *flag = find_flag(parser->syntax, word, error);
     if (!flag) {
@@ -81,7 +81,7 @@ static bool read_flag(struct parser *parser, const char *word, struct error *err
            FAIL_WITHIN(error, "--%s", flag->name);
 }
 
-static bool read_words(struct parser *parser, const char **operands, struct error *error)
+static bool read_words(struct flag_parser *parser, const char **operands, struct error *error)
 {
     size_t operand_count = 0;
     bool flags_ended = false;
@@ -103,7 +103,7 @@ static bool read_words(struct parser *parser, const char **operands, struct erro
 }
 
 /* For variables and defaults, where one string holds all of a list's items. */
-static bool store_all(const struct parser *parser, const struct flag *flag, const char *value,
+static bool store_all(const struct flag_parser *parser, const struct flag *flag, const char *value,
                       struct error *error)
 {
     if (flag->type != FLAG_LIST) {
@@ -121,7 +121,7 @@ static bool store_all(const struct parser *parser, const struct flag *flag, cons
     return true;
 }
 
-static bool read_absent_flag(const struct parser *parser, const struct flag *flag,
+static bool read_absent_flag(const struct flag_parser *parser, const struct flag *flag,
                              struct error *error)
 {
     struct flag_variable variable = flag_variable(flag);
@@ -135,13 +135,13 @@ static bool read_absent_flag(const struct parser *parser, const struct flag *fla
 bool flags_parse(struct arena *arena, const struct command_syntax *syntax, int argc, char **argv,
                  void *settings, const char **operands, struct error *error)
 {
-    struct parser parser = {.arena = arena,
-                            .syntax = syntax,
-                            .settings = settings,
-                            .given = ARENA_NEW(arena, bool, syntax->flag_count),
-                            .words = argv,
-                            .word_count = argc,
-                            .next = 1};
+    struct flag_parser parser = {.arena = arena,
+                                 .syntax = syntax,
+                                 .settings = settings,
+                                 .given = ARENA_NEW(arena, bool, syntax->flag_count),
+                                 .words = argv,
+                                 .word_count = argc,
+                                 .next = 1};
     if (!parser.given) {
         return FAIL_MEMORY(error);
     }

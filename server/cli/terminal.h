@@ -1,4 +1,4 @@
-/* Writing for people at a terminal or reading a CI log. */
+/* Prints messages for a terminal or a CI log. */
 #pragma once
 
 #include <stdio.h>

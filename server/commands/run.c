@@ -3,13 +3,14 @@
 #include <unistd.h>
 
 #include "core/base/timestamp.h"
+#include "core/input/data_root.h"
 #include "server/cli/terminal.h"
 #include "server/commands/commands.h"
 #include "server/commands/run/interrupt.h"
-#include "server/commands/run/kept.h"
 #include "server/commands/run/local_names.h"
 #include "server/commands/run/outputs.h"
 #include "server/commands/run/progress.h"
+#include "server/commands/run/saved_predictions.h"
 #include "server/commands/run/table.h"
 #include "server/runtime/clock.h"
 
@@ -87,7 +88,7 @@ static const struct command_syntax syntax = {
         "  assay run job.json --server https://assay.example.com --tag branch=main\n"};
 
 /* Gives a run that no server has seen the id and times that a server would. */
-static json_t *identified(json_t *run, const char *id, int64_t started)
+static json_t *with_id_and_times(json_t *run, const char *id, int64_t started)
 {
     int64_t finished = clock_now();
     json_t *whole =
@@ -101,43 +102,56 @@ static json_t *identified(json_t *run, const char *id, int64_t started)
     return whole;
 }
 
-static bool execute(struct session *session, struct error *error)
+static bool execute(struct run_state *state, struct error *error)
 {
-    session->context.cancelled = interrupt_watch();
-    bool succeeded = progress_start(error) &&
-                     (session->settings->server ? remote_run : local_run)(session, error);
+    state->context.cancelled = interrupt_watch();
+    bool succeeded =
+        progress_start(error) && (state->settings->server ? remote_run : local_run)(state, error);
     progress_stop();
     return succeeded;
 }
 
-/* Leaves the session with a run, also after a `failure`. False only when memory is short. */
-static bool settle_run(struct session *session, const struct error *failure, int64_t started)
+/* Leaves the state with a run, also after a `failure`. False only when memory is short. */
+static bool finish_run(struct run_state *state, const struct error *failure, int64_t started)
 {
-    struct arena *arena = session->context.arena;
+    struct arena *arena = state->context.arena;
     if (failure) {
-        json_t *problem =
-            session->refusal ? json_incref(session->refusal) : problem_of_error(failure);
+        json_t *problem = state->problem ? json_incref(state->problem) : problem_of_error(failure);
         const char *status = failure->kind == ERROR_CANCELLED ? "cancelled" : "failed";
-        session->run = json_owned_by(arena, run_without_results(session->request, status, problem));
+        state->run = json_owned_by(arena, run_without_results(state->request, status, problem));
     }
-    if (session->run && !session->settings->dry_run && !json_object_get(session->run, "id")) {
-        session->run = json_owned_by(arena, identified(session->run, session->id, started));
+    if (state->run && !state->settings->dry_run && !json_object_get(state->run, "id")) {
+        state->run = json_owned_by(arena, with_id_and_times(state->run, state->id, started));
     }
-    session->shown_run = session->local_names
-                             ? local_names_restore(arena, session->local_names, session->run)
-                             : session->run;
-    return session->shown_run != NULL;
+    state->shown_run = state->local_names
+                           ? local_names_restore(arena, state->local_names, state->run)
+                           : state->run;
+    return state->shown_run != NULL;
 }
 
-/* The default is easily taken for the working folder, and messages about refs do not name it. */
-static void name_data_root(const struct session *session)
+/* False for a file: ref that cannot be opened. */
+static bool can_open_ref(void *data_root, json_t *holder, const char *key,
+                         const struct place *place)
 {
-    const json_t *problem = json_object_get(session->run, "error");
-    const char *detail = json_string_at(problem, "detail");
-    if (detail && strstr(detail, "data root") && session->data_root >= 0 &&
-        !session->settings->data_root) {
+    (void)place;
+    const char *ref = json_string_at(holder, key);
+    if (!ref || !text_starts_with(text_of(ref), "file:")) {
+        return true;
+    }
+    int file;
+    struct stat status;
+    struct error ignored;
+    return data_root_open(*(int *)data_root, ref + strlen("file:"), &file, &status, &ignored) &&
+           close(file) == 0;
+}
+
+/* Users often expect file: refs to start from the working folder. */
+static void explain_data_root(struct run_state *state)
+{
+    if (state->job && !state->settings->data_root &&
+        !job_visit_refs(state->request, can_open_ref, &state->data_root)) {
         terminal_note("The data root is \"%s\", the job file's folder; --data-root sets another.",
-                      session->data_root_path);
+                      state->data_root_path);
     }
 }
 
@@ -148,12 +162,12 @@ static int exit_code_of(const struct run_text *shown)
     return shown->completed ? codes[shown->verdict] : EXIT_CODE_ERROR;
 }
 
-/* Prints and writes the session's run, and returns the exit code. */
-static int present(struct session *session, bool succeeded)
+/* Prints and writes the state's run, and returns the exit code. */
+static int present(struct run_state *state, bool succeeded)
 {
-    const struct run_settings *settings = session->settings;
+    const struct run_settings *settings = state->settings;
     struct run_text shown;
-    if (!run_text_build(session->context.arena, session->shown_run, settings->details, &shown)) {
+    if (!run_text_build(state->context.arena, state->shown_run, settings->details, &shown)) {
         return terminal_error("out of memory");
     }
     bool is_valid_dry_run = settings->dry_run && succeeded;
@@ -161,54 +175,55 @@ static int present(struct session *session, bool succeeded)
         terminal_note("The job is valid. Nothing was scored.");
     } else if (!shown.completed) {
         table_print(stderr, &shown);
-        name_data_root(session);
+        explain_data_root(state);
     } else if (outputs_on_stdout(settings) == 0) {
         table_print(stdout, &shown);
     }
     struct error error;
-    if (!outputs_write(session, &error) || (!settings->server && !kept_save_job(session, &error))) {
+    if (!outputs_write(state, &error) ||
+        (!settings->server && !saved_predictions_write_job(state, &error))) {
         return terminal_error("%s", error.message);
     }
-    if (session->hint) {
-        terminal_note("%s", session->hint);
+    if (state->hint) {
+        terminal_note("%s", state->hint);
     }
     return is_valid_dry_run ? EXIT_CODE_OK : exit_code_of(&shown);
 }
 
-static int run_job(struct session *session)
+static int run_job(struct run_state *state)
 {
     int64_t started = clock_now();
     uuid_t id;
     uuid_generate_random(id);
-    uuid_unparse_lower(id, session->id);
+    uuid_unparse_lower(id, state->id);
     struct error failure;
-    bool loaded = request_load(session, &failure);
+    bool loaded = job_file_load(state, &failure);
     struct error error;
-    if (!outputs_prepare(session, &error)) {
+    if (!outputs_prepare(state, &error)) {
         return terminal_error("%s", error.message);
     }
-    bool succeeded = loaded && execute(session, &failure);
-    return settle_run(session, succeeded ? NULL : &failure, started)
-               ? present(session, succeeded)
+    bool succeeded = loaded && execute(state, &failure);
+    return finish_run(state, succeeded ? NULL : &failure, started)
+               ? present(state, succeeded)
                : terminal_error("out of memory");
 }
 
 int run_command(int argc, char **argv)
 {
     struct run_settings settings = {0};
-    struct session session = {
+    struct run_state state = {
         .settings = &settings, .context = {.arena = arena_create(SIZE_MAX, NULL)}, .data_root = -1};
-    if (!session.context.arena) {
+    if (!state.context.arena) {
         return terminal_error("out of memory");
     }
     int exit_code;
-    if (flags_read(session.context.arena, &syntax, argc, argv, &settings, &settings.job_path,
+    if (flags_read(state.context.arena, &syntax, argc, argv, &settings, &settings.job_path,
                    &exit_code)) {
-        exit_code = run_job(&session);
+        exit_code = run_job(&state);
     }
-    if (session.data_root >= 0) {
-        close(session.data_root);
+    if (state.data_root >= 0) {
+        close(state.data_root);
     }
-    arena_destroy(session.context.arena);
+    arena_destroy(state.context.arena);
     return exit_code;
 }

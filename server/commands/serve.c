@@ -23,7 +23,7 @@ struct server {
     struct attempts *attempts;
     struct workers *workers;
     struct api *api;
-    struct http *http;
+    struct http_server *http;
     struct upkeep *upkeep;
 };
 

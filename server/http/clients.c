@@ -8,22 +8,22 @@
 
 static const double LEAST_BYTES_PER_SECOND = 4096;
 
-struct client {
+struct http_client {
     int socket;
     int64_t timeout;
     _Atomic int64_t deadline;
-    struct client *next;
-    struct client **link;
+    struct http_client *next;
+    struct http_client **link;
 };
 
-struct client *clients_add(struct clients *clients, int socket)
+struct http_client *clients_add(struct http_clients *clients, int socket)
 {
-    struct client *client = malloc(sizeof *client);
+    struct http_client *client = malloc(sizeof *client);
     if (!client) {
         return NULL;
     }
-    *client = (struct client){.socket = socket, .timeout = clients->timeout};
-    client_expect(client, 0);
+    *client = (struct http_client){.socket = socket, .timeout = clients->timeout};
+    client_set_deadline(client, 0);
     pthread_mutex_lock(&clients->mutex);
     client->next = clients->first;
     client->link = &clients->first;
@@ -35,7 +35,7 @@ struct client *clients_add(struct clients *clients, int socket)
     return client;
 }
 
-void clients_remove(struct clients *clients, struct client *client)
+void clients_remove(struct http_clients *clients, struct http_client *client)
 {
     pthread_mutex_lock(&clients->mutex);
     *client->link = client->next;
@@ -46,7 +46,7 @@ void clients_remove(struct clients *clients, struct client *client)
     free(client);
 }
 
-static void set_deadline(struct client *client, int64_t deadline)
+static void set_deadline(struct http_client *client, int64_t deadline)
 {
     atomic_store_explicit(&client->deadline, deadline, memory_order_relaxed);
 }
@@ -56,29 +56,30 @@ static int64_t time_for(uint64_t bytes)
     return clock_duration((double)bytes / LEAST_BYTES_PER_SECOND);
 }
 
-void client_expect(struct client *client, uint64_t bytes)
+void client_set_deadline(struct http_client *client, uint64_t bytes)
 {
     set_deadline(client, clock_steady() + client->timeout + time_for(bytes));
 }
 
-/* Time cannot be saved up, so a fast start does not pay for a trickle afterwards. */
-void client_credit(struct client *client, uint64_t bytes)
+/* The deadline is never more than one timeout away, so a fast start does not allow a trickle later.
+ */
+void client_extend_deadline(struct http_client *client, uint64_t bytes)
 {
     const int64_t earned = atomic_load(&client->deadline) + time_for(bytes);
     const int64_t most = clock_steady() + client->timeout;
     set_deadline(client, MIN(earned, most));
 }
 
-void client_excuse(struct client *client)
+void client_clear_deadline(struct http_client *client)
 {
     set_deadline(client, INT64_MAX);
 }
 
-void clients_cut_off_overdue(struct clients *clients)
+void clients_close_overdue(struct http_clients *clients)
 {
     const int64_t now = clock_steady();
     pthread_mutex_lock(&clients->mutex);
-    for (struct client *client = clients->first; client; client = client->next) {
+    for (struct http_client *client = clients->first; client; client = client->next) {
         if (now > atomic_load_explicit(&client->deadline, memory_order_relaxed)) {
             shutdown(client->socket, SHUT_RDWR);
         }

@@ -1,4 +1,4 @@
-/* Cuts off slow clients. libmicrohttpd's own timeout counts only silence, so a byte now and then
+/* Disconnects slow clients. libmicrohttpd's own timeout counts only silence, so a byte now and then
  * would hold a connection for ever; here each stage of a request has a deadline. */
 #pragma once
 
@@ -6,27 +6,27 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-struct client;
+struct http_client;
 
 /* `{.mutex = PTHREAD_MUTEX_INITIALIZER, .timeout = ...}` */
-struct clients {
+struct http_clients {
     pthread_mutex_t mutex;
     int64_t timeout;
-    struct client *first;
+    struct http_client *first;
 };
 
 /* NULL when memory is short. The socket must stay open until clients_remove(). */
-struct client *clients_add(struct clients *clients, int socket);
-void clients_remove(struct clients *clients, struct client *client);
+struct http_client *clients_add(struct http_clients *clients, int socket);
+void clients_remove(struct http_clients *clients, struct http_client *client);
 
-/* The client has the timeout from now, and more for each byte that must first cross. */
-void client_expect(struct client *client, uint64_t bytes);
+/* Sets the deadline to the timeout from now, plus the time to transfer `bytes`. */
+void client_set_deadline(struct http_client *client, uint64_t bytes);
 
-/* Bytes of a body have come, which earns the client more time. */
-void client_credit(struct client *client, uint64_t bytes);
+/* Moves the deadline back for `bytes` of a body that have arrived. */
+void client_extend_deadline(struct http_client *client, uint64_t bytes);
 
-/* It is the server's turn, so the client has no deadline. */
-void client_excuse(struct client *client);
+/* Removes the deadline while the server works on the request. */
+void client_clear_deadline(struct http_client *client);
 
-/* Shuts the sockets of the overdue, which makes their threads close them. */
-void clients_cut_off_overdue(struct clients *clients);
+/* Shuts down the sockets of clients that are past their deadline. Their HTTP threads close them. */
+void clients_close_overdue(struct http_clients *clients);

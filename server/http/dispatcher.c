@@ -13,7 +13,7 @@
 enum {
     STORE_THREADS = 48, /* also the most requests that can share a commit */
     COMPUTE_THREADS = 3,
-    LOOK_FOR_DEPARTURES_EVERY = 1000000
+    DISCONNECT_CHECK_PERIOD = 1000000
 };
 
 struct dispatcher {
@@ -22,7 +22,7 @@ struct dispatcher {
     struct task_queue *compute_threads;
     size_t waiter_limit;
     _Atomic uint64_t changes;
-    int64_t next_look;
+    int64_t next_disconnect_check;
     pthread_mutex_t mutex; /* guards what follows */
     struct http_request *waiters;
     bool is_closed;
@@ -51,7 +51,7 @@ struct dispatcher *dispatcher_start(struct arena *arena, struct api *api, size_t
 static void run_step(struct http_request *request)
 {
     request->changes_seen = atomic_load(&request->dispatcher->changes);
-    api_step(&request->exchange);
+    api_step(&request->call);
 }
 
 static void run_and_resume(void *data)
@@ -62,16 +62,16 @@ static void run_and_resume(void *data)
 }
 
 /* This and the next are called with the mutex held, and are true if they suspended the request. */
-static bool hand_over(struct dispatcher *dispatcher, struct http_request *request)
+static bool queue_step(struct dispatcher *dispatcher, struct http_request *request)
 {
     if (dispatcher->is_closed) {
-        api_turn_away(&request->exchange);
+        api_reply_shutting_down(&request->call);
         return false;
     }
     MHD_suspend_connection(request->connection);
     request->task = (struct task){.run = run_and_resume, .data = request};
-    task_queue_push(request->exchange.next.thread == THREAD_STORE ? dispatcher->store_threads
-                                                                  : dispatcher->compute_threads,
+    task_queue_push(request->call.next.thread == THREAD_STORE ? dispatcher->store_threads
+                                                              : dispatcher->compute_threads,
                     &request->task);
     return true;
 }
@@ -80,10 +80,10 @@ static bool join_waiters(struct dispatcher *dispatcher, struct http_request *req
 {
     atomic_size_t *count = &dispatcher->api->waiter_count;
     if (dispatcher->is_closed || atomic_load(count) >= dispatcher->waiter_limit) {
-        api_refuse_wait(&request->exchange);
+        api_refuse_wait(&request->call);
         return false;
     }
-    request->exchange.next.awaits_change = false;
+    request->call.next.awaits_change = false;
     if (request->changes_seen != atomic_load(&dispatcher->changes)) {
         return false;
     }
@@ -96,7 +96,7 @@ static bool join_waiters(struct dispatcher *dispatcher, struct http_request *req
 
 bool dispatcher_advance(struct dispatcher *dispatcher, struct http_request *request)
 {
-    const struct next_step *next = &request->exchange.next;
+    const struct next_step *next = &request->call.next;
     request->dispatcher = dispatcher;
     while (next->step) {
         if (next->thread == THREAD_HTTP && !next->awaits_change) {
@@ -105,7 +105,7 @@ bool dispatcher_advance(struct dispatcher *dispatcher, struct http_request *requ
         }
         pthread_mutex_lock(&dispatcher->mutex);
         const bool is_suspended = next->awaits_change ? join_waiters(dispatcher, request)
-                                                      : hand_over(dispatcher, request);
+                                                      : queue_step(dispatcher, request);
         pthread_mutex_unlock(&dispatcher->mutex);
         if (is_suspended) {
             return false;
@@ -134,7 +134,7 @@ static void resume_waiters(struct dispatcher *dispatcher,
 
 static bool awaits(struct http_request *request, const void *job_id)
 {
-    const char *awaited = request->exchange.next.awaited_job;
+    const char *awaited = request->call.next.awaited_job;
     return !job_id || !awaited || strcmp(awaited, job_id) == 0;
 }
 
@@ -144,28 +144,28 @@ void dispatcher_job_changed(struct dispatcher *dispatcher, const char *job_id)
     resume_waiters(dispatcher, awaits, job_id);
 }
 
-struct expiry {
+struct wait_expiry {
     int64_t now;
-    bool looks_for_departures;
+    bool checks_disconnects;
 };
 
 /* libmicrohttpd does not watch a suspended connection. */
 static bool is_over(struct http_request *request, const void *data)
 {
-    const struct expiry *expiry = data;
+    const struct wait_expiry *expiry = data;
     struct pollfd client = {.fd = request->socket, .events = POLLRDHUP};
-    if (expiry->looks_for_departures && poll(&client, 1, 0) > 0) {
-        request->exchange.wait_until = 0;
+    if (expiry->checks_disconnects && poll(&client, 1, 0) > 0) {
+        request->call.wait_until = 0;
     }
-    return expiry->now >= request->exchange.wait_until;
+    return expiry->now >= request->call.wait_until;
 }
 
 void dispatcher_expire_waits(struct dispatcher *dispatcher)
 {
     const int64_t now = clock_steady();
-    const struct expiry expiry = {now, now >= dispatcher->next_look};
-    if (expiry.looks_for_departures) {
-        dispatcher->next_look = now + LOOK_FOR_DEPARTURES_EVERY;
+    const struct wait_expiry expiry = {now, now >= dispatcher->next_disconnect_check};
+    if (expiry.checks_disconnects) {
+        dispatcher->next_disconnect_check = now + DISCONNECT_CHECK_PERIOD;
     }
     resume_waiters(dispatcher, is_over, &expiry);
 }

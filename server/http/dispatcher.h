@@ -1,5 +1,5 @@
-/* Runs a request's steps where they belong, and holds those that wait for a job. Private to this
- * folder. */
+/* Runs each step of a request on the right thread pool, and parks requests that wait for a job.
+ * Private to this folder. */
 #pragma once
 
 #include "server/http/request.h"
@@ -14,7 +14,7 @@ struct dispatcher *dispatcher_start(struct arena *arena, struct api *api, size_t
  * and this is to be called again when it resumes. */
 bool dispatcher_advance(struct dispatcher *dispatcher, struct http_request *request);
 
-/* Resumes those that wait for this job, or for any. NULL resumes all. */
+/* Resumes the requests that wait for this job, or for any. NULL resumes all. */
 void dispatcher_job_changed(struct dispatcher *dispatcher, const char *job_id);
 
 /* Resumes the waiters whose time is up or whose client has gone. */

@@ -14,7 +14,7 @@ enum {
     THREAD_LIMIT = 8,
     SPARE_DESCRIPTORS = 256,
     TICK_PAUSE = 25000,
-    FAREWELL_TIME = 2000000,
+    SHUTDOWN_GRACE = 2000000,
     /* A refused body is read this far, since most clients read no reply until they have sent all.
      */
     IGNORED_BYTE_LIMIT = 256 << 20,
@@ -23,12 +23,12 @@ enum {
     BODIES_IN_MEMORY = 8
 };
 
-struct http {
+struct http_server {
     struct api *api;
     struct MHD_Daemon *daemon;
     struct dispatcher *dispatcher;
     struct ticker *ticker;
-    struct clients clients;
+    struct http_clients clients;
     struct memory_budget memory;
     atomic_size_t requests_in_progress;
 };
@@ -36,7 +36,7 @@ struct http {
 static void note_connection(void *data, struct MHD_Connection *connection, void **client,
                             enum MHD_ConnectionNotificationCode code)
 {
-    struct http *http = data;
+    struct http_server *http = data;
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
         atomic_fetch_add(&http->api->connection_count, 1);
         *client = clients_add(
@@ -52,28 +52,28 @@ static void note_connection(void *data, struct MHD_Connection *connection, void 
 
 static enum MHD_Result respond(struct http_request *request)
 {
-    api_seal(&request->exchange);
-    client_expect(request->client, request->exchange.reply.body.size);
+    api_add_common_headers(&request->call);
+    client_set_deadline(request->client, request->call.reply.body.size);
     return request_respond(request);
 }
 
-/* A reply at this point closes the connection, so it is sent only to spare a large body. */
+/* Replying before the body closes the connection, so do that only to avoid reading a large body. */
 static enum MHD_Result begin(struct http_request *request)
 {
-    struct exchange *exchange = &request->exchange;
-    client_expect(request->client, 0);
-    api_begin(exchange);
+    struct api_call *call = &request->call;
+    client_set_deadline(request->client, 0);
+    api_begin(call);
     const bool is_refused_early =
-        exchange->reply.status && (exchange_header(exchange, MHD_HTTP_HEADER_EXPECT) ||
-                                   exchange->request.declared_bytes > IGNORED_BYTE_LIMIT);
+        call->reply.status && (api_request_header(call, MHD_HTTP_HEADER_EXPECT) ||
+                               call->request.declared_bytes > IGNORED_BYTE_LIMIT);
     return is_refused_early ? respond(request) : MHD_YES;
 }
 
 static enum MHD_Result receive(struct http_request *request, struct text bytes)
 {
-    request->ignored_bytes += request->exchange.reply.status ? bytes.size : 0;
-    api_receive(&request->exchange, bytes);
-    client_credit(request->client, bytes.size);
+    request->ignored_bytes += request->call.reply.status ? bytes.size : 0;
+    api_receive(&request->call, bytes);
+    client_extend_deadline(request->client, bytes.size);
     return request->ignored_bytes <= IGNORED_BYTE_LIMIT ? MHD_YES : MHD_NO;
 }
 
@@ -83,7 +83,7 @@ static enum MHD_Result handle(void *data, struct MHD_Connection *connection, con
                               size_t *piece_size, void **user_data)
 {
     (void)version;
-    struct http *http = data;
+    struct http_server *http = data;
     struct http_request *request = *user_data;
     if (!request) {
         *user_data = request = request_create(http->api, &http->memory, connection, method, path);
@@ -95,7 +95,7 @@ static enum MHD_Result handle(void *data, struct MHD_Connection *connection, con
         *piece_size = 0;
         return receive(request, bytes);
     }
-    client_excuse(request->client);
+    client_clear_deadline(request->client);
     return dispatcher_advance(http->dispatcher, request) ? respond(request) : MHD_YES;
 }
 
@@ -104,12 +104,12 @@ static void complete(void *data, struct MHD_Connection *connection, void **user_
 {
     (void)connection;
     (void)code;
-    struct http *http = data;
+    struct http_server *http = data;
     struct http_request *request = *user_data;
     if (request) {
-        api_end(&request->exchange);
-        client_expect(request->client, 0);
-        arena_destroy(request->exchange.arena);
+        api_end(&request->call);
+        client_set_deadline(request->client, 0);
+        arena_destroy(request->call.arena);
         atomic_fetch_sub(&http->requests_in_progress, 1);
     }
 }
@@ -128,9 +128,9 @@ static void note_change(void *dispatcher, const char *job_id)
 
 static void tick(void *data)
 {
-    struct http *http = data;
+    struct http_server *http = data;
     dispatcher_expire_waits(http->dispatcher);
-    clients_cut_off_overdue(&http->clients);
+    clients_close_overdue(&http->clients);
 }
 
 /* Each connection may have a file open too, and jobs must not run short of descriptors. */
@@ -145,7 +145,7 @@ static unsigned affordable_connections(int64_t wanted)
     return (unsigned)(MIN((rlim_t)wanted, affordable));
 }
 
-/* The options end at once if there is no certificate. */
+/* Leaves `options` empty if there is no certificate. */
 static bool read_tls_options(struct arena *arena, const struct settings *settings,
                              struct MHD_OptionItem options[4], struct error *error)
 {
@@ -165,8 +165,8 @@ static bool read_tls_options(struct arena *arena, const struct settings *setting
     return true;
 }
 
-static bool start_daemon(struct http *http, struct arena *arena, int socket, unsigned connections,
-                         struct error *error)
+static bool start_daemon(struct http_server *http, struct arena *arena, int socket,
+                         unsigned connections, struct error *error)
 {
     const struct settings *settings = http->api->resources->settings;
     struct MHD_OptionItem tls[4] = {{MHD_OPTION_END, 0, NULL}};
@@ -194,17 +194,17 @@ static bool start_daemon(struct http *http, struct arena *arena, int socket, uns
                        : "");
 }
 
-struct http *http_start(struct arena *arena, struct api *api, const struct listener *listener,
-                        struct error *error)
+struct http_server *http_start(struct arena *arena, struct api *api,
+                               const struct listener *listener, struct error *error)
 {
     const struct settings *settings = api->resources->settings;
-    struct http *http = ARENA_NEW(arena, struct http, 1);
+    struct http_server *http = ARENA_NEW(arena, struct http_server, 1);
     if (!http) {
         (void)FAIL_MEMORY(error);
         return NULL;
     }
     const unsigned connections = affordable_connections(settings->max_connections);
-    *http = (struct http){
+    *http = (struct http_server){
         .api = api,
         .clients = {.mutex = PTHREAD_MUTEX_INITIALIZER, .timeout = settings->client_timeout},
         .memory = {.limit = REQUEST_MEMORY + BODIES_IN_MEMORY * (size_t)settings->max_body},
@@ -223,13 +223,13 @@ struct http *http_start(struct arena *arena, struct api *api, const struct liste
 
 /* libmicrohttpd aborts if it is stopped with a connection suspended, and loses the replies of those
  * that have only just resumed. */
-void http_stop(struct http *http)
+void http_stop(struct http_server *http)
 {
     if (!http) {
         return;
     }
     dispatcher_close(http->dispatcher);
-    const int64_t deadline = clock_steady() + FAREWELL_TIME;
+    const int64_t deadline = clock_steady() + SHUTDOWN_GRACE;
     while (atomic_load(&http->requests_in_progress) > 0 && clock_steady() < deadline) {
         clock_sleep(1000);
     }

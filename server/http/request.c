@@ -2,34 +2,34 @@
 
 #include <stdlib.h>
 
-static const char *find_header(const struct request *plain, const char *name)
+static const char *find_header(const struct api_request *plain, const char *name)
 {
     const struct http_request *request =
-        (const void *)((const char *)plain - offsetof(struct http_request, exchange.request));
+        (const void *)((const char *)plain - offsetof(struct http_request, call.request));
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-struct reader {
+struct request_decoder {
     struct arena *arena;
-    struct request *request;
+    struct api_request *request;
     bool failed;
 };
 
-static struct text decode(struct reader *reader, struct text encoded)
+static struct text decode(struct request_decoder *decoder, struct text encoded)
 {
-    char *copy = (char *)text_copy(reader->arena, encoded).data;
-    reader->failed = reader->failed || !copy;
+    char *copy = (char *)text_copy(decoder->arena, encoded).data;
+    decoder->failed = decoder->failed || !copy;
     return (struct text){copy, copy ? MHD_http_unescape(copy) : 0};
 }
 
 /* Splitting comes before decoding, so that a name may hold a slash as %2F. */
-static void read_path(struct reader *reader, const char *path)
+static void read_path(struct request_decoder *decoder, const char *path)
 {
-    struct request *request = reader->request;
+    struct api_request *request = decoder->request;
     for (const char *at = path + (*path == '/'); *at;) {
         const char *end = strchrnul(at, '/');
         if (request->segment_count < SEGMENT_LIMIT) {
-            request->segments[request->segment_count] = decode(reader, text_between(at, end));
+            request->segments[request->segment_count] = decode(decoder, text_between(at, end));
         }
         request->segment_count++;
         at = end + (*end == '/');
@@ -40,14 +40,14 @@ static enum MHD_Result read_parameter(void *data, enum MHD_ValueKind kind, const
                                       const char *value)
 {
     (void)kind;
-    struct reader *reader = data;
-    struct request *request = reader->request;
+    struct request_decoder *decoder = data;
+    struct api_request *request = decoder->request;
     if (!*name && !value) {
         return MHD_YES;
     }
     if (request->parameter_count < PARAMETER_LIMIT) {
-        request->parameters[request->parameter_count] = (struct parameter){
-            decode(reader, text_of(name)), decode(reader, text_of(value ? value : ""))};
+        request->parameters[request->parameter_count] = (struct query_parameter){
+            decode(decoder, text_of(name)), decode(decoder, text_of(value ? value : ""))};
     }
     request->parameter_count++;
     return MHD_YES;
@@ -66,20 +66,20 @@ static enum MHD_Result read_preference(void *data, enum MHD_ValueKind kind, cons
 
 static bool read_request(struct http_request *request, const char *method, const char *path)
 {
-    struct reader reader = {request->exchange.arena, &request->exchange.request, false};
-    struct request *plain = reader.request;
+    struct request_decoder decoder = {request->call.arena, &request->call.request, false};
+    struct api_request *plain = decoder.request;
     /* Copies, since the log line may be written after the connection's memory has gone. */
-    plain->method = text_copy(reader.arena, text_of(method)).data;
-    plain->path = text_copy(reader.arena, text_of(path)).data;
+    plain->method = text_copy(decoder.arena, text_of(method)).data;
+    plain->path = text_copy(decoder.arena, text_of(path)).data;
     plain->header = find_header;
     const char *length = find_header(plain, MHD_HTTP_HEADER_CONTENT_LENGTH);
     plain->declared_bytes = length ? strtoll(length, NULL, 10) : 0;
-    read_path(&reader, path);
-    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, read_parameter, &reader);
-    struct buffer preferences = {.arena = reader.arena};
+    read_path(&decoder, path);
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, read_parameter, &decoder);
+    struct buffer preferences = {.arena = decoder.arena};
     MHD_get_connection_values(request->connection, MHD_HEADER_KIND, read_preference, &preferences);
     plain->preferences = preferences.data;
-    return plain->method && plain->path && !reader.failed && !preferences.failed;
+    return plain->method && plain->path && !decoder.failed && !preferences.failed;
 }
 
 struct http_request *request_create(struct api *api, struct memory_budget *memory,
@@ -89,8 +89,8 @@ struct http_request *request_create(struct api *api, struct memory_budget *memor
     struct arena *arena = arena_create(SIZE_MAX, memory);
     struct http_request *request = arena ? ARENA_NEW(arena, struct http_request, 1) : NULL;
     if (request) {
-        request->exchange.api = api;
-        request->exchange.arena = arena;
+        request->call.api = api;
+        request->call.arena = arena;
         request->connection = connection;
         request->client =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
@@ -104,7 +104,7 @@ struct http_request *request_create(struct api *api, struct memory_budget *memor
     return request;
 }
 
-static struct MHD_Response *create_response(struct reply *reply)
+static struct MHD_Response *create_response(struct api_reply *reply)
 {
     if (reply->file < 0) {
         return MHD_create_response_from_buffer(reply->body.size, (void *)reply->body.data,
@@ -119,7 +119,7 @@ static struct MHD_Response *create_response(struct reply *reply)
 
 enum MHD_Result request_respond(struct http_request *request)
 {
-    struct reply *reply = &request->exchange.reply;
+    struct api_reply *reply = &request->call.reply;
     struct MHD_Response *response = create_response(reply);
     if (!response) {
         return MHD_NO;

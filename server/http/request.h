@@ -1,4 +1,4 @@
-/* One request on a connection, between libmicrohttpd and the API. Private to this folder. */
+/* Converts between libmicrohttpd's requests and replies and the API's. Private to this folder. */
 #pragma once
 
 #include <microhttpd.h>
@@ -7,9 +7,9 @@
 #include "server/runtime/task_queue.h"
 
 struct http_request {
-    struct exchange exchange;
+    struct api_call call;
     struct MHD_Connection *connection;
-    struct client *client;
+    struct http_client *client;
     int socket;
     uint64_t ignored_bytes; /* of a body that was refused */
 
@@ -20,10 +20,10 @@ struct http_request {
     struct http_request *next_waiter;
 };
 
-/* It lives in its exchange's arena. NULL when memory is short. */
+/* It lives in its call's arena. NULL when memory is short. */
 struct http_request *request_create(struct api *api, struct memory_budget *memory,
                                     struct MHD_Connection *connection, const char *method,
                                     const char *path);
 
-/* Queues the exchange's reply, which must last until the request is completed. */
+/* Queues the call's reply, which must last until the request is completed. */
 enum MHD_Result request_respond(struct http_request *request);

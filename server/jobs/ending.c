@@ -7,7 +7,7 @@
 static struct text text_of_value(struct arena *arena, json_t *value)
 {
     struct buffer out = {.arena = arena};
-    view_value(&out, value);
+    json_add_value(&out, NULL, value);
     return out.failed ? (struct text){0} : buffer_text(&out);
 }
 

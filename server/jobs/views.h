@@ -2,7 +2,7 @@
  * from the record, so a status poll or a page of history builds no JSON tree. */
 #pragma once
 
-#include "core/base/json.h"
+#include "core/base/json_writer.h"
 #include "server/store/runs.h"
 
 struct progress {
@@ -28,5 +28,5 @@ json_t *view_parse(struct arena *arena, struct text json);
 /* A time as a JSON string. */
 json_t *view_time(int64_t timestamp);
 
-/* Writes the value, and takes its reference. A NULL value fails the buffer. */
-void view_value(struct buffer *out, json_t *value);
+/* Adds a time to the JSON being written. 0 is written as null. */
+void view_add_time(struct buffer *out, const char *key, int64_t timestamp);

@@ -46,12 +46,14 @@ static bool deliver_webhook(struct destination *destination, struct arena *arena
 {
     struct outbox *outbox = destination->outbox;
     const char *public_url = outbox->settings->public_url;
-    const struct timestamp_text time = clock_format(job->finished_at);
     struct buffer body = {.arena = arena};
-    buffer_printf(&body, "{\"type\":\"job.%s\",\"timestamp\":\"%s\",\"data\":",
-                  job_status_names[job->status], time.text);
+    json_begin_object(&body, NULL);
+    json_add_joined(&body, "type",
+                    (const char *const[]){"job.", job_status_names[job->status], NULL});
+    view_add_time(&body, "timestamp", job->finished_at);
+    json_add_key(&body, TEXT("data"));
     view_job(&body, job, NULL, public_url ? public_url : "");
-    buffer_puts(&body, "}");
+    json_end_object(&body);
     const struct webhook webhook = {.url = destination->url,
                                     .secret = &outbox->secret,
                                     .id = job->id,

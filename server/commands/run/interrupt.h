@@ -1,4 +1,4 @@
-/* Ctrl-C, a CI runner's SIGTERM and the job's timeout, as one cancel flag. */
+/* Turns Ctrl-C, a CI runner's SIGTERM and the job's timeout into one cancel flag. */
 #pragma once
 
 #include <stdatomic.h>

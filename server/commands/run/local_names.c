@@ -1,5 +1,7 @@
 #include "server/commands/run/local_names.h"
 
+#include "core/base/digest.h"
+
 /* Files with the same bytes keep their digest, since either name could be the wrong one. */
 bool local_names_add(json_t *names, const char *sent, const char *written)
 {
@@ -7,21 +9,26 @@ bool local_names_add(json_t *names, const char *sent, const char *written)
     return json_object_set_new(names, sent, json_string(name)) == 0;
 }
 
+/* A string that is only a ref is data, such as the run's inputs, and keeps its digest. */
 static bool restore_in_message(struct arena *arena, const json_t *names, json_t *message)
 {
+    const size_t ref_size = strlen("sha256:") + DIGEST_HEX_SIZE - 1;
+    const struct text text = json_text(message);
     struct buffer out = {.arena = arena};
-    const char *rest = json_string_value(message);
-    for (const char *bracket; (bracket = strstr(rest, "(sha256:"));) {
-        struct text ref = {bracket + 1, strcspn(bracket + 1, ")")};
-        const char *name = json_string_value(json_object_getn(names, ref.data, ref.size));
-        buffer_append(&out, text_between(rest, ref.data));
-        buffer_append(&out, name ? text_of(name) : ref);
-        rest = ref.data + ref.size;
+    size_t copied = 0;
+    for (size_t at = 0; text.size > ref_size && at + ref_size <= text.size; at++) {
+        const json_t *name =
+            text.data[at] == 's' ? json_object_getn(names, text.data + at, ref_size) : NULL;
+        if (name) {
+            buffer_append(&out, text_between(text.data + copied, text.data + at));
+            buffer_append(&out, json_text(name));
+            copied = at + ref_size;
+        }
     }
-    if (rest == json_string_value(message)) {
+    if (copied == 0) {
         return true;
     }
-    buffer_puts(&out, rest);
+    buffer_puts(&out, text.data + copied);
     return !out.failed && json_string_set(message, out.data) == 0;
 }
 

@@ -20,14 +20,14 @@ static bool read_bytes(struct arena *arena, const char *path, struct text *bytes
                : file_read(arena, path, TEXT_LIMIT, bytes, error);
 }
 
-struct decoding {
+struct text_decoding {
     struct arena *arena;
     struct text *text;
 };
 
 static bool decode(void *data, struct stream *stream, struct error *error)
 {
-    const struct decoding *decoding = data;
+    const struct text_decoding *decoding = data;
     struct text mark;
     if (!stream_peek(stream, 2, &mark, error)) {
         return false;
@@ -45,7 +45,8 @@ bool named_file_read_text(const struct context *context, const char *path, struc
     struct source *source;
     return read_bytes(context->arena, path, &bytes, error) &&
            source_of_bytes(context, path, bytes, &source, error) &&
-           source_read(context, source, decode, &(struct decoding){context->arena, text}, error);
+           source_read(context, source, decode, &(struct text_decoding){context->arena, text},
+                       error);
 }
 
 bool named_file_read_json(const struct context *context, const char *path, json_t **value,

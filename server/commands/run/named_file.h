@@ -5,11 +5,11 @@
 #include "core/base/context.h"
 #include "core/base/json.h"
 
-/* As UTF-8 with no byte-order mark, NUL-terminated, in the work's arena. */
+/* As UTF-8 with no byte-order mark, NUL-terminated, in the context's arena. */
 bool named_file_read_text(const struct context *context, const char *path, struct text *text,
                           struct error *error);
 
-/* The value belongs to the work's arena. A repeated key is an error. */
+/* The value belongs to the context's arena. A repeated key is an error. */
 bool named_file_read_json(const struct context *context, const char *path, json_t **value,
                           struct error *error);
 

@@ -16,17 +16,17 @@ enum {
 static const double BAR_PAUSE_SECONDS = 0.2;
 static const double LINE_PAUSE_SECONDS = 15;
 
-struct state {
+struct progress_state {
     double fraction;
     char stage[200];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct state latest = {.stage = "starting"}; /* under the lock */
+static struct progress_state latest = {.stage = "starting"}; /* under the lock */
 static struct ticker *ticker;
 static size_t ticks; /* the ticker's own until it has stopped */
 
-static void draw_bar(const struct state *state)
+static void draw_bar(const struct progress_state *state)
 {
     int room = terminal_width(stderr) - STAGE_COLUMN - (int)sizeof "...";
     struct arena *arena = arena_create(SIZE_MAX, NULL);
@@ -44,7 +44,7 @@ static void tick(void *unused)
         return;
     }
     pthread_mutex_lock(&lock);
-    const struct state state = latest;
+    const struct progress_state state = latest;
     pthread_mutex_unlock(&lock);
     if (terminal_is_live(stderr)) {
         draw_bar(&state);

@@ -1,4 +1,4 @@
-/* How far a job is, on standard error: a bar at a terminal, and elsewhere a line now and then,
+/* Shows a job's progress on standard error: a bar at a terminal, and elsewhere a line now and then,
  * since CI runners stop a step that stays silent. A thread draws it, so that it also shows during
  * one long stage. Short work never shows. */
 #pragma once

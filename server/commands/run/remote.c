@@ -12,51 +12,51 @@ enum {
     POLL_PAUSE_MICROSECONDS = 50000
 };
 
-/* It is not interrupted, because only the reply tells which job to cancel. */
-static bool submit(struct server_link *server, const char *path, json_t **answer,
+/* Ctrl-C does not interrupt a submission, because only its reply says which job to cancel. */
+static bool submit(struct api_client *server, const char *path, json_t **answer,
                    struct error *error)
 {
-    const struct session *session = server->session;
-    struct arena *arena = session->context.arena;
+    const struct run_state *state = server->state;
+    struct arena *arena = state->context.arena;
     struct buffer body = {.arena = arena};
-    json_write(&body, session->request, 0);
-    const char *key = arena_printf(arena, "Idempotency-Key: %s", session->id);
+    json_write(&body, state->request, 0);
+    const char *key = arena_printf(arena, "Idempotency-Key: %s", state->id);
     if (body.failed || !key) {
         return FAIL_MEMORY(error);
     }
     const char *headers[] = {"Content-Type: application/json", key, NULL};
     struct call call = {.url = path, .headers = headers, .body = buffer_text(&body)};
-    return context_may_continue(&session->context, error) &&
-           server_json(server, call, answer, error) &&
+    return context_may_continue(&state->context, error) &&
+           client_json(server, call, answer, error) &&
            (json_owned_by(arena, *answer) || FAIL_MEMORY(error));
 }
 
 /* The server can only check a job whose uploads it has. */
-static bool rehearse(struct server_link *server, json_t *lacking, struct error *error)
+static bool dry_run(struct api_client *server, json_t *to_upload, struct error *error)
 {
-    struct session *session = server->session;
-    if (json_array_size(lacking) == 0) {
-        return submit(server, "/v1/jobs?dry_run=true", &session->run, error);
+    struct run_state *state = server->state;
+    if (json_array_size(to_upload) == 0) {
+        return submit(server, "/v1/jobs?dry_run=true", &state->run, error);
     }
     progress_stop();
-    for (size_t i = 0; i < json_array_size(lacking); i++) {
-        terminal_note("Would upload %s", json_string_value(json_array_get(lacking, i)));
+    for (size_t i = 0; i < json_array_size(to_upload); i++) {
+        terminal_note("Would upload %s", json_string_value(json_array_get(to_upload, i)));
     }
-    session->hint = "The server has not checked it, since it lacks those files.";
-    session->run = json_owned_by(session->context.arena,
-                                 json_pack("{sbsO}", "valid", 1, "would_upload", lacking));
-    return session->run || FAIL_MEMORY(error);
+    state->hint = "The server has not checked it, since it lacks those files.";
+    state->run = json_owned_by(state->context.arena,
+                               json_pack("{sbsO}", "valid", 1, "would_upload", to_upload));
+    return state->run || FAIL_MEMORY(error);
 }
 
-static bool wait_for_end(struct server_link *server, const char *id, struct error *error)
+static bool wait_for_end(struct api_client *server, const char *id, struct error *error)
 {
-    const struct context *context = &server->session->context;
+    const struct context *context = &server->state->context;
     struct call call = {.url = arena_printf(context->arena, "/v1/jobs/%s?wait=%s", id,
                                             terminal_is_live(stderr) ? "0.25" : "5"),
                         .cancelled = context->cancelled};
     for (bool ended = false; !ended;) {
         json_t *job;
-        if (!server_json(server, call, &job, error)) {
+        if (!client_json(server, call, &job, error)) {
             return false;
         }
         const char *status = json_string_at(job, "status");
@@ -75,77 +75,75 @@ static bool wait_for_end(struct server_link *server, const char *id, struct erro
     return true;
 }
 
-static bool cancel(struct server_link *server, const char *id, struct error *error)
+static bool cancel(struct api_client *server, const char *id, struct error *error)
 {
-    struct call call = {.url =
-                            arena_printf(server->session->context.arena, "/v1/jobs/%s/cancel", id),
+    struct call call = {.url = arena_printf(server->state->context.arena, "/v1/jobs/%s/cancel", id),
                         .body = TEXT(""),
                         .timeout_seconds = CANCEL_TIMEOUT_SECONDS};
     struct call_reply reply;
-    struct error refusal;
-    if (!server_call(server, call, &reply, &refusal)) {
+    struct error problem;
+    if (!client_call(server, call, &reply, &problem)) {
         return FAIL_AS(error, ERROR_CANCELLED, "stopped waiting, but could not cancel job %s: %s",
-                       id, refusal.message);
+                       id, problem.message);
     }
     return FAIL_AS(error, ERROR_CANCELLED, "job %s was cancelled", id);
 }
 
-static bool fetch_history(struct server_link *server, struct error *error)
+static bool fetch_history(struct api_client *server, struct error *error)
 {
-    struct session *session = server->session;
-    struct arena *arena = session->context.arena;
-    const char *model = json_string_at(session->run, "model");
+    struct run_state *state = server->state;
+    struct arena *arena = state->context.arena;
+    const char *model = json_string_at(state->run, "model");
     if (!model) {
         return true;
     }
     model = url_escape(arena, model);
     struct call call = {.url = model ? arena_printf(arena, "/v1/runs?format=csv&model=%s", model)
                                      : NULL,
-                        .cancelled = session->context.cancelled};
+                        .cancelled = state->context.cancelled};
     struct call_reply reply;
-    if (!server_call(server, call, &reply, error)) {
+    if (!client_call(server, call, &reply, error)) {
         return false;
     }
-    session->history = text_copy(arena, reply.body);
-    return session->history.data || FAIL_MEMORY(error);
+    state->history = text_copy(arena, reply.body);
+    return state->history.data || FAIL_MEMORY(error);
 }
 
-static bool fetch_results(struct server_link *server, const char *id, struct error *error)
+static bool fetch_results(struct api_client *server, const char *id, struct error *error)
 {
-    struct session *session = server->session;
-    const struct run_settings *settings = session->settings;
-    struct arena *arena = session->context.arena;
+    struct run_state *state = server->state;
+    const struct run_settings *settings = state->settings;
+    struct arena *arena = state->context.arena;
     struct call call = {.url = arena_printf(arena, "/v1/runs/%s", id),
-                        .cancelled = session->context.cancelled};
-    if (!server_json(server, call, &session->run, error)) {
+                        .cancelled = state->context.cancelled};
+    if (!client_json(server, call, &state->run, error)) {
         return false;
     }
     const char *base = url_join(arena, url_label(settings->server).text, "");
-    session->hint =
-        base ? arena_printf(arena, "Report: %s/v1/runs/%s/report.html", base, id) : NULL;
-    return (json_owned_by(arena, session->run) || FAIL_MEMORY(error)) &&
+    state->hint = base ? arena_printf(arena, "Report: %s/v1/runs/%s/report.html", base, id) : NULL;
+    return (json_owned_by(arena, state->run) || FAIL_MEMORY(error)) &&
            (!settings->output_paths[OUTPUT_REPORT] ||
-            server_list(server, arena_printf(arena, "/v1/runs/%s/samples?limit=1000", id),
-                        &session->samples, error)) &&
+            client_list(server, arena_printf(arena, "/v1/runs/%s/samples?limit=1000", id),
+                        &state->samples, error)) &&
            (!settings->output_paths[OUTPUT_HISTORY] || fetch_history(server, error));
 }
 
-bool remote_run(struct session *session, struct error *error)
+bool remote_run(struct run_state *state, struct error *error)
 {
-    struct server_link server;
-    json_t *lacking;
+    struct api_client server;
+    json_t *to_upload;
     json_t *job;
-    if (!server_open(&server, session, error) || !upload_inputs(&server, &lacking, error)) {
+    if (!client_open(&server, state, error) || !upload_inputs(&server, &to_upload, error)) {
         return false;
     }
-    if (session->settings->dry_run) {
-        return rehearse(&server, lacking, error);
+    if (state->settings->dry_run) {
+        return dry_run(&server, to_upload, error);
     }
     if (!submit(&server, "/v1/jobs", &job, error)) {
         return false;
     }
     const char *given = json_string_at(job, "id");
-    const char *id = given ? url_escape(session->context.arena, given) : NULL;
+    const char *id = given ? url_escape(state->context.arena, given) : NULL;
     if (!id) {
         return FAIL_AS(error, ERROR_SYSTEM, "the server's reply names no job");
     }

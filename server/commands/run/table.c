@@ -11,7 +11,7 @@ enum {
     PARTS_SHOWN = 10
 };
 
-struct widths {
+struct column_widths {
     int label, value, samples;
 };
 
@@ -20,7 +20,7 @@ static int label_width(const struct value_row *row)
     return terminal_text_width(text_of(row->label)) + (row->is_part ? PART_INDENT : 0);
 }
 
-static void widen(struct widths *widths, const struct value_row *row)
+static void widen(struct column_widths *widths, const struct value_row *row)
 {
     int label = label_width(row);
     widths->label = MAX(widths->label, label <= LABEL_WIDTH_LIMIT ? label : 0);
@@ -28,7 +28,7 @@ static void widen(struct widths *widths, const struct value_row *row)
     widths->samples = MAX(widths->samples, (int)strlen(row->samples));
 }
 
-static void print_row(FILE *out, const struct value_row *row, const struct widths *widths)
+static void print_row(FILE *out, const struct value_row *row, const struct column_widths *widths)
 {
     fprintf(out, "%*s%s%*s  %*s", row->is_part ? PART_INDENT : 0, "", row->label,
             MAX(widths->label - label_width(row), 0), "", widths->value, row->value);
@@ -42,7 +42,7 @@ static void print_row(FILE *out, const struct value_row *row, const struct width
 static void print_rows(FILE *out, const struct run_text *shown)
 {
     static const struct value_row heading = {false, "Metric", "Value", "Samples", ""};
-    struct widths widths = {0};
+    struct column_widths widths = {0};
     widen(&widths, &heading);
     for (size_t i = 0; i < shown->row_count; i++) {
         widen(&widths, &shown->rows[i]);

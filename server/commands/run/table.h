@@ -1,4 +1,5 @@
-/* A run for a person to read: its values, then its warnings and checks, and last its verdict. */
+/* Prints a run as a table for a terminal: its values, then its warnings and checks, and last its
+ * verdict. */
 #pragma once
 
 #include <stdio.h>

@@ -6,16 +6,16 @@
 #include "core/base/buffer.h"
 #include "core/input/data_root.h"
 #include "core/input/upload_ref.h"
-#include "server/commands/run/kept.h"
+#include "server/commands/run/folder_archive.h"
 #include "server/commands/run/local_names.h"
-#include "server/commands/run/pack.h"
 #include "server/commands/run/progress.h"
+#include "server/commands/run/saved_predictions.h"
 #include "server/runtime/temporary.h"
 
 struct uploader {
-    struct server_link *server;
+    struct api_client *server;
     json_t *done; /* each ref as written, to the ref that replaces it */
-    json_t *lacking;
+    json_t *to_upload;
     char stage[200];
     struct error *error;
     bool is_unreadable; /* the error is in opening the input, not in sending it */
@@ -28,33 +28,33 @@ static void show_progress(void *user_data, double fraction)
 
 static bool server_has(struct uploader *uploader, const char *ref, bool *has)
 {
-    const struct context *context = &uploader->server->session->context;
+    const struct context *context = &uploader->server->state->context;
     struct call call = {.url = arena_printf(context->arena, "/v1/datasets/%s", ref),
                         .cancelled = context->cancelled};
     struct call_reply reply;
-    *has = server_call(uploader->server, call, &reply, uploader->error);
+    *has = client_call(uploader->server, call, &reply, uploader->error);
     return *has || reply.status == 404;
 }
 
 static bool send_file(struct uploader *uploader, int file, const char *written, const char *ref)
 {
-    const struct session *session = uploader->server->session;
-    if (json_array_append_new(uploader->lacking, json_string(written)) != 0) {
+    const struct run_state *state = uploader->server->state;
+    if (json_array_append_new(uploader->to_upload, json_string(written)) != 0) {
         return FAIL_MEMORY(uploader->error);
     }
-    if (session->settings->dry_run) {
+    if (state->settings->dry_run) {
         return true;
     }
     static const char *const headers[] = {"Content-Type: application/octet-stream", NULL};
     struct call call = {.url = "/v1/datasets",
                         .headers = headers,
                         .body_file = &file,
-                        .cancelled = session->context.cancelled,
+                        .cancelled = state->context.cancelled,
                         .progress = show_progress,
                         .user_data = uploader};
     json_t *dataset;
     snprintf(uploader->stage, sizeof uploader->stage, "uploading %s", written);
-    if (!server_json(uploader->server, call, &dataset, uploader->error)) {
+    if (!client_json(uploader->server, call, &dataset, uploader->error)) {
         return false;
     }
     const char *stored = json_string_at(dataset, "ref");
@@ -64,11 +64,11 @@ static bool send_file(struct uploader *uploader, int file, const char *written, 
 }
 
 /* A folder is opened as its archive. */
-static bool open_input(const struct session *session, const char *path, int *file,
+static bool open_input(const struct run_state *state, const char *path, int *file,
                        struct error *error)
 {
     struct stat status;
-    if (!data_root_open(session->data_root, path, file, &status, error)) {
+    if (!data_root_open(state->data_root, path, file, &status, error)) {
         return false;
     }
     if (!S_ISDIR(status.st_mode)) {
@@ -78,18 +78,18 @@ static bool open_input(const struct session *session, const char *path, int *fil
     if (!temporary_open(temporary_folder(), file, error)) {
         return false;
     }
-    if (!pack_folder(&session->context, session->data_root, path, *file, error)) {
+    if (!folder_archive_write(&state->context, state->data_root, path, *file, error)) {
         close(*file);
         return false;
     }
     return true;
 }
 
-static bool offer_file(struct uploader *uploader, const char *written)
+static bool upload_file(struct uploader *uploader, const char *written)
 {
-    const struct session *session = uploader->server->session;
+    const struct run_state *state = uploader->server->state;
     int file;
-    if (!open_input(session, written + strlen("file:"), &file, uploader->error)) {
+    if (!open_input(state, written + strlen("file:"), &file, uploader->error)) {
         uploader->is_unreadable = true;
         return false;
     }
@@ -97,26 +97,26 @@ static bool offer_file(struct uploader *uploader, const char *written)
     bool has;
     snprintf(uploader->stage, sizeof uploader->stage, "hashing %s", written);
     progress_set(0, uploader->stage);
-    bool offered = upload_ref_of_file(&session->context, file, &ref, uploader->error) &&
-                   server_has(uploader, ref.text, &has) &&
-                   (has || send_file(uploader, file, written, ref.text));
+    bool uploaded = upload_ref_of_file(&state->context, file, &ref, uploader->error) &&
+                    server_has(uploader, ref.text, &has) &&
+                    (has || send_file(uploader, file, written, ref.text));
     close(file);
-    return offered && ((json_object_set_new(uploader->done, written, json_string(ref.text)) == 0 &&
-                        local_names_add(session->local_names, ref.text, written)) ||
-                       FAIL_MEMORY(uploader->error));
+    return uploaded && ((json_object_set_new(uploader->done, written, json_string(ref.text)) == 0 &&
+                         local_names_add(state->local_names, ref.text, written)) ||
+                        FAIL_MEMORY(uploader->error));
 }
 
-/* Predictions that a local run kept. */
-static bool offer_kept(struct uploader *uploader, const char *ref)
+/* Uploads predictions that an earlier local run saved, unless the server has them. */
+static bool upload_saved_predictions(struct uploader *uploader, const char *ref)
 {
-    const struct session *session = uploader->server->session;
+    const struct run_state *state = uploader->server->state;
     bool has;
     if (!server_has(uploader, ref, &has) || has) {
         return has;
     }
     int file;
-    if (!kept_open(session->settings->predictions_folder, &session->context, ref, &file,
-                   uploader->error)) {
+    if (!saved_predictions_open(state->settings->predictions_folder, &state->context, ref, &file,
+                                uploader->error)) {
         uploader->is_unreadable = true;
         return FAIL_WITHIN(uploader->error, "the server has no such upload");
     }
@@ -131,10 +131,10 @@ static bool goes_as_missing(const struct uploader *uploader, const struct place 
 {
     const struct place *section = place->parent->parent;
     return uploader->is_unreadable && uploader->error->kind == ERROR_INPUT && section &&
-           strcmp(section->key, "variants") == 0 && !uploader->server->session->settings->dry_run;
+           strcmp(section->key, "variants") == 0 && !uploader->server->state->settings->dry_run;
 }
 
-static bool offer(void *data, json_t *holder, const char *key, const struct place *place)
+static bool upload_ref(void *data, json_t *holder, const char *key, const struct place *place)
 {
     struct uploader *uploader = data;
     struct error *error = uploader->error;
@@ -142,9 +142,9 @@ static bool offer(void *data, json_t *holder, const char *key, const struct plac
     bool ok = true;
     uploader->is_unreadable = false;
     if (written && text_starts_with(text_of(written), "sha256:")) {
-        ok = offer_kept(uploader, written);
+        ok = upload_saved_predictions(uploader, written);
     } else if (written && text_starts_with(text_of(written), "file:")) {
-        ok = (json_object_get(uploader->done, written) || offer_file(uploader, written)) &&
+        ok = (json_object_get(uploader->done, written) || upload_file(uploader, written)) &&
              (json_object_set(holder, key, json_object_get(uploader->done, written)) == 0 ||
               FAIL_MEMORY(error));
     }
@@ -153,27 +153,27 @@ static bool offer(void *data, json_t *holder, const char *key, const struct plac
         json_t *missing = json_pack("{so}", "missing", json_of_string(error->message));
         return json_object_set_new(holder, key, missing) == 0 || FAIL_MEMORY(error);
     }
-    /* A server that is down or locked is not this file's fault. */
+    /* Name the file only if it caused the error, and not when the server is down. */
     if (!ok && (error->kind == ERROR_INPUT || error->kind == ERROR_LIMIT)) {
-        struct buffer pointer = {.arena = uploader->server->session->context.arena};
+        struct buffer pointer = {.arena = uploader->server->state->context.arena};
         place_write(&pointer, place);
         error_prefix(error, "%s (%s)", buffer_text(&pointer).data, written);
     }
     return ok;
 }
 
-bool upload_inputs(struct server_link *server, json_t **lacking, struct error *error)
+bool upload_inputs(struct api_client *server, json_t **to_upload, struct error *error)
 {
-    struct session *session = server->session;
-    struct arena *arena = session->context.arena;
+    struct run_state *state = server->state;
+    struct arena *arena = state->context.arena;
     struct uploader uploader = {.server = server,
                                 .done = json_owned_by(arena, json_object()),
-                                .lacking = json_owned_by(arena, json_array()),
+                                .to_upload = json_owned_by(arena, json_array()),
                                 .error = error};
-    session->local_names = json_owned_by(arena, json_object());
-    if (!uploader.done || !uploader.lacking || !session->local_names) {
+    state->local_names = json_owned_by(arena, json_object());
+    if (!uploader.done || !uploader.to_upload || !state->local_names) {
         return FAIL_MEMORY(error);
     }
-    *lacking = uploader.lacking;
-    return job_visit_refs(session->request, offer, &uploader);
+    *to_upload = uploader.to_upload;
+    return job_visit_refs(state->request, upload_ref, &uploader);
 }

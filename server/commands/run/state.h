@@ -1,4 +1,4 @@
-/* What the parts of `assay run` share. */
+/* The settings and the state of one `assay run` command. */
 #pragma once
 
 #include <uuid/uuid.h>
@@ -39,33 +39,33 @@ struct run_settings {
     const char *predictions_folder;
 };
 
-/* Every JSON value here belongs to the work's arena. */
-struct session {
+/* Every JSON value here belongs to the context's arena. */
+struct run_state {
     const struct run_settings *settings;
     struct context context;
-    char id[UUID_STR_LEN]; /* of a run made here, or the key of a submission */
+    char id[UUID_STR_LEN]; /* a local run's id, or a submission's idempotency key */
     json_t *request;
     const struct job *job;
-    json_t *baseline; /* the saved run of --compare-to, or NULL */
+    json_t *champion; /* the saved run of --compare-to, or NULL */
     const char *data_root_path;
     int data_root;
 
-    json_t *run;         /* for a dry run, what it found */
+    json_t *run;         /* for a dry run, its reply */
     json_t *shown_run;   /* the same, with uploads under their local names */
     json_t *local_names; /* see local_names.h; NULL without a server */
     json_t *samples;     /* may be NULL */
     struct text history; /* the server's CSV; with no data, this run alone */
-    json_t *refusal;     /* the problem, if the job's text or the server gave one */
+    json_t *problem;     /* why the job was refused, as problem details, or NULL */
     const char *hint;    /* a last line for the reader, or NULL */
 };
 
 /* Reads the job file, applies the flags that change it, checks it and opens the data root. */
-bool request_load(struct session *session, struct error *error);
+bool job_file_load(struct run_state *state, struct error *error);
 
-/* False, with the session's refusal set, if there are any faults. */
-bool request_accept(struct session *session, const struct validation *validation,
+/* False, with the state's problem set, if the validation found any errors. */
+bool job_file_check(struct run_state *state, const struct validation *validation,
                     struct error *error);
 
-/* Each sets the session's run, and is false if there is none. */
-bool local_run(struct session *session, struct error *error);
-bool remote_run(struct session *session, struct error *error);
+/* Each sets the state's run, and is false if there is none. */
+bool local_run(struct run_state *state, struct error *error);
+bool remote_run(struct run_state *state, struct error *error);

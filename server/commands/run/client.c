@@ -1,4 +1,4 @@
-#include "server/commands/run/server_link.h"
+#include "server/commands/run/client.h"
 
 #include "server/commands/run/named_file.h"
 #include "server/outbound/url.h"
@@ -31,10 +31,10 @@ static void release_caller(void *caller)
     caller_destroy(caller);
 }
 
-bool server_open(struct server_link *server, struct session *session, struct error *error)
+bool client_open(struct api_client *server, struct run_state *state, struct error *error)
 {
-    const struct run_settings *settings = session->settings;
-    struct arena *arena = session->context.arena;
+    const struct run_settings *settings = state->settings;
+    struct arena *arena = state->context.arena;
     struct url url;
     if (!url_parse(settings->server, &url, error) || url.has_query ||
         strcmp(url.scheme, "s3") == 0) {
@@ -42,11 +42,10 @@ bool server_open(struct server_link *server, struct session *session, struct err
                            "http://127.0.0.1:8080, with no query");
     }
     struct text token = text_trim(text_of(settings->token ? settings->token : ""));
-    if (settings->token_file &&
-        !read_token(&session->context, settings->token_file, &token, error)) {
+    if (settings->token_file && !read_token(&state->context, settings->token_file, &token, error)) {
         return FAIL_WITHIN(error, "--token-file");
     }
-    *server = (struct server_link){.session = session, .caller = caller_create()};
+    *server = (struct api_client){.state = state, .caller = caller_create()};
     if (token.size > 0) {
         server->authorization =
             arena_printf(arena, "Authorization: Bearer %.*s", (int)token.size, token.data);
@@ -56,15 +55,15 @@ bool server_open(struct server_link *server, struct session *session, struct err
            FAIL_MEMORY(error);
 }
 
-static bool explain_refusal(struct server_link *server, const struct call *call,
+static bool explain_refusal(struct api_client *server, const struct call *call,
                             const struct call_reply *reply, struct error *error)
 {
-    struct session *session = server->session;
-    json_t *problem = json_owned_by(session->context.arena,
+    struct run_state *state = server->state;
+    json_t *problem = json_owned_by(state->context.arena,
                                     json_loadb(reply->body.data, reply->body.size, 0, NULL));
     const char *detail = json_string_at(problem, "detail");
     if (json_array_size(json_object_get(problem, "errors")) > 0) {
-        session->refusal = problem;
+        state->problem = problem;
     }
     if (reply->status == 401) {
         detail = server->authorization ? "it does not know this token"
@@ -77,13 +76,12 @@ static bool explain_refusal(struct server_link *server, const struct call *call,
                    detail ? detail : "is this the address of an Assay server?");
 }
 
-bool server_call(struct server_link *server, struct call call, struct call_reply *reply,
+bool client_call(struct api_client *server, struct call call, struct call_reply *reply,
                  struct error *error)
 {
-    const struct session *session = server->session;
+    const struct run_state *state = server->state;
     *reply = (struct call_reply){0};
-    call.url =
-        call.url ? url_join(session->context.arena, session->settings->server, call.url) : NULL;
+    call.url = call.url ? url_join(state->context.arena, state->settings->server, call.url) : NULL;
     call.trusted = true;
     call.secret_header = server->authorization;
     call.reply_limit = REPLY_LIMIT;
@@ -98,35 +96,35 @@ bool server_call(struct server_link *server, struct call call, struct call_reply
             return answered &&
                    (reply->status / 100 == 2 || explain_refusal(server, &call, reply, error));
         }
-        if (!call_back_off(reply, attempt, session->context.cancelled, error)) {
+        if (!call_back_off(reply, attempt, state->context.cancelled, error)) {
             return false;
         }
     }
 }
 
-bool server_json(struct server_link *server, struct call call, json_t **answer, struct error *error)
+bool client_json(struct api_client *server, struct call call, json_t **answer, struct error *error)
 {
     struct call_reply reply;
-    if (!server_call(server, call, &reply, error)) {
+    if (!client_call(server, call, &reply, error)) {
         return false;
     }
     *answer = json_loadb(reply.body.data, reply.body.size, 0, NULL);
     if (!json_is_object(*answer)) {
         json_decref(*answer);
         return FAIL_AS(error, ERROR_SYSTEM, "%s did not answer as an Assay server does",
-                       url_label(server->session->settings->server).text);
+                       url_label(server->state->settings->server).text);
     }
     return true;
 }
 
-bool server_list(struct server_link *server, const char *path, json_t **items, struct error *error)
+bool client_list(struct api_client *server, const char *path, json_t **items, struct error *error)
 {
-    const struct context *context = &server->session->context;
+    const struct context *context = &server->state->context;
     *items = json_owned_by(context->arena, json_array());
     struct call call = {.url = path, .cancelled = context->cancelled};
     for (bool more = true; more;) {
         json_t *page;
-        if (!server_json(server, call, &page, error)) {
+        if (!client_json(server, call, &page, error)) {
             return false;
         }
         bool added = json_array_extend(*items, json_object_get(page, "items")) == 0;

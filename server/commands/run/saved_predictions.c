@@ -1,4 +1,4 @@
-#include "server/commands/run/kept.h"
+#include "server/commands/run/saved_predictions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,8 +29,8 @@ static bool open_hashed(const struct context *context, const char *path, int *de
     return true;
 }
 
-bool kept_add(const char *folder, const struct context *context, const char *path, const char **ref,
-              struct error *error)
+bool saved_predictions_add(const char *folder, const struct context *context, const char *path,
+                           const char **ref, struct error *error)
 {
     int descriptor;
     struct upload_ref name;
@@ -38,16 +38,16 @@ bool kept_add(const char *folder, const struct context *context, const char *pat
         return false;
     }
     close(descriptor);
-    const char *kept = path_of(context->arena, folder, name.text);
+    const char *saved = path_of(context->arena, folder, name.text);
     *ref = arena_printf(context->arena, "%s", name.text);
-    if (!kept || !*ref) {
+    if (!saved || !*ref) {
         return FAIL_MEMORY(error);
     }
-    return rename(path, kept) == 0 || FAIL_ON_FILE(error, "write", kept);
+    return rename(path, saved) == 0 || FAIL_ON_FILE(error, "write", saved);
 }
 
-bool kept_open(const char *folder, const struct context *context, const char *ref, int *descriptor,
-               struct error *error)
+bool saved_predictions_open(const char *folder, const struct context *context, const char *ref,
+                            int *descriptor, struct error *error)
 {
     const char *path = path_of(context->arena, folder, ref);
     struct upload_ref found;
@@ -65,8 +65,8 @@ bool kept_open(const char *folder, const struct context *context, const char *re
     return true;
 }
 
-/* The run's variants, with lists of severities expanded, each pointing at what was kept. */
-static json_t *kept_variants(const json_t *run, json_t *refs)
+/* The run's variants, with lists of severities expanded, each pointing at its saved predictions. */
+static json_t *saved_variants(const json_t *run, json_t *refs)
 {
     const json_t *described = NULL;
     const char *name;
@@ -86,17 +86,17 @@ static json_t *kept_variants(const json_t *run, json_t *refs)
 
 static json_t *job_without_model(const json_t *request, const json_t *run)
 {
-    const json_t *kept = json_object_get(run, "predictions");
+    const json_t *saved = json_object_get(run, "predictions");
     json_t *job = json_copy((json_t *)request);
     json_object_del(job, "inference");
     json_t *dataset = json_copy(json_object_get(request, "dataset"));
     json_object_del(dataset, "images");
-    json_put(&dataset, "predictions", json_incref(json_object_get(kept, "clean")));
+    json_put(&dataset, "predictions", json_incref(json_object_get(saved, "clean")));
     json_put(&job, "dataset", dataset);
-    if (json_object_size(json_object_get(kept, "variants")) > 0) {
-        json_put(&job, "variants", kept_variants(run, json_object_get(kept, "variants")));
+    if (json_object_size(json_object_get(saved, "variants")) > 0) {
+        json_put(&job, "variants", saved_variants(run, json_object_get(saved, "variants")));
     }
-    json_t *log = json_object_get(kept, "log");
+    json_t *log = json_object_get(saved, "log");
     if (json_is_string(log) && json_object_get(json_object_get(run, "datasets"), "inference")) {
         json_t *others = json_object_get(request, "datasets");
         json_t *datasets = json_is_object(others) ? json_copy(others) : json_object();
@@ -117,29 +117,29 @@ static void append_word(struct buffer *out, const char *before, const char *word
     buffer_puts(out, plain ? "" : "'");
 }
 
-/* Nothing is kept for a branch in which the model never answered. */
-static bool has_every_branch(const json_t *kept)
+/* Nothing is saved for a prediction set for which the model never answered. */
+static bool has_every_prediction_set(const json_t *saved)
 {
     const char *name;
     json_t *ref;
-    json_object_foreach (json_object_get(kept, "variants"), name, ref) {
+    json_object_foreach (json_object_get(saved, "variants"), name, ref) {
         if (!json_is_string(ref)) {
             return false;
         }
     }
-    return json_is_string(json_object_get(kept, "clean"));
+    return json_is_string(json_object_get(saved, "clean"));
 }
 
-bool kept_save_job(struct session *session, struct error *error)
+bool saved_predictions_write_job(struct run_state *state, struct error *error)
 {
-    if (!has_every_branch(json_object_get(session->run, "predictions"))) {
+    if (!has_every_prediction_set(json_object_get(state->run, "predictions"))) {
         return true;
     }
-    struct arena *arena = session->context.arena;
-    const char *folder = session->settings->predictions_folder;
+    struct arena *arena = state->context.arena;
+    const char *folder = state->settings->predictions_folder;
     const char *path =
-        arena_printf(arena, "%s/job-%.8s.json", folder, json_string_at(session->run, "id"));
-    json_t *job = json_owned_by(arena, job_without_model(session->request, session->run));
+        arena_printf(arena, "%s/job-%.8s.json", folder, json_string_at(state->run, "id"));
+    json_t *job = json_owned_by(arena, job_without_model(state->request, state->run));
     if (!path || !job) {
         return FAIL_MEMORY(error);
     }
@@ -148,9 +148,9 @@ bool kept_save_job(struct session *session, struct error *error)
     buffer_puts(&text, "\n");
     struct buffer hint = {.arena = arena};
     append_word(&hint, "To score these predictions again: assay run ", path);
-    append_word(&hint, " --data-root ", session->data_root_path);
+    append_word(&hint, " --data-root ", state->data_root_path);
     append_word(&hint, " --predictions ", folder);
-    session->hint = hint.data;
+    state->hint = hint.data;
     return text.failed || hint.failed ? FAIL_MEMORY(error)
                                       : named_file_write(arena, path, buffer_text(&text), error);
 }

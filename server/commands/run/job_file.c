@@ -1,0 +1,110 @@
+/* Loads the job file of `assay run`, and applies the flags that change the job. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+
+#include "server/commands/run/named_file.h"
+#include "server/commands/run/state.h"
+
+static bool set_tag(struct run_state *state, const char *pair, struct error *error)
+{
+    const char *equals = strchr(pair, '=');
+    if (!equals || equals == pair) {
+        return FAIL(error, "--tag: expected NAME=VALUE, not \"%s\"", pair);
+    }
+    json_t *tags = json_object_get(state->request, "tags");
+    if (!tags || json_is_null(tags)) {
+        tags = json_object();
+        if (json_object_set_new(state->request, "tags", tags) != 0) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    /* Tags of the wrong type are left for job_parse() to report. */
+    return !json_is_object(tags) ||
+           json_set_text_key(tags, text_between(pair, equals), json_of_string(equals + 1)) ||
+           FAIL_MEMORY(error);
+}
+
+static bool set_field(struct run_state *state, const char *key, const char *value,
+                      struct error *error)
+{
+    return json_object_set_new(state->request, key, json_of_string(value)) == 0 ||
+           FAIL_MEMORY(error);
+}
+
+static bool set_champion(struct run_state *state, const char *champion, struct error *error)
+{
+    if (text_starts_with(text_of(champion), "run:") ||
+        text_starts_with(text_of(champion), "alias:")) {
+        return set_field(state, "compare_to", champion, error);
+    }
+    if (!named_file_read_json(&state->context, champion, &state->champion, error)) {
+        return FAIL_WITHIN(error, "--compare-to");
+    }
+    const char *id = json_string_at(state->champion, "id");
+    if (!id || !json_is_object(json_object_get(state->champion, "results"))) {
+        return FAIL(error, "--compare-to: %s is not a run; --output saves one", champion);
+    }
+    const char *ref = arena_printf(state->context.arena, "run:%s", id);
+    return ref ? set_field(state, "compare_to", ref, error) : FAIL_MEMORY(error);
+}
+
+static bool apply_flags(struct run_state *state, struct error *error)
+{
+    const struct run_settings *settings = state->settings;
+    for (size_t i = 0; i < settings->tags.count; i++) {
+        if (!set_tag(state, settings->tags.items[i], error)) {
+            return false;
+        }
+    }
+    return (!settings->model_version ||
+            set_field(state, "model_version", settings->model_version, error)) &&
+           (!settings->compare_to || set_champion(state, settings->compare_to, error));
+}
+
+static bool open_data_root(struct run_state *state, struct error *error)
+{
+    const char *path = state->settings->data_root;
+    if (!path) {
+        char *job_path = arena_printf(state->context.arena, "%s", state->settings->job_path);
+        if (!job_path) {
+            return FAIL_MEMORY(error);
+        }
+        path = dirname(job_path);
+    }
+    state->data_root_path = path;
+    state->data_root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return state->data_root >= 0 ||
+           FAIL(error, "cannot open the data root %s: %s", path, strerror(errno));
+}
+
+bool job_file_check(struct run_state *state, const struct validation *validation,
+                    struct error *error)
+{
+    if (validation->out_of_memory) {
+        return FAIL_MEMORY(error);
+    }
+    if (validation->count == 0) {
+        return true;
+    }
+    state->problem = json_owned_by(state->context.arena, problem_of_validation(validation));
+    return FAIL(error, "the job is not valid");
+}
+
+bool job_file_load(struct run_state *state, struct error *error)
+{
+    json_t *request;
+    if (!named_file_read_json(&state->context, state->settings->job_path, &request, error)) {
+        return false;
+    }
+    if (!json_is_object(request)) {
+        return FAIL(error, "%s is not a job: expected a JSON object", state->settings->job_path);
+    }
+    state->request = request;
+    if (!open_data_root(state, error) || !apply_flags(state, error)) {
+        return false;
+    }
+    struct validation validation = {.arena = state->context.arena};
+    state->job = job_parse(request, &validation);
+    return job_file_check(state, &validation, error);
+}
