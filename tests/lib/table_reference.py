@@ -43,7 +43,8 @@ class Problem:
     def __init__(self, table, config):
         self.config = config
         self.columns = list(suffixed(table[0], "score_"))
-        cells = {row[role] for row in table for role in ("label", "prediction") if role in row}
+        roles = ("label",) if "decision_threshold" in config else ("label", "prediction")
+        cells = {row[role] for row in table for role in roles if role in row}
         self.classes = cells | set(self.columns)
         self.binary = len(self.classes) <= 2
 
@@ -70,15 +71,13 @@ class Problem:
         return sorted(self.columns, key=lambda name: -row[f"score_{name}"])
 
     def flagged(self, row):
-        if "prediction" in row:
+        if "prediction" in row and "decision_threshold" not in self.config:
             return row["prediction"] == self.positive
         return self.chance(row) >= self.config.get("decision_threshold", 0.5)
 
     def predicted(self, row):
-        if "prediction" in row:
-            return row["prediction"]
-        if self.columns:
-            return self.ranked(row)[0]
+        if "decision_threshold" not in self.config and ("prediction" in row or self.columns):
+            return row["prediction"] if "prediction" in row else self.ranked(row)[0]
         negative = min(self.classes - {self.positive}, default="the rest")
         return self.positive if self.flagged(row) else negative
 

@@ -3,6 +3,9 @@
 #include "core/metrics/anomaly/timeline.h"
 #include "core/metrics/tabular/sorted.h"
 
+/* The share of the correct alerts that the order of tied rows may account for. */
+#define TIE_TOLERANCE 0.1
+
 static const struct option option_budget = {
     .name = "budget",
     .type = OPTION_INTEGER,
@@ -32,6 +35,7 @@ struct budget_counts {
     size_t alerts;
     size_t hits;
     size_t positives;
+    double hits_by_order; /* hits beyond those expected if ties were broken at random */
 };
 
 /* `rows` are a window's, in time order, which settles ties. `scores` is scratch for as many. */
@@ -53,6 +57,7 @@ static bool count_window(const struct context *context, const struct budget_requ
             at_cut++;
         }
     }
+    size_t tie_alerts = at_cut, tied = 0, tied_positives = 0;
     for (size_t i = 0; i < count; i++) {
         double score = request->scores[rows[i]];
         bool takes_tie = score == cut && at_cut > 0;
@@ -62,6 +67,12 @@ static bool count_window(const struct context *context, const struct budget_requ
         counts->alerts += is_alert;
         counts->positives += is_positive;
         counts->hits += is_alert && is_positive;
+        counts->hits_by_order += takes_tie && is_positive;
+        tied += score == cut;
+        tied_positives += score == cut && is_positive;
+    }
+    if (tied > 0) {
+        counts->hits_by_order -= (double)tie_alerts * (double)tied_positives / (double)tied;
     }
     return true;
 }
@@ -131,7 +142,7 @@ static bool plan_budget(const struct metric *metric, const struct config *config
 {
     (void)metric;
     plan->allows_no_rows = false;
-    return task_plan(plan, READS_LABEL | READS_SCORES, error) &&
+    return task_plan(plan, config, READS_LABEL | READS_SCORES, error) &&
            (config_get(config, &option_per)->given
                 ? plan->require(plan, &role_timestamp, error)
                 : plan_require_offered(plan, ROLES(&role_timestamp), error));
@@ -152,6 +163,12 @@ static bool compute_budget(const struct metric *metric, const struct scope *scop
     const struct budget_counts *counts;
     if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_counts, request, &counts, error)) {
         return false;
+    }
+    if (counts->hits_by_order > TIE_TOLERANCE * (double)counts->hits) {
+        context_warn(scope->context, WARNING_TIES_DECIDE_ALERTS,
+                     "scores tie at the edge of the budget, and the rows' order alone accounts for "
+                     "%.1f of the %zu correct alerts",
+                     counts->hits_by_order, counts->hits);
     }
     output->score =
         metric->which == PRECISION

@@ -136,24 +136,6 @@ static struct score harmonic_mean(struct score precision, struct score recall)
                     recall.samples);
 }
 
-static struct score point_adjusted_f1(const struct events_and_alarms *matching)
-{
-    const struct row_spans *events = matching->events, *alarms = matching->alarms;
-    double positives = 0, hits = 0, false_alarms = 0;
-    for (size_t i = 0, next = 0; i < events->count; i++) {
-        double length = (double)span_length(events->spans[i]);
-        positives += length;
-        hits += overlap_of(events->spans[i], alarms, &next, FLAT).ranges > 0 ? length : 0;
-    }
-    for (size_t i = 0, next = 0; i < alarms->count; i++) {
-        double share = overlap_of(alarms->spans[i], events, &next, FLAT).share;
-        false_alarms += round((1 - share) * (double)span_length(alarms->spans[i]));
-    }
-    struct score score = score_ratio(2 * hits, hits + positives + false_alarms, neither);
-    score.samples = positives + false_alarms;
-    return score;
-}
-
 enum event_metric {
     PRECISION = 1,
     RECALL = 2,
@@ -185,12 +167,63 @@ static struct score score_matching(const struct events_and_alarms *matching,
     return which & PRECISION ? harmonic_mean(precision, recall) : recall;
 }
 
+/* The normal rows that alarms cover, and how many of them are in alarms that overlap an event. */
+struct false_flags {
+    double all, credited;
+};
+
+static struct false_flags count_false_flags(const struct events_and_alarms *matching)
+{
+    struct false_flags flags = {0};
+    for (size_t i = 0, next = 0; i < matching->alarms->count; i++) {
+        struct row_span alarm = matching->alarms->spans[i];
+        struct range_overlap overlap = overlap_of(alarm, matching->events, &next, FLAT);
+        double rows = round((1 - overlap.share) * (double)span_length(alarm));
+        flags.all += rows;
+        flags.credited += overlap.ranges > 0 ? rows : 0;
+    }
+    return flags;
+}
+
+static struct score point_adjusted_f1(const struct events_and_alarms *matching)
+{
+    const struct row_spans *events = matching->events;
+    double positives = 0, hits = 0, false_alarms = count_false_flags(matching).all;
+    for (size_t i = 0, next = 0; i < events->count; i++) {
+        double length = (double)span_length(events->spans[i]);
+        positives += length;
+        hits += overlap_of(events->spans[i], matching->alarms, &next, FLAT).ranges > 0 ? length : 0;
+    }
+    struct score score = score_ratio(2 * hits, hits + positives + false_alarms, neither);
+    score.samples = positives + false_alarms;
+    return score;
+}
+
+/* A long enough alarm overlaps every event and counts as one correct alarm. */
+static void warn_of_long_alarms(const struct scope *scope, const struct events_and_alarms *matching)
+{
+    double positives = 0;
+    for (size_t i = 0; i < matching->events->count; i++) {
+        positives += (double)span_length(matching->events->spans[i]);
+    }
+    double normal = (double)scope->selection.count - positives;
+    struct false_flags flags = count_false_flags(matching);
+    bool always_on = scope_is_whole(scope) && normal > 0 && flags.all == normal;
+    bool mostly_on =
+        2 * flags.all > normal || (5 * flags.credited > normal && flags.credited > 2 * positives);
+    if (positives > 0 && (always_on || (normal >= SUSPECT_LEAST_ROWS && mostly_on))) {
+        context_warn(
+            scope->context, WARNING_ALARM_MOSTLY_ON,
+            "the alarm is on in %.0f of %.0f normal rows, so it would overlap events by chance",
+            flags.all, normal);
+    }
+}
+
 static bool plan_events(const struct metric *metric, const struct config *config,
                         struct column_plan *plan, struct error *error)
 {
     (void)metric;
-    (void)config;
-    return timeline_plan(plan, READS_DECISIONS, error);
+    return timeline_plan(plan, config, READS_DECISIONS, error);
 }
 
 static bool compute_events(const struct metric *metric, const struct scope *scope,
@@ -203,6 +236,7 @@ static bool compute_events(const struct metric *metric, const struct scope *scop
     }
     if (metric->which != POINT_ADJUSTED) {
         output->score = score_matching(&matching, config, metric->which);
+        warn_of_long_alarms(scope, &matching);
     } else {
         output->score = point_adjusted_f1(&matching);
     }
@@ -212,6 +246,7 @@ static bool compute_events(const struct metric *metric, const struct scope *scop
             "point adjustment can inflate the score so far that random flags beat published "
             "detectors: judge by range_f1 or vus_pr");
     }
+    timeline_check_order(scope, &matching.task);
     return decisions_report(&matching.task, output, error);
 }
 

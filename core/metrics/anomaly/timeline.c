@@ -2,13 +2,15 @@
 
 #include "core/metrics/classification/misranked.h"
 #include "core/metrics/classification/scores.h"
+
 #include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/sorted.h"
 
-bool timeline_plan(struct column_plan *plan, unsigned reads, struct error *error)
+bool timeline_plan(struct column_plan *plan, const struct config *config, unsigned reads,
+                   struct error *error)
 {
     plan->allows_no_rows = false;
-    return task_plan(plan, reads | READS_LABEL, error) &&
+    return task_plan(plan, config, reads | READS_LABEL, error) &&
            plan_require_offered(plan, ROLES(&role_timestamp, &role_series), error);
 }
 
@@ -105,6 +107,29 @@ static bool build_runs(const struct scope *scope, const void *key, const void **
     *runs = (struct row_spans){list.spans, list.count};
     *shared = runs;
     return true;
+}
+
+void timeline_check_order(const struct scope *scope, const struct class_task *task)
+{
+    const struct column *score = task->score;
+    size_t count = task->table->row_count;
+    if (!score || score->least == score->greatest || count < SUSPECT_LEAST_ROWS ||
+        !scope_is_whole(scope) || table_column(task->table, &role_timestamp)) {
+        return;
+    }
+    bool rises = true, falls = true;
+    size_t steps = 0;
+    for (size_t row = 1; row < count && (rises || falls); row++) {
+        rises &= score->numbers[row] >= score->numbers[row - 1];
+        falls &= score->numbers[row] <= score->numbers[row - 1];
+        steps += score->numbers[row] != score->numbers[row - 1];
+    }
+    if ((rises || falls) && steps >= SUSPECT_LEAST_ROWS / 2) {
+        context_warn(
+            scope->context, WARNING_ROWS_SORTED_BY_SCORE,
+            "the rows are sorted by \"%s\", and no timestamp column gives their order in time",
+            score->name);
+    }
 }
 
 bool timeline_get_runs(const struct scope *scope, const struct codes *codes, uint32_t positive,

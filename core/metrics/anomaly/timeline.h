@@ -5,7 +5,8 @@
 #include "core/metrics/classification/task.h"
 
 /* Requires the label, what `reads` says, and any timestamp and series. */
-bool timeline_plan(struct column_plan *plan, unsigned reads, struct error *error);
+bool timeline_plan(struct column_plan *plan, const struct config *config, unsigned reads,
+                   struct error *error);
 
 /* Positions in a timeline, from `start` up to but not including `end`. */
 struct row_span {
@@ -29,6 +30,9 @@ struct timeline {
 };
 
 bool timeline_get(const struct scope *scope, const struct timeline **timeline, struct error *error);
+
+/* Warns if the rows have no timestamps and are sorted by score, which joins separate events. */
+void timeline_check_order(const struct scope *scope, const struct class_task *task);
 
 /* The longest runs, within a series, of rows whose code is `positive`. */
 bool timeline_get_runs(const struct scope *scope, const struct codes *codes, uint32_t positive,

@@ -1,6 +1,7 @@
 /* VUS-PR, averaged over the series that have an event. */
 #include "core/base/sum.h"
 #include "core/metrics/anomaly/volume.h"
+#include "core/metrics/classification/suspect.h"
 
 static const struct option option_window = {
     .name = "window",
@@ -53,8 +54,7 @@ static bool plan_vus(const struct metric *metric, const struct config *config,
                      struct column_plan *plan, struct error *error)
 {
     (void)metric;
-    (void)config;
-    return timeline_plan(plan, READS_SCORES, error);
+    return timeline_plan(plan, config, READS_SCORES, error);
 }
 
 static bool compute_vus(const struct metric *metric, const struct scope *scope,
@@ -90,6 +90,8 @@ static bool compute_vus(const struct metric *metric, const struct scope *scope,
     }
     output->score = score_ratio(sum_value(total), (double)volumes.count, "there is no event");
     output->score.samples = (double)events->count;
+    suspect_constant_scores(scope, &task);
+    timeline_check_order(scope, &task);
     return task_report_positive(&task, output, error);
 }
 

@@ -6,6 +6,7 @@
 #include "core/metrics/calibration/bins.h"
 #include "core/metrics/chart.h"
 #include "core/metrics/classification/family.h"
+#include "core/metrics/classification/suspect.h"
 #include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/row_function.h"
 
@@ -18,8 +19,7 @@ enum calibration_metric {
 static bool plan_calibration(const struct metric *metric, const struct config *config,
                              struct column_plan *plan, struct error *error)
 {
-    (void)config;
-    return confidences_plan(plan, metric->which != BRIER, error);
+    return confidences_plan(plan, config, metric->which != BRIER, error);
 }
 
 static bool find_bins(const struct scope *scope, const struct config *config,
@@ -54,6 +54,7 @@ static bool compute_gaps(const struct metric *metric, const struct scope *scope,
     if (metric->which == MAXIMUM_ERROR && !output->score.reason) {
         output->score.value = widest;
     }
+    suspect_constant_scores(scope, &task);
     return confidences_report(&task, output, error);
 }
 

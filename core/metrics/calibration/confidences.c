@@ -12,17 +12,18 @@ enum {
 const struct role role_confidence = {
     .name = "confidence", .type = COLUMN_NUMBER, .side = ROLE_PREDICTIONS};
 
-bool confidences_plan(struct column_plan *plan, bool allows_confidence, struct error *error)
+bool confidences_plan(struct column_plan *plan, const struct config *config, bool allows_confidence,
+                      struct error *error)
 {
     bool has_score = plan->offers(plan, &role_score);
     bool has_class_scores = !has_score && plan->offers(plan, &role_class_scores);
     if (!allows_confidence || has_class_scores || !plan->offers(plan, &role_confidence) ||
         (has_score && !plan->offers(plan, &role_prediction))) {
-        return classification_plan(plan, READS, error);
+        return classification_plan(plan, config, READS, error);
     }
     /* Whether a score will do depends on the number of classes, which is not known yet. */
     return plan_require_all(plan, ROLES(&role_prediction, &role_confidence), error) &&
-           classification_plan(plan, has_score ? READS : 0, error);
+           classification_plan(plan, config, has_score ? READS : 0, error);
 }
 
 bool confidences_get_task(const struct scope *scope, const struct config *config,

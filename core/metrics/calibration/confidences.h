@@ -16,7 +16,8 @@ struct calibration_input {
 };
 
 /* `allows_confidence`: a prediction with its confidence will do in place of scores. */
-bool confidences_plan(struct column_plan *plan, bool allows_confidence, struct error *error);
+bool confidences_plan(struct column_plan *plan, const struct config *config, bool allows_confidence,
+                      struct error *error);
 
 bool confidences_get_task(const struct scope *scope, const struct config *config,
                           bool allows_confidence, struct class_task *task, struct error *error);

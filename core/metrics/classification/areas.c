@@ -128,8 +128,7 @@ static bool plan_area(const struct metric *metric, const struct config *config,
                       struct column_plan *plan, struct error *error)
 {
     (void)metric;
-    (void)config;
-    return classification_plan(plan, READS, error);
+    return classification_plan(plan, config, READS, error);
 }
 
 static bool compute_area(const struct metric *metric, const struct scope *scope,

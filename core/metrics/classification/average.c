@@ -28,37 +28,38 @@ bool average_resolve(const struct class_task *task, enum class_average *average,
     return *average != AVERAGE_BINARY || task_require_binary(task, "the average \"binary\"", error);
 }
 
-/* One stray predicted class turns a binary metric into a macro average, which can stand far above
- * the positive class's value that a limit or another variant was meant for. */
-static bool doubt_default(const struct scope *scope, const struct class_task *task,
-                          struct metric_output *output, struct error *error)
+/* One stray predicted class turns a binary metric into a macro average, which can be far above the
+ * positive class's value that the limit was meant for. */
+static void warn_of_stray_class(const struct scope *scope, const struct class_task *task)
 {
-    if (task_is_binary(task) || task->class_scores ||
+    if (task_is_binary(task) || task->class_scores || !scope_is_whole(scope) ||
         config_choice(task->config, &option_average) >= 0) {
-        return true;
+        return;
     }
-    struct class_task of_labels;
-    if (!task_get(scope, task->config, READS_LABEL, &of_labels, error)) {
-        return false;
+    struct name_list strays = {0};
+    for (size_t code = 0; code < task->table->class_count; code++) {
+        const struct table_class *class = &task->table->classes[code];
+        if (task->classes->sources[code] == FROM_PREDICTION) {
+            name_list_add(&strays, class->name);
+        } else if (task->classes->sources[code] &&
+                   !(class->is_number && fabs(class->number) <= 1)) {
+            return;
+        }
     }
-    if (task_is_binary(&of_labels) && of_labels.positive != CLASS_NONE) {
-        output->doubt = "the labels are binary, but a prediction has a further class, which makes "
-                        "the value a macro average: set \"average\" to \"macro\" if that is meant";
+    if (task->classes->count - strays.count <= 2) {
+        context_warn(scope->context, WARNING_AVERAGE_ASSUMED,
+                     "the labels are binary, but the predictions also have %s, which makes the "
+                     "value a macro average: correct those predictions, or set \"average\" if you "
+                     "want a mean over classes",
+                     name_list_finish(&strays));
     }
-    return true;
 }
 
 bool average_report(const struct scope *scope, const struct class_task *task,
                     enum class_average average, struct metric_output *output, struct error *error)
 {
-    if (!task_is_binary(task) && config_get(task->config, &option_positive_label)->given) {
-        context_warn(scope->context, WARNING_POSITIVE_LABEL_UNUSED,
-                     "positive_label has no effect on a %s average of %zu classes; to limit one "
-                     "class, give the threshold a \"class\"",
-                     option_average.choices[average], task->class_count);
-    }
-    return doubt_default(scope, task, output, error) &&
-           ADD_TO_PROTOCOL(output, "average", json_string(option_average.choices[average]), error);
+    warn_of_stray_class(scope, task);
+    return ADD_TO_PROTOCOL(output, "average", json_string(option_average.choices[average]), error);
 }
 
 struct score average_classes(const struct scope *scope, const struct metric *metric,

@@ -17,8 +17,7 @@ extern const struct option option_average;
 bool average_resolve(const struct class_task *task, enum class_average *average,
                      struct error *error);
 
-/* Adds the average to the protocol, warns of a positive_label that it leaves unused, and doubts a
- * default that only a stray prediction made macro. */
+/* Adds the average to the protocol, and warns if only a stray prediction made it macro. */
 bool average_report(const struct scope *scope, const struct class_task *task,
                     enum class_average average, struct metric_output *output, struct error *error);
 

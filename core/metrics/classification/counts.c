@@ -5,6 +5,7 @@
 #include "core/metrics/classification/decisions.h"
 #include "core/metrics/classification/family.h"
 #include "core/metrics/classification/scores.h"
+#include "core/metrics/classification/suspect.h"
 #include "core/metrics/tabular/row_function.h"
 
 enum class_rate {
@@ -47,7 +48,7 @@ static unsigned reads_of(const struct metric *metric, const struct config *confi
 static bool plan_counts(const struct metric *metric, const struct config *config,
                         struct column_plan *plan, struct error *error)
 {
-    return classification_plan(plan, reads_of(metric, config), error);
+    return classification_plan(plan, config, reads_of(metric, config), error);
 }
 
 static bool count(const struct metric *metric, const struct scope *scope,
@@ -74,6 +75,19 @@ static struct score pooled_rate(const struct scope *scope, enum class_rate rate,
     score.is_share = score.is_share && rate != SPECIFICITY;
     score.samples = confusion->total;
     return score;
+}
+
+/* Predicting one class for every row gives it a recall of 1, and the others a specificity of 1. */
+static void warn_if_constant(const struct scope *scope, const struct class_task *task,
+                             const struct confusion_counts *confusion)
+{
+    for (size_t i = 0; i < confusion->class_count; i++) {
+        const struct class_counts *counts = &confusion->classes[i];
+        if (counts->false_alarms > 0 &&
+            counts->misses + counts->rejections <= 1e-12 * confusion->total) {
+            suspect_constant_class(scope, task, counts->code);
+        }
+    }
 }
 
 static bool compute_rate(const struct metric *metric, const struct scope *scope,
@@ -107,6 +121,9 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
         output->score = pooled_rate(scope, rate, confusion);
     } else {
         output->score = average_classes(scope, metric, output, confusion, average);
+    }
+    if (rate == RECALL || rate == SPECIFICITY) {
+        warn_if_constant(scope, &task, confusion);
     }
     return average_report(scope, &task, average, output, error);
 }

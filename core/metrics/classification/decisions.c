@@ -90,7 +90,8 @@ static bool cut_scores(const struct scope *scope, const struct class_task *task,
 
 static bool is_thresholded(const struct class_task *task)
 {
-    return !task->prediction && (task->score || task->against_rest);
+    return !task->prediction && (task->score || task->against_rest ||
+                                 config_get(task->config, &option_decision_threshold)->given);
 }
 
 static const char *decision_rule(const struct class_task *task)
@@ -109,13 +110,10 @@ bool decisions_get(const struct scope *scope, const struct class_task *task,
     }
     if (is_thresholded(task)) {
         const struct column *score;
-        return scores_of_positive(scope, task, &score, error) &&
+        return (!task->class_scores || task->against_rest ||
+                task_require_binary(task, "decision_threshold", error)) &&
+               scores_of_positive(scope, task, &score, error) &&
                cut_scores(scope, task, score, decisions, error);
-    }
-    if (config_get(task->config, &option_decision_threshold)->given) {
-        context_warn(scope->context, WARNING_THRESHOLD_UNUSED,
-                     "decision_threshold has no effect, since the predicted class is %s",
-                     decision_rule(task));
     }
     if (task->prediction) {
         *decisions = &task->prediction->codes;
@@ -132,13 +130,6 @@ bool decisions_get(const struct scope *scope, const struct class_task *task,
 bool decisions_report(const struct class_task *task, struct metric_output *output,
                       struct error *error)
 {
-    const struct option_value *threshold = config_get(task->config, &option_decision_threshold);
-    /* The larger of two probabilities is the one past a half. */
-    if (task_is_binary(task) && !task->prediction && !is_thresholded(task) &&
-        threshold->number != 0.5) {
-        output->doubt = "the larger score_ column decides each row, and not decision_threshold: "
-                        "to cut the positive class's column, name it as \"score\" in \"columns\"";
-    }
     return ADD_TO_PROTOCOL(output, "predicted_class", json_string(decision_rule(task)), error) &&
            task_report_positive(task, output, error);
 }

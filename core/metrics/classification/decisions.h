@@ -1,6 +1,6 @@
 /* The predicted class of each row. It is the prediction column if there is one, else the largest
- * score_ column, else the positive class where the score reaches the threshold. When the positive
- * class stands against the rest, the threshold applies to that class's score_ column. */
+ * score_ column, else the positive class where the score reaches the threshold. A stated threshold
+ * always applies to the positive class's score. */
 #pragma once
 
 #include "core/metrics/classification/task.h"
@@ -9,7 +9,6 @@
 bool decisions_get(const struct scope *scope, const struct class_task *task,
                    const struct codes **decisions, struct error *error);
 
-/* Adds to the protocol where the decisions came from, and the positive class. Doubts a
- * value at another operating point than the one asked for. */
+/* Adds to the protocol where the decisions came from, and the positive class. */
 bool decisions_report(const struct class_task *task, struct metric_output *output,
                       struct error *error);

@@ -16,9 +16,10 @@ const struct family classification_family = {
     .roles = ROLES(TASK_ROLES, &role_weight),
 };
 
-bool classification_plan(struct column_plan *plan, unsigned reads, struct error *error)
+bool classification_plan(struct column_plan *plan, const struct config *config, unsigned reads,
+                         struct error *error)
 {
-    return task_plan(plan, reads | READS_LABEL, error) && plan_weighted_rows(plan, error);
+    return task_plan(plan, config, reads | READS_LABEL, error) && plan_weighted_rows(plan, error);
 }
 
 void classification_warn_if_rare(const struct scope *scope, const struct metric *metric,

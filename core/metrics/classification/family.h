@@ -6,7 +6,8 @@
 extern const struct family classification_family;
 
 /* As task_plan(), with labels and weights, for a table that must have rows. */
-bool classification_plan(struct column_plan *plan, unsigned reads, struct error *error);
+bool classification_plan(struct column_plan *plan, const struct config *config, unsigned reads,
+                         struct error *error);
 
 /* Warns, for a whole dataset, that a metric flatters a model when few rows are positive. */
 void classification_warn_if_rare(const struct scope *scope, const struct metric *metric,

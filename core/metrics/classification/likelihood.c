@@ -81,8 +81,7 @@ static bool plan_log_loss(const struct metric *metric, const struct config *conf
                           struct column_plan *plan, struct error *error)
 {
     (void)metric;
-    (void)config;
-    return classification_plan(plan, READS_SCORES, error);
+    return classification_plan(plan, config, READS_SCORES, error);
 }
 
 static bool compute_log_loss(const struct metric *metric, const struct scope *scope,
@@ -140,7 +139,6 @@ static void fill_in_top(const struct row_function *function, const struct row_bl
 static bool plan_top_k(const struct metric *metric, const struct config *config,
                        struct column_plan *plan, struct error *error)
 {
-    (void)config;
     if (plan->offers(plan, &role_score)) {
         return FAIL(error,
                     "%s needs a score_<class> column for each class; a table that has a score "
@@ -148,7 +146,7 @@ static bool plan_top_k(const struct metric *metric, const struct config *config,
                     metric->name);
     }
     return plan->require(plan, &role_class_scores, error) &&
-           classification_plan(plan, READS_SCORES, error);
+           classification_plan(plan, config, READS_SCORES, error);
 }
 
 static bool top_k_scores(const struct scope *scope, const struct config *config,

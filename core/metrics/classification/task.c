@@ -1,21 +1,23 @@
 #include "core/metrics/classification/task.h"
 
 #include "core/base/name_list.h"
+#include "core/metrics/classification/suspect.h"
 #include "core/metrics/tabular/describe.h"
 
 const struct option option_positive_label = {
     .name = "positive_label",
     .type = OPTION_LABEL,
-    .help = "The positive class, whose score `score` is. It is 1 by default where the classes lie "
-            "within {0, 1} or {-1, 1}.",
+    .help = "The positive class of a binary task. A `score` column must be the score of this "
+            "class. The default is 1 if the classes are 0 and 1, or -1 and 1.",
     .is_resolved = true,
 };
 
 const struct option option_decision_threshold = {
     .name = "decision_threshold",
     .type = OPTION_NUMBER,
-    .help = "A row is positive when its `score` is at least this. It has no effect where the "
-            "predicted class comes from `prediction` or from the largest `score_<class>`.",
+    .help = "A row is predicted positive when the positive class's score is at least this. If you "
+            "state it, the scores decide and any `prediction` column is ignored. It is an error to "
+            "state it for a table without scores.",
     .fallback = "0.5",
 };
 
@@ -32,24 +34,32 @@ struct output_columns {
     bool prediction, score, class_scores;
 };
 
-static struct output_columns choose_sources(unsigned reads, struct output_columns offered)
+static bool states_threshold(const struct config *config)
 {
+    return config_get(config, &option_decision_threshold)->given;
+}
+
+static struct output_columns choose_sources(const struct config *config, unsigned reads,
+                                            struct output_columns offered)
+{
+    bool prediction = offered.prediction && !states_threshold(config);
     bool class_scores = offered.class_scores && !offered.score;
     bool all = class_scores && (reads & READS_ALL_CLASSES);
-    bool scores = (reads & READS_SCORES) || ((reads & READS_DECISIONS) && !offered.prediction);
+    bool scores = (reads & READS_SCORES) || ((reads & READS_DECISIONS) && !prediction);
     return (struct output_columns){
-        .prediction = offered.prediction && (all || (reads & READS_DECISIONS)),
+        .prediction = prediction && (all || (reads & READS_DECISIONS)),
         .score = offered.score && scores,
         .class_scores = class_scores && (all || scores),
     };
 }
 
-bool task_plan(struct column_plan *plan, unsigned reads, struct error *error)
+bool task_plan(struct column_plan *plan, const struct config *config, unsigned reads,
+               struct error *error)
 {
     struct output_columns offered = {plan->offers(plan, &role_prediction),
                                      plan->offers(plan, &role_score),
                                      plan->offers(plan, &role_class_scores)};
-    struct output_columns chosen = choose_sources(reads, offered);
+    struct output_columns chosen = choose_sources(config, reads, offered);
     if ((reads & READS_LABEL) && !plan->require(plan, &role_label, error)) {
         return false;
     }
@@ -57,11 +67,16 @@ bool task_plan(struct column_plan *plan, unsigned reads, struct error *error)
     if (lacks_scores && (reads & READS_SCORES) && !plan->require(plan, &role_score, error)) {
         return FAIL_WITHIN(error, "a score or score_<class> columns are needed");
     }
+    if (lacks_scores && states_threshold(config) && !plan->require(plan, &role_score, error)) {
+        return FAIL_WITHIN(error, "decision_threshold needs a score to apply to");
+    }
     if (lacks_scores && (reads & READS_DECISIONS) &&
         !plan->require(plan, &role_prediction, error)) {
         return FAIL_WITHIN(error, "a prediction, a score or score_<class> columns are needed");
     }
-    return (!chosen.prediction || plan->require(plan, &role_prediction, error)) &&
+    /* A prediction column shows which class the score is of, even to a metric that ranks scores. */
+    bool reads_prediction = chosen.prediction || (chosen.score && offered.prediction);
+    return (!reads_prediction || plan->require(plan, &role_prediction, error)) &&
            (!chosen.score || plan->require(plan, &role_score, error)) &&
            (!chosen.class_scores || plan->require(plan, &role_class_scores, error));
 }
@@ -70,56 +85,27 @@ struct class_columns {
     const struct column *label, *prediction, *class_scores;
 };
 
-struct seen_classes {
-    size_t count;
-    uint32_t first[2];
-    bool *seen;
-};
-
-static void classes_add(struct seen_classes *classes, uint32_t code)
+static void add_class(struct seen_classes *classes, uint32_t code, enum class_source source)
 {
-    if (!classes->seen[code]) {
-        classes->seen[code] = true;
+    if (!classes->sources[code]) {
         if (classes->count < COUNT_OF(classes->first)) {
             classes->first[classes->count] = code;
         }
         classes->count++;
     }
+    classes->sources[code] |= (uint8_t)source;
 }
 
-static void classes_add_cells(struct seen_classes *classes, const struct table *table,
-                              const struct column *column)
+static void add_cells(struct seen_classes *classes, const struct table *table,
+                      const struct column *column, enum class_source source)
 {
-    for (size_t row = 0; column && row < table->row_count && classes->count < table->class_count;
-         row++) {
-        classes_add(classes, codes_at(column->codes, row));
-    }
-}
-
-static bool has_fraction(const struct seen_classes *classes, const struct table *table)
-{
-    for (size_t code = 0; code < table->class_count; code++) {
-        const struct table_class *class = &table->classes[code];
-        if (classes->seen[code] && class->is_number && class->number != trunc(class->number)) {
-            return true;
+    size_t found = 0;
+    for (size_t row = 0; column && row < table->row_count && found < table->class_count; row++) {
+        uint32_t code = codes_at(column->codes, row);
+        if (!(classes->sources[code] & source)) {
+            add_class(classes, code, source);
+            found++;
         }
-    }
-    return false;
-}
-
-/* Fractions that are predicted where no label is one are most likely probabilities. */
-static void classes_add_predictions(struct seen_classes *classes, const struct scope *scope,
-                                    const struct column *column)
-{
-    const struct table *table = scope_table(scope);
-    bool had_fraction = has_fraction(classes, table);
-    classes_add_cells(classes, table, column);
-    if (column && !had_fraction && has_fraction(classes, table)) {
-        context_warn(
-            scope->context, WARNING_PREDICTION_IS_SCORE,
-            "the column \"%s\" holds fractions, and each is taken as a class of its own; if "
-            "they are scores, add {\"score\": \"%s\"} to \"columns\"",
-            column->name, column->name);
     }
 }
 
@@ -129,25 +115,25 @@ static bool build_classes(const struct scope *scope, const void *key, const void
     const struct class_columns *columns = key;
     const struct table *table = scope_table(scope);
     struct seen_classes *classes = ARENA_NEW(scope->context->arena, struct seen_classes, 1);
-    bool *seen = ARENA_NEW(scope->context->arena, bool, table->class_count);
-    if (!classes || !seen) {
+    uint8_t *sources = ARENA_NEW(scope->context->arena, uint8_t, table->class_count + 2);
+    if (!classes || !sources) {
         return FAIL_MEMORY(error);
     }
-    classes->seen = seen;
+    classes->sources = sources;
     size_t score_count = columns->class_scores ? table_column_count(table, &role_class_scores) : 0;
     for (size_t i = 0; i < score_count; i++) {
-        classes_add(classes, columns->class_scores[i].suffix_class);
+        add_class(classes, columns->class_scores[i].suffix_class, FROM_SCORE_COLUMN);
     }
-    classes_add_cells(classes, table, columns->label);
-    classes_add_predictions(classes, scope, columns->prediction);
+    add_cells(classes, table, columns->label, FROM_LABEL);
+    add_cells(classes, table, columns->prediction, FROM_PREDICTION);
     *shared = classes;
-    return true;
+    return suspect_check_classes(scope, columns->prediction, classes, error);
 }
 
 static bool classes_within(const struct class_task *task, double other)
 {
-    for (size_t i = 0; i < task->class_count; i++) {
-        const struct table_class *class = &task->table->classes[task->first_classes[i]];
+    for (size_t i = 0; i < task->classes->count; i++) {
+        const struct table_class *class = &task->table->classes[task->classes->first[i]];
         if (!class->is_number || (class->number != 1 && class->number != other)) {
             return false;
         }
@@ -165,13 +151,13 @@ static const char *positive_text(const struct class_task *task)
     return stated;
 }
 
-static void choose_positive(const struct scope *scope, const struct seen_classes *classes,
-                            struct class_task *task)
+static void choose_positive(struct class_task *task)
 {
     const struct table *table = task->table;
+    const struct seen_classes *classes = task->classes;
     const char *text = positive_text(task);
     uint32_t code = text ? table_find_class(table, text_of(text)) : CLASS_NONE;
-    bool present = code != CLASS_NONE && classes->seen[code];
+    bool present = code != CLASS_NONE && classes->sources[code];
     if (!present && (!text || classes->count >= 2)) {
         return;
     }
@@ -182,12 +168,24 @@ static void choose_positive(const struct scope *scope, const struct seen_classes
             task->negative = classes->first[i];
         }
     }
-    if (!present && classes->count == 1 &&
-        config_get(task->config, &option_positive_label)->given) {
-        context_warn(scope->context, WARNING_POSITIVE_LABEL_ABSENT,
-                     "no row has the positive_label \"%s\": the only class is \"%.*s\"", text,
-                     TEXT_ARGS(table->classes[task->negative].name));
+}
+
+static bool check_stated_positive(const struct class_task *task, struct error *error)
+{
+    if (!config_get(task->config, &option_positive_label)->given) {
+        return true;
     }
+    if (task->against_rest) {
+        return task_require_positive(task, error);
+    }
+    if (task_require_binary(task, "positive_label", error)) {
+        return true;
+    }
+    if (!task_is_binary(task) && !task->classes->predicts_fractions) {
+        error_prefix(error, "to limit one class of several, remove positive_label and give the "
+                            "threshold a \"class\"");
+    }
+    return false;
 }
 
 bool task_get(const struct scope *scope, const struct config *config, unsigned reads,
@@ -198,7 +196,8 @@ bool task_get(const struct scope *scope, const struct config *config, unsigned r
     const struct column *score = table_column(table, &role_score);
     const struct column *class_scores = table_column(table, &role_class_scores);
     struct output_columns chosen = choose_sources(
-        reads, (struct output_columns){prediction != NULL, score != NULL, class_scores != NULL});
+        config, reads,
+        (struct output_columns){prediction != NULL, score != NULL, class_scores != NULL});
     struct class_columns columns = {
         .label = reads & READS_LABEL ? table_column(table, &role_label) : NULL,
         .prediction = chosen.prediction ? prediction : NULL,
@@ -214,17 +213,15 @@ bool task_get(const struct scope *scope, const struct config *config, unsigned r
         .prediction = columns.prediction,
         .score = chosen.score ? score : NULL,
         .class_scores = columns.class_scores,
-        .class_score_count =
-            chosen.class_scores ? table_column_count(table, &role_class_scores) : 0,
-        .class_count = classes->count,
-        .first_classes = {classes->first[0], classes->first[1]},
+        .classes = classes,
         .positive = CLASS_NONE,
         .negative = CLASS_NONE,
         .against_rest = reads & READS_FLAGS,
         .config = config,
     };
-    choose_positive(scope, classes, task);
-    return true;
+    choose_positive(task);
+    suspect_check_task(scope, task);
+    return check_stated_positive(task, error);
 }
 
 struct text task_class_name(const struct class_task *task, uint32_t code)
@@ -241,15 +238,20 @@ struct text task_class_name(const struct class_task *task, uint32_t code)
 /* Such as `3 classes ("a", "b" and 1 more)`. */
 #define CLASSES_FORMAT "%zu class%s (%s)"
 #define CLASSES_ARGS(task, names)                                                                  \
-    (task)->class_count, (task)->class_count == 1 ? "" : "es", list_classes(task, names)
+    (task)->classes->count, (task)->classes->count == 1 ? "" : "es", list_classes(task, names)
 
 static const char *list_classes(const struct class_task *task, struct name_list *names)
 {
-    for (size_t i = 0; i < task->class_count && i < COUNT_OF(task->first_classes); i++) {
-        name_list_add(names, task_class_name(task, task->first_classes[i]));
+    for (size_t i = 0; i < task->classes->count && i < COUNT_OF(task->classes->first); i++) {
+        name_list_add(names, task_class_name(task, task->classes->first[i]));
     }
-    names->count = task->class_count;
+    names->count = task->classes->count;
     return name_list_finish(names);
+}
+
+static bool refuse_fractions(const struct class_task *task, struct error *error)
+{
+    return FAIL(error, FRACTIONS_FORMAT, task->prediction->name, task->prediction->name);
 }
 
 bool task_require_positive(const struct class_task *task, struct error *error)
@@ -257,6 +259,10 @@ bool task_require_positive(const struct class_task *task, struct error *error)
     if (task->positive != CLASS_NONE) {
         return true;
     }
+    if (task->classes->predicts_fractions) {
+        return refuse_fractions(task, error);
+    }
+
     struct name_list names = {0};
     const char *stated = positive_text(task);
     if (stated) {
@@ -270,6 +276,9 @@ bool task_require_positive(const struct class_task *task, struct error *error)
 
 bool task_require_binary(const struct class_task *task, const char *who, struct error *error)
 {
+    if (!task_is_binary(task) && task->classes->predicts_fractions) {
+        return refuse_fractions(task, error);
+    }
     if (!task_is_binary(task)) {
         struct name_list names = {0};
         return FAIL(error,

@@ -210,6 +210,20 @@ static bool cover_classes(const struct scope *scope, struct metric_output *outpu
     return true;
 }
 
+/* Whether every row's interval or set holds every label of the table. */
+static bool covers_anything(const struct table *table, const struct metric_output *output)
+{
+    if (has_intervals(table)) {
+        const struct column *labels = table_column(table, &role_actual);
+        return labels->least < labels->greatest &&
+               table_column(table, &role_lower)->greatest <= labels->least &&
+               table_column(table, &role_upper)->least >= labels->greatest;
+    }
+    const struct column *sets = table_column(table, &role_set);
+    return output->class_count > 1 &&
+           sets->set_starts[table->row_count] / table->row_count >= table->class_count;
+}
+
 static bool compute_coverage(const struct metric *metric, const struct scope *scope,
                              const struct config *config, struct metric_output *output,
                              struct error *error)
@@ -222,10 +236,18 @@ static bool compute_coverage(const struct metric *metric, const struct scope *sc
         !ADD_TO_PROTOCOL(output, "form", json_string(output->basis), error)) {
         return false;
     }
-    if (intervals) {
-        return warn_of_crossed_bounds(scope, error);
+    if (intervals ? !warn_of_crossed_bounds(scope, error)
+                  : scope->wants_classes && !cover_classes(scope, output, error)) {
+        return false;
     }
-    return !scope->wants_classes || cover_classes(scope, output, error);
+    if (scope_is_whole(scope) && scope->selection.count >= SUSPECT_LEAST_ROWS &&
+        covers_anything(scope_table(scope), output)) {
+        context_warn(scope->context, WARNING_COVERS_EVERY_LABEL,
+                     "every row's %s holds every label in the table, so its coverage says nothing "
+                     "of the model",
+                     intervals ? "interval" : "set");
+    }
+    return true;
 }
 
 static bool compute_size(const struct metric *metric, const struct scope *scope,

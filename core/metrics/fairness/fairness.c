@@ -1,6 +1,7 @@
 /* Gaps between groups in how a binary model treats them. */
 #include "core/base/name_list.h"
 #include "core/metrics/classification/decisions.h"
+#include "core/metrics/classification/suspect.h"
 #include "core/metrics/fairness/groups.h"
 #include "core/metrics/tabular/describe.h"
 
@@ -20,9 +21,8 @@ static unsigned reads_of(const struct metric *metric)
 static bool plan_fairness(const struct metric *metric, const struct config *config,
                           struct column_plan *plan, struct error *error)
 {
-    (void)config;
-    return plan->require(plan, &role_group, error) && task_plan(plan, reads_of(metric), error) &&
-           plan_weighted_rows(plan, error);
+    return plan->require(plan, &role_group, error) &&
+           task_plan(plan, config, reads_of(metric), error) && plan_weighted_rows(plan, error);
 }
 
 /* The range of a rate over the groups. A gap is only as sure as its smallest group, so `samples`
@@ -95,13 +95,14 @@ static struct score score_groups(const struct scope *scope, const struct fairnes
                : larger_of(gap, gap_of(extremes_of(scope, groups, FALSE_POSITIVE_RATE)));
 }
 
-/* Parity reads no labels, so a mistyped positive_label selects nobody and leaves no gap. */
-static bool may_be_mistyped(const struct class_task *task)
+/* A model that selects everybody, or nobody, has no gap. */
+static void warn_if_constant(const struct scope *scope, const struct class_task *task,
+                             const struct fairness_groups *groups)
 {
-    const char *stated = config_get(task->config, &option_positive_label)->text;
-    return stated && task->prediction && !task->label &&
-           !task->table->classes[task->first_classes[0]].is_number &&
-           table_find_class(task->table, text_of(stated)) == CLASS_NONE;
+    struct rate_range selection = extremes_of(scope, groups, SELECTION_RATE);
+    if (groups->count > 0 && (selection.greatest == 0 || selection.least == 1)) {
+        suspect_constant_class(scope, task, selection.least == 1 ? task->positive : task->negative);
+    }
 }
 
 static bool compute_fairness(const struct metric *metric, const struct scope *scope,
@@ -115,9 +116,7 @@ static bool compute_fairness(const struct metric *metric, const struct scope *sc
         return false;
     }
     output->score = score_groups(scope, groups, (enum fairness_metric)metric->which);
-    if (may_be_mistyped(&task)) {
-        output->doubt = "no prediction is the positive_label, which may be mistyped";
-    }
+    warn_if_constant(scope, &task, groups);
     return decisions_report(&task, output, error) &&
            ADD_TO_PROTOCOL(output, "groups", json_of_count((double)groups->count), error);
 }

@@ -40,7 +40,7 @@ static bool plan_alerts(const struct metric *metric, const struct config *config
     bool has_outputs = plan->offers(plan, &role_prediction) || plan->offers(plan, &role_score);
     /* Without its timestamps, any table at all would pass for a log of alerts. */
     return plan->require(plan, &role_timestamp, error) &&
-           task_plan(plan, reads_of(metric, has_outputs), error);
+           task_plan(plan, config, reads_of(metric, has_outputs), error);
 }
 
 struct alert_columns {

@@ -65,6 +65,41 @@ static bool build_extent(const struct scope *scope, const void *key, const void 
     return true;
 }
 
+/* The longest stretch between two rows of the period with no row in it, as a share of the period.
+ * It is rounded down to 64ths, which needs no sort. */
+static double longest_gap(const struct table *table, const int64_t *times, struct period period)
+{
+    uint64_t occupied = 0;
+    for (size_t row = 0; row < table->row_count; row++) {
+        double place = ((double)times[row] - (double)period.start) / period.length;
+        occupied |= place >= 0 && place <= 1 ? UINT64_C(1) << (unsigned)(place * 63) : 0;
+    }
+    int longest = 0;
+    for (int bit = 0, previous = -1; bit < 64; bit++) {
+        if (occupied >> bit & 1) {
+            longest = previous < 0 ? 0 : MAX(longest, bit - previous - 1);
+            previous = bit;
+        }
+    }
+    return longest / 63.0;
+}
+
+/* One unset or mistyped time can stretch an assumed period by years, and so dilute any rate. */
+static void warn_of_stray_time(const struct scope *scope, const struct column *times,
+                               struct period period)
+{
+    const struct table *table = scope_table(scope);
+    double days = period.length / (24 * (double)MICROSECONDS_PER_HOUR);
+    if (days > (table->row_count >= 10 ? 7 : 5 * 365) &&
+        longest_gap(table, times->times, period) > 0.8) {
+        context_warn(
+            scope->context, WARNING_STRAY_TIME,
+            "the period was taken from \"%s\" and lasts %.0f days from %s, but most of it is one "
+            "gap between rows: correct any stray time, or set period_start and period_end",
+            times->name, days, timestamp_format(period.start).text);
+    }
+}
+
 bool period_get(const struct scope *scope, struct time_range bounds, struct log_times times,
                 struct period *period, struct error *error)
 {
@@ -77,6 +112,9 @@ bool period_get(const struct scope *scope, struct time_range bounds, struct log_
     period->length =
         fmax(0, bounds.end == INT64_MAX ? extent->length + (double)(extent->start - period->start)
                                         : (double)(bounds.end - period->start));
+    if (!period_is_stated(bounds) && scope_is_whole(scope)) {
+        warn_of_stray_time(scope, times.starts, *period);
+    }
     return true;
 }
 
@@ -99,7 +137,11 @@ bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, 
     if (needs_length && !period_is_stated(bounds)) {
         return plan->require(plan, &role_timestamp, error);
     }
-    return !states_a_bound(bounds) || plan_require_offered(plan, ROLES(&role_timestamp), error);
+    if (needs_length || !states_a_bound(bounds)) {
+        return !needs_length || plan_require_offered(plan, ROLES(&role_timestamp), error);
+    }
+    return plan->require(plan, &role_timestamp, error) ||
+           FAIL_WITHIN(error, "period_start and period_end need each row's time");
 }
 
 struct period_filter {

@@ -44,7 +44,8 @@ bool period_get(const struct scope *scope, struct time_range bounds, struct log_
 
 bool period_report(struct period period, struct metric_output *output, struct error *error);
 
-/* Requires timestamps if the period's length rests on them, and reads any that bounds apply to. */
+/* Requires timestamps, except in two cases: no bound is stated and the period's length is not
+ * needed, or the length is needed and the stated bounds give it. */
 bool period_plan_timestamps(struct column_plan *plan, struct time_range bounds, bool needs_length,
                             struct error *error);
 

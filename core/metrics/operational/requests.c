@@ -1,6 +1,7 @@
 /* Latency, throughput and cost, from a log with a row for each request. */
 #include "core/base/timestamp.h"
 #include "core/metrics/chart.h"
+#include "core/metrics/operational/latency.h"
 #include "core/metrics/operational/period.h"
 #include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/roles.h"
@@ -13,20 +14,6 @@ enum {
     TAIL_MINIMUM = 5
 };
 
-enum latency_unit {
-    MILLISECONDS,
-    SECONDS,
-    MICROSECONDS
-};
-
-static const struct option option_latency_unit = {
-    .name = "latency_unit",
-    .type = OPTION_CHOICE,
-    .help = "The unit of `latency`. Results are always in milliseconds.",
-    .fallback = "\"ms\"",
-    .choices = STRINGS("ms", "s", "us"),
-};
-
 static const struct option option_cost_per_hour = {
     .name = "cost_per_hour",
     .type = OPTION_NUMBER,
@@ -34,12 +21,6 @@ static const struct option option_cost_per_hour = {
     .min = 0,
     .max = INFINITY,
 };
-
-static double milliseconds_of(double latency, const struct config *config)
-{
-    int unit = config_choice(config, &option_latency_unit);
-    return unit == SECONDS ? latency * 1000 : unit == MICROSECONDS ? latency / 1000 : latency;
-}
 
 static const double *latencies_of(const struct scope *scope)
 {
@@ -51,17 +32,8 @@ static bool plan_latency(const struct metric *metric, const struct config *confi
 {
     (void)metric;
     plan->allows_no_rows = false;
-    return plan->require(plan, &role_latency, error) &&
+    return plan->require(plan, &role_latency, error) && latency_plan_failures(plan, error) &&
            period_plan_timestamps(plan, period_bounds(config), false, error);
-}
-
-static bool order_latencies(const struct scope *scope, const struct config *config,
-                            struct sorted_column *order, struct metric_output *output,
-                            struct error *error)
-{
-    struct weighted_rows rows;
-    return period_rows(scope, period_bounds(config), &rows, output, error) &&
-           sorted_column_get(scope, &rows, latencies_of(scope), order, error);
 }
 
 /* `which` is the percentile. */
@@ -69,8 +41,10 @@ static bool compute_latency(const struct metric *metric, const struct scope *sco
                             const struct config *config, struct metric_output *output,
                             struct error *error)
 {
+    struct weighted_rows rows;
     struct sorted_column order;
-    if (!order_latencies(scope, config, &order, output, error)) {
+    if (!period_rows(scope, period_bounds(config), &rows, output, error) ||
+        !sorted_column_get(scope, &rows, latencies_of(scope), &order, error)) {
         return false;
     }
     if (order.size == 0) {
@@ -78,19 +52,22 @@ static bool compute_latency(const struct metric *metric, const struct scope *sco
         return true;
     }
     double latency = sorted_column_quantile(&order, metric->which / 100.0);
-    output->score = score_of(milliseconds_of(latency, config), (double)order.size);
+    output->score = score_of(latency_in_milliseconds(latency, config), (double)order.size);
     if (order.size * (size_t)(100 - metric->which) < 100 * TAIL_MINIMUM) {
         output->no_interval = "fewer than 5 requests lie beyond this percentile, which is too few "
                               "to bound it";
     }
-    return true;
+    latency_check_unit(scope, config, &order);
+    return latency_check_failures(scope, &rows, metric->which / 100.0, latency, error);
 }
 
 static bool build_percentiles(const struct scope *scope, const struct config *config,
                               json_t **chart, struct error *error)
 {
+    struct weighted_rows rows;
     struct sorted_column order;
-    if (!order_latencies(scope, config, &order, &(struct metric_output){0}, error)) {
+    if (!period_rows(scope, period_bounds(config), &rows, &(struct metric_output){0}, error) ||
+        !sorted_column_get(scope, &rows, latencies_of(scope), &order, error)) {
         return false;
     }
     if (order.size == 0) {
@@ -102,7 +79,7 @@ static bool build_percentiles(const struct scope *scope, const struct config *co
     for (int tenths = 0; tenths <= 1000; tenths += tenths < 990 ? 10 : 1, count++) {
         points[2 * count] = tenths / 10.0;
         points[2 * count + 1] =
-            milliseconds_of(sorted_column_quantile(&order, tenths / 1000.0), config);
+            latency_in_milliseconds(sorted_column_quantile(&order, tenths / 1000.0), config);
     }
     json_t *lines = chart_lines("Latency by percentile", "percentile", "latency (ms)", FRAME_FREE);
     return chart_finish(lines, chart_add_series(lines, TEXT("requests"), points, count, 2), chart,
@@ -122,7 +99,7 @@ static bool find_slowest(const struct scope *scope, const struct config *config,
         return false;
     }
     for (size_t row = 0; row < scope->dataset->unit_count; row++) {
-        losses[row] = milliseconds_of(losses[row], config);
+        losses[row] = latency_in_milliseconds(losses[row], config);
     }
     return true;
 }
@@ -194,7 +171,7 @@ static bool find_period(const struct scope *scope, const struct config *config,
     struct log_times times = {
         .starts = table_column(table, &role_timestamp),
         .latencies = table_column(table, &role_latency),
-        .microseconds_per_latency = milliseconds_of(1000, config),
+        .microseconds_per_latency = latency_in_milliseconds(1000, config),
     };
     return period_get(scope, period_bounds(config), times, period, error) &&
            period_report(*period, output, error);

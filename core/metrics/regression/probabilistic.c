@@ -14,9 +14,9 @@ enum {
 static const struct option option_quantile = {
     .name = "quantile",
     .type = OPTION_NUMBER,
-    .help =
-        "The one level to score: its `quantile_<q>` column, else the point forecast. By default "
-        "all such columns are scored, or else the point forecast at 0.5.",
+    .help = "The one level to score. If the table has `quantile_<q>` columns, one must have this "
+            "level. If it has none, the point forecast is scored at this level. By default all "
+            "such columns are scored.",
     .min = 0,
     .max = 1,
 };
@@ -101,13 +101,19 @@ static bool find_pinball(const struct scope *scope, const struct config *config,
     }
     double level = stated->given ? stated->number : 0.5;
     const struct column *column = quantiles_find(quantiles, level);
+    if (!column && quantiles->count > 0) {
+        return FAIL(error, "the config asks for the quantile %g, but the table has only %s", level,
+                    quantiles->basis);
+    }
     if (!column && !forecasts_get_point(scope, &column, error)) {
         return false;
     }
-    if (quantiles->count > 0 && !quantiles_find(quantiles, level)) {
+    if (!stated->given) {
         context_warn(scope->context, WARNING_QUANTILE_ABSENT,
-                     "no quantile_ column has the level %g, so \"%s\" is scored at that level",
-                     level, column->name);
+                     "there are no quantile_<q> columns, so the point forecast \"%s\" was scored "
+                     "as the median: if the quantiles have other names, give their prefix as "
+                     "\"quantile_\" in \"columns\"",
+                     column->name);
     }
     const struct point_forecast *inputs;
     if (!errors_keep_inputs(scope, actual_of(table), column->numbers, &inputs, error)) {
@@ -214,6 +220,21 @@ static bool plan_crps(const struct metric *metric, const struct config *config,
                        "member_<i> columns, mean and std, or quantile_<q> columns are needed");
 }
 
+/* Pinball loss at level q shrinks with q (1 - q), whose mean over all levels is 1/6. So a few
+ * levels in the tails give a CRPS far below the distribution's. */
+static void warn_of_tail_levels(const struct scope *scope, const struct quantiles *quantiles)
+{
+    double total = 0;
+    for (size_t i = 0; i < quantiles->count; i++) {
+        total += quantiles->list[i].level * (1 - quantiles->list[i].level);
+    }
+    if (total / (double)quantiles->count < 0.5 / 6) {
+        context_warn(scope->context, WARNING_QUANTILES_IN_TAILS,
+                     "CRPS is estimated from %s, which lie in the tails and make it too low",
+                     quantiles->basis);
+    }
+}
+
 static bool find_crps(const struct scope *scope, struct forecast_loss *scored, struct error *error)
 {
     const struct table *table = scope_table(scope);
@@ -236,6 +257,7 @@ static bool find_crps(const struct scope *scope, struct forecast_loss *scored, s
     if (!forecasts_get_quantiles(scope, &quantiles, error)) {
         return false;
     }
+    warn_of_tail_levels(scope, quantiles);
     *scored = scored_at_all_levels(table, quantiles, 2);
     return true;
 }

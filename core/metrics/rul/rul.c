@@ -24,7 +24,8 @@ enum scored_rows {
 static const struct option option_rows = {
     .name = "rows",
     .type = OPTION_CHOICE,
-    .help = "With `unit` and `cycle` columns: score each unit's highest cycle, or all rows.",
+    .help = "`last` scores each unit's highest cycle, and needs `unit` and `cycle` columns. `all` "
+            "scores every row.",
     .fallback = "\"last\"",
     .choices = STRINGS("last", "all"),
 };
@@ -103,27 +104,49 @@ static bool build_machines(const struct scope *scope, const void *key, const voi
     return !last.cycle || rows_where(&rows, is_last, &last, &machines->last_rows, error);
 }
 
-static void warn_of_rows(const struct scope *scope, const struct machine_rows *machines,
-                         bool by_cycle)
+/* Whether the labels often fall by one from row to row, as they do over one machine's life. */
+static bool counts_down(const struct table *table)
 {
-    if (!scope_is_whole(scope)) {
-        return;
+    const double *labels = table_column(table, &role_actual)->numbers;
+    size_t steps = 0;
+    for (size_t row = 1; row < table->row_count; row++) {
+        steps += labels[row - 1] - labels[row] == 1;
     }
-    if (!by_cycle && machines->unit_count < scope->selection.count) {
-        context_warn(
-            scope->context, WARNING_NO_CYCLE,
-            "units have several rows, but no column has the role \"cycle\", so all rows are "
-            "scored and not only each unit's last");
+    return table->row_count >= SUSPECT_LEAST_ROWS && 4 * steps > table->row_count;
+}
+
+/* Checks that "rows": "last" can be honoured. `machines` is NULL without a unit column. */
+static bool check_last_rows(const struct scope *scope, const struct config *config,
+                            const struct machine_rows *machines, struct error *error)
+{
+    const struct table *table = scope_table(scope);
+    if (machines && table_column(table, &role_cycle)) {
+        if (machines->last_rows.count > machines->unit_count) {
+            context_warn(
+                scope->context, WARNING_REPEATED_CYCLE,
+                "%zu rows share the highest cycle of %zu units, and all of them are scored",
+                machines->last_rows.count, machines->unit_count);
+        }
+        if (scope->dataset->unit_count < scope->dataset->units_before_sampling) {
+            context_warn(scope->context, WARNING_SAMPLED_CYCLES,
+                         "the sample may have dropped a unit's highest cycle");
+        }
+        return true;
     }
-    if (by_cycle && machines->last_rows.count > machines->unit_count) {
-        context_warn(scope->context, WARNING_REPEATED_CYCLE,
-                     "%zu rows share the highest cycle of %zu units, and all of them are scored",
-                     machines->last_rows.count, machines->unit_count);
+    const char *missing = machines ? "cycle" : "unit";
+    bool repeats = machines && machines->unit_count < table->row_count;
+    if (config_get(config, &option_rows)->given && (repeats || !machines)) {
+        return FAIL(
+            error, "\"rows\": \"last\" needs a column with the role \"%s\": name it in \"columns\"",
+            missing);
     }
-    if (by_cycle && scope->dataset->unit_count < scope->dataset->units_before_sampling) {
-        context_warn(scope->context, WARNING_SAMPLED_CYCLES,
-                     "each unit's highest cycle is taken from the sampled rows alone");
+    if (machines ? repeats : counts_down(table)) {
+        context_warn(scope->context, WARNING_NO_CYCLE,
+                     "units have several rows, but no column has the role \"%s\", so all rows are "
+                     "scored and not only each unit's last",
+                     missing);
     }
+    return true;
 }
 
 static bool choose_rows(const struct scope *scope, const struct config *config,
@@ -131,23 +154,20 @@ static bool choose_rows(const struct scope *scope, const struct config *config,
                         struct error *error)
 {
     const struct table *table = scope_table(scope);
+    const struct machine_rows *machines = NULL;
+    bool wants_last = config_choice(config, &option_rows) == LAST_ROWS;
+    if (table_column(table, &role_unit) && !scope_cached(scope, CACHE_SELECTION, build_machines, "",
+                                                         0, (const void **)&machines, error)) {
+        return false;
+    }
+    if (wants_last && scope_is_whole(scope) && !check_last_rows(scope, config, machines, error)) {
+        return false;
+    }
+    bool by_cycle = wants_last && machines && table_column(table, &role_cycle);
     *rows = rows_resampled(scope);
-    bool by_cycle = false;
-    if (table_column(table, &role_unit)) {
-        const struct machine_rows *machines;
-        if (!scope_cached(scope, CACHE_SELECTION, build_machines, "", 0, (const void **)&machines,
-                          error)) {
-            return false;
-        }
-        if (config_choice(config, &option_rows) == LAST_ROWS) {
-            by_cycle = table_column(table, &role_cycle) != NULL;
-            rows->selection = by_cycle ? machines->last_rows : rows->selection;
-            warn_of_rows(scope, machines, by_cycle);
-        }
-        if (machines->unit_count < rows->selection.count) {
-            output->no_interval =
-                "rows of one unit are not independent: score one row for each unit";
-        }
+    rows->selection = by_cycle ? machines->last_rows : rows->selection;
+    if (machines && machines->unit_count < rows->selection.count) {
+        output->no_interval = "rows of one unit are not independent: score one row for each unit";
     }
     return ADD_TO_PROTOCOL(output, "scored_rows",
                            json_string(by_cycle ? "each unit's highest cycle" : "all"), error);

@@ -6,7 +6,8 @@
 #include "core/metrics/scope.h"
 
 enum {
-    BLOCK_ROWS = 1024
+    BLOCK_ROWS = 1024,
+    SUSPECT_LEAST_ROWS = 20 /* fewer rows can show a suspicious pattern by chance */
 };
 
 /* A row counts as its weight times its resample count. Either array may be NULL. */

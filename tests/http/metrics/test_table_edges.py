@@ -35,7 +35,8 @@ def outputs(rng, classes, forms):
     columns = {"label": rng.choice([classes, classes, classes[:1], classes[1:]])}
     for kind in rng.choice(forms.split()):
         columns |= kinds[kind]
-    keys = some(rng, {"decision_threshold": (0, 0.3, 0.5, 1)})
+    has_binary_scores = len(classes) == 2 and set(columns) != {"label", "prediction"}
+    keys = some(rng, {"decision_threshold": (0, 0.3, 0.5, 1)} if has_binary_scores else {})
     if len(classes) == 2 and ("good" in classes or rng.random() < 0.3):
         keys["positive_label"] = classes
     return columns, keys | {"from_logits": (from_logits,)}
@@ -82,7 +83,7 @@ def regression(rng):
     roles = rng.choice([normal, quantiles, normal + quantiles, ("mean", "member_0", "member_1")])
     columns = {role: (0, 0.5, 2) if role == "std" else NUMBERS for role in ("label", *roles)}
     columns |= some(rng, {"prediction": NUMBERS}) | weights(rng)
-    keys = some(rng, {"quantile": (0.1, 0.5, 0.7)})
+    keys = some(rng, {"quantile": (0.1, 0.5, 0.9)})
     return columns, keys, "mae rmse mape smape r2 pinball_loss crps"
 
 
@@ -102,7 +103,8 @@ def anomaly(rng):
 def rul(rng):
     columns = {"label": NUMBERS, "prediction": NUMBERS}
     columns |= some(rng, {"unit": "uvw", "cycle": range(10**9)})
-    return columns, some(rng, {"rows": ("all", "last"), "label_cap": (0, 2)}), "rmse nasa_score"
+    rows = ("all", "last") if {"unit", "cycle"} <= set(columns) else ("all",)
+    return columns, some(rng, {"rows": rows, "label_cap": (0, 2)}), "rmse nasa_score"
 
 
 def fairness(rng):
@@ -121,7 +123,9 @@ def requests(rng):
 
 def alerts(rng):
     columns, keys = outputs(rng, rng.choice(PAIRS), "p s ps")
-    columns = rng.choice([columns, {"label": columns["label"]}]) | {"timestamp": TIMES}
+    if "decision_threshold" not in keys:
+        columns = rng.choice([columns, {"label": columns["label"]}])
+    columns |= {"timestamp": TIMES}
     keys |= some(rng, PERIOD | {"per": ("1h",), "shift": ("90s",)})
     return columns, keys, "alert_volume false_alarms_per_shift"
 

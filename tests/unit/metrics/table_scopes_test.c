@@ -149,8 +149,11 @@ static void for_each_trial(size_t config_count, void (*check)(struct trial *tria
             .form = index % FORM_COUNT,
             .weighted = index / FORM_COUNT % 2,
         };
-        trial.config = json_owned_by(trial.context.arena,
-                                     json_loads(configs[index / FORM_COUNT / 2], 0, NULL));
+        json_t *config = json_loads(configs[index / FORM_COUNT / 2], 0, NULL);
+        if (trial.form == MULTICLASS) {
+            json_object_del(config, "decision_threshold");
+        }
+        trial.config = json_owned_by(trial.context.arena, config);
         check(&trial);
         arena_destroy(trial.context.arena);
     }
