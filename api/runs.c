@@ -3,16 +3,17 @@
 #include "api/routes.h"
 #include "server/reports/html.h"
 #include "server/reports/reports.h"
+#include "server/reports/run_excerpt.h"
 
 /* False if it has replied, or waits to run `step` again because the job has not ended. */
-static bool await_run(struct api_call *call, unsigned parts, api_handler step,
+static bool await_run(struct api_call *call, struct arena *arena, unsigned parts, api_handler step,
                       struct stored_run *run)
 {
     call->job_id = call->arguments[0];
     enum refusal refusal;
     struct error error;
     const bool ok =
-        store_find_run(call->api->store, call->arena, call->job_id, parts, run, &refusal, &error);
+        store_find_run(call->api->store, arena, call->job_id, parts, run, &refusal, &error);
     const bool waits = ok && refusal == REFUSAL_NOT_ENDED && step &&
                        query_wait_for_change(call, call->job_id, THREAD_STORE, step);
     return !waits && !reply_if_failed(call, ok, &refusal, &error);
@@ -20,13 +21,13 @@ static bool await_run(struct api_call *call, unsigned parts, api_handler step,
 
 static bool find_run(struct api_call *call, unsigned parts, struct stored_run *run)
 {
-    return await_run(call, parts, NULL, run);
+    return await_run(call, call->arena, parts, NULL, run);
 }
 
 static void show_when_ended(struct api_call *call)
 {
     struct stored_run run;
-    if (await_run(call, RUN_DOCUMENT, show_when_ended, &run)) {
+    if (await_run(call, call->arena, RUN_DOCUMENT, show_when_ended, &run)) {
         struct buffer out = {.arena = call->arena};
         view_run(&out, &run);
         reply_json_text(call, 200, &out);
@@ -85,17 +86,38 @@ void runs_list_samples(struct api_call *call)
     paging_reply_slice(call, wanted, PAGE_DEFAULT);
 }
 
+/* The run's JSON text, and that of its samples unless `samples` is NULL. The store's copy is freed
+ * at once, since a run may take tens of megabytes. False if it has replied. */
+static bool read_run_text(struct api_call *call, struct buffer *run, struct buffer *samples)
+{
+    struct arena *scratch = arena_scratch(call->arena);
+    struct stored_run stored;
+    if (!scratch) {
+        reply_out_of_memory(call);
+        return false;
+    }
+    if (!await_run(call, scratch, RUN_DOCUMENT | (samples ? RUN_SAMPLES : 0), NULL, &stored)) {
+        return false;
+    }
+    view_run(run, &stored);
+    if (samples) {
+        buffer_append(samples, stored.samples);
+    }
+    arena_destroy(scratch);
+    return true;
+}
+
 void runs_show_report(struct api_call *call)
 {
-    struct stored_run stored;
-    if (!find_run(call, RUN_DOCUMENT | RUN_SAMPLES, &stored)) {
+    struct buffer run = {.arena = call->arena};
+    struct buffer samples = {.arena = call->arena};
+    if (!read_run_text(call, &run, &samples)) {
         return;
     }
-    const json_t *run = view_run_tree(call->arena, &stored);
-    const json_t *samples = view_parse(call->arena, stored.samples);
     struct buffer out = {.arena = call->arena};
     struct buffer policy = {.arena = call->arena};
-    if (run && samples && report_html(&out, run, samples) && report_html_policy(&policy)) {
+    if (!samples.failed && report_html_of_text(&out, &run, buffer_text(&samples)) &&
+        report_html_policy(&policy)) {
         reply_buffer(call, 200, HTML_TYPE, &out);
         reply_header(call, "Content-Security-Policy", policy.data);
     } else {
@@ -106,11 +128,11 @@ void runs_show_report(struct api_call *call)
 static void reply_with_form(struct api_call *call, const char *type,
                             bool (*write)(struct buffer *out, const json_t *run))
 {
-    struct stored_run stored;
-    if (!find_run(call, RUN_DOCUMENT, &stored)) {
+    struct buffer json = {.arena = call->arena};
+    if (!read_run_text(call, &json, NULL)) {
         return;
     }
-    const json_t *run = view_run_tree(call->arena, &stored);
+    const json_t *run = run_excerpt(call->arena, &json);
     struct buffer out = {.arena = call->arena};
     if (run && write(&out, run)) {
         reply_buffer(call, 200, type, &out);

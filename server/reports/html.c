@@ -3,6 +3,7 @@
 #include "server/reports/html.h"
 
 #include "server/reports/html_document.h"
+#include "server/reports/run_excerpt.h"
 #include "server/reports/run_text.h"
 
 static const struct html_document report = {
@@ -54,6 +55,9 @@ static void write_values(struct buffer *out, const struct run_text *shown)
         buffer_puts(out, "</tr>\n");
     }
     buffer_puts(out, "</table>\n");
+    if (shown->omitted_rows > 0) {
+        buffer_printf(out, "<p>A browser shows %zu more.</p>\n", shown->omitted_rows);
+    }
 }
 
 static void write_warnings(struct buffer *out, const struct line_list *warnings)
@@ -68,29 +72,25 @@ static void write_warnings(struct buffer *out, const struct line_list *warnings)
 
 /* JSON has '<' only within strings, where an escape can stand for it, so that no text can end the
  * element or open a comment in it. */
-static void write_data(struct buffer *out, const char *id, const json_t *value)
+static void write_data(struct buffer *out, const char *id, struct text json)
 {
-    struct buffer json = {.arena = out->arena};
-    json_write(&json, value, 0);
-    if (json.failed) {
-        out->failed = true;
-        return;
-    }
     buffer_printf(out, "<script type=\"application/json\" id=\"%s\">", id);
     const char *rest = json.data;
-    for (const char *bracket = strchr(rest, '<'); bracket; bracket = strchr(rest, '<')) {
+    const char *end = json.data + json.size;
+    for (const char *bracket; (bracket = memchr(rest, '<', (size_t)(end - rest)));) {
         buffer_append(out, text_between(rest, bracket));
         buffer_puts(out, "\\u003c");
         rest = bracket + 1;
     }
-    buffer_puts(out, rest);
+    buffer_append(out, text_between(rest, end));
     buffer_puts(out, "</script>\n");
 }
 
-bool report_html(struct buffer *out, const json_t *run, const json_t *samples)
+bool report_html_of_text(struct buffer *out, struct buffer *run_json, struct text samples_json)
 {
+    const json_t *run = run_excerpt(out->arena, run_json);
     struct run_text shown;
-    if (!run_text_build(out->arena, run, false, &shown)) {
+    if (!run || !run_text_build(out->arena, run, false, &shown)) {
         return false;
     }
     const char *title =
@@ -107,10 +107,19 @@ bool report_html(struct buffer *out, const json_t *run, const json_t *samples)
     write_warnings(out, &shown.warnings);
     buffer_puts(out, "<p>Open this file in a browser for the plots, the samples and the protocol."
                      "</p>\n</main>\n");
-    write_data(out, "run-data", run);
-    write_data(out, "sample-data", samples ? samples : json_null());
+    write_data(out, "run-data", buffer_text(run_json));
+    write_data(out, "sample-data", samples_json);
     document_close(out, &report);
     return !out->failed;
+}
+
+bool report_html(struct buffer *out, const json_t *run, const json_t *samples)
+{
+    struct buffer run_json = {.arena = out->arena};
+    struct buffer samples_json = {.arena = out->arena};
+    json_write(&run_json, run, 0);
+    json_write(&samples_json, samples ? samples : json_null(), 0);
+    return !samples_json.failed && report_html_of_text(out, &run_json, buffer_text(&samples_json));
 }
 
 bool report_html_policy(struct buffer *out)

@@ -41,6 +41,9 @@ static void write_case(struct buffer *out, const char *suite, const struct check
         buffer_puts(out, "\n");
         write_escaped(out, check->parts.items[i]);
     }
+    if (check->omitted_parts > 0) {
+        buffer_printf(out, "\nThe full report has %zu more.", check->omitted_parts);
+    }
     buffer_printf(out, "</%s>\n    </testcase>\n", elements[check->verdict]);
 }
 
@@ -52,6 +55,9 @@ static void write_output(struct buffer *out, const struct run_text *shown)
         buffer_puts(out, row->is_part ? "  " : "");
         write_escaped(out, row->label);
         buffer_printf(out, ": %s\n", row->value);
+    }
+    if (shown->omitted_rows > 0) {
+        buffer_printf(out, "The full report has %zu more.\n", shown->omitted_rows);
     }
     for (size_t i = 0; i < shown->warnings.count; i++) {
         buffer_puts(out, "warning: ");

@@ -11,8 +11,9 @@ bool report_junit(struct buffer *out, const json_t *run);
 bool report_summary(struct buffer *out, const json_t *run);
 
 /* One row for each object of the array `items`, and one column for each key that any of them has,
- * in order of first appearance. Nested objects are flattened ("values.map", "tags.branch"), and
- * `links` is left out. No cell is a formula to a spreadsheet. */
+ * in order of first appearance. An object's members get columns such as "tags.branch", and `links`
+ * is left out. With no rows, the header has the columns that every run has. No cell is a formula to
+ * a spreadsheet. */
 bool report_history_csv(struct buffer *out, const json_t *items);
 
 /* A new reference, or NULL when memory is short. */

@@ -176,6 +176,7 @@ static void describe_check(struct run_text_builder *builder, const json_t *check
     out->observed = number_or_na(builder, json_object_get(check, "observed"), unit);
     out->reason = line(builder, "%s", field(builder, check, "reason"));
     list_parts(builder, json_object_get(check, "parts"), unit, &out->parts);
+    out->omitted_parts = (size_t)json_integer_value(json_object_get(check, "omitted"));
 }
 
 static void add_checks(struct run_text_builder *builder, const json_t *checks)
@@ -261,6 +262,7 @@ static void add_slices(struct run_text_builder *builder, json_t *slices)
 static void add_result(struct run_text_builder *builder, const char *key, const json_t *result)
 {
     builder->unit = unit_of(builder, result);
+    builder->shown->omitted_rows += (size_t)json_integer_value(json_object_get(result, "omitted"));
     const json_t *comparison = json_object_get(result, "comparison");
     const char *moved =
         change(builder, json_object_get(comparison, "regression_percent"), "the earlier run");

@@ -22,6 +22,7 @@ struct check_text {
     const char *observed;
     const char *reason;
     struct line_list parts; /* the variants, classes or groups that did not pass */
+    size_t omitted_parts;   /* that a run_excerpt() left out */
 };
 
 struct value_row {
@@ -46,6 +47,7 @@ struct run_text {
     size_t counts[SHOWN_PASS + 1]; /* of checks, by verdict */
     struct value_row *rows;
     size_t row_count;
+    size_t omitted_rows; /* that a run_excerpt() left out */
 };
 
 /* With `detailed`, the rows include each class and group. False when memory is short. */

@@ -90,7 +90,7 @@ static void write_results(struct buffer *out, const struct run_text *shown)
         write_text(out, row->label);
         write_cells(out, row->value, row->samples, row->note);
     }
-    write_remainder(out, written, shown->row_count);
+    write_remainder(out, written, shown->row_count + shown->omitted_rows);
 }
 
 static void write_list(struct buffer *out, const char *label, const struct line_list *lines)

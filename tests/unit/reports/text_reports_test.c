@@ -2,6 +2,7 @@
 #include <stdint.h>
 
 #include "server/reports/reports.h"
+#include "server/reports/run_excerpt.h"
 
 typedef bool (*reporter)(struct buffer *out, const json_t *value);
 
@@ -128,6 +129,51 @@ Test(text_reports, csv_joins_columns_and_disarms_formulas)
                      "\"model\",\"values.map\",\"tags.k\"\r\n"
                      "\"'=1+1\",-0.1,\r\n"
                      "\"a\"\",;'@b\",,\"' +1\"\r\n");
+}
+
+Test(text_reports, csv_has_a_header_with_no_rows_and_a_bounded_width_with_many_tags)
+{
+    cr_expect(strstr(rendered(report_history_csv, parsed("[]")), "\"id\",\"status\","));
+
+    json_t *rows = parsed("[]");
+    for (int i = 0; i < 5000; i++) {
+        json_array_append_new(rows,
+                              json_pack("{s{ss} s{si}}", "tags", arena_printf(arena, "k%d", i), "x",
+                                        "values", i < 4999 ? "map" : "late", i));
+    }
+    const char *csv = rendered(report_history_csv, rows);
+    cr_expect_lt(strlen(csv), (size_t)5000 * 300);
+    cr_expect(strstr(csv, "\"tags.k255\",\"tags\",\"values.late\"\r\n"));
+    cr_expect(strstr(csv, ",\"{\"\"k4999\"\":\"\"x\"\"}\",4999\r\n"));
+}
+
+static json_t *excerpt_of(const json_t *run)
+{
+    struct buffer json = {.arena = arena};
+    json_write(&json, run, 0);
+    json_t *excerpt = run_excerpt(arena, &json);
+    cr_assert(excerpt);
+    return excerpt;
+}
+
+Test(text_reports, an_excerpt_gives_the_same_reports_and_counts_what_it_leaves_out)
+{
+    json_t *run = parsed(RUN);
+    cr_expect_str_eq(rendered(report_summary, excerpt_of(run)), rendered(report_summary, run));
+    cr_expect_str_eq(rendered(report_junit, excerpt_of(run)), rendered(report_junit, run));
+
+    json_t *result = json_object_get(json_object_get(run, "results"), "map_50");
+    json_t *parts = parsed("[]");
+    for (int i = 0; i < 12000; i++) {
+        json_object_set_new(json_object_get(result, "variants"), arena_printf(arena, "v\"%d", i),
+                            json_pack("{si}", "value", i));
+        json_array_append_new(parts, json_pack("{ss}", "verdict", i % 2 ? "fail" : "pass"));
+    }
+    json_object_set(json_array_get(json_object_get(run, "checks"), 2), "parts", parts);
+    cr_expect_str_eq(rendered(report_summary, excerpt_of(run)), rendered(report_summary, run));
+    const char *xml = rendered(report_junit, excerpt_of(run));
+    cr_expect(strstr(xml, "The full report has 1000 more.</failure>"));
+    cr_expect(strstr(xml, "The full report has 10001 more.\n"));
 }
 
 static void fail_each_allocation(reporter report, const json_t *value)
