@@ -892,8 +892,8 @@ components:
               code: {type: string}
               message: {type: string}
               effect:
-                enum: [note, na, accepted]
-                description: '`na` made the checks that it touches na. `accepted` would have, but for `accept`.'
+                enum: [note, na, no_pass, accepted]
+                description: '`na` makes the checks that it touches na, and `no_pass` only those that would pass. `accepted` was lifted by `accept`.'
         accept: {type: array, items: {type: string}, description: The job's `accept`.}
         error: {$ref: '#/components/schemas/MaybeProblem'}
         datasets:
@@ -1340,7 +1340,7 @@ components:
 
     Status: {type: string, enum: [queued, running, completed, failed, cancelled]}
     Verdict: {type: string, enum: [pass, fail, na]}
-    Direction: {type: string, enum: [higher_is_better, lower_is_better]}
+    Direction: {type: string, enum: [higher_is_better, lower_is_better, closer_to_zero]}
     Value: {type: [number, 'null'], description: null where it is undefined.}
     Label: {type: [string, number, boolean]}
     Tags: {type: object, maxProperties: 64, additionalProperties: {$ref: '#/components/schemas/Label'}}

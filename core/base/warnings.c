@@ -98,7 +98,7 @@ void warnings_add(struct warnings *warnings, enum warning_code code, const char 
     snprintf(prefixed, sizeof prefixed, "%s%s%s", prefix ? prefix : "", prefix ? ": " : "",
              message);
     for (; warnings; warnings = warnings->parent) {
-        if (!warnings->is_filter || warning_types[code].effect == EFFECT_NA) {
+        if (!warnings->is_filter || warning_types[code].effect != EFFECT_NOTE) {
             pthread_mutex_lock(&warnings->mutex);
             add_unless_known(warnings, code, message, prefixed);
             pthread_mutex_unlock(&warnings->mutex);
@@ -157,7 +157,8 @@ json_t *warnings_to_json(const struct warnings *warnings, const bool *accepted)
         const struct warning_type *type = &warning_types[warning->code];
         const char *effect = type->effect == EFFECT_NOTE ? "note"
                              : accepted[warning->code]   ? "accepted"
-                                                         : "na";
+                             : type->effect == EFFECT_NA ? "na"
+                                                         : "no_pass";
         json_push(&list, json_pack("{ss so ss}", "code", type->code, "message",
                                    json_of_string(warning->message), "effect", effect));
     }

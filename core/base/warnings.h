@@ -6,7 +6,9 @@
 
 enum warning_effect {
     EFFECT_NOTE, /* the number is right whatever the user meant */
-    EFFECT_NA    /* the warning blocks: the checks that it touches are na unless it is accepted */
+    /* These two block, unless the job accepts the warning. */
+    EFFECT_NA,     /* the number may be wrong: the checks that it touches are na */
+    EFFECT_NO_PASS /* the number is right but proves nothing: a pass becomes na, a fail stands */
 };
 
 /* A row of warnings.def. */
@@ -51,6 +53,6 @@ bool warnings_replay(const struct warnings *warnings, const struct context *cont
 bool warnings_prepend(const struct warnings *warnings, struct arena *arena,
                       const struct warning **list);
 
-/* [{"code", "message", "effect"}], where the effect is "note", "na" or "accepted". `accepted` is
- * indexed by code. NULL if any warning was lost for want of memory. */
+/* [{"code", "message", "effect"}], where the effect is "note", "na", "no_pass" or
+ * "accepted". `accepted` is indexed by code. NULL if any warning was lost for want of memory. */
 json_t *warnings_to_json(const struct warnings *warnings, const bool *accepted);

@@ -8,18 +8,17 @@
 #include "core/base/text.h"
 
 enum data_kind {
-    DATA_TABLE,
-    DATA_BOXES,
-    DATA_TRACKS,
-    DATA_POSES,
+#define DATA_KIND(name, loader) DATA_##name,
+#include "core/data/kinds.def"
+#undef DATA_KIND
     DATA_KIND_COUNT
 };
 
-/* The units' values in one slice column. An empty cell is the group named "". */
+/* The units' values in one column. An empty cell is the group named "". */
 struct grouping {
     const uint32_t *groups; /* for each unit, an index into `names` */
     const struct text *names;
-    size_t count; /* some names may have no unit */
+    size_t count; /* a group stays named when the sample or zero weights remove all its units */
 };
 
 enum {
@@ -35,9 +34,19 @@ struct dataset {
     /* Each unit's id. NULL: they were not kept, or there are none and units go by their number. */
     const struct text *ids;
     bool ids_dropped;
+    bool ids_are_positions;        /* `ids` are only the units' numbers in the file */
     const struct text *file_names; /* of images, if the truth gives them */
 
     const struct grouping *slices; /* one for each slice column asked for */
+
+    /* Units that are sampled and resampled together, such as one patient's rows: see `resample_by`
+     * in struct load_request. `groups` is NULL if each unit stands alone. */
+    struct grouping clusters;
+    const char *cluster_column;
+
+    /* Classes of the truth that the sample or zero weights left without any unit. */
+    const struct text *removed_classes;
+    size_t removed_class_count;
 
     /* Of the units' ids, labels and weights, whatever their order or file format: a sum of one
      * hash for each unit. Runs store it, so the way it is computed must never change. */

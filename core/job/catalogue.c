@@ -44,12 +44,18 @@ static json_t *worked_example(const struct metric *metric, const struct family *
                      "value", example->value, "explanation", example->explanation);
 }
 
+/* NULL if the config gives it. */
+static const char *fixed_direction(const struct metric *metric)
+{
+    return metric->direction_option ? NULL : direction_name(metric->direction);
+}
+
 static json_t *score_semantics(const struct metric *metric)
 {
-    return json_pack("{ss s[oo] ss? ss ss?}", "direction", direction_name(metric->direction),
-                     "range", json_of_count(metric->min), json_of_count(metric->max), "unit",
-                     metric->unit, "undefined", "null with a reason; a check on it is na",
-                     "never_passes", metric->never_passes);
+    return json_pack("{ss? s[oo] ss? ss ss?}", "direction", fixed_direction(metric), "range",
+                     json_of_count(metric->min), json_of_count(metric->max), "unit", metric->unit,
+                     "undefined", "null with a reason; a check on it is na", "never_passes",
+                     metric->never_passes);
 }
 
 static json_t *execution(const struct metric_set *set)
@@ -70,11 +76,16 @@ static json_t *manifest_of(const struct metric_set *set, const struct metric *me
                                         [METRIC_TRAJECTORY] = "trajectory"};
     const struct family *family = set->family;
     json_t *manifest = json_pack(
-        "{ss++ ss ss ss ss ss ss ss ss ss}", "name", family->name, ".", metric->name,
+        "{ss++ ss ss ss ss ss ss ss? ss ss}", "name", family->name, ".", metric->name,
         "display_name", metric->display_name, "description", metric->description, "version",
         metric_version(metric), "family", family->name, "family_display_name", family->display_name,
-        "kind", family_kind(family), "direction", direction_name(metric->direction), "metric_type",
+        "kind", family_kind(family), "direction", fixed_direction(metric), "metric_type",
         types[set->type], "scorer_contract", "full_dataset");
+    json_t *keywords = json_of_strings(metric->keywords);
+    for (const char *const *word = family->keywords; word && *word; word++) {
+        json_push(&keywords, json_string(*word));
+    }
+    json_put(&manifest, "keywords", keywords);
     json_put(&manifest, "required_columns",
              json_of_strings(metric->required_columns ? metric->required_columns
                                                       : family->required_columns));

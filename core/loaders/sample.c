@@ -124,3 +124,32 @@ bool sample_select(const struct context *context, const struct sample *sample,
     *kept = (struct selection){units, sample->size};
     return chosen;
 }
+
+bool sample_select_clusters(const struct context *context, const struct sample *sample,
+                            struct grouping clusters, size_t count, struct selection *kept,
+                            struct error *error)
+{
+    struct selection chosen;
+    *kept = (struct selection){NULL, count};
+    if (!sample_select(context, sample, clusters.names, clusters.count, &chosen, error)) {
+        return false;
+    }
+    if (!chosen.units) {
+        return true;
+    }
+    bool *is_chosen = ARENA_NEW(context->arena, bool, clusters.count);
+    uint32_t *units = ARENA_NEW(context->arena, uint32_t, count);
+    if (!is_chosen || !units) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < chosen.count; i++) {
+        is_chosen[chosen.units[i]] = true;
+    }
+    *kept = (struct selection){units, 0};
+    for (uint32_t unit = 0; unit < count; unit++) {
+        if (is_chosen[clusters.groups[unit]]) {
+            units[kept->count++] = unit;
+        }
+    }
+    return true;
+}

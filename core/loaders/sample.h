@@ -9,6 +9,11 @@ struct sample {
     int64_t seed;
 };
 
+/* Keeps every unit of the sample's `size` clusters, which are chosen by their names as ids. */
+bool sample_select_clusters(const struct context *context, const struct sample *sample,
+                            struct grouping clusters, size_t count, struct selection *kept,
+                            struct error *error);
+
 /* `ids` may be NULL: units then go by their number from 0. With no sample, or one that is not
  * smaller than `count`, the selection is every unit. */
 bool sample_select(const struct context *context, const struct sample *sample,

@@ -70,17 +70,20 @@ struct detail {
 /* Finds the samples behind a bad value. It is called on whole datasets only. */
 struct explainer {
     const char *loss; /* what the number is, such as "absolute error" */
-    /* Fills one loss for each unit: 0 is flawless and more is worse. */
+    /* Fills one loss for each unit: 0 is flawless and more is worse. With the scope's
+     * `explained_class`, only mistakes that concern that class count. */
     bool (*losses)(const struct scope *scope, const struct config *config, double *losses,
                    struct error *error);
-    /* A flat object of what a person needs to see of one unit, such as its label and prediction. */
+    /* A flat object of what a person needs to see of one unit, such as its label and prediction.
+     * It may also say what to draw, under "size", "normalized", "shapes" and "shapes_omitted". */
     bool (*describe)(const struct scope *scope, const struct config *config, size_t unit,
                      json_t **facts, struct error *error);
 };
 
 enum direction {
     HIGHER_IS_BETTER,
-    LOWER_IS_BETTER
+    LOWER_IS_BETTER,
+    CLOSER_TO_ZERO /* signed: gaps and changes compare its size */
 };
 
 /* A tiny job whose value can be checked by hand. The tests run every one. */
@@ -98,7 +101,10 @@ struct metric {
     const char *methodology;
     const char *version; /* NULL: "1.0.0" */
     enum direction direction;
-    double min, max; /* the natural range; -INFINITY and INFINITY where it is open */
+    /* If set, the direction is this choice's index: "higher_is_better" or "lower_is_better". */
+    const struct option *direction_option;
+    const char *const *keywords; /* other names to find it by; or NULL */
+    double min, max;             /* the natural range; -INFINITY and INFINITY where it is open */
     /* If not 0, a threshold whose `max` is above this is probably in another unit. */
     double loosest_max;
     const char *unit; /* such as "ms"; NULL for a plain number */
@@ -113,12 +119,12 @@ struct metric {
     /* For tables: chooses the columns to read. */
     bool (*plan)(const struct metric *metric, const struct config *config, struct column_plan *plan,
                  struct error *error);
-    /* An error ends the job; an undefined value is an outcome with a reason. */
+    /* An error ends the job; an undefined value is a score with a reason. */
     bool (*compute)(const struct metric *metric, const struct scope *scope,
                     const struct config *config, struct metric_output *output, struct error *error);
     int which; /* tells apart the metrics that share a `compute` */
 
-    /* Optional. A fault that spans options, found at submission: NULL or the message. */
+    /* Optional. An error that spans options, found at submission: NULL or the message. */
     const char *(*check)(const struct config *config);
     /* Optional. The full name of a metric to show beside this one, needing no further columns. */
     const char *(*companion)(const struct dataset *dataset);
@@ -129,6 +135,7 @@ struct metric {
 struct family {
     const char *name; /* before the dot */
     const char *display_name;
+    const char *const *keywords; /* other names to find its metrics by; or NULL */
     enum data_kind data;
     bool operational;      /* its kind is "operational", not "task" */
     const char *reference; /* the implementation or paper whose numbers it gives */
@@ -182,5 +189,14 @@ static inline const char *family_kind(const struct family *family)
 
 static inline const char *direction_name(enum direction direction)
 {
-    return direction == HIGHER_IS_BETTER ? "higher_is_better" : "lower_is_better";
+    static const char *const names[] = {"higher_is_better", "lower_is_better", "closer_to_zero"};
+    return names[direction];
+}
+
+static inline enum direction metric_direction(const struct metric *metric,
+                                              const struct config *config)
+{
+    return metric->direction_option
+               ? (enum direction)config_choice(config, metric->direction_option)
+               : metric->direction;
 }

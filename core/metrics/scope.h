@@ -16,13 +16,16 @@ enum cache_level {
 struct scope_cache;
 
 struct scope {
-    const struct context *context; /* its arena outlives the metric's outcome */
+    const struct context *context; /* its arena outlives the metric's output */
     const struct dataset *dataset;
     struct selection selection;
-    /* In a bootstrap draw: how many times each selected unit counts, indexed by the unit's number
+    /* In a resample: how many times each selected unit counts, indexed by the unit's number
      * in the dataset. NULL: once each. */
     const uint32_t *resample_counts;
     bool wants_classes; /* else per-class values may be left out */
+    /* For an explainer: the one class to look at, by its name among the metric's classes. Its
+     * data is NULL for all classes. */
+    struct text explained_class;
     struct scope_cache *caches[CACHE_LEVELS];
 };
 
@@ -35,8 +38,8 @@ typedef bool (*cache_builder)(const struct scope *scope, const void *key, const 
 bool scope_cached(const struct scope *scope, enum cache_level level, cache_builder build,
                   const void *key, size_t key_size, const void **shared, struct error *error);
 
-/* For the job: a scope over a whole dataset, a part of it, and one draw of either. Each keeps its
- * shared work in the arena of `work`, which must outlive it. */
+/* For the job: a scope over a whole dataset, a part of it, and one resample of either. Each keeps
+ * its shared work in the arena of `context`, which must outlive it. */
 bool scope_of_dataset(const struct context *context, const struct dataset *dataset,
                       struct scope *scope, struct error *error);
 bool scope_of_selection(const struct context *context, const struct scope *whole,

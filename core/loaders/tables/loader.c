@@ -2,6 +2,7 @@
  * input, choose and pair the rows, and make the columns. */
 #include "core/base/json.h"
 #include "core/loaders/tables/columns.h"
+#include "core/loaders/tables/queries.h"
 #include "core/loaders/tables/truth.h"
 #include "core/loaders/tables/vocabulary.h"
 
@@ -41,6 +42,7 @@ static bool list_units(const struct context *context, const struct loaded_table 
     const struct field *ids = bindings->truth_ids;
     /* Without an id column a row goes by its number in the file, even if rows were dropped. */
     bool has_ids = ids || places->rows;
+    dataset->ids_are_positions = !ids;
     dataset->ids_dropped =
         ids ? !ids->ids : has_ids && !bindings->truth->keeps_ids && count > PART_FEW_IDS;
     if (has_ids && !dataset->ids_dropped &&
@@ -168,5 +170,13 @@ const struct loader table_loader = {
     .roles = STRINGS("id"),
     .accepts_table = true,
     .can_slice = true,
+    .can_sample = true,
+    .can_infer = true,
+    .reads_logs = true,
     .load = load_table,
+    .is_weighted = table_is_weighted,
+    .class_name = table_class_name,
+    .fingerprint_roles = table_fingerprint_roles,
+    .hash_units = table_hash_rows,
+    .copies_scores = table_copies_scores,
 };

@@ -1,0 +1,145 @@
+#include "core/loaders/tables/queries.h"
+
+#include <math.h>
+
+#include "core/base/hash.h"
+#include "core/data/fingerprint.h"
+#include "core/data/table.h"
+
+enum {
+    /* Fewer distinct fractions than this, such as rounded probabilities, may agree by chance. */
+    TELLING_FRACTIONS = 10
+};
+
+bool table_is_weighted(const struct dataset *dataset)
+{
+    const struct table *table = dataset->content;
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].role->weighs_rows) {
+            return true;
+        }
+    }
+    return false;
+}
+
+struct text table_class_name(const struct dataset *dataset, struct text written)
+{
+    const struct table *table = dataset->content;
+    uint32_t class = table_find_class(table, written);
+    return class == CLASS_NONE ? written : table->classes[class].name;
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (names && *names && strcmp(*names, name) != 0) {
+        names++;
+    }
+    return names && *names;
+}
+
+uint64_t table_fingerprint_roles(const struct dataset *dataset, const char *const *roles)
+{
+    const struct table *table = dataset->content;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        if (column->role->type != COLUMN_GROUP || !is_among(column->role->name, roles)) {
+            continue;
+        }
+        for (size_t row = 0; row < table->row_count; row++) {
+            struct text group = column->names[codes_at(column->codes, row)];
+            sum += fingerprint_of_member(dataset, row, hash_text(group, 0));
+        }
+    }
+    return sum;
+}
+
+static uint64_t hash_cell(const struct table *table, const struct column *column, size_t row,
+                          uint64_t seed)
+{
+    if (column->numbers) {
+        return hash_number(column->numbers[row], seed);
+    }
+    if (column->times) {
+        return hash_integer((uint64_t)column->times[row], seed);
+    }
+    if (column->set_starts) {
+        uint64_t sum = seed;
+        for (size_t i = column->set_starts[row]; i < column->set_starts[row + 1]; i++) {
+            sum += hash_text(table->classes[column->members[i]].name, seed);
+        }
+        return sum;
+    }
+    uint32_t code = codes_at(column->codes, row);
+    return hash_text(column->names ? column->names[code] : table->classes[code].name, seed);
+}
+
+void table_hash_rows(const struct dataset *dataset, uint64_t *hashes)
+{
+    const struct table *table = dataset->content;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        uint64_t seed = hash_text(column->suffix, hash_text(text_of(column->role->name), 0));
+        for (size_t row = 0; row < table->row_count; row++) {
+            hashes[row] += hash_cell(table, column, row, seed);
+        }
+    }
+}
+
+static bool has_many_fractions(const double *numbers, size_t count)
+{
+    double seen[TELLING_FRACTIONS];
+    size_t seen_count = 0;
+    for (size_t row = 0; row < count && seen_count < TELLING_FRACTIONS; row++) {
+        bool is_new = numbers[row] != floor(numbers[row]);
+        for (size_t i = 0; is_new && i < seen_count; i++) {
+            is_new = seen[i] != numbers[row];
+        }
+        if (is_new) {
+            seen[seen_count++] = numbers[row];
+        }
+    }
+    return seen_count == TELLING_FRACTIONS;
+}
+
+/* A copy may have been saved as float32, or printed with six decimals. */
+static bool numbers_match(const double *a, const double *b, size_t count)
+{
+    for (size_t row = 0; row < count; row++) {
+        double size = fabs(a[row]);
+        double tolerance = 1e-7 * size + fmin(6e-7, 1e-2 * size);
+        if (a[row] != b[row] && !(fabs(a[row] - b[row]) <= tolerance)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const struct column *same_column(const struct table *table, const struct column *wanted)
+{
+    const struct column *first = table_column(table, wanted->role);
+    for (size_t i = 0, count = table_column_count(table, wanted->role); i < count; i++) {
+        if (text_equal(first[i].suffix, wanted->suffix)) {
+            return &first[i];
+        }
+    }
+    return NULL;
+}
+
+bool table_copies_scores(const struct dataset *variant, const struct dataset *clean)
+{
+    const struct table *table = variant->content;
+    bool is_telling = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        if (!column->numbers || column->role->side != ROLE_PREDICTIONS) {
+            continue;
+        }
+        const struct column *original = same_column(clean->content, column);
+        if (!original || !numbers_match(original->numbers, column->numbers, table->row_count)) {
+            return false;
+        }
+        is_telling = is_telling || has_many_fractions(column->numbers, table->row_count);
+    }
+    return is_telling;
+}

@@ -1,0 +1,10 @@
+/* What a job asks about a loaded table. `struct loader` describes each function. */
+#pragma once
+
+#include "core/data/dataset.h"
+
+bool table_is_weighted(const struct dataset *dataset);
+struct text table_class_name(const struct dataset *dataset, struct text written);
+uint64_t table_fingerprint_roles(const struct dataset *dataset, const char *const *roles);
+void table_hash_rows(const struct dataset *dataset, uint64_t *hashes);
+bool table_copies_scores(const struct dataset *variant, const struct dataset *clean);
