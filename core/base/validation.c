@@ -36,6 +36,7 @@ void validation_error(struct validation *validation, const struct place *place, 
     va_end(arguments);
 
     struct buffer pointer = {.arena = validation->arena};
+    place_write(&pointer, validation->root);
     place_write(&pointer, place);
     if (!validation->list) {
         validation->list = json_owned_by(validation->arena, json_array());

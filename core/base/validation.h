@@ -17,7 +17,8 @@ struct place {
 /* Start one with `struct validation validation = {.arena = arena}`. */
 struct validation {
     struct arena *arena;
-    json_t *list; /* [{"pointer", "detail"}], owned by the arena; the first 100 */
+    json_t *list;             /* [{"pointer", "detail"}], owned by the arena; the first 100 */
+    const struct place *root; /* where the checked value lies in its document; usually NULL */
     size_t count;
     bool out_of_memory;
 };

@@ -21,6 +21,8 @@ static const struct flag flags[] = {
      "The folder that file: refs lead into (default the job file's folder)", .heading = "The job"},
     {"model-version", FLAG_TEXT, AT(model_version), .help = "Replace the job's model_version"},
     {"tag", FLAG_LIST, AT(tags), "NAME=VALUE", .help = "Add a tag to the job"},
+    {"policy", FLAG_TEXT, AT(policy_path), "FILE",
+     .help = "Take the truth, the metrics and the thresholds from this policy, without a server"},
     {"compare-to", FLAG_TEXT, AT(compare_to), "RUN",
      .help = "The run that regression limits compare to: a file saved by --output or, with "
              "--server, also run:ID or alias:NAME"},
@@ -45,6 +47,8 @@ static const struct flag flags[] = {
     {"token", FLAG_TEXT, AT(token), "TOKEN",
      .help = "The bearer token; prefer ASSAY_TOKEN, since other users can see a command line"},
     {"token-file", FLAG_TEXT, AT(token_file), "FILE", .help = "Read the token from a file"},
+    {"promote", FLAG_TEXT, AT(promote), "ALIAS",
+     .help = "If the run passes, point this alias of its model at it"},
 
     {"workers", FLAG_INTEGER, AT(workers), .help = "Threads to use (default one for each core)",
      .min = 1, .max = 1024, .heading = "Without a server"},
@@ -79,23 +83,27 @@ static const struct command_syntax syntax = {
         "Exit codes:\n"
         "  0  pass: every check passed\n"
         "  1  fail: a check failed\n"
-        "  2  error: the job was refused, failed or was cancelled, or an output cannot be written\n"
+        "  2  error: the job was refused, failed or was cancelled, an output cannot be written,\n"
+        "     or the run passed but --promote was refused\n"
         "  3  na: a check could not be judged, or the job has no thresholds\n"
         "\n"
         "Examples:\n"
         "  assay run job.json\n"
         "  assay run job.json --junit junit.xml --summary summary.md --report report.html\n"
-        "  assay run job.json --server https://assay.example.com --tag branch=main\n"};
+        "  assay run job.json --server https://assay.example.com --tag branch=main\n"
+        "  assay run job.json --server https://assay.example.com --promote champion\n"};
 
 /* Gives a run that no server has seen the id and times that a server would. */
-static json_t *with_id_and_times(json_t *run, const char *id, int64_t started)
+static json_t *with_id_and_times(const struct run_state *state, int64_t started)
 {
+    json_t *policy = json_object_get(state->request, "policy");
     int64_t finished = clock_now();
-    json_t *whole =
-        json_pack("{sssssssssf}", "id", id, "created_at", clock_format(started).text, "started_at",
-                  clock_format(started).text, "finished_at", clock_format(finished).text,
-                  "duration_seconds", clock_seconds(finished - started));
-    if (json_object_update(whole, run) != 0) {
+    json_t *whole = json_pack("{sssssssssf}", "id", state->id, "created_at",
+                              clock_format(started).text, "started_at", clock_format(started).text,
+                              "finished_at", clock_format(finished).text, "duration_seconds",
+                              clock_seconds(finished - started));
+    json_put(&whole, "policy", json_is_object(policy) ? json_incref(policy) : json_null());
+    if (json_object_update(whole, state->run) != 0) {
         json_decref(whole);
         return NULL;
     }
@@ -121,7 +129,7 @@ static bool finish_run(struct run_state *state, const struct error *failure, int
         state->run = json_owned_by(arena, run_without_results(state->request, status, problem));
     }
     if (state->run && !state->settings->dry_run && !json_object_get(state->run, "id")) {
-        state->run = json_owned_by(arena, with_id_and_times(state->run, state->id, started));
+        state->run = json_owned_by(arena, with_id_and_times(state, started));
     }
     state->shown_run = state->local_names
                            ? local_names_restore(arena, state->local_names, state->run)
@@ -148,7 +156,7 @@ static bool can_open_ref(void *data_root, json_t *holder, const char *key,
 /* Users often expect file: refs to start from the working folder. */
 static void explain_data_root(struct run_state *state)
 {
-    if (state->job && !state->settings->data_root &&
+    if (state->data_root >= 0 && !state->settings->data_root &&
         !job_visit_refs(state->request, can_open_ref, &state->data_root)) {
         terminal_note("The data root is \"%s\", the job file's folder; --data-root sets another.",
                       state->data_root_path);
@@ -162,7 +170,21 @@ static int exit_code_of(const struct run_text *shown)
     return shown->completed ? codes[shown->verdict] : EXIT_CODE_ERROR;
 }
 
-/* Prints and writes the state's run, and returns the exit code. */
+static int report_promotion(const struct run_state *state, int exit_code)
+{
+    const char *alias = state->settings->promote;
+    if (state->is_promoted) {
+        terminal_note("Promoted: \"%s\" now points to this run.", alias);
+    } else if (exit_code == EXIT_CODE_OK) {
+        return terminal_error("the run passed, but was not promoted to \"%s\": %s", alias,
+                              state->promotion_error.message);
+    } else {
+        terminal_note("Not promoted to \"%s\", since the run did not pass.", alias);
+    }
+    return exit_code;
+}
+
+/* Prints and writes the run, and returns the exit code. */
 static int present(struct run_state *state, bool succeeded)
 {
     const struct run_settings *settings = state->settings;
@@ -187,7 +209,8 @@ static int present(struct run_state *state, bool succeeded)
     if (state->hint) {
         terminal_note("%s", state->hint);
     }
-    return is_valid_dry_run ? EXIT_CODE_OK : exit_code_of(&shown);
+    const int exit_code = is_valid_dry_run ? EXIT_CODE_OK : exit_code_of(&shown);
+    return settings->promote && !settings->dry_run ? report_promotion(state, exit_code) : exit_code;
 }
 
 static int run_job(struct run_state *state)

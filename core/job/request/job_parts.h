@@ -95,6 +95,7 @@ struct job {
     double timeout_seconds;
     int64_t seed;
     bool explain;
+    bool has_policy; /* labels, weights and groups must then come from the truth alone */
     bool accepted[WARNING_CODE_COUNT]; /* the warnings that `accept` lifts */
     const struct sample *sample;
     const struct inference *inference;

@@ -105,7 +105,7 @@ static const struct option *const *const JOB_OPTIONS =
     OPTIONS(&MODEL, &MODEL_VERSION, &COMPARE_TO, &TIMEOUT, &SEED, &EXPLAIN);
 static const char *const *const SECTIONS =
     STRINGS("dataset", "datasets", "variants", "sample", "slice_by", "metrics", "thresholds",
-            "tags", "inference", "accept");
+            "tags", "inference", "accept", "policy");
 
 static const struct option SAMPLE_SIZE = {
     "size", OPTION_INTEGER, "how many units to keep", .required = true, .min = 1, .max = INFINITY};
@@ -169,6 +169,18 @@ static void parse_accept(struct job *job, struct validation *validation)
     }
 }
 
+/* policy_merge() replaces the policy's name with an object. */
+static void parse_policy(struct job *job, struct validation *validation)
+{
+    const json_t *policy = request_member(job->request, "policy");
+    job->has_policy = policy != NULL;
+    if (policy && !json_is_object(policy)) {
+        validation_error(
+            validation, PLACE_KEY(NULL, "policy"),
+            "a job that names a policy needs --server, or the policy's file as --policy");
+    }
+}
+
 static void parse_settings(struct job *job, struct validation *validation)
 {
     struct config config;
@@ -190,6 +202,7 @@ static void parse_settings(struct job *job, struct validation *validation)
     }
     check_tags(job, validation);
     parse_accept(job, validation);
+    parse_policy(job, validation);
 }
 
 static void parse_inference(struct job *job, struct validation *validation)

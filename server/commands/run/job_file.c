@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 
+#include "core/job/policy.h"
 #include "server/commands/run/named_file.h"
 #include "server/commands/run/state.h"
 
@@ -49,6 +50,56 @@ static bool set_champion(struct run_state *state, const char *champion, struct e
     return ref ? set_field(state, "compare_to", ref, error) : FAIL_MEMORY(error);
 }
 
+static bool merge_policy(struct run_state *state, struct error *error)
+{
+    const char *path = state->settings->policy_path;
+    json_t *policy;
+    if (!named_file_read_json(&state->context, path, &policy, error)) {
+        return FAIL_WITHIN(error, "--policy");
+    }
+    struct validation validation = {.arena = state->context.arena};
+    policy_check(policy, &validation);
+    if (validation.count > 0 && !validation.out_of_memory) {
+        const json_t *first = json_array_get(validation.list, 0);
+        return FAIL(error, "--policy: %s is not a valid policy: %s (at \"%s\")", path,
+                    json_string_at(first, "detail"), json_string_at(first, "pointer"));
+    }
+    /* A file that was saved from a server has a name. */
+    const char *own_name = json_string_at(policy, "name");
+    const char *named = json_string_at(state->request, "policy");
+    const char *stem = text_copy(state->context.arena, text_file_stem(text_of(path))).data;
+    if (!stem || validation.out_of_memory) {
+        return FAIL_MEMORY(error);
+    }
+    if (own_name && named && strcmp(own_name, named) != 0) {
+        return FAIL(error, "the job names the policy \"%s\", but %s holds \"%s\"", named, path,
+                    own_name);
+    }
+    const char *name = own_name ? own_name : named;
+    const struct policy_version version = {name ? name : stem, 0};
+    json_t *merged = policy_merge(policy, version, state->request, &validation);
+    state->request = merged ? merged : state->request;
+    return job_file_check(state, &validation, error);
+}
+
+static bool check_flags(const struct run_state *state, struct error *error)
+{
+    const struct run_settings *settings = state->settings;
+    if (settings->policy_path && settings->server) {
+        return FAIL(error, "--policy is for a run without --server; a server uses its own "
+                           "policies, which the job names as \"policy\": NAME");
+    }
+    if (json_is_object(json_object_get(state->request, "policy"))) {
+        return FAIL(error, "\"policy\" must be a policy's name");
+    }
+    if (settings->promote && !settings->server) {
+        return FAIL(error, "--promote needs --server, since aliases are kept on a server");
+    }
+    return !settings->promote || json_string_at(state->request, "model") ||
+           FAIL(error, "--promote needs a job with \"model\", since an alias belongs to a model");
+}
+
+/* --compare-to comes after the merge, since no server is there to resolve the policy's alias. */
 static bool apply_flags(struct run_state *state, struct error *error)
 {
     const struct run_settings *settings = state->settings;
@@ -59,6 +110,7 @@ static bool apply_flags(struct run_state *state, struct error *error)
     }
     return (!settings->model_version ||
             set_field(state, "model_version", settings->model_version, error)) &&
+           (!settings->policy_path || merge_policy(state, error)) &&
            (!settings->compare_to || set_champion(state, settings->compare_to, error));
 }
 
@@ -101,10 +153,13 @@ bool job_file_load(struct run_state *state, struct error *error)
         return FAIL(error, "%s is not a job: expected a JSON object", state->settings->job_path);
     }
     state->request = request;
-    if (!open_data_root(state, error) || !apply_flags(state, error)) {
+    if (!open_data_root(state, error) || !check_flags(state, error) || !apply_flags(state, error)) {
         return false;
     }
+    if (state->settings->server && json_string_at(request, "policy")) {
+        return true;
+    }
     struct validation validation = {.arena = state->context.arena};
-    state->job = job_parse(request, &validation);
+    state->job = job_parse(state->request, &validation);
     return job_file_check(state, &validation, error);
 }

@@ -35,8 +35,8 @@ static bool is_another_file(void *data, json_t *holder, const char *key, const s
 static bool is_input(const struct run_state *state, const struct stat *file)
 {
     const struct run_settings *settings = state->settings;
-    const char *paths[] = {settings->job_path, settings->compare_to, settings->token_file,
-                           settings->credentials_file};
+    const char *paths[] = {settings->job_path, settings->policy_path, settings->compare_to,
+                           settings->token_file, settings->credentials_file};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         if (is_same_file(file, AT_FDCWD, paths[i])) {
             return true;

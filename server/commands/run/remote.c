@@ -1,6 +1,7 @@
 /* Runs the job on a server: upload, submit, wait, and fetch what the reports need. */
 #include <stdio.h>
 
+#include "core/base/json_writer.h"
 #include "server/cli/terminal.h"
 #include "server/commands/run/progress.h"
 #include "server/commands/run/upload.h"
@@ -128,6 +129,30 @@ static bool fetch_results(struct api_client *server, const char *id, struct erro
            (!settings->output_paths[OUTPUT_HISTORY] || fetch_history(server, error));
 }
 
+/* A refusal is kept apart from the run, whose reports still say that it passed. */
+static void promote(struct api_client *server, const char *id)
+{
+    struct run_state *state = server->state;
+    struct arena *arena = state->context.arena;
+    const char *verdict = json_string_at(state->run, "verdict");
+    if (!state->settings->promote || !verdict || strcmp(verdict, "pass") != 0) {
+        return;
+    }
+    const char *model = url_escape(arena, json_string_at(state->request, "model"));
+    const char *alias = url_escape(arena, state->settings->promote);
+    struct buffer body = {.arena = arena};
+    json_add_value(&body, NULL, json_pack("{ss}", "run", id));
+    const struct call call = {
+        .method = "PUT",
+        .url = model && alias && !body.failed
+                   ? arena_printf(arena, "/v1/models/%s/aliases/%s", model, alias)
+                   : NULL,
+        .body = buffer_text(&body),
+        .cancelled = state->context.cancelled};
+    struct call_reply reply;
+    state->is_promoted = client_call(server, call, &reply, &state->promotion_error);
+}
+
 bool remote_run(struct run_state *state, struct error *error)
 {
     struct api_client server;
@@ -151,5 +176,9 @@ bool remote_run(struct run_state *state, struct error *error)
         return error->kind == ERROR_CANCELLED ? cancel(&server, id, error)
                                               : FAIL_WITHIN(error, "waiting for job %s", id);
     }
-    return fetch_results(&server, id, error);
+    if (!fetch_results(&server, id, error)) {
+        return false;
+    }
+    promote(&server, id);
+    return true;
 }

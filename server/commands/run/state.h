@@ -20,6 +20,7 @@ struct run_settings {
     const char *data_root;
     const char *model_version;
     struct flag_list tags;
+    const char *policy_path;
     const char *compare_to;
     bool dry_run;
 
@@ -30,6 +31,7 @@ struct run_settings {
     const char *server;
     const char *token;
     const char *token_file;
+    const char *promote;
 
     int64_t workers;
     int64_t memory_limit;
@@ -45,8 +47,8 @@ struct run_state {
     struct context context;
     char id[UUID_STR_LEN]; /* a local run's id, or a submission's idempotency key */
     json_t *request;
-    const struct job *job;
-    json_t *champion; /* the saved run of --compare-to, or NULL */
+    const struct job *job; /* NULL if the server must first merge it with a policy */
+    json_t *champion;      /* the saved run of --compare-to, or NULL */
     const char *data_root_path;
     int data_root;
 
@@ -56,7 +58,9 @@ struct run_state {
     json_t *samples;     /* may be NULL */
     struct text history; /* the server's CSV; with no data, this run alone */
     json_t *problem;     /* why the job was refused, as problem details, or NULL */
-    const char *hint;    /* a last line for the reader, or NULL */
+    bool is_promoted;
+    struct error promotion_error; /* why a run that passed was not promoted */
+    const char *hint;             /* a last line for the reader, or NULL */
 };
 
 /* Reads the job file, applies the flags that change it, checks it and opens the data root. */
