@@ -1,6 +1,7 @@
 assay_library(assay_runtime runtime assay_base)
 assay_library(assay_cli cli assay_base)
-assay_library(assay_outbound outbound assay_runtime PkgConfig::libcurl)
+assay_library(assay_outbound outbound assay_runtime PkgConfig::libcurl PkgConfig::expat
+              PkgConfig::libarchive)
 assay_library(assay_inference inference assay_outbound assay_job)
 assay_library(assay_reports reports assay_input)
 include(web/web.cmake)

@@ -31,11 +31,9 @@ static bool means_unavailable(int status)
 static void describe_refusal(const struct model_endpoint *model, const struct call_reply *reply,
                              struct error *failure)
 {
-    struct text words = text_trim(reply->body);
-    bool may_echo = reply->status == 401 || reply->status == 403 ||
-                    (model->credential && memmem(words.data, words.size, model->credential->secret,
-                                                 strlen(model->credential->secret)));
-    if (may_echo || words.size == 0 || words.data[0] == '<') {
+    struct text words =
+        call_reply_words(reply->body, model->credential ? model->credential->secret : NULL);
+    if (reply->status == 401 || reply->status == 403 || words.size == 0) {
         error_set(failure, ERROR_INPUT, "the model answered HTTP %d", reply->status);
     } else {
         error_set(failure, ERROR_INPUT, "the model answered HTTP %d: %.*s", reply->status,

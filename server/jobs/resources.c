@@ -20,7 +20,10 @@ static bool open_data_root(struct resources *resources, struct error *error)
 static bool prepare_calls(struct resources *resources, struct arena *arena, struct error *error)
 {
     const struct settings *settings = resources->settings;
-    resources->fetch.s3 = s3_settings_from_environment();
+    resources->fetch.s3 = s3_client_create(arena);
+    if (!resources->fetch.s3) {
+        return FAIL_MEMORY(error);
+    }
     resources->fetch.byte_limit = (uint64_t)settings->max_upload;
     resources->fetch.allowed =
         allow_list_create(arena, settings->allowed_urls.items, settings->allowed_urls.count, error);

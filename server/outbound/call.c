@@ -76,6 +76,14 @@ bool call_succeeds(struct caller *caller, const struct call *call, struct call_r
             FAIL(error, "%s answered HTTP %d", url_label(call->url).text, reply->status));
 }
 
+struct text call_reply_words(struct text body, const char *secret)
+{
+    struct text words = text_trim(body);
+    bool is_hidden = text_starts_with(words, "<") ||
+                     (secret && memmem(words.data, words.size, secret, strlen(secret)));
+    return is_hidden ? TEXT("") : words;
+}
+
 bool call_back_off(const struct call_reply *reply, int attempt, const atomic_bool *cancelled,
                    struct error *error)
 {

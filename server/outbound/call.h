@@ -16,10 +16,16 @@ struct caller *caller_create(void);
 /* Accepts NULL. */
 void caller_destroy(struct caller *caller);
 
-struct s3_settings;
+/* What an S3 request is signed with. */
+struct call_signer {
+    const char *region;
+    const char *access_key;
+    const char *secret_key;
+};
 
 enum {
     CALL_REDIRECT_LIMIT = 5,
+    CALL_ATTEMPTS = 3, /* for a download, when its failures may pass */
     CALL_DEFAULT_REPLY_LIMIT = 16 << 20
 };
 
@@ -34,10 +40,12 @@ struct call {
     /* The whole header, such as "Authorization: Bearer ...", or NULL. Like a signature, it is
      * never sent on to another origin. */
     const char *secret_header;
-    const struct s3_settings *sign_as; /* signs with SigV4; may be NULL */
+    const struct call_signer *sign_as; /* signs with SigV4; may be NULL */
     struct text body;                  /* none if its data is NULL */
-    const int *body_file;              /* in place of `body`: a regular file, sent whole */
-    const int *reply_file;             /* takes a 2xx reply's body, in place of the reply */
+    const int *body_file;              /* in place of `body`: a regular file */
+    uint64_t body_start;               /* where in that file the body starts */
+    uint64_t body_limit;               /* the most bytes of it to send; 0 for all */
+    const int *reply_file;             /* is emptied, then takes the body of a 2xx reply */
     uint64_t reply_limit;              /* bytes; 0 for the default */
     double timeout_seconds;       /* for the whole call; 0 for none, but a stall still ends it */
     const atomic_bool *cancelled; /* may be NULL; noticed within 50 ms */
@@ -64,6 +72,13 @@ bool call_perform(struct caller *caller, const struct call *call, struct call_re
 /* call_perform(), where a status other than 2xx is an ERROR_INPUT. */
 bool call_succeeds(struct caller *caller, const struct call *call, struct call_reply *reply,
                    struct error *error);
+
+/* A header of the caller's latest reply, or NULL. It lasts until the next use of the caller. */
+const char *call_reply_header(struct caller *caller, const char *name);
+
+/* The server's own words for a refusal, to quote in a message. Empty if they are a web page or
+ * hold `secret`, which may be NULL. */
+struct text call_reply_words(struct text body, const char *secret);
 
 enum {
     CALL_LONGEST_PAUSE_SECONDS = 30

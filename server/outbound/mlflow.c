@@ -2,6 +2,7 @@
  * tag that is set as the run is created, and sends only what that run lacks. */
 #include "server/outbound/mlflow.h"
 
+#include <sys/param.h>
 #include <time.h>
 
 #include "server/outbound/mlflow_entities.h"
@@ -10,7 +11,9 @@
 enum {
     TIMEOUT_SECONDS = 30,
     METRIC_BATCH = 1000, /* MLflow's limits for one request */
-    TAG_BATCH = 100
+    TAG_BATCH = 100,
+    SEARCH_PAGE = 100,
+    SEARCH_PAGE_LIMIT = 10
 };
 
 struct mlflow_session {
@@ -58,9 +61,18 @@ static const json_t *call_api(struct mlflow_session *session, const char *route,
     }
     session->error_code = json_string_at(answer, "error_code");
     const char *message = json_string_at(answer, "message");
-    error_set(session->error, ERROR_SYSTEM, "%s answered HTTP %d: %s", url_label(call.url).text,
-              reply.status, message ? message : "not a reply of MLflow's");
+    struct text words =
+        call_reply_words(message ? text_of(message) : reply.body, session->settings->token);
+    words = words.size > 0 ? words : TEXT("not a reply of MLflow's");
+    error_set(session->error, ERROR_SYSTEM, "%s answered HTTP %d: %.*s", url_label(call.url).text,
+              reply.status, (int)MIN(words.size, sizeof session->error->message), words.data);
     return NULL;
+}
+
+static bool has_text(const json_t *object, const char *key, const char *text)
+{
+    const char *value = json_string_at(object, key);
+    return value && strcmp(value, text) == 0;
 }
 
 /* The id under `key` of a reply's `holder`; NULL on failure. */
@@ -81,6 +93,13 @@ static const char *find_or_create_experiment(struct mlflow_session *session)
     const char *query =
         escaped ? arena_printf(session->arena, "?experiment_name=%s", escaped) : NULL;
     const json_t *reply = call_api(session, "experiments/get-by-name", query, NULL);
+    if (has_text(json_object_get(reply, "experiment"), "lifecycle_stage", "deleted")) {
+        error_set(session->error, ERROR_SYSTEM,
+                  "the MLflow experiment \"%s\" is deleted: restore it (mlflow experiments "
+                  "restore), or name another with --mlflow-experiment",
+                  name);
+        return NULL;
+    }
     if (reply || !session->error_code ||
         strcmp(session->error_code, "RESOURCE_DOES_NOT_EXIST") != 0) {
         return id_in(session, reply, json_object_get(reply, "experiment"), "experiment_id");
@@ -90,25 +109,67 @@ static const char *find_or_create_experiment(struct mlflow_session *session)
     return id_in(session, reply, reply, "experiment_id");
 }
 
+static bool is_ours(const json_t *mlflow_run, const char *id)
+{
+    size_t index;
+    const json_t *tag;
+    json_array_foreach (json_object_get(json_object_get(mlflow_run, "data"), "tags"), index, tag) {
+        if (has_text(tag, "key", MLFLOW_RUN_TAG) && has_text(tag, "value", id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Some servers, such as GitLab, ignore the filter and list every run, newest first. So each run's
+ * tag is checked. `*found` is NULL if no earlier attempt made a run. */
+static bool find_run(struct mlflow_session *session, const char *experiment, const char *id,
+                     const json_t **found)
+{
+    const char *page_token = NULL;
+    for (int page = 0; page < SEARCH_PAGE_LIMIT; page++) {
+        const json_t *reply = call_api(
+            session, "runs/search", NULL,
+            json_pack("{s[s]sosssiss*}", "experiment_ids", experiment, "filter",
+                      json_sprintf("tags.`" MLFLOW_RUN_TAG "` = '%s'", id), "run_view_type", "ALL",
+                      "max_results", SEARCH_PAGE, "page_token", page_token));
+        if (!reply) {
+            return false;
+        }
+        size_t index;
+        json_array_foreach (json_object_get(reply, "runs"), index, *found) {
+            if (is_ours(*found, id)) {
+                return true;
+            }
+        }
+        page_token = json_string_at(reply, "next_page_token");
+        if (!page_token || !page_token[0]) {
+            break;
+        }
+    }
+    *found = NULL;
+    return true;
+}
+
 /* MLflow's run, {"info", "data"}; NULL on failure. */
 static const json_t *find_or_create_run(struct mlflow_session *session, const char *experiment,
                                         const json_t *run, json_int_t started)
 {
     const char *id = json_string_at(run, "id");
     const char *model = json_string_at(run, "model");
-    const json_t *reply = call_api(session, "runs/search", NULL,
-                                   json_pack("{s[s]sosssi}", "experiment_ids", experiment, "filter",
-                                             json_sprintf("tags.`" MLFLOW_RUN_TAG "` = '%s'", id),
-                                             "run_view_type", "ALL", "max_results", 1));
-    const json_t *found = json_array_get(json_object_get(reply, "runs"), 0);
-    if (!reply || found) {
+    const json_t *found;
+    if (!find_run(session, experiment, id, &found)) {
+        return NULL;
+    }
+    if (found) {
         return found;
     }
     const char *name = arena_printf(session->arena, "%.200s %.8s", model ? model : "assay", id);
-    reply = call_api(session, "runs/create", NULL,
-                     json_pack("{sssosIs[{ssss}]}", "experiment_id", experiment, "run_name",
-                               name ? json_of_string(name) : NULL, "start_time", started, "tags",
-                               "key", MLFLOW_RUN_TAG, "value", id));
+    const json_t *reply =
+        call_api(session, "runs/create", NULL,
+                 json_pack("{sssosIs[{ssss}]}", "experiment_id", experiment, "run_name",
+                           name ? json_of_string(name) : NULL, "start_time", started, "tags", "key",
+                           MLFLOW_RUN_TAG, "value", id));
     found = json_object_get(reply, "run");
     return id_in(session, reply, json_object_get(found, "info"), "run_id") ? found : NULL;
 }
@@ -134,12 +195,6 @@ static bool log_in_batches(struct mlflow_session *session, const char *run_id, c
         }
     }
     return true;
-}
-
-static bool has_text(const json_t *object, const char *key, const char *text)
-{
-    const char *value = json_string_at(object, key);
-    return value && strcmp(value, text) == 0;
 }
 
 static const char *final_status(const json_t *run)

@@ -6,11 +6,12 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/buffer.h"
-#include "server/outbound/s3.h"
+
 #include "server/runtime/files.h"
 
 enum {
@@ -111,7 +112,9 @@ static size_t on_body_wanted(char *bytes, size_t size, size_t count, void *data)
 {
     struct http_transfer *transfer = data;
     const struct call *call = transfer->call;
-    ssize_t got = pread(*call->body_file, bytes, size * count, transfer->sent);
+    size_t left = (size_t)(transfer->body_size - transfer->sent);
+    ssize_t got = pread(*call->body_file, bytes, MIN(size * count, left),
+                        (off_t)call->body_start + transfer->sent);
     if (got < 0 || (got == 0 && transfer->sent < transfer->body_size)) {
         error_set(transfer->error, ERROR_SYSTEM, "cannot read the file to send: %s",
                   got < 0 ? strerror(errno) : "it has shrunk");
@@ -155,9 +158,9 @@ static bool gather_headers(struct http_transfer *transfer)
         }
     }
     /* Asking before sending spares a large upload that would be refused, but costs a second at
-     * the many small servers that never answer the question. A GET is left alone, since SigV4
-     * would sign the header that this removes. */
-    return (!call->body.data || add_header(transfer, "Expect:")) &&
+     * the many small servers that never answer the question. A signed request is left alone, since
+     * SigV4 would sign the header that this removes. */
+    return (!call->body.data || call->sign_as || add_header(transfer, "Expect:")) &&
            (!call->secret_header || add_header(transfer, call->secret_header));
 }
 
@@ -191,7 +194,7 @@ static bool set_body(CURL *easy, struct http_transfer *transfer)
                                 SET(easy, POSTFIELDS, call->body.data));
 }
 
-static bool set_signer(CURL *easy, const struct s3_settings *signer)
+static bool set_signer(CURL *easy, const struct call_signer *signer)
 {
     char scope[128];
     snprintf(scope, sizeof scope, "aws:amz:%s:s3", signer->region);
@@ -208,14 +211,22 @@ static bool prepare(struct http_transfer *transfer)
         return FAIL_AS(transfer->error, ERROR_SYSTEM, "cannot read the file to send: %s",
                        strerror(errno));
     }
-    transfer->body_size = file.st_size;
+    transfer->body_size = file.st_size - (off_t)call->body_start;
+    if (call->body_limit > 0) {
+        transfer->body_size = MIN(transfer->body_size, (off_t)call->body_limit);
+    }
+    if (call->reply_file &&
+        (ftruncate(*call->reply_file, 0) != 0 || lseek(*call->reply_file, 0, SEEK_SET) != 0)) {
+        return FAIL_ON_FILE(transfer->error, "store", "the download");
+    }
     if (!gather_headers(transfer)) {
         return false;
     }
+    bool is_head = call->method && strcmp(call->method, "HEAD") == 0;
     bool ready = set_connection(easy, call) && set_body(easy, transfer) &&
                  (!call->sign_as || set_signer(easy, call->sign_as)) &&
                  (!call->reply_file || SET(easy, BUFFERSIZE, (long)FILE_BUFFER_BYTES)) &&
-                 SET(easy, CUSTOMREQUEST, call->method) &&
+                 SET(easy, CUSTOMREQUEST, call->method) && (!is_head || SET(easy, NOBODY, 1L)) &&
                  SET(easy, HTTPHEADER, transfer->headers) &&
                  SET(easy, ERRORBUFFER, transfer->caller->problem) &&
                  SET(easy, WRITEFUNCTION, on_reply) && SET(easy, WRITEDATA, transfer);
@@ -282,6 +293,14 @@ static void describe_reply(struct caller *caller, struct call_reply *reply, cons
     reply->body = caller->body.size > 0 ? buffer_text(&caller->body) : TEXT("");
     reply->retry_after_seconds = fmax((double)retry_after, 0);
     reply->transient = status == 408 || status == 425 || status == 429 || status >= 500;
+}
+
+const char *call_reply_header(struct caller *caller, const char *name)
+{
+    struct curl_header *header;
+    return curl_easy_header(caller->easy, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
+               ? header->value
+               : NULL;
 }
 
 bool transfer_perform(struct caller *caller, const struct call *call, struct call_reply *reply,

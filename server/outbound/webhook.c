@@ -2,6 +2,7 @@
 
 #include <gnutls/crypto.h>
 #include <gnutls/gnutls.h>
+#include <math.h>
 #include <time.h>
 
 #include "core/base/buffer.h"
@@ -9,7 +10,8 @@
 
 enum {
     SECRET_MIN_BYTES = 24,
-    TIMEOUT_SECONDS = 15
+    TIMEOUT_SECONDS = 15,
+    LONGEST_DELAY_SECONDS = 24 * 3600
 };
 
 bool webhook_secret_parse(struct text text, struct webhook_secret *secret, struct error *error)
@@ -67,9 +69,13 @@ bool webhook_deliver(struct caller *caller, const struct webhook *webhook, struc
                         .body = webhook->body,
                         .timeout_seconds = TIMEOUT_SECONDS,
                         .cancelled = webhook->cancelled};
-    struct call_reply reply;
+    struct call_reply reply = {0};
     bool delivered = id && timestamp && signature ? call_succeeds(caller, &call, &reply, error)
                                                   : FAIL_MEMORY(error);
+    if (webhook->refusal) {
+        *webhook->refusal = (struct webhook_refusal){
+            reply.status == 410, fmin(reply.retry_after_seconds, LONGEST_DELAY_SECONDS)};
+    }
     arena_destroy(arena);
     return delivered;
 }

@@ -85,7 +85,7 @@ static bool prepare(struct local_job *local, struct error *error)
     const struct allow_list *allowed =
         allow_list_create(arena, settings->allowed_urls.items, settings->allowed_urls.count, error);
     local->fetch = (struct fetch_settings){.allowed = allowed,
-                                           .s3 = s3_settings_from_environment(),
+                                           .s3 = s3_client_create(arena),
                                            .folder = temporary_folder(),
                                            .byte_limit = (uint64_t)settings->download_limit};
     local->model = (struct infer_host){.allowed = allowed,
@@ -98,7 +98,7 @@ static bool prepare(struct local_job *local, struct error *error)
         .progress = show_progress,
         .find_run = find_run,
         .infer = infer};
-    if (!allowed ||
+    if (!allowed || !(local->fetch.s3 || FAIL_MEMORY(error)) ||
         (settings->credentials_file &&
          !credentials_load(arena, settings->credentials_file, &local->model.credentials, error))) {
         return false;

@@ -164,3 +164,32 @@ def test_mlflow_gets_each_value_once_though_replies_are_lost(kind, request):
     assert values["variants/fog/map"] == fog["value"]
     assert values["degradation_percent/fog/map"] == fog["degradation_percent"]
     assert len(values) == 1 + 2 * len(JOB["variants"]), "ap and the score are undefined"
+
+
+def mlflow_run(relay, wait):
+    with ModelServer() as proxy:
+        proxy.behaviour = lambda call: relay(
+            call.path.removeprefix(API), json.loads(call.body or "{}")
+        )
+        with Service(HELMET, ("--mlflow-url", proxy.url)) as running:
+            running.evaluate(helmet_job())
+            wait(running)
+
+
+def test_a_server_that_ignores_the_filter_keeps_its_own_runs(mock_mlflow):
+    training = {"info": {"run_id": "0"}, "data": {"metrics": [], "tags": []}}
+    mock_mlflow.runs.append(json.loads(json.dumps(training)))
+    mlflow_run(mock_mlflow, delivered)
+    assert mock_mlflow.runs[0] == training
+    assert mock_mlflow.runs[1]["info"]["status"] == "FINISHED"
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (Response(403, b"Invalid Host header"), "HTTP 403: Invalid Host header"),
+        ({"experiment": {"experiment_id": "1", "lifecycle_stage": "deleted"}}, "restore it"),
+    ],
+)
+def test_mlflows_refusal_is_logged_in_its_own_words(reply, words):
+    mlflow_run(lambda *_: reply, lambda it: eventually(lambda: words in it.log.read_text()))
