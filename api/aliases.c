@@ -1,4 +1,5 @@
 /* Names for a model's runs, such as its champion. */
+#include "api/body.h"
 #include "api/models.h"
 #include "api/paging.h"
 #include "api/routes.h"
@@ -44,7 +45,7 @@ void aliases_set(struct api_call *call)
     if (!query_check_name(call, "an alias", name.alias)) {
         return;
     }
-    const json_t *body = query_body(call, call->arena);
+    const json_t *body = body_parse(call, call->arena);
     if (!body) {
         return;
     }

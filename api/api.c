@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/access.h"
+#include "api/body.h"
 #include "api/reply.h"
 #include "api/routes.h"
 #include "core/base/hash.h"
@@ -81,6 +82,7 @@ void api_begin(struct api_call *call)
 {
     call->started_at = clock_steady();
     call->reply.file = -1;
+    call->body_file = -1;
     call->body.arena = call->arena;
     assign_request_id(call);
     routes_find(call);
@@ -106,10 +108,7 @@ void api_receive(struct api_call *call, struct text bytes)
         struct error error;
         reply_if_failed(call, upload_write(call->upload, bytes, &error), NULL, &error);
     } else if (call->route->traits & ROUTE_TAKES_JSON) {
-        buffer_append(&call->body, bytes);
-        if (call->body.failed) {
-            reply_out_of_memory(call);
-        }
+        body_receive(call, bytes);
     }
 }
 
@@ -181,5 +180,8 @@ void api_end(struct api_call *call)
         LOG_TEXT("job", call->job_id), LOG_TEXT("problem", call->problem));
     if (call->reply.file >= 0) {
         close(call->reply.file);
+    }
+    if (call->body_file >= 0) {
+        close(call->body_file);
     }
 }

@@ -16,6 +16,8 @@ enum step_thread {
     THREAD_HTTP,    /* shared by many connections, so only for steps of a few microseconds */
     THREAD_STORE,   /* for steps that may wait for the disk */
     THREAD_COMPUTE, /* for steps that may take seconds, or much memory; there are few of these */
+    THREAD_DRY_RUN, /* for dry runs, which may take minutes and so must not hold the others */
+    THREAD_KIND_COUNT
 };
 
 struct query_parameter {
@@ -69,13 +71,15 @@ struct api_call {
     struct api_request request;
     struct api_reply reply;
     struct next_step next;
-    int64_t wait_until; /* by clock_steady() */
+    int64_t wait_until;       /* by clock_steady() */
+    atomic_bool is_abandoned; /* set during a THREAD_DRY_RUN step if the client has gone */
 
     /* The rest is the API's own. */
     const struct route *route;
     const char *arguments[2]; /* the values of the route's {placeholders} */
     int64_t body_bytes;
     struct buffer body;
+    int body_file; /* holds a large body in place of `body`; otherwise -1 */
     struct upload *upload;
     const void *state;    /* passed from one step to the next */
     const char *job_id;   /* for the log */

@@ -6,8 +6,6 @@
 
 #include "core/base/number.h"
 #include "server/runtime/clock.h"
-#include "server/runtime/files.h"
-#include "server/runtime/written_json.h"
 
 const char *query_text(const struct api_call *call, const char *name)
 {
@@ -188,25 +186,4 @@ bool query_check_name(struct api_call *call, const char *what, const char *name)
     return ok || REFUSE(call, PROBLEM_PARAMETER,
                         "%s must be 1 to %d bytes long, with no control characters", what,
                         NAME_BYTE_LIMIT);
-}
-
-json_t *query_body(struct api_call *call, struct arena *owner)
-{
-    if (!owner) {
-        reply_out_of_memory(call);
-        return NULL;
-    }
-    const struct text text = file_without_mark(buffer_text(&call->body));
-    if (text.size == 0) {
-        reply_problem(call, PROBLEM_JSON, "the body is empty");
-        return NULL;
-    }
-    struct error error;
-    json_t *body = written_json_parse(owner, text, &error);
-    if (!body && error.kind == ERROR_INPUT) {
-        reply_problem(call, PROBLEM_JSON, "%s", error.message);
-    } else if (!body) {
-        reply_error(call, &error);
-    }
-    return body;
 }

@@ -1,5 +1,5 @@
-/* Reading a request's parameters and body. Each function that returns false, or NULL for a body,
- * has replied with the reason. An output keeps its value when its parameter is absent. */
+/* Reads a request's query parameters. A function that returns false has replied with the reason.
+ * An output keeps its value when its parameter is absent. */
 #pragma once
 
 #include "api/reply.h"
@@ -39,6 +39,3 @@ bool query_wait_for_change(struct api_call *call, const char *job_id, enum step_
 
 /* A name that a user gives to something. `what` is such as "an alias". */
 bool query_check_name(struct api_call *call, const char *what, const char *name);
-
-/* A NULL `owner`, as from a failed allocation, is answered as such. */
-json_t *query_body(struct api_call *call, struct arena *owner);

@@ -1,6 +1,5 @@
 /* POST /v1/jobs. */
-#include <stdlib.h>
-
+#include "api/body.h"
 #include "api/jobs.h"
 #include "api/query.h"
 #include "api/routes.h"
@@ -8,7 +7,6 @@
 #include "server/runtime/json_guard.h"
 
 enum {
-    LARGE_BODY_BYTES = 1 << 20, /* its tree takes many times that, so few are parsed at once */
     KEY_BYTE_LIMIT = 255
 };
 
@@ -73,25 +71,32 @@ static void dry_run(struct api_call *call, json_t *request)
         reply_out_of_memory(call);
     } else if (job_has_sample(job)) {
         call->state = job;
-        api_continue(call, THREAD_COMPUTE, reply_with_sample);
+        api_continue(call, THREAD_DRY_RUN, reply_with_sample);
     } else {
         reply_valid(call, json_null());
     }
 }
 
-/* The order of keys and the spacing make no other request. The digest is stored, so numbers get
- * a precision: jansson's default differs between its versions. */
-static const char *fingerprint(struct arena *arena, const json_t *request)
+static int hash_piece(const char *bytes, size_t size, void *hasher)
 {
-    char *text = json_dumps(request, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY |
-                                         JSON_REAL_PRECISION(17));
+    hasher_add(hasher, bytes, size);
+    return 0;
+}
+
+/* Requests that differ only in key order or spacing get the same digest. It is stored, so the
+ * precision of numbers is stated: jansson's default differs between its versions. */
+static const char *request_digest(struct arena *arena, const json_t *request)
+{
+    const size_t format = JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY | JSON_REAL_PRECISION(17);
     char *hex = ARENA_NEW(arena, char, DIGEST_HEX_SIZE);
-    struct digest digest;
-    const bool ok = text && hex && digest_of(text, strlen(text), &digest);
-    free(text);
-    if (ok) {
-        digest_to_hex(&digest, hex);
+    struct hasher *hasher = hex ? hasher_start() : NULL;
+    if (!hasher) {
+        return NULL;
     }
+    const bool ok = json_dump_callback(request, hash_piece, hasher, format) == 0;
+    struct digest digest;
+    hasher_finish(hasher, &digest);
+    digest_to_hex(&digest, hex);
     return ok ? hex : NULL;
 }
 
@@ -108,7 +113,7 @@ static bool find_repeat(struct api_call *call, const json_t *request,
         return REFUSE(call, PROBLEM_PARAMETER, "an Idempotency-Key has 1 to %d bytes",
                       KEY_BYTE_LIMIT);
     }
-    idempotency->request_digest = fingerprint(call->arena, request);
+    idempotency->request_digest = request_digest(call->arena, request);
     enum refusal refusal;
     struct error error;
     const bool ok =
@@ -176,7 +181,7 @@ static void enqueue(struct api_call *call, json_t *request)
     }
 }
 
-static void submit(struct api_call *call)
+void jobs_submit(struct api_call *call)
 {
     bool is_dry_run = false;
     if (!query_flag(call, "dry_run", &is_dry_run) || !query_wait(call)) {
@@ -184,7 +189,7 @@ static void submit(struct api_call *call)
     }
     /* The tree is large, and a request may wait for minutes after it is stored. */
     struct arena *scratch = is_dry_run ? call->arena : arena_scratch(call->arena);
-    json_t *request = query_body(call, scratch);
+    json_t *request = body_parse(call, scratch);
     if (request && is_dry_run) {
         dry_run(call, request);
     } else if (request) {
@@ -192,14 +197,5 @@ static void submit(struct api_call *call)
     }
     if (!is_dry_run) {
         arena_destroy(scratch);
-    }
-}
-
-void jobs_submit(struct api_call *call)
-{
-    if (call->body.size > LARGE_BODY_BYTES) {
-        api_continue(call, THREAD_COMPUTE, submit);
-    } else {
-        submit(call);
     }
 }

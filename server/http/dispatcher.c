@@ -11,20 +11,23 @@
 #include "server/runtime/clock.h"
 
 enum {
-    STORE_THREADS = 48, /* also the most requests that can share a commit */
-    COMPUTE_THREADS = 3,
-    DISCONNECT_CHECK_PERIOD = 1000000
+    DISCONNECT_CHECK_PERIOD = 250000
 };
+
+static const size_t THREAD_COUNTS[THREAD_KIND_COUNT] = {
+    [THREAD_STORE] = 48, /* also the most requests that can share a commit */
+    [THREAD_COMPUTE] = 3,
+    [THREAD_DRY_RUN] = 2};
 
 struct dispatcher {
     struct api *api;
-    struct task_queue *store_threads;
-    struct task_queue *compute_threads;
+    struct task_queue *threads[THREAD_KIND_COUNT];
     size_t waiter_limit;
     _Atomic uint64_t changes;
     int64_t next_disconnect_check;
     pthread_mutex_t mutex; /* guards what follows */
     struct http_request *waiters;
+    struct http_request *dry_runs; /* queued or running */
     bool is_closed;
 };
 
@@ -36,14 +39,14 @@ struct dispatcher *dispatcher_start(struct arena *arena, struct api *api, size_t
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    *dispatcher = (struct dispatcher){.api = api,
-                                      .mutex = PTHREAD_MUTEX_INITIALIZER,
-                                      .waiter_limit = waiter_limit,
-                                      .store_threads = task_queue_start(STORE_THREADS, error),
-                                      .compute_threads = task_queue_start(COMPUTE_THREADS, error)};
-    if (!dispatcher->store_threads || !dispatcher->compute_threads) {
-        dispatcher_close(dispatcher);
-        return NULL;
+    *dispatcher = (struct dispatcher){
+        .api = api, .mutex = PTHREAD_MUTEX_INITIALIZER, .waiter_limit = waiter_limit};
+    for (size_t kind = 0; kind < THREAD_KIND_COUNT; kind++) {
+        if (THREAD_COUNTS[kind] > 0 &&
+            !(dispatcher->threads[kind] = task_queue_start(THREAD_COUNTS[kind], error))) {
+            dispatcher_close(dispatcher);
+            return NULL;
+        }
     }
     return dispatcher;
 }
@@ -61,6 +64,21 @@ static void run_and_resume(void *data)
     MHD_resume_connection(request->connection);
 }
 
+static void run_dry_run_and_resume(void *data)
+{
+    struct http_request *request = data;
+    struct dispatcher *dispatcher = request->dispatcher;
+    run_step(request);
+    pthread_mutex_lock(&dispatcher->mutex);
+    struct http_request **link = &dispatcher->dry_runs;
+    while (*link != request) {
+        link = &(*link)->next;
+    }
+    *link = request->next;
+    pthread_mutex_unlock(&dispatcher->mutex);
+    MHD_resume_connection(request->connection);
+}
+
 /* This and the next are called with the mutex held, and are true if they suspended the request. */
 static bool queue_step(struct dispatcher *dispatcher, struct http_request *request)
 {
@@ -69,10 +87,14 @@ static bool queue_step(struct dispatcher *dispatcher, struct http_request *reque
         return false;
     }
     MHD_suspend_connection(request->connection);
+    const enum step_thread thread = request->call.next.thread;
     request->task = (struct task){.run = run_and_resume, .data = request};
-    task_queue_push(request->call.next.thread == THREAD_STORE ? dispatcher->store_threads
-                                                              : dispatcher->compute_threads,
-                    &request->task);
+    if (thread == THREAD_DRY_RUN) {
+        request->task.run = run_dry_run_and_resume;
+        request->next = dispatcher->dry_runs;
+        dispatcher->dry_runs = request;
+    }
+    task_queue_push(dispatcher->threads[thread], &request->task);
     return true;
 }
 
@@ -88,7 +110,7 @@ static bool join_waiters(struct dispatcher *dispatcher, struct http_request *req
         return false;
     }
     MHD_suspend_connection(request->connection);
-    request->next_waiter = dispatcher->waiters;
+    request->next = dispatcher->waiters;
     dispatcher->waiters = request;
     atomic_fetch_add(count, 1);
     return true;
@@ -122,11 +144,11 @@ static void resume_waiters(struct dispatcher *dispatcher,
     for (struct http_request **link = &dispatcher->waiters; *link;) {
         struct http_request *request = *link;
         if (is_due(request, data)) {
-            *link = request->next_waiter;
+            *link = request->next;
             atomic_fetch_sub(&dispatcher->api->waiter_count, 1);
             MHD_resume_connection(request->connection);
         } else {
-            link = &request->next_waiter;
+            link = &request->next;
         }
     }
     pthread_mutex_unlock(&dispatcher->mutex);
@@ -150,14 +172,30 @@ struct wait_expiry {
 };
 
 /* libmicrohttpd does not watch a suspended connection. */
+static bool has_disconnected(const struct http_request *request)
+{
+    struct pollfd client = {.fd = request->socket, .events = POLLRDHUP};
+    return poll(&client, 1, 0) > 0;
+}
+
 static bool is_over(struct http_request *request, const void *data)
 {
     const struct wait_expiry *expiry = data;
-    struct pollfd client = {.fd = request->socket, .events = POLLRDHUP};
-    if (expiry->checks_disconnects && poll(&client, 1, 0) > 0) {
+    if (expiry->checks_disconnects && has_disconnected(request)) {
         request->call.wait_until = 0;
     }
     return expiry->now >= request->call.wait_until;
+}
+
+static void mark_abandoned_dry_runs(struct dispatcher *dispatcher)
+{
+    pthread_mutex_lock(&dispatcher->mutex);
+    for (struct http_request *request = dispatcher->dry_runs; request; request = request->next) {
+        if (has_disconnected(request)) {
+            atomic_store(&request->call.is_abandoned, true);
+        }
+    }
+    pthread_mutex_unlock(&dispatcher->mutex);
 }
 
 void dispatcher_expire_waits(struct dispatcher *dispatcher)
@@ -166,6 +204,7 @@ void dispatcher_expire_waits(struct dispatcher *dispatcher)
     const struct wait_expiry expiry = {now, now >= dispatcher->next_disconnect_check};
     if (expiry.checks_disconnects) {
         dispatcher->next_disconnect_check = now + DISCONNECT_CHECK_PERIOD;
+        mark_abandoned_dry_runs(dispatcher);
     }
     resume_waiters(dispatcher, is_over, &expiry);
 }
@@ -176,6 +215,7 @@ void dispatcher_close(struct dispatcher *dispatcher)
     dispatcher->is_closed = true;
     pthread_mutex_unlock(&dispatcher->mutex);
     resume_waiters(dispatcher, awaits, NULL);
-    task_queue_stop(dispatcher->store_threads);
-    task_queue_stop(dispatcher->compute_threads);
+    for (size_t kind = 0; kind < THREAD_KIND_COUNT; kind++) {
+        task_queue_stop(dispatcher->threads[kind]);
+    }
 }

@@ -17,7 +17,8 @@ bool dispatcher_advance(struct dispatcher *dispatcher, struct http_request *requ
 /* Resumes the requests that wait for this job, or for any. NULL resumes all. */
 void dispatcher_job_changed(struct dispatcher *dispatcher, const char *job_id);
 
-/* Resumes the waiters whose time is up or whose client has gone. */
+/* Resumes the waiters whose time is up or whose client has gone, and marks the dry runs whose
+ * client has gone. */
 void dispatcher_expire_waits(struct dispatcher *dispatcher);
 
 /* Once it returns, no connection is suspended, and none will be. */

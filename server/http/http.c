@@ -13,6 +13,8 @@
 enum {
     THREAD_LIMIT = 8,
     SPARE_DESCRIPTORS = 256,
+    /* libmicrohttpd reads the headers into half of this, and copies the cookies into the rest. */
+    CONNECTION_MEMORY = 80 << 10,
     TICK_PAUSE = 25000,
     SHUTDOWN_GRACE = 2000000,
     /* A refused body is read this far, since most clients read no reply until they have sent all.
@@ -182,6 +184,7 @@ static bool start_daemon(struct http_server *http, struct arena *arena, int sock
                          MHD_OPTION_LISTEN_SOCKET, socket,                                  //
                          MHD_OPTION_THREAD_POOL_SIZE, (unsigned)(MIN(cores, THREAD_LIMIT)), //
                          MHD_OPTION_CONNECTION_LIMIT, connections,                          //
+                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,     //
                          MHD_OPTION_CONNECTION_TIMEOUT, silence,                            //
                          MHD_OPTION_NOTIFY_CONNECTION, note_connection, http,               //
                          MHD_OPTION_NOTIFY_COMPLETED, complete, http,                       //

@@ -2,6 +2,13 @@
 
 #include <stdlib.h>
 
+/* When large replies have nearly used up the shared budget, a new request gets a small allowance of
+ * its own instead. Probes and polls then still work, and anything larger gets a proper 503. */
+enum {
+    BUDGET_MARGIN_BYTES = 8 << 20,
+    SMALL_REQUEST_BYTES = 64 << 10
+};
+
 static const char *find_header(const struct api_request *plain, const char *name)
 {
     const struct http_request *request =
@@ -86,7 +93,9 @@ struct http_request *request_create(struct api *api, struct memory_budget *memor
                                     struct MHD_Connection *connection, const char *method,
                                     const char *path)
 {
-    struct arena *arena = arena_create(SIZE_MAX, memory);
+    const bool is_short = atomic_load(&memory->used) + BUDGET_MARGIN_BYTES > memory->limit;
+    struct arena *arena =
+        is_short ? arena_create(SMALL_REQUEST_BYTES, NULL) : arena_create(SIZE_MAX, memory);
     struct http_request *request = arena ? ARENA_NEW(arena, struct http_request, 1) : NULL;
     if (request) {
         request->call.api = api;

@@ -16,8 +16,8 @@ struct http_request {
     /* The dispatcher's. */
     struct dispatcher *dispatcher;
     struct task task;
-    uint64_t changes_seen; /* before its last step */
-    struct http_request *next_waiter;
+    uint64_t changes_seen;     /* before its last step */
+    struct http_request *next; /* among the waiters or the dry runs */
 };
 
 /* It lives in its call's arena. NULL when memory is short. */

@@ -54,7 +54,7 @@ static bool merge_policy(struct run_state *state, struct error *error)
 {
     const char *path = state->settings->policy_path;
     json_t *policy;
-    if (!named_file_read_json(&state->context, path, &policy, error)) {
+    if (!named_file_read_request(&state->context, path, &policy, error)) {
         return FAIL_WITHIN(error, "--policy");
     }
     struct validation validation = {.arena = state->context.arena};
@@ -146,7 +146,7 @@ bool job_file_check(struct run_state *state, const struct validation *validation
 bool job_file_load(struct run_state *state, struct error *error)
 {
     json_t *request;
-    if (!named_file_read_json(&state->context, state->settings->job_path, &request, error)) {
+    if (!named_file_read_request(&state->context, state->settings->job_path, &request, error)) {
         return false;
     }
     if (!json_is_object(request)) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/input/ref.h"
+#include "core/job/request/large_request.h"
 #include "server/runtime/files.h"
 #include "server/runtime/written_json.h"
 
@@ -49,8 +50,8 @@ bool named_file_read_text(const struct context *context, const char *path, struc
                        error);
 }
 
-bool named_file_read_json(const struct context *context, const char *path, json_t **value,
-                          struct error *error)
+static bool read_json(const struct context *context, const char *path, bool is_request,
+                      json_t **value, struct error *error)
 {
     struct text text;
     if (!named_file_read_text(context, path, &text, error)) {
@@ -59,8 +60,22 @@ bool named_file_read_json(const struct context *context, const char *path, json_
     if (text_trim(text).size == 0) {
         return FAIL(error, "%s is empty", path);
     }
-    *value = written_json_parse(context->arena, text, error);
+    *value = is_request && text.size > LARGE_REQUEST_BYTES
+                 ? large_request_parse(context->arena, text, error)
+                 : written_json_parse(context->arena, text, error);
     return *value || FAIL_WITHIN(error, "%s is not valid JSON", path);
+}
+
+bool named_file_read_json(const struct context *context, const char *path, json_t **value,
+                          struct error *error)
+{
+    return read_json(context, path, false, value, error);
+}
+
+bool named_file_read_request(const struct context *context, const char *path, json_t **value,
+                             struct error *error)
+{
+    return read_json(context, path, true, value, error);
 }
 
 bool named_file_write(struct arena *arena, const char *path, struct text bytes, struct error *error)

@@ -13,6 +13,10 @@ bool named_file_read_text(const struct context *context, const char *path, struc
 bool named_file_read_json(const struct context *context, const char *path, json_t **value,
                           struct error *error);
 
+/* The same for a job or a policy, whose inline data may be large. */
+bool named_file_read_request(const struct context *context, const char *path, json_t **value,
+                             struct error *error);
+
 /* Replaces the file, and makes the folders above it. */
 bool named_file_write(struct arena *arena, const char *path, struct text bytes,
                       struct error *error);

@@ -1,0 +1,76 @@
+"""Large requests: what they may cost, and that they mean the same as small ones."""
+
+import contextlib
+import json
+import socket
+
+import pytest
+from command import finish, start
+from small_jobs import accuracy_job, assert_problem, gauge
+
+PADDING = b" " * (1 << 20)
+
+
+def padded(job):
+    return json.dumps(job, indent=1).encode() + PADDING
+
+
+def test_senders_stalled_inside_large_bodies_hold_no_memory(fresh):
+    opening = b"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 33000000\r\n\r\n"
+    before = gauge(fresh, "process_resident_memory_bytes")
+    with contextlib.ExitStack() as stack:
+        for _ in range(12):
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", fresh.port)))
+            client.sendall(opening + PADDING * 16)
+        assert gauge(fresh, "process_resident_memory_bytes") < before + (48 << 20)
+        assert fresh.call("GET", "/healthz").status == 200
+        assert fresh.evaluate(padded(accuracy_job()))["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(
+    "cookie", ["a=" + "x" * 31_000, "; ".join(["name=" + "x" * 90] * 180)], ids=["one", "many"]
+)
+def test_large_cookies_are_within_the_limit_on_headers(service, cookie):
+    assert service.call("GET", "/v1/runs?limit=1", headers={"Cookie": cookie}).status == 200
+
+
+@pytest.mark.parametrize("form", ["rows", "json"])
+def test_a_large_job_means_the_same_as_a_small_one(service, form):
+    classes = ['a "b" c', "back\\", '\\" é\n😀', "{x: [1, 2]}"]
+    rows = [{"label": classes[row % 4], "prediction": classes[row % 3]} for row in range(24)]
+    job = accuracy_job(dataset={"table": {form: rows}}, tags={"rows": 1.5, "json": "é\\"})
+    job["metrics"].append("classification.recall")
+    small, large = service.evaluate(job), service.evaluate(padded(job))
+    assert small["status"] == "completed"
+    assert (large["results"], large["tags"]) == (small["results"], small["tags"])
+    local = finish(start("run", "-", "--json"), padded(job).decode())
+    assert json.loads(local.stdout)["results"] == small["results"]
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        (b'{"model": "a",\n"model": "b"}', "line 2"),
+        (b'{"seed": NaN}', "line 1, column 10"),
+        (b'{"model": "\\u0000"}', "u0000"),
+        (b'{"dataset": {"table": {"rows": [{"a": 1},\n\n{"a" 2}]}}}', "line 3"),
+        (b"{} {}", "line 1"),
+        (b'{"tags": {', "line 1"),
+    ],
+)
+def test_a_large_body_that_is_malformed_is_400(service, text, words):
+    assert_problem(service.call("POST", "/v1/jobs", text + PADDING), 400, words)
+
+
+@pytest.mark.parametrize(
+    "value", [b"[" + b"[]," * 600_000 + b"[]]", b"[" * 300 + b"]" * 300], ids=["wide", "deep"]
+)
+def test_only_inline_data_may_have_very_many_values(service, value):
+    reply = service.call("POST", "/v1/jobs", b'{"metrics": ' + value + b"}" + PADDING)
+    assert_problem(reply, 413, "JSON values")
+
+
+def test_spacing_does_not_make_a_large_job_another(service):
+    key = {"Idempotency-Key": "spacing in large jobs"}
+    bodies = padded(accuracy_job()), json.dumps(accuracy_job()).encode() + PADDING
+    assert len({service.call("POST", "/v1/jobs", body, key).json()["id"] for body in bodies}) == 1
