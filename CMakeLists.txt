@@ -43,7 +43,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package jansson gnutls libarchive libisal zlib libxxhash expat libturbojpeg libpng libexif
+foreach(package jansson gnutls libarchive libisal libzstd zlib libxxhash expat libturbojpeg libpng libexif
                 libmicrohttpd sqlite3 uuid libcurl)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()

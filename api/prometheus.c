@@ -77,13 +77,6 @@ static void write_memory(struct buffer *out, struct resources *resources)
     write_number(out, "assay_job_memory_bytes", atomic_load(&resources->memory.used),
                  "Memory that running jobs hold.");
     write_number(out, "assay_job_memory_limit_bytes", resources->memory.limit, "--total-memory.");
-    if (resources->cache) {
-        const struct parse_cache_counts cache = parse_cache_counts(resources->cache);
-        write_number(out, "assay_cache_hits_total", cache.hits, "Inputs found already parsed.");
-        write_number(out, "assay_cache_misses_total", cache.misses,
-                     "Inputs that had to be parsed.");
-        write_number(out, "assay_cache_bytes", cache.bytes, "Memory that parsed inputs hold.");
-    }
     struct text pages; /* the size in all, then the resident part */
     struct error ignored;
     if (file_read_small(out->arena, "/proc/self/statm", &pages, &ignored)) {

@@ -2,7 +2,8 @@ assay_library(assay_base base PkgConfig::jansson PkgConfig::gnutls PkgConfig::li
               Threads::Threads m)
 target_compile_options(assay_base PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
 assay_library(assay_data data assay_base unistring)
-assay_library(assay_input input assay_base PkgConfig::libarchive PkgConfig::libisal)
+assay_library(assay_input input assay_base PkgConfig::libarchive PkgConfig::libisal
+              PkgConfig::libzstd)
 assay_library(assay_formats formats assay_input assay_data PkgConfig::expat ${CMAKE_DL_LIBS})
 assay_library(assay_loaders loaders assay_formats)
 assay_library(assay_metrics metrics assay_data)

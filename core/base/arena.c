@@ -61,6 +61,7 @@ struct arena {
     char *slab;
     size_t slab_left;
     size_t slab_bytes;
+    atomic_size_t charged_elsewhere;
 
     /* Of the root only. */
     struct memory_budget own;
@@ -273,6 +274,7 @@ static void free_arena(struct arena *arena)
         next = block->next;
         free_block(arena, block);
     }
+    refund(arena, arena->charged_elsewhere);
     pthread_mutex_destroy(&arena->mutex);
     free(arena);
 }
@@ -298,33 +300,13 @@ void arena_destroy(struct arena *arena)
     }
 }
 
-size_t arena_held(const struct arena *arena)
+bool arena_charge(struct arena *arena, size_t bytes)
 {
-    size_t bytes = 0;
-    for (const struct arena_block *block = arena->blocks; block; block = block->next) {
-        bytes += block->charged;
+    if (planned_failure(arena) || !charge(arena, bytes)) {
+        return false;
     }
-    for (const struct arena *child = arena->children; child; child = child->next) {
-        bytes += arena_held(child);
-    }
-    return bytes;
-}
-
-static void set_root(struct arena *arena, struct arena *root)
-{
-    arena->root = root;
-    for (struct arena *child = arena->children; child; child = child->next) {
-        set_root(child, root);
-    }
-}
-
-void arena_detach(struct arena *arena)
-{
-    size_t bytes = arena_held(arena);
-    leave_parent(arena);
-    refund(arena, bytes);
-    set_root(arena, arena);
-    atomic_store(&arena->own.used, bytes);
+    arena->charged_elsewhere += bytes;
+    return true;
 }
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)

@@ -57,12 +57,9 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 /* Bytes held by the arena's root and all its scratch arenas. */
 size_t arena_used(const struct arena *arena);
 
-/* Bytes held by this arena and those beneath it, none of which may be in use by another thread. */
-size_t arena_held(const struct arena *arena);
-
-/* Takes a scratch arena off its parent and its budget, so that it outlives them. It takes no more
- * allocations. */
-void arena_detach(struct arena *arena);
+/* Counts memory that is held elsewhere, as by a library, against the budget until the arena dies.
+ */
+bool arena_charge(struct arena *arena, size_t bytes);
 
 /* For tests: lets `count` more allocations succeed under this root, then fails exactly one. */
 void arena_fail_after(struct arena *arena, size_t count);

@@ -1,7 +1,7 @@
 #include "core/base/locale_date.h"
 
 /* One of a date's three parts. */
-struct part {
+struct date_part {
     int value;
     size_t digits; /* 0 for a month's name */
 };
@@ -63,14 +63,14 @@ static int find_name(struct text word, const char *const *names)
     return 0;
 }
 
-static bool take_part(struct text *rest, struct part *part)
+static bool take_part(struct text *rest, struct date_part *part)
 {
     static const char *const months[] = {"january",  "february", "march",  "april",     "may",
                                          "june",     "july",     "august", "september", "october",
                                          "november", "december", NULL};
     struct text digits = take_while(rest, ascii_is_digit);
     if (!digits.size) {
-        *part = (struct part){find_name(take_while(rest, is_letter), months), 0};
+        *part = (struct date_part){find_name(take_while(rest, is_letter), months), 0};
         return part->value;
     }
     static const char *const endings[] = {"st", "nd", "rd", "th"};
@@ -79,11 +79,11 @@ static bool take_part(struct text *rest, struct part *part)
             take_while(rest, is_letter);
         }
     }
-    *part = (struct part){digits.size <= 4 ? value_of(digits) : 0, digits.size};
+    *part = (struct date_part){digits.size <= 4 ? value_of(digits) : 0, digits.size};
     return digits.size <= 2 || digits.size == 4;
 }
 
-static bool take_parts(struct text *rest, struct part parts[3])
+static bool take_parts(struct text *rest, struct date_part parts[3])
 {
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday",    NULL};
@@ -136,13 +136,14 @@ static bool read_time(struct text rest, int64_t *time)
 }
 
 /* Years of two digits run from 1969 to 2068, as in POSIX. */
-static bool date_in_order(const struct part parts[3], enum date_order order, int64_t *timestamp)
+static bool date_in_order(const struct date_part parts[3], enum date_order order,
+                          int64_t *timestamp)
 {
     static const int places[DATE_ORDER_COUNT][3] = {
         [DATE_DMY] = {2, 1, 0}, [DATE_MDY] = {2, 0, 1}, [DATE_YMD] = {0, 1, 2}};
-    struct part year = parts[places[order][0]];
-    struct part month = parts[places[order][1]];
-    struct part day = parts[places[order][2]];
+    struct date_part year = parts[places[order][0]];
+    struct date_part month = parts[places[order][1]];
+    struct date_part day = parts[places[order][2]];
     if (year.digits < 2 || month.digits > 2 || !day.digits || day.digits > 2) {
         return false;
     }
@@ -152,7 +153,7 @@ static bool date_in_order(const struct part parts[3], enum date_order order, int
 
 unsigned locale_date_parse(struct text text, unsigned allowed, int64_t timestamps[DATE_ORDER_COUNT])
 {
-    struct part parts[3];
+    struct date_part parts[3];
     int64_t time;
     if (!take_parts(&text, parts) || !read_time(text, &time)) {
         return 0;
@@ -175,11 +176,11 @@ bool locale_date_parse_digits(struct text text, enum date_order order, int64_t *
     if (text.size || (digits.size != 8 && digits.size != 12 && digits.size != 14)) {
         return false;
     }
-    struct part parts[3];
+    struct date_part parts[3];
     const char *at = digits.data;
     for (int i = 0; i < 3; i++) {
         size_t size = i == (order == DATE_YMD ? 0 : 2) ? 4 : 2;
-        parts[i] = (struct part){value_of((struct text){at, size}), size};
+        parts[i] = (struct date_part){value_of((struct text){at, size}), size};
         at += size;
     }
     char clock[] = " 00:00:00";

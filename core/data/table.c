@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <unicase.h>
 
 const struct column *table_column(const struct table *table, const struct role *role)
@@ -22,6 +21,17 @@ size_t table_column_count(const struct table *table, const struct role *role)
         count += table->columns[i].role == role;
     }
     return count;
+}
+
+const struct column *table_named_column(const struct table *table, const char *name)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct role *role = table->columns[i].role;
+        if (role->side == ROLE_PREDICTIONS_FIRST && strcmp(role->name, name) == 0) {
+            return &table->columns[i];
+        }
+    }
+    return NULL;
 }
 
 static bool read_truth_word(struct text text, double *value)
@@ -68,21 +78,6 @@ static bool table_same_but_for_case(struct text a, struct text b)
     return u8_casecmp((const uint8_t *)a.data, a.size, (const uint8_t *)b.data, b.size, NULL, NULL,
                       &order) == 0 &&
            order == 0;
-}
-
-struct text table_fold_case(struct arena *arena, struct text text)
-{
-    uint8_t room[256];
-    size_t size = sizeof room;
-    uint8_t *folded = u8_casefold((const uint8_t *)text.data, text.size, NULL, NULL, room, &size);
-    if (!folded) {
-        return (struct text){NULL, 0};
-    }
-    struct text copy = text_copy(arena, (struct text){(const char *)folded, size});
-    if (folded != room) {
-        free(folded);
-    }
-    return copy;
 }
 
 uint32_t table_find_class(const struct table *table, struct text text)

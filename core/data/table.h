@@ -15,6 +15,7 @@ enum column_type {
     COLUMN_GROUP,     /* `codes` into the column's own `names`, none of them empty */
     COLUMN_TIME,      /* `times`, in microseconds */
     COLUMN_OPEN_TIME, /* `times`, with TIME_ABSENT for an empty cell */
+    COLUMN_TEXT,      /* `texts`: valid UTF-8 without the spaces around it, which may be empty */
     COLUMN_CLASS_SET  /* row r has `members[set_starts[r] .. set_starts[r + 1])`, all distinct */
 };
 
@@ -24,7 +25,9 @@ enum column_type {
 enum role_side {
     ROLE_TRUTH,
     ROLE_PREDICTIONS,
-    ROLE_TRUTH_FIRST
+    ROLE_TRUTH_FIRST,
+    ROLE_PREDICTIONS_FIRST, /* a variant never borrows it from the clean input */
+    ROLE_HISTORY            /* the dataset's `history`, which becomes the table's `history` */
 };
 
 enum role_binding {
@@ -58,6 +61,11 @@ struct column_plan {
     bool (*offers)(struct column_plan *plan, const struct role *role);
     /* Asks for the role to be read. Fails, naming the role, if no column has it. */
     bool (*require)(struct column_plan *plan, const struct role *role, struct error *error);
+    /* The same for a number column that a metric's config names. True and false are 1 and 0. Find
+     * it with table_named_column(). */
+    bool (*require_named)(struct column_plan *plan, const char *name, struct error *error);
+    /* Whether the dataset's `columns` has an entry for the role. */
+    bool (*is_mapped)(struct column_plan *plan, const struct role *role);
     /* Cleared by any metric for which a table without rows is an error. */
     bool allows_no_rows;
 };
@@ -96,12 +104,19 @@ struct column {
 
     const double *numbers;
     double least, greatest; /* of `numbers`, so that range checks need no pass */
+    bool is_float32;        /* the file holds 32-bit floats, so its 0.7 is (float)0.7 */
     const int64_t *times;
+    const struct text *texts;
     struct codes codes;
     const struct text *names;
     size_t name_count;
     const uint32_t *set_starts;
     const uint32_t *members;
+
+    /* For classes, sets and groups: names that the input has only in rows which a sample or a
+     * weight of 0 removed. Nothing is known of them, which is not the same as their absence. */
+    const struct text *removed_names;
+    size_t removed_count;
 
     const struct row_places *places;
 };
@@ -115,6 +130,9 @@ struct table {
                                           ascending, then texts bytewise */
     size_t class_count;
     bool ignores_case;
+    /* The columns of the ROLE_HISTORY roles, with rows and group names of their own. It is never
+     * sampled. NULL if no metric asked for one. */
+    const struct table *history;
 };
 
 #define CLASS_NONE UINT32_MAX
@@ -123,11 +141,11 @@ struct table {
 const struct column *table_column(const struct table *table, const struct role *role);
 size_t table_column_count(const struct table *table, const struct role *role);
 
+/* The column that require_named() asked for. */
+const struct column *table_named_column(const struct table *table, const char *name);
+
 /* What a cell's text means as a class. A number's name is kept in `digits`. */
 struct table_class table_class_of(struct text text, char point, struct number_text *digits);
-
-/* A copy of valid UTF-8 that is equal for all such texts; its data is NULL when memory is short. */
-struct text table_fold_case(struct arena *arena, struct text text);
 
 /* The class that a cell with this text would be, or CLASS_NONE. */
 uint32_t table_find_class(const struct table *table, struct text text);

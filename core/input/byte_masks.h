@@ -1,4 +1,4 @@
-/* Tests a block of bytes at once, giving a bit for each, with instructions that every CPU has. */
+/* Compares 64 bytes at once and gives a bit for each, using instructions that every CPU has. */
 #pragma once
 
 #include <stdint.h>

@@ -19,19 +19,20 @@ struct thread_buffer {
 };
 
 /* What a thread has read, HEADROOM bytes into its buffer. */
-struct block {
+struct read_block {
     struct thread_buffer buffer;
     size_t size;
     bool last;
 };
 
-struct pipeline {
+struct chunk_pipeline {
     const struct context *context;
     struct stream *stream;
     const struct chunk_parser *parser;
     void *data;
     size_t block_bytes;
     atomic_bool ended;
+    struct turns appending;
 
     pthread_mutex_t reading;
     pthread_mutex_t hashing;
@@ -45,16 +46,16 @@ struct pipeline {
     struct error *error;
 };
 
-static bool reserve(const struct pipeline *pipeline, struct thread_buffer *buffer, size_t size,
-                    struct error *error)
+static bool reserve(const struct chunk_pipeline *pipeline, struct thread_buffer *buffer,
+                    size_t size, struct error *error)
 {
     return ARRAY_RESERVE(pipeline->context->arena, buffer->data, buffer->capacity,
                          size + STREAM_PADDING) ||
            FAIL_MEMORY(error);
 }
 
-static bool read_block(struct pipeline *pipeline, struct block *block, struct text *unhashed,
-                       struct error *error)
+static bool read_block(struct chunk_pipeline *pipeline, struct read_block *block,
+                       struct text *unhashed, struct error *error)
 {
     bool read = reserve(pipeline, &block->buffer, HEADROOM + pipeline->block_bytes, error) &&
                 stream_read_unhashed(pipeline->stream, block->buffer.data + HEADROOM,
@@ -66,7 +67,7 @@ static bool read_block(struct pipeline *pipeline, struct block *block, struct te
     return read;
 }
 
-static bool add_to_carry(struct pipeline *pipeline, const char *bytes, size_t size,
+static bool add_to_carry(struct chunk_pipeline *pipeline, const char *bytes, size_t size,
                          struct error *error)
 {
     if (!reserve(pipeline, &pipeline->carry, pipeline->carried + size, error)) {
@@ -79,7 +80,7 @@ static bool add_to_carry(struct pipeline *pipeline, const char *bytes, size_t si
 
 /* Finds how many of the bytes are whole records. A long record is searched again only once it has
  * doubled. */
-static bool find_whole(struct pipeline *pipeline, char *bytes, size_t size, bool last,
+static bool find_whole(struct chunk_pipeline *pipeline, char *bytes, size_t size, bool last,
                        size_t *whole, struct error *error)
 {
     size_t limit = pipeline->parser->record_limit;
@@ -98,7 +99,7 @@ static bool find_whole(struct pipeline *pipeline, char *bytes, size_t size, bool
                    pipeline->position.line, limit);
 }
 
-static bool admit(struct pipeline *pipeline, struct chunk *chunk, struct error *error)
+static bool admit(struct chunk_pipeline *pipeline, struct chunk *chunk, struct error *error)
 {
     struct text bytes = text_between(chunk->begin, chunk->end);
     memset(chunk->end, 0, STREAM_PADDING);
@@ -111,8 +112,8 @@ static bool admit(struct pipeline *pipeline, struct chunk *chunk, struct error *
 
 /* Makes a chunk of the carry and the block, in the block's buffer. Its `begin` stays NULL if they
  * hold no whole record. */
-static bool cut_chunk(struct pipeline *pipeline, struct block *block, struct chunk *chunk,
-                      struct error *error)
+static bool cut_chunk(struct chunk_pipeline *pipeline, struct read_block *block,
+                      struct chunk *chunk, struct error *error)
 {
     char *begin = block->buffer.data + HEADROOM;
     size_t size = pipeline->carried + block->size;
@@ -151,14 +152,10 @@ static bool cut_chunk(struct pipeline *pipeline, struct block *block, struct chu
     return admit(pipeline, chunk, error);
 }
 
-/* A step stands idle while a sleeping thread is woken for its turn. So a thread stays awake for
- * about as long as a turn lasts, giving way to any thread with work to do. */
-static void await_turn(pthread_mutex_t *step)
+static void lock_step(pthread_mutex_t *step)
 {
-    enum {
-        TRIES = 500
-    };
-    for (int i = 0; i < TRIES; i++) {
+
+    for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
         if (pthread_mutex_trylock(step) == 0) {
             return;
         }
@@ -167,14 +164,14 @@ static void await_turn(pthread_mutex_t *step)
     pthread_mutex_lock(step);
 }
 
-static void move_on(pthread_mutex_t *from, pthread_mutex_t *to)
+static void go_to_next_step(pthread_mutex_t *from, pthread_mutex_t *to)
 {
-    await_turn(to);
+    lock_step(to);
     pthread_mutex_unlock(from);
 }
 
 /* The caller holds `cutting`. */
-static void note_failure(struct pipeline *pipeline, size_t index, const struct error *error)
+static void note_failure(struct chunk_pipeline *pipeline, size_t index, const struct error *error)
 {
     atomic_store(&pipeline->ended, true);
     if (index < pipeline->failed_index) {
@@ -183,11 +180,25 @@ static void note_failure(struct pipeline *pipeline, size_t index, const struct e
     }
 }
 
+static bool parse_and_append(struct chunk_pipeline *pipeline, const struct chunk *chunk,
+                             size_t thread, struct error *error)
+{
+    const struct chunk_parser *parser = pipeline->parser;
+    bool succeeded = parser->parse(pipeline->data, chunk, thread, error);
+    if (parser->append) {
+        if (turns_wait(&pipeline->appending, chunk->index) && succeeded) {
+            succeeded = parser->append(pipeline->data, thread, error);
+        }
+        turns_end(&pipeline->appending, succeeded);
+    }
+    return succeeded;
+}
+
 /* Takes one block through every step. False if there was none left. */
-static bool run_block(struct pipeline *pipeline, struct block *block, size_t thread,
+static bool run_block(struct chunk_pipeline *pipeline, struct read_block *block, size_t thread,
                       struct error *error)
 {
-    await_turn(&pipeline->reading);
+    lock_step(&pipeline->reading);
     if (atomic_load(&pipeline->ended)) {
         pthread_mutex_unlock(&pipeline->reading);
         return false;
@@ -195,12 +206,12 @@ static bool run_block(struct pipeline *pipeline, struct block *block, size_t thr
     struct text unhashed;
     bool read = read_block(pipeline, block, &unhashed, error);
 
-    move_on(&pipeline->reading, &pipeline->hashing);
+    go_to_next_step(&pipeline->reading, &pipeline->hashing);
     if (read) {
         stream_hash(pipeline->stream, unhashed);
     }
 
-    move_on(&pipeline->hashing, &pipeline->cutting);
+    go_to_next_step(&pipeline->hashing, &pipeline->cutting);
     struct chunk chunk = {.index = pipeline->next_index};
     if (pipeline->failed_index == SIZE_MAX &&
         !(read && cut_chunk(pipeline, block, &chunk, error))) {
@@ -209,7 +220,7 @@ static bool run_block(struct pipeline *pipeline, struct block *block, size_t thr
     }
     pthread_mutex_unlock(&pipeline->cutting);
 
-    if (chunk.begin && !pipeline->parser->parse(pipeline->data, &chunk, thread, error)) {
+    if (chunk.begin && !parse_and_append(pipeline, &chunk, thread, error)) {
         pthread_mutex_lock(&pipeline->cutting);
         note_failure(pipeline, chunk.index, error);
         pthread_mutex_unlock(&pipeline->cutting);
@@ -220,7 +231,7 @@ static bool run_block(struct pipeline *pipeline, struct block *block, size_t thr
 static bool run_thread(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)index;
-    struct block block = {0};
+    struct read_block block = {0};
     while (run_block(data, &block, thread, error)) {
     }
     return true;
@@ -235,12 +246,13 @@ bool chunks_parse(const struct context *context, struct stream *stream,
     }
     uint64_t size = stream_size_hint(stream);
     bool is_short = size > 0 && size < CHUNK_BYTES;
-    struct pipeline pipeline = {
+    struct chunk_pipeline pipeline = {
         .context = &scratch,
         .stream = stream,
         .parser = parser,
         .data = data,
         .block_bytes = is_short ? size + 1 : CHUNK_BYTES,
+        .appending = TURNS_START,
         .reading = PTHREAD_MUTEX_INITIALIZER,
         .hashing = PTHREAD_MUTEX_INITIALIZER,
         .cutting = PTHREAD_MUTEX_INITIALIZER,

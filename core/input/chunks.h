@@ -1,9 +1,8 @@
-/* Parses a stream on every thread in bounded memory. A thread takes its turn to read, hash and cut
- * the next chunk, then parses it while that is still in its cache and another thread takes a turn.
- */
+/* Parses a stream on every thread in bounded memory. Each thread in turn reads, hashes and cuts the
+ * next chunk, and then parses it while it is still in that thread's cache. */
 #pragma once
 
-#include "core/base/context.h"
+#include "core/input/in_order.h"
 #include "core/input/stream.h"
 
 struct chunk {
@@ -20,10 +19,12 @@ struct chunk_parser {
     /* In order, one at a time: how many of the bytes are whole records; 0 asks for more bytes. It
      * is not asked about the stream's last bytes, which make the last chunk. */
     size_t (*cut)(void *data, struct text bytes);
-    /* Optional; in order, one at a time: reserves room for the chunk's results. */
+    /* Optional; in order, one at a time: prepares the chunk's parse. */
     bool (*admit)(void *data, struct chunk *chunk, struct error *error);
     /* In parallel. If several chunks fail, the earliest gives the error. */
     bool (*parse)(void *data, const struct chunk *chunk, size_t thread, struct error *error);
+    /* Optional; after each chunk's parse, on the same thread. */
+    append_task append;
     /* The longest record; a longer one is ERROR_LIMIT. 0 means CHUNK_RECORD_LIMIT. */
     size_t record_limit;
 };

@@ -50,7 +50,7 @@ bool data_root_open(int root, const char *path, int *descriptor, struct stat *st
     return true;
 }
 
-struct listing {
+struct folder_listing {
     const struct context *context;
     int root;
     struct buffer path; /* from the root */
@@ -58,14 +58,15 @@ struct listing {
     struct path_list *files;
 };
 
-static bool add_file(struct listing *listing, struct error *error)
+static bool add_file(struct folder_listing *listing, struct error *error)
 {
     return path_list_add(listing->files, text_of(listing->path.data + listing->folder_size), error);
 }
 
-static bool visit(struct listing *listing, int depth, struct error *error);
+static bool visit(struct folder_listing *listing, int depth, struct error *error);
 
-static bool visit_entries(struct listing *listing, DIR *folder, int depth, struct error *error)
+static bool visit_entries(struct folder_listing *listing, DIR *folder, int depth,
+                          struct error *error)
 {
     size_t size = listing->path.size;
     for (;;) {
@@ -90,7 +91,7 @@ static bool visit_entries(struct listing *listing, DIR *folder, int depth, struc
     }
 }
 
-static bool visit(struct listing *listing, int depth, struct error *error)
+static bool visit(struct folder_listing *listing, int depth, struct error *error)
 {
     int descriptor;
     struct stat status = {0};
@@ -119,11 +120,11 @@ static bool visit(struct listing *listing, int depth, struct error *error)
 bool data_root_list(const struct context *context, int root, const char *folder,
                     struct path_list *files, struct error *error)
 {
-    struct listing listing = {.context = context,
-                              .root = root,
-                              .path = {.arena = context->arena},
-                              .folder_size = strlen(folder) + 1,
-                              .files = files};
+    struct folder_listing listing = {.context = context,
+                                     .root = root,
+                                     .path = {.arena = context->arena},
+                                     .folder_size = strlen(folder) + 1,
+                                     .files = files};
     buffer_puts(&listing.path, folder);
     if (listing.path.failed) {
         return FAIL_MEMORY(error);

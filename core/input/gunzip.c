@@ -2,7 +2,7 @@
 
 #include <isa-l/igzip_lib.h>
 
-#include "core/input/origin.h"
+#include "core/input/stored_bytes.h"
 
 enum {
     OUTPUT_BYTES = 64 << 10

@@ -1,5 +1,5 @@
-/* gzip through ISA-L. libarchive's own filter checks no CRC and drops whatever follows a member, so
- * a damaged file would pass for another one. Private to this folder. */
+/* Decompresses gzip through ISA-L. libarchive's own filter checks no CRC and drops whatever follows
+ * a member, so a damaged file would pass for another one. Private to this folder. */
 #pragma once
 
 #include "core/base/error.h"

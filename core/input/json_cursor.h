@@ -66,7 +66,7 @@ enum cursor_type cursor_type(struct json_cursor *cursor);
 /* Each fails, and returns false. `where` is a byte of the text. */
 bool cursor_fail_at(struct json_cursor *cursor, const char *where, const char *format, ...)
     PRINTF_LIKE(3);
-/* Puts the place before an error that is already set. */
+/* Prefixes an error that is already set with its line and column. */
 bool cursor_blame(struct json_cursor *cursor, const char *where);
 /* "expected WHAT, found ..." at the next value. */
 bool cursor_expected(struct json_cursor *cursor, const char *what);

@@ -2,7 +2,7 @@
  * starts between two records. All that a thread needs to know is which list they belong to. */
 #include "core/input/json_records.h"
 
-#include "core/input/json_outline.h"
+#include "core/input/json_boundary.h"
 
 #define LIST_UNWANTED SIZE_MAX
 
@@ -11,16 +11,16 @@ struct chunk_start {
     void *slot; /* the reader's */
 };
 
-struct thread {
+struct json_thread {
     struct json_cursor cursor;
-    char apart[128]; /* from the next thread's cache lines */
+    char padding[128]; /* keeps threads off each other's cache lines */
 };
 
-struct records {
+struct json_records {
     const struct record_reader *reader;
     void *data;
     struct arena *arena;
-    struct thread *threads;
+    struct json_thread *threads;
     atomic_uint lists_found;
 
     /* For the steps that run one at a time. */
@@ -50,9 +50,9 @@ static size_t list_keyed_before(const struct record_reader *reader, const char *
 static size_t cut_after_record(void *data, struct text bytes)
 {
     static const int depths[] = {[LAYOUT_LINES] = 0, [LAYOUT_ARRAY] = 1, [LAYOUT_DOCUMENT] = 2};
-    struct records *records = data;
+    struct json_records *records = data;
     enum json_layout layout = records->reader->layout;
-    struct outline_cut cut = outline_find_cut(bytes, depths[layout], records->resumed);
+    struct json_boundary cut = json_boundary_find(bytes, depths[layout], records->resumed);
     if (cut.list && layout == LAYOUT_DOCUMENT) {
         records->next_list = list_keyed_before(records->reader, bytes.data, cut.list);
     }
@@ -63,7 +63,7 @@ static size_t cut_after_record(void *data, struct text bytes)
 
 static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
 {
-    struct records *records = data;
+    struct json_records *records = data;
     struct chunk_start *start = ARENA_NEW(records->arena, struct chunk_start, 1);
     if (!start) {
         return FAIL_MEMORY(error);
@@ -79,16 +79,16 @@ static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
 }
 
 /* One chunk's parse. */
-struct pass {
-    struct records *records;
+struct chunk_pass {
+    struct json_records *records;
     struct record_place place;
     bool paused; /* the chunk ended between two records */
 };
 
-static bool read_record(struct pass *pass)
+static bool read_record(struct chunk_pass *pass)
 {
     struct json_cursor *cursor = pass->place.cursor;
-    const struct records *records = pass->records;
+    const struct json_records *records = pass->records;
     bool read = pass->place.list == LIST_UNWANTED
                     ? cursor_skip(cursor)
                     : records->reader->read(records->data, cursor, &pass->place);
@@ -96,7 +96,7 @@ static bool read_record(struct pass *pass)
     return read;
 }
 
-static bool read_lines(struct pass *pass)
+static bool read_lines(struct chunk_pass *pass)
 {
     while (cursor_peek(pass->place.cursor) != 0) {
         if (!read_record(pass)) {
@@ -106,7 +106,7 @@ static bool read_lines(struct pass *pass)
     return true;
 }
 
-static bool read_items(struct pass *pass)
+static bool read_items(struct chunk_pass *pass)
 {
     while (!pass->paused && cursor_next_item(pass->place.cursor)) {
         if (!read_record(pass)) {
@@ -116,7 +116,7 @@ static bool read_items(struct pass *pass)
     return !pass->place.cursor->failed;
 }
 
-static bool read_member(struct pass *pass, struct text key)
+static bool read_member(struct chunk_pass *pass, struct text key)
 {
     struct json_cursor *cursor = pass->place.cursor;
     pass->place.list = list_keyed_before(pass->records->reader, cursor->begin, cursor->at);
@@ -134,7 +134,7 @@ static bool read_member(struct pass *pass, struct text key)
     return cursor_enter_array(cursor) && read_items(pass);
 }
 
-static bool read_members(struct pass *pass)
+static bool read_members(struct chunk_pass *pass)
 {
     struct text key;
     while (!pass->paused && cursor_next_key(pass->place.cursor, &key)) {
@@ -145,7 +145,7 @@ static bool read_members(struct pass *pass)
     return !pass->place.cursor->failed;
 }
 
-static bool read_layout(struct pass *pass)
+static bool read_layout(struct chunk_pass *pass)
 {
     bool first = pass->place.chunk->index == 0;
     switch (pass->records->reader->layout) {
@@ -161,11 +161,11 @@ static bool read_layout(struct pass *pass)
 
 static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, struct error *error)
 {
-    struct records *records = data;
+    struct json_records *records = data;
     const struct chunk_start *start = chunk->slot;
     struct chunk own = *chunk;
     own.slot = start->slot;
-    struct pass pass = {
+    struct chunk_pass pass = {
         .records = records,
         .place = {.chunk = &own,
                   .cursor = &records->threads[thread].cursor,
@@ -186,17 +186,25 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, st
     return false;
 }
 
+static bool append_chunk(void *data, size_t thread, struct error *error)
+{
+    const struct json_records *records = data;
+    return records->reader->append(records->data, thread, error);
+}
+
 bool json_records_read(const struct context *context, struct stream *stream,
                        const struct record_reader *reader, void *data, uint32_t *lists_found,
                        struct error *error)
 {
-    static const struct chunk_parser parser = {
-        .cut = cut_after_record, .admit = admit_chunk, .parse = parse_chunk};
-    struct records records = {
+    const struct chunk_parser parser = {.cut = cut_after_record,
+                                        .admit = admit_chunk,
+                                        .parse = parse_chunk,
+                                        .append = reader->append ? append_chunk : NULL};
+    struct json_records records = {
         .reader = reader, .data = data, .arena = arena_scratch(context->arena)};
-    records.threads = records.arena
-                          ? ARENA_NEW(records.arena, struct thread, context_thread_count(context))
-                          : NULL;
+    records.threads =
+        records.arena ? ARENA_NEW(records.arena, struct json_thread, context_thread_count(context))
+                      : NULL;
     if (!records.threads) {
         return FAIL_MEMORY(error);
     }

@@ -28,13 +28,15 @@ struct record_reader {
     const struct text *lists;
     size_t list_count;
 
-    /* Optional; in order, one at a time: reserves room for the chunk's results. */
+    /* Optional; in order, one at a time: prepares the chunk's parse. */
     bool (*admit)(void *data, struct chunk *chunk, struct error *error);
     /* Reads or skips the one value at the cursor, which holds the error to fill. A chunk's records
      * come in order, on one thread. */
     bool (*read)(void *data, struct json_cursor *cursor, const struct record_place *place);
     /* Optional; on the same thread, after the chunk's last record. */
     bool (*finish)(void *data, const struct record_place *place, struct error *error);
+    /* Optional; after `finish`, on the same thread. */
+    append_task append;
 };
 
 /* Consumes the stream. `lists_found` (or NULL) gets bit i set if the document had `lists[i]`. */

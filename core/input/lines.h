@@ -49,7 +49,7 @@ struct text lines_text(const struct lines *lines);
  * `is_last`, CRs at its very end are left to be judged with what follows. */
 void lines_mend_ends(char *text, size_t size, bool is_last);
 
-/* Tells the lines of bytes that are asked about in order, at the cost of one search a line. */
+/* Gives the line numbers of positions that are asked about in order, with one search a line. */
 struct line_counter {
     const char *next_line; /* where it starts, or `end` */
     const char *end;

@@ -21,7 +21,7 @@ struct path_list {
 
 bool path_list_add(struct path_list *list, struct text path, struct error *error);
 
-/* Bytewise. */
+/* Sorts the paths bytewise. */
 void path_list_sort(struct path_list *list);
 
 /* Hidden files and folders, and what macOS adds to archives, are no part of a collection. */

@@ -5,7 +5,7 @@
 
 #include "core/base/json.h"
 #include "core/input/data_root.h"
-#include "core/input/source_parts.h"
+#include "core/input/source_private.h"
 
 static const char EXPECTED_REF[] =
     "a ref: \"file:PATH\", \"sha256:HEX\", \"dataset:NAME\", an http(s):// or s3:// URL, or an "
@@ -81,7 +81,7 @@ static bool open_inline(struct source *source, const json_t *ref, struct error *
     const json_t *rows = json_object_get(ref, "rows");
     struct buffer bytes = {.arena = source->arena};
     if (text) {
-        source->origin = origin_of_bytes(json_text(text));
+        source->stored = stored_bytes_in_memory(json_text(text));
         return true;
     }
     source->inline_files = json_object_get(ref, "files");
@@ -100,27 +100,8 @@ static bool open_inline(struct source *source, const json_t *ref, struct error *
     } else {
         json_write(&bytes, json_object_get(ref, "json"), 0);
     }
-    source->origin = origin_of_bytes(buffer_text(&bytes));
+    source->stored = stored_bytes_in_memory(buffer_text(&bytes));
     return !bytes.failed || FAIL_MEMORY(error);
-}
-
-static void close_origin(void *origin)
-{
-    close(((struct origin *)origin)->descriptor);
-}
-
-static bool adopt_file(struct source *source, int descriptor, struct error *error)
-{
-    struct stat status;
-    source->origin.descriptor = descriptor;
-    if (!arena_defer(source->arena, close_origin, &source->origin)) {
-        return FAIL_MEMORY(error);
-    }
-    if (fstat(descriptor, &status) != 0) {
-        return FAIL_AS(error, ERROR_SYSTEM, "its size cannot be read");
-    }
-    source->origin = origin_of_file(descriptor, &status);
-    return true;
 }
 
 static bool open_path(struct source *source, const char *path, struct error *error)
@@ -135,7 +116,7 @@ static bool open_path(struct source *source, const char *path, struct error *err
         return false;
     }
     if (!S_ISDIR(status.st_mode)) {
-        return adopt_file(source, descriptor, error);
+        return source_adopt_file(source, descriptor, error);
     }
     close(descriptor);
     source->shape = SOURCE_FOLDER;
@@ -159,7 +140,7 @@ static bool open_through_host(const struct context *context, const struct ref_re
         unsigned char *byte = &source->record.digest.bytes[i / 2];
         *byte = (unsigned char)(*byte << 4 | (strchr(HEX_DIGITS, hex[i]) - HEX_DIGITS));
     }
-    return adopt_file(source, descriptor, error);
+    return source_adopt_file(source, descriptor, error);
 }
 
 static struct source *create_source(const struct context *context, const char *name)
@@ -169,7 +150,7 @@ static struct source *create_source(const struct context *context, const char *n
         *source = (struct source){.name = name,
                                   .arena = context->arena,
                                   .expanded_limit = REF_DEFAULT_EXPANDED_LIMIT,
-                                  .origin.descriptor = -1};
+                                  .stored.descriptor = -1};
     }
     return source;
 }
@@ -200,7 +181,7 @@ bool ref_open(const struct context *context, const struct ref_resolver *resolver
         return FAIL_MEMORY(error);
     }
     opened->data_root = resolver->data_root;
-    opened->cache = resolver->cache;
+
     if (resolver->expanded_limit) {
         opened->expanded_limit = resolver->expanded_limit;
     }
@@ -221,6 +202,6 @@ bool source_of_bytes(const struct context *context, const char *name, struct tex
     if (!*source) {
         return FAIL_MEMORY(error);
     }
-    (*source)->origin = origin_of_bytes(bytes);
+    (*source)->stored = stored_bytes_in_memory(bytes);
     return source_examine(context, *source, error) || FAIL_WITHIN(error, "%s", name);
 }

@@ -5,18 +5,15 @@
 
 #include "core/input/source.h"
 
-struct parse_cache;
-
 /* Where refs lead. */
 struct ref_resolver {
     int data_root; /* a directory's descriptor, or -1 to refuse file: refs */
-    /* Opens a sha256:, dataset:, http(s):// or s3:// ref as a regular file, whose descriptor is
-     * then the caller's. NULL refuses them. */
+    /* Opens a sha256:, dataset:, http(s):// or s3:// ref as a regular file or a folder, whose
+     * descriptor is then the caller's. NULL refuses such refs. */
     bool (*open)(void *user_data, const struct context *context, const char *ref, int *descriptor,
                  struct error *error);
     void *user_data;
-    uint64_t expanded_limit;   /* an input's bytes after decompression; 0 for the default */
-    struct parse_cache *cache; /* may be NULL */
+    uint64_t expanded_limit; /* an input's bytes after decompression; 0 for the default */
 };
 
 #define REF_DEFAULT_EXPANDED_LIMIT (UINT64_C(32) << 30)

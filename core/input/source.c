@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "core/base/json.h"
+#include "core/input/archive_walk.h"
 #include "core/input/data_root.h"
-#include "core/input/members.h"
-#include "core/input/source_parts.h"
+#include "core/input/source_private.h"
 
 const char *source_name(const struct source *source)
 {
@@ -24,9 +24,36 @@ const struct source_record *source_record(const struct source *source)
     return &source->record;
 }
 
-static bool fail_changed(struct error *error)
+static void close_file(void *stored)
 {
-    return FAIL(error, "its bytes have changed since they were stored or first read");
+    close(((struct stored_bytes *)stored)->descriptor);
+}
+
+bool source_adopt_file(struct source *source, int descriptor, struct error *error)
+{
+    struct stat status;
+    source->stored.descriptor = descriptor;
+    if (!arena_defer(source->arena, close_file, &source->stored)) {
+        return FAIL_MEMORY(error);
+    }
+    if (fstat(descriptor, &status) != 0) {
+        return FAIL_AS(error, ERROR_SYSTEM, "its size cannot be read");
+    }
+    source->stored = stored_bytes_in_file(descriptor, &status);
+    if (S_ISDIR(status.st_mode)) {
+        source->shape = SOURCE_FOLDER;
+        source->data_root = descriptor;
+        source->folder = ".";
+    }
+    return true;
+}
+
+bool source_open_in_folder(const struct source *source, const char *path, int *descriptor,
+                           struct stat *status, struct error *error)
+{
+    char whole[2 * PATH_MAX];
+    snprintf(whole, sizeof whole, "%s/%s", source->folder, path);
+    return data_root_open(source->data_root, whole, descriptor, status, error);
 }
 
 static bool note_reading(struct source_record *record, bool digest_is_known,
@@ -34,17 +61,18 @@ static bool note_reading(struct source_record *record, bool digest_is_known,
 {
     if ((record->was_read || digest_is_known) &&
         memcmp(&record->digest, digest, sizeof *digest) != 0) {
-        return fail_changed(error);
+        return FAIL_CHANGED(error);
     }
     *record = (struct source_record){true, *digest, bytes, 1};
     return true;
 }
 
 /* One pass over a source. While probing, nothing is hashed or recorded. */
-struct pass {
+struct source_pass {
     const struct context *context;
     struct source *source;
     const struct file_reader *reader;
+    append_task append;
     void *data;
     bool is_probe;
     struct expansion expansion;
@@ -53,7 +81,7 @@ struct pass {
 };
 
 struct file_call {
-    const struct pass *pass;
+    const struct source_pass *pass;
     struct source_file file;
     size_t thread;
 };
@@ -65,25 +93,25 @@ static bool call_reader(void *data, struct stream *stream, struct error *error)
     return call->pass->reader->read(call->pass->data, &call->file, call->thread, error);
 }
 
-/* Streams the origin to the reader, and notes its digest in `record` unless that is NULL. */
-static bool read_origin(struct pass *pass, struct origin origin, struct file_call *call,
-                        struct source_record *record, struct error *error)
+/* Streams the stored bytes to the reader, and notes its digest in `record` unless that is NULL. */
+static bool read_stored(struct source_pass *pass, struct stored_bytes stored,
+                        struct file_call *call, struct source_record *record, struct error *error)
 {
     struct digest digest;
     record = pass->is_probe ? NULL : record;
-    if (!stream_run(pass->context, &origin, &pass->expansion, call_reader, call,
+    if (!stream_run(pass->context, &stored, &pass->expansion, call_reader, call,
                     record ? &digest : NULL, error)) {
         return false;
     }
-    if (record && (origin.offset != origin.size || !origin_is_unchanged(&origin))) {
-        return fail_changed(error); /* it is being written */
+    if (record && (stored.offset != stored.size || !stored_bytes_are_unchanged(&stored))) {
+        return FAIL_CHANGED(error); /* it is being written */
     }
     return !record ||
-           note_reading(record, pass->source->digest_is_known, &digest, origin.offset, error);
+           note_reading(record, pass->source->digest_is_known, &digest, stored.offset, error);
 }
 
-static bool prepare_call(const struct pass *pass, struct text path, size_t index, size_t thread,
-                         struct file_call *call)
+static bool prepare_call(const struct source_pass *pass, struct text path, size_t index,
+                         size_t thread, struct file_call *call)
 {
     struct text name = path;
     name.size -= text_ends_with_any_case(path, ".gz")    ? strlen(".gz")
@@ -93,24 +121,23 @@ static bool prepare_call(const struct pass *pass, struct text path, size_t index
     return !pass->reader->wants || pass->reader->wants(pass->data, name);
 }
 
-static bool read_folder_file(struct pass *pass, struct file_call *call,
+static bool read_folder_file(struct source_pass *pass, struct file_call *call,
                              struct source_record *record, struct error *error)
 {
-    char path[2 * PATH_MAX];
     int descriptor;
     struct stat status;
-    snprintf(path, sizeof path, "%s/%s", pass->source->folder, call->file.path.data);
-    if (!data_root_open(pass->source->data_root, path, &descriptor, &status, error)) {
+    if (!source_open_in_folder(pass->source, call->file.path.data, &descriptor, &status, error)) {
         return false;
     }
-    bool was_read = read_origin(pass, origin_of_file(descriptor, &status), call, record, error);
+    bool was_read =
+        read_stored(pass, stored_bytes_in_file(descriptor, &status), call, record, error);
     close(descriptor);
     return was_read;
 }
 
 static bool read_listed_file(void *data, size_t index, size_t thread, struct error *error)
 {
-    struct pass *pass = data;
+    struct source_pass *pass = data;
     struct source *source = pass->source;
     struct text path = source->probe.paths[index];
     struct source_record *record = &source->file_records[index];
@@ -120,13 +147,16 @@ static bool read_listed_file(void *data, size_t index, size_t thread, struct err
     }
     const json_t *text = json_object_get(source->inline_files, path.data);
     struct text bytes = json_text(text);
-    return (text ? read_origin(pass, origin_of_bytes(bytes), &call, record, error)
+    return (text ? read_stored(pass, stored_bytes_in_memory(bytes), &call, record, error)
                  : read_folder_file(pass, &call, record, error)) ||
            FAIL_WITHIN(error, "%.*s", TEXT_ARGS(path));
 }
 
-static bool sum_up_files(struct source *source, struct error *error)
+bool source_record_members(struct source *source, struct error *error)
 {
+    if (source->shape == SOURCE_ARCHIVE) {
+        return true;
+    }
     struct hasher *hasher = hasher_start();
     if (!hasher) {
         return FAIL_MEMORY(error);
@@ -149,72 +179,91 @@ static bool sum_up_files(struct source *source, struct error *error)
     return true;
 }
 
-static bool read_listed_files(struct pass *pass, struct error *error)
+static bool append_file(void *data, size_t thread, struct error *error)
+{
+    const struct source_pass *pass = data;
+    return pass->append(pass->data, thread, error);
+}
+
+static bool read_listed_files(struct source_pass *pass, struct error *error)
 {
     struct context threads = *pass->context;
     threads.executor = pass->source->shape == SOURCE_FOLDER ? threads.executor : NULL;
-    return parallel_for(&threads, pass->source->probe.path_count, read_listed_file, pass, error) &&
-           (pass->is_probe || sum_up_files(pass->source, error));
+    return parallel_for_in_order(&threads, pass->source->probe.path_count, read_listed_file,
+                                 pass->append ? append_file : NULL, pass, error) &&
+           (pass->is_probe || source_record_members(pass->source, error));
 }
 
-static bool read_member(void *data, struct member *member, bool *stop, struct error *error)
+static bool read_member(void *data, struct archive_member *member, bool *stop, struct error *error)
 {
     (void)stop;
-    struct pass *pass = data;
+    struct source_pass *pass = data;
     struct file_call call;
     if (!prepare_call(pass, member->path, pass->members++, 0, &call)) {
         return true;
     }
     pass->members_read++;
-    bool was_read = member->is_link
-                        ? FAIL(error, "it is a link or a device; archive the file itself, as "
-                                      "`tar --dereference --hard-dereference` does")
-                        : read_origin(pass, member->origin, &call, NULL, error);
-    return was_read || FAIL_WITHIN(error, "%.*s", TEXT_ARGS(member->path));
+    bool was_read =
+        member->is_link ? FAIL_LINK(error) : read_stored(pass, member->stored, &call, NULL, error);
+    return (was_read || FAIL_WITHIN(error, "%.*s", TEXT_ARGS(member->path))) &&
+           (!pass->append || append_file(pass, 0, error));
 }
 
 /* A zip is not read in order, so an archive is hashed in a pass of its own, and must not have been
  * written to in between. */
-static bool read_archive(struct pass *pass, struct error *error)
+bool source_record_archive(const struct context *context, struct source *source, size_t files,
+                           struct error *error)
 {
-    struct source *source = pass->source;
     struct digest digest;
-    bool is_archive;
-    if (!members_walk(pass->context, source->origin, source->expanded_limit, read_member, pass,
-                      &is_archive, error)) {
-        return false;
-    }
-    if (pass->is_probe) {
-        return true;
-    }
-    if (!origin_digest(pass->context, source->origin, &digest, error) ||
-        !note_reading(&source->record, source->digest_is_known, &digest, source->origin.size,
+    if (!stored_bytes_digest(context, source->stored, &digest, error) ||
+        !note_reading(&source->record, source->digest_is_known, &digest, source->stored.size,
                       error)) {
         return false;
     }
-    source->record.files = pass->members_read;
-    return (is_archive && origin_is_unchanged(&source->origin)) || fail_changed(error);
+    source->record.files = files;
+    return stored_bytes_are_unchanged(&source->stored) || FAIL_CHANGED(error);
+}
+
+static bool read_archive(struct source_pass *pass, struct error *error)
+{
+    struct source *source = pass->source;
+    bool is_archive;
+    return archive_walk(pass->context, source->stored, source->expanded_limit, read_member, pass,
+                        &is_archive, error) &&
+           (is_archive || FAIL_CHANGED(error)) &&
+           (pass->is_probe ||
+            source_record_archive(pass->context, source, pass->members_read, error));
 }
 
 static bool make_pass(const struct context *context, struct source *source,
-                      const struct file_reader *reader, void *data, bool is_probe,
-                      struct error *error)
+                      const struct file_reader *reader, append_task append, void *data,
+                      bool is_probe, struct error *error)
 {
-    struct pass pass = {context, source, reader, data, is_probe, {.limit = source->expanded_limit},
-                        0,       0};
-    if (source->shape == SOURCE_FILE) {
-        struct file_call call = {.pass = &pass};
-        return read_origin(&pass, source->origin, &call, &source->record, error);
+    struct source_pass pass = {
+        context, source, reader, append, data, is_probe, .expansion.limit = source->expanded_limit};
+    struct file_call call = {.pass = &pass};
+    bool was_read = source->shape == SOURCE_FILE
+                        ? read_stored(&pass, source->stored, &call, &source->record, error)
+                    : source->shape == SOURCE_ARCHIVE ? read_archive(&pass, error)
+                                                      : read_listed_files(&pass, error);
+    if (source->record_in_parent) {
+        *source->record_in_parent = source->record;
     }
-    return source->shape == SOURCE_ARCHIVE ? read_archive(&pass, error)
-                                           : read_listed_files(&pass, error);
+    return was_read;
 }
 
 bool source_each_file(const struct context *context, struct source *source,
                       const struct file_reader *reader, void *data, struct error *error)
 {
+    return source_each_file_in_order(context, source, reader, NULL, data, error);
+}
+
+bool source_each_file_in_order(const struct context *context, struct source *source,
+                               const struct file_reader *reader, append_task append, void *data,
+                               struct error *error)
+{
     bool was_read = source->probe.is_collection
-                        ? make_pass(context, source, reader, data, false, error)
+                        ? make_pass(context, source, reader, append, data, false, error)
                         : FAIL(error, "expected a folder or an archive, not a single file");
     return was_read || FAIL_WITHIN(error, "%s", source->name);
 }
@@ -234,24 +283,37 @@ static bool read_only_file(void *data, const struct source_file *file, size_t th
 
 static const struct file_reader ONLY_FILE_READER = {.read = read_only_file};
 
-bool source_read(const struct context *context, struct source *source, stream_reader read,
-                 void *data, struct error *error)
+static bool pass_over_only_file(const struct context *context, struct source *source,
+                                stream_reader read, void *data, bool is_probe, struct error *error)
 {
     struct only_file only = {read, data};
     const struct source_probe *probe = &source->probe;
-    bool was_read = !probe->is_collection || probe->path_count == 1
-                        ? make_pass(context, source, &ONLY_FILE_READER, &only, false, error)
-                        : FAIL(error, "expected one file, but this folder or archive holds %s",
-                               probe->path_count ? "several" : "none");
+    bool was_read =
+        !probe->is_collection || probe->path_count == 1
+            ? make_pass(context, source, &ONLY_FILE_READER, NULL, &only, is_probe, error)
+            : FAIL(error, "expected one file, but this folder or archive holds %s",
+                   probe->path_count ? "several" : "none");
     return was_read || FAIL_WITHIN(error, "%s", source->name);
+}
+
+bool source_read(const struct context *context, struct source *source, stream_reader read,
+                 void *data, struct error *error)
+{
+    return pass_over_only_file(context, source, read, data, false, error);
+}
+
+bool source_peek(const struct context *context, struct source *source, stream_reader read,
+                 void *data, struct error *error)
+{
+    return pass_over_only_file(context, source, read, data, true, error);
 }
 
 enum {
     PROBED_PATHS = 1000
 };
 
-/* Else a reader would take these for text in some other encoding. */
-static bool refuse_packed(struct text head, struct error *error)
+/* Names the packings that are not read, which a reader would take for text in another encoding. */
+static bool refuse_other_packing(struct text head, struct error *error)
 {
     static const struct {
         const char *start;
@@ -275,7 +337,7 @@ static bool keep_head(void *data, struct stream *stream, struct error *error)
 {
     struct source *source = data;
     struct text head;
-    if (!stream_peek(stream, PROBED_BYTES, &head, error) || !refuse_packed(head, error)) {
+    if (!stream_peek(stream, PROBED_BYTES, &head, error) || !refuse_other_packing(head, error)) {
         return false;
     }
     char *copy = arena_alloc(source->arena, head.size + STREAM_PADDING, 1);
@@ -286,7 +348,7 @@ static bool keep_head(void *data, struct stream *stream, struct error *error)
     return true;
 }
 
-static bool list_member(void *data, struct member *member, bool *stop, struct error *error)
+static bool list_member(void *data, struct archive_member *member, bool *stop, struct error *error)
 {
     struct path_list *list = data;
     *stop = list->count + 1 == PROBED_PATHS;
@@ -301,7 +363,7 @@ static bool list_paths(const struct context *context, struct source *source, str
     }
     if (source->shape == SOURCE_FILE) {
         bool is_archive = false;
-        bool walked = members_walk(context, source->origin, source->expanded_limit, list_member,
+        bool walked = archive_walk(context, source->stored, source->expanded_limit, list_member,
                                    list, &is_archive, error);
         source->shape = is_archive ? SOURCE_ARCHIVE : SOURCE_FILE;
         return walked;
@@ -333,5 +395,5 @@ bool source_examine(const struct context *context, struct source *source, struct
     }
     struct only_file only = {keep_head, source};
     return (source->probe.is_collection && list.count != 1) ||
-           make_pass(context, source, &ONLY_FILE_READER, &only, true, error);
+           make_pass(context, source, &ONLY_FILE_READER, NULL, &only, true, error);
 }

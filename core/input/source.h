@@ -4,6 +4,7 @@
 
 #include "core/base/context.h"
 #include "core/base/digest.h"
+#include "core/input/in_order.h"
 #include "core/input/stream.h"
 
 struct source;
@@ -35,6 +36,10 @@ const struct source_probe *source_probe(const struct source *source);
 bool source_read(const struct context *context, struct source *source, stream_reader read,
                  void *data, struct error *error);
 
+/* The same for a reader that only wants the start: nothing is hashed or recorded. */
+bool source_peek(const struct context *context, struct source *source, stream_reader read,
+                 void *data, struct error *error);
+
 struct source_file {
     struct text path; /* within the collection, as stored; valid during the call */
     struct text name; /* the path without a final .gz or .zst */
@@ -53,14 +58,33 @@ struct file_reader {
 bool source_each_file(const struct context *context, struct source *source,
                       const struct file_reader *reader, void *data, struct error *error);
 
-/* Runs `parse` on the source, unless the server has kept the result for the same bytes and the
- * same `recipe`, which must spell out everything else that the result depends on. So `parse` puts
- * all of its result in the arena of the work it is given, borrowing nothing from the job, and
- * nobody changes the result afterwards. Its warnings are raised again when it is reused. */
-typedef bool (*source_parser)(const struct context *context, struct source *source, void *data,
-                              const void **parsed, struct error *error);
-bool source_parse_once(const struct context *context, struct source *source, struct text recipe,
-                       source_parser parse, void *data, const void **parsed, struct error *error);
+/* The same, with `append` after each file and on its thread. It may also follow an unwanted file.
+ */
+bool source_each_file_in_order(const struct context *context, struct source *source,
+                               const struct file_reader *reader, append_task append, void *data,
+                               struct error *error);
+
+/* Every path of a collection, in bytewise order. Call it before source_open_member(). An archive
+ * cannot be read out of order, so its files are first copied into the source's arena. */
+bool source_list_members(const struct context *context, struct source *source,
+                         const struct text **paths, size_t *count, struct error *error);
+
+/* Opens the file of that path as a source of its own, which lives in the context's arena: pass a
+ * scratch arena to close it early. Different paths may be opened and read on several threads. */
+bool source_open_member(const struct context *context, struct source *source, struct text path,
+                        struct source **member, struct error *error);
+
+/* Brings the collection's record up to date with the members that were read. */
+bool source_record_members(struct source *source, struct error *error);
+
+/* For readers that seek: a descriptor of the decompressed bytes, open while the context's arena
+ * lives. A plain file is used in place, and anything else is copied into memory. Either way the
+ * caller must run source_hash(), beside its reading if it likes, and then source_check_unchanged().
+ */
+bool source_open_seekable(const struct context *context, struct source *source, int *descriptor,
+                          struct error *error);
+bool source_hash(const struct context *context, struct source *source, struct error *error);
+bool source_check_unchanged(const struct source *source, struct error *error);
 
 /* What was really read. For a folder or inline files the digest is that of the lines
  * "HEX  PATH\n" of the files read, in path order, as sha256sum prints them. */

@@ -1,24 +1,20 @@
-/* Bytes pass from the origin through the hasher, the unpacker, iconv if asked for, and `peeked`. */
+/* Stored bytes pass through the hasher, the decompressor, iconv if asked for, and `peeked`. */
 #include "core/input/stream.h"
 
-#include <archive.h>
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "core/input/unpacker.h"
+#include "core/input/decompressor.h"
 
 enum {
     UNCONVERTED_BYTES = 64 << 10,
-    LONGEST_CHARACTER = 8,
-    /* From this size a plain file is worth reading again from its start, without libarchive's
-     * copy of every byte. */
-    DIRECT_BYTES = 1 << 20
+    LONGEST_CHARACTER = 8
 };
 
 /* Bytes that have been produced and not yet consumed. */
-struct window {
+struct byte_window {
     char *data;
     size_t start;
     size_t end;
@@ -29,27 +25,25 @@ struct stream {
     const struct context *context;
     struct arena *arena;
     struct expansion *expansion;
-    struct unpacker unpacker;
-    bool is_direct;
+    struct decompressor decompressor;
     bool defers_hashing;
-    bool is_plain;
     bool decoded_all;
-    struct window peeked;
+    struct byte_window peeked;
     struct position position;
 
     const char *encoding; /* NULL while there is nothing to convert */
     iconv_t converter;
-    struct window unconverted;
+    struct byte_window unconverted;
     uint64_t converted_lines;
 };
 
-static size_t window_size(const struct window *window)
+static size_t window_size(const struct byte_window *window)
 {
     return window->end - window->start;
 }
 
 /* Moves the bytes to the front, and makes room for `size` in all and the padding. */
-static bool window_reserve(struct arena *arena, struct window *window, size_t size)
+static bool window_reserve(struct arena *arena, struct byte_window *window, size_t size)
 {
     if (window->start) {
         memmove(window->data, window->data + window->start, window_size(window));
@@ -61,33 +55,39 @@ static bool window_reserve(struct arena *arena, struct window *window, size_t si
 
 void stream_hash(struct stream *stream, struct text unhashed)
 {
-    if (unhashed.size && stream->unpacker.hasher) {
-        hasher_add(stream->unpacker.hasher, unhashed.data, unhashed.size);
+    if (unhashed.size && stream->decompressor.hasher) {
+        hasher_add(stream->decompressor.hasher, unhashed.data, unhashed.size);
     }
+}
+
+/* Whether bytes can now be read straight into the caller's buffer, which saves a copy. */
+static bool is_direct(const struct stream *stream)
+{
+    return stream->decompressor.depth == 0 && !stream->decompressor.layers[0].pending.size;
 }
 
 /* Some bytes, or none at the end. */
 static bool read_decoded(struct stream *stream, char *buffer, size_t capacity, size_t *size,
                          struct error *error)
 {
-    struct unpacker *unpacker = &stream->unpacker;
     *size = 0;
     if (stream->decoded_all) {
         return true;
     }
-    if (stream->is_direct) {
-        if (!origin_read(unpacker->origin, buffer, capacity, size, error)) {
+    if (is_direct(stream)) {
+        if (!stored_bytes_read(stream->decompressor.stored, buffer, capacity, size, error)) {
             return false;
         }
         if (!stream->defers_hashing) {
             stream_hash(stream, (struct text){buffer, *size});
         }
     } else {
-        la_ssize_t got = archive_read_data(unpacker->archive, buffer, capacity);
-        if (got < 0) {
-            return unpacker_fail(unpacker, error);
+        struct text bytes;
+        if (!decompressor_next(&stream->decompressor, capacity, &bytes, error)) {
+            return false;
         }
-        *size = (size_t)got;
+        memcpy(buffer, bytes.data, bytes.size);
+        *size = bytes.size;
     }
     stream->decoded_all = *size == 0;
     return context_may_continue(stream->context, error) &&
@@ -97,8 +97,8 @@ static bool read_decoded(struct stream *stream, char *buffer, size_t capacity, s
 /* Appends some converted bytes to `peeked`, or none at the end. */
 static bool convert_more(struct stream *stream, size_t *size, struct error *error)
 {
-    struct window *in = &stream->unconverted;
-    struct window *out = &stream->peeked;
+    struct byte_window *in = &stream->unconverted;
+    struct byte_window *out = &stream->peeked;
     size_t room = window_size(in) + UNCONVERTED_BYTES;
     size_t got;
     if (!window_reserve(stream->arena, in, room) ||
@@ -129,7 +129,7 @@ static bool convert_more(struct stream *stream, size_t *size, struct error *erro
 /* Appends up to `wanted` bytes to `peeked`, or more when converting, or none at the end. */
 static bool peek_more(struct stream *stream, size_t wanted, size_t *size, struct error *error)
 {
-    struct window *peeked = &stream->peeked;
+    struct byte_window *peeked = &stream->peeked;
     if (stream->encoding) {
         return convert_more(stream, size, error);
     }
@@ -145,7 +145,7 @@ static bool peek_more(struct stream *stream, size_t wanted, size_t *size, struct
 
 bool stream_peek(struct stream *stream, size_t size, struct text *head, struct error *error)
 {
-    struct window *peeked = &stream->peeked;
+    struct byte_window *peeked = &stream->peeked;
     for (size_t got = 1; got && window_size(peeked) < size;) {
         /* In steps, so that a short file does not pay for a long look. */
         size_t step = window_size(peeked) + 1024;
@@ -180,7 +180,7 @@ void stream_skip(struct stream *stream, size_t size)
 bool stream_read(struct stream *stream, void *buffer, size_t capacity, size_t *size,
                  struct error *error)
 {
-    struct window *peeked = &stream->peeked;
+    struct byte_window *peeked = &stream->peeked;
     char *out = buffer;
     size_t got = 1;
     for (*size = 0; got && *size < capacity; *size += got) {
@@ -205,7 +205,7 @@ bool stream_read_unhashed(struct stream *stream, void *buffer, size_t capacity, 
                           struct text *unhashed, struct error *error)
 {
     size_t peeked = window_size(&stream->peeked);
-    stream->defers_hashing = stream->is_direct && !stream->encoding;
+    stream->defers_hashing = is_direct(stream) && !stream->encoding;
     bool read = stream_read(stream, buffer, capacity, size, error);
     size_t hashed = stream->defers_hashing && peeked < *size ? peeked : *size;
     *unhashed = (struct text){(char *)buffer + hashed, *size - hashed};
@@ -288,13 +288,13 @@ bool stream_convert_from(struct stream *stream, const char *encoding, struct err
     }
     stream->encoding = encoding;
     stream->unconverted = stream->peeked;
-    stream->peeked = (struct window){0};
+    stream->peeked = (struct byte_window){0};
     return skip_byte_order_mark(stream, error);
 }
 
 uint64_t stream_size_hint(const struct stream *stream)
 {
-    return stream->is_plain && !stream->encoding ? stream->unpacker.origin->size : 0;
+    return stream->decompressor.depth || stream->encoding ? 0 : stream->decompressor.stored->size;
 }
 
 struct position stream_position(const struct stream *stream)
@@ -302,57 +302,27 @@ struct position stream_position(const struct stream *stream)
     return stream->position;
 }
 
-static bool restart_directly(struct stream *stream, struct error *error)
-{
-    struct unpacker *unpacker = &stream->unpacker;
-    stream->is_direct = true;
-    unpacker->origin->offset = 0;
-    if (!unpacker->hasher) {
-        return true;
-    }
-    hasher_finish(unpacker->hasher, NULL);
-    unpacker->hasher = hasher_start();
-    return unpacker->hasher || FAIL_MEMORY(error);
-}
-
-static bool start_decoding(struct stream *stream, struct error *error)
-{
-    struct unpacker *unpacker = &stream->unpacker;
-    if (!unpacker_open(stream->arena, unpacker, false, error)) {
-        return false;
-    }
-    struct archive_entry *entry;
-    int status = archive_read_next_header(unpacker->archive, &entry);
-    if (status < ARCHIVE_OK) {
-        return unpacker_fail(unpacker, error);
-    }
-    stream->decoded_all = status == ARCHIVE_EOF;
-    stream->is_plain = !unpacker_is_decompressing(unpacker);
-    bool can_restart = !unpacker->origin->archive && unpacker->origin->size >= DIRECT_BYTES;
-    if (stream->is_plain && can_restart && !restart_directly(stream, error)) {
-        return false;
-    }
-    return skip_byte_order_mark(stream, error);
-}
-
-bool stream_run(const struct context *context, struct origin *origin, struct expansion *expansion,
-                stream_reader read, void *data, struct digest *digest, struct error *error)
+bool stream_run(const struct context *context, struct stored_bytes *stored,
+                struct expansion *expansion, stream_reader read, void *data, struct digest *digest,
+                struct error *error)
 {
     struct stream stream = {
         .context = context,
         .arena = arena_scratch(context->arena),
         .expansion = expansion,
-        .unpacker = {.context = context,
-                     .origin = origin,
-                     .hasher = digest ? hasher_start() : NULL},
+        .decompressor = {.context = context,
+                         .stored = stored,
+                         .hasher = digest ? hasher_start() : NULL},
         .position = {1, 1},
     };
-    bool succeeded = (stream.arena && (!digest || stream.unpacker.hasher)) || FAIL_MEMORY(error);
-    succeeded = succeeded && start_decoding(&stream, error) && read(data, &stream, error) &&
-                (!digest || (stream.decoded_all && stream.is_plain) ||
-                 origin_hash_rest(context, origin, stream.unpacker.hasher, error));
-    if (stream.unpacker.hasher) {
-        hasher_finish(stream.unpacker.hasher, digest);
+    bool succeeded =
+        (stream.arena && (!digest || stream.decompressor.hasher)) || FAIL_MEMORY(error);
+    succeeded = succeeded && decompressor_open(stream.arena, &stream.decompressor, error) &&
+                skip_byte_order_mark(&stream, error) && read(data, &stream, error) &&
+                (!digest || stream.decoded_all ||
+                 stored_bytes_hash_rest(context, stored, stream.decompressor.hasher, error));
+    if (stream.decompressor.hasher) {
+        hasher_finish(stream.decompressor.hasher, digest);
     }
     arena_destroy(stream.arena);
     return succeeded;

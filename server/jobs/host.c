@@ -91,13 +91,13 @@ static bool infer(void *user_data, const struct context *context,
 struct job_host host_callbacks(struct host *host)
 {
     struct resources *resources = host->resources;
-    return (struct job_host){.refs = {.data_root = resources->data_root,
-                                      .open = open_ref,
-                                      .user_data = resources,
-                                      .expanded_limit = (uint64_t)resources->settings->max_expanded,
-                                      .cache = resources->cache},
-                             .user_data = host,
-                             .progress = note_progress,
-                             .find_run = find_run,
-                             .infer = infer};
+    return (struct job_host){
+        .refs = {.data_root = resources->data_root,
+                 .open = open_ref,
+                 .user_data = resources,
+                 .expanded_limit = (uint64_t)resources->settings->max_expanded},
+        .user_data = host,
+        .progress = note_progress,
+        .find_run = find_run,
+        .infer = infer};
 }

@@ -65,16 +65,12 @@ bool resources_open(struct resources *resources, struct arena *arena,
         return false;
     }
     resources->fetch.folder = store_temporary_folder(resources->store);
-    if (settings->cache_size > 0) {
-        resources->cache = parse_cache_create((size_t)settings->cache_size);
-    }
-    return (resources->cache || settings->cache_size == 0 || FAIL_MEMORY(error)) &&
-           start_pool(resources, error);
+    return start_pool(resources, error);
 }
 
 void resources_close(struct resources *resources)
 {
-    parse_cache_destroy(resources->cache);
+
     pool_destroy(resources->pool);
     store_close(resources->store);
     if (resources->data_root >= 0) {

@@ -1,7 +1,6 @@
 /* What all of a server's jobs share: where their inputs may come from, threads and memory. */
 #pragma once
 
-#include "core/input/parse_cache.h"
 #include "server/inference/infer.h"
 #include "server/outbound/fetch.h"
 #include "server/settings.h"
@@ -13,7 +12,6 @@ struct resources {
     int data_root; /* a descriptor, or -1 */
     struct fetch_settings fetch;
     const struct credentials *credentials; /* may be NULL */
-    struct parse_cache *cache;             /* may be NULL */
     struct executor *pool;
     struct memory_budget memory;
 };

@@ -54,10 +54,10 @@ static void warn_of_unlisted_objects(const struct context *context, struct box_t
     }
 }
 
-static bool parse(const struct context *context, struct source *source, void *data,
-                  const void **parsed, struct error *error)
+static bool read_truth(const struct context *context, struct source *source,
+                       struct box_request *read_request, const struct box_truth **parsed,
+                       struct error *error)
 {
-    struct box_request *read_request = data;
     struct box_truth *truth = ARENA_NEW(context->arena, struct box_truth, 1);
     if (!truth) {
         return FAIL_MEMORY(error);
@@ -80,20 +80,6 @@ static bool parse(const struct context *context, struct source *source, void *da
     return true;
 }
 
-/* All options but those that only apply later, and what is asked of the reading. */
-static json_t *recipe_of(const struct box_request *read_request)
-{
-    json_t *recipe = config_to_json(read_request->options);
-    json_object_del(recipe, label_map_option.name);
-    json_t *slices = json_array();
-    for (size_t i = 0; i < read_request->slice_count; i++) {
-        json_push(&slices, json_of_string(read_request->slice_columns[i]));
-    }
-    json_put(&recipe, "box_slices", slices);
-    json_put(&recipe, "with_detections", json_boolean(read_request->wants_both));
-    return recipe;
-}
-
 bool box_truth_load(const struct context *context, const struct load_request *request,
                     const struct box_truth **truth, struct error *error)
 {
@@ -104,14 +90,6 @@ bool box_truth_load(const struct context *context, const struct load_request *re
         .side = SIDE_OBJECTS,
         .wants_both = request->table && !request->units_only,
     };
-    const json_t *recipe = json_owned_by(context->arena, recipe_of(&read_request));
-    struct buffer text = {.arena = context->arena, .failed = !recipe};
-    if (recipe) {
-        json_write(&text, recipe, 0);
-    }
-    return text.failed
-               ? FAIL_MEMORY(error)
-               : source_parse_once(context, request->table ? request->table : request->truth,
-                                   buffer_text(&text), parse, &read_request, (const void **)truth,
-                                   error);
+    return read_truth(context, request->table ? request->table : request->truth, &read_request,
+                      truth, error);
 }

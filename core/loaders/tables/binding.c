@@ -23,7 +23,7 @@ static enum field_kind kind_of(const struct role *role)
         [COLUMN_NUMBER] = FIELD_NUMBER, [COLUMN_BOUND] = FIELD_NUMBER,
         [COLUMN_CLASS] = FIELD_NAME,    [COLUMN_GROUP] = FIELD_NAME,
         [COLUMN_TIME] = FIELD_TIME,     [COLUMN_OPEN_TIME] = FIELD_TIME,
-        [COLUMN_CLASS_SET] = FIELD_RAW};
+        [COLUMN_TEXT] = FIELD_RAW,      [COLUMN_CLASS_SET] = FIELD_RAW};
     return kinds[role->type];
 }
 
@@ -46,6 +46,11 @@ static void parts_for(const struct binder *binder, enum role_side side, struct p
     struct part *truth = binder->bindings->truth;
     struct part *predictions = binder->bindings->predictions;
     bool own_first = clean && (binder->request->table || clean->truth == clean->predictions);
+    if (side == ROLE_PREDICTIONS_FIRST) {
+        parts[0] = predictions;
+        parts[1] = clean ? NULL : truth;
+        return;
+    }
     parts[0] = side == ROLE_PREDICTIONS || (own_first && side != ROLE_TRUTH) ? predictions : truth;
     parts[1] = side != ROLE_TRUTH_FIRST || truth == predictions ? NULL
                : own_first                                      ? truth
@@ -251,6 +256,21 @@ static bool require(struct column_plan *plan, const struct role *role, struct er
     return true;
 }
 
+static bool require_named(struct column_plan *plan, const char *name, struct error *error)
+{
+    struct role *role = ARENA_NEW(((struct binder *)plan)->context->arena, struct role, 1);
+    if (!role) {
+        return FAIL_MEMORY(error);
+    }
+    *role = (struct role){.name = name, .type = COLUMN_NUMBER, .side = ROLE_PREDICTIONS_FIRST};
+    return require(plan, role, error);
+}
+
+static bool is_mapped(struct column_plan *plan, const struct role *role)
+{
+    return mapped_name((struct binder *)plan, role->name);
+}
+
 /* Where the two inputs name their ids differently, one may be mapped and the other be "id". */
 static bool bind_id(const struct binder *binder, struct part *part, const struct field **field,
                     struct error *error)
@@ -420,8 +440,11 @@ bool bindings_make(const struct context *context, const struct load_request *req
                         .knows = wish_list_has,
                         .user_data = wishes};
     for (;; rows.wants_all_names = true) {
-        struct binder binder = {
-            {offers, require, true}, context, request, clean, .bindings = bindings};
+        struct binder binder = {{offers, require, require_named, is_mapped, true},
+                                context,
+                                request,
+                                clean,
+                                .bindings = bindings};
         if (!open_parts(&binder, rows, error)) {
             return false;
         }

@@ -95,6 +95,15 @@ static bool fill_column(void *data, size_t index, size_t thread, struct error *e
         return fill_times(assembly, binding, column, error);
     case COLUMN_GROUP:
         return fill_groups(assembly, binding, column, error);
+    case COLUMN_TEXT: {
+        struct text *texts = ARENA_NEW(assembly->context->arena, struct text, assembly->row_count);
+        for (size_t row = 0; texts && row < assembly->row_count; row++) {
+            texts[row] =
+                binding->field
+                    ->names[codes_at(binding->field->codes, places_row(column->places, row))];
+        }
+        return (column->texts = texts) || FAIL_MEMORY(error);
+    }
     default:
         return true;
     }

@@ -27,7 +27,7 @@ static bool hash_names(struct arena *arena, const struct binding *binding, bool 
         struct table_class class =
             table_class_of(binding->field->names[i], binding->part->point, &digits);
         struct text name =
-            ignores_case && !class.is_number ? table_fold_case(arena, class.name) : class.name;
+            ignores_case && !class.is_number ? class_name_fold_case(arena, class.name) : class.name;
         if (!name.data) {
             return false;
         }

@@ -2,14 +2,6 @@
 
 #include <stdlib.h>
 
-const struct option letter_case_option = {
-    .name = "letter_case",
-    .type = OPTION_CHOICE,
-    .help = "Whether classes or groups that differ only in letter case are one or two. Until it is "
-            "set, they are an error.",
-    .choices = STRINGS("ignore", "distinct"),
-};
-
 bool vocabulary_add(struct vocabulary *vocabulary, struct text text, char point, uint32_t *code,
                     struct error *error)
 {
@@ -19,7 +11,7 @@ bool vocabulary_add(struct vocabulary *vocabulary, struct text text, char point,
                                                          : (struct table_class){.name = text};
     struct text key = entry.is_number || vocabulary->letter_case == CASE_DISTINCT
                           ? entry.name
-                          : table_fold_case(arena, entry.name);
+                          : class_name_fold_case(arena, entry.name);
     size_t count = vocabulary->keys.count;
     *code = key.data ? intern_add(&vocabulary->keys, key) : INTERN_NONE;
     if (*code == INTERN_NONE ||

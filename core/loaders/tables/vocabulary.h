@@ -3,15 +3,8 @@
 
 #include "core/base/intern.h"
 #include "core/base/option.h"
+#include "core/data/class_names.h"
 #include "core/data/table.h"
-
-enum letter_case {
-    CASE_UNSTATED = -1,
-    CASE_IGNORE,
-    CASE_DISTINCT
-};
-
-extern const struct option letter_case_option;
 
 /* Start with `{.arena = arena, .letter_case = ..., .holds_classes = ...}`. */
 struct vocabulary {

@@ -34,13 +34,18 @@ static bool require(struct column_plan *plan, const struct role *role, struct er
     return true;
 }
 
+static bool require_named(struct column_plan *plan, const char *name, struct error *error)
+{
+    return require(plan, &(struct role){.name = name}, error);
+}
+
 struct wish_list *wish_list_make(struct arena *arena, const struct load_request *request)
 {
     struct wish_list *list = ARENA_NEW(arena, struct wish_list, 1);
     if (!list) {
         return NULL;
     }
-    *list = (struct wish_list){.plan = {offers, require, true},
+    *list = (struct wish_list){.plan = {offers, require, require_named, offers, true},
                                .options = request->options,
                                .names = {.arena = arena},
                                .prefixes = {.arena = arena}};

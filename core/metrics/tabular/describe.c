@@ -30,6 +30,8 @@ static json_t *json_of_cell(const struct scope *scope, const struct column *colu
         return json_of_bound(column->numbers[row]);
     case COLUMN_CLASS:
         return json_of_text(scope_table(scope)->classes[codes_at(column->codes, row)].name);
+    case COLUMN_TEXT:
+        return json_of_text(column->texts[row]);
     case COLUMN_GROUP:
         return json_of_text(column->names[codes_at(column->codes, row)]);
     case COLUMN_TIME:

@@ -3,7 +3,6 @@
 
 #include "core/base/buffer.h"
 #include "core/input/chunks.h"
-#include "core/input/parse_cache.h"
 #include "core/input/ref.h"
 #include "server/runtime/pool.h"
 
@@ -34,7 +33,8 @@ static bool check_lines(void *data, const struct chunk *chunk, size_t thread, st
 static bool read_lines(void *data, struct stream *stream, struct error *error)
 {
     struct numbered_lines *lines = data;
-    struct chunk_parser parser = {chunks_cut_at_newline, NULL, check_lines, lines->record_limit};
+    struct chunk_parser parser = {chunks_cut_at_newline, NULL, check_lines, NULL,
+                                  lines->record_limit};
     return (!lines->encoding || stream_convert_from(stream, lines->encoding, error)) &&
            chunks_parse(lines->context, stream, &parser, lines, error);
 }
@@ -115,55 +115,36 @@ Test(chunks, a_named_encoding_is_converted_and_half_a_character_is_an_error)
     arena_destroy(context.arena);
 }
 
-static bool skip_all(void *data, struct stream *stream, struct error *error)
+struct ordered_output {
+    size_t produced[8]; /* by thread */
+    size_t appended;
+    size_t failing;
+};
+
+static bool produce(void *data, size_t index, size_t thread, struct error *error)
 {
-    (void)data;
-    (void)stream;
-    (void)error;
-    return true;
+    struct ordered_output *output = data;
+    output->produced[thread] = index;
+    return index != output->failing || FAIL(error, "task %zu", index);
 }
 
-/* Its result is the number of the call that made it. */
-static bool count_parses(const struct context *context, struct source *source, void *calls,
-                         const void **parsed, struct error *error)
+static bool append_next(void *data, size_t thread, struct error *error)
 {
-    int *result = arena_alloc(context->arena, 100 << 10, 1);
-    if (!result) {
-        return FAIL_MEMORY(error);
-    }
-    *result = ++*(int *)calls;
-    *parsed = result;
-    return source_read(context, source, skip_all, NULL, error);
+    struct ordered_output *output = data;
+    return output->produced[thread] == output->appended++ || FAIL(error, "out of order");
 }
 
-static int parse_through(struct parse_cache *cache, char first, const char *recipe, int *calls)
+Test(chunks, output_is_appended_in_order_and_not_after_a_failure)
 {
-    struct context context = {.arena = arena_create(SIZE_MAX, NULL)};
-    struct ref_resolver resolver = {.data_root = -1, .cache = cache};
-    json_t *ref = json_pack("{so}", "text", json_sprintf("%c%100000d", first, 0));
-    struct source *source = NULL;
-    const void *parsed = &(int){0};
+    struct executor *pool = pool_create(3);
+    struct context context = {.executor = pool};
     struct error error;
-    cr_assert(
-        ref_open(&context, &resolver, ref, "truth", &source, &error) &&
-        source_parse_once(&context, source, text_of(recipe), count_parses, calls, &parsed, &error));
-    cr_assert(source_record(source)->was_read);
-    int result = *(const int *)parsed;
-    arena_destroy(context.arena);
-    json_decref(ref);
-    return result;
-}
-
-Test(chunks, parsed_inputs_are_kept_by_content_and_recipe_within_a_bound)
-{
-    struct parse_cache *cache = parse_cache_create(250 << 10);
-    int calls = 0;
-    cr_assert_eq(parse_through(cache, 'a', "plain", &calls), 1);
-    cr_assert_eq(parse_through(cache, 'b', "plain", &calls), 2);
-    cr_assert_eq(parse_through(cache, 'a', "plain", &calls), 1);
-    cr_assert_eq(parse_through(cache, 'a', "other", &calls), 3);
-    cr_assert_eq(parse_through(cache, 'a', "plain", &calls), 1);
-    cr_assert_eq(parse_through(cache, 'b', "plain", &calls), 4, "the least recently used left");
-    cr_assert_leq(parse_cache_counts(cache).bytes, 250 << 10);
-    parse_cache_destroy(cache);
+    struct ordered_output whole = {.failing = SIZE_MAX};
+    cr_assert(parallel_for_in_order(&context, 300, produce, append_next, &whole, &error));
+    cr_assert_eq(whole.appended, 300);
+    struct ordered_output cut = {.failing = 100};
+    cr_assert_not(parallel_for_in_order(&context, 300, produce, append_next, &cut, &error));
+    cr_assert_eq(cut.appended, 100);
+    cr_assert_str_eq(error.message, "task 100");
+    pool_destroy(pool);
 }

@@ -1,4 +1,4 @@
-#include "core/input/json_outline.h"
+#include "core/input/json_boundary.h"
 
 #include "core/base/cpu.h"
 #include "core/input/byte_masks.h"
@@ -13,12 +13,12 @@ static inline uint64_t mask_of_brackets(const char *block, char brace)
     return mask_between(block, brace, brace, '{' ^ '[');
 }
 
-struct strings {
+struct string_state {
     uint64_t escaped_next; /* 1 if the last block ended in a backslash that escapes */
     uint64_t inside;       /* all ones if it ended inside a string */
 };
 
-static inline __attribute__((always_inline)) uint64_t mask_of_strings(struct strings *strings,
+static inline __attribute__((always_inline)) uint64_t mask_of_strings(struct string_state *strings,
                                                                       const char *block)
 {
     uint64_t escaped = strings->escaped_next;
@@ -40,10 +40,10 @@ static inline __attribute__((always_inline)) uint64_t mask_of_strings(struct str
 }
 
 /* Of the first `skimmed` bytes only the change in depth is wanted, which takes no branches. */
-VECTORISED static struct outline_cut find_cut(struct text bytes, ptrdiff_t depth, size_t skimmed)
+VECTORISED static struct json_boundary find_cut(struct text bytes, ptrdiff_t depth, size_t skimmed)
 {
-    struct outline_cut cut = {0};
-    struct strings strings = {0};
+    struct json_boundary cut = {0};
+    struct string_state strings = {0};
     const char *list = NULL;
     bool in_list = true;
     for (size_t offset = 0; offset + MASK_BYTES <= bytes.size; offset += MASK_BYTES) {
@@ -72,11 +72,11 @@ VECTORISED static struct outline_cut find_cut(struct text bytes, ptrdiff_t depth
     return cut;
 }
 
-struct outline_cut outline_find_cut(struct text bytes, int record_depth, bool resumed)
+struct json_boundary json_boundary_find(struct text bytes, int record_depth, bool resumed)
 {
     ptrdiff_t depth = resumed ? 0 : -record_depth; /* 0 between records */
     bool has_one_list = record_depth <= 1;
-    struct outline_cut cut = {0};
+    struct json_boundary cut = {0};
     if (has_one_list && bytes.size > TAIL_BYTES) {
         cut = find_cut(bytes, depth, bytes.size - TAIL_BYTES);
     }

@@ -1,4 +1,4 @@
-#include "core/input/origin.h"
+#include "core/input/stored_bytes.h"
 
 #include <archive.h>
 #include <errno.h>
@@ -15,56 +15,56 @@ bool explain_archive_failure(struct archive *archive, struct error *error)
     return FAIL_DAMAGED(error, cause ? cause : "unreadable");
 }
 
-struct origin origin_of_file(int descriptor, const struct stat *status)
+struct stored_bytes stored_bytes_in_file(int descriptor, const struct stat *status)
 {
-    return (struct origin){
+    return (struct stored_bytes){
         .descriptor = descriptor, .size = (uint64_t)status->st_size, .modified = status->st_mtim};
 }
 
-bool origin_is_unchanged(const struct origin *origin)
+bool stored_bytes_are_unchanged(const struct stored_bytes *stored)
 {
     struct stat status;
-    return origin->descriptor < 0 ||
-           (fstat(origin->descriptor, &status) == 0 && (uint64_t)status.st_size == origin->size &&
-            status.st_mtim.tv_sec == origin->modified.tv_sec &&
-            status.st_mtim.tv_nsec == origin->modified.tv_nsec);
+    return stored->descriptor < 0 ||
+           (fstat(stored->descriptor, &status) == 0 && (uint64_t)status.st_size == stored->size &&
+            status.st_mtim.tv_sec == stored->modified.tv_sec &&
+            status.st_mtim.tv_nsec == stored->modified.tv_nsec);
 }
 
-bool origin_read(struct origin *origin, void *buffer, size_t capacity, size_t *size,
-                 struct error *error)
+bool stored_bytes_read(struct stored_bytes *stored, void *buffer, size_t capacity, size_t *size,
+                       struct error *error)
 {
     ssize_t got;
-    if (origin->archive) {
-        got = archive_read_data(origin->archive, buffer, capacity);
+    if (stored->archive) {
+        got = archive_read_data(stored->archive, buffer, capacity);
         if (got < 0) {
-            return explain_archive_failure(origin->archive, error);
+            return explain_archive_failure(stored->archive, error);
         }
-    } else if (origin->descriptor >= 0) {
+    } else if (stored->descriptor >= 0) {
         got =
-            TEMP_FAILURE_RETRY(pread(origin->descriptor, buffer, capacity, (off_t)origin->offset));
+            TEMP_FAILURE_RETRY(pread(stored->descriptor, buffer, capacity, (off_t)stored->offset));
         if (got < 0) {
             return FAIL_AS(error, ERROR_SYSTEM, "cannot be read: %s", strerror(errno));
         }
     } else {
-        uint64_t left = origin->offset < origin->size ? origin->size - origin->offset : 0;
+        uint64_t left = stored->offset < stored->size ? stored->size - stored->offset : 0;
         got = (ssize_t)(MIN(left, capacity));
         if (got) {
-            memcpy(buffer, origin->bytes + origin->offset, (size_t)got);
+            memcpy(buffer, stored->bytes + stored->offset, (size_t)got);
         }
     }
     *size = (size_t)got;
-    origin->offset += *size;
+    stored->offset += *size;
     return true;
 }
 
-bool origin_hash_rest(const struct context *context, struct origin *origin, struct hasher *hasher,
-                      struct error *error)
+bool stored_bytes_hash_rest(const struct context *context, struct stored_bytes *stored,
+                            struct hasher *hasher, struct error *error)
 {
     char block[32 << 10];
     size_t size;
     do {
         if (!context_may_continue(context, error) ||
-            !origin_read(origin, block, sizeof block, &size, error)) {
+            !stored_bytes_read(stored, block, sizeof block, &size, error)) {
             return false;
         }
         hasher_add(hasher, block, size);
@@ -72,14 +72,14 @@ bool origin_hash_rest(const struct context *context, struct origin *origin, stru
     return true;
 }
 
-bool origin_digest(const struct context *context, struct origin origin, struct digest *digest,
-                   struct error *error)
+bool stored_bytes_digest(const struct context *context, struct stored_bytes stored,
+                         struct digest *digest, struct error *error)
 {
     struct hasher *hasher = hasher_start();
     if (!hasher) {
         return FAIL_MEMORY(error);
     }
-    bool hashed = origin_hash_rest(context, &origin, hasher, error);
+    bool hashed = stored_bytes_hash_rest(context, &stored, hasher, error);
     hasher_finish(hasher, digest);
     return hashed;
 }
