@@ -786,6 +786,7 @@ components:
         concurrency: {type: integer, minimum: 1, maximum: 64}
         retries: {type: integer, minimum: 0, maximum: 10}
         timeout_seconds: {type: number, description: For one call.}
+        startup_seconds: {type: number, description: How long to wait for the first answer.}
         encoding: {type: string, description: How every image is sent.}
         parameters: {type: object, additionalProperties: true}
         label_map: {type: object, description: Renames the model's labels., additionalProperties: true}

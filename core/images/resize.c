@@ -5,6 +5,7 @@
 #include "core/base/cpu.h"
 
 enum {
+    LINEAR_BITS = 11,
     WEIGHT_BITS = 22,
     HALF = 1 << (WEIGHT_BITS - 1)
 };
@@ -110,6 +111,58 @@ bool image_resize(struct arena *arena, const struct image *in, int width, int he
     }
     for (int y = 0; y < height; y++) {
         merge_rows(&narrowed, lines[y], sums, image_row(out, y));
+    }
+    return true;
+}
+
+/* Two neighbouring source pixels and their weights, in OpenCV's fixed point. */
+struct linear_sample {
+    int first, second;
+    int32_t first_weight, second_weight;
+};
+
+/* OpenCV gives an edge column its whole weight, but splits the weight of an edge row. */
+static struct linear_sample linear_sample_at(int index, int from, int to, bool is_column)
+{
+    const float one = 1 << LINEAR_BITS;
+    float place = (float)((index + 0.5) * (1 / ((double)to / from)) - 0.5);
+    int first = (int)floorf(place);
+    float weight = is_column && (first < 0 || first >= from - 1) ? 0 : place - (float)first;
+    return (struct linear_sample){
+        image_clamp(first, 0, from - 1), image_clamp(first + 1, 0, from - 1),
+        (int32_t)lrintf((1 - weight) * one), (int32_t)lrintf(weight * one)};
+}
+
+static inline int32_t weigh_row(const uint8_t *row, struct linear_sample column, int32_t weight)
+{
+    int32_t sum = row[column.first * IMAGE_CHANNELS] * column.first_weight +
+                  row[column.second * IMAGE_CHANNELS] * column.second_weight;
+    return (weight * (sum >> 4)) >> 16;
+}
+
+bool image_resize_linear(struct arena *arena, const struct image *in, int width, int height,
+                         struct image *out)
+{
+    struct linear_sample *columns = ARENA_NEW(arena, struct linear_sample, (size_t)width);
+    if (!columns || !image_create(arena, width, height, out)) {
+        return false;
+    }
+    for (int x = 0; x < width; x++) {
+        columns[x] = linear_sample_at(x, in->width, width, true);
+    }
+    uint8_t *to = out->pixels;
+    for (int y = 0; y < height; y++) {
+        struct linear_sample line = linear_sample_at(y, in->height, height, false);
+        const uint8_t *upper = image_row(in, line.first);
+        const uint8_t *lower = image_row(in, line.second);
+        for (int x = 0; x < width; x++) {
+            for (int channel = 0; channel < IMAGE_CHANNELS; channel++) {
+                *to++ =
+                    (uint8_t)((weigh_row(upper + channel, columns[x], line.first_weight) +
+                               weigh_row(lower + channel, columns[x], line.second_weight) + 2) >>
+                              2);
+            }
+        }
     }
     return true;
 }

@@ -1,4 +1,5 @@
-/* Resampling with Pillow's conventions, which the benchmark and most training pipelines use. */
+/* Resizes images, pixel for pixel as Pillow or OpenCV does. Each function makes `out` in the arena,
+ * and returns false when memory is short. */
 #pragma once
 
 #include "core/images/image.h"
@@ -8,6 +9,11 @@ enum resize_filter {
     RESIZE_BILINEAR /* widened when shrinking, so that it does not alias */
 };
 
-/* Makes `out` in the arena. False when memory is short. */
+/* Pillow's Image.resize(). */
 bool image_resize(struct arena *arena, const struct image *in, int width, int height,
                   enum resize_filter filter, struct image *out);
+
+/* OpenCV's resize() with INTER_LINEAR. It reads only the four nearest pixels, so it keeps noise
+ * that Pillow's filter would average away. */
+bool image_resize_linear(struct arena *arena, const struct image *in, int width, int height,
+                         struct image *out);

@@ -41,6 +41,13 @@ static const struct option TIMEOUT = {.name = "timeout_seconds",
                                       .max = 3600,
                                       .above_min = true};
 
+static const struct option STARTUP = {
+    .name = "startup_seconds", .type = OPTION_NUMBER, .min = 0, .max = 3600};
+
+enum {
+    DEFAULT_STARTUP_SECONDS = 60
+};
+
 static const struct option PROTOCOL = {.name = "protocol",
                                        .type = OPTION_CHOICE,
                                        .fallback = "\"huggingface\"",
@@ -57,7 +64,7 @@ static const struct option DUPLICATE_OVERLAP = {
 
 /* How calls are made, and what shapes their answers. Only the second kind is in the protocol. */
 static const struct option *const *const CALLING =
-    OPTIONS(&URL, &CREDENTIAL, &CONCURRENCY, &RETRIES, &TIMEOUT);
+    OPTIONS(&URL, &CREDENTIAL, &CONCURRENCY, &RETRIES, &TIMEOUT, &STARTUP);
 static const struct option *const *const SHAPING =
     OPTIONS(&PROTOCOL, &ENCODING, &PARAMETERS, &label_map_option, &MIN_SCORE, &DUPLICATE_OVERLAP);
 static const char *const *const TENSOR_KEYS = STRINGS("input", "outputs");
@@ -68,6 +75,26 @@ static void refuse_key(const json_t *object, const char *key, const char *owner,
     const json_t *value = json_object_get(object, key);
     if (value && !json_is_null(value)) {
         validation_error(validation, PLACE_KEY(place, key), "%s applies only to %s", key, owner);
+    }
+}
+
+/* With `classes`, the model's labels are known, and a key of label_map can be seen to be none. */
+static void check_label_map(const struct inference *inference, const struct place *place,
+                            struct validation *validation)
+{
+    const json_t *classes = inference->outputs.classes;
+    const char *key;
+    const json_t *target;
+    json_object_foreach ((json_t *)inference->label_map, key, target) {
+        bool is_known = !classes;
+        for (size_t i = 0; !is_known && i < json_array_size(classes); i++) {
+            is_known = text_is(json_text(json_array_get(classes, i)), key);
+        }
+        if (!is_known) {
+            validation_error(validation, PLACE_KEY(place, label_map_option.name),
+                             "label_map renames \"%.100s\", which is not in outputs.classes", key);
+            return;
+        }
     }
 }
 
@@ -86,6 +113,7 @@ static void read_tensors(const json_t *object, const struct place *place,
     json_put(&inference->protocol_json, "outputs",
              tensors_parse_outputs(json_object_get(object, "outputs"), inference->detects,
                                    PLACE_KEY(place, "outputs"), validation, &inference->outputs));
+    check_label_map(inference, place, validation);
     if (inference->input.layout != LAYOUT_FILE) {
         refuse_key(object, ENCODING.name, "images that are sent as files", place, validation);
         json_put(&inference->protocol_json, ENCODING.name, json_null());
@@ -95,12 +123,15 @@ static void read_tensors(const json_t *object, const struct place *place,
 static struct inference settings_of(const struct config *calling, const struct config *shaping,
                                     bool detects)
 {
+    int retries = (int)config_number(calling, &RETRIES);
     return (struct inference){
         .detects = detects,
         .url = config_get(calling, &URL)->text,
         .credential = config_get(calling, &CREDENTIAL)->text,
         .concurrency = (size_t)config_number(calling, &CONCURRENCY),
-        .retries = (int)config_number(calling, &RETRIES),
+        .retries = retries,
+        .startup_seconds =
+            config_number_or(calling, &STARTUP, retries > 0 ? DEFAULT_STARTUP_SECONDS : 0),
         .timeout_seconds = config_number(calling, &TIMEOUT),
         .protocol = (enum inference_protocol)config_choice(shaping, &PROTOCOL),
         .encoding = (enum image_encoding)config_choice(shaping, &ENCODING),

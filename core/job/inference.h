@@ -24,6 +24,7 @@ struct inference {
     size_t concurrency;
     int retries;
     double timeout_seconds;
+    double startup_seconds;   /* how long to wait for the first answer */
     double min_score;         /* -infinity: no floor */
     double duplicate_overlap; /* infinity: no suppression */
     struct tensor_input input;

@@ -4,7 +4,7 @@
 
 #include "core/base/option.h"
 
-const char *const tensor_type_names[] = {"BYTES", "UINT8", "FP32", NULL};
+const char *const tensor_type_names[] = {"BYTES", "UINT8", "FP32", "FP16", NULL};
 
 static bool is_list_of(const json_t *value, size_t count, bool (*fits)(const json_t *item))
 {
@@ -65,7 +65,8 @@ static const struct option NAME = {
     .name = "name", .type = OPTION_STRING, .help = "the input tensor's name", .required = true};
 static const struct option DATATYPE = {.name = "datatype",
                                        .type = OPTION_CHOICE,
-                                       .help = "BYTES for the encoded image, or UINT8 or FP32",
+                                       .help =
+                                           "BYTES for the encoded image, or UINT8, FP32 or FP16",
                                        .required = true,
                                        .choices = tensor_type_names};
 static const struct option LAYOUT = {
@@ -81,11 +82,13 @@ static const struct option FIT = {.name = "fit",
                                   .type = OPTION_CHOICE,
                                   .fallback = "\"stretch\"",
                                   .choices = STRINGS("stretch", "letterbox", "letterbox_top_left")};
+static const struct option ANTIALIAS = {
+    .name = "antialias", .type = OPTION_BOOLEAN, .fallback = "false"};
 static const struct option MEAN = {.name = "mean", .type = OPTION_JSON, .check = check_mean};
 static const struct option STD = {.name = "std", .type = OPTION_JSON, .check = check_deviation};
 
-static const struct option *const *const INPUT_OPTIONS =
-    OPTIONS(&NAME, &DATATYPE, &LAYOUT, &BATCHED, &BINARY, &CHANNELS, &SIZE, &FIT, &MEAN, &STD);
+static const struct option *const *const INPUT_OPTIONS = OPTIONS(
+    &NAME, &DATATYPE, &LAYOUT, &BATCHED, &BINARY, &CHANNELS, &SIZE, &FIT, &ANTIALIAS, &MEAN, &STD);
 
 static const struct option BOXES = {.name = "boxes",
                                     .type = OPTION_STRING,
@@ -105,12 +108,15 @@ static const struct option BOX_FORMAT = {.name = "box_format",
                                          .choices = STRINGS("xyxy", "yxyx", "xywh", "cxcywh")};
 static const struct option NORMALIZED = {
     .name = "normalized", .type = OPTION_BOOLEAN, .fallback = "false"};
+static const struct option APPLY_SIGMOID = {
+    .name = "apply_sigmoid", .type = OPTION_BOOLEAN, .fallback = "false"};
 static const struct option CLASSES = {
     .name = "classes", .type = OPTION_JSON, .check = check_classes};
 
 static const struct option *const *const DETECTOR_OPTIONS =
     OPTIONS(&BOXES, &BOX_SCORES, &LABELS, &COUNT, &BOX_FORMAT, &NORMALIZED, &CLASSES);
-static const struct option *const *const CLASSIFIER_OPTIONS = OPTIONS(&SCORES, &LABELS, &CLASSES);
+static const struct option *const *const CLASSIFIER_OPTIONS =
+    OPTIONS(&SCORES, &LABELS, &CLASSES, &APPLY_SIGMOID);
 
 static bool read_object(const json_t *object, const struct option *const *options,
                         const struct place *place, struct validation *validation,
@@ -141,7 +147,8 @@ static bool check_input(const struct config *config, const struct tensor_input *
 {
     static const char *const layouts[] = {[TENSOR_BYTES] = "\"file\"",
                                           [TENSOR_UINT8] = "\"HWC\", \"CHW\" or \"file\"",
-                                          [TENSOR_FP32] = "\"HWC\" or \"CHW\""};
+                                          [TENSOR_FP32] = "\"HWC\" or \"CHW\"",
+                                          [TENSOR_FP16] = "\"HWC\" or \"CHW\""};
     size_t before = validation->count;
     bool is_file = input->layout == LAYOUT_FILE;
     bool fits = input->type == TENSOR_UINT8 ? config_get(config, &LAYOUT)->given
@@ -152,8 +159,10 @@ static bool check_input(const struct config *config, const struct tensor_input *
     }
     refuse_unless(!is_file, config, &CHANNELS, "the layouts HWC and CHW", place, validation);
     refuse_unless(input->width > 0, config, &FIT, "an input with a size", place, validation);
-    refuse_unless(input->type == TENSOR_FP32, config, &MEAN, "FP32", place, validation);
-    refuse_unless(input->type == TENSOR_FP32, config, &STD, "FP32", place, validation);
+    refuse_unless(input->width > 0, config, &ANTIALIAS, "an input with a size", place, validation);
+    bool is_float = input->type == TENSOR_FP32 || input->type == TENSOR_FP16;
+    refuse_unless(is_float, config, &MEAN, "FP32 and FP16", place, validation);
+    refuse_unless(is_float, config, &STD, "FP32 and FP16", place, validation);
     return validation->count == before;
 }
 
@@ -181,6 +190,7 @@ json_t *tensors_parse_input(const json_t *object, const struct place *place,
         .width = (int)item_or(&config, &SIZE, 0, 0),
         .height = (int)item_or(&config, &SIZE, 1, 0),
         .fit = (enum tensor_fit)config_choice(&config, &FIT),
+        .antialias = config_flag(&config, &ANTIALIAS),
     };
     /* A lone file is usually declared as [1], and pixels with a batch in front. */
     input->batched = config_get(&config, &BATCHED)->given ? config_flag(&config, &BATCHED)
@@ -213,13 +223,10 @@ json_t *tensors_parse_outputs(const json_t *object, bool detects, const struct p
         .count = config_get(&config, &COUNT)->text,
         .box_format = detects ? (enum tensor_box_format)config_choice(&config, &BOX_FORMAT) : 0,
         .normalized = config_flag(&config, &NORMALIZED),
+        .apply_sigmoid = config_flag(&config, &APPLY_SIGMOID),
         .classes = config_get(&config, &CLASSES)->json,
     };
-    if (outputs->labels && !outputs->scores) {
-        validation_error(validation, PLACE_KEY(place, SCORES.name),
-                         "scores is required beside labels");
-        return NULL;
-    }
+
     json_t *stated = config_to_json(&config);
     /* A thousand names would be repeated in every result; the run's request has them. */
     json_object_del(stated, CLASSES.name);

@@ -8,7 +8,8 @@
 enum tensor_type {
     TENSOR_BYTES,
     TENSOR_UINT8,
-    TENSOR_FP32
+    TENSOR_FP32,
+    TENSOR_FP16
 };
 
 /* As the protocol spells them, by type. */
@@ -32,12 +33,13 @@ struct tensor_input {
     enum tensor_type type;
     enum tensor_layout layout;
     bool batched; /* the shape starts with a 1 */
-    bool binary;  /* sent by the binary tensor extension, else as JSON */
+    bool binary;  /* tensors go both ways by the binary extension, else as JSON */
     bool blue_first;
     int width; /* 0: each image keeps its size */
     int height;
     enum tensor_fit fit;
-    /* For FP32, a level becomes (level / 255 - mean) / deviation; by channel, as sent. */
+    bool antialias; /* resize as Pillow does, and not as OpenCV */
+    /* For FP32 and FP16, a level becomes (level / 255 - mean) / deviation; by channel, as sent. */
     double mean[IMAGE_CHANNELS];
     double deviation[IMAGE_CHANNELS];
 };
@@ -49,8 +51,7 @@ enum tensor_box_format {
     TENSOR_CXCYWH
 };
 
-/* Tensors' names, or NULL. Without `scores`, each row of `boxes` ends in its score and its label.
- */
+/* Tensors' names, or NULL. Without `scores`, the scores are part of `boxes`. */
 struct tensor_outputs {
     const char *boxes;
     const char *scores;
@@ -58,6 +59,7 @@ struct tensor_outputs {
     const char *count; /* how many entries are real, where the rest is padding */
     enum tensor_box_format box_format;
     bool normalized;
+    bool apply_sigmoid;    /* to a classifier's one score */
     const json_t *classes; /* names by index, or NULL */
 };
 

@@ -6,10 +6,10 @@
 
 #include "core/images/transform.h"
 #include "core/input/ref.h"
+#include "core/job/image_files.h"
 #include "server/cli/flags.h"
 #include "server/cli/terminal.h"
 #include "server/commands/commands.h"
-#include "server/inference/image_file.h"
 #include "server/runtime/files.h"
 #include "server/runtime/pool.h"
 

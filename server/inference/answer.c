@@ -9,36 +9,53 @@
 bool answer_create(struct arena *arena, size_t count, struct model_answer *answer,
                    struct error *error)
 {
-    *answer =
-        (struct model_answer){ARENA_NEW(arena, struct model_prediction, count), count, INFINITY};
+    *answer = (struct model_answer){ARENA_NEW(arena, struct model_prediction, count), count,
+                                    INFINITY, false};
     return answer->predictions || FAIL_MEMORY(error);
 }
 
-bool answer_read_label(struct arena *arena, const json_t *value, const json_t *classes,
-                       struct text *label, struct error *error)
+bool answer_label_of_index(struct arena *arena, double index, const json_t *classes,
+                           struct text *label, struct error *error)
 {
-    double index = json_number_value(value);
-    if (json_is_number(value) && index == trunc(index) && fabs(index) < 0x1p53) {
-        if (!classes) {
-            const char *digits = arena_printf(arena, "%lld", (long long)index);
-            *label = text_of(digits ? digits : "");
-            return digits || FAIL_MEMORY(error);
-        }
-        value = index >= 0 ? json_array_get(classes, (size_t)index) : NULL;
-        if (!value) {
-            return FAIL(error, "the label %.0f is not an index of the %zu \"classes\"", index,
-                        json_array_size(classes));
-        }
+    if (index != trunc(index) || fabs(index) >= 0x1p53) {
+        return FAIL(error, "the label is not a name or a whole number");
     }
+    if (!classes) {
+        const char *digits = arena_printf(arena, "%lld", (long long)index);
+        *label = text_of(digits ? digits : "");
+        return digits || FAIL_MEMORY(error);
+    }
+    *label = json_text(index >= 0 ? json_array_get(classes, (size_t)index) : NULL);
+    return label->data || FAIL(error, "the label %.0f is not an index of the %zu \"classes\"",
+                               index, json_array_size(classes));
+}
+
+bool answer_read_label(struct arena *arena, const json_t *value, struct text *label,
+                       struct error *error)
+{
     *label = json_text(value);
-    return label->size > 0 || FAIL(error, "the label is not a name or a whole number");
+    return label->size > 0 ||
+           answer_label_of_index(arena, json_is_number(value) ? json_number_value(value) : NAN,
+                                 NULL, label, error);
+}
+
+struct box_filter answer_box_filter(const struct inference *inference, bool is_raw_head)
+{
+    struct box_filter filter = {inference->min_score, inference->duplicate_overlap, SIZE_MAX};
+    if (is_raw_head) {
+        filter.min_score = isfinite(filter.min_score) ? filter.min_score : 0.001;
+        filter.duplicate_overlap =
+            isfinite(filter.duplicate_overlap) ? filter.duplicate_overlap : 0.7;
+        filter.max_boxes = 300;
+    }
+    return filter;
 }
 
 static bool check_box(struct corners box, struct error *error)
 {
     if (!(box.left <= box.right && box.top <= box.bottom)) {
-        return FAIL(error, "a box runs backwards, from (%g, %g) to (%g, %g)", box.left, box.top,
-                    box.right, box.bottom);
+        return FAIL(error, "a box runs backwards, from (%g, %g) to (%g, %g): check its format",
+                    box.left, box.top, box.right, box.bottom);
     }
     if (fmin(box.left, box.top) < -COORDINATE_LIMIT ||
         fmax(box.right, box.bottom) > COORDINATE_LIMIT) {
@@ -47,23 +64,21 @@ static bool check_box(struct corners box, struct error *error)
     return true;
 }
 
-/* By class, then falling score, then the model's order. */
-static int compare_ranks(const void *left, const void *right)
+/* By falling score, then in the model's order. */
+static int compare_scores(const void *left, const void *right)
 {
     const struct model_prediction *a = *(struct model_prediction *const *)left;
     const struct model_prediction *b = *(struct model_prediction *const *)right;
-    int order = text_compare(a->label, b->label);
-    if (order == 0) {
-        order = (a->score < b->score) - (a->score > b->score);
-    }
+    int order = (a->score < b->score) - (a->score > b->score);
     return order != 0 ? order : (a > b) - (a < b);
 }
 
-static bool repeats(struct model_prediction *const *kept, size_t count, struct corners box,
-                    double limit)
+static bool repeats(struct model_prediction *const *kept, size_t count,
+                    const struct model_prediction *candidate, double limit)
 {
     for (size_t i = 0; i < count; i++) {
-        if (corners_iou(kept[i]->box, box) > limit) {
+        if (corners_iou(kept[i]->box, candidate->box) > limit &&
+            text_equal(kept[i]->label, candidate->label)) {
             return true;
         }
     }
@@ -71,26 +86,24 @@ static bool repeats(struct model_prediction *const *kept, size_t count, struct c
 }
 
 /* Greedy suppression, as torchvision's batched_nms: duplicates get a score of NaN. */
-static bool mark_duplicates(struct arena *arena, const struct model_answer *answer, double limit)
+static bool mark_duplicates(struct arena *arena, const struct model_answer *answer,
+                            struct box_filter filter)
 {
     struct model_prediction **ranked = ARENA_NEW(arena, struct model_prediction *, answer->count);
-    struct model_prediction **kept = ARENA_NEW(arena, struct model_prediction *, answer->count);
-    if (!ranked || !kept) {
+    if (!ranked) {
         return false;
     }
     for (size_t i = 0; i < answer->count; i++) {
         ranked[i] = &answer->predictions[i];
     }
-    qsort(ranked, answer->count, sizeof *ranked, compare_ranks);
-    size_t kept_count = 0;
+    qsort(ranked, answer->count, sizeof *ranked, compare_scores);
+    size_t kept = 0;
     for (size_t i = 0; i < answer->count; i++) {
-        if (i > 0 && !text_equal(ranked[i]->label, ranked[i - 1]->label)) {
-            kept_count = 0;
-        }
-        if (repeats(kept, kept_count, ranked[i]->box, limit)) {
+        if (kept == filter.max_boxes ||
+            repeats(ranked, kept, ranked[i], filter.duplicate_overlap)) {
             ranked[i]->score = NAN;
         } else {
-            kept[kept_count++] = ranked[i];
+            ranked[kept++] = ranked[i];
         }
     }
     return true;
@@ -114,7 +127,7 @@ static bool rename_labels(struct arena *arena, const json_t *map, const struct m
     for (size_t i = 0; map && i < answer->count; i++) {
         struct text *label = &answer->predictions[i].label;
         const json_t *target = json_object_get(map, label->data);
-        if (target && !answer_read_label(arena, target, NULL, label, error)) {
+        if (target && !answer_read_label(arena, target, label, error)) {
             return false;
         }
     }
@@ -130,11 +143,12 @@ bool answer_postprocess(struct arena *arena, const struct inference *inference,
     if (!inference->detects) {
         return answer->count > 0 || FAIL(error, "it names no class");
     }
-    for (size_t i = 0; i < answer->count; i++) {
+    for (size_t i = 0; !answer->is_raw_head && i < answer->count; i++) {
         answer->lowest_score = fmin(answer->lowest_score, answer->predictions[i].score);
     }
-    drop_below(answer, inference->min_score);
-    if (answer->count > ANSWER_BOX_LIMIT) {
+    struct box_filter filter = answer_box_filter(inference, answer->is_raw_head);
+    drop_below(answer, filter.min_score);
+    if (!answer->is_raw_head && answer->count > ANSWER_BOX_LIMIT) {
         return FAIL(error, "it has %zu boxes and the limit is %d: set \"min_score\"", answer->count,
                     ANSWER_BOX_LIMIT);
     }
@@ -143,8 +157,8 @@ bool answer_postprocess(struct arena *arena, const struct inference *inference,
             return false;
         }
     }
-    if (isfinite(inference->duplicate_overlap)) {
-        if (!mark_duplicates(arena, answer, inference->duplicate_overlap)) {
+    if (isfinite(filter.duplicate_overlap)) {
+        if (!mark_duplicates(arena, answer, filter)) {
             return FAIL_MEMORY(error);
         }
         drop_below(answer, -INFINITY);

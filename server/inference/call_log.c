@@ -6,7 +6,7 @@
 
 #include "core/base/number.h"
 #include "core/base/timestamp.h"
-#include "server/inference/matching.h"
+#include "core/job/image_files.h"
 
 enum {
     /* This many failed calls in a row stop a prediction set, or all of them. Stopping changes no
@@ -32,6 +32,7 @@ struct call_log {
     size_t retried_calls;
     size_t unavailable_in_a_row;
     double lowest_score;
+    bool has_raw_head;
 };
 
 bool call_log_open(const struct infer_host *host, const struct context *context,
@@ -115,7 +116,7 @@ static void write_call(struct buffer *line, const struct inference_request *requ
                   result->end == MODEL_ANSWERED, result->status, result->attempts);
     json_write_text(line, text_of(variant ? variant : "clean"));
     buffer_puts(line, ",\"image\":");
-    json_write_text(line, matching_name(request->units, unit));
+    json_write_text(line, unit_image_name(request->units, unit));
     buffer_puts(line, "}\n");
 }
 
@@ -135,6 +136,7 @@ static void count_call(struct call_log *log, struct missing_images *missing, siz
     log->retried_calls += result->attempts > 1;
     if (log->request->inference->detects) {
         missing_images_count_boxes(missing, &result->answer);
+        log->has_raw_head |= result->answer.is_raw_head;
         log->lowest_score = fmin(log->lowest_score, result->answer.lowest_score);
     }
 }
@@ -204,6 +206,25 @@ static bool keep_log(struct call_log *log, struct inference_result *result, stru
     return output_file_keep(log->host, log->context, log->file, &result->log_ref, error);
 }
 
+/* A raw head is recognised only in the answers, and brings defaults that the protocol must state.
+ */
+static bool write_protocol(const struct call_log *log, struct inference_result *result,
+                           struct error *error)
+{
+    const struct inference *inference = log->request->inference;
+    json_t *protocol = json_deep_copy(inference->protocol_json);
+    json_put(&protocol, "seed", json_integer(log->request->seed));
+    if (log->has_raw_head) {
+        struct box_filter filter = answer_box_filter(inference, true);
+        json_put(&protocol, "decoded", json_string("yolo_head"));
+        json_put(&protocol, "min_score", json_of_number(filter.min_score));
+        json_put(&protocol, "duplicate_overlap", json_of_number(filter.duplicate_overlap));
+        json_put(&protocol, "max_boxes", json_integer((json_int_t)filter.max_boxes));
+    }
+    result->protocol = json_owned_by(log->context->arena, protocol);
+    return result->protocol || FAIL_MEMORY(error);
+}
+
 bool call_log_close(struct call_log *log, struct inference_result *result, struct error *error)
 {
     const struct context *context = log->context;
@@ -219,5 +240,5 @@ bool call_log_close(struct call_log *log, struct inference_result *result, struc
         }
     }
     raise_warnings(log);
-    return keep_log(log, result, error);
+    return write_protocol(log, result, error) && keep_log(log, result, error);
 }

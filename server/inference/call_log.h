@@ -31,5 +31,5 @@ bool call_log_add_call(struct call_log *log, struct arena *scratch, size_t unit,
 bool call_log_add_lines(struct call_log *log, size_t unit, const struct prediction_line *by_set,
                         struct error *error);
 
-/* Keeps the predictions and the log, and raises the warnings. */
+/* Keeps the predictions and the log, writes the protocol and raises the warnings. */
 bool call_log_close(struct call_log *log, struct inference_result *result, struct error *error);

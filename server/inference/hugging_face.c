@@ -47,8 +47,19 @@ static bool read_box(const json_t *box, struct corners *corners, struct error *e
 }
 
 bool hugging_face_read_reply(struct arena *arena, const struct inference *inference,
-                             const json_t *reply, struct model_answer *answer, struct error *error)
+                             const struct model_reply *message, struct model_answer *answer,
+                             struct error *error)
 {
+    json_error_t problem;
+    json_t *reply =
+        json_loadb(message->body.data, message->body.size, JSON_REJECT_DUPLICATES, &problem);
+    if (!reply && json_error_code(&problem) != json_error_out_of_memory) {
+        return FAIL(error, "it is not a JSON array or object (line %d, column %d)", problem.line,
+                    problem.column);
+    }
+    if (!json_owned_by(arena, reply)) {
+        return FAIL_MEMORY(error);
+    }
     if (!json_is_array(reply)) {
         return FAIL(error, "it is not a list of {\"label\", \"score\"%s}",
                     inference->detects ? ", \"box\"" : "");
@@ -61,8 +72,7 @@ bool hugging_face_read_reply(struct arena *arena, const struct inference *infere
         struct model_prediction *prediction = &answer->predictions[i];
         if (!(json_is_object(item) || FAIL(error, "it is not an object")) ||
             !read_number(item, "score", &prediction->score, error) ||
-            !answer_read_label(arena, json_object_get(item, "label"), NULL, &prediction->label,
-                               error) ||
+            !answer_read_label(arena, json_object_get(item, "label"), &prediction->label, error) ||
             (inference->detects &&
              !read_box(json_object_get(item, "box"), &prediction->box, error))) {
             return FAIL_WITHIN(error, "item %zu", i);

@@ -1,12 +1,12 @@
 #include "server/inference/infer.h"
 
-#include "server/inference/image_file.h"
-#include "server/inference/matching.h"
+#include "core/job/image_files.h"
 #include "server/inference/request_pool.h"
+#include "server/runtime/clock.h"
 
 struct image_feeder {
     const struct context *context;
-    struct image_matching matching;
+    struct image_files files;
     bool *was_read; /* by unit */
     struct call_log *log;
     struct request_pool *pool;
@@ -30,7 +30,7 @@ void infer_check_request(const struct infer_host *host, const json_t *request,
 static bool wants_image(void *data, struct text name)
 {
     const struct image_feeder *feeder = data;
-    return matching_unit(&feeder->matching, name) != INTERN_NONE &&
+    return image_files_unit(&feeder->files, name) != INTERN_NONE &&
            !call_log_model_is_down(feeder->log);
 }
 
@@ -39,7 +39,7 @@ static bool feed_image(void *data, const struct source_file *file, size_t thread
 {
     (void)thread;
     struct image_feeder *feeder = data;
-    uint32_t unit = matching_unit(&feeder->matching, file->name);
+    uint32_t unit = image_files_unit(&feeder->files, file->name);
     struct arena *arena = arena_scratch(feeder->context->arena);
     if (!arena) {
         return FAIL_MEMORY(error);
@@ -69,24 +69,15 @@ static bool feed_images(struct image_feeder *feeder, struct source *images, stru
 
 static void note_unread(const struct image_feeder *feeder, size_t unit_count)
 {
-    static const enum missing_cause by_cause[] = {[MATCH_ABSENT] = MISSING_ABSENT,
-                                                  [MATCH_AMBIGUOUS] = MISSING_AMBIGUOUS,
-                                                  [MATCH_FOUND] = MISSING_NOT_SENT};
     for (size_t unit = 0; unit < unit_count; unit++) {
+        uint32_t file = feeder->files.file_of_unit[unit];
+        enum missing_cause cause = file == IMAGE_NAME_ABSENT      ? MISSING_ABSENT
+                                   : file == IMAGE_NAME_AMBIGUOUS ? MISSING_AMBIGUOUS
+                                                                  : MISSING_NOT_SENT;
         if (!feeder->was_read[unit]) {
-            call_log_add_missing_image(feeder->log, unit, by_cause[feeder->matching.matches[unit]],
-                                       "");
+            call_log_add_missing_image(feeder->log, unit, cause, "");
         }
     }
-}
-
-static bool describe(struct arena *arena, const struct inference_request *request,
-                     struct inference_result *result, struct error *error)
-{
-    json_t *settings = json_deep_copy(request->inference->protocol_json);
-    json_put(&settings, "seed", json_integer(request->seed));
-    result->protocol = json_owned_by(arena, settings);
-    return result->protocol || FAIL_MEMORY(error);
 }
 
 static bool predict(const struct infer_host *host, const struct context *context,
@@ -95,30 +86,31 @@ static bool predict(const struct infer_host *host, const struct context *context
 {
     const struct inference *inference = request->inference;
     const struct dataset *units = request->units;
-    struct model_endpoint model = {.inference = inference, .allowed = host->allowed};
+    atomic_bool has_answered = false;
+    struct model_endpoint model = {
+        .inference = inference, .allowed = host->allowed, .has_answered = &has_answered};
     const char *field;
     if (!model_authorise(host, inference->url, inference->credential, &model.credential, &field,
                          error)) {
         return FAIL_WITHIN(error, "inference.%s", field);
     }
-    if (!source_probe(request->images)->is_collection) {
-        return FAIL(error, "%s: expected a folder or an archive of images",
-                    source_name(request->images));
-    }
+
     struct image_feeder feeder = {context,
                                   .was_read = ARENA_NEW(context->arena, bool, units->unit_count)};
     if (!feeder.was_read) {
         return FAIL_MEMORY(error);
     }
-    if (!matching_build(context, request->images, units, &feeder.matching, error) ||
-        !call_log_open(host, context, request, &feeder.log, error) ||
+    if (!image_files_find(context, request->images, units, &feeder.files, error)) {
+        return false;
+    }
+    model.startup_deadline = clock_steady() + clock_duration(inference->startup_seconds);
+    if (!call_log_open(host, context, request, &feeder.log, error) ||
         !request_pool_start(context, request, &model, feeder.log, &feeder.pool, error) ||
         !feed_images(&feeder, request->images, error)) {
         return false;
     }
     note_unread(&feeder, units->unit_count);
-    return call_log_close(feeder.log, result, error) &&
-           describe(context->arena, request, result, error);
+    return call_log_close(feeder.log, result, error);
 }
 
 /* The rows of a table that has file names and no ids go by their number. */

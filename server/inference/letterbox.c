@@ -42,7 +42,9 @@ bool letterbox_image(struct arena *arena, const struct tensor_input *input,
     place_image(input, image, &across, &down);
     struct image sized = *image;
     if ((across.length != image->width || down.length != image->height) &&
-        !image_resize(arena, image, across.length, down.length, RESIZE_BILINEAR, &sized)) {
+        !(input->antialias
+              ? image_resize(arena, image, across.length, down.length, RESIZE_BILINEAR, &sized)
+              : image_resize_linear(arena, image, across.length, down.length, &sized))) {
         return false;
     }
     if (input->fit == FIT_STRETCH) {

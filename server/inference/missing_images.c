@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "server/inference/matching.h"
+#include "core/job/image_files.h"
 
 void missing_images_add(struct missing_images *missing, enum missing_cause kind, size_t unit,
                         const char *detail)
@@ -41,7 +41,7 @@ static void write_causes(struct buffer *out, const struct missing_images *missin
         if (count->count > 0) {
             buffer_printf(out, "%s%zu %s (%s%.*s%s%s)", separator, count->count, phrases[kind],
                           count->count > 1 ? "such as " : "",
-                          TEXT_ARGS(matching_name(units, count->unit)),
+                          TEXT_ARGS(unit_image_name(units, count->unit)),
                           count->detail[0] ? ": " : "", count->detail);
             separator = "; ";
         }

@@ -16,7 +16,7 @@ enum missing_cause {
 struct missing_count {
     size_t count;
     size_t unit; /* the first in the truth's order, so that the message repeats between runs */
-    char detail[320];
+    char detail[sizeof((struct error *)0)->message];
 };
 
 struct missing_images {

@@ -1,6 +1,14 @@
 #include "server/inference/model.h"
 
+#include <stdlib.h>
+
 #include "server/runtime/clock.h"
+
+enum {
+    HUGGING_FACE_REPLY_LIMIT = 8 << 20,
+    TENSOR_REPLY_LIMIT = 128 << 20, /* a raw YOLO head for 1280 pixels is 60 MB as JSON */
+    LOADING_DOUBLINGS = 2           /* so a loading model is asked about once a second */
+};
 
 bool model_authorise(const struct infer_host *host, const char *url, const char *credential_name,
                      const struct credential **credential, const char **field, struct error *error)
@@ -53,7 +61,10 @@ static struct call call_of(const struct context *context, const struct model_end
         .secret_header = model->credential ? model->credential->header : NULL,
         .headers = message->headers,
         .body = message->body,
-        .reply_limit = ANSWER_BYTE_LIMIT,
+        .reply_arena = context->arena,
+        .reply_limit = model->inference->protocol == PROTOCOL_HUGGING_FACE
+                           ? HUGGING_FACE_REPLY_LIMIT
+                           : TENSOR_REPLY_LIMIT,
         .timeout_seconds = model->inference->timeout_seconds,
         .cancelled = context->cancelled,
     };
@@ -71,9 +82,13 @@ static bool attempt(const struct context *context, const struct model_endpoint *
         describe_refusal(model, reply, &result->failure);
         return false;
     }
+    *model->has_answered = true;
     reply->transient = true;
-    return protocol_read_reply(context->arena, model->inference, image, reply->body,
-                               &result->answer, &result->failure) ||
+    const char *length = call_reply_header(caller, "Inference-Header-Content-Length");
+    const struct model_reply message = {reply->body,
+                                        length ? strtoul(length, NULL, 10) : reply->body.size};
+    return protocol_read_reply(context->arena, model->inference, image, &message, &result->answer,
+                               &result->failure) ||
            FAIL_WITHIN(&result->failure, "the model's answer cannot be used");
 }
 
@@ -87,6 +102,7 @@ bool model_predict(const struct context *context, const struct model_endpoint *m
     }
     struct call call = call_of(context, model, &message);
     *result = (struct model_call){.started = clock_now()};
+    int retries = 0;
     for (;;) {
         struct call_reply reply;
         bool answered = attempt(context, model, caller, &call, image, &reply, result);
@@ -101,12 +117,16 @@ bool model_predict(const struct context *context, const struct model_endpoint *m
             *error = result->failure;
             return false;
         }
-        if (!reply.transient || result->attempts > model->inference->retries ||
+        bool is_loading = !*model->has_answered && means_unavailable(reply.status) &&
+                          clock_steady() < model->startup_deadline;
+        retries += !is_loading;
+        if (!reply.transient || retries > model->inference->retries ||
             reply.retry_after_seconds > CALL_LONGEST_PAUSE_SECONDS) {
             result->end = means_unavailable(reply.status) ? MODEL_UNAVAILABLE : MODEL_FAILED;
             return true;
         }
-        if (!call_back_off(&reply, result->attempts - 1, context->cancelled, error)) {
+        int doublings = is_loading ? MIN(result->attempts - 1, LOADING_DOUBLINGS) : retries - 1;
+        if (!call_back_off(&reply, doublings, context->cancelled, error)) {
             return false;
         }
     }

@@ -9,6 +9,9 @@ struct model_endpoint {
     const struct inference *inference;
     const struct allow_list *allowed;
     const struct credential *credential; /* may be NULL */
+    /* Until its first answer or the deadline, a model that is down is taken to be loading. */
+    atomic_bool *has_answered;
+    int64_t startup_deadline; /* on the steady clock */
 };
 
 enum model_call_status {

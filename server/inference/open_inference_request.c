@@ -1,5 +1,6 @@
 /* A request of the Open Inference Protocol (KServe's data plane v2), with its binary tensor data
  * extension: the JSON, then the tensor's bytes, little-endian and row-major. */
+#include "server/inference/half_float.h"
 #include "server/inference/letterbox.h"
 #include "server/inference/protocol.h"
 
@@ -34,15 +35,30 @@ static void fill_channel(const struct tensor_input *input, const struct image *i
         values[level] =
             (float)(((double)level / UINT8_MAX - input->mean[channel]) / input->deviation[channel]);
     }
+    if (input->type == TENSOR_FP16) {
+        uint16_t halves[UINT8_MAX + 1];
+        for (int level = 0; level <= UINT8_MAX; level++) {
+            halves[level] = half_from_double(values[level]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            ((uint16_t *)elements)[first + i * step] = halves[levels[i * IMAGE_CHANNELS]];
+        }
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         ((float *)elements)[first + i * step] = values[levels[i * IMAGE_CHANNELS]];
     }
 }
 
+static size_t element_size(enum tensor_type type)
+{
+    return type == TENSOR_FP32 ? sizeof(float) : type == TENSOR_FP16 ? sizeof(uint16_t) : 1;
+}
+
 static bool tensor_of_pixels(struct arena *arena, const struct tensor_input *input,
                              const struct image *image, struct input_tensor *tensor)
 {
-    size_t size = image_size(image) * (input->type == TENSOR_FP32 ? sizeof(float) : 1);
+    size_t size = image_size(image) * element_size(input->type);
     char *elements = ARENA_NEW(arena, char, size);
     if (!elements) {
         return false;
@@ -98,13 +114,17 @@ static void write_data(struct buffer *body, enum tensor_type type, struct text d
         return;
     }
     buffer_puts(body, "\"data\":[");
-    size_t width = type == TENSOR_FP32 ? sizeof(float) : 1;
-    for (size_t at = 0; at < data.size; at += width) {
+
+    for (size_t at = 0; at < data.size; at += element_size(type)) {
         const char *comma = at > 0 ? "," : "";
         if (type == TENSOR_FP32) {
             float value;
             memcpy(&value, data.data + at, sizeof value);
             buffer_printf(body, "%s%.9g", comma, value);
+        } else if (type == TENSOR_FP16) {
+            uint16_t bits;
+            memcpy(&bits, data.data + at, sizeof bits);
+            buffer_printf(body, "%s%.5g", comma, half_to_double(bits));
         } else {
             buffer_printf(body, "%s%d", comma, (uint8_t)data.data[at]);
         }
@@ -136,8 +156,8 @@ static void write_input(struct buffer *body, const struct tensor_input *input,
     buffer_puts(body, "}");
 }
 
-/* Naming the outputs spares us the others, such as masks. They come as JSON by default. */
-static void write_outputs(struct buffer *body, const struct tensor_outputs *outputs)
+/* Naming the outputs spares us the others, such as masks. */
+static void write_outputs(struct buffer *body, const struct tensor_outputs *outputs, bool binary)
 {
     const char *const names[] = {outputs->scores, outputs->boxes, outputs->labels, outputs->count};
     const char *separator = "";
@@ -145,7 +165,7 @@ static void write_outputs(struct buffer *body, const struct tensor_outputs *outp
         if (names[i]) {
             buffer_puts(body, separator);
             write_name(body, names[i]);
-            buffer_puts(body, "}");
+            buffer_puts(body, binary ? ",\"parameters\":{\"binary_data\":true}}" : "}");
             separator = ",";
         }
     }
@@ -163,7 +183,7 @@ bool open_inference_write_request(struct arena *arena, const struct inference *i
     buffer_puts(&body, "{\"inputs\":[");
     write_input(&body, &inference->input, &tensor);
     buffer_puts(&body, "],\"outputs\":[");
-    write_outputs(&body, &inference->outputs);
+    write_outputs(&body, &inference->outputs, inference->input.binary);
     buffer_puts(&body, "]");
     if (inference->parameters) {
         buffer_puts(&body, ",\"parameters\":");

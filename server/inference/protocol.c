@@ -1,5 +1,7 @@
 #include "server/inference/protocol.h"
 
+#include "server/inference/letterbox.h"
+
 bool protocol_write_request(struct arena *arena, const struct inference *inference,
                             const struct image *image, struct model_request *message,
                             struct error *error)
@@ -10,22 +12,20 @@ bool protocol_write_request(struct arena *arena, const struct inference *inferen
 }
 
 bool protocol_read_reply(struct arena *arena, const struct inference *inference,
-                         const struct image *image, struct text reply, struct model_answer *answer,
-                         struct error *error)
+                         const struct image *image, const struct model_reply *reply,
+                         struct model_answer *answer, struct error *error)
 {
-    json_error_t fault;
-    json_t *json = json_loadb(reply.data, reply.size, JSON_REJECT_DUPLICATES, &fault);
-    if (!json) {
-        return json_error_code(&fault) == json_error_out_of_memory
-                   ? FAIL_MEMORY(error)
-                   : FAIL(error, "it is not a JSON array or object (line %d, column %d)",
-                          fault.line, fault.column);
+    bool has_tensors = inference->protocol == PROTOCOL_OPEN_INFERENCE;
+    bool read = has_tensors ? open_inference_read_reply(arena, inference, reply, answer, error)
+                            : hugging_face_read_reply(arena, inference, reply, answer, error);
+    if (!read || !answer_postprocess(arena, inference, answer, error)) {
+        return false;
     }
-    if (!json_owned_by(arena, json)) {
-        return FAIL_MEMORY(error);
+    /* Duplicates were judged before this clips the boxes, as in a model's own post-processing. */
+    for (size_t i = 0; has_tensors && inference->detects && i < answer->count; i++) {
+        struct corners *box = &answer->predictions[i].box;
+        *box =
+            letterbox_box_to_image(&inference->input, image, inference->outputs.normalized, *box);
     }
-    bool read = inference->protocol == PROTOCOL_HUGGING_FACE
-                    ? hugging_face_read_reply(arena, inference, json, answer, error)
-                    : open_inference_read_reply(arena, inference, image, json, answer, error);
-    return read && answer_postprocess(arena, inference, answer, error);
+    return true;
 }

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "core/images/transform.h"
-#include "server/inference/matching.h"
+#include "core/job/image_files.h"
 #include "server/runtime/task_queue.h"
 
 struct request_pool {
@@ -40,7 +40,7 @@ static bool call_model(const struct context *context, struct caller *caller,
     const struct inference_request *request = pool->request;
     const struct inference_branch *variant = &request->branches[set];
     struct image image = queued->image;
-    struct text name = image_stem(matching_name(request->units, queued->unit));
+    struct text name = image_stem(unit_image_name(request->units, queued->unit));
     if (variant->transform &&
         !transform_apply(context->arena, transform_find(variant->transform), variant->severity,
                          transform_seed(request->seed, name), &queued->image, &image, error)) {

@@ -46,6 +46,7 @@ struct call {
     uint64_t body_start;               /* where in that file the body starts */
     uint64_t body_limit;               /* the most bytes of it to send; 0 for all */
     const int *reply_file;             /* is emptied, then takes the body of a 2xx reply */
+    struct arena *reply_arena;         /* holds the body, on its budget; NULL: the caller does */
     uint64_t reply_limit;              /* bytes; 0 for the default */
     double timeout_seconds;       /* for the whole call; 0 for none, but a stall still ends it */
     const atomic_bool *cancelled; /* may be NULL; noticed within 50 ms */

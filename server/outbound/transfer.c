@@ -33,6 +33,7 @@ struct http_transfer {
     struct caller *caller;
     const struct call *call;
     struct curl_slist *headers;
+    struct buffer *body; /* of the reply */
     off_t body_size;
     off_t sent;
     uint64_t received;
@@ -97,8 +98,8 @@ static bool keep_reply(struct http_transfer *transfer, struct text bytes)
         return file_write_all(*call->reply_file, bytes) ||
                FAIL_ON_FILE(transfer->error, "store", "the download");
     }
-    buffer_append(&caller->body, bytes);
-    return !caller->body.failed || FAIL_MEMORY(transfer->error);
+    buffer_append(transfer->body, bytes);
+    return !transfer->body->failed || FAIL_MEMORY(transfer->error);
 }
 
 static size_t on_reply(char *bytes, size_t size, size_t count, void *data)
@@ -290,7 +291,7 @@ static void describe_reply(struct caller *caller, struct call_reply *reply, cons
     curl_easy_getinfo(caller->easy, CURLINFO_REDIRECT_URL, &redirect);
     *location = redirect;
     reply->status = status;
-    reply->body = caller->body.size > 0 ? buffer_text(&caller->body) : TEXT("");
+
     reply->retry_after_seconds = fmax((double)retry_after, 0);
     reply->transient = status == 408 || status == 425 || status == 429 || status >= 500;
 }
@@ -312,7 +313,9 @@ bool transfer_perform(struct caller *caller, const struct call *call, struct cal
     caller->body.failed = false;
     caller->problem[0] = '\0';
     curl_easy_reset(caller->easy);
-    struct http_transfer transfer = {.caller = caller, .call = call, .error = error};
+    struct buffer lent = {.arena = call->reply_arena};
+    struct http_transfer transfer = {
+        .caller = caller, .call = call, .body = lent.arena ? &lent : &caller->body, .error = error};
     bool answered =
         prepare(&transfer) &&
         (curl_multi_add_handle(caller->multi, caller->easy) == CURLM_OK || FAIL_MEMORY(error)) &&
@@ -321,6 +324,7 @@ bool transfer_perform(struct caller *caller, const struct call *call, struct cal
     curl_easy_getinfo(caller->easy, CURLINFO_TOTAL_TIME, &reply->seconds);
     curl_slist_free_all(transfer.headers);
     if (answered) {
+        reply->body = transfer.body->size > 0 ? buffer_text(transfer.body) : TEXT("");
         describe_reply(caller, reply, location);
     }
     return answered;

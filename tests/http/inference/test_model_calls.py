@@ -99,7 +99,7 @@ def test_progress_shows_and_cancel_leaves_no_files(stalled):
 def test_a_dead_model_is_given_up_on_and_is_not_fast(bench):
     bench.draw(60)
     run = bench.run(
-        inference={"url": bench.dead_url, "retries": 1},
+        inference={"url": bench.dead_url, "retries": 1, "startup_seconds": 0.3},
         variants=FOG,
         metrics=["object_detection.map", LATENCY],
         thresholds=[{"metric": "latency_p95", "max": 1e6}],
@@ -107,6 +107,14 @@ def test_a_dead_model_is_given_up_on_and_is_not_fast(bench):
     reason = run["results"]["map"]["reason"]
     assert run["verdict"] == "na" and "60 of 60 images" in reason and "not sent" in reason
     assert len(bench.rows(run["predictions"]["log"])) < 12
+
+
+def test_a_loading_model_is_waited_for_until_its_first_answer(bench):
+    replies = [HANG_UP, Response(503), Response(502), [], Response(503), Response(503), [], []]
+    bench.model.behaviour = lambda _: replies.pop(0)
+    run = bench.run(inference={"retries": 1, "concurrency": 1})
+    log = bench.rows(run["predictions"]["log"])
+    assert [(row["attempts"], row["status"]) for row in log[:2]] == [(4, 200), (2, 503)]
 
 
 def test_a_variant_that_always_fails_spares_the_others(bench):

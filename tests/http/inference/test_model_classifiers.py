@@ -84,3 +84,18 @@ def test_a_classifier_may_answer_in_logits(bench):
     loss = {"name": "classification.log_loss", "config": {"from_logits": True}}
     run = bench.run(dataset=CLASSES, inference=inference, metrics=[loss])
     assert run["results"]["log_loss"]["value"] == pytest.approx(-np.log(0.75**3 * 0.25) / 4)
+
+
+@pytest.mark.parametrize(("score", "settings"), [(0.75, {}), (np.log(3), {"apply_sigmoid": True})])
+def test_one_sigmoid_is_the_second_classes_probability(bench, score, settings):
+    bench.model.behaviour = lambda _: tensors(s=[[score]])
+    inference = {**TENSORS, "outputs": {"scores": "s", "classes": ["odd", "even"], **settings}}
+    run = bench.run(dataset=CLASSES, inference=inference, metrics=["classification.log_loss"])
+    assert run["results"]["log_loss"]["value"] == pytest.approx(-np.log(0.75**3 * 0.25) / 4)
+
+
+def test_one_logit_is_not_taken_for_a_probability(bench):
+    bench.model.behaviour = lambda _: tensors(s=[[-2]])
+    inference = {**TENSORS, "outputs": {"scores": "s", "classes": ["odd", "even"]}}
+    run = bench.run(dataset=CLASSES, inference=inference, metrics=["classification.accuracy"])
+    assert "apply_sigmoid" in run["results"]["accuracy"]["reason"]

@@ -62,8 +62,18 @@ def test_redirects_stay_within_the_list_and_carry_no_secret(bench, target, crede
             "/inference/input/fit",
         ),
         (
-            {"inference": {**TENSORS, "outputs": {**TENSORS["outputs"], "scores": None}}},
-            "/inference/outputs/scores",
+            {"inference": {**TENSORS, "input": {**TENSORS["input"], "antialias": True}}},
+            "/inference/input/antialias",
+        ),
+        (
+            {
+                "inference": {
+                    **TENSORS,
+                    "outputs": {**TENSORS["outputs"], "classes": ["brick"]},
+                    "label_map": {"0": "brick"},
+                }
+            },
+            "/inference/label_map",
         ),
         ({"inference": {"label_map": ["brick"]}}, "/inference/label_map"),
         ({"variants": {"v": {"transform": "frost", "severity": 1}}}, "/variants/v/transform"),

@@ -123,12 +123,13 @@ static bool converse(struct arena *failing, const void *data, struct error *erro
     }
     struct image image;
     struct model_request message;
+    struct text body = unquoted(conversation->reply);
+    const struct model_reply reply = {body, body.size};
     struct model_answer answer;
     struct prediction_line entry;
     cr_assert(image_create(arena, 8, 4, &image));
     if (!protocol_write_request(failing, inference, &image, &message, error) ||
-        !protocol_read_reply(failing, inference, &image, unquoted(conversation->reply), &answer,
-                             error)) {
+        !protocol_read_reply(failing, inference, &image, &reply, &answer, error)) {
         return false;
     }
     if (!prediction_line_write(failing, inference->detects, TEXT("a"), &image, &answer, &entry)) {
