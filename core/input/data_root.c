@@ -3,7 +3,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/openat2.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -29,8 +31,8 @@ static bool explain_refusal(int cause, struct error *error)
     }
 }
 
-bool data_root_open(int root, const char *path, int *descriptor, struct stat *status,
-                    struct error *error)
+static bool open_beneath(int root, const char *path, int *descriptor, struct stat *status,
+                         struct error *error)
 {
     /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
     struct open_how how = {.flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
@@ -48,6 +50,24 @@ bool data_root_open(int root, const char *path, int *descriptor, struct stat *st
         return FAIL(error, "it is a device, pipe or socket, not a regular file or a folder");
     }
     return true;
+}
+
+bool data_root_open(int root, const char *path, int *descriptor, struct stat *status,
+                    struct error *error)
+{
+    const char *fence = strstr(path, DATA_ROOT_FENCE);
+    if (!fence || fence == path || fence - path >= PATH_MAX) {
+        return open_beneath(root, path, descriptor, status, error);
+    }
+    char folder_path[PATH_MAX];
+    int folder;
+    snprintf(folder_path, sizeof folder_path, "%.*s", (int)(fence - path), path);
+    if (!open_beneath(root, folder_path, &folder, status, error)) {
+        return false;
+    }
+    const bool is_open = open_beneath(folder, fence + 1, descriptor, status, error);
+    close(folder);
+    return is_open;
 }
 
 struct folder_listing {

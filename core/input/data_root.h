@@ -10,6 +10,10 @@ enum {
     FOLDER_DEPTH_LIMIT = 32
 };
 
+/* In a path, this keeps what follows it beneath the folder that precedes it, as the whole path is
+ * kept beneath the root. A server inserts it after the prefix that a token is limited to. */
+#define DATA_ROOT_FENCE "/./"
+
 /* Opens a regular file or a folder for reading; the descriptor is the caller's. */
 bool data_root_open(int root, const char *path, int *descriptor, struct stat *status,
                     struct error *error);

@@ -1,6 +1,7 @@
 #include "server/outbound/allow_list.h"
 
 #include <curl/curl.h>
+#include <stdio.h>
 
 #include "server/outbound/url.h"
 
@@ -132,4 +133,27 @@ bool allow_list_check(const struct allow_list *list, const char *text, struct er
     }
     return FAIL(error, "%s is not allowed: it is beneath no --allow-url prefix",
                 url_label(text).text);
+}
+
+bool allow_list_check_redirect(const struct allow_list *list, const char *first_url,
+                               const char *location, struct error *error)
+{
+    const char *fence = strstr(first_url, REDIRECT_FENCE);
+    if (!allow_list_check(list, location, error)) {
+        return false;
+    }
+    if (!fence) {
+        return true;
+    }
+    char prefixes[URL_LIMIT];
+    char *rest;
+    snprintf(prefixes, sizeof prefixes, "%s", fence + strlen(REDIRECT_FENCE));
+    for (const char *at = strtok_r(prefixes, ",", &rest); at; at = strtok_r(NULL, ",", &rest)) {
+        struct url prefix;
+        if (url_parse(at, &prefix, error) &&
+            allow_list_check(&(struct allow_list){&prefix, 1}, location, error)) {
+            return true;
+        }
+    }
+    return FAIL(error, "%s is not beneath the refs of the job's token", url_label(location).text);
 }

@@ -15,3 +15,11 @@ const struct allow_list *allow_list_create(struct arena *arena, const char *cons
 /* True if the normalised URL has a prefix's scheme, host and port, and a path at or beneath the
  * prefix's, by whole segments. A NULL list allows nothing. Makes no call. */
 bool allow_list_check(const struct allow_list *list, const char *text, struct error *error);
+
+/* A URL may end with this fragment and a list of prefixes, each followed by a comma. Its redirects
+ * must then stay beneath those too. A server adds it for a token that is limited to some URLs. */
+#define REDIRECT_FENCE "#redirects-beneath="
+
+/* allow_list_check() for a URL that `first_url` was redirected to. */
+bool allow_list_check_redirect(const struct allow_list *list, const char *first_url,
+                               const char *location, struct error *error);

@@ -13,8 +13,7 @@ static bool redirect(struct call *hop, const struct call_reply *reply, const cha
 {
     struct url from;
     struct url to;
-    if (!allow_list_check(hop->allowed, location, error) || !url_parse(hop->url, &from, error) ||
-        !url_parse(location, &to, error)) {
+    if (!url_parse(hop->url, &from, error) || !url_parse(location, &to, error)) {
         return FAIL_WITHIN(error, "redirected");
     }
     if (strcmp(to.scheme, "s3") == 0) {
@@ -42,12 +41,16 @@ static bool follow(struct caller *caller, struct call hop, struct call_reply *re
                    struct error *error)
 {
     char next_url[URL_LIMIT];
+    const char *first_url = hop.url;
     double seconds = 0;
     for (int redirects = 0; redirects <= CALL_REDIRECT_LIMIT; redirects++) {
         const char *location;
         bool answered = transfer_perform(caller, &hop, reply, &location, error);
         bool moves = answered && location && !hop.trusted;
-        bool ok = moves ? redirect(&hop, reply, location, next_url, error) : answered;
+        bool ok = moves ? (allow_list_check_redirect(hop.allowed, first_url, location, error) ||
+                           FAIL_WITHIN(error, "redirected")) &&
+                              redirect(&hop, reply, location, next_url, error)
+                        : answered;
         seconds += reply->seconds;
         reply->seconds = seconds;
         if (!ok || !moves) {
