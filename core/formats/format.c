@@ -35,3 +35,22 @@ const struct format *format_recognise(enum data_kind kind, const struct source *
     }
     return NULL;
 }
+
+bool format_check_stated(enum data_kind kind, const struct source *truth,
+                         const struct source *predictions, const struct config *options,
+                         struct error *error)
+{
+    int choice = config_choice(options, &format_option);
+    if (choice < 0) {
+        return true;
+    }
+    const struct format *stated = formats[choice];
+    if (stated->kind != kind) {
+        return FAIL(error,
+                    "format is \"%s\", which holds another kind of data than the metrics read",
+                    stated->name);
+    }
+    return (truth && stated->recognises(source_probe(truth), true)) ||
+           (predictions && stated->recognises(source_probe(predictions), true)) ||
+           FAIL(error, "format is \"%s\", but no input is in that format", stated->name);
+}

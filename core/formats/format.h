@@ -13,9 +13,9 @@ struct format {
      * which settles what content cannot. Formats are asked in the order of formats.def, the stated
      * one first. */
     bool (*recognises)(const struct source_probe *probe, bool stated);
-    /* `reading` says what to read and where to put it. By kind, it is a struct rows
-     * (tables/rows.h), box_reading (boxes/reading.h), tracks_reading or trajectory (core/data). */
-    bool (*read)(const struct context *context, struct source *source, void *reading,
+    /* `request` says what to read and where to put it. Each kind of data has its own type for it,
+     * which its loader passes. */
+    bool (*read)(const struct context *context, struct source *source, void *request,
                  struct error *error);
 };
 
@@ -32,3 +32,9 @@ extern const struct option format_option;
 /* The first format of `kind` that recognises the source, or NULL. */
 const struct format *format_recognise(enum data_kind kind, const struct source *source,
                                       const struct config *options);
+
+/* Fails if the dataset states a `format` that neither input is in. One is enough, since the truth
+ * and the predictions may differ. Either source may be NULL. */
+bool format_check_stated(enum data_kind kind, const struct source *truth,
+                         const struct source *predictions, const struct config *options,
+                         struct error *error);

@@ -12,21 +12,19 @@ enum {
     FEWEST_RECORD_FIELDS = 6 /* of any format: a MOT box */
 };
 
-/* A chunk's records. It has room for one on each line, so comments leave gaps to close. */
-struct row_batch_span {
-    struct row_batch_span *next;
-    size_t start;
+struct record_array {
+    char *records;
     size_t count;
+    size_t capacity;
 };
 
 struct number_rows_parser {
     const struct row_reader *reader;
-    struct arena *arena;
     struct preamble preamble;
-    char *records;
-    size_t room;
-    struct row_batch_span *first;
-    struct row_batch_span **link; /* where the next batch is attached */
+    struct arena *arena;
+    struct record_array all;
+    struct arena *scratch;
+    struct record_array *chunks; /* the records of each thread's current chunk */
 };
 
 static bool read_fields(struct lines *lines, size_t wanted, double fields[NUMBER_ROW_FIELDS],
@@ -41,30 +39,6 @@ static bool read_fields(struct lines *lines, size_t wanted, double fields[NUMBER
             return false;
         }
     }
-    return true;
-}
-
-static size_t room_for(const struct chunk *chunk)
-{
-    return chunk->newlines + chunk->last;
-}
-
-static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
-{
-    struct number_rows_parser *state = data;
-    size_t room = state->room + room_for(chunk);
-    if (room > NUMBER_ROW_LIMIT) {
-        return FAIL_AS(error, ERROR_LIMIT, "the file has more than %d lines", NUMBER_ROW_LIMIT);
-    }
-    struct row_batch_span *batch = ARENA_NEW(state->arena, struct row_batch_span, 1);
-    if (!batch || !arena_commit(state->arena, state->records, room * state->reader->record_size)) {
-        return FAIL_MEMORY(error);
-    }
-    batch->start = state->room;
-    state->room = room;
-    *state->link = batch;
-    state->link = &batch->next;
-    chunk->slot = batch;
     return true;
 }
 
@@ -104,10 +78,14 @@ static bool convert_row(const struct number_rows_parser *state, const struct num
 
 static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, struct error *error)
 {
-    (void)thread;
     const struct number_rows_parser *state = data;
     const struct row_reader *reader = state->reader;
-    struct row_batch_span *batch = chunk->slot;
+    struct record_array *batch = &state->chunks[thread];
+    size_t line_count = chunk->newlines + chunk->last;
+    if (!arena_grow(state->scratch, &batch->records, &batch->capacity, line_count,
+                    reader->record_size)) {
+        return FAIL_MEMORY(error);
+    }
     size_t count = 0;
     struct lines lines = lines_of(text_between(chunk->begin, chunk->end), chunk->position.line);
     bool has_commas = memchr(lines.at, ',', (size_t)(lines.end - lines.at));
@@ -123,13 +101,13 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, st
                         "numbers with points, and use one separator",
                         lines.line);
         }
-        assert(count < room_for(chunk));
+        assert(count < line_count);
         double fields[NUMBER_ROW_FIELDS];
         struct number_row row = {.fields = fields, .line = lines.line_begin};
         if (!read_fields(&lines, reader->fields_wanted, fields, &row.count, error)) {
             return false;
         }
-        char *record = state->records + (batch->start + count++) * reader->record_size;
+        char *record = batch->records + count++ * reader->record_size;
         if (!convert_row(state, &row, record, error)) {
             return FAIL_WITHIN(error, "line %" PRIu64, lines.line);
         }
@@ -138,46 +116,48 @@ static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, st
     return true;
 }
 
-static size_t close_gaps(const struct number_rows_parser *state)
+static bool append_chunk(void *data, size_t thread, struct error *error)
 {
+    struct number_rows_parser *state = data;
+    const struct record_array *batch = &state->chunks[thread];
+    struct record_array *all = &state->all;
     size_t size = state->reader->record_size;
-    size_t count = 0;
-    for (const struct row_batch_span *batch = state->first; batch; batch = batch->next) {
-        if (batch->start != count) {
-            memmove(state->records + count * size, state->records + batch->start * size,
-                    batch->count * size);
-        }
-        count += batch->count;
+    if (all->count + batch->count > NUMBER_ROW_LIMIT) {
+        return FAIL_AS(error, ERROR_LIMIT, "the file has more than %d lines", NUMBER_ROW_LIMIT);
     }
-    return count;
+    if (!arena_grow(state->arena, &all->records, &all->capacity, all->count + batch->count, size)) {
+        return FAIL_MEMORY(error);
+    }
+    memcpy(all->records + all->count * size, batch->records, batch->count * size);
+    all->count += batch->count;
+    return true;
 }
 
 bool number_rows_read(const struct context *context, struct stream *stream,
                       const struct row_reader *reader, void **records, size_t *count,
                       struct error *error)
 {
-    struct number_rows_parser state = {
-        .reader = reader,
-        .arena = context->arena,
-        .records = arena_reserve(context->arena, NUMBER_ROW_LIMIT * reader->record_size),
-        .link = &state.first};
-    if (!state.records) {
-        return FAIL_MEMORY(error);
-    }
     static const struct chunk_parser parser = {
-        .cut = chunks_cut_at_newline, .admit = admit_chunk, .parse = parse_chunk};
+        .cut = chunks_cut_at_newline, .parse = parse_chunk, .append = append_chunk};
     struct text head;
     if (!stream_peek(stream, PREAMBLE_BYTES, &head, error)) {
         return false;
     }
-    state.preamble = preamble_of(head);
-    if ((reader->check_header && !reader->check_header(&state.preamble, error)) ||
-        !chunks_parse(context, stream, &parser, &state, error)) {
+    struct number_rows_parser state = {
+        .reader = reader, .preamble = preamble_of(head), .arena = context->arena};
+    if (reader->check_header && !reader->check_header(&state.preamble, error)) {
         return false;
     }
-    *records = state.records;
-    *count = close_gaps(&state);
-    return true;
+    state.scratch = arena_scratch(context->arena);
+    if (state.scratch) {
+        state.chunks = ARENA_NEW(state.scratch, struct record_array, context_thread_count(context));
+    }
+    bool parsed = (state.chunks || FAIL_MEMORY(error)) &&
+                  chunks_parse(context, stream, &parser, &state, error);
+    arena_destroy(state.scratch);
+    *records = state.all.records;
+    *count = state.all.count;
+    return parsed;
 }
 
 bool number_rows_check_written_label(const struct number_row *row, size_t field, const char *name,

@@ -251,7 +251,9 @@ static bool load_poses(const struct context *context, const struct load_request 
                                 .units_before_sampling = 1,
                                 .ids = &id};
     struct trajectory_inputs inputs = {context, request, poses, &dataset->truth_fingerprint};
-    if (!parallel_for(context, 2, load_input, &inputs, error) ||
+    if (!format_check_stated(DATA_POSES, request->truth, request->predictions, request->options,
+                             error) ||
+        !parallel_for(context, 2, load_input, &inputs, error) ||
         !check_pairable(request, poses, error)) {
         return false;
     }

@@ -122,7 +122,9 @@ static bool load_tracks(const struct context *context, const struct load_request
     if (!tracks) {
         return FAIL_MEMORY(error);
     }
-    if (!check_slice_columns(request, error) || !load_truth(context, request, tracks, error) ||
+    if (!format_check_stated(DATA_TRACKS, request->truth, request->predictions, request->options,
+                             error) ||
+        !check_slice_columns(request, error) || !load_truth(context, request, tracks, error) ||
         !load_predictions(context, request, tracks, error)) {
         return false;
     }

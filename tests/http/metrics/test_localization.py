@@ -185,3 +185,11 @@ def test_the_truth_in_another_format_does_not_pass(service):
     job = {"dataset": dataset, "metrics": METRICS[:1], "thresholds": [{"metric": "ate", "max": 1}]}
     run = service.evaluate(job)
     assert (run["verdict"], run["warnings"][0]["code"]) == ("na", "predictions_are_truth")
+
+
+@pytest.mark.parametrize("stated", ["kitti", "csv"])
+def test_a_stated_format_that_no_input_is_in_is_an_error(service, stated):
+    truth, estimate = wander(7)
+    dataset = {"truth": tum(*truth), "predictions": tum(*estimate), "format": stated}
+    run = service.evaluate({"dataset": dataset, "metrics": METRICS})
+    assert f'format is "{stated}"' in run["error"]["detail"]
