@@ -33,6 +33,11 @@ struct box_list {
     uint32_t first; /* the number of items[0] among the boxes of all images */
 };
 
+static inline size_t box_lists_total(const struct box_list *lists, size_t count)
+{
+    return count ? (size_t)lists[count - 1].first + lists[count - 1].count : 0;
+}
+
 /* COCO's size ranges, in square pixels. They are closed at both ends, so they overlap. */
 enum box_size {
     SIZE_ALL,
@@ -52,6 +57,7 @@ static inline bool box_size_holds(enum box_size size, double area)
 enum {
     BOX_LABEL_LIMIT = 1024, /* bytes */
     BOX_CLASS_LIMIT = 100000,
+    SHAPE_NUMBER_LIMIT = 1000000, /* of one polygon, or one list of keypoints */
     BOX_COUNT_LIMIT = 1000000000
 };
 
@@ -59,12 +65,15 @@ enum {
 struct box_classes {
     struct intern ids;
     struct intern names;
+    /* By class, or NULL: it is only the supercategory of others, and has no objects. */
+    const bool *is_parent;
 };
 
 /* What a model calls a class. */
 struct box_label {
     struct text id;
     struct text name; /* if there is one, the id is the model's own and says nothing of the truth */
+    struct text parent; /* a COCO category's supercategory */
 };
 
 /* The content of a DATA_BOXES dataset. Its units are the images, in order of ascending id, which
@@ -81,7 +90,8 @@ struct boxes {
     size_t label_count;
     const json_t *label_map; /* the dataset's, or NULL */
 
-    bool in_pixels; /* else in fractions of an image of unknown size */
+    bool in_pixels;     /* else in fractions of an image of unknown size */
+    bool has_one_score; /* there are several detections, all with the same score */
 };
 
 /* A dataset field, and a metric's option that replaces it. */
@@ -98,6 +108,14 @@ struct class_map {
 /* `label_map` may be NULL. False when memory is short. */
 bool class_map_build(struct arena *arena, const struct boxes *boxes, const json_t *label_map,
                      struct class_map *map);
+
+/* Whether a result lists the class. One that only groups others would keep a limit on every class
+ * from ever passing. */
+static inline bool box_classes_lists(const struct box_classes *classes, size_t class_index)
+{
+    return !classes->is_parent || class_index >= classes->ids.count ||
+           !classes->is_parent[class_index];
+}
 
 /* The class with this id, else the one with this name, else INTERN_NONE. */
 uint32_t box_classes_find(const struct box_classes *classes, struct text id_or_name);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <math.h>
+#include <stddef.h>
 #include <sys/param.h>
 
 struct corners {
@@ -12,6 +13,17 @@ struct corners {
 static inline struct corners corners_of(double x, double y, double width, double height)
 {
     return (struct corners){x, y, x + width, y + height};
+}
+
+/* Around one or more points, which are pairs of x and y. */
+static inline struct corners corners_around(const double *points, size_t count)
+{
+    struct corners box = {points[0], points[1], points[0], points[1]};
+    for (const double *point = points + 2; point < points + 2 * count; point += 2) {
+        box = (struct corners){MIN(box.left, point[0]), MIN(box.top, point[1]),
+                               MAX(box.right, point[0]), MAX(box.bottom, point[1])};
+    }
+    return box;
 }
 
 static inline double corners_area(struct corners box)

@@ -150,7 +150,7 @@ static bool read_image_value(struct box_thread *thread, struct json_cursor *curs
                              struct box_image *image)
 {
     if (text_is(key, "id")) {
-        return json_box_id(cursor, "id", &image->id, &thread->saw_text_id);
+        return json_box_id(cursor, "id", &image->id, &thread->seen.has_text_ids);
     }
     if (text_is(key, "file_name")) {
         return read_scalar(cursor, &image->file_name);
@@ -195,6 +195,8 @@ static bool read_category(struct box_thread *thread, struct json_cursor *cursor)
     while (read && cursor_next_key(cursor, &key)) {
         if (text_is(key, "id")) {
             read = json_box_id(cursor, "id", &category.id, &is_text);
+        } else if (text_is(key, "supercategory") && cursor_type(cursor) == CURSOR_STRING) {
+            read = cursor_string(cursor, &category.parent);
         } else {
             read = text_is(key, "name") ? read_scalar(cursor, &category.name) : cursor_skip(cursor);
         }

@@ -38,6 +38,15 @@ bool box_thread_enter(struct box_thread *thread, uint64_t order, struct error *e
     return true;
 }
 
+bool box_thread_reserve_numbers(struct box_thread *thread, size_t count, struct error *error)
+{
+    if (count > SHAPE_NUMBER_LIMIT) {
+        return FAIL_AS(error, ERROR_LIMIT, "a shape has more than %d numbers", SHAPE_NUMBER_LIMIT);
+    }
+    return ARRAY_RESERVE(thread->scratch, thread->numbers, thread->number_capacity, count) ||
+           FAIL_MEMORY(error);
+}
+
 /* An absent text stays absent. */
 static bool keep(struct box_thread *thread, struct text *text)
 {
@@ -87,6 +96,7 @@ bool box_thread_add_category(struct box_thread *thread, struct box_label categor
         return false;
     }
     if (!keep(thread, &category.id) || !keep(thread, &category.name) ||
+        !keep(thread, &category.parent) ||
         !ARRAY_RESERVE(thread->scratch, thread->categories, thread->category_capacity,
                        thread->category_count + 1)) {
         return FAIL_MEMORY(error);
@@ -121,7 +131,7 @@ bool box_thread_add(struct box_thread *thread, enum box_side side, struct text i
         return false;
     }
     bool inverted = (box->width < 0) | (box->height < 0);
-    thread->inverted_count += inverted;
+    thread->seen.inverted_count += inverted;
     if (inverted && side == SIDE_OBJECTS) {
         return FAIL(error, "a true box (\"bbox\") has a negative size: width %s, height %s",
                     number_brief(box->width).text, number_brief(box->height).text);

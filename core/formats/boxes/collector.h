@@ -44,10 +44,9 @@ struct box_thread {
     size_t category_count, category_capacity;
     struct box_span *spans;
     size_t span_count, span_capacity;
-    size_t inverted_count;
-    bool saw_text_id;
-    bool saw_named_label;
-    bool guessed_format;
+    struct box_traits seen; /* what this thread's part of the input shows */
+    double *numbers;        /* a buffer for one polygon or line */
+    size_t number_capacity;
     char padding[128]; /* keeps the next thread off these cache lines */
 };
 
@@ -56,6 +55,9 @@ struct box_offsets box_thread_offsets(const struct box_thread *thread);
 
 /* Starts a span at this place in the input, unless the current span is already there. */
 bool box_thread_enter(struct box_thread *thread, uint64_t order, struct error *error);
+
+/* Makes `numbers` hold that many, up to the limit for one shape. */
+bool box_thread_reserve_numbers(struct box_thread *thread, size_t count, struct error *error);
 
 /* Both copy their texts. `image.cells` has `cell_count` entries. */
 bool box_thread_add_image(struct box_thread *thread, struct box_image image, size_t cell_count,
@@ -67,6 +69,6 @@ bool box_thread_add_category(struct box_thread *thread, struct box_label categor
 bool box_thread_add(struct box_thread *thread, enum box_side side, struct text image_id,
                     struct text label, const struct box *box, struct error *error);
 
+/* Fills the rest of `input`, which has its format and that format's traits. */
 bool box_threads_merge(const struct context *scratch, struct arena *result_arena,
-                       const struct box_request *request, struct box_input *input,
-                       struct error *error);
+                       struct box_thread *threads, struct box_input *input, struct error *error);

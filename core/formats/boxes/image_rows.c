@@ -169,7 +169,7 @@ static bool take_batch(void *data, const struct row_batch *batch, size_t thread_
         return false;
     }
     for (size_t i = 0; i < table->wanted_count; i++) {
-        thread->readers[0].thread->saw_text_id |=
+        thread->readers[0].thread->seen.has_text_ids |=
             table->column_of_wanted[i] == COLUMN_IMAGE_ID && batch->columns[i].has_strings;
     }
     for (size_t row = 0; row < batch->count; row++) {

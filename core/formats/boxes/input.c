@@ -2,6 +2,7 @@
 #include "core/formats/boxes/input.h"
 
 #include "core/formats/boxes/collector.h"
+#include "core/formats/boxes/unread.h"
 
 const struct option box_format_option = {
     .name = "box_format",
@@ -20,10 +21,19 @@ bool box_id_is_integer(struct text id)
     return at > 0 && at == id.size;
 }
 
+void box_enclose(struct box *box, const double *points, size_t count)
+{
+    struct corners corners = corners_around(points, count);
+    box_place(box, (double[]){corners.left, corners.top, corners.right, corners.bottom}, BOX_XYXY);
+}
+
 static bool read_and_merge(const struct context *context, const struct context *scratch,
                            struct source *source, struct box_request *request,
                            struct box_input *input, struct error *error)
 {
+    if (!unread_check_source(source_probe(source), error)) {
+        return FAIL_WITHIN(error, "%s", source_name(source));
+    }
     const struct format *format = format_recognise(DATA_BOXES, source, request->options);
     if (!format) {
         return FAIL(error,
@@ -44,7 +54,8 @@ static bool read_and_merge(const struct context *context, const struct context *
     if (!format->read(scratch, source, request, error)) {
         return false;
     }
-    return box_threads_merge(scratch, context->arena, request, input, error) ||
+    *input = (struct box_input){.format = format, .traits = request->traits};
+    return box_threads_merge(scratch, context->arena, request->threads, input, error) ||
            FAIL_WITHIN(error, "%s", source_name(source));
 }
 

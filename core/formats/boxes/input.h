@@ -30,18 +30,26 @@ struct box_image {
     double width, height;  /* 0 if they are not given */
     struct text *cells;    /* one for each slice column; the data is NULL where there is none */
     bool has[SIDE_COUNT];  /* false where the side is null or absent, which is not the same as [] */
+    bool is_implied;       /* a background image that has no label file */
     struct box_list boxes[SIDE_COUNT];
 };
 
 /* Properties of an input that affect how it is joined and checked. */
 struct box_traits {
-    bool lists_images;     /* else it names only the images that have boxes */
-    bool is_files;         /* a file for each image, whose `file_name` is that file's path */
-    bool is_coco;          /* its labels are category ids, not indexes into `classes` */
-    bool normalized;       /* in fractions of the image's size */
-    bool has_text_ids;     /* image ids are ordered as text even if they look like numbers */
-    bool has_named_labels; /* labels are names even if they look like numbers */
-    bool format_unknown;   /* boxes were taken for xywh without anyone saying so */
+    bool lists_images;        /* else it names only the images that have boxes */
+    bool is_files;            /* a file for each image, whose `file_name` is that file's path */
+    bool is_coco;             /* its labels are category ids, not indexes into `classes` */
+    bool normalized;          /* in fractions of the image's size */
+    bool has_text_ids;        /* image ids are ordered as text even if they look like numbers */
+    bool has_named_labels;    /* labels are names even if they look like numbers */
+    bool format_unknown;      /* boxes were taken for xywh without anyone saying so */
+    bool objects_have_scores; /* so the truth was made from some model's output */
+    bool omits_backgrounds;   /* the format needs no file for an image without objects */
+    size_t point_count;       /* the keypoints of each box that has any */
+    size_t polygon_count;     /* boxes with a mask or polygon */
+    size_t doubtful_polygon_count; /* of those, YOLO lines that may hold keypoints instead */
+    size_t rotated_count;          /* boxes with an angle */
+    size_t inverted_count;         /* detections of negative size */
 };
 
 /* True objects that are left out, since a COCO document does not list what they refer to. */
@@ -51,12 +59,12 @@ struct unlisted_objects {
 };
 
 struct box_input {
+    const struct format *format;
     struct box_traits traits;
     struct box_image *images; /* in file order */
     size_t image_count;
     struct intern labels[SIDE_COUNT]; /* by each box's `label` */
     size_t box_counts[SIDE_COUNT];
-    size_t inverted_count;            /* detections of negative size */
     struct unlisted_objects unlisted; /* of images that are not listed */
     struct box_label *categories;     /* as a COCO document lists them */
     size_t category_count;
@@ -71,6 +79,7 @@ struct box_request {
     size_t slice_count;
     enum box_side side; /* the side that the input must have */
     bool wants_both;    /* the other side is read too, if the format can hold both */
+    size_t point_count; /* the truth's keypoints, which tell how to read a model's YOLO lines */
 
     /* For the format to fill: see collector.h. */
     struct box_traits traits;
@@ -83,6 +92,9 @@ bool box_input_read(const struct context *context, struct source *source,
 
 /* Digits, after a minus sign at most. */
 bool box_id_is_integer(struct text id);
+
+/* Sets the box to the smallest one around the points, which are pairs of x and y. */
+void box_enclose(struct box *box, const double *points, size_t count);
 
 /* Sets the box's place and size from four numbers. */
 static inline void box_place(struct box *box, const double *numbers, enum box_format format)

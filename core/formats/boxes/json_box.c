@@ -14,6 +14,9 @@ void json_box_start(struct json_box_reader *reader, struct box_thread *thread, e
     struct text *names = reader->names;
     names[FIELD_LABEL] = is_coco ? TEXT("category_id") : TEXT("class");
     names[FIELD_BBOX] = TEXT("bbox");
+    names[FIELD_ATTRIBUTES] = TEXT("attributes");
+    names[FIELD_SEGMENTATION] = TEXT("segmentation");
+    names[FIELD_KEYPOINTS] = TEXT("keypoints");
     if (is_coco) {
         names[FIELD_IMAGE_ID] = TEXT("image_id");
     }
@@ -21,6 +24,7 @@ void json_box_start(struct json_box_reader *reader, struct box_thread *thread, e
         names[FIELD_SCORE] = TEXT("score");
     } else {
         names[FIELD_ID] = TEXT("id");
+        names[FIELD_TRUE_SCORE] = TEXT("score");
         names[FIELD_AREA] = TEXT("area");
         names[FIELD_CROWD] = TEXT("iscrowd");
         names[FIELD_DIFFICULT] = TEXT("difficult");
@@ -109,6 +113,44 @@ static bool read_flag(struct json_cursor *cursor, const char *field, bool *flag)
     return true;
 }
 
+/* CVAT gives a turned box as the upright one and `attributes.rotation`, in degrees clockwise. */
+static bool read_rotation(struct json_cursor *cursor, double *rotation)
+{
+    if (cursor_peek(cursor) != '{') {
+        return cursor_skip(cursor);
+    }
+    bool read = cursor_enter_object(cursor);
+    for (struct text key, text; read && cursor_next_key(cursor, &key);) {
+        if (!text_is(key, "rotation") || cursor_type(cursor) != CURSOR_NUMBER) {
+            read = cursor_skip(cursor);
+        } else {
+            read = cursor_number_text(cursor, &text) &&
+                   (number_parse(text.data, text.size, rotation) ||
+                    cursor_fail_at(cursor, text.data, "\"rotation\" must be a finite number"));
+        }
+    }
+    return !cursor->failed;
+}
+
+/* Skips a shape that this job does not score, and records that there was one. */
+static bool skip_shape(struct box_traits *seen, struct json_cursor *cursor, size_t field)
+{
+    struct text raw;
+    if (!cursor_raw(cursor, &raw)) {
+        return false;
+    }
+    if (field == FIELD_SEGMENTATION) {
+        seen->polygon_count += raw.size > sizeof "[[]]";
+    } else if (seen->point_count == 0) {
+        size_t numbers = 1;
+        for (size_t i = 0; i < raw.size; i++) {
+            numbers += raw.data[i] == ',';
+        }
+        seen->point_count = numbers / 3;
+    }
+    return true;
+}
+
 static bool read_field(struct json_box_reader *reader, struct json_cursor *cursor, size_t field,
                        struct json_box *record, struct text *numbers)
 {
@@ -120,7 +162,7 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
     record->seen |= 1U << field;
     switch (field) {
     case FIELD_LABEL:
-        return json_box_id(cursor, name, &record->label, &reader->thread->saw_named_label);
+        return json_box_id(cursor, name, &record->label, &reader->thread->seen.has_named_labels);
     case FIELD_BBOX:
         return read_bbox(cursor, numbers);
     case FIELD_SCORE:
@@ -130,6 +172,14 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
         return json_box_id(cursor, name, &record->image_id, &is_text);
     case FIELD_ID:
         return cursor_raw(cursor, &reader->id);
+    case FIELD_TRUE_SCORE:
+        reader->thread->seen.objects_have_scores = true;
+        return cursor_skip(cursor);
+    case FIELD_ATTRIBUTES:
+        return read_rotation(cursor, &record->rotation);
+    case FIELD_SEGMENTATION:
+    case FIELD_KEYPOINTS:
+        return skip_shape(&reader->thread->seen, cursor, field);
     case FIELD_CROWD:
         return read_flag(cursor, name, &record->crowd);
     default:
@@ -169,7 +219,8 @@ static bool add_record(struct json_box_reader *reader, const struct json_box *re
 {
     struct box box = {.crowd = record->crowd, .difficult = record->difficult};
     box_place(&box, numbers, reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
-    reader->thread->guessed_format |= reader->format < 0;
+    reader->thread->seen.format_unknown |= reader->format < 0;
+    reader->thread->seen.rotated_count += record->rotation != 0 && fmod(record->rotation, 180) != 0;
     if (reader->side == SIDE_DETECTIONS) {
         box.score = numbers[EXTRA_NUMBER];
     } else {

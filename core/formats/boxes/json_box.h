@@ -13,6 +13,10 @@ enum json_box_field {
     FIELD_AREA,
     FIELD_CROWD,
     FIELD_DIFFICULT,
+    FIELD_TRUE_SCORE,
+    FIELD_ATTRIBUTES,
+    FIELD_SEGMENTATION,
+    FIELD_KEYPOINTS,
     FIELD_COUNT
 };
 
@@ -27,6 +31,7 @@ struct json_box {
     const char *start;
     unsigned seen;
     bool crowd, difficult;
+    double rotation;
     struct text image_id;
     struct text label;
 };

@@ -2,7 +2,9 @@
 #include "core/formats/boxes/label_files.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
+#include "core/formats/boxes/unread.h"
 #include "core/input/image_names.h"
 
 struct label_files_reader {
@@ -11,6 +13,9 @@ struct label_files_reader {
     const struct label_syntax *syntax;
     void *data;
     atomic_bool found_any;
+    pthread_mutex_t mutex;     /* guards what follows */
+    struct intern image_paths; /* of the image files among the labels */
+    bool out_of_memory;
 };
 
 /* Labelling tools leave these notes among the labels. */
@@ -44,7 +49,13 @@ bool label_files_possible(const struct source_probe *probe)
 
 static bool wants(void *data, struct text name)
 {
-    const struct label_files_reader *files = data;
+    struct label_files_reader *files = data;
+    if (files->syntax->omits_backgrounds && files->request->side == SIDE_OBJECTS &&
+        image_name_has_extension(name)) {
+        pthread_mutex_lock(&files->mutex);
+        files->out_of_memory |= intern_add(&files->image_paths, name) == INTERN_NONE;
+        pthread_mutex_unlock(&files->mutex);
+    }
     return is_label_file(name, files->syntax->extension);
 }
 
@@ -63,9 +74,18 @@ static bool take_file(struct label_files_reader *files, struct label_file *file,
         return true;
     }
     atomic_store_explicit(&files->found_any, true, memory_order_relaxed);
-    return box_thread_enter(file->thread, index, error) &&
-           files->syntax->parse(files->data, file, error) &&
-           box_thread_add_image(file->thread, file->image, 0, error);
+    if (!unread_check_label_file(file->content, error) ||
+        !box_thread_enter(file->thread, index, error) ||
+        !files->syntax->parse(files->data, file, error)) {
+        return false;
+    }
+    if (file->repeated_lines > 0) {
+        context_warn(files->context, WARNING_REPEATED_LABELS,
+                     "%.*s repeats %zu of its lines. Each counts as an object here, whereas "
+                     "Ultralytics drops the duplicates",
+                     TEXT_ARGS(file->image.file_name), file->repeated_lines);
+    }
+    return box_thread_add_image(file->thread, file->image, 0, error);
 }
 
 static bool read_file(void *data, const struct source_file *source_file, size_t thread,
@@ -83,6 +103,7 @@ static bool read_file(void *data, const struct source_file *source_file, size_t 
     if (!context_with_scratch(files->context, &scratch, error)) {
         return false;
     }
+    file.arena = scratch.arena;
     bool read = stream_read_all(source_file->stream, scratch.arena, LABEL_FILE_LIMIT, &file.content,
                                 error) &&
                 take_file(files, &file, source_file->index, error);
@@ -90,15 +111,38 @@ static bool read_file(void *data, const struct source_file *source_file, size_t 
     return read;
 }
 
+/* They come after all label files, so that merging keeps only those that have none. */
+static bool add_backgrounds(struct label_files_reader *files, struct error *error)
+{
+    struct box_thread *thread = &files->request->threads[0];
+    bool added = (!files->out_of_memory || FAIL_MEMORY(error)) &&
+                 box_thread_enter(thread, UINT64_MAX, error);
+    for (size_t i = 0; added && i < files->image_paths.count; i++) {
+        struct text path = files->image_paths.texts[i];
+        struct box_image image = {.id = text_file_stem(path),
+                                  .file_name = path,
+                                  .has[SIDE_OBJECTS] = true,
+                                  .is_implied = true};
+        added = box_thread_add_image(thread, image, 0, error);
+    }
+    return added;
+}
+
 bool label_files_read(const struct context *context, struct source *source,
                       struct box_request *request, const struct label_syntax *syntax, void *data,
                       struct error *error)
 {
     static const struct file_reader reader = {.wants = wants, .read = read_file};
-    struct label_files_reader files = {
-        .context = context, .request = request, .syntax = syntax, .data = data};
+    struct label_files_reader files = {.context = context,
+                                       .request = request,
+                                       .syntax = syntax,
+                                       .data = data,
+                                       .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                       .image_paths.arena = context->arena};
+    request->traits.omits_backgrounds = syntax->omits_backgrounds;
     request->traits.is_files = request->traits.has_text_ids = true;
-    if (!source_each_file(context, source, &reader, &files, error)) {
+    if (!source_each_file(context, source, &reader, &files, error) ||
+        !add_backgrounds(&files, error)) {
         return false;
     }
     /* A detector writes no file for an image on which it finds nothing. */

@@ -13,12 +13,15 @@ struct label_file {
     enum box_side side;
     struct box_thread *thread;
     size_t thread_index;
+    struct arena *arena;    /* lasts for this file */
+    size_t repeated_lines;  /* a parser may count them */
     struct box_image image; /* a parser may add its size */
 };
 
 struct label_syntax {
     const char *extension;
     bool (*parse)(void *data, struct label_file *file, struct error *error);
+    bool omits_backgrounds; /* an image without objects needs no file */
 };
 
 /* Whether any of the listed files has the extension, be it compressed or not. */

@@ -61,10 +61,22 @@ static bool order_spans(struct box_merge *merge)
     return sort_by_keys(merge->scratch, keys, merge->span_order, merge->span_count, merge->error);
 }
 
+static void add_traits(struct box_traits *traits, const struct box_traits *seen)
+{
+    traits->has_text_ids |= seen->has_text_ids;
+    traits->has_named_labels |= seen->has_named_labels;
+    traits->format_unknown |= seen->format_unknown;
+    traits->objects_have_scores |= seen->objects_have_scores;
+    traits->point_count = MAX(traits->point_count, seen->point_count);
+    traits->polygon_count += seen->polygon_count;
+    traits->doubtful_polygon_count += seen->doubtful_polygon_count;
+    traits->rotated_count += seen->rotated_count;
+    traits->inverted_count += seen->inverted_count;
+}
+
 static bool sum_threads(struct box_merge *merge)
 {
     struct arena *arena = merge->scratch->arena;
-    struct box_traits *traits = &merge->input->traits;
     merge->renumberings =
         ARENA_NEW(arena, struct box_renumbering, context_thread_count(merge->scratch));
     bool allocated = merge->renumberings;
@@ -77,10 +89,7 @@ static bool sum_threads(struct box_merge *merge)
             allocated = numbers->labels[side];
             merge->input->box_counts[side] += thread->buffers[side].count;
         }
-        merge->input->inverted_count += thread->inverted_count;
-        traits->has_text_ids |= thread->saw_text_id;
-        traits->has_named_labels |= thread->saw_named_label;
-        traits->format_unknown |= thread->guessed_format;
+        add_traits(&merge->input->traits, &thread->seen);
     }
     return allocated || FAIL_MEMORY(merge->error);
 }
@@ -90,6 +99,9 @@ static bool accept_repeat(struct box_merge *merge, const struct box_image *first
                           const struct box_image *second)
 {
     const struct box_traits *traits = &merge->input->traits;
+    if (second->is_implied) {
+        return true;
+    }
     if (traits->is_files) {
         return FAIL(merge->error, "%.*s and %.*s are both for the image \"%.*s\"",
                     TEXT_ARGS(first->file_name), TEXT_ARGS(second->file_name),
@@ -278,13 +290,12 @@ static bool group_side(struct box_merge *merge, enum box_side side)
 }
 
 bool box_threads_merge(const struct context *scratch, struct arena *result_arena,
-                       const struct box_request *request, struct box_input *input,
-                       struct error *error)
+                       struct box_thread *threads, struct box_input *input, struct error *error)
 {
-    *input = (struct box_input){.traits = request->traits};
+
     struct box_merge merge = {.scratch = scratch,
                               .result_arena = result_arena,
-                              .threads = request->threads,
+                              .threads = threads,
                               .image_ids.arena = scratch->arena,
                               .input = input,
                               .error = error};

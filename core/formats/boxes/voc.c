@@ -67,10 +67,12 @@ static bool take_difficult(struct text *line)
     return !text_is(word, "0");
 }
 
-static bool ends_in_score(struct text name)
+/* A name may end in a number, as "class 7" does, but not in a score or in further columns. */
+static bool ends_in_columns(struct text name)
 {
-    double number;
-    return take_numbers(&name, &number, 1) && number > 0 && number < 1;
+    double last, before;
+    return take_numbers(&name, &last, 1) &&
+           ((last > 0 && last < 1) || take_numbers(&name, &before, 1));
 }
 
 static bool parse_line(struct label_file *file, const struct lines *lines, struct error *error)
@@ -81,7 +83,7 @@ static bool parse_line(struct label_file *file, const struct lines *lines, struc
     struct box box = {.difficult = is_truth && take_difficult(&line)};
     double numbers[1 + CORNER_COUNT] = {0};
     if (!take_numbers(&line, numbers + is_truth, COUNT_OF(numbers) - is_truth) ||
-        (is_truth && ends_in_score(line))) {
+        ends_in_columns(line)) {
         struct text found = lines_text(lines);
         return FAIL(error, "line %" PRIu64 ": expected \"%s\" with finite numbers, found \"%.*s\"",
                     lines->line,
@@ -108,7 +110,7 @@ static bool parse(void *data, struct label_file *file, struct error *error)
 static bool read_voc(const struct context *context, struct source *source, void *data,
                      struct error *error)
 {
-    static const struct label_syntax syntax = {".txt", parse};
+    static const struct label_syntax syntax = {.extension = ".txt", .parse = parse};
     struct box_request *request = data;
     request->traits.has_named_labels = true;
     return label_files_read(context, source, request, &syntax, NULL, error);

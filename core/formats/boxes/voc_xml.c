@@ -154,7 +154,8 @@ static bool enter(struct voc_xml_thread *thread, const char *tag)
     }
     element = element == ELEMENT_COUNT ? UNKNOWN : element;
     if (parent == DOCUMENT && element == UNKNOWN) {
-        return FAIL(thread->error, "expected Pascal VOC's <annotation>, found <%.80s>", tag);
+        return FAIL(thread->error, "expected Pascal VOC's <annotation>, found <%.80s>%s", tag,
+                    strcmp(tag, "annotations") == 0 ? ", as in CVAT's XML, which is not read" : "");
     }
     if (thread->depth + 1 == DEPTH_LIMIT) {
         return FAIL_AS(thread->error, ERROR_LIMIT, "line %" PRIu64 ": the XML is nested %d deep",
@@ -241,7 +242,7 @@ static void free_parser(void *parser)
 static bool read_xml(const struct context *context, struct source *source, void *data,
                      struct error *error)
 {
-    static const struct label_syntax syntax = {".xml", parse};
+    static const struct label_syntax syntax = {.extension = ".xml", .parse = parse};
     struct box_request *request = data;
     request->traits.has_named_labels = true;
     struct voc_xml_thread *threads =

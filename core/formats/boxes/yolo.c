@@ -1,79 +1,206 @@
-/* YOLO text: `class cx cy w h` in fractions of the image, and a prediction's score last. */
+/* YOLO text, as Ultralytics writes it. A line has a class index and then, in fractions of the
+ * image, a box (cx cy w h), a box with keypoints, or a polygon. A prediction adds its score, and in
+ * tracking mode a track id. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "core/base/digits.h"
+#include "core/base/hash.h"
 #include "core/base/number.h"
+#include "core/base/numbering.h"
 #include "core/formats/boxes/label_files.h"
 
 enum {
-    CLASS_FIELD,
-    BOX_FIELD,
-    SCORE_FIELD = BOX_FIELD + 4,
-    FIELD_CAPACITY = SCORE_FIELD + 2,
+    BOX_NUMBERS = 4,
+    LEAST_POLYGON_NUMBERS = 6,
     INDEX_DIGITS = 10
 };
 
 /* Unclipped boxes reach a little past the image; pixels go far beyond. */
 static const double largest_fraction = 2;
 
+struct yolo_line {
+    double class_index;
+    const double *numbers; /* the geometry alone */
+    size_t count;
+    size_t point_size; /* the numbers for each keypoint, 2 or 3; 0 if it has no keypoints */
+    double score;
+};
+
 static bool recognises(const struct source_probe *probe, bool stated)
 {
     return label_files_present(probe, ".txt") || (stated && label_files_possible(probe));
 }
 
-static bool check_line(const double *fields, size_t count, enum box_side side, struct error *error)
+static bool is_polygon_size(size_t count)
 {
-    size_t expected = SCORE_FIELD + (side == SIDE_DETECTIONS);
-    if (count > SCORE_FIELD + 1) {
-        return FAIL(error, "there are too many numbers for a box; polygons, keypoints and rotated "
-                           "boxes are not read");
+    return count >= LEAST_POLYGON_NUMBERS && count % 2 == 0;
+}
+
+/* Whether every third number after the box is a visibility of 0, 1 or 2. A polygon that runs along
+ * the image's edge may have a few zeros and ones there. */
+static bool has_visibilities(const double *numbers, size_t count)
+{
+    enum {
+        TELLING_POINTS = 4
+    };
+    if (count <= BOX_NUMBERS || (count - BOX_NUMBERS) % 3 != 0) {
+        return false;
     }
-    if (count != expected) {
-        return FAIL(error, "expected %zu numbers (class cx cy w h%s), found %zu", expected,
-                    side == SIDE_DETECTIONS ? " score" : "", count);
+    bool is_certain = !is_polygon_size(count) || count >= BOX_NUMBERS + 3 * TELLING_POINTS;
+    bool all_zero = true;
+    for (size_t i = BOX_NUMBERS + 2; i < count; i += 3) {
+        if (numbers[i] != 0 && numbers[i] != 1 && numbers[i] != 2) {
+            return false;
+        }
+        is_certain |= numbers[i] == 2;
+        all_zero &= numbers[i] == 0 && numbers[i - 1] == 0 && numbers[i - 2] == 0;
     }
-    double class = fields[CLASS_FIELD];
-    if (class < 0 || class > INT32_MAX || class != trunc(class)) {
-        return FAIL(error, "expected a class index first, found %s", number_brief(class).text);
-    }
-    for (size_t i = BOX_FIELD; i < SCORE_FIELD; i++) {
-        if (fabs(fields[i]) > largest_fraction) {
-            return FAIL(error, "expected a box in fractions of the image, from 0 to 1, found %s",
-                        number_brief(fields[i]).text);
+    return is_certain || all_zero;
+}
+
+/* Keypoints without visibilities have the length of a polygon. They lie within their box, whereas a
+ * polygon's second point, which stands where the box's size would, lies among the others. */
+static bool could_be_keypoints(const struct yolo_line *line)
+{
+    const double *numbers = line->numbers;
+    for (size_t i = 2; i < line->count; i += 2) {
+        bool is_within = fabs(numbers[i] - numbers[0]) <= 0.55 * numbers[2] &&
+                         fabs(numbers[i + 1] - numbers[1]) <= 0.55 * numbers[3];
+        if (i == 2 ? is_within : !is_within && (numbers[i] > 0 || numbers[i + 1] > 0)) {
+            return false;
         }
     }
     return true;
 }
 
-static bool read_fields(struct lines *lines, enum box_side side, double *fields,
-                        struct error *error)
+static bool lay_out_object(struct yolo_line *line, struct error *error)
 {
-    size_t count;
-    return lines_numbers(lines, fields, FIELD_CAPACITY, &count, error) &&
-           (check_line(fields, count, side, error) ||
-            FAIL_WITHIN(error, "line %" PRIu64, lines->line));
+    line->point_size = has_visibilities(line->numbers, line->count) ? 3 : 0;
+    return line->count == BOX_NUMBERS || line->point_size || is_polygon_size(line->count) ||
+           FAIL(error,
+                "expected 5 numbers (class cx cy w h), a polygon or keypoints, found %zu "
+                "numbers%s",
+                line->count + 1, line->count == BOX_NUMBERS + 1 ? "; are these predictions?" : "");
+}
+
+/* The numbers for each keypoint, if `count` numbers are a box with the truth's keypoints; else 0.
+ */
+static size_t point_size_of(const struct box_request *request, size_t count)
+{
+    size_t points = request->point_count;
+    return !points                             ? 0
+           : count == BOX_NUMBERS + 3 * points ? 3
+                                               : 2 * (count == BOX_NUMBERS + 2 * points);
+}
+
+static bool lay_out_detection(const struct box_request *request, struct yolo_line *line,
+                              struct error *error)
+{
+    size_t count = line->count;
+    bool lacks_score = count == BOX_NUMBERS || point_size_of(request, count) == 3;
+    if (count > BOX_NUMBERS && !lacks_score) {
+        double last = line->numbers[count - 1];
+        for (size_t extra = 1; extra <= 1U + (last >= 1 && last == trunc(last)); extra++) {
+            line->count = count - extra;
+            line->score = line->numbers[line->count];
+            line->point_size = point_size_of(request, line->count);
+            if (line->count == BOX_NUMBERS || line->point_size || is_polygon_size(line->count)) {
+                return true;
+            }
+        }
+    }
+    return FAIL(error,
+                "expected 6 numbers (class cx cy w h score), or a polygon or keypoints and then a "
+                "score, found %zu numbers%s",
+                count + 1,
+                count < BOX_NUMBERS ? ""
+                                    : "; Ultralytics writes the score only with save_conf=True");
+}
+
+static bool check_line(const struct yolo_line *line, struct error *error)
+{
+    double class = line->class_index;
+    if (class < 0 || class > INT32_MAX || class != trunc(class)) {
+        return FAIL(error, "expected a class index first, found %s", number_brief(class).text);
+    }
+    for (size_t i = 0; i < line->count; i++) {
+        if (fabs(line->numbers[i]) > largest_fraction) {
+            return FAIL(error, "expected fractions of the image, from 0 to 1, found %s",
+                        number_brief(line->numbers[i]).text);
+        }
+    }
+    return true;
+}
+
+static bool read_line(const struct box_request *request, struct label_file *file,
+                      struct lines *lines, struct yolo_line *line, struct error *error)
+{
+    struct box_thread *thread = file->thread;
+    size_t count = 0;
+    do {
+        size_t added;
+        if (!box_thread_reserve_numbers(thread, count + 1, error) ||
+            !lines_numbers(lines, thread->numbers + count, thread->number_capacity - count, &added,
+                           error)) {
+            return false;
+        }
+        count += added;
+    } while (count == thread->number_capacity);
+    *line = (struct yolo_line){thread->numbers[0], thread->numbers + 1, .count = count - 1};
+    bool laid_out = file->side == SIDE_OBJECTS ? lay_out_object(line, error)
+                                               : lay_out_detection(request, line, error);
+    return (laid_out && check_line(line, error)) ||
+           FAIL_WITHIN(error, "line %" PRIu64, lines->line);
+}
+
+static bool add_line(struct label_file *file, uint64_t number, const struct yolo_line *line,
+                     struct error *error)
+{
+    struct box_traits *seen = &file->thread->seen;
+    struct box box = {.score = line->score};
+    if (line->count == BOX_NUMBERS || line->point_size) {
+        box_place(&box, line->numbers, BOX_CXCYWH);
+        if (line->point_size) {
+            seen->point_count = (line->count - BOX_NUMBERS) / line->point_size;
+        }
+    } else {
+        box_enclose(&box, line->numbers, line->count / 2);
+        seen->polygon_count++;
+        seen->doubtful_polygon_count += could_be_keypoints(line);
+    }
+    char digits[INDEX_DIGITS];
+    char *end = digits + INDEX_DIGITS;
+    struct text label = text_between(digits_write_before((uint64_t)line->class_index, end), end);
+    return label_file_add(file, number, label, &box, error);
+}
+
+/* `known` holds a hash of each of the file's lines so far. */
+static bool count_repeat(struct label_file *file, const struct yolo_line *line,
+                         struct numbering *known, struct error *error)
+{
+    struct text bytes = {(const char *)line->numbers, line->count * sizeof *line->numbers};
+    size_t count = known->count;
+    uint32_t number = numbering_add(known, hash_text(bytes, (uint64_t)line->class_index));
+    file->repeated_lines += number < count;
+    return number != NUMBERING_NONE || FAIL_MEMORY(error);
 }
 
 static bool parse(void *data, struct label_file *file, struct error *error)
 {
     const struct box_request *request = data;
+    struct numbering known = {.arena = file->arena};
     struct lines lines = lines_of(file->content, 1);
     while (lines_next(&lines)) {
-        double fields[FIELD_CAPACITY] = {0};
-        if (!read_fields(&lines, file->side, fields, error)) {
+        struct yolo_line line;
+        if (!read_line(request, file, &lines, &line, error)) {
             if (!config_get(request->options, &format_option)->given) {
                 error_prefix(error, "read as YOLO, since \"format\" does not say \"voc\"");
             }
             return false;
         }
-        struct box box = {.score = fields[SCORE_FIELD]};
-        box_place(&box, &fields[BOX_FIELD], BOX_CXCYWH);
-        char digits[INDEX_DIGITS];
-        char *end = digits + INDEX_DIGITS;
-        struct text label =
-            text_between(digits_write_before((uint64_t)fields[CLASS_FIELD], end), end);
-        if (!label_file_add(file, lines.line, label, &box, error)) {
+        if (!add_line(file, lines.line, &line, error) ||
+            (file->side == SIDE_OBJECTS && !count_repeat(file, &line, &known, error))) {
             return false;
         }
     }
@@ -83,7 +210,7 @@ static bool parse(void *data, struct label_file *file, struct error *error)
 static bool read_yolo(const struct context *context, struct source *source, void *data,
                       struct error *error)
 {
-    static const struct label_syntax syntax = {".txt", parse};
+    static const struct label_syntax syntax = {".txt", parse, .omits_backgrounds = true};
     struct box_request *request = data;
     request->traits.normalized = true;
     return label_files_read(context, source, request, &syntax, request, error);

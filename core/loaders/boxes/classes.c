@@ -130,7 +130,8 @@ static bool add_named_indexes(struct box_classes *classes, const json_t *names, 
     for (size_t i = 0; i < json_array_size(names); i++) {
         struct number_text index = number_exact((double)i);
         struct text name = text_of(json_string_value(json_array_get(names, i)));
-        if (!add_class(classes, (struct box_label){text_of(index.text), name}, error)) {
+        if (!add_class(classes, (struct box_label){.id = text_of(index.text), .name = name},
+                       error)) {
             return false;
         }
     }
@@ -188,12 +189,43 @@ static bool relabel_objects(struct arena *arena, struct box_input *truth,
     return true;
 }
 
+/* Roboflow's exports list the supercategory as a category of its own. */
+static bool mark_parents(struct arena *arena, const struct box_input *truth,
+                         struct box_classes *classes)
+{
+    struct intern parents = {.arena = arena};
+    bool *is_parent = ARENA_NEW(arena, bool, classes->ids.count);
+    for (size_t i = 0; i < truth->category_count; i++) {
+        struct box_label category = truth->categories[i];
+        bool is_used = intern_find(&truth->labels[SIDE_OBJECTS], category.id) != INTERN_NONE;
+        if (is_used && category.parent.data &&
+            intern_add(&parents, category.parent) == INTERN_NONE) {
+            return false;
+        }
+    }
+    for (size_t i = 0; is_parent && i < truth->category_count; i++) {
+        struct box_label category = truth->categories[i];
+        /* A real class may be its own supercategory, as COCO's person is. */
+        is_parent[intern_find(&classes->ids, category.id)] =
+            category.name.data && !text_equal(category.name, category.parent) &&
+            intern_find(&parents, category.name) != INTERN_NONE &&
+            intern_find(&truth->labels[SIDE_OBJECTS], category.id) == INTERN_NONE;
+    }
+    classes->is_parent = is_parent;
+    return is_parent;
+}
+
 bool box_classes_build(const struct context *context, struct box_input *truth,
                        const struct config *options, struct box_classes *classes,
                        struct unlisted_objects *unlisted, struct error *error)
 {
-    *classes = (struct box_classes){{.arena = context->arena}, {.arena = context->arena}};
-    if (!rename_empty_namesakes(context->arena, truth)) {
+    *classes = (struct box_classes){.ids.arena = context->arena, .names.arena = context->arena};
+    struct box_input listing = *truth; /* with the names as they were written */
+    listing.categories = ARENA_NEW(context->arena, struct box_label, truth->category_count);
+    for (size_t i = 0; listing.categories && i < truth->category_count; i++) {
+        listing.categories[i] = truth->categories[i];
+    }
+    if (!listing.categories || !rename_empty_namesakes(context->arena, truth)) {
         return FAIL_MEMORY(error);
     }
     bool listed =
@@ -201,8 +233,9 @@ bool box_classes_build(const struct context *context, struct box_input *truth,
             ? add_in_order(classes, truth->categories, truth->category_count, error)
             : add_named_indexes(classes, config_get(options, &classes_option)->json, error) &&
                   add_other_labels(context, truth, classes, error);
-    return listed &&
-           (relabel_objects(context->arena, truth, classes, unlisted) || FAIL_MEMORY(error));
+    return listed && ((mark_parents(context->arena, &listing, classes) &&
+                       relabel_objects(context->arena, truth, classes, unlisted)) ||
+                      FAIL_MEMORY(error));
 }
 
 struct box_label *box_labels_build(struct arena *arena, const struct box_input *predictions,

@@ -46,7 +46,9 @@ bool joined_fingerprint(const struct context *context, const struct joined_image
     for (size_t i = 0; class_hashes && i < joined->count; i++) {
         uint64_t objects =
             hash_objects(joined->lists[SIDE_OBJECTS][i], class_hashes, joined->in_pixels);
-        *fingerprint += hash_text(joined->pairs[i].truth->id, objects);
+        /* Whether the pictures lie beside the labels must not change the fingerprint. */
+        const struct box_image *image = joined->pairs[i].truth;
+        *fingerprint += image->is_implied ? 0 : hash_text(image->id, objects);
     }
     return class_hashes || FAIL_MEMORY(error);
 }

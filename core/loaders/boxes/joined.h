@@ -21,7 +21,7 @@ struct joined_images {
     size_t count;
     struct box_list *lists[SIDE_COUNT]; /* for each pair; the sides are on one scale */
     bool in_pixels;
-    bool covers_all; /* the predictions say that the model saw every image */
+    bool covers_all; /* the predictions or the dataset say that the model saw every image */
 };
 
 /* Finds each image's size and fills `lists`, scaling a side that is in fractions of the image. */
@@ -30,8 +30,11 @@ bool joined_scale(const struct context *context, struct joined_images *joined, s
 /* Whether every number of the side's boxes is between 0 and 1, or nearly. */
 bool joined_fits_unit_square(const struct joined_images *joined, enum box_side side);
 
-/* Warns of predictions that look misread. Returns why no check on them can be trusted, or NULL. */
-const char *joined_doubt(const struct context *context, const struct joined_images *joined);
+/* Whether there are several detections, all with the same score. */
+bool joined_has_one_score(const struct joined_images *joined);
+
+/* Warns of inputs that look misread. */
+void joined_check_plausibility(const struct context *context, const struct joined_images *joined);
 
 bool joined_fingerprint(const struct context *context, const struct joined_images *joined,
                         uint64_t *fingerprint, struct error *error);

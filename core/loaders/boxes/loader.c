@@ -33,10 +33,13 @@ static struct source *predictions_source(const struct load_request *request)
     return request->table ? request->table : request->predictions;
 }
 
-/* Only the truth can tell whether the predictions must supply a slice column. */
+/* Only the truth can tell whether the predictions must supply a slice column, and how many
+ * keypoints a YOLO line has. */
 static bool awaits_truth(const struct load_request *request)
 {
-    return !request->clean && request->slice_count > 0;
+    return !request->clean &&
+           (request->slice_count > 0 ||
+            (request->predictions && source_probe(request->predictions)->is_collection));
 }
 
 static bool read_input(void *data, size_t side, size_t thread, struct error *error)
@@ -55,6 +58,8 @@ static bool read_input(void *data, size_t side, size_t thread, struct error *err
         .slice_count = lacks_slices ? request->slice_count : 0,
         .side = SIDE_DETECTIONS,
         .wants_both = request->clean,
+        .point_count =
+            request->clean || awaits_truth(request) ? inputs->truth->input.traits.point_count : 0,
     };
     return box_input_read(inputs->context, predictions_source(request), &read_request,
                           &inputs->predictions, error);
@@ -121,6 +126,36 @@ static bool check_table(const struct joined_images *joined, struct error *error)
                 "%s: a \"table\" must have a row for each image; COCO JSON and label files go in "
                 "\"truth\" and \"predictions\"",
                 joined->predictions_name);
+}
+
+/* One `format` serves both inputs, so it need fit only one. A variant may inherit both settings
+ * from the clean input. */
+static bool check_stated_formats(const struct joined_images *joined, struct error *error)
+{
+    const struct config *options = joined->request->options;
+    const struct box_input *truth = &joined->truth->input, *predictions = joined->predictions;
+    int choice = config_choice(options, &format_option),
+        box_format = config_choice(options, &box_format_option);
+    if (joined->request->clean) {
+        return true;
+    }
+    const struct format *stated = choice < 0 ? NULL : formats[choice];
+    const struct format *needed =
+        stated && stated->kind == DATA_TABLE ? &image_rows_format : stated;
+    if (needed && needed != truth->format && needed != predictions->format) {
+        return FAIL(error,
+                    "\"format\" is \"%s\", but the truth is %s and the predictions are %s; correct "
+                    "it or leave it out",
+                    stated->name, truth->format->name, predictions->format->name);
+    }
+    int fixed = predictions->traits.normalized ? BOX_CXCYWH : BOX_XYXY;
+    return box_format < 0 || !predictions->traits.is_files || box_format == fixed ||
+           truth->format == &image_rows_format ||
+           FAIL(error,
+                "%s: \"box_format\" is \"%s\", but it applies only to JSON and rows, and %s files "
+                "always hold %s",
+                joined->predictions_name, box_format_option.choices[box_format],
+                predictions->format->name, box_format_option.choices[fixed]);
 }
 
 /* Converters make COCO documents out of result lists: they list only the images with detections,
@@ -213,11 +248,6 @@ static bool pair_images(const struct context *context, struct joined_images *joi
     return check_coverage(context, joined, error);
 }
 
-static size_t total_of(const struct box_list *lists, size_t count)
-{
-    return count ? (size_t)lists[count - 1].first + lists[count - 1].count : 0;
-}
-
 static bool fill_boxes(struct arena *arena, const struct joined_images *joined, struct boxes *boxes)
 {
     const struct config *options = joined->request->options;
@@ -226,13 +256,14 @@ static bool fill_boxes(struct arena *arena, const struct joined_images *joined, 
         .image_count = joined->count,
         .objects = joined->lists[SIDE_OBJECTS],
         .detections = joined->lists[SIDE_DETECTIONS],
-        .object_count = total_of(joined->lists[SIDE_OBJECTS], joined->count),
-        .detection_count = total_of(joined->lists[SIDE_DETECTIONS], joined->count),
+        .object_count = box_lists_total(joined->lists[SIDE_OBJECTS], joined->count),
+        .detection_count = box_lists_total(joined->lists[SIDE_DETECTIONS], joined->count),
         .classes = classes,
         .labels = box_labels_build(arena, joined->predictions, options, classes),
         .label_count = joined->predictions->labels[SIDE_DETECTIONS].count,
         .label_map = config_get(options, &label_map_option)->json,
         .in_pixels = joined->in_pixels,
+        .has_one_score = joined_has_one_score(joined),
     };
     return boxes->labels;
 }
@@ -268,8 +299,7 @@ static bool describe(struct arena *arena, const struct joined_images *joined, co
     for (size_t i = 0; i < boxes->image_count; i++) {
         dataset->units_with_predictions += boxes->detections[i].count > 0;
     }
-    dataset->coverage_unknown =
-        !joined->covers_all && !config_flag(joined->request->options, &complete_option);
+    dataset->coverage_unknown = !joined->covers_all;
     dataset->protocol = json_owned_by(arena, protocol_of(joined, joined_by));
     dataset->facts = json_owned_by(
         arena,
@@ -291,7 +321,7 @@ static bool add_predictions(const struct box_inputs *inputs, struct loaded_boxes
         .predictions_name = source_name(predictions_source(request)),
     };
     const char *joined_by;
-    if (!check_table(&joined, error) ||
+    if (!check_table(&joined, error) || !check_stated_formats(&joined, error) ||
         !pair_images(context, &joined, loaded->kept, &joined_by, error) ||
         !joined_scale(context, &joined, error)) {
         return false;
@@ -303,8 +333,8 @@ static bool add_predictions(const struct box_inputs *inputs, struct loaded_boxes
     if (!checked) {
         return false;
     }
-    const char *doubt = joined_doubt(context, &joined);
-    dataset->doubt = doubt ? doubt : loaded->truth->doubt;
+    joined.covers_all |= config_flag(request->options, &complete_option);
+    joined_check_plausibility(context, &joined);
     return (fill_boxes(context->arena, &joined, &loaded->boxes) &&
             describe(context->arena, &joined, joined_by, dataset)) ||
            FAIL_MEMORY(error);
@@ -319,7 +349,9 @@ static bool load(const struct context *context, const struct load_request *reque
     }
     dataset->kind = DATA_BOXES;
     dataset->content = loaded;
-    struct box_inputs inputs = {.context = context, .request = request};
+    const struct loaded_boxes *clean = request->clean ? request->clean->content : NULL;
+    struct box_inputs inputs = {
+        .context = context, .request = request, .truth = clean ? clean->truth : NULL};
     if (!read_inputs(&inputs, error)) {
         return false;
     }

@@ -1,6 +1,7 @@
 /* Warns of predictions that can be scored as given, but that look misread. */
 #include <math.h>
 
+#include "core/input/image_names.h"
 #include "core/loaders/boxes/joined.h"
 
 enum {
@@ -52,39 +53,47 @@ static bool looks_like_corners(const struct joined_images *joined)
            evidence.greatest_y > evidence.least_height;
 }
 
-static bool has_one_score(const struct joined_images *joined, double *score, size_t *count)
+/* Whether there are several detections, and `matches` takes the score of each. */
+static bool all_scores(const struct joined_images *joined,
+                       bool (*matches)(double score, double first))
 {
+    const struct box *first = NULL;
+    size_t count = 0;
     for (size_t i = 0; i < joined->count; i++) {
         struct box_list list = joined->lists[SIDE_DETECTIONS][i];
-        for (size_t k = 0; k < list.count; k++) {
-            if (++*count > 1 && list.items[k].score != *score) {
+        for (size_t k = 0; k < list.count; k++, count++) {
+            first = first ? first : list.items;
+            if (!matches(list.items[k].score, first->score)) {
                 return false;
             }
-            *score = list.items[k].score;
         }
     }
-    return *count > 1;
+    return count > 1;
 }
 
-static void warn_of_oddities(const struct context *context, const struct joined_images *joined,
-                             size_t *count)
+static bool is_same(double score, double first)
 {
-    double score = 0;
-    if (has_one_score(joined, &score, count)) {
-        context_warn(context, WARNING_EQUAL_SCORES,
-                     "all %zu detections have the same score (%g), so AP depends on their order",
-                     *count, score);
-    }
-    if (joined->predictions->inverted_count > 0) {
-        context_warn(
-            context, WARNING_NEGATIVE_SIZE,
-            "%zu detections have a negative width or height and match nothing; is box_format "
-            "right?",
-            joined->predictions->inverted_count);
-    }
+    return score == first;
 }
 
-static bool sizes_differ(const struct context *context, const struct joined_images *joined)
+static bool is_one(double score, double first)
+{
+    (void)first;
+    return score == 1;
+}
+
+static bool is_track_id(double score, double first)
+{
+    (void)first;
+    return score >= 1 && score == trunc(score);
+}
+
+bool joined_has_one_score(const struct joined_images *joined)
+{
+    return all_scores(joined, is_same);
+}
+
+static void check_sizes(const struct context *context, const struct joined_images *joined)
 {
     for (size_t i = 0; i < joined->count; i++) {
         const struct image_pair *pair = &joined->pairs[i];
@@ -98,41 +107,159 @@ static bool sizes_differ(const struct context *context, const struct joined_imag
                 "the images resized or rotated?",
                 TEXT_ARGS(pair->truth->id), pair->width, pair->height, predicted->width,
                 predicted->height);
-            return true;
+            return;
         }
     }
-    return false;
 }
 
-const char *joined_doubt(const struct context *context, const struct joined_images *joined)
+/* For predictions in a format that does not fix their scale. */
+static void check_coordinates(const struct context *context, const struct joined_images *joined)
 {
-    size_t seen = 0;
-    warn_of_oddities(context, joined, &seen);
+    bool format_unknown = joined->predictions->traits.format_unknown;
+    check_sizes(context, joined);
+    if (joined_fits_unit_square(joined, SIDE_DETECTIONS) &&
+        !joined_fits_unit_square(joined, SIDE_OBJECTS)) {
+        context_warn(
+            context, WARNING_BOXES_LOOK_NORMALIZED,
+            "the predicted boxes look normalized (all within 0 to 1) while the truth is in "
+            "pixels; write them in pixels");
+    } else if (format_unknown && !joined->in_pixels) {
+        context_warn(
+            context, WARNING_BOXES_LOOK_NORMALIZED,
+            "the predicted boxes are normalized, as YOLO's are, but were read as x, y, width, "
+            "height; state box_format as \"cxcywh\", \"xyxy\" or \"xywh\"");
+    } else if (format_unknown && looks_like_corners(joined)) {
+        context_warn(
+            context, WARNING_BOXES_LOOK_LIKE_XYXY,
+            "the predicted boxes look like xyxy corners but were read as x, y, width, height; "
+            "state box_format as \"xyxy\" or \"xywh\"");
+    }
+}
+
+static void check_traits(const struct context *context, const struct box_traits *traits,
+                         const char *side)
+{
+    if (traits->inverted_count > 0) {
+        context_warn(context, WARNING_NEGATIVE_SIZE,
+                     "%zu detections have a negative width or height and match nothing; is "
+                     "box_format right?",
+                     traits->inverted_count);
+    }
+    if (traits->rotated_count > 0) {
+        context_warn(
+            context, WARNING_ROTATED_BOXES,
+            "%zu boxes of the %s have attributes.rotation, which object_detection does not "
+            "apply; the oriented_detection metrics score rotated boxes",
+            traits->rotated_count, side);
+    }
+    if (traits->doubtful_polygon_count * 2 > traits->polygon_count) {
+        context_warn(context, WARNING_LINES_LOOK_LIKE_KEYPOINTS,
+                     "%zu YOLO lines of the %s were read as polygons, but look like a box followed "
+                     "by keypoints without visibility",
+                     traits->doubtful_polygon_count, side);
+    }
+}
+
+/* A sum of the boxes' numbers, weighted so that other boxes hardly ever give it. */
+static double sum_boxes(struct box_list list)
+{
+    double total = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        const struct box *box = &list.items[i];
+        total += box->x + M_SQRT2 * box->y + M_E * box->width + M_PI * box->height;
+    }
+    return total;
+}
+
+/* No model gives every box back exactly, but tests do. So a copy is only reported if its scores
+ * were made up, or the truth has scores itself. */
+static bool copies_truth(const struct joined_images *joined, size_t detection_count)
+{
+    if (!joined->truth->input.traits.objects_have_scores &&
+        !all_scores(joined, detection_count < TELLING_BOX_COUNT ? is_one : is_same)) {
+        return false;
+    }
+    for (size_t i = 0; i < joined->count; i++) {
+        struct box_list objects = joined->lists[SIDE_OBJECTS][i],
+                        detections = joined->lists[SIDE_DETECTIONS][i];
+        double total = sum_boxes(objects);
+        if (objects.count != detections.count ||
+            fabs(total - sum_boxes(detections)) > 1e-6 * fabs(total)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *const split_names[] = {"train",      "training", "val",    "valid",
+                                          "validation", "test",     "testing"};
+
+/* The index in split_names of the innermost such folder, as in "valid/labels" or "val2017"; else
+ * their count. */
+static size_t split_of(struct text path)
+{
+    for (struct text folder = image_name_of_path(path).folder; folder.size > 0;
+         folder = image_name_of_path(folder).folder) {
+        struct text name = text_file_name(folder);
+        while (name.size > 0 && ascii_is_digit(name.data[name.size - 1])) {
+            name.size--;
+        }
+        for (size_t i = 0; i < COUNT_OF(split_names); i++) {
+            if (text_equal_any_case(name, text_of(split_names[i]))) {
+                return i;
+            }
+        }
+    }
+    return COUNT_OF(split_names);
+}
+
+static void check_splits(const struct context *context, const struct joined_images *joined)
+{
+    size_t images[COUNT_OF(split_names) + 1] = {0}, predicted[COUNT_OF(split_names) + 1] = {0};
+    for (size_t i = 0; i < joined->count; i++) {
+        size_t split = split_of(joined->pairs[i].truth->file_name);
+        images[split] += joined->lists[SIDE_OBJECTS][i].count > 0;
+        predicted[split] += joined->pairs[i].predicted != NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(split_names); i++) {
+        if (images[i] > 0 && predicted[i] == 0) {
+            context_warn(
+                context, WARNING_SPLIT_NOT_PREDICTED,
+                "none of the truth's %zu images in the folder \"%s\" has predictions, so all "
+                "their objects count as missed; give only the split that the model was run on",
+                images[i], split_names[i]);
+        }
+    }
+}
+
+void joined_check_plausibility(const struct context *context, const struct joined_images *joined)
+{
     const struct box_traits *traits = &joined->predictions->traits;
-    if (seen == 0 || traits->normalized) {
-        return NULL;
+    if (!joined->request->clean) {
+        check_traits(context, &joined->truth->input.traits,
+                     joined->request->table ? "table" : "truth");
     }
-    if (sizes_differ(context, joined)) {
-        return "the truth and the predictions give an image different sizes, so their boxes may be "
-               "on different scales";
+    if (joined->predictions != &joined->truth->input) {
+        check_traits(context, traits, "predictions");
     }
-    bool is_small = joined_fits_unit_square(joined, SIDE_DETECTIONS);
-    const char *doubt = NULL;
-    if (is_small && !joined_fits_unit_square(joined, SIDE_OBJECTS)) {
-        doubt = "the predicted boxes look normalized (all within 0 to 1) while the truth is in "
-                "pixels; write them in pixels, or state box_format to score them as they are";
-        context_warn(context, WARNING_BOXES_LOOK_NORMALIZED, "%s", doubt);
-        bool is_stated = config_get(joined->request->options, &box_format_option)->given;
-        return traits->format_unknown || (traits->is_files && !is_stated) ? doubt : NULL;
+    size_t count = box_lists_total(joined->lists[SIDE_DETECTIONS], joined->count);
+    if (count == 0) {
+        return;
     }
-    if (traits->format_unknown && !joined->in_pixels) {
-        doubt = "the predicted boxes are normalized, as YOLO's are, but were read as x, y, width, "
-                "height; state box_format as \"cxcywh\", \"xyxy\" or \"xywh\"";
-        context_warn(context, WARNING_BOXES_LOOK_NORMALIZED, "%s", doubt);
-    } else if (traits->format_unknown && looks_like_corners(joined)) {
-        doubt = "the predicted boxes look like xyxy corners but were read as x, y, width, height; "
-                "state box_format as \"xyxy\" or \"xywh\"";
-        context_warn(context, WARNING_BOXES_LOOK_LIKE_XYXY, "%s", doubt);
+    if (!traits->normalized) {
+        check_coordinates(context, joined);
+    } else if (all_scores(joined, is_track_id) && !all_scores(joined, is_one)) {
+        context_warn(context, WARNING_SCORES_LOOK_LIKE_IDS,
+                     "every score is a whole number, so the lines seem to end in a track id; "
+                     "Ultralytics writes the score only with save_conf=True");
     }
-    return doubt;
+    if (!joined->covers_all) {
+        check_splits(context, joined);
+    }
+    if (copies_truth(joined, count)) {
+        context_warn(context, WARNING_PREDICTIONS_ARE_TRUTH,
+                     "the %zu detections are exact copies of the true boxes; was the truth given "
+                     "as the predictions?",
+                     count);
+    }
 }

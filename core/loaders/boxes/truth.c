@@ -39,13 +39,11 @@ static bool order_images(struct arena *arena, struct box_truth *truth, struct er
     return ids || FAIL_MEMORY(error);
 }
 
-static void warn_of_unlisted_objects(const struct context *context, struct box_truth *truth,
+static void warn_of_unlisted_objects(const struct context *context,
                                      struct unlisted_objects unlisted, const char *field,
                                      const char *list)
 {
     if (unlisted.count > 0) {
-        truth->doubt = "the truth has annotations of images or categories that it does not list, "
-                       "and they were left out; list them or remove them";
         context_warn(
             context, WARNING_ANNOTATIONS_LEFT_OUT,
             "annotations whose %s is not in the truth's \"%s\" are left out, as pycocotools "
@@ -74,8 +72,8 @@ static bool read_truth(const struct context *context, struct source *source,
                            &unclassed, error)) {
         return FAIL_WITHIN(error, "%s", source_name(source));
     }
-    warn_of_unlisted_objects(context, truth, truth->input.unlisted, "image_id", "images");
-    warn_of_unlisted_objects(context, truth, unclassed, "category_id", "categories");
+    warn_of_unlisted_objects(context, truth->input.unlisted, "image_id", "images");
+    warn_of_unlisted_objects(context, unclassed, "category_id", "categories");
     *parsed = truth;
     return true;
 }

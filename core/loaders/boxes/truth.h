@@ -8,7 +8,7 @@ struct box_truth {
     /* Its images are in order of ascending id, and its objects' labels are their classes. A `table`
      * has its detections here too. */
     struct box_input input;
-    const char *doubt; /* why no check against it can be trusted, or NULL */
+
     struct box_classes classes;
     const struct text *ids;
 };

@@ -114,7 +114,7 @@ static bool build(const struct scope *scope, const void *key, const void **share
     if (!counter.image_counts || !counter.cell_of_class || !by_class || !images) {
         return FAIL_MEMORY(error);
     }
-    *counter.image_counts = (struct image_counts){by_class, images};
+    *counter.image_counts = (struct image_counts){.by_class = by_class, .images = images};
     *shared = counter.image_counts;
     if (!matching_of(scope, point->map, CONVENTION_COCO, point->iou_threshold, &counter.matching,
                      error) ||
@@ -122,12 +122,7 @@ static bool build(const struct scope *scope, const void *key, const void **share
                              error)) {
         return false;
     }
-    if (counter.negative_scores > 0 && point->score_threshold == 0) {
-        context_warn(
-            scope->context, WARNING_NEGATIVE_SCORES,
-            "%zu detections have a negative score, so a score_threshold of 0 leaves them out",
-            atomic_load(&counter.negative_scores));
-    }
+    counter.image_counts->negative_scores = counter.negative_scores;
     return true;
 }
 

@@ -20,10 +20,11 @@ struct image_class_counts {
     size_t count;
 };
 
-/* Both have an entry for each image. */
+/* Both arrays have an entry for each image. */
 struct image_counts {
     struct image_class_counts *by_class;
     struct detection_counts *images; /* the total */
+    size_t negative_scores;          /* detections that have one */
 };
 
 bool image_counts_of(const struct scope *scope, struct operating_point point,

@@ -38,6 +38,7 @@ struct curve_walk {
     uint32_t alarms[COUNTER_COUNT];
     /* Most detections are false alarms at every threshold, and are counted once for all of them. */
     struct match_flags wrong;
+    uint32_t common_alarms; /* set at the end of a walk over the ranking */
 };
 
 static inline void take_step(struct curve_walk *walk, struct match_flags flags,
@@ -81,6 +82,7 @@ static bool walk_ranking(struct curve_walk *walk, const struct curve_builder *bu
             take_step(walk, flags, common_alarms);
         }
     }
+    walk->common_alarms = common_alarms;
     return capped;
 }
 
@@ -186,6 +188,7 @@ static bool build_class_curve(void *data, size_t index, size_t thread, struct er
     bool has_hits = false;
     for (size_t i = 0; i < walk.threshold_count; i++) {
         has_hits |= walk.hits[i] > 0;
+        curve->is_mixed |= walk.hits[i] > 0 && walk.alarms[i] + walk.common_alarms > 0;
     }
     size_t samples = has_hits ? place_samples((enum curve_interpolation)builder->key.interpolation,
                                               curve->objects, needed)
@@ -307,6 +310,21 @@ double curves_mean(const struct class_curves *curves, struct curve_statistic sum
     return curves->count ? total / (double)curves->count : NAN;
 }
 
+static void warn_of_equal_scores(const struct scope *scope, const struct class_curves *curves,
+                                 struct curve_statistic summary)
+{
+    for (size_t i = 0; boxes_of(scope)->has_one_score && i < curves->count; i++) {
+        const struct class_curve *curve = &curves->classes[i];
+        if (curve->capped || (curve->is_mixed && summary.measure == MEASURE_PRECISION)) {
+            context_warn(scope->context, WARNING_EQUAL_SCORES,
+                         "all %zu detections have the same score, so AP and AR depend on their "
+                         "order in the file",
+                         boxes_of(scope)->detection_count);
+            return;
+        }
+    }
+}
+
 bool curves_report(const struct scope *scope, const struct class_curves *curves,
                    struct curve_statistic summary, const char *reason, struct metric_output *output,
                    struct error *error)
@@ -314,6 +332,7 @@ bool curves_report(const struct scope *scope, const struct class_curves *curves,
     double images = (double)scope->selection.count;
     output->score = curves->count ? score_of(curves_mean(curves, summary), images)
                                   : score_undefined(reason, images);
+    warn_of_equal_scores(scope, curves, summary);
     if (!scope->wants_classes) {
         return true;
     }
@@ -330,7 +349,7 @@ bool curves_report(const struct scope *scope, const struct class_curves *curves,
         const struct class_curve *curve = &curves->classes[i];
         classes[curve->class_index].score = score_of(curve_value(curve, summary), curve->objects);
     }
-    output->classes = classes;
     output->class_count = map->truth_count;
+    detection_drop_parents(scope, classes, output);
     return true;
 }

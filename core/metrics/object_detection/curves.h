@@ -20,6 +20,7 @@ struct class_curve {
     uint32_t class_index;
     uint32_t objects; /* above 0 */
     bool capped;      /* the cap left detections out; not set in a resample */
+    bool is_mixed;    /* it has both hits and false alarms; not set in a resample */
     double measures[MEASURE_COUNT][THRESHOLD_COUNT];
 };
 

@@ -2,6 +2,7 @@
 #include "core/metrics/object_detection/family.h"
 
 #include "core/base/name_list.h"
+#include "core/metrics/object_detection/class_shift.h"
 
 const struct family detection_family = {
     .name = "object_detection",
@@ -85,7 +86,10 @@ static bool build_from_text(const struct scope *scope, const void *key, const vo
         return FAIL_MEMORY(error);
     }
     *shared = map;
-    return warn_of_unlisted(scope->context, map) || FAIL_MEMORY(error);
+    bool is_mapped = json_object_size(label_map) > 0;
+    return ((is_mapped || class_shift_check(scope->context, boxes_of(scope), map)) &&
+            warn_of_unlisted(scope->context, map)) ||
+           FAIL_MEMORY(error);
 }
 
 static bool build_from_address(const struct scope *scope, const void *key, const void **shared,
@@ -112,6 +116,19 @@ static bool detection_class_map(const struct scope *scope, const struct config *
     const json_t *label_map = own ? own : boxes_of(scope)->label_map;
     return scope_cached(scope, CACHE_DATASET, build_from_address, &label_map, sizeof label_map,
                         (const void **)map, error);
+}
+
+void detection_drop_parents(const struct scope *scope, struct class_score *classes,
+                            struct metric_output *output)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < output->class_count; i++) {
+        if (box_classes_lists(boxes_of(scope)->classes, i) || !isnan(classes[i].score.value)) {
+            classes[kept++] = classes[i];
+        }
+    }
+    output->classes = classes;
+    output->class_count = kept;
 }
 
 static double number_or(const struct config *config, const struct option *option, double otherwise)

@@ -29,6 +29,10 @@ static inline uint32_t image_weight(const struct scope *scope, size_t image)
     return scope->resample_counts ? scope->resample_counts[image] : 1;
 }
 
+/* Sets the output's classes to the first `class_count` of these, less the empty supercategories. */
+void detection_drop_parents(const struct scope *scope, struct class_score *classes,
+                            struct metric_output *output);
+
 /* Which detections count as found objects or false alarms. */
 struct operating_point {
     const struct class_map *map;

@@ -45,7 +45,7 @@ static bool report_classes(enum detection_rate rate, const struct scope *scope,
     for (size_t i = 0; i < output->class_count; i++) {
         classes[i] = (struct class_score){map->names[i], rate_of(rate, totals[i])};
     }
-    output->classes = classes;
+    detection_drop_parents(scope, classes, output);
     return true;
 }
 
@@ -58,6 +58,12 @@ static bool compute(const struct metric *metric, const struct scope *scope,
     if (!detection_operating_point(scope, config, &point, error) ||
         !image_counts_of(scope, point, &image_counts, error)) {
         return false;
+    }
+    if (image_counts->negative_scores > 0 && !config_get(config, &detection_score_option)->given) {
+        context_warn(scope->context, WARNING_NEGATIVE_SCORES,
+                     "%zu detections have a negative score, so the default score_threshold of 0 "
+                     "leaves them out; state score_threshold",
+                     image_counts->negative_scores);
     }
     struct detection_counts total = {0};
     for (size_t i = 0; i < scope->selection.count; i++) {

@@ -169,7 +169,8 @@ def test_any_truth_format_meets_any_predictions_format(service, truth, predictio
         "classes": SPELLINGS.names,
         "image_size": [SIZE, SIZE],
     }
-    dataset["format"] = "voc" if "voc" in (truth, predictions) else "yolo"
+    if "voc" in (truth, predictions):
+        dataset["format"] = "voc"
     assert 0 < EXPECTED["map"] < 1
     assert values_of(service.evaluate(job_of(dataset, EXPECTED))) == near(EXPECTED)
 
@@ -179,7 +180,7 @@ def test_the_fingerprint_is_the_same_in_every_format_and_sees_a_moved_box(servic
         dataset = {
             "truth": getattr(SPELLINGS, name)(objects),
             "predictions": {"json": []},
-            "format": "voc" if name == "voc" else "yolo",
+            "format": "voc" if name == "voc" else None,
             "classes": SPELLINGS.names,
             "image_size": [SIZE, SIZE],
         }
