@@ -44,9 +44,9 @@ struct box_traits {
     bool has_named_labels;    /* labels are names even if they look like numbers */
     bool format_unknown;      /* boxes were taken for xywh without anyone saying so */
     bool objects_have_scores; /* so the truth was made from some model's output */
-    bool omits_backgrounds;   /* the format needs no file for an image without objects */
-    size_t point_count;       /* the keypoints of each box that has any */
-    size_t polygon_count;     /* boxes with a mask or polygon */
+
+    size_t point_count;            /* the keypoints of each box that has any */
+    size_t polygon_count;          /* boxes with a mask or polygon */
     size_t doubtful_polygon_count; /* of those, YOLO lines that may hold keypoints instead */
     size_t rotated_count;          /* boxes with an angle */
     size_t inverted_count;         /* detections of negative size */
@@ -77,6 +77,8 @@ struct box_request {
     const struct config *options;
     const char *const *slice_columns;
     size_t slice_count;
+    struct source
+        *images; /* the pictures, which show the backgrounds that need no label file; or NULL */
     enum box_side side; /* the side that the input must have */
     bool wants_both;    /* the other side is read too, if the format can hold both */
     size_t point_count; /* the truth's keypoints, which tell how to read a model's YOLO lines */

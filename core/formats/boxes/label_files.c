@@ -12,6 +12,7 @@ struct label_files_reader {
     struct box_request *request;
     const struct label_syntax *syntax;
     void *data;
+    bool lists_backgrounds;
     atomic_bool found_any;
     pthread_mutex_t mutex;     /* guards what follows */
     struct intern image_paths; /* of the image files among the labels */
@@ -47,16 +48,22 @@ bool label_files_possible(const struct source_probe *probe)
     return probe->is_collection && probe->path_count != 1 && !label_files_present(probe, ".xml");
 }
 
-static bool wants(void *data, struct text name)
+/* Opens no file. */
+static bool list_image(void *data, struct text name)
 {
     struct label_files_reader *files = data;
-    if (files->syntax->omits_backgrounds && files->request->side == SIDE_OBJECTS &&
-        image_name_has_extension(name)) {
+    if (files->lists_backgrounds && image_name_has_extension(name)) {
         pthread_mutex_lock(&files->mutex);
         files->out_of_memory |= intern_add(&files->image_paths, name) == INTERN_NONE;
         pthread_mutex_unlock(&files->mutex);
     }
-    return is_label_file(name, files->syntax->extension);
+    return false;
+}
+
+static bool wants(void *data, struct text name)
+{
+    const struct label_files_reader *files = data;
+    return is_label_file(name, files->syntax->extension) || list_image(data, name);
 }
 
 /* CVAT and Darknet keep lists of image paths, such as train.txt, beside the labels. */
@@ -111,9 +118,16 @@ static bool read_file(void *data, const struct source_file *source_file, size_t 
     return read;
 }
 
-/* They come after all label files, so that merging keeps only those that have none. */
+/* Adds every picture beside the labels or in the dataset's `images`. They come after all label
+ * files, so that merging keeps only those that have none. */
 static bool add_backgrounds(struct label_files_reader *files, struct error *error)
 {
+    static const struct file_reader lister = {.wants = list_image};
+    struct source *images = files->request->images;
+    if (files->lists_backgrounds && images && source_probe(images)->is_collection &&
+        !source_each_file(files->context, images, &lister, files, error)) {
+        return false;
+    }
     struct box_thread *thread = &files->request->threads[0];
     bool added = (!files->out_of_memory || FAIL_MEMORY(error)) &&
                  box_thread_enter(thread, UINT64_MAX, error);
@@ -139,7 +153,7 @@ bool label_files_read(const struct context *context, struct source *source,
                                        .data = data,
                                        .mutex = PTHREAD_MUTEX_INITIALIZER,
                                        .image_paths.arena = context->arena};
-    request->traits.omits_backgrounds = syntax->omits_backgrounds;
+    files.lists_backgrounds = syntax->omits_backgrounds && request->side == SIDE_OBJECTS;
     request->traits.is_files = request->traits.has_text_ids = true;
     if (!source_each_file(context, source, &reader, &files, error) ||
         !add_backgrounds(&files, error)) {

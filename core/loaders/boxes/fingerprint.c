@@ -74,3 +74,27 @@ bool joined_check_labels(const struct context *context, const struct joined_imag
     }
     return true;
 }
+
+static uint64_t hash_detections(struct box_list detections)
+{
+    uint64_t total = 0;
+    for (const struct box *box = detections.items; detections.count-- > 0; box++) {
+        float values[] = {(float)box->x, (float)box->y, (float)box->score};
+        total += hash_text((struct text){(const char *)values, sizeof values}, 0);
+    }
+    return total;
+}
+
+bool boxes_copy_detections(const struct dataset *variant, const struct dataset *clean)
+{
+    enum {
+        TELLING_DETECTIONS = 20 /* fewer may be alike by chance, if their numbers are rounded */
+    };
+    const struct boxes *one = variant->content, *other = clean->content;
+    bool same = one->detection_count == other->detection_count &&
+                one->detection_count >= TELLING_DETECTIONS;
+    for (size_t i = 0; same && i < one->image_count; i++) {
+        same = hash_detections(one->detections[i]) == hash_detections(other->detections[i]);
+    }
+    return same;
+}

@@ -43,6 +43,15 @@ bool joined_fingerprint(const struct context *context, const struct joined_image
 bool joined_check_labels(const struct context *context, const struct joined_images *joined,
                          struct error *error);
 
+/* Groups all the truth's images by the column of `resample_by`. */
+bool box_truth_clusters(struct arena *arena, const struct load_request *request,
+                        const struct box_input *truth, struct grouping *clusters,
+                        struct error *error);
+
+/* Whether a variant has the clean input's very detections, in any order and to float32's precision.
+ */
+bool boxes_copy_detections(const struct dataset *variant, const struct dataset *clean);
+
 /* A column that the truth lacks is looked for in the predictions. */
 bool box_input_has_slices(const struct box_input *input, size_t slice_count);
 bool joined_slices(const struct context *context, const struct joined_images *joined,

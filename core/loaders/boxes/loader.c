@@ -79,12 +79,67 @@ static bool read_inputs(struct box_inputs *inputs, struct error *error)
     return parallel_for(&context, count, read_input, inputs, error);
 }
 
+static bool sample_images(const struct context *context, const struct load_request *request,
+                          struct loaded_boxes *loaded, struct dataset *dataset, struct error *error)
+{
+    const struct box_input *truth = &loaded->truth->input;
+    if (!request->resample_by) {
+        return sample_select(context, request->sample, loaded->truth->ids, truth->image_count,
+                             &loaded->kept, error);
+    }
+    struct grouping all;
+    if (!box_truth_clusters(context->arena, request, truth, &all, error) ||
+        !sample_select_clusters(context, request->sample, all, truth->image_count, &loaded->kept,
+                                error)) {
+        return false;
+    }
+    uint32_t *groups = ARENA_NEW(context->arena, uint32_t, loaded->kept.count);
+    for (size_t i = 0; groups && i < loaded->kept.count; i++) {
+        groups[i] = all.groups[selection_unit(loaded->kept, i)];
+    }
+    dataset->clusters = (struct grouping){groups, all.names, all.count};
+    dataset->cluster_column = request->resample_by;
+    return groups || FAIL_MEMORY(error);
+}
+
+/* The classes that have objects in the truth, but none on the sampled images. */
+static bool list_removed_classes(struct arena *arena, const struct loaded_boxes *loaded,
+                                 struct dataset *dataset)
+{
+    enum {
+        IN_TRUTH = 1,
+        IN_SAMPLE = 2
+    };
+    const struct box_truth *truth = loaded->truth;
+    const struct intern *names = &truth->classes.names;
+    uint8_t *seen = ARENA_NEW(arena, uint8_t, names->count);
+    struct text *removed = ARENA_NEW(arena, struct text, names->count);
+    if (!seen || !removed) {
+        return false;
+    }
+    for (size_t image = 0, next = 0; image < truth->input.image_count; image++) {
+        bool is_kept = next < loaded->kept.count && selection_unit(loaded->kept, next) == image;
+        struct box_list objects = truth->input.images[image].boxes[SIDE_OBJECTS];
+        for (size_t i = 0; i < objects.count; i++) {
+            seen[objects.items[i].label] |=
+                objects.items[i].crowd ? 0 : IN_TRUTH | (is_kept ? IN_SAMPLE : 0);
+        }
+        next += is_kept;
+    }
+    for (size_t i = 0; i < names->count; i++) {
+        if (seen[i] == IN_TRUTH) {
+            removed[dataset->removed_class_count++] = names->texts[i];
+        }
+    }
+    dataset->removed_classes = removed;
+    return true;
+}
+
 static bool list_units(const struct context *context, const struct load_request *request,
                        struct loaded_boxes *loaded, struct dataset *dataset, struct error *error)
 {
     const struct box_input *truth = &loaded->truth->input;
-    if (!sample_select(context, request->sample, loaded->truth->ids, truth->image_count,
-                       &loaded->kept, error)) {
+    if (!sample_images(context, request, loaded, dataset, error)) {
         return false;
     }
     struct text *ids = ARENA_NEW(context->arena, struct text, loaded->kept.count);
@@ -103,7 +158,8 @@ static bool list_units(const struct context *context, const struct load_request 
     dataset->units_before_sampling = truth->image_count;
     dataset->ids = ids;
     dataset->file_names = all_named ? file_names : NULL;
-    return true;
+    return !loaded->kept.units || list_removed_classes(context->arena, loaded, dataset) ||
+           FAIL_MEMORY(error);
 }
 
 static void reuse_units(const struct dataset *clean, struct loaded_boxes *loaded,
@@ -115,6 +171,10 @@ static void reuse_units(const struct dataset *clean, struct loaded_boxes *loaded
     dataset->ids = clean->ids;
     dataset->file_names = clean->file_names;
     dataset->slices = clean->slices;
+    dataset->clusters = clean->clusters;
+    dataset->cluster_column = clean->cluster_column;
+    dataset->removed_classes = clean->removed_classes;
+    dataset->removed_class_count = clean->removed_class_count;
     dataset->truth_fingerprint = clean->truth_fingerprint;
 }
 
@@ -372,5 +432,8 @@ const struct loader boxes_loader = {
     .roles = image_row_roles,
     .accepts_table = true,
     .can_slice = true,
+    .can_sample = true,
+    .can_infer = true,
     .load = load,
+    .copies_scores = boxes_copy_detections,
 };

@@ -26,7 +26,8 @@ static void find_sizes(struct joined_images *joined)
     const json_t *stated = config_get(joined->request->options, &image_size_option)->json;
 
     for (struct image_pair *pair = joined->pairs; pair < joined->pairs + joined->count; pair++) {
-        const struct box_image *sized = pair->truth->width > 0 ? pair->truth : pair->predicted;
+        bool truth_decides = pair->truth->width > 0 || joined->request->truth_is_authoritative;
+        const struct box_image *sized = truth_decides ? pair->truth : pair->predicted;
         bool has_size = sized && sized->width > 0;
         pair->width = has_size ? sized->width : json_number_value(json_array_get(stated, 0));
         pair->height = has_size ? sized->height : json_number_value(json_array_get(stated, 1));
@@ -76,7 +77,7 @@ static void scale_list(struct box_list list, const struct image_pair *pair, enum
     }
 }
 
-/* The truth's boxes are copied first, since they are shared with variants and other jobs. */
+/* The truth's boxes are copied first, since they are shared with the variants. */
 static bool scale_side(struct arena *arena, struct joined_images *joined, enum box_side side,
                        size_t total)
 {

@@ -43,11 +43,12 @@ static bool group_images(struct arena *arena, const struct joined_images *joined
 {
     const char *name = joined->request->slice_columns[column];
     bool in_truth = has_column(&joined->truth->input, column);
-    if (!in_truth && !has_column(joined->predictions, column)) {
+    if (!in_truth &&
+        (joined->request->truth_is_authoritative || !has_column(joined->predictions, column))) {
         return FAIL(error,
                     "slice_by names \"%s\", which is neither a key of the COCO \"images\" nor a "
-                    "column of the per-image rows",
-                    name);
+                    "column of the per-image rows%s",
+                    name, joined->request->truth_is_authoritative ? " in the truth" : "");
     }
     struct intern names = {.arena = arena};
     uint32_t *groups = ARENA_NEW(arena, uint32_t, joined->count);
@@ -67,6 +68,29 @@ static bool group_images(struct arena *arena, const struct joined_images *joined
         }
     }
     *grouping = (struct grouping){groups, names.texts, names.count};
+    return groups || FAIL_MEMORY(error);
+}
+
+bool box_truth_clusters(struct arena *arena, const struct load_request *request,
+                        const struct box_input *truth, struct grouping *clusters,
+                        struct error *error)
+{
+    struct intern names = {.arena = arena};
+    uint32_t *groups = ARENA_NEW(arena, uint32_t, truth->image_count);
+    for (size_t i = 0; groups && i < truth->image_count; i++) {
+        struct text cell = cell_of(&truth->images[i], request->slice_count);
+        cell = cell.data ? text_trim(cell) : cell;
+        if (cell.size == 0) {
+            return FAIL(
+                error,
+                "resample_by names \"%s\", but the truth has no value of it for image \"%.*s\"",
+                request->resample_by, TEXT_ARGS(truth->images[i].id));
+        }
+        if ((groups[i] = intern_add(&names, cell)) == INTERN_NONE) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    *clusters = (struct grouping){groups, names.texts, names.count};
     return groups || FAIL_MEMORY(error);
 }
 

@@ -52,15 +52,33 @@ static void warn_of_unlisted_objects(const struct context *context,
     }
 }
 
-static bool read_truth(const struct context *context, struct source *source,
-                       struct box_request *read_request, const struct box_truth **parsed,
-                       struct error *error)
+/* The slice columns, and then that of `resample_by`. NULL when memory is short. */
+static const char **list_columns(struct arena *arena, const struct load_request *request)
 {
+    const char **columns = ARENA_NEW(arena, const char *, request->slice_count + 1);
+    for (size_t i = 0; columns && i <= request->slice_count; i++) {
+        columns[i] = i < request->slice_count ? request->slice_columns[i] : request->resample_by;
+    }
+    return columns;
+}
+
+bool box_truth_load(const struct context *context, const struct load_request *request,
+                    const struct box_truth **loaded, struct error *error)
+{
+    struct source *source = request->table ? request->table : request->truth;
+    struct box_request read_request = {
+        .options = request->options,
+        .slice_columns = list_columns(context->arena, request),
+        .slice_count = request->slice_count + (request->resample_by != NULL),
+        .images = request->images,
+        .side = SIDE_OBJECTS,
+        .wants_both = request->table && !request->units_only,
+    };
     struct box_truth *truth = ARENA_NEW(context->arena, struct box_truth, 1);
-    if (!truth) {
+    if (!truth || !read_request.slice_columns) {
         return FAIL_MEMORY(error);
     }
-    if (!box_input_read(context, source, read_request, &truth->input, error)) {
+    if (!box_input_read(context, source, &read_request, &truth->input, error)) {
         return false;
     }
     if (truth->input.image_count == 0) {
@@ -68,26 +86,12 @@ static bool read_truth(const struct context *context, struct source *source,
     }
     struct unlisted_objects unclassed = {0};
     if (!order_images(context->arena, truth, error) ||
-        !box_classes_build(context, &truth->input, read_request->options, &truth->classes,
-                           &unclassed, error)) {
+        !box_classes_build(context, &truth->input, request->options, &truth->classes, &unclassed,
+                           error)) {
         return FAIL_WITHIN(error, "%s", source_name(source));
     }
     warn_of_unlisted_objects(context, truth->input.unlisted, "image_id", "images");
     warn_of_unlisted_objects(context, unclassed, "category_id", "categories");
-    *parsed = truth;
+    *loaded = truth;
     return true;
-}
-
-bool box_truth_load(const struct context *context, const struct load_request *request,
-                    const struct box_truth **truth, struct error *error)
-{
-    struct box_request read_request = {
-        .options = request->options,
-        .slice_columns = request->slice_columns,
-        .slice_count = request->slice_count,
-        .side = SIDE_OBJECTS,
-        .wants_both = request->table && !request->units_only,
-    };
-    return read_truth(context, request->table ? request->table : request->truth, &read_request,
-                      truth, error);
 }

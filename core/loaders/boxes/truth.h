@@ -1,4 +1,4 @@
-/* The truth of a detection dataset, parsed once for a job's variants and for later jobs. */
+/* The truth of a detection dataset, parsed once for all of a job's variants. */
 #pragma once
 
 #include "core/formats/boxes/input.h"
@@ -14,4 +14,4 @@ struct box_truth {
 };
 
 bool box_truth_load(const struct context *context, const struct load_request *request,
-                    const struct box_truth **truth, struct error *error);
+                    const struct box_truth **loaded, struct error *error);
