@@ -879,6 +879,7 @@ components:
         model: {$ref: '#/components/schemas/MaybeText'}
         model_version: {$ref: '#/components/schemas/MaybeText'}
         tags: {$ref: '#/components/schemas/Tags'}
+        headline: {type: string, description: 'Such as "1 of 3 checks failed".'}
         checks:
           type: array
           description: One for each threshold, in order.
@@ -1074,6 +1075,8 @@ components:
         confidence: {type: number}
         resamples: {type: integer}
         result: {type: string}
+        subject: {type: string, description: 'What is checked, such as "map, class helmet".'}
+        criterion: {type: string, description: 'The limits in words, such as "at least 0.5".'}
         observed: {$ref: '#/components/schemas/Value'}
         samples: {$ref: '#/components/schemas/Value'}
         verdict: {$ref: '#/components/schemas/Verdict'}

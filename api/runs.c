@@ -4,6 +4,7 @@
 #include "server/reports/html.h"
 #include "server/reports/reports.h"
 #include "server/reports/run_excerpt.h"
+#include "server/reports/stored_wording.h"
 
 /* False if it has replied, or waits to run `step` again because the job has not ended. */
 static bool await_run(struct api_call *call, struct arena *arena, unsigned parts, api_handler step,
@@ -30,6 +31,7 @@ static void show_when_ended(struct api_call *call)
     if (await_run(call, call->arena, RUN_DOCUMENT, show_when_ended, &run)) {
         struct buffer out = {.arena = call->arena};
         view_run(&out, &run);
+        stored_wording_add(&out);
         reply_json_text(call, 200, &out);
     }
 }
@@ -114,6 +116,7 @@ void runs_show_report(struct api_call *call)
     if (!read_run_text(call, &run, &samples)) {
         return;
     }
+    stored_wording_add(&run);
     struct buffer out = {.arena = call->arena};
     struct buffer policy = {.arena = call->arena};
     if (!samples.failed && report_html_of_text(&out, &run, buffer_text(&samples)) &&

@@ -3,7 +3,7 @@ assay_library(assay_cli cli assay_base)
 assay_library(assay_outbound outbound assay_runtime PkgConfig::libcurl PkgConfig::expat
               PkgConfig::libarchive)
 assay_library(assay_inference inference assay_outbound assay_job)
-assay_library(assay_reports reports assay_input)
+assay_library(assay_reports reports assay_job)
 include(web/web.cmake)
 
 add_library(assay_settings STATIC settings.c)

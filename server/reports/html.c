@@ -29,7 +29,10 @@ static void write_verdict(struct buffer *out, const struct run_text *shown)
         for (size_t i = 0; i < shown->check_count; i++) {
             if (shown->checks[i].verdict == verdict) {
                 buffer_printf(out, "<li><strong>%s:</strong> ", verdict_words[verdict]);
-                document_escape(out, text_of(shown->checks[i].reason));
+                document_escape(out, text_of(shown->checks[i].named_reason));
+                for (size_t note = 0; note < shown->checks[i].notes.count; note++) {
+                    write_element(out, "p", shown->checks[i].notes.items[note]);
+                }
                 buffer_puts(out, "</li>\n");
             }
         }
@@ -102,6 +105,7 @@ bool report_html_of_text(struct buffer *out, struct buffer *run_json, struct tex
     buffer_puts(out, "<main id=\"report\" class=\"plain\">\n");
     write_element(out, "h1", title);
     write_element(out, "p", shown.id);
+    write_element(out, "p", shown.terms);
     write_verdict(out, &shown);
     write_values(out, &shown);
     write_warnings(out, &shown.warnings);

@@ -23,6 +23,14 @@ static void write_attribute(struct buffer *out, const char *name, const char *va
     buffer_puts(out, "\"");
 }
 
+static void write_lines(struct buffer *out, const struct line_list *lines)
+{
+    for (size_t i = 0; i < lines->count; i++) {
+        buffer_puts(out, "\n");
+        write_escaped(out, lines->items[i]);
+    }
+}
+
 static void write_case(struct buffer *out, const char *suite, const struct check_text *check)
 {
     static const char *const elements[] = {
@@ -37,10 +45,8 @@ static void write_case(struct buffer *out, const char *suite, const struct check
     }
     buffer_puts(out, ">");
     write_escaped(out, check->reason);
-    for (size_t i = 0; i < check->parts.count; i++) {
-        buffer_puts(out, "\n");
-        write_escaped(out, check->parts.items[i]);
-    }
+    write_lines(out, &check->notes);
+    write_lines(out, &check->parts);
     if (check->omitted_parts > 0) {
         buffer_printf(out, "\nThe full report has %zu more.", check->omitted_parts);
     }
@@ -50,6 +56,8 @@ static void write_case(struct buffer *out, const char *suite, const struct check
 static void write_output(struct buffer *out, const struct run_text *shown)
 {
     buffer_puts(out, "    <system-out>");
+    write_escaped(out, shown->terms);
+    buffer_puts(out, *shown->terms ? "\n" : "");
     for (size_t i = 0; i < shown->row_count; i++) {
         const struct value_row *row = &shown->rows[i];
         buffer_puts(out, row->is_part ? "  " : "");

@@ -1,7 +1,5 @@
 #include "server/reports/run_excerpt.h"
 
-#include "core/input/json_cursor.h"
-
 enum {
     EXCERPT_ROWS = 2000, /* variants and slices, over all results */
     EXCERPT_PARTS = 5000 /* parts that did not pass, over all checks */
@@ -158,17 +156,26 @@ static json_t *read_run(struct excerpt_reader *reader)
     return run;
 }
 
-json_t *run_excerpt(struct arena *arena, struct buffer *json)
+bool run_cursor_start(struct json_cursor *cursor, struct buffer *json, struct error *error)
 {
     static const char padding[STREAM_PADDING];
     buffer_append(json, (struct text){padding, sizeof padding});
     if (json->failed) {
-        return NULL;
+        return false;
     }
     json->size -= sizeof padding;
+    *cursor = (struct json_cursor){.arena = json->arena};
+    cursor_start(cursor, buffer_text(json), (struct position){0}, error);
+    return true;
+}
+
+json_t *run_excerpt(struct arena *arena, struct buffer *json)
+{
     struct error error;
-    struct excerpt_reader reader = {.cursor = {.arena = arena}};
-    cursor_start(&reader.cursor, buffer_text(json), (struct position){0}, &error);
+    struct excerpt_reader reader = {0};
+    if (!run_cursor_start(&reader.cursor, json, &error)) {
+        return NULL;
+    }
     json_t *run = json_owned_by(arena, read_run(&reader));
     return reader.cursor.failed ? NULL : run;
 }

@@ -3,8 +3,12 @@
 #pragma once
 
 #include "core/base/json.h"
+#include "core/input/json_cursor.h"
 
 /* Leaves out the job, the plots, and the values of classes and groups. Past the first few thousand
  * variants, slices and parts, a result or a check counts the rest under "omitted".
- * Pads `json` for the cursor. The arena owns the tree; NULL when memory is short. */
+ * The arena owns the tree; NULL when memory is short. */
 json_t *run_excerpt(struct arena *arena, struct buffer *json);
+
+/* Adds the padding that a cursor needs after `json`, and starts one. False when memory is short. */
+bool run_cursor_start(struct json_cursor *cursor, struct buffer *json, struct error *error);

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "core/base/intern.h"
-#include "core/base/number.h"
 #include "core/base/visible.h"
+#include "core/job/run/wording.h"
 
 enum {
     LINE_LIMIT = 1000
@@ -17,9 +17,15 @@ struct run_text_builder {
     struct run_text *shown;
     bool detailed;
     size_t row_capacity;
-    const json_t *results;
-    const char *unit;     /* of the result whose rows are being added */
+    const json_t *run;
+    struct buffer words;  /* reused for each piece of wording */
     struct intern warned; /* each warning's message */
+
+    /* Of the result whose rows are being added. */
+    const char *unit;
+    double *limits;
+    size_t limit_count;
+
     bool failed;
 };
 
@@ -64,19 +70,38 @@ static const char *joined(struct run_text_builder *builder, const char *a, const
     return line(builder, "%s%s%s", a, *a && *b ? between : "", b);
 }
 
-static const char *number_or_na(struct run_text_builder *builder, const json_t *value,
-                                const char *unit)
+/* What was written to the builder's `words`, which is left empty. */
+static const char *take_words(struct run_text_builder *builder)
 {
-    return json_is_number(value)
-               ? line(builder, "%s%s", number_brief(json_number_value(value)).text, unit)
-               : "na";
+    const char *text = line(builder, "%.*s", TEXT_ARGS(buffer_text(&builder->words)));
+    builder->failed |= builder->words.failed;
+    builder->words.size = 0;
+    return text;
 }
 
-/* The unit as it is written after a number: " ms", "%", "/s" or "". */
-static const char *unit_of(struct run_text_builder *builder, const json_t *result)
+static const char *number_or_na(struct run_text_builder *builder, const json_t *value,
+                                const char *unit, const double *limits, size_t limit_count)
 {
-    const char *unit = field(builder, result, "unit");
-    return strchr("%/", *unit) ? unit : line(builder, " %s", unit);
+    if (!json_is_number(value)) {
+        return "na";
+    }
+    buffer_puts(&builder->words,
+                number_beside_limits(json_number_value(value), limits, limit_count).text);
+    wording_unit(&builder->words, unit);
+    return take_words(builder);
+}
+
+/* `label` and then the warnings' codes, or "" if there are none. An item is a code or a warning. */
+static const char *list_codes(struct run_text_builder *builder, const char *label,
+                              const json_t *warnings)
+{
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const json_t *item = json_array_get(warnings, i);
+        buffer_printf(&builder->words, "%s%s", i == 0 ? label : ", ",
+                      json_is_string(item) ? json_string_value(item)
+                                           : field(builder, item, "code"));
+    }
+    return take_words(builder);
 }
 
 /* Whatever is not plainly a pass or a fail is na. */
@@ -89,53 +114,35 @@ static enum shown_verdict verdict_of(struct run_text_builder *builder, const jso
     return text_is(verdict, "fail") ? SHOWN_FAIL : SHOWN_NA;
 }
 
-/* Empty cells form a group too. */
-static const char *group_name(const char *name)
+static const char *subject_of(struct run_text_builder *builder, const json_t *check)
 {
-    return *name ? name : "(empty)";
+    wording_subject(&builder->words, check);
+    return take_words(builder);
 }
 
-/* `title`, then the variant, class and slice that a check or its part narrows to. */
-static const char *narrowed(struct run_text_builder *builder, const char *title,
-                            const json_t *check)
+/* The "observed" of a check, or of one of its parts. */
+static const char *observed_of(struct run_text_builder *builder, const json_t *check,
+                               const json_t *part)
 {
-    static const char *const keys[] = {"variant", "class", "group"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const json_t *given = json_object_get(check, keys[i]);
-        if (given && !json_is_null(given)) {
-            const char *name = field(builder, check, keys[i]);
-            title =
-                joined(builder, title, ", ",
-                       strcmp(name, "*") == 0 ? line(builder, "every %s", keys[i])
-                                              : line(builder, "%s %s", keys[i], group_name(name)));
-        }
-    }
-    json_t *slice = json_object_get(check, "slice");
-    const char *column;
-    json_t *group;
-    json_object_foreach (slice, column, group) {
-        const char *name = field(builder, slice, column);
-        title = strcmp(name, "*") == 0
-                    ? line(builder, "%s, by %s", title, column)
-                    : line(builder, "%s, %s = %s", title, column, group_name(name));
-    }
-    return title;
+    double limits[2];
+    const size_t count = check_limits(check, limits);
+    return number_or_na(builder, json_object_get(part, "observed"),
+                        wording_check_unit(builder->run, check), limits, count);
 }
 
-static void list_parts(struct run_text_builder *builder, const json_t *parts, const char *unit,
+static void list_parts(struct run_text_builder *builder, const json_t *check,
                        struct line_list *lines)
 {
+    const json_t *parts = json_object_get(check, "parts");
     for (size_t i = 0; i < json_array_size(parts); i++) {
         const json_t *part = json_array_get(parts, i);
         enum shown_verdict verdict = verdict_of(builder, part);
         if (verdict == SHOWN_PASS) {
             continue;
         }
-        const char *finding =
-            verdict == SHOWN_NA
-                ? field(builder, part, "reason")
-                : joined(builder, narrowed(builder, "", part), ": ",
-                         number_or_na(builder, json_object_get(part, "observed"), unit));
+        const char *finding = verdict == SHOWN_NA ? field(builder, part, "reason")
+                                                  : joined(builder, subject_of(builder, part), ": ",
+                                                           observed_of(builder, check, part));
         add_line(builder, lines, line(builder, "%s %s", shown_verdict_word(verdict), finding));
     }
     /* The check's own reason already describes its worst part. */
@@ -147,36 +154,36 @@ static void list_parts(struct run_text_builder *builder, const json_t *parts, co
 static void describe_check(struct run_text_builder *builder, const json_t *check,
                            struct check_text *out)
 {
-    static const struct {
-        const char *key, *before;
-        const char *after; /* NULL for the result's unit */
-    } limits[] = {{"min", "at least ", NULL},
-                  {"max", "at most ", NULL},
-                  {"max_degradation_percent", "degradation at most ", "%"},
-                  {"max_gap", "gap at most ", NULL},
-                  {"max_regression", "regression at most ", NULL},
-                  {"max_regression_percent", "regression at most ", "%"},
-                  {"confidence", "confidence ", ""},
-                  {"min_samples", "on at least ", " samples"}};
-    const char *criterion = "";
-    const char *unit =
-        unit_of(builder, json_object_get(builder->results, field(builder, check, "result")));
-    for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        const char *limit = field(builder, check, limits[i].key);
-        if (*limit) {
-            const char *after = limits[i].after ? limits[i].after : unit;
-            criterion = joined(builder, criterion, ", ",
-                               line(builder, "%s%s%s", limits[i].before, limit, after));
-            unit = *after == '%' ? "%" : unit;
+    wording_criterion(&builder->words, builder->run, check);
+    const char *criterion = take_words(builder);
+    const char *name = field(builder, check, "name");
+    out->verdict = verdict_of(builder, check);
+    out->title =
+        joined(builder, name, ": ", joined(builder, subject_of(builder, check), ": ", criterion));
+    out->observed = observed_of(builder, check, check);
+    out->reason = line(builder, "%s", field(builder, check, "reason"));
+    out->named_reason = joined(builder, name, ": ", out->reason);
+    const char *blocked =
+        list_codes(builder, "warnings that made it na: ", json_object_get(check, "warnings"));
+    if (*blocked) {
+        add_line(builder, &out->notes, blocked);
+    }
+    list_parts(builder, check, &out->parts);
+    out->omitted_parts = (size_t)json_integer_value(json_object_get(check, "omitted"));
+}
+
+static void add_waivers(struct run_text_builder *builder, const json_t *waivers)
+{
+    for (size_t i = 0; i < json_array_size(waivers); i++) {
+        const json_t *waiver = json_array_get(waivers, i);
+        const size_t check = (size_t)json_integer_value(json_object_get(waiver, "check"));
+        if (check < builder->shown->check_count) {
+            add_line(builder, &builder->shown->checks[check].notes,
+                     line(builder, "%s on %.10s: %s",
+                          joined(builder, "waived", " by ", field(builder, waiver, "actor")),
+                          field(builder, waiver, "at"), field(builder, waiver, "reason")));
         }
     }
-    const char *subject = narrowed(builder, field(builder, check, "metric"), check);
-    out->verdict = verdict_of(builder, check);
-    out->title = joined(builder, subject, ": ", criterion);
-    out->observed = number_or_na(builder, json_object_get(check, "observed"), unit);
-    out->reason = line(builder, "%s", field(builder, check, "reason"));
-    list_parts(builder, json_object_get(check, "parts"), unit, &out->parts);
-    out->omitted_parts = (size_t)json_integer_value(json_object_get(check, "omitted"));
 }
 
 static void add_checks(struct run_text_builder *builder, const json_t *checks)
@@ -229,8 +236,9 @@ static void add_row(struct run_text_builder *builder, bool is_part, const char *
     shown->rows[shown->row_count++] = (struct value_row){
         .is_part = is_part,
         .label = line(builder, "%s", label),
-        .value = number_or_na(builder, json_object_get(entry, value_key), builder->unit),
-        .samples = json_is_number(samples) ? number_or_na(builder, samples, "") : "",
+        .value = number_or_na(builder, json_object_get(entry, value_key), builder->unit,
+                              builder->limits, builder->limit_count),
+        .samples = json_is_number(samples) ? number_or_na(builder, samples, NULL, NULL, 0) : "",
         .note = joined(builder, remark, "; ", reason_of(builder, label, entry))};
 }
 
@@ -239,7 +247,7 @@ static void add_members(struct run_text_builder *builder, const char *kind, json
     const char *name;
     json_t *member;
     json_object_foreach (members, name, member) {
-        add_row(builder, true, line(builder, "%s%s", kind, group_name(name)), member, "value",
+        add_row(builder, true, line(builder, "%s%s", kind, wording_group(name)), member, "value",
                 change(builder, json_object_get(member, "degradation_percent"), "clean"));
     }
 }
@@ -252,22 +260,38 @@ static void add_slices(struct run_text_builder *builder, json_t *slices)
         const char *worst = field(builder, slice, "worst");
         bool groups_differ = json_number_value(json_object_get(slice, "gap")) > 0;
         add_row(builder, true, line(builder, "gap by %s", column), slice, "gap",
-                groups_differ ? line(builder, "worst: %s", group_name(worst)) : "");
+                groups_differ ? line(builder, "worst: %s", wording_group(worst)) : "");
         if (builder->detailed) {
             add_members(builder, line(builder, "%s = ", column), json_object_get(slice, "groups"));
         }
     }
 }
 
+static void collect_limits(struct run_text_builder *builder, const char *key)
+{
+    const json_t *checks = json_object_get(builder->run, "checks");
+    builder->limit_count = 0;
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        const json_t *check = json_array_get(checks, i);
+        if (strcmp(field(builder, check, "result"), key) == 0) {
+            builder->limit_count += check_limits(check, builder->limits + builder->limit_count);
+        }
+    }
+}
+
 static void add_result(struct run_text_builder *builder, const char *key, const json_t *result)
 {
-    builder->unit = unit_of(builder, result);
+    builder->unit = json_string_at(result, "unit");
+    collect_limits(builder, key);
     builder->shown->omitted_rows += (size_t)json_integer_value(json_object_get(result, "omitted"));
     const json_t *comparison = json_object_get(result, "comparison");
     const char *moved =
         change(builder, json_object_get(comparison, "regression_percent"), "the earlier run");
-    add_row(builder, false, key, result, "value",
-            joined(builder, moved, "; ", field(builder, result, "doubt")));
+    /* Runs from before warnings could block a check have a "doubt" instead. */
+    const char *warned =
+        joined(builder, field(builder, result, "doubt"), "",
+               list_codes(builder, "warning ", json_object_get(result, "warnings")));
+    add_row(builder, false, key, result, "value", joined(builder, moved, "; ", warned));
     if (json_is_object(comparison)) {
         add_row(builder, true, "earlier run", comparison, "value", "");
     }
@@ -281,31 +305,33 @@ static void add_result(struct run_text_builder *builder, const char *key, const 
 static void add_warnings(struct run_text_builder *builder, const json_t *warnings)
 {
     for (size_t i = 0; i < json_array_size(warnings); i++) {
-        const char *message =
-            line(builder, "%s", field(builder, json_array_get(warnings, i), "message"));
-        add_line(builder, &builder->shown->warnings, message);
+        const json_t *warning = json_array_get(warnings, i);
+        const char *message = line(builder, "%s", field(builder, warning, "message"));
+        const char *effect = field(builder, warning, "effect");
+        const bool is_note = !*effect || strcmp(effect, "note") == 0;
+        add_line(builder, &builder->shown->warnings,
+                 is_note ? message
+                         : line(builder, "%s (%s): %s", field(builder, warning, "code"),
+                                strcmp(effect, "accepted") == 0 ? "accepted" : "blocks a pass",
+                                message));
         builder->failed |= intern_add(&builder->warned, text_of(message)) == INTERN_NONE;
     }
 }
 
-static const char *describe_verdict(struct run_text_builder *builder)
+static const char *describe_terms(struct run_text_builder *builder, const json_t *run)
 {
-    const struct run_text *shown = builder->shown;
-    const size_t *counts = shown->counts;
-    if (shown->check_count == 0) {
-        return "nothing was checked: the job has no thresholds";
+    const json_t *policy = json_object_get(run, "policy");
+    const char *submitter = field(builder, run, "submitted_by");
+    const char *terms = "";
+    if (json_is_object(policy)) {
+        terms = joined(builder, line(builder, "policy %s", field(builder, policy, "name")),
+                       " version ", field(builder, policy, "version"));
     }
-    static const char *const outcomes[] = {
-        [SHOWN_FAIL] = "failed", [SHOWN_NA] = "could not be judged", [SHOWN_PASS] = "passed"};
-    size_t worst = SHOWN_FAIL;
-    while (worst < SHOWN_PASS && counts[worst] == 0) {
-        worst++;
+    if (*submitter) {
+        terms = joined(builder, terms, "; ", line(builder, "submitted by %s", submitter));
     }
-    const char *text = line(builder, "%zu of %zu check%s %s", counts[worst], shown->check_count,
-                            shown->check_count == 1 ? "" : "s", outcomes[worst]);
-    return worst == SHOWN_FAIL && counts[SHOWN_NA] > 0
-               ? line(builder, "%s, and %zu %s", text, counts[SHOWN_NA], outcomes[SHOWN_NA])
-               : text;
+    return joined(builder, terms, "; ",
+                  list_codes(builder, "accepted warnings: ", json_object_get(run, "accept")));
 }
 
 static const char *describe_problem(struct run_text_builder *builder, const json_t *run)
@@ -350,13 +376,17 @@ static const char *describe_scope(struct run_text_builder *builder, const json_t
 
 bool run_text_build(struct arena *arena, const json_t *run, bool detailed, struct run_text *shown)
 {
-    struct run_text_builder *builder =
-        &(struct run_text_builder){.arena = arena,
-                                   .shown = shown,
-                                   .detailed = detailed,
-                                   .results = json_object_get(run, "results"),
-                                   .warned = {.arena = arena}};
+    struct run_text_builder *builder = &(struct run_text_builder){.arena = arena,
+                                                                  .shown = shown,
+                                                                  .detailed = detailed,
+                                                                  .run = run,
+                                                                  .words = {.arena = arena},
+                                                                  .warned = {.arena = arena}};
     *shown = (struct run_text){0};
+    builder->limits = ARENA_NEW(arena, double, 2 * json_array_size(json_object_get(run, "checks")));
+    if (!builder->limits) {
+        return false;
+    }
     shown->completed = strcmp(field(builder, run, "status"), "completed") == 0;
     shown->verdict = shown->completed ? verdict_of(builder, run) : SHOWN_NA;
     shown->id = line(builder, "%s", field(builder, run, "id"));
@@ -365,7 +395,11 @@ bool run_text_build(struct arena *arena, const json_t *run, bool detailed, struc
         joined(builder, shown->model, " version ", field(builder, run, "model_version"));
     shown->subject = joined(builder, version, ", ", describe_scope(builder, run));
     add_checks(builder, json_object_get(run, "checks"));
-    shown->headline = shown->completed ? describe_verdict(builder) : describe_problem(builder, run);
+    add_waivers(builder, json_object_get(run, "waivers"));
+    shown->terms = describe_terms(builder, run);
+    wording_headline(&builder->words, run);
+    const char *headline = take_words(builder);
+    shown->headline = shown->completed ? headline : describe_problem(builder, run);
     add_warnings(builder, json_object_get(run, "warnings"));
     const char *key;
     json_t *result;

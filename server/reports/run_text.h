@@ -18,11 +18,13 @@ struct line_list {
 
 struct check_text {
     enum shown_verdict verdict;
-    const char *title; /* the criterion: "map: degradation at most 20%" */
+    const char *title; /* "NAME: map: degradation at most 20%", if the threshold has a name */
     const char *observed;
     const char *reason;
-    struct line_list parts; /* the variants, classes or groups that did not pass */
-    size_t omitted_parts;   /* that a run_excerpt() left out */
+    const char *named_reason; /* for where the title is not shown */
+    struct line_list notes;   /* the warnings that made it na, and its waiver */
+    struct line_list parts;   /* the variants, classes or groups that did not pass */
+    size_t omitted_parts;     /* that a run_excerpt() left out */
 };
 
 struct value_row {
@@ -40,6 +42,7 @@ struct run_text {
     const char *model;
     const char *headline;        /* "1 of 3 checks failed", or why the job did not complete */
     const char *subject;         /* "helmet-yolo version 3, 40 images" */
+    const char *terms;           /* the policy, the submitter and the accepted warnings */
     struct line_list validation; /* of a refused job */
     struct line_list warnings;
     struct check_text *checks;

@@ -48,7 +48,6 @@ static void write_cells(struct buffer *out, const char *first, const char *secon
         buffer_puts(out, " | ");
         write_text(out, cells[i]);
     }
-    buffer_puts(out, " |\n");
 }
 
 static void write_remainder(struct buffer *out, size_t written, size_t count)
@@ -72,6 +71,11 @@ static void write_checks(struct buffer *out, const struct run_text *shown)
             if (check->verdict == verdict) {
                 buffer_printf(out, "| %s %s", marks[verdict], shown_verdict_word(verdict));
                 write_cells(out, check->title, check->observed, check->reason);
+                for (size_t note = 0; note < check->notes.count; note++) {
+                    buffer_puts(out, "<br>↳ ");
+                    write_text(out, check->notes.items[note]);
+                }
+                buffer_puts(out, " |\n");
                 written++;
             }
         }
@@ -89,6 +93,7 @@ static void write_results(struct buffer *out, const struct run_text *shown)
         buffer_puts(out, row->is_part ? "| ↳ " : "| ");
         write_text(out, row->label);
         write_cells(out, row->value, row->samples, row->note);
+        buffer_puts(out, " |\n");
     }
     write_remainder(out, written, shown->row_count + shown->omitted_rows);
 }
@@ -119,6 +124,11 @@ bool report_summary(struct buffer *out, const json_t *run)
     buffer_puts(out, *shown.id ? " (" : "");
     write_text(out, shown.id);
     buffer_puts(out, *shown.id ? ").\n" : ".\n");
+    if (*shown.terms) {
+        buffer_puts(out, "\n**Terms:** ");
+        write_text(out, shown.terms);
+        buffer_puts(out, ".\n");
+    }
     write_list(out, "Fault", &shown.validation);
     if (shown.check_count > 0) {
         write_checks(out, &shown);

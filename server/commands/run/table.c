@@ -73,7 +73,10 @@ static void print_indented(FILE *out, const char *text)
 
 static void print_check(FILE *out, const struct check_text *check)
 {
-    print_marked(out, check->verdict, shown_verdict_word(check->verdict), check->reason);
+    print_marked(out, check->verdict, shown_verdict_word(check->verdict), check->named_reason);
+    for (size_t i = 0; i < check->notes.count; i++) {
+        print_indented(out, check->notes.items[i]);
+    }
     for (size_t i = 0; i < check->parts.count && i < PARTS_SHOWN; i++) {
         print_indented(out, check->parts.items[i]);
     }
@@ -86,7 +89,7 @@ static void print_check(FILE *out, const struct check_text *check)
 void table_print(FILE *out, const struct run_text *shown)
 {
     if (shown->completed) {
-        fprintf(out, "%s\n\n", shown->subject);
+        fprintf(out, "%s\n%s%s\n", shown->subject, shown->terms, *shown->terms ? "\n" : "");
         print_rows(out, shown);
     }
     for (size_t i = 0; i < shown->warnings.count; i++) {

@@ -1,8 +1,10 @@
 #include <criterion/criterion.h>
 #include <stdint.h>
 
+#include "core/job/run/wording.h"
 #include "server/reports/reports.h"
 #include "server/reports/run_excerpt.h"
+#include "server/reports/stored_wording.h"
 
 typedef bool (*reporter)(struct buffer *out, const json_t *value);
 
@@ -174,6 +176,53 @@ Test(text_reports, an_excerpt_gives_the_same_reports_and_counts_what_it_leaves_o
     const char *xml = rendered(report_junit, excerpt_of(run));
     cr_expect(strstr(xml, "The full report has 1000 more.</failure>"));
     cr_expect(strstr(xml, "The full report has 10001 more.\n"));
+}
+
+Test(text_reports, a_stored_run_gets_the_words_of_a_new_one_once)
+{
+    json_t *run = parsed(RUN);
+    struct buffer json = {.arena = arena};
+    json_write(&json, run, 0);
+    stored_wording_add(&json);
+    stored_wording_add(&json);
+    cr_assert(run_add_wording(arena, run));
+    cr_expect(json_equal(
+        json_owned_by(arena, json_loadb(json.data, json.size, JSON_REJECT_DUPLICATES, NULL)), run));
+    const json_t *check = json_array_get(json_object_get(run, "checks"), 1);
+    cr_expect_str_eq(json_string_at(check, "subject"), "map_50, class a");
+    cr_expect_str_eq(json_string_at(check, "criterion"), "at least 0.1");
+}
+
+Test(text_reports, a_near_miss_is_not_rounded_onto_its_limit)
+{
+    const char *summary =
+        rendered(report_summary,
+                 parsed("{'status': 'completed', 'results': {'f1': {'value': 0.79996}}, 'checks':"
+                        " [{'metric': 'f1', 'result': 'f1', 'min': 0.8, 'observed': 0.79996}]}"));
+    cr_expect(strstr(summary, "at least 0.8 | 0.79996 |") && strstr(summary, "| f1 | 0.79996 |"),
+              "%s", summary);
+}
+
+Test(text_reports, names_waivers_warnings_and_the_policy_are_shown)
+{
+    const json_t *run = parsed(
+        "{'status': 'completed', 'verdict': 'na', 'policy': {'name': 'fraud', 'version': 2},"
+        " 'submitted_by': 'ci', 'accept': ['b'], 'warnings':"
+        "   [{'code': 'a', 'effect': 'na', 'message': 'one'},"
+        "    {'code': 'b', 'effect': 'accepted', 'message': 'two'}],"
+        " 'checks': [{'name': 'MRM-4', 'metric': 'f1', 'min': 0.8, 'warnings': ['a']}],"
+        " 'waivers': [{'check': 0, 'actor': 'risk', 'at': '2027-01-02T03', 'reason': 'first'}]}");
+    static const char *const shown[] = {
+        "policy fraud version 2; submitted by ci; accepted warnings: b",
+        "MRM-4: f1: at least 0.8",
+        "warnings that made it na: a",
+        "waived by risk on 2027-01-02: first",
+        "a (blocks a pass): one",
+        "b (accepted): two"};
+    for (size_t i = 0; i < COUNT_OF(shown); i++) {
+        cr_expect(strstr(rendered(report_summary, run), shown[i]), "%s", shown[i]);
+        cr_expect(strstr(rendered(report_junit, run), shown[i]), "%s", shown[i]);
+    }
 }
 
 static void fail_each_allocation(reporter report, const json_t *value)
