@@ -216,6 +216,7 @@ static const struct metric metrics[] = {
     {
         .name = "ece",
         .display_name = "Expected calibration error",
+        .keywords = STRINGS("reliability diagram", "calibration curve"),
         .description = "How far confidence is from accuracy, on average.",
         .methodology = GAPS "The value is the mean gap, weighted by bin size (Guo et al., 2017).",
         .example = {.dataset = EXAMPLE_DATASET,
@@ -241,6 +242,7 @@ static const struct metric metrics[] = {
     {
         .name = "brier",
         .display_name = "Brier score",
+        .keywords = STRINGS("quadratic score"),
         .description = "The mean squared error of the predicted probabilities.",
         .methodology = "For two classes, the mean of (score - outcome)^2, from 0 to 1. For more, "
                        "the mean over rows of that square summed over the classes, from 0 to 2. "

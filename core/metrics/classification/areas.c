@@ -1,4 +1,4 @@
-/* The areas under the ROC and precision-recall curves, and the curves themselves. */
+/* The ROC and precision-recall curves, the areas under them, and two points on the ROC curve. */
 #include "core/metrics/chart.h"
 #include "core/metrics/classification/average.h"
 #include "core/metrics/classification/confusion.h"
@@ -16,6 +16,15 @@ enum curve_kind {
 enum {
     READS = READS_LABEL | READS_SCORES | READS_ALL_CLASSES,
     CURVE_LIMIT = 10 /* classes in one chart */
+};
+
+static const struct option option_max_fpr = {
+    .name = "max_fpr",
+    .type = OPTION_NUMBER,
+    .help = "The highest false positive rate allowed, as a fraction: 0.01 is 1%.",
+    .required = true,
+    .min = 0,
+    .max = 1,
 };
 
 struct ranked_classes {
@@ -39,7 +48,9 @@ static bool rank(const struct scope *scope, const struct config *config,
     }
     struct ranking_request *request = &ranked->request;
     if (ranked->average == AVERAGE_BINARY) {
-        *request = (struct ranking_request){&task->label->codes, NULL, 1, task->positive, false};
+        *request = (struct ranking_request){
+            &task->label->codes, NULL,  1,
+            task->positive,      false, config_number(config, &option_max_fpr)};
         if (!scores_of_positive(scope, task, &request->columns, error)) {
             return false;
         }
@@ -48,8 +59,12 @@ static bool rank(const struct scope *scope, const struct config *config,
         if (!class_scores_get(scope, task, &scores, error)) {
             return false;
         }
-        *request = (struct ranking_request){&task->label->codes, scores->columns, scores->count,
-                                            CLASS_NONE, ranked->average == AVERAGE_MICRO};
+        *request = (struct ranking_request){&task->label->codes,
+                                            scores->columns,
+                                            scores->count,
+                                            CLASS_NONE,
+                                            ranked->average == AVERAGE_MICRO,
+                                            0};
     }
     return rankings_get(scope, *request, &ranked->rankings, error);
 }
@@ -153,6 +168,44 @@ static bool compute_area(const struct metric *metric, const struct scope *scope,
     const struct confusion_counts *confusion;
     return confusion_get(scope, &ranked.task, &confusion, error) &&
            score_classes(metric, scope, &ranked, confusion, output, error);
+}
+
+enum operating_point {
+    KS,
+    RECALL_AT_FPR
+};
+
+static const char *check_max_fpr(const struct config *config)
+{
+    return config_number(config, &option_max_fpr) < 1
+               ? NULL
+               : "max_fpr must be below 1, where every model has a recall of 1. It is a fraction: "
+                 "1% is 0.01";
+}
+
+static bool compute_operating_point(const struct metric *metric, const struct scope *scope,
+                                    const struct config *config, struct metric_output *output,
+                                    struct error *error)
+{
+    struct ranked_classes ranked;
+    if (!rank(scope, config, &ranked, error) ||
+        !task_require_binary(&ranked.task, metric->name, error)) {
+        return false;
+    }
+    const struct roc_summary *curve = ranked.rankings;
+    bool is_ks = metric->which == KS;
+    output->score = area_of(ROC, curve, curve->all.positives + (is_ks ? curve->all.negatives : 0));
+    if (!output->score.reason) {
+        output->score.value = is_ks ? curve->ks : curve->recall_at_fpr;
+        output->score.support = (is_ks ? 2 : 1) * fmin(curve->all.positives, curve->all.negatives);
+    }
+    /* With few negatives the threshold is just above all of them, and resampling never moves it
+     * further. */
+    if (!is_ks && curve->all.negatives * ranked.request.max_fpr < TAIL_LEAST_ROWS) {
+        output->no_interval =
+            "max_fpr allows fewer than 5 false positives, which is too few to bound the recall";
+    }
+    return task_report_positive(&ranked.task, output, error);
 }
 
 static bool add_curve(json_t *chart, enum curve_kind area, struct text name,
@@ -259,6 +312,11 @@ static const struct detail precision_recall_curves = {.name = "precision_recall_
     .plan = plan_area, .compute = compute_area, .which = (area),                                   \
     .details = DETAILS(&roc_curves, &precision_recall_curves), .explainer = &misranked_explainer
 
+#define OPERATING_POINT(point)                                                                     \
+    .max = 1, .required_columns = STRINGS("label", "score"), .plan = plan_area,                    \
+    .compute = compute_operating_point, .which = (point), .details = DETAILS(&roc_curves),         \
+    .explainer = &misranked_explainer
+
 #define AVERAGING                                                                                  \
     " It ranks the raw scores, and is null unless there are both positive and negative rows. "     \
     "With `score_<class>` columns, each class is ranked against the rest."
@@ -267,6 +325,7 @@ static const struct metric metrics[] = {
     {
         .name = "roc_auc",
         .display_name = "ROC AUC",
+        .keywords = STRINGS("ROC-AUC", "AUROC", "AUC-ROC", "c-statistic", "Gini"),
         .description = "The chance that a positive row outscores a negative one.",
         .methodology = "The area under the ROC curve, which is the Mann-Whitney statistic with "
                        "ties counting half, as sklearn.metrics.roc_auc_score." AVERAGING,
@@ -279,6 +338,7 @@ static const struct metric metrics[] = {
     {
         .name = "pr_auc",
         .display_name = "PR AUC (average precision)",
+        .keywords = STRINGS("PR-AUC", "AUPRC", "AUC-PR", "AP"),
         .description = "The area under the precision-recall curve, which stays telling when "
                        "positives are rare.",
         .methodology = "Over the distinct scores, descending, the sum of the gain in recall times "
@@ -290,6 +350,44 @@ static const struct metric metrics[] = {
                     .explanation = "Recall gains a half at 0.9, with precision 1, and a half at "
                                    "0.6, with precision 2/4."},
         AREA(PRECISION_RECALL),
+    },
+    {
+        .name = "ks",
+        .display_name = "Kolmogorov-Smirnov statistic",
+        .description =
+            "How well the best single threshold separates positive rows from negative ones.",
+        .methodology =
+            "The largest true positive rate minus false positive rate on the curve of "
+            "sklearn.metrics.roc_curve. It is 0 for a model that ranks the classes the wrong way "
+            "round, and null unless there are both positive and negative rows.",
+        .keywords = STRINGS("KS", "Youden's J", "credit scoring"),
+        .options = OPTIONS(&option_positive_label, &option_from_logits),
+        .example = {.dataset = EXAMPLE_DATASET,
+                    .value = 0.5,
+                    .explanation =
+                        "A threshold of 0.9 finds 1 of the 2 positives, with no false positive."},
+        OPERATING_POINT(KS),
+    },
+    {
+        .name = "recall_at_fpr",
+        .display_name = "Recall at a false positive rate",
+        .description = "The share of positive rows that can be found without passing a given false "
+                       "positive rate.",
+        .methodology =
+            "The largest recall among the points of sklearn.metrics.roc_curve whose false positive "
+            "rate is at most `max_fpr`. There is no interpolation, so rows with equal scores are "
+            "flagged together. It is null unless there are both positive and negative rows.",
+        .keywords = STRINGS("TPR at FPR", "TPR@FPR", "sensitivity at specificity", "TAR at FAR",
+                            "operating point"),
+        .options = OPTIONS(&option_max_fpr, &option_positive_label, &option_from_logits),
+        .protocol = "{\"interpolation\": \"none\"}",
+        .example = {.dataset = EXAMPLE_DATASET,
+                    .config = "{\"max_fpr\": 0.5}",
+                    .value = 0.5,
+                    .explanation = "Finding the second positive would flag 2 of the 3 negatives, "
+                                   "so only 1 of 2 is found."},
+        .check = check_max_fpr,
+        OPERATING_POINT(RECALL_AT_FPR),
     },
 };
 

@@ -4,6 +4,7 @@
 #include "core/base/sum.h"
 #include "core/metrics/classification/decisions.h"
 #include "core/metrics/tabular/code_map.h"
+#include "core/metrics/tabular/row_function.h"
 
 enum {
     HITS,
@@ -136,4 +137,27 @@ struct class_counts confusion_of_class(const struct confusion_counts *confusion,
         }
     }
     return (struct class_counts){.code = code, .rejections = confusion->total};
+}
+
+struct score class_rate_of(const struct scope *scope, enum class_rate rate,
+                           const struct class_counts *counts)
+{
+    switch (rate) {
+    case RATE_PRECISION:
+        return score_share(scope, counts->hits, counts_predicted(counts),
+                           "no row is predicted positive");
+    case RATE_RECALL:
+        return score_share(scope, counts->hits, counts_actual(counts),
+                           "no row has a positive label");
+    case RATE_SPECIFICITY:
+        return score_share(scope, counts->rejections, counts->rejections + counts->false_alarms,
+                           "no row has a negative label");
+    case RATE_F1:
+        break;
+    }
+    struct score score =
+        score_ratio(2 * counts->hits, counts_actual(counts) + counts_predicted(counts),
+                    "no row is positive in its label or its prediction");
+    score.samples = counts_actual(counts) + counts->false_alarms;
+    return score;
 }

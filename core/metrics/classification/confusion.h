@@ -21,6 +21,16 @@ static inline double counts_predicted(const struct class_counts *counts)
     return counts->hits + counts->false_alarms;
 }
 
+enum class_rate {
+    RATE_PRECISION,
+    RATE_RECALL,
+    RATE_SPECIFICITY,
+    RATE_F1
+};
+
+struct score class_rate_of(const struct scope *scope, enum class_rate rate,
+                           const struct class_counts *counts);
+
 /* Holds the classes that some row has as its label or its decision, in the order of their codes. */
 struct confusion_counts {
     const struct codes *labels, *decisions;

@@ -6,37 +6,8 @@
 #include "core/metrics/classification/family.h"
 #include "core/metrics/classification/scores.h"
 #include "core/metrics/classification/suspect.h"
+#include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/row_function.h"
-
-enum class_rate {
-    PRECISION,
-    RECALL,
-    SPECIFICITY,
-    F1
-};
-
-static struct score rate_of(const struct scope *scope, enum class_rate rate,
-                            const struct class_counts *counts)
-{
-    switch (rate) {
-    case PRECISION:
-        return score_share(scope, counts->hits, counts_predicted(counts),
-                           "no row is predicted positive");
-    case RECALL:
-        return score_share(scope, counts->hits, counts_actual(counts),
-                           "no row has a positive label");
-    case SPECIFICITY:
-        return score_share(scope, counts->rejections, counts->rejections + counts->false_alarms,
-                           "no row has a negative label");
-    case F1:
-        break;
-    }
-    struct score score =
-        score_ratio(2 * counts->hits, counts_actual(counts) + counts_predicted(counts),
-                    "no row is positive in its label or its prediction");
-    score.samples = counts_actual(counts) + counts->false_alarms;
-    return score;
-}
 
 /* Only the default average depends on how many classes the score_ columns name. */
 static unsigned reads_of(const struct metric *metric, const struct config *config)
@@ -70,9 +41,9 @@ static struct score pooled_rate(const struct scope *scope, enum class_rate rate,
         .false_alarms = wrong,
         .rejections = confusion->total * ((double)confusion->class_count - 1) - wrong,
     };
-    struct score score = rate_of(scope, rate, &pooled);
+    struct score score = class_rate_of(scope, rate, &pooled);
     /* Specificity counts each row once for every other class, and those are not independent. */
-    score.is_share = score.is_share && rate != SPECIFICITY;
+    score.is_share = score.is_share && rate != RATE_SPECIFICITY;
     score.samples = confusion->total;
     return score;
 }
@@ -110,19 +81,19 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     for (size_t i = 0; i < class_count; i++) {
         const struct class_counts *counts = &confusion->classes[i];
         classes[i] = (struct class_score){task_class_name(&task, counts->code),
-                                          rate_of(scope, rate, counts)};
+                                          class_rate_of(scope, rate, counts)};
     }
     output->classes = classes;
     output->class_count = class_count;
     if (average == AVERAGE_BINARY) {
         struct class_counts positive = confusion_of_class(confusion, task.positive);
-        output->score = rate_of(scope, rate, &positive);
+        output->score = class_rate_of(scope, rate, &positive);
     } else if (average == AVERAGE_MICRO) {
         output->score = pooled_rate(scope, rate, confusion);
     } else {
         output->score = average_classes(scope, metric, output, confusion, average);
     }
-    if (rate == RECALL || rate == SPECIFICITY) {
+    if (rate == RATE_RECALL || rate == RATE_SPECIFICITY) {
         warn_if_constant(scope, &task, confusion);
     }
     return average_report(scope, &task, average, output, error);
@@ -241,8 +212,10 @@ static bool find_mistakes(const struct scope *scope, const struct config *config
         (task.class_scores && !class_scores_get(scope, &task, &scores, error))) {
         return false;
     }
+    uint32_t only = explained_class_code(scope);
     for (size_t row = 0; row < task.table->row_count; row++) {
-        bool wrong = codes_at(task.label->codes, row) != codes_at(*decisions, row);
+        uint32_t label = codes_at(task.label->codes, row), decision = codes_at(*decisions, row);
+        bool wrong = label != decision && (only == CLASS_NONE || only == label || only == decision);
         losses[row] = wrong ? 1 + margin_of_mistake(&task, scores, row) : 0;
     }
     return true;
@@ -278,6 +251,7 @@ static const struct metric metrics[] = {
     {
         .name = "accuracy",
         .display_name = "Accuracy",
+        .keywords = STRINGS("top-1", "error rate"),
         .description = "The share of rows whose predicted class is their label.",
         .methodology = "Correct rows over all rows, as sklearn.metrics.accuracy_score. The "
                        "predicted class is `prediction`, else the largest `score_<class>` (the "
@@ -290,44 +264,51 @@ static const struct metric metrics[] = {
     {
         .name = "precision",
         .display_name = "Precision",
+        .keywords = STRINGS("positive predictive value", "PPV"),
         .description = "The share of rows predicted positive that are positive.",
         .methodology = "TP / (TP + FP), as sklearn.metrics.precision_score, but null when no row "
                        "is predicted positive." AVERAGING,
         .example = EXAMPLE(0.5, "2 / (2 + 2)."),
-        RATE(PRECISION),
+        RATE(RATE_PRECISION),
     },
     {
         .name = "recall",
         .display_name = "Recall",
+        .keywords =
+            STRINGS("sensitivity", "true positive rate", "TPR", "hit rate", "false negative rate"),
         .description = "The share of positive rows that are predicted positive.",
         .methodology = "TP / (TP + FN), as sklearn.metrics.recall_score, but null when no row is "
                        "positive." AVERAGING,
         .example = EXAMPLE(2.0 / 3, "2 / (2 + 1)."),
-        RATE(RECALL),
+        RATE(RATE_RECALL),
     },
     {
         .name = "specificity",
         .display_name = "Specificity",
+        .keywords =
+            STRINGS("true negative rate", "TNR", "false positive rate", "FPR", "selectivity"),
         .description = "The share of negative rows that are predicted negative.",
         .methodology = "TN / (TN + FP), from the counts of "
                        "sklearn.metrics.multilabel_confusion_matrix; null when no row is "
                        "negative." AVERAGING,
         .example = EXAMPLE(0.6, "3 / (3 + 2)."),
-        RATE(SPECIFICITY),
+        RATE(RATE_SPECIFICITY),
     },
     {
         .name = "f1",
         .display_name = "F1 score",
+        .keywords = STRINGS("F-score", "F-measure", "macro-F1", "micro-F1"),
         .description = "The harmonic mean of precision and recall.",
         .methodology = "2TP / (2TP + FP + FN), as sklearn.metrics.f1_score: 0 when there are "
                        "positives and none is found, and null when no row is positive in either "
                        "column." AVERAGING,
         .example = EXAMPLE(4.0 / 7, "4 / (4 + 2 + 1)."),
-        RATE(F1),
+        RATE(RATE_F1),
     },
     {
         .name = "balanced_accuracy",
         .display_name = "Balanced accuracy",
+        .keywords = STRINGS("unweighted average recall", "UAR"),
         .description = "Accuracy as if every class were equally common.",
         .methodology = "The mean recall of the classes in the labels, as "
                        "sklearn.metrics.balanced_accuracy_score; null with fewer than two.",
@@ -340,6 +321,7 @@ static const struct metric metrics[] = {
     {
         .name = "mcc",
         .display_name = "Matthews correlation",
+        .keywords = STRINGS("phi coefficient"),
         .description = "The correlation of labels and predictions: 1 is perfect and 0 is chance.",
         .methodology = "(c n - sum p_k t_k) / sqrt((n^2 - sum p_k^2)(n^2 - sum t_k^2)), with c "
                        "correct rows of n, and p_k predicted and t_k true rows of class k, as "

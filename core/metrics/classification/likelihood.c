@@ -191,6 +191,8 @@ static const struct metric metrics[] = {
     {
         .name = "log_loss",
         .display_name = "Log loss",
+        .keywords =
+            STRINGS("log-loss", "logloss", "cross-entropy", "negative log-likelihood", "NLL"),
         .description = "The cross-entropy of the predicted probabilities, which punishes "
                        "confident mistakes most.",
         .methodology = "The mean of -ln(p), where p is the probability given to the row's label, "
@@ -212,6 +214,7 @@ static const struct metric metrics[] = {
     {
         .name = "top_k_accuracy",
         .display_name = "Top-k accuracy",
+        .keywords = STRINGS("top-5", "top-3", "hits at k"),
         .description = "The share of rows whose label is among the k highest-scoring classes.",
         .methodology = "As sklearn.metrics.top_k_accuracy_score, except that tied scores go to the "
                        "leftmost column, as they do for the predicted class.",

@@ -5,6 +5,7 @@
 #include "core/base/sort.h"
 #include "core/metrics/classification/family.h"
 #include "core/metrics/classification/scores.h"
+#include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/row_function.h"
 
 enum binary_class {
@@ -80,20 +81,26 @@ static bool find_misranked(const struct scope *scope, const struct config *confi
     if (!task_get(scope, config, READS_LABEL | READS_SCORES, &task, error)) {
         return false;
     }
+    struct weighted_rows rows = rows_weighted(scope);
     if (task.score) {
-        struct weighted_rows rows = rows_weighted(scope);
         return misranked_shares(&rows, &task, task.score, losses, error);
     }
     const struct class_scores *scores;
-    return class_scores_get(scope, &task, &scores, error) &&
-           row_function_losses(scope,
-                               (struct row_function){.fill = fill_shortfall, .inputs = scores},
-                               losses, error);
+    if (!class_scores_get(scope, &task, &scores, error)) {
+        return false;
+    }
+    task.positive = explained_class_code(scope);
+    if (task.positive != CLASS_NONE && scores->column_of_class[task.positive] != CLASS_NONE) {
+        return misranked_shares(
+            &rows, &task, &scores->columns[scores->column_of_class[task.positive]], losses, error);
+    }
+    return row_function_losses(
+        scope, (struct row_function){.fill = fill_shortfall, .inputs = scores}, losses, error);
 }
 
 const struct explainer misranked_explainer = {
-    .loss = "share of the other class that it is misranked against (with score_ columns: how far "
-            "the label's score is below the top one)",
+    .loss = "share of the other class's rows that it is wrongly ranked against (over several "
+            "classes: how far the label's score is below the top one)",
     .losses = find_misranked,
     .describe = classification_describe,
 };

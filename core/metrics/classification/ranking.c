@@ -1,6 +1,7 @@
 #include "core/metrics/classification/ranking.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "core/metrics/chart.h"
 #include "core/metrics/classification/histogram.h"
@@ -49,11 +50,14 @@ static void thin_run(struct curve_thinning *thinning, struct roc_point point,
 }
 
 struct curve_sums {
-    double all_negatives;
+    double all_positives, all_negatives;
+    double max_fpr;
     double scale; /* a power of two that keeps a product of two weights in range */
     struct sum positives, negatives; /* passed so far */
     struct sum wins;                 /* pairs in which the positive is ahead, ties counting half */
     struct sum precision;
+    double ks;
+    double hits_at_fpr;
 };
 
 static struct roc_point walk_point(const struct curve_sums *walk)
@@ -64,7 +68,8 @@ static struct roc_point walk_point(const struct curve_sums *walk)
 static void walk_run(struct curve_sums *walk, const struct histogram_run *run)
 {
     struct roc_point start = walk_point(walk);
-    double positives = 0, negatives = 0, wins = 0, precision = 0;
+    double positives = 0, negatives = 0, wins = 0, precision = 0, ks = walk->ks,
+           hits_at_fpr = walk->hits_at_fpr;
     for (size_t i = 0; i < run->count; i++) {
         double found = run->positives[i];
         positives += found;
@@ -72,7 +77,12 @@ static void walk_run(struct curve_sums *walk, const struct histogram_run *run)
         double hits = start.positives + positives, false_alarms = start.negatives + negatives;
         wins += found * ((walk->all_negatives - false_alarms + run->tied[i] / 2) * walk->scale);
         precision += hits > 0 ? found * (hits / (hits + false_alarms)) : 0;
+        double fpr = false_alarms / walk->all_negatives;
+        ks = MAX(ks, hits / walk->all_positives - fpr);
+        hits_at_fpr = fpr <= walk->max_fpr ? hits : hits_at_fpr;
     }
+    walk->ks = ks;
+    walk->hits_at_fpr = hits_at_fpr;
     sum_add(&walk->positives, positives);
     sum_add(&walk->negatives, negatives);
     sum_add(&walk->wins, wins);
@@ -85,16 +95,20 @@ static double clamp_to_unit(double value)
 }
 
 /* `points` is NULL, or has room for CHART_POINT_LIMIT. */
-static void rank_histogram(const struct score_histogram *histogram, struct roc_point *points,
-                           struct roc_summary *ranking)
+static void rank_histogram(const struct score_histogram *histogram, double max_fpr,
+                           struct roc_point *points, struct roc_summary *ranking)
 {
     *ranking = (struct roc_summary){.all = histogram->all};
     if (!ranking_is_defined(ranking)) {
         return;
     }
     struct curve_thinning thinning = {.points = points, .all = histogram->all};
-    struct curve_sums walk = {.all_negatives = histogram->all.negatives,
-                              .scale = ldexp(1, -ilogb(histogram->all.negatives))};
+    struct curve_sums walk = {
+        .all_positives = histogram->all.positives,
+        .all_negatives = histogram->all.negatives,
+        /* Sums of weights are rounded, so a rate that is on the limit may be just over it. */
+        .max_fpr = max_fpr * (1 + 1e-14),
+        .scale = ldexp(1, -ilogb(histogram->all.negatives))};
     struct histogram_run run;
     for (size_t threshold = 0; threshold < histogram->thresholds.count; threshold += BLOCK_ROWS) {
         struct roc_point start = walk_point(&walk);
@@ -108,6 +122,8 @@ static void rank_histogram(const struct score_histogram *histogram, struct roc_p
     ranking->roc_auc =
         clamp_to_unit(sum_value(walk.wins) / (positives * (walk.all_negatives * walk.scale)));
     ranking->average_precision = clamp_to_unit(sum_value(walk.precision) / positives);
+    ranking->ks = clamp_to_unit(walk.ks);
+    ranking->recall_at_fpr = clamp_to_unit(walk.hits_at_fpr / positives);
     ranking->points = points;
     ranking->point_count = thinning.count;
 }
@@ -195,13 +211,14 @@ static bool rank_one(void *data, size_t index, size_t thread, struct error *erro
     struct weighted_rows rows = tasks->rows;
     rows.context = &scratch;
     struct score_histogram histogram;
-    bool tallied = histogram_one(tasks, index, &rows, &histogram, error);
-    if (tallied) {
-        rank_histogram(&histogram, tasks->points ? tasks->points + index * CHART_POINT_LIMIT : NULL,
+    bool counted = histogram_one(tasks, index, &rows, &histogram, error);
+    if (counted) {
+        rank_histogram(&histogram, tasks->request.max_fpr,
+                       tasks->points ? tasks->points + index * CHART_POINT_LIMIT : NULL,
                        &tasks->rankings[index]);
     }
     arena_destroy(scratch.arena);
-    return tallied;
+    return counted;
 }
 
 static bool build_rankings(const struct scope *scope, const void *key, const void **shared,

@@ -10,6 +10,7 @@ struct ranking_request {
     size_t column_count;
     uint32_t positive; /* CLASS_NONE: each column's own class */
     uint32_t pooled;   /* one ranking of all cells, and not one for each column */
+    double max_fpr;    /* for `recall_at_fpr` */
 };
 
 static inline uint32_t ranking_positive_class(const struct ranking_request *request, size_t column)
@@ -29,6 +30,8 @@ struct roc_summary {
     /* These are valid only if there are both positives and negatives. */
     double roc_auc;
     double average_precision;
+    double ks;            /* the largest true positive rate minus false positive rate */
+    double recall_at_fpr; /* the largest recall whose false positive rate is at most `max_fpr` */
     const struct roc_point *points; /* thinned; only for the whole of a dataset */
     size_t point_count;
 };

@@ -273,7 +273,15 @@ static bool find_misses(const struct scope *scope, const struct config *config, 
                         struct error *error)
 {
     (void)config;
-    return row_function_losses(scope, ROW_FUNCTION(scope, fill_miss), losses, error);
+    if (!row_function_losses(scope, ROW_FUNCTION(scope, fill_miss), losses, error)) {
+        return false;
+    }
+    const struct column *labels = table_column(scope_table(scope), &role_label);
+    uint32_t only = labels ? explained_class_code(scope) : CLASS_NONE;
+    for (size_t row = 0; only != CLASS_NONE && row < scope->dataset->unit_count; row++) {
+        losses[row] = codes_at(labels->codes, row) == only ? losses[row] : 0;
+    }
+    return true;
 }
 
 static bool find_widths(const struct scope *scope, const struct config *config, double *losses,
@@ -340,6 +348,7 @@ static const struct metric metrics[] = {
     {
         .name = "coverage",
         .display_name = "Coverage",
+        .keywords = STRINGS("PICP", "prediction interval", "uncertainty"),
         .description = "The share of rows whose interval or set holds the label.",
         .methodology = "The share with `lower` <= `label` <= `upper`, or with the label in "
                        "`prediction_set`, as MAPIE's regression_coverage_score and "
@@ -363,6 +372,7 @@ static const struct metric metrics[] = {
     {
         .name = "interval_width",
         .display_name = "Interval width",
+        .keywords = STRINGS("MPIW", "sharpness"),
         .description = "The mean width of the prediction intervals, in the label's unit.",
         .methodology = "The mean of |upper - lower|, as MAPIE's regression_mean_width_score; null "
                        "if any bound is infinite.",
@@ -378,6 +388,7 @@ static const struct metric metrics[] = {
     {
         .name = "set_size",
         .display_name = "Set size",
+        .keywords = STRINGS("efficiency"),
         .description = "The mean number of classes in the prediction sets.",
         .methodology = "The mean count of distinct members, as MAPIE's "
                        "classification_mean_width_score. An empty set counts as 0.",

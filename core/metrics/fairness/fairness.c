@@ -124,6 +124,7 @@ static bool compute_fairness(const struct metric *metric, const struct scope *sc
 static const struct family family = {
     .name = "fairness",
     .display_name = "Fairness",
+.keywords = STRINGS("bias", "discrimination", "protected groups"),
     .data = DATA_TABLE,
     .reference = "Fairlearn, fairlearn.metrics",
     .schema = "table_v1",
@@ -149,6 +150,7 @@ static const struct metric metrics[] = {
     {
         .name = "demographic_parity_difference",
         .display_name = "Demographic parity difference",
+.keywords = STRINGS("statistical parity"),
         .description = "The widest gap between groups in the share predicted positive.",
         .methodology = "The highest selection rate less the lowest, as "
                        "fairlearn.metrics.demographic_parity_difference; null with fewer than two "
@@ -162,6 +164,7 @@ static const struct metric metrics[] = {
     {
         .name = "demographic_parity_ratio",
         .display_name = "Demographic parity ratio",
+.keywords = STRINGS("disparate impact", "adverse impact", "80% rule"),
         .description = "The lowest group's share predicted positive over the highest's, which the "
                        "four-fifths rule holds to 0.8.",
         .methodology = "The lowest selection rate over the highest, as "
@@ -187,6 +190,7 @@ static const struct metric metrics[] = {
     {
         .name = "equalized_odds_difference",
         .display_name = "Equalized odds difference",
+.keywords = STRINGS("equalised odds"),
         .description = "The widest gap between groups in either kind of error.",
         .methodology = "The larger of the gaps in true positive rate and false positive rate, as "
                        "fairlearn.metrics.equalized_odds_difference, but null if a group lacks "

@@ -16,6 +16,7 @@ const struct role role_end = {.name = "end", .type = COLUMN_OPEN_TIME, .side = R
 const struct family operational_family = {
     .name = "operational",
     .display_name = "Operations",
+.keywords = STRINGS("SLA", "SLO", "serving"),
     .data = DATA_TABLE,
     .operational = true,
     .reference = "numpy.percentile for latencies; the rest follow from their definitions",

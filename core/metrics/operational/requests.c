@@ -8,12 +8,6 @@
 #include "core/metrics/tabular/row_function.h"
 #include "core/metrics/tabular/sorted.h"
 
-enum {
-    /* A bootstrap never reaches past the slowest request seen, so with fewer requests than this
-     * beyond a percentile, its upper bound is too often under the true value. */
-    TAIL_MINIMUM = 5
-};
-
 static const struct option option_cost_per_hour = {
     .name = "cost_per_hour",
     .type = OPTION_NUMBER,
@@ -53,7 +47,7 @@ static bool compute_latency(const struct metric *metric, const struct scope *sco
     }
     double latency = sorted_column_quantile(&order, metric->which / 100.0);
     output->score = score_of(latency_in_milliseconds(latency, config), (double)order.size);
-    if (order.size * (size_t)(100 - metric->which) < 100 * TAIL_MINIMUM) {
+    if (order.size * (size_t)(100 - metric->which) < 100 * TAIL_LEAST_ROWS) {
         output->no_interval = "fewer than 5 requests lie beyond this percentile, which is too few "
                               "to bound it";
     }
@@ -253,6 +247,7 @@ static const struct metric metrics[] = {
     {
         .name = "throughput",
         .display_name = "Throughput",
+.keywords = STRINGS("QPS", "RPS", "FPS", "requests per second"),
         .description = "Inferences per second over the period.",
         .methodology = "The total of `count` (1 for each row without it) over the period's "
                        "seconds. Unless period_end is set, the period runs to the largest "

@@ -28,10 +28,11 @@ VECTORISED static void fill_errors(const struct row_function *function,
     double buffers[2][BLOCK_ROWS];
     const double *actual = block_numbers(block, inputs->actual, buffers[0]);
     const double *forecast = block_numbers(block, inputs->forecast, buffers[1]);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = fabs(forecast[i] - actual[i]);
-    }
     enum error_form form = (enum error_form)function->parameter;
+    for (size_t i = 0; i < count; i++) {
+        double difference = forecast[i] - actual[i];
+        values[i] = form == SIGNED_ERROR ? difference : fabs(difference);
+    }
     for (size_t i = 0; form == SQUARED_ERROR && i < count; i++) {
         values[i] *= values[i];
     }

@@ -4,6 +4,7 @@
 #include "core/metrics/tabular/row_function.h"
 
 enum error_form {
+    SIGNED_ERROR, /* forecast - actual */
     ABSOLUTE_ERROR,
     SQUARED_ERROR,
     PERCENTAGE_ERROR,

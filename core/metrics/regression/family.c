@@ -15,6 +15,7 @@ const struct role role_members = {
 const struct family regression_family = {
     .name = "regression",
     .display_name = "Regression and forecasts",
+.keywords = STRINGS("forecasting", "time series"),
     .data = DATA_TABLE,
     .reference = "scikit-learn, sklearn.metrics; properscoring for CRPS",
     .schema = "table_v1",

@@ -135,3 +135,13 @@ bool forecasts_describe(const struct scope *scope, const struct config *config, 
            describe_spread(table, &role_members, unit, STRINGS("lowest_member", "highest_member"),
                            facts, error);
 }
+
+bool forecasts_get_inputs(const struct scope *scope, struct metric_output *output,
+                          const struct point_forecast **inputs, struct error *error)
+{
+    const double *actual = table_column(scope_table(scope), &role_actual)->numbers;
+    const struct column *point;
+    return forecasts_get_point(scope, &point, error) &&
+           errors_keep_inputs(scope, actual, point->numbers, inputs, error) &&
+           ADD_TO_PROTOCOL(output, "forecast_column", json_of_string(point->name), error);
+}

@@ -1,6 +1,7 @@
 /* The forms that a numeric forecast takes: a point, quantiles, a normal distribution, members. */
 #pragma once
 
+#include "core/metrics/regression/errors.h"
 #include "core/metrics/regression/family.h"
 #include "core/metrics/tabular/roles.h"
 #include "core/metrics/tabular/row_function.h"
@@ -11,6 +12,10 @@ bool forecasts_plan_point(struct column_plan *plan, struct error *error);
 /* `prediction`, else `mean`, else `quantile_0.5`. */
 bool forecasts_get_point(const struct scope *scope, const struct column **point,
                          struct error *error);
+
+/* The labels and the point forecasts. Names the forecast's column in the protocol. */
+bool forecasts_get_inputs(const struct scope *scope, struct metric_output *output,
+                          const struct point_forecast **inputs, struct error *error);
 
 struct quantile {
     double level;

@@ -13,22 +13,13 @@ static bool plan_point(const struct metric *metric, const struct config *config,
            plan_weighted_rows(plan, error);
 }
 
-static bool find_inputs(const struct scope *scope, struct metric_output *output,
-                        const struct point_forecast **inputs, struct error *error)
-{
-    const double *actual = table_column(scope_table(scope), &role_actual)->numbers;
-    const struct column *point;
-    return forecasts_get_point(scope, &point, error) &&
-           errors_keep_inputs(scope, actual, point->numbers, inputs, error) &&
-           ADD_TO_PROTOCOL(output, "forecast_column", json_of_string(point->name), error);
-}
-
 static bool compute_mean_error(const struct metric *metric, const struct scope *scope,
                                const struct config *config, struct metric_output *output,
                                struct error *error)
 {
     (void)config;
     static const char *const reasons[] = {
+        [SIGNED_ERROR] = reason_overflow,
         [ABSOLUTE_ERROR] = reason_overflow,
         [SQUARED_ERROR] = reason_overflow,
         [PERCENTAGE_ERROR] = "a label is 0, or too near 0 to divide by",
@@ -36,7 +27,7 @@ static bool compute_mean_error(const struct metric *metric, const struct scope *
     };
     enum error_form form = (enum error_form)metric->which;
     const struct point_forecast *inputs;
-    if (!find_inputs(scope, output, &inputs, error) ||
+    if (!forecasts_get_inputs(scope, output, &inputs, error) ||
         !row_function_mean(scope, errors_function(inputs, form), reasons[form], &output->score,
                            error)) {
         return false;
@@ -44,6 +35,36 @@ static bool compute_mean_error(const struct metric *metric, const struct scope *
     if (form == SQUARED_ERROR) {
         output->score.value = sqrt(output->score.value);
     }
+    return true;
+}
+
+static void fill_size(const struct row_function *function, const struct row_block *block,
+                      double *values)
+{
+    const double *numbers = block_numbers(block, function->inputs, values);
+    for (size_t i = 0; i < block->count; i++) {
+        values[i] = fabs(numbers[i]);
+    }
+}
+
+static bool compute_wape(const struct metric *metric, const struct scope *scope,
+                         const struct config *config, struct metric_output *output,
+                         struct error *error)
+{
+    (void)metric;
+    (void)config;
+    struct weighted_rows rows = rows_weighted(scope);
+    const struct point_forecast *inputs;
+    struct weighted_sum errors, labels;
+    if (!forecasts_get_inputs(scope, output, &inputs, error) ||
+        !row_function_sum(scope, &rows, errors_function(inputs, ABSOLUTE_ERROR), &errors, error) ||
+        !row_function_sum(scope, &rows,
+                          (struct row_function){.fill = fill_size, .inputs = inputs->actual},
+                          &labels, error)) {
+        return false;
+    }
+    output->score = score_of_ratio_of_sums(errors, labels, "every label is 0");
+    output->score.value *= 100;
     return true;
 }
 
@@ -98,7 +119,7 @@ static bool compute_r2(const struct metric *metric, const struct scope *scope,
     struct weighted_rows rows = rows_weighted(scope);
     const struct point_forecast *inputs;
     struct weighted_sum squared;
-    if (!find_inputs(scope, output, &inputs, error) ||
+    if (!forecasts_get_inputs(scope, output, &inputs, error) ||
         !row_function_sum(scope, &rows, errors_function(inputs, SQUARED_ERROR), &squared, error)) {
         return false;
     }
@@ -129,7 +150,7 @@ static bool find_errors(const struct scope *scope, enum error_form form, double 
                         struct error *error)
 {
     const struct point_forecast *inputs;
-    return find_inputs(scope, &(struct metric_output){0}, &inputs, error) &&
+    return forecasts_get_inputs(scope, &(struct metric_output){0}, &inputs, error) &&
            row_function_losses(scope, errors_function(inputs, form), losses, error);
 }
 
@@ -171,6 +192,7 @@ static const struct metric metrics[] = {
     {
         .name = "mae",
         .display_name = "Mean absolute error",
+.keywords = STRINGS("L1", "mean absolute deviation"),
         .description = "The mean size of the errors, in the label's unit.",
         .methodology = "The mean of |label - prediction|, as sklearn.metrics.mean_absolute_error. "
                        "Without a prediction column, `mean` serves, then `quantile_0.5`.",
@@ -182,6 +204,7 @@ static const struct metric metrics[] = {
     {
         .name = "rmse",
         .display_name = "Root mean squared error",
+.keywords = STRINGS("MSE", "L2", "RMSD"),
         .description = "The size of the errors in the label's unit, with large ones counting more.",
         .methodology = "The square root of the mean of (label - prediction)^2, as "
                        "sklearn.metrics.root_mean_squared_error.",
@@ -219,8 +242,45 @@ static const struct metric metrics[] = {
         MEAN_ERROR(SYMMETRIC_PERCENTAGE_ERROR),
     },
     {
+        .name = "wape",
+        .display_name = "Weighted absolute percentage error",
+        .description = "The total size of the errors, in percent of the total size of the labels. "
+                       "Unlike MAPE, it allows labels of 0.",
+        .methodology = "100 times the sum of |label - prediction|, over the sum of |label|. It is "
+                       "null if every label is 0.",
+        .keywords = STRINGS("WMAPE", "normalized deviation", "demand forecast"),
+        .direction = LOWER_IS_BETTER,
+        .max = INFINITY,
+        .unit = "%",
+        .example = EXAMPLE(800.0 / 30, "100 x (1 + 7) / (10 + 20)."),
+        .plan = plan_point,
+        .compute = compute_wape,
+        .details = DETAILS(&label_by_forecast_detail),
+        .explainer = &absolute_errors,
+    },
+    {
+        .name = "bias",
+        .display_name = "Bias",
+        .description = "How far the forecasts are above the labels on average. It is negative if "
+                       "they are too low.",
+        .methodology = "The mean of prediction - label, as utilsforecast.losses.bias gives for one "
+                       "series. `min` and `max` limit the signed value, so set both. Gaps, "
+                       "degradation and comparisons with a champion use its size.",
+        .keywords = STRINGS("mean error", "mean bias error", "MBE", "forecast bias"),
+        .direction = CLOSER_TO_ZERO,
+        .min = -INFINITY,
+        .max = INFINITY,
+        .example = EXAMPLE(-3, "(1 - 7) / 2."),
+        .plan = plan_point,
+        .compute = compute_mean_error,
+        .which = SIGNED_ERROR,
+        .details = DETAILS(&label_by_forecast_detail),
+        .explainer = &absolute_errors,
+    },
+    {
         .name = "r2",
         .display_name = "R squared",
+.keywords = STRINGS("R2", "R-squared", "coefficient of determination"),
         .description = "The share of the labels' variance that the model explains; 0 is no better "
                        "than their mean.",
         .methodology = "1 - sum (label - prediction)^2 / sum (label - mean label)^2, as "

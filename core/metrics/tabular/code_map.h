@@ -14,6 +14,10 @@ struct code_map {
 bool code_map_get(const struct scope *scope, const struct codes *first, const struct codes *second,
                   size_t code_count, struct code_map *code_map, struct error *error);
 
+/* For the members of two columns of sets. The map is in the scope's arena, and is not cached. */
+bool code_map_of_sets(const struct scope *scope, const struct column *first,
+                      const struct column *second, struct code_map *code_map, struct error *error);
+
 static inline uint32_t code_map_code(struct code_map code_map, size_t entry)
 {
     return code_map.codes ? code_map.codes[entry] : (uint32_t)entry;

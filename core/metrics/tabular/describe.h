@@ -14,5 +14,13 @@
 bool describe_row(const struct scope *scope, const struct role *const *roles, size_t row,
                   json_t **facts, struct error *error);
 
+/* The code of the one class that an explainer was asked about, or CLASS_NONE for all classes. */
+static inline uint32_t explained_class_code(const struct scope *scope)
+{
+    return scope->explained_class.data
+               ? table_find_class(scope_table(scope), scope->explained_class)
+               : CLASS_NONE;
+}
+
 /* Adds one more fact, taking its reference. On failure the facts are released. */
 bool describe_add(json_t **facts, const char *key, json_t *value, struct error *error);

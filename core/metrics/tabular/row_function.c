@@ -162,3 +162,16 @@ struct score score_share(const struct scope *scope, double part, double whole,
     score.is_share = is_unweighted(scope);
     return score;
 }
+
+struct score score_of_ratio_of_sums(struct weighted_sum numerator, struct weighted_sum denominator,
+                                    const char *reason_if_none)
+{
+    if (!isfinite(numerator.total) || !isfinite(denominator.total)) {
+        return score_undefined(reason_overflow, denominator.weight);
+    }
+    if (denominator.total <= 0) {
+        return score_undefined(denominator.weight > 0 ? reason_if_none : reason_no_rows,
+                               denominator.weight);
+    }
+    return score_of(numerator.total / denominator.total, denominator.weight);
+}

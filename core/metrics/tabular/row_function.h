@@ -63,5 +63,10 @@ struct row_function row_function_of_column(const double *values);
 struct score score_share(const struct scope *scope, double part, double whole,
                          const char *reason_if_none);
 
+/* The ratio of two sums over the same rows, which are its samples. It is undefined unless the
+ * denominator is above 0. */
+struct score score_of_ratio_of_sums(struct weighted_sum numerator, struct weighted_sum denominator,
+                                    const char *reason_if_none);
+
 extern const char reason_no_rows[];
 extern const char reason_overflow[];

@@ -7,6 +7,9 @@
 
 enum {
     BLOCK_ROWS = 1024,
+    /* A resample never has a value beyond the most extreme one seen. With fewer rows than this
+     * beyond a quantile, a bootstrap interval for it is too narrow. */
+    TAIL_LEAST_ROWS = 5,
     SUSPECT_LEAST_ROWS = 20 /* fewer rows can show a suspicious pattern by chance */
 };
 

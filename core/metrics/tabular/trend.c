@@ -57,6 +57,25 @@ static void fill_bins(const void *user_data, const struct row_block *block, doub
     }
 }
 
+/* Values of x that differ only by rounding, such as widths computed from two bounds, can fall into
+ * several bins. */
+static void merge_equal_bins(double *totals)
+{
+    double *kept = NULL;
+    for (double *bin = totals; bin < totals + (size_t)TREND_BINS * TREND_FIELDS;
+         bin += TREND_FIELDS) {
+        double x = bin[TREND_X] / bin[TREND_WEIGHT];
+        if (kept && x - kept[TREND_X] / kept[TREND_WEIGHT] <= 1e-9 * fabs(x)) {
+            for (size_t field = 0; field < TREND_FIELDS; field++) {
+                kept[field] += bin[field];
+                bin[field] = 0;
+            }
+        } else if (isfinite(x)) {
+            kept = bin;
+        }
+    }
+}
+
 bool trend_find(const struct weighted_rows *rows, struct row_function x, struct row_function y,
                 struct trend *trend, struct error *error)
 {
@@ -66,6 +85,7 @@ bool trend_find(const struct weighted_rows *rows, struct row_function x, struct 
         !rows_total(rows, fill_bins, &binning, totals, COUNT_OF(totals), error)) {
         return false;
     }
+    merge_equal_bins(totals);
     trend->count = 0;
     for (const double *bin = totals; bin < totals + COUNT_OF(totals); bin += TREND_FIELDS) {
         double *point = trend->points[trend->count];
