@@ -47,7 +47,7 @@ def metric_section(manifest: Manifest) -> Iterator[str]:
     semantics = manifest["score_semantics"]
     low, high = semantics["range"]
     facts = [
-        manifest["direction"].replace("_", " ").capitalize(),
+        (manifest["direction"] or "direction from the config").replace("_", " ").capitalize(),
         f"range {'-∞' if low is None else low} to {'∞' if high is None else high}",
         *([f"in {semantics['unit']}"] if semantics["unit"] else []),
         *(["per class"] if manifest["supports"]["classes"] else []),

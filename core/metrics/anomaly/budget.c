@@ -201,7 +201,7 @@ static const struct metric metrics[] = {
     {
         .name = "precision_at_budget",
         .display_name = "Precision at an alert budget",
-.keywords = STRINGS("precision at k", "precision@k", "P@k"),
+        .keywords = STRINGS("precision at k", "precision@k", "P@k"),
         .description = "The share of alerts that are real, when only so many can be raised.",
         .methodology = ALERTS "The value is positive alerts over alerts raised: precision at k, as "
                               "information retrieval defines it.",
@@ -211,7 +211,7 @@ static const struct metric metrics[] = {
     {
         .name = "recall_at_budget",
         .display_name = "Recall at an alert budget",
-.keywords = STRINGS("recall at k", "recall@k"),
+        .keywords = STRINGS("recall at k", "recall@k"),
         .description = "The share of positive rows that are found, when only so many alerts can be "
                        "raised.",
         .methodology = ALERTS "The value is positive alerts over positive rows: recall at k, as "

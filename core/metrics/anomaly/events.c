@@ -359,7 +359,7 @@ static const struct metric metrics[] = {
     {
         .name = "point_adjusted_f1",
         .display_name = "Point-adjusted F1",
-.keywords = STRINGS("PA-F1"),
+        .keywords = STRINGS("PA-F1"),
         .description = "Row-level F1 after crediting a whole event for one flag in it. It is for "
                        "comparing with papers, and never passes a check.",
         .methodology =

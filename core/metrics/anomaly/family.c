@@ -2,12 +2,10 @@
 
 #include "core/metrics/classification/task.h"
 
-const struct role role_series = {.name = "series", .type = COLUMN_GROUP, .side = ROLE_TRUTH_FIRST};
-
 const struct family anomaly_family = {
     .name = "anomaly",
     .display_name = "Anomaly detection",
-.keywords = STRINGS("outlier detection", "time series", "fault detection"),
+    .keywords = STRINGS("outlier detection", "time series", "fault detection"),
     .data = DATA_TABLE,
     .reference = "prts for range metrics (Tatbul et al., 2018); TSB-AD for VUS-PR and point "
                  "adjustment",

@@ -1,7 +1,6 @@
-/* The anomaly family, and the roles that only it reads. */
+/* The anomaly family. */
 #pragma once
 
 #include "core/metrics/metric.h"
 
-extern const struct role role_series;
 extern const struct family anomaly_family;

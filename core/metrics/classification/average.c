@@ -59,6 +59,9 @@ bool average_report(const struct scope *scope, const struct class_task *task,
                     enum class_average average, struct metric_output *output, struct error *error)
 {
     warn_of_stray_class(scope, task);
+    if (average == AVERAGE_MACRO) {
+        warn_of_removed_names(scope, task->label);
+    }
     return ADD_TO_PROTOCOL(output, "average", json_string(option_average.choices[average]), error);
 }
 

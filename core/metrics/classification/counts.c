@@ -180,6 +180,9 @@ static bool compute_summary(const struct metric *metric, const struct scope *sco
     output->score =
         metric->which == MCC ? matthews_correlation(confusion) : balanced_accuracy(confusion);
     output->score.support = confusion_support(confusion);
+    if (metric->which == BALANCED_ACCURACY) {
+        warn_of_removed_names(scope, task.label);
+    }
     return true;
 }
 

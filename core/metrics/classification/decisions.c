@@ -1,5 +1,7 @@
 #include "core/metrics/classification/decisions.h"
 
+#include <float.h>
+
 #include "core/base/cpu.h"
 #include "core/base/number.h"
 #include "core/metrics/classification/scores.h"
@@ -84,6 +86,10 @@ static bool cut_scores(const struct scope *scope, const struct class_task *task,
         }
     } else if (!threshold->given && !check_default_threshold(task->table, score, error)) {
         return false;
+    }
+    /* A 32-bit 0.7 is just under the 64-bit one, yet it reaches a threshold of 0.7. */
+    if (score->is_float32 && cut.scores == score->numbers && fabs(cut.threshold) <= FLT_MAX) {
+        cut.threshold = (float)cut.threshold;
     }
     return SCOPE_CACHED(scope, CACHE_DATASET, build_cut, cut, decisions, error);
 }

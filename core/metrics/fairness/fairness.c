@@ -117,6 +117,7 @@ static bool compute_fairness(const struct metric *metric, const struct scope *sc
     }
     output->score = score_groups(scope, groups, (enum fairness_metric)metric->which);
     warn_if_constant(scope, &task, groups);
+    warn_of_removed_names(scope, table_column(task.table, &role_group));
     return decisions_report(&task, output, error) &&
            ADD_TO_PROTOCOL(output, "groups", json_of_count((double)groups->count), error);
 }
@@ -124,7 +125,7 @@ static bool compute_fairness(const struct metric *metric, const struct scope *sc
 static const struct family family = {
     .name = "fairness",
     .display_name = "Fairness",
-.keywords = STRINGS("bias", "discrimination", "protected groups"),
+    .keywords = STRINGS("bias", "discrimination", "protected groups"),
     .data = DATA_TABLE,
     .reference = "Fairlearn, fairlearn.metrics",
     .schema = "table_v1",
@@ -150,7 +151,7 @@ static const struct metric metrics[] = {
     {
         .name = "demographic_parity_difference",
         .display_name = "Demographic parity difference",
-.keywords = STRINGS("statistical parity"),
+        .keywords = STRINGS("statistical parity"),
         .description = "The widest gap between groups in the share predicted positive.",
         .methodology = "The highest selection rate less the lowest, as "
                        "fairlearn.metrics.demographic_parity_difference; null with fewer than two "
@@ -164,7 +165,7 @@ static const struct metric metrics[] = {
     {
         .name = "demographic_parity_ratio",
         .display_name = "Demographic parity ratio",
-.keywords = STRINGS("disparate impact", "adverse impact", "80% rule"),
+        .keywords = STRINGS("disparate impact", "adverse impact", "80% rule"),
         .description = "The lowest group's share predicted positive over the highest's, which the "
                        "four-fifths rule holds to 0.8.",
         .methodology = "The lowest selection rate over the highest, as "
@@ -190,7 +191,7 @@ static const struct metric metrics[] = {
     {
         .name = "equalized_odds_difference",
         .display_name = "Equalized odds difference",
-.keywords = STRINGS("equalised odds"),
+        .keywords = STRINGS("equalised odds"),
         .description = "The widest gap between groups in either kind of error.",
         .methodology = "The larger of the gaps in true positive rate and false positive rate, as "
                        "fairlearn.metrics.equalized_odds_difference, but null if a group lacks "

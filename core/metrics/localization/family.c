@@ -25,6 +25,7 @@ static bool covers_less(const json_t *protocol, const json_t *other)
 const struct family localization_family = {
     .name = "localization",
     .display_name = "Localization and SLAM",
+    .keywords = STRINGS("SLAM", "odometry", "VIO", "APE", "RPE", "trajectory"),
     .data = DATA_POSES,
     .reference = "evo (Grupp), and the KITTI odometry evaluation for drift",
     .schema = "trajectory_v1",

@@ -73,6 +73,7 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
         confusion->class_count > 0) {
         output->score = average_classes(scope, metric, output, confusion, AVERAGE_MACRO);
         output->score.support = fmin(output->score.support, confusion->total);
+        warn_of_removed_names(scope, table_column(scope_table(scope), &role_true_labels));
     } else {
         /* The labels of one row are not independent, so the rows bound how sure the value is. */
         output->score = class_rate_of(scope, rate, &pooled);

@@ -144,7 +144,7 @@ static const struct metric metrics[] = {
     {
         .name = "false_alarms_per_shift",
         .display_name = "False alarms per shift",
-.keywords = STRINGS("false alarm rate", "alert fatigue"),
+        .keywords = STRINGS("false alarm rate", "alert fatigue"),
         .description = "How many alerts in a shift are not real incidents, on average.",
         .methodology = "Alerts whose label is not positive, times shift / period." ALERTS,
         .options = OPTIONS(&option_shift, PERIOD_OPTIONS, TASK_OPTIONS),

@@ -6,6 +6,7 @@
 extern const struct role role_latency;
 extern const struct role role_cost;
 extern const struct role role_count;
+extern const struct role role_status;
 extern const struct role role_start;
 extern const struct role role_end;
 

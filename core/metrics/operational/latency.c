@@ -1,8 +1,9 @@
 #include "core/metrics/operational/latency.h"
 
 #include "core/metrics/tabular/roles.h"
+#include "core/metrics/tabular/row_function.h"
 
-/* Failed requests may lower a latency by this share before it matters. */
+/* Failed requests may improve a value by this share before it matters. */
 #define FAILURE_TOLERANCE 0.01
 
 enum latency_unit {
@@ -89,10 +90,11 @@ void latency_check_unit(const struct scope *scope, const struct config *config,
                      "the column \"%s\" was read in %s, but its name says %s: set latency_unit",
                      name, read_as->text, option_latency_unit.choices[named]);
     }
-    /* The log of a model's calls has a count, and a local model can answer within a millisecond. */
+    /* Assay's own log of model calls has these columns, and is in milliseconds however fast they
+     * are. */
+    bool is_call_log = table_column(table, &role_count) && table_column(table, &role_status);
     double median = sorted_column_quantile(latencies, 0.5);
-    if (named == NO_UNIT && !read_as->given && median > 0 && median < 1 &&
-        !table_column(table, &role_count)) {
+    if (named == NO_UNIT && !read_as->given && median > 0 && median < 1 && !is_call_log) {
         context_warn(scope->context, WARNING_LATENCY_UNIT_ASSUMED,
                      "the column \"%s\" was read in ms, but its median of %g suggests seconds: set "
                      "latency_unit",
@@ -102,27 +104,62 @@ void latency_check_unit(const struct scope *scope, const struct config *config,
 
 bool latency_plan_failures(struct column_plan *plan, struct error *error)
 {
-    return plan_require_offered(plan, ROLES(&role_count), error);
+    return plan_require_offered(plan, ROLES(&role_count, &role_status), error);
 }
+
+/* An HTTP error, or a word for one. */
+static bool is_failure(struct text status)
+{
+    if (status.size >= 3 && ascii_is_digit(status.data[1]) && ascii_is_digit(status.data[2])) {
+        return (status.data[0] == '4' || status.data[0] == '5') &&
+               (status.size == 3 || !ascii_is_digit(status.data[3]));
+    }
+    for (const char *const *word = STRINGS("error", "fail", "failed", "failure", "timeout"); *word;
+         word++) {
+        if (text_equal_any_case(status, text_of(*word))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+struct request_outcomes {
+    const struct column *count, *status; /* either may be NULL */
+};
 
 static bool succeeded(const void *user_data, size_t row)
 {
-    const struct column *count = user_data;
-    return count->numbers[row] > 0;
+    const struct request_outcomes *outcomes = user_data;
+    return (!outcomes->count || outcomes->count->numbers[row] > 0) &&
+           (!outcomes->status || !is_failure(outcomes->status->texts[row]));
+}
+
+/* The rows whose request did not fail. A resample, which raises no warnings, keeps them all. */
+static bool find_answered(const struct scope *scope, const struct weighted_rows *rows,
+                          struct weighted_rows *answered, struct error *error)
+{
+    struct request_outcomes outcomes = {table_column(scope_table(scope), &role_count),
+                                        table_column(scope_table(scope), &role_status)};
+    bool may_fail = outcomes.status || (outcomes.count && outcomes.count->least == 0);
+    *answered = *rows;
+    return !may_fail || scope->resample_counts ||
+           rows_where(rows, succeeded, &outcomes, &answered->selection, error);
 }
 
 bool latency_check_failures(const struct scope *scope, const struct weighted_rows *rows,
                             double level, double latency, struct error *error)
 {
-    const struct table *table = scope_table(scope);
-    const struct column *count = table_column(table, &role_count);
-    if (!count || count->least > 0 || scope->resample_counts) {
+    struct weighted_rows answered;
+    struct sorted_column sorted;
+    if (!find_answered(scope, rows, &answered, error)) {
+        return false;
+    }
+    size_t failed = rows->selection.count - answered.selection.count;
+    if (failed == 0) {
         return true;
     }
-    struct weighted_rows answered = *rows;
-    struct sorted_column sorted;
-    if (!rows_where(rows, succeeded, count, &answered.selection, error) ||
-        !sorted_column_get(scope, &answered, table_column(table, &role_latency)->numbers, &sorted,
+    if (!sorted_column_get(scope, &answered,
+                           table_column(scope_table(scope), &role_latency)->numbers, &sorted,
                            error)) {
         return false;
     }
@@ -130,7 +167,30 @@ bool latency_check_failures(const struct scope *scope, const struct weighted_row
         sorted_column_quantile(&sorted, level) > latency * (1 + FAILURE_TOLERANCE)) {
         context_warn(scope->context, WARNING_FAILED_REQUESTS,
                      "%zu of %zu requests failed, and their quick replies lower the latency",
-                     rows->selection.count - sorted.size, rows->selection.count);
+                     failed, rows->selection.count);
+    }
+    return true;
+}
+
+bool throughput_check_failures(const struct scope *scope, const struct weighted_rows *rows,
+                               double inferences, struct error *error)
+{
+    const struct column *count = table_column(scope_table(scope), &role_count);
+    struct weighted_rows answered;
+    if (!find_answered(scope, rows, &answered, error)) {
+        return false;
+    }
+    size_t failed = rows->selection.count - answered.selection.count;
+    struct weighted_sum useful = {(double)answered.selection.count, 0};
+    if (failed > 0 && count &&
+        !row_function_sum(scope, &answered, row_function_of_column(count->numbers), &useful,
+                          error)) {
+        return false;
+    }
+    if (failed > 0 && inferences > useful.total * (1 + FAILURE_TOLERANCE)) {
+        context_warn(scope->context, WARNING_FAILED_REQUESTS,
+                     "%zu of %zu requests failed, but they count as inferences", failed,
+                     rows->selection.count);
     }
     return true;
 }

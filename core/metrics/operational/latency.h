@@ -19,3 +19,7 @@ bool latency_plan_failures(struct column_plan *plan, struct error *error);
  * requests. */
 bool latency_check_failures(const struct scope *scope, const struct weighted_rows *rows,
                             double level, double latency, struct error *error);
+
+/* Warns if failed requests are among the `inferences` that `rows` were counted as. */
+bool throughput_check_failures(const struct scope *scope, const struct weighted_rows *rows,
+                               double inferences, struct error *error);

@@ -265,7 +265,7 @@ static const struct metric metrics[] = {
     {
         .name = "mttr",
         .display_name = "Mean time to recovery",
-.keywords = STRINGS("mean time to repair"),
+        .keywords = STRINGS("mean time to repair"),
         .description = "The mean length of an outage, in hours.",
         .methodology = "Hours down over the number of outages; null if there is none." OUTAGES,
         .direction = LOWER_IS_BETTER,
@@ -277,7 +277,7 @@ static const struct metric metrics[] = {
     {
         .name = "availability",
         .display_name = "Availability",
-.keywords = STRINGS("uptime", "downtime"),
+        .keywords = STRINGS("uptime", "downtime"),
         .description = "The share of the period in which the service is up.",
         .methodology = "Time up over the period, which is MTBF / (MTBF + MTTR)." OUTAGES,
         .max = 1,

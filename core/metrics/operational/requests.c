@@ -137,7 +137,7 @@ static bool plan_rate(const struct metric *metric, const struct config *config,
         return FAIL_WITHIN(error, "a cost column or the config cost_per_hour is needed");
     }
     return period_plan_timestamps(plan, bounds, needs_length, error) &&
-           plan_require_offered(plan, ROLES(&role_count), error) &&
+           latency_plan_failures(plan, error) &&
            (metric->which != COST || plan_require_offered(plan, ROLES(&role_cost), error)) &&
            (!needs_length || bounds.end != INT64_MAX || plan_any_latency(plan, error));
 }
@@ -192,6 +192,7 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     struct weighted_sum count, cost;
     if (!period_rows(scope, period_bounds(config), &rows, output, error) ||
         !total_of(scope, &rows, &role_count, 1, &count, error) ||
+        !throughput_check_failures(scope, &rows, count.total, error) ||
         (needs_length && !find_period(scope, config, &period, output, error))) {
         return false;
     }
@@ -232,8 +233,8 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
         .description = "The time within which " #percentile "% of requests are answered.",         \
         .methodology = "Linear interpolation at position q (n - 1) of the sorted latencies, as "   \
                        "numpy.percentile. Each row is one request, whatever its count.",           \
-        .direction = LOWER_IS_BETTER, .max = INFINITY, .unit = "ms",                               \
-        .options = OPTIONS(&option_latency_unit, PERIOD_OPTIONS),                                  \
+        .keywords = STRINGS("response time", "inference time"), .direction = LOWER_IS_BETTER,      \
+        .max = INFINITY, .unit = "ms", .options = OPTIONS(&option_latency_unit, PERIOD_OPTIONS),   \
         .protocol = "{\"interpolation\": \"linear\"}", .required_columns = STRINGS("latency"),     \
         .example = EXAMPLE(NULL, result, "The latencies are 100, 200 and 1000: " working),         \
         .plan = plan_latency, .compute = compute_latency, .which = (percentile),                   \
@@ -247,7 +248,7 @@ static const struct metric metrics[] = {
     {
         .name = "throughput",
         .display_name = "Throughput",
-.keywords = STRINGS("QPS", "RPS", "FPS", "requests per second"),
+        .keywords = STRINGS("QPS", "RPS", "FPS", "requests per second"),
         .description = "Inferences per second over the period.",
         .methodology = "The total of `count` (1 for each row without it) over the period's "
                        "seconds. Unless period_end is set, the period runs to the largest "

@@ -192,7 +192,7 @@ static const struct metric metrics[] = {
     {
         .name = "mae",
         .display_name = "Mean absolute error",
-.keywords = STRINGS("L1", "mean absolute deviation"),
+        .keywords = STRINGS("L1", "mean absolute deviation"),
         .description = "The mean size of the errors, in the label's unit.",
         .methodology = "The mean of |label - prediction|, as sklearn.metrics.mean_absolute_error. "
                        "Without a prediction column, `mean` serves, then `quantile_0.5`.",
@@ -204,7 +204,7 @@ static const struct metric metrics[] = {
     {
         .name = "rmse",
         .display_name = "Root mean squared error",
-.keywords = STRINGS("MSE", "L2", "RMSD"),
+        .keywords = STRINGS("MSE", "L2", "RMSD"),
         .description = "The size of the errors in the label's unit, with large ones counting more.",
         .methodology = "The square root of the mean of (label - prediction)^2, as "
                        "sklearn.metrics.root_mean_squared_error.",
@@ -280,7 +280,7 @@ static const struct metric metrics[] = {
     {
         .name = "r2",
         .display_name = "R squared",
-.keywords = STRINGS("R2", "R-squared", "coefficient of determination"),
+        .keywords = STRINGS("R2", "R-squared", "coefficient of determination"),
         .description = "The share of the labels' variance that the model explains; 0 is no better "
                        "than their mean.",
         .methodology = "1 - sum (label - prediction)^2 / sum (label - mean label)^2, as "

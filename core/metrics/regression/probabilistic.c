@@ -302,7 +302,7 @@ static const struct metric metrics[] = {
     {
         .name = "pinball_loss",
         .display_name = "Pinball loss",
-.keywords = STRINGS("quantile loss", "quantile score"),
+        .keywords = STRINGS("quantile loss", "quantile score"),
         .description = "The error of quantile forecasts, which is least for the true quantile.",
         .methodology = "At level q, max(q (label - forecast), (q - 1)(label - forecast)), as "
                        "sklearn.metrics.mean_pinball_loss, averaged over the rows and the scored "
@@ -325,7 +325,7 @@ static const struct metric metrics[] = {
     {
         .name = "crps",
         .display_name = "Continuous ranked probability score",
-.keywords = STRINGS("weighted interval score", "WIS", "ensemble", "probabilistic forecast"),
+        .keywords = STRINGS("weighted interval score", "WIS", "ensemble", "probabilistic forecast"),
         .description = "The error of a whole forecast distribution, in the label's unit; for a "
                        "forecast with no spread it is the absolute error.",
         .methodology =

@@ -309,7 +309,7 @@ static const struct detail life_by_label = {.name = "remaining_life", .build = b
 static const struct family family = {
     .name = "rul",
     .display_name = "Remaining useful life",
-.keywords = STRINGS("RUL", "predictive maintenance", "prognostics", "C-MAPSS"),
+    .keywords = STRINGS("RUL", "predictive maintenance", "prognostics", "C-MAPSS"),
     .data = DATA_TABLE,
     .reference = "Saxena et al. (2008), Damage Propagation Modeling for Aircraft Engine "
                  "Run-to-Failure Simulation",
@@ -347,7 +347,7 @@ static const struct metric metrics[] = {
     {
         .name = "nasa_score",
         .display_name = "NASA score",
-.keywords = STRINGS("PHM08", "asymmetric score"),
+        .keywords = STRINGS("PHM08", "asymmetric score"),
         .description = "A total penalty that grows exponentially with each error, and faster for "
                        "predicting failure too late.",
         .methodology = "With d = prediction - label, the sum of exp(-d / 13) - 1 where d < 0, else "

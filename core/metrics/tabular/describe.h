@@ -24,3 +24,7 @@ static inline uint32_t explained_class_code(const struct scope *scope)
 
 /* Adds one more fact, taking its reference. On failure the facts are released. */
 bool describe_add(json_t **facts, const char *key, json_t *value, struct error *error);
+
+/* For a value in which each class or group of the column counts alike: warns if a sample or weights
+ * of 0 removed one. */
+void warn_of_removed_names(const struct scope *scope, const struct column *column);

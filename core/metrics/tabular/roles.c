@@ -9,6 +9,8 @@ const struct role role_weight = {.name = "weight",
 const struct role role_timestamp = {
     .name = "timestamp", .type = COLUMN_TIME, .side = ROLE_TRUTH_FIRST};
 
+const struct role role_series = {.name = "series", .type = COLUMN_GROUP, .side = ROLE_TRUTH_FIRST};
+
 const struct role role_label = {.name = "label", .type = COLUMN_CLASS, .side = ROLE_TRUTH};
 const struct role role_prediction = {
     .name = "prediction", .type = COLUMN_CLASS, .side = ROLE_PREDICTIONS};

@@ -5,6 +5,7 @@
 
 extern const struct role role_weight;
 extern const struct role role_timestamp;
+extern const struct role role_series;
 
 /* `label` and `prediction` as classes, with the scores behind a prediction. */
 extern const struct role role_label;

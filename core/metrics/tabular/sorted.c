@@ -110,9 +110,27 @@ static bool sort_rows_by(const struct context *context, const struct column *col
         keys[i] = column->role->type == COLUMN_GROUP ? codes_at(column->codes, rows[i])
                                                      : sort_key_of_integer(column->times[rows[i]]);
     }
-    bool sorted = keys ? sort_by_keys(&scratch, keys, rows, count, error) : FAIL_MEMORY(error);
+    size_t in_order = 1;
+    while (keys && in_order < count && keys[in_order - 1] <= keys[in_order]) {
+        in_order++;
+    }
+    bool sorted = keys ? in_order >= count || sort_by_keys(&scratch, keys, rows, count, error)
+                       : FAIL_MEMORY(error);
     arena_destroy(scratch.arena);
     return sorted;
+}
+
+/* Most files have each group's rows in time order, which saves the slower of the two sorts. */
+static bool is_in_time_order(const struct column *group, const struct column *time,
+                             const uint32_t *rows, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (time->times[rows[i - 1]] > time->times[rows[i]] &&
+            (!group || codes_at(group->codes, rows[i - 1]) == codes_at(group->codes, rows[i]))) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool sorted_by_group_and_time(const struct weighted_rows *rows, const struct column *group,
@@ -128,6 +146,12 @@ bool sorted_by_group_and_time(const struct weighted_rows *rows, const struct col
         units[position] = (uint32_t)selection_unit(rows->selection, position);
     }
     *ordered = units;
-    return (!time || sort_rows_by(rows->context, time, units, count, error)) &&
+    if (group && !sort_rows_by(rows->context, group, units, count, error)) {
+        return false;
+    }
+    if (!time || is_in_time_order(group, time, units, count)) {
+        return true;
+    }
+    return sort_rows_by(rows->context, time, units, count, error) &&
            (!group || sort_rows_by(rows->context, group, units, count, error));
 }

@@ -12,6 +12,7 @@ enum {
 const struct family tracking_family = {
     .name = "tracking",
     .display_name = "Multi-object tracking",
+    .keywords = STRINGS("MOT", "multi-object tracking", "MOTChallenge", "CLEAR"),
     .data = DATA_TRACKS,
     .reference = "TrackEval (Luiten and Hoffhues), on MOTChallenge 2D boxes",
     .schema = "mot_challenge_v1",

@@ -65,6 +65,20 @@ struct trial {
     struct config configs[MOST_METRICS];
 };
 
+/* Rules out the metrics that find their columns, but do not suit the trial. */
+static bool fits(const struct trial *trial, const struct family *family,
+                 const struct metric *metric)
+{
+    bool needs_binary = strcmp(family->name, "anomaly") == 0 || strcmp(metric->name, "ks") == 0 ||
+                        strcmp(metric->name, "recall_at_fpr") == 0;
+    /* A resample keeps the number of labels of the table that it was drawn from. */
+    if (trial->only_resampled && strcmp(metric->name, "hamming_loss") == 0) {
+        return false;
+    }
+    return (trial->form == BINARY || !needs_binary) &&
+           !(trial->weighted && strcmp(metric->name, "quantile") == 0);
+}
+
 /* Keeps each metric that the table has the columns for. */
 static bool plan_all(void *user_data, struct column_plan *plan, struct error *error)
 {
@@ -77,8 +91,7 @@ static bool plan_all(void *user_data, struct column_plan *plan, struct error *er
             struct config *config = &trial->configs[trial->count];
             struct validation validation = {.arena = trial->context.arena};
             cr_assert(config_parse(config, metric->options, trial->config, NULL, &validation));
-            bool fits = trial->form == BINARY || strcmp((*set)->family->name, "anomaly") != 0;
-            if (fits && (has_interval || !trial->only_resampled) &&
+            if (fits(trial, (*set)->family, metric) && (has_interval || !trial->only_resampled) &&
                 metric->plan(metric, config, plan, error)) {
                 trial->metrics[trial->count++] = metric;
             }
@@ -150,6 +163,10 @@ static void for_each_trial(size_t config_count, void (*check)(struct trial *tria
             .weighted = index / FORM_COUNT % 2,
         };
         json_t *config = json_loads(configs[index / FORM_COUNT / 2], 0, NULL);
+        json_object_update_new(config,
+                               json_pack("{sf sf ss ss ss ss}", "max_fpr", 0.3, "quantile", 0.2,
+                                         "column", "label", "numerator", "label", "denominator",
+                                         "w", "direction", "lower_is_better"));
         if (trial.form == MULTICLASS) {
             json_object_del(config, "decision_threshold");
         }

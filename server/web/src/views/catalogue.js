@@ -26,7 +26,7 @@ function familySections(manifests) {
       style: "name third",
     },
     { head: "What it measures", cell: ({ description }) => prose(description) },
-    { head: "Better", cell: ({ direction }) => direction.split("_")[0], style: "fit wide" },
+    { head: "Better", cell: ({ direction }) => direction?.split("_")[0] ?? "", style: "fit wide" },
   ];
   return byFamily(manifests).map(([family, members]) =>
     section(family, card(null, dataTable(columns, members))),
@@ -97,7 +97,10 @@ export async function metricView({ query, signal }) {
       factList([
         ["Name", el("code", {}, name)],
         ["Version", manifest.version],
-        ["Kind", `${manifest.kind}, ${directionText(manifest.direction)}`],
+        [
+          "Kind",
+          manifest.kind + (manifest.direction ? `, ${directionText(manifest.direction)}` : ""),
+        ],
         ["Needs", manifest.required_columns.join(", ")],
         ["Range", rangeText(...semantics.range)],
         ["Unit", semantics.unit],
