@@ -5,7 +5,7 @@ assay_library(assay_data data assay_base unistring)
 assay_library(assay_input input assay_base PkgConfig::libarchive PkgConfig::libisal
               PkgConfig::libzstd)
 assay_library(assay_formats formats assay_input assay_data PkgConfig::expat ${CMAKE_DL_LIBS})
-assay_library(assay_loaders loaders assay_formats)
+assay_library(assay_loaders loaders assay_formats assay_images)
 assay_library(assay_metrics metrics assay_data)
 assay_library(assay_images images assay_base PkgConfig::libturbojpeg PkgConfig::libpng
               PkgConfig::libexif)

@@ -165,6 +165,7 @@ bool config_parse(struct config *config, const struct option *const *options, co
         struct option_value *value = &config->values[config->count];
         const json_t *json = json_object_get(object, option->name);
         *value = UNSET;
+        value->is_null = json_is_null(json);
         if (json && !json_is_null(json)) {
             parse_given(option, json, value, place, validation);
         } else if (option->required) {

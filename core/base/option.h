@@ -20,6 +20,7 @@ enum option_type {
 
 struct option_value {
     bool given;    /* stated in the request, and not null */
+    bool is_null;  /* stated as null */
     double number; /* numbers, integers, and booleans as 0 or 1 */
     int choice;    /* the index in `choices`; -1 if there is no default and none was given */
     int64_t microseconds;
