@@ -523,6 +523,31 @@ paths:
               schema: {$ref: '#/components/schemas/TransformList'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/schema:
+    get:
+      operationId: getSchema
+      tags: [catalogue]
+      summary: Describe the settings of a job, for building a form
+      responses:
+        '200':
+          description: A JSON Schema for each setting. Those that take a ref have x-ref.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  job: {type: object, additionalProperties: true}
+                  threshold: {type: object, additionalProperties: true}
+                  inference: {type: object, additionalProperties: true}
+                  families:
+                    type: object
+                    additionalProperties:
+                      type: object
+                      properties:
+                        dataset: {type: object, additionalProperties: true}
+                        roles: {type: array, items: {type: string}}
+        default: {$ref: '#/components/responses/Problem'}
+
   /healthz:
     get:
       operationId: getHealth
@@ -1209,6 +1234,7 @@ components:
         version: {type: string}
         family: {type: string}
         family_display_name: {type: string}
+        keywords: {type: array, items: {type: string}, description: Other names for the metric.}
         kind: {type: string, enum: [task, operational]}
         direction: {$ref: '#/components/schemas/Direction'}
         metric_type: {type: string, enum: [pointwise, ranking, sequence, trajectory]}

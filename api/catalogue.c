@@ -5,6 +5,7 @@
 #include "api/routes.h"
 #include "core/base/suggestion.h"
 #include "core/images/transform.h"
+#include "core/job/schema.h"
 
 void metrics_list(struct api_call *call)
 {
@@ -39,6 +40,11 @@ void metrics_show(struct api_call *call)
     } else {
         reply_no_such_metric(call, call->arguments[0]);
     }
+}
+
+void schema_show(struct api_call *call)
+{
+    reply_json(call, 200, schema_of_settings());
 }
 
 void transforms_list(struct api_call *call)

@@ -63,9 +63,9 @@ static const struct option DUPLICATE_OVERLAP = {
     .name = "duplicate_overlap", .type = OPTION_NUMBER, .min = 0, .max = 1};
 
 /* How calls are made, and what shapes their answers. Only the second kind is in the protocol. */
-static const struct option *const *const CALLING =
+const struct option *const *const inference_calling_options =
     OPTIONS(&URL, &CREDENTIAL, &CONCURRENCY, &RETRIES, &TIMEOUT, &STARTUP);
-static const struct option *const *const SHAPING =
+const struct option *const *const inference_shaping_options =
     OPTIONS(&PROTOCOL, &ENCODING, &PARAMETERS, &label_map_option, &MIN_SCORE, &DUPLICATE_OVERLAP);
 static const char *const *const TENSOR_KEYS = STRINGS("input", "outputs");
 
@@ -160,12 +160,13 @@ const struct inference *inference_parse(const json_t *object, enum data_kind kin
         refuse_key(object, MIN_SCORE.name, "object detection", place, validation);
         refuse_key(object, DUPLICATE_OVERLAP.name, "object detection", place, validation);
     }
-    const struct option *const *const lists[] = {CALLING, SHAPING};
+    const struct option *const *const lists[] = {inference_calling_options,
+                                                 inference_shaping_options};
     options_refuse_unknown(object, lists, COUNT_OF(lists), TENSOR_KEYS, place, validation);
     struct config calling;
     struct config shaping;
-    bool calls = config_parse(&calling, CALLING, object, place, validation);
-    if (!config_parse(&shaping, SHAPING, object, place, validation) || !calls) {
+    bool calls = config_parse(&calling, inference_calling_options, object, place, validation);
+    if (!config_parse(&shaping, inference_shaping_options, object, place, validation) || !calls) {
         return NULL;
     }
     struct inference *inference = ARENA_NEW(validation->arena, struct inference, 1);

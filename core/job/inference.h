@@ -32,6 +32,10 @@ struct inference {
     json_t *protocol_json; /* those of the settings that shape the predictions */
 };
 
+/* The settings of how the model is called, and those that shape its predictions. */
+extern const struct option *const *const inference_calling_options;
+extern const struct option *const *const inference_shaping_options;
+
 /* NULL if it added a validation error. `kind` is that of the main dataset: boxes, or a table of
  * classes. */
 const struct inference *inference_parse(const json_t *object, enum data_kind kind,

@@ -159,6 +159,10 @@ static inline bool threshold_covers(const struct threshold *threshold,
 /* The keys that every metric's config takes: metric_name, weight, min, max and inverted. */
 extern const struct option *const *const scoring_options;
 
+/* The plain settings at the top of a job, and those of a threshold. */
+extern const struct option *const *const job_options;
+extern const struct option *const *const threshold_options;
+
 /* Fills `metric` for this descriptor and config object (or NULL), leaving unknown keys alone. */
 void job_metric_configure(struct job_metric *metric, const struct metric *descriptor,
                           const struct family *family, const json_t *config,

@@ -101,7 +101,7 @@ static const struct option TIMEOUT = {"timeout_seconds", OPTION_NUMBER, .max = 7
                                       .above_min = true};
 static const struct option SEED = {.name = "seed", .type = OPTION_INTEGER};
 static const struct option EXPLAIN = {.name = "explain", .type = OPTION_BOOLEAN};
-static const struct option *const *const JOB_OPTIONS =
+const struct option *const *const job_options =
     OPTIONS(&MODEL, &MODEL_VERSION, &COMPARE_TO, &TIMEOUT, &SEED, &EXPLAIN);
 static const char *const *const SECTIONS =
     STRINGS("dataset", "datasets", "variants", "sample", "slice_by", "metrics", "thresholds",
@@ -184,8 +184,8 @@ static void parse_policy(struct job *job, struct validation *validation)
 static void parse_settings(struct job *job, struct validation *validation)
 {
     struct config config;
-    options_refuse_unknown(job->request, &JOB_OPTIONS, 1, SECTIONS, NULL, validation);
-    bool is_valid = config_parse(&config, JOB_OPTIONS, job->request, NULL, validation);
+    options_refuse_unknown(job->request, &job_options, 1, SECTIONS, NULL, validation);
+    bool is_valid = config_parse(&config, job_options, job->request, NULL, validation);
     job->model = config_get(&config, &MODEL)->text;
     job->compare_to = config_get(&config, &COMPARE_TO)->text;
     job->timeout_seconds = config_number_or(&config, &TIMEOUT, JOB_DEFAULT_TIMEOUT_SECONDS);

@@ -6,20 +6,28 @@ static const struct option METRIC = {"metric", OPTION_STRING, "the key of one of
                                      .required = true};
 static const struct option MIN = {.name = "min", .type = OPTION_NUMBER};
 static const struct option MAX = {.name = "max", .type = OPTION_NUMBER};
-static const struct option MAX_DEGRADATION = {.name = "max_degradation_percent",
-                                              .type = OPTION_NUMBER};
-static const struct option MAX_GAP = {"max_gap", OPTION_NUMBER, .max = INFINITY};
-static const struct option MAX_REGRESSION = {.name = "max_regression", .type = OPTION_NUMBER};
-static const struct option MAX_REGRESSION_PERCENT = {.name = "max_regression_percent",
-                                                     .type = OPTION_NUMBER};
-static const struct option CLASS = {.name = "class", .type = OPTION_LABEL};
-static const struct option VARIANT = {.name = "variant", .type = OPTION_STRING};
-static const struct option MIN_SAMPLES = {"min_samples", OPTION_INTEGER, .max = INFINITY};
-static const struct option CONFIDENCE = {"confidence", OPTION_NUMBER, .min = 0.5, .max = 0.9999,
-                                         .above_min = true};
+static const struct option MAX_DEGRADATION = {
+    "max_degradation_percent", OPTION_NUMBER,
+    .help = "how much worse than the clean value a variant's may be"};
+static const struct option MAX_GAP = {"max_gap", OPTION_NUMBER,
+                                      "how far apart the best and worst groups of the slice may be",
+                                      .max = INFINITY};
+static const struct option MAX_REGRESSION = {
+    "max_regression", OPTION_NUMBER,
+    .help = "how much worse than the run in `compare_to` the value may be"};
+static const struct option MAX_REGRESSION_PERCENT = {
+    "max_regression_percent", OPTION_NUMBER, .help = "the same as `max_regression`, in percent"};
+static const struct option CLASS = {"class", OPTION_LABEL, .help = "a class, or * for every one"};
+static const struct option VARIANT = {"variant", OPTION_STRING,
+                                      .help = "a variant, or * for every one"};
+static const struct option MIN_SAMPLES = {"min_samples", OPTION_INTEGER,
+                                          "with fewer samples, the check is na", .max = INFINITY};
+static const struct option CONFIDENCE = {
+    "confidence", OPTION_NUMBER, "judge by bounds at this confidence instead of by the value",
+    .min = 0.5,   .max = 0.9999, .above_min = true};
 static const struct option RESAMPLES = {"resamples", OPTION_INTEGER, .fallback = "1000", .min = 200,
                                         .max = 100000};
-static const struct option *const *const THRESHOLD_OPTIONS =
+const struct option *const *const threshold_options =
     OPTIONS(&METRIC, &MIN, &MAX, &MAX_DEGRADATION, &MAX_GAP, &MAX_REGRESSION,
             &MAX_REGRESSION_PERCENT, &CLASS, &VARIANT, &MIN_SAMPLES, &CONFIDENCE, &RESAMPLES);
 
@@ -259,9 +267,9 @@ static void parse_threshold(struct entry *entry)
                          "expected an object such as {\"metric\": \"map\", \"min\": 0.4}");
         return;
     }
-    options_refuse_unknown(threshold->written, &THRESHOLD_OPTIONS, 1, STRINGS("slice"),
+    options_refuse_unknown(threshold->written, &threshold_options, 1, STRINGS("slice"),
                            entry->place, entry->validation);
-    bool is_typed = config_parse(&entry->config, THRESHOLD_OPTIONS, threshold->written,
+    bool is_typed = config_parse(&entry->config, threshold_options, threshold->written,
                                  entry->place, entry->validation);
     const char *name = config_get(&entry->config, &METRIC)->text;
     threshold->metric = name ? find_result(entry, name) : NOT_SET;
