@@ -9,7 +9,8 @@
 static const struct option option_budget = {
     .name = "budget",
     .type = OPTION_INTEGER,
-    .help = "How many of the highest scores become alerts, in the table or in each `per`.",
+    .help = "How many of the highest scores become alerts. With `per`, it is the number in each "
+            "window.",
     .required = true,
     .min = 1,
     .max = 1e12,
@@ -18,9 +19,8 @@ static const struct option option_budget = {
 static const struct option option_per = {
     .name = "per",
     .type = OPTION_DURATION,
-    .help = "The budget is renewed in each window of this length, such as `1h` or `1d`, counted "
-            "from 1970 in UTC and "
-            "shared by all series.",
+    .help = "Renews the budget in each window of this length, such as `1h` or `1d`. Windows are "
+            "aligned to 1970-01-01 in UTC, and all series share one budget.",
 };
 
 struct budget_request {
@@ -194,8 +194,8 @@ static bool compute_budget(const struct metric *metric, const struct scope *scop
     .explainer = &timeline_misranked_explainer
 
 #define ALERTS                                                                                     \
-    "The `budget` highest scores of the table, or of each window of length `per`, are the "        \
-    "alerts; ties go to the earlier `timestamp`, then the earlier row. "
+    "The rows with the highest scores become alerts, up to the `budget`. A tie goes to the "       \
+    "earlier `timestamp`, and then to the earlier row. "
 
 static const struct metric metrics[] = {
     {
@@ -203,8 +203,8 @@ static const struct metric metrics[] = {
         .display_name = "Precision at an alert budget",
         .keywords = STRINGS("precision at k", "precision@k", "P@k"),
         .description = "The share of alerts that are real, when only so many can be raised.",
-        .methodology = ALERTS "The value is positive alerts over alerts raised: precision at k, as "
-                              "information retrieval defines it.",
+        .methodology = ALERTS "The value is the alerts on positive rows, over all alerts. This is "
+                              "also called precision at k.",
         .example = EXAMPLE(0.5, "1 / 2."),
         BUDGETED(PRECISION),
     },
@@ -214,8 +214,8 @@ static const struct metric metrics[] = {
         .keywords = STRINGS("recall at k", "recall@k"),
         .description = "The share of positive rows that are found, when only so many alerts can be "
                        "raised.",
-        .methodology = ALERTS "The value is positive alerts over positive rows: recall at k, as "
-                              "information retrieval defines it.",
+        .methodology = ALERTS "The value is the alerts on positive rows, over all positive rows. "
+                              "This is also called recall at k.",
         .example = EXAMPLE(1.0 / 3, "1 of 3 positives."),
         BUDGETED(RECALL),
     },

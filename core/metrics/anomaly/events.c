@@ -18,7 +18,8 @@ enum range_cardinality {
 static const struct option option_alpha = {
     .name = "alpha",
     .type = OPTION_NUMBER,
-    .help = "The part of an event's recall that is earned by overlapping it at all.",
+    .help = "The credit, from 0 to 1, that an event earns as soon as any alarm overlaps it. The "
+            "rest of its recall depends on how much of it is flagged.",
     .fallback = "0",
     .min = 0,
     .max = 1,
@@ -27,7 +28,8 @@ static const struct option option_alpha = {
 static const struct option option_bias = {
     .name = "bias",
     .type = OPTION_CHOICE,
-    .help = "Which rows of an event weigh most in its recall.",
+    .help = "Which rows of an event count most towards its recall: all alike, or those at its "
+            "front, middle or back.",
     .fallback = "\"flat\"",
     .choices = STRINGS("flat", "front", "middle", "back"),
 };
@@ -35,8 +37,8 @@ static const struct option option_bias = {
 static const struct option option_cardinality = {
     .name = "cardinality",
     .type = OPTION_CHOICE,
-    .help = "`reciprocal` divides an event's overlap by the number of alarms that overlap it, and "
-            "an alarm's by the number of events.",
+    .help = "`reciprocal` penalises fragments. An event's overlap is divided by the number of "
+            "alarms that overlap it, and an alarm's by the number of events. `one` has no penalty.",
     .fallback = "\"one\"",
     .choices = STRINGS("one", "reciprocal"),
 };
@@ -293,8 +295,9 @@ static const struct explainer unmatched = {
     .details = DETAILS(&timeline_detail), .explainer = &unmatched
 
 #define RUNS                                                                                       \
-    " An event is an unbroken run of positive rows, and an alarm one of flagged rows, within any " \
-    "`series` and in the order of any `timestamp`."
+    " An event is an unbroken run of positive rows, and an alarm is an unbroken run of flagged "   \
+    "rows. Rows are in `timestamp` order, or in the file's order without that column. A run "      \
+    "never crosses from one `series` to another."
 
 static const struct metric metrics[] = {
     {
@@ -339,9 +342,10 @@ static const struct metric metrics[] = {
         .name = "range_recall",
         .display_name = "Range recall",
         .description = "The mean share of an event's rows that are flagged.",
-        .methodology = "Range-based recall (Tatbul et al., 2018), as prts.ts_recall: the mean over "
-                       "events of alpha if it is overlapped, plus (1 - alpha) times the flagged "
-                       "share of its rows' weights, times the cardinality factor." RUNS,
+        .methodology =
+            "Range-based recall (Tatbul et al., 2018), as prts.ts_recall. An event that is "
+            "overlapped earns `alpha`, plus 1 - `alpha` times the share of it that is flagged. "
+            "`bias` and `cardinality` adjust that share. The value is the mean over events." RUNS,
         .options = OPTIONS(&option_alpha, &option_bias, &option_cardinality, TASK_OPTIONS),
         .example = EXAMPLE(0.125, "(1/4 + 0) / 2."),
         MATCHED(BY_RANGE | RECALL),

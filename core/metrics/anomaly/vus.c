@@ -103,11 +103,12 @@ static const struct metric metrics[] = {
                        "threshold.",
         .methodology =
             "The volume under the precision-recall surface (Paparrizos et al., 2022), as TSB-AD "
-            "computes it: the mean, over buffer widths w from 0 to `window`, of the average "
-            "precision at 250 thresholds. A normal row at a distance d <= w/2 from an event earns "
-            "sqrt(1 - d/w), and recall is scaled by the share of widened events that hold a flag. "
-            "Rows go by any `timestamp`. Each `series` with an event counts once in the mean, and "
-            "`samples` counts their events.",
+            "computes it. Each event gets a buffer of width w, half on each side. A normal row in "
+            "the buffer, d rows from the event, earns the partial credit sqrt(1 - d/w). Average "
+            "precision is then taken at 250 thresholds, with recall scaled by the share of "
+            "buffered events that hold a flag. The value is the mean over all widths from 0 to "
+            "`window`, and then over the series that have an event. Rows are in `timestamp` order "
+            "if there is one. `samples` counts the events.",
         .max = 1,
         .options = OPTIONS(&option_window, &option_positive_label, &option_from_logits),
         .protocol = "{\"convention\": \"TSB-AD\", \"thresholds\": 250}",

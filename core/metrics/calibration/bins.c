@@ -29,8 +29,8 @@ const struct option option_bins = {
 const struct option option_binning = {
     .name = "binning",
     .type = OPTION_CHOICE,
-    .help = "`uniform` bins have equal widths, and `quantile` bins equal numbers of rows. An edge "
-            "belongs to the bin beneath it.",
+    .help = "`uniform` bins have equal widths, and `quantile` bins have equal numbers of rows. A "
+            "confidence on an edge goes into the lower bin.",
     .fallback = "\"uniform\"",
     .choices = STRINGS("uniform", "quantile"),
 };

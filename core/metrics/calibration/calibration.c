@@ -208,9 +208,10 @@ static const struct family family = {
     .compute = compute_gaps, .details = DETAILS(&reliability), .explainer = &squared_gaps
 
 #define GAPS                                                                                       \
-    "Rows are binned by confidence, as in sklearn.calibration.calibration_curve: the positive "    \
-    "score for two classes, else the largest `score_<class>`, else `confidence`. A bin's gap is "  \
-    "|share that came true - mean confidence|. "
+    "Rows are put into bins by confidence, as in sklearn.calibration.calibration_curve. With two " \
+    "classes, the confidence is the positive class's score. With more, it is the largest "         \
+    "`score_<class>`, or the `confidence` column if there are none. A bin's gap is the "           \
+    "difference between its mean confidence and the share of its rows that came true. "
 
 static const struct metric metrics[] = {
     {
@@ -244,9 +245,10 @@ static const struct metric metrics[] = {
         .display_name = "Brier score",
         .keywords = STRINGS("quadratic score"),
         .description = "The mean squared error of the predicted probabilities.",
-        .methodology = "For two classes, the mean of (score - outcome)^2, from 0 to 1. For more, "
-                       "the mean over rows of that square summed over the classes, from 0 to 2. "
-                       "Both are as sklearn.metrics.brier_score_loss.",
+        .methodology =
+            "As sklearn.metrics.brier_score_loss. With two classes, it is the mean of (score - "
+            "outcome)^2, where the outcome is 1 or 0, and it runs from 0 to 1. With more, each "
+            "row's squares are summed over the classes, so it runs from 0 to 2.",
         .direction = LOWER_IS_BETTER,
         .max = 2,
         .options = OPTIONS(&option_positive_label, &option_from_logits),

@@ -327,8 +327,8 @@ static const struct metric metrics[] = {
         .display_name = "ROC AUC",
         .keywords = STRINGS("ROC-AUC", "AUROC", "AUC-ROC", "c-statistic", "Gini"),
         .description = "The chance that a positive row outscores a negative one.",
-        .methodology = "The area under the ROC curve, which is the Mann-Whitney statistic with "
-                       "ties counting half, as sklearn.metrics.roc_auc_score." AVERAGING,
+        .methodology = "The area under the ROC curve, as sklearn.metrics.roc_auc_score. A tie "
+                       "between a positive and a negative row counts as half a win." AVERAGING,
         .protocol = "{\"ties\": \"count half\", \"multiclass\": \"one against the rest\"}",
         .example = {.dataset = EXAMPLE_DATASET,
                     .value = 0.75,
@@ -339,11 +339,11 @@ static const struct metric metrics[] = {
         .name = "pr_auc",
         .display_name = "PR AUC (average precision)",
         .keywords = STRINGS("PR-AUC", "AUPRC", "AUC-PR", "AP"),
-        .description = "The area under the precision-recall curve, which stays telling when "
-                       "positives are rare.",
-        .methodology = "Over the distinct scores, descending, the sum of the gain in recall times "
-                       "the precision, with no interpolation, as "
-                       "sklearn.metrics.average_precision_score." AVERAGING,
+        .description = "The area under the precision-recall curve. When positives are rare, it "
+                       "says more than ROC AUC.",
+        .methodology = "As sklearn.metrics.average_precision_score. The threshold is lowered "
+                       "through each distinct score, and each gain in recall is multiplied by the "
+                       "precision there. There is no interpolation." AVERAGING,
         .protocol = "{\"interpolation\": \"none\", \"multiclass\": \"one against the rest\"}",
         .example = {.dataset = EXAMPLE_DATASET,
                     .value = 0.75,

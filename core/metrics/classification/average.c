@@ -9,10 +9,10 @@ const struct option option_average = {
     .name = "average",
     .type = OPTION_CHOICE,
     .is_resolved = true,
-    .help =
-        "`binary` scores the positive class; `macro` is the plain mean over classes; `micro` pools "
-        "their counts; `weighted` weighs each by its labels. A class whose value is null counts as "
-        "0 in a mean, with a warning. The default is `binary` for two classes, else `macro`.",
+    .help = "How the classes' values become one number. `binary` takes the positive class alone. "
+            "`macro` is the plain mean of the classes. `micro` adds up their counts first. "
+            "`weighted` weighs each class by its number of rows. In a mean, a class whose value is "
+            "null counts as 0. The default is `binary` for two classes, and `macro` for more.",
     .choices = STRINGS("binary", "macro", "micro", "weighted"),
 };
 

@@ -248,7 +248,8 @@ static const struct explainer mistakes = {
              .protocol = "{\"undefined_class\": \"counts as 0 in an average\"}"
 
 #define AVERAGING                                                                                  \
-    " Averages take each class against the rest, over the classes in the labels or predictions."
+    " With more than two classes, each class in the labels or predictions is scored against the "  \
+    "rest, and `average` combines them."
 
 static const struct metric metrics[] = {
     {
@@ -256,9 +257,11 @@ static const struct metric metrics[] = {
         .display_name = "Accuracy",
         .keywords = STRINGS("top-1", "error rate"),
         .description = "The share of rows whose predicted class is their label.",
-        .methodology = "Correct rows over all rows, as sklearn.metrics.accuracy_score. The "
-                       "predicted class is `prediction`, else the largest `score_<class>` (the "
-                       "leftmost, if tied), else positive where score >= decision_threshold.",
+        .methodology =
+            "As sklearn.metrics.accuracy_score. A row's predicted class is its `prediction`. "
+            "Without that column, it is the class with the largest `score_<class>`, and the "
+            "leftmost wins a tie. With a single `score`, a row is positive if its score is at "
+            "least `decision_threshold`. Every metric of predicted classes follows this rule.",
         .options = OPTIONS(TASK_OPTIONS),
         .compute = compute_accuracy,
         .example = EXAMPLE(0.625, "5 of 8 rows are right."),
@@ -291,9 +294,9 @@ static const struct metric metrics[] = {
         .keywords =
             STRINGS("true negative rate", "TNR", "false positive rate", "FPR", "selectivity"),
         .description = "The share of negative rows that are predicted negative.",
-        .methodology = "TN / (TN + FP), from the counts of "
-                       "sklearn.metrics.multilabel_confusion_matrix; null when no row is "
-                       "negative." AVERAGING,
+        .methodology =
+            "TN / (TN + FP), from the counts of sklearn.metrics.multilabel_confusion_matrix. It is "
+            "null if no row is negative." AVERAGING,
         .example = EXAMPLE(0.6, "3 / (3 + 2)."),
         RATE(RATE_SPECIFICITY),
     },
@@ -302,9 +305,9 @@ static const struct metric metrics[] = {
         .display_name = "F1 score",
         .keywords = STRINGS("F-score", "F-measure", "macro-F1", "micro-F1"),
         .description = "The harmonic mean of precision and recall.",
-        .methodology = "2TP / (2TP + FP + FN), as sklearn.metrics.f1_score: 0 when there are "
-                       "positives and none is found, and null when no row is positive in either "
-                       "column." AVERAGING,
+        .methodology = "2TP / (2TP + FP + FN), as sklearn.metrics.f1_score. It is 0 if there are "
+                       "positive rows and none is found. It is null if no label and no prediction "
+                       "is positive." AVERAGING,
         .example = EXAMPLE(4.0 / 7, "4 / (4 + 2 + 1)."),
         RATE(RATE_F1),
     },
@@ -314,7 +317,8 @@ static const struct metric metrics[] = {
         .keywords = STRINGS("unweighted average recall", "UAR"),
         .description = "Accuracy as if every class were equally common.",
         .methodology = "The mean recall of the classes in the labels, as "
-                       "sklearn.metrics.balanced_accuracy_score; null with fewer than two.",
+                       "sklearn.metrics.balanced_accuracy_score. It is null if the labels have "
+                       "fewer than two classes.",
         .options = OPTIONS(TASK_OPTIONS),
         .compute = compute_summary,
         .which = BALANCED_ACCURACY,
@@ -326,10 +330,9 @@ static const struct metric metrics[] = {
         .display_name = "Matthews correlation",
         .keywords = STRINGS("phi coefficient"),
         .description = "The correlation of labels and predictions: 1 is perfect and 0 is chance.",
-        .methodology = "(c n - sum p_k t_k) / sqrt((n^2 - sum p_k^2)(n^2 - sum t_k^2)), with c "
-                       "correct rows of n, and p_k predicted and t_k true rows of class k, as "
-                       "sklearn.metrics.matthews_corrcoef; null when the labels or the predictions "
-                       "are all of one class.",
+        .methodology = "As sklearn.metrics.matthews_corrcoef, for any number of classes. For two, "
+                       "it is (TP x TN - FP x FN) / sqrt((TP + FP)(TP + FN)(TN + FP)(TN + FN)). It "
+                       "is null if the labels, or the predictions, are all of one class.",
         .min = -1,
         .options = OPTIONS(TASK_OPTIONS),
         .compute = compute_summary,

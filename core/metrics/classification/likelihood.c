@@ -11,7 +11,8 @@
 static const struct option option_k = {
     .name = "k",
     .type = OPTION_INTEGER,
-    .help = "How many of the highest-scoring classes may hold the label.",
+    .help = "How many of the highest-scoring classes may hold the label. It must be below the "
+            "number of classes for a check to pass.",
     .fallback = "5",
     .min = 1,
     .max = 1e9,
@@ -196,8 +197,8 @@ static const struct metric metrics[] = {
         .description = "The cross-entropy of the predicted probabilities, which punishes "
                        "confident mistakes most.",
         .methodology = "The mean of -ln(p), where p is the probability given to the row's label, "
-                       "clipped to [2^-52, 1 - 2^-52], as sklearn.metrics.log_loss. Nothing is "
-                       "renormalised.",
+                       "as sklearn.metrics.log_loss. So that the loss is finite, p is kept between "
+                       "2^-52 and 1 - 2^-52. Rows are not rescaled to sum to 1.",
         .direction = LOWER_IS_BETTER,
         .max = INFINITY,
         .options = OPTIONS(&option_positive_label, &option_from_logits),

@@ -24,8 +24,9 @@ const struct option option_decision_threshold = {
 const struct option option_from_logits = {
     .name = "from_logits",
     .type = OPTION_BOOLEAN,
-    .help = "Turns scores into probabilities first: a sigmoid, or a softmax over the "
-            "`score_<class>` columns. Rankings use the raw scores.",
+    .help = "Says that the scores are logits. A sigmoid turns a `score` into a probability, and a "
+            "softmax does so for `score_<class>` columns. Metrics that only rank the scores are "
+            "not affected.",
     .fallback = "false",
 };
 

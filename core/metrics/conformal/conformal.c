@@ -350,11 +350,12 @@ static const struct metric metrics[] = {
         .display_name = "Coverage",
         .keywords = STRINGS("PICP", "prediction interval", "uncertainty"),
         .description = "The share of rows whose interval or set holds the label.",
-        .methodology = "The share with `lower` <= `label` <= `upper`, or with the label in "
-                       "`prediction_set`, as MAPIE's regression_coverage_score and "
-                       "classification_coverage_score. Crossed bounds cover nothing. Sets also "
-                       "give the coverage of each class. Any model can cover by saying little, so "
-                       "the mean width or set size is shown beside it.",
+        .methodology =
+            "A row is covered if `lower` <= `label` <= `upper`, or if its label is in "
+            "`prediction_set`. This is MAPIE's regression_coverage_score or "
+            "classification_coverage_score. A row whose `lower` is above its `upper` is not "
+            "covered. Sets also give the coverage of each class. Wide intervals and large sets "
+            "cover easily, so the run also shows their mean size: limit that too.",
         .max = 1,
         .has_classes = true,
         .example = {.dataset = INTERVALS,
@@ -374,8 +375,9 @@ static const struct metric metrics[] = {
         .display_name = "Interval width",
         .keywords = STRINGS("MPIW", "sharpness"),
         .description = "The mean width of the prediction intervals, in the label's unit.",
-        .methodology = "The mean of |upper - lower|, as MAPIE's regression_mean_width_score; null "
-                       "if any bound is infinite.",
+        .methodology =
+            "The mean of |upper - lower|, as MAPIE's regression_mean_width_score. It is null if "
+            "any bound is infinite. Narrow intervals may miss the label, so limit coverage too.",
         .direction = LOWER_IS_BETTER,
         .max = INFINITY,
         .required_columns = STRINGS("lower", "upper"),
@@ -390,8 +392,9 @@ static const struct metric metrics[] = {
         .display_name = "Set size",
         .keywords = STRINGS("efficiency"),
         .description = "The mean number of classes in the prediction sets.",
-        .methodology = "The mean count of distinct members, as MAPIE's "
-                       "classification_mean_width_score. An empty set counts as 0.",
+        .methodology =
+            "As MAPIE's classification_mean_width_score. A class that is listed twice counts once, "
+            "and an empty set counts as 0. Small sets may miss the label, so limit coverage too.",
         .direction = LOWER_IS_BETTER,
         .max = INFINITY,
         .required_columns = STRINGS("prediction_set"),

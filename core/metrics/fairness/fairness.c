@@ -153,9 +153,10 @@ static const struct metric metrics[] = {
         .display_name = "Demographic parity difference",
         .keywords = STRINGS("statistical parity"),
         .description = "The widest gap between groups in the share predicted positive.",
-        .methodology = "The highest selection rate less the lowest, as "
-                       "fairlearn.metrics.demographic_parity_difference; null with fewer than two "
-                       "groups.",
+        .methodology = "A group's selection rate is the share of its rows that are predicted "
+                       "positive. The value is the highest rate minus the lowest, as "
+                       "fairlearn.metrics.demographic_parity_difference. It is null with fewer "
+                       "than two groups.",
         .direction = LOWER_IS_BETTER,
         .required_columns = STRINGS("group", "prediction or score"),
         .example = EXAMPLE(0.5, "3/4 of group a are selected, and 1/4 of group b."),
@@ -166,11 +167,10 @@ static const struct metric metrics[] = {
         .name = "demographic_parity_ratio",
         .display_name = "Demographic parity ratio",
         .keywords = STRINGS("disparate impact", "adverse impact", "80% rule"),
-        .description = "The lowest group's share predicted positive over the highest's, which the "
-                       "four-fifths rule holds to 0.8.",
-        .methodology = "The lowest selection rate over the highest, as "
-                       "fairlearn.metrics.demographic_parity_ratio; null if no row is selected or "
-                       "there are fewer than two groups.",
+        .description = "The lowest group's selection rate over the highest group's. The "
+                       "four-fifths rule asks for at least 0.8.",
+        .methodology = "As fairlearn.metrics.demographic_parity_ratio. It is null if no row is "
+                       "predicted positive, or if there are fewer than two groups.",
         .required_columns = STRINGS("group", "prediction or score"),
         .example = EXAMPLE(1.0 / 3, "1/4 of group b are selected, over 3/4 of group a."),
         .details = DETAILS(&selection_rates_detail),
@@ -180,9 +180,9 @@ static const struct metric metrics[] = {
         .name = "equal_opportunity_difference",
         .display_name = "Equal opportunity difference",
         .description = "The widest gap between groups in the share of positives that are found.",
-        .methodology = "The highest true positive rate less the lowest, as "
-                       "fairlearn.metrics.equal_opportunity_difference, but null if a group has no "
-                       "positive row.",
+        .methodology = "The highest true positive rate minus the lowest, as "
+                       "fairlearn.metrics.equal_opportunity_difference. It is null if a group has "
+                       "no positive row.",
         .direction = LOWER_IS_BETTER,
         .example = EXAMPLE(0.5, "2 of group a's 2 positives are found, and 1 of group b's 2."),
         .details = DETAILS(&error_rates_detail),

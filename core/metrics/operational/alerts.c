@@ -5,8 +5,8 @@
 static const struct option option_per = {
     .name = "per",
     .type = OPTION_DURATION,
-    .help = "A duration, such as `1h` or `1d`. Gives the alerts in this much time, on average, and "
-            "not their total.",
+    .help = "A duration, such as `1h` or `1d`. The value is then the mean number of alerts in that "
+            "time, instead of the total.",
 };
 
 static const struct option option_shift = {
@@ -128,15 +128,17 @@ static bool compute_alerts(const struct metric *metric, const struct scope *scop
     .compute = compute_alerts, .which = (kind), .check = period_check
 
 #define ALERTS                                                                                     \
-    " Each row is an alert; with a prediction or score column, each flagged row is. Quiet time "   \
-    "before the first row and after the last counts only if the period is stated."
+    " If the log has a `prediction` or a `score`, only the rows predicted positive are alerts. "   \
+    "Otherwise every row is. State the period, so that quiet time before the first row and after " \
+    "the last one counts."
 
 static const struct metric metrics[] = {
     {
         .name = "alert_volume",
         .display_name = "Alert volume",
-        .description = "The number of alerts in the period, or in each `per`.",
-        .methodology = "The count of alerts; with `per`, that times per / period." ALERTS,
+        .description = "The number of alerts, in total or as a rate.",
+        .methodology = "The alerts in the period are counted. With `per`, the count is divided by "
+                       "the number of such durations in the period." ALERTS,
         .options = OPTIONS(&option_per, PERIOD_OPTIONS, TASK_OPTIONS),
         .example = EXAMPLE(3, "The log has 3 rows in the period."),
         COUNTED(VOLUME),
@@ -146,7 +148,8 @@ static const struct metric metrics[] = {
         .display_name = "False alarms per shift",
         .keywords = STRINGS("false alarm rate", "alert fatigue"),
         .description = "How many alerts in a shift are not real incidents, on average.",
-        .methodology = "Alerts whose label is not positive, times shift / period." ALERTS,
+        .methodology = "The alerts whose label is not positive, divided by the number of shifts in "
+                       "the period." ALERTS,
         .options = OPTIONS(&option_shift, PERIOD_OPTIONS, TASK_OPTIONS),
         .required_columns = STRINGS("timestamp", "label"),
         .example = EXAMPLE(2.0 / 3, "2 false alarms in the day's 3 shifts."),

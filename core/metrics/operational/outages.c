@@ -248,14 +248,14 @@ static const struct detail hours_down = {.name = "downtime", .build = build_hour
     .details = DETAILS(&hours_down), .explainer = &longest
 
 #define OUTAGES                                                                                    \
-    " Outages are clipped to the period, and merged where they overlap or touch. One with an "     \
-    "empty end runs to period_end."
+    " Each row is an outage from `start` to `end`. Outages that overlap or touch are merged, and " \
+    "any part outside the period is left out. One with an empty `end` runs until `period_end`."
 
 static const struct metric metrics[] = {
     {
         .name = "mtbf",
         .display_name = "Mean time between failures",
-        .description = "The hours that the service is up for each outage.",
+        .description = "The mean number of hours that the service is up between outages.",
         .methodology = "Hours up over the number of outages; null if there is none." OUTAGES,
         .max = INFINITY,
         .unit = "h",

@@ -12,15 +12,15 @@ const char reason_no_length[] = "the period has no length: set period_start and 
 const struct option option_period_start = {
     .name = "period_start",
     .type = OPTION_TIME,
-    .help = "An ISO 8601 time or an epoch number. Earlier rows are dropped. The default is the "
-            "table's earliest time.",
+    .help = "When the period starts, as an ISO 8601 time or an epoch number. Earlier rows are left "
+            "out. The default is the table's earliest time.",
 };
 
 const struct option option_period_end = {
     .name = "period_end",
     .type = OPTION_TIME,
-    .help = "Rows at or after this are dropped. Without it, none is, and the period ends at the "
-            "table's latest time.",
+    .help = "When the period ends. Rows at or after this time are left out. By default the period "
+            "ends at the table's latest time, and keeps every row.",
 };
 
 struct time_range period_bounds(const struct config *config)

@@ -231,8 +231,10 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     {                                                                                              \
         .name = "latency_p" #percentile, .display_name = "Latency, " #percentile "th percentile",  \
         .description = "The time within which " #percentile "% of requests are answered.",         \
-        .methodology = "Linear interpolation at position q (n - 1) of the sorted latencies, as "   \
-                       "numpy.percentile. Each row is one request, whatever its count.",           \
+        .methodology = "As numpy.percentile, with linear interpolation. Each row is one request, " \
+                       "whatever its `count`. A request failed if its `count` is 0, or if its "    \
+                       "`status` is from 400 to 599 or a word such as `error`. Failed requests "   \
+                       "are included, but a check is na if they lower the value by more than 1%.", \
         .keywords = STRINGS("response time", "inference time"), .direction = LOWER_IS_BETTER,      \
         .max = INFINITY, .unit = "ms", .options = OPTIONS(&option_latency_unit, PERIOD_OPTIONS),   \
         .protocol = "{\"interpolation\": \"linear\"}", .required_columns = STRINGS("latency"),     \
@@ -250,9 +252,9 @@ static const struct metric metrics[] = {
         .display_name = "Throughput",
         .keywords = STRINGS("QPS", "RPS", "FPS", "requests per second"),
         .description = "Inferences per second over the period.",
-        .methodology = "The total of `count` (1 for each row without it) over the period's "
-                       "seconds. Unless period_end is set, the period runs to the largest "
-                       "timestamp plus its latency, as in JMeter.",
+        .methodology = "The inferences in the period, over its length in seconds. Each row is "
+                       "`count` inferences, or one without that column. Unless `period_end` is "
+                       "set, the period runs until the last request is answered, as in JMeter.",
         .max = INFINITY,
         .unit = "/s",
         .options = OPTIONS(&option_latency_unit, PERIOD_OPTIONS),
@@ -267,9 +269,9 @@ static const struct metric metrics[] = {
         .name = "cost_per_inference",
         .display_name = "Cost per inference",
         .description = "What one inference costs, in the currency of the inputs.",
-        .methodology = "The total of `cost`, plus cost_per_hour times the period's hours, over the "
-                       "total of `count` (1 for each row without it). Either cost will do, and a "
-                       "negative one counts as a refund.",
+        .methodology = "The total cost over the number of inferences. The total is the sum of "
+                       "`cost`, plus `cost_per_hour` for each hour of the period. Either of the "
+                       "two is enough. Each row is `count` inferences, or one without that column.",
         .direction = LOWER_IS_BETTER,
         .max = INFINITY,
         .options = OPTIONS(&option_cost_per_hour, &option_latency_unit, PERIOD_OPTIONS),

@@ -195,7 +195,8 @@ static const struct metric metrics[] = {
         .keywords = STRINGS("L1", "mean absolute deviation"),
         .description = "The mean size of the errors, in the label's unit.",
         .methodology = "The mean of |label - prediction|, as sklearn.metrics.mean_absolute_error. "
-                       "Without a prediction column, `mean` serves, then `quantile_0.5`.",
+                       "If there is no `prediction` column, every metric of point forecasts reads "
+                       "`mean` instead, or else `quantile_0.5`.",
         .max = INFINITY,
         .example = EXAMPLE(4, "(1 + 7) / 2."),
         .explainer = &absolute_errors,
@@ -217,9 +218,9 @@ static const struct metric metrics[] = {
         .name = "mape",
         .display_name = "Mean absolute percentage error",
         .description = "The mean size of the errors, in percent of the label.",
-        .methodology =
-            "100 times the mean of |label - prediction| / |label|, which is 100 times "
-            "sklearn.metrics.mean_absolute_percentage_error, but null if any label is 0.",
+        .methodology = "100 times the mean of |label - prediction| / |label|. "
+                       "sklearn.metrics.mean_absolute_percentage_error gives the same as a "
+                       "fraction. It is null if any label is 0: use `wape` for such data.",
         .max = INFINITY,
         .unit = "%",
         .example = EXAMPLE(22.5, "(10% + 35%) / 2."),
@@ -230,10 +231,11 @@ static const struct metric metrics[] = {
     {
         .name = "smape",
         .display_name = "Symmetric mean absolute percentage error",
-        .description = "The mean size of the errors, in percent of the mean size of label and "
-                       "prediction.",
-        .methodology = "100 times the mean of |label - prediction| / ((|label| + |prediction|) / "
-                       "2), from 0 to 200, as in the M4 competition; null if a row has 0 for both.",
+        .description = "The mean size of the errors, in percent of the average of the label and "
+                       "the prediction.",
+        .methodology =
+            "100 times the mean of |label - prediction| / ((|label| + |prediction|) / 2), as in "
+            "the M4 competition. It is null if a row's label and prediction are both 0.",
         .max = 200,
         .unit = "%",
         .example = EXAMPLE(50 * (1 / 10.5 + 7 / 16.5), "100 x (1 / 10.5 + 7 / 16.5) / 2."),

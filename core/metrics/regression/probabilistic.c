@@ -303,10 +303,11 @@ static const struct metric metrics[] = {
         .name = "pinball_loss",
         .display_name = "Pinball loss",
         .keywords = STRINGS("quantile loss", "quantile score"),
-        .description = "The error of quantile forecasts, which is least for the true quantile.",
-        .methodology = "At level q, max(q (label - forecast), (q - 1)(label - forecast)), as "
-                       "sklearn.metrics.mean_pinball_loss, averaged over the rows and the scored "
-                       "levels.",
+        .description = "The error of quantile forecasts. It is lowest when each forecast is the "
+                       "true quantile.",
+        .methodology = "At the level q, a forecast that is too low costs q times its error, and "
+                       "one that is too high costs 1 - q times its error. The value is the mean "
+                       "over rows and levels, as sklearn.metrics.mean_pinball_loss.",
         .direction = LOWER_IS_BETTER,
         .max = INFINITY,
         .options = OPTIONS(&option_quantile),
@@ -328,12 +329,11 @@ static const struct metric metrics[] = {
         .keywords = STRINGS("weighted interval score", "WIS", "ensemble", "probabilistic forecast"),
         .description = "The error of a whole forecast distribution, in the label's unit; for a "
                        "forecast with no spread it is the absolute error.",
-        .methodology =
-            "The mean over rows, from the first form present. M `member_<i>` columns: mean |x_i - "
-            "y| "
-            "- sum |x_i - x_j| / 2M^2, as properscoring.crps_ensemble. `mean` and `std`: the "
-            "normal distribution's closed form, as properscoring.crps_gaussian. `quantile_<q>` "
-            "columns: twice the mean pinball loss, as scoringrules.crps_quantile.",
+        .methodology = "The mean over rows, from the first of these three forms that the table "
+                       "has. An ensemble in `member_<i>` columns is scored as by "
+                       "properscoring.crps_ensemble. A normal distribution in `mean` and `std` is "
+                       "scored as by properscoring.crps_gaussian. For `quantile_<q>` columns it is "
+                       "twice the mean pinball loss, as scoringrules.crps_quantile.",
         .direction = LOWER_IS_BETTER,
         .max = INFINITY,
         .required_columns = STRINGS("label", "member_<i>, mean and std, or quantile_<q>"),

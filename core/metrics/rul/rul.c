@@ -334,8 +334,8 @@ static const struct metric metrics[] = {
         .display_name = "RMSE of remaining life",
         .description = "The size of the errors in remaining life, in cycles.",
         .methodology = "The square root of the mean of (prediction - label)^2, as "
-                       "sklearn.metrics.root_mean_squared_error, over each unit's highest cycle "
-                       "where there are `unit` and `cycle` columns.",
+                       "sklearn.metrics.root_mean_squared_error. If there are `unit` and `cycle` "
+                       "columns, only each unit's highest cycle is scored by default.",
         .example = {.dataset = EXAMPLE_DATASET,
                     .value = 11.597413504743201,
                     .explanation = "At their last cycles the units are 10 late and 13 early: "
@@ -350,9 +350,10 @@ static const struct metric metrics[] = {
         .keywords = STRINGS("PHM08", "asymmetric score"),
         .description = "A total penalty that grows exponentially with each error, and faster for "
                        "predicting failure too late.",
-        .methodology = "With d = prediction - label, the sum of exp(-d / 13) - 1 where d < 0, else "
-                       "exp(d / 10) - 1, as in the PHM08 challenge. It grows with the number of "
-                       "units and one outlier can make most of it, so RMSE is shown beside it.",
+        .methodology = "As in the PHM08 challenge. With d = prediction - label, an early "
+                       "prediction costs exp(-d / 13) - 1 and a late one exp(d / 10) - 1. The "
+                       "value is the sum, so it grows with the number of units. One outlier can "
+                       "make most of it, so the run also shows RMSE.",
         .protocol = "{\"early_scale\": 13, \"late_scale\": 10, \"aggregate\": \"sum\"}",
         .example = {.dataset = EXAMPLE_DATASET,
                     .value = 2 * (M_E - 1),
