@@ -18,6 +18,7 @@ AREAS = [
     "detection",
     "tables",
     "table_metrics",
+    "table_families",
     "tracking",
     "localization",
     "gates",
