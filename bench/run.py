@@ -16,6 +16,7 @@ from harness import Bench
 
 AREAS = [
     "detection",
+    "label_maps",
     "tables",
     "table_metrics",
     "table_families",

@@ -8,5 +8,5 @@ assay_library(assay_formats formats assay_input assay_data PkgConfig::expat ${CM
 assay_library(assay_loaders loaders assay_formats assay_images)
 assay_library(assay_metrics metrics assay_data)
 assay_library(assay_images images assay_base PkgConfig::libturbojpeg PkgConfig::libpng
-              PkgConfig::libexif)
+              PkgConfig::libexif PkgConfig::libisal)
 assay_library(assay_job job assay_loaders assay_metrics assay_images)

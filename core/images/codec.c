@@ -40,6 +40,15 @@ bool codec_check_size(uint32_t width, uint32_t height, struct error *error)
     return true;
 }
 
+bool codec_refuse(struct text bytes, const char *expected, struct error *error)
+{
+    if (text_starts_with(bytes, "version https://git-lfs")) {
+        return FAIL(error, "the file is a Git LFS pointer, not the image: run git lfs pull");
+    }
+    return bytes.size == 0 ? FAIL(error, "the file is empty")
+                           : FAIL(error, "the file is not %s", expected);
+}
+
 /* Metadata that cannot be understood leaves the picture as stored, as in any viewer. */
 static bool read_orientation(struct arena *arena, struct text exif, int *orientation)
 {
@@ -113,16 +122,13 @@ static bool turn_upright(struct arena *arena, const struct image *stored, int or
 static bool read_stored(struct arena *arena, struct text bytes, struct stored_image *stored,
                         struct error *error)
 {
-    if (text_starts_with(bytes, "\xff\xd8\xff")) {
+    if (text_starts_with(bytes, JPEG_SIGNATURE)) {
         return codec_read_jpeg(arena, bytes, stored, error);
     }
-    if (text_starts_with(bytes, "\x89PNG")) {
+    if (text_starts_with(bytes, PNG_SIGNATURE)) {
         return codec_read_png(arena, bytes, stored, error);
     }
-    if (text_starts_with(bytes, "version https://git-lfs")) {
-        return FAIL(error, "the file is a Git LFS pointer, not the image: run git lfs pull");
-    }
-    return FAIL(error, bytes.size == 0 ? "the file is empty" : "the file is not a JPEG or a PNG");
+    return codec_refuse(bytes, "a JPEG or a PNG", error);
 }
 
 bool image_decode(struct arena *arena, struct text bytes, struct image *image, struct error *error)

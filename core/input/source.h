@@ -74,6 +74,10 @@ bool source_list_members(const struct context *context, struct source *source,
 bool source_open_member(const struct context *context, struct source *source, struct text path,
                         struct source **member, struct error *error);
 
+/* The same with source_read(), for a reader that needs no probe. */
+bool source_read_member(const struct context *context, struct source *source, struct text path,
+                        stream_reader read, void *data, struct error *error);
+
 /* Brings the collection's record up to date with the members that were read. */
 bool source_record_members(struct source *source, struct error *error);
 

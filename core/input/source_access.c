@@ -126,7 +126,7 @@ static bool locate_member(const struct source *source, size_t index, struct sour
            source_adopt_file(member, descriptor, error);
 }
 
-bool source_open_member(const struct context *context, struct source *source, struct text path,
+static bool find_member(const struct context *context, struct source *source, struct text path,
                         struct source **member, struct error *error)
 {
     const struct text *found = source->member_count
@@ -143,9 +143,23 @@ bool source_open_member(const struct context *context, struct source *source, st
     }
     **member = (struct source){
         .name = name, .arena = context->arena, .expanded_limit = source->expanded_limit};
-    return (locate_member(source, (size_t)(found - source->member_paths), *member, error) &&
-            source_examine(context, *member, error)) ||
+    return locate_member(source, (size_t)(found - source->member_paths), *member, error) ||
            FAIL_WITHIN(error, "%s", name);
+}
+
+bool source_open_member(const struct context *context, struct source *source, struct text path,
+                        struct source **member, struct error *error)
+{
+    return find_member(context, source, path, member, error) &&
+           (source_examine(context, *member, error) || FAIL_WITHIN(error, "%s", (*member)->name));
+}
+
+bool source_read_member(const struct context *context, struct source *source, struct text path,
+                        stream_reader read, void *data, struct error *error)
+{
+    struct source *member;
+    return find_member(context, source, path, &member, error) &&
+           source_read(context, member, read, data, error);
 }
 
 struct memory_file {
