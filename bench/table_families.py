@@ -144,7 +144,7 @@ def supplied_scores(bench: Bench) -> None:
         scores = pl.read_csv(path, columns=["ndcg"])["ndcg"].to_numpy()
         return {"mean": scores.mean(), "quantile": float(np.quantile(scores, 0.1))}
 
-    config = {"column": "ndcg", "direction": "higher_is_better"}
+    config: dict[str, object] = {"column": "ndcg", "direction": "higher_is_better"}
     metrics = [
         {"name": "custom.mean", "config": config},
         {"name": "custom.quantile", "config": {**config, "quantile": 0.1}},

@@ -1,5 +1,6 @@
-/* The definition passes over the series for each width and threshold. Here each row is reduced
- * once to the first threshold that flags it, and the buffers then grow a step at a time.
+/* Computes VUS-PR in about one pass over a series, where the definition makes a pass for each
+ * buffer width and threshold. Each row is reduced to the first threshold that flags it, and the
+ * buffers then grow one row at a time.
  *
  * One event's credit is at least sqrt(1/2), so a row within reach of two has the full credit of 1.
  * Rows within reach of only one are counted by their distance and first threshold. */
@@ -53,7 +54,8 @@ struct pr_surface {
     double *credits; /* by distance, for the width in hand */
 };
 
-/* Negated and rising from index 1, so that a row's bin among them is its first threshold. */
+/* Fills `edges` with the negated thresholds, ascending from index 1. A row's bin among them is then
+ * the first threshold that flags it. */
 static bool choose_thresholds(const struct context *context, const struct scored_series *series,
                               double *edges, uint32_t *count, struct error *error)
 {

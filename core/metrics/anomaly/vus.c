@@ -20,7 +20,7 @@ struct series_volumes {
     size_t count;
 };
 
-static bool measure_series(void *data, size_t index, size_t thread, struct error *error)
+static bool compute_volume(void *data, size_t index, size_t thread, struct error *error)
 {
     (void)thread;
     const struct series_volumes *volumes = data;
@@ -28,10 +28,10 @@ static bool measure_series(void *data, size_t index, size_t thread, struct error
     if (!context_with_scratch(volumes->context, &scratch, error)) {
         return false;
     }
-    bool measured = volume_of_series(&scratch, &volumes->series[index], volumes->window,
+    bool computed = volume_of_series(&scratch, &volumes->series[index], volumes->window,
                                      &volumes->values[index], error);
     arena_destroy(scratch.arena);
-    return measured;
+    return computed;
 }
 
 static void list_series(const struct timeline *timeline, const struct row_spans *events,
@@ -81,7 +81,7 @@ static bool compute_vus(const struct metric *metric, const struct scope *scope,
         return FAIL_MEMORY(error);
     }
     list_series(timeline, events, scores->numbers, &volumes);
-    if (!parallel_for(scope->context, volumes.count, measure_series, &volumes, error)) {
+    if (!parallel_for(scope->context, volumes.count, compute_volume, &volumes, error)) {
         return false;
     }
     struct sum total = {0};

@@ -86,22 +86,23 @@ VECTORISED static void fill_bins(const void *user_data, const struct row_block *
 }
 
 /* Edges at the quantiles. Bins past one for each row would only be empty. */
-static uint32_t find_quantile_edges(const struct sorted_column *order, uint32_t bins, double *edges)
+static uint32_t find_quantile_edges(const struct sorted_column *sorted, uint32_t bins,
+                                    double *edges)
 {
-    uint32_t count = order->size < bins ? (uint32_t)order->size : bins;
+    uint32_t count = sorted->size < bins ? (uint32_t)sorted->size : bins;
     for (size_t edge = 1; edge < count; edge++) {
-        edges[edge] = sorted_column_at(order, edge * (order->size - 1) / count);
+        edges[edge] = sorted_column_at(sorted, edge * (sorted->size - 1) / count);
     }
     return count;
 }
 
 /* The lower edges of those uniform bins that have a row. */
-static uint32_t find_edges_in_use(const struct sorted_column *order, uint32_t bins, double *edges)
+static uint32_t find_edges_in_use(const struct sorted_column *sorted, uint32_t bins, double *edges)
 {
     uint32_t count = 0;
-    for (size_t i = 0; i < order->count; i++) {
+    for (size_t i = 0; i < sorted->count; i++) {
         uint32_t bin;
-        find_uniform_bins(&order->values[i], 1, bins, &bin);
+        find_uniform_bins(&sorted->values[i], 1, bins, &bin);
         double edge = bin / (double)bins;
         if (count == 0 || edge > edges[count - 1]) {
             edges[count++] = edge;
@@ -119,16 +120,16 @@ static bool choose_edges(const struct scope *scope, const struct weighted_rows *
     if (row_count == 0 || (binning->rule == UNIFORM && binning->count <= row_count)) {
         return true;
     }
-    struct sorted_column order;
-    if (!sorted_column_get(scope, rows, binning->input->confidences, &order, error)) {
+    struct sorted_column sorted;
+    if (!sorted_column_get(scope, rows, binning->input->confidences, &sorted, error)) {
         return false;
     }
-    double *edges = ARENA_NEW(scope->context->arena, double, MIN(binning->count, order.size));
+    double *edges = ARENA_NEW(scope->context->arena, double, MIN(binning->count, sorted.size));
     if (!edges) {
         return FAIL_MEMORY(error);
     }
-    binning->count = binning->rule == QUANTILE ? find_quantile_edges(&order, binning->count, edges)
-                                               : find_edges_in_use(&order, binning->count, edges);
+    binning->count = binning->rule == QUANTILE ? find_quantile_edges(&sorted, binning->count, edges)
+                                               : find_edges_in_use(&sorted, binning->count, edges);
     pass->edges = edges;
     return true;
 }

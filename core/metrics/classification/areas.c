@@ -170,7 +170,7 @@ static bool compute_area(const struct metric *metric, const struct scope *scope,
            score_classes(metric, scope, &ranked, confusion, output, error);
 }
 
-enum operating_point {
+enum roc_point_metric {
     KS,
     RECALL_AT_FPR
 };

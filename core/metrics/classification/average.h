@@ -21,7 +21,7 @@ bool average_resolve(const struct class_task *task, enum class_average *average,
 bool average_report(const struct scope *scope, const struct class_task *task,
                     enum class_average average, struct metric_output *output, struct error *error);
 
-/* The macro or weighted mean of the outcome's classes, which are those of `confusion`. An undefined
+/* The macro or weighted mean of the output's classes, which are those of `confusion`. An undefined
  * class counts as 0, as in scikit-learn, and is warned of; if all are undefined, so is the mean. */
 struct score average_classes(const struct scope *scope, const struct metric *metric,
                              const struct metric_output *output,

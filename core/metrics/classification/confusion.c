@@ -20,7 +20,7 @@ struct confusion_request {
 };
 
 struct confusion_pass {
-    struct confusion_request compared;
+    struct confusion_request request;
     struct code_map code_map;
 };
 
@@ -40,12 +40,12 @@ VECTORISED static void count_class(const uint32_t *labels, const uint32_t *decis
 
 static void count_block(const void *user_data, const struct row_block *block, double *totals)
 {
-    const struct confusion_pass *counting = user_data;
+    const struct confusion_pass *pass = user_data;
     uint32_t labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
-    code_map_entries(counting->code_map, block, *counting->compared.labels, labels);
-    code_map_entries(counting->code_map, block, *counting->compared.decisions, decisions);
-    if (!block->weights && counting->code_map.count <= FEW_CLASSES) {
-        for (uint32_t entry = 0; entry < counting->code_map.count; entry++) {
+    code_map_entries(pass->code_map, block, *pass->request.labels, labels);
+    code_map_entries(pass->code_map, block, *pass->request.decisions, decisions);
+    if (!block->weights && pass->code_map.count <= FEW_CLASSES) {
+        for (uint32_t entry = 0; entry < pass->code_map.count; entry++) {
             count_class(labels, decisions, block->count, entry, totals + KINDS * (size_t)entry);
         }
         return;
@@ -83,14 +83,14 @@ static void summarise(struct confusion_counts *confusion, struct class_counts *c
 static bool build_confusion(const struct scope *scope, const void *key, const void **shared,
                             struct error *error)
 {
-    const struct confusion_request *compared = key;
-    struct confusion_pass counting = {.compared = *compared};
-    if (!code_map_get(scope, compared->labels, compared->decisions, compared->code_count,
-                      &counting.code_map, error)) {
+    const struct confusion_request *request = key;
+    struct confusion_pass pass = {.request = *request};
+    if (!code_map_get(scope, request->labels, request->decisions, request->code_count,
+                      &pass.code_map, error)) {
         return false;
     }
     struct arena *arena = scope->context->arena;
-    size_t entries = counting.code_map.count, width = KINDS * entries;
+    size_t entries = pass.code_map.count, width = KINDS * entries;
     double *totals = ARENA_NEW(arena, double, width);
     struct class_counts *classes = ARENA_NEW(arena, struct class_counts, entries);
     struct confusion_counts *confusion = ARENA_NEW(arena, struct confusion_counts, 1);
@@ -98,12 +98,12 @@ static bool build_confusion(const struct scope *scope, const void *key, const vo
         return FAIL_MEMORY(error);
     }
     struct weighted_rows rows = rows_weighted(scope);
-    if (!rows_total(&rows, count_block, &counting, totals, width, error)) {
+    if (!rows_total(&rows, count_block, &pass, totals, width, error)) {
         return false;
     }
     *confusion =
-        (struct confusion_counts){.labels = compared->labels, .decisions = compared->decisions};
-    summarise(confusion, classes, counting.code_map, totals);
+        (struct confusion_counts){.labels = request->labels, .decisions = request->decisions};
+    summarise(confusion, classes, pass.code_map, totals);
     *shared = confusion;
     return true;
 }
@@ -111,9 +111,9 @@ static bool build_confusion(const struct scope *scope, const void *key, const vo
 bool confusion_get(const struct scope *scope, const struct class_task *task,
                    const struct confusion_counts **confusion, struct error *error)
 {
-    struct confusion_request compared = {&task->label->codes, NULL, task_code_count(task)};
-    return decisions_get(scope, task, &compared.decisions, error) &&
-           SCOPE_CACHED(scope, CACHE_RESAMPLE, build_confusion, compared, confusion, error);
+    struct confusion_request request = {&task->label->codes, NULL, task_code_count(task)};
+    return decisions_get(scope, task, &request.decisions, error) &&
+           SCOPE_CACHED(scope, CACHE_RESAMPLE, build_confusion, request, confusion, error);
 }
 
 double confusion_support(const struct confusion_counts *confusion)

@@ -7,33 +7,33 @@
 #include "core/metrics/classification/scores.h"
 #include "core/metrics/tabular/describe.h"
 
-struct score_cutoff {
+struct decision_cutoff {
     const double *scores;
     double threshold;
     uint32_t positive, negative;
 };
 
 struct cutoff_pass {
-    struct score_cutoff cut;
+    struct decision_cutoff cut;
     uint8_t *narrow;
     uint32_t *wide;
 };
 
 VECTORISED static void cut_block(void *user_data, const struct row_block *block)
 {
-    const struct cutoff_pass *cutting = user_data;
-    struct score_cutoff cut = cutting->cut;
+    const struct cutoff_pass *pass = user_data;
+    struct decision_cutoff cut = pass->cut;
     const double *scores = cut.scores + block->position;
     size_t count = block->count;
     uint32_t codes[BLOCK_ROWS];
     for (size_t i = 0; i < count; i++) {
         codes[i] = scores[i] >= cut.threshold ? cut.positive : cut.negative;
     }
-    if (cutting->wide) {
-        memcpy(cutting->wide + block->position, codes, count * sizeof *codes);
+    if (pass->wide) {
+        memcpy(pass->wide + block->position, codes, count * sizeof *codes);
         return;
     }
-    uint8_t *narrow = cutting->narrow + block->position;
+    uint8_t *narrow = pass->narrow + block->position;
     for (size_t i = 0; i < count; i++) {
         narrow[i] = (uint8_t)codes[i];
     }
@@ -42,21 +42,21 @@ VECTORISED static void cut_block(void *user_data, const struct row_block *block)
 static bool build_cut(const struct scope *scope, const void *key, const void **shared,
                       struct error *error)
 {
-    struct cutoff_pass cutting = {.cut = *(const struct score_cutoff *)key};
+    struct cutoff_pass pass = {.cut = *(const struct decision_cutoff *)key};
     struct weighted_rows rows = rows_selected(scope);
     struct arena *arena = scope->context->arena;
-    if ((cutting.cut.positive | cutting.cut.negative) <= UINT8_MAX) {
-        cutting.narrow = ARENA_NEW(arena, uint8_t, rows.selection.count);
+    if ((pass.cut.positive | pass.cut.negative) <= UINT8_MAX) {
+        pass.narrow = ARENA_NEW(arena, uint8_t, rows.selection.count);
     } else {
-        cutting.wide = ARENA_NEW(arena, uint32_t, rows.selection.count);
+        pass.wide = ARENA_NEW(arena, uint32_t, rows.selection.count);
     }
     struct codes *codes = ARENA_NEW(arena, struct codes, 1);
-    if (!codes || (!cutting.narrow && !cutting.wide)) {
+    if (!codes || (!pass.narrow && !pass.wide)) {
         return FAIL_MEMORY(error);
     }
-    *codes = (struct codes){cutting.narrow, cutting.wide};
+    *codes = (struct codes){pass.narrow, pass.wide};
     *shared = codes;
-    return rows_visit(&rows, cut_block, &cutting, error);
+    return rows_visit(&rows, cut_block, &pass, error);
 }
 
 /* The default threshold means something only for probabilities. */
@@ -79,7 +79,8 @@ static bool cut_scores(const struct scope *scope, const struct class_task *task,
                        struct error *error)
 {
     const struct option_value *threshold = config_get(task->config, &option_decision_threshold);
-    struct score_cutoff cut = {score->numbers, threshold->number, task->positive, task->negative};
+    struct decision_cutoff cut = {score->numbers, threshold->number, task->positive,
+                                  task->negative};
     if (config_flag(task->config, &option_from_logits)) {
         if (!scores_as_probabilities(scope, task, score, &cut.scores, error)) {
             return false;

@@ -71,7 +71,7 @@ VECTORISED static size_t pick_keys(const struct ranking_request *request, size_t
     size_t count = 0;
     for (size_t start = 0; start < block->count; start += 64) {
         uint64_t bits = (uint64_t)marks[start / 32 + 1] << 32 | marks[start / 32];
-        /* Picking reads in bursts that the CPU does not see coming, so ask for the next block. */
+        /* The hardware does not predict these irregular reads, so prefetch the next block. */
         for (size_t at = start; !block->rows && at < start + 64; at += 8) {
             __builtin_prefetch(scores + at + BLOCK_ROWS, 0, 2);
         }

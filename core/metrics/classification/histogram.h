@@ -16,10 +16,9 @@ struct score_slots {
     const uint32_t *slots;
 };
 
-/* Negatives by slot, and positives by threshold. Counting is bound by cache misses, so whole counts
- * are kept apart from weights, and each thread counts in bytes of its own and carries over to
- * `counts`.
- */
+/* Holds the negatives of each slot and the positives of each threshold. Cache misses limit the
+ * speed of counting. So unweighted rows use integers and not `weights`, and each thread counts in
+ * its own `low_bytes`, which overflow into `counts`. */
 struct score_histogram {
     struct threshold_index thresholds;
     const uint32_t *positive_counts; /* NULL: one at each threshold */

@@ -28,7 +28,7 @@ static void negative_logs(const double *probabilities, size_t count, double *los
     }
 }
 
-/* `subject` is the positive class's probabilities, and `parameter` its code. */
+/* `inputs` is the positive class's probabilities, and `parameter` its code. */
 static void fill_binary_log_loss(const struct row_function *function, const struct row_block *block,
                                  double *values)
 {

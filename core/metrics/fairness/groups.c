@@ -23,19 +23,19 @@ struct group_request {
 };
 
 struct group_pass {
-    struct group_request compared;
+    struct group_request request;
     struct code_map code_map;
 };
 
 static void count_block(const void *user_data, const struct row_block *block, double *totals)
 {
-    const struct group_pass *counting = user_data;
-    const struct group_request *compared = &counting->compared;
-    uint32_t positive = (uint32_t)compared->positive;
+    const struct group_pass *pass = user_data;
+    const struct group_request *request = &pass->request;
+    uint32_t positive = (uint32_t)request->positive;
     uint32_t entries[BLOCK_ROWS], labels[BLOCK_ROWS], decisions[BLOCK_ROWS];
-    code_map_entries(counting->code_map, block, compared->group->codes, entries);
-    block_codes(block, *compared->decisions, decisions);
-    block_codes(block, compared->label ? compared->label->codes : *compared->decisions, labels);
+    code_map_entries(pass->code_map, block, request->group->codes, entries);
+    block_codes(block, *request->decisions, decisions);
+    block_codes(block, request->label ? request->label->codes : *request->decisions, labels);
     for (size_t i = 0; i < block->count; i++) {
         size_t cell = 2 * (size_t)(labels[i] == positive) + (decisions[i] == positive);
         totals[GROUP_TOTALS * (size_t)entries[i] + cell] += block_weight(block, i);
@@ -45,12 +45,12 @@ static void count_block(const void *user_data, const struct row_block *block, do
 static bool build_groups(const struct scope *scope, const void *key, const void **shared,
                          struct error *error)
 {
-    struct group_pass counting = {.compared = *(const struct group_request *)key};
-    const struct column *column = counting.compared.group;
-    if (!code_map_get(scope, &column->codes, NULL, column->name_count, &counting.code_map, error)) {
+    struct group_pass pass = {.request = *(const struct group_request *)key};
+    const struct column *column = pass.request.group;
+    if (!code_map_get(scope, &column->codes, NULL, column->name_count, &pass.code_map, error)) {
         return false;
     }
-    size_t count = counting.code_map.count;
+    size_t count = pass.code_map.count;
     double *totals = arena_alloc(scope->context->arena, count, GROUP_TOTALS * sizeof *totals);
     struct group_counts *list = ARENA_NEW(scope->context->arena, struct group_counts, count);
     struct fairness_groups *groups = ARENA_NEW(scope->context->arena, struct fairness_groups, 1);
@@ -58,12 +58,12 @@ static bool build_groups(const struct scope *scope, const void *key, const void 
         return FAIL_MEMORY(error);
     }
     struct weighted_rows rows = rows_weighted(scope);
-    if (!rows_total(&rows, count_block, &counting, totals, GROUP_TOTALS * count, error)) {
+    if (!rows_total(&rows, count_block, &pass, totals, GROUP_TOTALS * count, error)) {
         return false;
     }
     for (size_t entry = 0; entry < count; entry++) {
         struct group_counts *group = &list[groups->count];
-        group->name = column->names[code_map_code(counting.code_map, entry)];
+        group->name = column->names[code_map_code(pass.code_map, entry)];
         memcpy(group->weights, totals + GROUP_TOTALS * entry, sizeof group->weights);
         groups->count += group_rate(group, SELECTION_RATE).samples > 0;
     }
@@ -75,11 +75,11 @@ static bool build_groups(const struct scope *scope, const void *key, const void 
 bool groups_get(const struct scope *scope, const struct class_task *task,
                 const struct fairness_groups **groups, struct error *error)
 {
-    struct group_request compared = {table_column(task->table, &role_group), task->label, NULL,
-                                     task->positive};
+    struct group_request request = {table_column(task->table, &role_group), task->label, NULL,
+                                    task->positive};
     return task_require_binary(task, "fairness", error) &&
-           decisions_get(scope, task, &compared.decisions, error) &&
-           SCOPE_CACHED(scope, CACHE_RESAMPLE, build_groups, compared, groups, error);
+           decisions_get(scope, task, &request.decisions, error) &&
+           SCOPE_CACHED(scope, CACHE_RESAMPLE, build_groups, request, groups, error);
 }
 
 struct score group_rate(const struct group_counts *group, enum group_rate rate)

@@ -51,25 +51,25 @@ struct alert_columns {
 
 static void count_alerts(const void *user_data, const struct row_block *block, double *total)
 {
-    const struct alert_columns *alerting = user_data;
+    const struct alert_columns *columns = user_data;
     size_t count = 0;
     for (size_t i = 0; i < block->count; i++) {
         size_t row = block_row(block, i);
-        bool is_alert = !alerting->flags || codes_at(*alerting->flags, row) == alerting->positive;
-        bool is_real = alerting->labels && codes_at(*alerting->labels, row) == alerting->positive;
+        bool is_alert = !columns->flags || codes_at(*columns->flags, row) == columns->positive;
+        bool is_real = columns->labels && codes_at(*columns->labels, row) == columns->positive;
         count += is_alert && !is_real;
     }
     *total += (double)count;
 }
 
-static bool find_alerting(const struct metric *metric, const struct scope *scope,
-                          const struct config *config, struct alert_columns *alerting,
-                          struct metric_output *output, struct error *error)
+static bool find_columns(const struct metric *metric, const struct scope *scope,
+                         const struct config *config, struct alert_columns *columns,
+                         struct metric_output *output, struct error *error)
 {
     const struct table *table = scope_table(scope);
     bool has_outputs = table_column(table, &role_prediction) || table_column(table, &role_score);
     unsigned reads = reads_of(metric, has_outputs);
-    *alerting = (struct alert_columns){0};
+    *columns = (struct alert_columns){0};
     if (reads == 0 || table->row_count == 0) {
         return true;
     }
@@ -78,12 +78,12 @@ static bool find_alerting(const struct metric *metric, const struct scope *scope
         !task_require_positive(&task, error)) {
         return false;
     }
-    alerting->labels = task.label ? &task.label->codes : NULL;
-    alerting->positive = task.positive;
+    columns->labels = task.label ? &task.label->codes : NULL;
+    columns->positive = task.positive;
     if (!has_outputs) {
         return task_report_positive(&task, output, error);
     }
-    return decisions_get(scope, &task, &alerting->flags, error) &&
+    return decisions_get(scope, &task, &columns->flags, error) &&
            decisions_report(&task, output, error);
 }
 
@@ -93,15 +93,15 @@ static bool compute_alerts(const struct metric *metric, const struct scope *scop
 {
     struct time_range bounds = period_bounds(config);
     struct log_times times = {.starts = table_column(scope_table(scope), &role_timestamp)};
-    struct alert_columns alerting;
+    struct alert_columns columns;
     struct weighted_rows rows;
     struct period period;
     double alerts;
-    if (!find_alerting(metric, scope, config, &alerting, output, error) ||
+    if (!find_columns(metric, scope, config, &columns, output, error) ||
         !period_rows(scope, bounds, &rows, output, error) ||
         !period_get(scope, bounds, times, &period, error) ||
         !period_report(period, output, error) ||
-        !rows_total(&rows, count_alerts, &alerting, &alerts, 1, error)) {
+        !rows_total(&rows, count_alerts, &columns, &alerts, 1, error)) {
         return false;
     }
     double samples = (double)rows.selection.count, unit = (double)time_unit_of(metric, config);

@@ -36,22 +36,22 @@ static bool compute_latency(const struct metric *metric, const struct scope *sco
                             struct error *error)
 {
     struct weighted_rows rows;
-    struct sorted_column order;
+    struct sorted_column sorted;
     if (!period_rows(scope, period_bounds(config), &rows, output, error) ||
-        !sorted_column_get(scope, &rows, latencies_of(scope), &order, error)) {
+        !sorted_column_get(scope, &rows, latencies_of(scope), &sorted, error)) {
         return false;
     }
-    if (order.size == 0) {
+    if (sorted.size == 0) {
         output->score = score_undefined(reason_outside_period, 0);
         return true;
     }
-    double latency = sorted_column_quantile(&order, metric->which / 100.0);
-    output->score = score_of(latency_in_milliseconds(latency, config), (double)order.size);
-    if (order.size * (size_t)(100 - metric->which) < 100 * TAIL_LEAST_ROWS) {
+    double latency = sorted_column_quantile(&sorted, metric->which / 100.0);
+    output->score = score_of(latency_in_milliseconds(latency, config), (double)sorted.size);
+    if (sorted.size * (size_t)(100 - metric->which) < 100 * TAIL_LEAST_ROWS) {
         output->no_interval = "fewer than 5 requests lie beyond this percentile, which is too few "
                               "to bound it";
     }
-    latency_check_unit(scope, config, &order);
+    latency_check_unit(scope, config, &sorted);
     return latency_check_failures(scope, &rows, metric->which / 100.0, latency, error);
 }
 
@@ -59,12 +59,12 @@ static bool build_percentiles(const struct scope *scope, const struct config *co
                               json_t **chart, struct error *error)
 {
     struct weighted_rows rows;
-    struct sorted_column order;
+    struct sorted_column sorted;
     if (!period_rows(scope, period_bounds(config), &rows, &(struct metric_output){0}, error) ||
-        !sorted_column_get(scope, &rows, latencies_of(scope), &order, error)) {
+        !sorted_column_get(scope, &rows, latencies_of(scope), &sorted, error)) {
         return false;
     }
-    if (order.size == 0) {
+    if (sorted.size == 0) {
         return true;
     }
     /* Each whole percentile, then each tenth from 99 on. */
@@ -73,7 +73,7 @@ static bool build_percentiles(const struct scope *scope, const struct config *co
     for (int tenths = 0; tenths <= 1000; tenths += tenths < 990 ? 10 : 1, count++) {
         points[2 * count] = tenths / 10.0;
         points[2 * count + 1] =
-            latency_in_milliseconds(sorted_column_quantile(&order, tenths / 1000.0), config);
+            latency_in_milliseconds(sorted_column_quantile(&sorted, tenths / 1000.0), config);
     }
     json_t *lines = chart_lines("Latency by percentile", "percentile", "latency (ms)", FRAME_FREE);
     return chart_finish(lines, chart_add_series(lines, TEXT("requests"), points, count, 2), chart,

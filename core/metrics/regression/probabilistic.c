@@ -79,15 +79,15 @@ struct forecast_loss {
 
 static const char whole_distribution[] = "the whole distribution";
 
-static struct forecast_loss scored_at_all_levels(const struct table *table,
-                                                 const struct quantiles *quantiles, double scale)
+static struct forecast_loss loss_at_all_levels(const struct table *table,
+                                               const struct quantiles *quantiles, double scale)
 {
     return (struct forecast_loss){
         {fill_mean_pinball, quantiles, scale, table}, "quantile_ columns", quantiles->basis};
 }
 
 static bool find_pinball(const struct scope *scope, const struct config *config,
-                         struct forecast_loss *scored, struct error *error)
+                         struct forecast_loss *loss, struct error *error)
 {
     const struct table *table = scope_table(scope);
     const struct option_value *stated = config_get(config, &option_quantile);
@@ -96,7 +96,7 @@ static bool find_pinball(const struct scope *scope, const struct config *config,
         return false;
     }
     if (!stated->given && quantiles->count > 0) {
-        *scored = scored_at_all_levels(table, quantiles, 1);
+        *loss = loss_at_all_levels(table, quantiles, 1);
         return true;
     }
     double level = stated->given ? stated->number : 0.5;
@@ -119,9 +119,9 @@ static bool find_pinball(const struct scope *scope, const struct config *config,
     if (!errors_keep_inputs(scope, actual_of(table), column->numbers, &inputs, error)) {
         return false;
     }
-    *scored = (struct forecast_loss){{fill_pinball, inputs, level, table},
-                                     column->name,
-                                     stated->given ? NULL : "the quantiles 0.5"};
+    *loss = (struct forecast_loss){{fill_pinball, inputs, level, table},
+                                   column->name,
+                                   stated->given ? NULL : "the quantiles 0.5"};
     return true;
 }
 
@@ -235,21 +235,21 @@ static void warn_of_tail_levels(const struct scope *scope, const struct quantile
     }
 }
 
-static bool find_crps(const struct scope *scope, struct forecast_loss *scored, struct error *error)
+static bool find_crps(const struct scope *scope, struct forecast_loss *loss, struct error *error)
 {
     const struct table *table = scope_table(scope);
     const struct column *members = table_column(table, &role_members);
     size_t count = table_column_count(table, &role_members);
     if (members) {
-        *scored = (struct forecast_loss){{fill_ensemble_crps, members, (double)count, table},
-                                         "member_ columns",
-                                         whole_distribution};
+        *loss = (struct forecast_loss){{fill_ensemble_crps, members, (double)count, table},
+                                       "member_ columns",
+                                       whole_distribution};
         return count <= MEMBER_LIMIT ||
                FAIL_AS(error, ERROR_LIMIT, "the ensemble has %zu members; the limit is %d", count,
                        MEMBER_LIMIT);
     }
     if (table_column(table, &role_std)) {
-        *scored = (struct forecast_loss){
+        *loss = (struct forecast_loss){
             {.fill = fill_normal_crps, .table = table}, "mean and std", whole_distribution};
         return true;
     }
@@ -258,7 +258,7 @@ static bool find_crps(const struct scope *scope, struct forecast_loss *scored, s
         return false;
     }
     warn_of_tail_levels(scope, quantiles);
-    *scored = scored_at_all_levels(table, quantiles, 2);
+    *loss = loss_at_all_levels(table, quantiles, 2);
     return true;
 }
 
@@ -271,31 +271,31 @@ static bool compute_score(const struct metric *metric, const struct scope *scope
                           const struct config *config, struct metric_output *output,
                           struct error *error)
 {
-    struct forecast_loss scored;
-    if (!(metric->which == CRPS ? find_crps(scope, &scored, error)
-                                : find_pinball(scope, config, &scored, error))) {
+    struct forecast_loss loss;
+    if (!(metric->which == CRPS ? find_crps(scope, &loss, error)
+                                : find_pinball(scope, config, &loss, error))) {
         return false;
     }
-    output->basis = scored.basis;
-    return row_function_mean(scope, scored.function, reason_overflow, &output->score, error) &&
-           ADD_TO_PROTOCOL(output, "forecast", json_of_string(scored.form), error);
+    output->basis = loss.basis;
+    return row_function_mean(scope, loss.function, reason_overflow, &output->score, error) &&
+           ADD_TO_PROTOCOL(output, "forecast", json_of_string(loss.form), error);
 }
 
 static bool find_pinball_losses(const struct scope *scope, const struct config *config,
                                 double *losses, struct error *error)
 {
-    struct forecast_loss scored;
-    return find_pinball(scope, config, &scored, error) &&
-           row_function_losses(scope, scored.function, losses, error);
+    struct forecast_loss loss;
+    return find_pinball(scope, config, &loss, error) &&
+           row_function_losses(scope, loss.function, losses, error);
 }
 
 static bool find_crps_losses(const struct scope *scope, const struct config *config, double *losses,
                              struct error *error)
 {
     (void)config;
-    struct forecast_loss scored;
-    return find_crps(scope, &scored, error) &&
-           row_function_losses(scope, scored.function, losses, error);
+    struct forecast_loss loss;
+    return find_crps(scope, &loss, error) &&
+           row_function_losses(scope, loss.function, losses, error);
 }
 
 static const struct metric metrics[] = {

@@ -44,11 +44,11 @@ struct store_pass {
 
 static void store_block(void *user_data, const struct row_block *block)
 {
-    const struct store_pass *storing = user_data;
+    const struct store_pass *pass = user_data;
     double values[BLOCK_ROWS];
-    storing->function.fill(&storing->function, block, values);
+    pass->function.fill(&pass->function, block, values);
     for (size_t i = 0; i < block->count; i++) {
-        storing->values[block_row(block, i)] = values[i];
+        pass->values[block_row(block, i)] = values[i];
     }
 }
 
@@ -109,8 +109,7 @@ static void add_block(const void *user_data, const struct row_block *block, doub
 }
 
 bool row_function_sum(const struct scope *scope, const struct weighted_rows *rows,
-                      struct row_function function, struct weighted_sum *measured,
-                      struct error *error)
+                      struct row_function function, struct weighted_sum *sum, struct error *error)
 {
     if (rows->resample_counts) {
         const double *values;
@@ -123,7 +122,7 @@ bool row_function_sum(const struct scope *scope, const struct weighted_rows *row
     if (!rows_total(rows, add_block, &function, totals, COUNT_OF(totals), error)) {
         return false;
     }
-    *measured = (struct weighted_sum){totals[0], totals[1]};
+    *sum = (struct weighted_sum){totals[0], totals[1]};
     return true;
 }
 
@@ -131,12 +130,12 @@ bool row_function_mean(const struct scope *scope, struct row_function function,
                        const char *if_undefined, struct score *score, struct error *error)
 {
     struct weighted_rows rows = rows_weighted(scope);
-    struct weighted_sum measured;
-    if (!row_function_sum(scope, &rows, function, &measured, error)) {
+    struct weighted_sum sum;
+    if (!row_function_sum(scope, &rows, function, &sum, error)) {
         return false;
     }
-    *score = isfinite(measured.total) ? score_ratio(measured.total, measured.weight, reason_no_rows)
-                                      : score_undefined(if_undefined, measured.weight);
+    *score = isfinite(sum.total) ? score_ratio(sum.total, sum.weight, reason_no_rows)
+                                 : score_undefined(if_undefined, sum.weight);
     return true;
 }
 

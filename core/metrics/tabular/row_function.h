@@ -32,8 +32,7 @@ struct weighted_sum {
 /* Sums the function over `rows`, which are the scope's or some of them. Resamples reuse the values.
  */
 bool row_function_sum(const struct scope *scope, const struct weighted_rows *rows,
-                      struct row_function function, struct weighted_sum *measured,
-                      struct error *error);
+                      struct row_function function, struct weighted_sum *sum, struct error *error);
 
 /* The weighted mean over the scope's rows; `if_undefined` is the reason when it is not finite. */
 bool row_function_mean(const struct scope *scope, struct row_function function,

@@ -205,25 +205,25 @@ static void fold(double *recent, struct sum *folded, size_t width)
 
 static void total_block(void *data, const struct row_block *block)
 {
-    const struct total_pass *totalling = data;
-    size_t start = block->part * totalling->stride;
-    totalling->add(totalling->user_data, block, totalling->recent + start);
-    if (block->position / BLOCK_ROWS % (totalling->width / TOTALS_PER_BLOCK + 1) == 0) {
-        fold(totalling->recent + start, totalling->folded + start, totalling->width);
+    const struct total_pass *pass = data;
+    size_t start = block->part * pass->stride;
+    pass->add(pass->user_data, block, pass->recent + start);
+    if (block->position / BLOCK_ROWS % (pass->width / TOTALS_PER_BLOCK + 1) == 0) {
+        fold(pass->recent + start, pass->folded + start, pass->width);
     }
 }
 
-static bool total_parts(const struct weighted_rows *rows, struct total_pass *totalling,
-                        size_t parts, double *totals, struct error *error)
+static bool total_parts(const struct weighted_rows *rows, struct total_pass *pass, size_t parts,
+                        double *totals, struct error *error)
 {
-    if (!rows_visit_in_parts(rows, parts, total_block, totalling, error)) {
+    if (!rows_visit_in_parts(rows, parts, total_block, pass, error)) {
         return false;
     }
-    for (size_t i = 0; i < totalling->width; i++) {
+    for (size_t i = 0; i < pass->width; i++) {
         struct sum total = {0};
-        for (size_t at = i; at < parts * totalling->stride; at += totalling->stride) {
-            sum_add(&total, sum_value(totalling->folded[at]));
-            sum_add(&total, totalling->recent[at]);
+        for (size_t at = i; at < parts * pass->stride; at += pass->stride) {
+            sum_add(&total, sum_value(pass->folded[at]));
+            sum_add(&total, pass->recent[at]);
         }
         totals[i] = sum_value(total);
     }
@@ -235,17 +235,16 @@ bool rows_total(const struct weighted_rows *rows, block_adder add, const void *u
 {
     size_t parts = count_parts(rows, PART_ROWS + 16 * width);
     /* Two cache lines keep the parts' totals apart. */
-    struct total_pass totalling = {add, user_data, width, .stride = width + 16};
+    struct total_pass pass = {add, user_data, width, .stride = width + 16};
     struct context scratch;
     if (!context_with_scratch(rows->context, &scratch, error)) {
         return false;
     }
-    size_t size = parts * totalling.stride;
-    totalling.recent = ARENA_NEW(scratch.arena, double, size);
-    totalling.folded = ARENA_NEW(scratch.arena, struct sum, size);
-    bool done = totalling.recent && totalling.folded
-                    ? total_parts(rows, &totalling, parts, totals, error)
-                    : FAIL_MEMORY(error);
+    size_t size = parts * pass.stride;
+    pass.recent = ARENA_NEW(scratch.arena, double, size);
+    pass.folded = ARENA_NEW(scratch.arena, struct sum, size);
+    bool done = pass.recent && pass.folded ? total_parts(rows, &pass, parts, totals, error)
+                                           : FAIL_MEMORY(error);
     arena_destroy(scratch.arena);
     return done;
 }

@@ -17,72 +17,72 @@ struct sorted_rows {
 static bool build_sorted(const struct scope *scope, const void *key, const void **shared,
                          struct error *error)
 {
-    const struct sort_request *sorting = key;
+    const struct sort_request *request = key;
     struct arena *arena = scope->context->arena;
-    size_t count = sorting->selection.count;
-    struct sorted_rows *sorted = ARENA_NEW(arena, struct sorted_rows, 1);
+    size_t count = request->selection.count;
+    struct sorted_rows *cached = ARENA_NEW(arena, struct sorted_rows, 1);
     double *values = ARENA_NEW(arena, double, count);
-    uint32_t *rows = sorting->keeps_rows ? ARENA_NEW(arena, uint32_t, count) : NULL;
-    if (!sorted || !values || (sorting->keeps_rows && !rows)) {
+    uint32_t *rows = request->keeps_rows ? ARENA_NEW(arena, uint32_t, count) : NULL;
+    if (!cached || !values || (request->keeps_rows && !rows)) {
         return FAIL_MEMORY(error);
     }
     for (size_t position = 0; position < count; position++) {
-        size_t row = selection_unit(sorting->selection, position);
-        values[position] = sorting->column[row];
+        size_t row = selection_unit(request->selection, position);
+        values[position] = request->column[row];
         if (rows) {
             rows[position] = (uint32_t)row;
         }
     }
-    *sorted = (struct sorted_rows){count, values, rows};
-    *shared = sorted;
+    *cached = (struct sorted_rows){count, values, rows};
+    *shared = cached;
     return sort_by_numbers(scope->context, values, rows, count, error);
 }
 
 bool sorted_column_get(const struct scope *scope, const struct weighted_rows *rows,
-                       const double *column, struct sorted_column *order, struct error *error)
+                       const double *column, struct sorted_column *sorted, struct error *error)
 {
-    struct sort_request sorting = {column, rows->selection, rows->resample_counts != NULL};
-    const struct sorted_rows *sorted;
-    if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_sorted, sorting, &sorted, error)) {
+    struct sort_request request = {column, rows->selection, rows->resample_counts != NULL};
+    const struct sorted_rows *cached;
+    if (!SCOPE_CACHED(scope, CACHE_SELECTION, build_sorted, request, &cached, error)) {
         return false;
     }
-    *order = (struct sorted_column){sorted->count, sorted->values, sorted->count, NULL};
+    *sorted = (struct sorted_column){cached->count, cached->values, cached->count, NULL};
     if (!rows->resample_counts) {
         return true;
     }
-    uint32_t *ends = ARENA_NEW(scope->context->arena, uint32_t, sorted->count);
+    uint32_t *ends = ARENA_NEW(scope->context->arena, uint32_t, cached->count);
     if (!ends) {
         return FAIL_MEMORY(error);
     }
     uint32_t size = 0;
-    for (size_t i = 0; i < sorted->count; i++) {
-        size += rows->resample_counts[sorted->rows[i]];
+    for (size_t i = 0; i < cached->count; i++) {
+        size += rows->resample_counts[cached->rows[i]];
         ends[i] = size;
     }
-    order->size = size;
-    order->ends = ends;
+    sorted->size = size;
+    sorted->ends = ends;
     return true;
 }
 
-double sorted_column_at(const struct sorted_column *order, size_t position)
+double sorted_column_at(const struct sorted_column *sorted, size_t position)
 {
-    if (!order->ends) {
-        return order->values[position];
+    if (!sorted->ends) {
+        return sorted->values[position];
     }
     size_t index = 0;
-    for (size_t left = order->count; left > 1; left -= left / 2) {
-        index += order->ends[index + left / 2 - 1] <= position ? left / 2 : 0;
+    for (size_t left = sorted->count; left > 1; left -= left / 2) {
+        index += sorted->ends[index + left / 2 - 1] <= position ? left / 2 : 0;
     }
-    return order->values[index];
+    return sorted->values[index];
 }
 
-double sorted_column_quantile(const struct sorted_column *order, double level)
+double sorted_column_quantile(const struct sorted_column *sorted, double level)
 {
-    double place = level * (double)(order->size - 1);
+    double place = level * (double)(sorted->size - 1);
     size_t below = (size_t)place;
-    double value = sorted_column_at(order, below);
-    if (below + 1 < order->size) {
-        value += (sorted_column_at(order, below + 1) - value) * (place - (double)below);
+    double value = sorted_column_at(sorted, below);
+    if (below + 1 < sorted->size) {
+        value += (sorted_column_at(sorted, below + 1) - value) * (place - (double)below);
     }
     return value;
 }
@@ -114,10 +114,10 @@ static bool sort_rows_by(const struct context *context, const struct column *col
     while (keys && in_order < count && keys[in_order - 1] <= keys[in_order]) {
         in_order++;
     }
-    bool sorted = keys ? in_order >= count || sort_by_keys(&scratch, keys, rows, count, error)
-                       : FAIL_MEMORY(error);
+    bool done = keys ? in_order >= count || sort_by_keys(&scratch, keys, rows, count, error)
+                     : FAIL_MEMORY(error);
     arena_destroy(scratch.arena);
-    return sorted;
+    return done;
 }
 
 /* Most files have each group's rows in time order, which saves the slower of the two sorts. */

@@ -15,13 +15,13 @@ struct sorted_column {
 /* `rows` are the scope's, or a subset that lives as long as the scope's selection. All resamples
  * share one sort. */
 bool sorted_column_get(const struct scope *scope, const struct weighted_rows *rows,
-                       const double *column, struct sorted_column *order, struct error *error);
+                       const double *column, struct sorted_column *sorted, struct error *error);
 
 /* The value at a position below `size`. */
-double sorted_column_at(const struct sorted_column *order, size_t position);
+double sorted_column_at(const struct sorted_column *sorted, size_t position);
 
 /* Interpolates linearly at position level * (size - 1), as numpy.quantile does. */
-double sorted_column_quantile(const struct sorted_column *order, double level);
+double sorted_column_quantile(const struct sorted_column *sorted, double level);
 
 /* For each value, how many of the rising `edges[1 .. bin_count)` are strictly below it. */
 void sorted_find_bins(const double *edges, uint32_t bin_count, const double *values, size_t count,
