@@ -61,6 +61,23 @@ static void warn_if_constant(const struct scope *scope, const struct class_task 
     }
 }
 
+/* Predictions under other names than the labels' are never a false positive of a real class. */
+static void warn_of_unknown_classes(const struct scope *scope, const struct class_task *task,
+                                    const struct confusion_counts *confusion)
+{
+    double unknown = 0;
+    for (size_t i = 0; i < confusion->class_count; i++) {
+        unknown +=
+            counts_actual(&confusion->classes[i]) == 0 ? confusion->classes[i].false_alarms : 0;
+    }
+    if (task->prediction && !task_is_binary(task) && scope_is_whole(scope) &&
+        2 * unknown > confusion->total) {
+        context_warn(scope->context, WARNING_CLASSES_DIFFER,
+                     "most predictions are classes that no label has: write the predictions with "
+                     "the labels' classes");
+    }
+}
+
 static bool compute_rate(const struct metric *metric, const struct scope *scope,
                          const struct config *config, struct metric_output *output,
                          struct error *error)
@@ -95,6 +112,9 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
     }
     if (rate == RATE_RECALL || rate == RATE_SPECIFICITY) {
         warn_if_constant(scope, &task, confusion);
+    }
+    if (rate == RATE_SPECIFICITY) {
+        warn_of_unknown_classes(scope, &task, confusion);
     }
     return average_report(scope, &task, average, output, error);
 }

@@ -177,7 +177,7 @@ static bool find_shortfalls(const struct scope *scope, const struct config *conf
 static bool find_excesses(const struct scope *scope, const struct config *config, double *losses,
                           struct error *error)
 {
-    struct score ratio;
+    struct score ratio = {0};
     if (!find_ratio(scope, config, &ratio, error)) {
         return false;
     }

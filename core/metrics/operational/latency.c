@@ -94,7 +94,7 @@ void latency_check_unit(const struct scope *scope, const struct config *config,
      * are. */
     bool is_call_log = table_column(table, &role_count) && table_column(table, &role_status);
     double median = sorted_column_quantile(latencies, 0.5);
-    if (named == NO_UNIT && !read_as->given && median > 0 && median < 1 && !is_call_log) {
+    if (named == NO_UNIT && !read_as->given && median < 1 && !is_call_log) {
         context_warn(scope->context, WARNING_LATENCY_UNIT_ASSUMED,
                      "the column \"%s\" was read in ms, but its median of %g suggests seconds: set "
                      "latency_unit",

@@ -56,6 +56,7 @@ static bool clip(struct log_times times, size_t row, struct time_range bounds,
 struct downtime {
     struct period period;
     size_t rows_within;
+    size_t rows_without_length;
     uint64_t *starts, *ends; /* of the outages, in microseconds into the period */
     size_t outage_count;
     uint64_t microseconds;
@@ -75,6 +76,7 @@ static void list_outages(const struct scope *scope, struct time_range bounds,
     }
     downtime->outage_count = count;
     downtime->rows_within = within;
+    downtime->rows_without_length = within - count;
 }
 
 /* Starts and ends are each sorted alone. The service is up just before a start if as many outages
@@ -163,6 +165,12 @@ static bool compute_outages(const struct metric *metric, const struct scope *sco
         context_warn(scope->context, WARNING_PERIOD_ASSUMED,
                      "without period_start, the period begins with the first outage, so mtbf and "
                      "availability leave out the time that the service was up before it");
+    }
+    if (2 * downtime->rows_without_length > downtime->rows_within && scope_is_whole(scope)) {
+        context_warn(scope->context, WARNING_TIMES_TOO_COARSE,
+                     "%zu of %zu outages end when they start, so they count for nothing: give "
+                     "their times of day",
+                     downtime->rows_without_length, downtime->rows_within);
     }
     return period_report(downtime->period, output, error) &&
            period_report_dropped(scope, rows - downtime->rows_within, output, error);

@@ -84,6 +84,22 @@ static double longest_gap(const struct table *table, const int64_t *times, struc
     return longest / 63.0;
 }
 
+/* Times that are too coarse, such as dates, make an assumed period too short and a throughput too
+ * high. */
+static void warn_of_equal_times(const struct scope *scope, const struct column *times)
+{
+    size_t count = scope_table(scope)->row_count, equal = 1;
+    while (equal < count && times->times[equal] == times->times[0]) {
+        equal++;
+    }
+    if (count >= SUSPECT_LEAST_ROWS && equal == count) {
+        context_warn(scope->context, WARNING_TIMES_TOO_COARSE,
+                     "every row has the same time in \"%s\", so the log does not show how long the "
+                     "period is",
+                     times->name);
+    }
+}
+
 /* One unset or mistyped time can stretch an assumed period by years, and so dilute any rate. */
 static void warn_of_stray_time(const struct scope *scope, const struct column *times,
                                struct period period)
@@ -114,6 +130,7 @@ bool period_get(const struct scope *scope, struct time_range bounds, struct log_
                                         : (double)(bounds.end - period->start));
     if (!period_is_stated(bounds) && scope_is_whole(scope)) {
         warn_of_stray_time(scope, times.starts, *period);
+        warn_of_equal_times(scope, times.starts);
     }
     return true;
 }

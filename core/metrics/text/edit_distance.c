@@ -287,7 +287,7 @@ bool edit_distance(struct edit_buffers *buffers, struct text reference, struct t
     if (token == TOKEN_WHOLE_TEXT) {
         *count = (struct edit_count){u32_cmp2(texts[0].characters, texts[0].character_count,
                                               texts[1].characters, texts[1].character_count) != 0,
-                                     1};
+                                     texts[0].character_count > 0};
         return true;
     }
     if (!find_symbols(buffers, token, error)) {

@@ -146,8 +146,10 @@ static bool compute_text(const struct metric *metric, const struct scope *scope,
                           error)) {
         return false;
     }
+    /* A slice of silent rows can match exactly, but a whole table of them tests nothing. */
+    bool can_match = lengths.total > 0 || !scope_is_whole(scope);
     output->score =
-        metric->which == TOKEN_WHOLE_TEXT
+        metric->which == TOKEN_WHOLE_TEXT && can_match
             ? score_share(scope, edits.weight - edits.total, edits.weight, reason_no_rows)
             : score_of_ratio_of_sums(edits, lengths, "every label is empty");
     /* The list is written in one order, so that equal settings compare as equal. */

@@ -181,6 +181,48 @@ CASES = [
         {"latency": [900, 2, 2], "count": [1, 0, 0]},
         {"latency": [900, 5000, 900]},
     ),
+    case(
+        "failed_requests",
+        "operational.latency_p50",
+        {"latency": [900, 2, 2], "status": ["ok", "503", "Error"]},
+        {"status": ["ok", "200", "304"]},
+    ),
+    case(
+        "failed_requests",
+        "operational.throughput",
+        {"timestamp": TIMES, "status": [200, 429] * 20},
+        {"status": flat(200)},
+    ),
+    case(
+        "times_too_coarse",
+        "operational.throughput",
+        {"timestamp": flat("2026-03-01"), "latency": flat(80)},
+        {"timestamp": TIMES},
+    ),
+    case(
+        "times_too_coarse",
+        "operational.availability",
+        {"start": TIMES, "end": TIMES},
+        {"end": [time + 5 for time in TIMES]},
+    ),
+    case(
+        "classes_differ",
+        "classification.specificity",
+        {"label": "abc", "prediction": "xyz"},
+        {"prediction": "abb"},
+    ),
+    case(
+        "constant_output",
+        "multilabel.hamming_loss",
+        {"label": WORDS, "prediction": flat("")},
+        {"prediction": WORDS},
+    ),
+    case(
+        "unknown_labels_predicted",
+        "multilabel.hamming_loss",
+        {"label": "ab", "prediction": ["b|x|y", "z"]},
+        {"prediction": ["b|x", "b"]},
+    ),
     case("negative_cost", "operational.cost_per_inference", {"cost": [2, -1]}, {"cost": [2, 0]}),
     case(
         "constant_output",
