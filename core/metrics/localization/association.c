@@ -14,6 +14,10 @@ enum {
     LONGEST_GAP_IN_MEDIANS = 20
 };
 
+enum {
+    POSES_THAT_MAY_LIE_OUTSIDE = 10 /* the truth's time, however short the estimate is */
+};
+
 static struct sorted_series stamps_of(const struct trajectory *trajectory, double shift)
 {
     return (struct sorted_series){trajectory->numbers + POSE_STAMP, trajectory->count,
@@ -115,6 +119,21 @@ static void warn_of_no_pairs(const struct context *context, bool is_timed,
     }
 }
 
+/* Systems often start a little before the truth does, or stop a little after. */
+static void warn_if_truth_is_short(const struct context *context, struct sorted_series truth,
+                                   struct sorted_series estimate)
+{
+    size_t quarter = MAX(estimate.count / 4, POSES_THAT_MAY_LIE_OUTSIDE);
+    if (estimate.count > quarter && (series_at(estimate, quarter) < series_at(truth, 0) ||
+         series_at(estimate, estimate.count - 1 - quarter) > last_of(truth))) {
+        context_warn(context, WARNING_UNUSED_PREDICTIONS,
+                     "over a quarter of the estimated poses lie outside the truth's time: the "
+                     "truth runs from %.3f to %.3f s, and the predictions from %.3f to %.3f s",
+                     series_at(truth, 0), last_of(truth), series_at(estimate, 0),
+                     last_of(estimate));
+    }
+}
+
 static bool build_association(const struct scope *scope, const void *key, const void **cached,
                               struct error *error)
 {
@@ -135,7 +154,9 @@ static bool build_association(const struct scope *scope, const void *key, const 
     association->count = pair_nearest(truth, estimate, rules.max_time_difference, pairs);
     if (association->count == 0) {
         warn_of_no_pairs(scope->context, is_timed, rules, truth, estimate);
-    } else if (!is_timed && association->count < estimate.count) {
+    } else if (is_timed) {
+        warn_if_truth_is_short(scope->context, truth, estimate);
+    } else if (association->count < estimate.count) {
         context_warn(
             scope->context, WARNING_UNUSED_PREDICTIONS,
             "%zu of %zu estimated poses are of frames that the truth lacks; its frames run "

@@ -1,13 +1,7 @@
 #include "core/metrics/tracking/family.h"
 
-#include <inttypes.h>
-#include <sys/param.h>
-
 #include "core/base/sort.h"
-
-enum {
-    FRAMES_THAT_MAY_END_EMPTY = 10 /* or a tenth of the sequence, if that is more */
-};
+#include "core/metrics/tracking/gaps.h"
 
 const struct family tracking_family = {
     .name = "tracking",
@@ -273,32 +267,6 @@ static bool state_benchmarks(const struct scope *scope, const struct config *con
            FAIL_MEMORY(error);
 }
 
-/* A file that was cut short only improves a metric that does not count misses. */
-static void warn_if_cut_short(const struct scope *scope, const struct config *config)
-{
-    const struct tracks *tracks = scope->dataset->content;
-    for (size_t i = 0; i < scope->selection.count; i++) {
-        size_t sequence = selection_unit(scope->selection, i);
-        const struct track_boxes *truth = &tracks->truth->sequences[sequence];
-        const struct track_boxes *predictions = &tracks->predictions.sequences[sequence];
-        size_t allowed = MAX(truth->frame_count / 10, FRAMES_THAT_MAY_END_EMPTY);
-        struct text name = tracks->truth->names[sequence];
-        if (predictions->count == 0 && truth->count > 0) {
-            context_warn(scope->context, WARNING_TRACKS_END_EARLY,
-                         "%.*s: there are no predicted boxes", TEXT_ARGS(name));
-        } else if (truth->frame_count > allowed) {
-            int64_t last =
-                predictions->frames[predictions->frame_count - 1] + rules_of(config).frame_offset;
-            if (last < truth->frames[truth->frame_count - 1 - allowed]) {
-                context_warn(scope->context, WARNING_TRACKS_END_EARLY,
-                             "%.*s: the predictions end at frame %" PRId64
-                             " and the truth at frame %" PRId64,
-                             TEXT_ARGS(name), last, truth->frames[truth->frame_count - 1]);
-            }
-        }
-    }
-}
-
 const char *tracking_refuse_iou_threshold(const struct config *config)
 {
     return config_number(config, &iou_threshold) != 0.5
@@ -316,12 +284,13 @@ bool tracking_compute(const struct tracking_method *method, const struct metric 
         return false;
     }
     output->score = method->score(metric->which, total);
+    tracks_warn_of_missing_truth(scope, rules_of(config).frame_offset);
     if (!output->score.reason && total[TOTALS_TRUE_BOXES] == 0) {
         context_warn(scope->context, WARNING_EMPTY_TRUTH,
                      TRACKING_NO_TRUTH "; boxes with a flag of 0 are not scored, nor are classes "
                                        "other than 1 unless benchmark is MOT15");
     } else if (!output->score.reason && method->ignoring_misses & 1U << metric->which) {
-        warn_if_cut_short(scope, config);
+        tracks_warn_of_missing_predictions(scope, rules_of(config).frame_offset);
         bool looks_good = (output->score.value == 0) == (metric->direction == LOWER_IS_BETTER);
         if (looks_good && total[TOTALS_OWN + method->matches_at] == 0) {
             context_warn(scope->context, WARNING_TRACKS_MATCH_NOTHING,

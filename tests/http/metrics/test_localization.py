@@ -193,3 +193,12 @@ def test_a_stated_format_that_no_input_is_in_is_an_error(service, stated):
     dataset = {"truth": tum(*truth), "predictions": tum(*estimate), "format": stated}
     run = service.evaluate({"dataset": dataset, "metrics": METRICS})
     assert f'format is "{stated}"' in run["error"]["detail"]
+
+
+@pytest.mark.parametrize(("true_poses", "verdict"), [(350, "pass"), (200, "na")])
+def test_a_truth_that_was_cut_short_does_not_pass(service, true_poses, verdict):
+    (positions, rotations), estimate = wander(2)
+    truth = tum(positions[:true_poses], rotations[:true_poses])
+    job = {"dataset": {"truth": truth, "predictions": tum(*estimate)}, "metrics": METRICS[:1]}
+    run = service.evaluate(job | {"thresholds": [{"metric": "ate", "max": 1}]})
+    assert run["verdict"] == verdict

@@ -260,14 +260,16 @@ FRAMES = range(1, 201)
     ("predictions", "metric", "limit", "expected"),
     [
         (walk(FRAMES[:190], 1), "id_switches", {"max": 0}, ("pass", [])),
-        (walk(FRAMES[:100], 1), "id_switches", {"max": 0}, ("na", ["tracks_end_early"])),
-        (walk(FRAMES[:100], 1), "idp", {"min": 0.9}, ("na", ["tracks_end_early"])),
+        (walk(FRAMES[:100], 1), "id_switches", {"max": 0}, ("na", ["tracks_missing"])),
+        (walk(FRAMES[:100], 1), "idp", {"min": 0.9}, ("na", ["tracks_missing"])),
+        (walk([*FRAMES[:100], 200], 1), "motp", {"max": 0.2}, ("na", ["tracks_missing"])),
+        (walk(range(1, 400), 1), "misses", {"max": 0}, ("na", ["unused_predictions"])),
         (walk(FRAMES[:100], 1), "mota", {"min": 0.9}, ("fail", [])),
         (walk(FRAMES, 99), "id_switches", {"max": 0}, ("na", ["tracks_match_nothing"])),
         (walk(FRAMES, 99), "false_positives", {"max": 0}, ("fail", [])),
         (walk(FRAMES, 17), "loca", {"min": 0.9}, ("na", ["tracks_match_nothing"])),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_reporting_less_or_worse_earns_no_pass(service, predictions, metric, limit, expected):
     assert outcome(gate(service, walk(FRAMES), predictions, metric, **limit)) == expected
