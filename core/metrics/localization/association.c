@@ -5,14 +5,10 @@
 #include "core/base/sort.h"
 #include "core/metrics/localization/nearest.h"
 
-/* A gap between two pairs is not covered if it is longer than this share of the truth's span... */
-static const double longest_covered_gap = 0.1;
-
-/* ...or if it skips this many times as many true poses as the median gap does. Counting true poses
- * and not seconds keeps the truth's own gaps from counting against the estimate. */
-enum {
-    LONGEST_GAP_IN_MEDIANS = 20
-};
+/* Coverage counts true poses and not seconds, so that the truth's own gaps do not count against the
+ * estimate. A gap between two pairs is not covered if it is longer than either of these. */
+static const double longest_gap_share = 0.1; /* of the truth */
+static const double longest_gap_in_medians = 20;
 
 enum {
     POSES_THAT_MAY_LIE_OUTSIDE = 10 /* the truth's time, however short the estimate is */
@@ -71,31 +67,23 @@ static bool find_median_gap(const struct context *context,
 }
 
 static bool measure_coverage(const struct context *context, struct pose_association *association,
-                             struct sorted_series truth, struct error *error)
+                             size_t true_poses, struct error *error)
 {
-    double span = last_of(truth) - series_at(truth, 0);
-    if (association->count == 0 || span == 0) {
-        association->coverage = association->count > 0;
-        return true;
-    }
-    double first = series_at(truth, association->pairs[0].truth);
-    double latest = first;
-    double uncovered = 0;
+    double span = (double)true_poses - 1;
+    double covered = 0;
     uint64_t median = 0; /* found only when a gap may be long, which is seldom */
     for (size_t i = 1; i < association->count; i++) {
-        double stamp = series_at(truth, association->pairs[i].truth);
-        uint32_t skipped = true_poses_to(association, i);
-        if (skipped > LONGEST_GAP_IN_MEDIANS && median == 0 &&
+        double gap = true_poses_to(association, i);
+        if (gap > longest_gap_in_medians && median == 0 &&
             !find_median_gap(context, association, &median, error)) {
             return false;
         }
-        if (stamp - latest > longest_covered_gap * span ||
-            (median > 0 && skipped > LONGEST_GAP_IN_MEDIANS * median)) {
-            uncovered += stamp - latest;
+        if (gap <= longest_gap_share * span &&
+            gap <= longest_gap_in_medians * (double)MAX(median, 1)) {
+            covered += gap;
         }
-        latest = stamp;
     }
-    association->coverage = fmax(0, latest - first - uncovered) / span;
+    association->coverage = span > 0 ? covered / span : association->count > 0;
     return true;
 }
 
@@ -124,7 +112,8 @@ static void warn_if_truth_is_short(const struct context *context, struct sorted_
                                    struct sorted_series estimate)
 {
     size_t quarter = MAX(estimate.count / 4, POSES_THAT_MAY_LIE_OUTSIDE);
-    if (estimate.count > quarter && (series_at(estimate, quarter) < series_at(truth, 0) ||
+    if (estimate.count > quarter &&
+        (series_at(estimate, quarter) < series_at(truth, 0) ||
          series_at(estimate, estimate.count - 1 - quarter) > last_of(truth))) {
         context_warn(context, WARNING_UNUSED_PREDICTIONS,
                      "over a quarter of the estimated poses lie outside the truth's time: the "
@@ -165,7 +154,7 @@ static bool build_association(const struct scope *scope, const void *key, const 
             last_of(truth));
     }
     *cached = association;
-    return measure_coverage(scope->context, association, truth, error);
+    return measure_coverage(scope->context, association, truth.count, error);
 }
 
 bool association_cached(const struct scope *scope, struct association_rules rules,

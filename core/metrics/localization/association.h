@@ -18,7 +18,7 @@ struct pose_pair {
 struct pose_association {
     const struct pose_pair *pairs; /* in order of time */
     size_t count;
-    /* The share of the truth's span between the first and last pair, less long gaps. */
+    /* The share of the true poses that lie between the first and last pair, less long gaps. */
     double coverage;
 };
 

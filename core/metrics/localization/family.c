@@ -73,7 +73,7 @@ const struct option localization_min_coverage = {
     .fallback = "0.8",
     .max = 1};
 
-/* Limits are inclusive, and spans are differences of rounded times. */
+/* Limits are inclusive, and a share such as 8 of 10 is rounded. */
 static const double coverage_rounding = 1e-9;
 
 bool localization_align(const struct scope *scope, const struct config *config,
