@@ -3,6 +3,7 @@
 #pragma once
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/param.h>
 
@@ -15,15 +16,28 @@ static inline struct corners corners_of(double x, double y, double width, double
     return (struct corners){x, y, x + width, y + height};
 }
 
-/* Around one or more points, which are pairs of x and y. */
+static inline struct corners corners_union(struct corners a, struct corners b)
+{
+    return (struct corners){MIN(a.left, b.left), MIN(a.top, b.top), MAX(a.right, b.right),
+                            MAX(a.bottom, b.bottom)};
+}
+
+/* Around points that are pairs of x and y, less those that are NaN. All 0 if there are none. */
 static inline struct corners corners_around(const double *points, size_t count)
 {
-    struct corners box = {points[0], points[1], points[0], points[1]};
-    for (const double *point = points + 2; point < points + 2 * count; point += 2) {
-        box = (struct corners){MIN(box.left, point[0]), MIN(box.top, point[1]),
-                               MAX(box.right, point[0]), MAX(box.bottom, point[1])};
+    struct corners box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = 0; i < 2 * count; i += 2) {
+        /* A comparison with NaN is false, so MIN and MAX give their second argument. */
+        box = corners_union((struct corners){points[i], points[i + 1], points[i], points[i + 1]},
+                            box);
     }
-    return box;
+    return box.left <= box.right ? box : (struct corners){0};
+}
+
+/* Whether the boxes share a point, be it on an edge. */
+static inline bool corners_touch(struct corners a, struct corners b)
+{
+    return (a.left <= b.right) & (b.left <= a.right) & (a.top <= b.bottom) & (b.top <= a.bottom);
 }
 
 static inline double corners_area(struct corners box)

@@ -59,7 +59,8 @@ static struct coco_clues gather_clues(struct json_cursor *cursor)
             is_among(key, STRINGS("label", "predictions"))) {
             return (struct coco_clues){0}; /* a per-image row */
         }
-        clues.is_result |= is_among(key, STRINGS("bbox", "category_id", "segmentation"));
+        clues.is_result |=
+            is_among(key, STRINGS("bbox", "category_id", "segmentation", "keypoints", "poly"));
         clues.has_image_id |= text_is(key, "image_id");
         clues.has_section |= is_among(
             key, STRINGS("annotations", "images", "categories", "info", "licenses", "videos"));
@@ -324,7 +325,8 @@ static bool read_coco(const struct context *context, struct source *source, void
                      ? BOX_XYWH
                      : config_choice(request->options, &box_format_option);
     for (size_t i = 0; i < context_thread_count(context); i++) {
-        json_box_start(&coco.threads[i].boxes, &request->threads[i], request->side, true, format);
+        json_box_start(&coco.threads[i].boxes, &request->threads[i], request->kind, request->side,
+                       true, format);
         coco.threads[i].cells = ARENA_NEW(context->arena, struct text, request->slice_count);
         if (!coco.threads[i].cells) {
             return FAIL_MEMORY(error);

@@ -47,6 +47,55 @@ bool box_thread_reserve_numbers(struct box_thread *thread, size_t count, struct 
            FAIL_MEMORY(error);
 }
 
+struct shape *box_thread_new_shape(struct box_thread *thread, size_t bytes)
+{
+    enum {
+        FIRST_SLAB_BYTES = 4 << 10,
+        LAST_SLAB_BYTES = 4 << 20,
+        SLAB_HEADER_BYTES = 256 /* left for the arena, so that a slab fills whole huge pages */
+    };
+    bytes = sizeof(struct shape) + (bytes + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+    if (bytes > thread->slab_left) {
+        thread->slab_bytes = MIN(MAX(2 * thread->slab_bytes, FIRST_SLAB_BYTES), LAST_SLAB_BYTES);
+        size_t size = MAX(bytes, thread->slab_bytes - SLAB_HEADER_BYTES);
+        thread->slab = arena_alloc(thread->result_arena, size, 1);
+        thread->slab_left = thread->slab ? size : 0;
+        if (!thread->slab) {
+            return NULL;
+        }
+    }
+    struct shape *shape = (struct shape *)thread->slab;
+    shape->data = shape + 1;
+    thread->slab += bytes;
+    thread->slab_left -= bytes;
+    return shape;
+}
+
+struct shape *box_thread_keep_points(struct box_thread *thread, const double *points, size_t count)
+{
+    struct shape *shape = box_thread_new_shape(thread, 2 * count * sizeof *points);
+    if (shape && count > 0) {
+        memcpy(shape + 1, points, 2 * count * sizeof *points);
+        shape->count = (uint32_t)count;
+        shape->bounds = corners_around(points, count);
+    }
+    return shape;
+}
+
+/* Without a visibility, Ultralytics marks a missing point by a negative coordinate. */
+size_t keypoints_mark_unlabelled(double *numbers, size_t count, size_t size)
+{
+    bool any_labelled = false;
+    for (size_t i = 0; i < count; i++) {
+        double x = numbers[i * size], y = numbers[i * size + 1];
+        bool is_labelled = size == 3 ? numbers[i * size + 2] > 0 : x >= 0 && y >= 0;
+        numbers[2 * i] = is_labelled ? x : NAN;
+        numbers[2 * i + 1] = is_labelled ? y : NAN;
+        any_labelled |= is_labelled;
+    }
+    return any_labelled ? count : 0;
+}
+
 /* An absent text stays absent. */
 static bool keep(struct box_thread *thread, struct text *text)
 {
@@ -125,7 +174,8 @@ static bool extend_run(struct box_thread *thread, enum box_side side, struct tex
 }
 
 bool box_thread_add(struct box_thread *thread, enum box_side side, struct text image_id,
-                    struct text label, const struct box *box, struct error *error)
+                    struct text label, const struct box *box, struct shape *shape,
+                    struct error *error)
 {
     if (!trim_label(&label, error)) {
         return false;
@@ -148,6 +198,13 @@ bool box_thread_add(struct box_thread *thread, enum box_side side, struct text i
     if (label_index >= BOX_CLASS_LIMIT || buffer->count >= BOX_COUNT_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT, "an input may have %d classes and %d boxes at most",
                        BOX_CLASS_LIMIT, BOX_COUNT_LIMIT);
+    }
+    if (shape) {
+        if (!ARRAY_RESERVE(thread->scratch, buffer->shapes, buffer->shape_capacity,
+                           buffer->count + 1)) {
+            return FAIL_MEMORY(error);
+        }
+        buffer->shapes[buffer->count] = shape;
     }
     buffer->boxes[buffer->count] = *box;
     buffer->boxes[buffer->count++].label = label_index;

@@ -15,6 +15,8 @@ struct box_buffer {
     struct intern labels;
     struct box *boxes;
     size_t count, capacity;
+    struct shape **shapes; /* for each box, or for none */
+    size_t shape_capacity;
     struct box_run *runs;
     size_t run_count, run_capacity;
 };
@@ -47,6 +49,8 @@ struct box_thread {
     struct box_traits seen; /* what this thread's part of the input shows */
     double *numbers;        /* a buffer for one polygon or line */
     size_t number_capacity;
+    char *slab; /* free memory for shapes */
+    size_t slab_left, slab_bytes;
     char padding[128]; /* keeps the next thread off these cache lines */
 };
 
@@ -65,9 +69,20 @@ bool box_thread_add_image(struct box_thread *thread, struct box_image image, siz
 bool box_thread_add_category(struct box_thread *thread, struct box_label category,
                              struct error *error);
 
-/* Refuses an object of negative size; the caller says where it is. */
+/* A shape whose `data` is the `bytes` that follow it. NULL when memory is short. */
+struct shape *box_thread_new_shape(struct box_thread *thread, size_t bytes);
+
+/* A shape with a copy of `count` pairs of x and y. NULL when memory is short. */
+struct shape *box_thread_keep_points(struct box_thread *thread, const double *points, size_t count);
+
+/* Turns an object's keypoints, of `size` numbers each, into pairs of x and y that are NaN where the
+ * point is not labelled. Returns `count`, or 0 if none is labelled. */
+size_t keypoints_mark_unlabelled(double *numbers, size_t count, size_t size);
+
+/* `shape` may be NULL. Refuses an object of negative size; the caller says where it is. */
 bool box_thread_add(struct box_thread *thread, enum box_side side, struct text image_id,
-                    struct text label, const struct box *box, struct error *error);
+                    struct text label, const struct box *box, struct shape *shape,
+                    struct error *error);
 
 /* Fills the rest of `input`, which has its format and that format's traits. */
 bool box_threads_merge(const struct context *scratch, struct arena *result_arena,

@@ -258,7 +258,8 @@ static bool start_threads(const struct context *context, struct image_rows *tabl
     for (size_t i = 0; table->threads && i < context_thread_count(context); i++) {
         struct image_row_thread *thread = &table->threads[i];
         for (enum box_side side = 0; side < SIDE_COUNT; side++) {
-            json_box_start(&thread->readers[side], &table->request->threads[i], side, false, -1);
+            json_box_start(&thread->readers[side], &table->request->threads[i],
+                           table->request->kind, side, false, -1);
         }
         thread->cursor.arena = context->arena;
         thread->cells = ARENA_NEW(context->arena, struct text, table->column_count);

@@ -21,10 +21,14 @@ bool box_id_is_integer(struct text id)
     return at > 0 && at == id.size;
 }
 
-void box_enclose(struct box *box, const double *points, size_t count)
+/* One box without an angle is upright, but a whole input without any was not made for these
+ * metrics. */
+static bool check_oriented(const struct box_input *input, struct error *error)
 {
-    struct corners corners = corners_around(points, count);
-    box_place(box, (double[]){corners.left, corners.top, corners.right, corners.bottom}, BOX_XYXY);
+    return input->kind != &quad_kind || input->traits.quad_count > 0 ||
+           input->box_counts[SIDE_OBJECTS] + input->box_counts[SIDE_DETECTIONS] == 0 ||
+           FAIL(error, "no box has a \"poly\" or an \"attributes\" with a \"rotation\"; use the "
+                       "object_detection metrics to score upright boxes");
 }
 
 static bool read_and_merge(const struct context *context, const struct context *scratch,
@@ -54,8 +58,9 @@ static bool read_and_merge(const struct context *context, const struct context *
     if (!format->read(scratch, source, request, error)) {
         return false;
     }
-    *input = (struct box_input){.format = format, .traits = request->traits};
-    return box_threads_merge(scratch, context->arena, request->threads, input, error) ||
+    *input = (struct box_input){.format = format, .kind = request->kind, .traits = request->traits};
+    return (box_threads_merge(scratch, context->arena, request->threads, input, error) &&
+            check_oriented(input, error)) ||
            FAIL_WITHIN(error, "%s", source_name(source));
 }
 

@@ -48,8 +48,9 @@ struct box_traits {
     size_t point_count;            /* the keypoints of each box that has any */
     size_t polygon_count;          /* boxes with a mask or polygon */
     size_t doubtful_polygon_count; /* of those, YOLO lines that may hold keypoints instead */
-    size_t rotated_count;          /* boxes with an angle */
-    size_t inverted_count;         /* detections of negative size */
+    size_t quad_count;     /* boxes with four corners of their own, or with a stated angle */
+    size_t rotated_count;  /* boxes whose angle was not applied */
+    size_t inverted_count; /* detections of negative size */
 };
 
 /* True objects that are left out, since a COCO document does not list what they refer to. */
@@ -60,11 +61,14 @@ struct unlisted_objects {
 
 struct box_input {
     const struct format *format;
+    const struct shape_kind *kind; /* that was asked for */
     struct box_traits traits;
     struct box_image *images; /* in file order */
     size_t image_count;
     struct intern labels[SIDE_COUNT]; /* by each box's `label` */
     size_t box_counts[SIDE_COUNT];
+    struct shape **shapes[SIDE_COUNT]; /* by each box's `shape`, if shapes were asked for */
+    bool first_detection_has_box;
     struct unlisted_objects unlisted; /* of images that are not listed */
     struct box_label *categories;     /* as a COCO document lists them */
     size_t category_count;
@@ -74,6 +78,7 @@ struct box_thread;
 
 /* What the read() of a DATA_BOXES format is given. */
 struct box_request {
+    const struct shape_kind *kind; /* which every box must have; NULL: shapes are skipped */
     const struct config *options;
     const char *const *slice_columns;
     size_t slice_count;
@@ -95,9 +100,6 @@ bool box_input_read(const struct context *context, struct source *source,
 /* Digits, after a minus sign at most. */
 bool box_id_is_integer(struct text id);
 
-/* Sets the box to the smallest one around the points, which are pairs of x and y. */
-void box_enclose(struct box *box, const double *points, size_t count);
-
 /* Sets the box's place and size from four numbers. */
 static inline void box_place(struct box *box, const double *numbers, enum box_format format)
 {
@@ -107,4 +109,9 @@ static inline void box_place(struct box *box, const double *numbers, enum box_fo
     box->height = corners ? numbers[3] - numbers[1] : numbers[3];
     box->x = centred ? numbers[0] - numbers[2] / 2 : numbers[0];
     box->y = centred ? numbers[1] - numbers[3] / 2 : numbers[1];
+}
+
+static inline void box_place_at(struct box *box, struct corners corners)
+{
+    box_place(box, (double[]){corners.left, corners.top, corners.right, corners.bottom}, BOX_XYXY);
 }

@@ -6,17 +6,20 @@
 
 #include "core/base/number.h"
 #include "core/base/number_batch.h"
+#include "core/formats/boxes/json_shapes.h"
 
-void json_box_start(struct json_box_reader *reader, struct box_thread *thread, enum box_side side,
-                    bool is_coco, int format)
+void json_box_start(struct json_box_reader *reader, struct box_thread *thread,
+                    const struct shape_kind *kind, enum box_side side, bool is_coco, int format)
 {
-    *reader = (struct json_box_reader){.thread = thread, .side = side, .format = format};
+    *reader =
+        (struct json_box_reader){.thread = thread, .kind = kind, .side = side, .format = format};
     struct text *names = reader->names;
     names[FIELD_LABEL] = is_coco ? TEXT("category_id") : TEXT("class");
     names[FIELD_BBOX] = TEXT("bbox");
     names[FIELD_ATTRIBUTES] = TEXT("attributes");
     names[FIELD_SEGMENTATION] = TEXT("segmentation");
     names[FIELD_KEYPOINTS] = TEXT("keypoints");
+    names[FIELD_POLY] = TEXT("poly");
     if (is_coco) {
         names[FIELD_IMAGE_ID] = TEXT("image_id");
     }
@@ -28,6 +31,13 @@ void json_box_start(struct json_box_reader *reader, struct box_thread *thread, e
         names[FIELD_AREA] = TEXT("area");
         names[FIELD_CROWD] = TEXT("iscrowd");
         names[FIELD_DIFFICULT] = TEXT("difficult");
+    }
+    if (kind == &keypoints_kind && side == SIDE_OBJECTS) {
+        names[FIELD_LABELLED_POINTS] = TEXT("num_keypoints");
+    }
+    while (reader->shape_field < FIELD_COUNT &&
+           !(kind && text_is(names[reader->shape_field], kind->field))) {
+        reader->shape_field++;
     }
     reader->fields.names = names;
     reader->fields.count = FIELD_COUNT;
@@ -97,6 +107,18 @@ static bool read_bbox(struct json_cursor *cursor, struct text numbers[4])
            (has_four || cursor_fail_at(cursor, start, "\"bbox\" must have exactly four numbers"));
 }
 
+/* Results with a shape may have a `bbox` of null or [] in place of none. */
+static bool skip_empty_bbox(struct json_cursor *cursor, struct json_box *record)
+{
+    char first = cursor_peek(cursor);
+    if (first != 'n' && (first != '[' || *cursor_blanks_end(cursor->at + 1) != ']')) {
+        return false;
+    }
+    record->seen &= ~(1U << FIELD_BBOX);
+    cursor_skip(cursor);
+    return true;
+}
+
 static bool read_flag(struct json_cursor *cursor, const char *field, bool *flag)
 {
     if (cursor_type(cursor) == CURSOR_BOOLEAN) {
@@ -133,15 +155,19 @@ static bool read_rotation(struct json_cursor *cursor, double *rotation)
 }
 
 /* Skips a shape that this job does not score, and records that there was one. */
-static bool skip_shape(struct box_traits *seen, struct json_cursor *cursor, size_t field)
+static bool skip_shape(const struct json_box_reader *reader, struct json_cursor *cursor,
+                       size_t field)
 {
+    struct box_traits *seen = &reader->thread->seen;
     struct text raw;
     if (!cursor_raw(cursor, &raw)) {
         return false;
     }
     if (field == FIELD_SEGMENTATION) {
         seen->polygon_count += raw.size > sizeof "[[]]";
-    } else if (seen->point_count == 0) {
+    } else if (field == FIELD_POLY) {
+        seen->quad_count++;
+    } else if (seen->point_count == 0 && !reader->kind) {
         size_t numbers = 1;
         for (size_t i = 0; i < raw.size; i++) {
             numbers += raw.data[i] == ',';
@@ -164,7 +190,8 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
     case FIELD_LABEL:
         return json_box_id(cursor, name, &record->label, &reader->thread->seen.has_named_labels);
     case FIELD_BBOX:
-        return read_bbox(cursor, numbers);
+        return reader->kind && skip_empty_bbox(cursor, record) ? !cursor->failed
+                                                               : read_bbox(cursor, numbers);
     case FIELD_SCORE:
     case FIELD_AREA:
         return read_number_text(cursor, name, &numbers[EXTRA_NUMBER]);
@@ -179,7 +206,12 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
         return read_rotation(cursor, &record->rotation);
     case FIELD_SEGMENTATION:
     case FIELD_KEYPOINTS:
-        return skip_shape(&reader->thread->seen, cursor, field);
+    case FIELD_POLY:
+        return field == reader->shape_field ? json_shape_read(reader->thread, reader->kind,
+                                                              reader->side, cursor, &record->shape)
+                                            : skip_shape(reader, cursor, field);
+    case FIELD_LABELLED_POINTS:
+        return read_flag(cursor, name, &record->has_labelled_points);
     case FIELD_CROWD:
         return read_flag(cursor, name, &record->crowd);
     default:
@@ -187,15 +219,43 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
     }
 }
 
+static bool has_field(const struct json_box *record, size_t field)
+{
+    return record->seen >> field & 1;
+}
+
+static bool refuse_without(const struct json_box_reader *reader, const struct json_box *record,
+                           size_t field, struct error *error)
+{
+    const char *hint = "";
+    if (field == FIELD_SCORE) {
+        hint = "; is this the truth rather than predictions?";
+    } else if (field == reader->shape_field) {
+        hint = "; use the object_detection metrics to score boxes";
+    } else if (field == FIELD_BBOX && !reader->kind && record->seen >> FIELD_SEGMENTATION) {
+        hint = "; the instance_segmentation, keypoints and oriented_detection metrics score other "
+               "shapes";
+    }
+    return FAIL(error, "this %s has no \"%s\"%s",
+                reader->side == SIDE_OBJECTS ? "object" : "detection", reader->names[field].data,
+                hint);
+}
+
 static bool check_fields(const struct json_box_reader *reader, const struct json_box *record,
                          struct error *error)
 {
+    bool may_be_rotated = reader->kind == &quad_kind && has_field(record, FIELD_BBOX);
+    if (reader->kind && !record->shape && !may_be_rotated) {
+        return refuse_without(reader, record, reader->shape_field, error);
+    }
+    /* The box of an object with keypoints excuses detections, and may be all that gives its area.
+     */
+    bool needs_box =
+        !record->shape || (reader->kind == &keypoints_kind && reader->side == SIDE_OBJECTS);
     for (size_t field = 0; field <= FIELD_IMAGE_ID; field++) {
-        if (reader->names[field].data && !(record->seen >> field & 1)) {
-            return FAIL(error, "this %s has no \"%s\"%s",
-                        reader->side == SIDE_OBJECTS ? "object" : "detection",
-                        reader->names[field].data,
-                        field == FIELD_SCORE ? "; is this the truth rather than predictions?" : "");
+        if (reader->names[field].data && !has_field(record, field) &&
+            (field != FIELD_BBOX || needs_box)) {
+            return refuse_without(reader, record, field, error);
         }
     }
     return true;
@@ -214,23 +274,56 @@ static bool check_finite(const struct json_box_reader *reader, struct json_curso
     return true;
 }
 
+/* Completes the record's shape and its box from each other. NULL when memory is short. */
+static struct shape *finish_shape(const struct json_box_reader *reader,
+                                  const struct json_box *record, struct box *box)
+{
+    struct box_traits *seen = &reader->thread->seen;
+    struct shape *shape = record->shape
+                              ? record->shape
+                              : json_shape_of_rotation(reader->thread, box, record->rotation);
+    if (!shape) {
+        return NULL;
+    }
+    shape->has_area = has_field(record, FIELD_AREA);
+    shape->has_box = has_field(record, FIELD_BBOX) && reader->kind != &quad_kind;
+    if (!shape->has_box) {
+        box_place_at(box, shape->bounds);
+    }
+    if (reader->kind == &keypoints_kind) {
+        seen->point_count = MAX(seen->point_count, shape->count);
+        box->ignored = reader->side == SIDE_OBJECTS &&
+                       (has_field(record, FIELD_LABELLED_POINTS) ? !record->has_labelled_points
+                                                                 : shape->count == 0);
+    } else if (reader->kind == &quad_kind) {
+        seen->quad_count += record->shape || has_field(record, FIELD_ATTRIBUTES);
+    }
+    return shape;
+}
+
 static bool add_record(struct json_box_reader *reader, const struct json_box *record,
                        const double *numbers, struct error *error)
 {
+    struct box_traits *seen = &reader->thread->seen;
     struct box box = {.crowd = record->crowd, .difficult = record->difficult};
     box_place(&box, numbers, reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
-    reader->thread->seen.format_unknown |= reader->format < 0;
-    reader->thread->seen.rotated_count += record->rotation != 0 && fmod(record->rotation, 180) != 0;
+    struct shape *shape = NULL;
+    if (!reader->kind) {
+        seen->rotated_count += record->rotation != 0 && fmod(record->rotation, 180) != 0;
+    } else if (!(shape = finish_shape(reader, record, &box))) {
+        return FAIL_MEMORY(error);
+    }
+    seen->format_unknown |= reader->format < 0 && (!record->shape || record->shape->has_box);
     if (reader->side == SIDE_DETECTIONS) {
         box.score = numbers[EXTRA_NUMBER];
     } else {
-        box.area = record->seen >> FIELD_AREA & 1 ? numbers[EXTRA_NUMBER] : box_area(&box);
+        box.area = has_field(record, FIELD_AREA) ? numbers[EXTRA_NUMBER] : box_area(&box);
         if (box.area < 0 && box.width >= 0 && box.height >= 0) {
             return FAIL(error, "this object has a negative \"area\"");
         }
     }
     return box_thread_add(reader->thread, reader->side, record->image_id, record->label, &box,
-                          error);
+                          shape, error);
 }
 
 bool json_box_flush(struct json_box_reader *reader, struct json_cursor *cursor)
@@ -259,7 +352,9 @@ bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor)
     struct json_box *record = &reader->pending[reader->pending_count];
     struct text *numbers = &reader->numbers[reader->pending_count * NUMBER_COUNT];
     *record = (struct json_box){.start = cursor->at - 1, .image_id = reader->image_id};
-    numbers[EXTRA_NUMBER] = TEXT("0");
+    for (size_t i = reader->kind ? 0 : EXTRA_NUMBER; i < NUMBER_COUNT; i++) {
+        numbers[i] = TEXT("0");
+    }
     reader->id = (struct text){0};
     size_t field;
     while (fields_next(&reader->fields, cursor, &field)) {

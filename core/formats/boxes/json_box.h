@@ -17,6 +17,8 @@ enum json_box_field {
     FIELD_ATTRIBUTES,
     FIELD_SEGMENTATION,
     FIELD_KEYPOINTS,
+    FIELD_POLY,
+    FIELD_LABELLED_POINTS,
     FIELD_COUNT
 };
 
@@ -30,8 +32,9 @@ enum {
 struct json_box {
     const char *start;
     unsigned seen;
-    bool crowd, difficult;
+    bool crowd, difficult, has_labelled_points;
     double rotation;
+    struct shape *shape;
     struct text image_id;
     struct text label;
 };
@@ -39,6 +42,8 @@ struct json_box {
 /* Reads one side's boxes on one thread. It must not be moved once it is started. */
 struct json_box_reader {
     struct box_thread *thread;
+    const struct shape_kind *kind;
+    size_t shape_field; /* which holds that kind of shape; FIELD_COUNT for none */
     enum box_side side;
     int format;           /* a box_format, or -1 if nobody stated one */
     struct text image_id; /* a row sets it for its boxes; COCO's have their own */
@@ -52,8 +57,8 @@ struct json_box_reader {
     size_t pending_count;
 };
 
-void json_box_start(struct json_box_reader *reader, struct box_thread *thread, enum box_side side,
-                    bool is_coco, int format);
+void json_box_start(struct json_box_reader *reader, struct box_thread *thread,
+                    const struct shape_kind *kind, enum box_side side, bool is_coco, int format);
 
 /* Reads the object at the cursor. Its box reaches the thread by json_box_flush() at the latest,
  * which must be called before the cursor starts on another text. */

@@ -86,13 +86,7 @@ static bool take_file(struct label_files_reader *files, struct label_file *file,
         !files->syntax->parse(files->data, file, error)) {
         return false;
     }
-    if (file->repeated_lines > 0) {
-        context_warn(files->context, WARNING_REPEATED_LABELS,
-                     "%.*s repeats %zu of its lines. Each counts as an object here, whereas "
-                     "Ultralytics drops the duplicates",
-                     TEXT_ARGS(file->image.file_name), file->repeated_lines);
-    }
-    return box_thread_add_image(file->thread, file->image, 0, error);
+    return file->is_for_class || box_thread_add_image(file->thread, file->image, 0, error);
 }
 
 static bool read_file(void *data, const struct source_file *source_file, size_t thread,
@@ -100,6 +94,7 @@ static bool read_file(void *data, const struct source_file *source_file, size_t 
 {
     struct label_files_reader *files = data;
     struct label_file file = {
+        .kind = files->request->kind,
         .side = files->request->side,
         .thread = &files->request->threads[thread],
         .thread_index = thread,
@@ -110,7 +105,7 @@ static bool read_file(void *data, const struct source_file *source_file, size_t 
     if (!context_with_scratch(files->context, &scratch, error)) {
         return false;
     }
-    file.arena = scratch.arena;
+
     bool read = stream_read_all(source_file->stream, scratch.arena, LABEL_FILE_LIMIT, &file.content,
                                 error) &&
                 take_file(files, &file, source_file->index, error);
@@ -170,14 +165,37 @@ bool label_files_read(const struct context *context, struct source *source,
 }
 
 bool label_file_add(struct label_file *file, uint64_t line, struct text label, struct box *box,
-                    struct error *error)
+                    struct shape *shape, struct error *error)
 {
+    if (file->kind && !shape) {
+        return FAIL(
+            error, "line %" PRIu64 ": expected %s; use the object_detection metrics to score boxes",
+            line,
+            file->kind == &mask_kind   ? "a polygon, as a segmentation needs"
+            : file->kind == &quad_kind ? "the four corners of an oriented box"
+                                       : "a box and its keypoints");
+    }
     if (file->side == SIDE_OBJECTS) {
         box->area = box_area(box);
     }
     if (text_utf8_prefix(label) < label.size || memchr(label.data, 0, label.size)) {
         return FAIL(error, "line %" PRIu64 ": the class name is not UTF-8 text", line);
     }
-    return box_thread_add(file->thread, file->side, file->image.id, label, box, error) ||
+    return box_thread_add(file->thread, file->side, file->image.id, label, box, shape, error) ||
            FAIL_WITHIN(error, "line %" PRIu64, line);
+}
+
+bool label_file_add_polygon(struct label_file *file, uint64_t line, struct text label,
+                            struct box *box, const double *points, size_t count,
+                            struct error *error)
+{
+    box_place_at(box, corners_around(points, count));
+    file->thread->seen.polygon_count++;
+    file->thread->seen.quad_count += count == 4;
+    struct shape *shape = NULL;
+    if ((file->kind == &mask_kind || (file->kind == &quad_kind && count == 4)) &&
+        !(shape = box_thread_keep_points(file->thread, points, count))) {
+        return FAIL_MEMORY(error);
+    }
+    return label_file_add(file, line, label, box, shape, error);
 }

@@ -10,11 +10,13 @@ enum {
 
 struct label_file {
     struct text content;
+    const struct shape_kind *kind;
     enum box_side side;
     struct box_thread *thread;
     size_t thread_index;
-    struct arena *arena;    /* lasts for this file */
-    size_t repeated_lines;  /* a parser may count them */
+
+    bool is_for_class; /* a parser found that it lists one class's boxes, on any image */
+
     struct box_image image; /* a parser may add its size */
 };
 
@@ -36,6 +38,12 @@ bool label_files_read(const struct context *context, struct source *source,
                       struct box_request *request, const struct label_syntax *syntax, void *data,
                       struct error *error);
 
-/* Adds a box that is on the given line, with its area if it is an object. */
+/* Adds a box that is on the given line, with its area if it is an object. It is an error if a shape
+ * is needed and `shape` is NULL. */
 bool label_file_add(struct label_file *file, uint64_t line, struct text label, struct box *box,
-                    struct error *error);
+                    struct shape *shape, struct error *error);
+
+/* The same for a polygon of `count` points, which also gives the box its place. */
+bool label_file_add_polygon(struct label_file *file, uint64_t line, struct text label,
+                            struct box *box, const double *points, size_t count,
+                            struct error *error);

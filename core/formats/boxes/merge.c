@@ -70,6 +70,7 @@ static void add_traits(struct box_traits *traits, const struct box_traits *seen)
     traits->point_count = MAX(traits->point_count, seen->point_count);
     traits->polygon_count += seen->polygon_count;
     traits->doubtful_polygon_count += seen->doubtful_polygon_count;
+    traits->quad_count += seen->quad_count;
     traits->rotated_count += seen->rotated_count;
     traits->inverted_count += seen->inverted_count;
 }
@@ -202,6 +203,31 @@ static bool relabel_span(void *data, size_t index, size_t thread, struct error *
     return true;
 }
 
+/* Lists the shapes in file order, and gives each box its shape's index. */
+static bool number_shapes(struct box_merge *merge, enum box_side side)
+{
+    struct box_input *input = merge->input;
+    if (input->box_counts[side] > SHAPE_COUNT_LIMIT) {
+        return FAIL_AS(merge->error, ERROR_LIMIT, "there are more than %d shapes",
+                       SHAPE_COUNT_LIMIT);
+    }
+    struct shape **shapes = ARENA_NEW(merge->result_arena, struct shape *, input->box_counts[side]);
+    if (!shapes) {
+        return FAIL_MEMORY(merge->error);
+    }
+    for (size_t i = 0, next = 0; i < merge->span_count; i++) {
+        const struct merge_span *span = &merge->spans[merge->span_order[i]];
+        const struct box_buffer *buffer = &merge->threads[span->thread].buffers[side];
+        for (size_t at = span->begin.boxes[side]; at < span->end.boxes[side]; at++) {
+            box_set_shape(&buffer->boxes[at], next);
+            shapes[next++] = buffer->shapes[at];
+        }
+    }
+    input->shapes[side] = shapes;
+    input->first_detection_has_box = side == SIDE_DETECTIONS && shapes[0]->has_box;
+    return true;
+}
+
 /* Leaves `items` NULL for an image that has several runs. */
 static bool count_runs(struct box_merge *merge, const struct merge_span *span, enum box_side side)
 {
@@ -280,7 +306,7 @@ static bool group_side(struct box_merge *merge, enum box_side side)
         return true;
     }
     if (!parallel_for(merge->scratch, merge->span_count, relabel_span, merge, merge->error) ||
-        !allocate_scattered(merge, side)) {
+        (merge->input->kind && !number_shapes(merge, side)) || !allocate_scattered(merge, side)) {
         return false;
     }
     for (size_t i = 0; i < merge->span_count; i++) {

@@ -92,7 +92,7 @@ static bool parse_line(struct label_file *file, const struct lines *lines, struc
     }
     box.score = numbers[0];
     box_place(&box, numbers + 1, BOX_XYXY);
-    return label_file_add(file, lines->line, line, &box, error);
+    return label_file_add(file, lines->line, line, &box, NULL, error);
 }
 
 static bool parse(void *data, struct label_file *file, struct error *error)

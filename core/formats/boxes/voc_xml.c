@@ -104,14 +104,14 @@ static bool number_of(const struct voc_xml_thread *thread, enum voc_element elem
                 line_of(thread), elements[element].tag, TEXT_ARGS(text));
 }
 
-static bool difficulty_of(const struct voc_xml_thread *thread, bool *difficult)
+static bool difficulty_of(const struct voc_xml_thread *thread, struct box *box)
 {
     struct text text = value_of(thread, DIFFICULT);
     double number = text_equal_any_case(text, TEXT("true"));
     bool is_word = number != 0 || text.size == 0 || text_equal_any_case(text, TEXT("false")) ||
                    text_equal_any_case(text, TEXT("unspecified"));
     bool read = is_word || number_of(thread, DIFFICULT, &number);
-    *difficult = number != 0;
+    box->difficult = number != 0;
     return read;
 }
 
@@ -130,9 +130,9 @@ static bool add_object(struct voc_xml_thread *thread)
     }
     struct box box = {0};
     box_place(&box, corners, BOX_XYXY);
-    bool read = thread->file->side == SIDE_OBJECTS ? difficulty_of(thread, &box.difficult)
+    bool read = thread->file->side == SIDE_OBJECTS ? difficulty_of(thread, &box)
                                                    : number_of(thread, SCORE, &box.score);
-    return read && label_file_add(thread->file, line_of(thread), name, &box, thread->error);
+    return read && label_file_add(thread->file, line_of(thread), name, &box, NULL, thread->error);
 }
 
 /* The image's size is optional, so an invalid one is ignored. */

@@ -5,10 +5,8 @@
 #include <math.h>
 
 #include "core/base/digits.h"
-#include "core/base/hash.h"
 #include "core/base/number.h"
-#include "core/base/numbering.h"
-#include "core/formats/boxes/label_files.h"
+#include "core/formats/boxes/dota.h"
 
 enum {
     BOX_NUMBERS = 4,
@@ -21,7 +19,7 @@ static const double largest_fraction = 2;
 
 struct yolo_line {
     double class_index;
-    const double *numbers; /* the geometry alone */
+    double *numbers; /* the geometry alone */
     size_t count;
     size_t point_size; /* the numbers for each keypoint, 2 or 3; 0 if it has no keypoints */
     double score;
@@ -39,7 +37,7 @@ static bool is_polygon_size(size_t count)
 
 /* Whether every third number after the box is a visibility of 0, 1 or 2. A polygon that runs along
  * the image's edge may have a few zeros and ones there. */
-static bool has_visibilities(const double *numbers, size_t count)
+static bool has_visibilities(const double *numbers, size_t count, bool is_expected)
 {
     enum {
         TELLING_POINTS = 4
@@ -47,7 +45,8 @@ static bool has_visibilities(const double *numbers, size_t count)
     if (count <= BOX_NUMBERS || (count - BOX_NUMBERS) % 3 != 0) {
         return false;
     }
-    bool is_certain = !is_polygon_size(count) || count >= BOX_NUMBERS + 3 * TELLING_POINTS;
+    bool is_certain =
+        is_expected || !is_polygon_size(count) || count >= BOX_NUMBERS + 3 * TELLING_POINTS;
     bool all_zero = true;
     for (size_t i = BOX_NUMBERS + 2; i < count; i += 3) {
         if (numbers[i] != 0 && numbers[i] != 1 && numbers[i] != 2) {
@@ -74,9 +73,13 @@ static bool could_be_keypoints(const struct yolo_line *line)
     return true;
 }
 
-static bool lay_out_object(struct yolo_line *line, struct error *error)
+static bool lay_out_object(const struct box_request *request, struct yolo_line *line,
+                           struct error *error)
 {
-    line->point_size = has_visibilities(line->numbers, line->count) ? 3 : 0;
+    bool wants_points = request->kind == &keypoints_kind;
+    line->point_size = has_visibilities(line->numbers, line->count, wants_points) ? 3
+                       : wants_points && is_polygon_size(line->count)             ? 2
+                                                                                  : 0;
     return line->count == BOX_NUMBERS || line->point_size || is_polygon_size(line->count) ||
            FAIL(error,
                 "expected 5 numbers (class cx cy w h), a polygon or keypoints, found %zu "
@@ -88,7 +91,7 @@ static bool lay_out_object(struct yolo_line *line, struct error *error)
  */
 static size_t point_size_of(const struct box_request *request, size_t count)
 {
-    size_t points = request->point_count;
+    size_t points = request->kind && request->kind != &keypoints_kind ? 0 : request->point_count;
     return !points                             ? 0
            : count == BOX_NUMBERS + 3 * points ? 3
                                                : 2 * (count == BOX_NUMBERS + 2 * points);
@@ -148,59 +151,74 @@ static bool read_line(const struct box_request *request, struct label_file *file
         count += added;
     } while (count == thread->number_capacity);
     *line = (struct yolo_line){thread->numbers[0], thread->numbers + 1, .count = count - 1};
-    bool laid_out = file->side == SIDE_OBJECTS ? lay_out_object(line, error)
+    bool laid_out = file->side == SIDE_OBJECTS ? lay_out_object(request, line, error)
                                                : lay_out_detection(request, line, error);
     return (laid_out && check_line(line, error)) ||
            FAIL_WITHIN(error, "line %" PRIu64, lines->line);
+}
+
+/* Keeps the keypoints as pairs of x and y, overwriting the line's. */
+static struct shape *keep_keypoints(struct label_file *file, const struct yolo_line *line,
+                                    size_t count)
+{
+    double *points = line->numbers + BOX_NUMBERS;
+    if (file->side == SIDE_OBJECTS) {
+        count = keypoints_mark_unlabelled(points, count, line->point_size);
+    } else {
+        for (size_t i = 0; i < 2 * count; i++) {
+            points[i] = points[i / 2 * line->point_size + i % 2];
+        }
+    }
+    return box_thread_keep_points(file->thread, points, count);
 }
 
 static bool add_line(struct label_file *file, uint64_t number, const struct yolo_line *line,
                      struct error *error)
 {
     struct box_traits *seen = &file->thread->seen;
-    struct box box = {.score = line->score};
-    if (line->count == BOX_NUMBERS || line->point_size) {
-        box_place(&box, line->numbers, BOX_CXCYWH);
-        if (line->point_size) {
-            seen->point_count = (line->count - BOX_NUMBERS) / line->point_size;
-        }
-    } else {
-        box_enclose(&box, line->numbers, line->count / 2);
-        seen->polygon_count++;
-        seen->doubtful_polygon_count += could_be_keypoints(line);
-    }
+    seen->normalized = true;
     char digits[INDEX_DIGITS];
     char *end = digits + INDEX_DIGITS;
     struct text label = text_between(digits_write_before((uint64_t)line->class_index, end), end);
-    return label_file_add(file, number, label, &box, error);
-}
-
-/* `known` holds a hash of each of the file's lines so far. */
-static bool count_repeat(struct label_file *file, const struct yolo_line *line,
-                         struct numbering *known, struct error *error)
-{
-    struct text bytes = {(const char *)line->numbers, line->count * sizeof *line->numbers};
-    size_t count = known->count;
-    uint32_t number = numbering_add(known, hash_text(bytes, (uint64_t)line->class_index));
-    file->repeated_lines += number < count;
-    return number != NUMBERING_NONE || FAIL_MEMORY(error);
+    struct box box = {.score = line->score};
+    if (line->count > BOX_NUMBERS && !line->point_size) {
+        seen->doubtful_polygon_count += could_be_keypoints(line);
+        return label_file_add_polygon(file, number, label, &box, line->numbers, line->count / 2,
+                                      error);
+    }
+    box_place(&box, line->numbers, BOX_CXCYWH);
+    size_t point_count = line->point_size ? (line->count - BOX_NUMBERS) / line->point_size : 0;
+    struct shape *shape = NULL;
+    if (point_count && file->kind == &keypoints_kind) {
+        if (!(shape = keep_keypoints(file, line, point_count))) {
+            return FAIL_MEMORY(error);
+        }
+        shape->has_box = true;
+        point_count = shape->count;
+        box.ignored = point_count == 0;
+    }
+    seen->point_count = MAX(seen->point_count, point_count);
+    return label_file_add(file, number, label, &box, shape, error);
 }
 
 static bool parse(void *data, struct label_file *file, struct error *error)
 {
     const struct box_request *request = data;
-    struct numbering known = {.arena = file->arena};
+    bool is_stated = config_get(request->options, &format_option)->given;
+    if (!is_stated && dota_recognises_file(file)) {
+        return dota_parse(NULL, file, error);
+    }
+
     struct lines lines = lines_of(file->content, 1);
     while (lines_next(&lines)) {
         struct yolo_line line;
         if (!read_line(request, file, &lines, &line, error)) {
-            if (!config_get(request->options, &format_option)->given) {
+            if (!is_stated) {
                 error_prefix(error, "read as YOLO, since \"format\" does not say \"voc\"");
             }
             return false;
         }
-        if (!add_line(file, lines.line, &line, error) ||
-            (file->side == SIDE_OBJECTS && !count_repeat(file, &line, &known, error))) {
+        if (!add_line(file, lines.line, &line, error)) {
             return false;
         }
     }
@@ -212,8 +230,17 @@ static bool read_yolo(const struct context *context, struct source *source, void
 {
     static const struct label_syntax syntax = {".txt", parse, .omits_backgrounds = true};
     struct box_request *request = data;
-    request->traits.normalized = true;
-    return label_files_read(context, source, request, &syntax, request, error);
+    if (!label_files_read(context, source, request, &syntax, request, error)) {
+        return false;
+    }
+    bool has_yolo = false, has_dota = false;
+    for (size_t i = 0; i < context_thread_count(context); i++) {
+        has_yolo |= request->threads[i].seen.normalized;
+        has_dota |= request->threads[i].seen.has_named_labels;
+    }
+    request->traits.normalized = !has_dota;
+    return !(has_yolo && has_dota) ||
+           FAIL(error, "%s: some files are YOLO's and others are DOTA's", source_name(source));
 }
 
 /* YOLO text files, one for each image. */

@@ -60,6 +60,36 @@ static struct text name_by_index(const json_t *names, struct text label)
                     : (struct text){0};
 }
 
+/* Sets `*class_index` to the class that has the same name in another spelling, if there is one. */
+static bool add_spelling(struct box_classes *classes, struct text name, uint32_t *class_index,
+                         struct error *error)
+{
+    size_t known = classes->spellings.keys.count;
+    uint32_t spelling;
+    name = text_copy(classes->names.arena, name);
+    if (!(name.data || FAIL_MEMORY(error)) ||
+        !class_names_add(&classes->spellings, name, &spelling, error)) {
+        return false;
+    }
+    if (spelling == known) {
+        classes->class_of_spelling[spelling] = (uint32_t)classes->ids.count;
+    } else {
+        *class_index = classes->class_of_spelling[spelling];
+    }
+    return true;
+}
+
+static bool add_alias(struct box_classes *classes, struct text id, uint32_t class_index,
+                      struct error *error)
+{
+    uint32_t alias = intern_add(&classes->aliases, id);
+    if (alias == INTERN_NONE) {
+        return FAIL_MEMORY(error);
+    }
+    classes->class_of_alias[alias] = class_index;
+    return true;
+}
+
 /* A name that is taken gains the class's id, so that every class has its own entry in a result. */
 static bool add_class(struct box_classes *classes, struct box_label label, struct error *error)
 {
@@ -67,8 +97,17 @@ static bool add_class(struct box_classes *classes, struct box_label label, struc
     if (count == BOX_CLASS_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT, "there are more than %d classes", BOX_CLASS_LIMIT);
     }
-    uint32_t index = intern_add(&classes->ids, label.id);
     struct text name = label.name.data ? label.name : label.id;
+    uint32_t respelled = INTERN_NONE;
+    if (intern_find(&classes->ids, label.id) == INTERN_NONE &&
+        intern_find(&classes->names, name) == INTERN_NONE &&
+        !add_spelling(classes, name, &respelled, error)) {
+        return false;
+    }
+    if (respelled != INTERN_NONE) {
+        return add_alias(classes, label.id, respelled, error);
+    }
+    uint32_t index = intern_add(&classes->ids, label.id);
     if (index < count) {
         return text_equal(classes->names.texts[index], name) ||
                FAIL(error, "duplicate category id %.*s, for \"%.*s\" and \"%.*s\"",
@@ -152,12 +191,16 @@ static bool add_other_labels(const struct context *context, const struct box_inp
             others[count++].id = labels->texts[i];
         }
     }
-    if (count > 0 && classes->ids.count > 0) {
+    size_t listed = classes->ids.count;
+    if (!add_in_order(classes, others, count, error)) {
+        return false;
+    }
+    if (listed > 0 && classes->ids.count > listed) {
         context_warn(context, WARNING_CLASS_NOT_NAMED,
                      "the truth has the class \"%.*s\", which \"classes\" does not list",
-                     TEXT_ARGS(others[0].id));
+                     TEXT_ARGS(classes->names.texts[listed]));
     }
-    return add_in_order(classes, others, count, error);
+    return true;
 }
 
 /* Objects of a category that is not listed are left out, and noted in `strays`. */
@@ -206,7 +249,13 @@ static bool mark_parents(struct arena *arena, const struct box_input *truth,
     for (size_t i = 0; is_parent && i < truth->category_count; i++) {
         struct box_label category = truth->categories[i];
         /* A real class may be its own supercategory, as COCO's person is. */
-        is_parent[intern_find(&classes->ids, category.id)] =
+        uint32_t class_index = intern_find(&classes->ids, category.id);
+        if (class_index == INTERN_NONE) {
+            is_parent[box_classes_find(classes, category.id)] =
+                false; /* an alias may have the objects */
+            continue;
+        }
+        is_parent[class_index] =
             category.name.data && !text_equal(category.name, category.parent) &&
             intern_find(&parents, category.name) != INTERN_NONE &&
             intern_find(&truth->labels[SIDE_OBJECTS], category.id) == INTERN_NONE;
@@ -219,20 +268,32 @@ bool box_classes_build(const struct context *context, struct box_input *truth,
                        const struct config *options, struct box_classes *classes,
                        struct unlisted_objects *unlisted, struct error *error)
 {
-    *classes = (struct box_classes){.ids.arena = context->arena, .names.arena = context->arena};
+    struct arena *arena = context->arena;
+    const json_t *names = config_get(options, &classes_option)->json;
+    size_t most =
+        truth->category_count + json_array_size(names) + truth->labels[SIDE_OBJECTS].count;
+    *classes = (struct box_classes){
+        .ids.arena = arena,
+        .names.arena = arena,
+        .aliases.arena = arena,
+        .class_of_alias = ARENA_NEW(arena, uint32_t, most),
+        .spellings = {.keys.arena = arena,
+                      .letter_case = config_choice(options, &letter_case_option)},
+        .class_of_spelling = ARENA_NEW(arena, uint32_t, most),
+    };
     struct box_input listing = *truth; /* with the names as they were written */
     listing.categories = ARENA_NEW(context->arena, struct box_label, truth->category_count);
     for (size_t i = 0; listing.categories && i < truth->category_count; i++) {
         listing.categories[i] = truth->categories[i];
     }
-    if (!listing.categories || !rename_empty_namesakes(context->arena, truth)) {
+    if (!classes->class_of_alias || !classes->class_of_spelling || !listing.categories ||
+        !rename_empty_namesakes(context->arena, truth)) {
         return FAIL_MEMORY(error);
     }
-    bool listed =
-        truth->category_count > 0
-            ? add_in_order(classes, truth->categories, truth->category_count, error)
-            : add_named_indexes(classes, config_get(options, &classes_option)->json, error) &&
-                  add_other_labels(context, truth, classes, error);
+    bool listed = truth->category_count > 0
+                      ? add_in_order(classes, truth->categories, truth->category_count, error)
+                      : add_named_indexes(classes, names, error) &&
+                            add_other_labels(context, truth, classes, error);
     return listed && ((mark_parents(context->arena, &listing, classes) &&
                        relabel_objects(context->arena, truth, classes, unlisted)) ||
                       FAIL_MEMORY(error));

@@ -20,12 +20,19 @@ struct joined_images {
     struct image_pair *pairs;
     size_t count;
     struct box_list *lists[SIDE_COUNT]; /* for each pair; the sides are on one scale */
+    const struct shape_kind *kind;      /* NULL for boxes alone */
+    struct shape **object_shapes;
+    size_t point_count;
     bool in_pixels;
     bool covers_all; /* the predictions or the dataset say that the model saw every image */
 };
 
 /* Finds each image's size and fills `lists`, scaling a side that is in fractions of the image. */
 bool joined_scale(const struct context *context, struct joined_images *joined, struct error *error);
+
+/* For a dataset with shapes, after scaling. Fills `object_shapes` and `point_count`. */
+bool joined_prepare_shapes(const struct context *context, struct joined_images *joined,
+                           struct error *error);
 
 /* Whether every number of the side's boxes is between 0 and 1, or nearly. */
 bool joined_fits_unit_square(const struct joined_images *joined, enum box_side side);
@@ -36,6 +43,7 @@ bool joined_has_one_score(const struct joined_images *joined);
 /* Warns of inputs that look misread. */
 void joined_check_plausibility(const struct context *context, const struct joined_images *joined);
 
+/* Also warns of repeated objects, which it finds by their hashes. */
 bool joined_fingerprint(const struct context *context, const struct joined_images *joined,
                         uint64_t *fingerprint, struct error *error);
 

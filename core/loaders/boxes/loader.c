@@ -24,6 +24,7 @@ struct loaded_boxes {
 struct box_inputs {
     const struct context *context;
     const struct load_request *request;
+    const struct shape_kind *kind;
     const struct box_truth *truth;
     struct box_input predictions;
 };
@@ -48,11 +49,13 @@ static bool read_input(void *data, size_t side, size_t thread, struct error *err
     struct box_inputs *inputs = data;
     const struct load_request *request = inputs->request;
     if (side == SIDE_OBJECTS) {
-        return request->clean || box_truth_load(inputs->context, request, &inputs->truth, error);
+        return request->clean ||
+               box_truth_load(inputs->context, request, inputs->kind, &inputs->truth, error);
     }
     bool lacks_slices =
         awaits_truth(request) && !box_input_has_slices(&inputs->truth->input, request->slice_count);
     struct box_request read_request = {
+        .kind = inputs->kind,
         .options = request->options,
         .slice_columns = request->slice_columns,
         .slice_count = lacks_slices ? request->slice_count : 0,
@@ -199,14 +202,12 @@ static bool check_stated_formats(const struct joined_images *joined, struct erro
     if (joined->request->clean) {
         return true;
     }
-    const struct format *stated = choice < 0 ? NULL : formats[choice];
-    const struct format *needed =
-        stated && stated->kind == DATA_TABLE ? &image_rows_format : stated;
-    if (needed && needed != truth->format && needed != predictions->format) {
-        return FAIL(error,
-                    "\"format\" is \"%s\", but the truth is %s and the predictions are %s; correct "
-                    "it or leave it out",
-                    stated->name, truth->format->name, predictions->format->name);
+    /* Rows of images may be in any table format. */
+    enum data_kind kind =
+        choice >= 0 && formats[choice]->kind == DATA_TABLE ? DATA_TABLE : DATA_BOXES;
+    if (!format_check_stated(kind, joined->request->truth, predictions_source(joined->request),
+                             options, error)) {
+        return false;
     }
     int fixed = predictions->traits.normalized ? BOX_CXCYWH : BOX_XYXY;
     return box_format < 0 || !predictions->traits.is_files || box_format == fixed ||
@@ -312,12 +313,21 @@ static bool fill_boxes(struct arena *arena, const struct joined_images *joined, 
 {
     const struct config *options = joined->request->options;
     const struct box_classes *classes = &joined->truth->classes;
+    struct image_size *sizes = ARENA_NEW(arena, struct image_size, joined->count);
+    for (size_t i = 0; sizes && i < joined->count; i++) {
+        sizes[i] = (struct image_size){joined->pairs[i].width, joined->pairs[i].height};
+    }
     *boxes = (struct boxes){
         .image_count = joined->count,
         .objects = joined->lists[SIDE_OBJECTS],
         .detections = joined->lists[SIDE_DETECTIONS],
         .object_count = box_lists_total(joined->lists[SIDE_OBJECTS], joined->count),
         .detection_count = box_lists_total(joined->lists[SIDE_DETECTIONS], joined->count),
+        .kind = joined->kind,
+        .object_shapes = joined->object_shapes,
+        .detection_shapes = joined->predictions->shapes[SIDE_DETECTIONS],
+        .point_count = joined->point_count,
+        .sizes = sizes,
         .classes = classes,
         .labels = box_labels_build(arena, joined->predictions, options, classes),
         .label_count = joined->predictions->labels[SIDE_DETECTIONS].count,
@@ -325,12 +335,13 @@ static bool fill_boxes(struct arena *arena, const struct joined_images *joined, 
         .in_pixels = joined->in_pixels,
         .has_one_score = joined_has_one_score(joined),
     };
-    return boxes->labels;
+    return boxes->labels && sizes;
 }
 
 static json_t *protocol_of(const struct joined_images *joined, const char *joined_by)
 {
-    static const struct option *const stated[] = {&box_format_option, &image_size_option};
+    static const struct option *const stated[] = {&box_format_option, &image_size_option,
+                                                  &letter_case_option};
     const struct config *options = joined->request->options;
     json_t *protocol =
         json_pack("{ss ss}", "coordinates", joined->in_pixels ? "pixels" : "normalized",
@@ -338,6 +349,9 @@ static json_t *protocol_of(const struct joined_images *joined, const char *joine
     if (joined->predictions->traits.format_unknown) {
         json_put(&protocol, box_format_option.name,
                  json_string(box_format_option.choices[BOX_XYWH]));
+    }
+    if (joined->kind) {
+        json_put(&protocol, "overlap", json_string(joined->kind->measure));
     }
     const json_t *label_map = config_get(options, &label_map_option)->json;
     if (label_map) {
@@ -376,6 +390,7 @@ static bool add_predictions(const struct box_inputs *inputs, struct loaded_boxes
     const struct load_request *request = inputs->request;
     struct joined_images joined = {
         .request = request,
+        .kind = inputs->kind,
         .truth = loaded->truth,
         .predictions = has_own_predictions(request) ? &inputs->predictions : &loaded->truth->input,
         .predictions_name = source_name(predictions_source(request)),
@@ -387,10 +402,10 @@ static bool add_predictions(const struct box_inputs *inputs, struct loaded_boxes
         return false;
     }
     bool checked = request->clean ? joined_check_labels(context, &joined, error)
-                                  : joined_slices(context, &joined, &dataset->slices, error) &&
-                                        joined_fingerprint(context, &joined,
-                                                           &dataset->truth_fingerprint, error);
-    if (!checked) {
+                                  : joined_slices(context, &joined, &dataset->slices, error);
+    if (!checked || (joined.kind && !joined_prepare_shapes(context, &joined, error)) ||
+        (!request->clean &&
+         !joined_fingerprint(context, &joined, &dataset->truth_fingerprint, error))) {
         return false;
     }
     joined.covers_all |= config_flag(request->options, &complete_option);
@@ -400,18 +415,18 @@ static bool add_predictions(const struct box_inputs *inputs, struct loaded_boxes
            FAIL_MEMORY(error);
 }
 
-static bool load(const struct context *context, const struct load_request *request,
-                 struct dataset *dataset, struct error *error)
+static bool load(enum data_kind data, const struct shape_kind *kind, const struct context *context,
+                 const struct load_request *request, struct dataset *dataset, struct error *error)
 {
     struct loaded_boxes *loaded = ARENA_NEW(context->arena, struct loaded_boxes, 1);
     if (!loaded) {
         return FAIL_MEMORY(error);
     }
-    dataset->kind = DATA_BOXES;
+    dataset->kind = data;
     dataset->content = loaded;
     const struct loaded_boxes *clean = request->clean ? request->clean->content : NULL;
     struct box_inputs inputs = {
-        .context = context, .request = request, .truth = clean ? clean->truth : NULL};
+        .context = context, .request = request, .kind = kind, .truth = clean ? clean->truth : NULL};
     if (!read_inputs(&inputs, error)) {
         return false;
     }
@@ -424,16 +439,37 @@ static bool load(const struct context *context, const struct load_request *reque
     return request->units_only || add_predictions(&inputs, loaded, dataset, error);
 }
 
-const struct loader boxes_loader = {
-    .units = "images",
-    .options = OPTIONS(&format_option, &classes_option, &image_size_option, &box_format_option,
-                       &label_map_option, &complete_option, &columns_option, &delimiter_option,
-                       &encoding_option),
-    .roles = image_row_roles,
-    .accepts_table = true,
-    .can_slice = true,
-    .can_sample = true,
-    .can_infer = true,
-    .load = load,
-    .copies_scores = boxes_copy_detections,
-};
+static const struct option *const dataset_fields[] = {&format_option,
+                                                      &classes_option,
+                                                      &image_size_option,
+                                                      &box_format_option,
+                                                      &label_map_option,
+                                                      &complete_option,
+                                                      &letter_case_option,
+                                                      &columns_option,
+                                                      &delimiter_option,
+                                                      &encoding_option,
+                                                      NULL};
+
+#define DETECTION_LOADER(name, data, kind)                                                         \
+    static bool load_##name(const struct context *context, const struct load_request *request,     \
+                            struct dataset *dataset, struct error *error)                          \
+    {                                                                                              \
+        return load(data, kind, context, request, dataset, error);                                 \
+    }                                                                                              \
+    const struct loader name##_loader = {                                                          \
+        .units = "images",                                                                         \
+        .options = dataset_fields,                                                                 \
+        .roles = image_row_roles,                                                                  \
+        .accepts_table = true,                                                                     \
+        .can_slice = true,                                                                         \
+        .can_sample = true,                                                                        \
+        .can_infer = (data) == DATA_BOXES,                                                         \
+        .load = load_##name,                                                                       \
+        .copies_scores = boxes_copy_detections,                                                    \
+    }
+
+DETECTION_LOADER(boxes, DATA_BOXES, NULL);
+DETECTION_LOADER(masks, DATA_MASKS, &mask_kind);
+DETECTION_LOADER(keypoints, DATA_KEYPOINTS, &keypoints_kind);
+DETECTION_LOADER(oriented_boxes, DATA_ORIENTED_BOXES, &quad_kind);

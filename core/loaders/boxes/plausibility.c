@@ -160,6 +160,19 @@ static void check_traits(const struct context *context, const struct box_traits 
     }
 }
 
+static void note_other_shapes(const struct context *context, const struct box_traits *traits)
+{
+    const char *family = traits->point_count                          ? "keypoints"
+                         : traits->polygon_count > traits->quad_count ? "instance_segmentation"
+                                                                      : "oriented_detection";
+    if (traits->point_count + traits->polygon_count + traits->quad_count > 0) {
+        context_warn(context, WARNING_ONLY_BOXES_SCORED,
+                     "the predictions have shapes, of which the object_detection metrics score "
+                     "only the boxes; the %s metrics score the shapes",
+                     family);
+    }
+}
+
 /* A sum of the boxes' numbers, weighted so that other boxes hardly ever give it. */
 static double sum_boxes(struct box_list list)
 {
@@ -245,6 +258,9 @@ void joined_check_plausibility(const struct context *context, const struct joine
     size_t count = box_lists_total(joined->lists[SIDE_DETECTIONS], joined->count);
     if (count == 0) {
         return;
+    }
+    if (!joined->kind) {
+        note_other_shapes(context, traits);
     }
     if (!traits->normalized) {
         check_coordinates(context, joined);

@@ -77,17 +77,15 @@ static void scale_list(struct box_list list, const struct image_pair *pair, enum
     }
 }
 
-/* The truth's boxes are copied first, since they are shared with the variants. */
-static bool scale_side(struct arena *arena, struct joined_images *joined, enum box_side side,
-                       size_t total)
+/* The truth's own boxes are shared with the variants, so they must not change. */
+static bool copy_objects(struct arena *arena, struct joined_images *joined, size_t total)
 {
-    struct box *copies = ARENA_NEW(arena, struct box, side == SIDE_OBJECTS ? total : 0);
+    struct box *copies = ARENA_NEW(arena, struct box, total);
     for (size_t i = 0; copies && i < joined->count; i++) {
-        struct box_list *list = &joined->lists[side][i];
-        if (side == SIDE_OBJECTS && list->count > 0) {
+        struct box_list *list = &joined->lists[SIDE_OBJECTS][i];
+        if (list->count > 0) {
             list->items = memcpy(copies + list->first, list->items, list->count * sizeof *copies);
         }
-        scale_list(*list, &joined->pairs[i], side);
     }
     return copies;
 }
@@ -122,6 +120,10 @@ bool joined_scale(const struct context *context, struct joined_images *joined, s
     find_sizes(joined);
     const struct image_pair *unsized = find_unsized(joined, normalized);
     joined->in_pixels = !unsized;
+    if ((joined->kind || normalized[SIDE_OBJECTS]) &&
+        !copy_objects(context->arena, joined, totals[SIDE_OBJECTS])) {
+        return FAIL_MEMORY(error);
+    }
     for (enum box_side side = 0; side < SIDE_COUNT; side++) {
         if (unsized && !normalized[side] && !joined_fits_unit_square(joined, side)) {
             return FAIL(error,
@@ -129,9 +131,8 @@ bool joined_scale(const struct context *context, struct joined_images *joined, s
                         "gives the size of image \"%.*s\"; state the dataset's image_size",
                         joined->predictions_name, TEXT_ARGS(unsized->truth->id));
         }
-        if (!unsized && normalized[side] &&
-            !scale_side(context->arena, joined, side, totals[side])) {
-            return FAIL_MEMORY(error);
+        for (size_t i = 0; !unsized && normalized[side] && i < joined->count; i++) {
+            scale_list(joined->lists[side][i], &joined->pairs[i], side);
         }
     }
     return true;

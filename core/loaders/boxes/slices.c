@@ -26,14 +26,13 @@ bool box_input_has_slices(const struct box_input *input, size_t slice_count)
     return true;
 }
 
-static bool add_group(struct intern *names, struct text cell, const char *column, uint32_t *group,
-                      struct error *error)
+static bool add_group(struct class_names *names, struct text cell, const char *column,
+                      uint32_t *group, struct error *error)
 {
-    *group = intern_add(names, cell.data ? text_trim(cell) : TEXT(""));
-    if (*group == INTERN_NONE) {
-        return FAIL_MEMORY(error);
+    if (!class_names_add(names, cell.data ? text_trim(cell) : TEXT(""), group, error)) {
+        return FAIL_WITHIN(error, "slice_by \"%s\"", column);
     }
-    return names->count <= GROUP_LIMIT ||
+    return names->keys.count <= GROUP_LIMIT ||
            FAIL_AS(error, ERROR_LIMIT, "slice_by \"%s\" makes more than %d groups", column,
                    GROUP_LIMIT);
 }
@@ -50,7 +49,9 @@ static bool group_images(struct arena *arena, const struct joined_images *joined
                     "column of the per-image rows%s",
                     name, joined->request->truth_is_authoritative ? " in the truth" : "");
     }
-    struct intern names = {.arena = arena};
+    struct class_names names = {.keys.arena = arena,
+                                .letter_case =
+                                    config_choice(joined->request->options, &letter_case_option)};
     uint32_t *groups = ARENA_NEW(arena, uint32_t, joined->count);
     for (size_t i = 0; groups && i < joined->count; i++) {
         const struct image_pair *pair = &joined->pairs[i];
@@ -67,7 +68,7 @@ static bool group_images(struct arena *arena, const struct joined_images *joined
             return false;
         }
     }
-    *grouping = (struct grouping){groups, names.texts, names.count};
+    *grouping = (struct grouping){groups, names.names, names.keys.count};
     return groups || FAIL_MEMORY(error);
 }
 

@@ -63,10 +63,12 @@ static const char **list_columns(struct arena *arena, const struct load_request 
 }
 
 bool box_truth_load(const struct context *context, const struct load_request *request,
-                    const struct box_truth **loaded, struct error *error)
+                    const struct shape_kind *kind, const struct box_truth **loaded,
+                    struct error *error)
 {
     struct source *source = request->table ? request->table : request->truth;
     struct box_request read_request = {
+        .kind = kind,
         .options = request->options,
         .slice_columns = list_columns(context->arena, request),
         .slice_count = request->slice_count + (request->resample_by != NULL),
@@ -92,6 +94,7 @@ bool box_truth_load(const struct context *context, const struct load_request *re
     }
     warn_of_unlisted_objects(context, truth->input.unlisted, "image_id", "images");
     warn_of_unlisted_objects(context, unclassed, "category_id", "categories");
+    truth->name = source_name(source);
     *loaded = truth;
     return true;
 }

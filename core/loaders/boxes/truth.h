@@ -9,9 +9,11 @@ struct box_truth {
      * has its detections here too. */
     struct box_input input;
 
+    const char *name; /* of its source */
     struct box_classes classes;
     const struct text *ids;
 };
 
 bool box_truth_load(const struct context *context, const struct load_request *request,
-                    const struct box_truth **loaded, struct error *error);
+                    const struct shape_kind *kind, const struct box_truth **loaded,
+                    struct error *error);

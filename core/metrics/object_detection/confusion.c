@@ -11,12 +11,12 @@ struct detection_confusion {
     size_t size; /* the last row and column are the background */
     struct text labels[CHART_MATRIX_LIMIT + 1];
     uint32_t *place_of_class;
-    atomic_uint *cells;
+    atomic_int *cells;
 };
 
-static void count(struct detection_confusion *matrix, size_t truth, size_t predicted)
+static void count(struct detection_confusion *matrix, size_t truth, size_t predicted, int change)
 {
-    atomic_fetch_add_explicit(&matrix->cells[truth * matrix->size + predicted], 1,
+    atomic_fetch_add_explicit(&matrix->cells[truth * matrix->size + predicted], change,
                               memory_order_relaxed);
 }
 
@@ -26,55 +26,55 @@ static size_t place_of_detection(const struct detection_confusion *matrix,
     return matrix->place_of_class[matrix->classes.point.map->class_of_label[detection->label]];
 }
 
-static void count_pair(struct detection_confusion *matrix, struct overlap_index *overlaps,
-                       uint32_t object, const struct box *detection)
+/* The one flag of an object: no detection has taken it. */
+static void flag_missed_objects(void *data, struct overlap_index *index)
 {
-    overlaps->taken_flags[object] = true;
-    count(matrix, matrix->place_of_class[overlaps->objects.items[object].label],
-          place_of_detection(matrix, detection));
-}
-
-static void reassign_false_alarm(struct detection_confusion *matrix, struct overlap_index *overlaps,
-                                 const struct box *detection)
-{
-    size_t candidate_count = overlaps_of_detection(overlaps, detection);
-    for (size_t i = 0; i < candidate_count; i++) {
-        uint32_t object = overlaps->candidates[i].object;
-        if (!overlaps->taken_flags[object] && !overlaps->objects.items[object].crowd) {
-            count_pair(matrix, overlaps, object, detection);
-            size_t cell = (matrix->size - 1) * matrix->size + place_of_detection(matrix, detection);
-            atomic_fetch_sub_explicit(&matrix->cells[cell], 1, memory_order_relaxed);
-            return;
+    const struct detection_confusion *matrix = data;
+    const uint32_t *matched_object =
+        matrix->classes.matching->matched_object + index->detections.first;
+    for (size_t i = 0; i < index->objects.count; i++) {
+        index->flags[i] = (struct object_flags){{box_is_target(&index->objects.items[i])}};
+    }
+    for (size_t i = 0; i < index->detections.count; i++) {
+        if (matched_object[i] < MATCHED_IGNORED &&
+            index->detections.items[i].score >= matrix->classes.point.score_threshold) {
+            index->flags[matched_object[i]].words[0] = 0;
         }
     }
 }
 
-static void count_image(void *data, struct overlap_index *overlaps)
+static void count_image(void *data, struct overlap_index *index)
 {
     struct detection_confusion *matrix = data;
     size_t background = matrix->size - 1;
     double least_score = matrix->classes.point.score_threshold;
-    const struct box *detections = overlaps->detections.items;
+    const struct box *objects = index->objects.items, *detections = index->detections.items;
     const uint32_t *matched_object =
-        matrix->classes.matching->matched_object + overlaps->detections.first;
-    for (size_t i = 0; i < overlaps->detections.count; i++) {
-        if (detections[i].score >= least_score && matched_object[i] == MATCHED_NOTHING) {
-            count(matrix, background, place_of_detection(matrix, &detections[i]));
-        } else if (detections[i].score >= least_score && matched_object[i] != MATCHED_IGNORED) {
-            count_pair(matrix, overlaps, matched_object[i], &detections[i]);
+        matrix->classes.matching->matched_object + index->detections.first;
+    for (size_t i = 0; i < index->detections.count; i++) {
+        size_t place = place_of_detection(matrix, &detections[i]);
+        if (detections[i].score >= least_score && matched_object[i] != MATCHED_IGNORED) {
+            count(matrix, matched_object[i] == MATCHED_NOTHING ? background : place, place, 1);
         }
     }
-    size_t ranked_count = overlaps_rank_detections(overlaps);
-    for (size_t i = 0; i < ranked_count && overlaps->ranked[i].score >= least_score; i++) {
-        uint32_t detection = overlaps->ranked[i].detection;
-        if (matched_object[detection] == MATCHED_NOTHING) {
-            reassign_false_alarm(matrix, overlaps, &detections[detection]);
+    size_t ranked_count = overlaps_rank_detections(index);
+    for (size_t i = 0; i < ranked_count && index->ranked[i].score >= least_score; i++) {
+        uint32_t detection = index->ranked[i].detection;
+        if (matched_object[detection] != MATCHED_NOTHING) {
+            continue;
+        }
+        struct object_overlap best;
+        overlaps_select(index, detection);
+        if (overlaps_best(index, 0, 1, &best)) {
+            size_t place = place_of_detection(matrix, &detections[detection]);
+            overlaps_clear_flags(index, best, 0, 1);
+            count(matrix, background, place, -1);
+            count(matrix, matrix->place_of_class[objects[best.object].label], place, 1);
         }
     }
-    for (size_t i = 0; i < overlaps->objects.count; i++) {
-        const struct box *object = &overlaps->objects.items[i];
-        if (!overlaps->taken_flags[i] && !object->crowd) {
-            count(matrix, matrix->place_of_class[object->label], background);
+    for (size_t i = 0; i < index->objects.count; i++) {
+        if (index->flags[i].words[0]) {
+            count(matrix, matrix->place_of_class[objects[i].label], background, 1);
         }
     }
 }
@@ -104,7 +104,7 @@ static bool build(const struct scope *scope, const struct config *config, json_t
     struct operating_point point = matrix.classes.point;
     size_t most_cells = COUNT_OF(matrix.labels) * COUNT_OF(matrix.labels);
     matrix.place_of_class = ARENA_NEW(arena, uint32_t, point.map->count);
-    matrix.cells = ARENA_NEW(arena, atomic_uint, most_cells);
+    matrix.cells = ARENA_NEW(arena, atomic_int, most_cells);
     double *counts = ARENA_NEW(arena, double, most_cells);
     const char *title = arena_printf(arena, "Class confusion at IoU %s and score %s",
                                      number_brief(point.iou_threshold).text,
@@ -113,9 +113,11 @@ static bool build(const struct scope *scope, const struct config *config, json_t
         return FAIL_MEMORY(error);
     }
     place_classes(&matrix);
-    struct overlap_rule any_class = {.least_iou = point.iou_threshold};
-    if (!overlaps_each_image(scope->context, boxes_of(scope), any_class, count_image, &matrix,
-                             error)) {
+    struct overlap_rule any_class = {.settings = {point.iou_threshold, point.sigmas},
+                                     .set_flags = flag_missed_objects,
+                                     .visit = count_image,
+                                     .data = &matrix};
+    if (!overlaps_each_image(scope->context, boxes_of(scope), any_class, error)) {
         return false;
     }
     for (size_t i = 0; i < matrix.size * matrix.size; i++) {

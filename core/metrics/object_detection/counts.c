@@ -1,6 +1,8 @@
 /* Counts hits and false alarms from the matches. */
 #include "core/metrics/object_detection/counts.h"
 
+#include <float.h>
+
 #include "core/base/sort.h"
 
 enum {
@@ -12,6 +14,7 @@ struct detection_counter {
     const struct boxes *boxes;
     const struct detection_matches *matching;
     double score_threshold;
+    struct overlap_settings settings;
     struct image_counts *image_counts;
     uint32_t *cell_of_class; /* for each thread and class: plus one; all 0 between images */
     atomic_size_t negative_scores;
@@ -35,19 +38,13 @@ static struct detection_counts *cell_for(struct count_buffer *buffer, uint32_t c
     return &buffer->cells[*cell - 1].counts;
 }
 
-static double iou_of(const struct box *detection, const struct box *object)
-{
-    double shared = overlap_area(box_corners(detection), box_corners(object));
-    return overlap_iou(shared, box_area(detection), box_area(object));
-}
-
 static void count_image(const struct detection_counter *counter, struct count_buffer *buffer,
                         size_t image)
 {
     struct box_list objects = counter->boxes->objects[image];
     struct box_list detections = counter->boxes->detections[image];
     for (size_t i = 0; i < objects.count; i++) {
-        cell_for(buffer, objects.items[i].label)->objects += !objects.items[i].crowd;
+        cell_for(buffer, objects.items[i].label)->objects += box_is_target(&objects.items[i]);
     }
     for (size_t i = 0; i < detections.count; i++) {
         const struct box *detection = &detections.items[i];
@@ -62,7 +59,8 @@ static void count_image(const struct detection_counter *counter, struct count_bu
             counts->false_alarms++;
         } else {
             counts->hits++;
-            counts->iou_sum += iou_of(detection, &objects.items[matched_object]);
+            counts->iou_sum += boxes_overlap(counter->boxes, detection,
+                                             &objects.items[matched_object], &counter->settings);
         }
     }
 }
@@ -104,6 +102,7 @@ static bool build(const struct scope *scope, const void *key, const void **share
         .arena = arena,
         .boxes = boxes_of(scope),
         .score_threshold = point->score_threshold,
+        .settings = {DBL_MIN, point->sigmas},
         .image_counts = ARENA_NEW(arena, struct image_counts, 1),
         .cell_of_class =
             ARENA_NEW(arena, uint32_t, context_thread_count(scope->context) * point->map->count),
@@ -116,8 +115,7 @@ static bool build(const struct scope *scope, const void *key, const void **share
     }
     *counter.image_counts = (struct image_counts){.by_class = by_class, .images = images};
     *shared = counter.image_counts;
-    if (!matching_of(scope, point->map, CONVENTION_COCO, point->iou_threshold, &counter.matching,
-                     error) ||
+    if (!matching_of(scope, *point, CONVENTION_COCO, &counter.matching, error) ||
         !parallel_for_ranges(scope->context, image_count, IMAGES_PER_TASK, count_images, &counter,
                              error)) {
         return false;
@@ -155,8 +153,7 @@ bool class_totals_of(const struct scope *scope, const struct config *config,
     struct operating_point *point = &classes->point;
     if (!detection_operating_point(scope, config, point, error) ||
         !image_counts_of(scope, *point, &image_counts, error) ||
-        !matching_of(scope, point->map, CONVENTION_COCO, point->iou_threshold, &classes->matching,
-                     error)) {
+        !matching_of(scope, *point, CONVENTION_COCO, &classes->matching, error)) {
         return false;
     }
     classes->totals = counts_by_class(scope, point->map, image_counts);

@@ -1,23 +1,16 @@
-/* The object detection family, its shared options, and the mapping of labels to classes. */
+/* What the metrics of boxes, masks, keypoints and oriented boxes share: their options, and the
+ * mapping of labels to classes. */
 #include "core/metrics/object_detection/family.h"
 
 #include "core/base/name_list.h"
 #include "core/metrics/object_detection/class_shift.h"
-
-const struct family detection_family = {
-    .name = "object_detection",
-    .display_name = "Object detection",
-    .data = DATA_BOXES,
-    .reference = "pycocotools 2.0.11; for Pascal VOC, py-faster-rcnn's voc_eval",
-    .schema = "gdi_image_v1",
-    .task_type = "detection",
-    .required_columns = STRINGS("image_id", "label", "predictions"),
-};
+#include "core/metrics/object_detection/sigmas.h"
 
 const struct option detection_iou_option = {
     .name = "iou_threshold",
     .type = OPTION_NUMBER,
-    .help = "The least intersection over union at which a detection matches an object.",
+    .help = "The least intersection over union (for keypoints, OKS) at which a detection matches "
+            "an object.",
     .fallback = "0.5",
     .min = 0,
     .max = 1,
@@ -30,19 +23,6 @@ const struct option detection_score_option = {
     .help = "Detections with a lower score are left out.",
     .fallback = "0",
 };
-
-const char detection_example[] =
-    "{\"table\": {\"rows\": ["
-    "{\"image_id\": 1, \"label\": ["
-    "{\"class\": \"helmet\", \"bbox\": [200, 100, 20, 20]}, "
-    "{\"class\": \"helmet\", \"bbox\": [300, 100, 50, 50]}], \"predictions\": ["
-    "{\"class\": \"helmet\", \"bbox\": [200, 100, 20, 20], \"score\": 0.9}, "
-    "{\"class\": \"helmet\", \"bbox\": [500, 300, 40, 40], \"score\": 0.8}, "
-    "{\"class\": \"helmet\", \"bbox\": [300, 100, 50, 40], \"score\": 0.7}]}, "
-    "{\"image_id\": 2, \"label\": ["
-    "{\"class\": \"helmet\", \"bbox\": [200, 100, 100, 100]}, "
-    "{\"class\": \"vest\", \"bbox\": [200, 220, 100, 150]}], \"predictions\": ["
-    "{\"class\": \"helmet\", \"bbox\": [200, 100, 100, 60], \"score\": 0.6}]}]}}";
 
 const struct detail *const detection_details[] = {
     &detection_confusion_detail, &detection_curves_detail, &detection_best_f1_detail,
@@ -82,8 +62,11 @@ static bool build_from_text(const struct scope *scope, const void *key, const vo
     struct arena *arena = scope->context->arena;
     const json_t *label_map = json_owned_by(arena, json_loads(key, 0, NULL));
     struct class_map *map = ARENA_NEW(arena, struct class_map, 1);
-    if (!label_map || !map || !class_map_build(arena, boxes_of(scope), label_map, map)) {
+    if (!label_map || !map) {
         return FAIL_MEMORY(error);
+    }
+    if (!class_map_build(arena, boxes_of(scope), label_map, map, error)) {
+        return false;
     }
     *shared = map;
     bool is_mapped = json_object_size(label_map) > 0;
@@ -146,5 +129,8 @@ bool detection_operating_point(const struct scope *scope, const struct config *c
 {
     point->iou_threshold = number_or(config, &detection_iou_option, 0.5);
     point->score_threshold = number_or(config, &detection_score_option, 0.25);
-    return detection_class_map(scope, config, &point->map, error);
+    point->sigmas = NULL;
+    return detection_class_map(scope, config, &point->map, error) &&
+           (boxes_of(scope)->kind != &keypoints_kind ||
+            sigmas_of(scope, config, &point->sigmas, error));
 }

@@ -1,15 +1,11 @@
-/* What the object detection metrics have in common. */
+/* What the four detection families have in common. They differ only in how the dataset measures
+ * overlap. */
 #pragma once
 
 #include "core/data/boxes.h"
 #include "core/metrics/metric.h"
 
-extern const struct family detection_family;
 extern const struct option detection_iou_option, detection_score_option;
-
-/* The dataset of every worked example. A small, a medium and a large helmet are found with IoUs of
- * 1, 0.8 and 0.6 and scores of 0.9, 0.7 and 0.6; a false alarm scores 0.8; a vest is missed. */
-extern const char detection_example[];
 
 extern const struct detail detection_confusion_detail, detection_curves_detail,
     detection_best_f1_detail, detection_tide_detail;
@@ -36,6 +32,7 @@ void detection_drop_parents(const struct scope *scope, struct class_score *class
 /* Which detections count as found objects or false alarms. */
 struct operating_point {
     const struct class_map *map;
+    const double *sigmas; /* for keypoints; equal lists have the same address */
     double iou_threshold;
     double score_threshold;
 };

@@ -10,10 +10,18 @@ enum {
     RANGE_MASK = (1 << RANGE_BITS) - 1
 };
 
-#define IN_EVERY_RANGE UINT64_C(0x001001001001001)
+/* An object's flags hold the settings in which it is free: in one word where the model is expected
+ * to find it, and in the other where it only excuses a detection. */
+enum {
+    WORD_EXPECTED,
+    WORD_IGNORED
+};
+
+#define IN_EVERY_SIZE UINT64_C(0x001001001001)
 #define ANY_SIZE_FIRST_THRESHOLD (UINT64_C(1) << ANY_SIZE * RANGE_BITS)
 
 struct detection_matcher {
+    const struct boxes *boxes;
     struct detection_matches *matching;
     double thresholds[THRESHOLD_COUNT];
 };
@@ -24,49 +32,52 @@ static uint64_t settings_reached(const struct detection_matcher *matcher, double
     for (size_t i = 0; i < THRESHOLD_COUNT; i++) {
         reached += iou >= matcher->thresholds[i];
     }
-    return ((UINT64_C(1) << reached) - 1) * IN_EVERY_RANGE;
+    return ((UINT64_C(1) << reached) - 1) * IN_EVERY_SIZE | ANY_SIZE_FIRST_THRESHOLD;
 }
 
-static uint64_t settings_expecting(const struct detection_matches *matching,
-                                   const struct box *object)
+static void free_objects(void *data, struct overlap_index *index)
 {
-    uint64_t settings = object->crowd ? 0 : (uint64_t)RANGE_MASK << ANY_SIZE * RANGE_BITS;
-    for (enum box_size size = 0; size < SIZE_COUNT; size++) {
-        settings |= matching_expects(matching, size, object) * (uint64_t)RANGE_MASK
-                    << size * RANGE_BITS;
+    const struct detection_matcher *matcher = data;
+    for (size_t i = 0; i < index->objects.count; i++) {
+        const struct box *object = &index->objects.items[i];
+        uint64_t expected = box_is_target(object) ? ANY_SIZE_FIRST_THRESHOLD : 0;
+        for (enum box_size size = 0; size < SIZE_COUNT; size++) {
+            expected |= matching_expects(matcher->matching, size, object) * (uint64_t)RANGE_MASK
+                        << size * RANGE_BITS;
+        }
+        index->flags[i] =
+            (struct object_flags){{[WORD_EXPECTED] = expected, [WORD_IGNORED] = ~expected}};
     }
-    return settings;
 }
 
-/* In each of the `open` settings, takes the best free object of those that are expected, or of
- * those that are not. Returns the settings in which it took one. */
-static uint64_t take_objects(const struct detection_matcher *matcher,
-                             struct overlap_index *overlaps, size_t count, uint64_t open,
-                             bool expected, uint32_t *matched_object)
+/* In each of the `open` settings, the selected detection takes the best object that is free in that
+ * word. Returns the settings in which it took one. */
+static uint64_t take_objects(const struct detection_matcher *matcher, struct overlap_index *index,
+                             size_t word, uint64_t open, uint32_t *matched_object)
 {
     uint64_t all_taken = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct object_overlap candidate = overlaps->candidates[i];
-        const struct box *object = &overlaps->objects.items[candidate.object];
-        uint64_t expecting = settings_expecting(matcher->matching, object);
-        uint64_t taken = open & ~all_taken & settings_reached(matcher, candidate.iou) &
-                         (expected ? expecting : ~expecting) &
-                         ~overlaps->taken_flags[candidate.object];
+    for (struct object_overlap best; open && overlaps_best(index, word, open, &best);) {
+        open &= settings_reached(matcher, best.iou); /* no other object can reach more */
+        uint64_t taken = open & index->flags[best.object].words[word];
+        open &= ~taken;
         all_taken |= taken;
-        overlaps->taken_flags[candidate.object] |= object->crowd ? 0 : taken;
+        if (!index->objects.items[best.object].crowd) {
+            overlaps_clear_flags(index, best, word, taken);
+        }
         if (taken & ANY_SIZE_FIRST_THRESHOLD) {
-            *matched_object = expected ? candidate.object : MATCHED_IGNORED;
+            *matched_object = word == WORD_EXPECTED ? best.object : MATCHED_IGNORED;
         }
     }
     return all_taken;
 }
 
-static void start_as_false_alarms(const struct detection_matches *matching,
+static void start_as_false_alarms(const struct detection_matcher *matcher,
                                   struct box_list detections)
 {
+    const struct detection_matches *matching = matcher->matching;
     uint16_t all = (uint16_t)((1U << matching->threshold_count) - 1);
     for (size_t i = 0; i < detections.count; i++) {
-        double area = box_area(&detections.items[i]);
+        double area = boxes_detection_size(matcher->boxes, &detections.items[i]);
 #pragma GCC unroll 4
         for (enum box_size size = 0; size < SIZE_COUNT; size++) {
             matching->all_flags[size][detections.first + i] =
@@ -76,20 +87,20 @@ static void start_as_false_alarms(const struct detection_matches *matching,
     }
 }
 
-static void match_as_coco(void *data, struct overlap_index *overlaps)
+static void match_as_coco(void *data, struct overlap_index *index)
 {
     const struct detection_matcher *matcher = data;
     const struct detection_matches *matching = matcher->matching;
-    start_as_false_alarms(matching, overlaps->detections);
-    size_t ranked_count = overlaps_rank_detections(overlaps);
+    start_as_false_alarms(matcher, index->detections);
+    uint64_t all = settings_reached(matcher, INFINITY);
+    size_t ranked_count = overlaps_rank_detections(index);
     for (size_t i = 0; i < ranked_count; i++) {
-        uint32_t place = overlaps->ranked[i].detection;
-        size_t detection = overlaps->detections.first + place;
-        size_t count = overlaps_of_detection(overlaps, &overlaps->detections.items[place]);
+        size_t detection = index->detections.first + index->ranked[i].detection;
         uint32_t *matched_object = &matching->matched_object[detection];
-        uint64_t hits = take_objects(matcher, overlaps, count, UINT64_MAX, true, matched_object);
+        overlaps_select(index, index->ranked[i].detection);
+        uint64_t hits = take_objects(matcher, index, WORD_EXPECTED, all, matched_object);
         uint64_t matched =
-            hits | take_objects(matcher, overlaps, count, ~hits, false, matched_object);
+            hits | take_objects(matcher, index, WORD_IGNORED, all & ~hits, matched_object);
         for (enum box_size size = 0; size < SIZE_COUNT; size++) {
             struct match_flags *flags = &matching->all_flags[size][detection];
             flags->hits = hits >> size * RANGE_BITS & RANGE_MASK;
@@ -98,31 +109,38 @@ static void match_as_coco(void *data, struct overlap_index *overlaps)
     }
 }
 
-/* A detection looks only at its best object, the first in the file on a tie. */
-static void match_as_voc(void *data, struct overlap_index *overlaps)
+/* VOC searches all objects, and only then asks whether the best is free. */
+enum {
+    VOC_ANY = 1,
+    VOC_FREE = 2
+};
+
+static void free_voc_objects(void *data, struct overlap_index *index)
+{
+    (void)data;
+    for (size_t i = 0; i < index->objects.count; i++) {
+        index->flags[i] = (struct object_flags){{VOC_ANY | VOC_FREE}};
+    }
+}
+
+static void match_as_voc(void *data, struct overlap_index *index)
 {
     const struct detection_matcher *matcher = data;
-    struct match_flags *all_flags =
-        matcher->matching->all_flags[SIZE_ALL] + overlaps->detections.first;
-    for (size_t i = 0; i < overlaps->detections.count; i++) {
-        all_flags[i].false_alarms = 1;
+    struct match_flags *flags = matcher->matching->all_flags[SIZE_ALL] + index->detections.first;
+    for (size_t i = 0; i < index->detections.count; i++) {
+        flags[i].false_alarms = 1;
     }
-    size_t ranked_count = overlaps_rank_detections(overlaps);
+    size_t ranked_count = overlaps_rank_detections(index);
     for (size_t i = 0; i < ranked_count; i++) {
-        uint32_t place = overlaps->ranked[i].detection;
-        size_t count = overlaps_of_detection(overlaps, &overlaps->detections.items[place]);
-        const struct object_overlap *candidates = overlaps->candidates;
-        size_t best = 0;
-        while (best + 1 < count && candidates[best + 1].iou == candidates[0].iou) {
-            best++;
+        struct object_overlap best;
+        overlaps_select(index, index->ranked[i].detection);
+        if (overlaps_best(index, 0, VOC_ANY, &best) &&
+            index->flags[best.object].words[0] & VOC_FREE) {
+            bool hit =
+                matching_expects(matcher->matching, SIZE_ALL, &index->objects.items[best.object]);
+            flags[index->ranked[i].detection] = (struct match_flags){.hits = hit};
+            overlaps_clear_flags(index, best, 0, hit ? VOC_FREE : 0);
         }
-        uint32_t object = candidates[best].object;
-        if (count == 0 || overlaps->taken_flags[object]) {
-            continue;
-        }
-        bool hit = matching_expects(matcher->matching, SIZE_ALL, &overlaps->objects.items[object]);
-        all_flags[place] = (struct match_flags){.hits = hit};
-        overlaps->taken_flags[object] = hit;
     }
 }
 
@@ -143,6 +161,7 @@ static void set_thresholds(struct detection_matcher *matcher, double first)
 
 struct matching_key {
     const struct class_map *map;
+    const double *sigmas;
     double iou_threshold;
     size_t convention; /* as wide as the rest, since a key may have no padding */
 };
@@ -169,19 +188,29 @@ static bool build(const struct scope *scope, const void *key_bytes, const void *
     for (size_t size = 0; size < sizes; size++) {
         matching->all_flags[size] = all_flags + size * boxes->detection_count;
     }
-    struct detection_matcher matcher = {.matching = matching};
+    struct detection_matcher matcher = {.boxes = boxes, .matching = matching};
     set_thresholds(&matcher, key->iou_threshold);
-    struct overlap_rule rule = {key->map, matcher.thresholds[0], is_voc};
+    struct overlap_rule rule = {
+        .map = key->map,
+        .settings = {matcher.thresholds[0], key->sigmas},
+        .as_voc = is_voc,
+        .first_on_tie = is_voc,
+        .set_flags = is_voc ? free_voc_objects : free_objects,
+        .visit = is_voc ? match_as_voc : match_as_coco,
+        .data = &matcher,
+    };
+    if (is_voc && boxes->kind) {
+        rule.settings.least = nextafter(rule.settings.least, 1); /* the DOTA kit's test is strict */
+    }
     *shared = matching;
-    return overlaps_each_image(scope->context, boxes, rule, is_voc ? match_as_voc : match_as_coco,
-                               &matcher, error);
+    return overlaps_each_image(scope->context, boxes, rule, error);
 }
 
-bool matching_of(const struct scope *scope, const struct class_map *map,
-                 enum match_convention convention, double iou_threshold,
-                 const struct detection_matches **matching, struct error *error)
+bool matching_of(const struct scope *scope, struct operating_point point,
+                 enum match_convention convention, const struct detection_matches **matching,
+                 struct error *error)
 {
-    struct matching_key key = {map, iou_threshold, convention};
+    struct matching_key key = {point.map, point.sigmas, point.iou_threshold, convention};
     return scope_cached(scope, CACHE_DATASET, build, &key, sizeof key, (const void **)matching,
                         error);
 }

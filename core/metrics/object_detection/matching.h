@@ -35,15 +35,16 @@ struct detection_matches {
     uint32_t *matched_object;
 };
 
-bool matching_of(const struct scope *scope, const struct class_map *map,
-                 enum match_convention convention, double iou_threshold,
-                 const struct detection_matches **matching, struct error *error);
+/* The point's score threshold plays no part. */
+bool matching_of(const struct scope *scope, struct operating_point point,
+                 enum match_convention convention, const struct detection_matches **matching,
+                 struct error *error);
 
 /* Whether the object is one to be found. */
 static inline bool matching_expects(const struct detection_matches *matching, enum box_size size,
                                     const struct box *object)
 {
-    return !object->crowd &&
+    return box_is_target(object) &&
            (matching->convention == CONVENTION_VOC ? !object->difficult
                                                    : box_size_holds(size, object->area));
 }

@@ -152,7 +152,7 @@ REFUSED = {
     "CVAT's XML": files({"a.xml": "<annotations/>", "b.xml": "<annotations/>"}),
     "LabelMe": files() | {"truth": {"json": {"shapes": [{"shape_type": "rectangle"}]}}},
     "a row for each box": files() | {"truth": {"text": "file,class,xmin,ymin,xmax,ymax\n"}},
-    '"format" is "coco"': files(format="coco"),
+    'format is "coco"': files(format="coco"),
     '"box_format" is "xyxy"': files(box_format="xyxy"),
 }
 

@@ -88,7 +88,7 @@ static double value_of(const struct metric *metric, const struct scope *scope)
 static void assert_same_values(const struct scope *one, const struct scope *other)
 {
     for (const struct metric_set *const *set = metric_sets; *set; set++) {
-        for (size_t i = 0; (*set)->family == &detection_family && i < (*set)->count; i++) {
+        for (size_t i = 0; (*set)->family->data == DATA_BOXES && i < (*set)->count; i++) {
             const struct metric *metric = &(*set)->metrics[i];
             cr_assert_float_eq(value_of(metric, one), value_of(metric, other), 1e-12, "%s",
                                metric->name);
