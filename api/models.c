@@ -4,6 +4,7 @@
 #include "api/paging.h"
 #include "api/routes.h"
 #include "core/base/suggestion.h"
+#include "core/job/results/comparison.h"
 
 bool models_find(struct api_call *call, struct model_record *model)
 {
@@ -101,22 +102,11 @@ static bool check_result_key(struct api_call *call, const struct model_record *m
            REFUSE(call, PROBLEM_NOT_FOUND, "no run of this model has the result \"%.100s\"", key);
 }
 
-/* As for compare_to, a basis that only one side has is no difference. */
-static const char *break_between(const json_t *point, const json_t *earlier)
-{
-    const char *reason = results_incomparable(point, earlier);
-    const json_t *basis = json_object_get(point, "basis");
-    const json_t *earlier_basis = json_object_get(earlier, "basis");
-    const bool has_other_basis =
-        json_is_string(basis) && json_is_string(earlier_basis) && !json_equal(basis, earlier_basis);
-    return !reason && has_other_basis ? "the value has another basis" : reason;
-}
-
 /* `earlier` is the point before it in time, or NULL. */
-static json_t *point_to_json(const struct point_record *record, json_t *point,
+static json_t *point_to_json(struct arena *arena, const struct point_record *record, json_t *point,
                              const json_t *earlier)
 {
-    const char *reason = earlier ? break_between(point, earlier) : NULL;
+    json_t *reason = earlier ? comparison_of_points(arena, point, earlier) : json_null();
     json_t *item =
         json_pack("{ss so}", "run", record->run, "created_at", view_time(record->created_at));
     const char *key;
@@ -124,8 +114,8 @@ static json_t *point_to_json(const struct point_record *record, json_t *point,
     json_object_foreach (point, key, value) {
         json_put(&item, key, json_incref(value));
     }
-    json_put(&item, "comparable", json_boolean(!reason));
-    json_put(&item, "break_reason", json_of_string(reason));
+    json_put(&item, "comparable", json_boolean(json_is_null(reason)));
+    json_put(&item, "break_reason", reason);
     return item;
 }
 
@@ -139,7 +129,7 @@ static json_t *points_to_json(struct arena *arena, const struct point_list *list
         const bool is_first = i + 1 == list->count;
         earlier = is_first ? NULL : view_parse(arena, list->items[i + 1].point);
         const bool is_read = point && (earlier || is_first);
-        json_push(&items, is_read ? point_to_json(&list->items[i], point, earlier) : NULL);
+        json_push(&items, is_read ? point_to_json(arena, &list->items[i], point, earlier) : NULL);
     }
     return items;
 }

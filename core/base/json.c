@@ -228,3 +228,13 @@ void json_write_text(struct buffer *out, struct text text)
     json_write_escaped(out, text);
     buffer_append(out, TEXT("\""));
 }
+
+size_t json_text_size(struct text text)
+{
+    size_t size = text.size + 2;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char byte = (unsigned char)text.data[i];
+        size += byte < ' ' ? 5 : byte == '"' || byte == '\\';
+    }
+    return size;
+}

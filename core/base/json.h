@@ -42,6 +42,9 @@ bool json_set_text_key(json_t *object, struct text key, json_t *value);
 /* Hands the value's reference to the arena. Returns the value, or NULL on any failure. */
 json_t *json_owned_by(struct arena *arena, json_t *value);
 
+/* An upper bound on the bytes that valid UTF-8 takes as a JSON string. */
+size_t json_text_size(struct text text);
+
 /* The one way that JSON leaves the program. An `indent` of 0 is compact. */
 void json_write(struct buffer *out, const json_t *value, int indent);
 

@@ -127,7 +127,7 @@ bool warnings_replay(const struct warnings *warnings, const struct context *cont
     return !warnings->lost;
 }
 
-bool warnings_prepend(const struct warnings *warnings, struct arena *arena,
+bool warnings_prepend(const struct warnings *warnings, const bool *accepted, struct arena *arena,
                       const struct warning **list)
 {
     const struct warning *rest = *list;
@@ -136,7 +136,7 @@ bool warnings_prepend(const struct warnings *warnings, struct arena *arena,
         while (known && known->code != warning->code) {
             known = known->next;
         }
-        if (known) {
+        if (known || accepted[warning->code]) {
             continue;
         }
         struct warning *copy = copy_warning(arena, warning->code, warning->message);
@@ -159,8 +159,9 @@ json_t *warnings_to_json(const struct warnings *warnings, const bool *accepted)
                              : accepted[warning->code]   ? "accepted"
                              : type->effect == EFFECT_NA ? "na"
                                                          : "no_pass";
-        json_push(&list, json_pack("{ss so ss}", "code", type->code, "message",
-                                   json_of_string(warning->message), "effect", effect));
+        json_push(&list, json_pack("{ss so ss ss}", "code", type->code, "message",
+                                   json_of_string(warning->message), "effect", effect, "remedy",
+                                   type->remedy));
     }
     return list;
 }

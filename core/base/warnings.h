@@ -48,11 +48,11 @@ void warnings_merge(struct warnings *into, const struct warnings *from);
 /* Raises each warning again in `context`. False if any was lost for want of memory. */
 bool warnings_replay(const struct warnings *warnings, const struct context *context);
 
-/* Copies the warnings whose codes `*list` lacks into `arena`, and puts them in front of `*list`.
- * False if memory is short, or was when one was added. */
-bool warnings_prepend(const struct warnings *warnings, struct arena *arena,
+/* Copies the warnings into `arena` and puts them in front of `*list`, leaving out the codes that it
+ * has and those that are `accepted`. False if memory is short, or was when one was added. */
+bool warnings_prepend(const struct warnings *warnings, const bool *accepted, struct arena *arena,
                       const struct warning **list);
 
-/* [{"code", "message", "effect"}], where the effect is "note", "na", "no_pass" or
+/* [{"code", "message", "effect", "remedy"}], where the effect is "note", "na", "no_pass" or
  * "accepted". `accepted` is indexed by code. NULL if any warning was lost for want of memory. */
 json_t *warnings_to_json(const struct warnings *warnings, const bool *accepted);

@@ -52,9 +52,6 @@ struct dataset {
      * hash for each unit. Runs store it, so the way it is computed must never change. */
     uint64_t truth_fingerprint;
 
-    /* If set, the input may have been misread: values stand and every check on them is na. */
-    const char *doubt;
-
     /* For predictions that cannot say which units were processed (a bare result list) and were
      * not declared complete: how many units have any. */
     bool coverage_unknown;

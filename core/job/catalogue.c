@@ -1,6 +1,6 @@
 #include "core/job/catalogue.h"
 
-#include "core/job/request/job_parts.h"
+#include "core/job/request/parsed_job.h"
 
 /* The scoring keys' defaults are the metric's own name and range. */
 static json_t *scoring_schema(const struct option *option, const struct metric *metric)

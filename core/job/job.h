@@ -13,13 +13,14 @@ enum {
     JOB_VARIANT_LIMIT = 500,
     JOB_DATASET_LIMIT = 32,
     JOB_SLICE_LIMIT = 32,
-    JOB_VALUE_LIMIT = 1000000, /* over all results, classes, groups and variants */
-    JOB_PART_LIMIT = 1000000,  /* over all checks */
+    JOB_VALUE_LIMIT = 1000000,      /* over all results, classes, groups and variants */
+    JOB_PART_LIMIT = 1000000,       /* over all checks */
+    JOB_RUN_BYTE_LIMIT = 200 << 20, /* of its values and their names, as text */
     JOB_DEFAULT_TIMEOUT_SECONDS = 600
 };
 
-/* Checks a request without opening any input, and reports all its faults. Returns NULL if there is
- * one. The job lives in the faults' arena and borrows from `request`. */
+/* Checks a request without opening any input, and reports all its errors. Returns NULL if there is
+ * one. The job lives in the validation's arena and borrows from `request`. */
 const struct job *job_parse(const json_t *request, struct validation *validation);
 
 double job_timeout_seconds(const struct job *job);
@@ -55,8 +56,8 @@ struct job_output {
     json_t *samples; /* the worst samples, as a bounded list */
 };
 
-/* Uses the work's arena, threads and cancel flag, and keeps the warnings itself. */
-bool job_evaluate(const struct context *lent, const struct job *job, const struct job_host *host,
+/* Uses the context's arena, threads and cancel flag, and keeps the warnings itself. */
+bool job_evaluate(const struct context *given, const struct job *job, const struct job_host *host,
                   struct job_output *output, struct error *error);
 
 /* For a dry run: whether the job has a sample, and {"size", "seed", "of", "ids"}. It reads the
@@ -65,8 +66,8 @@ bool job_has_sample(const struct job *job);
 bool job_list_sample(const struct context *context, const struct job *job,
                      const struct job_host *host, json_t **sample, struct error *error);
 
-/* RFC 9457 problem details: {"type", "title", "status", "code", "detail"}, and for faults also
- * "errors": [{"pointer", "detail"}]. */
+/* RFC 9457 problem details: {"type", "title", "status", "code", "detail"}, and for a validation
+ * also "errors": [{"pointer", "detail"}]. */
 json_t *problem_create(int status, const char *code, const char *title, const char *detail);
 json_t *problem_of_error(const struct error *error);
 json_t *problem_of_validation(const struct validation *validation);
@@ -74,7 +75,3 @@ json_t *problem_of_validation(const struct validation *validation);
 /* The run of a job that ended as "failed" or "cancelled": na, with no results. It takes the
  * problem's reference. `request` may be NULL. */
 json_t *run_without_results(const json_t *request, const char *status, json_t *problem);
-
-/* Why two results of stored runs cannot be compared, or NULL if they can. It reads their `metric`,
- * `version`, `config` and `truth_fingerprint`. */
-const char *results_incomparable(const json_t *result, const json_t *other);

@@ -2,7 +2,7 @@
 
 #include "core/input/ref.h"
 #include "core/job/inference.h"
-#include "core/job/request/job_parts.h"
+#include "core/job/request/parsed_job.h"
 
 static json_t *add_options(json_t *schemas, const struct option *const *options)
 {

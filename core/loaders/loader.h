@@ -35,6 +35,7 @@ struct load_request {
     bool units_only;
     bool keep_ids; /* else a loader may drop ids that it does not need itself */
 
+    const struct role *const *roles; /* all that the metrics may read, ending with NULL; or NULL */
     /* For tables: lets every metric choose its columns. */
     bool (*plan_columns)(void *user_data, struct column_plan *plan, struct error *error);
     void *plan_user_data;

@@ -46,7 +46,6 @@ struct metric_output {
     struct score score;
     const struct class_score *classes;
     size_t class_count;
-    const char *doubt;       /* if set, the value stands and its checks are na, for this reason */
     const char *no_interval; /* if set, why these units are not independent enough to resample */
     /* If set, what the predictions' columns made this a value of, such as "the quantiles 0.1, 0.9".
      * Two values on different bases are not compared. */

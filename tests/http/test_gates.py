@@ -298,7 +298,7 @@ def test_a_run_that_would_be_vast_fails_by_its_limit(service):
     many_parts = job(table(0, count=600), *[every_row] * 2000)
     for request, word in ((many_values, "value"), (many_parts, "part")):
         error = service.evaluate(request)["error"]
-        assert error["code"] == "limit_exceeded" and f"a {word} for each" in error["detail"]
+        assert error["code"] == "limit_exceeded" and f"more {word}s than" in error["detail"]
 
 
 def test_a_large_run_counts_against_the_jobs_memory():

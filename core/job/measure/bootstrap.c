@@ -4,56 +4,115 @@
 
 #include "core/base/hash.h"
 #include "core/base/random.h"
+#include "core/base/sort.h"
 
-struct bootstrap {
-    const struct scope *scope;
-    const struct resampled *targets;
-    size_t target_count;
-    uint32_t *tallies;
-    uint64_t seed;
-};
-
-static struct draw *undefined_draws(struct arena *arena, size_t count)
+/* Whether units with equal keys are one independent unit, and not merely alike. */
+static bool keys_identify(const struct dataset *dataset)
 {
-    struct draw *draws = ARENA_NEW(arena, struct draw, count);
-    for (size_t i = 0; draws && i < count; i++) {
-        draws[i].value = NAN;
-    }
-    return draws;
+    return dataset->clusters.groups || (dataset->ids && !dataset->ids_are_positions);
 }
 
-static bool make_room(const struct evaluation *evaluation, const struct resampled *target)
+bool bootstrap_make_keys(const struct context *context, struct loaded_dataset *dataset,
+                         struct error *error)
 {
-    struct arena *arena = evaluation->context->arena;
-    struct reading *reading = target->reading;
-    for (size_t i = 0; target->by_class && i < reading->class_count; i++) {
-        reading->classes[i].draws = undefined_draws(arena, target->count);
-        if (!reading->classes[i].draws) {
+    const struct dataset *base = dataset->base;
+    const struct grouping *clusters = &base->clusters;
+    uint64_t *keys = ARENA_NEW(context->arena, uint64_t, base->unit_count);
+    if (!keys) {
+        return FAIL_MEMORY(error);
+    }
+    if (keys_identify(base)) {
+        for (size_t unit = 0; unit < base->unit_count; unit++) {
+            keys[unit] = hash_text(
+                clusters->groups ? clusters->names[clusters->groups[unit]] : base->ids[unit], 0);
+        }
+    } else if (loader_of(dataset->kind)->hash_units) {
+        loader_of(dataset->kind)->hash_units(base, keys);
+    }
+    dataset->unit_keys = keys;
+    return true;
+}
+
+static bool rank_units(struct population *population, struct error *error)
+{
+    const struct context *context = population->scope->context;
+    struct selection selection = population->scope->selection;
+    uint64_t *keys = ARENA_NEW(context->arena, uint64_t, selection.count);
+    uint32_t *positions = ARENA_NEW(context->arena, uint32_t, selection.count);
+    population->ranks = ARENA_NEW(context->arena, uint32_t, selection.count);
+    if (!keys || !positions || !population->ranks) {
+        return FAIL_MEMORY(error);
+    }
+    for (uint32_t i = 0; i < selection.count; i++) {
+        keys[i] = population->dataset->unit_keys[selection_unit(selection, i)];
+        positions[i] = i;
+    }
+    if (!sort_by_keys(context, keys, positions, selection.count, error)) {
+        return false;
+    }
+    bool joins_equal_keys = keys_identify(population->dataset->base);
+    population->count = 0;
+    for (size_t i = 0; i < selection.count; i++) {
+        population->count += i == 0 || !joins_equal_keys || keys[i] != keys[i - 1];
+        population->ranks[positions[i]] = (uint32_t)population->count - 1;
+    }
+    arena_release(context->arena, positions, selection.count * sizeof *positions);
+    arena_release(context->arena, keys, selection.count * sizeof *keys);
+    return true;
+}
+
+bool population_create(const struct scope *scope, const struct loaded_dataset *dataset,
+                       struct population *population, struct error *error)
+{
+    *population = (struct population){scope, dataset, scope->selection.count, NULL};
+    return !dataset->unit_keys || !keys_identify(dataset->base) || rank_units(population, error);
+}
+
+static bool allocate_resamples(struct arena *arena, size_t count, struct metric_value *value)
+{
+    value->resamples = ARENA_NEW(arena, struct resampled_score, count);
+    for (size_t i = 0; value->resamples && i < count; i++) {
+        value->resamples[i].value = NAN;
+    }
+    return value->resamples != NULL;
+}
+
+static bool prepare_target(struct arena *arena, const struct bootstrap_target *target)
+{
+    struct value_map classes = target->value->classes;
+    for (size_t i = 0; target->by_class && i < name_count(classes.names); i++) {
+        if (!allocate_resamples(arena, target->resamples, &classes.values[i])) {
             return false;
         }
     }
-    reading->draws = undefined_draws(arena, target->count);
-    return reading->draws != NULL;
+    return allocate_resamples(arena, target->resamples, target->value);
 }
 
-static void draw_units(struct selection selection, struct random random, uint32_t *resample_counts)
+static bool draw_units(struct arena *scratch, const struct population *population,
+                       struct random random, uint32_t *resample_counts)
 {
-    for (size_t i = 0; i < selection.count; i++) {
-        resample_counts[selection_unit(selection, i)] = 0;
+    uint32_t *drawn = ARENA_NEW(scratch, uint32_t, population->count);
+    if (!drawn) {
+        return false;
     }
-    for (size_t i = 0; i < selection.count; i++) {
-        resample_counts[selection_unit(selection,
-                                       random_below(&random, (uint32_t)selection.count))]++;
+    for (size_t i = 0; i < population->count; i++) {
+        drawn[random_below(&random, (uint32_t)population->count)]++;
     }
+    struct selection selection = population->scope->selection;
+    for (size_t i = 0; i < selection.count; i++) {
+        resample_counts[selection_unit(selection, i)] = drawn[population->ranks[i]];
+    }
+    return true;
 }
 
-static struct draw draw_of(struct score score)
+static struct resampled_score resampled(struct score score)
 {
-    return (struct draw){score.reason || !isfinite(score.value) ? NAN : score.value, score.samples};
+    bool is_defined = !score.reason && isfinite(score.value);
+    return (struct resampled_score){is_defined ? score.value : NAN, score.samples};
 }
 
-static bool score_draw(const struct resampled *target, struct scope scope, size_t draw,
-                       struct error *error)
+static bool score_resample(const struct bootstrap_target *target, struct scope scope, size_t index,
+                           struct error *error)
 {
     const struct metric *metric = target->spec->metric;
     struct metric_output output = {0};
@@ -61,51 +120,63 @@ static bool score_draw(const struct resampled *target, struct scope scope, size_
     if (!metric->compute(metric, &scope, &target->spec->config, &output, error)) {
         return false;
     }
-    target->reading->draws[draw] = draw_of(output.score);
+    target->value->resamples[index] = resampled(output.score);
     for (size_t i = 0; target->by_class && i < output.class_count; i++) {
-        struct class_reading *class = reading_class(target->reading, output.classes[i].name);
+        struct metric_value *class = value_map_find(target->value->classes, output.classes[i].name);
         if (class) {
-            class->draws[draw] = draw_of(output.classes[i].score);
+            class->resamples[index] = resampled(output.classes[i].score);
         }
     }
     return true;
 }
 
-static bool run_draw(void *data, size_t draw, size_t thread, struct error *error)
+struct resample_loop {
+    const struct bootstrap *bootstrap;
+    size_t resamples;
+};
+
+static bool run_resample(void *data, size_t index, size_t thread, struct error *error)
 {
-    const struct bootstrap *bootstrap = data;
-    uint32_t *resample_counts = bootstrap->tallies + thread * bootstrap->scope->dataset->unit_count;
-    draw_units(bootstrap->scope->selection, (struct random){hash_integer(draw, bootstrap->seed)},
-               resample_counts);
+    enum {
+        PROGRESS_EVERY = 8
+    };
+    const struct resample_loop *loop = data;
+    const struct bootstrap *bootstrap = loop->bootstrap;
+    const struct scope *whole = bootstrap->population->scope;
+    uint32_t *counts = bootstrap->resample_counts + thread * whole->dataset->unit_count;
     struct context context;
     struct scope scope;
-    if (!context_with_scratch(bootstrap->scope->context, &context, error)) {
+    if (!context_with_scratch(whole->context, &context, error)) {
         return false;
     }
     context.warnings = NULL;
-    context.executor = NULL; /* the draws themselves fill the threads */
-    bool scored = scope_of_resample(&context, bootstrap->scope, resample_counts, &scope, error);
+    context.executor = NULL; /* the resamples themselves fill the threads */
+    struct random random = {hash_integer(index, bootstrap->seed)};
+    bool scored =
+        (draw_units(context.arena, bootstrap->population, random, counts) || FAIL_MEMORY(error)) &&
+        scope_of_resample(&context, whole, counts, &scope, error);
     for (size_t i = 0; scored && i < bootstrap->target_count; i++) {
-        const struct resampled *target = &bootstrap->targets[i];
-        scored = draw >= target->count || score_draw(target, scope, draw, error);
+        const struct bootstrap_target *target = &bootstrap->targets[i];
+        scored = index >= target->resamples || score_resample(target, scope, index, error);
     }
     arena_destroy(context.arena);
+    if (index % PROGRESS_EVERY == PROGRESS_EVERY - 1) {
+        progress_add(bootstrap->evaluation->progress,
+                     bootstrap->share_of_step * PROGRESS_EVERY / (double)loop->resamples);
+    }
     return scored;
 }
 
-bool bootstrap_run(const struct evaluation *evaluation, const struct scope *scope, struct site site,
-                   const struct resampled *targets, size_t target_count, uint32_t *tallies,
-                   struct error *error)
+bool bootstrap_run(const struct bootstrap *bootstrap, struct error *error)
 {
-    size_t most = 0;
-    for (size_t i = 0; i < target_count; i++) {
-        most = MAX(targets[i].count, most);
-        if (!make_room(evaluation, &targets[i])) {
+    struct population *population = bootstrap->population;
+    struct resample_loop loop = {bootstrap, 0};
+    for (size_t i = 0; i < bootstrap->target_count; i++) {
+        loop.resamples = MAX(bootstrap->targets[i].resamples, loop.resamples);
+        if (!prepare_target(bootstrap->evaluation->context->arena, &bootstrap->targets[i])) {
             return FAIL_MEMORY(error);
         }
     }
-    uint64_t seed = (uint64_t)evaluation->job->seed;
-    struct bootstrap bootstrap = {scope, targets, target_count, tallies,
-                                  site.group ? hash_text(site.group->name, seed) : seed};
-    return parallel_for(scope->context, most, run_draw, &bootstrap, error);
+    return (population->ranks || rank_units(population, error)) &&
+           parallel_for(population->scope->context, loop.resamples, run_resample, &loop, error);
 }

@@ -1,127 +1,96 @@
-/* A job as it is measured.
+/* The state of a job while it is evaluated.
  *
- * A branch is one set of predictions for the main dataset: the clean one, a variant, or those of
- * the run to compare to. Branches are loaded, measured and freed one after another, and only their
- * readings are kept. Bootstrap draws depend on nothing but the seed and the group, so two branches'
- * draws pair up by index without both being in memory. */
+ * Prediction sets are loaded, measured and freed one after another, and only their values are kept.
+ * Resamples depend on nothing but the seed and the units, so those of two prediction sets pair up
+ * by index without both being in memory. */
 #pragma once
 
-#include "core/base/intern.h"
-#include "core/job/measure/partition.h"
+#include "core/job/measure/groups.h"
+#include "core/job/measure/progress.h"
+#include "core/job/results/baseline.h"
 
-enum {
-    CLEAN_BRANCH = 0,
-    LEAST_RESAMPLED_UNITS = 30
-};
-
-/* A score in one resample. */
-struct draw {
-    double value; /* NaN if it is undefined */
-    double samples;
-};
-
-struct class_reading {
-    struct text name;
-    struct score score;
-    struct draw *draws;
-};
-
-/* One metric on one branch, for all units or one group. */
-struct reading {
-    struct score score; /* the value is NaN exactly when there is a reason */
-    struct draw *draws; /* as many as any threshold on it needs, or NULL */
-    size_t units;
-    const struct warning *warnings; /* those that block it */
-    const char *doubt;
-    const char *no_interval;
-    const char *basis;
-    struct class_reading *classes;
-    size_t class_count;
-    struct intern *class_index;
-};
-
-/* One metric on one branch. */
-struct measurement {
-    struct reading whole;
-    struct reading **groups;  /* by slicing, then group; NULL where not measured */
-    const char *missing;      /* if set, why the branch has no values */
-    const char *incomparable; /* if set, why it cannot be set against the clean branch */
-};
-
-/* One dataset, read as one kind of data. */
-struct subject {
-    size_t dataset_index;
+/* One of the job's datasets, read as one kind of data. */
+struct loaded_dataset {
+    size_t index; /* in the job's datasets */
     enum data_kind kind;
-    const struct dataset *base; /* the first branch that loaded; the others share its units */
+    const struct dataset
+        *base; /* the first prediction set that loaded; the others share its units */
     bool base_is_clean;
-    const struct warning *base_warnings; /* blocking; they may be about the truth that all share */
-    struct partition partitions[JOB_SLICE_LIMIT];
+    const struct warning *base_warnings; /* they may be about the truth, which all the sets share */
+    const uint64_t *unit_keys;           /* for a bootstrap: see bootstrap.h */
+    struct slice_groups slices[JOB_SLICE_LIMIT];
+    size_t slice_count; /* only the main dataset has any */
 };
 
-struct result {
+struct measured_metric {
     struct job_metric spec;
-    struct subject *subject;
+    struct loaded_dataset *dataset;
     const char *companion_of;
-    json_t *protocol;             /* what the metric resolved; owned by the arena */
-    struct measurement *branches; /* the clean one, each variant, then the champion's */
-    double *clean_losses;         /* for its explainer, while variants are to come */
+    json_t *resolved; /* the settings that the metric added to its protocol */
+    struct result result;
+    struct baseline champion;
+    struct result champion_again; /* its `clean` values, from reading its predictions again */
 };
 
 struct evaluation {
     const struct context *context;
     const struct job *job;
     const struct job_host *host;
-    struct subject *subjects;
-    size_t subject_count;
-    struct result *results; /* the job's metrics in order, then companions */
-    size_t result_count;
-    const struct inference_result *inferred;
-    const struct warning *inference_warnings; /* blocking */
-    const json_t *champion;                   /* the run to compare to, if there is one */
-    size_t steps_begun;
-    size_t value_count, part_count; /* that the run will have */
+    struct progress *progress;
+    struct loaded_dataset *datasets;
+    size_t dataset_count;
+    struct measured_metric *metrics; /* the job's in order, then companions */
+    size_t metric_count;
+    struct intern variant_names;
 
-    /* Parts of the run, owned by the arena. */
-    json_t *inputs;
-    json_t *details;
-    json_t *samples;
+    const struct inference_result *inferred;
+    const struct warning *inference_warnings;
+    const json_t *champion; /* the stored run that `compare_to` names, or NULL */
+    struct run_results champion_results;
+
+    size_t value_count, part_count, byte_count; /* that the run will have */
+    json_t *inputs;                             /* the run's; owned by the arena */
+    json_t *details;                            /* likewise */
 };
 
-static inline size_t champion_branch(const struct job *job)
+/* A job's inputs once they are opened. Any of them may be NULL. */
+struct input_sources {
+    struct source *truth;
+    struct source *predictions;
+    struct source *table;
+    struct source *history;
+    struct source *images;
+};
+
+/* The clean predictions of a dataset, a variant's, or the champion's. */
+struct prediction_set {
+    size_t dataset_index;
+    const struct job_variant *variant;
+    bool is_champion;
+    const char *label; /* for warnings and progress; NULL for the main dataset's clean set */
+    struct job_inputs inputs;
+    struct input_sources sources;
+    const struct config *options; /* by kind of data; NULL: the job's */
+    const char *missing;          /* if set, why it has no values */
+    const char *sha256;           /* if set, the digest that its predictions must have */
+
+    /* From prediction_set_measure() until prediction_set_free(). */
+    struct context context;
+    struct scope scopes[DATA_KIND_COUNT];
+};
+
+static inline bool set_is_clean(const struct prediction_set *set)
 {
-    return job->variant_count + 1;
+    return !set->variant && !set->is_champion;
 }
 
-/* NULL for the clean branch and the champion's. */
-static inline const struct job_variant *branch_variant(const struct job *job, size_t branch)
+/* Where the metric's values for this prediction set go. */
+static inline struct set_values *values_of_set(const struct job *job,
+                                               struct measured_metric *metric,
+                                               const struct prediction_set *set)
 {
-    return branch >= 1 && branch <= job->variant_count ? &job->variants[branch - 1] : NULL;
-}
-
-/* Only the main dataset has variants and slices. */
-static inline size_t subject_variant_count(const struct job *job, const struct subject *subject)
-{
-    return subject->dataset_index == MAIN_DATASET ? job->variant_count : 0;
-}
-
-static inline size_t subject_slicing_count(const struct job *job, const struct subject *subject)
-{
-    return subject->dataset_index == MAIN_DATASET ? job->slicing_count : 0;
-}
-
-/* By how many units have predictions in each. A half-written baseline would flatter whatever is
- * compared with it. */
-static inline bool looks_half_written(size_t in_baseline, size_t in_other)
-{
-    return 10 * in_baseline < 9 * in_other;
-}
-
-/* Reads and measures every branch. */
-bool evaluation_measure(struct evaluation *evaluation, struct error *error);
-
-/* NULL if the reading has no such class. */
-static inline struct class_reading *reading_class(const struct reading *reading, struct text name)
-{
-    uint32_t index = reading->class_index ? intern_find(reading->class_index, name) : INTERN_NONE;
-    return index == INTERN_NONE ? NULL : &reading->classes[index];
+    if (set->variant) {
+        return &metric->result.variants[set->variant - job->variants];
+    }
+    return set->is_champion ? &metric->champion_again.clean : &metric->result.clean;
 }

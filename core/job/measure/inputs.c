@@ -2,36 +2,37 @@
 
 #include <stdio.h>
 
+/* Such as "variants.fog.predictions". */
 struct input_name {
     char text[256];
 };
 
-static struct input_name input_name(const char *role, const char *key)
+static struct input_name input_name(const struct job_inputs *inputs, const char *key)
 {
     struct input_name name;
-    snprintf(name.text, sizeof name.text, "%s.%s", role, key);
+    snprintf(name.text, sizeof name.text, "%s.%s", inputs->path, key);
     return name;
 }
 
-bool inputs_open_ref(const struct context *context, const struct job_host *host, const char *role,
-                     const char *key, const json_t *ref, struct source **source,
+static bool open_ref(const struct context *context, const struct job_host *host,
+                     struct input_name name, const json_t *ref, struct source **source,
                      struct error *error)
 {
-    return !ref || ref_open(context, &host->refs, ref, input_name(role, key).text, source, error);
+    return !ref || *source || ref_open(context, &host->refs, ref, name.text, source, error);
 }
 
 bool inputs_open(const struct context *context, const struct job_host *host,
-                 const struct job_inputs *inputs, struct opened *opened, struct error *error)
+                 const struct job_inputs *inputs, struct input_sources *sources,
+                 struct error *error)
 {
-    const char *role = inputs->role;
-    return inputs_open_ref(context, host, role, "truth", inputs->truth, &opened->truth, error) &&
-           inputs_open_ref(context, host, role, "predictions", inputs->predictions,
-                           &opened->predictions, error) &&
-           inputs_open_ref(context, host, role, "table", inputs->table, &opened->table, error);
+#define OPEN(key)                                                                                  \
+    open_ref(context, host, input_name(inputs, #key), inputs->key, &sources->key, error)
+    return OPEN(truth) && OPEN(predictions) && OPEN(table) && OPEN(history) && OPEN(images);
+#undef OPEN
 }
 
-bool inputs_record_ref(json_t *recorded, const char *role, const char *key, const json_t *ref,
-                       const struct source *source, struct error *error)
+static bool record_ref(json_t *recorded, struct input_name name, const json_t *ref,
+                       const struct source *source)
 {
     if (!ref || !source || !source_record(source)->was_read) {
         return true;
@@ -42,31 +43,33 @@ bool inputs_record_ref(json_t *recorded, const char *role, const char *key, cons
     json_t *entry =
         json_pack("{so ss sI sI}", "ref", json_of_text(ref_shown(ref)), "sha256", hex, "bytes",
                   (json_int_t)record->bytes, "files", (json_int_t)record->files);
-    return json_object_set_new(recorded, input_name(role, key).text, entry) == 0 ||
-           FAIL_MEMORY(error);
+    return json_object_set_new(recorded, name.text, entry) == 0;
 }
 
-bool inputs_record(json_t *recorded, const struct job_inputs *inputs, const struct opened *opened,
-                   struct error *error)
+bool inputs_record(json_t *recorded, const struct job_inputs *inputs,
+                   const struct input_sources *sources, struct error *error)
 {
-    const char *role = inputs->role;
-    return inputs_record_ref(recorded, role, "truth", inputs->truth, opened->truth, error) &&
-           inputs_record_ref(recorded, role, "predictions", inputs->predictions,
-                             opened->predictions, error) &&
-           inputs_record_ref(recorded, role, "table", inputs->table, opened->table, error);
+#define RECORD(key) record_ref(recorded, input_name(inputs, #key), inputs->key, sources->key)
+    return (RECORD(truth) && RECORD(predictions) && RECORD(table) && RECORD(history) &&
+            RECORD(images)) ||
+           FAIL_MEMORY(error);
+#undef RECORD
 }
 
-struct planning {
+/* The metrics that choose the columns of one dataset. */
+struct column_choosers {
     const struct job *job;
     size_t dataset_index;
+    const struct role **roles; /* all that they may read; ends with NULL */
+    size_t role_count, role_capacity;
 };
 
 static bool plan_columns(void *user_data, struct column_plan *plan, struct error *error)
 {
-    const struct planning *planning = user_data;
-    for (size_t i = 0; i < planning->job->metric_count; i++) {
-        const struct job_metric *spec = &planning->job->metrics[i];
-        if (spec->dataset == planning->dataset_index && spec->metric->plan &&
+    const struct column_choosers *choosers = user_data;
+    for (size_t i = 0; i < choosers->job->metric_count; i++) {
+        const struct job_metric *spec = &choosers->job->metrics[i];
+        if (spec->dataset == choosers->dataset_index && spec->metric->plan &&
             !spec->metric->plan(spec->metric, &spec->config, plan, error)) {
             return FAIL_WITHIN(error, "%s", spec->full_name);
         }
@@ -74,47 +77,80 @@ static bool plan_columns(void *user_data, struct column_plan *plan, struct error
     return true;
 }
 
-static struct load_request request_for(struct planning *planning, enum data_kind kind,
-                                       const struct opened *opened)
+static bool list_roles(struct arena *arena, struct column_choosers *choosers, struct error *error)
 {
-    const struct job *job = planning->job;
-    bool is_main = planning->dataset_index == MAIN_DATASET;
-    bool has_branches = job->variant_count || (job->compare_to && job->has_confidence);
+    const struct job *job = choosers->job;
+    for (size_t i = 0; i < job->metric_count; i++) {
+        const struct role *const *role = job->metrics[i].family->roles;
+        for (; job->metrics[i].dataset == choosers->dataset_index && role && *role; role++) {
+            if (!ARRAY_RESERVE(arena, choosers->roles, choosers->role_capacity,
+                               choosers->role_count + 2)) {
+                return FAIL_MEMORY(error);
+            }
+            choosers->roles[choosers->role_count++] = *role;
+        }
+    }
+    return true;
+}
+
+static struct load_request request_for(struct column_choosers *choosers, enum data_kind kind,
+                                       const struct input_sources *sources)
+{
+    const struct job *job = choosers->job;
+    bool is_main = choosers->dataset_index == MAIN_DATASET;
     return (struct load_request){
-        .truth = opened->truth,
-        .predictions = opened->predictions,
-        .table = opened->table,
-        .options = &job->datasets[planning->dataset_index].options[kind],
+        .truth = sources->truth,
+        .predictions = sources->predictions,
+        .table = sources->table,
+        .history = sources->history,
+        .images = sources->images,
+        .options = &job->datasets[choosers->dataset_index].options[kind],
         .slice_columns = job->slice_columns,
         .slice_count = is_main ? job->slice_column_count : 0,
         .sample = is_main ? job->sample : NULL,
-        .keep_ids = job->explain || has_branches,
+        .resample_by = is_main ? job->resample_by : NULL,
+        .truth_is_authoritative = job->has_policy,
+        .keep_ids = job->explain || job->variant_count || job->has_confidence,
+        .roles = choosers->roles,
         .plan_columns = plan_columns,
-        .plan_user_data = planning,
+        .plan_user_data = choosers,
     };
 }
 
 bool inputs_load(const struct context *context, const struct job *job,
-                 const struct subject *subject, const struct opened *opened,
-                 const struct config *options, struct dataset *dataset, struct error *error)
+                 const struct loaded_dataset *loaded, const struct prediction_set *set,
+                 struct dataset *dataset, struct error *error)
 {
-    struct planning planning = {job, subject->dataset_index};
-    struct load_request request = request_for(&planning, subject->kind, opened);
-    request.clean = subject->base;
-    request.options = options ? &options[subject->kind] : request.options;
-    return loader_of(subject->kind)->load(context, &request, dataset, error);
+    struct column_choosers choosers = {job, .dataset_index = loaded->index};
+    if (!list_roles(context->arena, &choosers, error)) {
+        return false;
+    }
+    struct load_request request = request_for(&choosers, loaded->kind, &set->sources);
+    request.clean = loaded->base;
+    request.options = set->options ? &set->options[loaded->kind] : request.options;
+    request.truth_is_authoritative &= !set->is_champion;
+    return loader_of(loaded->kind)->load(context, &request, dataset, error);
 }
 
 bool inputs_list_units(const struct context *context, const struct job *job,
-                       const struct opened *opened, struct dataset *units, struct error *error)
+                       const struct input_sources *sources, struct dataset *units,
+                       struct error *error)
 {
-    const bool *holds = job->datasets[MAIN_DATASET].holds;
-    enum data_kind kind = holds[DATA_BOXES] ? DATA_BOXES : DATA_TABLE;
-    if (!holds[kind]) {
-        return FAIL(error, "no metric of the job reads images or rows from the main dataset");
+    for (enum data_kind kind = DATA_KIND_COUNT; kind-- > 0;) {
+        if (job->datasets[MAIN_DATASET].holds[kind] && loader_of(kind)->can_sample) {
+            struct column_choosers choosers = {job, .dataset_index = MAIN_DATASET};
+            if (!list_roles(context->arena, &choosers, error)) {
+                return false;
+            }
+            struct load_request request = request_for(&choosers, kind, sources);
+            request.units_only = request.keep_ids = true;
+            return loader_of(kind)->load(context, &request, units, error);
+        }
     }
-    struct planning planning = {job, MAIN_DATASET};
-    struct load_request request = request_for(&planning, kind, opened);
-    request.units_only = request.keep_ids = true;
-    return loader_of(kind)->load(context, &request, units, error);
+    return FAIL(error, "no metric of the job reads images or rows from the main dataset");
+}
+
+json_t *unit_id_to_json(const struct dataset *dataset, size_t unit)
+{
+    return dataset->ids ? json_of_text(dataset->ids[unit]) : json_sprintf("%zu", unit);
 }

@@ -1,36 +1,26 @@
-/* Opens a job's refs, loads them, and records in the run what was read. */
+/* Opens a job's refs, hands them to a loader, and records in the run what was read. */
 #pragma once
 
 #include "core/job/measure/evaluation.h"
 
-/* Any of them may be NULL. */
-struct opened {
-    struct source *truth;
-    struct source *predictions;
-    struct source *table;
-};
-
-/* Opens `ref`, if there is one, as "ROLE.KEY". */
-bool inputs_open_ref(const struct context *context, const struct job_host *host, const char *role,
-                     const char *key, const json_t *ref, struct source **source,
-                     struct error *error);
-
-/* Opens those of the refs that are set, and leaves the other sources as they are. */
+/* Opens those of the refs that are set and not yet open. */
 bool inputs_open(const struct context *context, const struct job_host *host,
-                 const struct job_inputs *inputs, struct opened *opened, struct error *error);
+                 const struct job_inputs *inputs, struct input_sources *sources,
+                 struct error *error);
 
-/* Adds the source to the run's `inputs`, if there is one and it was read. */
-bool inputs_record_ref(json_t *recorded, const char *role, const char *key, const json_t *ref,
-                       const struct source *source, struct error *error);
-bool inputs_record(json_t *recorded, const struct job_inputs *inputs, const struct opened *opened,
-                   struct error *error);
+/* Adds the sources that were read to `recorded`, which is the run's `inputs`. */
+bool inputs_record(json_t *recorded, const struct job_inputs *inputs,
+                   const struct input_sources *sources, struct error *error);
 
-/* Loads one branch of the subject, against its base if it has one yet. `options` has the reading
- * options for each kind of data; NULL: the job's. */
+/* Loads one prediction set, against the dataset's base if it has one yet. */
 bool inputs_load(const struct context *context, const struct job *job,
-                 const struct subject *subject, const struct opened *opened,
-                 const struct config *options, struct dataset *dataset, struct error *error);
+                 const struct loaded_dataset *loaded, const struct prediction_set *set,
+                 struct dataset *dataset, struct error *error);
 
 /* The main dataset's sampled units, from its truth alone. */
 bool inputs_list_units(const struct context *context, const struct job *job,
-                       const struct opened *opened, struct dataset *units, struct error *error);
+                       const struct input_sources *sources, struct dataset *units,
+                       struct error *error);
+
+/* The unit's id, or its number from 0 if it has none. */
+json_t *unit_id_to_json(const struct dataset *dataset, size_t unit);

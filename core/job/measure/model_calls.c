@@ -1,20 +1,19 @@
 #include "core/job/measure/model_calls.h"
 
-#include "core/job/measure/progress.h"
+#include "core/job/measure/inputs.h"
 
-bool model_calls_make(struct evaluation *evaluation, struct branch *clean, struct error *error)
+bool model_calls_make(struct evaluation *evaluation, struct prediction_set *clean,
+                      struct error *error)
 {
-    struct context filtered = *evaluation->context;
-    filtered.warnings = warnings_create_filter(filtered.arena, filtered.warnings);
-    const struct context *context = &filtered;
     const struct job *job = evaluation->job;
     const struct job_host *host = evaluation->host;
-    const struct job_dataset *dataset = &job->datasets[MAIN_DATASET];
+    struct context context = *evaluation->context;
+    context.warnings = warnings_create_filter(context.arena, context.warnings);
     size_t count = job->variant_count + 1;
-    struct inference_branch *branches = ARENA_NEW(context->arena, struct inference_branch, count);
-    struct inference_result *result = ARENA_NEW(context->arena, struct inference_result, 1);
-    if (!branches || !result || !filtered.warnings ||
-        !(result->branches = ARENA_NEW(context->arena, struct inference_predictions, count))) {
+    struct inference_branch *branches = ARENA_NEW(context.arena, struct inference_branch, count);
+    struct inference_result *result = ARENA_NEW(context.arena, struct inference_result, 1);
+    if (!context.warnings || !branches || !result ||
+        !(result->branches = ARENA_NEW(context.arena, struct inference_predictions, count))) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < job->variant_count; i++) {
@@ -23,30 +22,27 @@ bool model_calls_make(struct evaluation *evaluation, struct branch *clean, struc
                                                     (int)json_number_value(variant->severity)};
     }
     struct dataset units = {0};
+    evaluation->inferred = result;
+    if (!(host->infer || FAIL(error, "no model can be called here")) ||
+        !inputs_open(evaluation->context, host, &clean->inputs, &clean->sources, error) ||
+        !inputs_list_units(&context, job, &clean->sources, &units, error)) {
+        return false;
+    }
     struct inference_request request = {
         .inference = job->inference,
+        .images = clean->sources.images,
         .units = &units,
         .branches = branches,
         .branch_count = count,
         .seed = job->seed,
-        .progress = progress_of_calls,
-        .progress_user_data = evaluation,
+        .progress = progress_set,
+        .progress_user_data = evaluation->progress,
     };
-    evaluation->inferred = result;
-    if (!(host->infer || FAIL(error, "no model can be called here")) ||
-        !inputs_open(context, host, &clean->inputs, &clean->opened, error) ||
-        !inputs_list_units(context, job, &clean->opened, &units, error) ||
-        !inputs_record(evaluation->inputs, &clean->inputs, &clean->opened, error) ||
-        !inputs_open_ref(context, host, "dataset", "images", dataset->images, &request.images,
-                         error)) {
-        return false;
-    }
-    clean->inputs.truth = NULL; /* it stays open */
-    return host->infer(host->user_data, context, &request, result, error) &&
-           (warnings_prepend(filtered.warnings, context->arena, &evaluation->inference_warnings) ||
-            FAIL_MEMORY(error)) &&
-           inputs_record_ref(evaluation->inputs, "dataset", "images", dataset->images,
-                             request.images, error);
+    return host->infer(host->user_data, &context, &request, result, error) &&
+           inputs_record(evaluation->inputs, &clean->inputs, &clean->sources, error) &&
+           (warnings_prepend(context.warnings, job->accepted, context.arena,
+                             &evaluation->inference_warnings) ||
+            FAIL_MEMORY(error));
 }
 
 static bool use_ref(const struct evaluation *evaluation, const char *ref, const json_t **input,
@@ -56,19 +52,20 @@ static bool use_ref(const struct evaluation *evaluation, const char *ref, const 
     return !ref || *input || FAIL_MEMORY(error);
 }
 
-bool model_calls_supply(const struct evaluation *evaluation, struct branch *branch,
+bool model_calls_supply(const struct evaluation *evaluation, struct prediction_set *set,
                         struct error *error)
 {
+    const struct job *job = evaluation->job;
     const struct inference_result *inferred = evaluation->inferred;
-    if (inferred && branch->dataset_index == MAIN_DATASET) {
-        const struct inference_predictions *made = &inferred->branches[branch->index];
-        branch->missing = made->missing;
-        return use_ref(evaluation, made->ref, &branch->inputs.predictions, error);
+    if (inferred && set->dataset_index == MAIN_DATASET) {
+        const struct inference_predictions *made =
+            &inferred->branches[set->variant ? set->variant - job->variants + 1 : 0];
+        set->missing = made->missing;
+        return use_ref(evaluation, made->ref, &set->inputs.predictions, error);
     }
-    if (inferred && evaluation->job->datasets[branch->dataset_index].is_call_log) {
-        branch->doubt = inferred->log_doubt;
-        branch->missing = inferred->log_ref ? NULL : inferred->log_doubt;
-        return use_ref(evaluation, inferred->log_ref, &branch->inputs.table, error);
+    if (inferred && job->datasets[set->dataset_index].is_call_log) {
+        set->missing = inferred->log_ref ? NULL : inferred->log_doubt;
+        return use_ref(evaluation, inferred->log_ref, &set->inputs.table, error);
     }
     return true;
 }

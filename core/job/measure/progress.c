@@ -1,25 +1,42 @@
 #include "core/job/measure/progress.h"
 
-static const double SHARE_OF_CALLS = 0.95;
+#include <math.h>
 
-static void report(const struct job_host *host, double fraction, const char *stage)
+/* Smaller moves are not worth waking those who watch the job. */
+static const double LEAST_MOVE = 0.005;
+
+static void report(struct progress *progress, bool is_new_stage)
 {
-    if (host->progress) {
-        host->progress(host->user_data, fraction, stage);
+    double done = progress->step_start + progress->step_weight * fmin(progress->step_done, 1);
+    double fraction = fmax(fmin(done / progress->total, 1), progress->reported);
+    if (progress->host->progress && (is_new_stage || fraction >= progress->reported + LEAST_MOVE)) {
+        progress->reported = fraction;
+        progress->host->progress(progress->host->user_data, fraction, progress->stage);
     }
 }
 
-void progress_of_calls(void *evaluation, double fraction)
+void progress_begin_step(struct progress *progress, const char *stage, double weight)
 {
-    report(((const struct evaluation *)evaluation)->host, SHARE_OF_CALLS * fraction,
-           "calling the model");
+    progress->step_start += progress->step_weight;
+    progress->stage = stage;
+    progress->step_weight = weight;
+    progress->step_done = 0;
+    report(progress, true);
 }
 
-void progress_advance(struct evaluation *evaluation, const char *stage)
+void progress_set(void *progress, double fraction)
 {
-    const struct job *job = evaluation->job;
-    double start = job->calls_model ? SHARE_OF_CALLS : 0;
-    size_t steps = 2 * (job->dataset_count + job->variant_count);
-    double done = fmin((double)evaluation->steps_begun++ / (double)steps, 1);
-    report(evaluation->host, start + (1 - start) * done, stage);
+    struct progress *own = progress;
+    pthread_mutex_lock(&own->mutex);
+    own->step_done = fraction;
+    report(own, false);
+    pthread_mutex_unlock(&own->mutex);
+}
+
+void progress_add(struct progress *progress, double fraction)
+{
+    pthread_mutex_lock(&progress->mutex);
+    progress->step_done += fraction;
+    report(progress, false);
+    pthread_mutex_unlock(&progress->mutex);
 }

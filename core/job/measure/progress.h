@@ -1,11 +1,24 @@
-/* Tells the host how far a job has come. */
+/* Tells the host how far a job has come. The job is a row of steps, each with a share of the whole,
+ * and a step may report how much of it is done. */
 #pragma once
 
-#include "core/job/measure/evaluation.h"
+#include <pthread.h>
 
-/* Calling a model takes nearly all of such a job's time. `evaluation` is untyped so that this can
- * be an inference_request's callback. */
-void progress_of_calls(void *evaluation, double fraction);
+#include "core/job/job.h"
 
-/* Begins the next step. Each branch has two: reading and scoring. */
-void progress_advance(struct evaluation *evaluation, const char *stage);
+struct progress {
+    const struct job_host *host;
+    double total; /* the sum of the weights of all steps */
+
+    pthread_mutex_t mutex;
+    const char *stage;
+    double step_start, step_weight, step_done;
+    double reported;
+};
+
+void progress_begin_step(struct progress *progress, const char *stage, double weight);
+
+/* These take a fraction of the current step, and may be called from any thread. `progress` is
+ * untyped so that progress_set() can be an inference_request's callback. */
+void progress_set(void *progress, double fraction);
+void progress_add(struct progress *progress, double fraction);

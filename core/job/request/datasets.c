@@ -1,15 +1,16 @@
 /* The request's `dataset` and `datasets`. */
 #include "core/job/request/sections.h"
 
-static const char *const *const INPUT_KEYS = STRINGS("truth", "predictions", "table", "images");
+static const char *const *const INPUT_KEYS =
+    STRINGS("truth", "predictions", "table", "history", "images");
 
 void job_name_datasets(struct job *job, struct validation *validation)
 {
     job->datasets[job->dataset_count++] =
-        (struct job_dataset){.name = "main", .inputs.role = "dataset"};
+        (struct job_dataset){.name = "main", .inputs.path = "dataset"};
     if (job->calls_model) {
         job->datasets[job->dataset_count++] = (struct job_dataset){
-            .name = "inference", .inputs.role = "inference", .is_call_log = true};
+            .name = "inference", .inputs.path = "inference", .is_call_log = true};
     }
     const char *name;
     json_t *object;
@@ -22,7 +23,7 @@ void job_name_datasets(struct job *job, struct validation *validation)
                              "the name \"%s\" is taken by one of the job's own datasets", name);
         } else if (request_check_name(name, place, validation)) {
             job->datasets[job->dataset_count++] = (struct job_dataset){
-                .name = name, .inputs.role = request_join(validation, "datasets", ".", name)};
+                .name = name, .inputs.path = request_join(validation, "datasets", ".", name)};
         }
     }
 }
@@ -37,15 +38,29 @@ static void check_scored_inputs(const struct job_dataset *dataset, const struct 
             validation, place,
             "expected \"truth\" and \"predictions\", or one \"table\" that holds both");
     }
-    if (dataset->images) {
-        validation_error(validation, PLACE_KEY(place, "images"),
-                         "images are read only for the main dataset of a job with \"inference\"");
-    }
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         if (dataset->holds[kind] && inputs->table && !loader_of(kind)->accepts_table) {
             validation_error(validation, PLACE_KEY(place, "table"),
                              "these metrics need \"truth\" and \"predictions\" as two inputs");
         }
+    }
+}
+
+static void check_further_inputs(const struct job_dataset *dataset, const struct place *place,
+                                 struct validation *validation)
+{
+    /* With no valid metric to go by, any input is let through. */
+    bool reads_history = !job_dataset_is_used(dataset);
+    bool has_images = reads_history;
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        reads_history |= dataset->holds[kind] && loader_of(kind)->accepts_history;
+        has_images |= dataset->holds[kind] && loader_of(kind)->can_sample;
+    }
+    if (dataset->inputs.history && !reads_history) {
+        validation_error(validation, PLACE_KEY(place, "history"), "these metrics read no history");
+    }
+    if (dataset->inputs.images && !has_images) {
+        validation_error(validation, PLACE_KEY(place, "images"), "these metrics read no images");
     }
 }
 
@@ -107,29 +122,34 @@ static void parse_dataset(struct job_dataset *dataset, const json_t *object, boo
         validation_error(
             validation, place,
             "%s is required: an object with \"truth\" and \"predictions\", or with \"table\"",
-            inputs->role);
+            inputs->path);
         return;
     }
     inputs->truth = request_ref(object, "truth", place, validation);
     inputs->predictions = request_ref(object, "predictions", place, validation);
     inputs->table = request_ref(object, "table", place, validation);
-    dataset->images = request_ref(object, "images", place, validation);
+    inputs->history = request_ref(object, "history", place, validation);
+    inputs->images = request_ref(object, "images", place, validation);
     if (!is_inferred) {
         check_scored_inputs(dataset, place, validation);
-    } else if (!inputs->truth || !dataset->images || inputs->predictions || inputs->table) {
+    } else if (!inputs->truth || !inputs->images || inputs->predictions || inputs->table) {
         validation_error(
             validation, place,
             "with \"inference\", expected \"truth\" and \"images\", and no predictions");
     }
+    check_further_inputs(dataset, place, validation);
     parse_reading_options(dataset, object, place, validation);
 }
 
 static void check_call_log(struct job_dataset *log, struct validation *validation)
 {
     parse_reading_options(log, NULL, NULL, validation);
-    if (log->holds[DATA_BOXES] || log->holds[DATA_TRACKS] || log->holds[DATA_POSES]) {
-        validation_error(validation, PLACE_KEY(NULL, "metrics"),
-                         "the dataset \"inference\" is a log of calls, for operational metrics");
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        if (log->holds[kind] && !loader_of(kind)->reads_logs) {
+            validation_error(
+                validation, PLACE_KEY(NULL, "metrics"),
+                "the dataset \"inference\" is a log of calls, for operational metrics");
+        }
     }
 }
 

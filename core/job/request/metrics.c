@@ -44,8 +44,9 @@ void job_metric_configure(struct job_metric *metric, const struct metric *descri
         .scale_max = config_number_or(&scoring, &SCALE_MAX, descriptor->max),
         .inverted = config_flag(&scoring, &INVERTED),
     };
-    if (config_parse(&metric->config, descriptor->options, config, place, validation) &&
-        descriptor->check) {
+    bool is_valid = config_parse(&metric->config, descriptor->options, config, place, validation);
+    metric->direction = is_valid ? metric_direction(descriptor, &metric->config) : HIGHER_IS_BETTER;
+    if (is_valid && descriptor->check) {
         const char *complaint = descriptor->check(&metric->config);
         if (complaint) {
             validation_error(validation, place, "%s", complaint);

@@ -1,74 +1,10 @@
-/* The request's top level, and what its sections' parsers share. */
+/* Checks a request's top level, and calls the parser of each section. */
 #include "core/job/request/sections.h"
 
 enum {
-    NAME_LIMIT = 200,
     TAG_LIMIT = 64,
     TAG_VALUE_LIMIT = 1024
 };
-
-const json_t *request_member(const json_t *object, const char *key)
-{
-    const json_t *member = json_object_get(object, key);
-    return json_is_null(member) ? NULL : member;
-}
-
-const json_t *request_section(const struct job *job, const char *key, json_type type, size_t limit,
-                              struct validation *validation)
-{
-    const json_t *section = request_member(job->request, key);
-    if (section && json_typeof(section) != type) {
-        validation_error(validation, PLACE_KEY(NULL, key), "%s: expected %s", key,
-                         type == JSON_ARRAY ? "an array" : "an object");
-        return NULL;
-    }
-    if (json_array_size(section) + json_object_size(section) > limit) {
-        validation_error(validation, PLACE_KEY(NULL, key), "%s: the limit is %zu entries", key,
-                         limit);
-        return NULL;
-    }
-    return section;
-}
-
-const json_t *request_ref(const json_t *object, const char *key, const struct place *place,
-                          struct validation *validation)
-{
-    const json_t *ref = request_member(object, key);
-    const char *expected = ref ? ref_check(ref) : NULL;
-    if (expected) {
-        validation_error(validation, PLACE_KEY(place, key), "%s: expected %s", key, expected);
-    }
-    return ref;
-}
-
-bool request_check_name(const char *name, const struct place *place, struct validation *validation)
-{
-    bool is_fit = name[0] && strlen(name) <= NAME_LIMIT && !is_every(name);
-    if (!is_fit) {
-        validation_error(validation, place, "expected a name of 1 to %d bytes, other than \"*\"",
-                         NAME_LIMIT);
-    }
-    return is_fit;
-}
-
-void *request_alloc(struct validation *validation, size_t count, size_t size)
-{
-    void *memory = arena_alloc(validation->arena, count, size);
-    if (!memory) {
-        validation_out_of_memory(validation);
-    }
-    return memory;
-}
-
-const char *request_join(struct validation *validation, const char *left, const char *middle,
-                         const char *right)
-{
-    const char *joined = arena_printf(validation->arena, "%s%s%s", left, middle, right);
-    if (!joined) {
-        validation_out_of_memory(validation);
-    }
-    return joined ? joined : "";
-}
 
 static const char *check_label_length(const json_t *value)
 {
@@ -100,9 +36,13 @@ static const struct option COMPARE_TO = {"compare_to", OPTION_STRING, .check = c
 static const struct option TIMEOUT = {"timeout_seconds", OPTION_NUMBER, .max = 7 * 86400,
                                       .above_min = true};
 static const struct option SEED = {.name = "seed", .type = OPTION_INTEGER};
+static const struct option RESAMPLE_BY = {
+    "resample_by", OPTION_STRING,
+    .help = "A column, such as a patient's id. Samples that share its value are sampled and "
+            "resampled together."};
 static const struct option EXPLAIN = {.name = "explain", .type = OPTION_BOOLEAN};
 const struct option *const *const job_options =
-    OPTIONS(&MODEL, &MODEL_VERSION, &COMPARE_TO, &TIMEOUT, &SEED, &EXPLAIN);
+    OPTIONS(&MODEL, &MODEL_VERSION, &COMPARE_TO, &TIMEOUT, &SEED, &EXPLAIN, &RESAMPLE_BY);
 static const char *const *const SECTIONS =
     STRINGS("dataset", "datasets", "variants", "sample", "slice_by", "metrics", "thresholds",
             "tags", "inference", "accept", "policy");
@@ -188,6 +128,7 @@ static void parse_settings(struct job *job, struct validation *validation)
     bool is_valid = config_parse(&config, job_options, job->request, NULL, validation);
     job->model = config_get(&config, &MODEL)->text;
     job->compare_to = config_get(&config, &COMPARE_TO)->text;
+    job->resample_by = config_get(&config, &RESAMPLE_BY)->text;
     job->timeout_seconds = config_number_or(&config, &TIMEOUT, JOB_DEFAULT_TIMEOUT_SECONDS);
     job->calls_model = request_member(job->request, "inference") != NULL;
     /* Beside the calls to a model, the costly details cost little. */
@@ -213,15 +154,20 @@ static void parse_inference(struct job *job, struct validation *validation)
     if (!object) {
         return;
     }
-    if (holds[DATA_BOXES] == holds[DATA_TABLE] || holds[DATA_TRACKS] || holds[DATA_POSES]) {
+    size_t kind_count = 0;
+    enum data_kind inferred = 0;
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        kind_count += holds[kind];
+        inferred = holds[kind] ? kind : inferred;
+    }
+    if (kind_count != 1 || !loader_of(inferred)->can_infer) {
         validation_error(
             validation, place,
             "with inference, the main dataset's metrics must all be for object detection, "
             "or all for classes");
         return;
     }
-    job->inference =
-        inference_parse(object, holds[DATA_BOXES] ? DATA_BOXES : DATA_TABLE, place, validation);
+    job->inference = inference_parse(object, inferred, place, validation);
 }
 
 const struct job *job_parse(const json_t *request, struct validation *validation)
@@ -258,7 +204,7 @@ bool job_has_sample(const struct job *job)
 
 static bool visit_holder(json_t *holder, const struct place *place, ref_visitor visit, void *data)
 {
-    static const char *const keys[] = {"truth", "predictions", "table", "images"};
+    static const char *const keys[] = {"truth", "predictions", "table", "history", "images"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         if (request_member(holder, keys[i]) &&
             !visit(data, holder, keys[i], PLACE_KEY(place, keys[i]))) {

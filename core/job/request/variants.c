@@ -29,7 +29,7 @@ static void add_variant(struct variant_list *list, struct job_variant variant,
         validation_out_of_memory(validation);
         return;
     }
-    variant.inputs.role = request_join(validation, "variants", ".", variant.name);
+    variant.inputs.path = request_join(validation, "variants", ".", variant.name);
     job->variants[job->variant_count++] = variant;
 }
 

@@ -1,58 +1,25 @@
-/* Evaluates a job: measure, judge, and write the run. */
+#include "core/job/run/run.h"
+
 #include <sys/param.h>
 
-#include "core/base/number.h"
-#include "core/base/warnings.h"
-#include "core/job/measure/explanation.h"
-#include "core/job/measure/inputs.h"
-#include "core/job/run/advice.h"
-#include "core/job/run/comparison.h"
-#include "core/job/run/result.h"
+#include "core/job/measure/run_size.h"
+#include "core/job/results/comparison.h"
+#include "core/job/run/result_json.h"
+#include "core/job/run/wording.h"
+#include "core/job/verdict/advice.h"
 #include "core/job/verdict/check.h"
 
-static bool hide_signature(void *data, json_t *holder, const char *key, const struct place *place)
+/* From 0 for the worst end of the result's scale to 1 for the best. */
+static double merit_of(const struct measured_metric *metric)
 {
-    (void)data;
-    (void)place;
-    const json_t *ref = json_object_get(holder, key);
-    return !json_is_string(ref) ||
-           json_object_set_new(holder, key, json_of_text(ref_shown(ref))) == 0;
-}
-
-static json_t *request_as_shown(const json_t *request)
-{
-    json_t *copy = request ? json_deep_copy(request) : json_null();
-    if (!job_visit_refs(copy, hide_signature, NULL) ||
-        !hide_signature(NULL, json_object_get(copy, "inference"), "url", NULL)) {
-        json_decref(copy);
-        return NULL;
+    const struct job_metric *spec = &metric->spec;
+    if (spec->direction == CLOSER_TO_ZERO) {
+        double reach = fmax(fabs(spec->scale_min), fabs(spec->scale_max));
+        double share = fabs(metric->result.clean.overall.score.value) / reach;
+        return share > 1 ? 0 : 1 - share;
     }
-    return copy;
-}
-
-/* A version may have been written as a number, but is a label. */
-static json_t *label_of(const json_t *value)
-{
-    if (json_is_number(value)) {
-        return json_string(number_exact(json_number_value(value)).text);
-    }
-    return json_of_string(json_is_boolean(value) ? json_is_true(value) ? "true" : "false"
-                                                 : json_string_value(value));
-}
-
-/* Every run has these keys, in this order; a completed one then fills them in. */
-json_t *run_without_results(const json_t *request, const char *status, json_t *problem)
-{
-    const json_t *tags = json_object_get(request, "tags");
-    const json_t *accept = json_object_get(request, "accept");
-    return json_pack("{ss ss sn so so so s[] s{} s[] so so s{} sn s{} s{} so ss}", "status", status,
-                     "verdict", "na", "score", "model", label_of(json_object_get(request, "model")),
-                     "model_version", label_of(json_object_get(request, "model_version")), "tags",
-                     json_is_object(tags) ? json_deep_copy(tags) : json_object(), "checks",
-                     "results", "warnings", "accept",
-                     json_is_array(accept) ? json_deep_copy(accept) : json_array(), "error",
-                     problem, "datasets", "sample", "inputs", "details", "request",
-                     request_as_shown(request), "assay_version", ASSAY_VERSION);
+    double position = result_position(metric);
+    return spec->direction == LOWER_IS_BETTER ? 1 - position : position;
 }
 
 static json_t *overall_score(const struct evaluation *evaluation)
@@ -60,45 +27,59 @@ static json_t *overall_score(const struct evaluation *evaluation)
     double total = 0;
     double weights = 0;
     for (size_t i = 0; i < evaluation->job->metric_count; i++) {
-        const struct result *result = &evaluation->results[i];
-        if (result_has_scale(result)) {
-            double position = result_position(result);
-            bool is_turned = result->spec.metric->direction == LOWER_IS_BETTER;
-            total += result->spec.weight * (is_turned ? 1 - position : position);
-            weights += result->spec.weight;
+        const struct measured_metric *metric = &evaluation->metrics[i];
+        if (result_has_scale(metric)) {
+            total += metric->spec.weight * merit_of(metric);
+            weights += metric->spec.weight;
         }
     }
     return json_of_number(weights > 0 ? total / weights : NAN);
 }
 
+static json_t *dataset_to_json(const struct loaded_dataset *dataset)
+{
+    const struct dataset *base = dataset->base;
+    json_t *entry = json_pack("{ss sI sI}", "units", loader_of(dataset->kind)->units, "count",
+                              (json_int_t)base->unit_count, "count_before_sampling",
+                              (json_int_t)base->units_before_sampling);
+    if (base->cluster_column) {
+        json_put(&entry, "resample_by", json_of_string(base->cluster_column));
+    }
+    const char *key;
+    json_t *fact;
+    json_object_foreach (dataset->base_is_clean ? base->facts : NULL, key, fact) {
+        json_put(&entry, key, json_deep_copy(fact));
+    }
+    if (dataset->base_is_clean && (base->coverage_unknown || base->units_with_predictions)) {
+        json_put(&entry, "units_with_predictions",
+                 json_integer((json_int_t)base->units_with_predictions));
+        json_put(&entry, "complete", json_boolean(!base->coverage_unknown));
+    }
+    return entry;
+}
+
+/* A dataset that was read as several kinds of data has the facts of them all. */
 static json_t *datasets_to_json(const struct evaluation *evaluation)
 {
     json_t *datasets = json_object();
-    for (size_t i = 0; i < evaluation->subject_count; i++) {
-        const struct subject *subject = &evaluation->subjects[i];
-        const struct dataset *base = subject->base;
-        const char *name = evaluation->job->datasets[subject->dataset_index].name;
-        if (!base || json_object_get(datasets, name)) {
+    for (size_t i = 0; i < evaluation->dataset_count; i++) {
+        const struct loaded_dataset *dataset = &evaluation->datasets[i];
+        const char *name = evaluation->job->datasets[dataset->index].name;
+        if (!dataset->base) {
             continue;
         }
-        json_t *entry = json_pack("{ss sI sI}", "units", loader_of(subject->kind)->units, "count",
-                                  (json_int_t)base->unit_count, "count_before_sampling",
-                                  (json_int_t)base->units_before_sampling);
+        json_t *entry = dataset_to_json(dataset);
         const char *key;
-        json_t *fact;
-        json_object_foreach (subject->base_is_clean ? base->facts : NULL, key, fact) {
-            json_put(&entry, key, json_deep_copy(fact));
-        }
-        if (subject->base_is_clean && base->coverage_unknown) {
-            json_put(&entry, "units_with_predictions",
-                     json_integer((json_int_t)base->units_with_predictions));
+        json_t *value;
+        json_object_foreach (json_object_get(datasets, name), key, value) {
+            json_put(&entry, key, json_incref(value));
         }
         json_put(&datasets, name, entry);
     }
     return datasets;
 }
 
-static json_t *sample_to_json(const struct sample *sample, const struct dataset *units)
+json_t *sample_to_json(const struct sample *sample, const struct dataset *units)
 {
     if (!sample || !units) {
         return json_null();
@@ -109,174 +90,122 @@ static json_t *sample_to_json(const struct sample *sample, const struct dataset 
 
 static const struct dataset *main_units(const struct evaluation *evaluation)
 {
-    for (size_t i = 0; i < evaluation->subject_count; i++) {
-        if (evaluation->subjects[i].dataset_index == MAIN_DATASET) {
-            return evaluation->subjects[i].base;
+    for (size_t i = 0; i < evaluation->dataset_count; i++) {
+        if (evaluation->datasets[i].index == MAIN_DATASET) {
+            return evaluation->datasets[i].base;
         }
     }
     return NULL;
 }
 
-static json_t *kept_predictions(const struct job *job, const struct inference_result *inferred)
+static json_t *saved_predictions(const struct job *job, const struct inference_result *inferred)
 {
     json_t *variants = json_object();
     for (size_t i = 0; i < job->variant_count; i++) {
         json_put(&variants, job->variants[i].name, json_of_string(inferred->branches[i + 1].ref));
     }
-    return json_pack("{ss? so ss?}", "clean", inferred->branches[CLEAN_BRANCH].ref, "variants",
-                     variants, "log", inferred->log_ref);
+    return json_pack("{ss? so ss?}", "clean", inferred->branches[0].ref, "variants", variants,
+                     "log", inferred->log_ref);
 }
 
-static bool put_check(struct judging judging, json_t *checks, enum verdict *verdict,
-                      struct error *error)
+static bool judge_threshold(const struct evaluation *evaluation, const struct threshold *threshold,
+                            json_t **json, enum verdict *verdict, struct error *error)
 {
-    size_t index = (size_t)(judging.threshold - judging.evaluation->job->thresholds);
     struct context scratch;
-    if (!context_with_scratch(judging.context, &scratch, error)) {
+    if (!context_with_scratch(evaluation->context, &scratch, error)) {
         return false;
     }
-    json_t *check;
-    judging.context = &scratch;
-    bool judged = check_judge(&judging, &check, verdict, error) &&
-                  (json_array_set_new(checks, index, check) == 0 || FAIL_MEMORY(error));
+    struct check check = {&scratch, evaluation->job, threshold,
+                          .metric = &evaluation->metrics[threshold->metric]};
+    scratch.warnings = warnings_create_filter(scratch.arena, scratch.warnings);
+    advice_on_threshold(&scratch, &check.metric->spec, threshold);
+    bool judged =
+        ((scratch.warnings && warnings_prepend(scratch.warnings, check.job->accepted, scratch.arena,
+                                               &check.warnings)) ||
+         FAIL_MEMORY(error)) &&
+        check_judge(&check, run_size_listed_parts(evaluation, threshold), json, verdict, error);
     arena_destroy(scratch.arena);
     return judged;
 }
 
-/* Judges the thresholds of one result into their places in `checks`, and completes the result. */
-static bool judge_result(const struct evaluation *evaluation, const struct result *result,
-                         json_t **described, json_t *checks, enum verdict *run_verdict,
-                         struct error *error)
+/* `verdicts` has one for each metric, and each starts as a pass. */
+static bool put_checks(const struct evaluation *evaluation, const struct run_samples *samples,
+                       enum verdict *verdicts, json_t **run, struct error *error)
 {
-    struct judging judging = {evaluation->context, evaluation, result->spec.thresholds, result,
-                              champion_counterpart(evaluation, result, *described)};
-    enum verdict combined = judging.threshold ? VERDICT_PASS : VERDICT_NA;
-    for (; judging.threshold; judging.threshold = judging.threshold->next) {
-        enum verdict verdict;
-        if (!put_check(judging, checks, &verdict, error)) {
+    const struct job *job = evaluation->job;
+    enum verdict overall = job->threshold_count ? VERDICT_PASS : VERDICT_NA;
+    json_t *checks = json_array();
+    for (size_t i = 0; i < job->threshold_count; i++) {
+        json_t *check = NULL;
+        enum verdict verdict = VERDICT_NA;
+        if (!judge_threshold(evaluation, &job->thresholds[i], &check, &verdict, error)) {
+            json_decref(checks);
             return false;
         }
-        combined = MAX(verdict, combined);
-        *run_verdict = MAX(verdict, *run_verdict);
+        json_put(&check, "samples_behind", samples_behind_check(samples, i));
+        json_push(&checks, check);
+        enum verdict *of_metric = &verdicts[job->thresholds[i].metric];
+        *of_metric = MAX(verdict, *of_metric);
+        overall = MAX(verdict, overall);
     }
-    if (evaluation->job->compare_to) {
-        json_put(described, "comparison",
-                 comparison_to_json(evaluation, result, judging.counterpart));
-    }
-    json_put(described, "verdict", json_string(verdict_name(combined)));
+    json_put(run, "checks", checks);
+    json_put(run, "verdict", json_string(verdict_name(overall)));
     return true;
 }
 
-static bool put_judged_results(const struct evaluation *evaluation, json_t **run,
-                               struct error *error)
+static bool put_results(const struct evaluation *evaluation, const enum verdict *verdicts,
+                        json_t **run, struct error *error)
 {
-    enum verdict verdict = evaluation->job->threshold_count ? VERDICT_PASS : VERDICT_NA;
     json_t *results = json_object();
-    json_t *checks = json_array();
-    for (size_t i = 0; i < evaluation->job->threshold_count; i++) {
-        json_push(&checks, json_null());
-    }
-    bool judged = true;
-    for (size_t i = 0; judged && i < evaluation->result_count; i++) {
-        const struct result *result = &evaluation->results[i];
-        json_t *described = result_to_json(evaluation, result);
-        judged = context_may_continue(evaluation->context, error) &&
-                 judge_result(evaluation, result, &described, checks, &verdict, error);
-        json_put(&results, result->spec.key, described);
+    for (size_t i = 0; i < evaluation->metric_count; i++) {
+        if (!context_may_continue(evaluation->context, error)) {
+            json_decref(results);
+            return false;
+        }
+        const struct measured_metric *metric = &evaluation->metrics[i];
+        json_t *entry = result_to_json(metric);
+        if (metric->spec.thresholds) {
+            json_put(&entry, "verdict", json_string(verdict_name(verdicts[i])));
+        }
+        if (evaluation->job->compare_to) {
+            json_put(&entry, "comparison",
+                     comparison_with_champion(&metric->result, metric->champion,
+                                              evaluation->champion_results.id));
+        }
+        json_put(&results, metric->spec.key, entry);
     }
     json_put(run, "results", results);
-    json_put(run, "checks", checks);
-    json_put(run, "verdict", json_string(verdict_name(verdict)));
-    return judged;
+    return true;
 }
 
-static bool write_run(const struct evaluation *evaluation, json_t **run, struct error *error)
+bool run_write(const struct evaluation *evaluation, const struct run_samples *samples, json_t **run,
+               struct error *error)
 {
     const struct job *job = evaluation->job;
+    enum verdict *verdicts =
+        ARENA_NEW(evaluation->context->arena, enum verdict, evaluation->metric_count);
     advice_on_champion(evaluation);
     *run = run_without_results(job->request, "completed", json_null());
-    if (!put_judged_results(evaluation, run, error)) {
+    if (!(verdicts || FAIL_MEMORY(error)) ||
+        !put_checks(evaluation, samples, verdicts, run, error) ||
+        !put_results(evaluation, verdicts, run, error)) {
         json_decref(*run);
         *run = NULL;
         return false;
     }
     json_put(run, "score", overall_score(evaluation));
+    json_put(run, "compared_to", json_of_string(evaluation->champion_results.id));
     json_put(run, "warnings", warnings_to_json(evaluation->context->warnings, job->accepted));
     json_put(run, "datasets", datasets_to_json(evaluation));
     json_put(run, "sample", sample_to_json(job->sample, main_units(evaluation)));
     json_put(run, "inputs", json_incref(evaluation->inputs));
     json_put(run, "details", json_incref(evaluation->details));
     if (evaluation->inferred) {
-        json_put(run, "predictions", kept_predictions(job, evaluation->inferred));
+        json_put(run, "predictions", saved_predictions(job, evaluation->inferred));
+    }
+    if (*run && !run_add_wording(evaluation->context->arena, *run)) {
+        json_decref(*run);
+        *run = NULL;
     }
     return *run || FAIL_MEMORY(error);
-}
-
-static bool find_champion(struct evaluation *evaluation, struct error *error)
-{
-    const struct job *job = evaluation->job;
-    const struct job_host *host = evaluation->host;
-    json_t *run = NULL;
-    if (job->compare_to && host->find_run &&
-        !host->find_run(host->user_data, job->model, job->compare_to, &run, error)) {
-        return false;
-    }
-    evaluation->champion = json_owned_by(evaluation->context->arena, run);
-    return !run || evaluation->champion || FAIL_MEMORY(error);
-}
-
-bool job_evaluate(const struct context *lent, const struct job *job, const struct job_host *host,
-                  struct job_output *output, struct error *error)
-{
-    struct context own = *lent;
-    struct context *context = &own;
-    *output = (struct job_output){0};
-    struct evaluation evaluation = {
-        .context = context,
-        .job = job,
-        .host = host,
-        .inputs = json_owned_by(context->arena, json_object()),
-        .details = json_owned_by(context->arena, json_object()),
-        .samples = json_owned_by(context->arena, json_array()),
-    };
-    context->warnings = warnings_create(context->arena);
-    if (!evaluation.inputs || !evaluation.details || !evaluation.samples || !context->warnings) {
-        return FAIL_MEMORY(error);
-    }
-    advice_on_job(context, job);
-    if (!find_champion(&evaluation, error) || !evaluation_measure(&evaluation, error) ||
-        !write_run(&evaluation, &output->run, error)) {
-        return false;
-    }
-    output->samples = json_incref(evaluation.samples);
-    return true;
-}
-
-bool job_list_sample(const struct context *context, const struct job *job,
-                     const struct job_host *host, json_t **sample, struct error *error)
-{
-    /* The predictions need not exist yet. */
-    struct job_inputs inputs = job->datasets[MAIN_DATASET].inputs;
-    inputs.predictions = NULL;
-    struct opened opened = {0};
-    struct dataset units = {0};
-    if (!inputs_open(context, host, &inputs, &opened, error) ||
-        !inputs_list_units(context, job, &opened, &units, error)) {
-        return false;
-    }
-    json_t *ids = json_array();
-    json_t *file_names = json_array();
-    for (size_t unit = 0; unit < units.unit_count; unit++) {
-        json_push(&ids, unit_id_to_json(&units, unit));
-        if (units.file_names) {
-            json_push(&file_names, json_of_text(units.file_names[unit]));
-        }
-    }
-    *sample = sample_to_json(job->sample, &units);
-    json_put(sample, "ids", ids);
-    if (units.file_names) {
-        json_put(sample, "file_names", json_incref(file_names));
-    }
-    json_decref(file_names);
-    return *sample || FAIL_MEMORY(error);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/job/verdict/change.h"
+#include "core/job/results/change.h"
 
 static const struct limit_phrase {
     const char *key;

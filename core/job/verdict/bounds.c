@@ -72,72 +72,74 @@ static double normal_quantile(double share)
     return low;
 }
 
-/* How many deviations to allow. Draws are narrower than the truth and their spread is itself an
+/* How many deviations to allow. Resamples are narrower than the truth and their spread is itself an
  * estimate, which Student's quantile makes up for (Hesterberg 2015; here from its series in
  * 1/degrees). And the samples that flatter a model are those that lack its rare bad units, so they
  * cannot show their own skewness: the first Edgeworth term (Hall 1992) allows for some unseen.
  * bench/gates.py measures the result. */
-static double allowance(const struct resamples *draws, double confidence)
+static double allowance(const struct resamples *resamples, double confidence)
 {
-    double unseen_skewness = draws->is_bounded ? 4 : 10;
+    double unseen_skewness = resamples->is_bounded ? 4 : 10;
     double z = normal_quantile(confidence);
-    double degrees = draws->units - 1;
+    double degrees = resamples->units - 1;
     double student = z + (pow(z, 3) + z) / (4 * degrees) +
                      (5 * pow(z, 5) + 16 * pow(z, 3) + 3 * z) / (96 * degrees * degrees);
-    return student * sqrt(draws->units / degrees) +
-           unseen_skewness * (2 * z * z + 1) / (6 * sqrt(draws->units));
+    return student * sqrt(resamples->units / degrees) +
+           unseen_skewness * (2 * z * z + 1) / (6 * sqrt(resamples->units));
 }
 
-struct shape {
+struct resample_shape {
     double mean;
     double deviation;
     double bias;         /* Efron's z0 */
     double acceleration; /* a sixth of the skewness, as it is for a mean */
 };
 
-static struct shape shape_of(const struct resamples *draws)
+static struct resample_shape shape_of(const struct resamples *resamples)
 {
-    double count = (double)draws->count;
+    double count = (double)resamples->count;
     double mean = 0;
     double below = 0;
-    for (size_t i = 0; i < draws->count; i++) {
-        double draw = draws->sorted[i];
-        mean += draw / count;
-        below += draw < draws->estimate ? 1 : draw == draws->estimate ? 0.5 : 0;
+    for (size_t i = 0; i < resamples->count; i++) {
+        double resample = resamples->sorted[i];
+        mean += resample / count;
+        below += resample < resamples->estimate ? 1 : resample == resamples->estimate ? 0.5 : 0;
     }
     double second = 0;
     double third = 0;
-    for (size_t i = 0; i < draws->count; i++) {
-        double offset = draws->sorted[i] - mean;
+    for (size_t i = 0; i < resamples->count; i++) {
+        double offset = resamples->sorted[i] - mean;
         second += offset * offset / count;
         third += offset * offset * offset / count;
     }
-    return (struct shape){mean, sqrt(second), normal_quantile((below + 0.5) / (count + 1)),
-                          second > 0 ? third / pow(second, 1.5) / 6 : 0};
+    return (struct resample_shape){mean, sqrt(second), normal_quantile((below + 0.5) / (count + 1)),
+                                   second > 0 ? third / pow(second, 1.5) / 6 : 0};
 }
 
 /* The bound on `side` (-1 or 1) is the farthest of three: the percentile bound, Efron's (1987)
- * bias-corrected and accelerated one, and the normal one, which carries on where the draws run out.
- * An undefined draw counts as lying beyond it. */
-static double bound_on(const struct resamples *draws, struct shape shape, double z, int side)
+ * bias-corrected and accelerated one, and the normal one, which carries on where the resamples run
+ * out. An undefined resample counts as lying beyond it. */
+static double bound_on(const struct resamples *resamples, struct resample_shape shape, double z,
+                       int side)
 {
     double shifted = shape.bias + side * z;
     double corrected = shape.bias + shifted / fmax(1 - shape.acceleration * shifted, 0.5);
     double deviations = fmax(z, side * corrected);
-    double total = (double)(draws->count + draws->undefined);
-    double beyond = normal_share(-deviations) * (total + 1) - 1 - (double)draws->undefined;
-    size_t skipped = (size_t)fmin(fmax(beyond, 0), (double)draws->count - 1);
-    double drawn = draws->sorted[side < 0 ? skipped : draws->count - 1 - skipped];
+    double total = (double)(resamples->count + resamples->undefined);
+    double beyond = normal_share(-deviations) * (total + 1) - 1 - (double)resamples->undefined;
+    size_t skipped = (size_t)fmin(fmax(beyond, 0), (double)resamples->count - 1);
+    double drawn = resamples->sorted[side < 0 ? skipped : resamples->count - 1 - skipped];
     double normal = shape.mean + side * deviations * shape.deviation;
-    return side * fmax(fmax(side * drawn, side * normal), side * draws->estimate);
+    return side * fmax(fmax(side * drawn, side * normal), side * resamples->estimate);
 }
 
-struct bounds bounds_of_draws(const struct resamples *draws, double confidence)
+struct bounds bounds_of_resamples(const struct resamples *resamples, double confidence)
 {
-    if ((double)draws->undefined >= (1 - confidence) * (double)(draws->count + draws->undefined)) {
+    if ((double)resamples->undefined >=
+        (1 - confidence) * (double)(resamples->count + resamples->undefined)) {
         return (struct bounds){-INFINITY, INFINITY};
     }
-    struct shape shape = shape_of(draws);
-    double z = allowance(draws, confidence);
-    return (struct bounds){bound_on(draws, shape, z, -1), bound_on(draws, shape, z, 1)};
+    struct resample_shape shape = shape_of(resamples);
+    double z = allowance(resamples, confidence);
+    return (struct bounds){bound_on(resamples, shape, z, -1), bound_on(resamples, shape, z, 1)};
 }

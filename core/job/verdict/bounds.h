@@ -13,7 +13,7 @@ struct bounds {
 struct bounds bounds_exact(double hits, double trials, double confidence);
 
 struct resamples {
-    const double *sorted; /* the draws in which the estimate was defined */
+    const double *sorted; /* the resamples in which the estimate was defined */
     size_t count;
     size_t undefined;
     double estimate; /* on the data as it is */
@@ -21,5 +21,5 @@ struct resamples {
     bool is_bounded; /* the metric's range is finite, so no one unit can carry it far */
 };
 
-/* Both ends are infinite if too many draws were undefined. */
-struct bounds bounds_of_draws(const struct resamples *draws, double confidence);
+/* Both ends are infinite if too many resamples were undefined. */
+struct bounds bounds_of_resamples(const struct resamples *resamples, double confidence);

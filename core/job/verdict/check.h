@@ -1,8 +1,8 @@
-/* A threshold becomes a check: a part for each variant, group and class that it takes in. */
+/* Combines the verdicts of a check's parts, and writes the check as JSON. */
 #pragma once
 
-#include "core/job/verdict/part.h"
+#include "core/job/verdict/check_part.h"
 
-/* `*check` is the caller's. */
-bool check_judge(const struct judging *judging, json_t **check, enum verdict *verdict,
+/* All parts are judged, but at most `part_limit` are listed. `*json` is the caller's. */
+bool check_judge(const struct check *check, size_t part_limit, json_t **json, enum verdict *verdict,
                  struct error *error);

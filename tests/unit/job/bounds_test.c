@@ -39,13 +39,13 @@ Test(bounds, exact_bounds_reach_the_ends_and_scale_to_millions)
 
 Test(bounds, undefined_draws_count_against_a_bound)
 {
-    double draws[1000];
+    double resamples[1000];
     for (size_t i = 0; i < 1000; i++) {
-        draws[i] = (double)i / 999;
+        resamples[i] = (double)i / 999;
     }
-    struct resamples drawn = {draws, 1000, 0, 0.5, 1e6, true};
-    struct bounds all = bounds_of_draws(&drawn, 0.95);
+    struct resamples drawn = {resamples, 1000, 0, 0.5, 1e6, true};
+    struct bounds all = bounds_of_resamples(&drawn, 0.95);
     cr_assert(all.lower <= 0.05 && all.upper >= 0.95 && all.lower > -0.2 && all.upper < 1.2);
     drawn.undefined = 100;
-    cr_assert(isinf(bounds_of_draws(&drawn, 0.95).lower));
+    cr_assert(isinf(bounds_of_resamples(&drawn, 0.95).lower));
 }
