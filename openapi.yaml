@@ -211,12 +211,16 @@ paths:
     get:
       operationId: listSamples
       tags: [runs]
-      summary: List the worst samples, and those that a variant broke
+      summary: List the worst samples, those that a variant broke, or those behind a check
       parameters:
+        - name: check
+          in: query
+          description: Those behind the check with this number, from 0. Without it, those of no check.
+          schema: {type: integer, minimum: 0}
         - name: kind
           in: query
           description: Only this kind.
-          schema: {type: string, enum: [worst, broken]}
+          schema: {type: string, enum: [worst, broken, regressed]}
         - name: result
           in: query
           description: Only those of this result's key.
@@ -233,6 +237,26 @@ paths:
           content:
             application/json:
               schema: {$ref: '#/components/schemas/SampleList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/runs/{id}/compare/{other}:
+    parameters:
+      - $ref: '#/components/parameters/id'
+      - name: other
+        in: path
+        required: true
+        description: The id of the run to compare with, which is the baseline.
+        schema: {type: string}
+    get:
+      operationId: compareRuns
+      tags: [runs]
+      summary: Compare a run with another, by the rules of a regression limit
+      responses:
+        '200':
+          description: How each result changed, or why it cannot be compared.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RunComparison'}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/runs/{id}/report.html:
@@ -507,6 +531,22 @@ paths:
               schema: {$ref: '#/components/schemas/Manifest'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/warnings:
+    get:
+      operationId: listWarnings
+      tags: [catalogue]
+      summary: List the warnings that a run may have
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: All of them, unless limit is given.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WarningList'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/transforms:
     get:
       operationId: listTransforms
@@ -714,6 +754,7 @@ components:
         thresholds: {type: array, items: {$ref: '#/components/schemas/Threshold'}}
         compare_to: {type: string, pattern: '^(run|alias):.+'}
         inference: {$ref: '#/components/schemas/InferenceRequest'}
+        resample_by: {type: string, description: A column. Samples that share its value are sampled and resampled together.}
         accept: {type: array, items: {type: string}, description: Codes of warnings that should not make checks na.}
         explain: {type: boolean, description: Build the costly details and always list samples.}
         seed: {type: integer, description: For transforms and the bootstrap.}
@@ -754,6 +795,7 @@ components:
         truth: {$ref: '#/components/schemas/Ref'}
         predictions: {$ref: '#/components/schemas/Ref'}
         table: {$ref: '#/components/schemas/Ref'}
+        history: {$ref: '#/components/schemas/Ref'}
         images: {$ref: '#/components/schemas/Ref'}
         columns: {type: object, description: Role to column name., additionalProperties: true}
         format: {description: Where the content cannot tell.}
@@ -798,6 +840,8 @@ components:
         min_samples: {type: integer}
         confidence: {type: number}
         resamples: {type: integer}
+        min_pass_rate: {type: number, description: 'With "*", the share of the parts that must pass.'}
+        name: {type: string, description: A name for the check to show.}
 
     InferenceRequest:
       type: object
@@ -904,6 +948,7 @@ components:
         model: {$ref: '#/components/schemas/MaybeText'}
         model_version: {$ref: '#/components/schemas/MaybeText'}
         tags: {$ref: '#/components/schemas/Tags'}
+        compared_to: {type: [string, 'null'], description: The id of the run that compare_to named.}
         headline: {type: string, description: 'Such as "1 of 3 checks failed".'}
         checks:
           type: array
@@ -918,6 +963,7 @@ components:
             properties:
               code: {type: string}
               message: {type: string}
+              remedy: {type: string}
               effect:
                 enum: [note, na, no_pass, accepted]
                 description: '`na` makes the checks that it touches na, and `no_pass` only those that would pass. `accepted` was lifted by `accept`.'
@@ -980,7 +1026,8 @@ components:
         normalized: {$ref: '#/components/schemas/Value'}
         samples: {$ref: '#/components/schemas/Value'}
         verdict: {$ref: '#/components/schemas/Verdict'}
-        doubt: {type: string, description: Why no check on this value can pass.}
+        warnings: {$ref: '#/components/schemas/ValueWarnings'}
+        doubt: {type: string, description: In place of `warnings` in runs of the first release.}
         companion_of: {type: string}
         config: {type: object, additionalProperties: true}
         protocol:
@@ -1006,6 +1053,8 @@ components:
       properties:
         value: {$ref: '#/components/schemas/Value'}
         samples: {$ref: '#/components/schemas/Value'}
+        degradation_percent: {$ref: '#/components/schemas/Value'}
+        warnings: {$ref: '#/components/schemas/ValueWarnings'}
         reason: {type: string}
         classes: {$ref: '#/components/schemas/Readings'}
 
@@ -1032,6 +1081,7 @@ components:
         reason: {$ref: '#/components/schemas/MaybeText'}
         transform: {$ref: '#/components/schemas/MaybeText'}
         severity: {}
+        warnings: {$ref: '#/components/schemas/ValueWarnings'}
         doubt: {type: string}
         basis: {type: string, description: Values on different bases are not compared.}
         classes: {$ref: '#/components/schemas/Readings'}
@@ -1080,6 +1130,46 @@ components:
               before: {$ref: '#/components/schemas/Value'}
               after: {$ref: '#/components/schemas/Value'}
               change: {$ref: '#/components/schemas/Value'}
+              reason: {$ref: '#/components/schemas/MaybeText'}
+
+    RunComparison:
+      type: object
+      required: [run, baseline, results]
+      properties:
+        run: {$ref: '#/components/schemas/Id'}
+        baseline: {$ref: '#/components/schemas/Id'}
+        results:
+          type: object
+          description: By the keys of either run.
+          additionalProperties: {$ref: '#/components/schemas/Change'}
+
+    Change:
+      type: object
+      required: [before, after, change, reason]
+      properties:
+        variant: {type: string}
+        class: {type: string}
+        column: {type: string}
+        group: {type: string}
+        before: {$ref: '#/components/schemas/Value'}
+        after: {$ref: '#/components/schemas/Value'}
+        change: {enum: [better, worse, same, null], description: null if there is a reason.}
+        reason: {$ref: '#/components/schemas/MaybeText'}
+        parts:
+          type: array
+          description: Up to 200 variants, classes and groups that moved or cannot be compared, largest relative move first.
+          items: {$ref: '#/components/schemas/Change'}
+        part_count: {type: integer}
+
+    ValueWarnings:
+      type: array
+      description: The warnings that block checks on this value. A group also has those of its result or variant.
+      items:
+        type: object
+        required: [code, message]
+        properties:
+          code: {type: string}
+          message: {type: string}
 
     Check:
       type: object
@@ -1099,6 +1189,20 @@ components:
         min_samples: {type: integer}
         confidence: {type: number}
         resamples: {type: integer}
+        min_pass_rate: {type: number}
+        name: {type: string}
+        place:
+          type: object
+          description: What the threshold names, as the run's results spell it. "*" is every one.
+          properties:
+            variant: {type: string}
+            class: {type: string}
+            column: {type: string}
+            group: {type: string}
+        warnings: {type: array, items: {type: string}, description: The codes that made it or a part na.}
+        pass_rate: {type: number, description: The share of its parts that pass.}
+        part_count: {type: integer, description: '`parts` may list fewer.'}
+        samples_behind: {type: [integer, 'null'], description: How many samples are behind it; null if they were not counted.}
         result: {type: string}
         subject: {type: string, description: 'What is checked, such as "map, class helmet".'}
         criterion: {type: string, description: 'The limits in words, such as "at least 0.5".'}
@@ -1153,13 +1257,24 @@ components:
       type: object
       required: [kind, result, variant, id, loss]
       properties:
-        kind: {type: string, enum: [worst, broken]}
+        kind: {type: string, enum: [worst, broken, regressed]}
+        check: {type: [integer, 'null'], description: The number of the check that it is behind.}
+        total: {type: integer, description: How many samples its list really has.}
+        class: {type: string}
+        group: {type: string}
         result: {type: string}
         variant: {$ref: '#/components/schemas/MaybeText'}
         id: {type: [string, number]}
         loss: {$ref: '#/components/schemas/Value'}
         loss_is: {type: string}
         clean_loss: {$ref: '#/components/schemas/Value'}
+        champion_loss: {$ref: '#/components/schemas/Value'}
+        size: {type: array, items: {type: number}, description: The image's width and height.}
+        normalized: {type: boolean, description: The shapes' coordinates are from 0 to 1.}
+        shapes: {type: array, items: {type: object, additionalProperties: true}, description: The true and predicted shapes.}
+        shapes_omitted: {type: integer}
+        clean_shapes: {type: array, items: {type: object, additionalProperties: true}}
+        champion_shapes: {type: array, items: {type: object, additionalProperties: true}}
         facts: {type: object, additionalProperties: true}
 
     # Models and uploads
@@ -1193,6 +1308,11 @@ components:
         config: {type: object, additionalProperties: true}
         truth_fingerprint: {$ref: '#/components/schemas/MaybeText'}
         basis: {$ref: '#/components/schemas/MaybeText'}
+        warnings: {$ref: '#/components/schemas/ValueWarnings'}
+        doubt: {type: string}
+        protocol: {type: object, additionalProperties: true}
+        units_with_predictions: {type: integer}
+        complete: {type: boolean}
         limits:
           type: object
           description: The run's tightest limits on the whole clean value.
@@ -1293,6 +1413,7 @@ components:
       required: [items, next_cursor]
       properties:
         items: {type: array, items: {$ref: '#/components/schemas/Sample'}}
+        total: {type: [integer, 'null'], description: 'How many there really are, listed or not; null if that is not known.'}
         next_cursor: {$ref: '#/components/schemas/Cursor'}
 
     ModelList:
@@ -1328,6 +1449,22 @@ components:
       required: [items, next_cursor]
       properties:
         items: {type: array, items: {$ref: '#/components/schemas/Manifest'}}
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+
+    WarningList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required: [code, effect, meaning, remedy]
+            properties:
+              code: {type: string}
+              effect: {enum: [note, na, no_pass]}
+              meaning: {type: string}
+              remedy: {type: string}
         next_cursor: {$ref: '#/components/schemas/Cursor'}
 
     TransformList:

@@ -47,6 +47,11 @@ void schema_show(struct api_call *call)
     reply_json(call, 200, schema_of_settings());
 }
 
+void warnings_list(struct api_call *call)
+{
+    paging_reply_slice(call, catalogue_warnings(), PAGE_LIMIT);
+}
+
 void transforms_list(struct api_call *call)
 {
     paging_reply_slice(call, transforms_to_json(), PAGE_LIMIT);

@@ -39,17 +39,31 @@ void paging_reply(struct api_call *call, json_t *items, json_t *cursor)
     reply_json(call, 200, list);
 }
 
-void paging_reply_slice(struct api_call *call, json_t *all, size_t default_limit)
+json_t *paging_slice(struct api_call *call, const json_t *all, size_t default_limit)
 {
     size_t limit = default_limit;
     int64_t first = 0;
-    if (paging_read_limit(call, PAGE_LIMIT, &limit) && paging_read_cursor(call, &first)) {
-        json_t *items = all ? json_array() : NULL;
-        size_t index = (size_t)first;
-        for (; index < json_array_size(all) && index - (size_t)first < limit; index++) {
-            json_push(&items, json_incref(json_array_get(all, index)));
-        }
-        paging_reply(call, items, paging_cursor(index < json_array_size(all), (int64_t)index));
+    if (!paging_read_limit(call, PAGE_LIMIT, &limit) || !paging_read_cursor(call, &first)) {
+        return NULL;
+    }
+    json_t *items = all ? json_array() : NULL;
+    size_t index = (size_t)first;
+    for (; index < json_array_size(all) && index - (size_t)first < limit; index++) {
+        json_push(&items, json_incref(json_array_get(all, index)));
+    }
+    json_t *page = json_pack("{so so}", "items", items, "next_cursor",
+                             paging_cursor(index < json_array_size(all), (int64_t)index));
+    if (!page) {
+        reply_out_of_memory(call);
+    }
+    return page;
+}
+
+void paging_reply_slice(struct api_call *call, json_t *all, size_t default_limit)
+{
+    json_t *page = paging_slice(call, all, default_limit);
+    if (page) {
+        reply_json(call, 200, page);
     }
     json_decref(all);
 }

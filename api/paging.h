@@ -21,3 +21,6 @@ void paging_reply(struct api_call *call, json_t *items, json_t *cursor);
 
 /* Replies with a page of an array that is all in memory. Takes its reference. */
 void paging_reply_slice(struct api_call *call, json_t *all, size_t default_limit);
+
+/* The page that paging_reply_slice() would send, as a new reference. NULL if it has replied. */
+json_t *paging_slice(struct api_call *call, const json_t *all, size_t default_limit);

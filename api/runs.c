@@ -1,6 +1,7 @@
 /* The routes of one run: its JSON, its samples, its reports and its deletion. */
 #include "api/paging.h"
 #include "api/routes.h"
+#include "core/job/results/comparison.h"
 #include "server/reports/html.h"
 #include "server/reports/reports.h"
 #include "server/reports/run_excerpt.h"
@@ -54,40 +55,6 @@ void runs_delete(struct api_call *call)
     }
 }
 
-/* An empty parameter matches null, as the clean input's variant is. */
-static bool is_wanted(const struct api_call *call, const json_t *sample)
-{
-    static const char *const filters[] = {"kind", "result", "variant"};
-    for (size_t i = 0; i < COUNT_OF(filters); i++) {
-        const char *wanted = query_text(call, filters[i]);
-        const char *value = json_string_at(sample, filters[i]);
-        if (wanted && strcmp(wanted, value ? value : "") != 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
-void runs_list_samples(struct api_call *call)
-{
-    const char *kind = NULL;
-    struct stored_run run;
-    if (!query_choice(call, "kind", (const char *const[]){"worst", "broken", NULL}, &kind) ||
-        !find_run(call, RUN_SAMPLES, &run)) {
-        return;
-    }
-    const json_t *all = view_parse(call->arena, run.samples);
-    json_t *wanted = all ? json_array() : NULL;
-    size_t index;
-    json_t *sample;
-    json_array_foreach (all, index, sample) {
-        if (is_wanted(call, sample)) {
-            json_push(&wanted, json_incref(sample));
-        }
-    }
-    paging_reply_slice(call, wanted, PAGE_DEFAULT);
-}
-
 /* The run's JSON text, and that of its samples unless `samples` is NULL. The store's copy is freed
  * at once, since a run may take tens of megabytes. False if it has replied. */
 static bool read_run_text(struct api_call *call, struct buffer *run, struct buffer *samples)
@@ -107,6 +74,126 @@ static bool read_run_text(struct api_call *call, struct buffer *run, struct buff
     }
     arena_destroy(scratch);
     return true;
+}
+
+/* The filters of a list of samples. An empty one matches null, as the clean input's variant is. */
+static const char *const SAMPLE_FILTERS[] = {"kind", "result", "variant"};
+
+/* `check` is -1 for the samples that belong to no check. */
+static bool is_wanted(const struct api_call *call, int64_t check, const json_t *sample)
+{
+    for (size_t i = 0; i < COUNT_OF(SAMPLE_FILTERS); i++) {
+        const char *wanted = query_text(call, SAMPLE_FILTERS[i]);
+        const char *value = json_string_at(sample, SAMPLE_FILTERS[i]);
+        if (wanted && strcmp(wanted, value ? value : "") != 0) {
+            return false;
+        }
+    }
+    const json_t *own = json_object_get(sample, "check");
+    return check == (json_is_integer(own) ? json_integer_value(own) : -1);
+}
+
+static bool are_of_one_list(const json_t *a, const json_t *b)
+{
+    const json_t *class = json_object_get(a, "class");
+    return json_equal(json_object_get(a, "result"), json_object_get(b, "result")) &&
+           json_equal(json_object_get(a, "variant"), json_object_get(b, "variant")) &&
+           (!class || json_equal(class, json_object_get(b, "class")));
+}
+
+/* The sum of the true sizes of the lists that the samples are from; null if that is not known. */
+static json_t *total_of_lists(const json_t *samples)
+{
+    json_int_t total = 0;
+    for (size_t i = 0; i < json_array_size(samples); i++) {
+        const json_t *sample = json_array_get(samples, i);
+        if (i == 0 || !are_of_one_list(sample, json_array_get(samples, i - 1))) {
+            total += json_integer_value(json_object_get(sample, "total"));
+        }
+    }
+    return total ? json_integer(total) : json_null();
+}
+
+/* NULL if it has replied. */
+static const json_t *find_check(struct api_call *call, struct buffer *run_text, int64_t index)
+{
+    const json_t *run = run_excerpt(call->arena, run_text);
+    const json_t *checks = json_object_get(run, "checks");
+    const json_t *check = json_array_get(checks, (size_t)index);
+    if (!run) {
+        reply_out_of_memory(call);
+    } else if (!check) {
+        reply_problem(call, PROBLEM_NOT_FOUND, "the run has %zu checks, which are numbered from 0",
+                      json_array_size(checks));
+    }
+    return check;
+}
+
+void runs_list_samples(struct api_call *call)
+{
+    const char *kind = NULL;
+    int64_t index = -1;
+    struct buffer run = {.arena = call->arena};
+    struct stored_run stored;
+    const json_t *check = NULL;
+    if (!query_choice(call, "kind", (const char *const[]){"worst", "broken", "regressed", NULL},
+                      &kind) ||
+        !query_integer(call, "check", 0, "a check's number, from 0", &index) ||
+        (index >= 0 &&
+         (!read_run_text(call, &run, NULL) || !(check = find_check(call, &run, index)))) ||
+        !find_run(call, RUN_SAMPLES, &stored)) {
+        return;
+    }
+    const json_t *all = view_parse(call->arena, stored.samples);
+    json_t *wanted = all ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        if (is_wanted(call, index, json_array_get(all, i))) {
+            json_push(&wanted, json_incref(json_array_get(all, i)));
+        }
+    }
+    json_t *total = json_object_get(check, "samples_behind");
+    for (size_t i = 0; i < COUNT_OF(SAMPLE_FILTERS); i++) {
+        total = query_text(call, SAMPLE_FILTERS[i]) ? NULL : total;
+    }
+    json_t *page = paging_slice(call, wanted, PAGE_DEFAULT);
+    if (page) {
+        json_put(&page, "total", total ? json_incref(total) : total_of_lists(wanted));
+        reply_json(call, 200, page);
+    }
+    json_decref(wanted);
+}
+
+/* NULL if it has replied. */
+static const json_t *read_run_tree(struct api_call *call, const char *id)
+{
+    enum {
+        TREE_BYTES_PER_BYTE = 12
+    };
+    struct stored_run stored;
+    enum refusal refusal;
+    struct error error;
+    call->job_id = id;
+    const bool ok =
+        store_find_run(call->api->store, call->arena, id, RUN_DOCUMENT, &stored, &refusal, &error);
+    if (reply_if_failed(call, ok, &refusal, &error)) {
+        return NULL;
+    }
+    const json_t *run = arena_charge(call->arena, TREE_BYTES_PER_BYTE * stored.document.size)
+                            ? view_run_tree(call->arena, &stored)
+                            : NULL;
+    if (!run) {
+        reply_out_of_memory(call);
+    }
+    return run;
+}
+
+void runs_compare(struct api_call *call)
+{
+    const json_t *run = read_run_tree(call, call->arguments[0]);
+    const json_t *baseline = run ? read_run_tree(call, call->arguments[1]) : NULL;
+    if (baseline) {
+        reply_json(call, 200, comparison_of_runs(call->arena, run, baseline));
+    }
 }
 
 void runs_show_report(struct api_call *call)

@@ -22,6 +22,12 @@ struct warnings {
     bool lost;
 };
 
+const char *warning_effect_name(enum warning_effect effect)
+{
+    static const char *const names[] = {"note", "na", "no_pass"};
+    return names[effect];
+}
+
 enum warning_code warning_find(const char *code)
 {
     enum warning_code found = 0;
@@ -155,10 +161,8 @@ json_t *warnings_to_json(const struct warnings *warnings, const bool *accepted)
     json_t *list = warnings->lost ? NULL : json_array();
     for (const struct warning *warning = warnings->first; warning; warning = warning->next) {
         const struct warning_type *type = &warning_types[warning->code];
-        const char *effect = type->effect == EFFECT_NOTE ? "note"
-                             : accepted[warning->code]   ? "accepted"
-                             : type->effect == EFFECT_NA ? "na"
-                                                         : "no_pass";
+        bool is_lifted = type->effect != EFFECT_NOTE && accepted[warning->code];
+        const char *effect = is_lifted ? "accepted" : warning_effect_name(type->effect);
         json_push(&list, json_pack("{ss so ss ss}", "code", type->code, "message",
                                    json_of_string(warning->message), "effect", effect, "remedy",
                                    type->remedy));

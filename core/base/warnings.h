@@ -21,6 +21,8 @@ struct warning_type {
 
 extern const struct warning_type warning_types[WARNING_CODE_COUNT];
 
+const char *warning_effect_name(enum warning_effect effect);
+
 /* WARNING_CODE_COUNT if no warning has this code. */
 enum warning_code warning_find(const char *code);
 

@@ -121,3 +121,15 @@ json_t *catalogue_manifest(const char *full_name)
     const struct metric *metric = metric_find(full_name, &set);
     return metric ? manifest_of(set, metric) : NULL;
 }
+
+json_t *catalogue_warnings(void)
+{
+    json_t *list = json_array();
+    for (enum warning_code code = 0; code < WARNING_CODE_COUNT; code++) {
+        const struct warning_type *type = &warning_types[code];
+        json_push(&list, json_pack("{ss ss ss ss}", "code", type->code, "effect",
+                                   warning_effect_name(type->effect), "meaning", type->meaning,
+                                   "remedy", type->remedy));
+    }
+    return list;
+}

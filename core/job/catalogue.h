@@ -1,4 +1,5 @@
-/* The metrics' manifests, made from their descriptors. Both return new references. */
+/* The metrics' manifests and the list of warnings, made from their tables. Each function returns a
+ * new reference. */
 #pragma once
 
 #include <jansson.h>
@@ -8,3 +9,6 @@ json_t *catalogue_list(void);
 
 /* NULL if there is no such "family.name". */
 json_t *catalogue_manifest(const char *full_name);
+
+/* [{"code", "effect", "meaning", "remedy"}], or NULL when memory is short. */
+json_t *catalogue_warnings(void);

@@ -1,6 +1,7 @@
 #include "server/jobs/ending.h"
 
 #include "core/base/option.h"
+#include "core/job/results/comparison.h"
 #include "server/jobs/views.h"
 
 /* Takes the value's reference. */
@@ -127,6 +128,7 @@ static json_t *point_of(const json_t *run, const char *key, const json_t *result
     json_t *point = json_object();
     copy_members(&point, run, STRINGS("model_version"));
     copy_members(&point, result, kept);
+    comparison_prepare_point(&point, run, result);
     json_put(&point, "limits", limits_on(run, key));
     return point;
 }

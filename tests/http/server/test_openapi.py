@@ -139,12 +139,13 @@ def test_every_operation_answers_as_documented(one_worker, remote):
     call("POST", "/v1/jobs/{id}/cancel", id=held)
     call("POST", "/v1/datasets", "?name=val", TABLE)
     call("GET", "/v1/runs", "?format=csv")
+    call("GET", "/v1/runs/{id}/samples", "?check=0", id=second)
     call("GET", "/v1/metrics/{name}", name="classification.accuracy")
     call("GET", "/v1/models/{name}/history", "?metric=f1", name="m")
     for method, template in sorted(OPERATIONS, key=lambda key: key[0] == "DELETE"):
         if method in ("GET", "DELETE"):
             for job_id in (second, failed["id"], held) if "{id}" in template else (None,):
-                call(method, template, id=job_id, ref="val", **alias)
+                call(method, template, id=job_id, other=first, ref="val", **alias)
     assert call.succeeded == set(OPERATIONS)
 
 
