@@ -1356,7 +1356,7 @@ components:
         family_display_name: {type: string}
         keywords: {type: array, items: {type: string}, description: Other names for the metric.}
         kind: {type: string, enum: [task, operational]}
-        direction: {$ref: '#/components/schemas/Direction'}
+        direction: {enum: [higher_is_better, lower_is_better, closer_to_zero, null], description: null if the config gives it.}
         metric_type: {type: string, enum: [pointwise, ranking, sequence, trajectory]}
         scorer_contract: {type: string}
         required_columns: {type: array, items: {type: string}}
