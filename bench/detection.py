@@ -57,9 +57,9 @@ def coco(bench: Bench) -> None:
     scenes = scenes_of(bench.seed)
     peer = peer_on(bench, scenes)
     job = job_for(write_coco(bench.scratch, scenes))
-    bench.report("COCO, 5,000 images, one core", bench.time_job(job, cores=1), peer, 110, 112)
+    bench.report("COCO, 5,000 images, one core", bench.time_job(job, cores=1), peer, 160, 80)
     usual = bench.time_job(job, cores=2)
-    bench.report("COCO, 5,000 images, two cores", usual, peer, 180, 112)
+    bench.report("COCO, 5,000 images, two cores", usual, peer, 300, 80)
 
     check = {"metric": "map", "min": 0.1, "confidence": 0.95}
     drawn = bench.time_job(job | {"thresholds": [check]})
@@ -151,6 +151,32 @@ def crowded(bench: Bench) -> None:
     bench.report("300 images of 1,000 objects, with F1 and VOC mAP", bench.time_job(job))
 
 
+def one_image(bench: Bench) -> None:
+    """Ten times the boxes on one image should take little more than ten times as long."""
+    rng = random.Random(bench.seed)
+    layouts = {
+        "in a column": lambda i: [100, 30 * i, 20, 20],
+        "in a heap": lambda _: [rng.uniform(0, most) + 40 for most in (600, 440, 40, 40)],
+        "all alike": lambda _: [100, 100, 20, 20],
+    }
+    for name, place in layouts.items():
+        seconds = []
+        for count in (10_000, 100_000):
+            objects = [{"image_id": 1, "category_id": 1, "bbox": place(i)} for i in range(count)]
+            found = [
+                box | {"bbox": [x + rng.random() for x in box["bbox"]], "score": rng.random()}
+                for box in objects
+            ]
+            job = job_for(
+                write_coco(bench.scratch, Scenes([{"id": 1}], [{"id": 1}], objects, found))
+            )
+            job["metrics"] += ["object_detection.f1", "object_detection.voc_map"]
+            timing = bench.time_job(job)
+            seconds.append(timing.cold)
+        bench.report(f"one image of 100,000 boxes, {name}", timing)
+        bench.figure("  against 10,000", seconds[1] / seconds[0], "x", most=20)
+
+
 def tied(bench: Bench) -> None:
     scenes = make_scenes(bench.seed, images=500)
     scenes.detections = [box | {"score": 0.5} for box in scenes.detections]
@@ -190,4 +216,14 @@ def variants_and_groups(bench: Bench) -> None:
     bench.report("10,000 images in 10,000 groups", bench.time_job(job))
 
 
-CASES = [coco, agreement, spellings, many_classes, crowded, tied, folders, variants_and_groups]
+CASES = [
+    coco,
+    agreement,
+    spellings,
+    many_classes,
+    crowded,
+    one_image,
+    tied,
+    folders,
+    variants_and_groups,
+]

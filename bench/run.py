@@ -16,6 +16,7 @@ from harness import Bench
 
 AREAS = [
     "detection",
+    "shapes",
     "label_maps",
     "tables",
     "table_metrics",

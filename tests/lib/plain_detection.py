@@ -48,10 +48,17 @@ def random_scene(rng):
 
 
 def overlap(detection, target, crowd=False, margin=0):
+    """A record with another shape than a box brings its own function, and may bring its "size"."""
+    if "overlap" in target:
+        return target["overlap"](detection, target, crowd)
     (x, y, w, h), (u, v, p, q) = detection["bbox"], target["bbox"]
     w, h, p, q = w + margin, h + margin, p + margin, q + margin
     shared = max(0, min(x + w, u + p) - max(x, u)) * max(0, min(y + h, v + q) - max(y, v))
     return shared and shared / (w * h if crowd else w * h + p * q - shared)
+
+
+def size_of(detection):
+    return detection["size"] if "size" in detection else math.prod(detection["bbox"][2:])
 
 
 def cells(truth, detections, label):
@@ -66,7 +73,9 @@ def cells(truth, detections, label):
 
 def match_as_coco(objects, found, threshold, sizes):
     """The number of objects to find, and (score, IoU or 0) for each detection that counts."""
-    ignored = [o["iscrowd"] or not sizes[0] <= o["area"] <= sizes[1] for o in objects]
+    ignored = [
+        o["iscrowd"] or o.get("ignored") or not sizes[0] <= o["area"] <= sizes[1] for o in objects
+    ]
     taken, outcomes = set(), []
     for detection in found:
         offers = [
@@ -79,7 +88,7 @@ def match_as_coco(objects, found, threshold, sizes):
             counts, iou, best = max(offers)
             taken.add(best)
             outcomes += [(detection["score"], iou)] * counts
-        elif sizes[0] <= detection["bbox"][2] * detection["bbox"][3] <= sizes[1]:
+        elif sizes[0] <= size_of(detection) <= sizes[1]:
             outcomes.append((detection["score"], 0))
     return sum(not flag for flag in ignored), outcomes
 

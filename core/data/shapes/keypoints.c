@@ -85,10 +85,10 @@ static uint64_t hash(const struct shape *object, const struct box *box, double s
 static size_t draw(const struct shape *shape, double steps, json_t **drawing)
 {
     enum {
-        DRAWN_POINT_LIMIT = 200
+        DRAWN_KEYPOINT_LIMIT = 200
     };
     const double *points = shape->data;
-    size_t count = MIN(shape->count, DRAWN_POINT_LIMIT);
+    size_t count = MIN(shape->count, DRAWN_KEYPOINT_LIMIT);
     json_t *triples = json_array();
     for (const double *point = points; point < points + 2 * count; point += 2) {
         bool is_labelled = !isnan(point[0]);

@@ -49,9 +49,7 @@ static const char *const no_objects[SIZE_COUNT] = {
 static bool report_class(const struct scope *scope, const struct class_curves *curves,
                          const char *name, struct metric_output *output, struct error *error)
 {
-    const struct box_classes *classes = boxes_of(scope)->classes;
-    uint32_t wanted = intern_find(&classes->names, text_of(name));
-    wanted = wanted != INTERN_NONE ? wanted : intern_find(&classes->ids, text_of(name));
+    uint32_t wanted = detection_find_class(scope, curves->map, text_of(name));
     for (size_t i = 0; i < curves->count; i++) {
         const struct class_curve *curve = &curves->classes[i];
         if (curve->class_index == wanted) {
@@ -59,8 +57,9 @@ static bool report_class(const struct scope *scope, const struct class_curves *c
             return true;
         }
     }
-    const char *reason = arena_printf(scope->context->arena, "the truth has no %s \"%.160s\"",
-                                      wanted == INTERN_NONE ? "class" : "objects of class", name);
+    const char *reason =
+        arena_printf(scope->context->arena, "the truth has no %s \"%.160s\"",
+                     wanted >= curves->map->truth_count ? "class" : "objects of class", name);
     output->score = score_undefined(reason, 0);
     return reason || FAIL_MEMORY(error);
 }

@@ -101,6 +101,17 @@ static bool detection_class_map(const struct scope *scope, const struct config *
                         (const void **)map, error);
 }
 
+uint32_t detection_find_class(const struct scope *scope, const struct class_map *map,
+                              struct text name)
+{
+    const struct box_classes *classes = boxes_of(scope)->classes;
+    uint32_t found = intern_find(&classes->names, name);
+    for (size_t i = map->truth_count; found == INTERN_NONE && i < map->count; i++) {
+        found = text_equal(map->names[i], name) ? (uint32_t)i : INTERN_NONE;
+    }
+    return found != INTERN_NONE ? found : box_classes_find(classes, name);
+}
+
 void detection_drop_parents(const struct scope *scope, struct class_score *classes,
                             struct metric_output *output)
 {

@@ -25,6 +25,10 @@ static inline uint32_t image_weight(const struct scope *scope, size_t image)
     return scope->resample_counts ? scope->resample_counts[image] : 1;
 }
 
+/* The class with this name, or else this id, or INTERN_NONE. */
+uint32_t detection_find_class(const struct scope *scope, const struct class_map *map,
+                              struct text name);
+
 /* Sets the output's classes to the first `class_count` of these, less the empty supercategories. */
 void detection_drop_parents(const struct scope *scope, struct class_score *classes,
                             struct metric_output *output);

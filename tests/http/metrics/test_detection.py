@@ -67,6 +67,25 @@ def test_rates_follow_their_thresholds(service, seed):
     assert values_of(run) == near(expected)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_heap_of_overlapping_boxes_agrees_with_the_definitions(service, seed):
+    """Enough objects overlap each detection for the matcher to search instead of listing them."""
+    rng = random.Random(seed)
+
+    def box():
+        step = [1, 1, 4, 9][seed]
+        bbox = [base + step * rng.randint(0, 2) for base in (200, 200, 30, 30)]
+        return {"image_id": 1, "category_id": 1, "bbox": bbox}
+
+    objects = [box() | {"iscrowd": int(rng.random() < 0.01 * seed)} for _ in range(200)]
+    objects = [o | {"area": o["bbox"][2] * o["bbox"][3]} for o in objects]
+    detections = [box() | {"score": round(rng.random(), 2)} for _ in range(130)]
+    truth = {"images": [{"id": 1}], "categories": [{"id": 1}], "annotations": objects}
+    expected = plain_detection.all_metrics(truth, detections)
+    run = service.evaluate(job_of(coco_dataset(truth, detections), expected))
+    assert values_of(run) == near(expected)
+
+
 def test_a_list_is_recognised_although_a_long_mask_comes_first(service):
     truth, detections = plain_detection.random_scene(random.Random(8))
     masked = [{"segmentation": {"counts": "0" * 70000}} | box for box in detections[:1]]

@@ -142,6 +142,31 @@ def test_a_class_that_the_sample_removes_is_unknown(service, metric):
     assert gate(service, dataset, metric, {"class": "*"}, sample={"size": 1})["verdict"] == "na"
 
 
+def test_names_that_differ_in_case_need_letter_case_and_composition_does_not_matter(service):
+    def recall(true_names, predicted_name, **more):
+        objects = [
+            {"class": name, "bbox": bbox}
+            for name, bbox in zip(true_names, (BOX, FAR), strict=False)
+        ]
+        dataset = row(objects, [{"class": predicted_name}]) | more
+        run = gate(service, dataset, "recall")
+        classes = run["status"] == "completed" and run["results"]["recall"]["classes"]
+        return [entry["value"] for entry in classes.values()] if classes else run["error"]["detail"]
+
+    assert "letter_case" in recall(["cat", "Cat"], "cat")
+    assert "letter_case" in recall(["cat"], "Cat")
+    assert recall(["cat"], "Cat", label_map={"Cat": "cat"}) == [1]
+    assert recall(["cat", "Cat"], "cat", letter_case="ignore") == [0.5]
+    assert recall(["cat", "Cat"], "cat", letter_case="distinct") == [0, 1]
+    assert recall(["caf\u00e9", "cafe\u0301"], "cafe\u0301") == [0.5]
+
+
+def test_many_repeated_objects_do_not_pass(service):
+    run = gate(service, row([{}] * 10 + [{"bbox": FAR}], [{"score": i / 10} for i in range(10)]))
+    assert run["verdict"] == "na"
+    assert "9 of the truth's 11 objects" in said(run, "repeated_labels")
+
+
 KITTI = {"7.txt": "Car 0.00 0 -1.5 110 80 260 210 1.5 1.6 3.9 0.1 1.7 20.0 -1.5\n"}
 REFUSED = {
     "save_conf=True": files(predictions=LABELS),
