@@ -73,6 +73,12 @@ paths:
           in: query
           description: One or more statuses, with commas between.
           schema: {type: string}
+        - name: order
+          in: query
+          description: >-
+            submitted lists the last submitted first. ended lists ended jobs, the last to end first.
+            queue lists queued jobs, the next to run first.
+          schema: {type: string, enum: [submitted, ended, queue], default: submitted}
         - name: changed_after
           in: query
           description: A reply's last_change, 0 for everything, or a time as in since.

@@ -33,8 +33,8 @@ void aliases_show(struct api_call *call)
     const char *run;
     struct error error;
     const bool ok = store_find_alias(call->api->store, call->arena, name_in(call), &run, &error);
-    const enum refusal refusal = run ? REFUSAL_NONE : REFUSAL_NO_ALIAS;
-    if (!reply_if_failed(call, ok, &refusal, &error)) {
+    const enum store_status store_status = run ? STORE_OK : STORE_NO_ALIAS;
+    if (!reply_if_failed(call, ok, &store_status, &error)) {
         reply_json(call, 200, alias_to_json(name_in(call), run));
     }
 }
@@ -54,20 +54,20 @@ void aliases_set(struct api_call *call)
         reply_problem(call, PROBLEM_INVALID, "expected {\"run\": ID} and nothing else");
         return;
     }
-    enum refusal refusal;
+    enum store_status store_status;
     struct error error;
-    const bool ok = store_set_alias(call->api->store, name, call->job_id, &refusal, &error);
-    if (!reply_if_failed(call, ok, &refusal, &error)) {
+    const bool ok = store_set_alias(call->api->store, name, call->job_id, &store_status, &error);
+    if (!reply_if_failed(call, ok, &store_status, &error)) {
         reply_json(call, 200, alias_to_json(name, call->job_id));
     }
 }
 
 void aliases_delete(struct api_call *call)
 {
-    enum refusal refusal;
+    enum store_status store_status;
     struct error error;
-    const bool ok = store_delete_alias(call->api->store, name_in(call), &refusal, &error);
-    if (!reply_if_failed(call, ok, &refusal, &error)) {
+    const bool ok = store_delete_alias(call->api->store, name_in(call), &store_status, &error);
+    if (!reply_if_failed(call, ok, &store_status, &error)) {
         reply_empty(call);
     }
 }

@@ -14,6 +14,7 @@ typedef void (*api_handler)(struct api_call *call);
 
 enum step_thread {
     THREAD_HTTP,    /* shared by many connections, so only for steps of a few microseconds */
+    THREAD_LOOKUP,  /* for reading one row: THREAD_HTTP, unless the database is across a network */
     THREAD_STORE,   /* for steps that may wait for the disk */
     THREAD_COMPUTE, /* for steps that may take seconds, or much memory; there are few of these */
     THREAD_DRY_RUN, /* for dry runs, which may take minutes and so must not hold the others */

@@ -44,7 +44,7 @@ void datasets_list(struct api_call *call)
     int64_t last = 0;
     for (size_t i = 0; i < list.count; i++) {
         json_push(&items, dataset_to_json(&list.items[i]));
-        last = list.items[i].created_at;
+        last = list.items[i].number;
     }
     paging_reply(call, items, paging_cursor(list.has_more, last));
 }
@@ -54,8 +54,8 @@ static bool find_dataset(struct api_call *call, struct dataset_record *dataset)
 {
     struct error error;
     const bool ok = upload_find(call->api->store, call->arena, call->arguments[0], dataset, &error);
-    const enum refusal refusal = dataset->digest ? REFUSAL_NONE : REFUSAL_NO_DATASET;
-    return !reply_if_failed(call, ok, &refusal, &error);
+    const enum store_status store_status = dataset->digest ? STORE_OK : STORE_NO_DATASET;
+    return !reply_if_failed(call, ok, &store_status, &error);
 }
 
 void datasets_show(struct api_call *call)
@@ -74,7 +74,9 @@ void datasets_show_content(struct api_call *call)
     if (!find_dataset(call, &dataset)) {
         return;
     }
-    if (!store_open_dataset(call->api->store, dataset.digest, &descriptor, &error)) {
+    const struct context context = {.arena = call->arena};
+    if (!store_open_dataset(call->api->store, &context, dataset.digest, true, &descriptor,
+                            &error)) {
         reply_error(call, &error);
         return;
     }
@@ -85,11 +87,11 @@ void datasets_show_content(struct api_call *call)
 void datasets_delete(struct api_call *call)
 {
     char hex[DIGEST_HEX_SIZE];
-    enum refusal refusal;
+    enum store_status store_status;
     struct error error;
-    const bool ok = store_delete_dataset(call->api->store, call->arena,
-                                         upload_key(call->arguments[0], hex), &refusal, &error);
-    if (!reply_if_failed(call, ok, &refusal, &error)) {
+    const bool ok = store_delete_dataset(
+        call->api->store, call->arena, upload_key(call->arguments[0], hex), &store_status, &error);
+    if (!reply_if_failed(call, ok, &store_status, &error)) {
         reply_empty(call);
     }
 }

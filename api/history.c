@@ -49,7 +49,7 @@ static bool read_filter(struct api_call *call, struct job_filter *filter, struct
         return false;
     }
     filter->statuses <<= JOB_COMPLETED;
-    page->before = MIN(until, page->before);
+    filter->until = until == INT64_MAX ? 0 : MAX(until, 1);
     return true;
 }
 

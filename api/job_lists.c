@@ -16,20 +16,34 @@ static void reply_with_totals(struct api_call *call, struct buffer *out,
     reply_json_text(call, 200, out);
 }
 
+/* False if it has replied. */
+static bool read_order(struct api_call *call, struct job_filter *filter)
+{
+    const char *name = job_order_names[ORDER_SUBMITTED];
+    if (!query_choice(call, "order", job_order_names, &name)) {
+        return false;
+    }
+    while (strcmp(job_order_names[filter->order], name) != 0) {
+        filter->order++;
+    }
+    return filter->order != ORDER_QUEUE || !(filter->statuses & ~(1U << JOB_QUEUED)) ||
+           REFUSE(call, PROBLEM_PARAMETER, "order=queue lists only queued jobs");
+}
+
 /* The totals are read first, so a feed that starts from them misses nothing that the list did. */
 static void list_by_status(struct api_call *call)
 {
     struct job_filter filter = {0};
     struct page page;
     if (!query_choices(call, "status", job_status_names, &filter.statuses) ||
-        !paging_read_page(call, &page)) {
+        !read_order(call, &filter) || !paging_read_page(call, &page)) {
         return;
     }
     struct store *store = call->api->store;
     struct job_totals totals;
     struct job_list list;
     struct error error;
-    if (!store_count_jobs(store, &totals, &error) ||
+    if (!store_count_jobs(store, call->arena, filter.scope, &totals, &error) ||
         !store_list_jobs(store, call->arena, &filter, page, &list, &error)) {
         reply_error(call, &error);
         return;
@@ -39,23 +53,12 @@ static void list_by_status(struct api_call *call)
     reply_with_totals(call, &out, &totals);
 }
 
-static void write_running(void *out, const char *job_id, const struct progress *progress)
+static void reply_with_changes(struct api_call *call, const struct change_list *changes)
 {
-    json_begin_object(out, NULL);
-    json_add_string(out, "id", job_id);
-    view_progress(out, progress);
-    json_end_object(out);
-}
-
-static void reply_with_changes(struct api_call *call, const struct job_list *list,
-                               struct job_totals totals)
-{
-    if (list->has_more) {
-        totals.last_change = list->items[list->count - 1].changed_at;
-    }
+    const struct job_list *list = &changes->changed;
     struct buffer out = {.arena = call->arena};
     jobs_write_items(call, &out, list);
-    json_add_value(&out, "next_cursor", paging_cursor(list->has_more, totals.last_change));
+    json_add_value(&out, "next_cursor", paging_cursor(list->has_more, changes->totals.last_change));
     json_begin_array(&out, "deleted");
     for (size_t i = 0; i < list->count; i++) {
         if (!list->items[i].summary.data) {
@@ -64,12 +67,20 @@ static void reply_with_changes(struct api_call *call, const struct job_list *lis
     }
     json_end_array(&out);
     json_begin_array(&out, "running");
-    attempts_each(call->api->attempts, write_running, &out);
+    for (size_t i = 0; i < changes->running.count; i++) {
+        const struct job_record *job = &changes->running.items[i];
+        struct job_progress progress = *job->progress;
+        attempts_progress(call->api->attempts, job->id, &progress);
+        json_begin_object(&out, NULL);
+        json_add_string(&out, "id", job->id);
+        view_progress(&out, &progress);
+        json_end_object(&out);
+    }
     json_end_array(&out);
-    reply_with_totals(call, &out, &totals);
+    reply_with_totals(call, &out, &changes->totals);
 }
 
-/* A change's number is its time in microseconds, so a time will do too. Any number too small to be
+/* A change's number is never behind the clock, so a time will do too. Any number too small to be
  * one comes before every change. */
 static bool read_start(struct api_call *call, int64_t *after)
 {
@@ -87,19 +98,21 @@ static void list_changes(struct api_call *call)
         !query_choices(call, "status", job_status_names, &filter.statuses)) {
         return;
     }
-    struct job_list list;
-    struct job_totals totals;
+    struct change_list list;
     struct error error;
-    if (!store_list_changes(call->api->store, call->arena, filter, &list, &totals, &error)) {
+    if (!store_list_changes(call->api->store, call->arena, filter, &list, &error)) {
         reply_error(call, &error);
-    } else if (list.count > 0 || !query_wait_for_change(call, NULL, THREAD_STORE, list_changes)) {
-        reply_with_changes(call, &list, totals);
+    } else if (list.changed.count > 0 ||
+               !query_wait_for_change(call, NULL, THREAD_STORE, list_changes)) {
+        reply_with_changes(call, &list);
     }
 }
 
 void jobs_list(struct api_call *call)
 {
-    if (query_text(call, "changed_after")) {
+    if (query_text(call, "changed_after") && query_text(call, "order")) {
+        reply_problem(call, PROBLEM_PARAMETER, "order does not go with changed_after");
+    } else if (query_text(call, "changed_after")) {
         if (query_wait(call)) {
             list_changes(call);
         }

@@ -3,16 +3,16 @@
 
 #include "api/paging.h"
 #include "api/routes.h"
-#include "server/jobs/ending.h"
+#include "server/jobs/run_record.h"
 #include "server/runtime/json_guard.h"
 
-/* With its progress, if it is running. */
+/* A job that runs on this server has fresher progress than its last heartbeat. */
 static void write_job(struct api_call *call, struct buffer *out, const struct job_record *job)
 {
-    struct progress progress;
+    struct job_progress progress;
     const bool has_progress =
         job->status == JOB_RUNNING && attempts_progress(call->api->attempts, job->id, &progress);
-    view_job(out, job, has_progress ? &progress : NULL, "");
+    view_job(out, job, has_progress ? &progress : job->progress, "");
 }
 
 void jobs_reply(struct api_call *call, int status, const struct job_record *job)
@@ -26,8 +26,8 @@ bool jobs_find(struct api_call *call, struct job_record *job)
 {
     struct error error;
     const bool ok = store_find_job(call->api->store, call->arena, call->job_id, job, &error);
-    const enum refusal refusal = job->id ? REFUSAL_NONE : REFUSAL_NO_JOB;
-    return !reply_if_failed(call, ok, &refusal, &error);
+    const enum store_status store_status = job->id ? STORE_OK : STORE_NO_JOB;
+    return !reply_if_failed(call, ok, &store_status, &error);
 }
 
 static void show_when_ended(struct api_call *call)
@@ -35,7 +35,7 @@ static void show_when_ended(struct api_call *call)
     struct job_record job;
     if (jobs_find(call, &job) &&
         (job_has_ended(job.status) ||
-         !query_wait_for_change(call, job.id, THREAD_HTTP, show_when_ended))) {
+         !query_wait_for_change(call, job.id, THREAD_LOOKUP, show_when_ended))) {
         jobs_reply(call, 200, &job);
     }
 }
@@ -49,12 +49,12 @@ void jobs_show(struct api_call *call)
 }
 
 /* The job ends in the store first, so a cancel that was answered survives a crash. */
-static bool end_as_cancelled(struct api_call *call, const struct job_record *job,
-                             struct error *error)
+static bool end_as_cancelled(struct api_call *call, struct error *error)
 {
     struct api *api = call->api;
+    struct job_record job;
     struct text text;
-    if (!store_read_request(api->store, call->arena, job, &text, error)) {
+    if (!store_read_request(api->store, call->arena, call->job_id, &job, &text, error)) {
         return false;
     }
     if (!text.data) {
@@ -62,20 +62,20 @@ static bool end_as_cancelled(struct api_call *call, const struct job_record *job
     }
     const json_t *request = view_parse(call->arena, text);
     const struct error cause = {ERROR_CANCELLED, "the job was cancelled on request"};
-    struct ending ending;
-    enum refusal refusal;
+    struct run_record record;
+    enum store_status store_status;
     if (!request ||
-        !ending_of_problem(call->arena, JOB_CANCELLED, request, problem_of_error(&cause),
-                           &ending) ||
+        !run_record_of_problem(call->arena, JOB_CANCELLED, request, problem_of_error(&cause),
+                               &record) ||
         json_guard_failures() != call->json_failures) {
         return FAIL_MEMORY(error);
     }
-    if (!store_finish(api->store, call->arena, job->id, &ending, NULL, &refusal, error)) {
+    if (!store_cancel(api->store, call->arena, job.id, &record, &store_status, error)) {
         return false;
     }
-    if (!refusal) {
-        attempts_cancel(api->attempts, job->id);
-        statistics_note_ending(workers_statistics(api->workers), job, &ending);
+    if (!store_status) {
+        attempts_cancel(api->attempts, job.id);
+        statistics_note_end(workers_statistics(api->workers), &job, &record);
     }
     return true;
 }
@@ -87,14 +87,14 @@ void jobs_cancel(struct api_call *call)
     struct job_record job;
     struct error error;
     if (!jobs_find(call, &job) ||
-        reply_if_failed(call, end_as_cancelled(call, &job, &error), NULL, &error) ||
+        reply_if_failed(call, end_as_cancelled(call, &error), NULL, &error) ||
         !jobs_find(call, &job)) {
         return;
     }
     if (job.status == JOB_CANCELLED) {
         jobs_reply(call, 200, &job);
     } else {
-        reply_refusal(call, REFUSAL_ALREADY_ENDED);
+        reply_store_status(call, STORE_ALREADY_ENDED);
     }
 }
 
@@ -113,7 +113,5 @@ void jobs_write_items(struct api_call *call, struct buffer *out, const struct jo
 void jobs_write_page(struct api_call *call, struct buffer *out, const struct job_list *list)
 {
     jobs_write_items(call, out, list);
-    json_add_value(out, "next_cursor",
-                   paging_cursor(list->has_more,
-                                 list->has_more ? list->items[list->count - 1].created_at : 0));
+    json_add_value(out, "next_cursor", paging_cursor(list->has_more, list->next_cursor));
 }

@@ -46,8 +46,8 @@ void models_list(struct api_call *call)
     if (!paging_read_limit(call, PAGE_LIMIT, &limit)) {
         return;
     }
-    if (!store_list_models(call->api->store, call->arena, query_text(call, "cursor"), limit, &list,
-                           &error)) {
+    if (!store_list_models(call->api->store, call->arena, NULL, query_text(call, "cursor"), limit,
+                           &list, &error)) {
         reply_error(call, &error);
         return;
     }
@@ -153,5 +153,5 @@ void models_show_history(struct api_call *call)
     }
     const bool has_more = list.count > page.limit;
     paging_reply(call, points_to_json(call->arena, &list, page.limit),
-                 paging_cursor(has_more, has_more ? list.items[page.limit - 1].created_at : 0));
+                 paging_cursor(has_more, has_more ? list.items[page.limit - 1].number : 0));
 }

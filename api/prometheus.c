@@ -92,7 +92,7 @@ void prometheus_show(struct api_call *call)
     struct job_totals totals;
     int64_t deliveries;
     struct error error;
-    if (!store_count_jobs(api->store, &totals, &error) ||
+    if (!store_count_jobs(api->store, call->arena, NULL, &totals, &error) ||
         !store_count_deliveries(api->store, &deliveries, &error)) {
         reply_error(call, &error);
         return;

@@ -23,22 +23,24 @@ static const struct {
 static const struct {
     enum problem_kind problem;
     const char *detail;
-} refusals[] = {
-    [REFUSAL_NO_JOB] = {PROBLEM_NOT_FOUND, "no job has this id"},
-    [REFUSAL_NO_DATASET] = {PROBLEM_NOT_FOUND, "no upload has this digest or name"},
-    [REFUSAL_NO_ALIAS] = {PROBLEM_NOT_FOUND, "the model has no such alias"},
-    [REFUSAL_NOT_ENDED] = {PROBLEM_CONFLICT,
-                           "the job has not ended, so it has no run yet; wait for it or cancel it"},
-    [REFUSAL_ALREADY_ENDED] = {PROBLEM_CONFLICT, "the job has already ended"},
-    [REFUSAL_ALIASED] = {PROBLEM_CONFLICT,
-                         "an alias points to this run; move or delete the alias first"},
-    [REFUSAL_UNFIT_FOR_ALIAS] = {PROBLEM_INVALID,
-                                 "run must be the id of a completed run of this model"},
-    [REFUSAL_DATASET_IN_USE] = {PROBLEM_CONFLICT, "a queued or running job needs this upload"},
-    [REFUSAL_DATASET_GONE] = {PROBLEM_INVALID, "an upload that the job names was just deleted"},
-    [REFUSAL_QUEUE_FULL] = {PROBLEM_BUSY, "the queue is full (--max-queue); try again later"},
-    [REFUSAL_KEY_REUSED] = {PROBLEM_KEY_REUSED,
-                            "this Idempotency-Key was already used with a different job"},
+} store_problems[] = {
+    [STORE_NO_JOB] = {PROBLEM_NOT_FOUND, "no job has this id"},
+    [STORE_NO_DATASET] = {PROBLEM_NOT_FOUND, "no upload has this digest or name"},
+    [STORE_NO_ALIAS] = {PROBLEM_NOT_FOUND, "the model has no such alias"},
+    [STORE_NOT_ENDED] = {PROBLEM_CONFLICT,
+                         "the job has not ended, so it has no run yet; wait for it or cancel it"},
+    [STORE_ALREADY_ENDED] = {PROBLEM_CONFLICT, "the job has already ended"},
+    [STORE_ALIASED] = {PROBLEM_CONFLICT,
+                       "an alias points to this run; move or delete the alias first"},
+    [STORE_UNFIT_FOR_ALIAS] = {PROBLEM_INVALID,
+                               "run must be the id of a completed run of this model"},
+    [STORE_DATASET_IN_USE] = {PROBLEM_CONFLICT, "a queued or running job needs this upload"},
+    [STORE_DATASET_ALIASED] =
+        {PROBLEM_CONFLICT, "the run of an alias used this upload; move or delete the alias first"},
+    [STORE_DATASET_GONE] = {PROBLEM_INVALID, "an upload that the job names was just deleted"},
+    [STORE_QUEUE_FULL] = {PROBLEM_BUSY, "the queue is full (--max-queue); try again later"},
+    [STORE_KEY_REUSED] = {PROBLEM_KEY_REUSED,
+                          "this Idempotency-Key was already used with a different job"},
 };
 
 void reply_header(struct api_call *call, const char *name, const char *value)
@@ -139,18 +141,19 @@ void reply_error(struct api_call *call, const struct error *error)
     }
 }
 
-void reply_refusal(struct api_call *call, enum refusal refusal)
+void reply_store_status(struct api_call *call, enum store_status store_status)
 {
-    reply_problem(call, refusals[refusal].problem, "%s", refusals[refusal].detail);
+    reply_problem(call, store_problems[store_status].problem, "%s",
+                  store_problems[store_status].detail);
 }
 
-bool reply_if_failed(struct api_call *call, bool ok, const enum refusal *refusal,
+bool reply_if_failed(struct api_call *call, bool ok, const enum store_status *store_status,
                      const struct error *error)
 {
     if (!ok) {
         reply_error(call, error);
-    } else if (refusal && *refusal) {
-        reply_refusal(call, *refusal);
+    } else if (store_status && *store_status) {
+        reply_store_status(call, *store_status);
     }
-    return !ok || (refusal && *refusal);
+    return !ok || (store_status && *store_status);
 }

@@ -61,7 +61,7 @@ void reply_out_of_memory(struct api_call *call);
 
 /* For `reply_if_failed(call, store_call(..., &refusal, &error), &refusal, &error)`. True if it
  * replied. `refusal` may be NULL. */
-bool reply_if_failed(struct api_call *call, bool ok, const enum refusal *refusal,
+bool reply_if_failed(struct api_call *call, bool ok, const enum store_status *store_status,
                      const struct error *error);
 
-void reply_refusal(struct api_call *call, enum refusal refusal);
+void reply_store_status(struct api_call *call, enum store_status store_status);

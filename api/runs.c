@@ -12,13 +12,13 @@ static bool await_run(struct api_call *call, struct arena *arena, unsigned parts
                       struct stored_run *run)
 {
     call->job_id = call->arguments[0];
-    enum refusal refusal;
+    enum store_status store_status;
     struct error error;
     const bool ok =
-        store_find_run(call->api->store, arena, call->job_id, parts, run, &refusal, &error);
-    const bool waits = ok && refusal == REFUSAL_NOT_ENDED && step &&
+        store_find_run(call->api->store, arena, call->job_id, parts, run, &store_status, &error);
+    const bool waits = ok && store_status == STORE_NOT_ENDED && step &&
                        query_wait_for_change(call, call->job_id, THREAD_STORE, step);
-    return !waits && !reply_if_failed(call, ok, &refusal, &error);
+    return !waits && !reply_if_failed(call, ok, &store_status, &error);
 }
 
 static bool find_run(struct api_call *call, unsigned parts, struct stored_run *run)
@@ -47,10 +47,11 @@ void runs_show(struct api_call *call)
 void runs_delete(struct api_call *call)
 {
     call->job_id = call->arguments[0];
-    enum refusal refusal;
+    enum store_status store_status;
     struct error error;
-    const bool ok = store_delete_run(call->api->store, call->arena, call->job_id, &refusal, &error);
-    if (!reply_if_failed(call, ok, &refusal, &error)) {
+    const bool ok =
+        store_delete_run(call->api->store, call->arena, call->job_id, &store_status, &error);
+    if (!reply_if_failed(call, ok, &store_status, &error)) {
         reply_empty(call);
     }
 }
@@ -170,12 +171,12 @@ static const json_t *read_run_tree(struct api_call *call, const char *id)
         TREE_BYTES_PER_BYTE = 12
     };
     struct stored_run stored;
-    enum refusal refusal;
+    enum store_status store_status;
     struct error error;
     call->job_id = id;
-    const bool ok =
-        store_find_run(call->api->store, call->arena, id, RUN_DOCUMENT, &stored, &refusal, &error);
-    if (reply_if_failed(call, ok, &refusal, &error)) {
+    const bool ok = store_find_run(call->api->store, call->arena, id, RUN_DOCUMENT, &stored,
+                                   &store_status, &error);
+    if (reply_if_failed(call, ok, &store_status, &error)) {
         return NULL;
     }
     const json_t *run = arena_charge(call->arena, TREE_BYTES_PER_BYTE * stored.document.size)

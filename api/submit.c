@@ -46,7 +46,8 @@ static void reply_with_sample(struct api_call *call)
     struct attempt attempt;
     json_t *sample;
     struct error error;
-    attempt_begin(&attempt, call->api->attempts, NULL);
+    attempt_begin(&attempt, call->api->attempts,
+                  (struct attempt_terms){.is_abandoned = &call->is_abandoned});
     if (attempt_run(&attempt, job, list_sample, &sample, &error)) {
         reply_valid(call, sample);
     } else if (attempt_stop_cause(&attempt) == STOP_TIMED_OUT) {
@@ -114,12 +115,12 @@ static bool find_repeat(struct api_call *call, const json_t *request,
                       KEY_BYTE_LIMIT);
     }
     idempotency->request_digest = request_digest(call->arena, request);
-    enum refusal refusal;
+    enum store_status store_status;
     struct error error;
-    const bool ok =
-        (idempotency->request_digest || FAIL_MEMORY(&error)) &&
-        store_find_repeat(call->api->store, call->arena, *idempotency, job, &refusal, &error);
-    return !reply_if_failed(call, ok, &refusal, &error);
+    const bool ok = (idempotency->request_digest || FAIL_MEMORY(&error)) &&
+                    store_find_repeat(call->api->store, call->arena, NULL, *idempotency, job,
+                                      &store_status, &error);
+    return !reply_if_failed(call, ok, &store_status, &error);
 }
 
 /* False if it has replied. */
@@ -136,14 +137,10 @@ static bool add(struct api_call *call, json_t *request, struct idempotency idemp
         return false;
     }
     new_job.idempotency = idempotency;
-    enum refusal refusal;
+    enum store_status store_status;
     struct error error;
-    const bool ok = store_add_job(api->store, call->arena, &new_job, job, &refusal, &error);
-    if (reply_if_failed(call, ok, &refusal, &error)) {
-        return false;
-    }
-    workers_wake(api->workers, new_job.is_small);
-    return true;
+    const bool ok = store_add_job(api->store, call->arena, &new_job, job, &store_status, &error);
+    return !reply_if_failed(call, ok, &store_status, &error);
 }
 
 static void reply_accepted(struct api_call *call, int status, const struct job_record *job)
@@ -160,7 +157,7 @@ static void reply_when_ended(struct api_call *call)
     }
     if (job_has_ended(job.status)) {
         reply_accepted(call, 200, &job);
-    } else if (!query_wait_for_change(call, job.id, THREAD_HTTP, reply_when_ended)) {
+    } else if (!query_wait_for_change(call, job.id, THREAD_LOOKUP, reply_when_ended)) {
         reply_accepted(call, 202, &job);
     }
 }
@@ -175,7 +172,7 @@ static void enqueue(struct api_call *call, json_t *request)
     }
     call->job_id = job.id;
     if (call->wait_until) {
-        api_continue(call, THREAD_HTTP, reply_when_ended);
+        api_continue(call, THREAD_LOOKUP, reply_when_ended);
     } else {
         reply_accepted(call, 202, &job);
     }

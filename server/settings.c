@@ -29,6 +29,8 @@ static const struct flag flags[] = {
                  "(default: never)"),
     FLAG("drain-time", FLAG_DURATION, drain_time, .fallback = "20s",
          .help = "How long running jobs may go on after SIGTERM, before they are queued again"),
+    FLAG("lease", FLAG_DURATION, lease, .fallback = "15s", .min = MICROSECONDS_PER_SECOND,
+         .max = MICROSECONDS_PER_HOUR / 2, .help = "How long a silent server keeps its jobs"),
     FLAG("log-level", FLAG_TEXT, log_level, .value_name = "LEVEL", .fallback = "info",
          .help = "info, warning or error. Requests are logged at info"),
     FLAG("public-url", FLAG_TEXT, public_url, .value_name = "URL",

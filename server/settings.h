@@ -14,6 +14,7 @@ struct settings {
     int64_t cache_size;
     int64_t retention; /* 0: for ever */
     int64_t drain_time;
+    int64_t lease;
     const char *log_level;
 
     const char *token_file;

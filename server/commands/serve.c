@@ -10,8 +10,8 @@
 #include "server/http/http.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/log.h"
+#include "server/workers/maintenance.h"
 #include "server/workers/outbox.h"
-#include "server/workers/upkeep.h"
 
 /* Each part is NULL until it has started. */
 struct server {
@@ -24,7 +24,7 @@ struct server {
     struct workers *workers;
     struct api *api;
     struct http_server *http;
-    struct upkeep *upkeep;
+    struct maintenance *maintenance;
 };
 
 /* Whatever the operator may have got wrong is tried before any job is touched. */
@@ -45,13 +45,14 @@ static bool start(struct server *server, struct error *error)
                 api_create(arena, resources, server->attempts, server->workers, access, error)) &&
            (server->http = http_start(arena, server->api, &server->listener, error)) &&
            workers_start(server->workers, error) &&
-           (server->upkeep = upkeep_start(arena, resources->store, settings->retention, error));
+           (server->maintenance =
+                maintenance_start(arena, resources->store, settings->retention, error));
 }
 
 /* Requests are served until the workers have stopped, so that those who wait see their jobs end. */
 static void stop(struct server *server)
 {
-    upkeep_stop(server->upkeep);
+    maintenance_stop(server->maintenance);
     workers_stop(server->workers);
     http_stop(server->http);
     workers_destroy(server->workers);

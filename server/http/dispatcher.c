@@ -118,9 +118,12 @@ static bool join_waiters(struct dispatcher *dispatcher, struct http_request *req
 
 bool dispatcher_advance(struct dispatcher *dispatcher, struct http_request *request)
 {
-    const struct next_step *next = &request->call.next;
+    struct next_step *next = &request->call.next;
     request->dispatcher = dispatcher;
     while (next->step) {
+        if (next->thread == THREAD_LOOKUP) {
+            next->thread = store_is_shared(dispatcher->api->store) ? THREAD_STORE : THREAD_HTTP;
+        }
         if (next->thread == THREAD_HTTP && !next->awaits_change) {
             run_step(request);
             continue;

@@ -215,7 +215,7 @@ struct http_server *http_start(struct arena *arena, struct api *api,
     if (!http->dispatcher) {
         return NULL;
     }
-    store_watch(api->store, note_change, http->dispatcher);
+    store_watch(api->store, TOPIC_JOB_CHANGED, note_change, http->dispatcher);
     http->ticker = ticker_start(TICK_PAUSE, tick, http, error);
     if (!http->ticker || !start_daemon(http, arena, listener->socket, connections, error)) {
         http_stop(http);
@@ -232,6 +232,7 @@ void http_stop(struct http_server *http)
         return;
     }
     dispatcher_close(http->dispatcher);
+    store_watch(http->api->store, TOPIC_JOB_CHANGED, NULL, NULL);
     const int64_t deadline = clock_steady() + SHUTDOWN_GRACE;
     while (atomic_load(&http->requests_in_progress) > 0 && clock_steady() < deadline) {
         clock_sleep(1000);

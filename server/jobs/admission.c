@@ -1,24 +1,8 @@
 #include "server/jobs/admission.h"
 
-#include <sys/param.h>
-#include <unistd.h>
-
-#include "core/base/timestamp.h"
-#include "core/input/data_root.h"
-#include "server/jobs/ending.h"
+#include "server/jobs/run_record.h"
 #include "server/jobs/upload.h"
-
-/* A job's size is a guess at the bytes that it will read, and only sets its turn. Each 10 MB puts
- * it a second further back, up to a bound: small jobs pass large ones, and none waits for ever. */
-static const double BYTES_PER_MICROSECOND = 10;
-static const double LONGEST_HANDICAP = 600.0 * MICROSECONDS_PER_SECOND;
-static const double UNKNOWN_BYTES = 256 << 20;
-static const double BYTES_TO_OPEN_A_FILE = 4096;
-
-enum {
-    LISTING_BYTES = 128 << 10, /* a folder whose names need more is of unknown size */
-    FILES_MEASURED = 16
-};
+#include "server/jobs/views.h"
 
 struct admission {
     struct resources *resources;
@@ -27,68 +11,30 @@ struct admission {
     const char **digests;
     size_t digest_count;
     size_t digest_capacity;
-    double bytes;
+    bool calls_out; /* to a URL or a model, which takes an unknown time */
 };
 
-/* A file that cannot be opened counts for nothing here: the job itself reports it. */
-static struct stat status_of(int root, const char *path)
+static void check_file(struct admission *admission, const struct place *place)
 {
-    int descriptor;
-    struct stat status;
-    struct error ignored;
-    if (!path || !data_root_open(root, path, &descriptor, &status, &ignored)) {
-        return (struct stat){0};
-    }
-    close(descriptor);
-    return status;
-}
-
-static double folder_bytes(int root, const char *folder)
-{
-    const struct context context = {.arena = arena_create(LISTING_BYTES, NULL)};
-    struct path_list files = {.arena = context.arena};
-    struct error ignored;
-    double bytes = UNKNOWN_BYTES;
-    if (context.arena && data_root_list(&context, root, folder, &files, &ignored)) {
-        const size_t count = files.count;
-        const size_t measured = MIN(count, FILES_MEASURED);
-        bytes = BYTES_TO_OPEN_A_FILE * (double)count;
-        for (size_t i = 0; i < measured; i++) {
-            const char *name = files.paths[i * count / measured].data;
-            const off_t size =
-                status_of(root, arena_printf(context.arena, "%s/%s", folder, name)).st_size;
-            bytes += (double)size * (double)count / (double)measured;
-        }
-    }
-    arena_destroy(context.arena);
-    return bytes;
-}
-
-static void check_file(struct admission *admission, const char *path, const struct place *place)
-{
-    const int root = admission->resources->data_root;
-    if (root < 0) {
+    if (admission->resources->data_root < 0) {
         validation_error(
             admission->validation, place,
             "file: refs are refused, since this server has no --data-root; upload the file "
             "to /v1/datasets instead");
-        return;
     }
-    const struct stat status = status_of(root, path);
-    admission->bytes += S_ISDIR(status.st_mode) ? folder_bytes(root, path) : (double)status.st_size;
 }
 
 static void check_url(struct admission *admission, const char *url, const struct place *place)
 {
-    struct error refusal;
-    if (!allow_list_check(admission->resources->fetch.allowed, url, &refusal)) {
-        if (refusal.kind == ERROR_MEMORY) {
+    struct error cause;
+    if (!allow_list_check(admission->resources->fetch.allowed, url, &cause)) {
+        if (cause.kind == ERROR_MEMORY) {
             validation_out_of_memory(admission->validation);
         } else {
-            validation_error(admission->validation, place, "%s", refusal.message);
+            validation_error(admission->validation, place, "%s", cause.message);
         }
     }
-    admission->bytes += UNKNOWN_BYTES;
+    admission->calls_out = true;
 }
 
 /* A variant without its input has null values, and the rest of the job stands. */
@@ -122,7 +68,6 @@ static bool pin_upload(struct admission *admission, json_t *holder, const char *
         return FAIL_MEMORY(admission->error);
     }
     admission->digests[admission->digest_count++] = dataset.digest;
-    admission->bytes += (double)dataset.bytes;
     return true;
 }
 
@@ -134,7 +79,7 @@ static bool check_ref(void *data, json_t *holder, const char *key, const struct 
         return true;
     }
     if (text_starts_with(text_of(ref), "file:")) {
-        check_file(admission, ref + strlen("file:"), place);
+        check_file(admission, place);
         return true;
     }
     if (fetch_handles(ref)) {
@@ -149,16 +94,18 @@ static bool describe_job(const struct admission *admission, const json_t *reques
 {
     struct buffer text = {.arena = admission->validation->arena};
     json_write(&text, request, 0);
-    const double bytes = admission->bytes + (double)text.size;
-    const double handicap = bytes / BYTES_PER_MICROSECOND;
+
     *job = (struct new_job){.request = buffer_text(&text),
                             .summary = summary_of_request(text.arena, request),
                             .digests = admission->digests,
                             .digest_count = admission->digest_count,
-                            .is_small = bytes <= SMALL_JOB_BYTES,
-                            .handicap = (int64_t)(MIN(handicap, LONGEST_HANDICAP)),
+                            .is_long = admission->calls_out,
                             .queue_limit = admission->resources->settings->max_queue};
-    return (!text.failed && job->summary.data) || FAIL_MEMORY(admission->error);
+    /* The summary spells a version that was sent as a number as its run will. */
+    const json_t *summary = job->summary.data ? view_parse(text.arena, job->summary) : NULL;
+    job->model = json_string_at(summary, "model");
+    job->model_version = json_string_at(summary, "model_version");
+    return (!text.failed && summary) || FAIL_MEMORY(admission->error);
 }
 
 bool admission_check(struct resources *resources, json_t *request, struct validation *validation,
@@ -173,7 +120,7 @@ bool admission_check(struct resources *resources, json_t *request, struct valida
             const struct infer_host host = {.allowed = resources->fetch.allowed,
                                             .credentials = resources->credentials};
             infer_check_request(&host, request, validation);
-            admission.bytes += UNKNOWN_BYTES;
+            admission.calls_out = true;
         }
     }
     if (validation->out_of_memory) {

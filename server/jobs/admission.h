@@ -5,10 +5,6 @@
 #include "server/jobs/resources.h"
 #include "server/store/queue.h"
 
-enum {
-    SMALL_JOB_BYTES = 8 << 20
-};
-
 /* Checks a request, refuses refs that this server cannot open, and replaces each dataset:NAME with
  * the upload that it means now. If it adds no fault, it has filled in all of `job` but the
  * idempotency. False is a failure of the server. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "server/jobs/upload.h"
-#include "server/store/models.h"
+#include "server/store/aliases.h"
 
 static bool open_ref(void *user_data, const struct context *context, const char *ref,
                      int *descriptor, struct error *error)
@@ -16,13 +16,14 @@ static bool open_ref(void *user_data, const struct context *context, const char 
     if (!upload_find(resources->store, context->arena, ref, &dataset, error)) {
         return false;
     }
-    return dataset.digest ? store_open_dataset(resources->store, dataset.digest, descriptor, error)
+    return dataset.digest ? store_open_dataset(resources->store, context, dataset.digest, false,
+                                               descriptor, error)
                           : FAIL(error, "there is no such upload");
 }
 
 static void note_progress(void *user_data, double fraction, const char *stage)
 {
-    struct host *host = user_data;
+    struct server_host *host = user_data;
     pthread_mutex_lock(&host->progress_mutex);
     if (fraction >= host->progress.fraction && fraction <= 1) {
         host->progress.fraction = fraction;
@@ -31,10 +32,10 @@ static void note_progress(void *user_data, double fraction, const char *stage)
     pthread_mutex_unlock(&host->progress_mutex);
 }
 
-struct progress host_progress(struct host *host)
+struct job_progress host_progress(struct server_host *host)
 {
     pthread_mutex_lock(&host->progress_mutex);
-    const struct progress progress = host->progress;
+    const struct job_progress progress = host->progress;
     pthread_mutex_unlock(&host->progress_mutex);
     return progress;
 }
@@ -49,18 +50,18 @@ static bool load_run(struct store *store, struct arena *arena, const char *model
         return false;
     }
     struct stored_run stored;
-    enum refusal refusal;
-    if (!store_find_run(store, arena, id, RUN_DOCUMENT, &stored, &refusal, error)) {
+    enum store_status store_status;
+    if (!store_find_run(store, arena, id, RUN_DOCUMENT, &stored, &store_status, error)) {
         return false;
     }
-    *run = refusal ? NULL : json_incref(view_run_tree(arena, &stored));
-    return refusal || *run || FAIL_MEMORY(error);
+    *run = store_status ? NULL : json_incref(view_run_tree(arena, &stored));
+    return store_status || *run || FAIL_MEMORY(error);
 }
 
 static bool find_run(void *user_data, const char *model, const char *compare_to, json_t **run,
                      struct error *error)
 {
-    const struct host *host = user_data;
+    const struct server_host *host = user_data;
     struct arena *arena = arena_create(SIZE_MAX, &host->resources->memory);
     const bool ok = arena ? load_run(host->resources->store, arena, model, compare_to, run, error)
                           : FAIL_MEMORY(error);
@@ -71,7 +72,7 @@ static bool find_run(void *user_data, const char *model, const char *compare_to,
 static bool keep_predictions(void *user_data, const struct context *context, const char *path,
                              const char **ref, struct error *error)
 {
-    const struct host *host = user_data;
+    const struct server_host *host = user_data;
     return upload_adopt(host->resources->store, context, path, host->job_id, ref, error);
 }
 
@@ -79,7 +80,7 @@ static bool infer(void *user_data, const struct context *context,
                   const struct inference_request *request, struct inference_result *result,
                   struct error *error)
 {
-    const struct resources *resources = ((struct host *)user_data)->resources;
+    const struct resources *resources = ((struct server_host *)user_data)->resources;
     const struct infer_host infer_host = {.allowed = resources->fetch.allowed,
                                           .credentials = resources->credentials,
                                           .temporary_folder = resources->fetch.folder,
@@ -88,7 +89,7 @@ static bool infer(void *user_data, const struct context *context,
     return infer_run(&infer_host, context, request, result, error);
 }
 
-struct job_host host_callbacks(struct host *host)
+struct job_host host_callbacks(struct server_host *host)
 {
     struct resources *resources = host->resources;
     return (struct job_host){

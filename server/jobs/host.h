@@ -7,15 +7,15 @@
 #include "server/jobs/resources.h"
 #include "server/jobs/views.h"
 
-struct host {
+struct server_host {
     struct resources *resources;
     const char *job_id; /* NULL in a dry run */
     pthread_mutex_t progress_mutex;
-    struct progress progress;
+    struct job_progress progress;
 };
 
 /* The callbacks over a host, which must outlive them. */
-struct job_host host_callbacks(struct host *host);
+struct job_host host_callbacks(struct server_host *host);
 
 /* Safe from any thread. */
-struct progress host_progress(struct host *host);
+struct job_progress host_progress(struct server_host *host);

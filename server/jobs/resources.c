@@ -36,7 +36,7 @@ static bool prepare_calls(struct resources *resources, struct arena *arena, stru
 
 static void *create_yielding_pool(void *pool)
 {
-    thread_give_way();
+    thread_lower_priority();
     *(struct executor **)pool = pool_create(pool_core_count());
     return NULL;
 }
@@ -60,7 +60,9 @@ bool resources_open(struct resources *resources, struct arena *arena,
     if (!open_data_root(resources, error) || !prepare_calls(resources, arena, error)) {
         return false;
     }
-    resources->store = store_open(settings->state, error);
+    const struct store_settings store = {
+        .folder = settings->state, .cache_size = settings->cache_size, .lease = settings->lease};
+    resources->store = store_open(&store, error);
     if (!resources->store) {
         return false;
     }
@@ -70,7 +72,6 @@ bool resources_open(struct resources *resources, struct arena *arena,
 
 void resources_close(struct resources *resources)
 {
-
     pool_destroy(resources->pool);
     store_close(resources->store);
     if (resources->data_root >= 0) {

@@ -58,16 +58,16 @@ static void add_links(struct buffer *out, const struct view_link links[LINK_COUN
     json_end_object(out);
 }
 
-void view_progress(struct buffer *out, const struct progress *progress)
+void view_progress(struct buffer *out, const struct job_progress *progress)
 {
     json_add_number(out, "progress", floor(progress->fraction * 1000) / 1000);
     json_add_string(out, "stage", progress->stage[0] ? progress->stage : NULL);
 }
 
-void view_job(struct buffer *out, const struct job_record *job, const struct progress *progress,
+void view_job(struct buffer *out, const struct job_record *job, const struct job_progress *progress,
               const char *base_url)
 {
-    const struct progress at_rest = {.fraction = job_has_ended(job->status)};
+    const struct job_progress at_rest = {.fraction = job_has_ended(job->status)};
     json_begin_object(out, NULL);
     json_add_string(out, "id", job->id);
     json_add_string(out, "status", job_status_names[job->status]);

@@ -5,17 +5,12 @@
 #include "core/base/json_writer.h"
 #include "server/store/runs.h"
 
-struct progress {
-    double fraction;
-    char stage[96]; /* empty: none */
-};
-
 /* `progress` is NULL unless the job is running. Links start with `base_url`, which may be "". */
-void view_job(struct buffer *out, const struct job_record *job, const struct progress *progress,
+void view_job(struct buffer *out, const struct job_record *job, const struct job_progress *progress,
               const char *base_url);
 
 /* The members "progress" and "stage". */
-void view_progress(struct buffer *out, const struct progress *progress);
+void view_progress(struct buffer *out, const struct job_progress *progress);
 
 void view_run(struct buffer *out, const struct stored_run *run);
 

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-static int64_t read_clock(clockid_t clock)
+int64_t clock_read(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
@@ -17,12 +17,12 @@ static struct timespec timespec_of(int64_t microseconds)
 
 int64_t clock_now(void)
 {
-    return read_clock(CLOCK_REALTIME);
+    return clock_read(CLOCK_REALTIME);
 }
 
 int64_t clock_steady(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return clock_read(CLOCK_MONOTONIC);
 }
 
 void clock_sleep(int64_t duration)

@@ -12,6 +12,9 @@ int64_t clock_now(void);
 /* For deadlines and durations. */
 int64_t clock_steady(void);
 
+/* Any clock, such as a thread's CPU time. */
+int64_t clock_read(clockid_t clock);
+
 void clock_sleep(int64_t duration);
 
 /* Waits on `condition`. False once the deadline, from clock_steady(), has passed. */

@@ -1,6 +1,7 @@
 #include "server/runtime/files.h"
 
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,6 +21,16 @@ bool file_write_all(int descriptor, struct text bytes)
         done += count > 0 ? (size_t)count : 0;
     }
     return true;
+}
+
+bool file_copy(int source, int destination)
+{
+    off_t offset = 0;
+    ssize_t count;
+    do {
+        count = sendfile(destination, source, &offset, 1 << 30);
+    } while (count > 0);
+    return count == 0;
 }
 
 struct text file_without_mark(struct text bytes)

@@ -13,6 +13,9 @@
 /* False with errno set. */
 bool file_write_all(int descriptor, struct text bytes);
 
+/* Appends the whole of a regular file to another. False with errno set. */
+bool file_copy(int source, int destination);
+
 /* Without the UTF-8 byte-order mark that some editors put first. */
 struct text file_without_mark(struct text bytes);
 

@@ -16,7 +16,7 @@ static inline bool thread_start(pthread_t *thread, void *(*run)(void *argument),
 
 /* Lets threads that answer requests go before this one, and before those that it starts. On Linux
  * each thread has a nice value of its own. */
-static inline void thread_give_way(void)
+static inline void thread_lower_priority(void)
 {
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);
 }

@@ -1,25 +1,89 @@
 /* A backup is a state folder: one snapshot of the database, and the uploads that it lists. The
  * database gets its name last, so an interrupted backup cannot be taken for a whole one. */
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "server/runtime/files.h"
+#include "server/store/driver.h"
 #include "server/store/state.h"
+#include "server/store/upload_storage.h"
+
+enum {
+    SNAPSHOT_LIMIT = 5
+};
 
 struct backup {
     struct arena *arena;
-    const char *folder;
     const char *destination;
     const char *source;   /* the live database */
     const char *partial;  /* its copy, while the backup is under way */
     const char *database; /* its copy, at the end */
-    const char *datasets;
+    const char *source_files;
+    const char *files;
+    struct upload_storage *from;
+    struct upload_storage *to;
 };
 
+static struct db open_database(const struct backup *backup, const char *path, struct error *error)
+{
+    struct db_connection *connection = sqlite_driver.open(path, true, 0, error);
+    return (struct db){connection, backup->arena, error, .failed = !connection};
+}
+
 static bool copy_database(const struct backup *backup, struct error *error)
+{
+    unlink(backup->partial);
+    struct db db = open_database(backup, backup->source, error);
+    if (db_check_version(&db) == 0) {
+        db_fail(&db, ERROR_INPUT, "%s is empty", backup->source);
+    }
+    db_run(&db, "VACUUM INTO ?", WITH(db_string(backup->partial)));
+    db_close(db.connection);
+    return !db.failed;
+}
+
+/* Whether the live database has stopped listing the digest. */
+static bool was_deleted(const struct backup *backup, const char *digest)
+{
+    struct error ignored;
+    struct db db = open_database(backup, backup->source, &ignored);
+    const bool is_listed =
+        db_number(&db, "SELECT 1 FROM datasets WHERE digest = ?", WITH(db_string(digest)));
+    db_close(db.connection);
+    return !db.failed && !is_listed;
+}
+
+/* `*is_stale` is set if it failed because an upload was deleted after the snapshot. */
+static bool copy_uploads(const struct backup *backup, bool *is_stale, struct error *error)
+{
+    struct db db = open_database(backup, backup->partial, error);
+    struct db_rows *rows = db_query(&db, "SELECT DISTINCT digest FROM datasets", NULL);
+    bool ok = true;
+    while (ok && db_next(&db, rows)) {
+        const char *digest = db_column(&db, rows, 0).data;
+        ok = digest && upload_storage_copy(backup->from, backup->to, digest, error);
+        *is_stale = !ok && digest && was_deleted(backup, digest);
+    }
+    db_close(db.connection);
+    return ok && !db.failed;
+}
+
+static bool copy_state(const struct backup *backup, struct error *error)
+{
+    bool is_stale = true;
+    for (int snapshot = 0; is_stale && snapshot < SNAPSHOT_LIMIT; snapshot++) {
+        is_stale = false;
+        if (copy_database(backup, error) && copy_uploads(backup, &is_stale, error)) {
+            return true;
+        }
+    }
+    unlink(backup->partial);
+    return is_stale ? FAIL(error, "uploads kept being deleted during the backup; try again")
+                    : false;
+}
+
+static bool open_folders(struct backup *backup, struct error *error)
 {
     if (access(backup->source, R_OK) != 0) {
         return FAIL_ON_FILE(error, "read", backup->source);
@@ -27,73 +91,16 @@ static bool copy_database(const struct backup *backup, struct error *error)
     if (access(backup->database, F_OK) == 0) {
         return FAIL(error, "%s already holds a database; name a new folder", backup->destination);
     }
-    if (!folder_create(backup->arena, backup->datasets, error)) {
-        return false;
-    }
-    unlink(backup->partial);
-    struct connection *connection = connection_open(backup->source, SQLITE_OPEN_READWRITE, error);
-    struct db db = {.connection = connection, .error = error, .failed = !connection};
-    store_check_version(&db);
-    db_run(&db, "VACUUM INTO ?", WITH(db_string(backup->partial)));
-    connection_close(connection);
-    return !db.failed;
-}
-
-static bool copy_bytes(int source, const char *path, struct error *error)
-{
-    const int copy = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (copy < 0) {
-        return FAIL_ON_FILE(error, "create", path);
-    }
-    ssize_t count;
-    do {
-        count = sendfile(copy, source, NULL, 1 << 30);
-    } while (count > 0);
-    const bool ok = (count == 0 && fsync(copy) == 0) || FAIL_ON_FILE(error, "write", path);
-    close(copy);
-    return ok;
-}
-
-static bool copy_dataset(const struct backup *backup, struct db *db, const char *digest)
-{
-    const char *from = arena_printf(db->arena, "%s/" DATASETS_FOLDER "/%s", backup->folder, digest);
-    const char *to = arena_printf(db->arena, "%s/%s", backup->datasets, digest);
-    if (!from || !to) {
-        return FAIL_MEMORY(db->error);
-    }
-    const int source = open(from, O_RDONLY | O_CLOEXEC);
-    if (source < 0 && errno == ENOENT) {
-        /* It was deleted after the snapshot, so the backup follows suit. */
-        db_run(db, "DELETE FROM datasets WHERE digest = ?", WITH(db_string(digest)));
-        return !db->failed;
-    }
-    if (source < 0) {
-        return FAIL_ON_FILE(db->error, "read", from);
-    }
-    const bool ok = copy_bytes(source, to, db->error);
-    close(source);
-    return ok;
-}
-
-static bool copy_datasets(const struct backup *backup, struct error *error)
-{
-    struct connection *connection = connection_open(backup->partial, SQLITE_OPEN_READWRITE, error);
-    struct db db = {connection, backup->arena, error, .failed = !connection};
-    bool ok = true;
-    for (const char *digest = ""; ok && digest;) {
-        sqlite3_stmt *row = db_row(&db, "SELECT min(digest) FROM datasets WHERE digest > ?",
-                                   WITH(db_string(digest)));
-        digest = db_column(&db, row, 0).data;
-        sqlite3_reset(row);
-        ok = !db.failed && (!digest || copy_dataset(backup, &db, digest));
-    }
-    connection_close(connection);
-    return ok;
+    const struct store_settings from = {.uploads = backup->source_files};
+    const struct store_settings to = {.uploads = backup->files};
+    backup->from = upload_storage_open(backup->arena, &from, NULL, error);
+    backup->to = backup->from ? upload_storage_open(backup->arena, &to, NULL, error) : NULL;
+    return backup->to != NULL;
 }
 
 static bool complete(const struct backup *backup, struct error *error)
 {
-    return file_sync(backup->datasets, error) && file_sync(backup->partial, error) &&
+    return file_sync(backup->partial, error) &&
            (rename(backup->partial, backup->database) == 0 ||
             FAIL_ON_FILE(error, "create", backup->database)) &&
            file_sync(backup->destination, error);
@@ -105,17 +112,18 @@ bool store_backup(const char *folder, const char *destination, struct error *err
     if (!arena) {
         return FAIL_MEMORY(error);
     }
-    const struct backup backup = {
-        .arena = arena,
-        .folder = folder,
-        .destination = destination,
-        .source = arena_printf(arena, "%s/" DATABASE_FILE, folder),
-        .partial = arena_printf(arena, "%s/" DATABASE_FILE ".partial", destination),
-        .database = arena_printf(arena, "%s/" DATABASE_FILE, destination),
-        .datasets = arena_printf(arena, "%s/" DATASETS_FOLDER, destination)};
-    const bool has_paths = backup.source && backup.partial && backup.database && backup.datasets;
-    const bool ok = (has_paths || FAIL_MEMORY(error)) && copy_database(&backup, error) &&
-                    copy_datasets(&backup, error) && complete(&backup, error);
+    struct backup backup = {.arena = arena,
+                            .destination = destination,
+                            .source = arena_printf(arena, "%s/" DATABASE_FILE, folder),
+                            .partial =
+                                arena_printf(arena, "%s/" DATABASE_FILE ".partial", destination),
+                            .database = arena_printf(arena, "%s/" DATABASE_FILE, destination),
+                            .source_files = arena_printf(arena, "%s/" DATASETS_FOLDER, folder),
+                            .files = arena_printf(arena, "%s/" DATASETS_FOLDER, destination)};
+    const bool has_paths =
+        backup.source && backup.partial && backup.database && backup.source_files && backup.files;
+    const bool ok = (has_paths || FAIL_MEMORY(error)) && open_folders(&backup, error) &&
+                    copy_state(&backup, error) && complete(&backup, error);
     arena_destroy(arena);
     return ok;
 }

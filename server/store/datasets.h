@@ -1,6 +1,7 @@
 /* Uploads. Their bytes are kept once, under their SHA-256, however many names they have. */
 #pragma once
 
+#include "core/base/context.h"
 #include "core/base/digest.h"
 #include "server/store/store.h"
 
@@ -9,6 +10,7 @@ struct dataset_record {
     const char *name;   /* may be NULL */
     int64_t bytes;
     int64_t created_at;
+    int64_t number; /* its sequence number */
 };
 
 struct dataset_list {
@@ -35,16 +37,20 @@ bool store_find_dataset(struct store *store, struct arena *arena, struct dataset
 bool store_list_datasets(struct store *store, struct arena *arena, const char *name,
                          struct page page, struct dataset_list *list, struct error *error);
 
-/* The descriptor is the caller's. */
-bool store_open_dataset(struct store *store, const char *digest, int *descriptor,
-                        struct error *error);
+/* Opens the bytes, and fails unless they have the digest. A file that passed that check before and
+ * has not been written since is trusted, unless `always_checks`. The descriptor is the caller's. */
+bool store_open_dataset(struct store *store, const struct context *context, const char *digest,
+                        bool always_checks, int *descriptor, struct error *error);
 
 /* By digest, deletes the bytes under all their names; by name, only that upload. Bytes that a
- * queued or running job needs are never deleted. */
+ * queued or running job needs, or that an alias's run used, are never deleted. */
 bool store_delete_dataset(struct store *store, struct arena *arena, struct dataset_key key,
-                          enum refusal *refusal, struct error *error);
+                          enum store_status *status, struct error *error);
 
-/* Deletes the next upload after `dataset` (zeroed at first) that is from before `before`, that no
+/* Deletes the next upload after `dataset` (zeroed at first) that is older than `age`, that no
  * stored job uses and that is not the newest of a name. Gives it in `dataset`, if there is one. */
-bool store_expire_dataset(struct store *store, struct arena *arena, int64_t before,
+bool store_expire_dataset(struct store *store, struct arena *arena, int64_t age,
                           struct dataset_record *dataset, struct error *error);
+
+/* Removes the files that a crash or an outage left with no upload. */
+bool store_remove_orphan_files(struct store *store, struct error *error);

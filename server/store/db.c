@@ -1,198 +1,112 @@
-#include "server/store/db.h"
+#include "server/store/driver.h"
 
-#include <stdlib.h>
+#include <stdarg.h>
+#include <stdio.h>
 
-#include "server/runtime/clock.h"
+static const struct db_driver *driver_of(const struct db *db)
+{
+    return db->connection->driver;
+}
 
-enum {
-    BUSY_MILLISECONDS = 10000
-};
-
-static void fail(struct db *db, int code)
+void db_fail(struct db *db, enum error_kind kind, const char *format, ...)
 {
     if (db->failed) {
         return;
     }
+    char message[sizeof db->error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    error_set(db->error, kind, "%s", message);
     db->failed = true;
-    if (code == SQLITE_NOMEM) {
-        (void)FAIL_MEMORY(db->error);
-    } else {
-        error_set(db->error, code == SQLITE_TOOBIG ? ERROR_LIMIT : ERROR_SYSTEM,
-                  "the database failed: %s", sqlite3_errmsg(db->connection->handle));
-    }
-}
-
-static bool check(struct db *db, int code)
-{
-    if (code != SQLITE_OK) {
-        fail(db, code);
-    }
-    return !db->failed;
 }
 
 void db_fail_memory(struct db *db)
 {
-    fail(db, SQLITE_NOMEM);
+    if (!db->failed) {
+        db->failed = !FAIL_MEMORY(db->error);
+    }
 }
 
-struct connection *connection_open(const char *path, int flags, struct error *error)
+void db_close(struct db_connection *connection)
 {
-    struct db db = {.connection = calloc(1, sizeof *db.connection), .error = error};
-    if (!db.connection) {
-        db_fail_memory(&db);
-        return NULL;
+    if (connection) {
+        connection->driver->close(connection);
     }
-    sqlite3 **handle = &db.connection->handle;
-    if (check(&db, sqlite3_open_v2(path, handle, flags | SQLITE_OPEN_NOMUTEX, NULL))) {
-        sqlite3_busy_timeout(*handle, BUSY_MILLISECONDS);
-        /* Otherwise a parameter that might match a partial index prepares its statement anew. */
-        sqlite3_db_config(*handle, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
-    }
-    db_script(&db, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -1024");
-    if (db.failed) {
-        connection_close(db.connection);
-        return NULL;
-    }
-    return db.connection;
 }
 
-void connection_close(struct connection *connection)
+bool db_is_postgres(const struct db *db)
 {
-    if (!connection) {
-        return;
-    }
-    for (size_t i = 0; i < DB_STATEMENT_LIMIT; i++) {
-        sqlite3_finalize(connection->statements[i].handle);
-    }
-    sqlite3_close(connection->handle);
-    free(connection);
+    return db->connection && driver_of(db) != &sqlite_driver;
 }
 
-static struct db_statement *free_slot(struct connection *connection)
+struct db_rows *db_query(struct db *db, const char *sql, const struct db_value *values)
 {
-    struct db_statement *slot;
-    do {
-        slot = &connection->statements[connection->next_slot++ % DB_STATEMENT_LIMIT];
-    } while (sqlite3_stmt_busy(slot->handle));
-    sqlite3_finalize(slot->handle);
-    *slot = (struct db_statement){0};
-    return slot;
+    return db->failed ? NULL : driver_of(db)->query(db, sql, values);
 }
 
-static sqlite3_stmt *prepare(struct db *db, const char *sql)
+bool db_next(struct db *db, struct db_rows *rows)
 {
-    struct connection *connection = db->connection;
-    const size_t length = strlen(sql);
-    for (size_t i = 0; i < DB_STATEMENT_LIMIT; i++) {
-        const struct db_statement *kept = &connection->statements[i];
-        if (kept->length == length && memcmp(sqlite3_sql(kept->handle), sql, length) == 0) {
-            sqlite3_reset(kept->handle);
-            return kept->handle;
-        }
-    }
-    struct db_statement *slot = free_slot(connection);
-    if (check(db, sqlite3_prepare_v3(connection->handle, sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                     &slot->handle, NULL))) {
-        slot->length = length;
-    }
-    return slot->handle;
+    return !db->failed && driver_of(db)->next(db, rows);
 }
 
-static int bind(sqlite3_stmt *statement, int index, const struct db_value *value)
+struct db_rows *db_row(struct db *db, const char *sql, const struct db_value *values)
 {
-    if (value->type == DB_INTEGER) {
-        return sqlite3_bind_int64(statement, index, value->integer);
-    }
-    return sqlite3_bind_text64(statement, index, value->text.data, value->text.size, SQLITE_STATIC,
-                               SQLITE_UTF8);
-}
-
-sqlite3_stmt *db_query(struct db *db, const char *sql, const struct db_value *values)
-{
-    sqlite3_stmt *statement = db->failed ? NULL : prepare(db, sql);
-    for (int i = 0; values && values[i].type != DB_END && !db->failed; i++) {
-        check(db, bind(statement, i + 1, &values[i]));
-    }
-    return statement;
-}
-
-bool db_next(struct db *db, sqlite3_stmt *rows)
-{
-    if (db->failed) {
-        return false;
-    }
-    const int code = sqlite3_step(rows);
-    if (code != SQLITE_ROW && code != SQLITE_DONE) {
-        fail(db, code);
-    }
-    return code == SQLITE_ROW;
-}
-
-sqlite3_stmt *db_row(struct db *db, const char *sql, const struct db_value *values)
-{
-    sqlite3_stmt *rows = db_query(db, sql, values);
+    struct db_rows *rows = db_query(db, sql, values);
     return db_next(db, rows) ? rows : NULL;
 }
 
 int64_t db_number(struct db *db, const char *sql, const struct db_value *values)
 {
-    sqlite3_stmt *row = db_row(db, sql, values);
-    const int64_t number = row ? sqlite3_column_int64(row, 0) : 0;
-    sqlite3_reset(row);
-    return number;
+    struct db_rows *row = db_row(db, sql, values);
+    return row ? db_column_integer(db, row, 0) : 0;
 }
 
-int db_run(struct db *db, const char *sql, const struct db_value *values)
+void db_run(struct db *db, const char *sql, const struct db_value *values)
 {
-    db_row(db, sql, values);
-    return db->failed ? 0 : sqlite3_changes(db->connection->handle);
+    if (!db->failed) {
+        driver_of(db)->run(db, sql, values);
+    }
+}
+
+int db_change(struct db *db, const char *sql, const struct db_value *values)
+{
+    return db->failed ? 0 : driver_of(db)->change(db, sql, values);
 }
 
 void db_script(struct db *db, const char *sql)
 {
     if (!db->failed) {
-        check(db, sqlite3_exec(db->connection->handle, sql, NULL, NULL, NULL));
+        driver_of(db)->script(db, sql);
     }
 }
 
 void db_snapshot(struct db *db)
 {
-    db_run(db, "BEGIN", NULL);
-}
-
-void db_reset(struct db *db)
-{
-    const struct db_statement *statements = db->connection->statements;
-    for (size_t i = 0; i < DB_STATEMENT_LIMIT; i++) {
-        if (statements[i].handle && sqlite3_stmt_busy(statements[i].handle)) {
-            sqlite3_reset(statements[i].handle);
-        }
+    if (!db->failed) {
+        driver_of(db)->snapshot(db);
     }
 }
 
-void db_release(struct db *db)
+struct text db_column_borrowed(struct db *db, struct db_rows *row, int column)
 {
-    db_reset(db);
-    /* A rollback can itself be short of memory, and the connection is useless until one works. */
-    while (!sqlite3_get_autocommit(db->connection->handle)) {
-        struct error ignored;
-        struct db rollback = {.connection = db->connection, .error = &ignored};
-        db_run(&rollback, "ROLLBACK", NULL);
-    }
+    return db->failed ? (struct text){0} : driver_of(db)->text(db, row, column);
 }
 
-struct text db_column(struct db *db, sqlite3_stmt *row, int column)
+struct text db_column(struct db *db, struct db_rows *row, int column)
 {
-    if (db->failed || sqlite3_column_type(row, column) == SQLITE_NULL) {
-        return (struct text){0};
-    }
-    const char *bytes = sqlite3_column_blob(row, column);
-    const size_t size = (size_t)sqlite3_column_bytes(row, column);
-    const struct text copy = text_copy(db->arena, (struct text){size > 0 ? bytes : "", size});
-    if (!copy.data) {
+    const struct text text = db_column_borrowed(db, row, column);
+    const struct text copy = text.data ? text_copy(db->arena, text) : text;
+    if (text.data && !copy.data) {
         db_fail_memory(db);
     }
     return copy;
+}
+
+int64_t db_column_integer(struct db *db, struct db_rows *row, int column)
+{
+    return db->failed ? 0 : driver_of(db)->integer(row, column);
 }
 
 void *db_alloc(struct db *db, size_t count, size_t size)
@@ -204,10 +118,44 @@ void *db_alloc(struct db *db, size_t count, size_t size)
     return block;
 }
 
-int64_t db_tick(struct db *db)
+void db_append(struct db_builder *builder, const char *sql, const struct db_value *values)
 {
-    const int64_t now = clock_now();
-    int64_t *last = &db->connection->last_tick;
-    *last = now > *last ? now : *last + 1;
-    return *last;
+    buffer_puts(&builder->text, sql);
+    for (; values && values->type != DB_END; values++) {
+        if (!ARRAY_RESERVE(builder->text.arena, builder->values, builder->capacity,
+                           builder->count + 2)) {
+            builder->text.failed = true;
+            return;
+        }
+        builder->values[builder->count++] = *values;
+    }
+}
+
+/* A prefix becomes a range, which an index serves. The range ends at the last code point. */
+void db_append_scope(struct db_builder *builder, const char *column,
+                     const struct model_scope *scope)
+{
+    buffer_puts(&builder->text, scope && scope->count > 0 ? "(" : scope ? "(1 = 0" : "(1 = 1");
+    for (size_t i = 0; scope && i < scope->count; i++) {
+        struct text name = text_of(scope->patterns[i]);
+        buffer_printf(&builder->text, "%s%s", i == 0 ? "" : " OR ", column);
+        if (!text_ends_with_any_case(name, "*")) {
+            db_append(builder, " = ?", WITH(db_text(name)));
+            continue;
+        }
+        name.size--;
+        const char *end =
+            arena_printf(builder->text.arena, "%.*s\xF4\x8F\xBF\xBF", (int)name.size, name.data);
+        builder->text.failed = builder->text.failed || !end;
+        db_append(builder, " BETWEEN ? AND ?", WITH(db_text(name), db_string(end)));
+    }
+    buffer_puts(&builder->text, ")");
+}
+
+struct db_rows *db_query_built(struct db *db, const struct db_builder *builder)
+{
+    if (builder->text.failed) {
+        db_fail_memory(db);
+    }
+    return db_query(db, builder->text.data, builder->values);
 }

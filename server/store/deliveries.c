@@ -2,41 +2,78 @@
 
 #include "server/store/rows.h"
 
+/* A delivery that is due later than any pause allows was put off while the clock was ahead. */
+#define FIRST_WHERE(condition)                                                                     \
+    "SELECT " RECORD_COLUMNS                                                                       \
+    ", claims + 1 FROM outbox WHERE destination = ? AND due_at " condition                         \
+    " ORDER BY due_at, change LIMIT 1"
+#define DUE FIRST_WHERE("<= (SELECT clock_now() + ?)")
+#define STRANDED FIRST_WHERE("> (SELECT clock_now() + ?)")
+
 void store_set_destinations(struct store *store, const char *const *destinations)
 {
     store->destinations = destinations;
 }
 
-bool store_next_delivery(struct store *store, struct arena *arena, const char *destination,
-                         int64_t now, struct delivery *delivery, struct error *error)
+static struct db_rows *find_due(struct db *db, const char *destination, bool claims)
 {
-    struct db db = store_begin_read(store, arena, error);
-    sqlite3_stmt *row = db_row(&db,
-                               "SELECT " RECORD_COLUMNS ", attempts FROM outbox"
-                               " WHERE destination = ? AND due_at <= ? ORDER BY due_at LIMIT 1",
-                               WITH(db_string(destination), db_integer(now)));
-    *delivery = (struct delivery){destination, record_of_row(&db, row),
-                                  row ? sqlite3_column_int64(row, RECORD_COLUMN_COUNT) : 0};
-    return store_end_read(store, &db);
+    struct db_rows *row = db_row(db, claims ? DB_CLAIMING(db, DUE) : DUE,
+                                 WITH(db_string(destination), db_integer(0)));
+    return row ? row
+               : db_row(db, claims ? DB_CLAIMING(db, STRANDED) : STRANDED,
+                        WITH(db_string(destination), db_integer(DELIVERY_LONGEST_PAUSE)));
 }
 
-bool store_postpone_delivery(struct store *store, const struct delivery *delivery, int64_t due_at,
+struct delivery_claim {
+    struct delivery *delivery;
+    int64_t lease;
+};
+
+static void claim_delivery(struct db *db, void *data)
+{
+    const struct delivery_claim *claim = data;
+    struct delivery *delivery = claim->delivery;
+    struct db_rows *row = find_due(db, delivery->destination, true);
+    delivery->job = record_of_row(db, row);
+    if (row) {
+        delivery->attempt = db_column_integer(db, row, RECORD_COLUMN_COUNT);
+        db_run(db,
+               "UPDATE outbox SET claims = claims + 1, due_at = clock_now() + ?"
+               " WHERE destination = ? AND number = ?",
+               WITH(db_integer(claim->lease), db_string(delivery->destination),
+                    db_integer(delivery->job.number)));
+    }
+}
+
+/* Most calls find nothing, and a read costs less than a write. */
+bool store_claim_delivery(struct store *store, struct arena *arena, const char *destination,
+                          struct delivery *delivery, struct error *error)
+{
+    *delivery = (struct delivery){.destination = destination};
+    struct db db = store_begin_read(store, arena, error);
+    const bool is_due = find_due(&db, destination, false) != NULL;
+    struct delivery_claim claim = {delivery, store->settings.lease};
+    return store_end_read(store, &db) &&
+           (!is_due || store_write_concurrent(store, arena, claim_delivery, &claim, error));
+}
+
+bool store_postpone_delivery(struct store *store, const struct delivery *delivery, int64_t pause,
                              struct error *error)
 {
     return store_run(store,
-                     "UPDATE outbox SET attempts = attempts + 1, due_at = ?"
-                     " WHERE destination = ? AND created_at = ?",
-                     WITH(db_integer(due_at), db_string(delivery->destination),
-                          db_integer(delivery->job.created_at)),
+                     "UPDATE outbox SET due_at = clock_now() + ?"
+                     " WHERE destination = ? AND number = ? AND claims = ?",
+                     WITH(db_integer(pause), db_string(delivery->destination),
+                          db_integer(delivery->job.number), db_integer(delivery->attempt)),
                      NULL, error);
 }
 
 bool store_remove_delivery(struct store *store, const struct delivery *delivery,
                            struct error *error)
 {
-    return store_run(store, "DELETE FROM outbox WHERE destination = ? AND created_at = ?",
-                     WITH(db_string(delivery->destination), db_integer(delivery->job.created_at)),
-                     NULL, error);
+    return store_run(store, "DELETE FROM outbox WHERE destination = ? AND number = ?",
+                     WITH(db_string(delivery->destination), db_integer(delivery->job.number)), NULL,
+                     error);
 }
 
 bool store_count_deliveries(struct store *store, int64_t *count, struct error *error)
@@ -46,8 +83,8 @@ bool store_count_deliveries(struct store *store, int64_t *count, struct error *e
     return store_end_read(store, &db);
 }
 
-bool store_expire_deliveries(struct store *store, int64_t before, int *count, struct error *error)
+bool store_expire_deliveries(struct store *store, int64_t age, int *count, struct error *error)
 {
-    return store_run(store, "DELETE FROM outbox WHERE finished_at < ?", WITH(db_integer(before)),
-                     count, error);
+    return store_run(store, "DELETE FROM outbox WHERE finished_at < clock_now() - ?",
+                     WITH(db_integer(age)), count, error);
 }

@@ -1,17 +1,18 @@
 #include "server/store/models.h"
 
-#include "server/store/state.h"
+#include "server/store/rows.h"
 
-#define MODEL_ROWS                                                                                 \
-    "SELECT name, runs, id, created_at FROM models CROSS JOIN jobs ON created_at ="                \
-    " (SELECT max(created_at) FROM jobs INDEXED BY ended_by_model WHERE model = name)"
+#define MODEL_ROWS "SELECT model, sum(completed + failed + cancelled) FROM job_counts"
+#define WITH_RUNS " GROUP BY model HAVING sum(completed + failed + cancelled) > 0"
+#define LAST_RUN(status)                                                                           \
+    "SELECT max(number) AS last FROM jobs WHERE model = ?1 AND status = '" status "'"
 
-/* Leaps from key to key, however many runs lie between. */
+/* One look-up for each key, however many runs have it. */
 static void read_result_keys(struct db *db, struct model_record *model)
 {
     size_t capacity = 0;
     for (const char *key = ""; key;) {
-        sqlite3_stmt *row = db_row(
+        struct db_rows *row = db_row(
             db, "SELECT result FROM points WHERE model = ? AND result > ? ORDER BY result LIMIT 1",
             WITH(db_string(model->name), db_string(key)));
         key = row ? db_column(db, row, 0).data : NULL;
@@ -25,10 +26,10 @@ static void read_result_keys(struct db *db, struct model_record *model)
 
 static void read_aliases(struct db *db, struct model_record *model)
 {
-    sqlite3_stmt *rows = db_query(db,
-                                  "SELECT alias, id FROM aliases a JOIN jobs ON created_at = job"
-                                  " WHERE a.model = ? ORDER BY alias",
-                                  WITH(db_string(model->name)));
+    struct db_rows *rows = db_query(db,
+                                    "SELECT alias, id FROM aliases a JOIN jobs ON number = job"
+                                    " WHERE a.model = ? ORDER BY alias",
+                                    WITH(db_string(model->name)));
     for (size_t capacity = 0; db_next(db, rows);) {
         if (!ARRAY_RESERVE(db->arena, model->aliases, capacity, model->alias_count + 1)) {
             db_fail_memory(db);
@@ -39,12 +40,19 @@ static void read_aliases(struct db *db, struct model_record *model)
     }
 }
 
-static struct model_record model_of_row(struct db *db, sqlite3_stmt *row)
+static struct model_record model_of_row(struct db *db, struct db_rows *row)
 {
     struct model_record model = {.name = db_column(db, row, 0).data,
-                                 .runs = sqlite3_column_int64(row, 1),
-                                 .last_run = db_column(db, row, 2).data,
-                                 .last_run_at = sqlite3_column_int64(row, 3)};
+                                 .runs = db_column_integer(db, row, 1)};
+    struct db_rows *last = db_row(db,
+                                  "SELECT id, created_at FROM jobs WHERE number = (SELECT "
+                                  "max(last) FROM (" LAST_RUN("completed") " UNION ALL " LAST_RUN(
+                                      "failed") " UNION ALL " LAST_RUN("cancelled") ") ends)",
+                                  WITH(db_string(model.name)));
+    if (last) {
+        model.last_run = db_column(db, last, 0).data;
+        model.last_run_at = db_column_integer(db, last, 1);
+    }
     read_result_keys(db, &model);
     read_aliases(db, &model);
     return model;
@@ -54,17 +62,24 @@ bool store_find_model(struct store *store, struct arena *arena, const char *name
                       struct model_record *model, struct error *error)
 {
     struct db db = store_begin_read(store, arena, error);
-    sqlite3_stmt *row = db_row(&db, MODEL_ROWS " WHERE name = ?", WITH(db_string(name)));
+    db_snapshot(&db);
+    struct db_rows *row =
+        db_row(&db, MODEL_ROWS " WHERE model = ? AND model <> ''" WITH_RUNS, WITH(db_string(name)));
     *model = row ? model_of_row(&db, row) : (struct model_record){0};
     return store_end_read(store, &db);
 }
 
-bool store_list_models(struct store *store, struct arena *arena, const char *after, size_t limit,
-                       struct model_list *list, struct error *error)
+bool store_list_models(struct store *store, struct arena *arena, const struct model_scope *scope,
+                       const char *after, size_t limit, struct model_list *list,
+                       struct error *error)
 {
     struct db db = store_begin_read(store, arena, error);
-    sqlite3_stmt *rows = db_query(&db, MODEL_ROWS " WHERE name > ? ORDER BY name",
-                                  WITH(db_string(after ? after : "")));
+    struct db_builder sql = db_builder(&db);
+    db_append(&sql, MODEL_ROWS " WHERE model > ? AND ", WITH(db_string(after ? after : "")));
+    db_append_scope(&sql, "model", scope);
+    db_append(&sql, WITH_RUNS " ORDER BY model LIMIT ?", WITH(db_integer((int64_t)limit + 1)));
+    db_snapshot(&db);
+    struct db_rows *rows = db_query_built(&db, &sql);
     *list = (struct model_list){.items = db_alloc(&db, limit, sizeof *list->items)};
     while (list->count < limit && db_next(&db, rows)) {
         list->items[list->count++] = model_of_row(&db, rows);
@@ -78,50 +93,17 @@ bool store_list_points(struct store *store, struct arena *arena, const char *mod
                        struct error *error)
 {
     struct db db = store_begin_read(store, arena, error);
-    sqlite3_stmt *rows =
-        db_query(&db,
-                 "SELECT id, job, point FROM points p CROSS JOIN jobs ON created_at = job"
-                 " WHERE p.model = ? AND result = ? AND job < ? ORDER BY job DESC",
-                 WITH(db_string(model), db_string(result), db_integer(page.before)));
+    struct db_rows *rows = db_query(
+        &db,
+        "SELECT id, job, created_at, point FROM points p CROSS JOIN jobs WHERE number = job"
+        " AND p.model = ? AND result = ? AND job < ? ORDER BY job DESC LIMIT ?",
+        WITH(db_string(model), db_string(result), db_integer(page.before),
+             db_integer((int64_t)page.limit)));
     *list = (struct point_list){.items = db_alloc(&db, page.limit, sizeof *list->items)};
     while (list->count < page.limit && db_next(&db, rows)) {
-        list->items[list->count++] = (struct point_record){
-            db_column(&db, rows, 0).data, sqlite3_column_int64(rows, 1), db_column(&db, rows, 2)};
+        list->items[list->count++] =
+            (struct point_record){db_column(&db, rows, 0).data, db_column_integer(&db, rows, 1),
+                                  db_column_integer(&db, rows, 2), db_column(&db, rows, 3)};
     }
     return store_end_read(store, &db);
-}
-
-bool store_find_alias(struct store *store, struct arena *arena, struct alias_name name,
-                      const char **run, struct error *error)
-{
-    struct db db = store_begin_read(store, arena, error);
-    sqlite3_stmt *row = db_row(
-        &db,
-        "SELECT id FROM aliases a JOIN jobs ON created_at = job WHERE a.model = ? AND alias = ?",
-        WITH(db_string(name.model), db_string(name.alias)));
-    *run = row ? db_column(&db, row, 0).data : NULL;
-    return store_end_read(store, &db);
-}
-
-bool store_set_alias(struct store *store, struct alias_name name, const char *run,
-                     enum refusal *refusal, struct error *error)
-{
-    int count;
-    const bool ok = store_run(store,
-                              "REPLACE INTO aliases SELECT model, ?, created_at FROM jobs"
-                              " WHERE id = ? AND model = ? AND status = 'completed'",
-                              WITH(db_string(name.alias), db_string(run), db_string(name.model)),
-                              &count, error);
-    *refusal = count > 0 ? REFUSAL_NONE : REFUSAL_UNFIT_FOR_ALIAS;
-    return ok;
-}
-
-bool store_delete_alias(struct store *store, struct alias_name name, enum refusal *refusal,
-                        struct error *error)
-{
-    int count;
-    const bool ok = store_run(store, "DELETE FROM aliases WHERE model = ? AND alias = ?",
-                              WITH(db_string(name.model), db_string(name.alias)), &count, error);
-    *refusal = count > 0 ? REFUSAL_NONE : REFUSAL_NO_ALIAS;
-    return ok;
 }

@@ -1,7 +1,7 @@
 /* Models, their aliases and their results over time. A model exists while it has a run. */
 #pragma once
 
-#include "server/store/store.h"
+#include "server/store/aliases.h"
 
 struct alias_record {
     const char *alias;
@@ -29,11 +29,13 @@ bool store_find_model(struct store *store, struct arena *arena, const char *name
                       struct model_record *model, struct error *error);
 
 /* By name, from the first that follows `after` (or NULL). */
-bool store_list_models(struct store *store, struct arena *arena, const char *after, size_t limit,
-                       struct model_list *list, struct error *error);
+bool store_list_models(struct store *store, struct arena *arena, const struct model_scope *scope,
+                       const char *after, size_t limit, struct model_list *list,
+                       struct error *error);
 
 struct point_record {
     const char *run;
+    int64_t number; /* the job's */
     int64_t created_at;
     struct text point; /* JSON */
 };
@@ -46,19 +48,3 @@ struct point_list {
 bool store_list_points(struct store *store, struct arena *arena, const char *model,
                        const char *result, struct page page, struct point_list *list,
                        struct error *error);
-
-struct alias_name {
-    const char *model;
-    const char *alias;
-};
-
-/* `*run` is NULL if there is no such alias. */
-bool store_find_alias(struct store *store, struct arena *arena, struct alias_name name,
-                      const char **run, struct error *error);
-
-/* The run must be a completed one of that model. */
-bool store_set_alias(struct store *store, struct alias_name name, const char *run,
-                     enum refusal *refusal, struct error *error);
-
-bool store_delete_alias(struct store *store, struct alias_name name, enum refusal *refusal,
-                        struct error *error);

@@ -1,250 +1,287 @@
+/* Claims, leases and the end of a job. A job's row in `queue` is always written first, so that row
+ * decides between a finish, a cancel and a lapsed lease that come at once. */
 #include "server/store/queue.h"
 
 #include <stdio.h>
-#include <uuid.h>
 
 #include "server/store/rows.h"
 
-static struct job_record find_repeat(struct db *db, struct idempotency idempotency,
-                                     enum refusal *refusal)
-{
-    sqlite3_stmt *row = NULL;
-    if (idempotency.key) {
-        row = db_row(
-            db, "SELECT " RECORD_COLUMNS ", request_digest = ? FROM jobs WHERE idempotency_key = ?",
-            WITH(db_string(idempotency.request_digest), db_string(idempotency.key)));
-    }
-    const bool differs = row && !sqlite3_column_int(row, RECORD_COLUMN_COUNT);
-    *refusal = differs ? REFUSAL_KEY_REUSED : REFUSAL_NONE;
-    return record_of_row(db, row);
-}
+#define NEXT_WAITING(condition)                                                                    \
+    "SELECT job, attempt + 1, lost_leases, (SELECT id FROM jobs WHERE number = job),"              \
+    " (SELECT model FROM jobs WHERE number = job) FROM queue"                                      \
+    " WHERE owner IS NULL" condition " AND lost_leases <= ? ORDER BY round, job LIMIT 1"
 
-bool store_find_repeat(struct store *store, struct arena *arena, struct idempotency idempotency,
-                       struct job_record *job, enum refusal *refusal, struct error *error)
-{
-    struct db db = store_begin_read(store, arena, error);
-    *job = find_repeat(&db, idempotency, refusal);
-    return store_end_read(store, &db);
-}
+#define HELD "job = ?1 AND attempt = ?2 AND owner = ?3"
+#define HELD_VALUES(store, lease)                                                                  \
+    db_integer((lease).job), db_integer((lease).attempt), db_string((store)->server_name)
 
-struct addition {
-    const struct new_job *new_job;
-    const char *id;
-    struct job_record *job;
-    enum refusal *refusal;
+/* A lease that ends further ahead than --lease allows was granted while the clock was ahead. */
+#define LAPSED                                                                                     \
+    "owner IS NOT NULL AND lease_until NOT BETWEEN clock_now() AND clock_now() + 3600000000"
+
+struct claiming {
+    const struct store *store;
+    struct claim *claim;
 };
-
-static enum refusal check_room_and_datasets(struct db *db, const struct new_job *job)
-{
-    if (db_number(db, "SELECT count FROM job_counts WHERE status = 'queued'", NULL) >=
-        job->queue_limit) {
-        return REFUSAL_QUEUE_FULL;
-    }
-    for (size_t i = 0; i < job->digest_count; i++) {
-        if (!db_number(db, "SELECT 1 FROM datasets WHERE digest = ?",
-                       WITH(db_string(job->digests[i])))) {
-            return REFUSAL_DATASET_GONE;
-        }
-    }
-    return REFUSAL_NONE;
-}
-
-static void add_job(struct db *db, void *data)
-{
-    const struct addition *addition = data;
-    const struct new_job *job = addition->new_job;
-    *addition->job = find_repeat(db, job->idempotency, addition->refusal);
-    if (addition->job->id) {
-        return;
-    }
-    *addition->refusal = check_room_and_datasets(db, job);
-    if (*addition->refusal) {
-        return;
-    }
-    const int64_t now = db_tick(db);
-    db_run(db,
-           "INSERT INTO jobs (created_at, changed_at, status, id, turn, is_small, idempotency_key,"
-           " request_digest, summary) VALUES (?1, ?1, 'queued', ?, ?, ?, ?, ?, ?)",
-           WITH(db_integer(now), db_string(addition->id), db_integer(now + job->handicap),
-                db_integer(job->is_small), db_string(job->idempotency.key),
-                db_string(job->idempotency.request_digest), db_text(job->summary)));
-    db_run(db, "INSERT INTO requests VALUES (?, ?)", WITH(db_integer(now), db_text(job->request)));
-    for (size_t i = 0; i < job->digest_count; i++) {
-        db_run(db, "INSERT OR IGNORE INTO dataset_uses VALUES (?, ?)",
-               WITH(db_integer(now), db_string(job->digests[i])));
-    }
-    *addition->job = (struct job_record){
-        .id = addition->id, .created_at = now, .changed_at = now, .summary = job->summary};
-}
-
-bool store_add_job(struct store *store, struct arena *arena, const struct new_job *new_job,
-                   struct job_record *job, enum refusal *refusal, struct error *error)
-{
-    char *id = ARENA_NEW(arena, char, JOB_ID_SIZE);
-    if (!id) {
-        return FAIL_MEMORY(error);
-    }
-    uuid_t uuid;
-    uuid_generate_random(uuid);
-    uuid_unparse_lower(uuid, id);
-    if (!store_write(store, arena, add_job, &(struct addition){new_job, id, job, refusal}, error)) {
-        return false;
-    }
-    if (job->id == id) {
-        store_announce(store, id);
-    }
-    return true;
-}
-
-#define NEXT_IN(index, condition)                                                                  \
-    "SELECT id, created_at, interruptions FROM jobs INDEXED BY " index                             \
-    " WHERE status = 'queued'" condition " AND interruptions >= ? ORDER BY turn LIMIT 1"
 
 static void claim_job(struct db *db, void *data)
 {
-    struct claim *claim = data;
-    const char *sql =
-        claim->filter.small_only ? NEXT_IN("small_queue", " AND is_small") : NEXT_IN("queue", "");
-    sqlite3_stmt *row = db_row(db, sql, WITH(db_integer(claim->filter.least_interruptions)));
-    struct claimed_job *job = &claim->job;
-    *job = (struct claimed_job){0};
+    const struct claiming *claiming = data;
+    struct claim *claim = claiming->claim;
+    struct db_rows *row =
+        db_row(db,
+               claim->quick_only ? DB_CLAIMING(db, NEXT_WAITING(" AND is_long = 0"))
+                                 : DB_CLAIMING(db, NEXT_WAITING("")),
+               WITH(db_integer(claim->most_lost_leases)));
+    claim->lease = (struct lease){0};
     if (!row) {
         return;
     }
-    const char *id = sqlite3_column_blob(row, 0);
-    snprintf(job->id, sizeof job->id, "%.*s", sqlite3_column_bytes(row, 0), id);
-    job->created_at = sqlite3_column_int64(row, 1);
-    job->interruptions = sqlite3_column_int64(row, 2);
-    job->started_at = db_tick(db);
-    sqlite3_reset(row);
+    claim->lease = (struct lease){db_column_integer(db, row, 0), db_column_integer(db, row, 1)};
+    claim->lost_leases = db_column_integer(db, row, 2);
+    const struct text id = db_column_borrowed(db, row, 3);
+    snprintf(claim->id, sizeof claim->id, "%.*s", (int)id.size, id.data ? id.data : "");
     db_run(db,
-           "UPDATE jobs SET status = 'running', started_at = ?1, changed_at = ?1"
-           " WHERE created_at = ?",
-           WITH(db_integer(job->started_at), db_integer(job->created_at)));
+           "UPDATE queue SET attempt = ?2, owner = ?3, lease_until = clock_now() + ?4,"
+           " progress = 0, stage = NULL WHERE job = ?1",
+           WITH(HELD_VALUES(claiming->store, claim->lease),
+                db_integer(claiming->store->settings.lease)));
+    db_run(db,
+           "UPDATE jobs SET status = 'running', started_at = clock_now(), change = next_sequence()"
+           " WHERE number = ?",
+           WITH(db_integer(claim->lease.job)));
+    counts_move(db, db_column_borrowed(db, row, 4), JOB_QUEUED, JOB_RUNNING);
 }
 
 static void settle_claim(struct store *store, struct claim *claim, bool is_committed)
 {
     if (!is_committed) {
-        claim->job = (struct claimed_job){0};
-    } else if (claim->job.id[0]) {
-        store_announce(store, claim->job.id);
+        claim->lease = (struct lease){0};
+    } else if (claim->lease.job) {
+        store_announce(store, TOPIC_JOB_CHANGED, claim->id);
     }
 }
 
 bool store_claim(struct store *store, struct claim *claim, struct error *error)
 {
-    const bool ok = store_write_unsynced(store, NULL, claim_job, claim, error);
+    const bool ok =
+        store_write_unsynced(store, NULL, claim_job, &(struct claiming){store, claim}, error);
     settle_claim(store, claim, ok);
     return ok;
 }
 
-bool store_read_request(struct store *store, struct arena *arena, const struct job_record *job,
-                        struct text *request, struct error *error)
+bool store_read_request(struct store *store, struct arena *arena, const char *id,
+                        struct job_record *job, struct text *request, struct error *error)
 {
     struct db db = store_begin_read(store, arena, error);
-    sqlite3_stmt *row = db_row(&db, "SELECT request FROM requests WHERE job = ?",
-                               WITH(db_integer(job->created_at)));
-    *request = row ? db_column(&db, row, 0) : (struct text){0};
+    struct db_rows *row = db_row(&db,
+                                 "SELECT " RECORD_COLUMNS ", (SELECT request FROM requests"
+                                 " WHERE job = number) FROM jobs WHERE id = ?",
+                                 WITH(db_string(id)));
+    *job = record_of_row(&db, row);
+    *request = row ? db_column(&db, row, RECORD_COLUMN_COUNT) : (struct text){0};
     return store_end_read(store, &db);
 }
 
-struct requeue {
-    bool after_crash;
-    int *count;
+struct renewal {
+    const struct store *store;
+    struct heartbeat *heartbeats;
+    size_t count;
 };
 
-/* One at a time, since the change feed needs each to have a time of its own. */
-static void requeue_running(struct db *db, void *data)
+static void renew_leases(struct db *db, void *data)
 {
-    const struct requeue *requeue = data;
-    *requeue->count = 0;
-    while (db_run(db,
-                  "UPDATE jobs SET status = 'queued', started_at = NULL, changed_at = ?,"
-                  " interruptions = interruptions + ? WHERE created_at ="
-                  " (SELECT created_at FROM jobs WHERE status = 'running' LIMIT 1)",
-                  WITH(db_integer(db_tick(db)), db_integer(requeue->after_crash)))) {
-        ++*requeue->count;
+    const struct renewal *renewal = data;
+    for (size_t i = 0; i < renewal->count; i++) {
+        struct heartbeat *heartbeat = &renewal->heartbeats[i];
+        /* A long stage may have been cut inside a character. */
+        struct text stage = text_of(heartbeat->progress.stage);
+        stage.size = text_utf8_prefix(stage);
+        heartbeat->is_lost = !db_change(
+            db,
+            "UPDATE queue SET lease_until = clock_now() + ?4, progress = ?5, stage = ?6"
+            " WHERE " HELD,
+            WITH(HELD_VALUES(renewal->store, heartbeat->lease),
+                 db_integer(renewal->store->settings.lease),
+                 db_integer((int64_t)(heartbeat->progress.fraction * 1000)), db_text(stage)));
     }
 }
 
-bool store_requeue(struct store *store, bool after_crash, int *count, struct error *error)
+bool store_renew_leases(struct store *store, struct heartbeat *heartbeats, size_t count,
+                        struct error *error)
 {
-    return store_write(store, NULL, requeue_running, &(struct requeue){after_crash, count}, error);
+    return store_write_unsynced(store, NULL, renew_leases,
+                                &(struct renewal){store, heartbeats, count}, error);
 }
 
-struct finish {
-    const char *id;
-    const struct ending *ending;
-    const char *const *destinations;
-    struct claim *next;
-    enum refusal *refusal;
-};
-
-static void index_run(struct db *db, struct db_value job, const struct ending *ending)
+static void mark_queued(struct db *db, struct db_value job)
 {
-    for (size_t i = 0; i < ending->tag_count; i++) {
-        db_run(db, "INSERT OR IGNORE INTO tags VALUES (?, ?, ?, ?)",
-               WITH(job, db_string(ending->tags[i]), db_string(ending->model),
-                    db_string(ending->verdict)));
-    }
-    for (size_t i = 0; i < ending->point_count; i++) {
-        db_run(db, "INSERT INTO points VALUES (?, ?, ?, ?)",
-               WITH(job, db_string(ending->points[i].result), db_string(ending->model),
-                    db_text(ending->points[i].point)));
-    }
-}
-
-static void finish_job(struct db *db, const struct finish *finish)
-{
-    const struct ending *ending = finish->ending;
-    const struct job_record record = record_find(db, finish->id);
-    *finish->refusal = !record.id                     ? REFUSAL_NO_JOB
-                       : job_has_ended(record.status) ? REFUSAL_ALREADY_ENDED
-                                                      : REFUSAL_NONE;
-    if (*finish->refusal) {
-        return;
-    }
-    db_reset(db);
-    const struct db_value job = db_integer(record.created_at);
     db_run(db,
-           "UPDATE jobs SET finished_at = ?1, changed_at = ?1, status = ?, model = ?, verdict = ?,"
-           " summary = ? WHERE created_at = ?",
-           WITH(db_integer(db_tick(db)), db_string(job_status_names[ending->status]),
-                db_string(ending->model), db_string(ending->verdict), db_text(ending->summary),
-                job));
-    db_run(db, "DELETE FROM requests WHERE job = ?", WITH(job));
+           "UPDATE jobs SET status = 'queued', started_at = NULL, change = next_sequence()"
+           " WHERE number = ?",
+           WITH(job));
+    struct db_rows *row = db_row(db, "SELECT model FROM jobs WHERE number = ?", WITH(job));
+    counts_move(db, db_column_borrowed(db, row, 0), JOB_RUNNING, JOB_QUEUED);
+}
+
+/* A job that was interrupted has had its turn, so it goes to the front. */
+#define FRONT_ROUND                                                                                \
+    "coalesce((SELECT round FROM queue WHERE owner IS NULL ORDER BY round, job LIMIT 1), 0)"
+
+struct lease_release {
+    const struct store *store;
+    struct lease lease;
+    bool is_long;
+};
+
+static void release_lease(struct db *db, void *data)
+{
+    const struct lease_release *release = data;
+    if (db_change(db,
+                  release->is_long ? "UPDATE queue SET owner = NULL, is_long = 1 WHERE " HELD
+                                   : "UPDATE queue SET owner = NULL, round = " FRONT_ROUND
+                                     " WHERE " HELD,
+                  WITH(HELD_VALUES(release->store, release->lease)))) {
+        mark_queued(db, db_integer(release->lease.job));
+    }
+}
+
+bool store_release(struct store *store, struct lease lease, bool is_long, struct error *error)
+{
+    if (!store_write_concurrent(store, NULL, release_lease,
+                                &(struct lease_release){store, lease, is_long}, error)) {
+        return false;
+    }
+    store_announce(store, TOPIC_JOB_QUEUED, NULL);
+    return true;
+}
+
+static void requeue_lapsed(struct db *db, void *data)
+{
+    int *count = data;
+    *count = 0;
+    for (int64_t job;
+         (job = db_number(db, DB_CLAIMING(db, "SELECT job FROM queue WHERE " LAPSED " LIMIT 1"),
+                          NULL));
+         ++*count) {
+        db_run(db,
+               "UPDATE queue SET owner = NULL, lost_leases = lost_leases + 1,"
+               " round = " FRONT_ROUND " WHERE job = ?",
+               WITH(db_integer(job)));
+        mark_queued(db, db_integer(job));
+    }
+}
+
+bool store_requeue_lapsed(struct store *store, int *count, struct error *error)
+{
+    if (!store_write_concurrent(store, NULL, requeue_lapsed, count, error)) {
+        return false;
+    }
+    if (*count > 0) {
+        store_announce(store, TOPIC_JOB_QUEUED, NULL);
+    }
+    return true;
+}
+
+/* The job has already left the queue. It ends no earlier than it began, whatever the clock did. */
+static void insert_run(struct db *db, const struct store *store, const struct job_record *job,
+                       const struct run_record *run)
+{
+    const struct db_value number = db_integer(job->number);
+    const struct db_value model = db_string(job->model);
+    db_run(db,
+           "UPDATE jobs SET finished_at = CASE WHEN started_at > clock_now() THEN started_at"
+           " ELSE clock_now() END, change = next_sequence(), status = ?, verdict = ?, summary = ?"
+           " WHERE number = ?",
+           WITH(db_string(job_status_names[run->status]), db_string(run->verdict),
+                db_text(run->summary), number));
+    db_run(db, "DELETE FROM requests WHERE job = ?", WITH(number));
     db_run(db, "INSERT INTO runs VALUES (?, ?, ?)",
-           WITH(job, db_text(ending->run), db_text(ending->samples)));
-    index_run(db, job, ending);
-    for (size_t i = 0; finish->destinations && finish->destinations[i]; i++) {
+           WITH(number, db_text(run->run), db_text(run->samples)));
+    for (size_t i = 0; i < run->tag_count; i++) {
+        db_run(db, "INSERT INTO tags VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+               WITH(number, db_string(run->tags[i]), model, db_string(run->verdict)));
+    }
+    for (size_t i = 0; job->model && i < run->point_count; i++) {
+        db_run(
+            db, "INSERT INTO points VALUES (?, ?, ?, ?)",
+            WITH(number, db_string(run->points[i].result), model, db_text(run->points[i].point)));
+    }
+    for (size_t i = 0; store->destinations && store->destinations[i]; i++) {
         db_run(db,
                "INSERT INTO outbox (destination, due_at, " RECORD_COLUMNS ")"
-               " SELECT ?, finished_at, " RECORD_COLUMNS " FROM jobs WHERE created_at = ?",
-               WITH(db_string(finish->destinations[i]), job));
+               " SELECT ?, clock_now(), " RECORD_COLUMNS " FROM jobs WHERE number = ?",
+               WITH(db_string(store->destinations[i]), number));
     }
 }
+
+struct job_end {
+    const struct store *store;
+    const struct job_record *job;
+    struct lease lease;
+    const struct run_record *run;
+    struct claim *next;
+    enum store_status *status;
+};
 
 static void finish_and_claim(struct db *db, void *data)
 {
-    const struct finish *finish = data;
-    finish_job(db, finish);
-    if (finish->next) {
-        claim_job(db, finish->next);
+    const struct job_end *end = data;
+    const bool is_held =
+        db_change(db, "DELETE FROM queue WHERE " HELD, WITH(HELD_VALUES(end->store, end->lease)));
+    *end->status = is_held ? STORE_OK : STORE_ALREADY_ENDED;
+    if (is_held) {
+        insert_run(db, end->store, end->job, end->run);
+        counts_move(db, db_string(end->job->model).text, JOB_RUNNING, end->run->status);
+    }
+    if (end->next) {
+        claim_job(db, &(struct claiming){end->store, end->next});
     }
 }
 
-bool store_finish(struct store *store, struct arena *arena, const char *id,
-                  const struct ending *ending, struct claim *next, enum refusal *refusal,
+bool store_finish(struct store *store, const struct job_record *job, struct lease lease,
+                  const struct run_record *run, struct claim *next, enum store_status *status,
                   struct error *error)
 {
-    struct finish finish = {id, ending, store->destinations, next, refusal};
-    const bool ok = store_write(store, arena, finish_and_claim, &finish, error);
-    if (ok && !*refusal) {
-        store_announce(store, id);
+    struct job_end end = {store, job, lease, run, next, status};
+    const bool ok = store_write_concurrent(store, NULL, finish_and_claim, &end, error);
+    if (ok) {
+        store_announce(store, TOPIC_JOB_CHANGED, job->id);
     }
     if (next) {
         settle_claim(store, next, ok);
     }
     return ok;
+}
+
+struct cancellation {
+    const struct store *store;
+    const char *id;
+    const struct run_record *run;
+    enum store_status *status;
+};
+
+static void cancel_job(struct db *db, void *data)
+{
+    const struct cancellation *cancellation = data;
+    const struct job_record job = record_find(db, cancellation->id);
+    *cancellation->status = !job.id                     ? STORE_NO_JOB
+                            : job_has_ended(job.status) ? STORE_ALREADY_ENDED
+                                                        : STORE_OK;
+    if (!*cancellation->status) {
+        db_run(db, "DELETE FROM queue WHERE job = ?", WITH(db_integer(job.number)));
+        insert_run(db, cancellation->store, &job, cancellation->run);
+        counts_move(db, db_string(job.model).text, job.status, JOB_CANCELLED);
+    }
+}
+
+bool store_cancel(struct store *store, struct arena *arena, const char *id,
+                  const struct run_record *run, enum store_status *status, struct error *error)
+{
+    if (!store_write(store, arena, cancel_job, &(struct cancellation){store, id, run, status},
+                     error)) {
+        return false;
+    }
+    store_announce(store, TOPIC_JOB_CHANGED, id);
+    return true;
 }

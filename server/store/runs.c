@@ -2,111 +2,115 @@
 
 #include "server/store/rows.h"
 
-static enum refusal check_ended(const struct job_record *record)
+static enum store_status check_ended(const struct job_record *record)
 {
     if (!record->id) {
-        return REFUSAL_NO_JOB;
+        return STORE_NO_JOB;
     }
-    return job_has_ended(record->status) ? REFUSAL_NONE : REFUSAL_NOT_ENDED;
-}
-
-static struct text read_part(struct db *db, const char *sql, const struct job_record *record)
-{
-    sqlite3_stmt *row = db_row(db, sql, WITH(db_integer(record->created_at)));
-    return row ? db_column(db, row, 0) : (struct text){0};
+    return job_has_ended(record->status) ? STORE_OK : STORE_NOT_ENDED;
 }
 
 bool store_find_run(struct store *store, struct arena *arena, const char *id, unsigned parts,
-                    struct stored_run *run, enum refusal *refusal, struct error *error)
+                    struct stored_run *run, enum store_status *status, struct error *error)
 {
     struct db db = store_begin_read(store, arena, error);
-    db_snapshot(&db);
-    *run = (struct stored_run){.record = record_find(&db, id)};
-    *refusal = check_ended(&run->record);
-    if (parts & RUN_DOCUMENT) {
-        run->document = read_part(&db, "SELECT run FROM runs WHERE job = ?", &run->record);
-    }
-    if (parts & RUN_SAMPLES) {
-        run->samples = read_part(&db, "SELECT samples FROM runs WHERE job = ?", &run->record);
+    struct db_rows *row = db_row(
+        &db,
+        "SELECT " RECORD_COLUMNS ", CASE WHEN ? > 0 THEN run END,"
+        " CASE WHEN ? > 0 THEN samples END FROM jobs LEFT JOIN runs ON job = number"
+        " WHERE id = ?",
+        WITH(db_integer(parts & RUN_DOCUMENT), db_integer(parts & RUN_SAMPLES), db_string(id)));
+    *run = (struct stored_run){.record = record_of_row(&db, row)};
+    *status = check_ended(&run->record);
+    if (row) {
+        run->document = db_column(&db, row, RECORD_COLUMN_COUNT);
+        run->samples = db_column(&db, row, RECORD_COLUMN_COUNT + 1);
     }
     return store_end_read(store, &db);
 }
 
-static void delete_job(struct db *db, int64_t job)
+static void delete_job(struct db *db, const struct job_record *job)
 {
-    db_run(db, "INSERT INTO deletions SELECT ?, id FROM jobs WHERE created_at = ?",
-           WITH(db_integer(db_tick(db)), db_integer(job)));
-    db_run(db, "DELETE FROM jobs WHERE created_at = ?", WITH(db_integer(job)));
+    db_run(db, "INSERT INTO deletions VALUES (next_sequence(), ?, ?)",
+           WITH(db_string(job->id), db_string(job->model)));
+    db_run(db, "DELETE FROM jobs WHERE number = ?", WITH(db_integer(job->number)));
+    counts_move(db, db_string(job->model).text, job->status, JOB_ABSENT);
+    db_run(db,
+           "DELETE FROM job_counts WHERE model = ?1 AND (SELECT sum(queued + running + completed"
+           " + failed + cancelled) FROM job_counts WHERE model = ?1) = 0",
+           WITH(db_string(job->model)));
 }
 
-struct deletion {
+struct run_deletion {
     const char *id;
-    enum refusal *refusal;
+    enum store_status *status;
 };
 
 static void delete_run(struct db *db, void *data)
 {
-    const struct deletion *deletion = data;
-    const struct job_record record = record_find(db, deletion->id);
-    db_reset(db);
+    const struct run_deletion *deletion = data;
+    const struct job_record job = record_find(db, deletion->id);
     const bool has_alias =
-        db_number(db, "SELECT 1 FROM aliases WHERE job = ?", WITH(db_integer(record.created_at)));
-    *deletion->refusal = has_alias ? REFUSAL_ALIASED : check_ended(&record);
-    if (!*deletion->refusal) {
-        delete_job(db, record.created_at);
+        db_number(db, "SELECT 1 FROM aliases WHERE job = ?", WITH(db_integer(job.number)));
+    *deletion->status = has_alias ? STORE_ALIASED : check_ended(&job);
+    if (!*deletion->status) {
+        delete_job(db, &job);
     }
 }
 
 bool store_delete_run(struct store *store, struct arena *arena, const char *id,
-                      enum refusal *refusal, struct error *error)
+                      enum store_status *status, struct error *error)
 {
-    if (!store_write(store, arena, delete_run, &(struct deletion){id, refusal}, error)) {
+    if (!store_write(store, arena, delete_run, &(struct run_deletion){id, status}, error)) {
         return false;
     }
-    if (!*refusal) {
-        store_announce(store, id);
+    if (!*status) {
+        store_announce(store, TOPIC_JOB_CHANGED, id);
     }
     return true;
 }
 
-struct expiry {
-    int64_t before;
+#define EXPIRED_RUNS                                                                               \
+    "SELECT " RECORD_COLUMNS " FROM jobs WHERE finished_at < ?1"                                   \
+    " AND NOT EXISTS (SELECT 1 FROM aliases WHERE job = number) AND "
+
+struct run_expiry {
+    int64_t age;
     int limit;
     int *count;
 };
 
+/* The second range holds the jobs that were submitted after the clock had been set back. */
 static void expire_runs(struct db *db, void *data)
 {
-    const struct expiry *expiry = data;
-    int64_t job = 0;
-    for (*expiry->count = 0; *expiry->count < expiry->limit; ++*expiry->count) {
-        job = db_number(db,
-                        "SELECT created_at FROM jobs INDEXED BY ended WHERE verdict IS NOT NULL"
-                        " AND created_at > ?1 AND created_at < ?2 AND finished_at < ?2"
-                        " AND NOT EXISTS (SELECT 1 FROM aliases WHERE job = created_at)"
-                        " ORDER BY created_at LIMIT 1",
-                        WITH(db_integer(job), db_integer(expiry->before)));
-        if (job == 0) {
-            return;
-        }
-        delete_job(db, job);
+    const struct run_expiry *expiry = data;
+    const int64_t before = db_number(db, "SELECT clock_now()", NULL) - expiry->age;
+    struct db_rows *rows = db_query(
+        db,
+        EXPIRED_RUNS "number < ?1 AND number <= created_at + 1000000 UNION ALL " EXPIRED_RUNS
+                     "number > created_at + 1000000 AND created_at < ?1 LIMIT ?2",
+        WITH(db_integer(before), db_integer(expiry->limit)));
+    const struct job_list list = record_read_list(db, rows, (size_t)expiry->limit);
+    for (size_t i = 0; i < list.count; i++) {
+        delete_job(db, &list.items[i]);
     }
+    *expiry->count = (int)list.count;
 }
 
-bool store_expire_runs(struct store *store, int64_t before, int limit, int *count,
+bool store_expire_runs(struct store *store, struct arena *arena, int64_t age, int limit, int *count,
                        struct error *error)
 {
-    if (!store_write(store, NULL, expire_runs, &(struct expiry){before, limit, count}, error)) {
+    if (!store_write(store, arena, expire_runs, &(struct run_expiry){age, limit, count}, error)) {
         return false;
     }
     if (*count > 0) {
-        store_announce(store, NULL);
+        store_announce(store, TOPIC_JOB_CHANGED, NULL);
     }
     return true;
 }
 
-bool store_forget_deletions(struct store *store, int64_t before, struct error *error)
+bool store_forget_deletions(struct store *store, int64_t age, struct error *error)
 {
-    return store_run(store, "DELETE FROM deletions WHERE changed_at < ?", WITH(db_integer(before)),
-                     NULL, error);
+    return store_run(store, "DELETE FROM deletions WHERE change < (SELECT clock_now() - ?)",
+                     WITH(db_integer(age)), NULL, error);
 }

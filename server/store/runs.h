@@ -17,14 +17,14 @@ struct stored_run {
 
 /* `parts` is a mix of enum run_parts. */
 bool store_find_run(struct store *store, struct arena *arena, const char *id, unsigned parts,
-                    struct stored_run *run, enum refusal *refusal, struct error *error);
+                    struct stored_run *run, enum store_status *status, struct error *error);
 
 bool store_delete_run(struct store *store, struct arena *arena, const char *id,
-                      enum refusal *refusal, struct error *error);
+                      enum store_status *status, struct error *error);
 
-/* Deletes up to `limit` of the runs that ended before `before` and have no alias. */
-bool store_expire_runs(struct store *store, int64_t before, int limit, int *count,
+/* Deletes up to `limit` of the runs that ended more than `age` ago and have no alias. */
+bool store_expire_runs(struct store *store, struct arena *arena, int64_t age, int limit, int *count,
                        struct error *error);
 
-/* Drops from the change feed the deletions made before `before`. */
-bool store_forget_deletions(struct store *store, int64_t before, struct error *error);
+/* Drops from the change feed the deletions made more than `age` ago. */
+bool store_forget_deletions(struct store *store, int64_t age, struct error *error);

@@ -1,4 +1,4 @@
-/* The inside of a store. Private to this folder. */
+/* The inside of a store, and how its functions read and write. Private to this folder. */
 #pragma once
 
 #include <pthread.h>
@@ -8,65 +8,75 @@
 #define DATABASE_FILE "assay.db"
 #define DATASETS_FOLDER "datasets"
 
-struct write;
-
-enum syncing {
-    SYNCING_UNKNOWN,
-    SYNCING_ON,
-    SYNCING_OFF
+struct store_watcher {
+    void (*notify)(void *user_data, const char *id);
+    void *user_data;
 };
 
 struct store {
     struct arena *arena;
-    const char *database_path;
-    const char *datasets_folder;
+    struct store_settings settings;
+    const struct db_driver *driver;
+    const char *target;      /* the database's path or URI */
+    const char *server_name; /* the owner of the jobs that this process claims */
     const char *temporary_folder;
-    int lock; /* a descriptor of the state folder, locked while the store is open */
+    int folder_lock; /* a descriptor of the state folder, locked while the store is open */
+    struct upload_storage *uploads;
+    struct notifier *notifier;       /* NULL unless the database is shared */
+    const char *const *destinations; /* of the outbox; ends with NULL */
+    atomic_bool is_writable;
+    atomic_bool is_damaged;
 
-    pthread_mutex_t readers_mutex;
-    struct connection *idle_readers;
+    pthread_mutex_t readers_mutex; /* guards the three that follow */
+    pthread_cond_t reader_returned;
+    struct db_connection *idle_readers;
+    size_t borrowed_readers;
 
     pthread_t writing_thread;
-    struct connection *writer; /* these two are that thread's alone */
-    enum syncing syncing;
-    atomic_bool is_writable;
+    struct db_connection *writer; /* that thread's alone; NULL while it cannot connect */
     pthread_mutex_t writes_mutex; /* guards the three that follow */
     pthread_cond_t write_arrived;
-    struct write *waiting; /* the next batch, newest first */
+    struct pending_write *waiting; /* the next batch, newest first */
     bool is_writing;
 
-    pthread_mutex_t files_mutex; /* keeps a dataset's file and its rows in step */
-
-    const char *const *destinations; /* of the outbox; ends with NULL */
-    void (*changed)(void *user_data, const char *id);
-    void *changed_user_data;
+    pthread_rwlock_t watchers_lock;
+    struct store_watcher watchers[TOPIC_COUNT];
 };
 
-/* Borrows a connection for reading, until store_end_read() says whether all went well. */
+/* Borrows a connection for reading, until store_end_read() says whether all went well. A thread
+ * must not borrow two at once. */
 struct db store_begin_read(struct store *store, struct arena *arena, struct error *error);
 bool store_end_read(struct store *store, struct db *db);
 
-bool store_start_writing(struct store *store, struct error *error);
-void store_stop_writing(struct store *store);
+typedef void (*write_function)(struct db *db, void *data);
 
-/* Runs `apply` in a transaction, on the writing thread. It may be run again after a rollback,
- * so it sets each of its outputs every time. `arena` may be NULL if it reads no text. */
-bool store_write(struct store *store, struct arena *arena, void (*apply)(struct db *db, void *data),
-                 void *data, struct error *error);
+/* Runs `apply` in a transaction, on the writing thread, while no other write is in progress on any
+ * server. So what it checks still holds when it commits. It may be run again after a rollback, and
+ * must set each of its outputs every time. `arena` may be NULL if it reads no text. */
+bool store_write(struct store *store, struct arena *arena, write_function apply, void *data,
+                 struct error *error);
 
-/* The same for a change that must outlive the process, but that a power cut may undo. */
-bool store_write_unsynced(struct store *store, struct arena *arena,
-                          void (*apply)(struct db *db, void *data), void *data,
-                          struct error *error);
+/* The same for the writes that every job makes. They run beside each other on several servers,
+ * though never beside a store_write(). `apply` must be harmless to repeat after a commit. */
+bool store_write_concurrent(struct store *store, struct arena *arena, write_function apply,
+                            void *data, struct error *error);
 
-/* store_write() of one statement. `count` (or NULL) takes the number of rows changed. */
+/* A concurrent write that a power cut may undo. */
+bool store_write_unsynced(struct store *store, struct arena *arena, write_function apply,
+                          void *data, struct error *error);
+
+/* A concurrent write of one statement. `count` (or NULL) takes the number of rows changed. */
 bool store_run(struct store *store, const char *sql, const struct db_value *values, int *count,
                struct error *error);
 
-void store_announce(struct store *store, const char *id);
+/* Tells the watchers on every server of a committed change. */
+void store_announce(struct store *store, enum store_topic topic, const char *id);
 
-/* Applies the migrations that the database lacks. */
-void store_migrate(struct db *db);
+/* Tells only this server's watcher. */
+void store_notify_watcher(struct store *store, enum store_topic topic, const char *id);
 
-/* Fails unless the database is Assay's, and no newer than this program. Gives its version. */
-size_t store_check_version(struct db *db);
+/* Takes the store out of service if the use found damage. */
+void store_note_damage(struct store *store, const struct db *db);
+
+bool store_start_writing(struct store *store, struct error *error);
+void store_stop_writing(struct store *store);

@@ -1,46 +1,107 @@
+/* Opening and closing a store, its connections for reading, and its watchers. */
 #include "server/store/state.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "server/runtime/clock.h"
 #include "server/runtime/files.h"
+#include "server/runtime/log.h"
+#include "server/store/driver.h"
+#include "server/store/notifier.h"
+#include "server/store/upload_storage.h"
 
-static bool create_folders(struct store *store, const char *folder, struct error *error)
+static bool name_parts(struct store *store, struct error *error)
 {
     struct arena *arena = store->arena;
-    store->database_path = arena_printf(arena, "%s/" DATABASE_FILE, folder);
-    store->datasets_folder = arena_printf(arena, "%s/" DATASETS_FOLDER, folder);
-    store->temporary_folder = arena_printf(arena, "%s/incoming", folder);
-    if (!store->database_path || !store->datasets_folder || !store->temporary_folder) {
-        return FAIL_MEMORY(error);
+    struct store_settings *settings = &store->settings;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    store->server_name = arena_printf(arena, "%s/%d/%llx", host, getpid(), (long long)clock_now());
+    store->driver = &sqlite_driver;
+    store->target = settings->database ? settings->database
+                                       : arena_printf(arena, "%s/" DATABASE_FILE, settings->folder);
+    store->temporary_folder = arena_printf(arena, "%s/incoming", settings->folder);
+    if (!settings->uploads) {
+        settings->uploads = arena_printf(arena, "%s/" DATASETS_FOLDER, settings->folder);
     }
-    return folder_create(arena, store->datasets_folder, error) &&
-           folder_create(arena, store->temporary_folder, error);
+    return (store->server_name && store->target && store->temporary_folder && settings->uploads) ||
+           FAIL_MEMORY(error);
 }
 
 /* The lock dies with the process, however that ends. */
-static bool lock_folder(struct store *store, const char *folder, struct error *error)
+static bool lock_folder(struct store *store, struct error *error)
 {
-    store->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (store->lock < 0) {
+    const char *folder = store->settings.folder;
+    store->folder_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->folder_lock < 0) {
         return FAIL_ON_FILE(error, "open", folder);
     }
-    if (flock(store->lock, LOCK_EX | LOCK_NB) == 0) {
+    if (flock(store->folder_lock, LOCK_EX | LOCK_NB) == 0) {
         return true;
     }
     return errno == EWOULDBLOCK
-               ? FAIL_AS(error, ERROR_SYSTEM, "%s is in use by another server", folder)
+               ? FAIL_AS(error, ERROR_SYSTEM,
+                         "%s is in use by another server; give each server a --state of its own",
+                         folder)
                : FAIL_ON_FILE(error, "lock", folder);
 }
 
-static bool empty_folder(const char *path, struct error *error)
+static bool has_files(const char *path)
 {
     DIR *folder = opendir(path);
+    const struct dirent *entry = NULL;
+    while (folder && (entry = readdir(folder)) && entry->d_type == DT_DIR) {
+    }
+    const bool found = entry != NULL;
+    if (folder) {
+        closedir(folder);
+    }
+    return found;
+}
+
+/* The temporary folder is made after the database, so it shows that there has been one. This check
+ * comes before the database is opened, which would discard a write-ahead log that is left. */
+static bool check_database_is_there(const struct store *store, struct error *error)
+{
+    struct stat status;
+    if ((stat(store->target, &status) == 0 && status.st_size > 0) ||
+        (access(store->temporary_folder, F_OK) != 0 && !has_files(store->settings.uploads))) {
+        return true;
+    }
+    return FAIL_AS(error, ERROR_SYSTEM,
+                   "%s is missing or empty, but this state folder has been used; restore it from a "
+                   "backup, or name a new --state to start with no history",
+                   store->target);
+}
+
+static bool open_writer(struct store *store, struct error *error)
+{
+    const bool is_shared = store_is_shared(store);
+    if (!is_shared && !check_database_is_there(store, error)) {
+        return false;
+    }
+    store->writer = store->driver->open(store->target, true, store->settings.lease, error);
+    struct db db = {store->writer, store->arena, error, .failed = !store->writer};
+    db_migrate(&db);
+    if (!is_shared && !db.failed) {
+        sqlite_start_writing(&db);
+        /* The folder's lock proves that whoever claimed these is gone. */
+        db_script(&db, "UPDATE queue SET lease_until = 0 WHERE owner IS NOT NULL;"
+                       "UPDATE file_claims SET expires_at = 0 WHERE expires_at > 0");
+    }
+    return !db.failed || FAIL_WITHIN(error, "%s", is_shared ? "--database" : store->target);
+}
+
+static bool empty_temporary_folder(const struct store *store, struct error *error)
+{
+    DIR *folder = opendir(store->temporary_folder);
     if (!folder) {
-        return FAIL_ON_FILE(error, "open", path);
+        return FAIL_ON_FILE(error, "open", store->temporary_folder);
     }
     for (const struct dirent *entry; (entry = readdir(folder));) {
         unlinkat(dirfd(folder), entry->d_name, 0);
@@ -49,34 +110,24 @@ static bool empty_folder(const char *path, struct error *error)
     return true;
 }
 
-static bool open_writer(struct store *store, struct error *error)
+static bool open_parts(struct store *store, struct error *error)
 {
-    store->writer =
-        connection_open(store->database_path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
-    if (!store->writer) {
-        return FAIL_WITHIN(error, "%s", store->database_path);
+    struct arena *arena = store->arena;
+    const struct store_settings *settings = &store->settings;
+    if (!name_parts(store, error) || !folder_create(arena, settings->folder, error) ||
+        !lock_folder(store, error) || !open_writer(store, error) ||
+        !folder_create(arena, store->temporary_folder, error) ||
+        !empty_temporary_folder(store, error)) {
+        return false;
     }
-    struct db db = {.connection = store->writer, .error = error};
-    store_check_version(&db);
-    /* A request may hold signed URLs, so deleted rows are overwritten where that costs no extra
-     * writes. */
-    db_script(&db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                   "PRAGMA journal_size_limit = 33554432; PRAGMA wal_autocheckpoint = 4000;"
-                   "PRAGMA cache_size = -4096; PRAGMA secure_delete = FAST");
-    store_migrate(&db);
-    const int64_t last_tick = db_number(&db,
-                                        "SELECT max(at) FROM (SELECT max(changed_at) at FROM jobs"
-                                        " UNION ALL SELECT max(changed_at) FROM deletions"
-                                        " UNION ALL SELECT max(created_at) FROM datasets)",
-                                        NULL);
-    if (db.failed) {
-        return FAIL_WITHIN(error, "%s", store->database_path);
+    store->uploads = upload_storage_open(arena, settings, store->temporary_folder, error);
+    if (!store->uploads || !file_sync(settings->folder, error)) {
+        return false;
     }
-    store->writer->last_tick = last_tick;
-    return true;
+    return store_start_writing(store, error);
 }
 
-struct store *store_open(const char *folder, struct error *error)
+struct store *store_open(const struct store_settings *settings, struct error *error)
 {
     struct arena *arena = arena_create(SIZE_MAX, NULL);
     struct store *store = arena ? ARENA_NEW(arena, struct store, 1) : NULL;
@@ -86,17 +137,15 @@ struct store *store_open(const char *folder, struct error *error)
         return NULL;
     }
     *store = (struct store){.arena = arena,
-                            .lock = -1,
+                            .settings = *settings,
+                            .folder_lock = -1,
                             .readers_mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .reader_returned = PTHREAD_COND_INITIALIZER,
                             .writes_mutex = PTHREAD_MUTEX_INITIALIZER,
                             .write_arrived = PTHREAD_COND_INITIALIZER,
-                            .files_mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .watchers_lock = PTHREAD_RWLOCK_INITIALIZER,
                             .is_writable = true};
-    /* Counting its memory would put every connection's allocations behind one mutex. */
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    if (!create_folders(store, folder, error) || !lock_folder(store, folder, error) ||
-        !empty_folder(store->temporary_folder, error) || !open_writer(store, error) ||
-        !file_sync(folder, error) || !store_start_writing(store, error)) {
+    if (!open_parts(store, error)) {
         store_close(store);
         return NULL;
     }
@@ -109,56 +158,105 @@ void store_close(struct store *store)
         return;
     }
     store_stop_writing(store);
+
     while (store->idle_readers) {
-        struct connection *reader = store->idle_readers;
+        struct db_connection *reader = store->idle_readers;
         store->idle_readers = reader->next_idle;
-        connection_close(reader);
+        db_close(reader);
     }
-    connection_close(store->writer);
-    if (store->lock >= 0) {
-        close(store->lock);
+    db_close(store->writer);
+    if (store->folder_lock >= 0) {
+        close(store->folder_lock);
     }
     arena_destroy(store->arena);
 }
 
-struct db store_begin_read(struct store *store, struct arena *arena, struct error *error)
+bool store_is_shared(const struct store *store)
+{
+    return store->settings.database != NULL;
+}
+
+/* Takes one of the places for readers. Gives an idle connection if there is one. */
+static struct db_connection *borrow_reader(struct store *store)
 {
     pthread_mutex_lock(&store->readers_mutex);
-    struct connection *reader = store->idle_readers;
+    while (store->borrowed_readers == store->driver->reader_limit) {
+        pthread_cond_wait(&store->reader_returned, &store->readers_mutex);
+    }
+    store->borrowed_readers++;
+    struct db_connection *reader = store->idle_readers;
     if (reader) {
         store->idle_readers = reader->next_idle;
     }
     pthread_mutex_unlock(&store->readers_mutex);
-    if (!reader) {
-        reader = connection_open(store->database_path, SQLITE_OPEN_READONLY, error);
+    return reader;
+}
+
+struct db store_begin_read(struct store *store, struct arena *arena, struct error *error)
+{
+    struct db_connection *reader = borrow_reader(store);
+    if (!reader || !store->driver->is_usable(reader)) {
+        db_close(reader);
+        reader = store->driver->open(store->target, false, store->settings.lease, error);
     }
     return (struct db){.connection = reader, .arena = arena, .error = error, .failed = !reader};
 }
 
 bool store_end_read(struct store *store, struct db *db)
 {
-    if (db->connection) {
-        db_release(db);
-        pthread_mutex_lock(&store->readers_mutex);
-        db->connection->next_idle = store->idle_readers;
-        store->idle_readers = db->connection;
-        pthread_mutex_unlock(&store->readers_mutex);
+    struct db_connection *reader = db->connection;
+    if (reader) {
+        store->driver->release(db);
     }
+    store_note_damage(store, db);
+    pthread_mutex_lock(&store->readers_mutex);
+    if (reader) {
+        reader->next_idle = store->idle_readers;
+        store->idle_readers = reader;
+    }
+    store->borrowed_readers--;
+    pthread_mutex_unlock(&store->readers_mutex);
+    pthread_cond_signal(&store->reader_returned);
     return !db->failed;
 }
 
-void store_watch(struct store *store, void (*changed)(void *user_data, const char *id),
-                 void *user_data)
+void store_note_damage(struct store *store, const struct db *db)
 {
-    store->changed = changed;
-    store->changed_user_data = user_data;
+    if (db->found_damage && !atomic_exchange(&store->is_damaged, true)) {
+        LOG(LOG_ERROR, "store_damaged", LOG_TEXT("error", db->error->message));
+    }
 }
 
-void store_announce(struct store *store, const char *id)
+bool store_is_writable(const struct store *store)
 {
-    if (store->changed) {
-        store->changed(store->changed_user_data, id);
+    return atomic_load(&store->is_writable) && !atomic_load(&store->is_damaged);
+}
+
+void store_watch(struct store *store, enum store_topic topic,
+                 void (*notify)(void *user_data, const char *id), void *user_data)
+{
+    pthread_rwlock_wrlock(&store->watchers_lock);
+    store->watchers[topic] = (struct store_watcher){notify, user_data};
+    pthread_rwlock_unlock(&store->watchers_lock);
+}
+
+void store_notify_watcher(struct store *store, enum store_topic topic, const char *id)
+{
+    pthread_rwlock_rdlock(&store->watchers_lock);
+    const struct store_watcher *watcher = &store->watchers[topic];
+    if (watcher->notify) {
+        watcher->notify(watcher->user_data, id);
     }
+    pthread_rwlock_unlock(&store->watchers_lock);
+}
+
+/* A job that has been queued has also changed. */
+void store_announce(struct store *store, enum store_topic topic, const char *id)
+{
+    if (topic == TOPIC_JOB_QUEUED) {
+        store_notify_watcher(store, TOPIC_JOB_QUEUED, id);
+    }
+    store_notify_watcher(store, TOPIC_JOB_CHANGED, id);
 }
 
 const char *store_temporary_folder(const struct store *store)

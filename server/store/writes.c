@@ -1,5 +1,5 @@
 /* Group commit. One thread writes. The writes that arrive during a commit go together in the next
- * transaction, so a crowd shares one fsync. Callers do not commit for each other, because a worker
+ * transaction, so that many share one fsync. Callers do not commit for each other, because a worker
  * runs at a low priority and would keep the rest waiting whenever it lost its core.
  *
  * Writes are applied in the order of their arrival. If a batch fails, each of its writes is tried
@@ -7,95 +7,120 @@
 #include <semaphore.h>
 
 #include "server/runtime/thread.h"
+#include "server/store/driver.h"
 #include "server/store/state.h"
 
-struct write {
+struct pending_write {
     struct db db;
-    void (*apply)(struct db *db, void *data);
+    write_function apply;
     void *data;
-    bool needs_sync;
+    unsigned flags; /* enum transaction_flags */
     sem_t done;
-    struct write *next;
+    struct pending_write *next;
 };
 
-static void choose_syncing(struct store *store, struct write *first, const struct write *end)
+enum commit_result {
+    COMMIT_DONE,
+    COMMIT_ROLLED_BACK,
+    COMMIT_UNKNOWN,    /* the connection was lost before the reply came */
+    COMMIT_UNAVAILABLE /* no transaction could begin, so trying again at once is useless */
+};
+
+static bool connect_writer(struct store *store, struct error *error)
 {
-    bool needs_sync = false;
-    for (const struct write *write = first; write != end; write = write->next) {
-        needs_sync = needs_sync || write->needs_sync;
+    if (atomic_load(&store->is_damaged)) {
+        return FAIL_AS(
+            error, ERROR_SYSTEM,
+            "the database is damaged, so nothing more is written; the log has the cause");
     }
-    const enum syncing wanted = needs_sync ? SYNCING_ON : SYNCING_OFF;
-    if (store->syncing != wanted) {
-        db_script(&first->db,
-                  needs_sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
-        store->syncing = first->db.failed ? SYNCING_UNKNOWN : wanted;
+    if (!store->writer || !store->driver->is_usable(store->writer)) {
+        db_close(store->writer);
+        store->writer = store->driver->open(store->target, true, store->settings.lease, error);
     }
+    if (!store->writer && error->kind != ERROR_MEMORY) {
+        atomic_store(&store->is_writable, false);
+    }
+    return store->writer != NULL;
 }
 
-/* Commits the writes from `first` up to `end`. */
-static bool commit(struct store *store, struct write *first, const struct write *end)
+/* Commits the writes from `first` up to `end`. A failure is left in the first one. */
+static enum commit_result commit(struct store *store, struct pending_write *first,
+                                 const struct pending_write *end)
 {
-    const int64_t changes_before = sqlite3_total_changes64(store->writer->handle);
-    first->db.failed = false;
-    choose_syncing(store, first, end);
-    db_run(&first->db, "BEGIN IMMEDIATE", NULL);
-    bool ok = !first->db.failed;
-    for (struct write *write = first; ok && write != end; write = write->next) {
+    struct db *db = &first->db;
+    db->failed = !connect_writer(store, db->error);
+    if (db->failed) {
+        return COMMIT_UNAVAILABLE;
+    }
+    unsigned flags = 0;
+    for (struct pending_write *write = first; write != end; write = write->next) {
+        flags |= write->flags;
+        write->db.connection = store->writer;
         write->db.failed = false;
+    }
+    store->driver->begin(db, flags);
+    for (struct pending_write *write = first; write != end && !db->failed; write = write->next) {
         write->apply(&write->db, write->data);
-        ok = !write->db.failed;
+        if (write->db.failed && write != first) {
+            db_fail(db, write->db.error->kind, "%s", write->db.error->message);
+        }
     }
-    if (ok) {
-        db_reset(&first->db);
-        db_run(&first->db, "COMMIT", NULL);
-        ok = !first->db.failed;
+    const bool was_sent = !db->failed;
+    const bool proves_writable = was_sent && store->driver->commit(db);
+    const bool is_connected = !db->failed || store->driver->is_usable(store->writer);
+    store->driver->release(db);
+    store_note_damage(store, db);
+    if (proves_writable || (db->failed && db->error->kind == ERROR_SYSTEM)) {
+        atomic_store(&store->is_writable, proves_writable);
     }
-    db_release(&first->db);
-    /* A transaction that changed nothing, or lacked memory, says nothing about the disk. */
-    if (ok ? sqlite3_total_changes64(store->writer->handle) != changes_before
-           : first->db.failed && first->db.error->kind == ERROR_SYSTEM) {
-        atomic_store(&store->is_writable, ok);
-    }
-    return ok;
+    return !db->failed                 ? COMMIT_DONE
+           : was_sent && !is_connected ? COMMIT_UNKNOWN
+                                       : COMMIT_ROLLED_BACK;
 }
 
-static struct write *reversed(struct write *list)
+/* An exclusive write may record an event, so it is not repeated if it might have been committed. */
+static void commit_batch(struct store *store, struct pending_write *batch)
 {
-    struct write *result = NULL;
-    while (list) {
-        struct write *next = list->next;
-        list->next = result;
-        result = list;
-        list = next;
+    const enum commit_result result = commit(store, batch, NULL);
+    const struct error cause = result == COMMIT_DONE ? (struct error){0} : *batch->db.error;
+    const bool may_help = result != COMMIT_UNAVAILABLE && (batch->next || store_is_shared(store));
+    while (batch) {
+        struct pending_write *write = batch;
+        batch = write->next;
+        const bool is_safe = result != COMMIT_UNKNOWN || !(write->flags & TRANSACTION_EXCLUSIVE);
+        if (result != COMMIT_DONE && may_help && is_safe) {
+            write->db.is_retry = true;
+            commit(store, write, batch);
+        } else if (result != COMMIT_DONE) {
+            *write->db.error = cause;
+            write->db.failed = true;
+        }
+        sem_post(&write->done);
     }
-    return result;
 }
 
-/* NULL once the store is closing. */
-static struct write *take_batch(struct store *store)
+/* The waiting writes, oldest first. NULL once the store is closing. */
+static struct pending_write *take_batch(struct store *store)
 {
     pthread_mutex_lock(&store->writes_mutex);
     while (!store->waiting && store->is_writing) {
         pthread_cond_wait(&store->write_arrived, &store->writes_mutex);
     }
-    struct write *batch = store->waiting;
-    store->waiting = NULL;
+    struct pending_write *batch = NULL;
+    while (store->waiting) {
+        struct pending_write *write = store->waiting;
+        store->waiting = write->next;
+        write->next = batch;
+        batch = write;
+    }
     pthread_mutex_unlock(&store->writes_mutex);
-    return reversed(batch);
+    return batch;
 }
 
 static void *commit_batches(void *store)
 {
-    for (struct write *batch = take_batch(store); batch; batch = take_batch(store)) {
-        const bool needs_retries = !commit(store, batch, NULL) && batch->next;
-        while (batch) {
-            struct write *write = batch;
-            batch = write->next;
-            if (needs_retries) {
-                commit(store, write, batch);
-            }
-            sem_post(&write->done);
-        }
+    for (struct pending_write *batch = take_batch(store); batch; batch = take_batch(store)) {
+        commit_batch(store, batch);
     }
     return NULL;
 }
@@ -122,9 +147,10 @@ void store_stop_writing(struct store *store)
     pthread_join(store->writing_thread, NULL);
 }
 
-static bool await_commit(struct store *store, struct write write)
+static bool await_commit(struct store *store, struct db db, write_function apply, void *data,
+                         unsigned flags)
 {
-    write.db.connection = store->writer;
+    struct pending_write write = {.db = db, .apply = apply, .data = data, .flags = flags};
     sem_init(&write.done, 0, 0);
     pthread_mutex_lock(&store->writes_mutex);
     write.next = store->waiting;
@@ -137,21 +163,27 @@ static bool await_commit(struct store *store, struct write write)
     return !write.db.failed;
 }
 
-bool store_write(struct store *store, struct arena *arena, void (*apply)(struct db *db, void *data),
-                 void *data, struct error *error)
+bool store_write(struct store *store, struct arena *arena, write_function apply, void *data,
+                 struct error *error)
 {
-    return await_commit(
-        store, (struct write){{.arena = arena, .error = error}, apply, data, .needs_sync = true});
+    return await_commit(store, (struct db){.arena = arena, .error = error}, apply, data,
+                        TRANSACTION_EXCLUSIVE | TRANSACTION_SYNCED);
 }
 
-bool store_write_unsynced(struct store *store, struct arena *arena,
-                          void (*apply)(struct db *db, void *data), void *data, struct error *error)
+bool store_write_concurrent(struct store *store, struct arena *arena, write_function apply,
+                            void *data, struct error *error)
 {
-    return await_commit(
-        store, (struct write){{.arena = arena, .error = error}, apply, data, .needs_sync = false});
+    return await_commit(store, (struct db){.arena = arena, .error = error}, apply, data,
+                        TRANSACTION_SYNCED);
 }
 
-struct statement {
+bool store_write_unsynced(struct store *store, struct arena *arena, write_function apply,
+                          void *data, struct error *error)
+{
+    return await_commit(store, (struct db){.arena = arena, .error = error}, apply, data, 0);
+}
+
+struct single_statement {
     const char *sql;
     const struct db_value *values;
     int count;
@@ -159,35 +191,31 @@ struct statement {
 
 static void run_statement(struct db *db, void *data)
 {
-    struct statement *statement = data;
-    statement->count = db_run(db, statement->sql, statement->values);
+    struct single_statement *statement = data;
+    statement->count = db_change(db, statement->sql, statement->values);
 }
 
 bool store_run(struct store *store, const char *sql, const struct db_value *values, int *count,
                struct error *error)
 {
-    struct statement statement = {.sql = sql, .values = values};
-    const bool ok = store_write(store, NULL, run_statement, &statement, error);
+    struct single_statement statement = {.sql = sql, .values = values};
+    const bool ok = store_write_concurrent(store, NULL, run_statement, &statement, error);
     if (count) {
-        *count = statement.count;
+        *count = ok ? statement.count : 0;
     }
     return ok;
 }
 
-bool store_is_writable(const struct store *store)
+/* A store that is well is spared the write. */
+static void probe(struct db *db, void *store)
 {
-    return atomic_load(&store->is_writable);
-}
-
-/* SQLite skips an update that leaves a row as it was, so the count goes up and down again. */
-static void rewrite_counts(struct db *db, void *unused)
-{
-    (void)unused;
-    db_run(db, "UPDATE job_counts SET count = count + 1", NULL);
-    db_run(db, "UPDATE job_counts SET count = count - 1", NULL);
+    if (!store_is_writable(store)) {
+        db_run(db, "INSERT INTO deletions (change, id) VALUES (0, '')", NULL);
+        db_run(db, "DELETE FROM deletions WHERE change = 0", NULL);
+    }
 }
 
 bool store_probe(struct store *store, struct error *error)
 {
-    return store_write(store, NULL, rewrite_counts, NULL, error);
+    return store_write_concurrent(store, NULL, probe, store, error);
 }

@@ -1,30 +1,33 @@
-/* An attempt is stopped by setting the flag that the core polls; the first cause is the one that
- * counts. A ticker does that for timeouts.
+/* An attempt is stopped by setting the flag that the core polls. The first cause is the one that
+ * counts. A ticker checks the deadlines.
  *
- * Jobs share one memory budget, so a job can be refused memory that a greedy neighbour holds. Such
- * a job runs once more with the server to itself, and only then may it fail. */
+ * Jobs share one memory budget, so a job can be refused memory that its neighbours hold. Such a job
+ * waits until it can reserve the whole of --job-memory, and runs once more. Other jobs go on. */
 #include "server/workers/attempt.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "server/runtime/clock.h"
+#include "server/runtime/json_guard.h"
 #include "server/runtime/ticker.h"
 
 enum {
-    WATCH_PAUSE = 50000
+    WATCH_PAUSE = 50000,
+    MEMORY_POLL_PAUSE = 5000,
+    QUICK_CPU_TIME = 100000,
+    QUICK_ELAPSED_TIME = 10000000 /* for a job that waits, as for a slow disk */
 };
 
 struct attempts {
     struct resources *resources;
     struct ticker *watch;
-    pthread_rwlock_t floor; /* held for reading by each evaluation, or for writing by one alone */
-    pthread_mutex_t mutex;  /* guards what follows, and each attempt's cause and deadline */
+    pthread_mutex_t mutex; /* guards what follows, and each attempt's cause and deadlines */
     struct attempt *first;
     bool is_shut_down;
 };
 
-/* Called with the mutex held. */
+/* This and the next are called with the mutex held. */
 static void stop(struct attempt *attempt, enum stop_cause cause)
 {
     if (attempt->cause == STOP_NONE) {
@@ -33,14 +36,27 @@ static void stop(struct attempt *attempt, enum stop_cause cause)
     }
 }
 
-static void stop_overdue(void *data)
+static void check_deadlines(struct attempt *attempt, int64_t now)
+{
+    if (attempt->terms.is_abandoned && atomic_load(attempt->terms.is_abandoned)) {
+        stop(attempt, STOP_CANCELLED);
+    }
+    if (attempt->deadline != 0 && now > attempt->deadline) {
+        stop(attempt, STOP_TIMED_OUT);
+    }
+}
+
+static void watch(void *data)
 {
     struct attempts *attempts = data;
     const int64_t now = clock_steady();
     pthread_mutex_lock(&attempts->mutex);
     for (struct attempt *attempt = attempts->first; attempt; attempt = attempt->next) {
-        if (attempt->deadline != 0 && now > attempt->deadline) {
-            stop(attempt, STOP_TIMED_OUT);
+        check_deadlines(attempt, now);
+        if (attempt->terms.must_be_quick && attempt->deadline != 0 &&
+            (clock_read(attempt->cpu_clock) > attempt->cpu_deadline ||
+             now > attempt->began_at + QUICK_ELAPSED_TIME)) {
+            stop(attempt, STOP_NOT_QUICK);
         }
     }
     pthread_mutex_unlock(&attempts->mutex);
@@ -53,10 +69,8 @@ struct attempts *attempts_create(struct resources *resources, struct error *erro
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    *attempts = (struct attempts){.resources = resources,
-                                  .floor = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
-                                  .mutex = PTHREAD_MUTEX_INITIALIZER};
-    attempts->watch = ticker_start(WATCH_PAUSE, stop_overdue, attempts, error);
+    *attempts = (struct attempts){.resources = resources, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    attempts->watch = ticker_start(WATCH_PAUSE, watch, attempts, error);
     if (!attempts->watch) {
         free(attempts);
         return NULL;
@@ -72,12 +86,18 @@ void attempts_destroy(struct attempts *attempts)
     }
 }
 
-void attempt_begin(struct attempt *attempt, struct attempts *attempts, const char *job_id)
+void attempt_begin(struct attempt *attempt, struct attempts *attempts, struct attempt_terms terms)
 {
     *attempt = (struct attempt){.all = attempts,
+                                .terms = terms,
+                                .began_at = clock_steady(),
                                 .host = {.resources = attempts->resources,
-                                         .job_id = job_id,
+                                         .job_id = terms.job_id,
                                          .progress_mutex = PTHREAD_MUTEX_INITIALIZER}};
+    if (terms.must_be_quick) {
+        pthread_getcpuclockid(pthread_self(), &attempt->cpu_clock);
+        attempt->cpu_deadline = clock_read(attempt->cpu_clock) + QUICK_CPU_TIME;
+    }
     pthread_mutex_lock(&attempts->mutex);
     attempt->next = attempts->first;
     attempts->first = attempt;
@@ -98,49 +118,76 @@ void attempt_end(struct attempt *attempt)
     pthread_mutex_unlock(&attempt->all->mutex);
 }
 
+/* A job that overran between two ticks has timed out all the same. */
 static void set_deadline(struct attempt *attempt, int64_t deadline)
 {
     pthread_mutex_lock(&attempt->all->mutex);
+    check_deadlines(attempt, clock_steady());
     attempt->deadline = deadline;
     pthread_mutex_unlock(&attempt->all->mutex);
 }
 
-static bool run_once(struct attempt *attempt, const struct job *job, job_action action,
-                     void *result, struct error *error)
+struct evaluation_call {
+    const struct job *job;
+    job_action action;
+    void *result;
+};
+
+/* `shared` is NULL if the job's memory has been reserved. */
+static bool run_once(struct attempt *attempt, struct evaluation_call call,
+                     struct memory_budget *shared, struct error *error)
 {
-    struct resources *resources = attempt->all->resources;
+    const struct resources *resources = attempt->all->resources;
     const struct context context = {
-        .arena = arena_create((size_t)resources->settings->job_memory, &resources->memory),
+        .arena = arena_create((size_t)resources->settings->job_memory, shared),
         .executor = resources->pool,
         .cancelled = &attempt->is_stopped};
     if (!context.arena) {
         return FAIL_MEMORY(error);
     }
     const struct job_host host = host_callbacks(&attempt->host);
-    set_deadline(attempt, clock_steady() + clock_duration(job_timeout_seconds(job)));
-    const bool ok =
-        context_may_continue(&context, error) && action(&context, job, &host, result, error);
-    /* A job that overran between two ticks has timed out all the same. */
-    stop_overdue(attempt->all);
-    set_deadline(attempt, 0);
+    const bool ok = context_may_continue(&context, error) &&
+                    call.action(&context, call.job, &host, call.result, error);
     arena_destroy(context.arena);
+    return ok;
+}
+
+static bool run_with_reservation(struct attempt *attempt, struct evaluation_call call,
+                                 struct error *error)
+{
+    struct memory_budget *shared = &attempt->all->resources->memory;
+    const size_t bytes = (size_t)attempt->all->resources->settings->job_memory;
+    struct arena *reservation = arena_create(bytes, shared);
+    if (!reservation) {
+        return FAIL_MEMORY(error);
+    }
+    while (!atomic_load(&attempt->is_stopped) &&
+           !(atomic_load(&shared->used) <= shared->limit - bytes &&
+             arena_charge(reservation, bytes))) {
+        clock_sleep(MEMORY_POLL_PAUSE);
+    }
+    const bool ok = run_once(attempt, call, NULL, error);
+    arena_destroy(reservation);
     return ok;
 }
 
 bool attempt_run(struct attempt *attempt, const struct job *job, job_action action, void *result,
                  struct error *error)
 {
-    struct attempts *attempts = attempt->all;
-    const atomic_size_t *refusals = &attempts->resources->memory.refusals;
-    pthread_rwlock_rdlock(&attempts->floor);
-    const size_t refusals_before = atomic_load(refusals);
-    bool ok = run_once(attempt, job, action, result, error);
-    pthread_rwlock_unlock(&attempts->floor);
-    if (!ok && error->kind == ERROR_MEMORY && atomic_load(refusals) != refusals_before) {
-        pthread_rwlock_wrlock(&attempts->floor);
-        ok = run_once(attempt, job, action, result, error);
-        pthread_rwlock_unlock(&attempts->floor);
+    const struct evaluation_call call = {job, action, result};
+    struct memory_budget *shared = &attempt->all->resources->memory;
+    const size_t refusals_before = atomic_load(&shared->refusals);
+    set_deadline(attempt, clock_steady() + clock_duration(job_timeout_seconds(job)));
+    bool ok = run_once(attempt, call, shared, error);
+    if (!ok && error->kind == ERROR_MEMORY && atomic_load(&shared->refusals) != refusals_before) {
+        pthread_mutex_lock(&attempt->all->mutex);
+        if (attempt->terms.must_be_quick) {
+            stop(attempt, STOP_NOT_QUICK);
+        }
+        pthread_mutex_unlock(&attempt->all->mutex);
+        ok = run_with_reservation(attempt, call, error);
     }
+    set_deadline(attempt, 0);
     return ok;
 }
 
@@ -161,11 +208,11 @@ json_t *attempt_timeout_problem(const struct job *job)
     return problem_create(504, "timeout", "The job ran out of time", detail);
 }
 
-/* Called with the mutex held. */
+/* Called with the mutex held. The newest attempt of a job comes first. */
 static struct attempt *find(const struct attempts *attempts, const char *job_id)
 {
     struct attempt *attempt = attempts->first;
-    while (attempt && !(attempt->host.job_id && strcmp(attempt->host.job_id, job_id) == 0)) {
+    while (attempt && !(attempt->terms.job_id && strcmp(attempt->terms.job_id, job_id) == 0)) {
         attempt = attempt->next;
     }
     return attempt;
@@ -199,7 +246,7 @@ bool attempts_are_shut_down(struct attempts *attempts)
     return is_shut_down;
 }
 
-bool attempts_progress(struct attempts *attempts, const char *job_id, struct progress *progress)
+bool attempts_progress(struct attempts *attempts, const char *job_id, struct job_progress *progress)
 {
     pthread_mutex_lock(&attempts->mutex);
     struct attempt *attempt = find(attempts, job_id);
@@ -210,15 +257,28 @@ bool attempts_progress(struct attempts *attempts, const char *job_id, struct pro
     return attempt != NULL;
 }
 
-void attempts_each(struct attempts *attempts,
-                   void (*visit)(void *data, const char *job_id, const struct progress *progress),
-                   void *data)
+size_t attempts_list_heartbeats(struct attempts *attempts, int64_t age,
+                                struct heartbeat *heartbeats, size_t limit)
+{
+    const int64_t began_by = clock_steady() - age;
+    size_t count = 0;
+    pthread_mutex_lock(&attempts->mutex);
+    for (struct attempt *each = attempts->first; each && count < limit; each = each->next) {
+        if (each->terms.lease.job && each->began_at <= began_by) {
+            heartbeats[count++] = (struct heartbeat){.lease = each->terms.lease,
+                                                     .progress = host_progress(&each->host)};
+        }
+    }
+    pthread_mutex_unlock(&attempts->mutex);
+    return count;
+}
+
+void attempts_lose_lease(struct attempts *attempts, struct lease lease)
 {
     pthread_mutex_lock(&attempts->mutex);
-    for (struct attempt *attempt = attempts->first; attempt; attempt = attempt->next) {
-        if (attempt->host.job_id && attempt->cause == STOP_NONE) {
-            const struct progress progress = host_progress(&attempt->host);
-            visit(data, attempt->host.job_id, &progress);
+    for (struct attempt *each = attempts->first; each; each = each->next) {
+        if (each->terms.lease.job == lease.job && each->terms.lease.attempt == lease.attempt) {
+            stop(each, STOP_CANCELLED);
         }
     }
     pthread_mutex_unlock(&attempts->mutex);

@@ -1,12 +1,14 @@
-/* Evaluations in progress, and the watch that is kept on them: cancellation, time and memory. */
+/* The evaluations that are in progress on this server, and their limits of time and memory. */
 #pragma once
 
 #include "server/jobs/host.h"
+#include "server/store/queue.h"
 
 enum stop_cause {
     STOP_NONE,
-    STOP_CANCELLED,
+    STOP_CANCELLED, /* or its lease was lost, or its dry run's client has gone */
     STOP_TIMED_OUT,
+    STOP_NOT_QUICK, /* it was tried as a quick job, and needs more time or memory than one has */
     STOP_SHUTDOWN
 };
 
@@ -19,18 +21,30 @@ struct attempts *attempts_create(struct resources *resources, struct error *erro
 /* Accepts NULL. None may be in progress. */
 void attempts_destroy(struct attempts *attempts);
 
+/* A zeroed one is a dry run that nobody can abandon. */
+struct attempt_terms {
+    const char *job_id;
+    struct lease lease;
+    bool must_be_quick;
+    const atomic_bool *is_abandoned; /* cancels the attempt once it is set */
+};
+
 /* One job from its claim to its end, or one dry run. Its fields are private. */
 struct attempt {
     struct attempts *all;
-    struct host host;
+    struct attempt_terms terms;
+    struct server_host host;
     atomic_bool is_stopped;
     enum stop_cause cause;
-    int64_t deadline; /* 0: the clock is not running */
+    int64_t began_at; /* these two are by clock_steady() */
+    int64_t deadline; /* 0: the job is not being evaluated */
+    clockid_t cpu_clock;
+    int64_t cpu_deadline; /* by that clock, for a job that must be quick */
     struct attempt *next;
 };
 
-/* `job_id` is NULL for a dry run. */
-void attempt_begin(struct attempt *attempt, struct attempts *attempts, const char *job_id);
+/* Call both on the thread that will call attempt_run(). */
+void attempt_begin(struct attempt *attempt, struct attempts *attempts, struct attempt_terms terms);
 void attempt_end(struct attempt *attempt);
 
 /* What is done with a job: evaluating it, or listing its sample. */
@@ -54,9 +68,11 @@ void attempts_shut_down(struct attempts *attempts);
 bool attempts_are_shut_down(struct attempts *attempts);
 
 /* False if the job is not running here. */
-bool attempts_progress(struct attempts *attempts, const char *job_id, struct progress *progress);
+bool attempts_progress(struct attempts *attempts, const char *job_id,
+                       struct job_progress *progress);
 
-/* Calls `visit` for each running job, under a lock. */
-void attempts_each(struct attempts *attempts,
-                   void (*visit)(void *data, const char *job_id, const struct progress *progress),
-                   void *data);
+/* Gives the heartbeats of up to `limit` jobs that have been running for at least `age`. */
+size_t attempts_list_heartbeats(struct attempts *attempts, int64_t age,
+                                struct heartbeat *heartbeats, size_t limit);
+
+void attempts_lose_lease(struct attempts *attempts, struct lease lease);

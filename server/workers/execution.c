@@ -1,18 +1,19 @@
 #include "server/workers/execution.h"
 
-#include "server/jobs/ending.h"
+#include "server/jobs/run_record.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/json_guard.h"
 #include "server/runtime/log.h"
 
 struct execution {
-    const struct workbench *bench;
+    const struct worker_context *worker;
     struct arena *arena;
-    struct job_record record;
-    int64_t interruptions;
+    struct claim claim;
     struct claim *next;
     struct attempt attempt;
-    json_t *request; /* NULL if it could not be read */
+    struct job_record job;
+    json_t *request; /* NULL if it could not be parsed */
+    bool has_ended;  /* the job needs nothing more from this attempt */
 };
 
 static bool evaluate(const struct context *context, const struct job *job,
@@ -21,41 +22,40 @@ static bool evaluate(const struct context *context, const struct job *job,
     return job_evaluate(context, job, host, output, error);
 }
 
-static bool end_as_failed(struct execution *execution, json_t *problem, struct ending *ending)
+static bool record_problem(struct execution *execution, json_t *problem, struct run_record *run)
 {
-    return ending_of_problem(execution->arena, JOB_FAILED, execution->request, problem, ending);
+    return run_record_of_problem(execution->arena, JOB_FAILED, execution->request, problem, run);
 }
 
-static bool end_with_error(struct execution *execution, const struct error *error,
-                           struct ending *ending)
+static bool record_error(struct execution *execution, const struct error *error,
+                         struct run_record *run)
 {
     if (error->kind != ERROR_MEMORY) {
-        return end_as_failed(execution, problem_of_error(error), ending);
+        return record_problem(execution, problem_of_error(error), run);
     }
     struct error explained;
     error_set(&explained, ERROR_MEMORY, "%s (this server's --job-memory is %lld MiB)",
-              error->message,
-              (long long)(execution->attempt.host.resources->settings->job_memory >> 20));
-    return end_as_failed(execution, problem_of_error(&explained), ending);
+              error->message, (long long)(execution->worker->settings->job_memory >> 20));
+    return record_problem(execution, problem_of_error(&explained), run);
 }
 
-/* False if there is no ending: memory was short, or the job was stopped from outside. */
-static bool work_out_ending(struct execution *execution, struct ending *ending)
+/* False if there is no run: memory was short, or the job was stopped from outside. */
+static bool make_run(struct execution *execution, struct run_record *run)
 {
-    if (execution->interruptions >= INTERRUPTIONS_TO_FAIL) {
-        return end_as_failed(
+    if (execution->claim.lost_leases >= LOST_LEASE_LIMIT) {
+        return record_problem(
             execution,
             problem_create(500, "crashed", "The job keeps ending the server",
-                           "the server died each time that it ran this job, also with no other job "
-                           "running; it may need more memory than the machine has"),
-            ending);
+                           "the server died or fell silent each time that it ran this job; the job "
+                           "may need more memory than the machine has"),
+            run);
     }
     /* The request was valid when it came, but perhaps for another version of the program. */
     struct validation validation = {.arena = execution->arena};
     const struct job *job = job_parse(execution->request, &validation);
     if (!job) {
         return !validation.out_of_memory &&
-               end_as_failed(execution, problem_of_validation(&validation), ending);
+               record_problem(execution, problem_of_validation(&validation), run);
     }
     struct job_output output = {0};
     struct error error;
@@ -63,10 +63,10 @@ static bool work_out_ending(struct execution *execution, struct ending *ending)
     const enum stop_cause cause = attempt_stop_cause(&execution->attempt);
     bool ok = false;
     if (cause == STOP_TIMED_OUT) {
-        ok = end_as_failed(execution, attempt_timeout_problem(job), ending);
+        ok = record_problem(execution, attempt_timeout_problem(job), run);
     } else if (cause == STOP_NONE) {
-        ok = is_evaluated ? ending_of_output(execution->arena, JOB_COMPLETED, &output, ending)
-                          : end_with_error(execution, &error, ending);
+        ok = is_evaluated ? run_record_of_output(execution->arena, JOB_COMPLETED, &output, run)
+                          : record_error(execution, &error, run);
     }
     if (is_evaluated) {
         json_decref(output.run);
@@ -75,87 +75,113 @@ static bool work_out_ending(struct execution *execution, struct ending *ending)
     return ok;
 }
 
-static bool store_ending(struct execution *execution, const struct ending *ending,
-                         struct error *error)
+static bool finish(struct execution *execution, const struct run_record *run, struct error *error)
 {
-    struct claim *next = atomic_load(execution->bench->is_draining) ? NULL : execution->next;
-    enum refusal refusal;
-    if (!store_finish(execution->bench->store, execution->arena, execution->record.id, ending, next,
-                      &refusal, error)) {
-        return false;
+    const struct worker_context *worker = execution->worker;
+    struct claim *next = atomic_load(worker->is_draining) ? NULL : execution->next;
+    enum store_status status;
+    execution->has_ended = store_finish(worker->store, &execution->job, execution->claim.lease, run,
+                                        next, &status, error);
+    if (execution->has_ended && !status) {
+        statistics_note_end(worker->statistics, &execution->job, run);
     }
-    if (!refusal) {
-        statistics_note_ending(execution->bench->statistics, &execution->record, ending);
-    }
-    return true;
+    return execution->has_ended;
 }
 
-static bool store_failure(struct execution *execution, const struct error *cause)
+static bool finish_as_failed(struct execution *execution, const struct error *cause)
 {
-    struct ending ending;
+    struct run_record run;
     struct error ignored;
-    return end_as_failed(execution, problem_of_error(cause), &ending) &&
-           store_ending(execution, &ending, &ignored);
+    return record_problem(execution, problem_of_error(cause), &run) &&
+           finish(execution, &run, &ignored);
 }
 
-static bool is_abandoned(struct execution *execution)
+static bool is_given_up(struct execution *execution)
 {
     const enum stop_cause cause = attempt_stop_cause(&execution->attempt);
-    return cause == STOP_CANCELLED || attempts_are_shut_down(execution->attempt.all);
+    return cause == STOP_CANCELLED || cause == STOP_NOT_QUICK ||
+           attempts_are_shut_down(execution->worker->attempts);
 }
 
-/* Keeps trying, since a full disk or short memory may pass. After a while it also tries to store
- * the failure itself, which needs less of both. With no ending, that is all it tries. */
-static void persist(struct execution *execution, const struct ending *ending, struct error *error)
+static void log_failure(const struct execution *execution, const struct error *error)
 {
+    LOG(LOG_ERROR, "run_not_stored", LOG_TEXT("job", execution->claim.id),
+        LOG_TEXT("error", error->message));
+}
+
+/* Keeps trying, since an outage, a full disk or short memory may pass. If the store takes other
+ * writes but not this run, or if there is no run, it stores the failure instead. */
+static void persist(struct execution *execution, const struct run_record *run, struct error *error)
+{
+    struct store *store = execution->worker->store;
     int64_t pause = 0;
-    for (bool is_overdue = !ending;; is_overdue = clock_back_off(&pause) || !ending) {
-        if (ending && store_ending(execution, ending, error)) {
+    for (bool is_overdue = !run;; is_overdue = clock_back_off(&pause) || !run) {
+        struct error ignored;
+        const bool is_store_well = is_overdue && store_probe(store, &ignored);
+        if ((run && finish(execution, run, error)) || is_given_up(execution) ||
+            (is_store_well && finish_as_failed(execution, error))) {
             return;
         }
-        if (is_abandoned(execution) || (is_overdue && store_failure(execution, error))) {
-            return;
-        }
-        LOG(LOG_ERROR, "run_not_stored", LOG_TEXT("job", execution->record.id),
-            LOG_TEXT("error", error->message));
+        log_failure(execution, error);
     }
 }
 
-/* A cancel that came before the attempt began has already removed the request. */
+/* False if the attempt was given up first. A job that was cancelled has no request. */
+static bool read_request(struct execution *execution, struct text *request)
+{
+    struct error error;
+    for (int64_t pause = 0; !is_given_up(execution); clock_back_off(&pause)) {
+        if (store_read_request(execution->worker->store, execution->arena, execution->claim.id,
+                               &execution->job, request, &error)) {
+            return request->data != NULL;
+        }
+        log_failure(execution, &error);
+    }
+    return false;
+}
+
 static void execute(struct execution *execution)
 {
     const size_t json_failures = json_guard_failures();
-    struct error error;
     struct text request;
-    if (!store_read_request(execution->bench->store, execution->arena, &execution->record, &request,
-                            &error)) {
-        persist(execution, NULL, &error);
-        return;
-    }
-    if (!request.data) {
+    if (!read_request(execution, &request)) {
         return;
     }
     execution->request = view_parse(execution->arena, request);
-    struct ending ending;
-    const bool has_ending = execution->request && work_out_ending(execution, &ending) &&
-                            json_guard_failures() == json_failures;
+    struct run_record run;
+    const bool has_run =
+        execution->request && make_run(execution, &run) && json_guard_failures() == json_failures;
+    struct error error;
     (void)FAIL_MEMORY(&error);
-    persist(execution, has_ending ? &ending : NULL, &error);
+    persist(execution, has_run ? &run : NULL, &error);
 }
 
-void execution_run(const struct workbench *bench, struct arena *arena, struct claim *claim)
+/* If this fails, the lease lapses, with the same result. */
+static void put_back(const struct execution *execution, enum stop_cause cause)
 {
-    const struct claimed_job job = claim->job;
-    claim->job = (struct claimed_job){0};
-    struct execution execution = {.bench = bench,
-                                  .arena = arena,
-                                  .record = {.id = job.id,
-                                             .status = JOB_RUNNING,
-                                             .created_at = job.created_at,
-                                             .started_at = job.started_at},
-                                  .interruptions = job.interruptions,
-                                  .next = claim};
-    attempt_begin(&execution.attempt, bench->attempts, job.id);
+    struct error error;
+    if (!store_release(execution->worker->store, execution->claim.lease, cause == STOP_NOT_QUICK,
+                       &error)) {
+        LOG(LOG_ERROR, "requeue_failed", LOG_TEXT("error", error.message));
+    } else if (cause == STOP_SHUTDOWN) {
+        LOG(LOG_INFO, "job_requeued", LOG_TEXT("job", execution->claim.id));
+    }
+}
+
+enum stop_cause execution_run(const struct worker_context *worker, struct arena *arena,
+                              struct claim *claim)
+{
+    struct execution execution = {.worker = worker, .arena = arena, .claim = *claim, .next = claim};
+    claim->lease = (struct lease){0};
+    attempt_begin(&execution.attempt, worker->attempts,
+                  (struct attempt_terms){.job_id = execution.claim.id,
+                                         .lease = execution.claim.lease,
+                                         .must_be_quick = claim->quick_only});
     execute(&execution);
+    const enum stop_cause cause = attempt_stop_cause(&execution.attempt);
+    if (!execution.has_ended && cause != STOP_CANCELLED) {
+        put_back(&execution, cause);
+    }
     attempt_end(&execution.attempt);
+    return cause;
 }

@@ -5,20 +5,20 @@
 #include "server/workers/statistics.h"
 
 enum {
-    /* A job that was running at this many deaths of the process runs alone from then on, so that
-     * the next death is known to be its own. At the second number it ends as failed. */
-    INTERRUPTIONS_TO_RUN_ALONE = 2,
-    INTERRUPTIONS_TO_FAIL = 4
+    /* A job whose server has died under it this often ends as failed. */
+    LOST_LEASE_LIMIT = 4
 };
 
-/* What a worker brings to each of its jobs. */
-struct workbench {
+/* What all of a server's workers share. */
+struct worker_context {
+    const struct settings *settings;
     struct store *store;
     struct attempts *attempts;
     struct job_statistics *statistics;
     const atomic_bool *is_draining;
 };
 
-/* Runs the claim's job, and leaves in its place the next one if that was claimed as this one ended.
- * Returns once the job has ended in the store, or at a shutdown, which leaves it running there. */
-void execution_run(const struct workbench *bench, struct arena *arena, struct claim *claim);
+/* Runs the claim's job until it has ended or is back in the queue, and tells why it was stopped, if
+ * it was. The claim then holds the next job, if one was claimed as this one ended. */
+enum stop_cause execution_run(const struct worker_context *worker, struct arena *arena,
+                              struct claim *claim);

@@ -1,11 +1,12 @@
 /* Each destination has a thread of its own, so one that hangs holds up no other. A delivery is
- * removed only after it has been accepted; a crash in between repeats it under the same id. */
+ * claimed before it is sent, so that one server sends it. It is removed only after it has been
+ * accepted, and a crash in between repeats it under the same id. */
 #include "server/workers/outbox.h"
-#include "core/base/digest.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "core/base/digest.h"
 #include "server/jobs/views.h"
 #include "server/outbound/mlflow.h"
 #include "server/outbound/url.h"
@@ -29,6 +30,9 @@ struct destination {
                     const struct job_record *job, struct error *error);
     struct caller *caller;
     struct ticker *ticker;
+    struct webhook_refusal refusal; /* of the latest attempt */
+    pthread_mutex_t mutex;          /* guards `sending` */
+    const struct delivery *sending; /* the delivery whose claim must be renewed, or NULL */
 };
 
 struct outbox {
@@ -39,6 +43,7 @@ struct outbox {
     struct destination *destinations;
     const char **names;
     size_t count;
+    struct ticker *renewal;
 };
 
 static bool deliver_webhook(struct destination *destination, struct arena *arena,
@@ -58,7 +63,8 @@ static bool deliver_webhook(struct destination *destination, struct arena *arena
                                     .secret = &outbox->secret,
                                     .id = job->id,
                                     .body = buffer_text(&body),
-                                    .cancelled = &outbox->is_stopping};
+                                    .cancelled = &outbox->is_stopping,
+                                    .refusal = &destination->refusal};
     return body.failed ? FAIL_MEMORY(error) : webhook_deliver(destination->caller, &webhook, error);
 }
 
@@ -67,11 +73,12 @@ static bool deliver_to_mlflow(struct destination *destination, struct arena *are
 {
     struct outbox *outbox = destination->outbox;
     struct stored_run stored;
-    enum refusal refusal;
-    if (!store_find_run(outbox->store, arena, job->id, RUN_DOCUMENT, &stored, &refusal, error)) {
+    enum store_status store_status;
+    if (!store_find_run(outbox->store, arena, job->id, RUN_DOCUMENT, &stored, &store_status,
+                        error)) {
         return false;
     }
-    if (refusal) {
+    if (store_status) {
         LOG(LOG_WARNING, "run_deleted_before_mlflow", LOG_TEXT("job", job->id));
         return true;
     }
@@ -87,25 +94,61 @@ static bool deliver_to_mlflow(struct destination *destination, struct arena *are
     return mlflow_log_run(destination->caller, &mlflow, run, link, &outbox->is_stopping, error);
 }
 
+static void set_sending(struct destination *destination, const struct delivery *delivery)
+{
+    pthread_mutex_lock(&destination->mutex);
+    destination->sending = delivery;
+    pthread_mutex_unlock(&destination->mutex);
+}
+
+static void renew_claims(void *data)
+{
+    const struct outbox *outbox = data;
+    for (size_t i = 0; i < outbox->count; i++) {
+        struct destination *destination = &outbox->destinations[i];
+        struct error ignored;
+        pthread_mutex_lock(&destination->mutex);
+        if (destination->sending) {
+            store_postpone_delivery(outbox->store, destination->sending, outbox->settings->lease,
+                                    &ignored);
+        }
+        pthread_mutex_unlock(&destination->mutex);
+    }
+}
+
+static bool send_delivery(struct destination *destination, struct arena *arena,
+                          const struct delivery *delivery, struct error *error)
+{
+    destination->refusal = (struct webhook_refusal){0};
+    if (!destination->caller && !(destination->caller = caller_create())) {
+        return FAIL_MEMORY(error);
+    }
+    set_sending(destination, delivery);
+    const bool ok = destination->deliver(destination, arena, &delivery->job, error);
+    set_sending(destination, NULL);
+    return ok;
+}
+
 static bool attempt(struct destination *destination, struct arena *arena,
                     const struct delivery *delivery, struct error *error)
 {
     struct store *store = destination->outbox->store;
     const struct url_label label = url_label(destination->url);
-    if (!destination->caller) {
-        destination->caller = caller_create();
-    }
-    if (destination->caller ? destination->deliver(destination, arena, &delivery->job, error)
-                            : FAIL_MEMORY(error)) {
+    if (send_delivery(destination, arena, delivery, error)) {
         LOG(LOG_INFO, "delivered", LOG_TEXT("job", delivery->job.id), LOG_TEXT("to", label.text));
         return store_remove_delivery(store, delivery, error);
     }
-    LOG(LOG_WARNING, "delivery_failed", LOG_TEXT("job", delivery->job.id),
-        LOG_TEXT("to", label.text), LOG_NUMBER("attempt", delivery->attempts + 1),
-        LOG_TEXT("error", error->message));
-    const int64_t doublings = MIN(delivery->attempts, DOUBLINGS_LIMIT);
-    return store_postpone_delivery(store, delivery,
-                                   clock_now() + (MICROSECONDS_PER_SECOND << doublings), error);
+    const struct webhook_refusal refusal = destination->refusal;
+    LOG(LOG_WARNING, refusal.is_gone ? "delivery_dropped" : "delivery_failed",
+        LOG_TEXT("job", delivery->job.id), LOG_TEXT("to", label.text),
+        LOG_NUMBER("attempt", delivery->attempt), LOG_TEXT("error", error->message));
+    if (refusal.is_gone) {
+        return store_remove_delivery(store, delivery, error);
+    }
+    const int64_t own_pause = MICROSECONDS_PER_SECOND
+                              << MIN(delivery->attempt - 1, DOUBLINGS_LIMIT);
+    const int64_t asked = MIN(clock_duration(refusal.retry_after_seconds), DELIVERY_LONGEST_PAUSE);
+    return store_postpone_delivery(store, delivery, MAX(own_pause, asked), error);
 }
 
 /* False if nothing is due, or the store failed. */
@@ -115,8 +158,8 @@ static bool attempt_next(struct destination *destination)
     struct delivery delivery;
     struct error error;
     const bool ok = (arena || FAIL_MEMORY(&error)) &&
-                    store_next_delivery(destination->outbox->store, arena, destination->name,
-                                        clock_now(), &delivery, &error) &&
+                    store_claim_delivery(destination->outbox->store, arena, destination->name,
+                                         &delivery, &error) &&
                     (!delivery.job.id || attempt(destination, arena, &delivery, &error));
     if (!ok) {
         LOG(LOG_ERROR, "outbox_failed", LOG_TEXT("error", error.message));
@@ -152,7 +195,8 @@ static void add(struct outbox *outbox, struct destination destination)
         }
     }
     outbox->names[outbox->count] = destination.name;
-    outbox->destinations[outbox->count++] = destination;
+    outbox->destinations[outbox->count] = destination;
+    pthread_mutex_init(&outbox->destinations[outbox->count++].mutex, NULL);
 }
 
 /* Many a webhook's URL is itself a secret, so the store and its backups know only its digest. */
@@ -208,6 +252,11 @@ struct outbox *outbox_start(struct arena *arena, const struct settings *settings
             return NULL;
         }
     }
+    if (outbox->count > 0 &&
+        !(outbox->renewal = ticker_start(settings->lease / 3, renew_claims, outbox, error))) {
+        outbox_stop(outbox);
+        return NULL;
+    }
     return outbox;
 }
 
@@ -221,4 +270,5 @@ void outbox_stop(struct outbox *outbox)
         ticker_stop(outbox->destinations[i].ticker);
         caller_destroy(outbox->destinations[i].caller);
     }
+    ticker_stop(outbox->renewal);
 }

@@ -18,5 +18,5 @@ struct job_statistics {
 };
 
 /* Counts and logs a job that has just ended. `job` is its record from before that. */
-void statistics_note_ending(struct job_statistics *statistics, const struct job_record *job,
-                            const struct ending *ending);
+void statistics_note_end(struct job_statistics *statistics, const struct job_record *job,
+                         const struct run_record *record);

@@ -1,8 +1,11 @@
-/* Each worker claims jobs until none is left, then sleeps until it is woken for a new one. The
- * last worker takes only small jobs, so those never wait for a huge one to finish.
+/* Each worker claims jobs until none is left, then sleeps until the store tells of a new one.
  *
- * Jobs that have been running at several crashes can exist only at a start. The first worker runs
- * them one at a time, before the others begin. */
+ * The last worker is for quick jobs, so that they never wait for long ones to end. It gives each
+ * job a moment of CPU time, and puts one that needs more back in the queue, marked as long.
+ *
+ * Only the first worker takes a job that has lost two leases. So a job that keeps killing the
+ * server never runs beside another that it has already interrupted twice, and is the only one to
+ * fail. */
 #include "server/workers/workers.h"
 
 #include <stdlib.h>
@@ -10,6 +13,12 @@
 #include "server/runtime/clock.h"
 #include "server/runtime/log.h"
 #include "server/runtime/thread.h"
+#include "server/workers/leases.h"
+
+enum {
+    /* Trying long jobs is a waste while other workers reach a new job at least this often. */
+    STALLED_TIME = 500000
+};
 
 struct worker {
     struct workers *all;
@@ -17,47 +26,26 @@ struct worker {
     pthread_cond_t woken;
     struct claim claim; /* its job is the one to run next, if any */
     bool is_asleep;
+    bool met_long_job; /* the last job that it tried was not quick */
     int64_t retry_pause;
 };
 
 struct workers {
-    struct workbench bench;
+    struct worker_context context;
+    struct resources *resources;
+    struct leases *leases;
     struct job_statistics statistics;
     atomic_bool is_draining;
-    pthread_mutex_t mutex; /* guards what follows, and each `is_asleep` */
-    uint64_t arrivals;     /* tells a worker that a job came while it found the queue empty */
-    bool suspects_are_done;
-    size_t active; /* threads that have not returned */
+    _Atomic int64_t last_start; /* of a job on any worker but the last, by clock_steady() */
+    pthread_mutex_t mutex;      /* guards what follows, and each `is_asleep` */
+    uint64_t arrivals;          /* tells a worker that a job came while it found the queue empty */
+    size_t active;              /* threads that have not returned */
     size_t started;
     size_t count;
     struct worker each[];
 };
 
-/* False once it is known that no such job is queued. */
-static bool run_next(struct worker *worker, int64_t least_interruptions)
-{
-    const struct workbench *bench = &worker->all->bench;
-    struct claim *claim = &worker->claim;
-    claim->filter.least_interruptions = least_interruptions;
-    struct arena *arena = arena_create(SIZE_MAX, NULL);
-    struct error error;
-    if (!(arena || FAIL_MEMORY(&error)) ||
-        !(claim->job.id[0] || store_claim(bench->store, claim, &error))) {
-        arena_destroy(arena);
-        LOG(LOG_ERROR, "claim_failed", LOG_TEXT("error", error.message));
-        clock_back_off(&worker->retry_pause);
-        return true;
-    }
-    worker->retry_pause = 0;
-    const bool found = claim->job.id[0] != '\0';
-    if (found) {
-        execution_run(bench, arena, claim);
-    }
-    arena_destroy(arena);
-    return found;
-}
-
-/* This and the two that follow are called with the mutex held. */
+/* This and the next are called with the mutex held. */
 static void wake(struct worker *worker)
 {
     worker->is_asleep = false;
@@ -71,34 +59,70 @@ static void wake_all(struct workers *workers)
     }
 }
 
-static void sleep_until_woken(struct worker *worker)
+/* One job wakes the first sleeper, so the worker for quick jobs is the last resort. */
+static void note_queued(void *data, const char *id)
 {
-    for (worker->is_asleep = true; worker->is_asleep;) {
-        pthread_cond_wait(&worker->woken, &worker->all->mutex);
+    struct workers *workers = data;
+    pthread_mutex_lock(&workers->mutex);
+    workers->arrivals++;
+    for (size_t i = 0; i < workers->count; i++) {
+        if (workers->each[i].is_asleep) {
+            wake(&workers->each[i]);
+            if (id) {
+                break;
+            }
+        }
     }
+    pthread_mutex_unlock(&workers->mutex);
 }
 
-static void *context(void *argument)
+/* False once it is known that no job is queued for this worker. */
+static bool run_next(struct worker *worker)
+{
+    struct workers *workers = worker->all;
+    struct claim *claim = &worker->claim;
+    struct arena *arena = arena_create(SIZE_MAX, NULL);
+    struct error error;
+    if (!(arena || FAIL_MEMORY(&error)) ||
+        !(claim->lease.job || store_claim(workers->context.store, claim, &error))) {
+        arena_destroy(arena);
+        LOG(LOG_ERROR, "claim_failed", LOG_TEXT("error", error.message));
+        clock_back_off(&worker->retry_pause);
+        return true;
+    }
+    worker->retry_pause = 0;
+    bool may_have_more = claim->lease.job != 0;
+    worker->met_long_job = false;
+    if (may_have_more) {
+        if (!claim->quick_only) {
+            atomic_store(&workers->last_start, clock_steady());
+        }
+        worker->met_long_job = execution_run(&workers->context, arena, claim) == STOP_NOT_QUICK;
+    }
+    arena_destroy(arena);
+    return may_have_more;
+}
+
+static void *run_worker(void *argument)
 {
     struct worker *worker = argument;
     struct workers *workers = worker->all;
-    thread_give_way();
+    thread_lower_priority();
     pthread_mutex_lock(&workers->mutex);
-    while (!workers->is_draining) {
-        const bool suspects_only = !workers->suspects_are_done;
-        if (suspects_only && worker != workers->each) {
-            sleep_until_woken(worker);
+    while (!workers->is_draining || worker->claim.lease.job) {
+        const int64_t stalled_at = atomic_load(&workers->last_start) + STALLED_TIME;
+        if (worker->met_long_job && clock_steady() < stalled_at) {
+            clock_wait_until(&worker->woken, &workers->mutex, stalled_at);
             continue;
         }
         const uint64_t arrivals = workers->arrivals;
         pthread_mutex_unlock(&workers->mutex);
-        const bool found = run_next(worker, suspects_only ? INTERRUPTIONS_TO_RUN_ALONE : 0);
+        const bool may_have_more = run_next(worker);
         pthread_mutex_lock(&workers->mutex);
-        if (!found && suspects_only) {
-            workers->suspects_are_done = true;
-            wake_all(workers);
-        } else if (!found && arrivals == workers->arrivals && !workers->is_draining) {
-            sleep_until_woken(worker);
+        worker->is_asleep =
+            !may_have_more && arrivals == workers->arrivals && !workers->is_draining;
+        while (worker->is_asleep) {
+            pthread_cond_wait(&worker->woken, &workers->mutex);
         }
     }
     workers->active--;
@@ -106,70 +130,47 @@ static void *context(void *argument)
     return NULL;
 }
 
-static bool recover(struct store *store, struct error *error)
-{
-    int count;
-    if (!store_requeue(store, true, &count, error)) {
-        return false;
-    }
-    if (count > 0) {
-        LOG(LOG_WARNING, "jobs_requeued_after_crash", LOG_NUMBER("count", count));
-    }
-    return true;
-}
-
-static bool start_threads(struct workers *workers, struct error *error)
-{
-    pthread_mutex_lock(&workers->mutex);
-    while (workers->started < workers->count) {
-        struct worker *worker = &workers->each[workers->started];
-        if (!thread_start(&worker->thread, context, worker, error)) {
-            break;
-        }
-        workers->active = ++workers->started;
-    }
-    pthread_mutex_unlock(&workers->mutex);
-    return workers->started == workers->count;
-}
-
 struct workers *workers_create(struct resources *resources, struct attempts *attempts,
                                struct error *error)
 {
-    const size_t count = (size_t)resources->settings->workers + 1;
+    const struct settings *settings = resources->settings;
+    const size_t count = settings->workers > 0 ? (size_t)settings->workers + 1 : 0;
     struct workers *workers = calloc(1, sizeof *workers + count * sizeof(struct worker));
     if (!workers) {
         (void)FAIL_MEMORY(error);
         return NULL;
     }
     pthread_mutex_init(&workers->mutex, NULL);
-    workers->bench =
-        (struct workbench){resources->store, attempts, &workers->statistics, &workers->is_draining};
+    workers->resources = resources;
+    workers->context = (struct worker_context){settings, resources->store, attempts,
+                                               &workers->statistics, &workers->is_draining};
     workers->count = count;
     for (size_t i = 0; i < count; i++) {
-        workers->each[i] = (struct worker){.all = workers,
-                                           .woken = PTHREAD_COND_INITIALIZER,
-                                           .claim.filter.small_only = i + 1 == count};
+        workers->each[i] = (struct worker){
+            .all = workers,
+            .woken = PTHREAD_COND_INITIALIZER,
+            .claim = {.quick_only = i + 1 == count, .most_lost_leases = i == 0 ? INT64_MAX : 1}};
     }
     return workers;
 }
 
 bool workers_start(struct workers *workers, struct error *error)
 {
-    return recover(workers->bench.store, error) && start_threads(workers, error);
-}
-
-void workers_wake(struct workers *workers, bool job_is_small)
-{
+    workers->leases = leases_start(workers->resources, workers->context.attempts, error);
+    if (!workers->leases) {
+        return false;
+    }
+    store_watch(workers->context.store, TOPIC_JOB_QUEUED, note_queued, workers);
     pthread_mutex_lock(&workers->mutex);
-    workers->arrivals++;
-    for (size_t i = 0; i < workers->count; i++) {
-        struct worker *worker = &workers->each[i];
-        if (worker->is_asleep && (job_is_small || !worker->claim.filter.small_only)) {
-            wake(worker);
+    while (workers->started < workers->count) {
+        struct worker *worker = &workers->each[workers->started];
+        if (!thread_start(&worker->thread, run_worker, worker, error)) {
             break;
         }
+        workers->active = ++workers->started;
     }
     pthread_mutex_unlock(&workers->mutex);
+    return workers->started == workers->count;
 }
 
 struct job_statistics *workers_statistics(struct workers *workers)
@@ -189,21 +190,16 @@ bool workers_drain(struct workers *workers)
 
 void workers_stop(struct workers *workers)
 {
-    if (!workers || workers->started == 0) {
+    if (!workers) {
         return;
     }
     workers_drain(workers);
-    attempts_shut_down(workers->bench.attempts);
+    attempts_shut_down(workers->context.attempts);
     while (workers->started > 0) {
         pthread_join(workers->each[--workers->started].thread, NULL);
     }
-    int count;
-    struct error error;
-    if (!store_requeue(workers->bench.store, false, &count, &error)) {
-        LOG(LOG_ERROR, "requeue_failed", LOG_TEXT("error", error.message));
-    } else if (count > 0) {
-        LOG(LOG_INFO, "jobs_requeued", LOG_NUMBER("count", count));
-    }
+    leases_stop(workers->leases);
+    store_watch(workers->context.store, TOPIC_JOB_QUEUED, NULL, NULL);
 }
 
 void workers_destroy(struct workers *workers)

@@ -9,19 +9,16 @@ struct workers;
 struct workers *workers_create(struct resources *resources, struct attempts *attempts,
                                struct error *error);
 
-/* Puts back in the queue the jobs that a crash left running, then starts the threads. */
+/* Requeues the jobs whose leases have lapsed, then starts the threads. */
 bool workers_start(struct workers *workers, struct error *error);
-
-/* Call it after a job is added. */
-void workers_wake(struct workers *workers, bool job_is_small);
 
 struct job_statistics *workers_statistics(struct workers *workers);
 
 /* No job is claimed from now on. True once none is running either. */
 bool workers_drain(struct workers *workers);
 
-/* Stops the jobs that still run, and puts them back in the queue. Waking and statistics still
- * work afterwards. Accepts NULL. */
+/* Stops the jobs that still run, and puts them back in the queue. The statistics can still be read
+ * afterwards. Accepts NULL. */
 void workers_stop(struct workers *workers);
 
 /* They must have stopped. Accepts NULL. */

@@ -97,13 +97,13 @@ def copy_the_only_run(service, copies):
             CREATE TEMP TABLE ages AS
                 WITH RECURSIVE steps(n) AS (SELECT {copies} UNION ALL SELECT n - 1 FROM steps)
                 SELECT n * 60000000 AS age FROM steps LIMIT {copies};
-            INSERT INTO jobs (created_at, id, status, changed_at, started_at, finished_at, turn,
-                              is_small, model, verdict, summary)
-                SELECT created_at - age, printf('00000000-0000-4000-8000-%012x', age), status,
-                       changed_at - age, started_at - age, finished_at - age, turn, is_small,
-                       model, verdict, summary FROM ages, jobs;
+            INSERT INTO jobs (number, created_at, id, status, change, started_at, finished_at,
+                              model, verdict, summary)
+                SELECT number - age, created_at - age,
+                       printf('00000000-0000-4000-8000-%012x', age), status, change - age,
+                       started_at - age, finished_at - age, model, verdict, summary FROM ages, jobs;
             INSERT INTO points SELECT job - age, result, model, point FROM ages, points;
-            UPDATE models SET runs = runs + {copies};
+            UPDATE job_counts SET completed = completed + {copies};
         """)
     service.start()
 

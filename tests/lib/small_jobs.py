@@ -49,3 +49,16 @@ def assert_problem(reply, status, words=""):
     assert problem["status"] == status
     assert words in problem["detail"]
     return problem
+
+
+def endless_job(service, **more):
+    """A job on a small upload that needs minutes of CPU time."""
+    rows = "".join(f"{row % 2},0.{row * 7919 % 1000003}\n" for row in range(100_000))
+    ref = service.call("POST", "/v1/datasets", f"label,score\n{rows}".encode()).json()["ref"]
+    metrics = ["classification.roc_auc"]
+    return {
+        "dataset": {"table": ref},
+        "metrics": metrics,
+        "thresholds": [{"metric": "roc_auc", "min": 0.1, "confidence": 0.95, "resamples": 100_000}],
+        **more,
+    }

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "server/commands/run/named_file.h"
-#include "server/jobs/ending.h"
+#include "server/jobs/run_record.h"
 #include "server/reports/html.h"
 #include "server/reports/reports.h"
 

@@ -9,7 +9,15 @@ from hashlib import sha256
 
 import pytest
 from service import Service, eventually
-from small_jobs import accuracy_job, assert_problem, gauge, status_of, submit_and_start
+from small_jobs import (
+    accuracy_job,
+    assert_problem,
+    endless_job,
+    every_item,
+    gauge,
+    status_of,
+    submit_and_start,
+)
 
 
 def test_a_job_is_accepted_then_completes(service):
@@ -210,16 +218,27 @@ def test_a_timeout_fails_the_job(one_worker, remote):
         assert (run["status"], run["verdict"], run["error"]["code"]) == ("failed", "na", "timeout")
 
 
-def test_smaller_jobs_pass_a_queue_of_huge_ones(remote, tmp_path):
-    (tmp_path / "medium.csv").write_text("label,prediction,note\n" + f"1,1,{'x' * 999}\n" * 9000)
-    with Service(tmp_path, ["--workers", 1, "--allow-url", remote.url]) as service:
-        submit_and_start(service, remote.job())
-        huge = service.submit(remote.job())
-        medium = service.submit(accuracy_job(dataset={"table": "file:medium.csv"}))
-        assert service.evaluate(accuracy_job())["verdict"] == "pass"
-        assert status_of(service, medium) == "queued"
-        remote.release()
-        assert service.run(medium)["started_at"] <= service.run(huge)["started_at"]
+def test_a_quick_job_passes_long_ones_whatever_their_size(fresh):
+    fresh.stop()
+    fresh.flags += ["--workers", 1, "--drain-time", 0]
+    fresh.start()
+    long_ids = [fresh.submit(endless_job(fresh)) for _ in range(3)]
+    assert fresh.evaluate(accuracy_job())["verdict"] == "pass"
+    assert {status_of(fresh, each) for each in long_ids} == {"running", "queued"}
+
+
+def test_jobs_are_listed_by_their_end_and_in_the_order_of_the_queue(one_worker, remote):
+    def ids(order):
+        return [job["id"] for job in every_item(one_worker, f"/v1/jobs?order={order}&limit=2")]
+
+    first = submit_and_start(one_worker, remote.job())
+    queued = [one_worker.submit(remote.job()) for _ in range(3)]
+    quick = one_worker.evaluate(accuracy_job())["id"]
+    assert (ids("queue"), ids("ended")) == (queued, [quick])
+    remote.release()
+    one_worker.run(queued[-1])
+    assert (ids("queue"), ids("ended")) == ([], [*reversed(queued), first, quick])
+    assert_problem(one_worker.call("GET", "/v1/jobs?order=queue&status=failed"), 400)
 
 
 def test_the_feed_gives_every_change_once(one_worker, remote):

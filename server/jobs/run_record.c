@@ -1,4 +1,4 @@
-#include "server/jobs/ending.h"
+#include "server/jobs/run_record.h"
 
 #include "core/base/option.h"
 #include "core/job/results/comparison.h"
@@ -67,10 +67,10 @@ struct text summary_of_request(struct arena *arena, const json_t *request)
     return summary;
 }
 
-static bool list_tags(struct arena *arena, json_t *tags, struct ending *ending)
+static bool list_tags(struct arena *arena, json_t *tags, struct run_record *record)
 {
-    ending->tags = ARENA_NEW(arena, const char *, json_object_size(tags));
-    if (!ending->tags) {
+    record->tags = ARENA_NEW(arena, const char *, json_object_size(tags));
+    if (!record->tags) {
         return false;
     }
     const char *key;
@@ -82,7 +82,7 @@ static bool list_tags(struct arena *arena, json_t *tags, struct ending *ending)
         if (!tag) {
             return false;
         }
-        ending->tags[ending->tag_count++] = tag;
+        record->tags[record->tag_count++] = tag;
     }
     return true;
 }
@@ -133,11 +133,11 @@ static json_t *point_of(const json_t *run, const char *key, const json_t *result
     return point;
 }
 
-static bool list_points(struct arena *arena, const json_t *run, struct ending *ending)
+static bool list_points(struct arena *arena, const json_t *run, struct run_record *record)
 {
     json_t *results = json_object_get(run, "results");
-    ending->points = ARENA_NEW(arena, struct result_point, json_object_size(results));
-    if (!ending->points) {
+    record->points = ARENA_NEW(arena, struct result_point, json_object_size(results));
+    if (!record->points) {
         return false;
     }
     const char *key;
@@ -148,7 +148,7 @@ static bool list_points(struct arena *arena, const json_t *run, struct ending *e
         if (!point.result || !point.point.data) {
             return false;
         }
-        ending->points[ending->point_count++] = point;
+        record->points[record->point_count++] = point;
     }
     return true;
 }
@@ -160,29 +160,29 @@ static bool copy_string(struct arena *arena, const json_t *run, const char *key,
     return !string || *copy;
 }
 
-bool ending_of_output(struct arena *arena, enum job_status status, const struct job_output *output,
-                      struct ending *ending)
+bool run_record_of_output(struct arena *arena, enum job_status status,
+                          const struct job_output *output, struct run_record *record)
 {
     const json_t *run = output->run;
-    *ending = (struct ending){.status = status,
-                              .summary = text_of_value(arena, summary_of_run(run)),
-                              .run = text_of_value(arena, json_incref(output->run)),
-                              .samples = output->samples
-                                             ? text_of_value(arena, json_incref(output->samples))
-                                             : TEXT("[]")};
-    return ending->summary.data && ending->run.data && ending->samples.data &&
-           copy_string(arena, run, "verdict", &ending->verdict) && ending->verdict &&
-           copy_string(arena, run, "model", &ending->model) &&
-           list_tags(arena, json_object_get(run, "tags"), ending) &&
-           (!ending->model || list_points(arena, run, ending));
+    *record = (struct run_record){
+        .status = status,
+        .summary = text_of_value(arena, summary_of_run(run)),
+        .run = text_of_value(arena, json_incref(output->run)),
+        .samples =
+            output->samples ? text_of_value(arena, json_incref(output->samples)) : TEXT("[]")};
+    return record->summary.data && record->run.data && record->samples.data &&
+           copy_string(arena, run, "verdict", &record->verdict) && record->verdict &&
+
+           list_tags(arena, json_object_get(run, "tags"), record) &&
+           (!json_string_at(run, "model") || list_points(arena, run, record));
 }
 
-bool ending_of_problem(struct arena *arena, enum job_status status, const json_t *request,
-                       json_t *problem, struct ending *ending)
+bool run_record_of_problem(struct arena *arena, enum job_status status, const json_t *request,
+                           json_t *problem, struct run_record *record)
 {
     const struct job_output output = {
         .run = problem ? run_without_results(request, job_status_names[status], problem) : NULL};
-    const bool ok = output.run && ending_of_output(arena, status, &output, ending);
+    const bool ok = output.run && run_record_of_output(arena, status, &output, record);
     json_decref(output.run);
     return ok;
 }
