@@ -43,9 +43,12 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package jansson gnutls libarchive libisal libzstd zlib libxxhash expat libturbojpeg libpng libexif
-                libmicrohttpd sqlite3 uuid libcurl)
-    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+# Debian 12 meets every minimum version. Ubuntu 22.04 does not: its libcurl is too old.
+foreach(requirement jansson>=2.14 gnutls>=3.7 libarchive>=3.6 libisal>=2.30 libzstd>=1.4 zlib>=1.2.11
+                    libxxhash>=0.8 expat>=2.4 libturbojpeg>=2.1 libpng>=1.6 libexif>=0.6.24
+                    libmicrohttpd>=0.9.75 sqlite3>=3.40 libpq>=14 uuid>=2.37 libcurl>=7.88)
+    string(REGEX REPLACE ">=.*" "" package ${requirement})
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${requirement})
 endforeach()
 
 # A static library of every source file in a folder, which may link only what is listed.

@@ -6,7 +6,7 @@ set -euo pipefail
 packages=(build-essential cmake pkg-config ca-certificates libmicrohttpd-dev libjansson-dev
     libsqlite3-dev uuid-dev libarchive-dev libfast-float-dev libgnutls28-dev libexpat1-dev
     libxxhash-dev libunistring-dev libturbojpeg0-dev libpng-dev libexif-dev zlib1g-dev
-    libisal-dev libzstd-dev libcctz-dev)
+    libisal-dev libzstd-dev libcctz-dev libpq-dev)
 # Any flavour of libcurl will do, and they conflict with each other.
 pkg-config --exists libcurl 2>/dev/null || packages+=(libcurl4-gnutls-dev)
 
@@ -16,7 +16,7 @@ for group in "$@"; do
     test)
         packages+=(libcriterion-dev curl jq zstd openssl sqlite3 poppler-utils python3-pytest
             python3-yaml python3-jsonschema python3-numpy python3-scipy python3-pil python3-opencv
-            opencv-data python3-skimage python3-sklearn python3-selenium)
+            opencv-data python3-skimage python3-sklearn python3-selenium postgresql)
         command -v npm >/dev/null || packages+=(npm)
         # Ubuntu has Chromium only as a snap; there the browser tests run if one is on PATH.
         if [ "$(sed -n 's/^ID=//p' /etc/os-release)" = debian ]; then

@@ -1,7 +1,10 @@
 -- PostgreSQL starts at the second schema. SQLite has the first three functions in sqlite.c.
 -- Advisory locks with two keys start with 1098085241, which is "Assy" in ASCII.
 
-CREATE TABLE assay_schema (version bigint NOT NULL);
+CREATE TABLE assay_schema (
+    version bigint NOT NULL,
+    imported_up_to bigint  -- the last sequence number of the state folder that was imported
+);
 INSERT INTO assay_schema VALUES (0);
 
 CREATE FUNCTION clock_now() RETURNS bigint VOLATILE LANGUAGE sql AS $$
@@ -14,15 +17,15 @@ CREATE SEQUENCE assay_sequence;
 -- shared lock on the number itself lasts until the transaction ends, for settled_sequence() to see.
 CREATE FUNCTION next_sequence() RETURNS bigint VOLATILE LANGUAGE plpgsql AS $$
 DECLARE
-    next bigint;
+    drawn bigint;
     ignored text;
 BEGIN
     ignored := pg_advisory_lock(1098085241, -1);
-    next := greatest(nextval('assay_sequence'), clock_now());
-    ignored := pg_advisory_xact_lock_shared(next);
-    next := setval('assay_sequence', next);
+    drawn := greatest(nextval('assay_sequence'), clock_now());
+    ignored := pg_advisory_xact_lock_shared(drawn);
+    drawn := setval('assay_sequence', drawn);
     ignored := pg_advisory_unlock(1098085241, -1);
-    RETURN next;
+    RETURN drawn;
 END $$;
 
 -- A slot of job_counts that no other transaction in progress has.
@@ -41,12 +44,12 @@ END $$;
 -- drawn but not yet locked, so it is read under next_sequence()'s lock.
 CREATE FUNCTION settled_sequence() RETURNS bigint VOLATILE LANGUAGE plpgsql AS $$
 DECLARE
-    last bigint;
+    newest bigint;
 BEGIN
     PERFORM pg_advisory_lock(1098085241, -1);
-    SELECT last_value INTO last FROM assay_sequence;
+    SELECT last_value INTO newest FROM assay_sequence;
     PERFORM pg_advisory_unlock(1098085241, -1);
-    RETURN least(last, (
+    RETURN least(newest, (
         SELECT min((classid::bigint << 32) | objid::bigint) - 1 FROM pg_locks
         WHERE locktype = 'advisory' AND objsubid = 1 AND mode = 'ShareLock'
           AND database = (SELECT oid FROM pg_database WHERE datname = current_database())));

@@ -9,7 +9,8 @@ include(web/web.cmake)
 add_library(assay_settings STATIC settings.c)
 target_link_libraries(assay_settings PUBLIC assay_cli assay_runtime)
 
-assay_library(assay_store store assay_outbound assay_input PkgConfig::sqlite3 PkgConfig::uuid)
+assay_library(assay_store store assay_outbound assay_input PkgConfig::sqlite3 PkgConfig::libpq
+              PkgConfig::uuid)
 file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/*.sql)
 assay_embed(assay_store migration_files ${migrations})
 

@@ -18,6 +18,7 @@ static const struct command {
     {"serve", serve_command, "Serve the HTTP API and the web page"},
     {"transform", transform_command, "Write corrupted copies of a folder of images"},
     {"backup", backup_command, "Copy a server's state, even while it serves"},
+    {"import", import_command, "Copy a server's state into PostgreSQL"},
     {"health", health_command, "Ask a server whether it is ready"},
 };
 

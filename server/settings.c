@@ -17,13 +17,18 @@ static const struct flag flags[] = {
     FLAG("listen", FLAG_TEXT, listen, .value_name = "HOST:PORT", .fallback = "127.0.0.1:8080",
          .help = "Where to listen. Beyond loopback it needs --token-file; port 0 picks a free one"),
     FLAG("state", FLAG_TEXT, state, .value_name = "DIR", .fallback = DEFAULT_STATE_FOLDER,
-         .help = "The folder of the database and the uploads"),
+         .help = "The folder of the database and the uploads; with --database, only scratch files"),
+    FLAG("database", FLAG_TEXT, database, .value_name = "URL",
+         .help = "Keep jobs and runs in this PostgreSQL database, which several servers may share"),
+    FLAG("uploads", FLAG_TEXT, uploads, .value_name = "PLACE",
+         .help = "With --database: the shared folder or s3://BUCKET/PREFIX that holds the uploads"),
     FLAG("data-root", FLAG_TEXT, data_root, .value_name = "DIR",
          .help = "The folder that file: refs may read. Without it they are refused"),
-    FLAG("workers", FLAG_INTEGER, workers, .min = 1, .max = 1024,
-         .help = "Jobs that run at once, beside one more for small jobs (default: one a core)"),
-    FLAG("cache-size", FLAG_BYTES, cache_size, .fallback = "256MiB",
-         .help = "Memory for parsed inputs kept between jobs; 0 keeps none"),
+    FLAG("workers", FLAG_INTEGER, workers, .max = 1024,
+         .help = "Jobs that run at once, beside one more for quick jobs; 0 runs none (default: one "
+                 "a core)"),
+    FLAG("cache-size", FLAG_BYTES, cache_size, .fallback = "4GiB",
+         .help = "Disk space in --state for copies of uploads from S3; 0 keeps none"),
     FLAG("retention", FLAG_DURATION, retention,
          .help = "Delete runs this long after they end, unless an alias points to them "
                  "(default: never)"),
@@ -85,7 +90,7 @@ static const struct command_syntax syntax = {
 
 static void fill_defaults(struct arena *arena, struct settings *settings)
 {
-    if (settings->workers == 0) {
+    if (settings->workers < 0) {
         settings->workers = (int64_t)pool_core_count();
     }
     if (settings->total_memory == 0) {
@@ -128,6 +133,11 @@ static bool check_urls(const struct settings *settings, struct error *error)
 
 static bool check_together(const struct settings *settings, struct error *error)
 {
+    if (!settings->database != !settings->uploads) {
+        return FAIL(
+            error,
+            "--database and --uploads go together, so that every server sees the same uploads");
+    }
     if (!settings->tls_certificate != !settings->tls_key) {
         return FAIL(error, "--tls-certificate and --tls-key go together");
     }
@@ -151,7 +161,7 @@ static bool trim_public_url(struct arena *arena, struct settings *settings, stru
 bool settings_read(struct arena *arena, int argc, char **argv, struct settings *settings,
                    int *exit_code)
 {
-    *settings = (struct settings){0};
+    *settings = (struct settings){.workers = -1};
     if (!flags_read(arena, &syntax, argc, argv, settings, NULL, exit_code)) {
         return false;
     }

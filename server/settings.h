@@ -8,6 +8,8 @@
 struct settings {
     const char *listen;
     const char *state;
+    const char *database;
+    const char *uploads;
     const char *data_root;
     const char *public_url; /* with no final slash */
     int64_t workers;

@@ -66,6 +66,7 @@ def test_no_folders_include_each_other():
     [
         ("microhttpd.h", "server/http"),
         ("sqlite3.h", "server/store"),
+        ("libpq-fe.h", "server/store"),
         ("curl/curl.h", "server/outbound"),
     ],
 )

@@ -7,4 +7,5 @@ int serve_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int transform_command(int argc, char **argv);
 int backup_command(int argc, char **argv);
+int import_command(int argc, char **argv);
 int health_command(int argc, char **argv);

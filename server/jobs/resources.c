@@ -60,8 +60,11 @@ bool resources_open(struct resources *resources, struct arena *arena,
     if (!open_data_root(resources, error) || !prepare_calls(resources, arena, error)) {
         return false;
     }
-    const struct store_settings store = {
-        .folder = settings->state, .cache_size = settings->cache_size, .lease = settings->lease};
+    const struct store_settings store = {.folder = settings->state,
+                                         .database = settings->database,
+                                         .uploads = settings->uploads,
+                                         .cache_size = settings->cache_size,
+                                         .lease = settings->lease};
     resources->store = store_open(&store, error);
     if (!resources->store) {
         return false;

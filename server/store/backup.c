@@ -31,18 +31,6 @@ static struct db open_database(const struct backup *backup, const char *path, st
     return (struct db){connection, backup->arena, error, .failed = !connection};
 }
 
-static bool copy_database(const struct backup *backup, struct error *error)
-{
-    unlink(backup->partial);
-    struct db db = open_database(backup, backup->source, error);
-    if (db_check_version(&db) == 0) {
-        db_fail(&db, ERROR_INPUT, "%s is empty", backup->source);
-    }
-    db_run(&db, "VACUUM INTO ?", WITH(db_string(backup->partial)));
-    db_close(db.connection);
-    return !db.failed;
-}
-
 /* Whether the live database has stopped listing the digest. */
 static bool was_deleted(const struct backup *backup, const char *digest)
 {
@@ -74,7 +62,8 @@ static bool copy_state(const struct backup *backup, struct error *error)
     bool is_stale = true;
     for (int snapshot = 0; is_stale && snapshot < SNAPSHOT_LIMIT; snapshot++) {
         is_stale = false;
-        if (copy_database(backup, error) && copy_uploads(backup, &is_stale, error)) {
+        if (sqlite_copy(backup->source, backup->partial, error) &&
+            copy_uploads(backup, &is_stale, error)) {
             return true;
         }
     }

@@ -61,5 +61,15 @@ void db_migrate(struct db *db);
 /* The schema's version. Fails unless the database is Assay's, and no newer than this program. */
 size_t db_check_version(struct db *db);
 
+/* Writes a snapshot of Assay's database at `path` to the file `copy`, which it replaces. */
+bool sqlite_copy(const char *path, const char *copy, struct error *error);
+
+/* The highest sequence number in any table. */
+#define LAST_SEQUENCE                                                                              \
+    "SELECT max(last) FROM (SELECT max(change) AS last FROM jobs"                                  \
+    " UNION ALL SELECT max(change) FROM deletions UNION ALL SELECT max(number) FROM datasets"      \
+    " UNION ALL SELECT max(number) FROM file_claims UNION ALL SELECT max(number) FROM events) "    \
+    "ends"
+
 /* Gets a migrated SQLite database ready for its one writer, and checks a small one for damage. */
 void sqlite_start_writing(struct db *db);

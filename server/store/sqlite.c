@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "server/runtime/clock.h"
+#include "server/runtime/files.h"
 #include "server/store/driver.h"
 
 enum {
@@ -331,15 +333,25 @@ void sqlite_start_writing(struct db *db)
     check_for_damage(db);
     db_script(db, "PRAGMA cache_size = -4096");
     struct sqlite_connection *connection = connection_of(db);
-    connection->last_sequence = db_number(db,
-                                          "SELECT max(last) FROM (SELECT max(change) last FROM jobs"
-                                          " UNION ALL SELECT max(change) FROM deletions"
-                                          " UNION ALL SELECT max(number) FROM datasets"
-                                          " UNION ALL SELECT max(number) FROM file_claims"
-                                          " UNION ALL SELECT max(number) FROM events)",
-                                          NULL);
+    connection->last_sequence = db_number(db, LAST_SEQUENCE, NULL);
     end_queries(db);
     read_inodes(db, connection->inodes);
+}
+
+bool sqlite_copy(const char *path, const char *copy, struct error *error)
+{
+    if (access(path, R_OK) != 0) {
+        return FAIL_ON_FILE(error, "read", path);
+    }
+    unlink(copy);
+    struct db db = {.connection = open_connection(path, true, 0, error), .error = error};
+    db.failed = !db.connection;
+    if (db_check_version(&db) == 0) {
+        db_fail(&db, ERROR_INPUT, "%s is empty", path);
+    }
+    db_run(&db, "VACUUM INTO ?", WITH(db_string(copy)));
+    db_close(db.connection);
+    return !db.failed;
 }
 
 const struct db_driver sqlite_driver = {

@@ -26,6 +26,7 @@ struct store {
     const char *const *destinations; /* of the outbox; ends with NULL */
     atomic_bool is_writable;
     atomic_bool is_damaged;
+    atomic_bool is_unreachable; /* the writer cannot connect, so readers need not try */
 
     pthread_mutex_t readers_mutex; /* guards the three that follow */
     pthread_cond_t reader_returned;
@@ -72,11 +73,14 @@ bool store_run(struct store *store, const char *sql, const struct db_value *valu
 /* Tells the watchers on every server of a committed change. */
 void store_announce(struct store *store, enum store_topic topic, const char *id);
 
-/* Tells only this server's watcher. */
-void store_notify_watcher(struct store *store, enum store_topic topic, const char *id);
+/* Tells only this server's watchers. Every topic implies TOPIC_JOB_CHANGED. */
+void store_notify_watchers(struct store *store, enum store_topic topic, const char *id);
 
 /* Takes the store out of service if the use found damage. */
 void store_note_damage(struct store *store, const struct db *db);
+
+/* Gives a descriptor (or -1) whose lock keeps other servers out until it is closed. */
+bool state_folder_lock(const char *folder, int *descriptor, struct error *error);
 
 bool store_start_writing(struct store *store, struct error *error);
 void store_stop_writing(struct store *store);

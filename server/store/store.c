@@ -22,7 +22,7 @@ static bool name_parts(struct store *store, struct error *error)
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
     store->server_name = arena_printf(arena, "%s/%d/%llx", host, getpid(), (long long)clock_now());
-    store->driver = &sqlite_driver;
+    store->driver = settings->database ? &postgres_driver : &sqlite_driver;
     store->target = settings->database ? settings->database
                                        : arena_printf(arena, "%s/" DATABASE_FILE, settings->folder);
     store->temporary_folder = arena_printf(arena, "%s/incoming", settings->folder);
@@ -34,20 +34,17 @@ static bool name_parts(struct store *store, struct error *error)
 }
 
 /* The lock dies with the process, however that ends. */
-static bool lock_folder(struct store *store, struct error *error)
+bool state_folder_lock(const char *folder, int *descriptor, struct error *error)
 {
-    const char *folder = store->settings.folder;
-    store->folder_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (store->folder_lock < 0) {
+    *descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*descriptor < 0) {
         return FAIL_ON_FILE(error, "open", folder);
     }
-    if (flock(store->folder_lock, LOCK_EX | LOCK_NB) == 0) {
+    if (flock(*descriptor, LOCK_EX | LOCK_NB) == 0) {
         return true;
     }
     return errno == EWOULDBLOCK
-               ? FAIL_AS(error, ERROR_SYSTEM,
-                         "%s is in use by another server; give each server a --state of its own",
-                         folder)
+               ? FAIL_AS(error, ERROR_SYSTEM, "%s is in use by another server", folder)
                : FAIL_ON_FILE(error, "lock", folder);
 }
 
@@ -115,8 +112,8 @@ static bool open_parts(struct store *store, struct error *error)
     struct arena *arena = store->arena;
     const struct store_settings *settings = &store->settings;
     if (!name_parts(store, error) || !folder_create(arena, settings->folder, error) ||
-        !lock_folder(store, error) || !open_writer(store, error) ||
-        !folder_create(arena, store->temporary_folder, error) ||
+        !state_folder_lock(settings->folder, &store->folder_lock, error) ||
+        !open_writer(store, error) || !folder_create(arena, store->temporary_folder, error) ||
         !empty_temporary_folder(store, error)) {
         return false;
     }
@@ -124,7 +121,8 @@ static bool open_parts(struct store *store, struct error *error)
     if (!store->uploads || !file_sync(settings->folder, error)) {
         return false;
     }
-    return store_start_writing(store, error);
+    store->notifier = store_is_shared(store) ? notifier_start(store, error) : NULL;
+    return (store->notifier || !store_is_shared(store)) && store_start_writing(store, error);
 }
 
 struct store *store_open(const struct store_settings *settings, struct error *error)
@@ -158,7 +156,7 @@ void store_close(struct store *store)
         return;
     }
     store_stop_writing(store);
-
+    notifier_stop(store->notifier);
     while (store->idle_readers) {
         struct db_connection *reader = store->idle_readers;
         store->idle_readers = reader->next_idle;
@@ -197,7 +195,11 @@ struct db store_begin_read(struct store *store, struct arena *arena, struct erro
     struct db_connection *reader = borrow_reader(store);
     if (!reader || !store->driver->is_usable(reader)) {
         db_close(reader);
-        reader = store->driver->open(store->target, false, store->settings.lease, error);
+        const bool may_connect = !atomic_load(&store->is_unreachable) ||
+                                 FAIL_AS(error, ERROR_SYSTEM, "the database cannot be reached");
+        reader = may_connect
+                     ? store->driver->open(store->target, false, store->settings.lease, error)
+                     : NULL;
     }
     return (struct db){.connection = reader, .arena = arena, .error = error, .failed = !reader};
 }
@@ -240,7 +242,7 @@ void store_watch(struct store *store, enum store_topic topic,
     pthread_rwlock_unlock(&store->watchers_lock);
 }
 
-void store_notify_watcher(struct store *store, enum store_topic topic, const char *id)
+static void notify_watcher(struct store *store, enum store_topic topic, const char *id)
 {
     pthread_rwlock_rdlock(&store->watchers_lock);
     const struct store_watcher *watcher = &store->watchers[topic];
@@ -250,13 +252,20 @@ void store_notify_watcher(struct store *store, enum store_topic topic, const cha
     pthread_rwlock_unlock(&store->watchers_lock);
 }
 
-/* A job that has been queued has also changed. */
+void store_notify_watchers(struct store *store, enum store_topic topic, const char *id)
+{
+    if (topic != TOPIC_JOB_CHANGED) {
+        notify_watcher(store, topic, id);
+    }
+    notify_watcher(store, TOPIC_JOB_CHANGED, id);
+}
+
 void store_announce(struct store *store, enum store_topic topic, const char *id)
 {
-    if (topic == TOPIC_JOB_QUEUED) {
-        store_notify_watcher(store, TOPIC_JOB_QUEUED, id);
+    store_notify_watchers(store, topic, id);
+    if (store->notifier) {
+        notifier_send(store->notifier, topic, id);
     }
-    store_notify_watcher(store, TOPIC_JOB_CHANGED, id);
 }
 
 const char *store_temporary_folder(const struct store *store)

@@ -37,9 +37,7 @@ static bool connect_writer(struct store *store, struct error *error)
         db_close(store->writer);
         store->writer = store->driver->open(store->target, true, store->settings.lease, error);
     }
-    if (!store->writer && error->kind != ERROR_MEMORY) {
-        atomic_store(&store->is_writable, false);
-    }
+    atomic_store(&store->is_unreachable, !store->writer && error->kind == ERROR_SYSTEM);
     return store->writer != NULL;
 }
 
@@ -70,8 +68,8 @@ static enum commit_result commit(struct store *store, struct pending_write *firs
     const bool is_connected = !db->failed || store->driver->is_usable(store->writer);
     store->driver->release(db);
     store_note_damage(store, db);
-    if (proves_writable || (db->failed && db->error->kind == ERROR_SYSTEM)) {
-        atomic_store(&store->is_writable, proves_writable);
+    if (proves_writable) {
+        atomic_store(&store->is_writable, true);
     }
     return !db->failed                 ? COMMIT_DONE
            : was_sent && !is_connected ? COMMIT_UNKNOWN
@@ -94,6 +92,9 @@ static void commit_batch(struct store *store, struct pending_write *batch)
         } else if (result != COMMIT_DONE) {
             *write->db.error = cause;
             write->db.failed = true;
+        }
+        if (write->db.failed && write->db.error->kind == ERROR_SYSTEM) {
+            atomic_store(&store->is_writable, false);
         }
         sem_post(&write->done);
     }

@@ -11,10 +11,13 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from postgres import shared_postgres
+
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = str(Path(os.environ.get("ASSAY_BINARY", ROOT / "build" / "assay")).resolve())
 ENDED = ("completed", "failed", "cancelled")
 PATIENCE_SECONDS = 120
+ON_POSTGRES = os.environ.get("ASSAY_TEST_STORE") == "postgres"
 
 
 class Reply(NamedTuple):
@@ -45,14 +48,20 @@ class Service:
 
     `headers` go with every call, for a token. Leaving the context checks that the server exits
     cleanly, which is how a sanitizer's report fails a test.
+
+    With ASSAY_TEST_STORE=postgres it gets a database of its own, unless `on_postgres` is False.
     """
 
-    def __init__(self, data_root=None, flags=(), env=None):
+    def __init__(self, data_root=None, flags=(), env=None, on_postgres=ON_POSTGRES):
         self._scratch = tempfile.TemporaryDirectory(prefix="assay-test-")
         self.state = Path(self._scratch.name, "state")
         self.log = Path(self._scratch.name, "log")
         self.flags = [*(("--data-root", data_root) if data_root else ()), *flags]
         self.env = dict(env or {})
+        self.database = shared_postgres().create_database() if on_postgres else None
+        if self.database:
+            store = {"ASSAY_DATABASE": self.database, "ASSAY_UPLOADS": self.state / "datasets"}
+            self.env = {**store, "ASSAY_LEASE": "3s", **self.env}
         self.headers = {}
         self.port = 0
         self.process = None
@@ -65,6 +74,8 @@ class Service:
         with self._scratch:
             if self.process and self.stop() != 0 and failure is None:
                 raise RuntimeError(f"the server did not exit cleanly:\n{self._log_tail()}")
+        if self.database:
+            shared_postgres().drop_database(self.database)
 
     @property
     def url(self) -> str:

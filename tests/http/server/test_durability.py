@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from remote import TABLE
-from service import BINARY, ROOT, Service, eventually
+from service import BINARY, ON_POSTGRES, ROOT, Service, eventually
 from small_jobs import (
     accuracy_job,
     assert_problem,
@@ -30,6 +30,7 @@ from small_jobs import (
 
 KILLS = int(os.environ.get("ASSAY_TEST_KILLS", 5))
 CONNECTION_LOST = (OSError, http.client.HTTPException)
+sqlite_only = pytest.mark.skipif(ON_POSTGRES, reason="it concerns the SQLite file")
 
 
 def query(service, sql):
@@ -80,10 +81,11 @@ def test_random_kills_lose_no_job_and_finish_none_twice(fresh):
         assert [stored[job["id"]] for job in ended] == ended
     assert len(stored) == acknowledged + KILLS
     fresh.stop()
+    if ON_POSTGRES:
+        return
     assert query(fresh, "PRAGMA integrity_check") == [("ok",)]
     assert query(fresh, "PRAGMA foreign_key_check") == []
     assert query(fresh, "SELECT count(*) FROM runs") == [(len(stored),)]
-    print(f"{KILLS} kills, {len(stored)} jobs")
 
 
 def test_a_job_that_keeps_killing_the_server_fails_and_its_neighbours_do_not(remote):
@@ -155,6 +157,7 @@ def test_a_state_folder_has_one_server(fresh):
     "change, words",
     [("PRAGMA user_version = 999", "newer version"), ("PRAGMA application_id = 1", "not Assay's")],
 )
+@sqlite_only
 def test_a_newer_or_foreign_database_is_refused(fresh, change, words):
     fresh.stop()
     query(fresh, change)
@@ -169,6 +172,7 @@ def test_a_released_migration_never_changes():
         assert hashlib.sha256(text).hexdigest().startswith(digest), "add a migration instead"
 
 
+@sqlite_only
 def test_a_backup_made_while_serving_can_be_served(one_worker, remote, tmp_path):
     def back_up():
         command = [BINARY, "backup", "--state", one_worker.state, tmp_path / "copy"]

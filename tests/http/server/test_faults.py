@@ -36,7 +36,7 @@ def faulty(library, remote, tmp_path):
     env = {"LD_PRELOAD": library, "FAULT_PLAN": tmp_path / "plan", "ASAN_OPTIONS": options}
     with (tmp_path / "plan").open("r+b") as file:
         plan = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
-    with Service(flags=["--allow-url", remote.url], env=env) as service:
+    with Service(flags=["--allow-url", remote.url], env=env, on_postgres=False) as service:
         yield service, plan
 
 
