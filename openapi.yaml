@@ -16,6 +16,7 @@ tags:
   - {name: jobs, description: Submitting jobs and watching them.}
   - {name: runs, description: What ended jobs measured and decided.}
   - {name: models, description: Results over time and aliases.}
+  - {name: policies, description: 'Policies, waivers, identities and the audit trail.'}
   - {name: datasets, description: Uploaded inputs.}
   - {name: catalogue, description: What can be measured and applied.}
   - {name: operations, description: Probes and documents.}
@@ -145,6 +146,11 @@ paths:
           in: query
           description: The model's name.
           schema: {type: string}
+        - {name: model_version, in: query, description: The model's version., schema: {type: string}}
+        - {name: policy, in: query, description: The policy's name., schema: {type: string}}
+        - {name: submitted_by, in: query, description: A token's name., schema: {type: string}}
+        - {name: count, in: query, description: Add the number of runs that match., schema: {type: boolean}}
+        - {name: order, in: query, schema: {type: string, enum: [submitted, ended]}}
         - name: verdict
           in: query
           description: The run's verdict.
@@ -205,7 +211,7 @@ paths:
       tags: [runs]
       summary: Delete a run and its job
       description: >-
-        A job that has not ended, or a run that an alias points to, gives 409.
+        A job that has not ended, or a run that has an alias or was promoted under a policy, gives 409.
       responses:
         '204':
           description: It is gone.
@@ -310,6 +316,39 @@ paths:
               schema: {type: string}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/runs/{id}/waivers:
+    parameters:
+      - $ref: '#/components/parameters/id'
+    post:
+      operationId: addWaiver
+      tags: [policies]
+      summary: Waive one check of a run
+      description: >-
+        It needs an approver who did not submit the run. A check that passed or is waived gives 409.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/WaiverRequest'}
+      responses:
+        '201':
+          description: The waiver. The verdict does not change.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Waiver'}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listWaivers
+      tags: [policies]
+      summary: List a run's waivers
+      responses:
+        '200':
+          description: All of them, in the order of the checks.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/WaiverList'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/models:
     get:
       operationId: listModels
@@ -401,6 +440,12 @@ paths:
       operationId: setAlias
       tags: [models]
       summary: Point an alias at a completed run of the model
+      description: >-
+        If a policy covers the model, it is 409 unless the run was made under the policy's current
+        version, each check passed or was waived, and the alias that it was compared to has not
+        moved. An approver may also roll back to a run that held the alias before.
+      parameters:
+        - {name: dry_run, in: query, description: Only check., schema: {type: boolean}}
       requestBody:
         required: true
         content:
@@ -417,9 +462,133 @@ paths:
       operationId: deleteAlias
       tags: [models]
       summary: Delete an alias
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {reason: {$ref: '#/components/schemas/Reason'}}}
       responses:
         '204':
           description: It is gone; its run stays.
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/policies:
+    get:
+      operationId: listPolicies
+      tags: [policies]
+      summary: List the current policies, by name
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page of policies.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/PolicyList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/policies/{name}:
+    parameters:
+      - $ref: '#/components/parameters/policy'
+    get:
+      operationId: getPolicy
+      tags: [policies]
+      summary: Get a policy
+      parameters:
+        - {name: version, in: query, description: By default the current one., schema: {type: integer}}
+      responses:
+        '200':
+          description: The policy. The ETag of a current one is its version.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Policy'}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      operationId: writePolicy
+      tags: [policies]
+      summary: Write a policy
+      description: >-
+        It needs an approver. A model that another policy covers gives 409.
+      parameters:
+        - $ref: '#/components/parameters/ifMatch'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/PolicyRequest'}
+      responses:
+        '200':
+          description: The next version, or the current one if nothing changed.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Policy'}
+        '201':
+          description: The policy is new.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Policy'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deletePolicy
+      tags: [policies]
+      summary: Delete a policy
+      parameters:
+        - $ref: '#/components/parameters/ifMatch'
+      responses:
+        '204':
+          description: It covers no model now. Its versions stay readable.
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/policies/{name}/versions:
+    parameters:
+      - $ref: '#/components/parameters/policy'
+    get:
+      operationId: listPolicyVersions
+      tags: [policies]
+      summary: List a policy's versions, newest first
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page of versions.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/PolicyList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/events:
+    get:
+      operationId: listEvents
+      tags: [policies]
+      summary: List the audit trail, newest first
+      parameters:
+        - {name: model, in: query, description: Includes the events of policies that cover it., schema: {type: string}}
+        - {name: actor, in: query, description: A token's name., schema: {type: string}}
+        - {name: action, in: query, description: Such as alias.set., schema: {type: string}}
+        - {name: since, in: query, description: At or after this time., schema: {type: string}}
+        - {name: until, in: query, description: Before this time., schema: {type: string}}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page of events.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/EventList'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/identity:
+    get:
+      operationId: getIdentity
+      tags: [policies]
+      summary: Get the name, role and limits of the caller's token
+      responses:
+        '200':
+          description: The identity.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Identity'}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/datasets:
@@ -670,12 +839,20 @@ components:
     token:
       type: http
       scheme: bearer
-      description: Needed when the server has --token-file. A read-only token may only GET.
+      description: >-
+        Needed when the server has --token-file. Its role must be enough for the route (403), and
+        what lies outside its models is 404.
 
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string, format: uuid}}
     model: {name: name, in: path, required: true, schema: {type: string}}
     alias: {name: alias, in: path, required: true, schema: {type: string, maxLength: 200}}
+    policy: {name: name, in: path, required: true, schema: {type: string, maxLength: 200}}
+    ifMatch:
+      name: If-Match
+      in: header
+      description: The ETag that the policy must still have, or the reply is 412.
+      schema: {type: string}
     metric:
       name: name
       in: path
@@ -721,9 +898,10 @@ components:
 
     JobRequest:
       type: object
-      required: [dataset, metrics]
+      description: It needs dataset and metrics, unless it names a policy.
       additionalProperties: false
       properties:
+        policy: {type: string, description: The policy that supplies all but the predictions.}
         model: {type: string, maxLength: 200}
         model_version: {$ref: '#/components/schemas/Label'}
         tags: {$ref: '#/components/schemas/Tags'}
@@ -852,7 +1030,6 @@ components:
     InferenceRequest:
       type: object
       description: Makes Assay call the model itself, at a URL beneath --allow-url.
-      required: [url]
       additionalProperties: false
       properties:
         url: {type: string}
@@ -876,6 +1053,116 @@ components:
       additionalProperties: false
       properties:
         run: {$ref: '#/components/schemas/Id'}
+        reason: {$ref: '#/components/schemas/Reason'}
+
+    WaiverRequest:
+      type: object
+      required: [check, reason]
+      additionalProperties: false
+      properties:
+        check: {type: integer, minimum: 0, description: An index into the run's checks.}
+        reason: {$ref: '#/components/schemas/Reason'}
+
+    PolicyRequest:
+      type: object
+      required: [models, job]
+      properties:
+        models: {$ref: '#/components/schemas/ModelPatterns'}
+        description: {type: [string, 'null'], maxLength: 10000}
+        job: {$ref: '#/components/schemas/JobRequest'}
+
+    Reason: {type: string, maxLength: 4000}
+
+    ModelPatterns:
+      type: array
+      description: Names of models, or prefixes that end in *.
+      items: {type: string}
+
+    # Policies
+
+    Policy:
+      type: object
+      required: [name, version, current, models, description, job, created_at, created_by]
+      properties:
+        name: {type: string}
+        version: {type: integer}
+        current: {type: boolean}
+        models: {$ref: '#/components/schemas/ModelPatterns'}
+        description: {$ref: '#/components/schemas/MaybeText'}
+        job: {$ref: '#/components/schemas/JobRequest'}
+        created_at: {$ref: '#/components/schemas/Time'}
+        created_by: {$ref: '#/components/schemas/MaybeText'}
+
+    PolicyList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Policy'}}
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+
+    PolicyVersion:
+      type: [object, 'null']
+      description: The policy that the job was submitted under.
+      required: [name, version]
+      properties:
+        name: {type: string}
+        version: {type: [integer, 'null'], description: null in a run without a server.}
+
+    Waiver:
+      type: object
+      required: [check, reason, actor, at]
+      properties:
+        check: {type: integer}
+        reason: {type: string}
+        actor: {$ref: '#/components/schemas/MaybeText'}
+        at: {$ref: '#/components/schemas/Time'}
+
+    WaiverList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Waiver'}}
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+
+    Event:
+      type: object
+      description: Which of the optional members it has depends on its action.
+      required: [at, actor, action, model]
+      properties:
+        at: {$ref: '#/components/schemas/Time'}
+        actor: {$ref: '#/components/schemas/MaybeText'}
+        action:
+          type: string
+          enum: [policy.written, policy.deleted, alias.set, alias.removed, check.waived,
+                 job.cancelled, run.deleted, dataset.deleted]
+        model: {$ref: '#/components/schemas/MaybeText'}
+        policy: {type: string}
+        version: {type: integer}
+        alias: {type: string}
+        run: {$ref: '#/components/schemas/MaybeText'}
+        previous: {$ref: '#/components/schemas/MaybeText'}
+        reason: {$ref: '#/components/schemas/MaybeText'}
+        rollback: {type: boolean}
+        check: {type: integer}
+        id: {$ref: '#/components/schemas/Id'}
+        digest: {type: string}
+        name: {$ref: '#/components/schemas/MaybeText'}
+
+    EventList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Event'}}
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+
+    Identity:
+      type: object
+      required: [name, role, models, refs]
+      properties:
+        name: {$ref: '#/components/schemas/MaybeText'}
+        role: {type: string, enum: [reader, submitter, approver, admin]}
+        models: {type: [array, 'null'], items: {type: string}, description: null means every model.}
+        refs: {type: [array, 'null'], items: {type: string}, description: null means every ref.}
 
     # Jobs
 
@@ -897,6 +1184,8 @@ components:
         model: {$ref: '#/components/schemas/MaybeText'}
         model_version: {$ref: '#/components/schemas/MaybeText'}
         tags: {$ref: '#/components/schemas/Tags'}
+        submitted_by: {$ref: '#/components/schemas/MaybeText'}
+        policy: {$ref: '#/components/schemas/PolicyVersion'}
         created_at: {$ref: '#/components/schemas/Time'}
         started_at: {$ref: '#/components/schemas/MaybeTime'}
         finished_at: {$ref: '#/components/schemas/MaybeTime'}
@@ -1009,6 +1298,9 @@ components:
           description: The job, with uploads pinned by digest and URLs without their queries.
           additionalProperties: true
         assay_version: {type: string}
+        submitted_by: {$ref: '#/components/schemas/MaybeText'}
+        policy: {$ref: '#/components/schemas/PolicyVersion'}
+        waivers: {type: array, items: {$ref: '#/components/schemas/Waiver'}}
         created_at: {$ref: '#/components/schemas/Time'}
         started_at: {$ref: '#/components/schemas/MaybeTime'}
         finished_at: {$ref: '#/components/schemas/Time'}
@@ -1289,6 +1581,7 @@ components:
       type: object
       required: [name, runs, last_run, last_run_at, metrics, aliases]
       properties:
+        policy: {$ref: '#/components/schemas/MaybeText', description: The one that covers it. Not in lists.}
         name: {type: string}
         runs: {type: integer}
         last_run: {$ref: '#/components/schemas/Id'}
@@ -1340,6 +1633,7 @@ components:
       type: object
       required: [ref, name, bytes, created_at, links]
       properties:
+        uploaded_by: {$ref: '#/components/schemas/MaybeText'}
         ref: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}
         name: {$ref: '#/components/schemas/MaybeText'}
         bytes: {type: integer, format: int64}
@@ -1411,6 +1705,7 @@ components:
       type: object
       required: [items, next_cursor]
       properties:
+        count: {type: integer, description: With count=true.}
         items: {type: array, items: {$ref: '#/components/schemas/Job'}}
         next_cursor: {$ref: '#/components/schemas/Cursor'}
 

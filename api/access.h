@@ -1,17 +1,12 @@
-/* Who may call: bearer tokens, and what keeps other sites' pages from driving a local server. */
+/* Decides whether a call may use its route, from the role and the subject in the route's row. */
 #pragma once
 
 #include "api/call.h"
-#include "server/settings.h"
 
-struct access;
+/* Finds the caller's identity and checks its role. It needs only the headers, so a refused body is
+ * never stored. Replies and returns false unless the call may go on. */
+bool access_check_role(struct api_call *call);
 
-/* It lives in the arena. NULL on failure; errors never quote a token. */
-const struct access *access_load(struct arena *arena, const struct settings *settings,
-                                 struct error *error);
-
-/* Replies and returns false unless the request may go on. Its route, if any, has been found. */
-bool access_check(const struct access *access, struct api_call *call);
-
-/* Lets a named origin's pages read the reply. */
-void access_add_cors_headers(const struct access *access, struct api_call *call);
+/* Checks that the job, model or policy that the path names is the caller's to use. It may read the
+ * store, so it runs on the route's thread. Replies and returns false unless the call may go on. */
+bool access_check_subject(struct api_call *call);

@@ -5,16 +5,17 @@
 
 #include "api/access.h"
 #include "api/body.h"
+#include "api/entity_tags.h"
+#include "api/origins.h"
 #include "api/reply.h"
 #include "api/routes.h"
-#include "core/base/hash.h"
 #include "server/jobs/upload.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/json_guard.h"
 #include "server/runtime/log.h"
 
 struct api *api_create(struct arena *arena, struct resources *resources, struct attempts *attempts,
-                       struct workers *workers, const struct access *access, struct error *error)
+                       struct workers *workers, struct tokens *tokens, struct error *error)
 {
     struct api *api = ARENA_NEW(arena, struct api, 1);
     struct route_statistics *statistics =
@@ -27,7 +28,7 @@ struct api *api_create(struct arena *arena, struct resources *resources, struct 
                         .store = resources->store,
                         .attempts = attempts,
                         .workers = workers,
-                        .access = access,
+                        .tokens = tokens,
                         .statistics = statistics,
                         .id_prefix = (uint64_t)clock_now()};
     return api;
@@ -51,7 +52,7 @@ static void assign_request_id(struct api_call *call)
 static bool check_body_size(struct api_call *call, int64_t bytes)
 {
     const struct settings *settings = call->api->resources->settings;
-    if (call->route->traits & ROUTE_TAKES_UPLOAD) {
+    if (call->route->body == BODY_UPLOAD) {
         return bytes <= settings->max_upload ||
                REFUSE(call, PROBLEM_TOO_LARGE,
                       "an upload may have at most %" PRId64 " bytes (--max-upload)",
@@ -78,6 +79,13 @@ static bool start_upload(struct api_call *call)
     return !reply_if_failed(call, call->upload != NULL, NULL, &error);
 }
 
+static void run_handler(struct api_call *call)
+{
+    if (access_check_subject(call)) {
+        call->route->handler(call);
+    }
+}
+
 void api_begin(struct api_call *call)
 {
     call->started_at = clock_steady();
@@ -86,15 +94,15 @@ void api_begin(struct api_call *call)
     call->body.arena = call->arena;
     assign_request_id(call);
     routes_find(call);
-    if (!access_check(call->api->access, call)) {
+    if (!access_check_role(call)) {
         return;
     }
     const struct route *route = call->route;
     if (!route) {
         routes_reply_unmatched(call);
     } else if (routes_check_target(call) && check_body_size(call, call->request.declared_bytes) &&
-               (!(route->traits & ROUTE_TAKES_UPLOAD) || start_upload(call))) {
-        api_continue(call, route->thread, route->handler);
+               (route->body != BODY_UPLOAD || start_upload(call))) {
+        api_continue(call, route->thread, run_handler);
     }
 }
 
@@ -107,7 +115,7 @@ void api_receive(struct api_call *call, struct text bytes)
     if (call->upload) {
         struct error error;
         reply_if_failed(call, upload_write(call->upload, bytes, &error), NULL, &error);
-    } else if (call->route->traits & ROUTE_TAKES_JSON) {
+    } else if (call->route->body == BODY_JSON) {
         body_receive(call, bytes);
     }
 }
@@ -140,28 +148,17 @@ void api_refuse_wait(struct api_call *call)
     }
 }
 
-/* Only the tag's digits are compared, since a shell strips the quotes and a proxy may add W/. */
-static void add_entity_tag(struct api_call *call)
-{
-    char digits[17];
-    snprintf(digits, sizeof digits, "%016" PRIx64, hash_text(call->reply.body, 0));
-    const char *known = api_request_header(call, "If-None-Match");
-    if (known && (strstr(known, digits) || strcmp(known, "*") == 0)) {
-        call->reply.status = 304;
-    }
-    reply_header(call, "ETag", arena_printf(call->arena, "\"%s\"", digits));
-}
-
 void api_add_common_headers(struct api_call *call)
 {
     const struct api_reply *reply = &call->reply;
-    if (reply->status == 200 && reply->file < 0 && strcmp(call->route->method, "GET") == 0) {
-        add_entity_tag(call);
+    const bool is_read = reply->status == 200 && strcmp(call->route->method, "GET") == 0;
+    if (reply->file < 0 && (is_read || (call->entity_tag && reply->status < 300))) {
+        entity_tag_add(call);
     }
     reply_header(call, "Cache-Control", "private, no-cache");
     reply_header(call, "X-Content-Type-Options", "nosniff");
     reply_header(call, "X-Request-Id", call->id);
-    access_add_cors_headers(call->api->access, call);
+    origins_add_cors_headers(call);
 }
 
 /* The query is left out, since clients put secrets in queries. */
@@ -177,6 +174,7 @@ void api_end(struct api_call *call)
     LOG(status >= 500 ? LOG_WARNING : LOG_INFO, "request", LOG_TEXT("request", call->id),
         LOG_TEXT("method", call->request.method), LOG_TEXT("path", call->request.path),
         LOG_NUMBER("status", status), LOG_NUMBER("microseconds", duration),
+        LOG_TEXT("token", call->identity ? call->identity->name : NULL),
         LOG_TEXT("job", call->job_id), LOG_TEXT("problem", call->problem));
     if (call->reply.file >= 0) {
         close(call->reply.file);

@@ -4,16 +4,15 @@
 #pragma once
 
 #include "api/call.h"
+#include "api/tokens.h"
 #include "server/workers/workers.h"
-
-struct access;
 
 struct api {
     struct resources *resources;
     struct store *store;
     struct attempts *attempts;
     struct workers *workers;
-    const struct access *access;
+    struct tokens *tokens;               /* NULL without a token file */
     struct route_statistics *statistics; /* for each route, then for requests that match none */
     uint64_t id_prefix;
     atomic_uint_fast64_t request_count;
@@ -24,7 +23,7 @@ struct api {
 
 /* It lives in the arena. NULL on failure. */
 struct api *api_create(struct arena *arena, struct resources *resources, struct attempts *attempts,
-                       struct workers *workers, const struct access *access, struct error *error);
+                       struct workers *workers, struct tokens *tokens, struct error *error);
 
 /* Routes the call and checks its headers. If this or api_receive() replies, the rest of the body is
  * ignored. */

@@ -4,10 +4,15 @@
 
 #include "api/api.h"
 #include "api/reply.h"
+#include "core/base/option.h"
 #include "core/job/request/large_request.h"
 #include "server/runtime/files.h"
 #include "server/runtime/temporary.h"
 #include "server/runtime/written_json.h"
+
+enum {
+    REASON_BYTE_LIMIT = 4000
+};
 
 static bool write_to_file(struct api_call *call, struct text bytes, struct error *error)
 {
@@ -70,6 +75,11 @@ static json_t *parse_text(struct arena *owner, struct text text, struct error *e
                                            : written_json_parse(owner, text, error);
 }
 
+bool body_is_large(const struct api_call *call)
+{
+    return call->body_bytes > LARGE_REQUEST_BYTES;
+}
+
 json_t *body_parse(struct api_call *call, struct arena *owner)
 {
     struct error error;
@@ -85,4 +95,33 @@ json_t *body_parse(struct api_call *call, struct arena *owner)
         reply_error(call, &error);
     }
     return body;
+}
+
+const json_t *body_parse_object(struct api_call *call, const char *const *keys)
+{
+    const json_t *body = body_parse(call, call->arena);
+    if (!body) {
+        return NULL;
+    }
+    struct validation validation = {.arena = call->arena};
+    if (json_is_object(body)) {
+        options_refuse_unknown(body, NULL, 0, keys, NULL, &validation);
+    } else {
+        validation_error(&validation, NULL, "expected an object with \"%s\"", keys[0]);
+    }
+    if (validation.count > 0) {
+        reply_errors(call, PROBLEM_INVALID, &validation);
+        return NULL;
+    }
+    return body;
+}
+
+bool body_read_reason(struct api_call *call, const json_t *body, const char **reason)
+{
+    const json_t *value = json_object_get(body, "reason");
+    const bool is_text = json_is_string(value) && json_string_length(value) <= REASON_BYTE_LIMIT;
+    *reason = is_text && text_trim(json_text(value)).size > 0 ? json_string_value(value) : NULL;
+    return is_text || !value || json_is_null(value) ||
+           REFUSE(call, PROBLEM_INVALID, "reason: expected text of at most %d bytes",
+                  REASON_BYTE_LIMIT);
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "core/base/buffer.h"
+#include "server/store/records.h"
 
 struct api_call;
 
@@ -77,7 +78,10 @@ struct api_call {
 
     /* The rest is the API's own. */
     const struct route *route;
-    const char *arguments[2]; /* the values of the route's {placeholders} */
+    const char *arguments[2];        /* the values of the route's {placeholders} */
+    const struct identity *identity; /* NULL on a route that needs no token */
+    struct job_record job;           /* the one in the path, if checking access read it */
+    const char *entity_tag;          /* see entity_tags.h */
     int64_t body_bytes;
     struct buffer body;
     int body_file; /* holds a large body in place of `body`; otherwise -1 */

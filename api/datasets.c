@@ -7,9 +7,10 @@
 
 static json_t *dataset_to_json(const struct dataset_record *dataset)
 {
-    return json_pack("{so ss? sI so s{so so}}", "ref", json_sprintf("sha256:%s", dataset->digest),
-                     "name", dataset->name, "bytes", (json_int_t)dataset->bytes, "created_at",
-                     view_time(dataset->created_at), "links", "self",
+    return json_pack("{so ss? ss? sI so s{so so}}", "ref",
+                     json_sprintf("sha256:%s", dataset->digest), "name", dataset->name,
+                     "uploaded_by", dataset->uploaded_by, "bytes", (json_int_t)dataset->bytes,
+                     "created_at", view_time(dataset->created_at), "links", "self",
                      json_sprintf(DATASET_PATH, dataset->digest), "content",
                      json_sprintf(DATASET_PATH "/content", dataset->digest));
 }
@@ -20,7 +21,10 @@ void datasets_add(struct api_call *call)
     struct dataset_record dataset;
     struct error error;
     if ((name && !query_check_name(call, "a dataset's name", name)) ||
-        reply_if_failed(call, upload_keep(call->upload, name, &dataset, &error), NULL, &error)) {
+        reply_if_failed(call,
+                        upload_keep(call->upload, identity_upload_owner(call->identity), name,
+                                    &dataset, &error),
+                        NULL, &error)) {
         return;
     }
     reply_json(call, 201, dataset_to_json(&dataset));
@@ -35,8 +39,8 @@ void datasets_list(struct api_call *call)
     if (!paging_read_page(call, &page)) {
         return;
     }
-    if (!store_list_datasets(call->api->store, call->arena, query_text(call, "name"), page, &list,
-                             &error)) {
+    if (!store_list_datasets(call->api->store, call->arena, identity_upload_owner(call->identity),
+                             query_text(call, "name"), page, &list, &error)) {
         reply_error(call, &error);
         return;
     }
@@ -53,7 +57,9 @@ void datasets_list(struct api_call *call)
 static bool find_dataset(struct api_call *call, struct dataset_record *dataset)
 {
     struct error error;
-    const bool ok = upload_find(call->api->store, call->arena, call->arguments[0], dataset, &error);
+    const bool ok =
+        upload_find(call->api->store, call->arena, identity_upload_owner(call->identity),
+                    call->arguments[0], dataset, &error);
     const enum store_status store_status = dataset->digest ? STORE_OK : STORE_NO_DATASET;
     return !reply_if_failed(call, ok, &store_status, &error);
 }
@@ -90,7 +96,9 @@ void datasets_delete(struct api_call *call)
     enum store_status store_status;
     struct error error;
     const bool ok = store_delete_dataset(
-        call->api->store, call->arena, upload_key(call->arguments[0], hex), &store_status, &error);
+        call->api->store, call->arena,
+        upload_key(identity_upload_owner(call->identity), call->arguments[0], hex), &store_status,
+        &error);
     if (!reply_if_failed(call, ok, &store_status, &error)) {
         reply_empty(call);
     }

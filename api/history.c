@@ -1,6 +1,4 @@
 /* GET /v1/runs: the history, as pages or as one spreadsheet. */
-#include <sys/param.h>
-
 #include "api/jobs.h"
 #include "api/paging.h"
 #include "api/routes.h"
@@ -33,7 +31,12 @@ static bool add_tag(struct api_call *call, struct text given, struct job_filter 
 
 static bool read_filter(struct api_call *call, struct job_filter *filter, struct page *page)
 {
-    *filter = (struct job_filter){.ended_only = true, .model = query_text(call, "model")};
+    *filter = (struct job_filter){.scope = call->identity->models,
+                                  .ended_only = true,
+                                  .model = query_text(call, "model"),
+                                  .model_version = query_text(call, "model_version"),
+                                  .submitted_by = query_text(call, "submitted_by"),
+                                  .policy = query_text(call, "policy")};
     const struct api_request *request = &call->request;
     for (size_t i = 0; i < request->parameter_count; i++) {
         const struct query_parameter *parameter = &request->parameters[i];
@@ -41,15 +44,13 @@ static bool read_filter(struct api_call *call, struct job_filter *filter, struct
             return false;
         }
     }
-    int64_t until = INT64_MAX;
     if (!query_choice(call, "verdict", verdict_names, &filter->verdict) ||
         !query_choices(call, "status", job_status_names + JOB_COMPLETED, &filter->statuses) ||
-        !query_time(call, "since", &filter->since) || !query_time(call, "until", &until) ||
+        !query_period(call, &filter->since, &filter->until) || !jobs_read_order(call, filter) ||
         !paging_read_page(call, page)) {
         return false;
     }
     filter->statuses <<= JOB_COMPLETED;
-    filter->until = until == INT64_MAX ? 0 : MAX(until, 1);
     return true;
 }
 
@@ -110,15 +111,22 @@ static void reply_with_page(struct api_call *call)
     struct page page;
     struct job_list list;
     struct error error;
-    if (!read_filter(call, &filter, &page)) {
+    bool wants_count = false;
+    int64_t count = 0;
+    if (!read_filter(call, &filter, &page) || !query_flag(call, "count", &wants_count)) {
         return;
     }
-    if (!store_list_jobs(call->api->store, call->arena, &filter, page, &list, &error)) {
+    struct store *store = call->api->store;
+    if (!store_list_jobs(store, call->arena, &filter, page, &list, &error) ||
+        (wants_count && !store_count_matches(store, call->arena, &filter, &count, &error))) {
         reply_error(call, &error);
         return;
     }
     struct buffer out = {.arena = call->arena};
     jobs_write_page(call, &out, &list);
+    if (wants_count) {
+        json_add_integer(&out, "count", count);
+    }
     json_end_object(&out);
     reply_json_text(call, 200, &out);
 }

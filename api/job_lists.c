@@ -16,27 +16,13 @@ static void reply_with_totals(struct api_call *call, struct buffer *out,
     reply_json_text(call, 200, out);
 }
 
-/* False if it has replied. */
-static bool read_order(struct api_call *call, struct job_filter *filter)
-{
-    const char *name = job_order_names[ORDER_SUBMITTED];
-    if (!query_choice(call, "order", job_order_names, &name)) {
-        return false;
-    }
-    while (strcmp(job_order_names[filter->order], name) != 0) {
-        filter->order++;
-    }
-    return filter->order != ORDER_QUEUE || !(filter->statuses & ~(1U << JOB_QUEUED)) ||
-           REFUSE(call, PROBLEM_PARAMETER, "order=queue lists only queued jobs");
-}
-
 /* The totals are read first, so a feed that starts from them misses nothing that the list did. */
 static void list_by_status(struct api_call *call)
 {
-    struct job_filter filter = {0};
+    struct job_filter filter = {.scope = call->identity->models};
     struct page page;
     if (!query_choices(call, "status", job_status_names, &filter.statuses) ||
-        !read_order(call, &filter) || !paging_read_page(call, &page)) {
+        !jobs_read_order(call, &filter) || !paging_read_page(call, &page)) {
         return;
     }
     struct store *store = call->api->store;
@@ -93,7 +79,7 @@ static bool read_start(struct api_call *call, int64_t *after)
 
 static void list_changes(struct api_call *call)
 {
-    struct change_filter filter = {.limit = PAGE_LIMIT};
+    struct change_filter filter = {.scope = call->identity->models, .limit = PAGE_LIMIT};
     if (!read_start(call, &filter.after) || !paging_read_limit(call, PAGE_LIMIT, &filter.limit) ||
         !query_choices(call, "status", job_status_names, &filter.statuses)) {
         return;

@@ -22,18 +22,19 @@ void jobs_reply(struct api_call *call, int status, const struct job_record *job)
     reply_json_text(call, status, &out);
 }
 
-bool jobs_find(struct api_call *call, struct job_record *job)
+bool jobs_find(struct api_call *call, const char *id, struct job_record *job)
 {
     struct error error;
-    const bool ok = store_find_job(call->api->store, call->arena, call->job_id, job, &error);
+    const bool ok = store_find_job(call->api->store, call->arena, id, job, &error);
     const enum store_status store_status = job->id ? STORE_OK : STORE_NO_JOB;
     return !reply_if_failed(call, ok, &store_status, &error);
 }
 
 static void show_when_ended(struct api_call *call)
 {
-    struct job_record job;
-    if (jobs_find(call, &job) &&
+    struct job_record job = call->job;
+    call->job.id = NULL;
+    if ((job.id || jobs_find(call, call->job_id, &job)) &&
         (job_has_ended(job.status) ||
          !query_wait_for_change(call, job.id, THREAD_LOOKUP, show_when_ended))) {
         jobs_reply(call, 200, &job);
@@ -70,7 +71,8 @@ static bool end_as_cancelled(struct api_call *call, struct error *error)
         json_guard_failures() != call->json_failures) {
         return FAIL_MEMORY(error);
     }
-    if (!store_cancel(api->store, call->arena, job.id, &record, &store_status, error)) {
+    if (!store_cancel(api->store, call->arena, job.id, call->identity->name, &record, &store_status,
+                      error)) {
         return false;
     }
     if (!store_status) {
@@ -86,9 +88,8 @@ void jobs_cancel(struct api_call *call)
     call->job_id = call->arguments[0];
     struct job_record job;
     struct error error;
-    if (!jobs_find(call, &job) ||
-        reply_if_failed(call, end_as_cancelled(call, &error), NULL, &error) ||
-        !jobs_find(call, &job)) {
+    if (reply_if_failed(call, end_as_cancelled(call, &error), NULL, &error) ||
+        !jobs_find(call, call->job_id, &job)) {
         return;
     }
     if (job.status == JOB_CANCELLED) {
@@ -114,4 +115,18 @@ void jobs_write_page(struct api_call *call, struct buffer *out, const struct job
 {
     jobs_write_items(call, out, list);
     json_add_value(out, "next_cursor", paging_cursor(list->has_more, list->next_cursor));
+}
+
+bool jobs_read_order(struct api_call *call, struct job_filter *filter)
+{
+    const char *name = job_order_names[ORDER_SUBMITTED];
+    if (!query_choice(call, "order", job_order_names, &name)) {
+        return false;
+    }
+    while (strcmp(job_order_names[filter->order], name) != 0) {
+        filter->order++;
+    }
+    const bool wants_others = filter->ended_only || filter->statuses & ~(1U << JOB_QUEUED);
+    return filter->order != ORDER_QUEUE || !wants_others ||
+           REFUSE(call, PROBLEM_PARAMETER, "order=queue lists only queued jobs");
 }

@@ -11,8 +11,8 @@ bool models_find(struct api_call *call, struct model_record *model)
     struct error error;
     const bool ok =
         store_find_model(call->api->store, call->arena, call->arguments[0], model, &error);
-    return !reply_if_failed(call, ok, NULL, &error) &&
-           (model->name || REFUSE(call, PROBLEM_NOT_FOUND, "no run has this model"));
+    const enum store_status status = model->name ? STORE_OK : STORE_NO_MODEL;
+    return !reply_if_failed(call, ok, &status, &error);
 }
 
 static json_t *model_to_json(const struct model_record *model)
@@ -33,9 +33,18 @@ static json_t *model_to_json(const struct model_record *model)
 void models_show(struct api_call *call)
 {
     struct model_record model;
-    if (models_find(call, &model)) {
-        reply_json(call, 200, model_to_json(&model));
+    const char *policy;
+    struct error error;
+    if (!models_find(call, &model)) {
+        return;
     }
+    if (!store_find_covering_policy(call->api->store, call->arena, model.name, &policy, &error)) {
+        reply_error(call, &error);
+        return;
+    }
+    json_t *shown = model_to_json(&model);
+    json_put(&shown, "policy", json_of_string(policy));
+    reply_json(call, 200, shown);
 }
 
 void models_list(struct api_call *call)
@@ -46,8 +55,8 @@ void models_list(struct api_call *call)
     if (!paging_read_limit(call, PAGE_LIMIT, &limit)) {
         return;
     }
-    if (!store_list_models(call->api->store, call->arena, NULL, query_text(call, "cursor"), limit,
-                           &list, &error)) {
+    if (!store_list_models(call->api->store, call->arena, call->identity->models,
+                           query_text(call, "cursor"), limit, &list, &error)) {
         reply_error(call, &error);
         return;
     }

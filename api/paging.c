@@ -31,12 +31,31 @@ json_t *paging_cursor(bool has_more, int64_t position)
     return has_more ? json_sprintf("%" PRId64, position) : json_null();
 }
 
+struct buffer paging_begin(const struct api_call *call)
+{
+    struct buffer out = {.arena = call->arena};
+    json_begin_object(&out, NULL);
+    json_begin_array(&out, "items");
+    return out;
+}
+
+void paging_end(struct api_call *call, struct buffer *out, json_t *cursor)
+{
+    json_end_array(out);
+    json_add_value(out, "next_cursor", cursor);
+    json_end_object(out);
+    reply_json_text(call, 200, out);
+}
+
 void paging_reply(struct api_call *call, json_t *items, json_t *cursor)
 {
-    json_t *list = json_object();
-    json_put(&list, "items", items);
-    json_put(&list, "next_cursor", cursor);
-    reply_json(call, 200, list);
+    struct buffer out = paging_begin(call);
+    out.failed |= !items;
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_add_value(&out, NULL, json_incref(json_array_get(items, i)));
+    }
+    json_decref(items);
+    paging_end(call, &out, cursor);
 }
 
 json_t *paging_slice(struct api_call *call, const json_t *all, size_t default_limit)

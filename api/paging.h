@@ -1,7 +1,8 @@
-/* Lists: {"items": [...], "next_cursor": ...}, by ?limit= and ?cursor=. */
+/* Reads ?limit= and ?cursor=, and replies with a page: {"items": [...], "next_cursor": ...}. */
 #pragma once
 
 #include "api/query.h"
+#include "core/base/json_writer.h"
 
 enum {
     PAGE_DEFAULT = 50,
@@ -16,7 +17,11 @@ bool paging_read_page(struct api_call *call, struct page *page);
 /* A cursor that is a number, or null if there is no more. */
 json_t *paging_cursor(bool has_more, int64_t position);
 
-/* Takes both references. */
+/* Write the items between these two. The second replies, and takes the cursor's reference. */
+struct buffer paging_begin(const struct api_call *call);
+void paging_end(struct api_call *call, struct buffer *out, json_t *cursor);
+
+/* The same for items in an array. Takes both references. */
 void paging_reply(struct api_call *call, json_t *items, json_t *cursor);
 
 /* Replies with a page of an array that is all in memory. Takes its reference. */

@@ -76,6 +76,13 @@ bool query_time(struct api_call *call, const char *name, int64_t *timestamp)
            expected(call, name, "a date, a time such as 2025-05-01T09:00:00Z, or Unix time");
 }
 
+bool query_period(struct api_call *call, int64_t *since, int64_t *until)
+{
+    const bool ok = query_time(call, "since", since) && query_time(call, "until", until);
+    *until = query_text(call, "until") && *until < 1 ? 1 : *until;
+    return ok;
+}
+
 static bool find_choice(struct api_call *call, const char *name, const char *const *choices,
                         struct text word, unsigned *index)
 {

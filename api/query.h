@@ -21,6 +21,9 @@ bool query_flag(struct api_call *call, const char *name, bool *value);
 /* ISO 8601, or Unix time in seconds or a finer unit. */
 bool query_time(struct api_call *call, const char *name, int64_t *timestamp);
 
+/* Reads ?since= and ?until=. `until` is 0 only if it is absent. */
+bool query_period(struct api_call *call, int64_t *since, int64_t *until);
+
 /* `choices` ends with NULL. */
 bool query_choice(struct api_call *call, const char *name, const char *const *choices,
                   const char **choice);

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "core/job/job.h"
+#include "server/jobs/admission.h"
 #include "server/jobs/views.h"
+#include "server/runtime/json_guard.h"
 #include "server/runtime/log.h"
 
 #define PROBLEM_TYPE "application/problem+json"
@@ -26,18 +28,25 @@ static const struct {
 } store_problems[] = {
     [STORE_NO_JOB] = {PROBLEM_NOT_FOUND, "no job has this id"},
     [STORE_NO_DATASET] = {PROBLEM_NOT_FOUND, "no upload has this digest or name"},
+    [STORE_NO_MODEL] = {PROBLEM_NOT_FOUND, "no run has this model"},
+    [STORE_NO_POLICY] = {PROBLEM_NOT_FOUND, "there is no such policy, or no such version of it"},
     [STORE_NO_ALIAS] = {PROBLEM_NOT_FOUND, "the model has no such alias"},
     [STORE_NOT_ENDED] = {PROBLEM_CONFLICT,
                          "the job has not ended, so it has no run yet; wait for it or cancel it"},
     [STORE_ALREADY_ENDED] = {PROBLEM_CONFLICT, "the job has already ended"},
     [STORE_ALIASED] = {PROBLEM_CONFLICT,
                        "an alias points to this run; move or delete the alias first"},
-    [STORE_UNFIT_FOR_ALIAS] = {PROBLEM_INVALID,
-                               "run must be the id of a completed run of this model"},
+    [STORE_PROMOTED] = {PROBLEM_CONFLICT,
+                        "this run was promoted under a policy, so it is kept for good"},
+    [STORE_ALREADY_WAIVED] = {PROBLEM_CONFLICT, "this check is already waived"},
+    [STORE_DATASET_PROMOTED] =
+        {PROBLEM_CONFLICT,
+         "a run that was promoted under a policy used this upload, so it is kept for good"},
+    [STORE_DATASET_PINNED] = {PROBLEM_CONFLICT, "a current policy uses this upload"},
     [STORE_DATASET_IN_USE] = {PROBLEM_CONFLICT, "a queued or running job needs this upload"},
     [STORE_DATASET_ALIASED] =
         {PROBLEM_CONFLICT, "the run of an alias used this upload; move or delete the alias first"},
-    [STORE_DATASET_GONE] = {PROBLEM_INVALID, "an upload that the job names was just deleted"},
+    [STORE_DATASET_GONE] = {PROBLEM_INVALID, "an upload that the request names was just deleted"},
     [STORE_QUEUE_FULL] = {PROBLEM_BUSY, "the queue is full (--max-queue); try again later"},
     [STORE_KEY_REUSED] = {PROBLEM_KEY_REUSED,
                           "this Idempotency-Key was already used with a different job"},
@@ -126,6 +135,38 @@ void reply_problem(struct api_call *call, enum problem_kind problem, const char 
     va_end(arguments);
     reply_core_problem(call, problem_create(problems[problem].status, problems[problem].code,
                                             problems[problem].title, detail));
+}
+
+void reply_errors(struct api_call *call, enum problem_kind kind,
+                  const struct validation *validation)
+{
+    if (validation->out_of_memory) {
+        reply_out_of_memory(call);
+        return;
+    }
+    json_t *listed = json_owned_by(call->arena, problem_of_validation(validation));
+    json_t *problem = listed
+                          ? problem_create(problems[kind].status, problems[kind].code,
+                                           problems[kind].title, json_string_at(listed, "detail"))
+                          : NULL;
+    json_put(&problem, "errors", json_incref(validation->list));
+    reply_core_problem(call, problem);
+}
+
+bool reply_if_not_admitted(struct api_call *call, bool ok, const struct admission *admission,
+                           enum problem_kind if_invalid, const struct error *error)
+{
+    const enum problem_kind kinds[] = {[ADMISSION_INVALID] = if_invalid,
+                                       [ADMISSION_NOT_FOUND] = PROBLEM_NOT_FOUND,
+                                       [ADMISSION_FORBIDDEN] = PROBLEM_FORBIDDEN};
+    if (!ok) {
+        reply_error(call, error);
+    } else if (admission->validation.count > 0) {
+        reply_errors(call, kinds[admission->refusal], &admission->validation);
+    } else if (json_guard_failures() != call->json_failures) {
+        reply_out_of_memory(call);
+    }
+    return call->reply.status != 0;
 }
 
 void reply_error(struct api_call *call, const struct error *error)

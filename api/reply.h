@@ -18,9 +18,11 @@
     X(PROBLEM_NOT_FOUND, 404, "not_found", "There is no such thing")                               \
     X(PROBLEM_METHOD, 405, "method_not_allowed", "The route does not take this method")            \
     X(PROBLEM_CONFLICT, 409, "conflict", "The request does not suit the present state")            \
+    X(PROBLEM_PRECONDITION, 412, "precondition_failed", "The version is not the expected one")     \
     X(PROBLEM_TOO_LARGE, 413, "too_large", "The request is past a limit")                          \
     X(PROBLEM_ENCODING, 415, "unsupported_encoding", "The body's encoding is not supported")       \
     X(PROBLEM_INVALID, 422, "invalid_request", "The request is not valid")                         \
+    X(PROBLEM_INVALID_JOB, 422, "invalid_job", "The job is not valid")                             \
     X(PROBLEM_KEY_REUSED, 422, "idempotency_key_reused", "The key belongs to another request")     \
     X(PROBLEM_BUSY, 429, "too_many_requests", "The server is at a limit")                          \
     X(PROBLEM_UNAVAILABLE, 503, "unavailable", "The server cannot do this now")
@@ -55,6 +57,15 @@ void reply_problem(struct api_call *call, enum problem_kind problem, const char 
 
 /* Takes the reference of a problem that the core made. */
 void reply_core_problem(struct api_call *call, json_t *problem);
+
+/* A problem that lists the validation's errors, of which there is at least one. */
+void reply_errors(struct api_call *call, enum problem_kind kind,
+                  const struct validation *validation);
+
+/* For the result of an admission_check_*() function. True if it replied. */
+struct admission;
+bool reply_if_not_admitted(struct api_call *call, bool ok, const struct admission *admission,
+                           enum problem_kind if_invalid, const struct error *error);
 
 void reply_error(struct api_call *call, const struct error *error);
 void reply_out_of_memory(struct api_call *call);

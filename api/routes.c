@@ -3,8 +3,7 @@
 #include "api/reply.h"
 
 const struct route routes[] = {
-#define ROUTE(method, path, handler, thread, traits, parameters)                                   \
-    {method, path, method " " path, handler, thread, traits, parameters},
+#define ROUTE(method, path, ...) {method, path, method " " path, __VA_ARGS__},
 #include "api/routes.def"
 #undef ROUTE
 };

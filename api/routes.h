@@ -3,10 +3,23 @@
 
 #include "api/api.h"
 
-enum route_traits {
-    ROUTE_IS_OPEN = 1, /* it needs no token, and shows nothing of anyone's jobs */
-    ROUTE_TAKES_JSON = 2,
-    ROUTE_TAKES_UPLOAD = 4
+/* What a route's reply is about, which decides how a token's `models` limit it. */
+enum route_subject {
+    SUBJECT_PUBLIC,   /* nobody's data, and it needs no token */
+    SUBJECT_NONE,     /* nobody's data */
+    SUBJECT_SERVER,   /* everybody's data, so only for tokens that see every model */
+    SUBJECT_JOB,      /* the job or run whose id is the path's first argument */
+    SUBJECT_TWO_JOBS, /* those of both arguments */
+    SUBJECT_OWN_JOB,  /* the same as SUBJECT_JOB, and below the role approver only one's own */
+    SUBJECT_MODEL,    /* the model that the first argument names */
+    SUBJECT_POLICY,   /* the policy that the first argument names */
+    SUBJECT_FILTERED  /* the handler passes the caller's identity to the store, which filters */
+};
+
+enum route_body {
+    BODY_NONE,
+    BODY_JSON,
+    BODY_UPLOAD
 };
 
 struct route {
@@ -14,8 +27,10 @@ struct route {
     const char *path;
     const char *label; /* both together */
     api_handler handler;
+    enum token_role role; /* the least that may call it */
+    enum route_subject subject;
     enum step_thread thread;
-    unsigned traits;
+    enum route_body body;
     const char *parameters; /* with spaces between */
 };
 

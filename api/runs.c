@@ -49,8 +49,8 @@ void runs_delete(struct api_call *call)
     call->job_id = call->arguments[0];
     enum store_status store_status;
     struct error error;
-    const bool ok =
-        store_delete_run(call->api->store, call->arena, call->job_id, &store_status, &error);
+    const bool ok = store_delete_run(call->api->store, call->arena, call->job_id,
+                                     call->identity->name, &store_status, &error);
     if (!reply_if_failed(call, ok, &store_status, &error)) {
         reply_empty(call);
     }

@@ -4,25 +4,22 @@
 #include "api/query.h"
 #include "api/routes.h"
 #include "server/jobs/admission.h"
-#include "server/runtime/json_guard.h"
 
 enum {
     KEY_BYTE_LIMIT = 255
 };
 
-/* False if it has replied with the request's errors. */
-static bool admit(struct api_call *call, json_t *request, struct new_job *job)
+/* Replaces `*request` by the job to run. False if it has replied with the request's errors. */
+static bool admit(struct api_call *call, struct arena *arena, json_t **request, bool is_dry_run,
+                  struct new_job *job)
 {
-    struct validation validation = {.arena = call->arena};
+    struct admission admission = {.resources = call->api->resources,
+                                  .identity = call->identity,
+                                  .validation = {.arena = arena},
+                                  .uploads_inline_data = !is_dry_run && body_is_large(call)};
     struct error error;
-    if (!admission_check(call->api->resources, request, &validation, job, &error)) {
-        reply_error(call, &error);
-    } else if (validation.count > 0) {
-        reply_core_problem(call, problem_of_validation(&validation));
-    } else if (json_guard_failures() != call->json_failures) {
-        reply_out_of_memory(call);
-    }
-    return call->reply.status == 0;
+    const bool ok = admission_check_job(&admission, request, job, &error);
+    return !reply_if_not_admitted(call, ok, &admission, PROBLEM_INVALID_JOB, &error);
 }
 
 /* Takes the sample's reference. */
@@ -63,7 +60,7 @@ static void reply_with_sample(struct api_call *call)
 static void dry_run(struct api_call *call, json_t *request)
 {
     struct new_job unused;
-    if (!admit(call, request, &unused)) {
+    if (!admit(call, call->arena, &request, true, &unused)) {
         return;
     }
     struct validation validation = {.arena = call->arena};
@@ -118,14 +115,14 @@ static bool find_repeat(struct api_call *call, const json_t *request,
     enum store_status store_status;
     struct error error;
     const bool ok = (idempotency->request_digest || FAIL_MEMORY(&error)) &&
-                    store_find_repeat(call->api->store, call->arena, NULL, *idempotency, job,
-                                      &store_status, &error);
+                    store_find_repeat(call->api->store, call->arena, call->identity->name,
+                                      *idempotency, job, &store_status, &error);
     return !reply_if_failed(call, ok, &store_status, &error);
 }
 
 /* False if it has replied. */
-static bool add(struct api_call *call, json_t *request, struct idempotency idempotency,
-                struct job_record *job)
+static bool add(struct api_call *call, struct arena *scratch, json_t *request,
+                struct idempotency idempotency, struct job_record *job)
 {
     struct api *api = call->api;
     if (atomic_load(&api->is_draining)) {
@@ -133,7 +130,7 @@ static bool add(struct api_call *call, json_t *request, struct idempotency idemp
         return false;
     }
     struct new_job new_job;
-    if (!admit(call, request, &new_job)) {
+    if (!admit(call, scratch, &request, false, &new_job)) {
         return false;
     }
     new_job.idempotency = idempotency;
@@ -152,7 +149,7 @@ static void reply_accepted(struct api_call *call, int status, const struct job_r
 static void reply_when_ended(struct api_call *call)
 {
     struct job_record job;
-    if (!jobs_find(call, &job)) {
+    if (!jobs_find(call, call->job_id, &job)) {
         return;
     }
     if (job_has_ended(job.status)) {
@@ -162,12 +159,12 @@ static void reply_when_ended(struct api_call *call)
     }
 }
 
-static void enqueue(struct api_call *call, json_t *request)
+static void enqueue(struct api_call *call, struct arena *scratch, json_t *request)
 {
     struct idempotency idempotency = {0};
     struct job_record job = {0};
     if (!find_repeat(call, request, &idempotency, &job) ||
-        (!job.id && !add(call, request, idempotency, &job))) {
+        (!job.id && !add(call, scratch, request, idempotency, &job))) {
         return;
     }
     call->job_id = job.id;
@@ -176,6 +173,15 @@ static void enqueue(struct api_call *call, json_t *request)
     } else {
         reply_accepted(call, 202, &job);
     }
+}
+
+static bool check_model(struct api_call *call, const json_t *request)
+{
+    const struct model_scope *scope = call->identity->models;
+    return identity_has_model(call->identity, json_string_at(request, "model")) ||
+           REFUSE(call, PROBLEM_FORBIDDEN,
+                  "this token may submit only jobs whose \"model\" is one of its own, such as %s",
+                  scope->patterns[0]);
 }
 
 void jobs_submit(struct api_call *call)
@@ -187,10 +193,11 @@ void jobs_submit(struct api_call *call)
     /* The tree is large, and a request may wait for minutes after it is stored. */
     struct arena *scratch = is_dry_run ? call->arena : arena_scratch(call->arena);
     json_t *request = body_parse(call, scratch);
-    if (request && is_dry_run) {
+    const bool may_submit = request && check_model(call, request);
+    if (may_submit && is_dry_run) {
         dry_run(call, request);
-    } else if (request) {
-        enqueue(call, request);
+    } else if (may_submit) {
+        enqueue(call, scratch, request);
     }
     if (!is_dry_run) {
         arena_destroy(scratch);

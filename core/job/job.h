@@ -72,6 +72,9 @@ json_t *problem_create(int status, const char *code, const char *title, const ch
 json_t *problem_of_error(const struct error *error);
 json_t *problem_of_validation(const struct validation *validation);
 
+/* A copy of a request (or NULL) without the queries of its URLs, which may hold signatures. */
+json_t *request_as_shown(const json_t *request);
+
 /* The run of a job that ended as "failed" or "cancelled": na, with no results. It takes the
  * problem's reference. `request` may be NULL. */
 json_t *run_without_results(const json_t *request, const char *status, json_t *problem);

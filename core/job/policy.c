@@ -217,14 +217,14 @@ static void check_model(const json_t *policy, const char *policy_name, const cha
     }
 }
 
-json_t *policy_merge(const json_t *policy, struct policy_version version, const json_t *request,
+json_t *policy_merge(const json_t *policy, const char *name, int64_t version, const json_t *request,
                      struct validation *validation)
 {
     json_t *job = copy_job(policy, validation);
     if (!job) {
         return NULL;
     }
-    check_model(policy, version.name, json_string_at(request, "model"), validation);
+    check_model(policy, name, json_string_at(request, "model"), validation);
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)request, key, value) {
@@ -238,8 +238,8 @@ json_t *policy_merge(const json_t *policy, struct policy_version version, const 
     }
     mark_missing_variants(job, validation);
     set_member(job, "policy",
-               json_pack("{so so}", "name", json_of_string(version.name), "version",
-                         version.number ? json_integer(version.number) : json_null()),
+               json_pack("{so so}", "name", json_of_string(name), "version",
+                         version ? json_integer(version) : json_null()),
                validation);
     return validation->count ? NULL : job;
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "api/access.h"
 #include "server/cli/terminal.h"
 #include "server/commands/commands.h"
 #include "server/http/http.h"
@@ -17,6 +16,7 @@
 struct server {
     struct arena *arena;
     const struct settings *settings;
+    struct tokens *tokens;
     struct listener listener;
     struct resources resources;
     struct outbox *outbox;
@@ -33,16 +33,16 @@ static bool start(struct server *server, struct error *error)
     struct arena *arena = server->arena;
     const struct settings *settings = server->settings;
     struct resources *resources = &server->resources;
-    const struct access *access = access_load(arena, settings, error);
-    return access &&
+    return (!settings->token_file ||
+            (server->tokens = tokens_load(arena, settings->token_file, error))) &&
            listener_open(settings->listen, settings->token_file != NULL, &server->listener,
                          error) &&
            resources_open(resources, arena, settings, error) &&
            (server->outbox = outbox_start(arena, settings, resources->store, error)) &&
            (server->attempts = attempts_create(resources, error)) &&
            (server->workers = workers_create(resources, server->attempts, error)) &&
-           (server->api =
-                api_create(arena, resources, server->attempts, server->workers, access, error)) &&
+           (server->api = api_create(arena, resources, server->attempts, server->workers,
+                                     server->tokens, error)) &&
            (server->http = http_start(arena, server->api, &server->listener, error)) &&
            workers_start(server->workers, error) &&
            (server->maintenance =
@@ -88,6 +88,18 @@ static void announce(const struct server *server)
     }
 }
 
+/* Returns the first signal that is not SIGHUP. */
+static int wait_for_stop(const struct server *server, const sigset_t *signals)
+{
+    int signal;
+    while (sigwait(signals, &signal) == 0 && signal == SIGHUP) {
+        if (server->tokens) {
+            tokens_reload(server->tokens);
+        }
+    }
+    return signal;
+}
+
 /* A second signal cuts it short. */
 static void drain(struct server *server, const sigset_t *signals)
 {
@@ -106,7 +118,9 @@ static bool serve(struct arena *arena, const struct settings *settings, struct e
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    sigset_t with_hangup = signals;
+    sigaddset(&with_hangup, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &with_hangup, NULL);
     umask(S_IRWXG | S_IRWXO);
     if (!log_start(settings->log_level, error)) {
         return false;
@@ -115,8 +129,7 @@ static bool serve(struct arena *arena, const struct settings *settings, struct e
     const bool is_started = start(&server, error);
     if (is_started) {
         announce(&server);
-        int signal;
-        sigwait(&signals, &signal);
+        const int signal = wait_for_stop(&server, &with_hangup);
         LOG(LOG_NOTICE, "stopping", LOG_TEXT("signal", signal == SIGINT ? "SIGINT" : "SIGTERM"));
         drain(&server, &signals);
     }

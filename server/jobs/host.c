@@ -13,7 +13,8 @@ static bool open_ref(void *user_data, const struct context *context, const char 
         return fetch_open(&resources->fetch, context, ref, descriptor, error);
     }
     struct dataset_record dataset;
-    if (!upload_find(resources->store, context->arena, ref, &dataset, error)) {
+    if (!upload_find(resources->store, context->arena, (struct upload_owner){0}, ref, &dataset,
+                     error)) {
         return false;
     }
     return dataset.digest ? store_open_dataset(resources->store, context, dataset.digest, false,

@@ -50,7 +50,8 @@ json_t *history_item_of_run(const json_t *run)
         return NULL;
     }
     copy_members(&item, run,
-                 STRINGS("created_at", "started_at", "finished_at", "duration_seconds"));
+                 STRINGS("submitted_by", "policy", "created_at", "started_at", "finished_at",
+                         "duration_seconds"));
     return item;
 }
 

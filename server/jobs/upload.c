@@ -57,15 +57,15 @@ bool upload_write(struct upload *upload, struct text bytes, struct error *error)
     return file_write_all(upload->descriptor, bytes) || FAIL_ON_FILE(error, "write", "the upload");
 }
 
-bool upload_keep(struct upload *upload, const char *name, struct dataset_record *dataset,
-                 struct error *error)
+bool upload_keep(struct upload *upload, struct upload_owner owner, const char *name,
+                 struct dataset_record *dataset, struct error *error)
 {
     struct digest digest;
     hasher_finish(upload->hasher, &digest);
     upload->hasher = NULL;
     digest_to_hex(&digest, upload->hex);
     *dataset = (struct dataset_record){.digest = upload->hex, .name = name, .bytes = upload->bytes};
-    upload->is_ours = !store_add_dataset(upload->store, upload->path, dataset, NULL, error);
+    upload->is_ours = !store_add_dataset(upload->store, upload->path, owner, dataset, NULL, error);
     return !upload->is_ours;
 }
 
@@ -85,28 +85,29 @@ bool upload_adopt(struct store *store, const struct context *context, const char
         return false;
     }
     *ref = text_copy(context->arena, text_of(name.text)).data;
-    return *ref ? store_add_dataset(store, path, &dataset, job, error) : FAIL_MEMORY(error);
+    return *ref ? store_add_dataset(store, path, (struct upload_owner){0}, &dataset, job, error)
+                : FAIL_MEMORY(error);
 }
 
-struct dataset_key upload_key(const char *ref, char hex[DIGEST_HEX_SIZE])
+struct dataset_key upload_key(struct upload_owner owner, const char *ref, char hex[DIGEST_HEX_SIZE])
 {
     if (text_starts_with(text_of(ref), "dataset:")) {
-        return (struct dataset_key){.name = ref + strlen("dataset:")};
+        return (struct dataset_key){.owner = owner, .name = ref + strlen("dataset:")};
     }
     const char *digits = text_starts_with(text_of(ref), "sha256:") ? ref + strlen("sha256:") : ref;
     const size_t length = strspn(digits, "0123456789abcdefABCDEF");
     if (length != DIGEST_HEX_SIZE - 1 || digits[length]) {
-        return (struct dataset_key){.name = ref};
+        return (struct dataset_key){.owner = owner, .name = ref};
     }
     for (size_t i = 0; i <= length; i++) {
         hex[i] = (char)ascii_lower(digits[i]);
     }
-    return (struct dataset_key){.digest = hex};
+    return (struct dataset_key){.owner = owner, .digest = hex};
 }
 
-bool upload_find(struct store *store, struct arena *arena, const char *ref,
-                 struct dataset_record *dataset, struct error *error)
+bool upload_find(struct store *store, struct arena *arena, struct upload_owner owner,
+                 const char *ref, struct dataset_record *dataset, struct error *error)
 {
     char hex[DIGEST_HEX_SIZE];
-    return store_find_dataset(store, arena, upload_key(ref, hex), dataset, error);
+    return store_find_dataset(store, arena, upload_key(owner, ref, hex), dataset, error);
 }

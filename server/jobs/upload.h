@@ -12,8 +12,8 @@ struct upload *upload_start(struct store *store, struct arena *arena, struct err
 bool upload_write(struct upload *upload, struct text bytes, struct error *error);
 
 /* `name` may be NULL. Call it once. */
-bool upload_keep(struct upload *upload, const char *name, struct dataset_record *dataset,
-                 struct error *error);
+bool upload_keep(struct upload *upload, struct upload_owner owner, const char *name,
+                 struct dataset_record *dataset, struct error *error);
 
 /* Keeps a finished file from the store's temporary folder, as the given job's, and gives its ref.
  */
@@ -22,7 +22,8 @@ bool upload_adopt(struct store *store, const struct context *context, const char
 
 /* `ref` is sha256:HEX or dataset:NAME, or either without its scheme. `hex` may come to hold the
  * key's digest. */
-struct dataset_key upload_key(const char *ref, char hex[DIGEST_HEX_SIZE]);
+struct dataset_key upload_key(struct upload_owner owner, const char *ref,
+                              char hex[DIGEST_HEX_SIZE]);
 
-bool upload_find(struct store *store, struct arena *arena, const char *ref,
-                 struct dataset_record *dataset, struct error *error);
+bool upload_find(struct store *store, struct arena *arena, struct upload_owner owner,
+                 const char *ref, struct dataset_record *dataset, struct error *error);

@@ -25,6 +25,29 @@ static void add_times(struct buffer *out, const struct job_record *job)
                         : NAN);
 }
 
+static void add_submission(struct buffer *out, const struct job_record *job)
+{
+    json_add_string(out, "submitted_by", job->submitted_by[0] ? job->submitted_by : NULL);
+    if (job->policy) {
+        json_begin_object(out, "policy");
+        json_add_string(out, "name", job->policy);
+        json_add_integer(out, "version", job->policy_version);
+        json_end_object(out);
+    } else {
+        json_add_string(out, "policy", NULL);
+    }
+}
+
+void view_waiver(struct buffer *out, const struct waiver_record *waiver)
+{
+    json_begin_object(out, NULL);
+    json_add_integer(out, "check", waiver->check);
+    json_add_string(out, "reason", waiver->reason);
+    json_add_string(out, "actor", waiver->actor);
+    view_add_time(out, "at", waiver->created_at);
+    json_end_object(out);
+}
+
 struct view_link {
     const char *key;
     const char *prefix;
@@ -73,6 +96,7 @@ void view_job(struct buffer *out, const struct job_record *job, const struct job
     json_add_string(out, "status", job_status_names[job->status]);
     view_progress(out, progress ? progress : &at_rest);
     json_add_members(out, job->summary);
+    add_submission(out, job);
     add_times(out, job);
     add_links(out, job_links, base_url, job->id);
     json_end_object(out);
@@ -83,6 +107,12 @@ void view_run(struct buffer *out, const struct stored_run *run)
     json_begin_object(out, NULL);
     json_add_string(out, "id", run->record.id);
     json_add_members(out, run->document);
+    add_submission(out, &run->record);
+    json_begin_array(out, "waivers");
+    for (size_t i = 0; i < run->waivers.count; i++) {
+        view_waiver(out, &run->waivers.items[i]);
+    }
+    json_end_array(out);
     add_times(out, &run->record);
     add_links(out, run_links, "", run->record.id);
     json_end_object(out);

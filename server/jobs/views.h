@@ -14,6 +14,8 @@ void view_progress(struct buffer *out, const struct job_progress *progress);
 
 void view_run(struct buffer *out, const struct stored_run *run);
 
+void view_waiver(struct buffer *out, const struct waiver_record *waiver);
+
 /* The run as a tree that the arena owns, or NULL when memory is short. */
 json_t *view_run_tree(struct arena *arena, const struct stored_run *run);
 

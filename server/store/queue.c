@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "server/store/audit_rows.h"
 #include "server/store/rows.h"
 
 #define NEXT_WAITING(condition)                                                                    \
@@ -257,6 +258,7 @@ bool store_finish(struct store *store, const struct job_record *job, struct leas
 struct cancellation {
     const struct store *store;
     const char *id;
+    const char *actor;
     const struct run_record *run;
     enum store_status *status;
 };
@@ -272,14 +274,15 @@ static void cancel_job(struct db *db, void *data)
         db_run(db, "DELETE FROM queue WHERE job = ?", WITH(db_integer(job.number)));
         insert_run(db, cancellation->store, &job, cancellation->run);
         counts_move(db, db_string(job.model).text, job.status, JOB_CANCELLED);
+        event_insert_for_job(db, EVENT_JOB_CANCELLED, cancellation->actor, job.id, job.model);
     }
 }
 
-bool store_cancel(struct store *store, struct arena *arena, const char *id,
+bool store_cancel(struct store *store, struct arena *arena, const char *id, const char *actor,
                   const struct run_record *run, enum store_status *status, struct error *error)
 {
-    if (!store_write(store, arena, cancel_job, &(struct cancellation){store, id, run, status},
-                     error)) {
+    if (!store_write(store, arena, cancel_job,
+                     &(struct cancellation){store, id, actor, run, status}, error)) {
         return false;
     }
     store_announce(store, TOPIC_JOB_CHANGED, id);

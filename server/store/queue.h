@@ -97,5 +97,5 @@ bool store_finish(struct store *store, const struct job_record *job, struct leas
                   struct error *error);
 
 /* Ends a queued or running job, whoever has its lease. */
-bool store_cancel(struct store *store, struct arena *arena, const char *id,
+bool store_cancel(struct store *store, struct arena *arena, const char *id, const char *actor,
                   const struct run_record *run, enum store_status *status, struct error *error);

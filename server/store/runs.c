@@ -1,5 +1,6 @@
 #include "server/store/runs.h"
 
+#include "server/store/audit_rows.h"
 #include "server/store/rows.h"
 
 static enum store_status check_ended(const struct job_record *record)
@@ -26,6 +27,9 @@ bool store_find_run(struct store *store, struct arena *arena, const char *id, un
         run->document = db_column(&db, row, RECORD_COLUMN_COUNT);
         run->samples = db_column(&db, row, RECORD_COLUMN_COUNT + 1);
     }
+    if (run->document.data) {
+        run->waivers = waivers_read(&db, run->record.number);
+    }
     return store_end_read(store, &db);
 }
 
@@ -43,6 +47,7 @@ static void delete_job(struct db *db, const struct job_record *job)
 
 struct run_deletion {
     const char *id;
+    const char *actor;
     enum store_status *status;
 };
 
@@ -52,16 +57,22 @@ static void delete_run(struct db *db, void *data)
     const struct job_record job = record_find(db, deletion->id);
     const bool has_alias =
         db_number(db, "SELECT 1 FROM aliases WHERE job = ?", WITH(db_integer(job.number)));
-    *deletion->status = has_alias ? STORE_ALIASED : check_ended(&job);
+    const bool was_promoted =
+        db_number(db, "SELECT 1 FROM promotions WHERE job = ? AND under_policy = 1",
+                  WITH(db_integer(job.number)));
+    *deletion->status = was_promoted ? STORE_PROMOTED
+                        : has_alias  ? STORE_ALIASED
+                                     : check_ended(&job);
     if (!*deletion->status) {
         delete_job(db, &job);
+        event_insert_for_job(db, EVENT_RUN_DELETED, deletion->actor, job.id, job.model);
     }
 }
 
-bool store_delete_run(struct store *store, struct arena *arena, const char *id,
+bool store_delete_run(struct store *store, struct arena *arena, const char *id, const char *actor,
                       enum store_status *status, struct error *error)
 {
-    if (!store_write(store, arena, delete_run, &(struct run_deletion){id, status}, error)) {
+    if (!store_write(store, arena, delete_run, &(struct run_deletion){id, actor, status}, error)) {
         return false;
     }
     if (!*status) {
@@ -72,7 +83,8 @@ bool store_delete_run(struct store *store, struct arena *arena, const char *id,
 
 #define EXPIRED_RUNS                                                                               \
     "SELECT " RECORD_COLUMNS " FROM jobs WHERE finished_at < ?1"                                   \
-    " AND NOT EXISTS (SELECT 1 FROM aliases WHERE job = number) AND "
+    " AND NOT EXISTS (SELECT 1 FROM aliases WHERE job = number)"                                   \
+    " AND NOT EXISTS (SELECT 1 FROM promotions WHERE job = number AND under_policy = 1) AND "
 
 struct run_expiry {
     int64_t age;

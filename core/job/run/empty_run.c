@@ -11,7 +11,7 @@ static bool hide_signature(void *data, json_t *holder, const char *key, const st
            json_object_set_new(holder, key, json_of_text(ref_shown(ref))) == 0;
 }
 
-static json_t *request_as_shown(const json_t *request)
+json_t *request_as_shown(const json_t *request)
 {
     json_t *copy = request ? json_deep_copy(request) : json_null();
     if (!job_visit_refs(copy, hide_signature, NULL) ||

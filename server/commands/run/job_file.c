@@ -76,8 +76,7 @@ static bool merge_policy(struct run_state *state, struct error *error)
                     own_name);
     }
     const char *name = own_name ? own_name : named;
-    const struct policy_version version = {name ? name : stem, 0};
-    json_t *merged = policy_merge(policy, version, state->request, &validation);
+    json_t *merged = policy_merge(policy, name ? name : stem, 0, state->request, &validation);
     state->request = merged ? merged : state->request;
     return job_file_check(state, &validation, error);
 }

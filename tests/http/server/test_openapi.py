@@ -6,6 +6,7 @@ import re
 import jsonschema
 import pytest
 import yaml
+from policies import POLICY, candidate
 from remote import TABLE
 from service import ROOT, Service
 from small_jobs import accuracy_job
@@ -68,12 +69,12 @@ class Checked:
 
 def test_the_document_has_the_routes_and_their_parameters():
     rows = re.findall(
-        r'^ROUTE\("(\w+)", "([^"]+)", \w+, \w+, ([^,]+),\s*"([^"]*)"\)',
+        r'^ROUTE\("(\w+)", "([^"]+)",([^"]+)"([^"]*)"\)',
         (ROOT / "api" / "routes.def").read_text(),
         re.MULTILINE,
     )
     routes = {
-        (method, path): (set(parameters.split()), "ROUTE_IS_OPEN" in traits, "TAKES" in traits)
+        (method, path): (set(parameters.split()), "PUBLIC" in traits, "BODY_NONE" not in traits)
         for method, path, traits, parameters in rows
     }
     documented = {
@@ -138,6 +139,11 @@ def test_every_operation_answers_as_documented(one_worker, remote):
     call("GET", "/v1/jobs", "?changed_after=0")
     call("POST", "/v1/jobs/{id}/cancel", id=held)
     call("POST", "/v1/datasets", "?name=val", TABLE)
+    call("PUT", "/v1/policies/{name}", body=POLICY, name="m")
+    under_policy = call("POST", "/v1/jobs", "?wait=60", candidate(5, policy="m"))["id"]
+    call("POST", "/v1/runs/{id}/waivers", body={"check": 0, "reason": "why"}, id=under_policy)
+    call("GET", "/v1/runs/{id}", id=under_policy)
+    call("GET", "/v1/runs", "?count=true")
     call("GET", "/v1/runs", "?format=csv")
     call("GET", "/v1/runs/{id}/samples", "?check=0", id=second)
     call("GET", "/v1/metrics/{name}", name="classification.accuracy")
@@ -146,6 +152,7 @@ def test_every_operation_answers_as_documented(one_worker, remote):
         if method in ("GET", "DELETE"):
             for job_id in (second, failed["id"], held) if "{id}" in template else (None,):
                 call(method, template, id=job_id, other=first, ref="val", **alias)
+    call("GET", "/v1/events")
     assert call.succeeded == set(OPERATIONS)
 
 
