@@ -227,8 +227,8 @@ paths:
       parameters:
         - name: check
           in: query
-          description: Those behind the check with this number, from 0. Without it, those of no check.
-          schema: {type: integer, minimum: 0}
+          description: Those behind the check with this number, from 0, or `all` for every list. Without it, those of no check.
+          schema: {type: string, pattern: '^([0-9]+|all)$'}
         - name: kind
           in: query
           description: Only this kind.

@@ -78,6 +78,12 @@ static bool read_run_text(struct api_call *call, struct buffer *run, struct buff
 }
 
 /* The filters of a list of samples. An empty one matches null, as the clean input's variant is. */
+/* What the query may ask for instead of a check's number. */
+enum {
+    NO_CHECK = -1,
+    ALL_LISTS = -2
+};
+
 static const char *const SAMPLE_FILTERS[] = {"kind", "result", "variant"};
 
 /* `check` is -1 for the samples that belong to no check. */
@@ -91,13 +97,15 @@ static bool is_wanted(const struct api_call *call, int64_t check, const json_t *
         }
     }
     const json_t *own = json_object_get(sample, "check");
-    return check == (json_is_integer(own) ? json_integer_value(own) : -1);
+    return check == ALL_LISTS ||
+           check == (json_is_integer(own) ? json_integer_value(own) : NO_CHECK);
 }
 
 static bool are_of_one_list(const json_t *a, const json_t *b)
 {
     const json_t *class = json_object_get(a, "class");
-    return json_equal(json_object_get(a, "result"), json_object_get(b, "result")) &&
+    return json_equal(json_object_get(a, "check"), json_object_get(b, "check")) &&
+           json_equal(json_object_get(a, "result"), json_object_get(b, "result")) &&
            json_equal(json_object_get(a, "variant"), json_object_get(b, "variant")) &&
            (!class || json_equal(class, json_object_get(b, "class")));
 }
@@ -133,13 +141,15 @@ static const json_t *find_check(struct api_call *call, struct buffer *run_text, 
 void runs_list_samples(struct api_call *call)
 {
     const char *kind = NULL;
-    int64_t index = -1;
+    const char *asked = query_text(call, "check");
+    int64_t index = asked && strcmp(asked, "all") == 0 ? ALL_LISTS : NO_CHECK;
     struct buffer run = {.arena = call->arena};
     struct stored_run stored;
     const json_t *check = NULL;
     if (!query_choice(call, "kind", (const char *const[]){"worst", "broken", "regressed", NULL},
                       &kind) ||
-        !query_integer(call, "check", 0, "a check's number, from 0", &index) ||
+        (index != ALL_LISTS &&
+         !query_integer(call, "check", 0, "a check's number, from 0, or all", &index)) ||
         (index >= 0 &&
          (!read_run_text(call, &run, NULL) || !(check = find_check(call, &run, index)))) ||
         !find_run(call, RUN_SAMPLES, &stored)) {

@@ -124,7 +124,7 @@ static bool fetch_results(struct api_client *server, const char *id, struct erro
     state->hint = base ? arena_printf(arena, "Report: %s/v1/runs/%s/report.html", base, id) : NULL;
     return (json_owned_by(arena, state->run) || FAIL_MEMORY(error)) &&
            (!settings->output_paths[OUTPUT_REPORT] ||
-            client_list(server, arena_printf(arena, "/v1/runs/%s/samples?limit=1000", id),
+            client_list(server, arena_printf(arena, "/v1/runs/%s/samples?check=all&limit=1000", id),
                         &state->samples, error)) &&
            (!settings->output_paths[OUTPUT_HISTORY] || fetch_history(server, error));
 }
