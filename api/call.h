@@ -63,8 +63,8 @@ struct api_reply {
 struct next_step {
     api_handler step; /* NULL once there is a reply */
     enum step_thread thread;
-    bool awaits_change;      /* first wait for a job to change, but no later than `wait_until` */
-    const char *awaited_job; /* NULL: any */
+    bool awaits_change;      /* first wait, but no later than `wait_until` */
+    const char *awaited_job; /* wait for this job to end; if it is NULL, for any job to change */
 };
 
 struct api_call {

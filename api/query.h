@@ -35,7 +35,8 @@ bool query_choices(struct api_call *call, const char *name, const char *const *c
 /* Sets `wait_until` from ?wait= or from Prefer: wait=. A longer wait than the limit is cut. */
 bool query_wait(struct api_call *call);
 
-/* Asks for `step` to be run again when the job (or any, for NULL) changes. False, with no reply,
+/* Asks for `step` to be run again when the job ends, or with NULL when any job changes.
+ * False, with no reply,
  * once the wait is over. */
 bool query_wait_for_change(struct api_call *call, const char *job_id, enum step_thread thread,
                            api_handler step);

@@ -168,9 +168,9 @@ static void enqueue(struct api_call *call, struct arena *scratch, json_t *reques
         return;
     }
     call->job_id = job.id;
-    if (call->wait_until) {
-        api_continue(call, THREAD_LOOKUP, reply_when_ended);
-    } else {
+    if (call->wait_until && job_has_ended(job.status)) {
+        reply_accepted(call, 200, &job);
+    } else if (!query_wait_for_change(call, job.id, THREAD_LOOKUP, reply_when_ended)) {
         reply_accepted(call, 202, &job);
     }
 }

@@ -14,8 +14,11 @@ struct dispatcher *dispatcher_start(struct arena *arena, struct api *api, size_t
  * and this is to be called again when it resumes. */
 bool dispatcher_advance(struct dispatcher *dispatcher, struct http_request *request);
 
-/* Resumes the requests that wait for this job, or for any. NULL resumes all. */
-void dispatcher_job_changed(struct dispatcher *dispatcher, const char *job_id);
+/* Resumes the requests that follow the change feed. */
+void dispatcher_job_changed(struct dispatcher *dispatcher);
+
+/* Resumes the requests that wait for this job, or with NULL for any job. */
+void dispatcher_job_ended(struct dispatcher *dispatcher, const char *job_id);
 
 /* Resumes the waiters whose time is up or whose client has gone, and marks the dry runs whose
  * client has gone. */

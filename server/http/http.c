@@ -125,7 +125,13 @@ static size_t leave_encoded(void *data, struct MHD_Connection *connection, char 
 
 static void note_change(void *dispatcher, const char *job_id)
 {
-    dispatcher_job_changed(dispatcher, job_id);
+    (void)job_id;
+    dispatcher_job_changed(dispatcher);
+}
+
+static void note_end(void *dispatcher, const char *job_id)
+{
+    dispatcher_job_ended(dispatcher, job_id);
 }
 
 static void tick(void *data)
@@ -216,6 +222,7 @@ struct http_server *http_start(struct arena *arena, struct api *api,
         return NULL;
     }
     store_watch(api->store, TOPIC_JOB_CHANGED, note_change, http->dispatcher);
+    store_watch(api->store, TOPIC_JOB_ENDED, note_end, http->dispatcher);
     http->ticker = ticker_start(TICK_PAUSE, tick, http, error);
     if (!http->ticker || !start_daemon(http, arena, listener->socket, connections, error)) {
         http_stop(http);
@@ -233,6 +240,7 @@ void http_stop(struct http_server *http)
     }
     dispatcher_close(http->dispatcher);
     store_watch(http->api->store, TOPIC_JOB_CHANGED, NULL, NULL);
+    store_watch(http->api->store, TOPIC_JOB_ENDED, NULL, NULL);
     const int64_t deadline = clock_steady() + SHUTDOWN_GRACE;
     while (atomic_load(&http->requests_in_progress) > 0 && clock_steady() < deadline) {
         clock_sleep(1000);

@@ -16,7 +16,7 @@ struct http_request {
     /* The dispatcher's. */
     struct dispatcher *dispatcher;
     struct task task;
-    uint64_t changes_seen;     /* before its last step */
+    uint64_t change_seen;      /* the last change before its last step */
     struct http_request *next; /* among the waiters or the dry runs */
 };
 

@@ -247,7 +247,7 @@ bool store_finish(struct store *store, const struct job_record *job, struct leas
     struct job_end end = {store, job, lease, run, next, status};
     const bool ok = store_write_concurrent(store, NULL, finish_and_claim, &end, error);
     if (ok) {
-        store_announce(store, TOPIC_JOB_CHANGED, job->id);
+        store_announce(store, TOPIC_JOB_ENDED, job->id);
     }
     if (next) {
         settle_claim(store, next, ok);
@@ -285,6 +285,6 @@ bool store_cancel(struct store *store, struct arena *arena, const char *id, cons
                      &(struct cancellation){store, id, actor, run, status}, error)) {
         return false;
     }
-    store_announce(store, TOPIC_JOB_CHANGED, id);
+    store_announce(store, TOPIC_JOB_ENDED, id);
     return true;
 }

@@ -69,6 +69,7 @@ bool store_is_shared(const struct store *store);
 enum store_topic {
     TOPIC_JOB_CHANGED, /* a job was added, changed or deleted */
     TOPIC_JOB_QUEUED,  /* a job can be claimed */
+    TOPIC_JOB_ENDED,   /* a job has its run */
     TOPIC_COUNT
 };
 
