@@ -13,3 +13,7 @@ foreach(entry page.js page.css report.js report.css)
 endforeach()
 
 assay_embed(assay_reports web_files ${web_bundles} ${CMAKE_CURRENT_LIST_DIR}/src/icon.svg)
+
+set(example_files job.json truth.json clean.json blur-2.json fog-3.json)
+list(TRANSFORM example_files PREPEND ${PROJECT_SOURCE_DIR}/examples/helmet/)
+assay_embed(assay_reports example_files ${example_files})

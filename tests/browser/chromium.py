@@ -1,7 +1,9 @@
 """Drives headless Chromium as a person would: by the words on the screen."""
 
+import base64
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,8 @@ from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service as DriverService
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.expected_conditions import alert_is_present
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 PATIENCE_SECONDS = 30
@@ -125,8 +129,29 @@ class Chromium:
         """Types wherever the focus is."""
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
 
-    def confirm(self) -> None:
-        self.driver.switch_to.alert.accept()
+    def confirm(self, answer: bool = True) -> str:
+        """Answers the browser's own dialog, and returns its question."""
+        alert = self.until(lambda: alert_is_present()(self.driver), "nothing was asked")
+        question = alert.text
+        (alert.accept if answer else alert.dismiss)()
+        return question
+
+    def reload(self) -> None:
+        self.driver.refresh()
+        self.find("h1")
+
+    def sign_in(self, url: str, token: str) -> None:
+        """Opens the address as the token's holder."""
+        self.open(url)
+        self.evaluate("sessionStorage.clear()")
+        self.reload()
+        self.control("Token").send_keys(token, Keys.ENTER)
+        self.until(lambda: not self.all(".sign-in"))
+
+    def printed_pages(self) -> list[str]:
+        pdf = base64.b64decode(self.driver.print_page())
+        text = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True)
+        return text.stdout.decode().split("\f")[:-1]
 
     def download(self, label: str, pattern: str) -> Path:
         self.press(label)

@@ -16,6 +16,7 @@ def running_chromium():
 def browser(running_chromium, tmp_path):
     running_chromium.reset(downloads=tmp_path)
     yield running_chromium
+    running_chromium.evaluate("location.protocol == 'http:' && sessionStorage.clear()")
     running_chromium.driver.get("about:blank")
     assert running_chromium.complaints() == []
 

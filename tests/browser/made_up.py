@@ -1,7 +1,11 @@
 """Jobs over made-up data."""
 
+import json
 import math
 import random
+import re
+
+from service import ROOT
 
 MARKUP = "</script><!--<img src=x onerror=alert(1)>'\"&amp;"
 
@@ -25,6 +29,16 @@ def broken_job(**fields) -> dict:
     """It is accepted, and then fails on line 3 of its table."""
     dataset = {"table": table("label,prediction", [(1, 2), (2, "oops")])}
     return {"dataset": dataset, "metrics": ["regression.mae"], **fields}
+
+
+def helmet_job() -> dict:
+    """The job of examples/helmet with its files inline."""
+    folder = ROOT / "examples" / "helmet"
+
+    def inline(ref: re.Match) -> str:
+        return f'{{"json": {(folder / ref[1]).read_text()}}}'
+
+    return json.loads(re.sub('"file:([^"]+)"', inline, (folder / "job.json").read_text()))
 
 
 def markup_job() -> dict:

@@ -1,5 +1,7 @@
 """Tokens, the keyboard, themes and the security policy."""
 
+import signal
+
 import pytest
 from made_up import accuracy_job
 from selenium.common.exceptions import JavascriptException
@@ -44,6 +46,30 @@ def test_a_token_opens_a_shared_link_and_every_download(browser, guarded_service
     browser.press("Sign out")
     assert browser.sees("Sign in", "h1")
     assert browser.evaluate("sessionStorage.length") == 0
+
+
+def test_signing_out_clears_drafts_and_other_tabs_without_the_server(browser, guarded_service):
+    guarded_service.evaluate(accuracy_job(9, model="secret-run"))
+    browser.sign_in(f"{guarded_service.url}/#/new", TOKEN)
+    browser.control("Name").send_keys("secret-draft")
+    first_tab = browser.driver.current_window_handle
+    browser.driver.switch_to.new_window("tab")
+    browser.sign_in(f"{guarded_service.url}/#/history", TOKEN)
+    assert browser.sees("secret-run")
+
+    guarded_service.process.send_signal(signal.SIGSTOP)
+    try:
+        browser.press("Sign out")
+        assert browser.sees("Sign in", "h1")
+        assert "secret-run" not in browser.driver.page_source
+    finally:
+        guarded_service.process.send_signal(signal.SIGCONT)
+        browser.driver.close()
+        browser.driver.switch_to.window(first_tab)
+    assert browser.sees("Sign in", "h1")
+    assert browser.evaluate("sessionStorage.length") == 0
+    browser.control("Token").send_keys(TOKEN, Keys.ENTER)
+    assert browser.control("Name").get_attribute("value") == ""
 
 
 def tab_to(browser, label):

@@ -4,6 +4,8 @@ import hashlib
 import json
 import subprocess
 
+import pytest
+from job_form import add, hold_uploads, job_in_form, part, upload
 from made_up import accuracy_job
 from model_server import ModelServer, Response
 from PIL import Image
@@ -11,21 +13,6 @@ from selenium.webdriver.common.keys import Keys
 from service import Service
 
 AWKWARD = 'it\'s $(echo no) `echo no` "$HOME" \\ !'
-
-
-def part(browser, pointer):
-    return browser.find(f'[data-pointer="{pointer}"]')
-
-
-def add(browser, what, value, within=None):
-    browser.choose(what, value, within)
-    browser.press(what, within)
-
-
-def upload(browser, pointer, path, text):
-    path.write_text(text)
-    browser.find("[type=file]", part(browser, pointer)).send_keys(str(path))
-    assert browser.sees(f"Uploaded {path.name}")
 
 
 def write_json(browser, text):
@@ -72,8 +59,8 @@ def test_a_variant_and_a_limit_on_it_are_added(browser, service, tmp_path):
     browser.press("Add a variant")
     degraded = accuracy_job(5)["dataset"]["table"]["text"]
     upload(browser, "/variants/fog~13/table", tmp_path / "fog.csv", degraded)
-    browser.press("Remove Min")
-    add(browser, "Add a setting", "max_degradation_percent", part(browser, "/thresholds/0"))
+    add(browser, "Add a threshold", "accuracy")
+    add(browser, "Add a setting", "max_degradation_percent", part(browser, "/thresholds/1"))
     browser.type_keys("20")
     browser.press("Submit")
     assert browser.sees("fell 50% under fog/3", ".reasons")
@@ -110,18 +97,12 @@ def test_a_model_is_called_from_the_form_and_a_dead_one_draws_nothing_empty(brow
 def test_an_upload_outlasts_edits_and_holds_back_the_submission(browser, service, tmp_path):
     browser.open(f"{service.url}/#/new")
     browser.choose("Files", "table")
-    browser.driver.execute_script("""
-        const [send, gate] = [fetch, Promise.withResolvers()];
-        window.releaseUpload = gate.resolve;
-        window.fetch = async (path, options) => {
-            await (options.body instanceof File && gate.promise);
-            return send(path, options);
-        };
-    """)
+    hold_uploads(browser)
     (tmp_path / "slow.csv").write_text("label,prediction\n1,3\n")
     browser.find("[type=file]").send_keys(str(tmp_path / "slow.csv"))
     add(browser, "Add a metric", "regression.mae")
-    assert browser.sees("Uploading slow.csv")
+    assert browser.sees("Uploading slow.csv: 0 B of 21 B")
+    assert browser.all("progress")
     browser.press("Check only")
     browser.evaluate("releaseUpload()")
     assert browser.sees("The job is valid")
@@ -178,3 +159,133 @@ def test_the_form_survives_json_of_any_shape_and_a_look_elsewhere(browser, servi
     assert browser.sees("Metrics", "h1")
     browser.press("New job")
     assert browser.control("Name").get_attribute("value") == "m"
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [("region=APAC\nregion=EMEA", "“region” is given twice"), ("region", "“region” has no value")],
+)
+def test_a_slice_that_is_no_object_is_refused_as_typed(browser, service, typed, message):
+    browser.open(f"{service.url}/#/new?from={service.evaluate(accuracy_job(9))['id']}")
+    add(browser, "Add a setting", "slice", part(browser, "/thresholds/0"))
+    browser.type_keys(typed)
+    assert browser.sees(message)
+    assert job_in_form(browser)["thresholds"][0]["slice"] == typed
+    browser.press("Submit")
+    assert browser.sees("/thresholds/0/slice", ".problem")
+    browser.reload()
+    assert browser.control("Slice").get_attribute("value") == typed
+
+
+@pytest.mark.parametrize("text", ['{"model": "a", "model": "b"}', '{"seed": 9007199254740993}'])
+def test_the_form_does_not_rewrite_json_that_it_would_change(browser, service, text):
+    browser.open(f"{service.url}/#/new")
+    write_json(browser, text)
+    assert browser.sees("The form will return")
+
+
+def test_thresholds_stay_with_a_metric_that_is_renamed(browser, service):
+    browser.open(f"{service.url}/#/new")
+    add(browser, "Add a metric", "classification.recall")
+    add(browser, "Add a threshold", "recall")
+    add(browser, "Add a metric", "classification.recall")
+    add(browser, "Add a threshold", "recall_2")
+    # On its way, the name is the other metric's and then empty.
+    browser.control("Metric name").send_keys(*[Keys.BACKSPACE] * len("recall_2"), "strict")
+    add(browser, "Add a threshold", "strict")
+    bound = [threshold["metric"] for threshold in job_in_form(browser)["thresholds"]]
+    assert bound == ["recall", "strict", "strict"]
+
+
+def test_editing_a_run_starts_from_its_job_and_a_reload_keeps_the_edits(browser, service):
+    run = service.evaluate(accuracy_job(9, model="original"))["id"]
+    browser.open(f"{service.url}/#/run?id={run}")
+    browser.press("Edit as a new job")
+    browser.control("Name").send_keys("-edited")
+    browser.reload()
+    assert job_in_form(browser)["model"] == "original-edited"
+    browser.driver.back()
+    browser.press("Edit as a new job")
+    assert job_in_form(browser)["model"] == "original"
+
+
+def test_changing_the_files_and_back_loses_nothing(browser, service):
+    browser.open(f"{service.url}/#/new")
+    browser.control("Truth").send_keys("file:t.csv")
+    browser.control("Predictions").send_keys("file:p.csv")
+    apart = job_in_form(browser)
+    browser.choose("Files", "truth images")
+    browser.control("URL").send_keys("http://model.test/")
+    called = job_in_form(browser)
+    browser.choose("Files", "table")
+    browser.choose("Files", "truth predictions")
+    assert job_in_form(browser) == apart
+    browser.choose("Files", "truth images")
+    assert job_in_form(browser) == called
+
+
+def test_an_edit_takes_back_that_the_job_is_valid(browser, service):
+    browser.open(f"{service.url}/#/new?from={service.evaluate(accuracy_job(9))['id']}")
+    browser.press("Check only")
+    assert browser.sees("The job is valid")
+    browser.control("Min").send_keys("x")
+    assert browser.texts(".outcome") == [""]
+
+
+def submit_during_an_upload(browser, service, tmp_path):
+    browser.open(f"{service.url}/#/new?example=regression.mae")
+    browser.choose("Files", "table")
+    hold_uploads(browser)
+    (tmp_path / "slow.csv").write_text("label,prediction\n1,3\n")
+    browser.find("[type=file]").send_keys(str(tmp_path / "slow.csv"))
+    browser.press("Submit")
+    assert browser.sees("Waiting for the uploads")
+
+
+def test_submitting_twice_during_an_upload_makes_one_job(browser, empty_service, tmp_path):
+    submit_during_an_upload(browser, empty_service, tmp_path)
+    browser.press("Metrics")
+    assert browser.sees("Metrics", "h1")
+    browser.driver.back()
+    browser.press("Submit")
+    browser.evaluate("releaseUpload()")
+    assert browser.sees("Nothing was checked", ".banner")
+    assert len(empty_service.get("/v1/jobs")["items"]) == 1
+
+
+def test_a_job_that_is_discarded_during_an_upload_is_not_sent(browser, empty_service, tmp_path):
+    submit_during_an_upload(browser, empty_service, tmp_path)
+    browser.press("Start again")
+    browser.confirm()
+    browser.until(lambda: job_in_form(browser)["metrics"] == [])
+    browser.evaluate("releaseUpload()")
+    upload(browser, "/dataset/truth", tmp_path / "later.csv", "label\n1\n")
+    assert empty_service.get("/v1/jobs")["items"] == []
+
+
+@pytest.mark.parametrize(
+    ("metric", "pointer", "setting"),
+    [
+        ("regression.mae", "/dataset", "encoding"),
+        ("object_detection.map", "/dataset", "box_format"),
+        ("regression.mae", "/thresholds/0", "resamples"),
+    ],
+)
+def test_the_servers_settings_have_controls(browser, service, metric, pointer, setting):
+    browser.open(f"{service.url}/#/new?example={metric}")
+    add(browser, "Add a threshold", metric.split(".")[1])
+    add(browser, "Add a setting", setting, part(browser, pointer))
+    assert browser.all("input, select", part(browser, f"{pointer}/{setting}"))
+
+
+def test_a_warning_makes_a_check_na_until_the_form_accepts_it(browser, service):
+    run = service.evaluate(accuracy_job(9, thresholds=[{"metric": "accuracy", "max": 0.95}]))
+    (code,) = run["checks"][0]["warnings"]
+    browser.open(f"{service.url}/#/run?id={run['id']}")
+    assert browser.sees(f"Warnings that made it n/a: {code}", ".reasons")
+    browser.press("Edit as a new job")
+    add(browser, "Accept a warning", code)
+    browser.press("Submit")
+    assert browser.sees("1 of 1 check passed", ".banner")
+    assert browser.sees(f"The job accepts the warnings {code}", ".banner")
+    assert browser.sees("accepted by the job", ".warnings")

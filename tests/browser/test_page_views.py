@@ -21,8 +21,9 @@ def test_an_empty_history_offers_a_first_job(browser, empty_service):
     assert browser.sees("A model appears here once")
     browser.press("History")
     assert browser.sees("No runs yet")
-    browser.press("Run an example")
-    assert browser.sees("1 of 1 check passed", ".banner")
+    browser.press("Run the example")
+    assert browser.sees("helmet-detector", "h1")
+    assert browser.sees("map fell 48.28% under fog-3", ".reasons")
 
 
 @pytest.fixture
@@ -45,12 +46,31 @@ def test_jobs_appear_as_they_run_and_can_be_cancelled(browser, silent_url):
         service.evaluate(broken_job(model="broken"))
         assert browser.sees("Error broken", ENDED)
         cancel.send_keys(Keys.ENTER)  # the update left this very button in place
+        assert f"{first[:8]} of held" in browser.confirm(False)
+        assert service.get(f"/v1/jobs/{first}")["status"] == "running"
+        cancel.click()
+        browser.confirm()
         assert browser.sees("Cancelled held", ENDED)
         assert service.run(first)["status"] == "cancelled"
 
         browser.open(f"{service.url}/#/run?id={service.submit(held)}")
         browser.press("Cancel")
+        browser.confirm()
         assert browser.sees("The job was cancelled", ".banner")
+
+
+def test_the_queue_is_in_its_order_and_runs_are_in_order_of_their_end(browser, silent_url):
+    with Service(flags=("--allow-url", silent_url, "--workers", "1")) as service:
+        dataset = {"table": f"{silent_url}table.csv"}
+        jobs = [
+            service.submit(accuracy_job(9, model=f"m{at}", dataset=dataset)) for at in range(40)
+        ]
+        for job in [*jobs[-11:], jobs[-12]]:
+            service.call("POST", f"/v1/jobs/{job}/cancel")
+        browser.open(service.url)
+        assert browser.sees("Running", ACTIVE)
+        assert browser.texts(f"{ENDED} td a")[:2] == ["m28", "m39"]
+        assert browser.texts(f"{ACTIVE} td a")[:20] == [f"m{at}" for at in range(20)]
 
 
 def test_the_jobs_outlast_a_restart_of_the_server(browser, empty_service):
@@ -86,6 +106,39 @@ def test_history_is_filtered_by_its_address_and_saved_as_csv(browser, empty_serv
     assert browser.sees("No run matches")
     browser.open(f"{address}&from=soon")
     assert browser.sees("since", ".problem")
+
+
+def saved_rows(browser):
+    path = browser.download("Download CSV", "*.csv")
+    with path.open(encoding="utf-8-sig") as saved:
+        header, *rows = csv.reader(saved)
+    path.unlink()
+    assert header[0] == "id"
+    return [row[0] for row in rows]
+
+
+def test_the_csv_holds_what_the_boxes_say(browser, empty_service):
+    both = empty_service.evaluate(accuracy_job(9, tags={"branch": "main", "gpu": "a100"}))["id"]
+    for tags in [{"branch": "main"}, {"gpu": "a100"}]:
+        empty_service.evaluate(accuracy_job(9, tags=tags))
+    browser.open(f"{empty_service.url}/#/history")
+    assert browser.sees("3 runs match")
+    browser.control("Tag").send_keys("branch: main")
+    browser.control("Tag 2").send_keys("gpu: a100")
+    assert saved_rows(browser) == [both]
+    assert browser.sees("1 run matches")
+    browser.control("To (UTC)").send_keys("01012001")
+    assert saved_rows(browser) == []
+
+
+def test_a_near_miss_shows_its_digits_in_the_history(browser, empty_service):
+    dataset = {"table": {"text": "label,prediction\n0,0.79996\n1,1.79996\n"}}
+    thresholds = [{"metric": "mae", "min": 0.8, "max": 1}]
+    empty_service.evaluate(
+        {"dataset": dataset, "metrics": ["regression.mae"], "thresholds": thresholds}
+    )
+    browser.open(f"{empty_service.url}/#/history")
+    assert browser.sees("Fail Unnamed model mae 0.79996", "tbody tr")
 
 
 def copy_the_only_run(service, copies):
@@ -142,7 +195,7 @@ def test_a_models_trend_shows_its_limit_and_where_the_truth_changed(browser, emp
     assert browser.find(".area .limit").get_attribute("d").startswith("M0 50.000L")
 
     browser.press("Make champion", browser.all("tbody tr")[1])
-    browser.confirm()
+    browser.press("Promote")
     assert browser.sees(runs[1][:8], '[aria-label="Aliases"]')
     assert empty_service.get("/v1/models/team%2Fnet")["aliases"] == {"champion": runs[1]}
     browser.press("Remove")
@@ -171,7 +224,7 @@ def with_config(**config):
         accuracy_job(8),
         accuracy_job(8, of=12),
         accuracy_job(8, **with_config(weight=2)),
-        accuracy_job(8, **with_config(decision_threshold=0.7)),
+        accuracy_job(8, **with_config(positive_label=0)),
     ],
     ids=["same", "truth", "weight", "config"],
 )
@@ -181,6 +234,25 @@ def test_runs_are_comparable_when_the_server_says_so(browser, service, job):
     browser.open(f"{service.url}/#/compare?a={baseline}&b={run['id']}")
     is_comparable = run["results"]["accuracy"]["comparison"]["change"] is not None
     assert browser.sees("worse" if is_comparable else "not comparable", '[aria-label="Values"]')
+
+
+def test_runs_over_other_quantile_levels_are_never_called_better(browser, service):
+    def job(level, guess, **fields):
+        text = f"label,quantile_{level}\n1,{guess}\n2,{guess}\n"
+        return {
+            "dataset": {"table": {"text": text}},
+            "metrics": ["regression.pinball_loss"],
+            **fields,
+        }
+
+    baseline = service.evaluate(job(0.5, 9))["id"]
+    limit = {"metric": "pinball_loss", "max_regression": 0}
+    run = service.evaluate(job(0.9, 2, compare_to=f"run:{baseline}", thresholds=[limit]))
+    assert run["verdict"] == "na"
+    for view in [f"compare?a={baseline}&b={run['id']}", f"run?id={run['id']}"]:
+        browser.open(f"{service.url}/#/{view}")
+        assert browser.sees("not comparable", "td")
+        assert browser.all(".better, .worse") == []
 
 
 def test_a_failed_job_shows_its_cause_and_can_be_edited(browser, service):
@@ -201,6 +273,31 @@ def test_the_catalogue_leads_to_a_job_that_runs(browser, service):
     browser.press("Open the example as a job")
     browser.press("Submit")
     assert browser.sees(value.split()[-1], '[aria-label="What was measured"] strong')
+
+
+def test_metrics_are_found_by_the_names_that_people_use(browser, service):
+    browser.open(f"{service.url}/#/metrics")
+    for typed, name in [
+        ("ROC-AUC", "classification.roc_auc"),
+        ("log-loss", ".log_loss"),
+        ("sensitivity", "classification.recall"),
+        ("SLAM", "localization."),
+    ]:
+        browser.control("Find a metric").clear()
+        browser.control("Find a metric").send_keys(typed)
+        assert any(name in row for row in browser.texts("tbody tr")), typed
+        assert len(browser.all("tbody tr")) < 20
+
+
+def test_a_view_with_no_argument_shows_the_list_to_choose_from(browser, service):
+    for view, title in [
+        ("run", "History"),
+        ("metric", "Metrics"),
+        ("model", "Models"),
+        ("policy", "Policies"),
+    ]:
+        browser.open(f"{service.url}/#/{view}")
+        assert browser.texts("h1") == [title]
 
 
 def test_a_dead_link_says_so(browser, service):

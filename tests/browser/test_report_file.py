@@ -1,16 +1,16 @@
 """report.html, opened from a disk as an auditor would."""
 
-import base64
 import re
-import subprocess
 
 import pytest
 from chromium import PHONE
-from made_up import MARKUP, accuracy_job, broken_job, markup_job, table, weld_job
+from made_up import MARKUP, accuracy_job, broken_job, helmet_job, markup_job, table, weld_job
 from selenium.webdriver import ActionChains
 
 DRAWN_HTML = "document.querySelector('main').outerHTML"
 GROUP_ROWS = '[aria-label="Groups"] .card:first-child tbody tr'
+FAILURES = '[aria-label="Why it did not pass"]'
+FAILING_ROWS = f"{FAILURES} .cards > .card:first-child tbody tr"
 
 
 @pytest.fixture
@@ -30,6 +30,7 @@ def test_the_verdict_comes_first_and_the_digests_last(browser, open_report):
     run = open_report(weld_job())
     assert browser.texts("h2") == [
         "Fail",
+        "Why it did not pass",
         "What was measured",
         "Robustness",
         "Plots",
@@ -39,7 +40,7 @@ def test_the_verdict_comes_first_and_the_digests_last(browser, open_report):
         "Protocol",
         "Inputs and digests",
     ]
-    assert browser.texts(".reasons li")[0] == f"Fail {run['checks'][1]['reason']}"
+    assert browser.texts(".reasons li")[0].startswith(f"Fail {run['checks'][1]['reason']}")
     assert browser.sees("degradation at most 20%", '[aria-label="What was measured"]')
     assert browser.sees(run["inputs"]["dataset.table"]["sha256"])
     assert browser.texts('[aria-label="Plots"] h3') == [
@@ -111,7 +112,64 @@ def test_a_check_on_classes_within_a_pair_of_columns_marks_its_rows(browser, ope
             ],
         }
     )
-    assert browser.texts(GROUP_ROWS)[0] == "F & old, b 0 1 Fail"
+    assert browser.texts(FAILING_ROWS)[0] == "F & old, b 0 1 Fail"
+
+
+def test_a_check_on_the_class_true_marks_it(browser, open_report):
+    rows = [(1, 1), (1, 0), (0, 0)]
+    open_report(
+        {
+            "dataset": {"table": table("label,prediction", rows)},
+            "metrics": ["classification.recall"],
+            "thresholds": [{"metric": "recall", "class": True, "min": 0.9}],
+        }
+    )
+    assert browser.texts(FAILING_ROWS)[0] == "1 0.5 2 Fail"
+
+
+def test_the_tables_behind_a_failed_degradation_come_first_and_fit_a_phone(browser, open_report):
+    open_report(helmet_job())
+    titles = browser.texts(f"{FAILURES} h3")
+    assert titles[:2] == ["mAP 50-95 by variant", "mAP 50-95 by class, under fog-3"]
+    assert browser.sees("bare_head 0.3537 52.19% 44", f"{FAILURES} tr")
+
+    for width in (320, 375):
+        browser.resize(width, 700)
+        assert browser.texts(FAILING_ROWS)[0] == "fog-3 0.3722 48.28% Fail"
+        for holder in browser.all(".scrolls:has(.badge)"):
+            assert holder.get_property("scrollWidth") == holder.get_property("clientWidth")
+        assert not browser.scrolls_sideways()
+
+
+def test_a_failed_check_leads_to_its_samples_drawn_clean_beside_corrupted(browser, open_report):
+    run = open_report(helmet_job())
+    browser.press(f"See {run['checks'][2]['samples_behind']} samples")
+    assert browser.sees("Broken by fog-3", "h3:focus")
+    clean, foggy = browser.all("figure", browser.find('[data-check="2"] .drawn-samples li'))
+    assert clean.text.startswith("Clean")
+    assert foggy.text.startswith("fog-3")
+    assert clean.rect["y"] == foggy.rect["y"]
+    errors = ".miss, .false_alarm"
+    assert len(browser.all(errors, foggy)) > len(browser.all(errors, clean))
+
+
+@pytest.mark.parametrize(
+    ("family", "drawn"),
+    [
+        ("instance_segmentation", "path:not([d*=h])"),
+        ("oriented_detection", "path:not([d*=h])"),
+        ("keypoints", ".keypoints"),
+    ],
+)
+def test_each_kind_of_shape_is_drawn_with_its_outcome(browser, service, open_report, family, drawn):
+    job = service.get(f"/v1/metrics/{family}.map")["worked_example"]["job"]
+    run = open_report({**job, "thresholds": [{"metric": "map", "min": 0.999}]})
+    shapes = service.get(f"/v1/runs/{run['id']}/samples?check=0")["items"][0]["shapes"]
+    groups = browser.all(".shape", browser.find(f"{FAILURES} .picture"))
+    assert [group.get_attribute("class") for group in reversed(groups)] == [
+        f"shape {shape['side']} {shape['outcome']}" for shape in shapes
+    ]
+    assert all(browser.all(drawn, group) for group in groups)
 
 
 def test_a_near_miss_is_not_rounded_onto_its_limit(browser, open_report):
@@ -179,23 +237,22 @@ def test_10000_groups_and_365_classes_are_drawn_in_steps(browser, open_report):
         }
     )
     assert browser.evaluate("document.querySelectorAll('*').length") < 3000
-    assert browser.texts(GROUP_ROWS)[0] == "g7777 0 1 Fail"
-    assert browser.sees("Showing 12 of 10,000", '[aria-label="Groups"]')
+    assert browser.texts(FAILING_ROWS)[0] == "g7777 0 1 Fail"
+    assert browser.sees("Showing 12 of 10,000", FAILURES)
     assert browser.sees("Showing 12 of 365", '[aria-label="Classes"]')
 
-    groups = browser.find('[aria-label="Groups"]')
+    groups = browser.find(FAILURES)
     browser.press("Show more", groups)
-    assert len(browser.all(GROUP_ROWS)) == 132
+    assert len(browser.all(FAILING_ROWS)) == 132
     browser.control("Find by name", groups).send_keys("g9999")
-    assert browser.texts(GROUP_ROWS) == ["g9999 1 1 Pass"]
+    assert browser.texts(FAILING_ROWS) == ["g9999 1 1 Pass"]
 
 
 def test_it_prints_whole_and_without_controls(browser, open_report):
     run = open_report(weld_job())
-    pdf = base64.b64decode(browser.driver.print_page())
-    text = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True)
-    pages = text.stdout.decode().split("\f")[:-1]
+    pages = browser.printed_pages()
     assert "1 of 3 checks failed" in pages[0]
     assert "Evaluated by" in pages[-1]
     assert run["inputs"]["dataset.table"]["sha256"] in "".join(pages)
+    assert "by class, under blur-5" in "".join(pages)
     assert "Show more" not in "".join(pages)

@@ -4,16 +4,20 @@ import { el, fill } from "./base/dom.js";
 import { own } from "./base/lists.js";
 import { alertArea, clearAlert } from "./page/actions.js";
 import { problemOf } from "./page/api.js";
+import { closeDialogs } from "./page/dialog.js";
 import { navigationBar } from "./page/navigation.js";
-import { currentRoute, linkTo, redraw } from "./page/routes.js";
+import { addressOf, currentRoute, linkTo, redraw } from "./page/routes.js";
+import { prepareSignOut, refreshCaller } from "./page/session.js";
 import { signInView } from "./page/sign-in.js";
 import { pageHeading } from "./run/labels.js";
 import { catalogueView, metricView } from "./views/catalogue.js";
 import { compareView } from "./views/compare.js";
+import { eventsView } from "./views/events.js";
 import { historyView } from "./views/history.js";
 import { jobsView } from "./views/jobs.js";
 import { modelView, modelsView } from "./views/models.js";
 import { newJobView } from "./views/new-job.js";
+import { policiesView, policyView } from "./views/policies.js";
 import { runView } from "./views/run.js";
 
 /** @type {Named<View>} */
@@ -23,14 +27,28 @@ const VIEWS = {
   run: runView,
   models: modelsView,
   model: modelView,
+  policies: policiesView,
+  policy: policyView,
+  events: eventsView,
   compare: compareView,
   metrics: catalogueView,
   metric: metricView,
   new: newJobView,
 };
 
+/** @type {Named<[string, string]>} For views of one thing: its argument, and the list of them. */
+const LISTS_OF_VIEWS = {
+  run: ["id", "history"],
+  model: ["name", "models"],
+  policy: ["name", "policies"],
+  metric: ["name", "metrics"],
+};
+
 const mainElement = el("main");
-const topBar = navigationBar(() => mainElement.querySelector("h1")?.focus());
+const topBar = navigationBar(
+  () => mainElement.querySelector("h1")?.focus(),
+  prepareSignOut(showSignIn),
+);
 let currentLoad = new AbortController();
 let shownAddress = "";
 
@@ -44,6 +62,7 @@ async function contentOf(name, viewRequest) {
     return pageHeading("There is no such page", linkTo("Go to the jobs", "jobs"));
   }
   try {
+    await refreshCaller(viewRequest.signal);
     return await view(viewRequest);
   } catch (error) {
     const problem = problemOf(error);
@@ -56,17 +75,36 @@ async function contentOf(name, viewRequest) {
   }
 }
 
-/** The old view stays until the new one is ready. A control that is in both keeps the focus. */
+/** The old view stays until the new one is ready. */
 async function showCurrentView() {
+  const { view, query } = currentRoute();
+  const [argument, list] = own(LISTS_OF_VIEWS, view) ?? [];
+  if (argument && list && !query.get(argument)) {
+    location.replace(addressOf(list));
+    return;
+  }
   currentLoad.abort();
   currentLoad = new AbortController();
   const { signal } = currentLoad;
-  const { view, query } = currentRoute();
   mainElement.ariaBusy = "true";
   const content = await contentOf(view, { query, signal });
-  if (signal.aborted) {
-    return;
+  if (!signal.aborted) {
+    showContent(view, content);
   }
+}
+
+function showSignIn() {
+  currentLoad.abort();
+  showContent("", signInView());
+}
+
+/**
+ * A control that is in both the old content and the new keeps the focus.
+ * @param {string} view
+ * @param {Content} content
+ */
+function showContent(view, content) {
+  closeDialogs();
   const focused = document.activeElement?.id ?? "";
   fill(mainElement, content);
   clearAlert();

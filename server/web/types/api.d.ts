@@ -12,6 +12,7 @@ interface Job extends Identity {
 interface List<Item> {
   items: Item[];
   next_cursor: string | null;
+  count?: number;
 }
 
 interface JobList extends List<Job> {
@@ -26,6 +27,7 @@ interface Model {
   last_run_at: string;
   metrics: string[];
   aliases: Named<string>;
+  policy?: string | null;
 }
 
 interface HistoryPoint extends MetricValue {
@@ -39,13 +41,71 @@ interface HistoryPoint extends MetricValue {
   break_reason: string | null;
 }
 
-/** JSON Schema, with the form's own types "ref", "lines" and "pairs". */
+/** JSON Schema, with the form's own types "ref", "column", "lines" and "pairs". */
 interface Schema {
   type?: string | string[];
   description?: string;
   default?: unknown;
   examples?: unknown[];
   enum?: unknown[];
+  /** The value is a ref, so it can be uploaded. */
+  "x-ref"?: boolean;
+}
+
+/** GET /v1/schema */
+interface JobSchema {
+  job: Named<Schema>;
+  threshold: Named<Schema>;
+  inference: Named<Schema>;
+  families: Named<{ dataset: Named<Schema>; roles: string[] }>;
+}
+
+interface WarningKind {
+  code: string;
+  effect: string;
+  meaning: string;
+  remedy: string;
+}
+
+interface Policy {
+  name: string;
+  version: number;
+  current: boolean;
+  models: string[];
+  description: string | null;
+  job: Named<any> & { datasets?: Named<Named<unknown>> };
+  created_at: string;
+  created_by: string | null;
+}
+
+/** What the job form needs to know of the server. */
+interface FormCatalogue {
+  manifests: Manifest[];
+  schema: JobSchema;
+  warnings: WarningKind[];
+  policies: Policy[];
+}
+
+/** GET /v1/identity */
+interface Caller {
+  name: string | null;
+  role: "reader" | "submitter" | "approver" | "admin";
+}
+
+interface AuditEvent {
+  at: string;
+  actor: string | null;
+  action: string;
+  model: string | null;
+  policy?: string;
+  version?: number;
+  alias?: string;
+  run?: string | null;
+  previous?: string | null;
+  reason?: string | null;
+  check?: number;
+  id?: string;
+  digest?: string;
 }
 
 interface Manifest {
@@ -53,6 +113,7 @@ interface Manifest {
   display_name: string;
   description: string;
   methodology: string;
+  keywords?: string[];
   version: string;
   kind: Result["kind"];
   direction: Direction;
@@ -71,6 +132,9 @@ type Path = (string | number)[];
 
 interface Upload {
   file: File;
+  /** Bytes so far. */
+  sent: number;
+  controller: AbortController;
   ref?: string;
   failure?: Problem;
   done?: Promise<void>;

@@ -37,6 +37,7 @@ interface Limit {
 interface Part extends MetricValue {
   name: string;
   limits: number[];
+  degradationLimits: number[];
   verdict?: Verdict;
   interval?: Interval;
 }

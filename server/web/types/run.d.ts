@@ -2,7 +2,7 @@
 
 type Verdict = "pass" | "fail" | "na";
 type JobStatus = "queued" | "running" | "completed" | "failed" | "cancelled";
-type Direction = "higher_is_better" | "lower_is_better";
+type Direction = "higher_is_better" | "lower_is_better" | "closer_to_zero";
 type Named<T> = Record<string, T>;
 
 interface Problem {
@@ -16,6 +16,10 @@ interface MetricValue {
   value: number | null;
   samples?: number;
   reason?: string | null;
+  /** Under a variant. */
+  degradation_percent?: number | null;
+  /** Those that block its checks. */
+  warnings?: { code: string; message: string }[];
 }
 
 interface Slice {
@@ -31,9 +35,7 @@ interface Breakdowns {
   slices?: Named<Slice>;
 }
 
-interface Variant extends MetricValue, Breakdowns {
-  degradation_percent: number | null;
-}
+interface Variant extends MetricValue, Breakdowns {}
 
 interface Robustness {
   mean_corrupted: number | null;
@@ -45,10 +47,8 @@ interface Robustness {
   }>;
 }
 
-interface Move {
-  class?: string;
-  column?: string;
-  group?: string;
+interface Move extends Place {
+  reason?: string | null;
   before: number | null;
   after: number | null;
 }
@@ -61,6 +61,11 @@ interface Comparison {
   moved?: Move[];
 }
 
+/** GET /v1/runs/{id}/compare/{baseline} */
+interface RunComparison {
+  results: Named<Move & { parts?: Move[]; part_count?: number }>;
+}
+
 interface Result extends MetricValue, Breakdowns {
   metric: string;
   display_name: string;
@@ -71,6 +76,7 @@ interface Result extends MetricValue, Breakdowns {
   range: [number | null, number | null];
   dataset: string;
   verdict: Verdict;
+  /** What older runs have in place of `warnings`. */
   doubt?: string;
   companion_of?: string;
   config: Named<unknown>;
@@ -102,6 +108,15 @@ interface Judgement {
 
 interface Check extends Judgement {
   result: string;
+  name?: string;
+  subject: string;
+  criterion: string;
+  place?: Place;
+  /** The codes that made it na. */
+  warnings?: string[];
+  samples_behind?: number | null;
+  min_pass_rate?: number;
+  pass_rate?: number | null;
   slice?: Named<string | number | boolean>;
   min?: number;
   max?: number;
@@ -143,9 +158,18 @@ interface Identity {
   model: string | null;
   model_version: string | null;
   tags?: Named<string> | null;
+  submitted_by?: string | null;
+  policy?: { name: string; version: number } | null;
   created_at?: string;
   finished_at?: string | null;
   duration_seconds?: number | null;
+}
+
+interface Waiver {
+  check: number;
+  reason: string;
+  actor: string | null;
+  at: string;
 }
 
 interface Run extends Identity {
@@ -154,7 +178,10 @@ interface Run extends Identity {
   assay_version: string;
   error: Problem | null;
   request: (Named<unknown> & { inference?: { url: string } }) | null;
-  warnings: { code: string; message: string }[];
+  headline: string;
+  accept?: string[];
+  waivers?: Waiver[];
+  warnings: { code: string; message: string; effect?: string; remedy?: string }[];
   results: Named<Result>;
   checks: Check[];
   datasets?: Named<{ units: string; count: number; count_before_sampling?: number }>;
@@ -164,8 +191,32 @@ interface Run extends Identity {
   details?: Named<Detail>;
 }
 
+interface Shape {
+  side: "truth" | "prediction";
+  outcome: "hit" | "miss" | "false_alarm" | "ignored";
+  class: string;
+  score?: number;
+  box?: number[];
+  polygons?: number[][];
+  keypoints?: number[];
+}
+
 interface Sample {
-  kind: "worst" | "broken";
+  kind: "worst" | "broken" | "regressed";
+  check?: number | null;
+  /** The true length of its list, of which the run keeps the first. */
+  total?: number;
+  class?: string | null;
+  group?: string | null;
+  size?: number[];
+  normalized?: boolean;
+  shapes?: Shape[];
+  shapes_omitted?: number;
+  thumbnail?: string;
+  clean_shapes?: Shape[];
+  clean_thumbnail?: string;
+  champion_shapes?: Shape[];
+  champion_loss?: number;
   result: string;
   variant: string | null;
   id: string;

@@ -48,3 +48,11 @@ export function tagChips(tags) {
     el("span", { class: "chip" }, `${name}: ${value}`),
   );
 }
+
+/** @param {Identity["policy"]} policy */
+export function policyChip(policy) {
+  return (
+    policy &&
+    el("span", { class: "chip policy" }, `policy ${policy.name}, version ${policy.version}`)
+  );
+}

@@ -140,3 +140,11 @@ export function formatName(name) {
 export function shortId(id) {
   return id.slice(0, 8);
 }
+
+/**
+ * The server's phrases have no capital and no full stop, so that they can be joined to others.
+ * @param {string} phrase
+ */
+export function sentence(phrase) {
+  return `${phrase.charAt(0).toUpperCase()}${phrase.slice(1)}.`;
+}

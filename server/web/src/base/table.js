@@ -46,7 +46,9 @@ export function tableRow(columns, row) {
   return el(
     "tr",
     {},
-    columns.map((column) => el("td", { class: column.style }, column.cell(row))),
+    columns.map(({ head, style, cell }) =>
+      el("td", { class: style, "data-label": typeof head === "string" && head }, cell(row)),
+    ),
   );
 }
 
@@ -91,14 +93,23 @@ export function dataTable(wanted, rows, { first = Infinity, nameOf } = {}) {
 }
 
 /**
+ * Case, blanks, hyphens and underscores play no part in a search, so "ROC-AUC" finds "roc_auc".
+ * @param {string} text
+ */
+function searchable(text) {
+  return text.toLowerCase().replace(/[\s_-]+/g, "");
+}
+
+/**
+ * A text matches if it holds every word that was typed.
  * @param {string} label
  * @param {(matches: (text: string) => boolean) => void} onChange
  */
 export function searchBox(label, onChange) {
   const input = el("input", { type: "search", placeholder: label, "aria-label": label });
   input.addEventListener("input", () => {
-    const sought = input.value.trim().toLowerCase();
-    onChange((text) => text.toLowerCase().includes(sought));
+    const words = input.value.split(/\s+/).map(searchable);
+    onChange((text) => words.every((word) => searchable(text).includes(word)));
   });
   return input;
 }

@@ -1,60 +1,28 @@
-// Controls that each edit one value of the draft. None judges a value: what cannot be converted
-// goes in as typed, so that the server refuses it instead of the form dropping it.
+// Controls that each edit one value of the draft. Only the server judges a value.
 import { button, note, prose } from "../base/blocks.js";
-import { el } from "../base/dom.js";
+import { el, fill } from "../base/dom.js";
 import { formatSetting, humanize } from "../base/format.js";
-import { isRecord, own } from "../base/lists.js";
+import { own } from "../base/lists.js";
 import { dropdown, labelled } from "../page/inputs.js";
+import { conversionFor } from "./conversions.js";
 import { pointerTo } from "./draft.js";
 import { uploadControls } from "./uploads.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
-/** @param {string} text */
-function jsonOrText(text) {
-  try {
-    const value = JSON.parse(text);
-    return value === null || Math.abs(value) === Infinity ? text : value;
-  } catch {
-    return text;
-  }
+/**
+ * @param {string} title
+ * @param {Path | null} path
+ * @param {Content[]} content
+ */
+export function formGroup(title, path, ...content) {
+  const attributes = {
+    class: "card",
+    "aria-label": title,
+    "data-pointer": path && pointerTo(path),
+  };
+  return el("section", attributes, el("h2", {}, title), content);
 }
-
-/** @param {string} text */
-function structureOrText(text) {
-  return /^\s*[[{]/.test(text) ? jsonOrText(text) : text;
-}
-
-/** @param {string} text */
-function filledLines(text) {
-  return text
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
-}
-
-/** @type {Named<{read: (text: string) => unknown, write?: (value: unknown) => string}>} */
-const CONVERSIONS = {
-  string: { read: (text) => text },
-  ref: { read: structureOrText },
-  lines: {
-    read: (text) => filledLines(text).map(structureOrText),
-    write: (value) => [value].flat().map(formatSetting).join("\n"),
-  },
-  pairs: {
-    read: (text) =>
-      Object.fromEntries(
-        filledLines(text).map((line) => {
-          const [name, ...value] = line.split("=");
-          return [name.trim(), value.join("=").trim()];
-        }),
-      ),
-    write: (value) =>
-      Object.entries(isRecord(value) ? value : {})
-        .map(([name, one]) => `${name}=${formatSetting(one)}`)
-        .join("\n"),
-  },
-};
 
 /**
  * @param {Draft} draft
@@ -63,14 +31,11 @@ const CONVERSIONS = {
  * @param {boolean} isOptional whether emptying it removes the key
  */
 function boundInput(draft, path, schema, isOptional) {
-  const type = [schema.type]
-    .flat()
-    .filter((one) => one !== "null")
-    .join();
-  const { read = jsonOrText, write } = own(CONVERSIONS, type) ?? {};
+  const { read, write = formatSetting, hasLines } = conversionFor(schema);
   const value = draft.get(path);
-  const text = value === undefined ? "" : (write ?? formatSetting)(value);
-  const choices = type === "boolean" ? [true, false] : schema.enum?.filter((one) => one != null);
+  const text = value === undefined ? "" : write(value);
+  const isBoolean = [schema.type].flat().every((one) => one === "boolean" || one === "null");
+  const choices = isBoolean ? [true, false] : schema.enum?.filter((one) => one != null);
   const attributes = {
     placeholder: schema.examples?.map(formatSetting).join("\n"),
     spellcheck: "false",
@@ -81,12 +46,26 @@ function boundInput(draft, path, schema, isOptional) {
         text,
         {},
       )
-    : el(write ? "textarea" : "input", attributes);
+    : el(hasLines ? "textarea" : "input", attributes);
   input.value = text;
   input.addEventListener(choices ? "change" : "input", () =>
     draft.set(path, isOptional && input.value === "" ? undefined : read(input.value)),
   );
   return input;
+}
+
+/**
+ * Says why the input's text could not be converted, as it is typed.
+ * @param {HTMLElement & {value: string}} input
+ * @param {Schema} schema
+ */
+function conversionMessage(input, schema) {
+  const { read, mistake } = conversionFor(schema);
+  const message = el("p", { class: "worse hint" });
+  const show = () => fill(message, typeof read(input.value) === "string" && mistake?.(input.value));
+  input.addEventListener("input", show);
+  show();
+  return message;
 }
 
 /**
@@ -117,6 +96,7 @@ export function field(draft, path, label, schema, presence) {
     labelled(label, input),
     schema.type === "ref" && uploadControls(draft, path, input),
     presence === "removable" && removeButton(draft, path, label),
+    schema.type === "pairs" && conversionMessage(input, schema),
     note(schema.description && prose(schema.description)),
   );
 }
@@ -138,10 +118,13 @@ export function adder(label, control, onAdd) {
  * @param {Draft} draft
  * @param {Path} path
  * @param {Named<Schema>} known
- * @param {string[]} required
+ * @param {{required?: string[], elsewhere?: string[], beforeAdd?: (key: string) => void}} options
+ *     `elsewhere` lists the keys that other controls edit
  */
-export function settingsEditor(draft, path, known, required = []) {
-  const present = [...new Set([...required, ...draft.keys(path)])];
+export function settingsEditor(draft, path, known, options = {}) {
+  const { required = [], elsewhere = [], beforeAdd } = options;
+  const isHere = (/** @type {string} */ key) => !elsewhere.includes(key);
+  const present = [...new Set([...required, ...draft.keys(path)])].filter(isHere);
   const fields = present.map((key) =>
     field(
       draft,
@@ -151,14 +134,15 @@ export function settingsEditor(draft, path, known, required = []) {
       required.includes(key) ? "required" : "removable",
     ),
   );
-  const absent = Object.keys(known).filter((key) => !present.includes(key));
+  const absent = Object.keys(known).filter((key) => isHere(key) && !present.includes(key));
   const choices = dropdown([["", "Add a setting…"]], "", {});
   choices.append(...absent.map((key) => el("option", { value: key }, humanize(key))));
   return [
     fields.length > 0 && el("div", { class: "fields" }, fields),
     absent.length > 0 &&
-      adder("Add a setting", choices, (key) =>
-        draft.reshape([...path, key], known[key].default ?? ""),
-      ),
+      adder("Add a setting", choices, (key) => {
+        beforeAdd?.(key);
+        draft.reshape([...path, key], known[key].default ?? "");
+      }),
   ];
 }

@@ -1,32 +1,16 @@
 // The form's groups of controls, one for each part of a job.
-import { note } from "../base/blocks.js";
+import { note, prose } from "../base/blocks.js";
 import { el } from "../base/dom.js";
+import { own } from "../base/lists.js";
 import { dropdown, labelled } from "../page/inputs.js";
 import { byFamily } from "../views/catalogue.js";
+import { columnsEditor } from "./columns.js";
 import { pointerTo } from "./draft.js";
-import { adder, field, removeButton, settingsEditor } from "./fields.js";
-import {
-  DATASET_SCHEMAS,
-  INFERENCE_SCHEMAS,
-  THRESHOLD_SCHEMAS,
-  VARIANT_SCHEMAS,
-} from "./schemas.js";
+import { adder, field, formGroup, removeButton, settingsEditor } from "./fields.js";
+import { policyGroup, predictionsGroup } from "./policy.js";
+import { DATASET_REF_SCHEMAS, REF_SCHEMA, THRESHOLD_CONTROLS, VARIANT_SCHEMAS } from "./schemas.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
-
-/**
- * @param {string} title
- * @param {Path | null} path
- * @param {Content[]} content
- */
-function formGroup(title, path, ...content) {
-  const attributes = {
-    class: "card",
-    "aria-label": title,
-    "data-pointer": path && pointerTo(path),
-  };
-  return el("section", attributes, el("h2", {}, title), content);
-}
 
 /**
  * One metric, threshold or variant.
@@ -52,23 +36,17 @@ function formEntry(draft, path, title, ...content) {
 
 /** @param {Draft} draft */
 function modelGroup(draft) {
+  /** @type {(key: string, label: string, schema: Schema) => Content} */
+  const optional = (key, label, schema) => field(draft, [key], label, schema, "optional");
   const fields = [
-    field(draft, ["model"], "Name", { type: "string" }, "optional"),
-    field(draft, ["model_version"], "Version", { type: "string" }, "optional"),
-    field(
-      draft,
-      ["tags"],
-      "Tags, one a line",
-      { type: "pairs", examples: ["branch=main"] },
-      "optional",
-    ),
-    field(
-      draft,
-      ["compare_to"],
-      "Run to compare with",
-      { type: "string", examples: ["alias:champion"] },
-      "optional",
-    ),
+    optional("model", "Name", { type: "string" }),
+    optional("model_version", "Version", { type: "string" }),
+    optional("tags", "Tags, one a line", { type: "pairs", examples: ["branch=main"] }),
+    draft.get(["policy"]) === undefined &&
+      optional("compare_to", "Run to compare with", {
+        type: "string",
+        examples: ["alias:champion"],
+      }),
   ];
   return formGroup("Model", null, el("div", { class: "fields" }, fields));
 }
@@ -85,21 +63,33 @@ function inputKeys(draft) {
 }
 
 /**
- * A ref that both layouts have is kept.
  * @param {Draft} draft
  * @param {string[]} keys
  */
 function changeInputKeys(draft, keys) {
   for (const key of new Set([...inputKeys(draft), ...keys])) {
-    const path = ["dataset", key];
-    draft.set(path, keys.includes(key) ? (draft.get(path) ?? "") : undefined);
+    draft.include(["dataset", key], keys.includes(key), "");
   }
-  draft.set(["inference"], keys.includes("images") ? { url: "" } : undefined);
+  draft.include(["inference"], keys.includes("images"), { url: "" });
   draft.onReshape(pointerTo(["dataset"]));
 }
 
-/** @param {Draft} draft */
-function dataGroup(draft) {
+/**
+ * The families of the job's metrics.
+ * @param {Draft} draft
+ * @param {JobSchema} schema
+ */
+function chosenFamilies(draft, schema) {
+  return draft
+    .list(["metrics"])
+    .flatMap((metric) => own(schema.families, String(metric?.name).split(".")[0]) ?? []);
+}
+
+/**
+ * @param {Draft} draft
+ * @param {JobSchema} schema
+ */
+function dataGroup(draft, schema) {
   const keys = inputKeys(draft);
   const layout = dropdown(
     [
@@ -111,19 +101,40 @@ function dataGroup(draft) {
     {},
   );
   layout.addEventListener("change", () => changeInputKeys(draft, layout.value.split(" ")));
+  const chosen = chosenFamilies(draft, schema);
+  const families = chosen.length > 0 ? chosen : Object.values(schema.families);
+  const options = families.flatMap((family) => Object.entries(family.dataset));
+  const known = {
+    ...DATASET_REF_SCHEMAS,
+    ...Object.fromEntries(
+      options.map(([key, one]) => [key, one["x-ref"] ? { ...one, ...REF_SCHEMA } : one]),
+    ),
+  };
   return formGroup(
     "Data",
     ["dataset"],
     labelled("Files", layout),
-    settingsEditor(draft, ["dataset"], DATASET_SCHEMAS, keys),
+    settingsEditor(draft, ["dataset"], known, { required: keys, elsewhere: ["columns"] }),
+    columnsEditor(
+      draft,
+      chosen.flatMap(({ roles }) => roles),
+    ),
     field(draft, ["slice_by"], "Columns to slice by, one a line", { type: "lines" }, "optional"),
   );
 }
 
-/** @param {Draft} draft */
-function inferenceGroup(draft) {
-  const settings = settingsEditor(draft, ["inference"], INFERENCE_SCHEMAS, ["url"]);
-  return formGroup("Calling the model", ["inference"], settings);
+/**
+ * A metric that is added again gets a key of its own, so that each can have its thresholds.
+ * @param {Draft} draft
+ * @param {string} name
+ */
+function newMetric(draft, name) {
+  const [taken, key] = [draft.resultKeys(), name.split(".")[1]];
+  let copy = 2;
+  while (taken.includes(`${key}_${copy}`)) {
+    copy++;
+  }
+  return taken.includes(key) ? { name, config: { metric_name: `${key}_${copy}` } } : { name };
 }
 
 /**
@@ -136,7 +147,7 @@ function metricsGroup(draft, manifests) {
     const name = draft.get(["metrics", index, "name"]);
     const manifest = manifests.find((one) => one.name === name);
     const { properties = {}, required } = manifest?.config_schema ?? {};
-    const config = settingsEditor(draft, ["metrics", index, "config"], properties, required);
+    const config = settingsEditor(draft, ["metrics", index, "config"], properties, { required });
     return formEntry(draft, ["metrics", index], String(name), note(manifest?.description), config);
   });
   const families = byFamily(manifests).map(([label, members]) =>
@@ -148,31 +159,42 @@ function metricsGroup(draft, manifests) {
   );
   const choices = el("select", {}, el("option", { value: "" }, "Add a metric…"), families);
   const add = adder("Add a metric", choices, (name) =>
-    draft.reshape(["metrics", metrics.length], { name }),
+    draft.reshape(["metrics", metrics.length], newMetric(draft, name)),
   );
   return formGroup("Metrics", ["metrics"], entries, add);
 }
 
 /**
+ * A new limit takes the place of one that was left empty.
  * @param {Draft} draft
- * @param {Manifest[]} manifests
+ * @param {number} index
+ * @param {Named<Schema>} known
  */
-function thresholdsGroup(draft, manifests) {
-  const results = draft.list(["metrics"]).map((metric) => ({
-    key: String(metric?.config?.metric_name ?? String(metric?.name).split(".").at(-1)),
-    direction: manifests.find(({ name }) => name === metric?.name)?.direction,
-  }));
-  const keys = results.map(({ key }) => key);
-  const known = { metric: { type: "string", enum: keys }, ...THRESHOLD_SCHEMAS };
-  const thresholds = draft.list(["thresholds"]);
-  const entries = thresholds.map((_, index) =>
-    formEntry(
-      draft,
-      ["thresholds", index],
-      `Threshold ${index + 1}`,
-      settingsEditor(draft, ["thresholds", index], known, ["metric"]),
-    ),
-  );
+function thresholdEntry(draft, index, known) {
+  const path = ["thresholds", index];
+  const isLimit = (/** @type {string} */ key) => /^(min$|max)/.test(key);
+  const beforeAdd = (/** @type {string} */ added) =>
+    draft
+      .keys(path)
+      .filter((key) => isLimit(added) && isLimit(key) && draft.get([...path, key]) === "")
+      .forEach((key) => draft.set([...path, key], undefined));
+  const settings = settingsEditor(draft, path, known, { required: ["metric"], beforeAdd });
+  return formEntry(draft, path, `Threshold ${index + 1}`, settings);
+}
+
+/**
+ * @param {Draft} draft
+ * @param {FormCatalogue} catalogue
+ */
+function thresholdsGroup(draft, { manifests, schema }) {
+  const keys = draft.resultKeys();
+  /** @type {Named<Schema>} */
+  const known = { ...schema.threshold, metric: { type: "string", enum: keys } };
+  for (const [key, control] of Object.entries(THRESHOLD_CONTROLS)) {
+    known[key] = { ...known[key], ...control };
+  }
+  const count = draft.list(["thresholds"]).length;
+  const entries = Array.from({ length: count }, (_, index) => thresholdEntry(draft, index, known));
   const choices = el(
     "select",
     {},
@@ -180,8 +202,12 @@ function thresholdsGroup(draft, manifests) {
     keys.map((key) => el("option", { value: key }, key)),
   );
   const add = adder("Add a threshold", choices, (metric) => {
-    const side = results[keys.indexOf(metric)].direction === "lower_is_better" ? "max" : "min";
-    draft.reshape(["thresholds", thresholds.length], { metric, [side]: "" });
+    const name = draft.get(["metrics", keys.indexOf(metric), "name"]);
+    const direction =
+      draft.get(["metrics", keys.indexOf(metric), "config", "direction"]) ??
+      manifests.find((one) => one.name === name)?.direction;
+    const side = direction === "lower_is_better" ? "max" : "min";
+    draft.reshape(["thresholds", count], { metric, [side]: "" });
   });
   const warning = note("With no threshold, the verdict is n/a.");
   return formGroup(
@@ -190,6 +216,65 @@ function thresholdsGroup(draft, manifests) {
     entries.length > 0 ? entries : warning,
     keys.length > 0 && add,
   );
+}
+
+/**
+ * The thresholds are drawn again whenever a metric is edited, since they offer the metrics' keys.
+ * @param {Draft} draft
+ * @param {FormCatalogue} catalogue
+ */
+function liveThresholdsGroup(draft, catalogue) {
+  let group = thresholdsGroup(draft, catalogue);
+  draft.watchers.push((pointer) => {
+    if (pointer.startsWith("/metrics/")) {
+      const old = group;
+      group = thresholdsGroup(draft, catalogue);
+      old.replaceWith(group);
+    }
+  });
+  return group;
+}
+
+/**
+ * @param {Draft} draft
+ * @param {WarningKind[]} warnings
+ */
+function acceptGroup(draft, warnings) {
+  const accepted = draft.list(["accept"]);
+  const entries = accepted.map((code, index) => {
+    const meaning = warnings.find((one) => one.code === code)?.meaning;
+    return formEntry(draft, ["accept", index], String(code), note(meaning && prose(meaning)));
+  });
+  const choices = el(
+    "select",
+    {},
+    el("option", { value: "" }, "Accept a warning…"),
+    warnings
+      .filter(({ code, effect }) => effect !== "note" && !accepted.includes(code))
+      .map(({ code }) => el("option", { value: code }, code)),
+  );
+  return formGroup(
+    "Accepted warnings",
+    ["accept"],
+    note(
+      "Optional: most warnings make the checks that they touch n/a. Accept one only if you " +
+        "know that the data is right. The run and its reports show what you accepted.",
+    ),
+    entries,
+    adder("Accept a warning", choices, (code) => draft.reshape(["accept", accepted.length], code)),
+  );
+}
+
+/**
+ * @param {Draft} draft
+ * @param {JobSchema} schema
+ */
+function otherSettingsGroup(draft, schema) {
+  const elsewhere = [
+    ...["model", "model_version", "compare_to"],
+    ...draft.keys([]).filter((key) => !own(schema.job, key)),
+  ];
+  return formGroup("Other settings", null, settingsEditor(draft, [], schema.job, { elsewhere }));
 }
 
 /** @param {Draft} draft */
@@ -223,15 +308,30 @@ function variantsGroup(draft) {
 
 /**
  * @param {Draft} draft
- * @param {Manifest[]} manifests
+ * @param {FormCatalogue} catalogue
  */
-export function formGroups(draft, manifests) {
+export function formGroups(draft, catalogue) {
+  const { manifests, schema, policies, warnings } = catalogue;
+  draft.watchers = [];
+  if (draft.get(["policy"]) !== undefined) {
+    const policy = policies.find(({ name }) => name === draft.get(["policy"]));
+    return [
+      policyGroup(draft, policies),
+      modelGroup(draft),
+      policy && predictionsGroup(draft, policy),
+    ];
+  }
+  const inference = () =>
+    settingsEditor(draft, ["inference"], schema.inference, { required: ["url"] });
   return [
+    policyGroup(draft, policies),
     modelGroup(draft),
-    dataGroup(draft),
-    draft.get(["inference"]) ? inferenceGroup(draft) : null,
+    dataGroup(draft, schema),
+    draft.get(["inference"]) ? formGroup("Calling the model", ["inference"], inference()) : null,
     metricsGroup(draft, manifests),
-    thresholdsGroup(draft, manifests),
+    liveThresholdsGroup(draft, catalogue),
     variantsGroup(draft),
+    acceptGroup(draft, warnings),
+    otherSettingsGroup(draft, schema),
   ];
 }

@@ -2,7 +2,7 @@
 import { button } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
 import { formatBytes } from "../base/format.js";
-import { apiPath, problemOf, request } from "../page/api.js";
+import { problemOf, uploadFile } from "../page/api.js";
 import { pointerTo } from "./draft.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
@@ -15,29 +15,38 @@ import { pointerTo } from "./draft.js";
  * @param {Upload} upload
  */
 async function sendUpload(draft, path, upload) {
-  draft.uploads.set(pointerTo(path), upload);
+  const pointer = pointerTo(path);
+  draft.uploads.get(pointer)?.controller.abort();
+  draft.uploads.set(pointer, upload);
   draft.set(path, "");
   upload.show();
   try {
-    const reply = await request(apiPath("datasets"), { method: "POST", body: upload.file });
-    upload.ref = (await reply.json()).ref;
+    upload.ref = await uploadFile(upload.file, upload.controller.signal, (sent) => {
+      upload.sent = sent;
+      upload.show();
+    });
   } catch (error) {
     upload.failure = problemOf(error);
   }
-  const isStillWanted = draft.uploads.get(pointerTo(path)) === upload && draft.get(path) === "";
-  if (isStillWanted) {
-    draft.set(path, upload.ref ?? "");
+  if (!upload.controller.signal.aborted) {
+    draft.fillIn(path, upload.ref ?? "");
     upload.show();
   }
 }
 
 /** @param {Upload} upload */
-function uploadStatus({ file, ref, failure }) {
+function uploadStatus({ file, sent, ref, failure }) {
   if (failure) {
     const cause = failure.detail ?? failure.title;
     return el("span", { class: "worse" }, `${file.name} was not uploaded: ${cause}`);
   }
-  return `${ref ? "Uploaded" : "Uploading"} ${file.name}, ${formatBytes(file.size)}`;
+  const size = formatBytes(file.size);
+  return ref
+    ? `Uploaded ${file.name}, ${size}`
+    : [
+        `Uploading ${file.name}: ${formatBytes(sent)} of ${size}`,
+        el("progress", { value: sent, max: file.size, "aria-label": `Upload of ${file.name}` }),
+      ];
 }
 
 /**
@@ -50,8 +59,10 @@ export function uploadControls(draft, path, input) {
   const status = el("p", { class: "note", role: "status" });
   const show = () => {
     const upload = draft.uploads.get(pointerTo(path));
-    if (upload && draft.get(path) === (upload.ref ?? "")) {
+    if (upload) {
       upload.show = show;
+    }
+    if (upload && draft.get(path) === (upload.ref ?? "")) {
       input.value = upload.ref ?? "";
       fill(status, uploadStatus(upload));
     } else {
@@ -61,7 +72,7 @@ export function uploadControls(draft, path, input) {
   chooser.addEventListener("change", () => {
     for (const file of chooser.files ?? []) {
       /** @type {Upload} */
-      const upload = { file, show };
+      const upload = { file, sent: 0, controller: new AbortController(), show };
       upload.done = sendUpload(draft, path, upload);
     }
     chooser.value = "";
@@ -74,9 +85,14 @@ export function uploadControls(draft, path, input) {
   return [chooser, choose, status];
 }
 
-/** @param {Draft} draft */
-export function uploadsDone(draft) {
-  return Promise.all([...draft.uploads.values()].map(({ done }) => done));
+/**
+ * Also waits for uploads that begin meanwhile.
+ * @param {Draft} draft
+ */
+export async function uploadsDone(draft) {
+  while (draft.isUploading()) {
+    await Promise.all([...draft.uploads.values()].map(({ done }) => done));
+  }
 }
 
 /**

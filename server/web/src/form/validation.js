@@ -1,4 +1,4 @@
-// Shows the errors of a refused job beside the controls that they are about.
+// Shows the validation errors of a refused job beside the controls that they are about.
 import { el } from "../base/dom.js";
 
 /**
@@ -21,17 +21,20 @@ export function firstControl(part) {
   );
 }
 
+/** @param {Element | undefined} part the whole form, or the part of it that was edited */
+export function clearValidationErrors(part) {
+  part?.querySelectorAll(".field-error").forEach((message) => message.remove());
+  part?.querySelectorAll("[aria-invalid]").forEach((control) => {
+    control.removeAttribute("aria-invalid");
+    control.removeAttribute("aria-describedby");
+  });
+}
+
 /**
- * Replaces the errors on show.
  * @param {Element} form
  * @param {NonNullable<Problem["errors"]>} errors
  */
 export function showValidationErrors(form, errors) {
-  form.querySelectorAll(".field-error").forEach((message) => message.remove());
-  form.querySelectorAll("[aria-invalid]").forEach((control) => {
-    control.removeAttribute("aria-invalid");
-    control.removeAttribute("aria-describedby");
-  });
   errors.forEach(({ pointer, detail }, index) => {
     const part = partAt(form, pointer);
     const id = `field-error-${index}`;

@@ -2,10 +2,9 @@
 import { button, problemBlock } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
 import { shortId } from "../base/format.js";
-import { apiPath, download, problemOf, request, sendJson } from "./api.js";
-import { redraw } from "./routes.js";
-
-export const CHAMPION = "champion";
+import { runName } from "../run/labels.js";
+import { apiPath, download, problemOf, request } from "./api.js";
+import { currentCaller, hasRole } from "./session.js";
 
 /** The corner of the window where failures appear. */
 export const alertArea = el("div", { class: "alerts" });
@@ -52,36 +51,17 @@ export function downloadButton(label, path, fileName, attributes) {
   return actionButton(label, () => download(path, fileName), attributes);
 }
 
-/** @param {Job} job */
-export function cancelButton({ id }) {
-  return actionButton("Cancel", () => request(apiPath("jobs", id, "cancel"), { method: "POST" }));
-}
-
 /**
- * @param {string} model
- * @param {string} run
+ * It asks first, because rows move as jobs end and a click may land on another job's button.
+ * @param {Job} job
  */
-export function championButton(model, run) {
-  return actionButton("Make champion", async () => {
-    const question =
-      `Make run ${shortId(run)} the champion of ${model}? ` +
-      `Jobs with "compare_to": "alias:${CHAMPION}" will be judged against it.`;
-    if (confirm(question)) {
-      await sendJson("PUT", apiPath("models", model, "aliases", CHAMPION), JSON.stringify({ run }));
-      redraw();
+export function cancelButton(job) {
+  const owner = job.submitted_by ? `, submitted by ${job.submitted_by}` : "";
+  const cancel = async () => {
+    if (confirm(`Cancel job ${shortId(job.id)} of ${runName(job)}${owner}?`)) {
+      await request(apiPath("jobs", job.id, "cancel"), { method: "POST" });
     }
-  });
-}
-
-/**
- * @param {string} model
- * @param {string} alias
- */
-export function removeAliasButton(model, alias) {
-  return actionButton("Remove", async () => {
-    if (confirm(`Remove the alias ${alias}? Checks that compare with it will be n/a.`)) {
-      await request(apiPath("models", model, "aliases", alias), { method: "DELETE" });
-      redraw();
-    }
-  });
+  };
+  const isOwn = hasRole("submitter") && job.submitted_by === currentCaller().name;
+  return (isOwn || hasRole("approver")) && actionButton("Cancel", cancel);
 }

@@ -29,36 +29,71 @@ export function apiPath(...segments) {
   return `v1/${segments.map(encodeURIComponent).join("/")}`;
 }
 
+function unreachableError() {
+  const detail = "Check that it is running and that you are connected.";
+  return new ApiError({ title: "The server cannot be reached", detail });
+}
+
+/**
+ * A proxy in between may answer with something other than problem details.
+ * @param {number} status
+ * @param {object | null} problem
+ */
+function refusalError(status, problem) {
+  return new ApiError({ title: `The server answered ${status}`, ...problem, status });
+}
+
+/** @returns {Named<string>} */
+function authorization() {
+  const token = loadStored("token");
+  return token ? { Authorization: `Bearer ${token}` } : {};
+}
+
 /**
  * Throws an ApiError unless the reply is a success.
  * @param {string} path
- * @param {RequestInit} options
+ * @param {RequestInit & {headers?: Named<string>}} options
  */
 export async function request(path, options = {}) {
-  const token = loadStored("token");
-  const headers = new Headers(options.headers);
-  if (token) {
-    headers.set("Authorization", `Bearer ${token}`);
-  }
+  const headers = { ...options.headers, ...authorization() };
   const reply = await fetch(path, { ...options, headers }).catch(() => {
-    const detail = "Check that it is running and that you are connected.";
-    throw new ApiError({ title: "The server cannot be reached", detail });
+    throw unreachableError();
   });
   if (!reply.ok) {
-    // A proxy in between may answer with something other than problem details.
-    const problem = await reply.json().catch(() => ({}));
-    throw new ApiError({
-      title: `The server answered ${reply.status}`,
-      ...problem,
-      status: reply.status,
-    });
+    throw refusalError(reply.status, await reply.json().catch(() => null));
   }
   return reply;
 }
 
 /**
+ * Uses XMLHttpRequest because fetch() cannot report an upload's progress.
+ * @param {Blob} file
+ * @param {AbortSignal} [signal]
+ * @param {(bytesSent: number) => void} [onProgress]
+ * @returns {Promise<string>} the upload's ref
+ */
+export function uploadFile(file, signal, onProgress) {
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("POST", apiPath("datasets"));
+    call.responseType = "json";
+    Object.entries(authorization()).forEach(([name, value]) => call.setRequestHeader(name, value));
+    call.upload.addEventListener("progress", ({ loaded }) => onProgress?.(loaded));
+    call.addEventListener("loadend", () => {
+      if (call.response?.ref) {
+        resolve(call.response.ref);
+      } else {
+        reject(call.status ? refusalError(call.status, call.response) : unreachableError());
+      }
+    });
+    signal?.addEventListener("abort", () => call.abort());
+    call.send(file);
+  });
+}
+
+/**
  * @param {string} path
- * @param {AbortSignal} signal
+ * @param {AbortSignal | null} signal
  * @param {Query} [query]
  * @returns {Promise<any>}
  */
@@ -70,13 +105,14 @@ export async function getJson(path, signal, query) {
  * Every item of a list.
  * @param {string} path
  * @param {AbortSignal} signal
+ * @param {Query} [query]
  */
-export async function getAll(path, signal) {
+export async function getAll(path, signal, query) {
   /** @type {List<any>} */
   let list = { items: [], next_cursor: null };
   const items = [];
   do {
-    list = await getJson(path, signal, { limit: LONGEST_LIST, cursor: list.next_cursor });
+    list = await getJson(path, signal, { ...query, limit: LONGEST_LIST, cursor: list.next_cursor });
     items.push(...list.items);
   } while (list.next_cursor);
   return items;

@@ -26,17 +26,25 @@ export function dropdown(choices, chosen, attributes) {
 }
 
 /**
+ * The text of every input, by name. Several inputs may share a name.
+ * @param {HTMLFormElement} form
+ * @returns {Named<string[]>}
+ */
+export function formValues(form) {
+  const data = new FormData(form);
+  return Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name).map(String)]));
+}
+
+/**
  * A row of named inputs.
- * @param {(values: Named<string>) => void} onSubmit
+ * @param {(values: Named<string[]>) => void} onSubmit
  * @param {Content[]} content
  */
 export function inputRow(onSubmit, ...content) {
   const form = el("form", { class: "input-row" }, content);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    onSubmit(
-      Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)])),
-    );
+    onSubmit(formValues(form));
   });
   return form;
 }

@@ -3,13 +3,15 @@ import { button } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { dropdown } from "./inputs.js";
 import { loadStored, store } from "./storage.js";
-import { linkTo, redraw } from "./routes.js";
+import { linkTo } from "./routes.js";
+import { currentCaller } from "./session.js";
 
 /** Each tab's label, then the views that it stands for; it leads to the first. */
 const TABS = [
   ["Jobs", "jobs"],
   ["History", "history", "run"],
   ["Models", "models", "model"],
+  ["Policies", "policies", "policy", "events"],
   ["Compare", "compare"],
   ["Metrics", "metrics", "metric"],
   ["New job", "new"],
@@ -33,13 +35,14 @@ function themePicker() {
   return picker;
 }
 
-/** @param {() => void} skipToContent */
-export function navigationBar(skipToContent) {
+/**
+ * @param {() => void} skipToContent
+ * @param {() => void} signOut
+ */
+export function navigationBar(skipToContent, signOut) {
   const tabs = TABS.map(([label, ...views]) => ({ link: linkTo(label, views[0]), views }));
-  const signOut = button("Sign out", () => {
-    store("token", null);
-    redraw();
-  });
+  const signOutButton = button("Sign out", signOut);
+  const callerName = el("span", { class: "note caller" });
   const element = el(
     "nav",
     { "aria-label": "Main" },
@@ -50,14 +53,16 @@ export function navigationBar(skipToContent) {
       { class: "tabs" },
       tabs.map(({ link }) => link),
     ),
-    el("div", { class: "tools" }, themePicker(), signOut),
+    el("div", { class: "tools" }, callerName, themePicker(), signOutButton),
   );
   /** @param {string} view */
   const update = (view) => {
     for (const { link, views } of tabs) {
       link.ariaCurrent = views.includes(view) ? "page" : null;
     }
-    signOut.hidden = loadStored("token") == null;
+    const { name, role } = currentCaller();
+    signOutButton.hidden = loadStored("token") == null;
+    callerName.textContent = name && !signOutButton.hidden ? `${name} (${role})` : "";
   };
   return { element, update };
 }

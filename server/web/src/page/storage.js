@@ -1,30 +1,39 @@
-// The browser's storage. Where it is blocked, values last until the next reload.
+// The browser's storage. Where it is blocked or full, a value lasts until the next reload.
 
-/** @type {Map<string, string | null>} */
+/** @typedef {"token" | "theme" | "drafts"} StoredName */
+
+/** @type {Map<StoredName, string | null>} */
 const storedInMemory = new Map();
 
-/** @param {"token" | "theme"} name */
+/** @param {StoredName} name */
 export function loadStored(name) {
+  if (storedInMemory.has(name)) {
+    return storedInMemory.get(name) ?? null;
+  }
   try {
     return sessionStorage.getItem(`assay-${name}`) ?? localStorage.getItem(`assay-${name}`);
   } catch {
-    return storedInMemory.get(name) ?? null;
+    return null;
   }
 }
 
 /**
- * @param {"token" | "theme"} name
- * @param {string | null} value null forgets it
+ * @param {StoredName} name
+ * @param {string | null} value null removes it
  * @param {boolean} [lasting] whether it outlives the tab
+ * @returns {boolean} whether it will outlast a reload
  */
 export function store(name, value, lasting = false) {
+  storedInMemory.delete(name);
   try {
     sessionStorage.removeItem(`assay-${name}`);
     localStorage.removeItem(`assay-${name}`);
     if (value != null) {
       (lasting ? localStorage : sessionStorage).setItem(`assay-${name}`, value);
     }
+    return true;
   } catch {
     storedInMemory.set(name, value);
+    return false;
   }
 }

@@ -3,7 +3,7 @@ import { card, note, section } from "../base/blocks.js";
 import { formatName, formatNumber, withUnit } from "../base/format.js";
 import { own } from "../base/lists.js";
 import { gallery } from "../base/table.js";
-import { EVERY, judgementsByPlace, placeOf } from "./criteria.js";
+import { EVERY, failedPlaces, judgementsByPlace, placeOf } from "./criteria.js";
 import { resultName } from "./labels.js";
 import { judgedPart, partsTable } from "./parts.js";
 
@@ -17,6 +17,7 @@ const BREAKDOWNS_SHOWN = 4;
  * @property {string} [column]
  * @property {boolean} byClass with a column, the classes within each group
  * @property {boolean} isJudged
+ * @property {boolean} explainsFailure
  */
 
 /**
@@ -30,6 +31,7 @@ function breakdownsOf(run, key) {
   const judged = run.checks
     .filter((check) => check.result === key)
     .map((check) => placeOf(check, result));
+  const failed = failedPlaces(run, key);
   /** @type {[string | undefined, Breakdowns][]} */
   const predictionSets = [[undefined, result], ...Object.entries(result.variants ?? {})];
   return predictionSets.flatMap(([variant, predictionSet]) => {
@@ -41,7 +43,14 @@ function breakdownsOf(run, key) {
       const isJudged = here.some(
         (place) => place.column === column && (place.class != null) === byClass,
       );
-      return { key, predictionSet, variant, column, byClass, isJudged };
+      // The classes also explain a failure of the whole value.
+      const explainsFailure = failed.some(
+        (place) =>
+          place.variant === variant &&
+          place.column === column &&
+          (column == null || (place.class != null) === byClass),
+      );
+      return { key, predictionSet, variant, column, byClass, isJudged, explainsFailure };
     };
     const columns = Object.keys(predictionSet.slices ?? {});
     return [
@@ -146,8 +155,27 @@ function breakdownSection(run, title, breakdowns) {
 }
 
 /** @param {Run} run */
+function allBreakdowns(run) {
+  return Object.keys(run.results).flatMap((key) => breakdownsOf(run, key));
+}
+
+/**
+ * Those with a failed row come first.
+ * @param {Run} run
+ */
+export function failingBreakdownCards(run) {
+  return allBreakdowns(run)
+    .filter(({ explainsFailure }) => explainsFailure)
+    .sort((a, b) => Number(b.isJudged) - Number(a.isJudged))
+    .map((one) => () => breakdownCard(run, one));
+}
+
+/**
+ * Leaves out the tables that failingBreakdownCards() gives.
+ * @param {Run} run
+ */
 export function breakdownSections(run) {
-  const all = Object.keys(run.results).flatMap((key) => breakdownsOf(run, key));
+  const all = allBreakdowns(run).filter(({ explainsFailure }) => !explainsFailure);
   return [
     breakdownSection(
       run,

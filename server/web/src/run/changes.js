@@ -2,8 +2,9 @@
 import { card, note, section } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { formatNumber, nearlyEqual, withUnit } from "../base/format.js";
+import { own } from "../base/lists.js";
 import { dataTable } from "../base/table.js";
-import { describePlace } from "./criteria.js";
+import { describePlace, goodness } from "./criteria.js";
 import { resultName, valueText } from "./labels.js";
 
 const MOVES_SHOWN = 10;
@@ -27,7 +28,8 @@ function changeCell({ before, after, reason, result }) {
     return "no change";
   }
   const rose = after > before;
-  const word = rose === (result.direction === "higher_is_better") ? "better" : "worse";
+  const gain = goodness(after, result.direction) - goodness(before, result.direction);
+  const word = gain === 0 ? "" : gain > 0 ? "better" : "worse";
   const size = withUnit(formatNumber(Math.abs(after - before)), result.unit);
   return el("span", { class: word }, `${rose ? "+" : "−"}${size} ${word}`);
 }
@@ -58,6 +60,24 @@ export function changesTable(heads, changes, first) {
 }
 
 /**
+ * The reply of the compare route as rows: the whole values, and the parts that moved.
+ * @param {RunComparison} comparison
+ * @param {Run} baseline
+ * @param {Run} run
+ */
+export function comparisonRows({ results }, baseline, run) {
+  const wholes = Object.entries(results).map(([key, compared]) => {
+    const holder = own(run.results, key) ? run : baseline;
+    return { ...compared, name: resultName(holder, key), result: holder.results[key] };
+  });
+  const parts = wholes.flatMap(({ name, result, parts: moved = [] }) =>
+    moved.map((part) => ({ ...part, name, result, place: describePlace(part) })),
+  );
+  const partCount = wholes.reduce((sum, { part_count = 0 }) => sum + part_count, 0);
+  return { wholes, parts, partCount };
+}
+
+/**
  * The comparison that the job's `compare_to` asked for.
  * @param {Run} run
  */
@@ -69,8 +89,8 @@ export function baselineSection(run) {
     return null;
   }
   const wholes = compared.map((one) => ({ ...one, before: one.value, after: one.result.value }));
-  const moves = compared.flatMap(({ name, result, moved = [] }) =>
-    moved.map((move) => ({ ...move, name, result, place: describePlace(move) })),
+  const moves = compared.flatMap(({ name, result, reason, moved = [] }) =>
+    moved.map((move) => ({ reason, ...move, name, result, place: describePlace(move) })),
   );
   const target = String(run.request?.compare_to);
   const alias = target.startsWith("alias:") && target.slice("alias:".length);

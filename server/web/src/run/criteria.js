@@ -1,6 +1,6 @@
-// Reads a run's checks: what each asks for, and which values it bears on.
+// Reads a run's checks: their limits, and which values they bear on. The server words them.
 import { VERDICT_RANK } from "../base/badges.js";
-import { formatExact, formatName, withUnit } from "../base/format.js";
+import { formatName } from "../base/format.js";
 import { own } from "../base/lists.js";
 
 export const EVERY = "*";
@@ -31,33 +31,16 @@ export function checkUnit(check, result) {
 }
 
 /**
- * @param {Check} check
- * @param {Result | undefined} result
- */
-export function describeLimit(check, result) {
-  const [first, second] = statedLimits(check).map((limit) =>
-    withUnit(formatExact(limit), checkUnit(check, result)),
-  );
-  if (check.min != null) {
-    return second ? `from ${first} to ${second}` : `at least ${first}`;
-  }
-  if (check.max != null) {
-    return `at most ${first}`;
-  }
-  if (check.max_gap != null) {
-    return `gap at most ${first}`;
-  }
-  return `${check.max_degradation_percent == null ? "regression" : "degradation"} at most ${first}`;
-}
-
-/**
  * The place that a check narrows to, in which any name may be "*".
  * @param {Check} check
  * @param {Result | undefined} result
  * @returns {Place}
  */
 export function placeOf(check, result) {
-  // A check may name a pair of columns in either order.
+  if (check.place) {
+    return check.place;
+  }
+  // Older runs have no `place`. A check may name a pair of columns in either order.
   const written = Object.entries(check.slice ?? {});
   /** @type {(pairs: typeof written, side: 0 | 1) => string} */
   const joined = (pairs, side) => pairs.map((pair) => pair[side]).join(" & ");
@@ -90,6 +73,25 @@ export function describePlace(place) {
     .join(", ");
 }
 
+/**
+ * @param {Check} check
+ * @param {Judgement} judgement the check itself, or one of its parts
+ * @param {Result | undefined} result
+ * @returns {Place}
+ */
+function placeOfJudgement(check, judgement, result) {
+  const whole = placeOf(check, result);
+  /** @type {(key: "variant" | "class" | "group") => string | undefined} */
+  const narrowed = (key) =>
+    judgement === check ? whole[key] : (judgement[key]?.toString() ?? whole[key]);
+  return {
+    ...whole,
+    variant: narrowed("variant"),
+    class: narrowed("class"),
+    group: narrowed("group"),
+  };
+}
+
 /** @param {Place} place */
 function placeKey(place) {
   return JSON.stringify([place.variant, place.class, place.column, place.group]);
@@ -104,14 +106,8 @@ function placeKey(place) {
 export function judgementsByPlace(run, key) {
   const judgements = new Map();
   for (const check of run.checks.filter((one) => one.result === key && one.max_gap == null)) {
-    const whole = placeOf(check, run.results[key]);
     for (const judgement of check.parts ?? [check]) {
-      const at = placeKey({
-        variant: judgement.variant ?? whole.variant,
-        class: judgement.class?.toString() ?? whole.class,
-        column: whole.column,
-        group: judgement.group ?? whole.group,
-      });
+      const at = placeKey(placeOfJudgement(check, judgement, run.results[key]));
       judgements.set(at, [...(judgements.get(at) ?? []), { check, judgement }]);
     }
   }
@@ -129,7 +125,37 @@ export function valueLimits(check, direction, clean) {
     return [check.min, check.max].filter((limit) => limit != null);
   }
   const allowance = (Math.abs(clean) * check.max_degradation_percent) / 100;
+  if (direction === "closer_to_zero") {
+    return [-1, 1].map((sign) => sign * (Math.abs(clean) + allowance));
+  }
   return [direction === "higher_is_better" ? clean - allowance : clean + allowance];
+}
+
+/**
+ * A number that grows as the value gets better, for putting values in order.
+ * @param {number | null} value
+ * @param {Direction} direction
+ */
+export function goodness(value, direction) {
+  const number = value ?? 0;
+  return { higher_is_better: number, lower_is_better: -number, closer_to_zero: -Math.abs(number) }[
+    direction
+  ];
+}
+
+/**
+ * Where a result's checks failed. A check on "*" gives the place of each part that failed.
+ * @param {Run} run
+ * @param {string} key
+ */
+export function failedPlaces(run, key) {
+  return run.checks
+    .filter((check) => check.result === key && check.verdict === "fail")
+    .flatMap((check) =>
+      (check.parts ?? [check])
+        .filter(({ verdict }) => verdict === "fail")
+        .map((judgement) => placeOfJudgement(check, judgement, run.results[key])),
+    );
 }
 
 /**
@@ -138,13 +164,7 @@ export function valueLimits(check, direction, clean) {
  * @returns {Verdict | undefined}
  */
 export function worstVerdict(judgements) {
-  return inVerdictOrder(judgements)[0]?.verdict;
-}
-
-/**
- * @template {{verdict: Verdict}} T
- * @param {T[]} judgements
- */
-export function inVerdictOrder(judgements) {
-  return judgements.toSorted((a, b) => VERDICT_RANK[a.verdict] - VERDICT_RANK[b.verdict]);
+  return judgements
+    .map(({ verdict }) => verdict)
+    .sort((a, b) => VERDICT_RANK[a] - VERDICT_RANK[b])[0];
 }

@@ -1,5 +1,5 @@
 // Names and headings for runs, results and values.
-import { tagChips } from "../base/badges.js";
+import { policyChip, tagChips } from "../base/badges.js";
 import { el } from "../base/dom.js";
 import { formatApart, formatDuration, formatNumber, formatTime, withUnit } from "../base/format.js";
 import { own } from "../base/lists.js";
@@ -17,10 +17,11 @@ export function runHeading(run, actions) {
   const facts = [
     run.finished_at && formatTime(run.finished_at),
     run.duration_seconds != null && `took ${formatDuration(run.duration_seconds)}`,
+    run.submitted_by && `submitted by ${run.submitted_by}`,
     run.id && `run ${run.id}`,
   ];
   const line = facts.filter(Boolean).map((fact) => el("span", {}, fact));
-  return pageHeading(runName(run), [line, tagChips(run.tags)], actions);
+  return pageHeading(runName(run), [line, policyChip(run.policy), tagChips(run.tags)], actions);
 }
 
 /**

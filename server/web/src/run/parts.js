@@ -7,10 +7,11 @@ import { dataTable } from "../base/table.js";
 import { axisAround } from "../charts/axis.js";
 import { legend, legendEntry } from "../charts/plot.js";
 import { partStrip, stripScale } from "../charts/strips.js";
-import { valueLimits, worstVerdict } from "./criteria.js";
+import { goodness, valueLimits, worstVerdict } from "./criteria.js";
 import { rangeText, valueText } from "./labels.js";
 
 const PARTS_SHOWN = 12;
+const FAILED_PARTS_SHOWN = 50;
 const AXIS_MARGIN = 0.03;
 
 /**
@@ -28,6 +29,7 @@ export function judgedPart(name, metricValue, judgements, direction, clean) {
   return {
     ...metricValue,
     name,
+    degradationLimits: judgements.flatMap(({ check }) => check.max_degradation_percent ?? []),
     verdict: worstVerdict(judgements.map(({ judgement }) => judgement)),
     interval: onValue.find(({ judgement }) => judgement.interval)?.judgement.interval,
     limits: judgements.flatMap(({ check }) => valueLimits(check, direction, clean)),
@@ -41,13 +43,12 @@ export function judgedPart(name, metricValue, judgements, direction, clean) {
  * @param {Direction} direction
  */
 function worstFirst(parts, direction) {
-  const sign = direction === "higher_is_better" ? 1 : -1;
   const rank = (/** @type {Part} */ part) => VERDICT_RANK[part.verdict ?? "pass"];
   return parts.toSorted(
     (a, b) =>
       rank(a) - rank(b) ||
       Number(a.value == null) - Number(b.value == null) ||
-      sign * ((a.value ?? 0) - (b.value ?? 0)),
+      goodness(a.value, direction) - goodness(b.value, direction),
   );
 }
 
@@ -77,7 +78,7 @@ function partsAxis(parts, [least, most]) {
 function partsLegend(parts) {
   const limits = [...new Set(parts.flatMap((part) => part.limits))];
   const confidence = parts.find((part) => part.interval)?.interval?.confidence;
-  return legend(
+  const entries = legend(
     limits.length > 0 &&
       legendEntry(
         svg("path", { class: "line limit", d: "M0-7v14" }),
@@ -89,21 +90,31 @@ function partsLegend(parts) {
         `Bounds, each at confidence ${formatExact(confidence)}`,
       ),
   );
+  entries.classList.add("wide");
+  return entries;
 }
 
 /**
- * @template {Part} T
  * @param {string} head what the parts are
- * @param {T[]} parts
+ * @param {Part[]} parts
  * @param {Result} result
- * @param {Column<T>} [extra]
  */
-export function partsTable(head, parts, { direction, unit, range }, extra) {
+export function partsTable(head, parts, { direction, unit, range }) {
   const axis = partsAxis(parts, range);
+  const failed = parts.filter(({ verdict }) => verdict === "fail").length;
+  const hasDegradation = parts.some((part) => part.degradation_percent !== undefined);
   const table = dataTable(
     [
-      { head, cell: ({ name, reason }) => [name, note(reason)], style: "name" },
-      { head: stripScale(axis), cell: (part) => partStrip(axis, part), style: "drawing" },
+      {
+        head,
+        cell: ({ name, reason, warnings = [] }) => [
+          name,
+          note(reason),
+          warnings.map(({ code }) => note(`warning ${code}`)),
+        ],
+        style: "name",
+      },
+      { head: stripScale(axis), cell: (part) => partStrip(axis, part), style: "drawing wide" },
       {
         head: "Value",
         cell: ({ value, limits, interval }) => [
@@ -112,7 +123,12 @@ export function partsTable(head, parts, { direction, unit, range }, extra) {
         ],
         style: "number",
       },
-      extra ?? {
+      hasDegradation && {
+        head: "Degradation",
+        cell: (part) => valueText(part.degradation_percent, "%", part.degradationLimits),
+        style: "number",
+      },
+      {
         head: "Samples",
         cell: ({ samples }) => formatNumber(samples),
         style: "number wide",
@@ -124,7 +140,10 @@ export function partsTable(head, parts, { direction, unit, range }, extra) {
       },
     ],
     worstFirst(parts, direction),
-    { first: PARTS_SHOWN, nameOf: ({ name }) => name },
+    {
+      first: Math.max(PARTS_SHOWN, Math.min(failed, FAILED_PARTS_SHOWN)),
+      nameOf: ({ name }) => name,
+    },
   );
   return [table, partsLegend(parts)];
 }

@@ -1,5 +1,5 @@
 // A run's warnings, protocol, input digests and submitted job.
-import { card, codeBlock, factList, foldout, note, section } from "../base/blocks.js";
+import { card, codeBlock, factList, foldout, note, prose, section } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { counted, formatBytes, formatSetting } from "../base/format.js";
 import { groupBy, isRecord } from "../base/lists.js";
@@ -8,9 +8,25 @@ import { resultName } from "./labels.js";
 
 const MOST_JOB_CHARACTERS = 20_000;
 
+/** @type {Named<string>} */
+const WARNING_EFFECTS = {
+  note: "a note, which changes no verdict",
+  na: "it makes the checks that it touches n/a",
+  no_pass: "the checks that it touches cannot pass",
+  accepted: "accepted by the job, so it changes no verdict",
+};
+
 /** @param {Run} run */
 export function warningsSection({ warnings }) {
-  const items = warnings.map(({ code, message }) => el("li", {}, message, note(code)));
+  const items = warnings.map(({ code, message, effect, remedy }) =>
+    el(
+      "li",
+      { "data-effect": effect },
+      message,
+      note([el("code", {}, code), effect && `: ${WARNING_EFFECTS[effect]}.`]),
+      note(remedy && effect !== "accepted" && prose(remedy)),
+    ),
+  );
   return items.length > 0 && section("Warnings", el("ul", { class: "card warnings" }, items));
 }
 
@@ -20,7 +36,7 @@ export function warningsSection({ warnings }) {
  * @param {Named<unknown>} settings
  * @returns {Content}
  */
-function settingItems(settings, prefix = "") {
+export function settingItems(settings, prefix = "") {
   return Object.entries(settings).map(([name, value]) =>
     isRecord(value) && Object.keys(value).length > 0 && !name.endsWith("label_map")
       ? settingItems(value, `${prefix}${name}.`)

@@ -4,14 +4,8 @@ import { formatNumber, withUnit } from "../base/format.js";
 import { gallery } from "../base/table.js";
 import { axisAround } from "../charts/axis.js";
 import { lineChart } from "../charts/lines.js";
-import {
-  describeLimit,
-  describePlace,
-  judgementsByPlace,
-  placeOf,
-  valueLimits,
-} from "./criteria.js";
-import { resultName, valueText } from "./labels.js";
+import { failedPlaces, goodness, judgementsByPlace, placeOf, valueLimits } from "./criteria.js";
+import { resultName } from "./labels.js";
 import { judgedPart, partsTable } from "./parts.js";
 
 const ROBUSTNESS_CARDS_SHOWN = 4;
@@ -23,9 +17,8 @@ const ROBUSTNESS_CARDS_SHOWN = 4;
  * @returns {Series[]}
  */
 function severitySeries({ robustness, direction, value: clean }) {
-  const sign = direction === "higher_is_better" ? 1 : -1;
   return Object.entries(robustness?.transforms ?? {})
-    .sort(([, a], [, b]) => sign * ((a.mean ?? 0) - (b.mean ?? 0)))
+    .sort(([, a], [, b]) => goodness(a.mean, direction) - goodness(b.mean, direction))
     .map(([name, { points }]) => ({
       name,
       points: points.flatMap(({ severity, value }) =>
@@ -52,7 +45,7 @@ function variantLimits(run, key) {
     if (check.result !== key || place.variant == null || (place.class ?? place.column) != null) {
       return [];
     }
-    const label = `Limit on ${describePlace(place)}: ${describeLimit(check, result)}`;
+    const label = `Limit on ${check.subject}: ${check.criterion}`;
     return valueLimits(check, result.direction, result.value).map((value) => ({ value, label }));
   });
 }
@@ -91,22 +84,37 @@ function robustnessText({ value, unit, robustness }) {
 function variantsCard(run, key) {
   const result = run.results[key];
   const judgements = judgementsByPlace(run, key);
-  const parts = Object.entries(result.variants ?? {}).map(([name, variant]) => ({
-    ...judgedPart(name, variant, judgements({ variant: name }), result.direction, result.value),
-    degradation: variant.degradation_percent,
-  }));
+  const parts = Object.entries(result.variants ?? {}).map(([name, variant]) =>
+    judgedPart(name, variant, judgements({ variant: name }), result.direction, result.value),
+  );
   return card(
     `${resultName(run, key)} by variant`,
     note(robustnessText(result)),
-    partsTable("Variant", parts, result, {
-      head: "Degradation",
-      cell: ({ degradation }) => valueText(degradation, "%"),
-      style: "number wide",
-    }),
+    partsTable("Variant", parts, result),
+  );
+}
+
+/**
+ * @param {Run} run
+ * @param {string} key
+ */
+function hasFailedVariant(run, key) {
+  return failedPlaces(run, key).some(
+    (place) => place.variant != null && (place.class ?? place.column) == null,
   );
 }
 
 /** @param {Run} run */
+export function failingVariantCards(run) {
+  return Object.keys(run.results)
+    .filter((key) => hasFailedVariant(run, key))
+    .map((key) => () => variantsCard(run, key));
+}
+
+/**
+ * Leaves out the tables that failingVariantCards() gives.
+ * @param {Run} run
+ */
 export function robustnessSection(run) {
   const isLimited = (/** @type {string} */ key) => Number(variantLimits(run, key).length > 0);
   const drawers = Object.keys(run.results)
@@ -114,8 +122,10 @@ export function robustnessSection(run) {
     .sort((a, b) => isLimited(b) - isLimited(a))
     .flatMap((key) => {
       const series = severitySeries(run.results[key]);
-      const table = () => variantsCard(run, key);
-      return series.length > 0 ? [() => severityCard(run, key, series), table] : [table];
+      return [
+        ...(series.length > 0 ? [() => severityCard(run, key, series)] : []),
+        ...(hasFailedVariant(run, key) ? [] : [() => variantsCard(run, key)]),
+      ];
     });
   return drawers.length > 0 && section("Robustness", gallery(drawers, ROBUSTNESS_CARDS_SHOWN));
 }

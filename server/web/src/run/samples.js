@@ -1,13 +1,25 @@
-// The samples behind a bad value.
+// Lists of samples: those behind a check, the worst of each metric, and those that a variant broke.
 import { card, note, section } from "../base/blocks.js";
 import { el } from "../base/dom.js";
-import { formatNumber, formatSetting, humanize } from "../base/format.js";
+import { counted, formatName, formatNumber, formatSetting, humanize } from "../base/format.js";
 import { groupBy, keysOf, own } from "../base/lists.js";
 import { dataTable, drawInSteps } from "../base/table.js";
+import { samplePicture, shapesLegend } from "../charts/shapes.js";
 import { resultName } from "./labels.js";
 
 const SAMPLES_SHOWN = 10;
+const PICTURES_SHOWN = 8;
+const PAIRS_SHOWN = 4;
 const SAMPLE_LISTS_SHOWN = 2;
+
+/**
+ * Whole numbers may be ids, years or classes, which must not be regrouped.
+ * @param {unknown} value
+ */
+function formatFact(value) {
+  const isFraction = typeof value === "number" && !Number.isInteger(value);
+  return isFraction ? formatNumber(value, 6) : formatSetting(value ?? "");
+}
 
 /**
  * @param {Sample[]} samples
@@ -15,30 +27,43 @@ const SAMPLE_LISTS_SHOWN = 2;
  * @returns {Column<Sample>}
  */
 function factColumn(samples, fact) {
-  const cell = (/** @type {Sample} */ { facts }) => {
-    const value = own(facts, fact) ?? "";
-    // Whole numbers may be ids, years or classes, which must not be regrouped.
-    const isFraction = typeof value === "number" && !Number.isInteger(value);
-    return isFraction ? formatNumber(value, 6) : formatSetting(value);
-  };
   const isNumeric = samples.some(({ facts }) => typeof own(facts, fact) === "number");
-  return { head: humanize(fact), cell, style: isNumeric ? "number" : "name" };
+  return {
+    head: humanize(fact),
+    cell: ({ facts }) => formatFact(own(facts, fact)),
+    style: isNumeric ? "number" : "name",
+  };
 }
 
 /**
- * @param {Run} run
- * @param {Sample[]} samples one list, worst first
+ * What a sample is compared with: its clean self, or the champion's predictions.
+ * @param {Sample} sample
  */
-function sampleListCard(run, samples) {
-  const { kind, result, variant, loss_is } = samples[0];
+function earlierSide(sample) {
+  return sample.kind === "regressed"
+    ? {
+        label: "Champion",
+        loss: sample.champion_loss,
+        shapes: sample.champion_shapes,
+        thumbnail: sample.thumbnail,
+      }
+    : {
+        label: "Clean",
+        loss: sample.clean_loss,
+        shapes: sample.clean_shapes,
+        thumbnail: sample.clean_thumbnail,
+      };
+}
 
-  const title = kind === "broken" ? `Broken by ${variant}` : "Worst";
+/** @param {Sample[]} samples */
+function samplesTable(samples) {
+  const earlier = earlierSide(samples[0]);
   const table = dataTable(
     [
       { head: "Sample", cell: ({ id }) => id, style: "name" },
-      kind === "broken" && {
-        head: "Clean loss",
-        cell: ({ clean_loss }) => formatNumber(clean_loss),
+      earlier.loss !== undefined && {
+        head: `${earlier.label} loss`,
+        cell: (sample) => formatNumber(earlierSide(sample).loss),
         style: "number",
       },
       { head: "Loss", cell: ({ loss }) => el("strong", {}, formatNumber(loss)), style: "number" },
@@ -47,46 +72,142 @@ function sampleListCard(run, samples) {
     samples,
     { first: SAMPLES_SHOWN },
   );
-  return card(
-    `${title}: ${resultName(run, result)}`,
-    note(`Loss: ${loss_is}.`),
-    el("div", { class: "dense" }, table),
+  return el("div", { class: "dense" }, table);
+}
+
+/** @param {Sample} sample */
+function drawnSample(sample) {
+  const { id, loss, variant, shapes, shapes_omitted, thumbnail, facts } = sample;
+  const earlier = earlierSide(sample);
+  const isPair = Boolean(earlier.shapes ?? (variant != null ? earlier.thumbnail : undefined));
+  const before = earlier.loss === undefined ? "" : `${formatNumber(earlier.loss)} → `;
+  // The picture's caption has the counts, unless some shapes are not drawn.
+  const isCaptioned = (/** @type {unknown} */ value) =>
+    shapes && !shapes_omitted && Number.isInteger(value);
+  const details = Object.entries(facts)
+    .filter(([, value]) => formatFact(value) !== "" && !isCaptioned(value))
+    .map(([name, value]) => `${humanize(name)}: ${formatFact(value)}`);
+  return el(
+    "li",
+    {},
+    el(
+      "p",
+      {},
+      el("strong", {}, id),
+      " ",
+      el("span", { class: "note" }, `loss ${before}${formatNumber(loss)}`),
+    ),
+    el(
+      "div",
+      { class: "pictures" },
+      isPair && samplePicture(sample, earlier.label, earlier.shapes, earlier.thumbnail),
+      (shapes ?? thumbnail) &&
+        samplePicture(sample, variant ?? (isPair ? "This run" : ""), shapes, thumbnail),
+    ),
+    note(details.join(" · ")),
+    note(shapes_omitted ? `${counted(shapes_omitted, "more shape")} not drawn.` : ""),
   );
 }
 
+/** @param {Sample[]} samples */
+function samplesGallery(samples) {
+  const hasPairs = samples[0].kind !== "worst";
+  const host = el("ul", { class: hasPairs ? "drawn-samples pairs" : "drawn-samples" });
+  const more = drawInSteps(
+    host,
+    samples,
+    drawnSample,
+    hasPairs ? PAIRS_SHOWN : PICTURES_SHOWN,
+    "samples",
+  );
+  return [samples.some(({ shapes }) => shapes) && shapesLegend(), host, more];
+}
+
 /**
- * Lists that explain a failed check come first.
  * @param {Run} run
  * @param {Sample} sample
  */
-function listRank({ checks }, { result, variant }) {
-  const judgements = checks
-    .filter((check) => check.result === result)
-    .flatMap((check) => check.parts ?? [check]);
-  const isBehindFailure = judgements.some(
-    (one) => one.verdict === "fail" && (variant == null || one.variant === variant),
-  );
-  return Number(!isBehindFailure);
+function listTitle(run, { kind, result, variant, group, class: className }) {
+  const lead = {
+    worst: variant == null ? "Worst" : `Worst under ${variant}`,
+    broken: `Broken by ${variant}`,
+    regressed: "Worse than the champion",
+  }[kind];
+  const narrowed = [
+    resultName(run, result),
+    className != null && `class ${formatName(className)}`,
+    group != null && `group ${formatName(group)}`,
+  ];
+  return `${lead}: ${narrowed.filter(Boolean).join(", ")}`;
 }
 
 /**
+ * Runs from before totals were kept say nothing of one.
+ * @param {Sample[]} samples
+ */
+function totalText(samples) {
+  const { total } = samples[0];
+  if (total == null) {
+    return "";
+  }
+  const kept = total > samples.length ? `, of which the run keeps the worst ${samples.length}` : "";
+  return `${counted(total, "sample")}${kept}. `;
+}
+
+/**
+ * @param {Run} run
+ * @param {Sample[]} samples one list, worst first
+ */
+function sampleListCard(run, samples) {
+  const { check, loss_is } = samples[0];
+  const isDrawn = samples.some(({ shapes, thumbnail }) => shapes ?? thumbnail);
+  const element = card(
+    listTitle(run, samples[0]),
+    note(`${totalText(samples)}Loss: ${loss_is}.`),
+    isDrawn ? samplesGallery(samples) : samplesTable(samples),
+  );
+  if (check != null) {
+    element.dataset.check = String(check);
+    element.querySelector("h3")?.setAttribute("tabindex", "-1");
+  }
+  return element;
+}
+
+/** @param {Sample[]} samples */
+function sampleLists(samples) {
+  const lists = groupBy(samples, (one) =>
+    JSON.stringify([one.check, one.kind, one.result, one.variant, one.class, one.group]),
+  );
+  return [...lists.values()];
+}
+
+/**
+ * The lists that belong to a check, those of failed checks first.
+ * @param {Run} run
+ * @param {Sample[]} samples
+ */
+export function checkSampleCards(run, samples) {
+  const hasFailed = (/** @type {Sample[]} */ [{ check }]) =>
+    Number(run.checks[check ?? 0].verdict === "fail");
+  return sampleLists(samples.filter(({ check }) => check != null))
+    .sort((a, b) => hasFailed(b) - hasFailed(a))
+    .map((list) => () => sampleListCard(run, list));
+}
+
+/**
+ * The lists that belong to no check.
  * @param {Run} run
  * @param {Sample[]} samples
  */
 export function samplesSection(run, samples) {
-  if (samples.length === 0) {
-    return null;
-  }
-  const lists = groupBy(samples, ({ kind, result, variant }) =>
-    JSON.stringify([kind, result, variant]),
-  );
+  const lists = sampleLists(samples.filter(({ check }) => check == null));
   const host = el("div", { class: "stack" });
   const more = drawInSteps(
     host,
-    [...lists.values()].sort((a, b) => listRank(run, a[0]) - listRank(run, b[0])),
+    lists,
     (list) => sampleListCard(run, list),
     SAMPLE_LISTS_SHOWN,
     "lists",
   );
-  return section("Worst samples", host, more);
+  return lists.length > 0 && section("Worst samples", host, more);
 }

@@ -1,10 +1,11 @@
 // A whole run, in the order that an auditor reads it. The report and the page both draw this.
-import { section } from "../base/blocks.js";
-import { formatSetting } from "../base/format.js";
+import { button, section } from "../base/blocks.js";
+import { counted, formatSetting } from "../base/format.js";
 import { gallery } from "../base/table.js";
 import { detailCard } from "../charts/detail.js";
 import { breakdownSections } from "./breakdowns.js";
 import { baselineSection } from "./changes.js";
+import { failuresSection, showCheckSamples } from "./failures.js";
 import { resultName } from "./labels.js";
 import { valuesSection } from "./values.js";
 import { digestsSection, protocolSection, warningsSection } from "./provenance.js";
@@ -43,14 +44,29 @@ function plotsSection(run) {
   return drawers.length > 0 && section("Plots", gallery(drawers, PLOTS_SHOWN));
 }
 
+/** @param {Check} check */
+function samplesLabel({ samples_behind }) {
+  return `See ${samples_behind ? counted(samples_behind, "sample") : "samples"}`;
+}
+
 /**
  * @param {Run} run
- * @param {Sample[]} samples
+ * @param {Sample[]} allSamples those of checks that passed are not shown
+ * @param {(check: number) => Content} [checkButton] one more for each check
  * @returns {Content}
  */
-export function runSections(run, samples) {
+export function runSections(run, allSamples, checkButton) {
+  const samples = allSamples.filter(
+    ({ check }) => check == null || run.checks[check].verdict !== "pass",
+  );
+  const listed = new Set(samples.map(({ check }) => check));
+  const checkButtons = (/** @type {number} */ check) => [
+    listed.has(check) && button(samplesLabel(run.checks[check]), () => showCheckSamples(check)),
+    checkButton?.(check),
+  ];
   return [
-    verdictSection(run),
+    verdictSection(run, checkButtons),
+    failuresSection(run, samples),
     valuesSection(run),
     robustnessSection(run),
     plotsSection(run),

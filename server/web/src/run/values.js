@@ -2,35 +2,23 @@
 import { verdictBadge } from "../base/badges.js";
 import { card, cardGrid, factList, note, section } from "../base/blocks.js";
 import { el } from "../base/dom.js";
-import { formatNumber, formatSetting, humanize } from "../base/format.js";
+import { formatApart, formatNumber, formatSetting, humanize } from "../base/format.js";
 import { own } from "../base/lists.js";
 import { dataTable } from "../base/table.js";
-import { checkUnit, describeLimit, describePlace, placeOf, statedLimits } from "./criteria.js";
+import { checkUnit, statedLimits } from "./criteria.js";
 import { directionText, rangeText, resultName, valueText } from "./labels.js";
 
 /**
  * @param {Check} check
  * @param {Result | undefined} result
  */
-function criterionCell(check, result) {
-  const conditions = [
-    check.confidence != null && `with ${formatNumber(check.confidence * 100, 8)}% confidence`,
-    check.interval?.method,
-    check.min_samples != null && `on ${formatNumber(check.min_samples)} samples or more`,
-  ];
-  return [describeLimit(check, result), note(conditions.filter(Boolean).join(", "))];
-}
-
-/**
- * @param {Check} check
- * @param {Result | undefined} result
- */
 function observedCell(check, result) {
-  const { observed, interval, parts = [] } = check;
+  const { observed, interval, pass_rate = null, min_pass_rate, parts = [] } = check;
   return [
     parts.length > 1 && el("span", { class: "note" }, "worst "),
     el("strong", {}, valueText(observed, checkUnit(check, result), statedLimits(check))),
     note(interval && rangeText(interval.lower, interval.upper)),
+    note(min_pass_rate != null && `pass rate ${formatApart(pass_rate, [min_pass_rate])}`),
   ];
 }
 
@@ -42,8 +30,8 @@ function checksCard(run) {
       {
         head: "Metric",
         cell: (check) => [
-          resultName(run, check.result),
-          note(describePlace(placeOf(check, resultOf(check)))),
+          check.name ?? resultName(run, check.result),
+          note((check.name != null || check.subject !== check.result) && check.subject),
         ],
         style: "name",
       },
@@ -52,7 +40,11 @@ function checksCard(run) {
         cell: ({ samples }) => samples != null && formatNumber(samples),
         style: "number wide",
       },
-      { head: "Criterion", cell: (check) => criterionCell(check, resultOf(check)) },
+      {
+        head: "Criterion",
+        cell: ({ criterion, interval }) => [criterion, note(interval?.method)],
+        style: "name",
+      },
       { head: "Observed", cell: (check) => observedCell(check, resultOf(check)), style: "number" },
       { head: "Verdict", cell: (check) => verdictBadge(check.verdict), style: "fit" },
     ],
@@ -94,14 +86,20 @@ function samplesCard(run) {
  * @param {string} key
  */
 function resultCell(run, key) {
-  const { direction, dataset, companion_of, reason, doubt } = run.results[key];
+  const { direction, dataset, companion_of, reason, doubt, warnings = [] } = run.results[key];
   const remarks = [
     directionText(direction),
     dataset !== "main" && `on ${dataset}`,
     companion_of && `shown beside ${companion_of}`,
   ];
   const aside = el("span", { class: "note aside" }, remarks.filter(Boolean).join(", "));
-  return [el("span", { class: "lead" }, resultName(run, key)), " ", aside, note(reason ?? doubt)];
+  return [
+    el("span", { class: "lead" }, resultName(run, key)),
+    " ",
+    aside,
+    note(reason ?? doubt),
+    warnings.map(({ message }) => note(message)),
+  ];
 }
 
 /**
@@ -122,7 +120,7 @@ function valuesCard(run, kind) {
   const table = dataTable(
     [
       { head: "Metric", cell: ({ key }) => resultCell(run, key), style: "name" },
-      { head: "Samples", cell: ({ samples }) => formatNumber(samples), style: "number" },
+      { head: "Samples", cell: ({ samples }) => formatNumber(samples), style: "number wide" },
       {
         head: "Value",
         cell: ({ value, unit, checks }) =>

@@ -40,7 +40,16 @@ export async function catalogueView({ signal }) {
   const families = el("div", { class: "stack roomy" }, familySections(items));
   const search = searchBox("Find a metric", (matches) => {
     const found = items.filter((one) =>
-      matches(`${one.name} ${one.display_name} ${one.description}`),
+      matches(
+        [
+          one.name,
+          one.display_name,
+          one.family_display_name,
+          one.description,
+          one.methodology,
+          ...(one.keywords ?? []),
+        ].join(" "),
+      ),
     );
     fill(families, found.length > 0 ? familySections(found) : note("No metric matches."));
   });

@@ -1,15 +1,14 @@
 // Two runs side by side.
 import { card, cardGrid, note, section } from "../base/blocks.js";
 import { el } from "../base/dom.js";
-import { formatTime, shortId } from "../base/format.js";
+import { formatNumber, formatTime, shortId } from "../base/format.js";
 import { keysOf, own } from "../base/lists.js";
 import { dataTable } from "../base/table.js";
 import { detailCard } from "../charts/detail.js";
 import { apiPath, getJson } from "../page/api.js";
 import { inputRow, submittingDropdown } from "../page/inputs.js";
 import { goTo, linkTo } from "../page/routes.js";
-import { changesTable } from "../run/changes.js";
-import { changesBetween } from "../run/differences.js";
+import { changesTable, comparisonRows } from "../run/changes.js";
 import { pageHeading, runName } from "../run/labels.js";
 import { verdictSection } from "../run/verdict.js";
 
@@ -72,9 +71,13 @@ function inputsSection(a, b) {
 /**
  * @param {Run} a
  * @param {Run} b
+ * @param {AbortSignal} signal
  */
-function sideBySide(a, b) {
-  const { wholes, parts } = changesBetween(a, b);
+async function sideBySide(a, b, signal) {
+  const comparison = await getJson(apiPath("runs", b.id ?? "", "compare", a.id ?? ""), signal);
+  const { wholes, parts, partCount } = comparisonRows(comparison, a, b);
+  const cut =
+    partCount > parts.length && ` These are ${parts.length} of ${formatNumber(partCount)}.`;
   /** @type {(side: string, run: Run) => Content} */
   const verdictOf = (side, run) =>
     el(
@@ -95,7 +98,7 @@ function sideBySide(a, b) {
       parts.length > 0 &&
         card(
           "Variants, classes and groups that moved",
-          note("The largest relative move comes first."),
+          note(["For each metric, the largest relative move comes first.", cut]),
           changesTable(["A", "B"], parts, MOVED_PARTS_SHOWN),
         ),
     ),
@@ -121,6 +124,6 @@ export async function compareView({ query, signal }) {
   ]);
   return [
     el("div", { class: "stack" }, pageHeading("Compare two runs"), runPickers(offered, ids)),
-    a && b ? sideBySide(a, b) : card(null, hint),
+    a && b ? await sideBySide(a, b, signal) : card(null, hint),
   ];
 }

@@ -1,5 +1,5 @@
 // Table columns for lists of jobs.
-import { outcomeBadge, tagChips } from "../base/badges.js";
+import { outcomeBadge, policyChip, tagChips } from "../base/badges.js";
 import { note } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { formatDuration, formatTime, shortId } from "../base/format.js";
@@ -7,21 +7,36 @@ import { linkTo } from "../page/routes.js";
 import { runName, valueText } from "../run/labels.js";
 
 const VALUES_IN_A_ROW = 3;
+const LIKELY_LIMIT_DIGITS = 3;
+const FAILED_VALUE_DIGITS = 4;
 
 /** @param {string} id */
 export function runLink(id) {
   return linkTo(el("code", {}, shortId(id)), "run", { id });
 }
 
+/**
+ * A list of jobs has no limits to hold a value apart from. So a run that failed gets more digits,
+ * and no value is rounded to a short number such as 0.8, which may well be its limit.
+ * @param {number | null} value
+ * @param {Verdict | null} verdict
+ */
+function rowValue(value, verdict) {
+  const digits = verdict === "fail" ? FAILED_VALUE_DIGITS : LIKELY_LIMIT_DIGITS;
+  return valueText(value, null, value == null ? [] : [Number(value.toPrecision(digits))]);
+}
+
 /** @param {Job} job */
-function valuesCell({ values, error }) {
+function valuesCell({ values, error, verdict }) {
   if (error) {
     return el("p", { class: "note clipped" }, error.detail ?? error.title);
   }
   const all = Object.entries(values);
   const shown = all
     .slice(0, VALUES_IN_A_ROW)
-    .map(([key, value]) => el("li", {}, el("span", {}, key), " ", el("b", {}, valueText(value))));
+    .map(([key, value]) =>
+      el("li", {}, el("span", {}, key), " ", el("b", {}, rowValue(value, verdict))),
+    );
   const rest = all.length - shown.length;
   return el(
     "ul",
@@ -41,24 +56,39 @@ export const JOB_IDENTITY_COLUMNS = [
         "div",
         { class: "actions" },
         linkTo(runName(job), "run", { id: job.id }),
+        policyChip(job.policy),
         tagChips(job.tags),
       ),
     style: "name",
   },
 ];
 
-/** @type {Column<Job>[]} */
-export const ENDED_JOB_COLUMNS = [
-  ...JOB_IDENTITY_COLUMNS,
-  { head: "Values", cell: valuesCell, style: "wide third" },
-  {
-    head: "Took",
-    cell: ({ duration_seconds }) =>
-      note(duration_seconds != null && formatDuration(duration_seconds)),
-    style: "number wide",
-  },
-  { head: "Submitted", cell: ({ created_at }) => note(formatTime(created_at)), style: "time" },
-];
+/**
+ * @param {string} timeHead
+ * @param {"created_at" | "finished_at"} time the one that the list is in order of
+ * @returns {Column<Job>[]}
+ */
+export function endedJobColumns(timeHead, time) {
+  return [
+    ...JOB_IDENTITY_COLUMNS,
+    { head: "Values", cell: valuesCell, style: "wide third" },
+    {
+      head: "Took",
+      cell: ({ duration_seconds }) =>
+        note(duration_seconds != null && formatDuration(duration_seconds)),
+      style: "number wide",
+    },
+    {
+      head: timeHead,
+      cell: (job) =>
+        note([
+          formatTime(job[time] ?? job.created_at),
+          job.submitted_by && [el("br"), `by ${job.submitted_by}`],
+        ]),
+      style: "time",
+    },
+  ];
+}
 
 export function progressMeter() {
   return el(

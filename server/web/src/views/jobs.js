@@ -9,8 +9,8 @@ import { keepRepeating, liveChildren } from "../page/live.js";
 import { linkTo } from "../page/routes.js";
 import { pageHeading } from "../run/labels.js";
 import {
-  ENDED_JOB_COLUMNS,
   JOB_IDENTITY_COLUMNS,
+  endedJobColumns,
   progressMeter,
   showProgress,
 } from "./job-columns.js";
@@ -31,7 +31,7 @@ const ACTIVE_JOB_COLUMNS = [
  * Running jobs are asked for apart, so that a long queue cannot push them out of sight.
  * @param {AbortSignal} signal
  */
-async function fetchBoard(signal) {
+async function fetchJobLists(signal) {
   /** @type {JobList} */
   const running = await getJson(apiPath("jobs"), signal, {
     status: "running",
@@ -39,10 +39,14 @@ async function fetchBoard(signal) {
   });
   /** @type {List<Job>[]} */
   const [queued, ended] = await Promise.all([
-    getJson(apiPath("jobs"), signal, { status: "queued", limit: ACTIVE_JOBS_SHOWN }),
-    getJson(apiPath("runs"), signal, { limit: ENDED_JOBS_SHOWN }),
+    getJson(apiPath("jobs"), signal, { order: "queue", limit: ACTIVE_JOBS_SHOWN }),
+    getJson(apiPath("jobs"), signal, { order: "ended", limit: ENDED_JOBS_SHOWN }),
   ]);
-  return { ...running, items: [...running.items, ...queued.items], ended: ended.items };
+  // A job may be in two replies, if it moved on between them.
+  const active = [...running.items, ...queued.items].filter(
+    (job, index, all) => all.findIndex(({ id }) => id === job.id) === index,
+  );
+  return { ...running, items: active, ended: ended.items };
 }
 
 /**
@@ -81,28 +85,28 @@ function countTiles(counts) {
 export async function jobsView({ signal }) {
   const tiles = el("ul", { class: "tiles" });
   const active = liveJobTable(ACTIVE_JOB_COLUMNS, "Nothing is running or queued.");
-  const ended = liveJobTable(ENDED_JOB_COLUMNS, "No job has ended yet.");
+  const ended = liveJobTable(endedJobColumns("Ended", "finished_at"), "No job has ended yet.");
   const welcome = welcomeCard();
   const parts = [
     tiles,
     section("In progress", active.element),
     section("Latest runs", ended.element, el("p", {}, linkTo("See the whole history", "history"))),
   ];
-  let board = await fetchBoard(signal);
+  let lists = await fetchJobLists(signal);
   const show = () => {
-    const { queued, running, completed, failed, cancelled } = board.counts;
+    const { queued, running, completed, failed, cancelled } = lists.counts;
     fill(tiles, countTiles({ running, queued, completed, failed, cancelled }));
-    active.update(board.items, queued + running);
-    ended.update(board.ended, 0);
-    welcome.hidden = board.items.length + board.ended.length > 0;
+    active.update(lists.items, queued + running);
+    ended.update(lists.ended, 0);
+    welcome.hidden = lists.items.length + lists.ended.length > 0;
     parts.forEach((part) => (part.hidden = !welcome.hidden));
   };
   show();
   keepRepeating(signal, async () => {
     // Progress alone does not end the wait, so it is kept short while anything runs.
-    const wait = board.counts.running > 0 ? 1 : IDLE_WAIT_SECONDS;
-    await getJson(apiPath("jobs"), signal, { changed_after: board.last_change, wait, limit: 1 });
-    board = await fetchBoard(signal);
+    const wait = lists.counts.running > 0 ? 1 : IDLE_WAIT_SECONDS;
+    await getJson(apiPath("jobs"), signal, { changed_after: lists.last_change, wait, limit: 1 });
+    lists = await fetchJobLists(signal);
     show();
   });
   const newJob = linkTo("New job", "new", {}, { class: "button" });

@@ -6,13 +6,14 @@ import { counted, formatNumber, formatTime } from "../base/format.js";
 import { own } from "../base/lists.js";
 import { dataTable } from "../base/table.js";
 import { trendChart } from "../charts/trend.js";
-import { CHAMPION, championButton, removeAliasButton } from "../page/actions.js";
 import { apiPath, getAll, getJson } from "../page/api.js";
 import { inputRow, submittingDropdown } from "../page/inputs.js";
 import { addressOf, goTo, linkTo } from "../page/routes.js";
 import { directionText, pageHeading, valueText } from "../run/labels.js";
+import { modelEventsSection } from "./events.js";
 import { pager } from "./history.js";
 import { runLink } from "./job-columns.js";
+import { CHAMPION, championButton, removeAliasButton } from "./promotion.js";
 
 const MODELS_SHOWN = 50;
 const TREND_LENGTHS = ["50", "200", "1000"];
@@ -58,7 +59,7 @@ function trendTable(model, history) {
   const champion = own(model.aliases, CHAMPION);
   return dataTable(
     [
-      { head: "Its checks", cell: ({ verdict }) => verdictBadge(verdict), style: "fit" },
+      { head: "This metric", cell: ({ verdict }) => verdictBadge(verdict), style: "fit" },
       {
         head: "Run",
         cell: ({ run, model_version, reason, break_reason }) => [
@@ -178,11 +179,19 @@ export async function modelView(viewRequest) {
     viewRequest.signal,
   );
   const allRuns = linkTo("All its runs", "history", { model: model.name }, { class: "button" });
-  return [
-    pageHeading(model.name, counted(model.runs, "run"), allRuns),
+  const policy =
+    model.policy &&
+    el("span", {}, "under the policy ", linkTo(model.policy, "policy", { name: model.policy }));
+  const [trend, events] = await Promise.all([
     model.metrics.length > 0
-      ? await trendSection(model, viewRequest)
+      ? trendSection(model, viewRequest)
       : note("None of its jobs has completed."),
+    modelEventsSection(model.name, viewRequest.signal),
+  ]);
+  return [
+    pageHeading(model.name, [el("span", {}, counted(model.runs, "run")), policy], allRuns),
+    trend,
     aliasesSection(model),
+    events,
   ];
 }

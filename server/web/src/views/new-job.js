@@ -3,55 +3,58 @@ import { button, card, codeBlock, note, problemBlock } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
 import { curlCommands } from "../form/curl.js";
 import { Draft } from "../form/draft.js";
-import { firstControl, partAt, showValidationErrors } from "../form/validation.js";
+import { discardDraft, findDraft, saveDraft } from "../form/drafts.js";
 import { formGroups } from "../form/groups.js";
+import { jobUnderPolicy } from "../form/policy.js";
 import { uploadedNames, uploadsDone } from "../form/uploads.js";
+import {
+  clearValidationErrors,
+  firstControl,
+  partAt,
+  showValidationErrors,
+} from "../form/validation.js";
 import { actionButton } from "../page/actions.js";
-import { apiPath, getJson, problemOf, sendJson } from "../page/api.js";
-import { goTo, withQuery } from "../page/routes.js";
+import { apiPath, getAll, getJson, problemOf, sendJson } from "../page/api.js";
+import { addressOf, goTo, withQuery } from "../page/routes.js";
 import { pageHeading } from "../run/labels.js";
 
-/** @type {Map<string, Draft>} Drafts outlast a look at another view. The key is their origin. */
-const openDrafts = new Map();
+const BLANK_JOB = { dataset: { truth: "", predictions: "" }, metrics: [], explain: true };
 
 /**
  * @param {ViewRequest} viewRequest
- * @param {Manifest[]} manifests
+ * @param {FormCatalogue} catalogue
  */
-async function startingJob({ query, signal }, manifests) {
+async function startingJob({ query, signal }, { manifests, policies }) {
   const from = query.get("from");
-  if (from) {
-    return (await getJson(apiPath("runs", from), signal)).request;
-  }
+  /** @type {Run | null} */
+  const run = from ? await getJson(apiPath("runs", from), signal) : null;
+  const policy = policies.find(({ name }) => name === (run?.policy?.name ?? query.get("policy")));
   const example = manifests.find(({ name }) => name === query.get("example"))?.worked_example.job;
-  return example ?? { dataset: { truth: "", predictions: "" }, metrics: [], explain: true };
+  const job = run?.request ?? example ?? BLANK_JOB;
+  return policy ? jobUnderPolicy(policy, job) : job;
 }
 
 /**
  * @param {Draft} draft
  * @param {Element} form
+ * @param {Element} outcome where the server's answer is shown
  */
-function submitControls(draft, form) {
-  const outcome = el("div", { class: "outcome", role: "status" });
+function submitButtons(draft, form, outcome) {
+  let wasSubmitted = false;
   /** @param {boolean} onlyCheck */
-  async function submit(onlyCheck) {
-    await uploadsDone(draft);
+  async function send(onlyCheck) {
+    const { text } = draft;
+    clearValidationErrors(form);
     fill(outcome);
-    showValidationErrors(form, []);
     try {
       const path = withQuery(apiPath("jobs"), { dry_run: onlyCheck ? "true" : null });
-      const { id } = await sendJson("POST", path, draft.text);
-      if (onlyCheck) {
-        fill(
-          outcome,
-          el(
-            "p",
-            { class: "better" },
-            "The job is valid. Faults in its data show only when it runs.",
-          ),
-        );
-      } else {
+      const { id } = await sendJson("POST", path, text);
+      if (!onlyCheck) {
+        wasSubmitted = true;
         goTo("run", { id });
+      } else if (draft.text === text) {
+        const valid = "The job is valid. Mistakes in its data show only when it runs.";
+        fill(outcome, el("p", { class: "better" }, valid));
       }
     } catch (error) {
       const problem = problemOf(error);
@@ -60,11 +63,28 @@ function submitControls(draft, form) {
       firstControl(form.querySelector(":has(> .field-error)") ?? undefined)?.focus();
     }
   }
-  const buttons = [
-    actionButton("Submit", () => submit(false), { class: "primary" }),
-    actionButton("Check only", () => submit(true)),
-  ];
-  return [el("div", { class: "actions" }, buttons), outcome];
+  /** @param {boolean} onlyCheck */
+  async function sendAfterUploads(onlyCheck) {
+    fill(outcome, note("Waiting for the uploads."));
+    await uploadsDone(draft);
+    if (!draft.isDiscarded) {
+      await send(onlyCheck);
+    }
+  }
+  // The draft holds the flag, because a look at another view and back makes new buttons.
+  async function submitOnce() {
+    if (!draft.isSubmitting && !wasSubmitted) {
+      draft.isSubmitting = true;
+      await sendAfterUploads(false);
+      draft.isSubmitting = false;
+    }
+  }
+  return el(
+    "div",
+    { class: "actions" },
+    actionButton("Submit", submitOnce, { class: "primary" }),
+    actionButton("Check only", () => sendAfterUploads(true)),
+  );
 }
 
 /**
@@ -80,27 +100,32 @@ function copyButton(block) {
 
 /**
  * @param {Draft} draft
- * @param {Manifest[]} manifests
+ * @param {FormCatalogue} catalogue
+ * @param {() => void} save
  */
-function jobEditor(draft, manifests) {
+function jobEditor(draft, catalogue, save) {
   const form = el("div", { class: "stack" });
+  const outcome = el("div", { class: "outcome", role: "status" });
   const source = el("textarea", {
     class: "source",
     "aria-label": "The job as JSON",
     spellcheck: "false",
   });
   const commands = codeBlock("");
-  const showCommands = () => fill(commands, curlCommands(draft.text, uploadedNames(draft)));
-  const showForm = () =>
-    fill(
-      form,
-      draft.job
-        ? formGroups(draft, manifests)
-        : card(null, "The form will return once the text is a JSON object."),
-    );
-  draft.onEdit = () => {
+  const showEdit = () => {
+    fill(commands, curlCommands(draft.text, uploadedNames(draft)));
+    fill(outcome, draft.isSubmitting && note("Waiting for the uploads."));
+    save();
+  };
+  const unfit =
+    "The form will return once the text is a JSON object with no repeated key and no number " +
+    "too large for a browser. The text can be submitted as it is.";
+  const showForm = () => fill(form, draft.job ? formGroups(draft, catalogue) : card(null, unfit));
+  draft.onEdit = (pointer) => {
     source.value = draft.text;
-    showCommands();
+    clearValidationErrors(partAt(form, pointer));
+    draft.watchers.forEach((watcher) => watcher(pointer));
+    showEdit();
   };
   draft.onReshape = (pointer) => {
     showForm();
@@ -109,37 +134,65 @@ function jobEditor(draft, manifests) {
   source.addEventListener("input", () => {
     draft.setText(source.value);
     showForm();
-    showCommands();
+    showEdit();
   });
+  source.value = draft.text;
   showForm();
-  draft.onEdit();
+  showEdit();
   const hint = note("Edit it here too, such as to add a sample or further datasets.");
   const side = el(
     "div",
     { class: "stack side" },
-    card("The job as JSON", hint, source, submitControls(draft, form)),
+    card("The job as JSON", hint, source, submitButtons(draft, form, outcome), outcome),
     card("The same from a terminal", commands, el("div", {}, copyButton(commands))),
   );
   return el("div", { class: "editor" }, form, side);
 }
 
-/** @type {View} */
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<FormCatalogue>}
+ */
+async function fetchFormCatalogue(signal) {
+  const [manifests, schema, warnings, policies] = await Promise.all([
+    getAll(apiPath("metrics"), signal),
+    getJson(apiPath("schema"), signal),
+    getAll(apiPath("warnings"), signal),
+    getAll(apiPath("policies"), signal),
+  ]);
+  return { manifests, schema, warnings, policies };
+}
+
+/**
+ * A link from a run, an example or a policy always starts from that job. The address then gains
+ * `edited`, so that a reload or the Back button returns to the draft.
+ * @type {View}
+ */
 export async function newJobView(viewRequest) {
-  /** @type {List<Manifest>} */
-  const { items } = await getJson(apiPath("metrics"), viewRequest.signal);
-  const origin = viewRequest.query.toString();
-  const draft = openDrafts.get(origin) ?? new Draft(await startingJob(viewRequest, items));
-  openDrafts.set(origin, draft);
+  const catalogue = await fetchFormCatalogue(viewRequest.signal);
+  const { edited, ...start } = Object.fromEntries(viewRequest.query);
+  const origin = withQuery("", start);
+  let draft = edited || !origin ? findDraft(origin) : undefined;
+  if (!draft) {
+    draft = new Draft(JSON.stringify(await startingJob(viewRequest, catalogue), null, 2));
+    discardDraft(origin);
+  }
+  viewRequest.signal.throwIfAborted();
+  history.replaceState(null, "", addressOf("new", { ...start, edited: origin && "true" }));
+  const opened = draft;
   const startAgain = button("Start again", () => {
-    openDrafts.clear();
-    goTo("new");
+    if (confirm("Discard this job, and any upload that has not ended?")) {
+      discardDraft(origin);
+      discardDraft("");
+      goTo("new");
+    }
   });
   return [
     pageHeading(
       "New job",
-      "Choose the data, the metrics and the limits that they must meet.",
+      "Choose what to evaluate, and the limits that it must meet.",
       startAgain,
     ),
-    jobEditor(draft, items),
+    jobEditor(draft, catalogue, () => saveDraft(origin, opened)),
   ];
 }

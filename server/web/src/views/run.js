@@ -4,13 +4,14 @@ import { card } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { shortId } from "../base/format.js";
 import { own } from "../base/lists.js";
-import { CHAMPION, cancelButton, championButton, downloadButton } from "../page/actions.js";
+import { cancelButton, downloadButton } from "../page/actions.js";
 import { apiPath, getAll, getJson } from "../page/api.js";
 import { keepRepeating } from "../page/live.js";
 import { linkTo, redraw } from "../page/routes.js";
 import { pageHeading, runHeading, runName } from "../run/labels.js";
 import { runSections } from "../run/sections.js";
 import { progressMeter, showProgress } from "./job-columns.js";
+import { CHAMPION, championButton, waiveButton } from "./promotion.js";
 
 /** Most jobs end within this, and are then shown with no glimpse of a progress bar. */
 const JOB_WAIT_SECONDS = 1;
@@ -59,6 +60,7 @@ function runActions(run, id, model) {
       "div",
       { class: "actions" },
       champion === id && el("span", { class: "chip" }, "This run is the champion"),
+      run.policy && linkTo("Its policy", "policy", run.policy, style),
       model && linkTo("Over time", "model", { name: model.name }, style),
       linkTo("Compare", "compare", { a: champion === id ? null : champion, b: id }, style),
       run.request && linkTo("Edit as a new job", "new", { from: id }, style),
@@ -78,11 +80,11 @@ export async function runView({ query, signal }) {
   // The model only adds buttons, and a URL cannot name one that is called "..".
   const [run, samples, model] = await Promise.all([
     getJson(apiPath("runs", id), signal),
-    getAll(apiPath("runs", id, "samples"), signal),
+    getAll(apiPath("runs", id, "samples"), signal, { check: "all" }),
     job.model ? getJson(apiPath("models", job.model), signal).catch(() => null) : null,
   ]);
   return [
     el("div", { class: "stack" }, runHeading(run), runActions(run, id, model)),
-    runSections(run, samples),
+    runSections(run, samples, (index) => waiveButton(run, index)),
   ];
 }

@@ -1,26 +1,28 @@
-// The welcome card, shown while the server has no runs.
+// The welcome card, shown while the server has no runs. It offers the job of examples/helmet, whose
+// files server/reports/page.c puts in the page.
 import { card, codeBlock, note } from "../base/blocks.js";
 import { el } from "../base/dom.js";
-import { curlCommands } from "../form/curl.js";
 import { actionButton } from "../page/actions.js";
-import { apiPath, sendJson } from "../page/api.js";
+import { apiPath, sendJson, uploadFile } from "../page/api.js";
 import { goTo, linkTo } from "../page/routes.js";
+import { hasRole } from "../page/session.js";
 
-const FIRST_JOB = JSON.stringify({
-  model: "example",
-  dataset: {
-    table: { text: "label,score\n1,0.9\n1,0.8\n1,0.7\n1,0.4\n0,0.6\n0,0.3\n0,0.2\n0,0.1\n" },
-  },
-  metrics: ["classification.accuracy", "classification.roc_auc"],
-  thresholds: [{ metric: "roc_auc", min: 0.9 }],
-});
+/** @param {string} name */
+function exampleFile(name) {
+  return document.getElementById(`example/${name}`)?.textContent ?? "";
+}
 
-async function runFirstJob() {
-  const { id } = await sendJson("POST", apiPath("jobs"), FIRST_JOB);
+async function runExample() {
+  let job = exampleFile("job.json");
+  for (const [ref, name] of job.matchAll(/file:([^"]+)/g)) {
+    job = job.replace(ref, await uploadFile(new Blob([exampleFile(name)])));
+  }
+  const { id } = await sendJson("POST", apiPath("jobs"), job);
   goTo("run", { id });
 }
 
 export function welcomeCard() {
+  const server = new URL(".", location.href).href.replace(/\/$/, "");
   return el(
     "div",
     { class: "welcome" },
@@ -30,18 +32,26 @@ export function welcomeCard() {
       el(
         "p",
         {},
-        "A job scores a model's predictions against the truth and holds the values to your " +
+        "A job scores a model's predictions against the truth and checks the values against your " +
           "thresholds. Its run ends in pass, fail or n/a, and is kept here.",
+      ),
+      el(
+        "p",
+        {},
+        "The example is a helmet detector that is accurate on clean images. Does it hold up " +
+          "under blur and fog?",
       ),
       el(
         "div",
         { class: "actions" },
-        actionButton("Run an example", runFirstJob, { class: "primary" }),
-        linkTo("Use your own files", "new", {}, { class: "button" }),
+        hasRole("submitter") && [
+          actionButton("Run the example", runExample, { class: "primary" }),
+          linkTo("Use your own files", "new", {}, { class: "button" }),
+        ],
         linkTo("Browse the metrics", "metrics", {}, { class: "button" }),
       ),
-      note("The same example from a terminal:"),
-      codeBlock(curlCommands(FIRST_JOB)),
+      note("The same from a terminal, in Assay's source folder:"),
+      codeBlock(`assay run examples/helmet/job.json --server ${server}`),
     ),
   );
 }
