@@ -1573,6 +1573,8 @@ components:
         shapes_omitted: {type: integer}
         clean_shapes: {type: array, items: {type: object, additionalProperties: true}}
         champion_shapes: {type: array, items: {type: object, additionalProperties: true}}
+        thumbnail: {type: string, description: A small JPEG of the image as a data URL.}
+        clean_thumbnail: {type: string, description: The same before a variant's transform.}
         facts: {type: object, additionalProperties: true}
 
     # Models and uploads

@@ -7,7 +7,8 @@ enum {
     UPRIGHT = 1,
     LAST_ORIENTATION = 8,
     EXIF_BYTE_LIMIT = 1 << 16, /* a JPEG segment's, and all that libexif reads */
-    JPEG_QUALITY = 95
+    JPEG_QUALITY = 95,
+    PREVIEW_QUALITY = 70
 };
 
 const char *const image_encoding_names[] = {"png", "jpeg", NULL};
@@ -155,4 +156,9 @@ bool image_encode(struct arena *arena, const struct image *image, enum image_enc
                        ? codec_write_png(arena, image, bytes)
                        : codec_write_jpeg(arena, image, JPEG_QUALITY, false, bytes);
     return written || FAIL_MEMORY(error);
+}
+
+bool image_encode_preview(struct arena *arena, const struct image *image, struct text *bytes)
+{
+    return codec_write_jpeg(arena, image, PREVIEW_QUALITY, true, bytes);
 }

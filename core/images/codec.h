@@ -27,3 +27,6 @@ bool image_decode(struct arena *arena, struct text bytes, struct image *image, s
 
 bool image_encode(struct arena *arena, const struct image *image, enum image_encoding encoding,
                   struct text *bytes, struct error *error);
+
+/* A JPEG for people to look at: small, and not faithful. False when memory is short. */
+bool image_encode_preview(struct arena *arena, const struct image *image, struct text *bytes);

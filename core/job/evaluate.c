@@ -8,6 +8,7 @@
 #include "core/job/measure/needs.h"
 #include "core/job/measure/prediction_set.h"
 #include "core/job/run/run.h"
+#include "core/job/samples/thumbnails.h"
 #include "core/job/verdict/advice.h"
 
 /* Calling a model takes nearly all of such a job's time. */
@@ -104,6 +105,7 @@ static bool measure_main_dataset(struct evaluation *evaluation, struct run_sampl
         measured = measure_variant(evaluation, samples, &job->variants[i], &clean, error);
     }
     prediction_set_free(&clean);
+    measured = measured && thumbnails_add(samples, clean.sources.images, error);
     /* Without clean predictions, the first variant supplied the truth and the protocol. */
     return measured && (!clean.missing || metric_list_describe(evaluation, MAIN_DATASET, error));
 }

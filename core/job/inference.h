@@ -47,7 +47,7 @@ void inference_check_transform(const char *transform, double severity, const str
                                struct validation *validation);
 
 /* The clean images, or one variant of them. */
-struct inference_branch {
+struct inference_set {
     const char *name;      /* NULL for the clean images, which come first */
     const char *transform; /* NULL for the clean images */
     int severity;
@@ -57,8 +57,8 @@ struct inference_request {
     const struct inference *inference;
     struct source *images;
     const struct dataset *units; /* the sampled truth: `kind`, `ids` and `file_names` */
-    const struct inference_branch *branches;
-    size_t branch_count;
+    const struct inference_set *sets;
+    size_t set_count;
     int64_t seed;
     void (*progress)(void *user_data, double fraction);
     void *progress_user_data;
@@ -72,8 +72,8 @@ struct inference_predictions {
 
 /* Everything is in the context's arena. */
 struct inference_result {
-    struct inference_predictions *branches; /* one for each branch; the job allocates it */
-    const char *log_ref;   /* the calls, as a request log: the dataset "inference"; or NULL */
-    const char *log_doubt; /* why the log may flatter the model, or why there is none */
-    json_t *protocol;      /* settings that shaped the predictions, added to each result's */
+    struct inference_predictions *sets; /* one for each prediction set; the job allocates it */
+    const char *log_ref;     /* the calls, as a request log: the dataset "inference"; or NULL */
+    const char *log_warning; /* why the log may flatter the model, or why there is none */
+    json_t *protocol;        /* settings that shaped the predictions, added to each result's */
 };

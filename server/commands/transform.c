@@ -6,7 +6,7 @@
 
 #include "core/images/transform.h"
 #include "core/input/ref.h"
-#include "core/job/image_files.h"
+#include "core/job/images/image_files.h"
 #include "server/cli/flags.h"
 #include "server/cli/terminal.h"
 #include "server/commands/commands.h"

@@ -6,7 +6,7 @@
 
 #include "core/base/number.h"
 #include "core/base/timestamp.h"
-#include "core/job/image_files.h"
+#include "core/job/images/image_files.h"
 
 enum {
     /* This many failed calls in a row stop a prediction set, or all of them. Stopping changes no
@@ -41,7 +41,7 @@ bool call_log_open(const struct infer_host *host, const struct context *context,
 {
     struct call_log *log = ARENA_NEW(context->arena, struct call_log, 1);
     struct missing_images *missing =
-        ARENA_NEW(context->arena, struct missing_images, request->branch_count);
+        ARENA_NEW(context->arena, struct missing_images, request->set_count);
     if (!log || !missing) {
         return FAIL_MEMORY(error);
     }
@@ -66,7 +66,7 @@ static void report_progress(struct call_log *log, size_t count)
     const struct inference_request *request = log->request;
     log->finished += count;
     if (request->progress) {
-        size_t total = request->units->unit_count * request->branch_count;
+        size_t total = request->units->unit_count * request->set_count;
         request->progress(request->progress_user_data, (double)log->finished / (double)total);
     }
 }
@@ -75,10 +75,10 @@ void call_log_add_missing_image(struct call_log *log, size_t unit, enum missing_
                                 const char *detail)
 {
     pthread_mutex_lock(&log->lock);
-    for (size_t set = 0; set < log->request->branch_count; set++) {
+    for (size_t set = 0; set < log->request->set_count; set++) {
         missing_images_add(&log->missing[set], kind, unit, detail);
     }
-    report_progress(log, log->request->branch_count);
+    report_progress(log, log->request->set_count);
     pthread_mutex_unlock(&log->lock);
 }
 
@@ -107,7 +107,7 @@ bool call_log_should_send(struct call_log *log, size_t unit, size_t set)
 static void write_call(struct buffer *line, const struct inference_request *request, size_t unit,
                        size_t set, const struct model_call *result)
 {
-    const char *variant = request->branches[set].name;
+    const char *variant = request->sets[set].name;
     buffer_printf(line,
                   "{\"timestamp\":\"%s\",\"latency\":%s,\"count\":%d,\"status\":%d,"
                   "\"attempts\":%d,\"variant\":",
@@ -191,15 +191,15 @@ static void raise_warnings(const struct call_log *log)
 static bool keep_log(struct call_log *log, struct inference_result *result, struct error *error)
 {
     if (log->calls == 0) {
-        result->log_doubt = "the model was never called, since no image could be read";
+        result->log_warning = "the model was never called, since no image could be read";
         return true;
     }
     if (log->failed_calls > 0) {
-        result->log_doubt =
+        result->log_warning =
             arena_printf(log->context->arena,
                          "%zu of %zu calls failed, so their times do not describe the model",
                          log->failed_calls, log->calls);
-        if (!result->log_doubt) {
+        if (!result->log_warning) {
             return FAIL_MEMORY(error);
         }
     }
@@ -228,8 +228,8 @@ static bool write_protocol(const struct call_log *log, struct inference_result *
 bool call_log_close(struct call_log *log, struct inference_result *result, struct error *error)
 {
     const struct context *context = log->context;
-    for (size_t set = 0; set < log->request->branch_count; set++) {
-        struct inference_predictions *predictions = &result->branches[set];
+    for (size_t set = 0; set < log->request->set_count; set++) {
+        struct inference_predictions *predictions = &result->sets[set];
         if (!prediction_spool_keep_next_set(&log->spool, log->host, context, &predictions->ref,
                                             error)) {
             return false;

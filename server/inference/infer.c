@@ -1,6 +1,6 @@
 #include "server/inference/infer.h"
 
-#include "core/job/image_files.h"
+#include "core/job/images/image_files.h"
 #include "server/inference/request_pool.h"
 #include "server/runtime/clock.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/job/image_files.h"
+#include "core/job/images/image_files.h"
 
 void missing_images_add(struct missing_images *missing, enum missing_cause kind, size_t unit,
                         const char *detail)

@@ -1,5 +1,6 @@
 /* Turns the output tensors of the Open Inference Protocol into predictions. The job names the
  * tensors, and their shapes say which of the known layouts the model uses. */
+#include <assert.h>
 #include <math.h>
 
 #include "server/inference/output_tensors.h"
@@ -289,6 +290,7 @@ static bool read_predictions(struct arena *arena, const struct inference *infere
         !find_tensor(tensors, outputs->count, false, &named.count, error)) {
         return false;
     }
+    assert(inference->detects ? named.boxes : named.scores); /* the job must name it */
     if (!inference->detects) {
         return read_classes(&named, answer, error);
     }

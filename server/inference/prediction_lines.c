@@ -113,7 +113,7 @@ bool prediction_spool_add(struct prediction_spool *spool, size_t unit,
 {
     FILE *file = spool->file->file;
     spool->offsets[unit] = ftello(file);
-    for (size_t set = 0; set < spool->request->branch_count; set++) {
+    for (size_t set = 0; set < spool->request->set_count; set++) {
         const struct prediction_line *entry = &by_set[set];
         struct spool_header header = {entry->text.size, entry->size_without_scores};
         fwrite(&header, sizeof header, 1, file);

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "core/images/transform.h"
-#include "core/job/image_files.h"
+#include "core/job/images/image_files.h"
 #include "server/runtime/task_queue.h"
 
 struct request_pool {
@@ -38,7 +38,7 @@ static bool call_model(const struct context *context, struct caller *caller,
 {
     const struct request_pool *pool = queued->pool;
     const struct inference_request *request = pool->request;
-    const struct inference_branch *variant = &request->branches[set];
+    const struct inference_set *variant = &request->sets[set];
     struct image image = queued->image;
     struct text name = image_stem(unit_image_name(request->units, queued->unit));
     if (variant->transform &&
@@ -96,7 +96,8 @@ static void run_task(void *data)
     pool->idle_callers[pool->idle_count++] = caller;
     if (!ok && !pool->has_failed) {
         pool->failure = error;
-        pool->has_failed = pool->is_stopped = true;
+        pool->has_failed = true;
+        pool->is_stopped = true;
     }
     pool->task_count--;
     pthread_cond_signal(&pool->task_ended);
@@ -147,7 +148,7 @@ static bool wait_for_room(struct request_pool *pool, struct error *error)
 bool request_pool_add_image(struct request_pool *pool, struct arena *arena, size_t unit,
                             const struct image *image, struct error *error)
 {
-    size_t sets = pool->request->branch_count;
+    size_t sets = pool->request->set_count;
     struct queued_image *queued = ARENA_NEW(arena, struct queued_image, 1);
     struct prediction_line *lines = ARENA_NEW(arena, struct prediction_line, sets);
     struct task *tasks = ARENA_NEW(arena, struct task, sets);

@@ -10,16 +10,16 @@ bool model_calls_make(struct evaluation *evaluation, struct prediction_set *clea
     struct context context = *evaluation->context;
     context.warnings = warnings_create_filter(context.arena, context.warnings);
     size_t count = job->variant_count + 1;
-    struct inference_branch *branches = ARENA_NEW(context.arena, struct inference_branch, count);
+    struct inference_set *sets = ARENA_NEW(context.arena, struct inference_set, count);
     struct inference_result *result = ARENA_NEW(context.arena, struct inference_result, 1);
-    if (!context.warnings || !branches || !result ||
-        !(result->branches = ARENA_NEW(context.arena, struct inference_predictions, count))) {
+    if (!context.warnings || !sets || !result ||
+        !(result->sets = ARENA_NEW(context.arena, struct inference_predictions, count))) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < job->variant_count; i++) {
         const struct job_variant *variant = &job->variants[i];
-        branches[i + 1] = (struct inference_branch){variant->name, variant->transform,
-                                                    (int)json_number_value(variant->severity)};
+        sets[i + 1] = (struct inference_set){variant->name, variant->transform,
+                                             (int)json_number_value(variant->severity)};
     }
     struct dataset units = {0};
     evaluation->inferred = result;
@@ -32,8 +32,8 @@ bool model_calls_make(struct evaluation *evaluation, struct prediction_set *clea
         .inference = job->inference,
         .images = clean->sources.images,
         .units = &units,
-        .branches = branches,
-        .branch_count = count,
+        .sets = sets,
+        .set_count = count,
         .seed = job->seed,
         .progress = progress_set,
         .progress_user_data = evaluation->progress,
@@ -59,12 +59,12 @@ bool model_calls_supply(const struct evaluation *evaluation, struct prediction_s
     const struct inference_result *inferred = evaluation->inferred;
     if (inferred && set->dataset_index == MAIN_DATASET) {
         const struct inference_predictions *made =
-            &inferred->branches[set->variant ? set->variant - job->variants + 1 : 0];
+            &inferred->sets[set->variant ? set->variant - job->variants + 1 : 0];
         set->missing = made->missing;
         return use_ref(evaluation, made->ref, &set->inputs.predictions, error);
     }
     if (inferred && job->datasets[set->dataset_index].is_call_log) {
-        set->missing = inferred->log_ref ? NULL : inferred->log_doubt;
+        set->missing = inferred->log_ref ? NULL : inferred->log_warning;
         return use_ref(evaluation, inferred->log_ref, &set->inputs.table, error);
     }
     return true;

@@ -120,8 +120,8 @@ static bool load(struct evaluation *evaluation, struct loaded_dataset *loaded,
     if (set->variant && loaded->base_is_clean) {
         warn_of_copy(&context, job, loaded, clean, set, dataset);
     }
-    if (job->datasets[loaded->index].is_call_log && evaluation->inferred->log_doubt) {
-        context_warn(&context, WARNING_CALLS_FAILED, "%s", evaluation->inferred->log_doubt);
+    if (job->datasets[loaded->index].is_call_log && evaluation->inferred->log_warning) {
+        context_warn(&context, WARNING_CALLS_FAILED, "%s", evaluation->inferred->log_warning);
     }
     *warnings = !is_base                        ? loaded->base_warnings
                 : loaded->index == MAIN_DATASET ? evaluation->inference_warnings

@@ -102,10 +102,10 @@ static json_t *saved_predictions(const struct job *job, const struct inference_r
 {
     json_t *variants = json_object();
     for (size_t i = 0; i < job->variant_count; i++) {
-        json_put(&variants, job->variants[i].name, json_of_string(inferred->branches[i + 1].ref));
+        json_put(&variants, job->variants[i].name, json_of_string(inferred->sets[i + 1].ref));
     }
-    return json_pack("{ss? so ss?}", "clean", inferred->branches[0].ref, "variants", variants,
-                     "log", inferred->log_ref);
+    return json_pack("{ss? so ss?}", "clean", inferred->sets[0].ref, "variants", variants, "log",
+                     inferred->log_ref);
 }
 
 static bool judge_threshold(const struct evaluation *evaluation, const struct threshold *threshold,

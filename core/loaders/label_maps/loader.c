@@ -5,7 +5,7 @@
 #include "core/loaders/label_maps/classes.h"
 
 enum {
-    FEWEST_PIXELS_OF_A_COPY = 10000 /* a few pixels may all be right by design */
+    FEWEST_PIXELS_OF_A_COPY = 200 /* a few pixels may all be right by design */
 };
 
 /* What the variants share with the clean dataset. */

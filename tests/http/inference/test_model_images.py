@@ -15,6 +15,7 @@ from bricks import (
     box_of,
     coco_truth,
     codes,
+    detection,
     scene,
 )
 
@@ -124,3 +125,21 @@ def test_folders_and_extensions_tell_namesakes_apart(bench):
         os.renames(bench.folder / f"{number}.png", bench.folder / files[number])
     scene(19).save(bench.folder / "pictures" / "y.jpg")
     assert bench.map(dataset={"truth": {"json": truth}})["value"] == pytest.approx(1)
+
+
+def test_yolo_background_images_are_sent_and_scored(bench):
+    bench.model.behaviour = lambda _: [detection([0, 0, 32, 24], 0.9, 0)]
+    truth = {"files": {"labels/0.txt": "0 0.25 0.25 0.5 0.5"}}
+    run = bench.run(dataset={"truth": truth}, metrics=["object_detection.precision"])
+    assert len(bench.model.requests) == bench.count
+    assert run["results"]["precision"]["value"] == 1 / bench.count
+
+
+@pytest.mark.parametrize(("folder", "verdict"), [("val", "pass"), ("train", "na")])
+def test_images_from_another_folder_may_be_other_images(bench, folder, verdict):
+    (bench.folder / folder).mkdir()
+    (bench.folder / "0.png").rename(bench.folder / folder / "0.png")
+    truth = coco_truth(1)
+    truth["images"][0]["file_name"] = "val/0.png"
+    run = bench.run(dataset={"truth": {"json": truth}}, thresholds=[{"metric": "map", "min": 0.5}])
+    assert (run["verdict"], "image_folder_differs" in codes(run)) == (verdict, verdict == "na")

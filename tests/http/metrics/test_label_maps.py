@@ -261,3 +261,11 @@ def test_variants_champions_confidence_and_samples(maps):
     assert compared("guess") == "pass"
     save(maps.folder / "truth" / "0.png", np.roll(foggy[0][0], 1))
     assert compared("guess") == "na"
+
+
+def test_a_class_that_the_sample_misses_is_unknown(maps):
+    for number in range(2):
+        maps.add(number, TRUTH % 255 + 3 * number, GUESS + 3 * number)
+    check = [{"metric": "mean_iou", "class": "*", "min": 0.1}]
+    assert maps.run(thresholds=check)["verdict"] == "pass"
+    assert maps.run(thresholds=check, sample={"size": 1})["verdict"] == "na"

@@ -68,6 +68,22 @@ def test_a_weak_or_garbled_secret_stops_the_server(tmp_path, secret):
         Service(flags=flags).start()
 
 
+def test_a_receiver_can_ask_for_a_pause_or_refuse_a_message_for_good(tmp_path):
+    (tmp_path / "secret").write_text(SECRET)
+    replies = [Response(410), Response(429, b"", {"Retry-After": 2}), Response(204)]
+    with ModelServer() as receiver:
+        receiver.behaviour = lambda _: replies.pop(0)
+        flags = ("--webhook-url", receiver.url, "--webhook-secret-file", tmp_path / "secret")
+        with Service(HELMET, flags) as running:
+            refused = running.evaluate(JOB)["id"]
+            eventually(lambda: receiver.requests)
+            paused = running.evaluate(JOB)["id"]
+            delivered(running)
+    assert [call.headers["webhook-id"] for call in receiver.requests] == [refused, paused, paused]
+    _, first, second = (int(call.headers["webhook-timestamp"]) for call in receiver.requests)
+    assert second - first >= 2
+
+
 class MockMlflow:
     """The routes that Assay uses. Like MLflow's file store, it keeps a repeated value twice."""
 

@@ -173,7 +173,7 @@ static bool keep_nothing(void *user_data, const struct context *context, const c
 
 static bool call_dead_model(struct arena *failing, const void *url, struct error *error)
 {
-    static const struct inference_branch branches[] = {{0}, {"fog-1", "fog", 1}};
+    static const struct inference_set sets[] = {{0}, {"fog-1", "fog", 1}};
     const struct text ids[] = {TEXT("a"), TEXT("absent")};
     const struct dataset units = {.kind = DATA_BOXES, .unit_count = 2, .ids = ids};
     const struct context context = {.arena = failing};
@@ -188,11 +188,11 @@ static bool call_dead_model(struct arena *failing, const void *url, struct error
     struct inference_request request = {
         .inference = inference_parse(settings, DATA_BOXES, NULL, &validation),
         .units = &units,
-        .branches = branches,
-        .branch_count = COUNT_OF(branches),
+        .sets = sets,
+        .set_count = COUNT_OF(sets),
     };
-    struct inference_predictions predictions[COUNT_OF(branches)] = {0};
-    struct inference_result result = {.branches = predictions};
+    struct inference_predictions predictions[COUNT_OF(sets)] = {0};
+    struct inference_result result = {.sets = predictions};
     const struct ref_resolver resolver = {.data_root = open(folder, O_RDONLY | O_DIRECTORY)};
     bool done =
         ref_open(&context, &resolver, json_from("'file:.'"), "images", &request.images, error) &&
@@ -201,7 +201,7 @@ static bool call_dead_model(struct arena *failing, const void *url, struct error
     if (done) {
         cr_assert(strstr(predictions[1].missing, "1 with no JPEG or PNG"));
         cr_assert(strstr(predictions[1].missing, "1 whose call failed"));
-        cr_assert(strstr(result.log_doubt, "2 of 2 calls failed"));
+        cr_assert(strstr(result.log_warning, "2 of 2 calls failed"));
     }
     return done;
 }

@@ -1,4 +1,4 @@
-#include "core/job/image_files.h"
+#include "core/job/images/image_files.h"
 
 struct image_listing {
     struct intern stems; /* of the units */
@@ -6,11 +6,20 @@ struct image_listing {
     bool out_of_memory;
 };
 
+/* Cityscapes gives its photographs a suffix that their labels lack. */
+static struct image_name name_of_image(struct text path_or_id)
+{
+    static const char suffix[] = "_leftImg8bit";
+    struct image_name name = image_name_of_id(path_or_id);
+    name.stem.size -= text_ends_with_any_case(name.stem, suffix) ? strlen(suffix) : 0;
+    return name;
+}
+
 static bool list_file(void *data, struct text name)
 {
     struct image_listing *listing = data;
     if (image_has_extension(name) &&
-        intern_find(&listing->stems, image_name_of_path(name).stem) != INTERN_NONE) {
+        intern_find(&listing->stems, name_of_image(name).stem) != INTERN_NONE) {
         listing->out_of_memory |= intern_add(listing->names, name) == INTERN_NONE;
     }
     return false;
@@ -19,9 +28,8 @@ static bool list_file(void *data, struct text name)
 /* Labels and their images usually lie in sibling folders, such as labels/ and images/. */
 static bool is_label_folder(struct text folder)
 {
-    struct text name = text_file_name(folder);
-    return text_equal_any_case(name, TEXT("labels")) ||
-           text_equal_any_case(name, TEXT("annotations"));
+    return text_ends_with_any_case(folder, "labels") ||
+           text_ends_with_any_case(folder, "annotations");
 }
 
 static void warn_of_folders(const struct context *context, const struct dataset *units,
@@ -56,7 +64,7 @@ static bool pair_files(struct arena *arena, struct arena *scratch, const struct 
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        found[i] = image_name_of_path(files->names.texts[i]);
+        found[i] = name_of_image(files->names.texts[i]);
         files->unit_of_file[i] = INTERN_NONE;
     }
     if (!image_names_pair(scratch, wanted, unit_count, found, count, files->file_of_unit)) {
@@ -85,7 +93,7 @@ bool image_files_find(const struct context *context, struct source *images,
     struct image_name *wanted = ARENA_NEW(scratch.arena, struct image_name, units->unit_count);
     struct image_listing listing = {{.arena = scratch.arena}, &files->names, !wanted};
     for (size_t unit = 0; !listing.out_of_memory && unit < units->unit_count; unit++) {
-        wanted[unit] = image_name_of_id(unit_image_name(units, unit));
+        wanted[unit] = name_of_image(unit_image_name(units, unit));
         listing.out_of_memory = intern_add(&listing.stems, wanted[unit].stem) == INTERN_NONE;
     }
     const struct file_reader lister = {.wants = list_file};

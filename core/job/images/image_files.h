@@ -27,8 +27,10 @@ static inline uint32_t image_files_unit(const struct image_files *files, struct 
 /* What the truth calls a unit's image. */
 static inline struct text unit_image_name(const struct dataset *units, size_t unit)
 {
-    bool is_named = units->file_names && units->file_names[unit].size > 0;
-    return is_named ? units->file_names[unit] : units->ids[unit];
+    if (units->file_names && units->file_names[unit].size > 0) {
+        return units->file_names[unit];
+    }
+    return units->ids ? units->ids[unit] : TEXT("");
 }
 
 /* Decodes the stream into `arena`. */
