@@ -30,11 +30,10 @@ static bool probe(struct arena *arena, const struct health_settings *settings, s
                                    : arena_printf(arena, "http://%s/readyz", settings->listen),
                         .trusted = true,
                         .timeout_seconds = 3};
-    struct caller *caller = caller_create();
+    struct http_session *http = http_session_create();
     struct call_reply reply;
-    bool ready =
-        caller && call.url ? call_succeeds(caller, &call, &reply, error) : FAIL_MEMORY(error);
-    caller_destroy(caller);
+    bool ready = http && call.url ? call_succeeds(http, &call, &reply, error) : FAIL_MEMORY(error);
+    http_session_destroy(http);
     return ready;
 }
 

@@ -72,10 +72,10 @@ static struct call call_of(const struct context *context, const struct model_end
 
 /* True if it brought an answer. Otherwise `reply->transient` says whether another may. */
 static bool attempt(const struct context *context, const struct model_endpoint *model,
-                    struct caller *caller, const struct call *call, const struct image *image,
+                    struct http_session *http, const struct call *call, const struct image *image,
                     struct call_reply *reply, struct model_call *result)
 {
-    if (!call_perform(caller, call, reply, &result->failure)) {
+    if (!call_perform(http, call, reply, &result->failure)) {
         return false;
     }
     if (reply->status < 200 || reply->status > 299) {
@@ -84,7 +84,7 @@ static bool attempt(const struct context *context, const struct model_endpoint *
     }
     *model->has_answered = true;
     reply->transient = true;
-    const char *length = call_reply_header(caller, "Inference-Header-Content-Length");
+    const char *length = call_reply_header(http, "Inference-Header-Content-Length");
     const struct model_reply message = {reply->body,
                                         length ? strtoul(length, NULL, 10) : reply->body.size};
     return protocol_read_reply(context->arena, model->inference, image, &message, &result->answer,
@@ -93,7 +93,7 @@ static bool attempt(const struct context *context, const struct model_endpoint *
 }
 
 bool model_predict(const struct context *context, const struct model_endpoint *model,
-                   struct caller *caller, const struct image *image, struct model_call *result,
+                   struct http_session *http, const struct image *image, struct model_call *result,
                    struct error *error)
 {
     struct model_request message;
@@ -105,7 +105,7 @@ bool model_predict(const struct context *context, const struct model_endpoint *m
     int retries = 0;
     for (;;) {
         struct call_reply reply;
-        bool answered = attempt(context, model, caller, &call, image, &reply, result);
+        bool answered = attempt(context, model, http, &call, image, &reply, result);
         result->attempts++;
         result->seconds += reply.seconds;
         result->status = reply.status;

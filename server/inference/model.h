@@ -36,5 +36,5 @@ bool model_authorise(const struct infer_host *host, const char *url, const char 
 
 /* A failed call is reported in `result`. False means that the job itself cannot go on. */
 bool model_predict(const struct context *context, const struct model_endpoint *model,
-                   struct caller *caller, const struct image *image, struct model_call *result,
+                   struct http_session *http, const struct image *image, struct model_call *result,
                    struct error *error);

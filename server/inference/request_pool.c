@@ -16,8 +16,8 @@ struct request_pool {
 
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t task_ended;
-    size_t task_count;            /* queued or running */
-    struct caller **idle_callers; /* each keeps a connection open */
+    size_t task_count;                   /* queued or running */
+    struct http_session **idle_sessions; /* each keeps a connection open */
     size_t idle_count;
     bool has_failed;
     struct error failure;
@@ -33,7 +33,7 @@ struct queued_image {
     atomic_size_t unfinished_sets;
 };
 
-static bool call_model(const struct context *context, struct caller *caller,
+static bool call_model(const struct context *context, struct http_session *http,
                        struct queued_image *queued, size_t set, struct error *error)
 {
     const struct request_pool *pool = queued->pool;
@@ -47,7 +47,7 @@ static bool call_model(const struct context *context, struct caller *caller,
         return false;
     }
     struct model_call call;
-    if (!model_predict(context, pool->model, caller, &image, &call, error) ||
+    if (!model_predict(context, pool->model, http, &image, &call, error) ||
         !call_log_add_call(pool->log, context->arena, queued->unit, set, &call, error)) {
         return false;
     }
@@ -59,7 +59,7 @@ static bool call_model(const struct context *context, struct caller *caller,
 }
 
 /* The task that finishes an image's last set stores the image's lines and frees it. */
-static bool predict_next_set(struct queued_image *queued, struct caller *caller,
+static bool predict_next_set(struct queued_image *queued, struct http_session *http,
                              struct error *error)
 {
     const struct request_pool *pool = queued->pool;
@@ -70,7 +70,7 @@ static bool predict_next_set(struct queued_image *queued, struct caller *caller,
         return false;
     }
     bool ok = !call_log_should_send(pool->log, queued->unit, set) ||
-              call_model(&scratch, caller, queued, set, error);
+              call_model(&scratch, http, queued, set, error);
     arena_destroy(scratch.arena);
     if (ok && atomic_fetch_sub(&queued->unfinished_sets, 1) == 1) {
         ok = call_log_add_lines(pool->log, queued->unit, queued->lines, error);
@@ -84,16 +84,17 @@ static void run_task(void *data)
     struct queued_image *queued = data;
     struct request_pool *pool = queued->pool;
     pthread_mutex_lock(&pool->lock);
-    struct caller *caller = pool->idle_count > 0 ? pool->idle_callers[--pool->idle_count] : NULL;
+    struct http_session *http =
+        pool->idle_count > 0 ? pool->idle_sessions[--pool->idle_count] : NULL;
     pthread_mutex_unlock(&pool->lock);
-    caller = caller ? caller : caller_create();
+    http = http ? http : http_session_create();
 
     struct error error;
-    bool ok = pool->is_stopped ||
-              (caller ? predict_next_set(queued, caller, &error) : FAIL_MEMORY(&error));
+    bool ok =
+        pool->is_stopped || (http ? predict_next_set(queued, http, &error) : FAIL_MEMORY(&error));
 
     pthread_mutex_lock(&pool->lock);
-    pool->idle_callers[pool->idle_count++] = caller;
+    pool->idle_sessions[pool->idle_count++] = http;
     if (!ok && !pool->has_failed) {
         pool->failure = error;
         pool->has_failed = true;
@@ -110,8 +111,8 @@ bool request_pool_start(const struct context *context, const struct inference_re
 {
     size_t threads = request->inference->concurrency;
     struct request_pool *pool = ARENA_NEW(context->arena, struct request_pool, 1);
-    struct caller **callers = ARENA_NEW(context->arena, struct caller *, threads);
-    if (!pool || !callers) {
+    struct http_session **sessions = ARENA_NEW(context->arena, struct http_session *, threads);
+    if (!pool || !sessions) {
         return FAIL_MEMORY(error);
     }
     *pool = (struct request_pool){
@@ -122,7 +123,7 @@ bool request_pool_start(const struct context *context, const struct inference_re
         .queue = task_queue_start(threads, error),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .task_ended = PTHREAD_COND_INITIALIZER,
-        .idle_callers = callers,
+        .idle_sessions = sessions,
     };
     *started = pool;
     return pool->queue != NULL;
@@ -173,7 +174,7 @@ bool request_pool_finish(struct request_pool *pool, bool abandon, struct error *
     }
     task_queue_stop(pool->queue);
     for (size_t i = 0; i < pool->idle_count; i++) {
-        caller_destroy(pool->idle_callers[i]);
+        http_session_destroy(pool->idle_sessions[i]);
     }
     if (pool->has_failed) {
         *error = pool->failure;

@@ -37,7 +37,7 @@ static bool redirect(struct call *hop, const struct call_reply *reply, const cha
 }
 
 /* libcurl would follow redirects without asking the allow list. */
-static bool follow(struct caller *caller, struct call hop, struct call_reply *reply,
+static bool follow(struct http_session *http, struct call hop, struct call_reply *reply,
                    struct error *error)
 {
     char next_url[URL_LIMIT];
@@ -45,7 +45,7 @@ static bool follow(struct caller *caller, struct call hop, struct call_reply *re
     double seconds = 0;
     for (int redirects = 0; redirects <= CALL_REDIRECT_LIMIT; redirects++) {
         const char *location;
-        bool answered = transfer_perform(caller, &hop, reply, &location, error);
+        bool answered = transfer_perform(http, &hop, reply, &location, error);
         bool moves = answered && location && !hop.trusted;
         bool ok = moves ? (allow_list_check_redirect(hop.allowed, first_url, location, error) ||
                            FAIL_WITHIN(error, "redirected")) &&
@@ -60,21 +60,20 @@ static bool follow(struct caller *caller, struct call hop, struct call_reply *re
     return FAIL(error, "redirected more than %d times", CALL_REDIRECT_LIMIT);
 }
 
-bool call_perform(struct caller *caller, const struct call *call, struct call_reply *reply,
+bool call_perform(struct http_session *http, const struct call *call, struct call_reply *reply,
                   struct error *error)
 {
     *reply = (struct call_reply){.body = TEXT("")};
     if (!call->trusted && !allow_list_check(call->allowed, call->url, error)) {
         return false;
     }
-    return follow(caller, *call, reply, error) ||
-           FAIL_WITHIN(error, "%s", url_label(call->url).text);
+    return follow(http, *call, reply, error) || FAIL_WITHIN(error, "%s", url_label(call->url).text);
 }
 
-bool call_succeeds(struct caller *caller, const struct call *call, struct call_reply *reply,
+bool call_succeeds(struct http_session *http, const struct call *call, struct call_reply *reply,
                    struct error *error)
 {
-    return call_perform(caller, call, reply, error) &&
+    return call_perform(http, call, reply, error) &&
            (reply->status / 100 == 2 ||
             FAIL(error, "%s answered HTTP %d", url_label(call->url).text, reply->status));
 }

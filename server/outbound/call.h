@@ -7,14 +7,14 @@
 #include "server/outbound/allow_list.h"
 
 /* Keeps connections open between calls. One thread uses it at a time, so concurrent calls take a
- * caller each. */
-struct caller;
+ * session each. */
+struct http_session;
 
 /* NULL when memory is short. */
-struct caller *caller_create(void);
+struct http_session *http_session_create(void);
 
 /* Accepts NULL. */
-void caller_destroy(struct caller *caller);
+void http_session_destroy(struct http_session *http);
 
 /* What an S3 request is signed with. */
 struct call_signer {
@@ -46,7 +46,7 @@ struct call {
     uint64_t body_start;               /* where in that file the body starts */
     uint64_t body_limit;               /* the most bytes of it to send; 0 for all */
     const int *reply_file;             /* is emptied, then takes the body of a 2xx reply */
-    struct arena *reply_arena;         /* holds the body, on its budget; NULL: the caller does */
+    struct arena *reply_arena;         /* holds the body, on its budget; NULL: the session does */
     uint64_t reply_limit;              /* bytes; 0 for the default */
     double timeout_seconds;       /* for the whole call; 0 for none, but a stall still ends it */
     const atomic_bool *cancelled; /* may be NULL; noticed within 50 ms */
@@ -54,7 +54,7 @@ struct call {
     void *user_data;
 };
 
-/* Its texts belong to the caller, and last until its next call. */
+/* Its texts belong to the session, and last until its next call. */
 struct call_reply {
     int status;                 /* 0 if no reply came */
     struct text body;           /* NUL-terminated */
@@ -67,15 +67,15 @@ struct call_reply {
 /* True if a whole reply came, whatever its status. `reply` is filled either way. The error is
  * ERROR_INPUT for a URL that is malformed or not allowed, ERROR_LIMIT for too long a reply,
  * ERROR_CANCELLED, ERROR_MEMORY, or ERROR_SYSTEM for the network. It never quotes a secret. */
-bool call_perform(struct caller *caller, const struct call *call, struct call_reply *reply,
+bool call_perform(struct http_session *http, const struct call *call, struct call_reply *reply,
                   struct error *error);
 
 /* call_perform(), where a status other than 2xx is an ERROR_INPUT. */
-bool call_succeeds(struct caller *caller, const struct call *call, struct call_reply *reply,
+bool call_succeeds(struct http_session *http, const struct call *call, struct call_reply *reply,
                    struct error *error);
 
-/* A header of the caller's latest reply, or NULL. It lasts until the next use of the caller. */
-const char *call_reply_header(struct caller *caller, const char *name);
+/* A header of the session's latest reply, or NULL. It lasts until the next use of the session. */
+const char *call_reply_header(struct http_session *http, const char *name);
 
 /* The server's own words for a refusal, to quote in a message. Empty if they are a web page or
  * hold `secret`, which may be NULL. */

@@ -18,30 +18,30 @@ bool fetch_handles(const char *ref)
     return is_s3(ref) || text_starts_with(text, "http://") || text_starts_with(text, "https://");
 }
 
-static bool download_once(struct caller *caller, const struct call *call, struct call_reply *reply,
-                          struct error *error)
+static bool download_once(struct http_session *http, const struct call *call,
+                          struct call_reply *reply, struct error *error)
 {
     /* Any other success, such as 206, is not the whole file. */
-    return call_perform(caller, call, reply, error) &&
+    return call_perform(http, call, reply, error) &&
            (reply->status == 200 ||
             FAIL(error, "%s answered HTTP %d", url_label(call->url).text, reply->status));
 }
 
 static bool download_http(const struct call *call, struct error *error)
 {
-    struct caller *caller = caller_create();
-    if (!caller) {
+    struct http_session *http = http_session_create();
+    if (!http) {
         return FAIL_MEMORY(error);
     }
     struct call_reply reply = {0};
-    bool done = download_once(caller, call, &reply, error);
+    bool done = download_once(http, call, &reply, error);
     for (int attempt = 1; !done && reply.transient && attempt < CALL_ATTEMPTS; attempt++) {
         if (!call_back_off(&reply, attempt - 1, call->cancelled, error)) {
             break;
         }
-        done = download_once(caller, call, &reply, error);
+        done = download_once(http, call, &reply, error);
     }
-    caller_destroy(caller);
+    http_session_destroy(http);
     return done;
 }
 

@@ -18,7 +18,7 @@ enum {
 
 struct mlflow_session {
     struct arena *arena;
-    struct caller *caller;
+    struct http_session *http;
     const struct mlflow_settings *settings;
     const char *authorization;
     const atomic_bool *cancelled;
@@ -52,7 +52,7 @@ static const json_t *call_api(struct mlflow_session *session, const char *route,
         return NULL;
     }
     struct call_reply reply;
-    if (!call_perform(session->caller, &call, &reply, session->error)) {
+    if (!call_perform(session->http, &call, &reply, session->error)) {
         return NULL;
     }
     json_t *answer = json_owned_by(arena, json_loadb(reply.body.data, reply.body.size, 0, NULL));
@@ -230,7 +230,7 @@ static bool log_run(struct mlflow_session *session, const json_t *run, const cha
                               finished));
 }
 
-bool mlflow_log_run(struct caller *caller, const struct mlflow_settings *settings,
+bool mlflow_log_run(struct http_session *http, const struct mlflow_settings *settings,
                     const json_t *run, const char *link, const atomic_bool *cancelled,
                     struct error *error)
 {
@@ -238,7 +238,7 @@ bool mlflow_log_run(struct caller *caller, const struct mlflow_settings *setting
         return FAIL(error, "the run has no id");
     }
     struct mlflow_session session = {.arena = arena_create(SIZE_MAX, NULL),
-                                     .caller = caller,
+                                     .http = http,
                                      .settings = settings,
                                      .cancelled = cancelled,
                                      .error = error};

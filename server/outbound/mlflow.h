@@ -14,6 +14,6 @@ struct mlflow_settings {
 /* One attempt to log a stored run, with its `id` and times. Repeating it, even after a failure half
  * way, leaves one MLflow run with each value once. `link` is the report's absolute URL, or NULL;
  * `cancelled` may be NULL. */
-bool mlflow_log_run(struct caller *caller, const struct mlflow_settings *settings,
+bool mlflow_log_run(struct http_session *http, const struct mlflow_settings *settings,
                     const json_t *run, const char *link, const atomic_bool *cancelled,
                     struct error *error);

@@ -48,7 +48,7 @@ bool s3_head(struct s3_client *client, const struct context *context, const char
               s3_send(&operation, (struct call){.method = "HEAD"}, "", error) &&
               check_found(&operation, found, error);
     if (ok && size) {
-        const char *length = call_reply_header(operation.caller, "Content-Length");
+        const char *length = call_reply_header(operation.http, "Content-Length");
         *size = length && operation.reply.status == 200 ? strtoull(length, NULL, 10) : 0;
     }
     s3_end(&operation);
@@ -90,7 +90,7 @@ static bool put_parts(struct s3_operation *operation, const char *upload_id, int
         if (!send_checked(operation, call, query, error)) {
             return false;
         }
-        const char *tag = call_reply_header(operation->caller, "ETag");
+        const char *tag = call_reply_header(operation->http, "ETag");
         buffer_printf(&parts, "<Part><PartNumber>%" PRIu64 "</PartNumber><ETag>%s</ETag></Part>",
                       number, tag ? tag : "");
     }

@@ -20,7 +20,7 @@ static void destroy_client(void *object)
     struct s3_client *client = object;
     arena_destroy(client->role_arena);
     for (size_t i = 0; i < client->idle_count; i++) {
-        caller_destroy(client->idle_callers[i]);
+        http_session_destroy(client->idle_sessions[i]);
     }
 }
 
@@ -60,10 +60,11 @@ bool s3_begin(struct s3_client *client, const struct context *context, const cha
 {
     *operation = (struct s3_operation){.client = client, .error_code = ""};
     pthread_mutex_lock(&client->lock);
-    struct caller *idle = client->idle_count ? client->idle_callers[--client->idle_count] : NULL;
+    struct http_session *idle =
+        client->idle_count ? client->idle_sessions[--client->idle_count] : NULL;
     pthread_mutex_unlock(&client->lock);
-    operation->caller = idle ? idle : caller_create();
-    return (operation->caller || FAIL_MEMORY(error)) &&
+    operation->http = idle ? idle : http_session_create();
+    return (operation->http || FAIL_MEMORY(error)) &&
            context_with_scratch(context, &operation->context, error) &&
            s3_check_endpoint(client->endpoint, error) && url_parse(url, &operation->object, error);
 }
@@ -73,11 +74,11 @@ void s3_end(struct s3_operation *operation)
     struct s3_client *client = operation->client;
     pthread_mutex_lock(&client->lock);
     if (client->idle_count < S3_IDLE_CONNECTIONS) {
-        client->idle_callers[client->idle_count++] = operation->caller;
-        operation->caller = NULL;
+        client->idle_sessions[client->idle_count++] = operation->http;
+        operation->http = NULL;
     }
     pthread_mutex_unlock(&client->lock);
-    caller_destroy(operation->caller);
+    http_session_destroy(operation->http);
     arena_destroy(operation->context.arena);
 }
 
@@ -99,7 +100,7 @@ static void find_region(const struct s3_operation *operation, char region[S3_REG
  * host name, so it must be a plain word. */
 static bool learn_region(const struct s3_operation *operation, char region[S3_REGION_SIZE])
 {
-    const char *named = call_reply_header(operation->caller, "x-amz-bucket-region");
+    const char *named = call_reply_header(operation->http, "x-amz-bucket-region");
     size_t length = named ? strspn(named, "abcdefghijklmnopqrstuvwxyz0123456789-") : 0;
     if (length == 0 || length >= S3_REGION_SIZE || named[length] || strcmp(named, region) == 0) {
         return false;
@@ -161,7 +162,7 @@ static bool send_once(struct s3_operation *operation, struct call call, const ch
     if (!call.url || (has_token && !call.secret_header)) {
         return FAIL_MEMORY(error);
     }
-    if (!call_perform(operation->caller, &call, &operation->reply, error)) {
+    if (!call_perform(operation->http, &call, &operation->reply, error)) {
         return false;
     }
     /* Completing a multipart upload can fail after its status of 200 has been sent. */

@@ -37,7 +37,7 @@ struct s3_client {
         char region[S3_REGION_SIZE];
     } regions[S3_REMEMBERED_REGIONS];
     size_t regions_learnt;
-    struct caller *idle_callers[S3_IDLE_CONNECTIONS];
+    struct http_session *idle_sessions[S3_IDLE_CONNECTIONS];
     size_t idle_count;
 };
 
@@ -45,7 +45,7 @@ struct s3_client {
 struct s3_operation {
     struct s3_client *client;
     struct context context; /* with a scratch arena */
-    struct caller *caller;
+    struct http_session *http;
     struct url object;
     struct call_reply reply; /* the latest */
     const char *error_code;  /* S3's, in that reply; or "" */

@@ -53,7 +53,7 @@ static bool assume_role(struct s3_operation *operation, struct aws_credentials *
     struct arena *arena = operation->context.arena;
     struct call call;
     if (!write_sts_request(operation, &call, error) ||
-        !call_perform(operation->caller, &call, &operation->reply, error)) {
+        !call_perform(operation->http, &call, &operation->reply, error)) {
         return false;
     }
     struct text body = operation->reply.body;

@@ -22,7 +22,7 @@ enum {
 };
 
 /* The multi handle holds the open connections, and lets a wait be cut short. */
-struct caller {
+struct http_session {
     CURLM *multi;
     CURL *easy;
     struct buffer body;
@@ -30,7 +30,7 @@ struct caller {
 };
 
 struct http_transfer {
-    struct caller *caller;
+    struct http_session *http;
     const struct call *call;
     struct curl_slist *headers;
     struct buffer *body; /* of the reply */
@@ -46,31 +46,31 @@ static void start_libcurl(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-struct caller *caller_create(void)
+struct http_session *http_session_create(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libcurl);
-    struct caller *caller = calloc(1, sizeof *caller);
-    if (!caller) {
+    struct http_session *http = calloc(1, sizeof *http);
+    if (!http) {
         return NULL;
     }
-    caller->multi = curl_multi_init();
-    caller->easy = curl_easy_init();
-    caller->body.arena = arena_create(SIZE_MAX, NULL);
-    if (!caller->multi || !caller->easy || !caller->body.arena) {
-        caller_destroy(caller);
+    http->multi = curl_multi_init();
+    http->easy = curl_easy_init();
+    http->body.arena = arena_create(SIZE_MAX, NULL);
+    if (!http->multi || !http->easy || !http->body.arena) {
+        http_session_destroy(http);
         return NULL;
     }
-    return caller;
+    return http;
 }
 
-void caller_destroy(struct caller *caller)
+void http_session_destroy(struct http_session *http)
 {
-    if (caller) {
-        curl_easy_cleanup(caller->easy);
-        curl_multi_cleanup(caller->multi);
-        arena_destroy(caller->body.arena);
-        free(caller);
+    if (http) {
+        curl_easy_cleanup(http->easy);
+        curl_multi_cleanup(http->multi);
+        arena_destroy(http->body.arena);
+        free(http);
     }
 }
 
@@ -84,11 +84,11 @@ static int status_of(CURL *easy)
 static bool keep_reply(struct http_transfer *transfer, struct text bytes)
 {
     const struct call *call = transfer->call;
-    struct caller *caller = transfer->caller;
-    bool succeeded = status_of(caller->easy) / 100 == 2;
+    struct http_session *http = transfer->http;
+    bool succeeded = status_of(http->easy) / 100 == 2;
     uint64_t limit = succeeded && call->reply_limit ? call->reply_limit : CALL_DEFAULT_REPLY_LIMIT;
     curl_off_t announced = -1;
-    curl_easy_getinfo(caller->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    curl_easy_getinfo(http->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
     transfer->received += bytes.size;
     if (transfer->received > limit || (announced > 0 && (uint64_t)announced > limit)) {
         return FAIL_AS(transfer->error, ERROR_LIMIT,
@@ -206,7 +206,7 @@ static bool set_signer(CURL *easy, const struct call_signer *signer)
 static bool prepare(struct http_transfer *transfer)
 {
     const struct call *call = transfer->call;
-    CURL *easy = transfer->caller->easy;
+    CURL *easy = transfer->http->easy;
     struct stat file = {0};
     if (call->body_file && fstat(*call->body_file, &file) != 0) {
         return FAIL_AS(transfer->error, ERROR_SYSTEM, "cannot read the file to send: %s",
@@ -229,7 +229,7 @@ static bool prepare(struct http_transfer *transfer)
                  (!call->reply_file || SET(easy, BUFFERSIZE, (long)FILE_BUFFER_BYTES)) &&
                  SET(easy, CUSTOMREQUEST, call->method) && (!is_head || SET(easy, NOBODY, 1L)) &&
                  SET(easy, HTTPHEADER, transfer->headers) &&
-                 SET(easy, ERRORBUFFER, transfer->caller->problem) &&
+                 SET(easy, ERRORBUFFER, transfer->http->problem) &&
                  SET(easy, WRITEFUNCTION, on_reply) && SET(easy, WRITEDATA, transfer);
     return ready || FAIL_MEMORY(transfer->error);
 }
@@ -255,20 +255,20 @@ static bool is_transient(CURLcode code)
 
 static bool wait_for_reply(struct http_transfer *transfer, struct call_reply *reply)
 {
-    struct caller *caller = transfer->caller;
+    struct http_session *http = transfer->http;
     const atomic_bool *cancelled = transfer->call->cancelled;
     CURLMcode state = CURLM_OK;
     for (int running = 1; running && state == CURLM_OK;) {
         if (cancelled && atomic_load(cancelled)) {
             return FAIL_AS(transfer->error, ERROR_CANCELLED, "the call was cancelled");
         }
-        state = curl_multi_perform(caller->multi, &running);
+        state = curl_multi_perform(http->multi, &running);
         if (running && state == CURLM_OK) {
-            state = curl_multi_poll(caller->multi, NULL, 0, CANCEL_POLL_MS, NULL);
+            state = curl_multi_poll(http->multi, NULL, 0, CANCEL_POLL_MS, NULL);
         }
     }
     int others = 0;
-    const CURLMsg *message = curl_multi_info_read(caller->multi, &others);
+    const CURLMsg *message = curl_multi_info_read(http->multi, &others);
     if (!message) {
         return FAIL_AS(transfer->error, ERROR_SYSTEM, "%s", curl_multi_strerror(state));
     }
@@ -279,16 +279,17 @@ static bool wait_for_reply(struct http_transfer *transfer, struct call_reply *re
     reply->timed_out = code == CURLE_OPERATION_TIMEDOUT;
     reply->transient = is_transient(code);
     return FAIL_AS(transfer->error, ERROR_SYSTEM, "%s",
-                   caller->problem[0] ? caller->problem : curl_easy_strerror(code));
+                   http->problem[0] ? http->problem : curl_easy_strerror(code));
 }
 
-static void describe_reply(struct caller *caller, struct call_reply *reply, const char **location)
+static void describe_reply(struct http_session *http, struct call_reply *reply,
+                           const char **location)
 {
-    int status = status_of(caller->easy);
+    int status = status_of(http->easy);
     curl_off_t retry_after = 0;
     char *redirect = NULL;
-    curl_easy_getinfo(caller->easy, CURLINFO_RETRY_AFTER, &retry_after);
-    curl_easy_getinfo(caller->easy, CURLINFO_REDIRECT_URL, &redirect);
+    curl_easy_getinfo(http->easy, CURLINFO_RETRY_AFTER, &retry_after);
+    curl_easy_getinfo(http->easy, CURLINFO_REDIRECT_URL, &redirect);
     *location = redirect;
     reply->status = status;
 
@@ -296,36 +297,36 @@ static void describe_reply(struct caller *caller, struct call_reply *reply, cons
     reply->transient = status == 408 || status == 425 || status == 429 || status >= 500;
 }
 
-const char *call_reply_header(struct caller *caller, const char *name)
+const char *call_reply_header(struct http_session *http, const char *name)
 {
     struct curl_header *header;
-    return curl_easy_header(caller->easy, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
+    return curl_easy_header(http->easy, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
                ? header->value
                : NULL;
 }
 
-bool transfer_perform(struct caller *caller, const struct call *call, struct call_reply *reply,
+bool transfer_perform(struct http_session *http, const struct call *call, struct call_reply *reply,
                       const char **location, struct error *error)
 {
     *reply = (struct call_reply){.body = TEXT("")};
     *location = NULL;
-    caller->body.size = 0;
-    caller->body.failed = false;
-    caller->problem[0] = '\0';
-    curl_easy_reset(caller->easy);
+    http->body.size = 0;
+    http->body.failed = false;
+    http->problem[0] = '\0';
+    curl_easy_reset(http->easy);
     struct buffer lent = {.arena = call->reply_arena};
     struct http_transfer transfer = {
-        .caller = caller, .call = call, .body = lent.arena ? &lent : &caller->body, .error = error};
+        .http = http, .call = call, .body = lent.arena ? &lent : &http->body, .error = error};
     bool answered =
         prepare(&transfer) &&
-        (curl_multi_add_handle(caller->multi, caller->easy) == CURLM_OK || FAIL_MEMORY(error)) &&
+        (curl_multi_add_handle(http->multi, http->easy) == CURLM_OK || FAIL_MEMORY(error)) &&
         wait_for_reply(&transfer, reply);
-    curl_multi_remove_handle(caller->multi, caller->easy);
-    curl_easy_getinfo(caller->easy, CURLINFO_TOTAL_TIME, &reply->seconds);
+    curl_multi_remove_handle(http->multi, http->easy);
+    curl_easy_getinfo(http->easy, CURLINFO_TOTAL_TIME, &reply->seconds);
     curl_slist_free_all(transfer.headers);
     if (answered) {
         reply->body = transfer.body->size > 0 ? buffer_text(transfer.body) : TEXT("");
-        describe_reply(caller, reply, location);
+        describe_reply(http, reply, location);
     }
     return answered;
 }

@@ -6,5 +6,5 @@
 
 /* Calls `call->url` and follows no redirect: `*location` is where one points, else NULL. It lasts
  * as long as the reply's texts. */
-bool transfer_perform(struct caller *caller, const struct call *call, struct call_reply *reply,
+bool transfer_perform(struct http_session *http, const struct call *call, struct call_reply *reply,
                       const char **location, struct error *error);

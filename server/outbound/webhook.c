@@ -52,7 +52,7 @@ static const char *signature_header(struct arena *arena, const struct webhook *w
     return header.failed ? NULL : header.data;
 }
 
-bool webhook_deliver(struct caller *caller, const struct webhook *webhook, struct error *error)
+bool webhook_deliver(struct http_session *http, const struct webhook *webhook, struct error *error)
 {
     struct arena *arena = arena_create(SIZE_MAX, NULL);
     if (!arena) {
@@ -70,7 +70,7 @@ bool webhook_deliver(struct caller *caller, const struct webhook *webhook, struc
                         .timeout_seconds = TIMEOUT_SECONDS,
                         .cancelled = webhook->cancelled};
     struct call_reply reply = {0};
-    bool delivered = id && timestamp && signature ? call_succeeds(caller, &call, &reply, error)
+    bool delivered = id && timestamp && signature ? call_succeeds(http, &call, &reply, error)
                                                   : FAIL_MEMORY(error);
     if (webhook->refusal) {
         *webhook->refusal = (struct webhook_refusal){

@@ -27,4 +27,4 @@ struct webhook {
 };
 
 /* One attempt, signed with the present time. True on a 2xx reply. */
-bool webhook_deliver(struct caller *caller, const struct webhook *webhook, struct error *error);
+bool webhook_deliver(struct http_session *http, const struct webhook *webhook, struct error *error);

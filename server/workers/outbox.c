@@ -28,7 +28,7 @@ struct destination {
     const char *url;
     bool (*deliver)(struct destination *destination, struct arena *arena,
                     const struct job_record *job, struct error *error);
-    struct caller *caller;
+    struct http_session *http;
     struct ticker *ticker;
     struct webhook_refusal refusal; /* of the latest attempt */
     pthread_mutex_t mutex;          /* guards `sending` */
@@ -65,7 +65,7 @@ static bool deliver_webhook(struct destination *destination, struct arena *arena
                                     .body = buffer_text(&body),
                                     .cancelled = &outbox->is_stopping,
                                     .refusal = &destination->refusal};
-    return body.failed ? FAIL_MEMORY(error) : webhook_deliver(destination->caller, &webhook, error);
+    return body.failed ? FAIL_MEMORY(error) : webhook_deliver(destination->http, &webhook, error);
 }
 
 static bool deliver_to_mlflow(struct destination *destination, struct arena *arena,
@@ -91,7 +91,7 @@ static bool deliver_to_mlflow(struct destination *destination, struct arena *are
     }
     const struct mlflow_settings mlflow = {destination->url, outbox->settings->mlflow_experiment,
                                            getenv("MLFLOW_TRACKING_TOKEN")};
-    return mlflow_log_run(destination->caller, &mlflow, run, link, &outbox->is_stopping, error);
+    return mlflow_log_run(destination->http, &mlflow, run, link, &outbox->is_stopping, error);
 }
 
 static void set_sending(struct destination *destination, const struct delivery *delivery)
@@ -120,7 +120,7 @@ static bool send_delivery(struct destination *destination, struct arena *arena,
                           const struct delivery *delivery, struct error *error)
 {
     destination->refusal = (struct webhook_refusal){0};
-    if (!destination->caller && !(destination->caller = caller_create())) {
+    if (!destination->http && !(destination->http = http_session_create())) {
         return FAIL_MEMORY(error);
     }
     set_sending(destination, delivery);
@@ -268,7 +268,7 @@ void outbox_stop(struct outbox *outbox)
     atomic_store(&outbox->is_stopping, true);
     for (size_t i = 0; i < outbox->count; i++) {
         ticker_stop(outbox->destinations[i].ticker);
-        caller_destroy(outbox->destinations[i].caller);
+        http_session_destroy(outbox->destinations[i].http);
     }
     ticker_stop(outbox->renewal);
 }

@@ -26,9 +26,9 @@ static bool read_token(const struct context *context, const char *path, struct t
     return token->size > 0 || FAIL(error, "%s holds no token", path);
 }
 
-static void release_caller(void *caller)
+static void release_session(void *http)
 {
-    caller_destroy(caller);
+    http_session_destroy(http);
 }
 
 bool client_open(struct api_client *server, struct run_state *state, struct error *error)
@@ -45,12 +45,12 @@ bool client_open(struct api_client *server, struct run_state *state, struct erro
     if (settings->token_file && !read_token(&state->context, settings->token_file, &token, error)) {
         return FAIL_WITHIN(error, "--token-file");
     }
-    *server = (struct api_client){.state = state, .caller = caller_create()};
+    *server = (struct api_client){.state = state, .http = http_session_create()};
     if (token.size > 0) {
         server->authorization =
             arena_printf(arena, "Authorization: Bearer %.*s", (int)token.size, token.data);
     }
-    return (server->caller && arena_defer(arena, release_caller, server->caller) &&
+    return (server->http && arena_defer(arena, release_session, server->http) &&
             (server->authorization || token.size == 0)) ||
            FAIL_MEMORY(error);
 }
@@ -89,7 +89,7 @@ bool client_call(struct api_client *server, struct call call, struct call_reply 
         return FAIL_MEMORY(error);
     }
     for (int attempt = 0;; attempt++) {
-        bool answered = call_perform(server->caller, &call, reply, error);
+        bool answered = call_perform(server->http, &call, reply, error);
         server->has_answered |= answered;
         if (!reply->transient ||
             attempt + 1 >= (server->has_answered ? ATTEMPTS : FIRST_CONTACT_ATTEMPTS)) {

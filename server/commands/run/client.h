@@ -7,7 +7,7 @@
 
 struct api_client {
     struct run_state *state;
-    struct caller *caller;
+    struct http_session *http;
     const char *authorization;
     bool has_answered;
 };
