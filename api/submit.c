@@ -114,9 +114,15 @@ static bool find_repeat(struct api_call *call, const json_t *request,
     idempotency->request_digest = request_digest(call->arena, request);
     enum store_status store_status;
     struct error error;
-    const bool ok = (idempotency->request_digest || FAIL_MEMORY(&error)) &&
-                    store_find_repeat(call->api->store, call->arena, call->identity->name,
-                                      *idempotency, job, &store_status, &error);
+    struct store *store = call->api->store;
+    const struct identity *identity = call->identity;
+    bool ok = (idempotency->request_digest || FAIL_MEMORY(&error)) &&
+              store_find_repeat(store, call->arena, identity->name, *idempotency, job,
+                                &store_status, &error);
+    /* Jobs that were stored before their submitter had a name are every unscoped token's. */
+    if (ok && !job->id && identity->name && !identity->models) {
+        ok = store_find_repeat(store, call->arena, NULL, *idempotency, job, &store_status, &error);
+    }
     return !reply_if_failed(call, ok, &store_status, &error);
 }
 

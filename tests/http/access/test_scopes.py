@@ -4,10 +4,10 @@ import uuid
 
 import pytest
 from model_server import ModelServer, Response
-from policies import TRUTH, candidate, policy_with
+from policies import TRUTH, candidate, policy_with, predictions
 from remote import TABLE
 from small_jobs import accuracy_job, assert_problem, submit_and_start
-from teams import serve_teams
+from teams import Client, serve_teams, token_lines
 
 TEXT = TABLE.decode()
 
@@ -141,6 +141,31 @@ def test_idempotency_keys_belong_to_a_name(teams):
     assert submit("vision-submitter", "vision-a").status == 202
     assert submit("fraud-approver", "credit").json()["id"] != first
     assert submit("fraud-submitter", "credit").json()["id"] == first
+
+
+def test_a_key_from_before_there_were_names_still_works(fresh, tmp_path):
+    key, job = {"Idempotency-Key": "build-1"}, accuracy_job(model="credit")
+    first = fresh.call("POST", "/v1/jobs", job, key).json()["id"]
+    (tmp_path / "tokens").write_text(token_lines())
+    fresh.stop()
+    fresh.flags += ["--token-file", tmp_path / "tokens"]
+    fresh.start()
+    assert Client(fresh, "admin").call("POST", "/v1/jobs", job, key).json()["id"] == first
+    assert Client(fresh, "fraud-admin").call("POST", "/v1/jobs", job, key).json()["id"] != first
+
+
+def test_large_inline_data_is_its_senders_upload_unless_it_is_the_policys(teams):
+    truth = {"text": TRUTH + "\n" * 100_000}
+    teams["approver"].write_policy(policy_with(dataset={"truth": truth}))
+    ci = teams["fraud-submitter"]
+    rows = [row | {"note": "x" * 120_000} for row in predictions(9)["rows"]]
+    job = candidate(9, dataset={"predictions": {"rows": rows}})
+    assert ci.call("POST", "/v1/jobs?dry_run=true", job).status == 200
+    assert ci.get("/v1/datasets")["items"] == []
+    run = ci.evaluate(job)
+    (upload,) = ci.get("/v1/datasets")["items"]
+    assert (run["verdict"], run["request"]["dataset"]["predictions"]) == ("pass", upload["ref"])
+    assert ci.get(upload["links"]["content"]) == rows
 
 
 def test_a_submitter_cancels_only_its_own_jobs(tmp_path, remote):

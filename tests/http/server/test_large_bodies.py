@@ -6,6 +6,7 @@ import socket
 
 import pytest
 from command import finish, start
+from service import eventually
 from small_jobs import accuracy_job, assert_problem, gauge
 
 PADDING = b" " * (1 << 20)
@@ -74,3 +75,16 @@ def test_spacing_does_not_make_a_large_job_another(service):
     key = {"Idempotency-Key": "spacing in large jobs"}
     bodies = padded(accuracy_job()), json.dumps(accuracy_job()).encode() + PADDING
     assert len({service.call("POST", "/v1/jobs", body, key).json()["id"] for body in bodies}) == 1
+
+
+def test_abandoned_dry_runs_stop_and_never_hold_up_a_submission(one_worker, remote):
+    body = json.dumps(remote.job(sample={"size": 2}, timeout_seconds=3600)).encode()
+    opening = "POST /v1/jobs?dry_run=true HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n"
+    with contextlib.ExitStack() as stack:
+        for _ in range(6):
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", one_worker.port)))
+            client.sendall(opening.format(len(body)).encode() + body)
+        eventually(lambda: len(remote.calls) >= 2)
+        assert one_worker.evaluate(padded(accuracy_job()))["verdict"] == "pass"
+    reply = one_worker.call("POST", "/v1/jobs?dry_run=true", accuracy_job(sample={"size": 2}))
+    assert len(reply.json()["sample"]["ids"]) == 2
