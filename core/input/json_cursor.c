@@ -1,11 +1,13 @@
 #include "core/input/json_cursor.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "core/base/number.h"
 #include "core/input/byte_masks.h"
+#include "core/input/short_decimals.h"
 
 void cursor_start(struct json_cursor *cursor, struct text text, struct position origin,
                   struct error *error)
@@ -200,34 +202,42 @@ bool cursor_number_text(struct json_cursor *cursor, struct text *text)
     return read;
 }
 
-size_t cursor_number_items(struct json_cursor *cursor, struct text *texts, size_t capacity)
+/* Converts a number of any form. Returns its end, or NULL if `start` starts none. */
+static const char *convert_any(const char *start, double *number)
 {
-    const char *at = cursor->at, *block = at;
-    uint64_t others = ~mask_between(block, '0', '9', 0);
+    const char *end = number_end(start);
+    return end && number_scan(start, end, '.', number) ? end : NULL;
+}
+
+size_t cursor_number_items(struct json_cursor *cursor, double *numbers, size_t capacity)
+{
     size_t count = 0;
-    for (bool goes_on = capacity > 0; goes_on;) {
+    for (const char *at = cursor->at; count < capacity; at++) {
         at = cursor_blanks_end(at);
-        if (at - block > MASK_BYTES / 2) {
-            block = at;
-            others = ~mask_between(block, '0', '9', 0);
+        size_t added = short_decimals_read(at, numbers + count, capacity - count, &cursor->at);
+        if (added == 0) {
+            const char *end = convert_any(at, &numbers[count]);
+            if (!end || !isfinite(numbers[count])) {
+                break;
+            }
+            cursor->at = end;
+            added = 1;
         }
-        const char *end = mapped_number_end((struct digit_map){at, others >> (at - block)});
-        if (!end) {
+        count += added;
+        at = cursor_blanks_end(cursor->at);
+        if (*at != ',') {
             break;
         }
-        texts[count++] = text_between(at, end);
-        cursor->at = end;
-        at = cursor_blanks_end(end);
-        goes_on = count < capacity && *at++ == ',';
     }
-    cursor->just_entered = count == 0;
+    cursor->just_entered &= count == 0;
     return count;
 }
 
 bool cursor_number(struct json_cursor *cursor, double *number)
 {
-    struct text text;
-    return cursor_number_text(cursor, &text) && number_scan(text.data, cursor->at, '.', number);
+    cursor_peek(cursor);
+    return short_decimals_read(cursor->at, number, 1, &cursor->at) ||
+           move_to(cursor, convert_any(cursor->at, number), "a number");
 }
 
 bool cursor_boolean(struct json_cursor *cursor, bool *value)

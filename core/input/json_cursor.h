@@ -126,9 +126,9 @@ bool cursor_number(struct json_cursor *cursor, double *number);
 /* The number as it is written, for ids that must not pass through a double. */
 bool cursor_number_text(struct json_cursor *cursor, struct text *text);
 
-/* Reads up to `capacity` numbers that begin a list just entered, as they are written, and returns
- * how many. It never fails: cursor_next_item() goes on from there. */
-size_t cursor_number_items(struct json_cursor *cursor, struct text *texts, size_t capacity);
+/* Reads up to `capacity` finite numbers from where a list's item may start, and returns how many.
+ * It never fails: cursor_next_item() goes on from there. */
+size_t cursor_number_items(struct json_cursor *cursor, double *numbers, size_t capacity);
 
 bool cursor_boolean(struct json_cursor *cursor, bool *value);
 

@@ -14,7 +14,7 @@ static bool prepare(struct shape *shape, struct box *box, struct shape_frame *fr
                     frame->is_object ? "an object" : "a detection", shape->count,
                     frame->point_count);
     }
-    shape->bounds = shape->count ? corners_around(shape->data, shape->count) : box_corners(box);
+    shape->bounds = shape->count ? shape->bounds : box_corners(box);
     shape->area = frame->is_object ? box_area(box) : corners_area(shape->bounds);
     return true;
 }
@@ -43,26 +43,54 @@ static struct corners reach(const struct shape *object, const struct box *box,
                             near.bottom + radius};
 }
 
+/* The squared distance of a detection's point from the object's. NaN if that is not labelled. */
+static inline double distance_of(const double *point, const struct shape *object,
+                                 struct corners region, size_t i)
+{
+    const double *truth = object->data;
+    double dx =
+        point[0] - (object->count ? truth[2 * i] : MIN(MAX(point[0], region.left), region.right));
+    double dy = point[1] -
+                (object->count ? truth[2 * i + 1] : MIN(MAX(point[1], region.top), region.bottom));
+    return dx * dx + dy * dy;
+}
+
+/* Most pairs are far apart. That shows without exp(), since a point adds at most 1, and under 1/4
+ * once its exponent is past 1.4. */
+static bool may_reach(const struct shape *detection, const struct shape *object,
+                      const struct box *box, const struct overlap_settings *settings)
+{
+    const double *found = detection->data;
+    struct corners region = excused_region(box);
+    double scale = 1.4 * 8 * (box->area + DBL_EPSILON);
+    size_t near = 0, far = 0;
+    for (size_t i = 0; i < detection->count; i++) {
+        double distance = distance_of(&found[2 * i], object, region, i),
+               limit = scale * settings->sigmas[i] * settings->sigmas[i];
+        near += distance <= limit;
+        far += distance > limit;
+    }
+    return (double)near + (double)far / 4 >= settings->least * (double)(near + far);
+}
+
 static double overlap(const struct shape *detection, const struct shape *object,
                       const struct box *box, const struct overlap_settings *settings)
 {
-    const double negligible = 40; /* exp(-40) is below the precision of any sum that counts */
-    const double *found = detection->data, *truth = object->data;
+    if (!may_reach(detection, object, box, settings)) {
+        return 0;
+    }
+    const double *found = detection->data;
     struct corners region = excused_region(box);
     double total = 0, labelled = 0;
     for (size_t i = 0; i < detection->count; i++) {
-        double x = found[2 * i], y = found[2 * i + 1];
-        if (object->count && isnan(truth[2 * i])) {
-            continue;
+        double distance = distance_of(&found[2 * i], object, region, i),
+               spread = 2 * settings->sigmas[i];
+        if (!isnan(distance)) {
+            total += distance > 0
+                         ? exp(-distance / (spread * spread) / (box->area + DBL_EPSILON) / 2)
+                         : 1;
+            labelled++;
         }
-        double dx =
-            object->count ? x - truth[2 * i] : MAX(0, region.left - x) + MAX(0, x - region.right);
-        double dy = object->count ? y - truth[2 * i + 1]
-                                  : MAX(0, region.top - y) + MAX(0, y - region.bottom);
-        double spread = 2 * settings->sigmas[i];
-        double exponent = (dx * dx + dy * dy) / (spread * spread) / (box->area + DBL_EPSILON) / 2;
-        total += exponent < negligible ? exp(-exponent) : 0;
-        labelled++;
     }
     return labelled > 0 ? total / labelled : 0;
 }
@@ -76,8 +104,12 @@ static uint64_t hash(const struct shape *object, const struct box *box, double s
     for (size_t i = 0; i < COUNT_OF(region); i++) {
         total = hash_number(shape_round(region[i], steps), total);
     }
-    for (size_t i = 0; i < 2 * (size_t)object->count; i++) {
-        total = hash_number(isnan(points[i]) ? INFINITY : shape_round(points[i], steps), total);
+    for (size_t i = 0; i < object->count; i++) {
+        if (!isnan(points[2 * i])) {
+            double point[] = {shape_round(points[2 * i], steps),
+                              shape_round(points[2 * i + 1], steps)};
+            total += hash_text((struct text){(const char *)point, sizeof point}, i);
+        }
     }
     return total;
 }

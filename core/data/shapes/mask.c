@@ -23,41 +23,53 @@ bool mask_set_size(struct shape *mask, double width, double height, struct error
     return true;
 }
 
-/* Sets the bounds and area. Returns how many pixels the runs cover, or -1 if they go backwards or
- * past the image. */
-static inline __attribute__((always_inline)) int64_t measure_runs(struct shape *mask,
-                                                                  struct mask_reader reader)
+struct mask_extent {
+    int32_t first, end;  /* pixels */
+    int32_t top, bottom; /* rows; a run that goes on in the next column makes `bottom` too large */
+    int32_t area;
+};
+
+/* The division is by a reciprocal, so that the loop is vectorised. Half a pixel keeps it exact. */
+VECTORISED static void extend(struct mask_extent *extent, const uint32_t *edges, size_t count,
+                              int32_t height)
 {
-    const int64_t height = mask->height, pixels = height * mask->width;
-    int64_t area = 0, first = 0, last = 0, top = height, bottom = 0, column_start = 0;
-    for (int64_t previous = 0; mask_reader_next(&reader); previous = reader.end) {
-        if (reader.start < previous || reader.end < reader.start || reader.end > pixels) {
-            return -1;
-        }
-        if (reader.end == reader.start) {
-            continue;
-        }
-        /* Most runs are in the next column, so this seldom divides. */
-        column_start += reader.start - column_start >= height ? height : 0;
-        if (reader.start - column_start >= height) {
-            column_start = reader.start - reader.start % height;
-        }
-        top = MIN(top, reader.start - column_start);
-        bottom = MAX(bottom, reader.end - column_start);
-        first = area ? first : reader.start;
-        last = reader.end;
-        area += reader.end - reader.start;
+    struct mask_extent own = *extent;
+    double reciprocal = 1.0 / height;
+    for (size_t i = 0; i < count / 2; i++) {
+        int32_t start = (int32_t)edges[2 * i], length = (int32_t)edges[2 * i + 1] - start;
+        int32_t row = start - (int32_t)((start + 0.5) * reciprocal) * height;
+        int32_t used = -(length > 0), unused = INT32_MAX & ~used;
+        own.first = MIN(own.first, start | unused);
+        own.end = MAX(own.end, (start + length) & used);
+        own.top = MIN(own.top, row | unused);
+        own.bottom = MAX(own.bottom, (row + length) & used);
+        own.area += length;
     }
-    int64_t left = first / height, right = (last + height - 1) / height;
-    mask->area = (double)area;
-    mask->bounds = (struct corners){(double)left, bottom > height || !area ? 0 : (double)top,
-                                    (double)right, (double)MIN(bottom, height)};
-    return reader.end;
+    *extent = own;
+}
+
+/* Reads the whole mask, and sets its bounds and area. */
+static void measure(struct shape *mask, struct mask_reader *reader)
+{
+    int32_t height = (int32_t)mask->height;
+    struct mask_extent extent = {.first = INT32_MAX, .top = INT32_MAX};
+    const uint32_t *edges;
+    mask_reader_start(reader, mask);
+    for (size_t count; (count = mask_reader_next(reader, &edges)) > 0;) {
+        extend(&extent, edges, count, height);
+    }
+    int32_t left = extent.first / height, right = (extent.end + height - 1) / height;
+    mask->area = extent.area;
+    mask->bounds = extent.area == 0
+                       ? (struct corners){0}
+                       : (struct corners){left, extent.bottom > height ? 0 : extent.top, right,
+                                          MIN(extent.bottom, height)};
 }
 
 static void measure_edges(struct shape *mask)
 {
-    measure_runs(mask, mask_reader_of(mask));
+    struct mask_reader reader;
+    measure(mask, &reader);
 }
 
 static bool refuse_runs(const struct shape *mask, struct error *error)
@@ -68,30 +80,16 @@ static bool refuse_runs(const struct shape *mask, struct error *error)
                 mask->height, mask->width);
 }
 
-/* Whether every byte is one of the 64 in use, and every number ends within 8 bytes. */
-VECTORISED static bool is_run_text(const unsigned char *text, size_t size)
-{
-    unsigned char all = 0, too_long = 0;
-    for (size_t i = 0; i < size; i++) {
-        all |= (unsigned char)(text[i] - '0');
-    }
-    for (size_t i = 0; i + 8 <= size; i++) {
-        unsigned char least =
-            MIN(MIN(MIN(text[i], text[i + 1]), MIN(text[i + 2], text[i + 3])),
-                MIN(MIN(text[i + 4], text[i + 5]), MIN(text[i + 6], text[i + 7])));
-        too_long = MAX(too_long, least);
-    }
-    return size > 0 && all < 64 && too_long < '0' + 32 && text[size - 1] < '0' + 32;
-}
-
 bool mask_measure_text(struct shape *mask, struct error *error)
 {
+    struct mask_reader reader;
     mask->form = FORM_RUN_TEXT;
-    if (!is_run_text(mask->data, mask->count)) {
-        return FAIL(error, "\"counts\" is not COCO's compressed run-length text");
-    }
-    return measure_runs(mask, mask_reader_of(mask)) == (int64_t)mask->width * mask->height ||
-           refuse_runs(mask, error);
+    measure(mask, &reader);
+    int64_t pixels = mask_reader_pixels(&reader);
+    return pixels == (int64_t)mask->width * mask->height ||
+           (pixels >= 0 ? refuse_runs(mask, error)
+                        : FAIL(error, "\"counts\" is not COCO's compressed run-length text, or its "
+                                      "runs do not add up to the mask's size"));
 }
 
 /* Adds a run after the others. Runs that touch become one, so that equal masks have equal edges. */
@@ -126,13 +124,18 @@ bool mask_from_lengths(struct shape *mask, const double *lengths, size_t count, 
 
 static bool decode_text(struct shape *mask, struct arena *arena)
 {
+    const struct shape text = *mask;
     uint32_t *edges = ARENA_NEW(arena, uint32_t, mask->count);
-    struct mask_reader reader = mask_reader_of(mask);
+    struct mask_reader reader;
+    const uint32_t *block;
+    mask_reader_start(&reader, &text);
     mask->form = FORM_EDGES;
     mask->data = edges;
     mask->count = 0;
-    while (edges && mask_reader_next(&reader)) {
-        append_run(mask, edges, (uint32_t)reader.start, (uint32_t)reader.end);
+    for (size_t count; edges && (count = mask_reader_next(&reader, &block)) > 0;) {
+        for (size_t i = 0; i < count; i += 2) {
+            append_run(mask, edges, block[i], block[i + 1]);
+        }
     }
     return edges;
 }
@@ -166,14 +169,19 @@ static bool prepare(struct shape *mask, struct box *box, struct shape_frame *fra
 
 static int64_t count_shared(const struct shape *detection, const struct shape *object)
 {
-    const uint32_t *edge = object->data, *end = edge + object->count;
-    struct mask_reader reader = mask_reader_of(detection);
+    const uint32_t *edge = object->data, *end = edge + object->count, *block;
+    struct mask_reader reader;
+    mask_reader_start(&reader, detection);
     int64_t shared = 0;
-    while (edge < end && mask_reader_next(&reader)) {
-        for (; edge < end && edge[1] <= reader.end; edge += 2) {
-            shared += MAX(0, edge[1] - MAX(edge[0], reader.start));
+    for (size_t count; edge < end && (count = mask_reader_next(&reader, &block)) > 0;) {
+        /* Whichever run ends first is done with. */
+        for (const uint32_t *block_end = block + count; block < block_end && edge < end;) {
+            int64_t length = (int64_t)MIN(edge[1], block[1]) - MAX(edge[0], block[0]);
+            shared += MAX(0, length);
+            bool object_ends = edge[1] <= block[1], detection_ends = block[1] <= edge[1];
+            edge += 2 * (size_t)object_ends;
+            block += 2 * (size_t)detection_ends;
         }
-        shared += edge < end ? MAX(0, reader.end - MAX(edge[0], reader.start)) : 0;
     }
     return shared;
 }

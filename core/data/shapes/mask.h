@@ -9,7 +9,7 @@ enum {
     MASK_EDGE_LIMIT = 1 << 24 /* twice the runs of set pixels */
 };
 
-#define MASK_PIXEL_LIMIT 4e9
+#define MASK_PIXEL_LIMIT 2e9
 
 /* Sets the size of a mask's image, which must be whole numbers within the limits. */
 bool mask_set_size(struct shape *mask, double width, double height, struct error *error);
@@ -29,58 +29,27 @@ bool mask_fill_polygons(struct shape *mask, struct shape_frame *frame, struct er
 /* Adds "polygons": the mask's outlines on a coarse grid. */
 size_t mask_draw(const struct shape *mask, double steps, json_t **drawing);
 
-/* Reads the runs of set pixels from either form of a mask. */
-struct mask_reader {
-    const unsigned char *text, *text_end;
-    const uint32_t *edge, *edge_end;
-    int64_t lengths[2]; /* the last clear and set runs */
-    size_t index;       /* of the next set run */
-    int64_t start, end; /* of the current one */
+enum {
+    MASK_BLOCK_BYTES = 512 /* of text that are decoded at once */
 };
 
-static inline struct mask_reader mask_reader_of(const struct shape *mask)
-{
-    if (mask->form == FORM_EDGES) {
-        return (struct mask_reader){.edge = mask->data,
-                                    .edge_end = (const uint32_t *)mask->data + mask->count};
-    }
-    return (struct mask_reader){.text = mask->data,
-                                .text_end = (const unsigned char *)mask->data + mask->count};
-}
+/* Reads the edges of either form of a mask, a block at a time. Start with mask_reader_start(). */
+struct mask_reader {
+    const struct shape *mask;
+    size_t offset; /* in the mask's data */
 
-/* Each byte, less '0', holds five bits of a signed number, lowest first, and a sixth that says that
- * more follow. The text must be valid. */
-static inline int64_t mask_text_number(const unsigned char **text)
-{
-    uint64_t value = 0, sign;
-    unsigned shift = 0, byte;
-    do {
-        byte = *(*text)++ - '0';
-        value |= (uint64_t)(byte & 31) << shift;
-        shift += 5;
-    } while (byte & 32);
-    sign = UINT64_C(1) << (shift - 1);
-    return (int64_t)((value ^ sign) - sign);
-}
+    int64_t clear, set; /* the last lengths of each colour */
+    int64_t position;
+    bool is_invalid;
+    bool has_waiting; /* a clear run's number, whose set run is in the next block */
+    int64_t waiting;
+    uint32_t edges[MASK_BLOCK_BYTES + 2];
+};
 
-/* From the fourth length on, the text gives the change from the last run of the same colour. */
-static inline bool mask_reader_next(struct mask_reader *reader)
-{
-    if (reader->edge != reader->edge_end) {
-        reader->start = *reader->edge++;
-        reader->end = *reader->edge++;
-        return true;
-    }
-    if (reader->text == reader->text_end) {
-        return false;
-    }
-    reader->lengths[0] =
-        mask_text_number(&reader->text) + (reader->index++ > 1 ? reader->lengths[0] : 0);
-    reader->start = reader->end += reader->lengths[0];
-    if (reader->text == reader->text_end) {
-        return false;
-    }
-    reader->lengths[1] += mask_text_number(&reader->text);
-    reader->end += reader->lengths[1];
-    return true;
-}
+void mask_reader_start(struct mask_reader *reader, const struct shape *mask);
+
+/* Points `*edges` at the next starts and ends of runs. Returns their number, or 0 at the end. */
+size_t mask_reader_next(struct mask_reader *reader, const uint32_t **edges);
+
+/* After the last block of a text: how many pixels its runs cover, or -1 if it is not valid. */
+int64_t mask_reader_pixels(const struct mask_reader *reader);

@@ -25,17 +25,20 @@ static void sample_mask(const struct shape *mask, struct mask_grid *grid)
     struct corners bounds = grid->bounds = mask->bounds;
     grid->columns = (int)MIN(GRID, bounds.right - bounds.left);
     grid->rows = (int)MIN(GRID, bounds.bottom - bounds.top);
-    struct mask_reader reader = mask_reader_of(mask);
-    bool has_run = mask_reader_next(&reader);
+    struct mask_reader reader;
+    const uint32_t *run;
+    mask_reader_start(&reader, mask);
+    size_t edges_left = mask_reader_next(&reader, &run);
     for (int column = 0; column < grid->columns; column++) {
         int64_t x = middle_pixel(bounds.left, bounds.right, column, grid->columns);
         for (int row = 0; row < grid->rows; row++) {
             int64_t pixel =
                 x * mask->height + middle_pixel(bounds.top, bounds.bottom, row, grid->rows);
-            while (has_run && reader.end <= pixel) {
-                has_run = mask_reader_next(&reader);
+            while (edges_left > 0 && run[1] <= pixel) {
+                run += 2;
+                edges_left = edges_left > 2 ? edges_left - 2 : mask_reader_next(&reader, &run);
             }
-            grid->cells[column + 1][row + 1] = has_run && reader.start <= pixel;
+            grid->cells[column + 1][row + 1] = edges_left > 0 && run[0] <= pixel;
         }
     }
 }

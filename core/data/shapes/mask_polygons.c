@@ -101,11 +101,12 @@ static void sort_column(uint32_t *edges, size_t count)
         qsort(edges, count, sizeof *edges, compare_edges);
         return;
     }
+    /* An insertion sort that never stops early, and so has no unpredictable branch. */
     for (size_t i = 1; i < count; i++) {
-        for (size_t at = i; at > 0 && edges[at] < edges[at - 1]; at--) {
-            uint32_t moved = edges[at];
-            edges[at] = edges[at - 1];
-            edges[at - 1] = moved;
+        for (size_t at = i; at > 0; at--) {
+            uint32_t one = edges[at - 1], other = edges[at];
+            edges[at - 1] = MIN(one, other);
+            edges[at] = MAX(one, other);
         }
     }
 }

@@ -38,7 +38,7 @@ static bool prepare(struct shape *quad, struct box *box, struct shape_frame *fra
         return FAIL_MEMORY(error);
     }
     memcpy(given, quad->data, sizeof given);
-    quad->bounds = corners_around(quad->data, CORNERS);
+
     double area = signed_area(given, CORNERS), noise = 1e-12 * corners_area(quad->bounds);
     if (!isfinite(area) || !isfinite(noise)) {
         return FAIL(error, "an oriented box is too large for its area to be a number");

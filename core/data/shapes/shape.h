@@ -52,8 +52,8 @@ struct shape_kind {
     const char *field;   /* its key in JSON */
     const char *measure; /* for the protocol, such as "mask IoU" */
     bool needs_pixels;   /* else its overlaps are the same in fractions of the image */
-    /* Checks a shape whose points are on the final scale, and sets its `bounds` and `area`. It may
-     * replace the shape's data, but not write to it. */
+    /* Checks a shape whose points are on the final scale, and sets its `area`, and its `bounds`
+     * unless they are those of its points. It may replace the shape's data, but not write to it. */
     bool (*prepare)(struct shape *shape, struct box *box, struct shape_frame *frame,
                     struct error *error);
     /* Optional; else the bounds. A detection that lies outside it overlaps the object too little.

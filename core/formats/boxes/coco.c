@@ -243,13 +243,6 @@ static bool read_record(void *data, struct json_cursor *cursor, const struct rec
     }
 }
 
-static bool finish_chunk(void *data, const struct record_place *place, struct error *error)
-{
-    (void)error; /* the cursor holds it */
-    const struct coco_reader *coco = data;
-    return json_box_flush(&coco->threads[place->thread].boxes, place->cursor);
-}
-
 static bool warn_of_duplicate_ids(const struct coco_reader *coco, struct error *error)
 {
     size_t count = 0;
@@ -286,10 +279,8 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
 {
     struct coco_reader *coco = data;
     struct box_request *request = coco->request;
-    struct record_reader reader = {.lists = list_keys,
-                                   .list_count = COUNT_OF(list_keys),
-                                   .read = read_record,
-                                   .finish = finish_chunk};
+    struct record_reader reader = {
+        .lists = list_keys, .list_count = COUNT_OF(list_keys), .read = read_record};
     find_layout(source_probe(coco->source)->head, &reader.layout);
     bool is_truth = request->side == SIDE_OBJECTS;
     if (is_truth && reader.layout != LAYOUT_DOCUMENT) {

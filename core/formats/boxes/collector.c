@@ -83,17 +83,19 @@ struct shape *box_thread_keep_points(struct box_thread *thread, const double *po
 }
 
 /* Without a visibility, Ultralytics marks a missing point by a negative coordinate. */
-size_t keypoints_mark_unlabelled(double *numbers, size_t count, size_t size)
+struct shape *box_thread_keep_keypoints(struct box_thread *thread, enum box_side side,
+                                        double *numbers, size_t count, size_t size)
 {
     bool any_labelled = false;
     for (size_t i = 0; i < count; i++) {
         double x = numbers[i * size], y = numbers[i * size + 1];
-        bool is_labelled = size == 3 ? numbers[i * size + 2] > 0 : x >= 0 && y >= 0;
+        bool is_labelled =
+            side == SIDE_DETECTIONS || (size == 3 ? numbers[i * size + 2] > 0 : x >= 0 && y >= 0);
         numbers[2 * i] = is_labelled ? x : NAN;
         numbers[2 * i + 1] = is_labelled ? y : NAN;
         any_labelled |= is_labelled;
     }
-    return any_labelled ? count : 0;
+    return box_thread_keep_points(thread, numbers, any_labelled ? count : 0);
 }
 
 /* An absent text stays absent. */
@@ -173,13 +175,32 @@ static bool extend_run(struct box_thread *thread, enum box_side side, struct tex
     return true;
 }
 
+/* Most labels are ids of up to three bytes, which a small table finds without hashing a text. */
+static inline bool number_label(struct box_buffer *buffer, struct text label, uint32_t *index,
+                                struct error *error)
+{
+    const unsigned char *bytes = (const unsigned char *)label.data;
+    uint32_t key = label.size - 1 < 3
+                       ? (uint32_t)label.size << 24 | (uint32_t)bytes[0] << 16 |
+                             (uint32_t)bytes[label.size / 2] << 8 | bytes[label.size - 1]
+                       : 0;
+    struct short_label *known = &buffer->short_labels[key * 0x9e3779b1U >> (32 - SHORT_LABEL_BITS)];
+    if (key != 0 && known->key == key) {
+        *index = known->index;
+        return true;
+    }
+    if (!trim_label(&label, error)) {
+        return false;
+    }
+    *index = intern_add(&buffer->labels, label);
+    *known = (struct short_label){key, *index};
+    return *index != INTERN_NONE || FAIL_MEMORY(error);
+}
+
 bool box_thread_add(struct box_thread *thread, enum box_side side, struct text image_id,
                     struct text label, const struct box *box, struct shape *shape,
                     struct error *error)
 {
-    if (!trim_label(&label, error)) {
-        return false;
-    }
     bool inverted = (box->width < 0) | (box->height < 0);
     thread->seen.inverted_count += inverted;
     if (inverted && side == SIDE_OBJECTS) {
@@ -190,8 +211,11 @@ bool box_thread_add(struct box_thread *thread, enum box_side side, struct text i
         return FAIL(error, "a box (\"bbox\") is too large for its edges to be numbers");
     }
     struct box_buffer *buffer = &thread->buffers[side];
-    uint32_t label_index = intern_add(&buffer->labels, label);
-    if (label_index == INTERN_NONE || !extend_run(thread, side, image_id) ||
+    uint32_t label_index;
+    if (!number_label(buffer, label, &label_index, error)) {
+        return false;
+    }
+    if (!extend_run(thread, side, image_id) ||
         !ARRAY_RESERVE(thread->result_arena, buffer->boxes, buffer->capacity, buffer->count + 1)) {
         return FAIL_MEMORY(error);
     }

@@ -10,9 +10,19 @@ struct box_run {
     uint32_t count;
 };
 
+enum {
+    SHORT_LABEL_BITS = 9
+};
+
+struct short_label {
+    uint32_t key; /* its length and bytes; 0 where the slot is free */
+    uint32_t index;
+};
+
 /* One side's boxes on one thread. */
 struct box_buffer {
     struct intern labels;
+    struct short_label short_labels[1 << SHORT_LABEL_BITS]; /* a cache of `labels` */
     struct box *boxes;
     size_t count, capacity;
     struct shape **shapes; /* for each box, or for none */
@@ -75,9 +85,10 @@ struct shape *box_thread_new_shape(struct box_thread *thread, size_t bytes);
 /* A shape with a copy of `count` pairs of x and y. NULL when memory is short. */
 struct shape *box_thread_keep_points(struct box_thread *thread, const double *points, size_t count);
 
-/* Turns an object's keypoints, of `size` numbers each, into pairs of x and y that are NaN where the
- * point is not labelled. Returns `count`, or 0 if none is labelled. */
-size_t keypoints_mark_unlabelled(double *numbers, size_t count, size_t size);
+/* The same for keypoints of `size` numbers each, 2 or 3, which it overwrites. An object's
+ * unlabelled points become NaN, and if all are unlabelled it gets none. */
+struct shape *box_thread_keep_keypoints(struct box_thread *thread, enum box_side side,
+                                        double *numbers, size_t count, size_t size);
 
 /* `shape` may be NULL. Refuses an object of negative size; the caller says where it is. */
 bool box_thread_add(struct box_thread *thread, enum box_side side, struct text image_id,

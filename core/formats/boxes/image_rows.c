@@ -91,8 +91,7 @@ static bool read_boxes(struct image_row_thread *thread, enum box_side side, stru
             return false;
         }
     }
-    return !cursor->failed && cursor_finish(cursor) &&
-           json_box_flush(&thread->readers[side], cursor);
+    return !cursor->failed && cursor_finish(cursor);
 }
 
 /* The image's size is optional, so a cell that holds no valid size is ignored. */

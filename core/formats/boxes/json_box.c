@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "core/base/number.h"
-#include "core/base/number_batch.h"
 #include "core/formats/boxes/json_shapes.h"
 
 void json_box_start(struct json_box_reader *reader, struct box_thread *thread,
@@ -38,6 +37,9 @@ void json_box_start(struct json_box_reader *reader, struct box_thread *thread,
     while (reader->shape_field < FIELD_COUNT &&
            !(kind && text_is(names[reader->shape_field], kind->field))) {
         reader->shape_field++;
+    }
+    for (size_t field = 0; field <= FIELD_IMAGE_ID; field++) {
+        reader->required |= (unsigned)(names[field].data != NULL) << field;
     }
     reader->fields.names = names;
     reader->fields.count = FIELD_COUNT;
@@ -74,23 +76,20 @@ bool json_box_id(struct json_cursor *cursor, const char *field, struct text *id,
 }
 
 /* XML converters leave numbers in quotes. */
-static inline bool read_number_text(struct json_cursor *cursor, const char *field,
-                                    struct text *text)
+static inline bool read_number(struct json_cursor *cursor, const char *field, double *number)
 {
-    if (cursor_peek(cursor) != '"') {
-        return cursor_number_text(cursor, text) || refuse_value(cursor, "a finite number", field);
-    }
+    bool is_quoted = cursor_peek(cursor) == '"';
     const char *start = cursor->at;
-    double number;
-    if (cursor_string(cursor, text) && text->data == start + 1 &&
-        number_parse(text->data, text->size, &number)) {
+    struct text text;
+    if (is_quoted ? cursor_string(cursor, &text) && number_parse(text.data, text.size, number)
+                  : cursor_number(cursor, number) && isfinite(*number)) {
         return true;
     }
     cursor->at = start;
     return refuse_value(cursor, "a finite number", field);
 }
 
-static bool read_bbox(struct json_cursor *cursor, struct text numbers[4])
+static bool read_bbox(struct json_cursor *cursor, double numbers[4])
 {
     const char *start = cursor->at;
     if (!cursor_enter(cursor, '[', "a list of four numbers for \"bbox\"")) {
@@ -98,7 +97,7 @@ static bool read_bbox(struct json_cursor *cursor, struct text numbers[4])
     }
     size_t count = cursor_number_items(cursor, numbers, 4);
     while (count < 4 && cursor_next_item(cursor)) {
-        if (!read_number_text(cursor, "bbox", &numbers[count++])) {
+        if (!read_number(cursor, "bbox", &numbers[count++])) {
             return false;
         }
     }
@@ -124,10 +123,9 @@ static bool read_flag(struct json_cursor *cursor, const char *field, bool *flag)
     if (cursor_type(cursor) == CURSOR_BOOLEAN) {
         return cursor_boolean(cursor, flag);
     }
-    struct text text;
     double number;
     const char *start = cursor->at;
-    if (!read_number_text(cursor, field, &text) || !number_parse(text.data, text.size, &number)) {
+    if (!read_number(cursor, field, &number)) {
         cursor->at = start;
         return refuse_value(cursor, "0, 1, true or false", field);
     }
@@ -142,14 +140,10 @@ static bool read_rotation(struct json_cursor *cursor, double *rotation)
         return cursor_skip(cursor);
     }
     bool read = cursor_enter_object(cursor);
-    for (struct text key, text; read && cursor_next_key(cursor, &key);) {
-        if (!text_is(key, "rotation") || cursor_type(cursor) != CURSOR_NUMBER) {
-            read = cursor_skip(cursor);
-        } else {
-            read = cursor_number_text(cursor, &text) &&
-                   (number_parse(text.data, text.size, rotation) ||
-                    cursor_fail_at(cursor, text.data, "\"rotation\" must be a finite number"));
-        }
+    for (struct text key; read && cursor_next_key(cursor, &key);) {
+        read = text_is(key, "rotation") && cursor_peek(cursor) != 'n'
+                   ? read_number(cursor, "rotation", rotation)
+                   : cursor_skip(cursor);
     }
     return !cursor->failed;
 }
@@ -178,7 +172,7 @@ static bool skip_shape(const struct json_box_reader *reader, struct json_cursor 
 }
 
 static bool read_field(struct json_box_reader *reader, struct json_cursor *cursor, size_t field,
-                       struct json_box *record, struct text *numbers)
+                       struct json_box *record)
 {
     bool is_text = false;
     if (field == FIELD_UNKNOWN || (field >= FIELD_ID && cursor_peek(cursor) == 'n')) {
@@ -191,10 +185,10 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
         return json_box_id(cursor, name, &record->label, &reader->thread->seen.has_named_labels);
     case FIELD_BBOX:
         return reader->kind && skip_empty_bbox(cursor, record) ? !cursor->failed
-                                                               : read_bbox(cursor, numbers);
+                                                               : read_bbox(cursor, record->bbox);
     case FIELD_SCORE:
     case FIELD_AREA:
-        return read_number_text(cursor, name, &numbers[EXTRA_NUMBER]);
+        return read_number(cursor, name, &record->score_or_area);
     case FIELD_IMAGE_ID:
         return json_box_id(cursor, name, &record->image_id, &is_text);
     case FIELD_ID:
@@ -244,6 +238,9 @@ static bool refuse_without(const struct json_box_reader *reader, const struct js
 static bool check_fields(const struct json_box_reader *reader, const struct json_box *record,
                          struct error *error)
 {
+    if (!reader->kind && (record->seen & reader->required) == reader->required) {
+        return true;
+    }
     bool may_be_rotated = reader->kind == &quad_kind && has_field(record, FIELD_BBOX);
     if (reader->kind && !record->shape && !may_be_rotated) {
         return refuse_without(reader, record, reader->shape_field, error);
@@ -253,22 +250,9 @@ static bool check_fields(const struct json_box_reader *reader, const struct json
     bool needs_box =
         !record->shape || (reader->kind == &keypoints_kind && reader->side == SIDE_OBJECTS);
     for (size_t field = 0; field <= FIELD_IMAGE_ID; field++) {
-        if (reader->names[field].data && !has_field(record, field) &&
+        if (reader->required >> field & 1 && !has_field(record, field) &&
             (field != FIELD_BBOX || needs_box)) {
             return refuse_without(reader, record, field, error);
-        }
-    }
-    return true;
-}
-
-static bool check_finite(const struct json_box_reader *reader, struct json_cursor *cursor,
-                         const struct text *texts, const double *numbers)
-{
-    for (size_t i = 0; i < NUMBER_COUNT; i++) {
-        if (!isfinite(numbers[i])) {
-            const char *extra = reader->side == SIDE_OBJECTS ? "area" : "score";
-            cursor->at = texts[i].data;
-            return refuse_value(cursor, "a finite number", i == EXTRA_NUMBER ? extra : "bbox");
         }
     }
     return true;
@@ -302,11 +286,11 @@ static struct shape *finish_shape(const struct json_box_reader *reader,
 }
 
 static bool add_record(struct json_box_reader *reader, const struct json_box *record,
-                       const double *numbers, struct error *error)
+                       struct error *error)
 {
     struct box_traits *seen = &reader->thread->seen;
     struct box box = {.crowd = record->crowd, .difficult = record->difficult};
-    box_place(&box, numbers, reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
+    box_place(&box, record->bbox, reader->format < 0 ? BOX_XYWH : (enum box_format)reader->format);
     struct shape *shape = NULL;
     if (!reader->kind) {
         seen->rotated_count += record->rotation != 0 && fmod(record->rotation, 180) != 0;
@@ -315,9 +299,9 @@ static bool add_record(struct json_box_reader *reader, const struct json_box *re
     }
     seen->format_unknown |= reader->format < 0 && (!record->shape || record->shape->has_box);
     if (reader->side == SIDE_DETECTIONS) {
-        box.score = numbers[EXTRA_NUMBER];
+        box.score = record->score_or_area;
     } else {
-        box.area = has_field(record, FIELD_AREA) ? numbers[EXTRA_NUMBER] : box_area(&box);
+        box.area = has_field(record, FIELD_AREA) ? record->score_or_area : box_area(&box);
         if (box.area < 0 && box.width >= 0 && box.height >= 0) {
             return FAIL(error, "this object has a negative \"area\"");
         }
@@ -326,43 +310,21 @@ static bool add_record(struct json_box_reader *reader, const struct json_box *re
                           shape, error);
 }
 
-bool json_box_flush(struct json_box_reader *reader, struct json_cursor *cursor)
-{
-    double numbers[COUNT_OF(reader->numbers)];
-    size_t count = reader->pending_count;
-    reader->pending_count = 0;
-    number_batch_scan(reader->numbers, count * NUMBER_COUNT, '.', numbers);
-    for (size_t i = 0; i < count; i++) {
-        const double *own = &numbers[i * NUMBER_COUNT];
-        if (!check_finite(reader, cursor, &reader->numbers[i * NUMBER_COUNT], own)) {
-            return false;
-        }
-        if (!add_record(reader, &reader->pending[i], own, cursor->error)) {
-            return cursor_blame(cursor, reader->pending[i].start);
-        }
-    }
-    return true;
-}
-
 bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor)
 {
     if (!fields_enter(&reader->fields, cursor)) {
         return false;
     }
-    struct json_box *record = &reader->pending[reader->pending_count];
-    struct text *numbers = &reader->numbers[reader->pending_count * NUMBER_COUNT];
-    *record = (struct json_box){.start = cursor->at - 1, .image_id = reader->image_id};
-    for (size_t i = reader->kind ? 0 : EXTRA_NUMBER; i < NUMBER_COUNT; i++) {
-        numbers[i] = TEXT("0");
-    }
+    const char *start = cursor->at - 1;
+    struct json_box record = {.image_id = reader->image_id};
     reader->id = (struct text){0};
     size_t field;
     while (fields_next(&reader->fields, cursor, &field)) {
-        if (!read_field(reader, cursor, field, record, numbers)) {
+        if (!read_field(reader, cursor, field, &record)) {
             return false;
         }
     }
-    return !cursor->failed &&
-           (check_fields(reader, record, cursor->error) || cursor_blame(cursor, record->start)) &&
-           (++reader->pending_count < PENDING_LIMIT || json_box_flush(reader, cursor));
+    return !cursor->failed && ((check_fields(reader, &record, cursor->error) &&
+                                add_record(reader, &record, cursor->error)) ||
+                               cursor_blame(cursor, start));
 }

@@ -22,16 +22,11 @@ enum json_box_field {
     FIELD_COUNT
 };
 
-enum {
-    EXTRA_NUMBER = 4, /* after the bbox: a detection's score, or an object's area */
-    NUMBER_COUNT,
-    PENDING_LIMIT = 32
-};
-
 /* One object's values, of which `seen` has a bit for each field. */
 struct json_box {
-    const char *start;
     unsigned seen;
+    double bbox[4];
+    double score_or_area;
     bool crowd, difficult, has_labelled_points;
     double rotation;
     struct shape *shape;
@@ -49,21 +44,15 @@ struct json_box_reader {
     struct text image_id; /* a row sets it for its boxes; COCO's have their own */
     struct text id;       /* the last box's own; the data is NULL if it had none */
     struct text names[FIELD_COUNT];
+    unsigned required; /* a bit for each field that a box without a shape must have */
     struct json_fields fields;
-
-    /* Boxes wait here with their numbers as written, since many are converted faster than few. */
-    struct json_box pending[PENDING_LIMIT];
-    struct text numbers[PENDING_LIMIT * NUMBER_COUNT];
-    size_t pending_count;
 };
 
 void json_box_start(struct json_box_reader *reader, struct box_thread *thread,
                     const struct shape_kind *kind, enum box_side side, bool is_coco, int format);
 
-/* Reads the object at the cursor. Its box reaches the thread by json_box_flush() at the latest,
- * which must be called before the cursor starts on another text. */
+/* Reads the object at the cursor, and adds its box to the thread. */
 bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor);
-bool json_box_flush(struct json_box_reader *reader, struct json_cursor *cursor);
 
 /* A string, or a number as it is written. `is_text` is set for a string and otherwise left. */
 bool json_box_id(struct json_cursor *cursor, const char *field, struct text *id, bool *is_text);

@@ -1,11 +1,9 @@
 #include "core/formats/boxes/json_shapes.h"
 
-#include "core/base/number.h"
-#include "core/base/number_batch.h"
 #include "core/data/shapes/mask.h"
 
 enum {
-    BATCH = 96, /* numbers that are converted at once */
+    BATCH = 96, /* numbers that are read at once */
     QUAD_NUMBERS = 8
 };
 
@@ -14,41 +12,19 @@ struct number_list {
     struct box_thread *thread;
     struct json_cursor *cursor;
     const char *start; /* of the whole value */
-    bool drops_thirds; /* a model's confidence in each keypoint, which nothing uses */
-    size_t seen;
-    size_t count; /* of those that were kept */
+    size_t count;
 };
 
 static bool add_batch(struct number_list *list)
 {
-    struct text texts[BATCH];
-    size_t count = cursor_number_items(list->cursor, texts, BATCH), kept = count;
-    if (count == 0) {
-        return cursor_expected(list->cursor, "a number");
-    }
-    if (list->drops_thirds) {
-        kept = 0;
-        for (size_t i = 0, place = list->seen % 3; i < count;
-             i++, place = place == 2 ? 0 : place + 1) {
-            texts[kept] = texts[i];
-            kept += place != 2;
-        }
-    }
+    struct box_thread *thread = list->thread;
     /* With room for a separator. */
-    if (!box_thread_reserve_numbers(list->thread, list->count + kept + 2, list->cursor->error)) {
+    if (!box_thread_reserve_numbers(thread, list->count + BATCH + 2, list->cursor->error)) {
         return cursor_blame(list->cursor, list->start);
     }
-    double *numbers = list->thread->numbers + list->count;
-    number_batch_scan(texts, kept, '.', numbers);
-    for (size_t i = 0; i < kept; i++) {
-        if (!isfinite(numbers[i])) {
-            list->cursor->at = texts[i].data;
-            return cursor_expected(list->cursor, "a finite number");
-        }
-    }
-    list->seen += count;
-    list->count += kept;
-    return true;
+    size_t count = cursor_number_items(list->cursor, thread->numbers + list->count, BATCH);
+    list->count += count;
+    return count > 0 || cursor_expected(list->cursor, "a finite number");
 }
 
 /* Reads to the end of a list that was entered. */
@@ -81,19 +57,19 @@ static bool read_lists(struct number_list *list, size_t group, bool separates, s
     bool is_nested = cursor_peek(cursor) == '[';
     for (bool has_next = !is_nested || cursor_next_item(cursor); has_next;
          has_next = is_nested && cursor_next_item(cursor)) {
-        size_t before = list->seen;
         if (separates) {
             add_separator(list);
         }
+        size_t before = list->count;
         if ((is_nested && !cursor_enter_array(cursor)) || !add_items(list)) {
             return false;
         }
-        if (list->seen % group != 0) {
+        if (list->count % group != 0) {
             return cursor_fail_at(
                 cursor, list->start, "expected %s for each point, found %zu numbers",
-                group == 2 ? "x and y" : "x, y and visibility", list->seen - before);
+                group == 2 ? "x and y" : "x, y and visibility", list->count - before);
         }
-        *longest = MAX(*longest, list->seen - before);
+        *longest = MAX(*longest, list->count - before);
     }
     return !cursor->failed;
 }
@@ -179,15 +155,13 @@ static bool read_runs(struct number_list *list, struct shape **shape)
 static bool read_keypoints(struct number_list *list, enum box_side side, struct shape **shape)
 {
     size_t longest = 0;
-    list->drops_thirds = side == SIDE_DETECTIONS;
+
     if (!read_lists(list, 3, false, &longest)) {
         return false;
     }
-    size_t count = list->seen / 3;
-    if (side == SIDE_OBJECTS) {
-        count = keypoints_mark_unlabelled(list->thread->numbers, count, 3);
-    }
-    return keep_points(list, count, shape);
+    *shape =
+        box_thread_keep_keypoints(list->thread, side, list->thread->numbers, list->count / 3, 3);
+    return *shape || FAIL_MEMORY(list->cursor->error);
 }
 
 static bool read_quad(struct number_list *list, struct shape **shape)

@@ -157,21 +157,6 @@ static bool read_line(const struct box_request *request, struct label_file *file
            FAIL_WITHIN(error, "line %" PRIu64, lines->line);
 }
 
-/* Keeps the keypoints as pairs of x and y, overwriting the line's. */
-static struct shape *keep_keypoints(struct label_file *file, const struct yolo_line *line,
-                                    size_t count)
-{
-    double *points = line->numbers + BOX_NUMBERS;
-    if (file->side == SIDE_OBJECTS) {
-        count = keypoints_mark_unlabelled(points, count, line->point_size);
-    } else {
-        for (size_t i = 0; i < 2 * count; i++) {
-            points[i] = points[i / 2 * line->point_size + i % 2];
-        }
-    }
-    return box_thread_keep_points(file->thread, points, count);
-}
-
 static bool add_line(struct label_file *file, uint64_t number, const struct yolo_line *line,
                      struct error *error)
 {
@@ -190,7 +175,9 @@ static bool add_line(struct label_file *file, uint64_t number, const struct yolo
     size_t point_count = line->point_size ? (line->count - BOX_NUMBERS) / line->point_size : 0;
     struct shape *shape = NULL;
     if (point_count && file->kind == &keypoints_kind) {
-        if (!(shape = keep_keypoints(file, line, point_count))) {
+        if (!(shape =
+                  box_thread_keep_keypoints(file->thread, file->side, line->numbers + BOX_NUMBERS,
+                                            point_count, line->point_size))) {
             return FAIL_MEMORY(error);
         }
         shape->has_box = true;

@@ -38,6 +38,7 @@ static bool scale_points(struct shape *shape, const struct shape_frame *frame)
         points[i] = fractions[i] * (i % 2 ? frame->height : frame->width);
     }
     shape->data = points;
+    shape->bounds = points ? corners_around(points, shape->count) : shape->bounds;
     return points;
 }
 

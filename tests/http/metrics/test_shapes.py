@@ -177,6 +177,19 @@ def test_masks_take_slices_variants_samples_and_confidence(service):
     assert sampled["status"] == "completed", sampled["error"]
 
 
+def test_a_long_compressed_mask_decodes_as_its_list_of_runs_does(service):
+    """Its numbers take one to six bytes, and some of each lie across the decoder's blocks."""
+    rng = random.Random(1)
+    for _ in range(10):
+        runs = [rng.choice([0, 9, 9, 500, 9000, 10**6]) + rng.randint(0, 9) for _ in range(1500)]
+        runs.append(30_000**2 - sum(runs))
+        true, found = (
+            {"size": [30_000] * 2, "counts": c} for c in (runs, plain_shapes.compress(runs))
+        )
+        dataset = rows([{"segmentation": true}], [{"segmentation": found}], width=None)
+        assert values_of(service.evaluate(job_of(MASKS, dataset, ["mean_iou"]))) == {"mean_iou": 1}
+
+
 def mask(counts, size=(50, 100)):
     return rows([{"segmentation": [SQUARE]}], [{"segmentation": {"size": size, "counts": counts}}])
 

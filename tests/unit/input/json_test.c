@@ -1,5 +1,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "core/base/buffer.h"
 #include "core/base/random.h"
@@ -86,12 +88,50 @@ Test(json_cursor, takes_the_numbers_that_begin_a_list_and_leaves_the_rest)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error;
-        struct text texts[4];
+        double numbers[4];
         struct json_cursor cursor = cursor_on(cases[i].list, &error);
         cr_assert(cursor_enter_array(&cursor));
-        cr_assert_eq(cursor_number_items(&cursor, texts, 4), cases[i].count, "%s", cases[i].list);
-        cr_assert(text_is(texts[cases[i].count - 1], cases[i].last), "%s", cases[i].list);
+        cr_assert_eq(cursor_number_items(&cursor, numbers, 4), cases[i].count, "%s", cases[i].list);
+        cr_assert_eq(numbers[cases[i].count - 1], strtod(cases[i].last, NULL), "%s", cases[i].list);
         cr_assert_str_eq(cursor.at, cases[i].rest);
+    }
+}
+
+/* Floats printed in full are exact or nearly so, and the middles between doubles are close calls.
+ */
+static void write_decimal(struct random *random, char *text, size_t size)
+{
+    double value = (random_uniform(random) - 0.3) * pow(10, random_below(random, 16) - 6.0);
+    long double middle = ((long double)value + nextafter(value, INFINITY)) / 2;
+    long double choices[] = {value, (float)value, middle, 0, -0.0};
+    snprintf(text, size, "%.*Lf", (int)random_below(random, 26),
+             choices[random_below(random, 32) % COUNT_OF(choices)]);
+}
+
+Test(json_cursor, lists_of_numbers_are_rounded_as_strtod_does)
+{
+    enum {
+        LENGTH = 7
+    };
+    struct random random = {1};
+    for (size_t round = 0; round < 20000; round++) {
+        char list[LENGTH * 48] = "[", *at = list + 1;
+        double expected[LENGTH], numbers[LENGTH];
+        for (size_t i = 0; i < LENGTH; i++) {
+            write_decimal(&random, at, 44);
+            expected[i] = strtod(at, &at);
+            at = stpcpy(at, i + 1 == LENGTH ? "]" : round % 3 ? ", " : ",");
+        }
+        struct error error;
+        struct json_cursor cursor = cursor_on(list, &error);
+        bool same =
+            cursor_enter_array(&cursor) && cursor_number_items(&cursor, numbers, LENGTH) == LENGTH;
+        for (size_t i = 0; same && i < LENGTH; i++) {
+            same = numbers[i] == expected[i] && signbit(numbers[i]) == signbit(expected[i]);
+        }
+        if (!same) {
+            cr_assert_fail("%s", list);
+        }
     }
 }
 
