@@ -1,4 +1,5 @@
-/* Finds the nearest known name for a typo: offer each candidate, then read `best` (or NULL). */
+/* Finds the known name that a typo was probably meant to be. Offer each candidate, then read
+ * `best`, which is NULL if none is likely. */
 #pragma once
 
 #include <stdbool.h>

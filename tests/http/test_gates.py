@@ -371,3 +371,98 @@ def test_the_last_cycles_of_many_units_have_an_interval(service):
     limits = [{"metric": "rmse", "max": most, "confidence": 0.95} for most in (6, 3.7, 2)]
     request = job({"rows": rows}, *limits, metrics=["rul.rmse"])
     assert verdicts(service.evaluate(request)) == ["pass", "na", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("rate", "verdict"), [(0.6, "pass"), (0.7, "na"), (0.8, "na"), (0.81, "fail")]
+)
+def test_a_pass_rate_fails_only_when_the_unknown_parts_could_not_save_it(service, rate, verdict):
+    """Of five groups, three pass, one fails and one is too small to judge."""
+    rows = [
+        {"label": i % 2, "prediction": (i + (site == "d")) % 2, "site": site}
+        for site in "abcde"
+        for i in range(2 if site == "e" else 10)
+    ]
+    limit = {"min": 0.9, "slice": {"site": "*"}, "min_samples": 5, "min_pass_rate": rate}
+    (check,) = service.evaluate(job({"rows": rows}, {**limit, "name": "MRM-4.2"}))["checks"]
+    assert (check["verdict"], check["pass_rate"], check["name"]) == (verdict, 0.6, "MRM-4.2")
+
+
+@pytest.mark.parametrize("field", [{"min_pass_rate": 0.5}, {"name": ""}, {"name": "n" * 201}])
+def test_a_pass_rate_needs_parts_and_a_name_must_be_fit_to_show(service, field):
+    reply = service.call("POST", "/v1/jobs", job(table(10, 10), {"min": 0.5, **field}))
+    assert reply.json()["errors"][0]["pointer"] == f"/thresholds/0/{next(iter(field))}"
+
+
+def test_a_threshold_finds_its_groups_among_the_pairs(service):
+    rows = [
+        {"label": 1, "prediction": int((a, b) != ("q", "y")), "a": a, "b": b}
+        for a in "pqr"
+        for b in "xy"
+    ]
+    slices = [("*", "x"), ("*", "y"), ("q", "*"), ("r", "y"), ("q", "z"), ("*", "*")]
+    limits = [{"min": 1, "slice": {"b": b, "a": a}} for a, b in slices]
+    run = service.evaluate(job({"rows": rows}, *limits, slice_by=[["a", "b"]]))
+    assert verdicts(run) == ["pass", "fail", "fail", "pass", "na", "fail"]
+    assert [part["group"] for part in run["checks"][1]["parts"]] == ["p & y", "q & y", "r & y"]
+    assert run["checks"][3]["place"] == {"column": "a & b", "group": "r & y"}
+
+
+def test_a_signed_metric_is_compared_by_its_size(service):
+    def off_by(offset):
+        return {"table": {"rows": [{"label": i, "prediction": i + offset} for i in range(4)]}}
+
+    limits = [{"max_degradation_percent": 10, "variant": name} for name in ("under", "nearer")]
+    run = service.evaluate(
+        {
+            "dataset": off_by(1),
+            "variants": {"under": off_by(-3), "nearer": off_by(-0.5)},
+            "metrics": ["regression.bias"],
+            "thresholds": [{"metric": "bias", **limit} for limit in limits],
+        }
+    )
+    assert [(c["observed"], c["verdict"]) for c in run["checks"]] == [(200, "fail"), (-50, "pass")]
+    assert "bias rose 200% in size under under (1 to -3)" in run["checks"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("direction", "loss"), [("higher_is_better", -100), ("lower_is_better", 100)]
+)
+def test_a_direction_may_come_from_the_config(service, direction, loss):
+    run = service.evaluate(
+        {
+            "dataset": {"table": {"rows": [{"own": 1}, {"own": 3}]}},
+            "variants": {"v": {"table": {"rows": [{"own": 3}, {"own": 5}]}}},
+            "metrics": [
+                {"name": "custom.mean", "config": {"column": "own", "direction": direction}}
+            ],
+            "thresholds": [{"metric": "mean", "max_degradation_percent": 5}],
+        }
+    )
+    assert (run["checks"][0]["observed"], run["results"]["mean"]["direction"]) == (loss, direction)
+
+
+def test_a_run_too_large_to_read_back_is_refused_before_it_is_built(service):
+    rows = [{"label": 1, "prediction": 1, "site": f"{i:010000}x"} for i in range(200)]
+    metrics = [{"name": "regression.mae", "config": {"metric_name": f"m{i}"}} for i in range(200)]
+    run = service.evaluate(job({"rows": rows}, metrics=metrics, slice_by=["site"]))
+    assert run["error"]["code"] == "limit_exceeded" and "200 MiB" in run["error"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("recal", "classification.recall"),
+        ("clasification.acuracy", "classification.accuracy"),
+        ("regression.rsme", "regression.rmse"),
+        ("regression.accuracy", "classification.accuracy"),
+        ("classification.roc", "classification.roc_auc"),
+        ("bleu", None),
+        ("ndcg", None),
+        ("tracking.wr", None),
+        ("regression.huber", None),
+    ],
+)
+def test_a_name_is_suggested_only_for_a_likely_typo(service, typed, meant):
+    detail = service.call("POST", "/v1/jobs", job(table(2, 2), metrics=[typed])).json()["detail"]
+    assert f'"{meant}"' in detail if meant else "did you mean" not in detail

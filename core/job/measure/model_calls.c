@@ -24,7 +24,7 @@ bool model_calls_make(struct evaluation *evaluation, struct prediction_set *clea
     struct dataset units = {0};
     evaluation->inferred = result;
     if (!(host->infer || FAIL(error, "no model can be called here")) ||
-        !inputs_open(evaluation->context, host, &clean->inputs, &clean->sources, error) ||
+        !inputs_open(&context, host, &clean->inputs, &clean->sources, error) ||
         !inputs_list_units(&context, job, &clean->sources, &units, error)) {
         return false;
     }

@@ -46,6 +46,12 @@ static const struct source *predictions_of(const struct prediction_set *set)
     return set->sources.table ? set->sources.table : set->sources.predictions;
 }
 
+static bool have_same_bytes(const struct source *a, const struct source *b)
+{
+    return source_record(a)->was_read && source_record(b)->was_read &&
+           memcmp(&source_record(a)->digest, &source_record(b)->digest, sizeof(struct digest)) == 0;
+}
+
 /* Hard labels may honestly survive a transform unchanged. Scores do not. */
 static void warn_of_copy(const struct context *context, const struct job *job,
                          const struct loaded_dataset *loaded, const struct prediction_set *clean,
@@ -54,9 +60,7 @@ static void warn_of_copy(const struct context *context, const struct job *job,
     const struct loader *loader = loader_of(loaded->kind);
     const char *advice =
         job->calls_model ? "the model reads the image" : "the transform was applied";
-    bool has_same_bytes =
-        memcmp(&source_record(predictions_of(clean))->digest,
-               &source_record(predictions_of(variant))->digest, sizeof(struct digest)) == 0;
+    bool has_same_bytes = have_same_bytes(predictions_of(clean), predictions_of(variant));
     if (loader->copies_scores ? loader->copies_scores(dataset, loaded->base) : has_same_bytes) {
         context_warn(context, WARNING_VARIANT_COPIES_CLEAN,
                      "its predictions have the same %s as the clean input, so it cannot show any "
@@ -68,6 +72,19 @@ static void warn_of_copy(const struct context *context, const struct job *job,
             "its predictions have the same bytes as the clean input, so it cannot show any "
             "degradation; check that %s",
             advice);
+    }
+}
+
+/* One input that may hold both truth and predictions may rightly be named twice, so its loader has
+ * to look at what it reads from each. */
+static void warn_of_truth_as_predictions(const struct context *context,
+                                         const struct loaded_dataset *loaded,
+                                         const struct input_sources *sources)
+{
+    if (!loader_of(loaded->kind)->accepts_table &&
+        have_same_bytes(sources->truth, sources->predictions)) {
+        context_warn(context, WARNING_PREDICTIONS_ARE_TRUTH,
+                     "the predictions have the same bytes as the truth, so no model was measured");
     }
 }
 
@@ -100,7 +117,8 @@ static bool check_comparable(const struct evaluation *evaluation, struct measure
 /* Loads the set as one kind of data, and gives the warnings that block its values. */
 static bool load(struct evaluation *evaluation, struct loaded_dataset *loaded,
                  struct prediction_set *set, const struct prediction_set *clean,
-                 const struct warning **warnings, struct error *error)
+                 const struct warnings *from_opening, const struct warning **warnings,
+                 struct error *error)
 {
     const struct job *job = evaluation->job;
     struct arena *lasting = evaluation->context->arena;
@@ -113,10 +131,12 @@ static bool load(struct evaluation *evaluation, struct loaded_dataset *loaded,
     if (!dataset || !context.warnings) {
         return FAIL_MEMORY(error);
     }
+    warnings_merge(context.warnings, from_opening);
     if (!inputs_load(&context, job, loaded, set, dataset, error) ||
         (is_base && !adopt_as_base(evaluation, loaded, set, dataset, error))) {
         return false;
     }
+    warn_of_truth_as_predictions(&context, loaded, &set->sources);
     if (set->variant && loaded->base_is_clean) {
         warn_of_copy(&context, job, loaded, clean, set, dataset);
     }
@@ -154,14 +174,17 @@ static bool check_digest(const struct prediction_set *set, struct error *error)
 static bool read_and_score(struct evaluation *evaluation, struct prediction_set *set,
                            const struct prediction_set *clean, struct error *error)
 {
-    const struct context *opening =
-        has_base(evaluation, set->dataset_index) ? &set->context : evaluation->context;
+    struct context opening = set->context;
+    opening.arena =
+        has_base(evaluation, set->dataset_index) ? opening.arena : evaluation->context->arena;
+    opening.warnings = warnings_create_filter(set->context.arena, opening.warnings);
     const struct warning *warnings[DATA_KIND_COUNT] = {0};
-    bool ok = inputs_open(opening, evaluation->host, &set->inputs, &set->sources, error);
+    bool ok = (opening.warnings || FAIL_MEMORY(error)) &&
+              inputs_open(&opening, evaluation->host, &set->inputs, &set->sources, error);
     for (size_t i = 0; ok && i < evaluation->dataset_count; i++) {
         struct loaded_dataset *loaded = &evaluation->datasets[i];
         ok = loaded->index != set->dataset_index ||
-             load(evaluation, loaded, set, clean, &warnings[loaded->kind], error);
+             load(evaluation, loaded, set, clean, opening.warnings, &warnings[loaded->kind], error);
     }
     ok = ok && inputs_record(evaluation->inputs, &set->inputs, &set->sources, error) &&
          check_digest(set, error);
