@@ -16,6 +16,7 @@ from harness import Bench, Job, Service
 CONFIDENCE = 0.95
 TRIALS_PER_REPEAT = 400
 POPULATION = 200_000
+PATIENTS, SCANS, PATIENT_ACCURACY = 50, 20, 0.8
 
 Row = dict[str, Any]
 
@@ -49,6 +50,13 @@ def forecast_row(rng: random.Random) -> tuple[Row]:
 
 def request_row(rng: random.Random) -> tuple[Row]:
     return ({"latency": exp(rng.gauss(4, 0.6))},)
+
+
+def patient(rng: random.Random) -> list[Row]:
+    """Twenty scans of one patient, who is easy or hard for the model in all of them."""
+    skill = rng.betavariate(4, 1)
+    labels = [int(rng.random() < 0.5) for _ in range(SCANS)]
+    return [{"label": label, "prediction": label ^ (rng.random() > skill)} for label in labels]
 
 
 @dataclass
@@ -97,11 +105,15 @@ SCENARIOS = [
 ]
 
 
+def highest_fair_percent(trials: int) -> float:
+    """A rate at the stated level is seen this far above it in one simulation of a hundred."""
+    risk = 1 - CONFIDENCE
+    return 100 * (risk + 2.33 * sqrt(risk * CONFIDENCE / trials))
+
+
 def false_passes(bench: Bench) -> None:
     trials = TRIALS_PER_REPEAT * bench.repeats
-    risk = 1 - CONFIDENCE
-    # A rate at the stated level is seen this far above it in one simulation of a hundred.
-    most = 100 * (risk + 2.33 * sqrt(risk * CONFIDENCE / trials))
+    most = highest_fair_percent(trials)
     rng = random.Random(bench.seed)
     with Service() as service:
         for scenario in SCENARIOS:
@@ -116,4 +128,29 @@ def false_passes(bench: Bench) -> None:
             bench.figure(f"{name}, n={scenario.units}", 100 * passes[1] / trials, unit, most=most)
 
 
-CASES = [false_passes]
+def correlated_rows(bench: Bench) -> None:
+    trials = TRIALS_PER_REPEAT * bench.repeats
+    rng = random.Random(bench.seed)
+    passes = [0, 0]
+    with Service() as service:
+        for _ in range(trials):
+            rows = [{"patient": i, **row} for i in range(PATIENTS) for row in patient(rng)]
+            limit = {"metric": "accuracy", "min": PATIENT_ACCURACY, "confidence": CONFIDENCE}
+            job: Job = {
+                "dataset": {"table": {"rows": rows}},
+                "metrics": ["classification.accuracy"],
+                "thresholds": [limit],
+            }
+            for i, request in enumerate([job, {**job, "resample_by": "patient"}]):
+                run = service.evaluate(request)
+                assert run["status"] == "completed", run["error"]
+                passes[i] += run["verdict"] == "pass"
+    bench.figure(
+        f"accuracy, min {PATIENT_ACCURACY}, {PATIENTS} patients of {SCANS} rows",
+        100 * passes[1] / trials,
+        f"% false passes; {100 * passes[0] / trials:.1f}% without resample_by",
+        most=highest_fair_percent(trials),
+    )
+
+
+CASES = [false_passes, correlated_rows]

@@ -88,21 +88,21 @@ static bool prepare_target(struct arena *arena, const struct bootstrap_target *t
     return allocate_resamples(arena, target->resamples, target->value);
 }
 
-static bool draw_units(struct arena *scratch, const struct population *population,
-                       struct random random, uint32_t *resample_counts)
+/* `drawn` has a byte for each independent unit, which keeps it in the processor's cache. The chance
+ * that one is drawn 256 times is below 1 in 10^500. */
+static void draw_units(const struct population *population, struct random random, uint8_t *drawn,
+                       uint32_t *resample_counts)
 {
-    uint32_t *drawn = ARENA_NEW(scratch, uint32_t, population->count);
-    if (!drawn) {
-        return false;
+    const uint32_t count = (uint32_t)population->count;
+    const uint32_t *ranks = population->ranks;
+    const struct selection selection = population->scope->selection;
+    memset(drawn, 0, count);
+    for (uint32_t i = 0; i < count; i++) {
+        drawn[random_below(&random, count)]++;
     }
-    for (size_t i = 0; i < population->count; i++) {
-        drawn[random_below(&random, (uint32_t)population->count)]++;
-    }
-    struct selection selection = population->scope->selection;
     for (size_t i = 0; i < selection.count; i++) {
-        resample_counts[selection_unit(selection, i)] = drawn[population->ranks[i]];
+        resample_counts[selection_unit(selection, i)] = drawn[ranks[i]];
     }
-    return true;
 }
 
 static struct resampled_score resampled(struct score score)
@@ -133,6 +133,7 @@ static bool score_resample(const struct bootstrap_target *target, struct scope s
 struct resample_loop {
     const struct bootstrap *bootstrap;
     size_t resamples;
+    uint8_t *drawn; /* for each thread, room for draw_units() */
 };
 
 static bool run_resample(void *data, size_t index, size_t thread, struct error *error)
@@ -151,10 +152,9 @@ static bool run_resample(void *data, size_t index, size_t thread, struct error *
     }
     context.warnings = NULL;
     context.executor = NULL; /* the resamples themselves fill the threads */
-    struct random random = {hash_integer(index, bootstrap->seed)};
-    bool scored =
-        (draw_units(context.arena, bootstrap->population, random, counts) || FAIL_MEMORY(error)) &&
-        scope_of_resample(&context, whole, counts, &scope, error);
+    draw_units(bootstrap->population, (struct random){hash_integer(index, bootstrap->seed)},
+               loop->drawn + thread * bootstrap->population->count, counts);
+    bool scored = scope_of_resample(&context, whole, counts, &scope, error);
     for (size_t i = 0; scored && i < bootstrap->target_count; i++) {
         const struct bootstrap_target *target = &bootstrap->targets[i];
         scored = index >= target->resamples || score_resample(target, scope, index, error);
@@ -170,7 +170,13 @@ static bool run_resample(void *data, size_t index, size_t thread, struct error *
 bool bootstrap_run(const struct bootstrap *bootstrap, struct error *error)
 {
     struct population *population = bootstrap->population;
-    struct resample_loop loop = {bootstrap, 0};
+    const struct context *context = population->scope->context;
+    struct resample_loop loop = {
+        bootstrap, 0,
+        ARENA_NEW(context->arena, uint8_t, context_thread_count(context) * population->count)};
+    if (!loop.drawn) {
+        return FAIL_MEMORY(error);
+    }
     for (size_t i = 0; i < bootstrap->target_count; i++) {
         loop.resamples = MAX(bootstrap->targets[i].resamples, loop.resamples);
         if (!prepare_target(bootstrap->evaluation->context->arena, &bootstrap->targets[i])) {
@@ -178,5 +184,5 @@ bool bootstrap_run(const struct bootstrap *bootstrap, struct error *error)
         }
     }
     return (population->ranks || rank_units(population, error)) &&
-           parallel_for(population->scope->context, loop.resamples, run_resample, &loop, error);
+           parallel_for(context, loop.resamples, run_resample, &loop, error);
 }

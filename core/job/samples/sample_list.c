@@ -53,10 +53,18 @@ static bool find_losses(const struct context *scratch, const struct sample_query
 {
     const struct job_metric *spec = &query->metric->spec;
     struct scope scope = explained_scope(scratch, query, set);
-    double *losses = ARENA_NEW(scratch->arena, double, scope.dataset->unit_count);
-    *found = losses;
-    return (losses || FAIL_MEMORY(error)) &&
-           spec->metric->explainer->losses(&scope, &spec->config, losses, error);
+    struct loss_cache uncached = {.arena = scratch->arena};
+    struct loss_cache *cache = query->class_name.data ? &uncached : query->cache;
+    double **losses = set == query->set ? &cache->own : &cache->baseline;
+    if (!*losses) {
+        *losses = ARENA_NEW(cache->arena, double, scope.dataset->unit_count);
+        if (!(*losses || FAIL_MEMORY(error)) ||
+            !spec->metric->explainer->losses(&scope, &spec->config, *losses, error)) {
+            return false;
+        }
+    }
+    *found = *losses;
+    return true;
 }
 
 static bool find_facts(const struct context *scratch, const struct sample_query *query,

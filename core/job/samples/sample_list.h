@@ -7,7 +7,16 @@ enum {
     SAMPLE_LIST_LIMIT = 100
 };
 
+/* One metric's losses over all classes, kept for the lists that are made from one prediction set.
+ */
+struct loss_cache {
+    struct arena *arena;
+    double *own;
+    double *baseline;
+};
+
 struct sample_query {
+    struct loss_cache *cache;
     const struct measured_metric *metric; /* it has an explainer */
     const struct prediction_set *set;
     /* If set, units rank by how much more they lose than in this one: the clean set for a variant,

@@ -76,23 +76,20 @@ static bool is_first_with_explainer(const struct evaluation *evaluation,
     return true;
 }
 
-static bool add_general_list(struct run_samples *samples, const struct measured_metric *metric,
-                             const struct prediction_set *set, const struct prediction_set *clean,
+/* In a query that is passed down, `baseline` is the one that is loaded, if any. */
+static bool add_general_list(struct run_samples *samples, struct sample_query query,
                              struct error *error)
 {
     const struct evaluation *evaluation = samples->evaluation;
     struct sample_budget *budget = &samples->general_budget;
-    if (!budget->lists || !budget->samples || (set->variant && !clean) ||
-        !is_first_with_explainer(evaluation, metric)) {
+    bool is_variant = query.set->variant != NULL;
+    if (!budget->lists || !budget->samples || (is_variant && !query.baseline) ||
+        !is_first_with_explainer(evaluation, query.metric)) {
         return true;
     }
-    struct sample_query query = {
-        .metric = metric,
-        .set = set,
-        .baseline = set->variant ? clean : NULL,
-        .check = NOT_SET,
-        .limit = set->variant ? BROKEN_SAMPLES / evaluation->job->variant_count : SAMPLE_LIST_LIMIT,
-    };
+    query.baseline = is_variant ? query.baseline : NULL;
+    query.check = NOT_SET;
+    query.limit = is_variant ? BROKEN_SAMPLES / evaluation->job->variant_count : SAMPLE_LIST_LIMIT;
     return add_list(evaluation, query, budget, &samples->general, error);
 }
 
@@ -262,24 +259,20 @@ static const struct prediction_set *baseline_for(const struct measured_metric *m
 }
 
 static bool add_check_lists(struct run_samples *samples, const struct threshold *threshold,
-                            const struct prediction_set *set, const struct prediction_set *baseline,
-                            struct error *error)
+                            struct sample_query query, struct error *error)
 {
     const struct evaluation *evaluation = samples->evaluation;
-    const struct measured_metric *metric = &evaluation->metrics[threshold->metric];
-    struct sample_query query = {
-        .metric = metric,
-        .set = set,
-        .baseline = baseline_for(metric, threshold, baseline),
-        .check = (size_t)(threshold - evaluation->job->thresholds),
-        .groups = threshold->slice == NOT_SET ? NULL : &metric->dataset->slices[threshold->slice],
-    };
+    query.baseline = baseline_for(query.metric, threshold, query.baseline);
+    query.check = (size_t)(threshold - evaluation->job->thresholds);
+    query.groups =
+        threshold->slice == NOT_SET ? NULL : &query.metric->dataset->slices[threshold->slice];
     struct context scratch;
     struct part_search search;
-    bool added = scratch_without_warnings(evaluation, &scratch, error) &&
-                 search_parts(&scratch, evaluation, threshold, set->variant, &search, error) &&
-                 (search.class_count ? add_failing_lists(samples, &search, query, error)
-                                     : add_passing_list(samples, &search, query, error));
+    bool added =
+        scratch_without_warnings(evaluation, &scratch, error) &&
+        search_parts(&scratch, evaluation, threshold, query.set->variant, &search, error) &&
+        (search.class_count ? add_failing_lists(samples, &search, query, error)
+                            : add_passing_list(samples, &search, query, error));
     arena_destroy(scratch.arena);
     return added;
 }
@@ -294,12 +287,16 @@ bool samples_add(struct run_samples *samples, const struct prediction_set *set,
         if (metric->spec.dataset != set->dataset_index || !lists_samples(evaluation->job, metric)) {
             continue;
         }
-        bool added = add_general_list(samples, metric, set, baseline, error);
+        struct loss_cache cache = {.arena = arena_scratch(set->context.arena)};
+        struct sample_query query = {
+            .cache = &cache, .metric = metric, .set = set, .baseline = baseline};
+        bool added = (cache.arena || FAIL_MEMORY(error)) && add_general_list(samples, query, error);
         for (const struct threshold *threshold = metric->spec.thresholds; added && threshold;
              threshold = threshold->next) {
             added = !threshold_covers(threshold, set->variant) ||
-                    add_check_lists(samples, threshold, set, baseline, error);
+                    add_check_lists(samples, threshold, query, error);
         }
+        arena_destroy(cache.arena);
         if (!added) {
             return false;
         }
