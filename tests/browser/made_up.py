@@ -5,6 +5,7 @@ import math
 import random
 import re
 
+from PIL import Image, ImageDraw
 from service import ROOT
 
 MARKUP = "</script><!--<img src=x onerror=alert(1)>'\"&amp;"
@@ -39,6 +40,33 @@ def helmet_job() -> dict:
         return f'{{"json": {(folder / ref[1]).read_text()}}}'
 
     return json.loads(re.sub('"file:([^"]+)"', inline, (folder / "job.json").read_text()))
+
+
+def draw_helmet_images(folder) -> None:
+    """Draws a figure at each true box of examples/helmet."""
+    truth = json.loads((ROOT / "examples" / "helmet" / "truth.json").read_text())
+    names = {category["id"]: category["name"] for category in truth["categories"]}
+    for entry in truth["images"]:
+        width, height = entry["width"], entry["height"]
+        image = Image.new("RGB", (width, height), "#6f8fae")
+        pen = ImageDraw.Draw(image)
+        pen.rectangle((0, height * 0.3, width, height), "#7d7565")
+        for found in truth["annotations"]:
+            if found["image_id"] == entry["id"]:
+                x, y, w, h = found["bbox"]
+                pen.rounded_rectangle((x - w / 4, y + h, x + w * 1.25, y + h * 3), w / 3, "#33475c")
+                pen.ellipse((x, y, x + w, y + h), "#c99a78")
+                if names[found["category_id"]] == "helmet":
+                    pen.pieslice((x, y, x + w, y + h), 180, 360, "#f2c200")
+        image.save(folder / entry["file_name"])
+
+
+def helmet_job_with_images(data_root) -> dict:
+    (data_root / "images").mkdir()
+    draw_helmet_images(data_root / "images")
+    job = helmet_job()
+    job["dataset"]["images"] = "file:images"
+    return job
 
 
 def markup_job() -> dict:

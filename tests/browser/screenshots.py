@@ -1,7 +1,10 @@
 """Retakes the pictures in docs/images. Run it with tests/lib on PYTHONPATH."""
 
+import tempfile
+from pathlib import Path
+
 from chromium import Chromium
-from made_up import weld_job
+from made_up import helmet_job_with_images, weld_job
 from service import ROOT, Service
 
 IMAGES = ROOT / "docs" / "images"
@@ -24,16 +27,16 @@ def submit_history(service):
 def main():
     browser = Chromium()
     try:
-        with Service() as service:
+        with tempfile.TemporaryDirectory() as data_root, Service(data_root) as service:
             browser.prefer("light")
             submit_history(service)
             browser.resize(1180, 706)
             browser.open(f"{service.url}/#/model?name=weld-inspector&metric=recall")
             browser.driver.save_screenshot(str(IMAGES / "trend.png"))
 
-            run = service.evaluate(weld_job())
+            run = service.evaluate(helmet_job_with_images(Path(data_root)))
             browser.open(f"{service.url}/v1/runs/{run['id']}/report.html")
-            second_row = browser.all('[aria-label="Robustness"] .card')[2]
+            second_row = browser.all("#failures .drawn-samples li")[2]
             browser.resize(1180, int(second_row.rect["y"]))
             browser.driver.save_screenshot(str(IMAGES / "report.png"))
     finally:

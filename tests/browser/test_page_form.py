@@ -268,7 +268,8 @@ def test_a_job_that_is_discarded_during_an_upload_is_not_sent(browser, empty_ser
     [
         ("regression.mae", "/dataset", "encoding"),
         ("object_detection.map", "/dataset", "box_format"),
-        ("regression.mae", "/thresholds/0", "resamples"),
+        ("regression.mae", "/dataset", "history"),
+        ("regression.mae", "/thresholds/0", "min_pass_rate"),
     ],
 )
 def test_the_servers_settings_have_controls(browser, service, metric, pointer, setting):

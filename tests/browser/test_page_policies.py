@@ -92,5 +92,6 @@ def test_the_promotion_dialog_shows_the_verdict_of_the_whole_run(browser, empty_
     job["thresholds"].append({"metric": "f1", "min": 0.99})
     empty_service.evaluate(job)
     browser.open(f"{empty_service.url}/#/model?name=mixed&metric=accuracy")
+    assert browser.all("main .badge.pass") == []
     browser.press("Make champion")
     assert browser.sees("Fail 1 of 2 checks failed", "dialog .banner")

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 import pytest
 from chromium import PHONE
-from made_up import MARKUP, accuracy_job, broken_job, markup_job
+from made_up import MARKUP, accuracy_job, broken_job, markup_job, table
 from selenium.webdriver.common.keys import Keys
 from service import Service
 
@@ -71,6 +71,23 @@ def test_the_queue_is_in_its_order_and_runs_are_in_order_of_their_end(browser, s
         assert browser.sees("Running", ACTIVE)
         assert browser.texts(f"{ENDED} td a")[:2] == ["m28", "m39"]
         assert browser.texts(f"{ACTIVE} td a")[:20] == [f"m{at}" for at in range(20)]
+
+
+def test_a_bootstrap_shows_its_progress(browser, empty_service):
+    rows = [(row, row + row % 7) for row in range(30_000)]
+    limit = {"metric": "rmse", "max": 9, "confidence": 0.95, "resamples": 100_000}
+    job = {"dataset": {"table": table("label,prediction", rows)}, "metrics": ["regression.rmse"]}
+    job_id = empty_service.submit({**job, "thresholds": [limit]})
+    browser.open(f"{empty_service.url}/#/run?id={job_id}")
+    seen = set()
+
+    def has_moved():
+        (meter,) = browser.texts(".meter")
+        seen.update([meter] if "scoring" in meter else [])
+        return len(seen) > 1
+
+    browser.until(has_moved)
+    empty_service.call("POST", f"/v1/jobs/{job_id}/cancel")
 
 
 def test_the_jobs_outlast_a_restart_of_the_server(browser, empty_service):

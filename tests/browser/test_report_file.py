@@ -4,8 +4,18 @@ import re
 
 import pytest
 from chromium import PHONE
-from made_up import MARKUP, accuracy_job, broken_job, helmet_job, markup_job, table, weld_job
+from made_up import (
+    MARKUP,
+    accuracy_job,
+    broken_job,
+    helmet_job,
+    helmet_job_with_images,
+    markup_job,
+    table,
+    weld_job,
+)
 from selenium.webdriver import ActionChains
+from service import Service
 
 DRAWN_HTML = "document.querySelector('main').outerHTML"
 GROUP_ROWS = '[aria-label="Groups"] .card:first-child tbody tr'
@@ -170,6 +180,43 @@ def test_each_kind_of_shape_is_drawn_with_its_outcome(browser, service, open_rep
         f"shape {shape['side']} {shape['outcome']}" for shape in shapes
     ]
     assert all(browser.all(drawn, group) for group in groups)
+
+
+def test_shapes_lie_over_thumbnails_in_the_page_and_the_report(browser, tmp_path):
+    with Service(tmp_path) as service:
+        run = service.evaluate(helmet_job_with_images(tmp_path))["id"]
+        for address in (f"/#/run?id={run}", f"/v1/runs/{run}/report.html"):
+            browser.open(service.url + address)
+            first = browser.find(f"{FAILURES} .drawn-samples li")
+            images = browser.all("img", first)
+            assert len({image.get_attribute("src") for image in images}) == 2
+            assert browser.until(lambda image=images[1]: image.get_property("naturalWidth"))
+            for image, shapes in zip(images, browser.all("svg", first), strict=True):
+                assert image.rect == pytest.approx(shapes.rect, abs=1)
+
+
+def test_intervals_of_one_width_are_one_point(browser, open_report):
+    rows = [
+        (row / 10, row / 10 - 0.3 + (row % 9 == 0), row / 10 + 0.4 + (row % 9 == 0))
+        for row in range(200)
+    ]
+    dataset = {"table": table("label,lower,upper", rows)}
+    open_report({"dataset": dataset, "metrics": ["conformal.coverage"], "explain": True})
+    (plot,) = (card for card in browser.all('[aria-label="Plots"] .card') if "by size" in card.text)
+    assert len(browser.all(".area .dot", plot)) == 1
+
+
+def test_a_pass_rate_is_shown_beside_its_limit(browser, open_report):
+    rows = [
+        (site, row % 2, row % 2 if site != "d" else 1 - row % 2)
+        for site in "abcd"
+        for row in range(4)
+    ]
+    limit = {"metric": "accuracy", "slice": {"site": "*"}, "min": 0.8, "min_pass_rate": 0.7}
+    open_report(
+        accuracy_job(0, dataset={"table": table("site,label,prediction", rows)}, thresholds=[limit])
+    )
+    assert browser.sees("pass rate at least 0.7 worst 0 pass rate 0.75 Pass", "tr")
 
 
 def test_a_near_miss_is_not_rounded_onto_its_limit(browser, open_report):

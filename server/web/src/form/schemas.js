@@ -11,7 +11,14 @@ export const DATASET_REF_SCHEMAS = {
   table: REF_SCHEMA,
   truth: REF_SCHEMA,
   predictions: REF_SCHEMA,
-  images: REF_SCHEMA,
+  images: {
+    ...REF_SCHEMA,
+    description: "A folder or archive, for thumbnails or for calling the model.",
+  },
+  history: {
+    ...REF_SCHEMA,
+    description: "A table of each series' past values, for MASE and RMSSE.",
+  },
 };
 
 /** @type {Named<Schema>} */

@@ -46,9 +46,11 @@ export function placeOf(check, result) {
   const joined = (pairs, side) => pairs.map((pair) => pair[side]).join(" & ");
   const slice = own(result?.slices, joined(written, 0)) ? written : written.toReversed();
   const isEvery = slice.every(([, group]) => group === EVERY);
+  // The classes true and "1.0" may be listed as 1.
+  const spellings = check.class == null ? [] : [String(check.class), String(Number(check.class))];
   return {
     variant: check.variant ?? (check.max_degradation_percent == null ? undefined : EVERY),
-    class: check.class?.toString(),
+    class: spellings.find((name) => own(result?.classes, name)) ?? spellings[0],
     ...(slice.length > 0 && {
       column: joined(slice, 0),
       group: isEvery ? EVERY : joined(slice, 1),

@@ -5,6 +5,7 @@ import { counted, formatName, formatNumber, formatSetting, humanize } from "../b
 import { groupBy, keysOf, own } from "../base/lists.js";
 import { dataTable, drawInSteps } from "../base/table.js";
 import { samplePicture, shapesLegend } from "../charts/shapes.js";
+import { failedPlaces } from "./criteria.js";
 import { resultName } from "./labels.js";
 
 const SAMPLES_SHOWN = 10;
@@ -76,10 +77,15 @@ function samplesTable(samples) {
 }
 
 /** @param {Sample} sample */
+function isDrawnTwice({ clean_shapes, clean_thumbnail, champion_shapes }) {
+  return Boolean(clean_shapes ?? clean_thumbnail ?? champion_shapes);
+}
+
+/** @param {Sample} sample */
 function drawnSample(sample) {
   const { id, loss, variant, shapes, shapes_omitted, thumbnail, facts } = sample;
   const earlier = earlierSide(sample);
-  const isPair = Boolean(earlier.shapes ?? (variant != null ? earlier.thumbnail : undefined));
+  const isPair = isDrawnTwice(sample);
   const before = earlier.loss === undefined ? "" : `${formatNumber(earlier.loss)} → `;
   // The picture's caption has the counts, unless some shapes are not drawn.
   const isCaptioned = (/** @type {unknown} */ value) =>
@@ -111,7 +117,7 @@ function drawnSample(sample) {
 
 /** @param {Sample[]} samples */
 function samplesGallery(samples) {
-  const hasPairs = samples[0].kind !== "worst";
+  const hasPairs = samples.some(isDrawnTwice);
   const host = el("ul", { class: hasPairs ? "drawn-samples pairs" : "drawn-samples" });
   const more = drawInSteps(
     host,
@@ -195,12 +201,20 @@ export function checkSampleCards(run, samples) {
 }
 
 /**
- * The lists that belong to no check.
+ * The lists that belong to no check. In a run that has no lists for its checks, as older runs do
+ * not, those of a variant that failed come first.
  * @param {Run} run
  * @param {Sample[]} samples
  */
 export function samplesSection(run, samples) {
   const lists = sampleLists(samples.filter(({ check }) => check == null));
+  if (samples.every(({ check }) => check == null)) {
+    const hasFailed = (/** @type {Sample[]} */ [{ result, variant }]) =>
+      Number(
+        failedPlaces(run, result).some((place) => variant == null || place.variant === variant),
+      );
+    lists.sort((a, b) => hasFailed(b) - hasFailed(a));
+  }
   const host = el("div", { class: "stack" });
   const more = drawInSteps(
     host,

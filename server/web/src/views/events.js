@@ -27,7 +27,10 @@ const EVENT_SENTENCES = {
     previous && [", from ", runLink(previous)],
   ],
   "alias.removed": ({ alias }) => `Removed the alias ${alias}`,
-  "check.waived": ({ check = 0, run }) => [`Waived check ${check + 1} of run `, runLink(run ?? "")],
+  "check.waived": ({ check, run }) => [
+    `Waived check ${check} (counting from 0) of run `,
+    runLink(run ?? ""),
+  ],
   "job.cancelled": ({ id = "" }) => ["Cancelled job ", runLink(id)],
   "run.deleted": ({ id }) => ["Deleted run ", el("code", {}, id)],
   "dataset.deleted": ({ digest }) => ["Deleted the upload ", el("code", {}, digest)],

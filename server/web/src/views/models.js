@@ -1,5 +1,4 @@
 // The models, and one model's metric over time.
-import { verdictBadge } from "../base/badges.js";
 import { card, note, section } from "../base/blocks.js";
 import { el } from "../base/dom.js";
 import { counted, formatNumber, formatTime } from "../base/format.js";
@@ -18,6 +17,9 @@ import { CHAMPION, championButton, removeAliasButton } from "./promotion.js";
 const MODELS_SHOWN = 50;
 const TREND_LENGTHS = ["50", "200", "1000"];
 const TREND_ROWS_SHOWN = 20;
+
+/** Words and not badges, which would be taken for the verdict of the whole run. */
+const METRIC_VERDICTS = { pass: "within its limits", fail: "beyond a limit", na: "not judged" };
 
 /** @type {View} */
 export async function modelsView({ signal }) {
@@ -59,7 +61,6 @@ function trendTable(model, history) {
   const champion = own(model.aliases, CHAMPION);
   return dataTable(
     [
-      { head: "This metric", cell: ({ verdict }) => verdictBadge(verdict), style: "fit" },
       {
         head: "Run",
         cell: ({ run, model_version, reason, break_reason }) => [
@@ -72,7 +73,10 @@ function trendTable(model, history) {
       },
       {
         head: "Value",
-        cell: ({ value, unit, limits }) => valueText(value, unit, Object.values(limits)),
+        cell: ({ value, unit, limits, verdict }) => [
+          valueText(value, unit, Object.values(limits)),
+          note(METRIC_VERDICTS[verdict]),
+        ],
         style: "number",
       },
       {

@@ -32,7 +32,10 @@ async function askToPromote(model, id) {
     sendJson("PUT", path, JSON.stringify({ run: id, reason: reason || undefined }));
   askForReason({
     title: `Make run ${shortId(id)} of ${runName(run)} the champion?`,
-    content: [verdictSection(run), refusal ? problemBlock(refusal) : note(effect)],
+    content: [
+      verdictSection(run),
+      refusal ? problemBlock({ ...refusal, title: "It cannot be promoted" }) : note(effect),
+    ],
     action: run.verdict === "pass" ? "Promote" : "Promote, though it did not pass",
     needsReason: false,
     act: refusal ? null : promote,
