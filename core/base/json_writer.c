@@ -79,6 +79,13 @@ void json_add_joined(struct buffer *out, const char *key, const char *const *par
     buffer_append(out, TEXT("\""));
 }
 
+void json_add_base64(struct buffer *out, const char *key, struct text bytes)
+{
+    json_add_raw(out, key, TEXT("\""));
+    buffer_base64(out, bytes);
+    buffer_append(out, TEXT("\""));
+}
+
 void json_add_integer(struct buffer *out, const char *key, int64_t value)
 {
     char digits[24];
@@ -110,6 +117,12 @@ void json_add_number(struct buffer *out, const char *key, double value)
     } else {
         json_add_raw(out, key, TEXT("null"));
     }
+}
+
+void json_add_rounded(struct buffer *out, const char *key, double value, int digits)
+{
+    begin_value(out, key);
+    buffer_printf(out, "%.*g", digits, value);
 }
 
 void json_add_value(struct buffer *out, const char *key, json_t *value)

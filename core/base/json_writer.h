@@ -24,11 +24,17 @@ void json_add_string(struct buffer *out, const char *key, const char *string);
 /* One string made of several, in a list that ends with NULL. */
 void json_add_joined(struct buffer *out, const char *key, const char *const *parts);
 
+/* A string that holds the bytes in base64. */
+void json_add_base64(struct buffer *out, const char *key, struct text bytes);
+
 void json_add_integer(struct buffer *out, const char *key, int64_t value);
 void json_add_bool(struct buffer *out, const char *key, bool value);
 
 /* NaN and infinity are written as null. */
 void json_add_number(struct buffer *out, const char *key, double value);
+
+/* A finite number, to that many significant digits. */
+void json_add_rounded(struct buffer *out, const char *key, double value, int digits);
 
 /* Takes the value's reference. A NULL value fails the buffer. */
 void json_add_value(struct buffer *out, const char *key, json_t *value);

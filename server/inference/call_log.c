@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/param.h>
 
+#include "core/base/json_writer.h"
 #include "core/base/number.h"
 #include "core/base/timestamp.h"
 #include "core/job/images/image_files.h"
@@ -108,16 +109,17 @@ static void write_call(struct buffer *line, const struct inference_request *requ
                        size_t set, const struct model_call *result)
 {
     const char *variant = request->sets[set].name;
-    buffer_printf(line,
-                  "{\"timestamp\":\"%s\",\"latency\":%s,\"count\":%d,\"status\":%d,"
-                  "\"attempts\":%d,\"variant\":",
-                  timestamp_format(result->started).text,
-                  number_exact(round(result->seconds * 1e6) / 1e3).text,
-                  result->end == MODEL_ANSWERED, result->status, result->attempts);
-    json_write_text(line, text_of(variant ? variant : "clean"));
-    buffer_puts(line, ",\"image\":");
-    json_write_text(line, unit_image_name(request->units, unit));
-    buffer_puts(line, "}\n");
+    const struct timestamp_text started = timestamp_format(result->started);
+    json_begin_object(line, NULL);
+    json_add_string(line, "timestamp", started.text);
+    json_add_number(line, "latency", round(result->seconds * 1e6) / 1e3);
+    json_add_integer(line, "count", result->end == MODEL_ANSWERED);
+    json_add_integer(line, "status", result->status);
+    json_add_integer(line, "attempts", result->attempts);
+    json_add_string(line, "variant", variant ? variant : "clean");
+    json_add_text(line, "image", unit_image_name(request->units, unit));
+    json_end_object(line);
+    buffer_puts(line, "\n");
 }
 
 static void count_call(struct call_log *log, struct missing_images *missing, size_t unit,

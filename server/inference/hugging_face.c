@@ -3,6 +3,7 @@
  * JSON when there are parameters. */
 #include "server/inference/protocol.h"
 
+#include "core/base/json_writer.h"
 bool hugging_face_write_request(struct arena *arena, const struct inference *inference,
                                 const struct image *image, struct model_request *message,
                                 struct error *error)
@@ -18,11 +19,11 @@ bool hugging_face_write_request(struct arena *arena, const struct inference *inf
         return true;
     }
     struct buffer body = {.arena = arena};
-    buffer_puts(&body, "{\"inputs\":\"");
-    buffer_base64(&body, file);
-    buffer_puts(&body, "\",\"parameters\":");
+    json_begin_object(&body, NULL);
+    json_add_base64(&body, "inputs", file);
+    json_add_key(&body, TEXT("parameters"));
     json_write(&body, inference->parameters, 0);
-    buffer_puts(&body, "}");
+    json_end_object(&body);
     message->body = buffer_text(&body);
     message->headers[0] = "Content-Type: application/json";
     return !body.failed || FAIL_MEMORY(error);

@@ -4,6 +4,7 @@
 #include "server/inference/letterbox.h"
 #include "server/inference/protocol.h"
 
+#include "core/base/json_writer.h"
 /* The elements of the one input tensor. */
 struct input_tensor {
     struct text data; /* for BYTES, the only element */
@@ -99,37 +100,29 @@ static bool make_tensor(struct arena *arena, const struct inference *inference,
     return true;
 }
 
-static void write_name(struct buffer *body, const char *name)
-{
-    buffer_puts(body, "{\"name\":");
-    json_write_text(body, text_of(name));
-}
-
 static void write_data(struct buffer *body, enum tensor_type type, struct text data)
 {
     if (type == TENSOR_BYTES) {
-        buffer_puts(body, "\"parameters\":{\"content_type\":\"base64\"},\"data\":[\"");
-        buffer_base64(body, data);
-        buffer_puts(body, "\"]");
-        return;
+        json_add_value(body, "parameters", json_pack("{ss}", "content_type", "base64"));
     }
-    buffer_puts(body, "\"data\":[");
-
-    for (size_t at = 0; at < data.size; at += element_size(type)) {
-        const char *comma = at > 0 ? "," : "";
+    json_begin_array(body, "data");
+    if (type == TENSOR_BYTES) {
+        json_add_base64(body, NULL, data);
+    }
+    for (size_t at = 0; type != TENSOR_BYTES && at < data.size; at += element_size(type)) {
         if (type == TENSOR_FP32) {
             float value;
             memcpy(&value, data.data + at, sizeof value);
-            buffer_printf(body, "%s%.9g", comma, value);
+            json_add_rounded(body, NULL, value, 9);
         } else if (type == TENSOR_FP16) {
             uint16_t bits;
             memcpy(&bits, data.data + at, sizeof bits);
-            buffer_printf(body, "%s%.5g", comma, half_to_double(bits));
+            json_add_rounded(body, NULL, half_to_double(bits), 5);
         } else {
-            buffer_printf(body, "%s%d", comma, (uint8_t)data.data[at]);
+            json_add_integer(body, NULL, (uint8_t)data.data[at]);
         }
     }
-    buffer_puts(body, "]");
+    json_end_array(body);
 }
 
 /* In binary, a BYTES element follows its length. */
@@ -141,32 +134,35 @@ static size_t prefix_size(enum tensor_type type)
 static void write_input(struct buffer *body, const struct tensor_input *input,
                         const struct input_tensor *tensor)
 {
-    write_name(body, input->name);
-    buffer_printf(body, ",\"datatype\":\"%s\",\"shape\":[", tensor_type_names[input->type]);
+    json_begin_object(body, NULL);
+    json_add_string(body, "name", input->name);
+    json_add_string(body, "datatype", tensor_type_names[input->type]);
+    json_begin_array(body, "shape");
     for (size_t i = 0; i < tensor->rank; i++) {
-        buffer_printf(body, "%s%zu", i > 0 ? "," : "", tensor->shape[i]);
+        json_add_integer(body, NULL, (int64_t)tensor->shape[i]);
     }
-    buffer_puts(body, "],");
+    json_end_array(body);
     if (input->binary) {
-        buffer_printf(body, "\"parameters\":{\"binary_data_size\":%zu}",
-                      prefix_size(input->type) + tensor->data.size);
+        const size_t size = prefix_size(input->type) + tensor->data.size;
+        json_add_value(body, "parameters", json_pack("{sI}", "binary_data_size", (json_int_t)size));
     } else {
         write_data(body, input->type, tensor->data);
     }
-    buffer_puts(body, "}");
+    json_end_object(body);
 }
 
 /* Naming the outputs spares us the others, such as masks. */
 static void write_outputs(struct buffer *body, const struct tensor_outputs *outputs, bool binary)
 {
     const char *const names[] = {outputs->scores, outputs->boxes, outputs->labels, outputs->count};
-    const char *separator = "";
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (names[i]) {
-            buffer_puts(body, separator);
-            write_name(body, names[i]);
-            buffer_puts(body, binary ? ",\"parameters\":{\"binary_data\":true}}" : "}");
-            separator = ",";
+            json_begin_object(body, NULL);
+            json_add_string(body, "name", names[i]);
+            if (binary) {
+                json_add_value(body, "parameters", json_pack("{sb}", "binary_data", 1));
+            }
+            json_end_object(body);
         }
     }
 }
@@ -180,16 +176,18 @@ bool open_inference_write_request(struct arena *arena, const struct inference *i
         return false;
     }
     struct buffer body = {.arena = arena};
-    buffer_puts(&body, "{\"inputs\":[");
+    json_begin_object(&body, NULL);
+    json_begin_array(&body, "inputs");
     write_input(&body, &inference->input, &tensor);
-    buffer_puts(&body, "],\"outputs\":[");
+    json_end_array(&body);
+    json_begin_array(&body, "outputs");
     write_outputs(&body, &inference->outputs, inference->input.binary);
-    buffer_puts(&body, "]");
+    json_end_array(&body);
     if (inference->parameters) {
-        buffer_puts(&body, ",\"parameters\":");
+        json_add_key(&body, TEXT("parameters"));
         json_write(&body, inference->parameters, 0);
     }
-    buffer_puts(&body, "}");
+    json_end_object(&body);
     *message = (struct model_request){.headers = {"Content-Type: application/json"}};
     if (inference->input.binary) {
         uint32_t length = (uint32_t)tensor.data.size;

@@ -4,29 +4,39 @@
 
 #include "core/base/hash.h"
 #include "core/base/intern.h"
-#include "core/base/number.h"
+#include "core/base/json_writer.h"
 
 static void start_line(struct buffer *line, bool detects, struct text id)
 {
-    buffer_puts(line, detects ? "{\"image_id\":" : "{\"id\":");
-    json_write_text(line, id);
+    json_begin_object(line, NULL);
+    json_add_text(line, detects ? "image_id" : "id", id);
+}
+
+static void add_numbers(struct buffer *line, const char *key, const double *numbers, size_t count)
+{
+    json_begin_array(line, key);
+    for (size_t i = 0; i < count; i++) {
+        json_add_number(line, NULL, numbers[i]);
+    }
+    json_end_array(line);
 }
 
 static void write_boxes(struct buffer *line, const struct image *image,
                         const struct model_answer *answer)
 {
-    buffer_printf(line, ",\"image_size\":[%d,%d],\"box_format\":\"xyxy\",\"predictions\":[",
-                  image->width, image->height);
+    add_numbers(line, "image_size", (const double[]){image->width, image->height}, 2);
+    json_add_string(line, "box_format", "xyxy");
+    json_begin_array(line, "predictions");
     for (size_t i = 0; i < answer->count; i++) {
         const struct model_prediction *prediction = &answer->predictions[i];
         struct corners box = prediction->box;
-        buffer_puts(line, i > 0 ? ",{\"class\":" : "{\"class\":");
-        json_write_text(line, prediction->label);
-        buffer_printf(line, ",\"bbox\":[%s,%s,%s,%s],\"score\":%s}", number_exact(box.left).text,
-                      number_exact(box.top).text, number_exact(box.right).text,
-                      number_exact(box.bottom).text, number_exact(prediction->score).text);
+        json_begin_object(line, NULL);
+        json_add_text(line, "class", prediction->label);
+        add_numbers(line, "bbox", (const double[]){box.left, box.top, box.right, box.bottom}, 4);
+        json_add_number(line, "score", prediction->score);
+        json_end_object(line);
     }
-    buffer_puts(line, "]");
+    json_end_array(line);
 }
 
 static void write_best_class(struct buffer *line, const struct model_answer *answer)
@@ -35,9 +45,8 @@ static void write_best_class(struct buffer *line, const struct model_answer *ans
     for (size_t i = 1; i < answer->count; i++) {
         best = answer->predictions[i].score > best->score ? &answer->predictions[i] : best;
     }
-    buffer_puts(line, ",\"prediction\":");
-    json_write_text(line, best->label);
-    buffer_printf(line, ",\"confidence\":%s", number_exact(best->score).text);
+    json_add_text(line, "prediction", best->label);
+    json_add_number(line, "confidence", best->score);
 }
 
 /* A name that comes twice, as "crane" does in ImageNet, keeps its higher score. */
@@ -60,9 +69,8 @@ static void write_class_scores(struct buffer *line, const struct model_answer *a
     }
     line->failed |= !scores;
     for (size_t i = 0; scores && i < names.count; i++) {
-        buffer_puts(line, ",");
-        json_write_text(line, names.texts[i]);
-        buffer_printf(line, ":%s", number_exact(scores[i]).text);
+        json_add_key(line, names.texts[i]);
+        json_add_number(line, NULL, scores[i]);
         *classes += hash_text(names.texts[i], 0);
     }
 }
@@ -174,7 +182,7 @@ static bool write_set(struct prediction_spool *spool, const struct context *cont
         if (!was_answered) {
             gap.size = 0;
             start_line(&gap, detects, units->ids[unit]);
-            buffer_puts(&gap, detects ? ",\"predictions\":null" : ",\"prediction\":null");
+            json_add_string(&gap, detects ? "predictions" : "prediction", NULL);
             fputs(buffer_text(&gap).data, to);
         }
         fputs("}\n", to);
