@@ -11,6 +11,7 @@ EXPECTED = {
     "classifier": ("pass", {"6f629cc6e8185b55", "8bc3268492fa4ae4"}),
     "forecast": ("pass", {"2aadd2d012703a52"}),
     "helmet": ("fail", {"3f201d7a59d56201"}),
+    "segmenter": ("fail", {"718225e671164bd4"}),
     "slam": ("pass", {"00c9173068b588ff"}),
     "tracking": ("pass", {"62cf3622d49a0842"}),
 }

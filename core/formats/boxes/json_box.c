@@ -75,8 +75,7 @@ bool json_box_id(struct json_cursor *cursor, const char *field, struct text *id,
     return true;
 }
 
-/* XML converters leave numbers in quotes. */
-static inline bool read_number(struct json_cursor *cursor, const char *field, double *number)
+bool json_box_number(struct json_cursor *cursor, const char *field, double *number)
 {
     bool is_quoted = cursor_peek(cursor) == '"';
     const char *start = cursor->at;
@@ -97,7 +96,7 @@ static bool read_bbox(struct json_cursor *cursor, double numbers[4])
     }
     size_t count = cursor_number_items(cursor, numbers, 4);
     while (count < 4 && cursor_next_item(cursor)) {
-        if (!read_number(cursor, "bbox", &numbers[count++])) {
+        if (!json_box_number(cursor, "bbox", &numbers[count++])) {
             return false;
         }
     }
@@ -125,7 +124,7 @@ static bool read_flag(struct json_cursor *cursor, const char *field, bool *flag)
     }
     double number;
     const char *start = cursor->at;
-    if (!read_number(cursor, field, &number)) {
+    if (!json_box_number(cursor, field, &number)) {
         cursor->at = start;
         return refuse_value(cursor, "0, 1, true or false", field);
     }
@@ -142,7 +141,7 @@ static bool read_rotation(struct json_cursor *cursor, double *rotation)
     bool read = cursor_enter_object(cursor);
     for (struct text key; read && cursor_next_key(cursor, &key);) {
         read = text_is(key, "rotation") && cursor_peek(cursor) != 'n'
-                   ? read_number(cursor, "rotation", rotation)
+                   ? json_box_number(cursor, "rotation", rotation)
                    : cursor_skip(cursor);
     }
     return !cursor->failed;
@@ -150,7 +149,7 @@ static bool read_rotation(struct json_cursor *cursor, double *rotation)
 
 /* Skips a shape that this job does not score, and records that there was one. */
 static bool skip_shape(const struct json_box_reader *reader, struct json_cursor *cursor,
-                       size_t field)
+                       size_t field, struct json_box *record)
 {
     struct box_traits *seen = &reader->thread->seen;
     struct text raw;
@@ -158,7 +157,9 @@ static bool skip_shape(const struct json_box_reader *reader, struct json_cursor 
         return false;
     }
     if (field == FIELD_SEGMENTATION) {
-        seen->polygon_count += raw.size > sizeof "[[]]";
+        record->has_skipped_mask =
+            cursor_blanks_end(raw.data + 1)[0] != ']' && raw.size > sizeof "[[]]";
+        seen->polygon_count += record->has_skipped_mask;
     } else if (field == FIELD_POLY) {
         seen->quad_count++;
     } else if (seen->point_count == 0 && !reader->kind) {
@@ -188,7 +189,7 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
                                                                : read_bbox(cursor, record->bbox);
     case FIELD_SCORE:
     case FIELD_AREA:
-        return read_number(cursor, name, &record->score_or_area);
+        return json_box_number(cursor, name, &record->score_or_area);
     case FIELD_IMAGE_ID:
         return json_box_id(cursor, name, &record->image_id, &is_text);
     case FIELD_ID:
@@ -203,7 +204,7 @@ static bool read_field(struct json_box_reader *reader, struct json_cursor *curso
     case FIELD_POLY:
         return field == reader->shape_field ? json_shape_read(reader->thread, reader->kind,
                                                               reader->side, cursor, &record->shape)
-                                            : skip_shape(reader, cursor, field);
+                                            : skip_shape(reader, cursor, field, record);
     case FIELD_LABELLED_POINTS:
         return read_flag(cursor, name, &record->has_labelled_points);
     case FIELD_CROWD:
@@ -241,7 +242,9 @@ static bool check_fields(const struct json_box_reader *reader, const struct json
     if (!reader->kind && (record->seen & reader->required) == reader->required) {
         return true;
     }
-    bool may_be_rotated = reader->kind == &quad_kind && has_field(record, FIELD_BBOX);
+    /* The bbox of a polygon is the box around it, and not a turned one. */
+    bool may_be_rotated = reader->kind == &quad_kind && has_field(record, FIELD_BBOX) &&
+                          (!record->has_skipped_mask || record->rotation != 0);
     if (reader->kind && !record->shape && !may_be_rotated) {
         return refuse_without(reader, record, reader->shape_field, error);
     }

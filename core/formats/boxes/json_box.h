@@ -27,7 +27,7 @@ struct json_box {
     unsigned seen;
     double bbox[4];
     double score_or_area;
-    bool crowd, difficult, has_labelled_points;
+    bool crowd, difficult, has_labelled_points, has_skipped_mask;
     double rotation;
     struct shape *shape;
     struct text image_id;
@@ -53,6 +53,9 @@ void json_box_start(struct json_box_reader *reader, struct box_thread *thread,
 
 /* Reads the object at the cursor, and adds its box to the thread. */
 bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor);
+
+/* A finite number, which may be in quotes, as XML converters leave it. */
+bool json_box_number(struct json_cursor *cursor, const char *field, double *number);
 
 /* A string, or a number as it is written. `is_text` is set for a string and otherwise left. */
 bool json_box_id(struct json_cursor *cursor, const char *field, struct text *id, bool *is_text);

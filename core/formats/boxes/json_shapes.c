@@ -1,6 +1,7 @@
 #include "core/formats/boxes/json_shapes.h"
 
 #include "core/data/shapes/mask.h"
+#include "core/formats/boxes/json_box.h"
 
 enum {
     BATCH = 96, /* numbers that are read at once */
@@ -11,6 +12,7 @@ enum {
 struct number_list {
     struct box_thread *thread;
     struct json_cursor *cursor;
+    const char *field;
     const char *start; /* of the whole value */
     size_t count;
 };
@@ -24,7 +26,7 @@ static bool add_batch(struct number_list *list)
     }
     size_t count = cursor_number_items(list->cursor, thread->numbers + list->count, BATCH);
     list->count += count;
-    return count > 0 || cursor_expected(list->cursor, "a finite number");
+    return count > 0 || json_box_number(list->cursor, list->field, &thread->numbers[list->count++]);
 }
 
 /* Reads to the end of a list that was entered. */
@@ -98,7 +100,7 @@ static bool read_mask_size(struct json_cursor *cursor, double size[2])
     const char *start = cursor->at;
     bool read = cursor_enter_array(cursor);
     for (size_t i = 0; read && i < 2; i++) {
-        read = cursor_next_item(cursor) && cursor_number(cursor, &size[i]);
+        read = cursor_next_item(cursor) && json_box_number(cursor, "size", &size[i]);
     }
     return (read && !cursor_next_item(cursor) && !cursor->failed) ||
            cursor_fail_at(cursor, start, "a mask's \"size\" must be [height, width]");
@@ -178,7 +180,8 @@ bool json_shape_read(struct box_thread *thread, const struct shape_kind *kind, e
                      struct json_cursor *cursor, struct shape **shape)
 {
     bool is_object = cursor_peek(cursor) == '{';
-    struct number_list list = {.thread = thread, .cursor = cursor, .start = cursor->at};
+    struct number_list list = {
+        .thread = thread, .cursor = cursor, .field = kind->field, .start = cursor->at};
     if (kind == &mask_kind) {
         return is_object ? read_runs(&list, shape) : read_polygons(&list, shape);
     }

@@ -75,7 +75,9 @@ SPELLINGS = {
     MASKS: (
         0.8,
         [
-            rows([{"segmentation": [SQUARE]}], [{"segmentation": [LOWER], "bbox": None}]),
+            rows(
+                [{"segmentation": [SQUARE]}], [{"segmentation": [[*map(str, LOWER)]], "bbox": None}]
+            ),
             rows(
                 [{"segmentation": {"counts": RUNS, "size": [50, 100]}}], [{"segmentation": LOWER}]
             ),
@@ -221,6 +223,11 @@ REFUSED = [
     (ORIENTED, rows([{"poly": [10, 10, 30, 10, 10, 30, 30, 30]}], []), "crossed"),
     (ORIENTED, rows([{"poly": SQUARE[:6]}], []), "eight numbers"),
     (ORIENTED, rows([{"bbox": [1, 1, 5, 5]}], []), '"poly"'),
+    (
+        ORIENTED,
+        rows([{"bbox": [1, 1, 5, 5], "segmentation": [SQUARE], "attributes": {}}], []),
+        'no "poly"',
+    ),
     (ORIENTED, files("1 1 5 1 5 5 1 5 ship 0", "1 1 5 1 5 5 1 5 ship"), "name score"),
 ]
 

@@ -164,3 +164,28 @@ Test(detection, survives_each_failed_allocation_with_rows)
         "  'label': [{'class': 'cone', 'bbox': [50, 0, 9, 9]}]}]}}},"
         " 'metrics': ['object_detection.recall']}"));
 }
+
+Test(detection, survives_each_failed_allocation_with_masks)
+{
+    cr_assert(evaluate_survives_each_failure(
+        "{'dataset': {'table': {'rows': [{'image_id': 'a', 'width': 8, 'height': 6, 'label': ["
+        "  {'class': 'cone', 'segmentation': [[1, 1, 7, 1, 7, 5], [0, 0, 2, 0, 0, 2]]},"
+        "  {'class': 'cone', 'segmentation': {'size': [6, 8], 'counts': '7420m0'}}],"
+        " 'predictions': [{'class': 'cone', 'score': 0.9,"
+        "  'segmentation': {'size': [6, 8], 'counts': [7, 4, 2, 4, 31]}}]}]}},"
+        " 'explain': true, 'metrics': ['instance_segmentation.map']}"));
+}
+
+Test(detection, survives_each_failed_allocation_with_keypoints_and_oriented_boxes)
+{
+    cr_assert(evaluate_survives_each_failure(
+        "{'dataset': {'image_size': [100, 100],"
+        " 'truth': {'files': {'a.txt': '0 .5 .5 .2 .2 .5 .5 2', 'images/b.jpg': ''}},"
+        " 'predictions': {'files': {'a.txt': '1 .5 .5 .2 .2 .5 .5 .9 0.9'}}},"
+        " 'metrics': [{'name': 'keypoints.map', 'config': {'sigmas': [0.1]}}]}"));
+    cr_assert(evaluate_survives_each_failure(
+        "{'dataset': {'truth': {'files': {'a.txt': '10 10 50 10 50 50 10 50 ship 0'}},"
+        " 'predictions': {'json': [{'image_id': 'a', 'category_id': 'ship', 'score': 0.9,"
+        "  'bbox': [10, 10, 40, 30], 'attributes': {'rotation': 10}}]}},"
+        " 'metrics': ['oriented_detection.voc_map']}"));
+}
