@@ -125,7 +125,10 @@ void api_step(struct api_call *call)
     const api_handler step = call->next.step;
     call->json_failures = json_guard_failures();
     call->next = (struct next_step){0};
+    struct json_meter meter;
+    json_meter_start(&meter, call->arena);
     step(call);
+    json_meter_stop(&meter);
     if (json_guard_failures() != call->json_failures) {
         reply_out_of_memory(call);
     }

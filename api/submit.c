@@ -131,7 +131,7 @@ static bool add(struct api_call *call, struct arena *scratch, json_t *request,
                 struct idempotency idempotency, struct job_record *job)
 {
     struct api *api = call->api;
-    if (atomic_load(&api->is_draining)) {
+    if (atomic_load(&api->is_draining) && !store_is_shared(api->store)) {
         api_reply_shutting_down(call);
         return false;
     }

@@ -26,6 +26,7 @@ AREAS = [
     "gates",
     "transforms",
     "service_load",
+    "stores",
     "access",
 ]
 

@@ -60,14 +60,14 @@ def huge_job(bench: Bench) -> Job:
     }
 
 
-def submitting_script(folder: Path) -> Path:
+def submitting_script(folder: Path, query: str = "") -> Path:
     """A wrk script that posts a round of different small jobs, over and over."""
     bodies = ",".join(f"[==[{json.dumps(small_job(index))}]==]" for index in range(MODELS * 21))
     script = folder / "submit.lua"
     script.write_text(
         f"local bodies, requests, sent = {{{bodies}}}, {{}}, 0\n"
         "function init() for i, body in ipairs(bodies) do\n"
-        '  requests[i] = wrk.format("POST", "/v1/jobs", nil, body) end end\n'
+        f'  requests[i] = wrk.format("POST", "/v1/jobs{query}", nil, body) end end\n'
         "function request() sent = sent + 1; return requests[sent % #requests + 1] end\n"
     )
     return script

@@ -4,8 +4,11 @@
 
 #include "core/base/timestamp.h"
 #include "server/cli/terminal.h"
-#include "server/runtime/memory.h"
-#include "server/runtime/pool.h"
+#include "server/runtime/machine.h"
+
+enum {
+    LEAST_UNCOUNTED_BYTES = 64 << 20
+};
 
 #define FLAG(flag_name, flag_type, member, ...)                                                    \
     {                                                                                              \
@@ -79,6 +82,9 @@ static const struct flag flags[] = {
          .help = "Memory for one job (default: three quarters of --total-memory)"),
     FLAG("total-memory", FLAG_BYTES, total_memory, .min = 1 << 20,
          .help = "Memory for all jobs (default: two thirds of the machine's or the container's)"),
+    FLAG("request-memory", FLAG_BYTES, request_memory, .min = 1 << 20,
+         .help = "Memory for all requests and replies (default: a quarter of --total-memory, and "
+                 "at least four times --max-body)"),
 };
 
 static const struct command_syntax syntax = {
@@ -88,14 +94,24 @@ static const struct command_syntax syntax = {
     .flag_count = COUNT_OF(flags),
 };
 
-static void fill_defaults(struct arena *arena, struct settings *settings)
+/* The budgets leave a sixth of the machine for what they do not count: the program, its threads,
+ * the connections' buffers and the database's caches. A small machine keeps a larger share. */
+static void fill_defaults(struct settings *settings)
 {
+    const int64_t least_for_requests = 4 * settings->max_body;
     if (settings->workers < 0) {
-        settings->workers = (int64_t)pool_core_count();
+        settings->workers = (int64_t)machine_core_count();
     }
     if (settings->total_memory == 0) {
-        const int64_t share = memory_usable(arena) / 3 * 2;
+        const int64_t memory = machine_memory();
+        const int64_t left =
+            memory - (settings->request_memory ? settings->request_memory : least_for_requests) -
+            LEAST_UNCOUNTED_BYTES;
+        const int64_t share = MAX(MIN(memory / 3 * 2, left), memory / 8);
         settings->total_memory = MAX(share, settings->job_memory);
+    }
+    if (settings->request_memory == 0) {
+        settings->request_memory = MAX(settings->total_memory / 4, least_for_requests);
     }
     if (settings->job_memory == 0) {
         settings->job_memory = settings->total_memory / 4 * 3;
@@ -165,7 +181,7 @@ bool settings_read(struct arena *arena, int argc, char **argv, struct settings *
     if (!flags_read(arena, &syntax, argc, argv, settings, NULL, exit_code)) {
         return false;
     }
-    fill_defaults(arena, settings);
+    fill_defaults(settings);
     struct error error;
     if (!check_urls(settings, &error) || !check_together(settings, &error) ||
         !trim_public_url(arena, settings, &error)) {

@@ -39,6 +39,7 @@ struct settings {
     int64_t client_timeout;
     int64_t job_memory;
     int64_t total_memory;
+    int64_t request_memory;
 };
 
 /* Reads the flags and fills in the defaults that depend on the machine. False means that the help

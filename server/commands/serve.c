@@ -100,14 +100,17 @@ static int wait_for_stop(const struct server *server, const sigset_t *signals)
     return signal;
 }
 
-/* A second signal cuts it short. */
+/* A second signal cuts it short. One of several servers goes on taking requests for a moment after
+ * it stops being ready, so that none is lost on its way from a load balancer. */
 static void drain(struct server *server, const sigset_t *signals)
 {
     const struct timespec pause = {.tv_nsec = 2000000};
     const int64_t deadline = clock_steady() + server->settings->drain_time;
     atomic_store(&server->api->is_draining, true);
-    while (!workers_drain(server->workers) && clock_steady() < deadline &&
-           sigtimedwait(signals, NULL, &pause) < 0) {
+    const int64_t earliest =
+        store_is_shared(server->resources.store) ? clock_steady() + MICROSECONDS_PER_SECOND : 0;
+    while ((!workers_drain(server->workers) || clock_steady() < earliest) &&
+           clock_steady() < deadline && sigtimedwait(signals, NULL, &pause) < 0) {
     }
 }
 

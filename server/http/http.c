@@ -19,10 +19,7 @@ enum {
     SHUTDOWN_GRACE = 2000000,
     /* A refused body is read this far, since most clients read no reply until they have sent all.
      */
-    IGNORED_BYTE_LIMIT = 256 << 20,
-    /* All requests in progress share this much memory, and room for this many whole bodies. */
-    REQUEST_MEMORY = 512 << 20,
-    BODIES_IN_MEMORY = 8
+    IGNORED_BYTE_LIMIT = 256 << 20
 };
 
 struct http_server {
@@ -216,7 +213,7 @@ struct http_server *http_start(struct arena *arena, struct api *api,
     *http = (struct http_server){
         .api = api,
         .clients = {.mutex = PTHREAD_MUTEX_INITIALIZER, .timeout = settings->client_timeout},
-        .memory = {.limit = REQUEST_MEMORY + BODIES_IN_MEMORY * (size_t)settings->max_body},
+        .memory = {.limit = (size_t)settings->request_memory},
         .dispatcher = dispatcher_start(arena, api, connections / 4 * 3, error)};
     if (!http->dispatcher) {
         return NULL;

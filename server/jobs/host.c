@@ -3,7 +3,19 @@
 #include <stdio.h>
 
 #include "server/jobs/upload.h"
+#include "server/runtime/clock.h"
+#include "server/runtime/json_guard.h"
 #include "server/store/aliases.h"
+
+/* After a failed call to the store, waits and tells whether to try again. A job outlasts an outage
+ * of a shared database, up to its own timeout. `*pause` starts at 0. */
+static bool outlasts_outage(const struct store *store, const struct context *context,
+                            int64_t *pause, struct error *error)
+{
+    return store_is_shared(store) && error->kind == ERROR_SYSTEM &&
+           (!clock_back_off(pause) || !store_is_writable(store)) &&
+           context_may_continue(context, error);
+}
 
 static bool open_ref(void *user_data, const struct context *context, const char *ref,
                      int *descriptor, struct error *error)
@@ -13,9 +25,11 @@ static bool open_ref(void *user_data, const struct context *context, const char 
         return fetch_open(&resources->fetch, context, ref, descriptor, error);
     }
     struct dataset_record dataset;
-    if (!upload_find(resources->store, context->arena, (struct upload_owner){0}, ref, &dataset,
-                     error)) {
-        return false;
+    for (int64_t pause = 0; !upload_find(resources->store, context->arena, (struct upload_owner){0},
+                                         ref, &dataset, error);) {
+        if (!outlasts_outage(resources->store, context, &pause, error)) {
+            return false;
+        }
     }
     return dataset.digest ? store_open_dataset(resources->store, context, dataset.digest, false,
                                                descriptor, error)
@@ -63,10 +77,20 @@ static bool find_run(void *user_data, const char *model, const char *compare_to,
                      struct error *error)
 {
     const struct server_host *host = user_data;
-    struct arena *arena = arena_create(SIZE_MAX, &host->resources->memory);
-    const bool ok = arena ? load_run(host->resources->store, arena, model, compare_to, run, error)
-                          : FAIL_MEMORY(error);
-    arena_destroy(arena);
+    struct store *store = host->resources->store;
+    struct arena *scratch = arena_scratch(host->context->arena);
+    if (!scratch) {
+        return FAIL_MEMORY(error);
+    }
+    struct json_meter meter;
+    json_meter_start(&meter, host->context->arena);
+    bool ok;
+    int64_t pause = 0;
+    do {
+        ok = load_run(store, scratch, model, compare_to, run, error);
+    } while (!ok && outlasts_outage(store, host->context, &pause, error));
+    json_meter_stop(&meter);
+    arena_destroy(scratch);
     return ok;
 }
 
@@ -74,7 +98,13 @@ static bool keep_predictions(void *user_data, const struct context *context, con
                              const char **ref, struct error *error)
 {
     const struct server_host *host = user_data;
-    return upload_adopt(host->resources->store, context, path, host->job_id, ref, error);
+    struct store *store = host->resources->store;
+    for (int64_t pause = 0; !upload_adopt(store, context, path, host->job_id, ref, error);) {
+        if (!outlasts_outage(store, context, &pause, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool infer(void *user_data, const struct context *context,

@@ -9,7 +9,8 @@
 
 struct server_host {
     struct resources *resources;
-    const char *job_id; /* NULL in a dry run */
+    const char *job_id;            /* NULL in a dry run */
+    const struct context *context; /* of the evaluation in progress */
     pthread_mutex_t progress_mutex;
     struct job_progress progress;
 };

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "core/input/data_root.h"
 #include "server/runtime/files.h"
+#include "server/runtime/machine.h"
 #include "server/runtime/pool.h"
 #include "server/runtime/thread.h"
 
@@ -14,7 +16,17 @@ static bool open_data_root(struct resources *resources, struct error *error)
         return true;
     }
     resources->data_root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return resources->data_root >= 0 || FAIL_ON_FILE(error, "open --data-root", path);
+    if (resources->data_root < 0) {
+        return FAIL_ON_FILE(error, "open --data-root", path);
+    }
+    int descriptor;
+    struct stat status;
+    if (!data_root_open(resources->data_root, ".", &descriptor, &status, error)) {
+        return FAIL_WITHIN(error, "--data-root needs the openat2 system call, which Linux has from "
+                                  "5.6 and which a sandbox may block");
+    }
+    close(descriptor);
+    return true;
 }
 
 static bool prepare_calls(struct resources *resources, struct arena *arena, struct error *error)
@@ -37,7 +49,7 @@ static bool prepare_calls(struct resources *resources, struct arena *arena, stru
 static void *create_yielding_pool(void *pool)
 {
     thread_lower_priority();
-    *(struct executor **)pool = pool_create(pool_core_count());
+    *(struct executor **)pool = pool_create(machine_core_count());
     return NULL;
 }
 

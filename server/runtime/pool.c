@@ -1,18 +1,19 @@
-/* A loop is posted as an offer with a number of free threads, and its caller starts on thread 0 at
- * once. Idle threads take the other threads if and when they can. When the caller's own thread ends
- * it withdraws the offer and waits only for threads that were taken, so nested loops and busy pools
- * cannot deadlock: at worst a loop runs on its caller alone. While it waits it helps with loops
- * nested in its own, and with no others, since those might need a lock that it holds. */
+/* A parallel loop is posted with a number of places for threads, and its caller starts in place 0
+ * at once. Idle threads take the other places if and when they can. When the caller's own share
+ * ends, it closes the loop and waits only for the threads that joined. So nested loops and a busy
+ * pool cannot deadlock: at worst a loop runs on its caller alone. While the caller waits, it helps
+ * with loops nested in its own, and with no others, since those might need a lock that it holds. */
 #include "server/runtime/pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 
-struct offer {
-    struct offer *next;
-    const struct offer *outer; /* the loop from whose thread it was posted */
+#include "server/runtime/machine.h"
+
+struct pool_loop {
+    struct pool_loop *next;
+    const struct pool_loop *outer; /* the loop from whose thread it was posted */
     void (*body)(void *data, size_t thread);
     void *data;
     size_t threads;
@@ -23,77 +24,76 @@ struct offer {
 struct pool {
     struct executor executor;
     pthread_mutex_t mutex;
-    pthread_cond_t offered;
+    pthread_cond_t loop_posted;
     pthread_cond_t changed; /* for callers: a thread has ended, or a nested loop was posted */
-    struct offer *offers;
+    struct pool_loop *open_loops;
     bool stopping;
     size_t thread_count;
     pthread_t threads[];
 };
 
-static _Thread_local const struct offer *current_offer;
+static _Thread_local const struct pool_loop *current_loop;
 
 size_t pool_core_count(void)
 {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+    return machine_core_count();
 }
 
-static void withdraw(struct pool *pool, const struct offer *offer)
+static void close_loop(struct pool *pool, const struct pool_loop *loop)
 {
-    for (struct offer **link = &pool->offers; *link; link = &(*link)->next) {
-        if (*link == offer) {
-            *link = offer->next;
+    for (struct pool_loop **link = &pool->open_loops; *link; link = &(*link)->next) {
+        if (*link == loop) {
+            *link = loop->next;
             return;
         }
     }
 }
 
-static void run_thread(const struct offer *offer, size_t thread)
+static void run_body(const struct pool_loop *loop, size_t thread)
 {
-    const struct offer *before = current_offer;
-    current_offer = offer;
-    offer->body(offer->data, thread);
-    current_offer = before;
+    const struct pool_loop *before = current_loop;
+    current_loop = loop;
+    loop->body(loop->data, thread);
+    current_loop = before;
 }
 
 /* The mutex is held on entry and on return. */
-static void take_thread(struct pool *pool, struct offer *offer)
+static void join_loop(struct pool *pool, struct pool_loop *loop)
 {
-    size_t thread = offer->taken++;
-    offer->running++;
-    if (offer->taken == offer->threads) {
-        withdraw(pool, offer);
+    size_t thread = loop->taken++;
+    loop->running++;
+    if (loop->taken == loop->threads) {
+        close_loop(pool, loop);
     }
     pthread_mutex_unlock(&pool->mutex);
-    run_thread(offer, thread);
+    run_body(loop, thread);
     pthread_mutex_lock(&pool->mutex);
-    if (--offer->running == 0) {
+    if (--loop->running == 0) {
         pthread_cond_broadcast(&pool->changed);
     }
 }
 
-static void *lend_thread(void *data)
+static void *run_pool_thread(void *data)
 {
     struct pool *pool = data;
     pthread_mutex_lock(&pool->mutex);
     while (!pool->stopping) {
-        if (pool->offers) {
-            take_thread(pool, pool->offers);
+        if (pool->open_loops) {
+            join_loop(pool, pool->open_loops);
         } else {
-            pthread_cond_wait(&pool->offered, &pool->mutex);
+            pthread_cond_wait(&pool->loop_posted, &pool->mutex);
         }
     }
     pthread_mutex_unlock(&pool->mutex);
     return NULL;
 }
 
-static struct offer *offer_nested_in(const struct pool *pool, const struct offer *own)
+static struct pool_loop *loop_nested_in(const struct pool *pool, const struct pool_loop *own)
 {
-    for (struct offer *offer = pool->offers; offer; offer = offer->next) {
-        for (const struct offer *outer = offer->outer; outer; outer = outer->outer) {
+    for (struct pool_loop *loop = pool->open_loops; loop; loop = loop->next) {
+        for (const struct pool_loop *outer = loop->outer; outer; outer = outer->outer) {
             if (outer == own) {
-                return offer;
+                return loop;
             }
         }
     }
@@ -104,28 +104,28 @@ static void run_loop(const struct executor *self, size_t threads,
                      void (*body)(void *data, size_t thread), void *data)
 {
     struct pool *pool = (struct pool *)self;
-    struct offer offer = {NULL, current_offer, body, data, threads, .taken = 1};
+    struct pool_loop loop = {NULL, current_loop, body, data, threads, .taken = 1};
     pthread_mutex_lock(&pool->mutex);
     if (threads > 1) {
-        offer.next = pool->offers;
-        pool->offers = &offer;
+        loop.next = pool->open_loops;
+        pool->open_loops = &loop;
     }
     pthread_mutex_unlock(&pool->mutex);
     for (size_t thread = 1; thread < threads; thread++) {
-        pthread_cond_signal(&pool->offered);
+        pthread_cond_signal(&pool->loop_posted);
     }
-    if (offer.outer) {
+    if (loop.outer) {
         pthread_cond_broadcast(&pool->changed);
     }
 
-    run_thread(&offer, 0);
+    run_body(&loop, 0);
 
     pthread_mutex_lock(&pool->mutex);
-    withdraw(pool, &offer);
-    while (offer.running) {
-        struct offer *nested = offer_nested_in(pool, &offer);
+    close_loop(pool, &loop);
+    while (loop.running) {
+        struct pool_loop *nested = loop_nested_in(pool, &loop);
         if (nested) {
-            take_thread(pool, nested);
+            join_loop(pool, nested);
         } else {
             pthread_cond_wait(&pool->changed, &pool->mutex);
         }
@@ -141,7 +141,7 @@ struct executor *pool_create(size_t threads)
     }
     pool->executor = (struct executor){threads, run_loop};
     pthread_mutex_init(&pool->mutex, NULL);
-    pthread_cond_init(&pool->offered, NULL);
+    pthread_cond_init(&pool->loop_posted, NULL);
     pthread_cond_init(&pool->changed, NULL);
 
     /* Signals belong to the program's own threads. */
@@ -150,7 +150,7 @@ struct executor *pool_create(size_t threads)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     while (pool->thread_count + 1 < threads &&
-           pthread_create(&pool->threads[pool->thread_count], NULL, lend_thread, pool) == 0) {
+           pthread_create(&pool->threads[pool->thread_count], NULL, run_pool_thread, pool) == 0) {
         pool->thread_count++;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -169,13 +169,13 @@ void pool_destroy(struct executor *executor)
     }
     pthread_mutex_lock(&pool->mutex);
     pool->stopping = true;
-    pthread_cond_broadcast(&pool->offered);
+    pthread_cond_broadcast(&pool->loop_posted);
     pthread_mutex_unlock(&pool->mutex);
     for (size_t i = 0; i < pool->thread_count; i++) {
         pthread_join(pool->threads[i], NULL);
     }
     pthread_cond_destroy(&pool->changed);
-    pthread_cond_destroy(&pool->offered);
+    pthread_cond_destroy(&pool->loop_posted);
     pthread_mutex_destroy(&pool->mutex);
     free(pool);
 }

@@ -14,6 +14,8 @@ static enum store_status check_ended(const struct job_record *record)
 bool store_find_run(struct store *store, struct arena *arena, const char *id, unsigned parts,
                     struct stored_run *run, enum store_status *status, struct error *error)
 {
+    while (sem_wait(&store->run_readers) != 0) {
+    }
     struct db db = store_begin_read(store, arena, error);
     struct db_rows *row = db_row(
         &db,
@@ -30,7 +32,9 @@ bool store_find_run(struct store *store, struct arena *arena, const char *id, un
     if (run->document.data) {
         run->waivers = waivers_read(&db, run->record.number);
     }
-    return store_end_read(store, &db);
+    const bool ok = store_end_read(store, &db);
+    sem_post(&store->run_readers);
+    return ok;
 }
 
 static void delete_job(struct db *db, const struct job_record *job)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "server/store/db.h"
 
@@ -32,6 +33,8 @@ struct store {
     pthread_cond_t reader_returned;
     struct db_connection *idle_readers;
     size_t borrowed_readers;
+
+    sem_t run_readers; /* few at once, since the database's copy of a run is in no budget */
 
     pthread_t writing_thread;
     struct db_connection *writer; /* that thread's alone; NULL while it cannot connect */

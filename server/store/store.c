@@ -143,6 +143,7 @@ struct store *store_open(const struct store_settings *settings, struct error *er
                             .write_arrived = PTHREAD_COND_INITIALIZER,
                             .watchers_lock = PTHREAD_RWLOCK_INITIALIZER,
                             .is_writable = true};
+    sem_init(&store->run_readers, 0, 2);
     if (!open_parts(store, error)) {
         store_close(store);
         return NULL;

@@ -14,6 +14,7 @@
 #include "core/base/hash.h"
 #include "core/input/upload_ref.h"
 #include "server/outbound/s3.h"
+#include "server/runtime/clock.h"
 #include "server/runtime/files.h"
 
 enum {
@@ -138,6 +139,21 @@ static void move_to_cache(struct upload_storage *storage, const char *path, int 
     }
 }
 
+/* A job, which can be cancelled and has a timeout, waits for S3 to come back. */
+static bool get_object(struct upload_storage *storage, const struct context *context,
+                       const char *digest, int file, bool *is_there, struct error *error)
+{
+    const struct storage_path url = path_in(storage->prefix, digest);
+    for (int64_t pause = 0;
+         !s3_get(storage->s3, context, url.text, INT64_MAX, file, is_there, error);
+         clock_back_off(&pause)) {
+        if (error->kind != ERROR_SYSTEM || !context->cancelled) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool download(struct upload_storage *storage, const struct context *context,
                      const char *digest, int *descriptor, struct error *error)
 {
@@ -148,8 +164,7 @@ static bool download(struct upload_storage *storage, const struct context *conte
     }
     bool is_there;
     bool is_whole;
-    if (!s3_get(storage->s3, context, path_in(storage->prefix, digest).text, INT64_MAX, file,
-                &is_there, error) ||
+    if (!get_object(storage, context, digest, file, &is_there, error) ||
         !(is_there || fail_as_lost(digest, "missing", error)) ||
         !check_digest(context, file, digest, &is_whole, error) ||
         !(is_whole || fail_as_lost(digest, "damaged", error))) {

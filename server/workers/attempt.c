@@ -116,6 +116,8 @@ void attempt_end(struct attempt *attempt)
     }
     *link = attempt->next;
     pthread_mutex_unlock(&attempt->all->mutex);
+    arena_destroy(attempt->arena);
+    arena_destroy(attempt->reservation);
 }
 
 /* A job that overran between two ticks has timed out all the same. */
@@ -145,10 +147,16 @@ static bool run_once(struct attempt *attempt, struct evaluation_call call,
     if (!context.arena) {
         return FAIL_MEMORY(error);
     }
+    attempt->host.context = &context;
     const struct job_host host = host_callbacks(&attempt->host);
     const bool ok = context_may_continue(&context, error) &&
                     call.action(&context, call.job, &host, call.result, error);
-    arena_destroy(context.arena);
+    attempt->host.context = NULL;
+    if (ok) {
+        attempt->arena = context.arena;
+    } else {
+        arena_destroy(context.arena);
+    }
     return ok;
 }
 
@@ -157,18 +165,16 @@ static bool run_with_reservation(struct attempt *attempt, struct evaluation_call
 {
     struct memory_budget *shared = &attempt->all->resources->memory;
     const size_t bytes = (size_t)attempt->all->resources->settings->job_memory;
-    struct arena *reservation = arena_create(bytes, shared);
-    if (!reservation) {
+    attempt->reservation = arena_create(bytes, shared);
+    if (!attempt->reservation) {
         return FAIL_MEMORY(error);
     }
     while (!atomic_load(&attempt->is_stopped) &&
            !(atomic_load(&shared->used) <= shared->limit - bytes &&
-             arena_charge(reservation, bytes))) {
+             arena_charge(attempt->reservation, bytes))) {
         clock_sleep(MEMORY_POLL_PAUSE);
     }
-    const bool ok = run_once(attempt, call, NULL, error);
-    arena_destroy(reservation);
-    return ok;
+    return run_once(attempt, call, NULL, error);
 }
 
 bool attempt_run(struct attempt *attempt, const struct job *job, job_action action, void *result,

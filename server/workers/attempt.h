@@ -34,6 +34,9 @@ struct attempt {
     struct attempts *all;
     struct attempt_terms terms;
     struct server_host host;
+    struct arena
+        *arena; /* these two last to the end, since the result's memory is charged to them */
+    struct arena *reservation;
     atomic_bool is_stopped;
     enum stop_cause cause;
     int64_t began_at; /* these two are by clock_steady() */

@@ -1,9 +1,15 @@
 #include "server/workers/execution.h"
 
+#include <malloc.h>
+
 #include "server/jobs/run_record.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/json_guard.h"
 #include "server/runtime/log.h"
+
+enum {
+    TRIMMED_RUN_BYTES = 1 << 20
+};
 
 struct execution {
     const struct worker_context *worker;
@@ -13,13 +19,18 @@ struct execution {
     struct attempt attempt;
     struct job_record job;
     json_t *request; /* NULL if it could not be parsed */
-    bool has_ended;  /* the job needs nothing more from this attempt */
+    struct job_output output;
+    size_t json_failures; /* the guard's count before the run's JSON was made */
+    bool has_ended;       /* the job needs nothing more from this attempt */
 };
 
+/* If the job is evaluated again, the first try's failures to allocate JSON no longer matter. */
 static bool evaluate(const struct context *context, const struct job *job,
-                     const struct job_host *host, void *output, struct error *error)
+                     const struct job_host *host, void *data, struct error *error)
 {
-    return job_evaluate(context, job, host, output, error);
+    struct execution *execution = data;
+    execution->json_failures = json_guard_failures();
+    return job_evaluate(context, job, host, &execution->output, error);
 }
 
 static bool record_problem(struct execution *execution, json_t *problem, struct run_record *run)
@@ -37,6 +48,25 @@ static bool record_error(struct execution *execution, const struct error *error,
     error_set(&explained, ERROR_MEMORY, "%s (this server's --job-memory is %lld MiB)",
               error->message, (long long)(execution->worker->settings->job_memory >> 20));
     return record_problem(execution, problem_of_error(&explained), run);
+}
+
+/* A reply holds the stored text and a copy of it, which grows as it is written. */
+static bool record_output(struct execution *execution, const struct job_output *output,
+                          struct run_record *run)
+{
+    const int64_t limit = execution->worker->settings->request_memory / 3;
+    if (!run_record_of_output(execution->arena, JOB_COMPLETED, output, run)) {
+        return false;
+    }
+    if (run->run.size + run->samples.size <= (size_t)limit) {
+        return true;
+    }
+    struct error error;
+    error_set(&error, ERROR_LIMIT,
+              "the run would be larger than %lld MiB, which is too large for this server to send "
+              "(a third of its --request-memory); slice by coarser columns, or split the job",
+              (long long)(limit >> 20));
+    return record_error(execution, &error, run);
 }
 
 /* False if there is no run: memory was short, or the job was stopped from outside. */
@@ -57,20 +87,25 @@ static bool make_run(struct execution *execution, struct run_record *run)
         return !validation.out_of_memory &&
                record_problem(execution, problem_of_validation(&validation), run);
     }
-    struct job_output output = {0};
+    if (json_guard_failures() != execution->json_failures) {
+        return false;
+    }
     struct error error;
-    const bool is_evaluated = attempt_run(&execution->attempt, job, evaluate, &output, &error);
+    const bool is_evaluated = attempt_run(&execution->attempt, job, evaluate, execution, &error);
     const enum stop_cause cause = attempt_stop_cause(&execution->attempt);
     bool ok = false;
     if (cause == STOP_TIMED_OUT) {
         ok = record_problem(execution, attempt_timeout_problem(job), run);
     } else if (cause == STOP_NONE) {
-        ok = is_evaluated ? run_record_of_output(execution->arena, JOB_COMPLETED, &output, run)
+        ok = is_evaluated ? record_output(execution, &execution->output, run)
                           : record_error(execution, &error, run);
     }
     if (is_evaluated) {
-        json_decref(output.run);
-        json_decref(output.samples);
+        json_decref(execution->output.run);
+        json_decref(execution->output.samples);
+    }
+    if (ok && run->run.size > TRIMMED_RUN_BYTES) {
+        malloc_trim(0); /* gives the tree's memory back before the budget does */
     }
     return ok;
 }
@@ -142,15 +177,15 @@ static bool read_request(struct execution *execution, struct text *request)
 
 static void execute(struct execution *execution)
 {
-    const size_t json_failures = json_guard_failures();
     struct text request;
     if (!read_request(execution, &request)) {
         return;
     }
+    execution->json_failures = json_guard_failures();
     execution->request = view_parse(execution->arena, request);
     struct run_record run;
-    const bool has_run =
-        execution->request && make_run(execution, &run) && json_guard_failures() == json_failures;
+    const bool has_run = execution->request && make_run(execution, &run) &&
+                         json_guard_failures() == execution->json_failures;
     struct error error;
     (void)FAIL_MEMORY(&error);
     persist(execution, has_run ? &run : NULL, &error);

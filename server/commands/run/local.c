@@ -6,7 +6,7 @@
 #include "server/outbound/fetch.h"
 #include "server/runtime/files.h"
 #include "server/runtime/json_guard.h"
-#include "server/runtime/memory.h"
+#include "server/runtime/machine.h"
 #include "server/runtime/pool.h"
 #include "server/runtime/temporary.h"
 
@@ -156,7 +156,7 @@ static bool evaluate(struct local_job *local, struct error *error)
 static size_t memory_limit(const struct run_state *state)
 {
     int64_t given = state->settings->memory_limit;
-    return (size_t)(given > 0 ? given : memory_usable(state->context.arena) / 4 * 3);
+    return (size_t)(given > 0 ? given : machine_memory() / 4 * 3);
 }
 
 bool local_run(struct run_state *state, struct error *error)
