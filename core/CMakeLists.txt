@@ -1,5 +1,5 @@
 assay_library(assay_base base PkgConfig::jansson PkgConfig::gnutls PkgConfig::libxxhash
-              Threads::Threads m)
+              Threads::Threads m cctz)
 target_compile_options(assay_base PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
 assay_library(assay_data data assay_base unistring)
 assay_library(assay_input input assay_base PkgConfig::libarchive PkgConfig::libisal

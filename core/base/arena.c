@@ -146,7 +146,7 @@ static void prefer_huge_pages(struct arena_block *block, size_t mapped)
     }
 }
 
-static struct arena_block *map_block(size_t bytes, bool will_be_filled)
+static struct arena_block *map_block(size_t bytes)
 {
     bytes = mapping_size(bytes);
     struct arena_block *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
@@ -154,9 +154,7 @@ static struct arena_block *map_block(size_t bytes, bool will_be_filled)
     if (block == MAP_FAILED) {
         return NULL;
     }
-    if (will_be_filled) {
-        prefer_huge_pages(block, bytes); /* before the first write, which settles its page's size */
-    }
+    prefer_huge_pages(block, bytes); /* before the first write, which settles its page's size */
     block->mapped = bytes;
     return block;
 }
@@ -187,7 +185,7 @@ static struct arena_block *create_block(struct arena *arena, size_t bytes)
     if (!charge(arena, total)) {
         return NULL;
     }
-    struct arena_block *block = is_mapped(bytes) ? map_block(total, true) : calloc(1, total);
+    struct arena_block *block = is_mapped(bytes) ? map_block(total) : calloc(1, total);
     if (!block) {
         refund(arena, total);
         return NULL;
@@ -391,33 +389,6 @@ bool arena_grow(struct arena *arena, void *items, size_t *capacity, size_t neede
     memcpy(items, &memory, sizeof memory);
     *capacity = grown;
     return true;
-}
-
-void *arena_reserve(struct arena *arena, size_t most_bytes)
-{
-    if (most_bytes > PTRDIFF_MAX || planned_failure(arena)) {
-        return NULL;
-    }
-    return adopt_block(arena, map_block(sizeof(struct arena_block) + most_bytes, false));
-}
-
-bool arena_commit(struct arena *arena, void *reservation, size_t bytes)
-{
-    struct arena_block *block = (struct arena_block *)reservation - 1;
-    if (bytes > block->mapped - sizeof *block || planned_failure(arena)) {
-        return false;
-    }
-    pthread_mutex_lock(&arena->mutex);
-    bool covered = bytes <= block->charged || charge(arena, bytes - block->charged);
-    if (covered && bytes > block->charged) {
-        /* Small arrays get none, or a thousand short columns would take a huge page each. */
-        if (block->charged < HUGE_PAGE_BYTES / 2 && bytes >= HUGE_PAGE_BYTES / 2) {
-            prefer_huge_pages(block, block->mapped);
-        }
-        block->charged = bytes;
-    }
-    pthread_mutex_unlock(&arena->mutex);
-    return covered;
 }
 
 bool arena_defer(struct arena *arena, void (*release)(void *object), void *object)

@@ -43,11 +43,6 @@ bool arena_grow(struct arena *arena, void *items, size_t *capacity, size_t neede
     (((items) && (needed) <= (capacity)) ||                                                        \
      arena_grow((arena), &(items), &(capacity), (needed), sizeof *(items)))
 
-/* Address space for an array that grows while threads write to it, so must never move. Only what
- * arena_commit() has covered counts against the budget and may be touched. */
-void *arena_reserve(struct arena *arena, size_t most_bytes);
-bool arena_commit(struct arena *arena, void *reservation, size_t bytes);
-
 /* Calls release(object) when the arena dies, newest first; at once if it returns false. */
 bool arena_defer(struct arena *arena, void (*release)(void *object), void *object);
 

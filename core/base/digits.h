@@ -17,3 +17,13 @@ static inline char *digits_write_before(uint64_t value, char *end)
     }
     return end;
 }
+
+/* The same with a minus sign if need be. Up to 20 bytes are written. */
+static inline char *digits_write_signed_before(int64_t value, char *end)
+{
+    char *begin = digits_write_before(value < 0 ? -(uint64_t)value : (uint64_t)value, end);
+    if (value < 0) {
+        *--begin = '-';
+    }
+    return begin;
+}

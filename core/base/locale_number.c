@@ -95,6 +95,16 @@ bool locale_number_parse(struct text text, char point, double *value)
     return end > plain && number_scan(plain, end, point, value) == end;
 }
 
+unsigned locale_currencies_in(struct text text)
+{
+    unsigned found = 0;
+    for (unsigned i = 0; currencies[i]; i++) {
+        found |= (unsigned)!!memmem(text.data, text.size, currencies[i], strlen(currencies[i]))
+                 << i;
+    }
+    return found;
+}
+
 bool is_missing_marker(struct text text)
 {
     static const char *const words[] = {"",    "NA",   "NaN",  "None", "null",
@@ -109,8 +119,9 @@ bool is_missing_marker(struct text text)
 
 bool is_spreadsheet_error(struct text text)
 {
-    static const char *const words[] = {"#N/A",  "#REF!",  "#DIV/0!", "#VALUE!",
-                                        "#NUM!", "#NAME?", "#NULL!",  "#ERROR!"};
+    static const char *const words[] = {"#N/A",   "#REF!",  "#DIV/0!", "#VALUE!", "#NUM!",
+                                        "#NAME?", "#NULL!", "#ERROR!", "#SPILL!", "#CALC!",
+                                        "#NV",    "#WERT!", "#BEZUG!"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (text_is(text, words[i])) {
             return true;

@@ -7,6 +7,9 @@
  * apostrophe may separate thousands. The value may be infinite or NaN. */
 bool locale_number_parse(struct text text, char point, double *value);
 
+/* A different bit for each currency sign that the text has. */
+unsigned locale_currencies_in(struct text text);
+
 /* Whether the text is empty, or one of the words that programs write for a missing value. */
 bool is_missing_marker(struct text text);
 

@@ -134,6 +134,12 @@ bool timestamp_of_epoch(double number, double largest, int64_t *timestamp)
     return true;
 }
 
+bool timestamp_of_serial(double days, int64_t *timestamp)
+{
+    const double days_before_1970 = 25569;
+    return timestamp_of_epoch(round((days - days_before_1970) * 86400e3) / 1e3, 0, timestamp);
+}
+
 bool duration_parse(struct text text, int64_t *duration)
 {
     static const char units[] = {'s', 'm', 'h', 'd'};

@@ -18,6 +18,9 @@ bool timestamp_parse(struct text text, int64_t *timestamp);
  * 1e14 or 1e17. False if it is out of range. */
 bool timestamp_of_epoch(double number, double largest, int64_t *timestamp);
 
+/* A spreadsheet's days since 30 December 1899, which it keeps to the millisecond. */
+bool timestamp_of_serial(double days, int64_t *timestamp);
+
 /* A positive number and s, m, h or d. */
 bool duration_parse(struct text text, int64_t *duration);
 

@@ -14,6 +14,36 @@ const struct option letter_case_option = {
     .choices = STRINGS("ignore", "distinct"),
 };
 
+enum {
+    CLASS_LIST_LIMIT = 100000
+};
+
+static const char *check_classes(const json_t *names)
+{
+    json_t *seen = json_object();
+    size_t index;
+    json_t *name;
+    json_array_foreach (names, index, name) {
+        if (json_string_length(name) > 0) {
+            json_object_set_new(seen, json_string_value(name), json_null());
+        }
+    }
+    size_t distinct = json_object_size(seen);
+    json_decref(seen);
+    bool valid = distinct > 0 && distinct == json_array_size(names) && distinct <= CLASS_LIST_LIMIT;
+    return valid ? NULL : "a list of distinct class names, in the order of their indexes";
+}
+
+const struct option classes_option = {
+    .name = "classes",
+    .type = OPTION_JSON,
+    .help = "The names of the classes that YOLO, VOC, per-image rows and lists of scores give by "
+            "index, from 0.",
+    .schema = "{\"type\": \"array\", \"minItems\": 1, \"uniqueItems\": true, "
+              "\"items\": {\"type\": \"string\", \"minLength\": 1}}",
+    .check = check_classes,
+};
+
 /* Moves a result of libunistring's into the arena. */
 static struct text keep(struct arena *arena, uint8_t *result, size_t size)
 {

@@ -18,6 +18,9 @@ enum letter_case {
 /* config_choice() of it is an enum letter_case. */
 extern const struct option letter_case_option;
 
+/* The dataset field `classes`: a list of names, by index. */
+extern const struct option classes_option;
+
 /* Two names are the same if their keys are equal. `loose` keys are also equal for names that might
  * be the same. The key may be part of `name`; its data is NULL when memory is short. */
 struct text class_name_key(struct arena *arena, struct text name, bool loose);

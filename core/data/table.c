@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <unicase.h>
+#include <uninorm.h>
 
 const struct column *table_column(const struct table *table, const struct role *role)
 {
@@ -34,7 +35,7 @@ const struct column *table_named_column(const struct table *table, const char *n
     return NULL;
 }
 
-static bool read_truth_word(struct text text, double *value)
+bool table_read_boolean(struct text text, double *value)
 {
     *value = text_equal_any_case(text, TEXT("true")) || text_equal_any_case(text, TEXT("yes"));
     return *value == 1 || text_equal_any_case(text, TEXT("false")) ||
@@ -58,7 +59,7 @@ struct table_class table_class_of(struct text text, char point, struct number_te
     bool is_number =
         text.size && (number_parse(text.data, text.size, &value) ||
                       (number_scan(text.data, end, point, &value) == end && isfinite(value)) ||
-                      read_truth_word(text, &value));
+                      table_read_boolean(text, &value));
     if (!is_number) {
         return (struct table_class){.name = text};
     }
@@ -71,38 +72,53 @@ struct table_class table_class_of(struct text text, char point, struct number_te
     return (struct table_class){text_of(digits->text), true, value};
 }
 
-/* Whether two texts are the same but for letter case, in any script. */
-static bool table_same_but_for_case(struct text a, struct text b)
+/* Whether two names are one in Unicode, and if asked but for letter case. */
+static bool names_match(struct text a, struct text b, bool ignores_case)
 {
+    const uint8_t *first = (const uint8_t *)a.data, *second = (const uint8_t *)b.data;
     int order;
-    return u8_casecmp((const uint8_t *)a.data, a.size, (const uint8_t *)b.data, b.size, NULL, NULL,
-                      &order) == 0 &&
-           order == 0;
+    int failed = ignores_case ? u8_casecmp(first, a.size, second, b.size, NULL, UNINORM_NFD, &order)
+                              : u8_normcmp(first, a.size, second, b.size, UNINORM_NFD, &order);
+    return !failed && order == 0;
 }
 
 uint32_t table_find_class(const struct table *table, struct text text)
 {
     struct number_text digits;
-    struct text name = table_class_of(text_trim(text), '.', &digits).name;
-    for (uint32_t i = 0; i < table->class_count; i++) {
-        struct text own = table->classes[i].name;
-        if (text_equal(own, name) || (table->ignores_case && table_same_but_for_case(own, name))) {
-            return i;
+    struct text names[] = {text_trim(text), table_class_of(text_trim(text), '.', &digits).name};
+    for (size_t attempt = 0; attempt <= COUNT_OF(names); attempt++) {
+        for (uint32_t i = 0; i < table->class_count; i++) {
+            struct text own = table->classes[i].name;
+            if (attempt < COUNT_OF(names) ? text_equal(own, names[attempt])
+                                          : names_match(own, names[1], table->ignores_case)) {
+                return i;
+            }
         }
     }
     return CLASS_NONE;
 }
 
-bool table_blame_cell(const struct column *column, size_t row, struct error *error)
+/* Returns the name of the row's file. */
+static const char *prefix_place(const struct column *column, size_t row, struct error *error)
 {
     const struct row_places *places = column->places;
-    uint64_t number = places->rows ? places->rows[row] : row;
-    if (!places->first_line) {
-        return FAIL_WITHIN(error, "%s: column \"%.160s\", row %" PRIu64, places->input,
-                           column->name, number + 1);
+    struct row_run run = {.input = places->input};
+    row = places->rows ? places->rows[row] : row;
+    for (size_t i = 0; i < places->run_count && places->runs[i].row <= row; i++) {
+        run = places->runs[i];
     }
-    /* Shifts wrap round where several rows share a line. */
-    uint32_t below = (uint32_t)number + (places->line_shifts ? places->line_shifts[number] : 0);
-    return FAIL_WITHIN(error, "%s: column \"%.160s\", line %" PRIu64, places->input, column->name,
-                       places->first_line + below);
+    error_prefix(error, "column \"%.160s\", %s %" PRIu64, column->name, run.line ? "line" : "row",
+                 (run.line ? run.line : 1) + row - run.row);
+    return run.input;
+}
+
+bool table_blame_cell(const struct column *column, size_t row, struct error *error)
+{
+    return FAIL_WITHIN(error, "%s", prefix_place(column, row, error));
+}
+
+bool table_blame_cell_in_input(const struct column *column, size_t row, struct error *error)
+{
+    prefix_place(column, row, error);
+    return false;
 }

@@ -26,7 +26,7 @@ enum role_side {
     ROLE_TRUTH,
     ROLE_PREDICTIONS,
     ROLE_TRUTH_FIRST,
-    ROLE_PREDICTIONS_FIRST, /* a variant never borrows it from the clean input */
+    ROLE_PREDICTIONS_FIRST, /* for the columns that a config names */
     ROLE_HISTORY            /* the dataset's `history`, which becomes the table's `history` */
 };
 
@@ -46,7 +46,10 @@ struct role {
     enum role_side side;
     enum role_binding binding;
     bool non_negative;
-    bool weighs_rows; /* rows where it is 0 are absent; it is part of the truth's fingerprint */
+    bool is_measured;  /* of each run, as a latency is, although the truth may hold it */
+    bool may_be_truth; /* see require_named() */
+    bool may_be_bare;  /* without prefixed columns, those named by a number between 0 and 1 do */
+    bool weighs_rows;  /* rows where it is 0 are absent; it is part of the truth's fingerprint */
 };
 
 static inline bool role_is_prefix(const struct role *role)
@@ -62,8 +65,9 @@ struct column_plan {
     /* Asks for the role to be read. Fails, naming the role, if no column has it. */
     bool (*require)(struct column_plan *plan, const struct role *role, struct error *error);
     /* The same for a number column that a metric's config names. True and false are 1 and 0. Find
-     * it with table_named_column(). */
-    bool (*require_named)(struct column_plan *plan, const char *name, struct error *error);
+     * it with table_named_column(). A variant needs its own, unless it `may_be_truth`. */
+    bool (*require_named)(struct column_plan *plan, const char *name, bool may_be_truth,
+                          struct error *error);
     /* Whether the dataset's `columns` has an entry for the role. */
     bool (*is_mapped)(struct column_plan *plan, const struct role *role);
     /* Cleared by any metric for which a table without rows is an error. */
@@ -88,12 +92,20 @@ struct table_class {
     double number;
 };
 
+/* Consecutive rows of an input that are consecutive lines of one file, or rows of one without
+ * lines. */
+struct row_run {
+    const char *input; /* the file's name */
+    size_t row;        /* the first, from 0 in the whole input */
+    uint64_t line;     /* of that row; 0 if the file has no lines */
+};
+
 /* Where a table's rows are in one of its inputs. */
 struct row_places {
     const char *input;
-    const uint32_t *rows;        /* each row's number in the input, from 0; NULL: its own */
-    uint64_t first_line;         /* 0 if the input has no lines */
-    const uint32_t *line_shifts; /* by that number: lines above it that start no row; or NULL */
+    const uint32_t *rows; /* each row's number in the input, from 0; NULL: its own */
+    const struct row_run *runs;
+    size_t run_count;
 };
 
 struct column {
@@ -144,6 +156,9 @@ size_t table_column_count(const struct table *table, const struct role *role);
 /* The column that require_named() asked for. */
 const struct column *table_named_column(const struct table *table, const char *name);
 
+/* true and yes are 1, and false and no are 0, in any letter case. */
+bool table_read_boolean(struct text text, double *value);
+
 /* What a cell's text means as a class. A number's name is kept in `digits`. */
 struct table_class table_class_of(struct text text, char point, struct number_text *digits);
 
@@ -152,3 +167,6 @@ uint32_t table_find_class(const struct table *table, struct text text);
 
 /* Prefixes an error with the cell's input, column and "line N" or "row N". Returns false. */
 bool table_blame_cell(const struct column *column, size_t row, struct error *error);
+
+/* The same without the input's name, for errors that its source will prefix. */
+bool table_blame_cell_in_input(const struct column *column, size_t row, struct error *error);

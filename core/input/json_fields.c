@@ -2,6 +2,10 @@
 
 static size_t find_name(const struct json_fields *fields, struct text key)
 {
+    if (fields->index) {
+        uint32_t index = intern_find(fields->index, key);
+        return index == INTERN_NONE ? FIELD_UNKNOWN : index;
+    }
     for (size_t i = 0; i < fields->count; i++) {
         if (fields->names[i].data && text_equal(fields->names[i], key)) {
             return i;
@@ -31,6 +35,9 @@ bool fields_learn_next(struct json_fields *fields, struct json_cursor *cursor, s
     *field = FIELD_CLOSING_BRACE;
     if (has_key) {
         *field = find_name(fields, key);
+        if (*field == FIELD_UNKNOWN) {
+            fields->unknown_key = key;
+        }
         cursor_peek(cursor);
     }
     if (fields->next_step < FIELD_STEP_LIMIT) {

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "core/base/intern.h"
 #include "core/input/json_cursor.h"
 
 enum {
@@ -24,10 +25,13 @@ struct field_step {
     size_t field;
 };
 
-/* Start with `{.names = names, .count = count}`. One thread uses it at a time. */
+/* Start with `{.names = names, .count = count}`, or with `{.index = index}` for many names. One
+ * thread uses it at a time. */
 struct json_fields {
     const struct text *names; /* a zeroed name matches no key */
     size_t count;
+    const struct intern *index;
+    struct text unknown_key; /* the last unknown key that was looked up, rather than remembered */
     size_t next_step;
     struct field_step steps[FIELD_STEP_LIMIT + 1]; /* the last stays empty */
 };

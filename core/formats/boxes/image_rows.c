@@ -3,7 +3,7 @@
 
 #include "core/base/number.h"
 #include "core/formats/boxes/json_box.h"
-#include "core/formats/tables/rows.h"
+#include "core/formats/tables/reader.h"
 
 /* The slice columns follow these. */
 enum image_row_column {
@@ -40,12 +40,13 @@ struct image_row_thread {
 
 struct image_rows {
     struct box_request *request;
-    struct rows rows;
+    struct table_reader reader;
     size_t column_count;
     struct wanted_column *wanted;
     size_t *column_of_wanted;
     size_t wanted_count;
     struct image_row_thread *threads;
+    uint64_t spans_appended;
 };
 
 static bool recognises(const struct source_probe *probe, bool stated)
@@ -159,12 +160,15 @@ static bool read_row(const struct image_rows *table, struct image_row_thread *th
     return box_thread_add_image(thread->readers[0].thread, image, request->slice_count, error);
 }
 
+/* Of a thread's last span, until its turn comes. */
+#define ORDER_UNKNOWN UINT64_MAX
+
 static bool take_batch(void *data, const struct row_batch *batch, size_t thread_index,
                        struct error *error)
 {
     const struct image_rows *table = data;
     struct image_row_thread *thread = &table->threads[thread_index];
-    if (!box_thread_enter(thread->readers[0].thread, batch->first_slot, error)) {
+    if (!box_thread_enter(thread->readers[0].thread, ORDER_UNKNOWN, error)) {
         return false;
     }
     for (size_t i = 0; i < table->wanted_count; i++) {
@@ -183,6 +187,17 @@ static bool take_batch(void *data, const struct row_batch *batch, size_t thread_
     return true;
 }
 
+static bool number_span(void *data, size_t thread_index, struct error *error)
+{
+    (void)error;
+    struct image_rows *table = data;
+    struct box_thread *thread = table->threads[thread_index].readers[0].thread;
+    if (thread->span_count && thread->spans[thread->span_count - 1].order == ORDER_UNKNOWN) {
+        thread->spans[thread->span_count - 1].order = table->spans_appended++;
+    }
+    return true;
+}
+
 /* The name that `columns` gives the role, if any, and then its own. */
 static size_t names_of(const struct box_request *request, size_t column, const char *names[2])
 {
@@ -190,18 +205,10 @@ static size_t names_of(const struct box_request *request, size_t column, const c
         names[0] = request->slice_columns[column - OWN_COLUMNS];
         return 1;
     }
-    names[0] = rows_mapped_name(request->options, image_row_roles[column]);
+    names[0] = columns_mapped_name(request->options, image_row_roles[column]);
     size_t count = names[0] != NULL;
     names[count] = image_row_roles[column];
     return count + 1;
-}
-
-static bool knows(const void *user_data, struct text name)
-{
-    const char *names[2];
-    size_t count = names_of(user_data, COLUMN_IMAGE_ID, names);
-    return text_equal_any_case(text_trim(name), text_of(names[0])) ||
-           text_equal_any_case(text_trim(name), text_of(names[count - 1]));
 }
 
 static bool want_column(struct image_rows *table, size_t column, struct error *error)
@@ -212,22 +219,29 @@ static bool want_column(struct image_rows *table, size_t column, struct error *e
     bool is_required = column == COLUMN_IMAGE_ID || column == request->side;
     size_t index = COLUMN_ABSENT;
     for (size_t i = 0; i < name_count && index == COLUMN_ABSENT; i++) {
-        if (!rows_find_column(&table->rows, text_of(names[i]), &index, error)) {
+        if (!table_reader_find(&table->reader, names[i], &index, error)) {
+            return false;
+        }
+    }
+    /* A later JSON row may have the key. */
+    if (index == COLUMN_ABSENT && table->reader.names_incomplete &&
+        (is_required || column >= OWN_COLUMNS)) {
+        index = table->reader.name_count;
+        if (!table_reader_add_name(&table->reader, text_of(names[0]), error)) {
             return false;
         }
     }
     if (index != COLUMN_ABSENT) {
         table->column_of_wanted[table->wanted_count] = column;
         table->wanted[table->wanted_count++] =
-            (struct wanted_column){index, column < OWN_COLUMNS ? CELL_NESTED : CELL_TEXT};
-    } else if (table->rows.names_incomplete && (is_required || column >= OWN_COLUMNS)) {
-        table->rows.wants_all_names = true;
+            (struct wanted_column){index, .form = column < OWN_COLUMNS ? CELL_NESTED : CELL_TEXT};
+
     } else if (is_required) {
         return FAIL(error,
                     "%s: expected COCO JSON, or a row for each image with \"image_id\" and \"%s\", "
                     "but %s \"%s\"",
-                    source_name(table->rows.source), image_row_roles[request->side],
-                    table->rows.name_count ? "there is no column" : "it is empty, so has no",
+                    source_name(table->reader.source), image_row_roles[request->side],
+                    table->reader.name_count ? "there is no column" : "it is empty, so has no",
                     names[0]);
     }
     return true;
@@ -237,8 +251,17 @@ static bool open_columns(const struct context *context, struct image_rows *table
                          struct error *error)
 {
     const struct box_request *request = table->request;
-    table->wanted_count = 0;
-    if (!rows_open(context, &table->rows, error)) {
+    const char *names[2];
+    struct name_patterns *expected = ARENA_NEW(context->arena, struct name_patterns, 1);
+    if (!expected) {
+        return FAIL_MEMORY(error);
+    }
+    expected->arena = context->arena;
+    for (size_t i = names_of(request, COLUMN_IMAGE_ID, names); i-- > 0;) {
+        name_patterns_add(expected, names[i], false);
+    }
+    table->reader.expected = expected;
+    if (!table_reader_open(context, &table->reader, error)) {
         return false;
     }
     for (size_t column = 0; column < table->column_count; column++) {
@@ -276,10 +299,7 @@ static bool read_image_rows(const struct context *context, struct source *source
     size_t column_count = OWN_COLUMNS + request->slice_count;
     struct image_rows table = {
         .request = request,
-        .rows = {.source = source,
-                 .options = request->options,
-                 .knows = knows,
-                 .user_data = request},
+        .reader = {.source = source, .options = request->options},
         .column_count = column_count,
         .wanted = ARENA_NEW(context->arena, struct wanted_column, column_count),
         .column_of_wanted = ARENA_NEW(context->arena, size_t, column_count),
@@ -287,14 +307,12 @@ static bool read_image_rows(const struct context *context, struct source *source
     if (!table.wanted || !table.column_of_wanted || !start_threads(context, &table)) {
         return FAIL_MEMORY(error);
     }
-    if (!open_columns(context, &table, error) ||
-        (table.rows.wants_all_names && !open_columns(context, &table, error))) {
+    if (!open_columns(context, &table, error)) {
         return false;
     }
     request->traits.lists_images = true;
-    struct row_sink sink = {
-        .columns = table.wanted, .column_count = table.wanted_count, .take = take_batch};
-    return rows_read(context, &table.rows, &sink, &table, error);
+    struct row_sink sink = {table.wanted, table.wanted_count, &table, take_batch, number_span};
+    return table_reader_read(context, &table.reader, &sink, error);
 }
 
 /* A row for each image with lists of boxes, in any table format (gdi_image_v1). */

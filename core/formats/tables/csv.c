@@ -1,37 +1,89 @@
-/* Delimited text: CSV, TSV and their kin. Each line of a chunk has a slot, so a file without blank
- * lines or line breaks in its cells fills the slots exactly. */
+/* The rows of delimited text: CSV, TSV and their kin. Every record is a row, a blank line, an exact
+ * repeat of the header, or an error. */
+#include "core/formats/tables/csv.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "core/formats/tables/csv_header.h"
+#include "core/base/number.h"
+#include "core/input/chunks.h"
 #include "core/input/delimited.h"
+#include "core/input/lines.h"
 
-/* Progress through a chunk's records. */
-struct walk {
-    size_t field;
-    uint64_t line; /* of the next record, but for the breaks that are not yet counted */
-    size_t breaks_counted;
-    bool regular;
+enum {
+    BYTE_PAIRS = 1 << 14 /* of ASCII bytes */
 };
 
-struct thread {
+struct csv_thread {
     struct delimited index;
-    struct walk walk;
     struct text_batch batch;
-    uint32_t firsts[ROWS_BATCH_LIMIT]; /* the first field of each row of the batch */
+    uint32_t firsts[BATCH_ROW_LIMIT]; /* the first field of each row of the batch */
+
+    /* Progress through a chunk. */
+    size_t field;
+    uint64_t line; /* of the next record, but for the quoted line breaks not yet counted */
+    size_t breaks_counted;
+    bool is_regular; /* every record has the header's width */
+    bool has_rows;
+    bool last_row_says_total;
 };
 
-struct csv {
+struct csv_body {
     const struct context *context;
-    struct rows *rows;
+    struct table_reader *reader;
     const struct csv_layout *layout;
-    struct thread *threads;
-    size_t *same_as; /* for each wanted column, the first that has its index */
+    struct csv_thread *threads;
+    size_t *first_uses;
+    uint64_t line_offset; /* the stream does not count the header's lone CRs as lines */
+    bool can_repeat_header;
+    /* A bit for the first two bytes of each record that may be blank or a header. */
+    uint64_t unusual_starts[BYTE_PAIRS / 64];
 };
+
+static inline size_t pair_of(char first, char second)
+{
+    return (size_t)(first & 0x7f) << 7 | (second & 0x7f);
+}
+
+static void mark_start(struct csv_body *csv, int first, int second)
+{
+    size_t pair = pair_of((char)first, (char)second);
+    csv->unusual_starts[pair / 64] |= UINT64_C(1) << pair % 64;
+}
+
+static void mark_unusual_starts(struct csv_body *csv)
+{
+    for (int first = 0; first < 0x80; first++) {
+        if (first <= '"' || first == csv->layout->delimiter || first == '`') {
+            memset(&csv->unusual_starts[2 * (size_t)first], 0xff, 2 * sizeof(uint64_t));
+        }
+    }
+    mark_start(csv, 0xef, 0xbb); /* a byte-order mark */
+    mark_start(csv, 0xc2, 0xa0); /* a no-break space */
+    for (size_t i = 0; !csv->reader->lacks_header && i < csv->reader->name_count; i++) {
+        struct text name = csv->reader->names[i];
+        if (!name.size || number_parse(name.data, name.size, &(double){0})) {
+            continue;
+        }
+        csv->can_repeat_header = true;
+        for (int cases = 0; cases < (name.size > 1 ? 4 : 0x80); cases++) {
+            mark_start(csv, name.data[0] ^ (name.size > 1 ? (cases & 1) << 5 : 0),
+                       name.size > 1 ? name.data[1] ^ (cases & 2) << 4 : cases);
+        }
+    }
+}
+
+/* A cheap test that is true of nearly every row. */
+static inline bool is_plainly_row(const struct csv_body *csv, const char *record)
+{
+    record += record[0] == '"';
+    size_t pair = pair_of(record[0], record[1]);
+    return !(csv->unusual_starts[pair / 64] >> pair % 64 & 1);
+}
 
 static size_t cut_records(void *data, struct text bytes)
 {
-    const struct csv *csv = data;
+    const struct csv_body *csv = data;
     size_t size = delimited_cut(bytes, csv->layout->delimiter);
     /* A quote left open hides every record's end: let the parse say where it is. */
     bool runaway =
@@ -39,35 +91,54 @@ static size_t cut_records(void *data, struct text bytes)
     return runaway ? bytes.size : size;
 }
 
-static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
+/* A field without its quotes, which leaves the text as it is. */
+static struct text peek_field(const struct delimited *index, size_t field)
 {
-    struct csv *csv = data;
-    return rows_admit(csv->context, csv->rows, chunk, chunk->newlines + chunk->last, error);
+    struct text raw = text_trim(delimited_raw(index, field, 1));
+    if (text_starts_with(raw, "\xef\xbb\xbf")) {
+        raw = (struct text){raw.data + 3, raw.size - 3};
+    }
+    return text_trim(lines_unquote(raw));
 }
 
 static bool are_blank(const struct delimited *index, size_t first, size_t count)
 {
-    for (size_t field = first; field < first + count; field++) {
-        struct text raw = text_trim(delimited_raw(index, field, 1));
-        if (raw.size && !text_is(raw, "\"\"")) {
-            return false;
+    while (count && !peek_field(index, first + count - 1).size) {
+        count--;
+    }
+    return !count;
+}
+
+static bool repeats_header(const struct csv_body *csv, const struct delimited *index, size_t first,
+                           size_t width)
+{
+    bool same = csv->can_repeat_header && width == csv->reader->name_count;
+    for (size_t i = 0; same && i < width; i++) {
+        same = text_equal_any_case(peek_field(index, first + i), csv->reader->names[i]);
+    }
+    return same;
+}
+
+/* Whether the record starts with a column's name and holds another that the caller expects. */
+static bool is_other_header(const struct csv_body *csv, const struct delimited *index, size_t first,
+                            size_t width)
+{
+    const struct table_reader *reader = csv->reader;
+    size_t expected = 0;
+    for (size_t i = 0; csv->can_repeat_header && i < width && expected < 2; i++) {
+        struct text cell = peek_field(index, first + i);
+        if (!cell.size || ascii_is_digit(cell.data[0]) ||
+            !name_patterns_match(reader->expected, cell)) {
+            continue;
+        }
+        for (size_t column = 0; column < reader->name_count; column++) {
+            if (text_equal_any_case(cell, reader->names[column])) {
+                expected++;
+                break;
+            }
         }
     }
-    return true;
-}
-
-/* DOS's end-of-file mark, or the fence that closes a table pasted from Markdown. */
-static bool is_wrapping(struct text record)
-{
-    return text_is(record, "\x1a") || text_is(record, "```");
-}
-
-static bool repeats_header(const struct csv *csv, struct text record)
-{
-    if (text_starts_with(record, "\xef\xbb\xbf")) {
-        record = (struct text){record.data + 3, record.size - 3};
-    }
-    return csv->rows->name_count > 1 && text_equal(record, csv->layout->header);
+    return expected >= 2;
 }
 
 /* The likeliest cause of a record's wrong width. */
@@ -83,59 +154,85 @@ static const char *explain_width(struct text record, size_t width, size_t column
     return width > columns ? " (a cell that holds the delimiter needs quotes)" : "";
 }
 
-enum record_kind {
-    RECORD_ROW,
-    RECORD_FILLER,
-    RECORD_REFUSED
-};
-
-/* Looks closely at a record whose width or first byte is unusual. */
-static enum record_kind judge_record(const struct csv *csv, const struct delimited *index,
-                                     size_t first, uint64_t line, struct error *error)
+/* Looks closely at a record whose width or start is unusual. */
+static bool judge_record(const struct csv_body *csv, const struct delimited *index, size_t first,
+                         uint64_t line, bool *is_row, struct error *error)
 {
-    size_t columns = csv->rows->name_count;
+    size_t columns = csv->reader->name_count;
     size_t width = delimited_record_width(index, first);
     struct text record = text_trim(delimited_raw(index, first, width));
+    *is_row = false;
     /* In a table of one column, "" is how writers tell an empty cell from a blank line. */
-    bool is_empty_cell = columns == 1 && text_is(record, "\"\"");
-    if ((are_blank(index, first, width) && !is_empty_cell) || is_wrapping(record)) {
-        return RECORD_FILLER;
+    if (!peek_field(index, first).size && are_blank(index, first, width) &&
+        !(columns == 1 && text_is(record, "\"\""))) {
+        csv->reader->skipped_blank_lines = true;
+        return true;
     }
-    if (repeats_header(csv, record)) {
+    /* DOS's end-of-file mark, or the fence that closes a table pasted from Markdown. */
+    if (text_is(record, "\x1a") || text_is(record, "```")) {
+        return true;
+    }
+    if (repeats_header(csv, index, first, width)) {
         context_warn(csv->context, WARNING_REPEATED_HEADER,
                      "%s: the header is repeated among the rows, as when files are joined end to "
                      "end; the repeats are not rows",
-                     source_name(csv->rows->source));
-        return RECORD_FILLER;
+                     source_name(csv->layout->text));
+        return true;
     }
-    if (width > columns ? are_blank(index, first + columns, width - columns)
-                        : width >= csv->layout->least_width) {
-        return RECORD_ROW;
+    if (is_other_header(csv, index, first, width)) {
+        return FAIL(error,
+                    "line %" PRIu64 " is a second header with other columns or another order: "
+                    "%.*s; give the files as a folder of parts, whose columns are matched by name",
+                    line, TEXT_ARGS(record));
     }
-    error_set(error, ERROR_INPUT,
-              "line %" PRIu64 " has %zu field%s, but the header has %zu%s: %.*s", line, width,
-              width == 1 ? "" : "s", columns, explain_width(record, width, columns),
-              TEXT_ARGS(record));
-    return RECORD_REFUSED;
+    /* A sheet's cells cannot slip sideways, so notes beside its table do no harm. */
+    *is_row = width > columns
+                  ? csv->layout->is_sheet || are_blank(index, first + columns, width - columns)
+                  : width >= csv->layout->least_width;
+    return *is_row ||
+           FAIL(error, "line %" PRIu64 " has %zu field%s, but the %s has %zu%s: %.*s", line, width,
+                width == 1 ? "" : "s", csv->reader->lacks_header ? "first line" : "header", columns,
+                explain_width(record, width, columns), TEXT_ARGS(record));
 }
 
-static bool hand_over(const struct csv *csv, size_t thread_number, struct error *error)
+static bool undo_sheet_marks(struct csv_thread *thread, struct text *cells, struct text name,
+                             struct error *error)
 {
-    struct thread *thread = &csv->threads[thread_number];
-    size_t count = thread->batch.batch.count;
-    const struct row_sink *sink = csv->rows->sink;
+    for (size_t row = 0; row < thread->batch.batch.count; row++) {
+        char *cell = thread->index.text + (cells[row].data - thread->index.text);
+        if (cells[row].size && cell[0] == SHEET_BAD_CELL) {
+            return FAIL(error, "column \"%.*s\", line %" PRIu64 ": the cell is %.*s",
+                        TEXT_ARGS(name), thread->batch.lines[row],
+                        (int)MIN(cells[row].size - 1, 160), cell + 1);
+        }
+        for (size_t i = 0; i < cells[row].size; i++) {
+            cell[i] = (char)(cell[i] == SHEET_LINE_BREAK ? '\n' : cell[i]);
+        }
+        cells[row] = text_trim(cells[row]);
+    }
+    return true;
+}
+
+static bool hand_over(const struct csv_body *csv, size_t thread_number, struct error *error)
+{
+    struct csv_thread *thread = &csv->threads[thread_number];
+    const struct row_sink *sink = csv->reader->sink;
     for (size_t column = 0; column < sink->column_count; column++) {
-        if (csv->same_as[column] != column) {
-            thread->batch.columns[column] = thread->batch.columns[csv->same_as[column]];
+        size_t index = sink->columns[column].index;
+        if (csv->first_uses[index] != column) {
+            thread->batch.columns[column] = thread->batch.columns[csv->first_uses[index]];
             continue;
         }
         struct text *texts = thread->batch.texts + column * thread->batch.capacity;
-        delimited_column(&thread->index, thread->firsts, count, sink->columns[column].index, texts);
+        delimited_column(&thread->index, thread->firsts, thread->batch.batch.count, index, texts);
+        if (csv->layout->has_sheet_marks &&
+            !undo_sheet_marks(thread, texts, csv->reader->names[index], error)) {
+            return false;
+        }
     }
-    return rows_hand_over(csv->rows, &thread->batch, thread_number, error);
+    return text_batch_hand_over(&thread->batch, sink, thread_number, error);
 }
 
-/* Whether every record has the header's width. */
 static bool is_regular(const struct delimited *index, size_t width)
 {
     if (!width || index->field_count != index->record_count * width) {
@@ -148,184 +245,181 @@ static bool is_regular(const struct delimited *index, size_t width)
     return regular;
 }
 
-/* Cheap, and true of nearly every row: it is neither blank nor the header again. */
-static inline bool is_plainly_row(const char *record, char delimiter, struct text header)
-{
-    signed char first = (signed char)record[record[0] == '"'];
-    return first > '"' && first != delimiter && first != '`' &&
-           (record[0] != header.data[0] || header.size < 2 || record[1] != header.data[1]);
-}
-
-/* The line on which the next record starts. */
-static inline uint64_t count_line(struct walk *walk, const struct delimited *index)
-{
-    while (walk->breaks_counted < index->break_count &&
-           index->breaks[walk->breaks_counted] < index->starts[walk->field]) {
-        walk->breaks_counted++;
-        walk->line++;
-    }
-    return walk->line++;
-}
-
-/* Gathers a whole batch at once, if each of its records is a line and plainly a row. */
-static bool gather_plain_rows(const struct csv *csv, struct thread *thread)
+/* Gathers a whole batch at once, if each of its records is one line and plainly a row. */
+static bool gather_plain_rows(const struct csv_body *csv, struct csv_thread *thread)
 {
     const struct delimited index = thread->index;
-    const struct text header = csv->layout->header;
-    const size_t columns = csv->rows->name_count;
-    const struct walk walk = thread->walk;
-    if (!walk.regular || index.break_count) {
+    const size_t columns = csv->reader->name_count;
+    const uint64_t line = thread->line;
+    if (!thread->is_regular || index.break_count) {
         return false;
     }
-    size_t count = (index.field_count - walk.field) / columns;
-    count = MIN(count, thread->batch.capacity);
-    for (size_t row = 0, field = walk.field; row < count; row++, field += columns) {
-        if (!is_plainly_row(index.text + index.starts[field], index.delimiter, header)) {
+    size_t count = MIN((index.field_count - thread->field) / columns, thread->batch.capacity);
+    uint64_t *lines = thread->batch.lines;
+    for (size_t row = 0, field = thread->field; row < count; row++, field += columns) {
+        if (!is_plainly_row(csv, index.text + index.starts[field])) {
             return false;
         }
         thread->firsts[row] = (uint32_t)field;
-        thread->batch.lines[row] = walk.line + row;
+        lines[row] = line + row;
     }
-    thread->walk.field += count * columns;
-    thread->walk.line += count;
+    thread->field += count * columns;
+    thread->line += count;
     thread->batch.batch.count = count;
     return true;
 }
 
-/* Gathers the rows among the next records, until a batch is full or one is refused. */
-static bool gather_rows(const struct csv *csv, struct thread *thread, struct error *error)
+/* Gathers the rows among the next records, until the batch is full. */
+static bool gather_rows(const struct csv_body *csv, struct csv_thread *thread, struct error *error)
 {
-    const struct delimited index = thread->index;
-    const struct text header = csv->layout->header;
-    const size_t columns = csv->rows->name_count;
-    const size_t capacity = thread->batch.capacity;
-    struct walk walk = thread->walk;
-    uint64_t *lines = thread->batch.lines;
-    size_t count = 0;
-    bool fits = true;
-    while (fits && walk.field < index.field_count && count < capacity) {
-        const char *record = index.text + index.starts[walk.field];
-        size_t width = walk.regular ? columns : delimited_record_width(&index, walk.field);
-        uint64_t line = count_line(&walk, &index);
-        enum record_kind kind = width == columns && is_plainly_row(record, index.delimiter, header)
-                                    ? RECORD_ROW
-                                    : judge_record(csv, &thread->index, walk.field, line, error);
-        thread->firsts[count] = (uint32_t)walk.field;
-        lines[count] = line;
-        count += kind == RECORD_ROW;
-        fits = kind != RECORD_REFUSED;
-        walk.field += width;
-    }
-    thread->walk = walk;
-    thread->batch.batch.count = count;
-    return fits;
-}
-
-/* It may be a row like any other, so it is scored. */
-static void warn_of_total(const struct csv *csv, const struct thread *thread)
-{
-    static const char *const words[] = {"total", "totals", "grand total", "sum", "average", "mean"};
-    size_t last = thread->batch.batch.count - 1;
-    struct text first = text_trim(delimited_raw(&thread->index, thread->firsts[last], 1));
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (text_equal_any_case(first, text_of(words[i]))) {
-            context_warn(
-                csv->context, WARNING_TOTAL_ROW,
-                "%s: line %" PRIu64
-                " starts with \"%.*s\" and was scored as a row; remove it if it sums up the others",
-                source_name(csv->rows->source), thread->batch.lines[last], TEXT_ARGS(first));
-        }
-    }
-}
-
-static bool read_records(const struct csv *csv, const struct chunk *chunk, size_t thread_number,
-                         struct error *error)
-{
-    struct thread *thread = &csv->threads[thread_number];
     const struct delimited *index = &thread->index;
-    uint64_t first_line = csv->rows->first_line + rows_first_slot(chunk);
-    if (index->runaway_quote) {
-        uint64_t line =
-            first_line + text_count_newlines(text_between(chunk->begin, index->runaway_quote));
-        return FAIL(error, "line %" PRIu64 ": a quote is opened and never closed", line);
-    }
-    thread->batch.batch.first_slot = rows_first_slot(chunk);
-    thread->walk =
-        (struct walk){.line = first_line, .regular = is_regular(index, csv->rows->name_count)};
-    while (thread->walk.field < index->field_count) {
-        bool fits = gather_plain_rows(csv, thread) || gather_rows(csv, thread, error);
-        if (chunk->last && thread->walk.field == index->field_count && thread->batch.batch.count) {
-            warn_of_total(csv, thread);
+    const size_t columns = csv->reader->name_count;
+    size_t count = 0;
+    while (thread->field < index->field_count && count < thread->batch.capacity) {
+        size_t first = thread->field;
+        size_t width = thread->is_regular ? columns : delimited_record_width(index, first);
+        while (thread->breaks_counted < index->break_count &&
+               index->breaks[thread->breaks_counted] < index->starts[first]) {
+            thread->breaks_counted++;
+            thread->line++;
         }
-        /* A bad cell on an earlier line is told first. */
-        if (!hand_over(csv, thread_number, error) || !fits) {
+        bool is_row = width == columns && is_plainly_row(csv, index->text + index->starts[first]);
+        if (!is_row && !judge_record(csv, index, first, thread->line, &is_row, error)) {
             return false;
         }
+        thread->firsts[count] = (uint32_t)first;
+        thread->batch.lines[count] = thread->line++;
+        count += is_row;
+        thread->field += width;
     }
+    thread->batch.batch.count = count;
     return true;
+}
+
+static bool says_total(const struct delimited *index, size_t first)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "sum",     "all",
+                                        "mean",  "avg",    "average",     "overall", "gesamt"};
+    while (!peek_field(index, first).size && !delimited_ends_record(index, first)) {
+        first++;
+    }
+    struct text cell = peek_field(index, first);
+    cell.size -= text_ends_with_any_case(cell, ":");
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (text_equal_any_case(cell, text_of(words[i]))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread_number,
                         struct error *error)
 {
-    const struct csv *csv = data;
-    struct thread *thread = &csv->threads[thread_number];
-    if (!thread->index.arena) {
-        thread->index =
-            (struct delimited){.arena = csv->context->arena, .delimiter = csv->layout->delimiter};
-        if (!rows_start_batch(csv->rows, csv->context->arena, &thread->batch)) {
+    const struct csv_body *csv = data;
+    struct csv_thread *thread = &csv->threads[thread_number];
+    struct delimited *index = &thread->index;
+    struct arena *arena = csv->context->arena;
+    if (!index->arena) {
+        *index = (struct delimited){.arena = arena, .delimiter = csv->layout->delimiter};
+        if (!text_batch_start(&thread->batch, arena, csv->reader, true)) {
             return FAIL_MEMORY(error);
         }
+        thread->batch.batch.input = source_name(csv->layout->text);
     }
-    if (!delimited_index(&thread->index, chunk->begin, (size_t)(chunk->end - chunk->begin))) {
+    if (!delimited_index(index, chunk->begin, (size_t)(chunk->end - chunk->begin))) {
         return FAIL_MEMORY(error);
     }
-    return read_records(csv, chunk, thread_number, error);
+    thread->line = chunk->position.line + csv->line_offset;
+    if (index->runaway_quote) {
+        return FAIL(error, "line %" PRIu64 ": a quote is opened and never closed",
+                    thread->line +
+                        text_count_newlines(text_between(chunk->begin, index->runaway_quote)));
+    }
+    thread->field = thread->breaks_counted = 0;
+    thread->has_rows = false;
+    thread->is_regular = is_regular(index, csv->reader->name_count);
+    while (thread->field < index->field_count) {
+        if (!gather_plain_rows(csv, thread) && !gather_rows(csv, thread, error)) {
+            return false;
+        }
+        size_t count = thread->batch.batch.count;
+        if (count) {
+            thread->has_rows = true;
+            thread->last_row_says_total = says_total(index, thread->firsts[count - 1]);
+        }
+        if (!hand_over(csv, thread_number, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
-static bool read_body(struct csv *csv, struct stream *stream, struct error *error)
+static bool append_chunk(void *data, size_t thread, struct error *error)
+{
+    const struct csv_body *csv = data;
+    if (csv->threads[thread].has_rows) {
+        csv->reader->last_row_says_total = csv->threads[thread].last_row_says_total;
+    }
+    return csv->reader->sink->append(csv->reader->sink->data, thread, error);
+}
+
+bool csv_decode(const struct table_reader *reader, struct stream *stream, struct error *error)
+{
+    const char *encoding = config_get(reader->options, &encoding_option)->text;
+    return !encoding || ((const struct csv_layout *)reader->layout)->is_sheet ||
+           stream_convert_from(stream, encoding, error);
+}
+
+static bool read_body(void *data, struct stream *stream, struct error *error)
 {
     static const struct chunk_parser parser = {
-        .cut = cut_records, .admit = admit_chunk, .parse = parse_chunk};
-    csv->layout = csv->rows->layout;
-    csv->threads =
-        ARENA_NEW(csv->context->arena, struct thread, context_thread_count(csv->context));
-    csv->same_as = rows_first_uses(csv->rows, csv->context->arena);
-    if (!csv->threads || !csv->same_as) {
-        return FAIL_MEMORY(error);
-    }
+        .cut = cut_records, .parse = parse_chunk, .append = append_chunk};
+    struct csv_body *csv = data;
     struct text head;
-    if (!stream_peek(stream, csv->layout->body_offset, &head, error)) {
+    if (!csv_decode(csv->reader, stream, error) ||
+        !stream_peek(stream, csv->layout->body_offset, &head, error)) {
         return false;
     }
     stream_skip(stream, head.size);
+    csv->line_offset = csv->layout->first_line - stream_position(stream).line;
     return chunks_parse(csv->context, stream, &parser, csv, error);
 }
 
-static bool read_stream(void *data, struct stream *stream, struct error *error)
+bool csv_read_rows(const struct context *context, struct table_reader *reader, struct error *error)
 {
-    struct csv *csv = data;
-    const char *encoding = config_get(csv->rows->options, &encoding_option)->text;
-    if (encoding && !stream_convert_from(stream, encoding, error)) {
-        return false;
+    struct csv_body csv = {
+        context, reader, reader->layout,
+        ARENA_NEW(context->arena, struct csv_thread, context_thread_count(context)),
+        .first_uses = table_reader_first_uses(reader, context->arena)};
+    if (!csv.threads || !csv.first_uses) {
+        return FAIL_MEMORY(error);
     }
-    return csv->rows->sink ? read_body(csv, stream, error)
-                           : csv_read_header(csv->context, csv->rows, stream, error);
+    mark_unusual_starts(&csv);
+    return source_read(context, csv.layout->text, read_body, &csv, error);
 }
 
 static bool read_csv(const struct context *context, struct source *source, void *reading,
                      struct error *error)
 {
-    (void)source;
-    struct csv csv = {.context = context, .rows = reading};
-    return rows_stream(context, csv.rows, read_stream, &csv, error);
+    struct table_reader *reader = reading;
+    if (reader->sink) {
+        return csv_read_rows(context, reader, error);
+    }
+    struct csv_layout *layout = reader->layout = ARENA_NEW(context->arena, struct csv_layout, 1);
+    if (!layout) {
+        return FAIL_MEMORY(error);
+    }
+    layout->text = source;
+    return csv_read_header(context, reader, error);
 }
 
-/* Any one file, so it is listed last. Stated or not, it leaves JSON and Parquet to their formats:
- * the field speaks for all of a job's inputs, and they may differ. */
+/* It takes whatever is left, so it is listed last. Stated or not, it leaves JSON and Parquet to
+ * their formats: the field speaks for all of a job's inputs, and they may differ. */
 static bool recognise_csv(const struct source_probe *probe, bool stated)
 {
-    return !stated && (!probe->is_collection || probe->path_count == 1);
+    (void)probe;
+    return !stated;
 }
 
 /* Text with a header and commas, semicolons, tabs or bars between fields. */

@@ -1,5 +1,5 @@
-/* DuckDB, loaded when it is first needed, as a sealed in-memory database that can read one file.
- * Its makers' package has no header, so the little that is used of its C API is declared here. */
+/* DuckDB, as one in-memory database for the whole process, started when it is first needed. Its
+ * makers' package has no header, so the little that is used of its C API is declared here. */
 #pragma once
 
 #include <stdint.h>
@@ -7,11 +7,9 @@
 #include "core/base/context.h"
 #include "core/base/text.h"
 
-struct duckdb;
-
-/* The database lives as long as the work's arena. */
-bool duckdb_start(const struct context *context, const char *path, struct duckdb **database,
-                  struct error *error);
+/* Starts DuckDB if need be, and lets it use `bytes` more memory, which count against the arena's
+ * budget until the arena dies. Call it before any query. */
+bool duckdb_grant_memory(struct arena *arena, size_t bytes, struct error *error);
 
 /* One column of some rows of a result. */
 struct duckdb_values {
@@ -24,7 +22,17 @@ static inline bool duckdb_is_null(struct duckdb_values values, size_t row)
     return values.validity && !(values.validity[row / 64] >> row % 64 & 1);
 }
 
-/* Of a VARCHAR column; empty for null. A short text lies within its cell. */
+/* It may also be true for nulls just outside these rows. */
+static inline bool duckdb_has_nulls(struct duckdb_values values, size_t first, size_t count)
+{
+    uint64_t valid = UINT64_MAX;
+    for (size_t word = first / 64; values.validity && word * 64 < first + count; word++) {
+        valid &= values.validity[word];
+    }
+    return valid != UINT64_MAX;
+}
+
+/* Of a VARCHAR or BLOB column; empty for null. A short text lies within its cell. */
 static inline struct text duckdb_text(struct duckdb_values values, size_t row)
 {
     enum {
@@ -47,5 +55,5 @@ static inline struct text duckdb_text(struct duckdb_values values, size_t row)
  * in order. Several threads may do so at once. */
 typedef bool (*duckdb_taker)(void *data, const struct duckdb_values *columns, size_t row_count,
                              struct error *error);
-bool duckdb_select(const struct context *context, const struct duckdb *database, const char *query,
-                   duckdb_taker take, void *data, struct error *error);
+bool duckdb_select(const struct context *context, const char *query, duckdb_taker take, void *data,
+                   struct error *error);

@@ -1,72 +1,86 @@
 /* Rows as JSON objects: one after another (JSON Lines), or in a list, as inline rows are. The
  * columns are the keys of the first rows; a row that lacks one has an empty cell there. */
-#include "core/formats/tables/rows.h"
+#include "core/formats/tables/reader.h"
+#include "core/input/json_boundary.h"
 #include "core/input/json_fields.h"
 #include "core/input/json_records.h"
 #include "core/input/lines.h"
 
-struct thread {
+struct json_header {
+    enum json_layout layout;
+    struct intern keys; /* of the first rows */
+};
+
+struct header_scan {
+    struct table_reader *reader;
+    struct arena *scratch;
+};
+
+static bool add_keys(struct table_reader *reader, struct json_cursor *cursor)
+{
+    struct json_header *header = reader->layout;
+    if (!cursor_enter(cursor, '{', "a row, as an object of named cells")) {
+        return false;
+    }
+    for (struct text key; cursor_next_key(cursor, &key) && cursor_skip(cursor);) {
+        uint32_t index = intern_add(&header->keys, key);
+        if (index == INTERN_NONE) {
+            return FAIL_MEMORY(cursor->error);
+        }
+        if (index == reader->name_count && !table_reader_add_name(reader, key, cursor->error)) {
+            return false;
+        }
+    }
+    return !cursor->failed;
+}
+
+/* Takes the keys of the whole rows in the first chunk's worth of bytes, or of the first row. */
+static bool read_header(void *data, struct stream *stream, struct error *error)
+{
+    const struct header_scan *scan = data;
+    struct table_reader *reader = scan->reader;
+    bool is_list = ((const struct json_header *)reader->layout)->layout == LAYOUT_ARRAY;
+    struct text head = {0};
+    for (size_t size = CHUNK_BYTES; !head.size && size <= 2 * (size_t)JSON_RECORD_LIMIT;
+         size *= 2) {
+        if (!stream_peek(stream, size, &head, error)) {
+            return false;
+        }
+        reader->names_incomplete = head.size == size;
+        if (reader->names_incomplete) {
+            head.size = json_boundary_find(head, is_list, false).size;
+        }
+    }
+    char *copy = ARENA_NEW(scan->scratch, char, head.size + STREAM_PADDING);
+    if (!copy) {
+        return FAIL_MEMORY(error);
+    }
+    struct json_cursor cursor = {.arena = scan->scratch};
+    cursor_start(&cursor, (struct text){memcpy(copy, head.data, head.size), head.size},
+                 stream_position(stream), error);
+    bool read = !is_list || !head.size || cursor_enter_array(&cursor);
+    while (read && cursor_peek(&cursor) && (!is_list || cursor_next_item(&cursor))) {
+        read = add_keys(reader, &cursor);
+    }
+    return read && !cursor.failed;
+}
+
+struct json_row_thread {
     struct text_batch batch;
     struct json_fields fields;
     bool in_chunk;
     struct line_counter lines;
 };
 
-struct json_rows {
+struct json_body {
     const struct context *context;
-    struct rows *rows;
-    enum json_layout layout;
-    struct thread *threads;
-    struct text *keys;  /* the distinct wanted columns, and after `key_count` the forgone ones */
-    size_t *key_column; /* for each key, the wanted column that is filled */
-    size_t key_count;
-    size_t *filled_as; /* for each wanted column, the one that has its cells */
+    const struct table_reader *reader;
+    struct json_header *header;
+    struct json_row_thread *threads;
+    size_t *first_uses;
+    size_t early_keys;      /* of the header's names; the caller added the others */
+    atomic_bool *late_seen; /* for each of those others */
 };
-
-/* Stands for empty cells, from which eight bytes may be read as from any other. */
-static const char nothing[8];
-
-struct key_survey {
-    struct rows *rows;
-    struct intern keys;
-};
-
-static bool list_keys(void *data, struct json_cursor *cursor, const struct record_place *place)
-{
-    struct key_survey *survey = data;
-    if (place->chunk->index > 0 && !survey->rows->wants_all_names) {
-        survey->rows->names_incomplete = true;
-        return cursor_fail_at(cursor, cursor->at, "the first rows are enough");
-    }
-    if (!cursor_enter(cursor, '{', "a row, as an object of named cells")) {
-        return false;
-    }
-    for (struct text key; cursor_next_key(cursor, &key) && cursor_skip(cursor);) {
-        if (survey->keys.count <= ROWS_COLUMN_LIMIT &&
-            intern_add(&survey->keys, key) == INTERN_NONE) {
-            return FAIL_MEMORY(cursor->error);
-        }
-    }
-    return !cursor->failed;
-}
-
-static bool read_header(const struct json_rows *json, struct stream *stream, struct error *error)
-{
-    struct rows *rows = json->rows;
-    struct context one_thread = *json->context;
-    one_thread.executor = NULL;
-    struct key_survey survey = {rows, {.arena = one_thread.arena}};
-    struct record_reader reader = {
-        .layout = json->layout,
-        .read = list_keys,
-    };
-    bool read = json_records_read(&one_thread, stream, &reader, &survey, NULL, error);
-    rows->names = survey.keys.texts;
-    rows->name_count = survey.keys.count;
-    rows->first_line = json->layout == LAYOUT_LINES;
-    rows->point_hint = HINT_OWN_NUMBERS;
-    return read || rows->names_incomplete;
-}
 
 static bool read_cell(struct json_cursor *cursor, struct text key, enum cell_form form,
                       struct text *cell)
@@ -81,14 +95,14 @@ static bool read_cell(struct json_cursor *cursor, struct text key, enum cell_for
     case CURSOR_NUMBER:
         return cursor_number_text(cursor, cell);
     case CURSOR_NULL:
-        *cell = (struct text){nothing, 0};
+        *cell = TEXT("");
         return cursor_skip(cursor);
     case CURSOR_ARRAY:
     case CURSOR_OBJECT:
         if (form != CELL_NESTED) {
             return cursor_fail_at(cursor, cursor->at,
-                                  "\"%.*s\" holds a list or an object, but a row has one value "
-                                  "there (pandas writes rows with orient=\"records\")",
+                                  "\"%.*s\" holds a list or an object, " NESTED_CELL_ADVICE
+                                  " (pandas writes rows with orient=\"records\")",
                                   TEXT_ARGS(key));
         }
         return cursor_raw(cursor, cell);
@@ -97,62 +111,79 @@ static bool read_cell(struct json_cursor *cursor, struct text key, enum cell_for
     }
 }
 
-static bool read_cells(const struct json_rows *json, struct thread *thread,
+static bool read_member(const struct json_body *json, struct json_row_thread *thread, size_t key,
+                        struct json_cursor *cursor)
+{
+    const struct table_reader *reader = json->reader;
+    struct text unknown = thread->fields.unknown_key;
+    thread->fields.unknown_key.size = 0;
+    if (unknown.size && name_patterns_match(&reader->missed, unknown)) {
+        return cursor_fail_at(cursor, cursor->at,
+                              "this row has the key \"%.*s\", but the first rows lack it; give it "
+                              "in the first row too, even as null",
+                              TEXT_ARGS(unknown));
+    }
+    size_t column = key == FIELD_UNKNOWN ? COLUMN_ABSENT : json->first_uses[key];
+    if (column == COLUMN_ABSENT) {
+        return cursor_skip(cursor);
+    }
+    if (key >= json->early_keys && !json->late_seen[key - json->early_keys]) {
+        json->late_seen[key - json->early_keys] = true;
+    }
+    struct text_batch *batch = &thread->batch;
+    struct text *cell = &batch->texts[column * batch->capacity + batch->batch.count];
+    if (cell->data) {
+        return cursor_fail_at(cursor, cursor->at, "the key \"%.*s\" appears twice in one row",
+                              TEXT_ARGS(reader->names[key]));
+    }
+    batch->columns[column].has_strings |= cursor_peek(cursor) == '"';
+    return read_cell(cursor, reader->names[key], reader->sink->columns[column].form, cell);
+}
+
+static bool read_cells(const struct json_body *json, struct json_row_thread *thread,
                        struct json_cursor *cursor)
 {
-    struct text_batch *batch = &thread->batch;
-    struct text *row = batch->texts + batch->batch.count;
-    for (size_t key = 0; key < json->key_count; key++) {
-        row[json->key_column[key] * batch->capacity] = (struct text){NULL, 0};
+    const size_t capacity = thread->batch.capacity;
+    const struct row_sink *sink = json->reader->sink;
+    struct text *row = thread->batch.texts + thread->batch.batch.count;
+    for (size_t column = 0; column < sink->column_count; column++) {
+        row[column * capacity] = (struct text){NULL, 0};
     }
     if (!fields_enter(&thread->fields, cursor)) {
         return false;
     }
     for (size_t key; fields_next(&thread->fields, cursor, &key);) {
-        if (key == FIELD_UNKNOWN) {
-            if (!cursor_skip(cursor)) {
-                return false;
-            }
-            continue;
-        }
-        if (key >= json->key_count) {
-            return cursor_fail_at(cursor, cursor->at,
-                                  "this row has the key \"%.*s\", but the first rows lack it",
-                                  TEXT_ARGS(json->keys[key]));
-        }
-        size_t column = json->key_column[key];
-        struct text *cell = &row[column * batch->capacity];
-        if (cell->data) {
-            return cursor_fail_at(cursor, cursor->at, "the key \"%.*s\" appears twice in one row",
-                                  TEXT_ARGS(json->keys[key]));
-        }
-        batch->columns[column].has_strings |= cursor_peek(cursor) == '"';
-        if (!read_cell(cursor, json->keys[key], json->rows->sink->columns[column].form, cell)) {
+        if (!read_member(json, thread, key, cursor)) {
             return false;
         }
     }
-    for (size_t key = 0; key < json->key_count; key++) {
-        struct text *cell = &row[json->key_column[key] * batch->capacity];
-        cell->data = cell->data ? cell->data : nothing;
+    for (size_t column = 0; !cursor->failed && column < sink->column_count; column++) {
+        size_t index = sink->columns[column].index;
+        struct text *cell = &row[column * capacity];
+        if (!cell->data && sink->columns[column].needs_key && json->first_uses[index] == column) {
+            return cursor_fail_at(cursor, cursor->at, "this row lacks the key \"%.*s\"",
+                                  TEXT_ARGS(json->reader->names[index]));
+        }
+        cell->data = cell->data ? cell->data : "";
     }
     return !cursor->failed;
 }
 
-static bool start_chunk(const struct json_rows *json, struct thread *thread,
+static bool start_chunk(const struct json_body *json, struct json_row_thread *thread,
                         const struct chunk *chunk)
 {
+    const struct row_sink *sink = json->reader->sink;
     if (!thread->batch.capacity) {
-        if (!rows_start_batch(json->rows, json->context->arena, &thread->batch)) {
+        if (!text_batch_start(&thread->batch, json->context->arena, json->reader,
+                              json->header->layout == LAYOUT_LINES)) {
             return false;
         }
-        for (size_t column = 0; column < json->rows->sink->column_count; column++) {
-            thread->batch.columns[column] = thread->batch.columns[json->filled_as[column]];
+        for (size_t column = 0; column < sink->column_count; column++) {
+            thread->batch.columns[column] =
+                thread->batch.columns[json->first_uses[sink->columns[column].index]];
         }
-        thread->fields = (struct json_fields){.names = json->keys,
-                                              .count = json->key_count + json->rows->forgone.count};
+        thread->fields.index = &json->header->keys;
     }
-    thread->batch.batch.first_slot = rows_first_slot(chunk);
-    thread->batch.batch.count = 0;
     thread->lines = line_counter_of(text_between(chunk->begin, chunk->end), chunk->position.line);
     thread->in_chunk = true;
     return true;
@@ -160,8 +191,8 @@ static bool start_chunk(const struct json_rows *json, struct thread *thread,
 
 static bool read_row(void *data, struct json_cursor *cursor, const struct record_place *place)
 {
-    const struct json_rows *json = data;
-    struct thread *thread = &json->threads[place->thread];
+    const struct json_body *json = data;
+    struct json_row_thread *thread = &json->threads[place->thread];
     struct text_batch *batch = &thread->batch;
     if (!thread->in_chunk && !start_chunk(json, thread, place->chunk)) {
         return FAIL_MEMORY(cursor->error);
@@ -172,73 +203,86 @@ static bool read_row(void *data, struct json_cursor *cursor, const struct record
     }
     return read_cells(json, thread, cursor) &&
            (++batch->batch.count < batch->capacity ||
-            rows_hand_over(json->rows, batch, place->thread, cursor->error));
+            text_batch_hand_over(batch, json->reader->sink, place->thread, cursor->error));
 }
 
 static bool finish_chunk(void *data, const struct record_place *place, struct error *error)
 {
-    const struct json_rows *json = data;
-    struct thread *thread = &json->threads[place->thread];
+    const struct json_body *json = data;
+    struct json_row_thread *thread = &json->threads[place->thread];
     thread->in_chunk = false;
-    return rows_hand_over(json->rows, &thread->batch, place->thread, error);
+    return text_batch_hand_over(&thread->batch, json->reader->sink, place->thread, error);
 }
 
-static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
+static bool append_chunk(void *data, size_t thread, struct error *error)
 {
-    const struct json_rows *json = data;
-    size_t braces = 0;
-    for (const char *at = chunk->begin; (at = memchr(at, '{', (size_t)(chunk->end - at))); at++) {
-        braces++;
-    }
-    return rows_admit(json->context, json->rows, chunk, braces, error);
+    const struct row_sink *sink = ((const struct json_body *)data)->reader->sink;
+    return sink->append(sink->data, thread, error);
 }
 
-static bool choose_keys(struct json_rows *json)
+static bool read_body(void *data, struct stream *stream, struct error *error)
 {
-    struct arena *arena = json->context->arena;
-    const struct row_sink *sink = json->rows->sink;
-    const struct intern *forgone = &json->rows->forgone;
-    json->keys = ARENA_NEW(arena, struct text, sink->column_count + forgone->count);
-    json->key_column = ARENA_NEW(arena, size_t, sink->column_count);
-    json->filled_as = rows_first_uses(json->rows, arena);
-    if (!json->keys || !json->key_column || !json->filled_as) {
+    struct json_body *json = data;
+    struct table_reader first_rows = *json->reader;
+    struct record_reader records = {.layout = json->header->layout,
+                                    .read = read_row,
+                                    .finish = finish_chunk,
+                                    .append = append_chunk};
+    if (!json_records_read(json->context, stream, &records, json, NULL, error)) {
         return false;
     }
-    for (size_t column = 0; column < sink->column_count; column++) {
-        if (json->filled_as[column] == column) {
-            json->keys[json->key_count] = json->rows->names[sink->columns[column].index];
-            json->key_column[json->key_count++] = column;
+    first_rows.name_count = json->early_keys;
+    for (size_t key = json->early_keys; key < json->reader->name_count; key++) {
+        if (json->first_uses[key] != COLUMN_ABSENT && !json->late_seen[key - json->early_keys]) {
+            error_set(error, ERROR_INPUT,
+                      "no row has the key \"%.*s\": give one that name, or map one in \"columns\"",
+                      TEXT_ARGS(json->reader->names[key]));
+            return table_reader_list_names(&first_rows, error);
         }
-    }
-    for (size_t i = 0; i < forgone->count; i++) {
-        json->keys[json->key_count + i] = forgone->texts[i];
     }
     return true;
 }
 
-static bool read_stream(void *data, struct stream *stream, struct error *error)
+static bool read_rows(const struct context *context, struct table_reader *reader,
+                      struct error *error)
 {
-    struct json_rows *json = data;
-    if (!json->rows->sink) {
-        return read_header(json, stream, error);
+    struct arena *arena = context->arena;
+    struct json_header *header = reader->layout;
+    struct json_body json = {
+        context,
+        reader,
+        header,
+        ARENA_NEW(arena, struct json_row_thread, context_thread_count(context)),
+        table_reader_first_uses(reader, arena),
+        header->keys.count,
+        ARENA_NEW(arena, atomic_bool, reader->name_count - header->keys.count)};
+    bool ready = json.threads && json.first_uses && json.late_seen;
+    for (size_t key = json.early_keys; ready && key < reader->name_count; key++) {
+        ready = intern_add(&header->keys, reader->names[key]) != INTERN_NONE;
     }
-    json->threads =
-        ARENA_NEW(json->context->arena, struct thread, context_thread_count(json->context));
-    if (!json->threads || !choose_keys(json)) {
-        return FAIL_MEMORY(error);
-    }
-    struct record_reader reader = {
-        .layout = json->layout, .admit = admit_chunk, .read = read_row, .finish = finish_chunk};
-    return json_records_read(json->context, stream, &reader, json, NULL, error);
+    return ready ? source_read(context, reader->source, read_body, &json, error)
+                 : FAIL_MEMORY(error);
 }
 
 static bool read_json(const struct context *context, struct source *source, void *reading,
                       struct error *error)
 {
+    struct table_reader *reader = reading;
+    if (reader->sink) {
+        return read_rows(context, reader, error);
+    }
+    struct json_header *header = reader->layout = ARENA_NEW(context->arena, struct json_header, 1);
+    struct header_scan scan = {reader, header ? arena_scratch(context->arena) : NULL};
+    if (!scan.scratch) {
+        return FAIL_MEMORY(error);
+    }
     bool is_list = text_starts_with(text_trim(source_probe(source)->head), "[");
-    struct json_rows json = {
-        .context = context, .rows = reading, .layout = is_list ? LAYOUT_ARRAY : LAYOUT_LINES};
-    return rows_stream(context, json.rows, read_stream, &json, error);
+    *header =
+        (struct json_header){is_list ? LAYOUT_ARRAY : LAYOUT_LINES, {.arena = context->arena}};
+    reader->decimal_hint = HINT_OWN_NUMBERS;
+    bool read = source_peek(context, source, read_header, &scan, error);
+    arena_destroy(scan.scratch);
+    return read;
 }
 
 /* The second character tells JSON from a title such as "[draft] results". */

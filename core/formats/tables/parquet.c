@@ -1,136 +1,142 @@
-/* Parquet, through DuckDB. It reads a copy of the file in memory, so it sees the very bytes that
- * were hashed, wherever they came from. */
-#include <errno.h>
+/* Parquet, through DuckDB, which reads the file in place by its descriptor. */
+#include "core/formats/tables/parquet.h"
+
+#include <endian.h>
 #include <stdio.h>
-#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/formats/tables/parquet_rows.h"
+#include "core/formats/tables/arrow_schema.h"
 
-struct parquet {
-    struct rows *rows;
-    struct arena *arena;
-    struct text *names;
-    enum parquet_type *types;
-    size_t name_capacity, type_capacity;
-
-    /* The copy and the database, which are let go once the rows are read. */
-    struct context session;
-    int descriptor;
-    char path[32];
-    struct duckdb *database;
+enum {
+    QUERY_BYTES = 8 << 20,
+    /* DuckDB's memory for each byte of the footer, which every query unpacks. */
+    FOOTER_EXPANSION = 40
 };
 
-static void close_copy(void *object)
+static enum parquet_type type_named(struct text name)
 {
-    close(((const struct parquet *)object)->descriptor);
-}
-
-static bool copy_stream(void *data, struct stream *stream, struct error *error)
-{
-    const struct parquet *parquet = data;
-    struct arena *arena = parquet->session.arena;
-    char *block = ARENA_NEW(arena, char, CHUNK_BYTES);
-    /* Never touched: it stands for the copy in the job's memory budget. */
-    void *allowance = arena_reserve(arena, (size_t)1 << 38);
-    if (!block || !allowance) {
-        return FAIL_MEMORY(error);
-    }
-    for (size_t total = 0, size = CHUNK_BYTES; size == CHUNK_BYTES;) {
-        if (!stream_read(stream, block, CHUNK_BYTES, &size, error)) {
-            return false;
-        }
-        total += size;
-        if (!arena_commit(arena, allowance, total) ||
-            write(parquet->descriptor, block, size) != (ssize_t)size) {
-            return FAIL_MEMORY(error);
+    static const char *const integers[] = {"BIGINT",   "INTEGER",   "SMALLINT", "TINYINT",
+                                           "UINTEGER", "USMALLINT", "UTINYINT"};
+    for (size_t i = 0; i < COUNT_OF(integers); i++) {
+        if (text_is(name, integers[i])) {
+            return PARQUET_INTEGER;
         }
     }
-    return true;
+    if (text_starts_with(name, "TIMESTAMPTZ") || text_is(name, "TIMESTAMP WITH TIME ZONE")) {
+        return PARQUET_ZONED_TIME;
+    }
+    return text_starts_with(name, "TIMESTAMP") || text_is(name, "DATE") ? PARQUET_LOCAL_TIME
+           : text_is(name, "DOUBLE")                                    ? PARQUET_FLOAT64
+           : text_is(name, "FLOAT")                                     ? PARQUET_FLOAT32
+           : text_is(name, "VARCHAR")                                   ? PARQUET_STRING
+                                                                        : PARQUET_OTHER;
 }
 
-static bool start_session(const struct context *context, struct parquet *parquet,
-                          struct error *error)
-{
-    struct context lasting = *context;
-    lasting.arena = parquet->arena;
-    if (!context_with_scratch(&lasting, &parquet->session, error)) {
-        return false;
-    }
-    parquet->descriptor = memfd_create("parquet", MFD_CLOEXEC);
-    if (parquet->descriptor < 0) {
-        return FAIL_AS(error, ERROR_SYSTEM, "cannot hold a Parquet file: %s", strerror(errno));
-    }
-    if (!arena_defer(parquet->session.arena, close_copy, parquet)) {
-        return FAIL_MEMORY(error);
-    }
-    snprintf(parquet->path, sizeof parquet->path, "/proc/self/fd/%d", parquet->descriptor);
-    struct source *source = parquet->rows->source;
-    return (duckdb_start(&parquet->session, parquet->path, &parquet->database, error) ||
-            FAIL_WITHIN(error, "%s", source_name(source))) &&
-           source_read(context, source, copy_stream, parquet, error);
-}
+struct schema_walk {
+    struct table_reader *reader;
+    bool is_past_root;
+    int64_t descendants_due; /* of the last column */
+};
 
-static bool take_schema(void *data, const struct duckdb_values *columns, size_t row_count,
+/* The schema is a tree, listed depth first. The root's children are the columns. */
+static bool take_schema(void *data, const struct duckdb_values *values, size_t count,
                         struct error *error)
 {
-    struct parquet *parquet = data;
-    struct rows *rows = parquet->rows;
-    size_t count = rows->name_count + row_count;
-    if (!ARRAY_RESERVE(parquet->arena, parquet->names, parquet->name_capacity, count) ||
-        !ARRAY_RESERVE(parquet->arena, parquet->types, parquet->type_capacity, count)) {
-        return FAIL_MEMORY(error);
+    struct schema_walk *walk = data;
+    struct table_reader *reader = walk->reader;
+    struct parquet_file *file = reader->layout;
+    for (size_t row = !walk->is_past_root; row < count; row++) {
+        int64_t children = ((const int64_t *)values[1].data)[row];
+        if (walk->descendants_due <= 0) {
+            if (!ARRAY_RESERVE(reader->arena, file->columns, file->column_capacity,
+                               reader->name_count + 1)) {
+                return FAIL_MEMORY(error);
+            }
+            bool is_nested = children > 0 || text_is(duckdb_text(values[3], row), "REPEATED");
+            file->columns[reader->name_count] = (struct parquet_column){
+                is_nested ? PARQUET_NESTED : type_named(duckdb_text(values[2], row)),
+                file->leaf_count};
+            if (!table_reader_add_name(reader, duckdb_text(values[0], row), error)) {
+                return false;
+            }
+            walk->descendants_due = 1;
+        }
+        walk->descendants_due += children - 1;
+        file->leaf_count += children <= 0;
     }
-    rows->names = parquet->names;
-    for (size_t row = 0; row < row_count; row++, rows->name_count++) {
-        parquet->types[rows->name_count] = parquet_type_named(duckdb_text(columns[1], row));
-        parquet->names[rows->name_count] = text_copy(parquet->arena, duckdb_text(columns[0], row));
-        if (!parquet->names[rows->name_count].data) {
-            return FAIL_MEMORY(error);
+    walk->is_past_root = true;
+    return true;
+}
+
+static bool take_arrow_schema(void *data, const struct duckdb_values *values, size_t count,
+                              struct error *error)
+{
+    (void)error;
+    const struct table_reader *reader = data;
+    struct parquet_column *columns = ((struct parquet_file *)reader->layout)->columns;
+    for (size_t i = 0; count && i < reader->name_count; i++) {
+        if (columns[i].type == PARQUET_INTEGER &&
+            arrow_column_is_duration(duckdb_text(values[0], 0), i)) {
+            columns[i].type = PARQUET_DURATION;
         }
     }
     return true;
 }
 
-/* DuckDB numbers a name that repeats another in any letter case; the file's own is put back. */
-static bool read_schema(const struct context *context, struct parquet *parquet, struct error *error)
+/* A file ends with its footer's length and the four magic bytes. */
+static size_t footer_size(int descriptor)
 {
-    const char *query = arena_printf(
-        parquet->session.arena,
-        "SELECT if(list_contains((SELECT list(name) FROM parquet_schema('%s')), column_name),"
-        "          column_name, regexp_replace(column_name, '_[0-9]+$', '')), column_type "
-        "FROM (DESCRIBE FROM read_parquet('%s', hive_partitioning = false))",
-        parquet->path, parquet->path);
-    parquet->rows->point_hint = HINT_OWN_NUMBERS;
-    parquet->rows->name_count = 0;
-    return query ? duckdb_select(context, parquet->database, query, take_schema, parquet, error)
-                 : FAIL_MEMORY(error);
+    struct stat status;
+    uint32_t size = 0;
+    bool has_size = fstat(descriptor, &status) == 0 &&
+                    pread(descriptor, &size, sizeof size, status.st_size - 8) == sizeof size;
+    return has_size && le32toh(size) < status.st_size ? le32toh(size) : 0;
+}
+
+static bool read_schema(const struct context *context, struct table_reader *reader, int descriptor,
+                        struct error *error)
+{
+    struct parquet_file *file = reader->layout;
+    snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", descriptor);
+    const char *schema = arena_printf(file->arena,
+                                      "SELECT name, coalesce(num_children, 0)::BIGINT, duckdb_type,"
+                                      " repetition_type FROM parquet_schema('%s')",
+                                      file->path);
+    const char *arrow = arena_printf(file->arena,
+                                     "SELECT try(from_base64(decode(value))) FROM "
+                                     "parquet_kv_metadata('%s') WHERE key = 'ARROW:schema'::BLOB",
+                                     file->path);
+    if (!schema || !arrow) {
+        return FAIL_MEMORY(error);
+    }
+    return duckdb_grant_memory(file->arena,
+                               QUERY_BYTES + FOOTER_EXPANSION * footer_size(descriptor), error) &&
+           duckdb_select(context, schema, take_schema, &(struct schema_walk){.reader = reader},
+                         error) &&
+           duckdb_select(context, arrow, take_arrow_schema, reader, error);
 }
 
 static bool read_parquet(const struct context *context, struct source *source, void *reading,
                          struct error *error)
 {
-    struct rows *rows = reading;
-    if (!rows->sink) {
-        struct parquet *fresh = rows->layout = ARENA_NEW(context->arena, struct parquet, 1);
-        if (!fresh) {
-            return FAIL_MEMORY(error);
-        }
-        *fresh = (struct parquet){.rows = rows, .arena = context->arena};
+    struct table_reader *reader = reading;
+    if (reader->sink) {
+        bool read = parquet_read_rows(context, reader, error);
+        arena_destroy(((struct parquet_file *)reader->layout)->arena);
+        return read;
     }
-    struct parquet *parquet = rows->layout;
-    parquet->rows = rows;
-    if (!parquet->session.arena && !start_session(context, parquet, error)) {
-        return false;
+    struct parquet_file *file = reader->layout = ARENA_NEW(context->arena, struct parquet_file, 1);
+    struct context own;
+    if (!file || !context_with_scratch(context, &own, error)) {
+        return FAIL_MEMORY(error);
     }
-    bool read = rows->sink ? parquet_read_rows(context, parquet->database, parquet->path,
-                                               parquet->types, rows, error)
-                           : read_schema(context, parquet, error);
-    if (rows->sink) {
-        arena_destroy(parquet->session.arena);
-        parquet->session.arena = NULL;
-    }
-    return read || FAIL_WITHIN(error, "%s", source_name(source));
+    file->arena = own.arena;
+    reader->decimal_hint = HINT_OWN_NUMBERS;
+    int descriptor;
+    return source_open_seekable(&own, source, &descriptor, error) &&
+           (read_schema(&own, reader, descriptor, error) ||
+            FAIL_WITHIN(error, "%s", source_name(source)));
 }
 
 static bool recognise_parquet(const struct source_probe *probe, bool stated)

@@ -1,260 +1,308 @@
-/* Queries name columns by number, so no text of the user's is ever in them. */
-#include "core/formats/tables/parquet_rows.h"
-
+/* Takes the wanted columns out of a Parquet file. Each thread queries a range of row groups, while
+ * one hashes the file. Queries name columns by number, so no text of the user's is ever in them. */
 #include <math.h>
 #include <sys/param.h>
 
 #include "core/base/buffer.h"
 #include "core/base/digits.h"
+#include "core/formats/tables/parquet.h"
 
 enum {
-    LEAST_TASK_ROWS = 100000,
-    CELL_ROOM = 32 /* for an integer's text, and the eight bytes that may be read from a cell */
+    LEAST_RANGE_ROWS = 1 << 18,
+    RANGE_LIMIT = 64, /* every query reads the footer again */
+    COLUMN_READER_BYTES = 96 << 10,
+    INTEGER_ROOM = 24
 };
 
-enum parquet_type parquet_type_named(struct text name)
-{
-    static const char *const integers[] = {"BIGINT",   "INTEGER",   "SMALLINT", "TINYINT",
-                                           "UINTEGER", "USMALLINT", "UTINYINT"};
-    if (text_ends_with_any_case(name, "]") || text_starts_with(name, "STRUCT") ||
-        text_starts_with(name, "MAP")) {
-        return PARQUET_NESTED;
-    }
-    for (size_t i = 0; i < COUNT_OF(integers); i++) {
-        if (text_is(name, integers[i])) {
-            return PARQUET_INTEGER;
-        }
-    }
-    if (text_is(name, "DOUBLE") || text_is(name, "FLOAT")) {
-        return PARQUET_FLOAT;
-    }
-    if (text_is(name, "VARCHAR")) {
-        return PARQUET_STRING;
-    }
-    if (text_is(name, "TIMESTAMPTZ_NS")) {
-        return PARQUET_FINE_TIME;
-    }
-    return text_starts_with(name, "TIMESTAMP") || text_is(name, "DATE") ? PARQUET_TIME
-                                                                        : PARQUET_OTHER;
-}
-
-/* How a wanted column is asked for. */
+/* The type in which a wanted column is asked for. */
 enum transfer {
     AS_TEXT,
     AS_JSON,
-    AS_INTEGER, /* to be written out here, which is several times faster than DuckDB's cast */
+    AS_INTEGER,
     AS_NUMBER,
-    AS_TIME,
-    AS_FINE_TIME
+    AS_TIME
 };
 
-struct reading {
+struct parquet_thread {
+    struct text_batch batch;
+    char *rooms; /* INTEGER_ROOM bytes for each of the batch's cells */
+};
+
+struct parquet_scan {
     const struct context *context;
-    const struct duckdb *database;
-    const enum parquet_type *types;
-    struct rows *rows;
+    const struct table_reader *reader;
+    const struct parquet_file *file;
     struct buffer query;
-    size_t row_count;
-    size_t task_count;
+    struct parquet_thread *threads;
+    struct turns turns;
+
+    bool *is_wanted_leaf;
+    size_t *group_ends; /* the row after each row group; then after each range */
+    size_t group_count, group_capacity;
+    size_t group_bytes, largest_group_bytes; /* of the wanted columns, decompressed */
 };
 
-static enum parquet_type type_of(const struct reading *reading, size_t column)
+static enum parquet_type type_of(const struct parquet_scan *scan, size_t column)
 {
-    return reading->types[reading->rows->sink->columns[column].index];
+    return scan->file->columns[scan->reader->sink->columns[column].index].type;
 }
 
-static enum transfer transfer_of(const struct reading *reading, size_t column)
+static enum transfer transfer_of(const struct parquet_scan *scan, size_t column)
 {
-    struct wanted_column wanted = reading->rows->sink->columns[column];
-    switch (type_of(reading, column)) {
+    enum cell_form form = scan->reader->sink->columns[column].form;
+    switch (type_of(scan, column)) {
     case PARQUET_NESTED:
         return AS_JSON;
     case PARQUET_INTEGER:
-        return wanted.form == CELL_NUMBER ? AS_NUMBER : AS_INTEGER;
-    case PARQUET_FLOAT:
-        return wanted.form == CELL_NUMBER ? AS_NUMBER : AS_TEXT;
-    case PARQUET_TIME:
-        return wanted.form == CELL_TIME ? AS_TIME : AS_TEXT;
-    case PARQUET_FINE_TIME:
-        return wanted.form == CELL_TIME ? AS_FINE_TIME : AS_TEXT;
+        return form == CELL_NUMBER ? AS_NUMBER : AS_INTEGER;
+    case PARQUET_FLOAT32:
+    case PARQUET_FLOAT64:
+        return form == CELL_NUMBER ? AS_NUMBER : AS_TEXT;
+    case PARQUET_LOCAL_TIME:
+    case PARQUET_ZONED_TIME:
+        return form == CELL_TIME ? AS_TIME : AS_TEXT;
     default:
         return AS_TEXT;
     }
 }
 
-static struct text write_integer(int64_t value, char room[CELL_ROOM])
+static struct cells cells_of(const struct parquet_scan *scan, const struct parquet_thread *thread,
+                             size_t column, struct duckdb_values values, size_t first, size_t count)
 {
-    char *end = room + CELL_ROOM - sizeof(uint64_t);
-    char *begin = digits_write_before(value < 0 ? -(uint64_t)value : (uint64_t)value, end);
-    begin[-1] = '-';
-    return text_between(begin - (value < 0), end);
-}
-
-/* What is left of a text may be too near its end for eight bytes to be read. */
-static struct text trim(struct text text, char room[CELL_ROOM])
-{
-    if (!text.size ||
-        ((unsigned char)text.data[0] > ' ' && (unsigned char)text.data[text.size - 1] > ' ')) {
-        return text;
-    }
-    text = text_trim(text);
-    return text.size < CELL_ROOM ? (struct text){memcpy(room, text.data, text.size), text.size}
-                                 : text;
-}
-
-/* One thread's rows. */
-struct range {
-    const struct reading *reading;
-    size_t thread;
-    size_t end;
-    struct text_batch batch;
-    char *rooms; /* CELL_ROOM bytes for each of the batch's cells */
-};
-
-static struct cells cells_of(const struct range *range, size_t column, struct duckdb_values values,
-                             size_t first, size_t count)
-{
-    struct text *texts = range->batch.texts + column * range->batch.capacity;
-    void *room = range->rooms + column * range->batch.capacity * CELL_ROOM;
-    double *numbers = room;
-    int64_t *times = room;
-    char(*rooms)[CELL_ROOM] = room;
-    const int64_t *integers = values.data;
-    switch (transfer_of(range->reading, column)) {
+    struct text *texts = thread->batch.texts + column * thread->batch.capacity;
+    void *room = thread->rooms + column * thread->batch.capacity * INTEGER_ROOM;
+    enum parquet_type type = type_of(scan, column);
+    const int64_t *integers = (const int64_t *)values.data + first;
+    const double *numbers = (const double *)values.data + first;
+    bool has_nulls = duckdb_has_nulls(values, first, count);
+    switch (transfer_of(scan, column)) {
     case AS_NUMBER:
-        if (!values.validity) {
-            return (struct cells){.numbers = (const double *)values.data + first};
+        for (size_t i = 0; has_nulls && i < count; i++) {
+            ((double *)room)[i] = duckdb_is_null(values, first + i) ? NAN : numbers[i];
         }
-        for (size_t i = 0; i < count; i++) {
-            numbers[i] =
-                duckdb_is_null(values, first + i) ? NAN : ((const double *)values.data)[first + i];
-        }
-        return (struct cells){.numbers = numbers};
+        return (struct cells){.numbers = has_nulls ? room : numbers,
+                              .is_float32 = type == PARQUET_FLOAT32};
     case AS_TIME:
-    case AS_FINE_TIME:
-        for (size_t i = 0; i < count; i++) {
-            times[i] = duckdb_is_null(values, first + i) ? INT64_MIN : integers[first + i];
+        for (size_t i = 0; has_nulls && i < count; i++) {
+            ((int64_t *)room)[i] = duckdb_is_null(values, first + i) ? INT64_MIN : integers[i];
         }
-        return (struct cells){.times = times};
+        return (struct cells){.times = has_nulls ? room : integers,
+                              .has_zone = type == PARQUET_ZONED_TIME};
     case AS_INTEGER:
+        if (!has_nulls && scan->reader->sink->columns[column].form == CELL_INTEGER) {
+            return (struct cells){.integers = integers};
+        }
         for (size_t i = 0; i < count; i++) {
+            char *end = (char *)room + (i + 1) * INTEGER_ROOM;
             texts[i] = duckdb_is_null(values, first + i)
-                           ? (struct text){rooms[i], 0}
-                           : write_integer(integers[first + i], rooms[i]);
+                           ? TEXT("")
+                           : text_between(digits_write_signed_before(integers[i], end), end);
         }
         return (struct cells){.texts = texts};
     default:
         for (size_t i = 0; i < count; i++) {
-            texts[i] = trim(duckdb_text(values, first + i), rooms[i]);
+            struct text text = duckdb_text(values, first + i);
+            bool is_bare = !text.size || ((unsigned char)text.data[0] > ' ' &&
+                                          (unsigned char)text.data[text.size - 1] > ' ');
+            texts[i] = is_bare ? text : text_trim(text);
         }
-        return (struct cells){.texts = texts,
-                              .has_strings = type_of(range->reading, column) == PARQUET_STRING};
+        return (struct cells){.texts = texts, .has_strings = type == PARQUET_STRING};
     }
 }
 
-static bool refuse_count(struct error *error)
-{
-    return FAIL(error, "the Parquet file does not have as many rows as it says");
-}
+struct row_range {
+    struct parquet_scan *scan;
+    size_t index;
+    size_t thread;
+    size_t rows_due;
+};
+
+#define FAIL_ROW_COUNT(error) FAIL(error, "the Parquet file does not have as many rows as it says")
 
 static bool take_rows(void *data, const struct duckdb_values *columns, size_t row_count,
                       struct error *error)
 {
-    struct range *range = data;
-    const struct rows *rows = range->reading->rows;
-    struct text_batch *batch = &range->batch;
-    if (row_count > range->end - batch->batch.first_slot) {
-        return refuse_count(error);
+    struct row_range *range = data;
+    struct parquet_scan *scan = range->scan;
+    const struct row_sink *sink = scan->reader->sink;
+    struct parquet_thread *thread = &scan->threads[range->thread];
+    struct text_batch *batch = &thread->batch;
+    if (row_count > range->rows_due) {
+        return FAIL_ROW_COUNT(error);
     }
+    range->rows_due -= row_count;
     for (size_t first = 0; first < row_count; first += batch->capacity) {
         size_t count = MIN(row_count - first, batch->capacity);
-        for (size_t column = 0; column < rows->sink->column_count; column++) {
-            batch->columns[column] = cells_of(range, column, columns[column], first, count);
+        for (size_t column = 0; column < sink->column_count; column++) {
+            batch->columns[column] = cells_of(scan, thread, column, columns[column], first, count);
         }
         batch->batch.count = count;
-        if (!rows_hand_over(rows, batch, range->thread, error)) {
+        if (!text_batch_hand_over(batch, sink, range->thread, error)) {
             return false;
         }
     }
-    return true;
+    /* The earliest unfinished range need not hold its rows back. */
+    return !turns_is_due(&scan->turns, range->index) || scan->turns.failed ||
+           sink->append(sink->data, range->thread, error);
 }
 
-static bool read_range(void *data, size_t task, size_t thread, struct error *error)
+static bool query_range(struct parquet_scan *scan, size_t index, size_t thread_number,
+                        struct error *error)
 {
-    const struct reading *reading = data;
-    struct arena *arena = reading->context->arena;
-    size_t first = reading->row_count * task / reading->task_count;
-    struct range range = {reading, thread,
-                          .end = reading->row_count * (task + 1) / reading->task_count};
+    struct arena *arena = scan->context->arena;
+    struct parquet_thread *thread = &scan->threads[thread_number];
+    size_t first = index ? scan->group_ends[index - 1] : 0;
+    struct row_range range = {scan, index, thread_number, scan->group_ends[index] - first};
     const char *query =
-        reading->task_count == 1
-            ? reading->query.data
+        scan->group_count == 1
+            ? scan->query.data
             : arena_printf(arena, "%s WHERE file_row_number >= %zu AND file_row_number < %zu",
-                           reading->query.data, first, range.end);
-    if (!query || !rows_start_batch(reading->rows, arena, &range.batch) ||
-        !(range.rooms = arena_alloc(arena, range.batch.capacity * reading->rows->sink->column_count,
-                                    CELL_ROOM))) {
+                           scan->query.data, first, scan->group_ends[index]);
+    if (!thread->rooms && text_batch_start(&thread->batch, arena, scan->reader, false)) {
+        thread->rooms = arena_alloc(
+            arena, thread->batch.capacity * scan->reader->sink->column_count, INTEGER_ROOM);
+    }
+    if (!query || !thread->rooms) {
         return FAIL_MEMORY(error);
     }
-    range.batch.batch.first_slot = first;
-    return duckdb_select(reading->context, reading->database, query, take_rows, &range, error) &&
-           (range.batch.batch.first_slot == range.end || refuse_count(error));
+    return context_may_continue(scan->context, error) &&
+           duckdb_select(scan->context, query, take_rows, &range, error) &&
+           (!range.rows_due || FAIL_ROW_COUNT(error));
 }
 
-static bool write_query(struct reading *reading, const char *path, struct error *error)
+/* Task 0 hashes the file, and the others each read a range. */
+static bool run_task(void *data, size_t task, size_t thread, struct error *error)
 {
-    static const char *const casts[][2] = {
-        [AS_TEXT] = {"", "::VARCHAR"},   [AS_JSON] = {"to_json(", ")::VARCHAR"},
-        [AS_INTEGER] = {"", "::BIGINT"}, [AS_NUMBER] = {"", "::DOUBLE"},
-        [AS_TIME] = {"epoch_us(", ")"},  [AS_FINE_TIME] = {"epoch_us(", "::TIMESTAMPTZ)"}};
-    const struct row_sink *sink = reading->rows->sink;
-    struct buffer *query = &reading->query;
-    buffer_puts(query, "SELECT ");
-    for (size_t column = 0; column < sink->column_count; column++) {
-        struct wanted_column wanted = sink->columns[column];
-        enum transfer transfer = transfer_of(reading, column);
-        if (transfer == AS_JSON && wanted.form != CELL_NESTED) {
-            return FAIL(error,
-                        "the column \"%.*s\" holds lists or structs, but a row has one value there",
-                        TEXT_ARGS(reading->rows->names[wanted.index]));
-        }
-        buffer_printf(query, "%s#%zu%s, ", casts[transfer][0], wanted.index + 1,
-                      casts[transfer][1]);
+    struct parquet_scan *scan = data;
+    const struct row_sink *sink = scan->reader->sink;
+    if (task == 0) {
+        return source_hash(scan->context, scan->reader->source, error);
     }
-    /* The constant keeps the query whole when no column is wanted. */
-    buffer_printf(query, "true FROM read_parquet('%s', hive_partitioning = false)", path);
-    return !query->failed || FAIL_MEMORY(error);
+    bool read = query_range(scan, task - 1, thread, error);
+    if (turns_wait(&scan->turns, task - 1) && read) {
+        read = sink->append(sink->data, thread, error);
+    }
+    turns_end(&scan->turns, read);
+    return read || FAIL_WITHIN(error, "%s", source_name(scan->reader->source));
 }
 
-static bool take_count(void *data, const struct duckdb_values *columns, size_t row_count,
-                       struct error *error)
+static bool write_query(struct parquet_scan *scan, struct error *error)
 {
-    (void)error;
-    struct reading *reading = data;
-    reading->row_count = row_count ? *(const uint64_t *)columns[0].data : 0;
+    static const char *const casts[][2] = {[AS_TEXT] = {"", "::VARCHAR"},
+                                           [AS_JSON] = {"to_json(", ")::VARCHAR"},
+                                           [AS_INTEGER] = {"", "::BIGINT"},
+                                           [AS_NUMBER] = {"", "::DOUBLE"},
+                                           [AS_TIME] = {"epoch_us(", ")"}};
+    const struct table_reader *reader = scan->reader;
+    const struct parquet_file *file = scan->file;
+    buffer_puts(&scan->query, reader->sink->column_count ? "SELECT " : "SELECT true");
+    for (size_t column = 0; column < reader->sink->column_count; column++) {
+        struct wanted_column wanted = reader->sink->columns[column];
+        enum transfer transfer = transfer_of(scan, column);
+        if (transfer == AS_JSON && wanted.form != CELL_NESTED) {
+            return FAIL(error, "the column \"%.*s\" holds lists or structs, " NESTED_CELL_ADVICE,
+                        TEXT_ARGS(reader->names[wanted.index]));
+        }
+        if (type_of(scan, column) == PARQUET_DURATION && wanted.form != CELL_NESTED) {
+            return FAIL(error,
+                        "the column \"%.*s\" holds durations; save it as a number in the unit that "
+                        "the metric expects, as with .dt.total_seconds() * 1000 for milliseconds",
+                        TEXT_ARGS(reader->names[wanted.index]));
+        }
+        /* epoch_us() does not take nanoseconds with a zone. */
+        bool is_zoned = transfer == AS_TIME && type_of(scan, column) == PARQUET_ZONED_TIME;
+        buffer_printf(&scan->query, "%s%s#%zu%s%s", column ? ", " : "", casts[transfer][0],
+                      wanted.index + 1, is_zoned ? "::TIMESTAMPTZ" : "", casts[transfer][1]);
+        size_t end = wanted.index + 1 < reader->name_count
+                         ? file->columns[wanted.index + 1].first_leaf
+                         : file->leaf_count;
+        for (size_t leaf = file->columns[wanted.index].first_leaf; leaf < end; leaf++) {
+            scan->is_wanted_leaf[leaf] = true;
+        }
+    }
+    buffer_printf(&scan->query, " FROM read_parquet('%s', hive_partitioning = false)", file->path);
+    return !scan->query.failed || FAIL_MEMORY(error);
+}
+
+/* There is a row for each leaf of each row group. */
+static bool take_groups(void *data, const struct duckdb_values *values, size_t count,
+                        struct error *error)
+{
+    struct parquet_scan *scan = data;
+    const uint64_t *leaves = values[0].data, *rows = values[1].data, *bytes = values[2].data;
+    for (size_t i = 0; i < count; i++) {
+        if (leaves[i] == 0) {
+            size_t first = scan->group_count ? scan->group_ends[scan->group_count - 1] : 0;
+            if (!ARRAY_RESERVE(scan->context->arena, scan->group_ends, scan->group_capacity,
+                               scan->group_count + 1)) {
+                return FAIL_MEMORY(error);
+            }
+            scan->group_ends[scan->group_count++] = first + MIN(rows[i], UINT32_MAX);
+            scan->group_bytes = 0;
+        }
+        if (leaves[i] < scan->file->leaf_count && scan->is_wanted_leaf[leaves[i]]) {
+            scan->group_bytes += MIN(bytes[i], UINT32_MAX) + COLUMN_READER_BYTES;
+            scan->largest_group_bytes = MAX(scan->largest_group_bytes, scan->group_bytes);
+        }
+    }
     return true;
 }
 
-bool parquet_read_rows(const struct context *context, const struct duckdb *database,
-                       const char *path, const enum parquet_type *types, struct rows *rows,
-                       struct error *error)
+/* Joins neighbouring row groups into ranges that are each worth a query. */
+static void merge_groups(struct parquet_scan *scan)
 {
-    struct reading reading = {context, database, types, rows, .query = {.arena = context->arena}};
-    const char *counting =
-        arena_printf(context->arena, "SELECT count(*) FROM read_parquet('%s')", path);
-    if (!counting) {
+    size_t rows = scan->group_count ? scan->group_ends[scan->group_count - 1] : 0;
+    size_t least = MAX(rows / RANGE_LIMIT, LEAST_RANGE_ROWS);
+    /* A column of this name would hide the numbers by which DuckDB finds a range. */
+    for (size_t i = 0; i < scan->reader->name_count; i++) {
+        least = text_equal_any_case(scan->reader->names[i], TEXT("file_row_number")) ? rows : least;
+    }
+    size_t count = 0;
+    for (size_t i = 0, first = 0; i < scan->group_count && first < rows; i++) {
+        size_t end = scan->group_ends[i];
+        if (end - first >= least || end == rows) {
+            scan->group_ends[count++] = first = end;
+        }
+    }
+    scan->group_count = count;
+}
+
+static bool plan_scan(struct parquet_scan *scan, struct error *error)
+{
+    const struct context *context = scan->context;
+    const char *groups = arena_printf(context->arena,
+                                      "SELECT column_id::BIGINT, row_group_num_rows::BIGINT, "
+                                      "total_uncompressed_size::BIGINT FROM parquet_metadata('%s')",
+                                      scan->file->path);
+    if (!groups || !scan->threads || !scan->is_wanted_leaf) {
         return FAIL_MEMORY(error);
     }
-    if (!write_query(&reading, path, error) ||
-        !duckdb_select(context, database, counting, take_count, &reading, error) ||
-        !rows_reserve(rows, reading.row_count, &(size_t){0}, error)) {
+    if (!write_query(scan, error) || !duckdb_select(context, groups, take_groups, scan, error)) {
         return false;
     }
-    size_t most_tasks = reading.row_count / LEAST_TASK_ROWS + 1;
-    /* A column of this name would hide the numbers by which DuckDB finds a range. */
-    for (size_t i = 0; i < rows->name_count; i++) {
-        most_tasks = text_equal_any_case(rows->names[i], TEXT("file_row_number")) ? 1 : most_tasks;
-    }
-    reading.task_count = MIN(most_tasks, context_thread_count(context));
-    return parallel_for(context, reading.task_count, read_range, &reading, error);
+    merge_groups(scan);
+    /* A thread holds a row group's pages as stored and as decompressed. */
+    size_t threads = MIN(context_thread_count(context), scan->group_count);
+    return duckdb_grant_memory(context->arena, 2 * threads * scan->largest_group_bytes, error);
+}
+
+bool parquet_read_rows(const struct context *context, const struct table_reader *reader,
+                       struct error *error)
+{
+    const struct parquet_file *file = reader->layout;
+    struct parquet_scan scan = {
+        .context = context,
+        .reader = reader,
+        .file = file,
+        .query.arena = context->arena,
+        .threads = ARENA_NEW(context->arena, struct parquet_thread, context_thread_count(context)),
+        .turns = TURNS_START,
+        .is_wanted_leaf = ARENA_NEW(context->arena, bool, file->leaf_count),
+    };
+    /* A task that parallel_for() skipped on cancellation would never end its turn. */
+    struct context uncancelled = *context;
+    uncancelled.cancelled = NULL;
+    return (plan_scan(&scan, error) || FAIL_WITHIN(error, "%s", source_name(reader->source))) &&
+           parallel_for(&uncancelled, 1 + scan.group_count, run_task, &scan, error) &&
+           source_check_unchanged(reader->source, error);
 }

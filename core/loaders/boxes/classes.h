@@ -3,8 +3,6 @@
 
 #include "core/formats/boxes/input.h"
 
-extern const struct option classes_option;
-
 /* The classes are COCO's categories, else those of the `classes` option, and then whatever other
  * labels there are. Each object's label becomes its class. */
 bool box_classes_build(const struct context *context, struct box_input *truth,

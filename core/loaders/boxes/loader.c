@@ -1,6 +1,6 @@
 /* Makes a detection dataset of a truth and predictions in any two formats. */
 #include "core/base/number.h"
-#include "core/formats/tables/rows.h"
+#include "core/formats/tables/options.h"
 #include "core/loaders/boxes/classes.h"
 #include "core/loaders/boxes/join.h"
 #include "core/loaders/boxes/joined.h"
@@ -439,17 +439,10 @@ static bool load(enum data_kind data, const struct shape_kind *kind, const struc
     return request->units_only || add_predictions(&inputs, loaded, dataset, error);
 }
 
-static const struct option *const dataset_fields[] = {&format_option,
-                                                      &classes_option,
-                                                      &image_size_option,
-                                                      &box_format_option,
-                                                      &label_map_option,
-                                                      &complete_option,
-                                                      &letter_case_option,
-                                                      &columns_option,
-                                                      &delimiter_option,
-                                                      &encoding_option,
-                                                      NULL};
+static const struct option *const dataset_fields[] = {
+    &format_option,    &classes_option,  &image_size_option,  &box_format_option,
+    &label_map_option, &complete_option, &letter_case_option, &columns_option,
+    &delimiter_option, &encoding_option, &sheet_option,       NULL};
 
 #define DETECTION_LOADER(name, data, kind)                                                         \
     static bool load_##name(const struct context *context, const struct load_request *request,     \

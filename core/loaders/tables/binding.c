@@ -1,10 +1,12 @@
 #include "core/loaders/tables/binding.h"
 
-#include "core/base/buffer.h"
-#include "core/loaders/tables/wish_list.h"
+#include <stdlib.h>
+
+#include "core/data/class_names.h"
+#include "core/loaders/tables/keys.h"
 
 enum {
-    COLUMNS_SHOWN = 12
+    SHARED_COLUMN_LIMIT = 32 /* any one of them shows a change of order */
 };
 
 struct binder {
@@ -13,23 +15,13 @@ struct binder {
     const struct load_request *request;
     const struct bindings *clean;
     struct bindings *bindings;
-    size_t role_capacity;
-    bool lacks_memory;
+    struct name_patterns *expected;
+    struct name_patterns has_role; /* names that no prefix takes */
 };
-
-static enum field_kind kind_of(const struct role *role)
-{
-    static const enum field_kind kinds[] = {
-        [COLUMN_NUMBER] = FIELD_NUMBER, [COLUMN_BOUND] = FIELD_NUMBER,
-        [COLUMN_CLASS] = FIELD_NAME,    [COLUMN_GROUP] = FIELD_NAME,
-        [COLUMN_TIME] = FIELD_TIME,     [COLUMN_OPEN_TIME] = FIELD_TIME,
-        [COLUMN_TEXT] = FIELD_RAW,      [COLUMN_CLASS_SET] = FIELD_RAW};
-    return kinds[role->type];
-}
 
 static const char *mapped_name(const struct binder *binder, const char *role)
 {
-    return rows_mapped_name(binder->request->options, role);
+    return columns_mapped_name(binder->request->options, role);
 }
 
 static const char *name_of(const struct binder *binder, const char *role)
@@ -38,55 +30,136 @@ static const char *name_of(const struct binder *binder, const char *role)
     return mapped ? mapped : role;
 }
 
-/* The inputs that may hold a role, in the order tried; the second may be NULL. A variant that
- * stands in for a whole table speaks for itself wherever it can. */
-static void parts_for(const struct binder *binder, enum role_side side, struct part *parts[2])
+/* A metric's config gives the column's own name. */
+static const char *column_name_of(const struct binder *binder, const struct role *role)
+{
+    return role->side == ROLE_PREDICTIONS_FIRST ? role->name : name_of(binder, role->name);
+}
+
+static struct column_request request_for(const struct role *role)
+{
+    static const enum value_type types[] = {
+        [COLUMN_NUMBER] = VALUE_NUMBER, [COLUMN_BOUND] = VALUE_NUMBER,
+        [COLUMN_CLASS] = VALUE_NAME,    [COLUMN_GROUP] = VALUE_NAME,
+        [COLUMN_TIME] = VALUE_TIME,     [COLUMN_OPEN_TIME] = VALUE_TIME,
+        [COLUMN_TEXT] = VALUE_TEXT,     [COLUMN_CLASS_SET] = VALUE_ANY_NAME};
+    return (struct column_request){.type = types[role->type],
+                                   .takes_booleans = role->side == ROLE_PREDICTIONS_FIRST};
+}
+
+/* The inputs that may hold a role, in the order tried; either may be NULL. */
+struct candidates {
+    struct table_input *inputs[2];
+};
+
+static struct candidates candidates_for(const struct binder *binder, const struct role *role)
 {
     const struct bindings *clean = binder->clean;
-    struct part *truth = binder->bindings->truth;
-    struct part *predictions = binder->bindings->predictions;
-    bool own_first = clean && (binder->request->table || clean->truth == clean->predictions);
-    if (side == ROLE_PREDICTIONS_FIRST) {
-        parts[0] = predictions;
-        parts[1] = clean ? NULL : truth;
-        return;
+    struct table_input *truth = binder->bindings->truth;
+    struct table_input *predictions = binder->bindings->predictions;
+    bool truth_alone = truth == predictions || role->side == ROLE_TRUTH ||
+                       (role->side == ROLE_TRUTH_FIRST && !role->is_measured &&
+                        binder->request->truth_is_authoritative);
+    if (role->side == ROLE_HISTORY || truth_alone) {
+        return (struct candidates){
+            {role->side == ROLE_HISTORY ? binder->bindings->history : truth}};
     }
-    parts[0] = side == ROLE_PREDICTIONS || (own_first && side != ROLE_TRUTH) ? predictions : truth;
-    parts[1] = side != ROLE_TRUTH_FIRST || truth == predictions ? NULL
-               : own_first                                      ? truth
-                                                                : predictions;
+    if (role->side != ROLE_TRUTH_FIRST) {
+        return (struct candidates){
+            {predictions,
+             role->side == ROLE_PREDICTIONS || (clean && !role->may_be_truth) ? NULL : truth}};
+    }
+    /* A variant that stands in for a whole table speaks for itself wherever it can. */
+    return clean && (binder->request->table || clean->truth == clean->predictions ||
+                     role->is_measured)
+               ? (struct candidates){{predictions, truth}}
+               : (struct candidates){{truth, predictions}};
 }
 
-static bool can_read(const struct part *part, size_t index, enum field_kind kind)
+/* An input that has been read has only the columns that were asked for then. */
+static bool can_read(const struct table_input *input, struct column_request request)
 {
-    return !part->was_read || (part->by_column && part->by_column[index][kind]);
+    return !input->was_read || table_input_find(input, request);
 }
 
-static bool suffix_of(const struct role *role, struct text prefix, struct text name,
-                      struct text *suffix)
+/* Sets the request's index, or COLUMN_ABSENT. "name[1]" is an element of the column "name". */
+static bool find_column(const struct table_input *input, const char *name,
+                        struct column_request *request, struct error *error)
+{
+    const char *bracket = strrchr(name, '[');
+    size_t digits = bracket ? strspn(bracket + 1, "0123456789") : 0;
+    if (!table_reader_find(&input->reader, name, &request->index, error)) {
+        return false;
+    }
+    if (request->index == COLUMN_ABSENT && request->type == VALUE_NUMBER && digits > 0 &&
+        digits < 6 && strcmp(bracket + 1 + digits, "]") == 0) {
+        const char *list = text_copy(input->reader.arena, text_between(name, bracket)).data;
+        request->element = 1 + strtoul(bracket + 1, NULL, 10);
+        if (!(list || FAIL_MEMORY(error)) ||
+            !table_reader_find(&input->reader, list, &request->index, error)) {
+            return false;
+        }
+    }
+    request->index = can_read(input, *request) ? request->index : COLUMN_ABSENT;
+    return true;
+}
+
+/* Leaves `*column` alone if the input has no such column. */
+static bool bind_name(struct table_input *input, const char *name, struct column_request request,
+                      const struct input_column **column, struct error *error)
+{
+    return find_column(input, name, &request, error) &&
+           (request.index == COLUMN_ABSENT || (*column = table_input_add(input, request)) ||
+            FAIL_MEMORY(error));
+}
+
+/* The suffix of a column that a prefix role takes; its data is NULL for any other column. */
+static struct text suffix_of(const struct binder *binder, const struct role *role,
+                             struct text prefix, struct text name)
 {
     name = text_trim(name);
     if (name.size <= prefix.size ||
-        !text_equal_any_case((struct text){name.data, prefix.size}, prefix)) {
-        return false;
+        !text_equal_any_case((struct text){name.data, prefix.size}, prefix) ||
+        name_patterns_match(&binder->has_role, name)) {
+        return (struct text){0};
     }
-    *suffix = text_trim((struct text){name.data + prefix.size, name.size - prefix.size});
+    struct text suffix = text_trim((struct text){name.data + prefix.size, name.size - prefix.size});
     double number;
-    return role->binding == BIND_CLASS_PREFIX || number_parse(suffix->data, suffix->size, &number);
+    bool fits = role->binding == BIND_CLASS_PREFIX ||
+                (number_parse(suffix.data, suffix.size, &number) &&
+                 (prefix.size || !role->may_be_bare || (number > 0 && number < 1)));
+    return fits ? suffix : (struct text){0};
 }
 
-/* The first of the part's columns from `*index` on that could play the role. */
-static bool next_match(const struct binder *binder, const struct part *part,
-                       const struct role *role, size_t *index, struct text *suffix)
+static size_t count_prefixed(const struct binder *binder, const struct table_input *input,
+                             const struct role *role, struct text prefix)
 {
-    struct text name = text_of(name_of(binder, role->name));
-    bool exactly = role->binding == BIND_EXACTLY && !mapped_name(binder, role->name);
-    for (; part && *index < part->rows.name_count; ++*index) {
-        struct text own = part->rows.names[*index];
-        bool matches = role_is_prefix(role) ? suffix_of(role, name, own, suffix)
-                       : exactly            ? text_equal(text_trim(own), name)
-                                            : text_equal_any_case(text_trim(own), text_trim(name));
-        if (matches && can_read(part, *index, kind_of(role))) {
+    size_t count = 0;
+    struct column_request request = request_for(role);
+    for (; request.index < input->reader.name_count; request.index++) {
+        count += suffix_of(binder, role, prefix, input->reader.names[request.index]).data &&
+                 can_read(input, request);
+    }
+    return count;
+}
+
+static struct text prefix_in(const struct binder *binder, const struct table_input *input,
+                             const struct role *role)
+{
+    struct text prefix = text_of(name_of(binder, role->name));
+    bool is_bare = role->may_be_bare && !mapped_name(binder, role->name) &&
+                   !count_prefixed(binder, input, role, prefix);
+    return is_bare ? TEXT("") : prefix;
+}
+
+static bool has_name(const struct table_input *input, const char *name, bool exactly,
+                     struct column_request request)
+{
+    struct text wanted = text_trim(text_of(name));
+    for (; request.index < input->reader.name_count; request.index++) {
+        struct text own = text_trim(input->reader.names[request.index]);
+        if ((exactly ? text_equal(own, wanted) : text_equal_any_case(own, wanted)) &&
+            can_read(input, request)) {
             return true;
         }
     }
@@ -102,81 +175,95 @@ static bool is_given_to_score(const struct binder *binder, const struct role *ro
            text_equal_any_case(text_trim(text_of(score)), text_of(role->name));
 }
 
-static struct part *part_with(const struct binder *binder, const struct role *role)
+static bool holds_role(const struct binder *binder, const struct table_input *input,
+                       const struct role *role)
 {
-    struct part *parts[2];
-    parts_for(binder, role->side, parts);
-    for (size_t i = 0; i < COUNT_OF(parts) && !is_given_to_score(binder, role); i++) {
-        struct text suffix;
-        if (next_match(binder, parts[i], role, &(size_t){0}, &suffix)) {
-            return parts[i];
-        }
+    if (!input || is_given_to_score(binder, role)) {
+        return false;
     }
-    return NULL;
+    return role_is_prefix(role)
+               ? count_prefixed(binder, input, role, prefix_in(binder, input, role)) > 0
+               : has_name(input, column_name_of(binder, role),
+                          role->binding == BIND_EXACTLY && !mapped_name(binder, role->name),
+                          request_for(role));
 }
 
-/* Has an input whose later rows may have more keys watch for a role that the job does without. */
-static void forgo(struct binder *binder, const struct role *role)
+static struct table_input *open_input(const struct binder *binder, struct source *source,
+                                      const char *lone_role, struct error *error)
 {
-    struct part *parts[2];
-    parts_for(binder, role->side, parts);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        struct text name = text_of(role->name);
-        if (parts[i] && parts[i]->rows.names_incomplete && !parts[i]->was_read) {
-            binder->lacks_memory |= intern_add(&parts[i]->rows.forgone, name) == INTERN_NONE;
-        }
+    struct table_input *input = ARENA_NEW(binder->context->arena, struct table_input, 1);
+    if (!input) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
     }
+    struct table_reader *reader = &input->reader;
+    reader->source = source;
+    reader->options = binder->request->options;
+    reader->expected = binder->expected;
+    if (!table_reader_open(binder->context, reader, error)) {
+        return NULL;
+    }
+    /* The one column of a file, if it has no name of its own, is the label or the prediction. */
+    if (lone_role && reader->name_count == 1 && !reader->parts && reader->format != &jsonl_format &&
+        reader->format != &json_format &&
+        (reader->lacks_header || text_is(reader->names[0], "0")) &&
+        !name_patterns_match(&binder->has_role, reader->names[0])) {
+        reader->names[0] = text_of(name_of(binder, lone_role));
+    }
+    return input;
+}
+
+static bool is_mapped(struct column_plan *plan, const struct role *role)
+{
+    return mapped_name((struct binder *)plan, role->name);
 }
 
 /* A mapped role is always offered, so that a misspelt column is an error and not a default. */
 static bool offers(struct column_plan *plan, const struct role *role)
 {
     struct binder *binder = (struct binder *)plan;
-    if (mapped_name(binder, role->name)) {
+    struct candidates candidates = candidates_for(binder, role);
+    if (is_mapped(plan, role)) {
         return true;
     }
-    const struct part *part = part_with(binder, role);
-    if (!part && role->binding != BIND_IF_MAPPED && !is_given_to_score(binder, role)) {
-        forgo(binder, role);
-    }
-    if (part && role->binding == BIND_IF_MAPPED) {
-        context_warn(binder->context, WARNING_UNMAPPED_COLUMN,
-                     "%s: the column \"%s\" is not used as the rows' %s; to use it, add {\"%s\": "
-                     "\"%s\"} to \"columns\"",
-                     source_name(part->rows.source), role->name, role->name, role->name,
-                     role->name);
-    }
-    return part && role->binding != BIND_IF_MAPPED;
-}
-
-/* Ends a message with the input's name in front and its columns behind. */
-static bool fail_listing(const struct binder *binder, const struct part *part, struct error *error)
-{
-    const struct rows *rows = &part->rows;
-    if (!rows->name_count) {
-        return FAIL(error, "%s: the table is empty", source_name(rows->source));
-    }
-    struct buffer list = {.arena = binder->context->arena};
-    for (size_t i = 0; i < rows->name_count && i < COLUMNS_SHOWN; i++) {
-        buffer_printf(&list, "%s\"%.40s\"", i ? ", " : "", rows->names[i].data);
-        if (text_utf8_prefix(rows->names[i]) < rows->names[i].size) {
-            buffer_puts(&list, " (not UTF-8: name the file's \"encoding\")");
+    for (size_t i = 0; i < COUNT_OF(candidates.inputs); i++) {
+        struct table_input *input = candidates.inputs[i];
+        if (!holds_role(binder, input, role)) {
+            if (input && role->binding != BIND_IF_MAPPED && !is_given_to_score(binder, role)) {
+                name_patterns_add(&input->reader.missed, role->name, role_is_prefix(role));
+            }
+            continue;
         }
+        if (role->binding == BIND_IF_MAPPED) {
+            context_warn(binder->context, WARNING_UNMAPPED_COLUMN,
+                         "%s: the column \"%s\" is not used as the rows' %s; to use it, add "
+                         "{\"%s\": \"%s\"} to \"columns\"",
+                         source_name(input->reader.source), role->name, role->name, role->name,
+                         role->name);
+        }
+        return role->binding != BIND_IF_MAPPED;
     }
-    buffer_puts(&list, rows->name_count > COLUMNS_SHOWN ? " and more" : "");
-    if (list.failed) {
-        return FAIL_MEMORY(error);
-    }
-    struct error cause = *error;
-    return FAIL(error, "%s: %s; it has %s", source_name(rows->source), cause.message, list.data);
+    return false;
 }
 
-static bool refuse_role(const struct binder *binder, const struct role *role, struct error *error)
+/* Puts the input's name before an error, and its columns behind. */
+static bool fail_listing(const struct table_input *input, struct error *error)
 {
-    struct part *parts[2];
-    parts_for(binder, role->side, parts);
+    if (input->reader.name_count) {
+        table_reader_list_names(&input->reader, error);
+    } else {
+        error_set(error, ERROR_INPUT, "the table is empty");
+    }
+    return FAIL_WITHIN(error, "%s", source_name(input->reader.source));
+}
+
+static bool refuse_role(const struct binder *binder, const struct role *role,
+                        const struct table_input *input, struct error *error)
+{
     const char *mapped = mapped_name(binder, role->name);
-    if (mapped) {
+    if (role->side == ROLE_PREDICTIONS_FIRST) {
+        error_set(error, ERROR_INPUT, "there is no column \"%.160s\"", role->name);
+    } else if (mapped) {
         error_set(error, ERROR_INPUT,
                   "there is no column \"%.160s\", which \"columns\" gives for the role \"%s\"",
                   mapped, role->name);
@@ -189,116 +276,196 @@ static bool refuse_role(const struct binder *binder, const struct role *role, st
                   "\"columns\"",
                   role->name);
     }
-    return fail_listing(binder, parts[0], error);
+    return fail_listing(input, error);
 }
 
-static bool add_role(struct binder *binder, struct binding binding, struct error *error)
+static bool add_binding(struct arena *arena, struct binding_list *list, struct binding binding,
+                        struct error *error)
 {
-    struct bindings *bindings = binder->bindings;
-    if (!binding.field || !ARRAY_RESERVE(binder->context->arena, bindings->roles,
-                                         binder->role_capacity, bindings->role_count + 1)) {
+    if (!binding.column || !ARRAY_RESERVE(arena, list->items, list->capacity, list->count + 1)) {
         return FAIL_MEMORY(error);
     }
-    bindings->roles[bindings->role_count++] = binding;
+    list->items[list->count++] = binding;
     return true;
 }
 
-/* Leaves `*field` alone if the part has no such column. */
-static bool bind_name(const struct binder *binder, struct part *part, const char *name,
-                      enum field_kind kind, const struct field **field, struct error *error)
+/* Binds a name in the first of the inputs that has it. Failing that, a later JSON row may have the
+ * key; and JSON without rows has no header, yet a log may rightly be empty, so it has every column.
+ */
+static bool bind_needed(const struct binder *binder, struct candidates candidates, const char *name,
+                        struct column_request request, struct binding *binding, struct error *error)
 {
-    size_t index;
-    if (!rows_find_column(&part->rows, text_of(name), &index, error)) {
-        return false;
+    static const struct input_column no_cells = {.name = "", .range = {INFINITY, -INFINITY}};
+    for (size_t i = 0; i < 4 && !binding->column; i++) {
+        struct table_input *input = candidates.inputs[i % 2];
+        if (!input || (i >= 2 && (!input->reader.names_incomplete || input->was_read ||
+                                  has_name(input, name, false, request)))) {
+            continue;
+        }
+        binding->input = input;
+        if ((i >= 2 && !table_reader_add_name(&input->reader, text_of(name), error)) ||
+            !bind_name(input, name, request, &binding->column, error)) {
+            return false;
+        }
     }
-    return index == COLUMN_ABSENT || !can_read(part, index, kind) ||
-           (*field = part_field(binder->context->arena, part, index, kind)) || FAIL_MEMORY(error);
+    if (!binding->column && !binder->bindings->truth->reader.name_count &&
+        !binder->bindings->predictions->reader.name_count) {
+        binding->column = &no_cells;
+    }
+    return true;
 }
 
-/* JSON without rows has no header either, yet a log may rightly be empty: it has every column. */
-static const struct field no_cells = {.name = ""};
-
-static bool is_bare_log(const struct binder *binder)
+static bool bind_prefix(const struct binder *binder, struct table_input *input,
+                        const struct role *role, struct binding_list *list, struct error *error)
 {
-    struct part *parts[2];
-    parts_for(binder, ROLE_TRUTH_FIRST, parts);
-    return parts[0] && !parts[0]->rows.name_count && (!parts[1] || !parts[1]->rows.name_count);
+    struct arena *arena = binder->context->arena;
+    struct text prefix = prefix_in(binder, input, role);
+    struct binding binding = {role, .input = input};
+    if (role->binding == BIND_CLASS_PREFIX && mapped_name(binder, role->name) && prefix.size &&
+        count_prefixed(binder, input, role, prefix) < 2 &&
+        !bind_name(input, prefix.data, (struct column_request){.type = VALUE_NUMBER_LIST},
+                   &binding.column, error)) {
+        return false;
+    }
+    if (binding.column) {
+        return add_binding(arena, list, binding, error);
+    }
+    name_patterns_add(&input->reader.missed, prefix.data, true);
+    struct column_request request = request_for(role);
+    for (; request.index < input->reader.name_count; request.index++) {
+        binding.suffix = suffix_of(binder, role, prefix, input->reader.names[request.index]);
+        if (binding.suffix.data && can_read(input, request)) {
+            binding.column = table_input_add(input, request);
+            if (!add_binding(arena, list, binding, error)) {
+                return false;
+            }
+        }
+    }
+    return binding.column || refuse_role(binder, role, input, error);
 }
 
 static bool require(struct column_plan *plan, const struct role *role, struct error *error)
 {
     struct binder *binder = (struct binder *)plan;
-    for (size_t i = 0; i < binder->bindings->role_count; i++) {
-        if (binder->bindings->roles[i].role == role) {
+    struct bindings *bindings = binder->bindings;
+    struct binding_list *list =
+        role->side == ROLE_HISTORY ? &bindings->history_roles : &bindings->roles;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct role *bound = list->items[i].role;
+        if (bound == role || (role->side == ROLE_PREDICTIONS_FIRST && bound->side == role->side &&
+                              strcmp(bound->name, role->name) == 0)) {
             return true;
         }
     }
-    struct binding binding = {.role = role, .part = part_with(binder, role)};
-    if (!binding.part && !role_is_prefix(role) && is_bare_log(binder)) {
-        binding.part = binder->bindings->truth;
-        binding.field = &no_cells;
-        return add_role(binder, binding, error);
+    struct candidates candidates = candidates_for(binder, role);
+    struct table_input *first = candidates.inputs[0];
+    if (!first) {
+        return FAIL(error,
+                    "it needs the dataset's \"history\": a table of the series' earlier values");
     }
-    if (!binding.part || (role->binding == BIND_IF_MAPPED && !mapped_name(binder, role->name))) {
-        return refuse_role(binder, role, error);
+    if (role_is_prefix(role)) {
+        return bind_prefix(binder, first, role, list, error);
     }
-    if (!role_is_prefix(role)) {
-        return bind_name(binder, binding.part, name_of(binder, role->name), kind_of(role),
-                         &binding.field, error) &&
-               add_role(binder, binding, error);
+    bool is_unmapped = !mapped_name(binder, role->name);
+    bool is_held =
+        holds_role(binder, first, role) || holds_role(binder, candidates.inputs[1], role);
+    bool is_near_match = role->binding == BIND_EXACTLY && is_unmapped && !is_held &&
+                         first->reader.name_count &&
+                         (has_name(first, role->name, false, request_for(role)) ||
+                          (candidates.inputs[1] &&
+                           has_name(candidates.inputs[1], role->name, false, request_for(role))));
+    struct binding binding = {.role = role};
+    if (!is_near_match && !(role->binding == BIND_IF_MAPPED && is_unmapped) &&
+        !is_given_to_score(binder, role) &&
+        !bind_needed(binder, candidates, column_name_of(binder, role), request_for(role), &binding,
+                     error)) {
+        return false;
     }
-    for (size_t i = 0; next_match(binder, binding.part, role, &i, &binding.suffix); i++) {
-        binding.field = part_field(binder->context->arena, binding.part, i, kind_of(role));
-        if (!add_role(binder, binding, error)) {
-            return false;
-        }
+    if (!binding.column) {
+        return refuse_role(binder, role, first, error);
     }
-    return true;
+    /* An empty cell is a value of these types, so a row that lacks the key must not pass for one.
+     */
+    if ((role->type == COLUMN_CLASS_SET || role->type == COLUMN_TEXT) &&
+        role->side != ROLE_TRUTH_FIRST && !binder->request->sample &&
+        binding.input->reader.name_count) {
+        table_input_find(binding.input, binding.column->request)->needs_key = true;
+    }
+    return add_binding(binder->context->arena, list, binding, error);
 }
 
-static bool require_named(struct column_plan *plan, const char *name, struct error *error)
+static bool require_named(struct column_plan *plan, const char *name, bool may_be_truth,
+                          struct error *error)
 {
     struct role *role = ARENA_NEW(((struct binder *)plan)->context->arena, struct role, 1);
     if (!role) {
         return FAIL_MEMORY(error);
     }
-    *role = (struct role){.name = name, .type = COLUMN_NUMBER, .side = ROLE_PREDICTIONS_FIRST};
+    *role = (struct role){.name = name,
+                          .type = COLUMN_NUMBER,
+                          .side = ROLE_PREDICTIONS_FIRST,
+                          .may_be_truth = may_be_truth};
     return require(plan, role, error);
 }
 
-static bool is_mapped(struct column_plan *plan, const struct role *role)
+/* Where the two inputs name their ids differently, one may be mapped and the other be "id". */
+static bool bind_id(const struct binder *binder, struct table_input *input, struct id_binding *id,
+                    bool *found_mapped, struct error *error)
 {
-    return mapped_name((struct binder *)plan, role->name);
+    const json_t *list = columns_entry(binder->request->options, "id");
+    const struct column_request key = {.type = VALUE_KEY};
+    if (!json_is_array(list)) {
+        if (!bind_name(input, name_of(binder, "id"), key, &id->keys, error)) {
+            return false;
+        }
+        *found_mapped |= id->keys != NULL;
+        name_patterns_add(&input->reader.missed, id->keys ? "" : name_of(binder, "id"), false);
+        return id->keys || bind_name(input, "id", key, &id->keys, error);
+    }
+    *found_mapped = true;
+    id->parts = ARENA_NEW(binder->context->arena, struct input_column *, json_array_size(list));
+    for (; id->parts && id->part_count < json_array_size(list); id->part_count++) {
+        const char *name = json_string_value(json_array_get(list, id->part_count));
+        const struct input_column *part = NULL;
+        if (!bind_name(input, name, (struct column_request){.type = VALUE_ANY_NAME}, &part,
+                       error)) {
+            return false;
+        }
+        if (!part) {
+            error_set(error, ERROR_INPUT,
+                      "there is no column \"%.160s\", which \"columns\" gives for the \"id\"",
+                      name);
+            return fail_listing(input, error);
+        }
+        id->parts[id->part_count] = table_input_find(input, part->request);
+    }
+    return id->parts || FAIL_MEMORY(error);
 }
 
-/* Where the two inputs name their ids differently, one may be mapped and the other be "id". */
-static bool bind_id(const struct binder *binder, struct part *part, const struct field **field,
-                    struct error *error)
+static bool has_id(const struct id_binding *id)
 {
-    return bind_name(binder, part, name_of(binder, "id"), FIELD_ID, field, error) &&
-           (*field || bind_name(binder, part, "id", FIELD_ID, field, error));
+    return id->keys || id->parts;
 }
 
 static bool bind_ids(const struct binder *binder, struct error *error)
 {
     struct bindings *bindings = binder->bindings;
-    bindings->truth_ids = binder->clean ? binder->clean->truth_ids : NULL;
-    if ((!binder->clean && !bind_id(binder, bindings->truth, &bindings->truth_ids, error)) ||
-        !bind_id(binder, bindings->predictions, &bindings->prediction_ids, error)) {
+    const char *mapped = mapped_name(binder, "id");
+    bool found = !mapped || binder->request->units_only || binder->clean;
+    if (binder->clean) {
+        bindings->truth_ids.keys = binder->clean->truth_ids.keys;
+    } else if (!bind_id(binder, bindings->truth, &bindings->truth_ids, &found, error)) {
         return false;
     }
-    const char *mapped = mapped_name(binder, "id");
-    const struct field *fields[] = {bindings->truth_ids, bindings->prediction_ids};
-    bool found = !mapped;
-    for (size_t i = 0; mapped && i < COUNT_OF(fields); i++) {
-        found |= fields[i] && text_equal_any_case(text_trim(text_of(fields[i]->name)),
-                                                  text_trim(text_of(mapped)));
+    if (bindings->predictions != bindings->truth &&
+        !bind_id(binder, bindings->predictions, &bindings->prediction_ids, &found, error)) {
+        return false;
     }
-    if (!found && !binder->request->units_only) {
-        static const struct role id = {.name = "id", .side = ROLE_TRUTH};
-        return refuse_role(binder, &id, error);
+    if (!found) {
+        return refuse_role(binder, &(struct role){.name = "id"}, bindings->truth, error);
     }
-    if (mapped && !fields[0] != !fields[1]) {
+    if (mapped && bindings->predictions != bindings->truth &&
+        has_id(&bindings->truth_ids) != has_id(&bindings->prediction_ids)) {
         context_warn(binder->context, WARNING_PAIRED_BY_POSITION,
                      "only one input has the id column \"%.160s\", so rows are paired by position",
                      mapped);
@@ -306,44 +473,52 @@ static bool bind_ids(const struct binder *binder, struct error *error)
     return true;
 }
 
-/* A slice is named by its column, or by a role that is mapped to one. */
-static bool bind_slice(const struct binder *binder, const char *name, struct binding *slice,
-                       struct error *error)
+/* A column of groups is named by its own name, or by a role that is mapped to it. */
+static bool bind_groups(const struct binder *binder, const char *name, const char *field,
+                        enum value_type type, struct binding *binding, struct error *error)
 {
-    struct part *parts[] = {binder->bindings->truth, binder->bindings->predictions};
-    const char *names[] = {name, name_of(binder, name)};
-    for (size_t i = 0; i < 4 && !slice->field; i++) {
-        slice->part = parts[i % 2];
-        if (!bind_name(binder, slice->part, names[i / 2], FIELD_NAME, &slice->field, error)) {
-            return false;
-        }
+    struct candidates candidates = candidates_for(binder, &(struct role){.side = ROLE_TRUTH_FIRST});
+    struct column_request request = {.type = type};
+    bool is_own_name =
+        has_name(candidates.inputs[0], name, false, request) ||
+        (candidates.inputs[1] && has_name(candidates.inputs[1], name, false, request));
+    if (!bind_needed(binder, candidates, is_own_name ? name : name_of(binder, name), request,
+                     binding, error)) {
+        return false;
     }
-    if (!slice->field && is_bare_log(binder) && binder->plan.allows_no_rows) {
-        slice->field = &no_cells;
-    }
-    if (!slice->field) {
-        error_set(error, ERROR_INPUT, "there is no column \"%.160s\", which \"slice_by\" names",
-                  name);
-        return fail_listing(binder, parts[0], error);
+    if (!binding->column) {
+        error_set(error, ERROR_INPUT, "there is no column \"%.160s\", which \"%s\" names", name,
+                  field);
+        return fail_listing(candidates.inputs[0], error);
     }
     return true;
 }
 
 static bool bind_slices(const struct binder *binder, struct error *error)
 {
-    const struct load_request *request = binder->request;
-    struct binding *slices =
-        ARENA_NEW(binder->context->arena, struct binding, request->slice_count);
-    if (!slices) {
-        return FAIL_MEMORY(error);
-    }
-    binder->bindings->slices = slices;
-    for (size_t i = 0; i < request->slice_count; i++) {
-        if (!bind_slice(binder, request->slice_columns[i], &slices[i], error)) {
+    for (size_t i = 0; i < binder->request->slice_count; i++) {
+        struct binding slice = {0};
+        if (!bind_groups(binder, binder->request->slice_columns[i], "slice_by", VALUE_NAME, &slice,
+                         error) ||
+            !add_binding(binder->context->arena, &binder->bindings->slices, slice, error)) {
             return false;
         }
     }
     return true;
+}
+
+static bool bind_clusters(const struct binder *binder, struct error *error)
+{
+    const struct load_request *request = binder->request;
+    struct binding *clusters = &binder->bindings->clusters;
+    if (request->resample_by) {
+        return bind_groups(binder, request->resample_by, "resample_by", VALUE_ANY_NAME, clusters,
+                           error);
+    }
+    clusters->input = binder->bindings->truth;
+    return !(request->keep_ids || request->sample) ||
+           bind_name(clusters->input, name_of(binder, "series"),
+                     (struct column_request){.type = VALUE_ANY_NAME}, &clusters->column, error);
 }
 
 /* A variant's own labels are read only to be compared, and as the clean input's were. */
@@ -354,107 +529,257 @@ static bool bind_label(const struct binder *binder, struct error *error)
     const char *name = name_of(binder, "label");
     if (clean) {
         bool is_table = binder->request->table || clean->truth == clean->predictions;
-        bindings->label.part = bindings->predictions;
-        return !is_table || !clean->label.field ||
-               bind_name(binder, bindings->predictions, name, clean->label.field->kind,
-                         &bindings->label.field, error);
+        bindings->label = (struct binding){clean->label.role, .input = bindings->predictions};
+        return !is_table || !clean->label.column ||
+               bind_name(bindings->predictions, name,
+                         (struct column_request){.type = clean->label.column->request.type},
+                         &bindings->label.column, error);
     }
-    for (size_t i = 0; i < bindings->role_count; i++) {
-        if (strcmp(bindings->roles[i].role->name, "label") == 0) {
-            bindings->label = bindings->roles[i];
+    for (size_t i = 0; i < bindings->roles.count; i++) {
+        const struct role *role = bindings->roles.items[i].role;
+        if (role->side == ROLE_TRUTH && strcmp(role->name, "label") == 0) {
+            bindings->label = bindings->roles.items[i];
             return true;
         }
     }
-    bindings->label.part = bindings->truth;
-    return bind_name(binder, bindings->truth, name, FIELD_RAW, &bindings->label.field, error);
+    bindings->label.input = bindings->truth;
+    return bind_name(bindings->truth, name, (struct column_request){.type = VALUE_ANY_NAME},
+                     &bindings->label.column, error);
 }
 
-static bool bind_file_names(const struct binder *binder, struct error *error)
+/* Whether a model writes such a column, so that the truth's may be another model's. */
+static bool is_model_output(const struct binder *binder, struct text name)
+{
+    bool is_output = false;
+    for (const struct role *const *role = binder->request->roles; role && *role; role++) {
+        struct text own = text_of(name_of(binder, (*role)->name));
+        struct text start = {name.data, role_is_prefix(*role) && own.size && name.size > own.size
+                                            ? own.size
+                                            : name.size};
+        is_output |= (*role)->side == ROLE_PREDICTIONS && text_equal_any_case(start, own);
+    }
+    return is_output;
+}
+
+static bool has_role_as(const struct bindings *bindings, struct text name)
+{
+    for (size_t i = 0; i < bindings->roles.count; i++) {
+        const struct binding *binding = &bindings->roles.items[i];
+        if (binding->role->side != ROLE_PREDICTIONS &&
+            text_equal_any_case(text_of(binding->column->name), name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Both inputs must agree on a column that has a role. Rows that pair by position must agree on the
+ * others too. */
+static bool bind_shared(const struct binder *binder, struct error *error)
+{
+    struct bindings *bindings = binder->bindings;
+    struct table_input *truth = bindings->truth, *predictions = bindings->predictions;
+    bool is_joined = has_id(&bindings->truth_ids) && has_id(&bindings->prediction_ids);
+    struct intern names = {.arena = binder->context->arena};
+    size_t *indexes = ARENA_NEW(names.arena, size_t, truth->reader.name_count);
+    struct column_request own = {.type = VALUE_COMPARABLE};
+    for (size_t i = truth->reader.name_count; indexes && i-- > 0;) {
+        struct text key = class_name_key(names.arena, truth->reader.names[i], true);
+        uint32_t code = key.data ? intern_add(&names, key) : INTERN_NONE;
+        if (code == INTERN_NONE) {
+            return FAIL_MEMORY(error);
+        }
+        indexes[code] = i;
+    }
+    for (; indexes && own.index < predictions->reader.name_count; own.index++) {
+        struct text name = predictions->reader.names[own.index];
+        struct text key = class_name_key(names.arena, name, true);
+        uint32_t code = key.data ? intern_find(&names, key) : INTERN_NONE;
+        struct column_request other = {code == INTERN_NONE ? 0 : indexes[code],
+                                       .type = VALUE_COMPARABLE};
+        if (!key.data) {
+            return FAIL_MEMORY(error);
+        }
+        if (code == INTERN_NONE || !can_read(truth, other) || is_model_output(binder, name) ||
+            truth->reader.lacks_header) {
+            continue;
+        }
+        bool has_role = has_role_as(bindings, name);
+        if (has_role ? binder->clean != NULL
+                     : is_joined || bindings->shared_count >= SHARED_COLUMN_LIMIT) {
+            continue;
+        }
+        struct shared_column shared = {table_input_add(truth, other),
+                                       table_input_add(predictions, own), has_role};
+        if (!shared.truth || !shared.predictions ||
+            !ARRAY_RESERVE(names.arena, bindings->shared, bindings->shared_capacity,
+                           bindings->shared_count + 1)) {
+            return FAIL_MEMORY(error);
+        }
+        bindings->shared[bindings->shared_count++] = shared;
+    }
+    return indexes || FAIL_MEMORY(error);
+}
+
+static bool bind_file_names(struct bindings *bindings, struct error *error)
 {
     static const char *const names[] = {"file_name", "filename", "image"};
-    struct bindings *bindings = binder->bindings;
     for (size_t i = 0; i < COUNT_OF(names) && !bindings->file_names; i++) {
-        if (!bind_name(binder, bindings->truth, names[i], FIELD_ID, &bindings->file_names, error)) {
+        if (!bind_name(bindings->truth, names[i], (struct column_request){.type = VALUE_TEXT},
+                       &bindings->file_names, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool bind_all(struct binder *binder, struct error *error)
+static void expect(struct binder *binder, const char *name, bool is_prefix)
+{
+    if (name) {
+        name_patterns_add(binder->expected, name, is_prefix);
+        name_patterns_add(&binder->has_role, is_prefix ? "" : name, false);
+    }
+}
+
+static void list_expected_names(struct binder *binder)
+{
+    const struct load_request *request = binder->request;
+    const json_t *ids = columns_entry(request->options, "id");
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        expect(binder, json_string_value(json_array_get(ids, i)), false);
+    }
+    expect(binder, "id", false);
+    expect(binder, mapped_name(binder, "id"), false);
+    expect(binder, name_of(binder, "label"), false);
+    expect(binder, mapped_name(binder, "series"), false);
+    expect(binder, request->resample_by, false);
+    for (size_t i = 0; i < request->slice_count; i++) {
+        expect(binder, request->slice_columns[i], false);
+    }
+    for (const struct role *const *role = request->roles; role && *role; role++) {
+        expect(binder, name_of(binder, (*role)->name), role_is_prefix(*role));
+    }
+}
+
+static bool open_inputs(const struct binder *binder, struct error *error)
 {
     const struct load_request *request = binder->request;
     struct bindings *bindings = binder->bindings;
-    if (request->units_only) {
-        return bind_ids(binder, error) && bind_file_names(binder, error);
-    }
-    if (!request->plan_columns(request->plan_user_data, &binder->plan, error)) {
-        const struct part *bare =
-            bindings->truth->rows.name_count ? bindings->predictions : bindings->truth;
-        return !bare->rows.name_count && error->kind == ERROR_INPUT &&
-               FAIL(error, "%s: the table is empty", source_name(bare->rows.source));
-    }
-    bindings->allows_no_rows = binder->plan.allows_no_rows;
-    return (!binder->lacks_memory || FAIL_MEMORY(error)) && bind_ids(binder, error) &&
-           bind_label(binder, error) && (binder->clean || bind_slices(binder, error));
-}
-
-static struct part *open_part(const struct context *context, struct rows rows, struct error *error)
-{
-    struct part *part = ARENA_NEW(context->arena, struct part, 1);
-    if (!part) {
-        (void)FAIL_MEMORY(error);
-        return NULL;
-    }
-    part->rows = rows;
-    return rows_open(context, &part->rows, error) ? part : NULL;
-}
-
-static bool open_parts(const struct binder *binder, struct rows rows, struct error *error)
-{
-    const struct load_request *request = binder->request;
-    struct bindings *bindings = binder->bindings;
-    *bindings = (struct bindings){.truth = binder->clean ? binder->clean->truth : NULL};
-    if (!binder->clean) {
-        rows.source = request->table ? request->table : request->truth;
-        rows.lone_column = request->table ? NULL : name_of(binder, "label");
-        bindings->truth = bindings->predictions = open_part(binder->context, rows, error);
-        if (!bindings->truth || request->table || request->units_only) {
+    const struct bindings *clean = binder->clean;
+    if (clean) {
+        bindings->truth = clean->truth;
+        bindings->history = clean->history;
+    } else {
+        bindings->truth = bindings->predictions =
+            open_input(binder, request->table ? request->table : request->truth,
+                       request->table ? NULL : "label", error);
+        if (!bindings->truth || request->units_only) {
             return bindings->truth;
         }
+        if (request->history &&
+            !(bindings->history = open_input(binder, request->history, "label", error))) {
+            return false;
+        }
     }
-    rows.source = request->table ? request->table : request->predictions;
-    rows.lone_column = name_of(binder, "prediction");
-    return (bindings->predictions = open_part(binder->context, rows, error));
+    return (request->table && !clean) ||
+           (bindings->predictions =
+                open_input(binder, request->table ? request->table : request->predictions,
+                           "prediction", error));
 }
 
 bool bindings_make(const struct context *context, const struct load_request *request,
                    const struct bindings *clean, struct bindings *bindings, struct error *error)
 {
-    struct wish_list *wishes = wish_list_make(context->arena, request);
-    if (!wishes) {
+    struct binder binder = {{offers, require, require_named, is_mapped, .allows_no_rows = true},
+                            context,
+                            request,
+                            clean,
+                            bindings,
+                            ARENA_NEW(context->arena, struct name_patterns, 1),
+                            {.arena = context->arena}};
+    if (!binder.expected) {
         return FAIL_MEMORY(error);
     }
-    struct rows rows = {.options = request->options,
-                        .forgone = {.arena = context->arena},
-                        .knows = wish_list_has,
-                        .user_data = wishes};
-    for (;; rows.wants_all_names = true) {
-        struct binder binder = {{offers, require, require_named, is_mapped, true},
-                                context,
-                                request,
-                                clean,
-                                .bindings = bindings};
-        if (!open_parts(&binder, rows, error)) {
-            return false;
+    binder.expected->arena = context->arena;
+    list_expected_names(&binder);
+    if (!(!binder.has_role.lacked_memory || FAIL_MEMORY(error)) || !open_inputs(&binder, error)) {
+        return false;
+    }
+    if (request->units_only) {
+        return bind_ids(&binder, error) && bind_clusters(&binder, error) &&
+               bind_file_names(bindings, error);
+    }
+    if (!request->plan_columns(request->plan_user_data, &binder.plan, error)) {
+        return false;
+    }
+    bindings->allows_no_rows = binder.plan.allows_no_rows;
+    bindings->history = bindings->history_roles.count ? bindings->history : NULL;
+    return bind_ids(&binder, error) && bind_label(&binder, error) &&
+           (clean || (bind_slices(&binder, error) && bind_clusters(&binder, error))) &&
+           (bindings->truth == bindings->predictions || bind_shared(&binder, error));
+}
+
+static bool split_list(struct arena *arena, const json_t *classes, struct binding list,
+                       struct binding_list *split, struct error *error)
+{
+    size_t size = list.column->list_size, rows = list.input->row_count;
+    if (classes && json_array_size(classes) != size) {
+        return FAIL(error,
+                    "%s: the column \"%.160s\" has lists of %zu scores, but \"classes\" names %zu",
+                    list.input->places.input, list.column->name, size, json_array_size(classes));
+    }
+    for (size_t i = 0; i < size; i++) {
+        struct input_column *column = ARENA_NEW(arena, struct input_column, 1);
+        const char *suffix =
+            classes ? json_string_value(json_array_get(classes, i)) : arena_printf(arena, "%zu", i);
+        if (!column || !suffix || !(column->numbers = ARENA_NEW(arena, double, rows)) ||
+            !(column->name = arena_printf(arena, "%s[%zu]", list.column->name, i))) {
+            return FAIL_MEMORY(error);
         }
-        if (bind_all(&binder, error)) {
-            return true;
+        for (size_t row = 0; row < rows; row++) {
+            column->numbers[row] = list.column->numbers[row * size + i];
         }
-        bool may_have_more = bindings->predictions->rows.names_incomplete ||
-                             (!clean && bindings->truth->rows.names_incomplete);
-        if (!may_have_more || error->kind != ERROR_INPUT) {
+        column->request.index = list.column->request.index;
+        column->range = NUMBER_RANGE_EMPTY;
+        number_range_add(&column->range, column->numbers, rows);
+        if (!add_binding(arena, split,
+                         (struct binding){list.role, list.input, column, text_of(suffix)}, error)) {
             return false;
         }
     }
+    return true;
+}
+
+static bool combine_id(const struct context *context, struct table_input *input,
+                       struct id_binding *id, struct error *error)
+{
+    return !id->parts || keys_combine(context, input, id->parts, id->part_count, &id->keys, error);
+}
+
+bool bindings_complete(const struct context *context, const struct load_request *request,
+                       struct bindings *bindings, struct error *error)
+{
+    struct binding_list asked = bindings->roles;
+    bindings->roles = (struct binding_list){0};
+    for (size_t i = 0; i < asked.count; i++) {
+        struct binding binding = asked.items[i];
+        if (!(binding.column->request.type == VALUE_NUMBER_LIST
+                  ? split_list(context->arena, config_get(request->options, &classes_option)->json,
+                               binding, &bindings->roles, error)
+                  : add_binding(context->arena, &bindings->roles, binding, error))) {
+            return false;
+        }
+    }
+    return combine_id(context, bindings->truth, &bindings->truth_ids, error) &&
+           combine_id(context, bindings->predictions, &bindings->prediction_ids, error);
+}
+
+const struct binding *bindings_weight(const struct bindings *bindings)
+{
+    for (size_t i = 0; i < bindings->roles.count; i++) {
+        if (bindings->roles.items[i].role->weighs_rows) {
+            return &bindings->roles.items[i];
+        }
+    }
+    return NULL;
 }

@@ -2,31 +2,57 @@
 #pragma once
 
 #include "core/loaders/loader.h"
-#include "core/loaders/tables/part.h"
+#include "core/loaders/tables/input.h"
 
 struct binding {
-    const struct role *role; /* NULL for a slice column */
-    struct part *part;
-    const struct field *field; /* NULL if there is no such column */
+    const struct role *role; /* NULL for a column that plays none, such as a slice's */
+    struct table_input *input;
+    const struct input_column *column; /* NULL if there is no such column */
     struct text suffix;
 };
 
-struct bindings {
-    /* The same part if one input holds both. A variant's truth is the clean input's, already read.
-     */
-    struct part *truth;
-    struct part *predictions;
+struct binding_list {
+    struct binding *items;
+    size_t count, capacity;
+};
 
-    struct binding *roles; /* in the order asked for */
-    size_t role_count;
-    struct binding *slices;
-    const struct field *truth_ids;
-    const struct field *prediction_ids;
-    const struct field *file_names; /* bound with `units_only` alone */
-    struct binding label;           /* for the fingerprint, whether or not a metric needs it */
+/* An input's id: one column, or several that are combined once they are read. */
+struct id_binding {
+    const struct input_column *keys; /* NULL if it has no id */
+    struct input_column **parts;
+    size_t part_count;
+};
+
+/* A column that both inputs have, read to see whether they agree. */
+struct shared_column {
+    const struct input_column *truth, *predictions;
+    bool has_role;
+};
+
+struct bindings {
+    /* The same if one input holds both. A variant's truth is the clean input's, already read. */
+    struct table_input *truth, *predictions;
+    struct table_input *history; /* NULL unless a metric reads it */
+
+    struct binding_list roles, history_roles; /* in the order asked for */
+    struct binding_list slices;
+    struct id_binding truth_ids, prediction_ids;
+    struct binding label; /* for the fingerprint, whether or not a metric needs it */
+    struct binding clusters;
+    const struct input_column *file_names; /* bound with `units_only` alone */
+    struct shared_column *shared;
+    size_t shared_count, shared_capacity;
     bool allows_no_rows;
 };
 
 /* `clean` is the clean input's bindings if the request is for a variant. */
 bool bindings_make(const struct context *context, const struct load_request *request,
                    const struct bindings *clean, struct bindings *bindings, struct error *error);
+
+/* Once the inputs are read: combines ids, and splits a list of scores into a column for each class.
+ */
+bool bindings_complete(const struct context *context, const struct load_request *request,
+                       struct bindings *bindings, struct error *error);
+
+/* NULL if no role weighs the rows. */
+const struct binding *bindings_weight(const struct bindings *bindings);

@@ -1,17 +1,98 @@
 #include "core/loaders/tables/cells.h"
 
-#include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
+#include "core/base/hash.h"
+#include "core/base/locale_date.h"
 #include "core/base/locale_number.h"
-#include "core/base/number.h"
 #include "core/base/number_batch.h"
-#include "core/data/table.h"
-#include "core/formats/tables/rows.h"
+#include "core/loaders/tables/lists.h"
 
-static char other_point(char point)
+enum {
+    MARK_POINT = 1,
+    MARK_COMMA = 2,
+    MARK_EITHER = MARK_POINT | MARK_COMMA
+};
+
+static const char *check_date_format(const json_t *value)
 {
-    return point == '.' ? ',' : '.';
+    enum date_order order;
+    const char *format = json_string_value(value);
+    return date_order_of_format(format, &order) || strcmp(format, "serial") == 0 ||
+                   strcmp(format, "epoch") == 0
+               ? NULL
+               : "a format with a day, a month and a year, such as \"%d/%m/%Y\" or \"MM/DD/YYYY\"; "
+                 "or \"serial\" or \"epoch\"";
+}
+
+const struct option date_format_option = {
+    .name = "date_format",
+    .type = OPTION_STRING,
+    .help = "The order of day, month and year, such as \"%d/%m/%Y\" or \"MM/DD/YYYY\". Needed only "
+            "where no cell shows it. With \"serial\", numbers are a spreadsheet's days, and with "
+            "\"epoch\" they count from 1970.",
+    .check = check_date_format,
+};
+
+static const char *check_timezone(const json_t *value)
+{
+    struct time_zone zone;
+    return time_zone_find(json_string_value(value), &zone)
+               ? NULL
+               : "a zone of the tz database, such as \"Europe/Paris\" or \"UTC\"";
+}
+
+const struct option timezone_option = {
+    .name = "timezone",
+    .type = OPTION_STRING,
+    .help =
+        "The zone of times that are written without one, such as \"Europe/Paris\". They are UTC "
+        "by default, but beside times that have a zone this is required.",
+    .check = check_timezone,
+};
+
+static unsigned stated_mark(const struct table_reader *reader)
+{
+    int choice = config_choice(reader->options, &decimal_option);
+    return choice < 0 ? MARK_EITHER : 1U << choice;
+}
+
+void spelling_start(struct spelling *spelling, struct table_input *input, struct arena *scratch)
+{
+    const struct table_reader *reader = &input->reader;
+    const char *format = config_get(reader->options, &date_format_option)->text;
+    const char *zone = config_get(reader->options, &timezone_option)->text;
+    enum date_order order;
+    bool has_order = format && date_order_of_format(format, &order);
+    *spelling = (struct spelling){
+        .input = input,
+        .scratch = scratch,
+        .counts_days = format && strcmp(format, "serial") == 0,
+        .is_date_format_stated = format,
+        .has_date_order = has_order,
+        /* One job may have a CSV with decimal commas and JSON beside it. */
+        .open.marks = reader->decimal_hint == HINT_OWN_NUMBERS ? MARK_EITHER : stated_mark(reader),
+        .open.date_orders = has_order ? 1U << order : DATE_ANY_ORDER,
+    };
+    spelling->has_zone = zone && time_zone_find(zone, &spelling->zone);
+}
+
+union cell_value {
+    double number;
+    int64_t time;
+};
+
+/* A cell's value under each decimal mark, or each order of day, month and year. */
+struct cell_readings {
+    unsigned valid;
+    union cell_value values[DATE_ORDER_COUNT];
+    bool is_local, is_zoned, is_count;
+};
+
+static struct cell_readings the_same_in_all(union cell_value value)
+{
+    return (struct cell_readings){DATE_ANY_ORDER, .values = {value, value, value}};
 }
 
 static bool read_plain(struct text cell, char point, double *value)
@@ -20,163 +101,511 @@ static bool read_plain(struct text cell, char point, double *value)
     return cell.size && number_scan(cell.data, end, point, value) == end;
 }
 
-/* Notes what a number that was read with the assumed mark says about that mark. */
-static void weigh_number(struct text cell, double value, char point, size_t index,
-                         struct evidence *evidence, struct findings *findings)
+static struct cell_readings read_number(const struct input_column *column, struct text cell)
 {
-    double other;
-    if (!locale_number_parse(cell, other_point(point), &other)) {
-        evidence->point_proven = true;
-    } else if (other != value && index < findings->doubtful) {
-        findings->doubtful = index;
+    struct cell_readings readings = {0};
+    double number = NAN;
+    if (column->request.type == VALUE_NUMBER_LIST || column->request.element) {
+        return is_missing_marker(cell) && column->request.element
+                   ? the_same_in_all((union cell_value){number})
+                   : readings;
     }
+    if (is_missing_marker(cell) ||
+        (column->request.takes_booleans && table_read_boolean(cell, &number))) {
+        return the_same_in_all((union cell_value){number});
+    }
+    readings.valid |= locale_number_parse(cell, '.', &readings.values[0].number) ? MARK_POINT : 0;
+    readings.valid |= locale_number_parse(cell, ',', &readings.values[1].number) ? MARK_COMMA : 0;
+    return readings;
 }
 
-static void refuse_number(struct text cell, char point, struct findings *findings,
-                          struct error *error)
+/* Whether Z, UTC, GMT or an offset follows the time of day. */
+static bool names_zone(struct text cell)
 {
-    double value;
-    findings->other_point = locale_number_parse(cell, other_point(point), &value);
-    if (findings->other_point) {
-        error_set(error, ERROR_INPUT,
-                  "\"%.*s\" has the decimal mark \"%c\", but other cells or the field \"decimal\" "
-                  "say that it is \"%c\"",
-                  TEXT_ARGS(cell), other_point(point), point);
+    const char *colon = memchr(cell.data, ':', cell.size);
+    bool found = false;
+    for (const char *at = colon; colon && at < cell.data + cell.size; at++) {
+        found |= *at == '+' || *at == '-' || (*at | 0x20) == 'z' || *at == 'U' || *at == 'G';
+    }
+    return found;
+}
+
+/* Until its column's largest is known, an epoch number is kept as a double among the times. The two
+ * cannot be confused: times are below 2^59, and the bits of such a double are not. */
+static bool is_pending_epoch(int64_t time)
+{
+    return time != TIME_ABSENT && llabs(time) >= INT64_C(1) << 59;
+}
+
+static bool read_count(const struct spelling *spelling, double number, union cell_value *value)
+{
+    if (spelling->counts_days) {
+        return timestamp_of_serial(number, &value->time);
+    }
+    value->number = fabs(number) < 1e-100 ? 0 : number;
+    return fabs(number) < 3e20;
+}
+
+static struct cell_readings read_written_time(const struct spelling *spelling, unsigned orders,
+                                              struct text cell)
+{
+    union cell_value value;
+    double number;
+    int64_t times[DATE_ORDER_COUNT] = {0};
+    struct cell_readings readings = {0};
+    if (timestamp_parse(cell, &value.time) ||
+        (spelling->has_date_order &&
+         locale_date_parse_digits(cell, (enum date_order)__builtin_ctz(orders), &value.time))) {
+        readings = the_same_in_all(value);
+    } else if (is_missing_marker(cell)) {
+        return the_same_in_all((union cell_value){.time = TIME_ABSENT});
+    } else if (read_plain(cell, '.', &number) || read_plain(cell, ',', &number)) {
+        readings = read_count(spelling, number, &value) ? the_same_in_all(value) : readings;
+        readings.is_count = true;
     } else {
-        error_set(error, ERROR_INPUT, "expected a number, found \"%.*s\"", TEXT_ARGS(cell));
+        readings.valid = locale_date_parse(cell, DATE_ANY_ORDER, times);
+        for (size_t order = 0; order < DATE_ORDER_COUNT; order++) {
+            readings.values[order].time = times[order];
+        }
+    }
+    readings.is_zoned = readings.is_count ? !spelling->counts_days : names_zone(cell);
+    readings.is_local = !readings.is_zoned;
+    return readings;
+}
+
+static struct cell_readings read_time(const struct spelling *spelling, unsigned orders,
+                                      struct text cell)
+{
+    struct cell_readings readings = read_written_time(spelling, orders, cell);
+    for (unsigned order = 0; readings.is_local && spelling->has_zone && order < DATE_ORDER_COUNT;
+         order++) {
+        if (readings.valid >> order & 1 &&
+            !time_zone_resolve(spelling->zone, &readings.values[order].time)) {
+            readings.valid =
+                orders >> order & 1 && order != DATE_YMD ? 0 : readings.valid & ~(1U << order);
+        }
+    }
+    return readings;
+}
+
+static unsigned *open_for(struct open_readings *open, const struct input_column *column)
+{
+    return column->request.type == VALUE_TIME ? &open->date_orders : &open->marks;
+}
+
+static struct cell_readings read_cell(const struct spelling *spelling, unsigned open,
+                                      const struct input_column *column, struct text cell)
+{
+    return column->request.type == VALUE_TIME ? read_time(spelling, open, cell)
+                                              : read_number(column, cell);
+}
+
+/* Gives the first of the readings `among`, which are some, and whether the others are the same. */
+static bool one_value(const struct cell_readings *readings, unsigned among, union cell_value *value)
+{
+    *value = readings->values[__builtin_ctz(among)];
+    bool same = true;
+    for (unsigned i = 0; i < DATE_ORDER_COUNT; i++) {
+        same &= !(among >> i & 1) || readings->values[i].time == value->time;
+    }
+    return same;
+}
+
+static void add_note(struct cell_parser *parser, struct cell_run run, size_t index,
+                     struct text cell, bool is_assumed)
+{
+    struct arena *arena = parser->spelling->scratch;
+    struct cell_note note = {run.column, run.first_row + index, text_copy(arena, cell),
+                             parser->note_count, is_assumed};
+    if (note.text.data &&
+        ARRAY_RESERVE(arena, parser->notes, parser->note_capacity, parser->note_count + 1)) {
+        parser->notes[parser->note_count++] = note;
+    } else {
+        parser->lacked_memory = true;
     }
 }
 
-struct findings cells_read_numbers(const struct text *cells, size_t count,
-                                   const struct assumptions *assumed, struct evidence *evidence,
-                                   double *numbers, struct error *error)
+/* Gives a cell's value, and notes the cell if need be. False if it has no reading left. */
+static bool take_readings(struct cell_parser *parser, struct cell_run run, size_t index,
+                          const struct cell_readings *readings, union cell_value *value)
 {
-    struct findings findings = {.refused = CELL_NONE, .doubtful = CELL_NONE};
-    const char point = assumed->point;
-    bool has_unusual = number_batch_scan(cells, count, point, numbers);
-    for (size_t i = 0; has_unusual && i < count; i++) {
-        if (!isnan(numbers[i])) {
-            continue;
-        }
-        if (is_missing_marker(cells[i])) {
+    unsigned *open = open_for(&parser->open, run.column);
+    unsigned left = readings->valid & *open;
+    if (!left || !one_value(readings, left, value) || left != *open) {
+        add_note(parser, run, index, run.cells->texts[index], false);
+    }
+    *open = left ? left : *open;
+    return left;
+}
+
+/* Whether a plain number's mark could also separate thousands, as in 1.234. */
+static bool may_be_grouped(struct text cell, char mark)
+{
+    size_t sign = cell.data[0] == '-' || cell.data[0] == '+';
+    return cell.size - sign >= 5 && cell.size - sign <= 7 && cell.data[cell.size - 4] == mark &&
+           cell.data[sign] != '0';
+}
+
+static bool read_elements(struct cell_run run, double *numbers)
+{
+    size_t element = run.column->request.element - 1;
+    for (size_t i = 0, size; i < run.count; i++) {
+        if (!number_list_parse(run.cells->texts[i], element, &numbers[i], 1, &size) ||
+            size <= element) {
             numbers[i] = NAN;
-        } else if (!locale_number_parse(cells[i], point, &numbers[i])) {
-            refuse_number(cells[i], point, &findings, error);
-            findings.refused = i;
-            return findings;
-        } else if (!assumed->point_settled && !evidence->point_proven) {
-            weigh_number(cells[i], numbers[i], point, i, evidence, &findings);
-        }
-    }
-    for (size_t i = 0; i < count && !assumed->point_settled && !evidence->point_proven; i++) {
-        if (fabs(numbers[i]) < 0x1p52 && numbers[i] != (double)(int64_t)numbers[i]) {
-            struct findings unasked = {.doubtful = CELL_NONE};
-            weigh_number(cells[i], numbers[i], point, i, evidence,
-                         assumed->plain_is_doubtful ? &findings : &unasked);
-        }
-    }
-    return findings;
-}
-
-static bool read_epoch(double number, struct epoch_range *epochs, int64_t *time)
-{
-    double size = fabs(number);
-    epochs->least = MIN(size, epochs->least);
-    epochs->greatest = MAX(size, epochs->greatest);
-    return timestamp_of_epoch(number, epochs->assumed > 0 ? epochs->assumed : size, time);
-}
-
-/* Spreadsheets keep times to the millisecond. */
-static bool read_serial(double days, int64_t *time)
-{
-    const double days_before_1970 = 25569;
-    return timestamp_of_epoch(round((days - days_before_1970) * 86400e3) / 1e3, 0, time);
-}
-
-static bool read_counted(double number, const struct assumptions *assumed,
-                         struct epoch_range *epochs, int64_t *time)
-{
-    return assumed->counts_days ? read_serial(number, time) : read_epoch(number, epochs, time);
-}
-
-static bool read_date(struct text cell, unsigned allowed, struct evidence *evidence, int64_t *time,
-                      bool *doubtful)
-{
-    int64_t timestamps[DATE_ORDER_COUNT];
-    unsigned orders = locale_date_parse(cell, allowed, timestamps);
-    if (!orders) {
-        return false;
-    }
-    *time = timestamps[__builtin_ctz(orders)];
-    evidence->orders_refuted |= ~orders;
-    for (int order = 0; order < DATE_ORDER_COUNT; order++) {
-        if (orders >> order & 1 && timestamps[order] != *time) {
-            evidence->orders_differing |= 1U << order;
-            *doubtful = true;
         }
     }
     return true;
 }
 
-static bool read_time(struct text cell, const struct assumptions *assumed,
-                      struct evidence *evidence, struct epoch_range *epochs, int64_t *time,
-                      bool *doubtful)
+void cells_read_numbers(struct cell_parser *parser, struct cell_run run, double *numbers)
 {
-    double number;
-    if (timestamp_parse(cell, time) ||
-        (assumed->date_order_stated &&
-         locale_date_parse_digits(cell, (enum date_order)__builtin_ctz(assumed->date_orders),
-                                  time))) {
-        return true;
+    const struct text *cells = run.cells->texts;
+    if (!cells) {
+        memcpy(numbers, run.cells->numbers, run.count * sizeof *numbers);
+        return;
     }
-    if ((read_plain(cell, '.', &number) ||
-         (assumed->point == ',' && read_plain(cell, ',', &number))) &&
-        !isnan(number)) {
-        return read_counted(number, assumed, epochs, time);
+    enum decimal_hint hint = parser->spelling->input->reader.decimal_hint;
+    unsigned marks = parser->open.marks;
+    char mark = marks == MARK_COMMA || (marks == MARK_EITHER && hint == HINT_COMMA) ? ',' : '.';
+    bool is_element = run.column->request.element;
+    bool has_unusual = is_element ? read_elements(run, numbers)
+                                  : number_batch_scan(cells, run.count, mark, numbers);
+    for (size_t i = 0; i < run.count && (has_unusual || marks == MARK_EITHER); i++) {
+        double number = numbers[i];
+        if (!isnan(number)) {
+            /* A plain number needs a second look only while the mark is in doubt. */
+            bool is_grouped = !is_element && marks == MARK_EITHER && may_be_grouped(cells[i], mark);
+            if (is_element || parser->open.marks == (mark == '.' ? MARK_POINT : MARK_COMMA) ||
+                (!is_grouped && !(fabs(number) < 0x1p52 && number != (double)(int64_t)number))) {
+                continue;
+            }
+            if (is_grouped && hint != HINT_COMMA && hint != HINT_SEMICOLONS) {
+                if (!parser->has_assumed) {
+                    add_note(parser, run, i, cells[i], true);
+                }
+                parser->has_assumed = true;
+                continue;
+            }
+        }
+        struct cell_readings readings = read_number(run.column, cells[i]);
+        union cell_value value;
+        if (!take_readings(parser, run, i, &readings, &value)) {
+            return;
+        }
+        numbers[i] = value.number;
+        unsigned currencies = locale_currencies_in(cells[i]);
+        if (currencies & ~run.column->currencies) {
+            run.column->currencies |= currencies;
+        }
     }
-    if (read_date(cell, assumed->date_orders, evidence, time, doubtful)) {
-        return true;
-    }
-    *time = TIME_ABSENT;
-    return is_missing_marker(cell);
 }
 
-static void refuse_time(struct text cell, struct findings *findings, struct error *error)
+void cells_read_lists(struct cell_parser *parser, struct cell_run run, size_t list_size,
+                      double *numbers)
 {
-    int64_t timestamps[DATE_ORDER_COUNT];
-    double number;
-    findings->other_point = read_plain(cell, ',', &number) && !read_plain(cell, '.', &number);
-    error_set(error, ERROR_INPUT,
-              locale_date_parse(cell, DATE_ANY_ORDER, timestamps)
-                  ? "\"%.*s\" has its day, month and year in another order than other cells or the "
-                    "field \"date_format\" have"
-                  : "expected a time, such as 2026-03-14T09:30:00Z or seconds since 1970, found "
-                    "\"%.*s\"",
-              TEXT_ARGS(cell));
+    for (size_t i = 0, size; i < run.count; i++) {
+        if (!number_list_parse(run.cells->texts[i], 0, numbers + i * list_size, list_size, &size) ||
+            size != list_size) {
+            add_note(parser, run, i, run.cells->texts[i], false);
+            return;
+        }
+    }
 }
 
-struct findings cells_read_times(const struct text *cells, size_t count,
-                                 const struct assumptions *assumed, struct evidence *evidence,
-                                 struct epoch_range *epochs, int64_t *times, struct error *error)
+static void note_zone(struct cell_parser *parser, struct cell_run run, size_t index, bool is_zoned)
 {
-    struct findings findings = {.refused = CELL_NONE, .doubtful = CELL_NONE};
-    double numbers[ROWS_BATCH_LIMIT];
-    bool are_numbers = !assumed->date_order_stated && read_plain(cells[0], '.', numbers);
-    if (are_numbers) {
-        number_batch_scan(cells, count, '.', numbers);
+    struct cell_address *first = is_zoned ? &parser->first_zoned_time : &parser->first_local_time;
+    if (!first->column) {
+        *first = (struct cell_address){run.column, run.first_row + index};
     }
-    for (size_t i = 0; i < count; i++) {
-        if (are_numbers && !isnan(numbers[i]) &&
-            read_counted(numbers[i], assumed, epochs, &times[i])) {
+}
+
+static void take_typed_times(struct cell_parser *parser, struct cell_run run, int64_t *times)
+{
+    const struct spelling *spelling = parser->spelling;
+    for (size_t i = 0; i < run.count; i++) {
+        times[i] = run.cells->times[i];
+        if (times[i] == TIME_ABSENT) {
             continue;
         }
-        bool doubtful = false;
-        if (!read_time(cells[i], assumed, evidence, epochs, &times[i], &doubtful)) {
-            refuse_time(cells[i], &findings, error);
-            findings.refused = i;
-            break;
+        if (is_pending_epoch(times[i])) {
+            add_note(parser, run, i, TEXT("a year out of range"), false);
+            return;
         }
-        findings.doubtful = doubtful && i < findings.doubtful ? i : findings.doubtful;
+        if (!run.cells->has_zone && spelling->has_zone &&
+            !time_zone_resolve(spelling->zone, &times[i])) {
+            struct timestamp_text local = timestamp_format(run.cells->times[i]);
+            add_note(parser, run, i, (struct text){local.text, strlen(local.text) - 1}, false);
+            return;
+        }
+        note_zone(parser, run, i, run.cells->has_zone);
     }
-    return findings;
+}
+
+void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *times,
+                      struct number_range *epochs)
+{
+    const struct spelling *spelling = parser->spelling;
+    const struct text *cells = run.cells->texts;
+    if (!cells) {
+        take_typed_times(parser, run, times);
+        return;
+    }
+    double numbers[BATCH_ROW_LIMIT];
+    bool are_epochs =
+        !spelling->has_date_order && !spelling->counts_days && read_plain(cells[0], '.', numbers);
+    if (are_epochs) {
+        number_batch_scan(cells, run.count, '.', numbers);
+    }
+    for (size_t i = 0; i < run.count; i++) {
+        union cell_value value;
+        bool is_epoch = are_epochs && read_count(spelling, numbers[i], &value);
+        bool is_zoned = is_epoch;
+        if (!is_epoch) {
+            struct cell_readings readings = read_time(spelling, parser->open.date_orders, cells[i]);
+            if (!take_readings(parser, run, i, &readings, &value)) {
+                return;
+            }
+            is_zoned = readings.is_zoned;
+            is_epoch = is_zoned && readings.is_count;
+        }
+        if (is_epoch) {
+            epochs->least = MIN(fabs(value.number), epochs->least);
+            epochs->greatest = MAX(fabs(value.number), epochs->greatest);
+        }
+        if (value.time != TIME_ABSENT) {
+            note_zone(parser, run, i, is_zoned);
+        }
+        times[i] = value.time;
+    }
+}
+
+static void explain_wrong_cell(const struct spelling *spelling, struct cell_note note,
+                               unsigned valid, struct error *error)
+{
+    struct column_request request = note.column->request;
+    struct text cell = note.text;
+    if (request.element || request.type == VALUE_NUMBER_LIST) {
+        error_set(error, ERROR_INPUT, "expected a list of numbers %s, found \"%.*s\"",
+                  request.element ? "that has this element" : "as long as the others",
+                  TEXT_ARGS(cell));
+    } else if (request.type == VALUE_NUMBER && valid) {
+        error_set(error, ERROR_INPUT,
+                  "\"%.*s\" has the decimal mark \"%c\", but other cells or the field \"decimal\" "
+                  "say that it is \"%c\"",
+                  TEXT_ARGS(cell), ".,"[valid == MARK_COMMA], ",."[valid == MARK_COMMA]);
+    } else if (request.type == VALUE_NUMBER) {
+        error_set(error, ERROR_INPUT, "expected a number, found \"%.*s\"%s", TEXT_ARGS(cell),
+                  number_list_parse(cell, 0, NULL, 0, &(size_t){0})
+                      ? "; map one element of a list in \"columns\", as in \"name[1]\""
+                      : "");
+    } else if (read_written_time(spelling, spelling->open.date_orders, cell).valid &
+               spelling->open.date_orders) {
+        error_set(error, ERROR_INPUT,
+                  "the clocks of the \"timezone\" skipped \"%.*s\" or showed it twice; write the "
+                  "time with its offset",
+                  TEXT_ARGS(cell));
+    } else {
+        error_set(error, ERROR_INPUT,
+                  valid ? "\"%.*s\" has its day, month and year in another order than other cells "
+                          "or the field \"date_format\" have"
+                        : "expected a time, such as 2026-03-14T09:30:00Z or seconds since 1970, "
+                          "found \"%.*s\"",
+                  TEXT_ARGS(cell));
+    }
+}
+
+static int compare_notes(const void *first, const void *second)
+{
+    const struct cell_note *a = first, *b = second;
+    return a->row != b->row ? (a->row > b->row) - (a->row < b->row)
+                            : (a->order > b->order) - (a->order < b->order);
+}
+
+static bool weigh_note(struct spelling *spelling, struct cell_note note, struct error *error)
+{
+    if (note.is_assumed) {
+        spelling->first_assumed = spelling->first_assumed.column ? spelling->first_assumed : note;
+        return true;
+    }
+    unsigned *open = open_for(&spelling->open, note.column);
+    struct cell_readings readings = read_cell(spelling, *open, note.column, note.text);
+    if (!(readings.valid & *open)) {
+        explain_wrong_cell(spelling, note, readings.valid, error);
+        struct column column = {.name = note.column->name, .places = &spelling->input->places};
+        return table_blame_cell_in_input(&column, note.row, error);
+    }
+    *open &= readings.valid;
+    if (!ARRAY_RESERVE(spelling->scratch, spelling->ambiguous, spelling->ambiguous_capacity,
+                       spelling->ambiguous_count + 1)) {
+        return FAIL_MEMORY(error);
+    }
+    spelling->ambiguous[spelling->ambiguous_count++] = note;
+    return true;
+}
+
+static void keep_first(struct cell_address *kept, struct cell_address own, size_t first_row)
+{
+    if (!kept->column) {
+        *kept = (struct cell_address){own.column, first_row + own.row};
+    }
+}
+
+bool spelling_take_notes(struct spelling *spelling, struct cell_parser *parser, struct error *error)
+{
+    struct table_input *input = spelling->input;
+    if (parser->note_count > 1) {
+        qsort(parser->notes, parser->note_count, sizeof *parser->notes, compare_notes);
+    }
+    for (size_t i = 0; i < parser->note_count; i++) {
+        parser->notes[i].row += input->row_count;
+        if (!weigh_note(spelling, parser->notes[i], error)) {
+            return false;
+        }
+    }
+    keep_first(&input->first_local_time, parser->first_local_time, input->row_count);
+    keep_first(&input->first_zoned_time, parser->first_zoned_time, input->row_count);
+    parser->note_count = 0;
+    parser->open = spelling->open;
+    return true;
+}
+
+static bool refuse_ambiguous(const struct spelling *spelling, struct cell_note note,
+                             struct error *error)
+{
+    error_set(error, ERROR_INPUT,
+              note.column->request.type == VALUE_TIME
+                  ? "\"%.*s\" is more than one date, and no other cell shows the order: set "
+                    "\"date_format\", such as \"%%d/%%m/%%Y\" or \"%%m/%%d/%%Y\""
+                  : "the mark in \"%.*s\" may be a decimal mark or separate thousands: set "
+                    "\"decimal\" to \".\" or \",\"",
+              TEXT_ARGS(note.text));
+    return table_input_blame(spelling->input, (struct cell_address){note.column, note.row}, error);
+}
+
+/* Whether a number's digits spell a date, as in 202603, 20260314 or 20260314090000. */
+static bool spells_date(double number)
+{
+    struct number_text digits = number_exact(number);
+    size_t size = strlen(digits.text);
+    if (size == 6 || size == 10) {
+        memcpy(digits.text + size, size == 6 ? "01" : "00", 3);
+    }
+    bool is_date = false;
+    for (enum date_order order = size == 8 ? 0 : DATE_YMD; order < DATE_ORDER_COUNT; order++) {
+        int64_t time;
+        is_date |= locale_date_parse_digits(text_of(digits.text), order, &time) && time >= 0 &&
+                   time < INT64_C(4102444800) * MICROSECONDS_PER_SECOND;
+    }
+    return is_date;
+}
+
+/* Epoch numbers take their unit from the largest in the column. */
+static void finish_epochs(const struct context *context, const struct spelling *spelling,
+                          struct input_column *column)
+{
+    struct number_range range = column->range;
+    for (size_t row = 0; row < spelling->input->row_count; row++) {
+        union cell_value value = {.time = column->times[row]};
+        if (is_pending_epoch(value.time)) {
+            timestamp_of_epoch(value.number, range.greatest, &column->times[row]);
+        }
+    }
+    /* A spreadsheet's day numbers from 1954 to 2119 would be a few hours of 1 January 1970. */
+    bool may_be_days = range.least >= 20000 && range.greatest < 80000;
+    if (!spelling->is_date_format_stated &&
+        (may_be_days || (spells_date(range.least) && spells_date(range.greatest)))) {
+        context_warn(context, WARNING_SERIAL_DATES,
+                     "%s: the column \"%.160s\" was read as counting from 1970, but %s may be %s; "
+                     "set \"date_format\" to %s, or else to \"epoch\"",
+                     spelling->input->places.input, column->name, number_exact(range.least).text,
+                     may_be_days ? "a spreadsheet's day number" : "the digits of a date",
+                     may_be_days ? "\"serial\"" : "its order, such as \"YYYYMMDD\"");
+    }
+}
+
+bool spelling_finish(const struct context *context, struct spelling *spelling, struct error *error)
+{
+    struct table_input *input = spelling->input;
+    if (spelling->open.marks == MARK_COMMA && spelling->first_assumed.column) {
+        return refuse_ambiguous(spelling, spelling->first_assumed, error);
+    }
+    input->point = spelling->open.marks == MARK_COMMA ? ',' : '.';
+    if (spelling->open.marks == MARK_EITHER) {
+        spelling->open.marks =
+            input->reader.decimal_hint == HINT_POINT ? MARK_POINT : stated_mark(&input->reader);
+    }
+    for (size_t i = 0; i < spelling->ambiguous_count; i++) {
+        struct cell_note note = spelling->ambiguous[i];
+        unsigned open = *open_for(&spelling->open, note.column);
+        struct cell_readings readings = read_cell(spelling, open, note.column, note.text);
+        union cell_value value;
+        if (!one_value(&readings, open, &value)) {
+            return refuse_ambiguous(spelling, note, error);
+        }
+        if (memcmp(&note.column->times[note.row], &value, sizeof value) != 0) {
+            memcpy(&note.column->times[note.row], &value, sizeof value);
+            note.column->range.has_missing = true; /* so that it is measured again */
+        }
+    }
+    for (size_t i = 0; i < input->column_count; i++) {
+        struct input_column *column = input->columns[i];
+        if (column->request.type == VALUE_NUMBER && column->range.has_missing) {
+            column->range = NUMBER_RANGE_EMPTY;
+            number_range_add(&column->range, column->numbers, input->row_count);
+        } else if (column->request.type == VALUE_TIME && column->range.greatest >= 0) {
+            finish_epochs(context, spelling, column);
+        }
+    }
+    return true;
+}
+
+bool cells_names_as_times(struct table_input *input, const struct input_column *column,
+                          int64_t *times)
+{
+    struct spelling spelling;
+    spelling_start(&spelling, input, NULL);
+    unsigned open = spelling.open.date_orders;
+    bool has_local = false, has_zoned = false;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < column->names.count; i++) {
+            struct cell_readings readings = read_time(&spelling, open, column->names.texts[i]);
+            union cell_value value;
+            open &= readings.valid;
+            if (!open || readings.is_count || !(readings.is_local || readings.is_zoned) ||
+                (!one_value(&readings, open, &value) && pass)) {
+                return false;
+            }
+            times[i] = value.time;
+            has_local |= readings.is_local;
+            has_zoned |= readings.is_zoned;
+        }
+    }
+    keep_first(&input->first_local_time, (struct cell_address){has_local ? column : NULL, 0}, 0);
+    keep_first(&input->first_zoned_time, (struct cell_address){has_zoned ? column : NULL, 0}, 0);
+    return true;
+}
+
+double cells_comparable(struct text cell)
+{
+    double number;
+    int64_t time;
+    if (read_plain(cell, '.', &number) || table_read_boolean(cell, &number) ||
+        locale_number_parse(cell, ',', &number) || locale_number_parse(cell, '.', &number)) {
+        if (!(fabs(number) >= 0x1p53)) {
+            return number + 0.0;
+        }
+    } else if (timestamp_parse(cell, &time)) {
+        return (double)time / MICROSECONDS_PER_SECOND;
+    } else if (is_missing_marker(cell)) {
+        return NAN;
+    }
+    char lower[256];
+    size_t size = MIN(cell.size, sizeof lower);
+    for (size_t i = 0; i < size; i++) {
+        lower[i] = (char)ascii_lower(cell.data[i]);
+    }
+    uint64_t rest = hash_text((struct text){cell.data + size, cell.size - size}, 0);
+    return 0x1p100 * (double)(1 + (hash_text((struct text){lower, size}, rest) >> 12));
 }

@@ -1,53 +1,89 @@
-/* Turns text cells into numbers and times. Some spellings have two readings (1,234; 03/04/2026)
- * that only other cells can settle, so cells are read under assumptions and leave evidence, by
- * which the assumptions are then judged. */
+/* Turns cells into numbers and times, in one pass. Some spellings have two readings (1,234;
+ * 03/04/2026) that only other cells can settle. So a thread notes each cell that is wrong,
+ * ambiguous or rules a reading out. The notes are weighed in file order, and the ambiguous cells
+ * are filled in at the end. */
 #pragma once
 
-#include "core/base/error.h"
-#include "core/base/locale_date.h"
+#include "core/loaders/tables/input.h"
 
-struct assumptions {
-    char point;
-    bool point_settled;
-    bool plain_is_doubtful; /* 1.234 too needs evidence, as between semicolons */
-    unsigned date_orders;   /* a bit for each that may hold */
-    bool date_order_stated;
-    bool counts_days; /* times that are numbers are days since 30 December 1899 */
+extern const struct option date_format_option, timezone_option;
+
+/* The readings that no cell has ruled out: a bit for each decimal mark, and each enum date_order.
+ */
+struct open_readings {
+    unsigned marks;
+    unsigned date_orders;
 };
 
-struct evidence {
-    bool point_proven; /* a cell can be read with the assumed mark only */
-    unsigned orders_refuted;
-    unsigned orders_differing; /* under these, some date is not what it was read as */
+struct cell_note {
+    struct input_column *column;
+    size_t row;
+    struct text text;
+    size_t order;    /* among its thread's notes */
+    bool is_assumed; /* it is a number such as 1.234, and was taken to have a decimal point */
 };
 
-/* Whether one order is left, and it is not the one that some dates were read in. */
-static inline bool evidence_overturns_dates(struct evidence evidence)
+/* How one input writes its numbers and times. */
+struct spelling {
+    struct table_input *input;
+    struct arena *scratch;
+    bool counts_days; /* times that are numbers are a spreadsheet's days */
+    bool is_date_format_stated;
+    bool has_date_order;
+    bool has_zone;
+    struct time_zone zone;
+
+    struct open_readings open;
+    struct cell_note *ambiguous;
+    size_t ambiguous_count, ambiguous_capacity;
+    struct cell_note first_assumed;
+};
+
+/* One thread's state. Its rows count from the first that it has not yet appended. */
+struct cell_parser {
+    const struct spelling *spelling;
+    struct open_readings open;
+    bool has_assumed;
+    struct cell_address first_local_time, first_zoned_time;
+    struct cell_note *notes;
+    size_t note_count, note_capacity;
+    bool lacked_memory;
+};
+
+void spelling_start(struct spelling *spelling, struct table_input *input, struct arena *scratch);
+
+static inline struct cell_parser cell_parser_of(const struct spelling *spelling)
 {
-    unsigned left = DATE_ANY_ORDER & ~evidence.orders_refuted;
-    return !(left & (left - 1)) && evidence.orders_differing &&
-           (!left || left & evidence.orders_differing);
+    return (struct cell_parser){spelling, .open = spelling->open};
 }
 
-/* Epoch numbers take their unit from the largest in the column. */
-struct epoch_range {
-    double assumed; /* the largest; while 0, each number takes its own unit */
-    double least, greatest;
+/* One column of a batch. */
+struct cell_run {
+    const struct cells *cells;
+    size_t count;
+    struct input_column *column;
+    size_t first_row;
 };
 
-/* What a run of cells has to tell. The indexes are of the first such cell, or CELL_NONE. */
-struct findings {
-    size_t refused;
-    bool other_point; /* the refused cell is a number with the other decimal mark */
-    size_t doubtful;  /* it has two readings, unless evidence settles them */
-};
+void cells_read_numbers(struct cell_parser *parser, struct cell_run run, double *numbers);
+void cells_read_lists(struct cell_parser *parser, struct cell_run run, size_t list_size,
+                      double *numbers);
 
-#define CELL_NONE SIZE_MAX
+/* `epochs` is widened by the times that are written as numbers. */
+void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *times,
+                      struct number_range *epochs);
 
-/* Both take the cells of one batch, stop at a refused cell, and say why in `error`. */
-struct findings cells_read_numbers(const struct text *cells, size_t count,
-                                   const struct assumptions *assumed, struct evidence *evidence,
-                                   double *numbers, struct error *error);
-struct findings cells_read_times(const struct text *cells, size_t count,
-                                 const struct assumptions *assumed, struct evidence *evidence,
-                                 struct epoch_range *epochs, int64_t *times, struct error *error);
+/* Weighs a thread's notes as its rows are appended. Fails at the first wrong cell. */
+bool spelling_take_notes(struct spelling *spelling, struct cell_parser *parser,
+                         struct error *error);
+
+/* Fills in the ambiguous cells and the times that were numbers, and sets the input's `point`. */
+bool spelling_finish(const struct context *context, struct spelling *spelling, struct error *error);
+
+/* False unless every one of a column's names is clearly a date or a time. */
+bool cells_names_as_times(struct table_input *input, const struct input_column *column,
+                          int64_t *times);
+
+/* A number by which two inputs' cells can be compared however they are spelled: the value of a
+ * number, the seconds of a time, a huge number for any other text, or NaN for a missing cell. */
+double cells_comparable(struct text cell);

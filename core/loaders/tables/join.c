@@ -1,208 +1,207 @@
-/* One open-addressed table of the truth's ids, which all threads fill and then all probe. Its slots
- * and the ids behind them are far apart in memory, so each batch asks for them ahead of use. */
 #include "core/loaders/tables/join.h"
 
-#include <sys/param.h>
+#include "core/loaders/tables/classes.h"
+#include "core/loaders/tables/keys.h"
 
-#include "core/base/hash.h"
-
-enum {
-    TASK_ROWS = 1 << 14,
-    AHEAD = 32
+struct row_join {
+    const struct context *context;
+    const struct load_request *request;
+    const struct bindings *bindings;
+    struct joined_rows *rows;
+    const struct input_column *truth_keys;
+    const uint32_t *partners; /* by the truth's row; NULL if each is its own */
 };
 
-struct join {
-    const struct join_side *truth;
-    const struct join_side *predictions;
-    _Atomic uint64_t *slots; /* 0, or 32 bits of the hash above the row plus one */
-    size_t mask;
-    _Atomic uint32_t *partners; /* by truth row: the prediction's row plus one */
-    atomic_bool differs;
-};
-
-static bool blame(const struct join_side *side, size_t row, struct error *error)
+static bool find_clusters(const struct row_join *join, struct error *error)
 {
-    return table_blame_cell(&(struct column){.name = side->column, .places = &side->part->places},
-                            row, error);
+    const struct bindings *bindings = join->bindings;
+    bool is_wanted = join->request->keep_ids || join->request->sample;
+    if (bindings->clusters.column) {
+        return groups_of_input(join->context, NULL, &bindings->clusters, &join->rows->clusters,
+                               error);
+    }
+    /* A join refuses ids that repeat. */
+    return !is_wanted || !join->truth_keys || bindings->prediction_ids.keys ||
+           keys_group_repeats(join->context,
+                              (struct keyed_input){bindings->truth, join->truth_keys},
+                              &join->rows->clusters, error);
 }
 
-static bool refuse_repeat(const struct join_side *side, size_t row, struct error *error)
+static bool sample_by_id(const struct row_join *join, struct arena *scratch, struct selection *kept,
+                         struct error *error)
 {
-    error_set(error, ERROR_INPUT, "the id \"%.*s\" is repeated; a join needs each id once",
-              TEXT_ARGS(side->ids[row]));
-    return blame(side, row, error);
-}
-
-static bool compare_ids(void *data, struct index_range range, size_t thread, struct error *error)
-{
-    (void)thread;
-    (void)error;
-    struct join *join = data;
-    for (size_t row = range.first; row < range.end && !join->differs; row++) {
-        if (!text_equal(join->truth->ids[row], join->predictions->ids[row])) {
-            join->differs = true;
+    const struct table_input *truth = join->bindings->truth;
+    const struct text *ids =
+        join->truth_keys ? keys_to_texts(scratch, join->truth_keys, NULL, truth->row_count) : NULL;
+    if (join->truth_keys && !ids) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t row = 0; ids && !join->bindings->clusters.column && row < truth->row_count; row++) {
+        if (!ids[row].size) {
+            error_set(error, ERROR_INPUT, "the id is empty, and a sample goes by ids");
+            return table_input_blame(truth, (struct cell_address){join->truth_keys, row}, error);
         }
     }
+    return join->rows->clusters.groups
+               ? sample_select_clusters(join->context, join->request->sample, join->rows->clusters,
+                                        truth->row_count, kept, error)
+               : sample_select(join->context, join->request->sample, ids, truth->row_count, kept,
+                               error);
+}
+
+static bool take_sample(const struct row_join *join, struct error *error)
+{
+    const struct binding *clusters = &join->bindings->clusters;
+    struct selection kept = {NULL, join->bindings->truth->row_count};
+    if (join->request->sample) {
+        if (clusters->column && clusters->input != join->bindings->truth) {
+            return FAIL(error,
+                        "%s: with a sample, the column of \"resample_by\" must be in the truth",
+                        join->rows->truth.input);
+        }
+        struct arena *scratch = arena_scratch(join->context->arena);
+        bool sampled = scratch ? sample_by_id(join, scratch, &kept, error) : FAIL_MEMORY(error);
+        arena_destroy(scratch);
+        if (!sampled) {
+            return false;
+        }
+    }
+    join->rows->truth.rows = kept.units;
+    join->rows->count = kept.count;
     return true;
 }
 
-/* Hashes up to AHEAD ids from `first`, and returns how many. */
-static size_t hash_ahead(const struct join *join, const struct text *ids, size_t first, size_t end,
-                         uint64_t hashes[AHEAD])
+/* The next row that does not follow on from the line before it, within one file; or the row count.
+ */
+static size_t next_gap(const struct table_input *input, size_t *run)
 {
-    size_t count = MIN(end - first, AHEAD);
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_text(ids[first + i], 0);
-        __builtin_prefetch(&join->slots[hashes[i] & join->mask]);
-    }
-    return count;
-}
-
-/* From `at`, the first slot that is empty or has this hash. */
-static uint64_t next_candidate(const struct join *join, uint64_t hash, size_t *at)
-{
-    for (;; ++*at) {
-        uint64_t slot = atomic_load_explicit(&join->slots[*at & join->mask], memory_order_relaxed);
-        if (!slot || slot >> 32 == hash >> 32) {
-            return slot;
+    const struct row_run *runs = input->places.runs;
+    while (++*run < input->places.run_count) {
+        if (runs[*run].input == runs[*run - 1].input) {
+            return runs[*run].row;
         }
     }
+    return input->row_count;
 }
 
-static bool insert(const struct join *join, size_t row, uint64_t hash, struct error *error)
+/* Blank lines at different places in the two inputs may be empty rows, and then shift the rest. */
+static bool check_blank_lines(const struct table_input *truth,
+                              const struct table_input *predictions, struct error *error)
 {
-    const struct text *ids = join->truth->ids;
-    if (!ids[row].size) {
-        error_set(error, ERROR_INPUT, "the id is empty");
-        return blame(join->truth, row, error);
+    size_t runs[2] = {0, 0};
+    size_t own = 0, other = 0;
+    while (own == other && own < truth->row_count) {
+        own = next_gap(truth, &runs[0]);
+        other = next_gap(predictions, &runs[1]);
     }
-    for (size_t at = hash;;) {
-        uint64_t slot = next_candidate(join, hash, &at);
-        if (slot) {
-            if (text_equal(ids[(uint32_t)slot - 1], ids[row])) {
-                return refuse_repeat(join->truth, row, error);
-            }
-            at++;
-        } else if (atomic_compare_exchange_strong(&join->slots[at & join->mask], &slot,
-                                                  hash >> 32 << 32 | (row + 1))) {
-            return true;
-        }
-    }
+    return !truth->reader.skipped_blank_lines || !predictions->reader.skipped_blank_lines ||
+           own == truth->row_count || other == truth->row_count ||
+           FAIL(error,
+                "%s has a blank line after its row %zu, and %s one after its row %zu; if they are "
+                "rows with empty cells, pairing by position would shift the rest: fill or remove "
+                "them, or give both inputs an \"id\" column",
+                truth->places.input, own, predictions->places.input, other);
 }
 
-static bool index_truth(void *data, struct index_range range, size_t thread, struct error *error)
+static bool find_partners(struct row_join *join, bool is_variant, struct error *error)
 {
-    (void)thread;
-    const struct join *join = data;
-    for (size_t first = range.first; first < range.end; first += AHEAD) {
-        uint64_t hashes[AHEAD];
-        size_t count = hash_ahead(join, join->truth->ids, first, range.end, hashes);
-        for (size_t i = 0; i < count; i++) {
-            if (!insert(join, first + i, hashes[i], error)) {
-                return false;
-            }
-        }
+    const struct table_input *truth = join->bindings->truth;
+    const struct table_input *predictions = join->bindings->predictions;
+    const struct input_column *keys = join->bindings->prediction_ids.keys;
+    bool same_count = truth->row_count == predictions->row_count;
+    /* A sample of a truth without ids is listed by row numbers, which predictions may then give. */
+    if (keys && !join->truth_keys && join->request->sample && !same_count &&
+        !(join->truth_keys = keys_of_row_numbers(join->context->arena, truth->row_count))) {
+        return FAIL_MEMORY(error);
     }
-    return true;
+    join->rows->is_by_id = keys && join->truth_keys;
+    if (join->rows->is_by_id) {
+        return (!join->truth_keys->keys_dropped ||
+                FAIL_AS(error, ERROR_SYSTEM, "the truth's ids were not kept for a join")) &&
+               keys_join(join->context, (struct keyed_input){truth, join->truth_keys},
+                         (struct keyed_input){predictions, keys}, is_variant, &join->partners,
+                         error);
+    }
+    if (!same_count) {
+        return FAIL(error,
+                    "%s has %zu rows but %s has %zu; without an \"id\" column in both, rows are "
+                    "paired by position%s",
+                    truth->places.input, truth->row_count, predictions->places.input,
+                    predictions->row_count,
+                    truth->reader.lacks_header || predictions->reader.lacks_header
+                        ? " (a first line that is a number, such as the 0 that pandas puts over an "
+                          "unnamed column, is read as a row: name the column)"
+                        : "");
+    }
+    return check_blank_lines(truth, predictions, error);
 }
 
-static bool find_partner(const struct join *join, size_t row, uint64_t hash, struct error *error)
+static bool drop_weightless(const struct row_join *join, const struct binding *weight,
+                            struct error *error)
 {
-    struct text id = join->predictions->ids[row];
-    uint64_t slot;
-    for (size_t at = hash; (slot = next_candidate(join, hash, &at)); at++) {
-        uint32_t truth_row = (uint32_t)slot - 1;
-        if (text_equal(join->truth->ids[truth_row], id)) {
-            return !atomic_exchange(&join->partners[truth_row], (uint32_t)row + 1) ||
-                   refuse_repeat(join->predictions, row, error);
-        }
-    }
-    error_set(error, ERROR_INPUT, "the id \"%.*s\" is not in the truth", TEXT_ARGS(id));
-    return blame(join->predictions, row, error);
-}
-
-static void fetch_candidates(const struct join *join, const uint64_t *hashes, size_t count)
-{
-    uint32_t rows[AHEAD];
-    for (size_t i = 0; i < count; i++) {
-        uint32_t found = (uint32_t)next_candidate(join, hashes[i], &(size_t){hashes[i]});
-        rows[i] = found ? found - 1 : 0;
-        __builtin_prefetch(&join->truth->ids[rows[i]]);
-        __builtin_prefetch(&join->partners[rows[i]]);
-    }
-    for (size_t i = 0; i < count && join->truth->part->row_count; i++) {
-        __builtin_prefetch(join->truth->ids[rows[i]].data);
-    }
-}
-
-static bool probe(void *data, struct index_range range, size_t thread, struct error *error)
-{
-    (void)thread;
-    const struct join *join = data;
-    for (size_t first = range.first; first < range.end; first += AHEAD) {
-        uint64_t hashes[AHEAD];
-        size_t count = hash_ahead(join, join->predictions->ids, first, range.end, hashes);
-        fetch_candidates(join, hashes, count);
-        for (size_t i = 0; i < count; i++) {
-            if (!find_partner(join, first + i, hashes[i], error)) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-static bool index_and_probe(const struct context *context, struct join *join, struct error *error)
-{
-    struct context scratch;
-    if (!context_with_scratch(context, &scratch, error)) {
-        return false;
-    }
-    size_t slot_count = 16;
-    while (slot_count < join->truth->part->row_count * 3 / 2) {
-        slot_count *= 2;
-    }
-    join->mask = slot_count - 1;
-    join->slots = arena_alloc(scratch.arena, slot_count, sizeof *join->slots);
-    bool joined =
-        (join->slots || FAIL_MEMORY(error)) &&
-        parallel_for_ranges(context, join->truth->part->row_count, TASK_ROWS, index_truth, join,
-                            error) &&
-        (!join->differs || parallel_for_ranges(context, join->predictions->part->row_count,
-                                               TASK_ROWS, probe, join, error));
-    arena_destroy(scratch.arena);
-    return joined;
-}
-
-bool join_by_id(const struct context *context, const struct join_side *truth,
-                const struct join_side *predictions, bool trusts_order, const uint32_t **rows,
-                struct error *error)
-{
-    size_t count = truth->part->row_count;
-    struct join join = {truth, predictions, .differs = count != predictions->part->row_count};
-    *rows = NULL;
-    if (!parallel_for_ranges(context, truth->part->row_count, TASK_ROWS, compare_ids, &join,
-                             error)) {
-        return false;
-    }
-    if (!join.differs && trusts_order) {
+    struct joined_rows *rows = join->rows;
+    if (!weight || weight->column->range.least > 0) {
         return true;
     }
-    uint32_t *partners = ARENA_NEW(context->arena, uint32_t, join.differs ? count : 0);
+    uint32_t *kept = ARENA_NEW(join->context->arena, uint32_t, rows->count);
+    if (!kept) {
+        return FAIL_MEMORY(error);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t row = places_row(&rows->truth, i);
+        size_t own =
+            weight->input != join->bindings->truth && join->partners ? join->partners[row] : row;
+        kept[count] = (uint32_t)row;
+        count += own == ROW_NONE || weight->column->numbers[own] != 0;
+    }
+    rows->truth.rows = kept;
+    rows->weightless = rows->count - count;
+    rows->count = count;
+    return true;
+}
+
+static bool place_predictions(const struct row_join *join, struct error *error)
+{
+    struct arena *arena = join->context->arena;
+    struct joined_rows *rows = join->rows;
+    if (!join->partners) {
+        rows->predictions.rows = rows->truth.rows;
+        return true;
+    }
+    const uint32_t *partners = rows->predictions.rows =
+        places_gather(arena, &rows->truth, rows->count, join->partners, sizeof *partners);
     if (!partners) {
         return FAIL_MEMORY(error);
     }
-    join.partners = (_Atomic uint32_t *)partners;
-    if (!index_and_probe(context, &join, error)) {
-        /* Which thread meets a repeat first is chance: one thread alone finds the first fault. */
-        struct context alone = *context;
-        alone.executor = NULL;
-        memset(partners, 0, join.differs ? count * sizeof *partners : 0);
-        return error->kind == ERROR_INPUT && index_and_probe(&alone, &join, error);
+    size_t missing = 0;
+    uint32_t first = 0;
+    for (size_t i = rows->count; i-- > 0;) {
+        if (partners[i] == ROW_NONE) {
+            missing++;
+            first = (uint32_t)places_row(&rows->truth, i);
+        }
     }
-    for (size_t row = 0; join.differs && row < count; row++) {
-        partners[row]--;
+    if (!missing) {
+        return true;
     }
-    *rows = join.differs ? partners : NULL;
-    return true;
+    const struct text *id = keys_to_texts(arena, join->truth_keys, &first, 1);
+    return id ? FAIL(error,
+                     "%s: there is no row with the id \"%.*s\"; it lacks %zu of the %zu ids needed",
+                     rows->predictions.input, TEXT_ARGS(*id), missing, rows->count)
+              : FAIL_MEMORY(error);
+}
+
+bool join_rows(const struct context *context, const struct load_request *request,
+               const struct bindings *bindings, const struct joined_rows *clean,
+               struct joined_rows *rows, struct error *error)
+{
+    struct row_join join = {context, request, bindings, rows,
+                            .truth_keys = bindings->truth_ids.keys};
+    *rows = clean ? *clean : (struct joined_rows){.truth = bindings->truth->places};
+    rows->predictions = bindings->predictions->places;
+    return (clean || (find_clusters(&join, error) && take_sample(&join, error))) &&
+           (bindings->predictions == bindings->truth || find_partners(&join, clean, error)) &&
+           (clean || drop_weightless(&join, bindings_weight(bindings), error)) &&
+           place_predictions(&join, error);
 }

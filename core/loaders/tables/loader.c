@@ -1,110 +1,182 @@
-/* Loads a table in four steps, each a file of this folder: bind roles to columns, read each
- * input, choose and pair the rows, and make the columns. */
+/* Loads a table in steps, each a file of this folder: bind roles to the headers' columns
+ * (binding.c), parse each input once (input.c), choose and pair the rows (join.c), and make the
+ * table's columns (columns.c). */
 #include "core/base/json.h"
+#include "core/base/random.h"
+#include "core/data/class_names.h"
+#include "core/loaders/tables/cells.h"
+#include "core/loaders/tables/classes.h"
 #include "core/loaders/tables/columns.h"
+#include "core/loaders/tables/fingerprint.h"
+#include "core/loaders/tables/keys.h"
+#include "core/loaders/tables/plausibility.h"
 #include "core/loaders/tables/queries.h"
-#include "core/loaders/tables/truth.h"
-#include "core/loaders/tables/vocabulary.h"
 
 /* Metrics see the table alone; the rest is kept for variants. */
 struct loaded_table {
     struct table table;
     struct bindings bindings;
-    struct pairing pairing;
+    struct joined_rows rows;
 };
 
 static struct truth_source truth_of(const struct loaded_table *loaded)
 {
-    return (struct truth_source){&loaded->bindings, &loaded->pairing};
+    return (struct truth_source){&loaded->bindings, &loaded->rows};
 }
 
-static bool read_part(const struct context *context, struct arena *scratch, struct part *part,
-                      const struct load_request *request, const struct bindings *bindings,
-                      struct error *error)
+/* Both kinds of JSON are one family, and per-image rows are a table too. */
+static bool is_in_format(const struct table_input *input, const struct format *stated)
 {
-    if (part->was_read) {
+    const struct format *own = input->reader.format;
+    return own == stated || stated == &image_rows_format ||
+           ((own == &json_format || own == &jsonl_format) &&
+            (stated == &json_format || stated == &jsonl_format));
+}
+
+/* A stated setting must apply to at least one input. */
+static bool check_stated(const struct load_request *request, const struct bindings *bindings,
+                         struct error *error)
+{
+    int format = config_choice(request->options, &format_option);
+    if (request->clean || request->units_only) {
         return true;
     }
-    bool may_join = bindings->truth != bindings->predictions && bindings->prediction_ids;
-    part->keeps_ids = request->keep_ids || request->units_only || request->sample || may_join;
-    return part_read(context, scratch, part, error) &&
-           (part->row_count || bindings->allows_no_rows ||
-            FAIL(error, "%s: the table is empty: it has no rows", part->places.input));
+    if (config_get(request->options, &sheet_option)->given &&
+        !is_in_format(bindings->truth, &xlsx_format) &&
+        !is_in_format(bindings->predictions, &xlsx_format) &&
+        !(bindings->history && is_in_format(bindings->history, &xlsx_format))) {
+        return FAIL(error, "\"sheet\" is set, but no input is an .xlsx workbook");
+    }
+    return format < 0 || is_in_format(bindings->truth, formats[format]) ||
+           is_in_format(bindings->predictions, formats[format]) ||
+           format_check_stated(DATA_TABLE, NULL, NULL, request->options, error);
 }
 
-static bool list_units(const struct context *context, const struct loaded_table *loaded,
-                       struct dataset *dataset, struct error *error)
+static bool read_inputs(const struct context *context, const struct load_request *request,
+                        const struct bindings *bindings, struct error *error)
+{
+    struct table_input *inputs[] = {bindings->truth, bindings->predictions, bindings->history};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        struct table_input *input = inputs[i];
+        if (!input || input->was_read) {
+            continue;
+        }
+        input->keeps_keys = request->keep_ids || request->units_only || request->sample ||
+                            bindings->prediction_ids.keys;
+        if (!table_input_read(context, input, error)) {
+            return false;
+        }
+        if (!input->row_count && !bindings->allows_no_rows) {
+            return FAIL(error, "%s: the table is empty: it has no rows", input->places.input);
+        }
+    }
+    return true;
+}
+
+static bool list_units(const struct context *context, const struct load_request *request,
+                       const struct loaded_table *loaded, struct dataset *dataset,
+                       struct error *error)
 {
     const struct bindings *bindings = &loaded->bindings;
-    const struct row_places *places = &loaded->pairing.truth;
-    size_t count = dataset->unit_count = loaded->pairing.count;
+    const struct row_places *places = &loaded->rows.truth;
+    const struct input_column *keys = bindings->truth_ids.keys;
+    size_t count = dataset->unit_count = loaded->rows.count;
     dataset->units_before_sampling = bindings->truth->row_count;
-    const struct field *ids = bindings->truth_ids;
     /* Without an id column a row goes by its number in the file, even if rows were dropped. */
-    bool has_ids = ids || places->rows;
-    dataset->ids_are_positions = !ids;
-    dataset->ids_dropped =
-        ids ? !ids->ids : has_ids && !bindings->truth->keeps_ids && count > PART_FEW_IDS;
+    bool has_ids = keys || places->rows;
+    bool is_wanted =
+        request->keep_ids || request->units_only || request->sample || count <= FEW_IDS;
+    dataset->ids_dropped = has_ids && (!is_wanted || (keys && keys->keys_dropped));
+    dataset->ids_are_positions = has_ids && !keys;
     if (has_ids && !dataset->ids_dropped &&
-        !(dataset->ids =
-              ids ? places_gather(context->arena, places, count, ids->ids, sizeof *ids->ids)
-                  : places_number(context->arena, places, count))) {
+        !(dataset->ids = keys_to_texts(context->arena, keys, places->rows, count))) {
         return FAIL_MEMORY(error);
     }
     return !bindings->file_names ||
-           (dataset->file_names = places_gather(context->arena, places, count,
-                                                bindings->file_names->ids, sizeof(struct text))) ||
+           (dataset->file_names = places_gather(
+                context->arena, places, count, bindings->file_names->texts, sizeof(struct text))) ||
            FAIL_MEMORY(error);
 }
 
 /* The protocol gets the options that can change a value; others only decide if there is one. */
 static bool describe(const struct context *context, const struct load_request *request,
-                     const struct pairing *pairing, struct dataset *dataset, struct error *error)
+                     const struct loaded_table *loaded, struct dataset *dataset,
+                     struct error *error)
 {
-    if (pairing->weightless && !(dataset->facts = json_owned_by(
-                                     context->arena, json_pack("{sI}", "rows_of_weight_zero",
-                                                               (json_int_t)pairing->weightless)))) {
+    const struct joined_rows *rows = &loaded->rows;
+    if (rows->weightless && !(dataset->facts = json_owned_by(
+                                  context->arena, json_pack("{sI}", "rows_of_weight_zero",
+                                                            (json_int_t)rows->weightless)))) {
         return FAIL_MEMORY(error);
     }
-    const struct option *const *shaping =
-        OPTIONS(&columns_option, &letter_case_option, &decimal_option, &date_format_option);
-    dataset->protocol = json_owned_by(context->arena, json_object());
-    for (; dataset->protocol && *shaping; shaping++) {
+    const struct option *const *shaping = OPTIONS(
+        &columns_option, &letter_case_option, &number_spelling_option, &decimal_option,
+        &date_format_option, &timezone_option, &header_option, &sheet_option, &classes_option);
+    json_t *protocol = json_object();
+    for (; *shaping; shaping++) {
         const struct option_value *value = config_get(request->options, *shaping);
-        if (value->given &&
-            json_object_set_new(dataset->protocol, (*shaping)->name, json_deep_copy(value->json))) {
-            return FAIL_MEMORY(error);
+        if (value->given) {
+            json_put(&protocol, (*shaping)->name, json_deep_copy(value->json));
         }
     }
-    return dataset->protocol || FAIL_MEMORY(error);
+    if (loaded->bindings.truth != loaded->bindings.predictions) {
+        json_put(&protocol, "rows_paired_by", json_string(rows->is_by_id ? "id" : "position"));
+    }
+    return (dataset->protocol = json_owned_by(context->arena, protocol)) || FAIL_MEMORY(error);
+}
+
+/* Rows without times are in the order of the file, which then counts too. */
+static bool add_history_to_fingerprint(const struct context *context, const struct table *history,
+                                       uint64_t *fingerprint, struct error *error)
+{
+    uint64_t *hashes = ARENA_NEW(context->arena, uint64_t, history->row_count);
+    if (!hashes) {
+        return FAIL_MEMORY(error);
+    }
+    bool has_times = false;
+    for (size_t i = 0; i < history->column_count; i++) {
+        has_times |= history->columns[i].times != NULL;
+    }
+    table_hash_rows(&(struct dataset){.content = history}, hashes);
+    for (size_t row = 0; row < history->row_count; row++) {
+        *fingerprint += random_next(&(struct random){hashes[row] + (has_times ? 0 : row)});
+    }
+    arena_release(context->arena, hashes, history->row_count * sizeof *hashes);
+    return true;
 }
 
 static bool finish_clean(const struct context *context, const struct load_request *request,
                          struct loaded_table *loaded, struct dataset *dataset, struct error *error)
 {
-    if (!list_units(context, loaded, dataset, error)) {
+    const struct config *options = request->options;
+    const struct bindings *bindings = &loaded->bindings;
+    struct table *table = &loaded->table;
+    if (!list_units(context, request, loaded, dataset, error)) {
         return false;
     }
     if (request->units_only) {
         return true;
     }
-    if (!loaded->pairing.count && !loaded->bindings.allows_no_rows) {
+    if (!loaded->rows.count && !bindings->allows_no_rows) {
         return FAIL(error, "%s: the table is empty: every row has the weight 0",
-                    loaded->pairing.truth.input);
+                    loaded->rows.truth.input);
     }
-    return columns_make(context, request->options, &loaded->bindings, &loaded->pairing,
-                        &loaded->table, error) &&
-           columns_make_slices(context, request, &loaded->bindings, &loaded->pairing,
-                               &dataset->slices, error) &&
-           truth_fingerprint(context, request->options, truth_of(loaded),
-                             &dataset->truth_fingerprint, error) &&
-           describe(context, request, &loaded->pairing, dataset, error);
-}
-
-/* Such as a latency or a cost: the truth may hold it, but it differs from run to run. */
-static bool is_measurement(const struct role *role)
-{
-    return role->side == ROLE_TRUTH_FIRST && role->non_negative && !role->weighs_rows;
+    if (!columns_make(context, options, bindings, &loaded->rows, table, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].role->side == ROLE_TRUTH && table->columns[i].removed_count) {
+            dataset->removed_classes = table->columns[i].removed_names;
+            dataset->removed_class_count = table->columns[i].removed_count;
+        }
+    }
+    return columns_make_history(context, options, bindings, &table->history, error) &&
+           columns_make_groupings(context, options, bindings, &loaded->rows, dataset, error) &&
+           truth_fingerprint(context, options, truth_of(loaded), &dataset->truth_fingerprint,
+                             error) &&
+           (!table->history || add_history_to_fingerprint(context, table->history,
+                                                          &dataset->truth_fingerprint, error)) &&
+           describe(context, request, loaded, dataset, error);
 }
 
 /* Where the clean input's columns stand in, the variant shows no loss. */
@@ -113,16 +185,16 @@ static bool check_own_columns(const struct context *context, const struct load_r
 {
     const char *input = variant->predictions->places.input;
     bool has_own = false;
-    for (size_t i = 0; i < variant->role_count; i++) {
-        const struct binding *binding = &variant->roles[i];
-        if (binding->part == variant->predictions) {
+    for (size_t i = 0; i < variant->roles.count; i++) {
+        const struct binding *binding = &variant->roles.items[i];
+        if (binding->input == variant->predictions) {
             has_own = true;
-        } else if (is_measurement(binding->role) && request->table) {
-            return FAIL(error, "%s: it has no column \"%.160s\"", input, binding->field->name);
-        } else if (is_measurement(binding->role)) {
+        } else if (binding->role->is_measured && request->table) {
+            return FAIL(error, "%s: it has no column \"%.160s\"", input, binding->column->name);
+        } else if (binding->role->is_measured) {
             context_warn(context, WARNING_CLEAN_COLUMN,
                          "the column \"%.160s\" is the clean input's, so it shows no change",
-                         binding->field->name);
+                         binding->column->name);
         }
     }
     return has_own || FAIL(error, "%s: it has none of the columns that the metrics read", input);
@@ -134,11 +206,25 @@ static bool finish_variant(const struct context *context, const struct load_requ
 {
     const struct loaded_table *clean = request->clean->content;
     *dataset = *request->clean;
-    return check_own_columns(context, request, &loaded->bindings, error) &&
-           truth_check_variant(context, request->options, truth_of(clean), truth_of(loaded),
-                               error) &&
-           columns_make(context, request->options, &loaded->bindings, &loaded->pairing,
-                        &loaded->table, error);
+    bool made =
+        check_own_columns(context, request, &loaded->bindings, error) &&
+        truth_check_variant(context, request->options, truth_of(clean), truth_of(loaded), error) &&
+        columns_make(context, request->options, &loaded->bindings, &loaded->rows, &loaded->table,
+                     error);
+    loaded->table.history = clean->table.history;
+    return made;
+}
+
+/* The hashes of ids serve only the join and the fingerprint. */
+static void release_hashes(struct arena *arena, const struct table_input *input)
+{
+    for (size_t i = 0; !input->keeps_keys && i < input->column_count; i++) {
+        struct input_column *column = input->columns[i];
+        if (column->keys_dropped) {
+            arena_release(arena, column->hashes, column->hash_capacity * sizeof *column->hashes);
+            column->hashes = NULL;
+        }
+    }
 }
 
 static bool load_table(const struct context *context, const struct load_request *request,
@@ -146,18 +232,21 @@ static bool load_table(const struct context *context, const struct load_request 
 {
     const struct loaded_table *clean = request->clean ? request->clean->content : NULL;
     struct loaded_table *loaded = ARENA_NEW(context->arena, struct loaded_table, 1);
-    struct arena *scratch = loaded ? arena_scratch(context->arena) : NULL;
-    if (!scratch) {
+    if (!loaded) {
         return FAIL_MEMORY(error);
     }
     struct bindings *bindings = &loaded->bindings;
-    bool made = bindings_make(context, request, clean ? &clean->bindings : NULL, bindings, error) &&
-                read_part(context, scratch, bindings->truth, request, bindings, error) &&
-                read_part(context, scratch, bindings->predictions, request, bindings, error) &&
-                pairing_make(context, request, bindings, clean ? &clean->pairing : NULL,
-                             &loaded->pairing, error) &&
-                (clean ? finish_variant : finish_clean)(context, request, loaded, dataset, error);
-    arena_destroy(scratch);
+    bool made =
+        bindings_make(context, request, clean ? &clean->bindings : NULL, bindings, error) &&
+        check_stated(request, bindings, error) && read_inputs(context, request, bindings, error) &&
+        bindings_complete(context, request, bindings, error) &&
+        plausibility_check_inputs(context, request->options, bindings, error) &&
+        join_rows(context, request, bindings, clean ? &clean->rows : NULL, &loaded->rows, error) &&
+        (clean ? finish_variant : finish_clean)(context, request, loaded, dataset, error) &&
+        plausibility_check_table(context, bindings, &loaded->rows, &loaded->table, clean, error);
+    if (made && !clean) {
+        release_hashes(context->arena, bindings->truth);
+    }
     dataset->kind = DATA_TABLE;
     dataset->content = &loaded->table;
     return made;
@@ -165,10 +254,13 @@ static bool load_table(const struct context *context, const struct load_request 
 
 const struct loader table_loader = {
     .units = "rows",
-    .options = OPTIONS(&format_option, &columns_option, &delimiter_option, &decimal_option,
-                       &date_format_option, &encoding_option, &letter_case_option),
+    .options =
+        OPTIONS(&format_option, &columns_option, &classes_option, &header_option, &sheet_option,
+                &delimiter_option, &decimal_option, &date_format_option, &timezone_option,
+                &encoding_option, &letter_case_option, &number_spelling_option),
     .roles = STRINGS("id"),
     .accepts_table = true,
+    .accepts_history = true,
     .can_slice = true,
     .can_sample = true,
     .can_infer = true,

@@ -63,6 +63,9 @@ static uint64_t hash_cell(const struct table *table, const struct column *column
     if (column->times) {
         return hash_integer((uint64_t)column->times[row], seed);
     }
+    if (column->texts) {
+        return hash_text(column->texts[row], seed);
+    }
     if (column->set_starts) {
         uint64_t sum = seed;
         for (size_t i = column->set_starts[row]; i < column->set_starts[row + 1]; i++) {
@@ -113,6 +116,13 @@ static bool numbers_match(const double *a, const double *b, size_t count)
         }
     }
     return true;
+}
+
+bool table_numbers_are_copied(const struct column *label, const struct column *output, size_t count)
+{
+    return label->numbers && output->numbers &&
+           numbers_match(label->numbers, output->numbers, count) &&
+           has_many_fractions(label->numbers, count);
 }
 
 static const struct column *same_column(const struct table *table, const struct column *wanted)

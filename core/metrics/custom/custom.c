@@ -50,7 +50,7 @@ static bool plan_custom(const struct metric *metric, const struct config *config
     (void)metric;
     for (const struct option *const *option = COLUMN_OPTIONS; *option; option++) {
         const char *name = config_get(config, *option)->text;
-        if (name && !plan->require_named(plan, name, error)) {
+        if (name && !plan->require_named(plan, name, *option == &option_denominator, error)) {
             return false;
         }
     }

@@ -6,11 +6,17 @@ const struct role role_latency = {.name = "latency",
                                   .type = COLUMN_NUMBER,
                                   .side = ROLE_TRUTH_FIRST,
                                   .binding = BIND_EXACTLY,
+                                  .is_measured = true,
                                   .non_negative = true};
-const struct role role_cost = {.name = "cost", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST};
-const struct role role_count = {
-    .name = "count", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST, .non_negative = true};
-const struct role role_status = {.name = "status", .type = COLUMN_TEXT, .side = ROLE_TRUTH_FIRST};
+const struct role role_cost = {
+    .name = "cost", .type = COLUMN_NUMBER, .side = ROLE_TRUTH_FIRST, .is_measured = true};
+const struct role role_count = {.name = "count",
+                                .type = COLUMN_NUMBER,
+                                .side = ROLE_TRUTH_FIRST,
+                                .non_negative = true,
+                                .is_measured = true};
+const struct role role_status = {
+    .name = "status", .type = COLUMN_TEXT, .side = ROLE_TRUTH_FIRST, .is_measured = true};
 const struct role role_start = {.name = "start", .type = COLUMN_TIME, .side = ROLE_TRUTH_FIRST};
 const struct role role_end = {.name = "end", .type = COLUMN_OPEN_TIME, .side = ROLE_TRUTH_FIRST};
 

@@ -8,7 +8,8 @@ const struct role role_std = {
 const struct role role_quantiles = {.name = "quantile_",
                                     .type = COLUMN_NUMBER,
                                     .side = ROLE_PREDICTIONS,
-                                    .binding = BIND_BY_PREFIX};
+                                    .binding = BIND_BY_PREFIX,
+                                    .may_be_bare = true};
 const struct role role_members = {
     .name = "member_", .type = COLUMN_NUMBER, .side = ROLE_PREDICTIONS, .binding = BIND_BY_PREFIX};
 

@@ -111,14 +111,8 @@ def test_what_a_submitter_may_not_set_is_refused_by_pointer(teams, fields, point
     "job",
     [
         {},
-        pytest.param(
-            {"dataset": {"truth": {"text": TRUTH}, "columns": {"weight": "w"}}},
-            marks=pytest.mark.xfail,
-        ),
-        pytest.param(
-            {"thresholds": [{"metric": "accuracy", "min": 0.75, "slice": {"site": "main"}}]},
-            marks=pytest.mark.xfail,
-        ),
+        {"dataset": {"truth": {"text": TRUTH}, "columns": {"weight": "w"}}},
+        {"thresholds": [{"metric": "accuracy", "min": 0.75, "slice": {"site": "main"}}]},
     ],
     ids=["label", "weight", "group"],
 )

@@ -272,7 +272,7 @@ CASES = [
         "covers_every_label",
         "conformal.coverage",
         {"label": SCORES, "lower": flat("-inf"), "upper": flat(9)},
-        {"lower": SCORES},
+        {"lower": [score - 0.5 for score in SCORES]},
     ),
     case(
         "covers_every_label",

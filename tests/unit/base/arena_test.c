@@ -49,13 +49,12 @@ Test(arena, a_growing_array_keeps_its_items_and_gains_zeros)
     arena_destroy(arena);
 }
 
-Test(arena, a_reservation_costs_only_what_is_committed)
+Test(arena, memory_held_elsewhere_counts_against_the_budget)
 {
     struct arena *arena = arena_create(1 << 20, NULL);
-    char *reserved = arena_reserve(arena, (size_t)1 << 32);
-    cr_assert(reserved && arena_commit(arena, reserved, 1000));
+    cr_assert(arena_charge(arena, 1000));
     cr_assert_eq(arena_used(arena), 1000);
-    cr_assert_not(arena_commit(arena, reserved, 2 << 20));
+    cr_assert_not(arena_charge(arena, 2 << 20));
     arena_destroy(arena);
 }
 

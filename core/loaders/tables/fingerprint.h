@@ -1,12 +1,12 @@
 /* What makes two tables the same test: their rows' ids, labels and weights. */
 #pragma once
 
-#include "core/loaders/tables/pairing.h"
+#include "core/loaders/tables/join.h"
 
 /* A loaded table's inputs and rows. */
 struct truth_source {
     const struct bindings *bindings;
-    const struct pairing *pairing;
+    const struct joined_rows *rows;
 };
 
 /* The dataset's `truth_fingerprint`. A label counts the same as a class and as a number. */

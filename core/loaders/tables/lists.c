@@ -1,6 +1,8 @@
-#include "core/loaders/tables/sets.h"
+#include "core/loaders/tables/lists.h"
 
 #include <jansson.h>
+
+#include "core/base/number.h"
 
 static bool add_member(struct set_splitter *splitter, struct text member, struct error *error)
 {
@@ -128,4 +130,90 @@ bool sets_split(struct set_splitter *splitter, struct text cell, struct error *e
     bool numbers_alone = strspn(inside.data, "0123456789.- \n") == inside.size;
     return numbers_alone ? split_at(splitter, inside, ' ', error)
                          : split_list(splitter, cell, error);
+}
+
+enum {
+    LIST_SIZE_LIMIT = 100000
+};
+
+/* Takes the next number off the inside of a list. False at its end, or at anything else. */
+static bool next_number(struct text *items, double *value)
+{
+    const char *at = items->data, *end = at + items->size;
+    while (at < end && (*at == ',' || ascii_is_blank(*at))) {
+        at++;
+    }
+    const char *item = skip_numpy_type(at, end);
+    const char *after = item < end ? number_scan(item, end, '.', value) : NULL;
+    after = after && item != at && after < end ? after + 1 : after;
+    bool is_whole = after && (after == end || *after == ',' || ascii_is_blank(*after));
+    *items = text_between(is_whole ? after : at, end);
+    return is_whole;
+}
+
+/* What stands between the first square brackets from `at` on; its data is NULL if there are none.
+ */
+static struct text inside_brackets(const char *at, const char *end)
+{
+    const char *opening = find(at, end, '[');
+    const char *closing = find(opening, end, ']');
+    return closing < end ? text_between(opening + 1, closing) : (struct text){0};
+}
+
+/* The text after a key of Spark's {"type": 0, "size": 3, "indices": [1], "values": [0.9]}. */
+static const char *after_key(struct text cell, const char *key)
+{
+    const char *found = memmem(cell.data, cell.size, key, strlen(key));
+    const char *end = cell.data + cell.size;
+    for (found = found ? found + strlen(key) : end; found < end && strchr("\"': ", *found);) {
+        found++;
+    }
+    return found;
+}
+
+static bool parse_sparse(struct text indexes, struct text items, size_t first, double *values,
+                         size_t capacity, size_t size)
+{
+    for (size_t i = 0; i < capacity; i++) {
+        values[i] = 0;
+    }
+    for (double index, value; next_number(&indexes, &index);) {
+        if (!next_number(&items, &value) || !(index >= 0 && index < (double)size)) {
+            return false;
+        }
+        if ((size_t)index - first < capacity) {
+            values[(size_t)index - first] = value;
+        }
+    }
+    return !indexes.size && !text_trim(items).size;
+}
+
+bool number_list_parse(struct text cell, size_t first, double *values, size_t capacity,
+                       size_t *size)
+{
+    const char *end = cell.data + cell.size;
+    bool is_struct = text_starts_with(cell, "{");
+    /* Spark prints a sparse vector as (3,[1],[0.9]). */
+    const char *length = is_struct                     ? after_key(cell, "size")
+                         : text_starts_with(cell, "(") ? cell.data + 1
+                                                       : end;
+    double number;
+    struct text items = inside_brackets(is_struct ? after_key(cell, "values") : cell.data, end);
+    *size = 0;
+    if (items.data && length < end && number_scan(length, end, '.', &number)) {
+        struct text indexes = is_struct ? inside_brackets(after_key(cell, "indices"), end) : items;
+        items = is_struct ? items : inside_brackets(items.data, end);
+        *size = number >= 0 && number <= LIST_SIZE_LIMIT ? (size_t)number : 0;
+        return items.data && indexes.data &&
+               parse_sparse(indexes, items, first, values, capacity, *size);
+    }
+    if (!items.data || (!is_struct && (cell.data[0] != '[' || items.size + 2 != cell.size))) {
+        return false;
+    }
+    for (; *size < LIST_SIZE_LIMIT && next_number(&items, &number); ++*size) {
+        if (*size - first < capacity) {
+            values[*size - first] = number;
+        }
+    }
+    return !items.size;
 }

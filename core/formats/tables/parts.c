@@ -1,0 +1,290 @@
+#include "core/formats/tables/parts.h"
+
+#include <stdlib.h>
+
+struct table_parts {
+    struct text *paths;
+    size_t count;
+    /* The first part with a header stays open until its rows are read. */
+    size_t first;
+    struct table_reader first_part;
+};
+
+/* Takes the first folder or file name off a path. */
+static struct text take_segment(struct text *path)
+{
+    const char *slash = memchr(path->data, '/', path->size);
+    struct text segment = slash ? text_between(path->data, slash) : *path;
+    *path = slash ? text_between(slash + 1, path->data + path->size) : TEXT("");
+    return segment;
+}
+
+/* Takes folders off a path up to its next KEY=VALUE one. False if it has no more. */
+static bool next_partition(struct text *path, struct text *key, struct text *value)
+{
+    while (path->size) {
+        struct text folder = take_segment(path);
+        const char *equals = memchr(folder.data, '=', folder.size);
+        if (equals && path->size) {
+            *key = text_between(folder.data, equals);
+            *value = text_between(equals + 1, folder.data + folder.size);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Writers escape a value as in a URL, and have a word for null. */
+static struct text decode_value(struct arena *arena, struct text value)
+{
+    char *decoded = ARENA_NEW(arena, char, value.size + 1);
+    size_t size = 0;
+    for (size_t i = 0; decoded && i < value.size; i++) {
+        char hex[3] = {0};
+        char *end = hex;
+        if (value.data[i] == '%' && i + 2 < value.size) {
+            memcpy(hex, value.data + i + 1, 2);
+            decoded[size] = (char)strtol(hex, &end, 16);
+        }
+        if (end == hex + 2) {
+            i += 2;
+        } else {
+            decoded[size] = value.data[i];
+        }
+        size++;
+    }
+    return (struct text){decoded, text_is(value, "__HIVE_DEFAULT_PARTITION__") ? 0 : size};
+}
+
+bool table_has_parts(const struct source_probe *probe)
+{
+    return probe->is_collection &&
+           (probe->path_count != 1 || strchr(probe->paths[0].data, '=') ||
+            probe->paths[0].data[0] == '_' || strstr(probe->paths[0].data, "/_"));
+}
+
+static bool judge_path(struct text path, bool *is_part, struct error *error)
+{
+    *is_part = !text_ends_with_any_case(path, ".crc");
+    while (path.size) {
+        struct text segment = take_segment(&path);
+        if (text_is(segment, "_temporary")) {
+            return FAIL(error, "it has a _temporary folder, so it is still being written, or the "
+                               "job that wrote it failed");
+        }
+        if (text_is(segment, "_delta_log")) {
+            return FAIL(error, "it has a _delta_log folder, and the files of a Delta table include "
+                               "old versions; export the table as plain Parquet");
+        }
+        *is_part &= !text_starts_with(segment, "_") || memchr(segment.data, '=', segment.size);
+    }
+    return true;
+}
+
+static bool list_parts(const struct context *context, struct source *source,
+                       struct table_parts *parts, struct error *error)
+{
+    const struct text *paths;
+    size_t count;
+    if (!source_list_members(context, source, &paths, &count, error)) {
+        return false;
+    }
+    parts->paths = ARENA_NEW(context->arena, struct text, count);
+    if (!parts->paths) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool is_part;
+        if (!judge_path(paths[i], &is_part, error)) {
+            return FAIL_WITHIN(error, "%s", source_name(source));
+        }
+        parts->paths[parts->count] = paths[i];
+        parts->count += is_part;
+    }
+    return parts->count ||
+           FAIL(error, "%s: the folder or archive holds no table's files", source_name(source));
+}
+
+static bool open_part(const struct context *context, const struct table_reader *whole,
+                      struct text path, struct table_reader *part, struct error *error)
+{
+    *part = (struct table_reader){.options = whole->options, .expected = whole->expected};
+    return source_open_member(context, whole->source, path, &part->source, error) &&
+           table_reader_open(context, part, error) &&
+           (!part->parts || FAIL(error, "%s: a part cannot have parts", source_name(part->source)));
+}
+
+bool table_parts_open(const struct context *context, struct table_reader *reader,
+                      struct error *error)
+{
+    struct table_parts *parts = reader->parts = ARENA_NEW(context->arena, struct table_parts, 1);
+    if (!parts) {
+        return FAIL_MEMORY(error);
+    }
+    if (!list_parts(context, reader->source, parts, error)) {
+        return false;
+    }
+    struct table_reader *first = &parts->first_part;
+    for (; parts->first < parts->count; parts->first++) {
+        struct context own;
+        if (!context_with_scratch(context, &own, error) ||
+            !open_part(&own, reader, parts->paths[parts->first], first, error)) {
+            return false;
+        }
+        reader->format = first->format;
+        if (first->name_count) {
+            break;
+        }
+        arena_destroy(own.arena);
+    }
+    reader->lacks_header = first->lacks_header;
+    reader->names_incomplete = first->names_incomplete;
+    reader->decimal_hint = first->decimal_hint;
+    bool added = true;
+    for (size_t i = 0; added && i < first->name_count; i++) {
+        added = table_reader_add_name(reader, first->names[i], error);
+    }
+    struct text path = first->name_count ? parts->paths[parts->first] : TEXT("");
+    for (struct text key, value; added && next_partition(&path, &key, &value);) {
+        bool is_new = true;
+        for (size_t i = 0; i < reader->name_count; i++) {
+            is_new &= !text_equal_any_case(reader->names[i], key);
+        }
+        added = !is_new || table_reader_add_name(reader, key, error);
+    }
+    return added || FAIL_WITHIN(error, "%s", source_name(reader->source));
+}
+
+/* Stands between one part's format and the sink, and adds the cells that the part's path gives. */
+struct part_sink {
+    const struct row_sink *whole;
+    const char *input;
+    struct wanted_column *wanted; /* of the part's own columns */
+    size_t wanted_count;
+    const struct text **constants; /* by the whole's wanted column: a batch of cells, or NULL */
+    struct cells *columns;         /* for each thread, all of the whole's */
+};
+
+static bool take_batch(void *data, const struct row_batch *batch, size_t thread,
+                       struct error *error)
+{
+    const struct part_sink *sink = data;
+    struct cells *columns = sink->columns + thread * sink->whole->column_count;
+    for (size_t i = 0, own = 0; i < sink->whole->column_count; i++) {
+        columns[i] = sink->constants[i] ? (struct cells){.texts = sink->constants[i]}
+                                        : batch->columns[own++];
+    }
+    struct row_batch whole = {batch->count, batch->lines, columns, sink->input};
+    return sink->whole->take(sink->whole->data, &whole, thread, error);
+}
+
+static bool append_rows(void *data, size_t thread, struct error *error)
+{
+    const struct row_sink *whole = ((const struct part_sink *)data)->whole;
+    return whole->append(whole->data, thread, error);
+}
+
+static const struct text *repeat_cell(struct arena *arena, struct text cell)
+{
+    struct text *cells = cell.data ? ARENA_NEW(arena, struct text, BATCH_ROW_LIMIT) : NULL;
+    for (size_t i = 0; cells && i < BATCH_ROW_LIMIT; i++) {
+        cells[i] = cell;
+    }
+    return cells;
+}
+
+/* Finds one of the whole's wanted columns among the part's own, or else in its path. */
+static bool match_column(const struct table_reader *whole, size_t column, struct table_reader *part,
+                         struct text path, struct part_sink *sink, struct error *error)
+{
+    struct wanted_column wanted = whole->sink->columns[column];
+    struct text name = whole->names[wanted.index];
+    bool is_in_place =
+        wanted.index < part->name_count && text_equal(part->names[wanted.index], name);
+    if (!is_in_place && !table_reader_find(part, name.data, &wanted.index, error)) {
+        return false;
+    }
+    for (struct text key, value;
+         wanted.index == COLUMN_ABSENT && next_partition(&path, &key, &value);) {
+        if (text_equal_any_case(key, name)) {
+            sink->constants[column] = repeat_cell(part->arena, decode_value(part->arena, value));
+            return sink->constants[column] || FAIL_MEMORY(error);
+        }
+    }
+    if (wanted.index == COLUMN_ABSENT && !part->names_incomplete) {
+        error_set(error, ERROR_INPUT, "%s: this part has no column \"%.*s\"", sink->input,
+                  TEXT_ARGS(name));
+        return table_reader_list_names(part, error);
+    }
+    bool is_late = wanted.index == COLUMN_ABSENT;
+    wanted.index = is_late ? part->name_count : wanted.index;
+    sink->wanted[sink->wanted_count++] = wanted;
+    return !is_late || table_reader_add_name(part, name, error);
+}
+
+static bool check_no_new_column(const struct table_reader *whole, const struct table_reader *part,
+                                struct error *error)
+{
+    for (size_t i = 0; i < part->name_count; i++) {
+        size_t index = i;
+        if ((i >= whole->name_count || !text_equal(whole->names[i], part->names[i])) &&
+            name_patterns_match(&whole->missed, part->names[i]) &&
+            !table_reader_find(whole, part->names[i].data, &index, error)) {
+            return false;
+        }
+        if (index == COLUMN_ABSENT) {
+            return FAIL(error, "%s: this part has the column \"%.*s\", but the first part lacks it",
+                        source_name(part->source), TEXT_ARGS(part->names[i]));
+        }
+    }
+    return true;
+}
+
+static bool read_part(const struct context *context, struct table_reader *whole,
+                      struct table_reader *part, struct text path, struct error *error)
+{
+    size_t count = whole->sink->column_count;
+    struct part_sink sink = {
+        .whole = whole->sink,
+        .input = text_copy(whole->arena, text_of(source_name(part->source))).data,
+        .wanted = ARENA_NEW(part->arena, struct wanted_column, count),
+        .constants = ARENA_NEW(part->arena, const struct text *, count),
+        .columns = ARENA_NEW(part->arena, struct cells, count * context_thread_count(context)),
+    };
+    if (!sink.input || !sink.wanted || !sink.constants || !sink.columns) {
+        return FAIL_MEMORY(error);
+    }
+    if (!part->name_count) {
+        return source_hash(context, part->source, error);
+    }
+    for (size_t column = 0; column < count; column++) {
+        if (!match_column(whole, column, part, path, &sink, error)) {
+            return false;
+        }
+    }
+    part->missed = whole->missed;
+    struct row_sink own = {sink.wanted, sink.wanted_count, &sink, take_batch, append_rows};
+    bool read =
+        check_no_new_column(whole, part, error) && table_reader_read(context, part, &own, error);
+    whole->skipped_blank_lines = whole->skipped_blank_lines || part->skipped_blank_lines;
+    whole->last_row_says_total = part->last_row_says_total;
+    return read;
+}
+
+bool table_parts_read(const struct context *context, struct table_reader *reader,
+                      struct error *error)
+{
+    struct table_parts *parts = reader->parts;
+    for (size_t i = parts->first; i < parts->count; i++) {
+        struct table_reader later;
+        struct table_reader *part = i == parts->first ? &parts->first_part : &later;
+        struct context own;
+        if ((part == &later && !(context_with_scratch(context, &own, error) &&
+                                 open_part(&own, reader, parts->paths[i], part, error))) ||
+            !read_part(context, reader, part, parts->paths[i], error)) {
+            return false;
+        }
+        arena_destroy(part->arena);
+    }
+    return source_record_members(reader->source, error);
+}
