@@ -18,7 +18,7 @@ COPY --from=build /src/build/assay_*.deb /tmp/
 # The user comes first, so that its number is fixed for volumes and Kubernetes.
 RUN groupadd --gid 10001 assay && \
     useradd --uid 10001 --gid assay --home-dir /var/lib/assay --shell /usr/sbin/nologin assay && \
-    install -d -o assay -g assay -m 0700 /var/lib/assay && \
+    install -d -o assay -g assay -m 0700 /var/lib/assay /srv/uploads && \
     apt-get update -qq && \
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         /tmp/assay_*.deb libstdc++6 && \

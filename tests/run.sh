@@ -32,3 +32,7 @@ ASSAY_BINARY=build/assay /usr/bin/python3 -m pytest -q tests/http/test_{cases,ex
 # A sanitizer keeps freed memory, so this one test needs the plain build.
 ASSAY_BINARY=build/assay /usr/bin/python3 -m pytest -q tests -k memory_is_flat
 ASSAY_BINARY=build-asan/assay /usr/bin/python3 -m pytest -q -rs tests "$@"
+
+# The server behaves the same on either store.
+ASSAY_TEST_STORE=postgres ASSAY_BINARY=build-asan/assay /usr/bin/python3 -m pytest -q \
+    tests/http/server tests/http/access
