@@ -16,14 +16,15 @@ for group in "$@"; do
     test)
         packages+=(libcriterion-dev curl jq zstd openssl sqlite3 poppler-utils python3-pytest
             python3-yaml python3-jsonschema python3-numpy python3-scipy python3-pil python3-opencv
-            opencv-data python3-skimage python3-sklearn python3-selenium postgresql)
+            opencv-data python3-skimage python3-sklearn python3-selenium
+            git python3-pandas python3-pip python3-setuptools python3-wheel postgresql)
         command -v npm >/dev/null || packages+=(npm)
         # Ubuntu has Chromium only as a snap; there the browser tests run if one is on PATH.
         if [ "$(sed -n 's/^ID=//p' /etc/os-release)" = debian ]; then
             packages+=(chromium chromium-headless-shell chromium-driver)
         fi
         ;;
-    lint) packages+=(clang clang-format clang-tidy shellcheck mypy dpkg-dev file git) ;;
+    lint) packages+=(clang clang-format clang-tidy shellcheck mypy dpkg-dev file) ;;
     *)
         echo "usage: $0 [build|test|lint]..." >&2
         exit 2
