@@ -33,7 +33,8 @@ json_t *problem_of_validation(const struct validation *validation)
     if (validation->count == 1) {
         error_set(&error, ERROR_INPUT, "%s", first);
     } else {
-        error_set(&error, ERROR_INPUT, "%zu faults; the first: %s", validation->count, first);
+        error_set(&error, ERROR_INPUT, "the job has %zu errors. The first: %s", validation->count,
+                  first);
     }
     json_t *problem = problem_create(422, "invalid_job", "The job is not valid", error.message);
     json_put(&problem, "errors", json_deep_copy(validation->list));

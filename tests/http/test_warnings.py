@@ -183,3 +183,14 @@ def test_the_truth_is_no_prediction(service):
     both = {"rows": scores(1)}
     job = auc_job({"min": 0.6}, dataset={"truth": both, "predictions": both})
     assert service.evaluate(job)["verdict"] == "pass"
+
+
+def test_a_model_that_gets_nothing_right_cannot_pass_by_not_degrading(service):
+    wrong = {"table": {"rows": [{"label": i % 2, "prediction": 1 - i % 2} for i in range(4)]}}
+    job = {
+        "dataset": wrong,
+        "variants": {"fog": wrong},
+        "metrics": ["classification.accuracy"],
+        "thresholds": [{"metric": "accuracy", "max_degradation_percent": 5}],
+    }
+    assert service.evaluate(job)["checks"][0]["warnings"] == ["nothing_to_degrade"]

@@ -16,7 +16,7 @@ static const char *check_model(const json_t *value)
 {
     struct text name = text_of(json_string_value(value));
     return text_is(name, ".") || text_is(name, "..")
-               ? "a name that can stand in a URL, unlike \".\" and \"..\""
+               ? "a name other than \".\" and \"..\", which no URL can hold"
                : check_label_length(value);
 }
 

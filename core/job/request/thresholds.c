@@ -81,14 +81,15 @@ static size_t find_result(const struct threshold_parser *parser, const char *nam
         return by_full_name;
     }
     if (full_name_count) {
-        validation_error(parser->validation, place, "%zu results are %s; name one by its key",
+        validation_error(parser->validation, place,
+                         "the job has %zu results of %s; name one by its metric_name",
                          full_name_count, name);
     } else if (suggestion.best || (among_full_names.best && strchr(name, '.'))) {
         validation_error_unknown(parser->validation, place, "result",
                                  suggestion.best ? &suggestion : &among_full_names);
     } else {
         validation_error(parser->validation, place,
-                         "no result has the key \"%.160s\"; add it to \"metrics\"", name);
+                         "no result has the key \"%.160s\"; add that metric to \"metrics\"", name);
     }
     return NOT_SET;
 }
@@ -128,10 +129,13 @@ static void check_within(const struct threshold_parser *parser, const struct opt
         return;
     }
     bool is_low = limit < least;
+    const char *limited = option == &MIN || option == &MAX ? ""
+                          : option == &MAX_GAP             ? "a gap in "
+                                                           : "a loss in ";
     bool looks_like_percent = most == 1 && limit > 1 && limit <= 100;
     validation_error(parser->validation, PLACE_KEY(parser->place, option->name),
-                     "%s is %s, but for %s the number that it limits is never %s %s%s",
-                     option->name, number_exact(limit).text, key, is_low ? "below" : "above",
+                     "%s is %s, but %s%s is never %s %s%s", option->name, number_exact(limit).text,
+                     limited, key, is_low ? "below" : "above",
                      number_brief(is_low ? least : most).text,
                      looks_like_percent ? " (20% is 0.2)" : "");
 }
@@ -227,7 +231,7 @@ static void parse_confidence(const struct threshold_parser *parser, const struct
     }
     const char *why = spec->family->no_interval;
     if (why || spec->metric->no_interval) {
-        validation_error(parser->validation, place, "%s has no honest confidence interval: %s",
+        validation_error(parser->validation, place, "confidence cannot be used with %s: %s",
                          spec->key, why ? why : "it is not a statistic of independent units");
     } else if (threshold->variant && threshold_is_regression(threshold)) {
         validation_error(parser->validation, place,
@@ -250,7 +254,7 @@ static void check_narrowing(const struct threshold_parser *parser, const struct 
     }
     if ((threshold->variant || threshold->slice != NOT_SET) && spec->dataset != MAIN_DATASET) {
         validation_error(parser->validation, parser->place,
-                         "variants and slices apply to the main dataset, and %s is not on it",
+                         "only the main dataset has variants and slices, and %s reads another",
                          spec->key);
     }
     if (threshold->kind == LIMIT_GAP && !threshold_spans_groups(threshold)) {

@@ -6,7 +6,7 @@
 static const char *why_different(const struct result *a, const struct result *b)
 {
     if (strcmp(a->metric, b->metric) != 0) {
-        return "the metric is another one";
+        return "the two results are of different metrics";
     }
     if (strcmp(a->version, b->version) != 0) {
         return "the metric's version differs";

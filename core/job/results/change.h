@@ -1,4 +1,4 @@
-/* How two values of one metric compare. Any NaN gives NaN. */
+/* Measures how much worse one value of a metric is than another. Any NaN gives NaN. */
 #pragma once
 
 #include "core/metrics/metric.h"

@@ -153,6 +153,10 @@ static json_t *judged_change_to_json(const struct result *result, const struct r
 {
     double worsening = change_worsening(result->direction, change.before, change.after);
     const char *word = worsening > 0 ? "worse" : worsening < 0 ? "better" : "same";
+    const struct metric *metric = metric_find(result->metric, NULL);
+    if (!change.reason && metric) {
+        change.reason = metric->never_passes;
+    }
     if (other && change.reason) {
         change.before = result_value_at(other, change.key, NULL).score.value;
     }

@@ -2,6 +2,10 @@
 
 #include "core/job/measure/inputs.h"
 
+enum {
+    TREE_BYTES_PER_BYTE = 6 /* what jansson holds for a sample, which is not the arena's */
+};
+
 struct ranked_unit {
     uint32_t unit;
     size_t group;
@@ -214,5 +218,6 @@ bool sample_list_create(const struct evaluation *evaluation, const struct sample
     bool filled =
         context_may_continue(&scratch, error) && fill_list(&scratch, query, *list, units, error);
     arena_destroy(scratch.arena);
-    return filled;
+    return filled &&
+           (arena_charge(arena, TREE_BYTES_PER_BYTE * (*list)->bytes) || FAIL_MEMORY(error));
 }

@@ -59,8 +59,8 @@ void advice_on_threshold(const struct context *context, const struct job_metric 
     context_warn(context,
                  limits_good_side && !is_held_to_champion ? WARNING_LIMIT_ON_WRONG_SIDE
                                                           : WARNING_WORST_VALUE_PASSES,
-                 "the worst value that %s can have is within its min and max. %s is better, so the "
-                 "limit that holds a bad model back is \"%s\"",
+                 "even the worst possible %s would pass. %s is better, so the limit that stops a "
+                 "bad model is \"%s\"",
                  spec->key, is_higher_better ? "Higher" : "Lower", floor_key(spec));
 }
 
@@ -69,8 +69,8 @@ static void advise_on_metric(const struct context *context, const struct job_met
     const struct metric *metric = spec->metric;
     if (has_threshold(spec, LIMIT_DEGRADATION_PERCENT) && !has_floor(spec)) {
         context_warn(context, WARNING_DEGRADATION_WITHOUT_FLOOR,
-                     "%s has a degradation limit but no floor: a model that is dead on clean data "
-                     "too degrades by 0%% and passes. Add a threshold with \"%s\"",
+                     "%s has a degradation limit but no floor: a model that is useless on clean "
+                     "data degrades by 0%% and passes. Add a threshold with \"%s\"",
                      spec->key, floor_key(spec));
     }
     if ((spec->scale_min != metric->min || spec->scale_max != metric->max) &&
@@ -111,10 +111,11 @@ static bool warn_of_reading_options(const struct evaluation *evaluation)
             const json_t *other = json_object_get(earlier, name);
             if (own ? !json_equal(own, other) : other && !json_is_null(other)) {
                 any_differs = true;
-                context_warn(evaluation->context, WARNING_COMPARED_ACROSS_OPTIONS,
-                             "the dataset's \"%s\" is not as in %s, so a change may come from how "
-                             "the inputs were read and not from the model",
-                             name, evaluation->job->compare_to);
+                context_warn(
+                    evaluation->context, WARNING_COMPARED_ACROSS_OPTIONS,
+                    "the dataset's \"%s\" differs from that of %s, so a change may come from how "
+                    "the inputs were read and not from the model",
+                    name, evaluation->job->compare_to);
             }
         }
     }

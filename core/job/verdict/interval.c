@@ -57,8 +57,8 @@ static const char *count_observations(const struct check *check, struct part_val
         }
         double effective = effective_units(value, check->threshold->resamples);
         if (!(effective >= LEAST_EFFECTIVE_UNITS)) {
-            return "so few units carry the value, by their weights or their objects, that a "
-                   "bootstrap would mislead";
+            return "so few units hold most of the weight or of the objects that a bootstrap would "
+                   "mislead";
         }
         *observations = fmin(*observations, fmin(counted, effective));
     }
@@ -88,7 +88,7 @@ static struct confidence_bounds without_spread(const struct check *check, struct
     const struct threshold *threshold = check->threshold;
     if (!is_rate(check->metric->spec.metric)) {
         return (struct confidence_bounds){
-            .why_none = "every resample gave the same value, which shows no spread to bound it by"};
+            .why_none = "every resample gave the same value, so a bootstrap cannot bound it"};
     }
     struct bounds bounds =
         threshold->kind == LIMIT_RANGE

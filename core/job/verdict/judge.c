@@ -100,19 +100,21 @@ static void find_warning(const struct check *check, struct part_values values,
     take_warning(check->warnings, effect, part);
 }
 
-/* Nobody has looked at answers that Assay fetched itself, and misread ones all score 0. */
+/* A model at the worst end of the range cannot degrade. One class or group may honestly be there,
+ * unless Assay fetched the answers itself: nobody has looked at those, and misread ones score 0. */
 static void find_dead_baseline(const struct check *check, struct check_part *part)
 {
     static const struct warning dead = {
         WARNING_NOTHING_TO_DEGRADE,
-        "the model got nothing right on the clean images, so there is nothing to degrade; do its "
-        "labels and its boxes' scale fit the truth's?",
+        "the model got nothing right on the clean input, so there is "
+        "nothing to degrade; do its labels and its scale fit the truth's?",
         NULL};
     enum direction direction = check->metric->spec.direction;
     double worst = direction == HIGHER_IS_BETTER ? 0 : check->metric->spec.metric->max;
-    if (check->job->calls_model && check->threshold->kind == LIMIT_DEGRADATION_PERCENT &&
-        part->before == worst && !check->job->accepted[dead.code] &&
-        take_warning(&dead, EFFECT_NO_PASS, part)) {
+    double clean =
+        check->job->calls_model ? part->before : check->metric->result.clean.overall.score.value;
+    if (check->threshold->kind == LIMIT_DEGRADATION_PERCENT && clean == worst &&
+        !check->job->accepted[dead.code] && take_warning(&dead, EFFECT_NO_PASS, part)) {
         context_warn(check->context, dead.code, "%s", dead.message);
     }
 }
