@@ -35,7 +35,7 @@ bool model_calls_make(struct evaluation *evaluation, struct prediction_set *clea
         .sets = sets,
         .set_count = count,
         .seed = job->seed,
-        .progress = progress_set,
+        .progress = progress_set_step,
         .progress_user_data = evaluation->progress,
     };
     return host->infer(host->user_data, &context, &request, result, error) &&

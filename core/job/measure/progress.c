@@ -24,7 +24,7 @@ void progress_begin_step(struct progress *progress, const char *stage, double we
     report(progress, true);
 }
 
-void progress_set(void *progress, double fraction)
+void progress_set_step(void *progress, double fraction)
 {
     struct progress *own = progress;
     pthread_mutex_lock(&own->mutex);

@@ -19,6 +19,6 @@ struct progress {
 void progress_begin_step(struct progress *progress, const char *stage, double weight);
 
 /* These take a fraction of the current step, and may be called from any thread. `progress` is
- * untyped so that progress_set() can be an inference_request's callback. */
-void progress_set(void *progress, double fraction);
+ * untyped so that progress_set_step() can be an inference_request's callback. */
+void progress_set_step(void *progress, double fraction);
 void progress_add(struct progress *progress, double fraction);
