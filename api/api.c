@@ -79,8 +79,13 @@ static bool start_upload(struct api_call *call)
     return !reply_if_failed(call, call->upload != NULL, NULL, &error);
 }
 
+/* A read may give a large reply, so it gets an arena that can be freed while that is being sent. */
 static void run_handler(struct api_call *call)
 {
+    if (call->route->body == BODY_NONE && call->route->thread >= THREAD_STORE) {
+        struct arena *scratch = arena_scratch(call->request_arena);
+        call->arena = scratch ? scratch : call->arena;
+    }
     if (access_check_subject(call)) {
         call->route->handler(call);
     }
@@ -91,6 +96,7 @@ void api_begin(struct api_call *call)
     call->started_at = clock_steady();
     call->reply.file = -1;
     call->body_file = -1;
+    call->arena = call->request_arena;
     call->body.arena = call->arena;
     assign_request_id(call);
     routes_find(call);
@@ -153,15 +159,19 @@ void api_refuse_wait(struct api_call *call)
 
 void api_add_common_headers(struct api_call *call)
 {
-    const struct api_reply *reply = &call->reply;
-    const bool is_read = reply->status == 200 && strcmp(call->route->method, "GET") == 0;
-    if (reply->file < 0 && (is_read || (call->entity_tag && reply->status < 300))) {
-        entity_tag_add(call);
-    }
+    entity_tag_add(call);
     reply_header(call, "Cache-Control", "private, no-cache");
     reply_header(call, "X-Content-Type-Options", "nosniff");
     reply_header(call, "X-Request-Id", call->id);
     origins_add_cors_headers(call);
+}
+
+void api_free_reply(struct api_call *call)
+{
+    if (call->arena != call->request_arena) {
+        arena_destroy(call->arena);
+        call->arena = call->request_arena;
+    }
 }
 
 /* The query is left out, since clients put secrets in queries. */

@@ -40,4 +40,7 @@ void api_refuse_wait(struct api_call *call);
 /* Adds the headers that every reply has. */
 void api_add_common_headers(struct api_call *call);
 
+/* Frees the memory of a reply whose body is a file, once its headers have been copied. */
+void api_free_reply(struct api_call *call);
+
 void api_end(struct api_call *call);

@@ -69,7 +69,8 @@ struct next_step {
 
 struct api_call {
     struct api *api;
-    struct arena *arena;
+    struct arena *request_arena; /* lasts as long as the call */
+    struct arena *arena;         /* for handlers: that one, or a scratch arena of it */
     struct api_request request;
     struct api_reply reply;
     struct next_step next;

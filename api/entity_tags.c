@@ -1,7 +1,6 @@
 #include "api/entity_tags.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "api/reply.h"
 #include "api/routes.h"
@@ -23,16 +22,26 @@ bool entity_tag_is_listed(const char *header, const char *tag)
     return false;
 }
 
+const char *entity_tag_of(struct arena *arena, struct text body)
+{
+    return arena_printf(arena, "%016" PRIx64, hash_text(body, 0));
+}
+
 void entity_tag_add(struct api_call *call)
 {
-    char hash[17];
-    const char *tag = call->entity_tag;
-    if (!tag) {
-        snprintf(hash, sizeof hash, "%016" PRIx64, hash_text(call->reply.body, 0));
-        tag = hash;
+    const struct api_reply *reply = &call->reply;
+    if (reply->status != 200 && reply->status != 201) {
+        return;
     }
-    if (strcmp(call->route->method, "GET") == 0 &&
-        entity_tag_is_listed(api_request_header(call, "If-None-Match"), tag)) {
+    const bool is_get = strcmp(call->route->method, "GET") == 0;
+    const char *tag = call->entity_tag;
+    if (!tag && is_get && reply->file < 0) {
+        tag = entity_tag_of(call->arena, reply->body);
+    }
+    if (!tag) {
+        return;
+    }
+    if (is_get && entity_tag_is_listed(api_request_header(call, "If-None-Match"), tag)) {
         call->reply.status = 304;
     }
     reply_header(call, "ETag", arena_printf(call->arena, "\"%s\"", tag));

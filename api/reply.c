@@ -4,13 +4,21 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "api/api.h"
+#include "api/entity_tags.h"
 #include "core/job/job.h"
 #include "server/jobs/admission.h"
 #include "server/jobs/views.h"
+#include "server/runtime/files.h"
 #include "server/runtime/json_guard.h"
 #include "server/runtime/log.h"
+#include "server/runtime/temporary.h"
 
 #define PROBLEM_TYPE "application/problem+json"
+
+enum {
+    REPLY_IN_MEMORY_BYTES = 1 << 20
+};
 
 static const struct {
     int status;
@@ -86,12 +94,33 @@ void reply_out_of_memory(struct api_call *call)
                     "\"code\":\"out_of_memory\",\"detail\":\"the server is short of memory\"}\n"));
 }
 
+/* A large reply is sent from a temporary file, so that a slow reader holds no memory. If the disk
+ * is full, it is sent from memory after all. */
+static void move_to_file(struct api_call *call)
+{
+    struct error ignored;
+    int file;
+    call->entity_tag = entity_tag_of(call->arena, call->reply.body);
+    if (!temporary_open(store_temporary_folder(call->api->store), &file, &ignored)) {
+        return;
+    }
+    if (!file_write_all(file, call->reply.body)) {
+        close(file);
+        return;
+    }
+    call->reply.file = file;
+    call->reply.body.data = NULL;
+}
+
 void reply_buffer(struct api_call *call, int status, const char *type, struct buffer *body)
 {
     if (body->failed) {
         reply_out_of_memory(call);
-    } else {
-        reply_text(call, status, type, buffer_text(body));
+        return;
+    }
+    reply_text(call, status, type, buffer_text(body));
+    if (body->size > REPLY_IN_MEMORY_BYTES) {
+        move_to_file(call);
     }
 }
 

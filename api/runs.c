@@ -26,12 +26,36 @@ static bool find_run(struct api_call *call, unsigned parts, struct stored_run *r
     return await_run(call, call->arena, parts, NULL, run);
 }
 
+/* The run's JSON text, and that of its samples unless `samples` is NULL. The store's copy is freed
+ * at once, since a run may take tens of megabytes. False as for await_run(). */
+static bool read_run_text(struct api_call *call, struct buffer *run, struct buffer *samples,
+                          api_handler step)
+{
+    struct arena *scratch = arena_scratch(call->arena);
+    struct stored_run stored;
+    if (!scratch) {
+        reply_out_of_memory(call);
+        return false;
+    }
+    if (!await_run(call, scratch, RUN_DOCUMENT | (samples ? RUN_SAMPLES : 0), step, &stored)) {
+        arena_destroy(scratch);
+        return false;
+    }
+    view_run(run, &stored);
+    if (samples) {
+        buffer_append(samples, stored.samples);
+    }
+    arena_destroy(scratch);
+    if (run->failed || (samples && samples->failed)) {
+        reply_out_of_memory(call);
+    }
+    return call->reply.status == 0;
+}
+
 static void show_when_ended(struct api_call *call)
 {
-    struct stored_run run;
-    if (await_run(call, call->arena, RUN_DOCUMENT, show_when_ended, &run)) {
-        struct buffer out = {.arena = call->arena};
-        view_run(&out, &run);
+    struct buffer out = {.arena = call->arena};
+    if (read_run_text(call, &out, NULL, show_when_ended)) {
         stored_wording_add(&out);
         reply_json_text(call, 200, &out);
     }
@@ -54,27 +78,6 @@ void runs_delete(struct api_call *call)
     if (!reply_if_failed(call, ok, &store_status, &error)) {
         reply_empty(call);
     }
-}
-
-/* The run's JSON text, and that of its samples unless `samples` is NULL. The store's copy is freed
- * at once, since a run may take tens of megabytes. False if it has replied. */
-static bool read_run_text(struct api_call *call, struct buffer *run, struct buffer *samples)
-{
-    struct arena *scratch = arena_scratch(call->arena);
-    struct stored_run stored;
-    if (!scratch) {
-        reply_out_of_memory(call);
-        return false;
-    }
-    if (!await_run(call, scratch, RUN_DOCUMENT | (samples ? RUN_SAMPLES : 0), NULL, &stored)) {
-        return false;
-    }
-    view_run(run, &stored);
-    if (samples) {
-        buffer_append(samples, stored.samples);
-    }
-    arena_destroy(scratch);
-    return true;
 }
 
 /* The filters of a list of samples. An empty one matches null, as the clean input's variant is. */
@@ -151,7 +154,7 @@ void runs_list_samples(struct api_call *call)
         (index != ALL_LISTS &&
          !query_integer(call, "check", 0, "a check's number, from 0, or all", &index)) ||
         (index >= 0 &&
-         (!read_run_text(call, &run, NULL) || !(check = find_check(call, &run, index)))) ||
+         (!read_run_text(call, &run, NULL, NULL) || !(check = find_check(call, &run, index)))) ||
         !find_run(call, RUN_SAMPLES, &stored)) {
         return;
     }
@@ -177,9 +180,6 @@ void runs_list_samples(struct api_call *call)
 /* NULL if it has replied. */
 static const json_t *read_run_tree(struct api_call *call, const char *id)
 {
-    enum {
-        TREE_BYTES_PER_BYTE = 12
-    };
     struct stored_run stored;
     enum store_status store_status;
     struct error error;
@@ -189,9 +189,7 @@ static const json_t *read_run_tree(struct api_call *call, const char *id)
     if (reply_if_failed(call, ok, &store_status, &error)) {
         return NULL;
     }
-    const json_t *run = arena_charge(call->arena, TREE_BYTES_PER_BYTE * stored.document.size)
-                            ? view_run_tree(call->arena, &stored)
-                            : NULL;
+    const json_t *run = view_run_tree(call->arena, &stored);
     if (!run) {
         reply_out_of_memory(call);
     }
@@ -211,14 +209,13 @@ void runs_show_report(struct api_call *call)
 {
     struct buffer run = {.arena = call->arena};
     struct buffer samples = {.arena = call->arena};
-    if (!read_run_text(call, &run, &samples)) {
+    if (!read_run_text(call, &run, &samples, NULL)) {
         return;
     }
     stored_wording_add(&run);
     struct buffer out = {.arena = call->arena};
     struct buffer policy = {.arena = call->arena};
-    if (!samples.failed && report_html_of_text(&out, &run, buffer_text(&samples)) &&
-        report_html_policy(&policy)) {
+    if (report_html_of_text(&out, &run, buffer_text(&samples)) && report_html_policy(&policy)) {
         reply_buffer(call, 200, HTML_TYPE, &out);
         reply_header(call, "Content-Security-Policy", policy.data);
     } else {
@@ -230,7 +227,7 @@ static void reply_with_form(struct api_call *call, const char *type,
                             bool (*write)(struct buffer *out, const json_t *run))
 {
     struct buffer json = {.arena = call->arena};
-    if (!read_run_text(call, &json, NULL)) {
+    if (!read_run_text(call, &json, NULL, NULL)) {
         return;
     }
     const json_t *run = run_excerpt(call->arena, &json);

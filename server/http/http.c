@@ -53,7 +53,12 @@ static enum MHD_Result respond(struct http_request *request)
 {
     api_add_common_headers(&request->call);
     client_set_deadline(request->client, request->call.reply.body.size);
-    return request_respond(request);
+    const bool is_file = request->call.reply.file >= 0;
+    const enum MHD_Result result = request_respond(request);
+    if (is_file) {
+        api_free_reply(&request->call);
+    }
+    return result;
 }
 
 /* Replying before the body closes the connection, so do that only to avoid reading a large body. */
@@ -108,7 +113,7 @@ static void complete(void *data, struct MHD_Connection *connection, void **user_
     if (request) {
         api_end(&request->call);
         client_set_deadline(request->client, 0);
-        arena_destroy(request->call.arena);
+        arena_destroy(request->call.request_arena);
         atomic_fetch_sub(&http->requests_in_progress, 1);
     }
 }

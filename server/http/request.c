@@ -73,7 +73,7 @@ static enum MHD_Result read_preference(void *data, enum MHD_ValueKind kind, cons
 
 static bool read_request(struct http_request *request, const char *method, const char *path)
 {
-    struct request_decoder decoder = {request->call.arena, &request->call.request, false};
+    struct request_decoder decoder = {request->call.request_arena, &request->call.request, false};
     struct api_request *plain = decoder.request;
     /* Copies, since the log line may be written after the connection's memory has gone. */
     plain->method = text_copy(decoder.arena, text_of(method)).data;
@@ -99,7 +99,7 @@ struct http_request *request_create(struct api *api, struct memory_budget *memor
     struct http_request *request = arena ? ARENA_NEW(arena, struct http_request, 1) : NULL;
     if (request) {
         request->call.api = api;
-        request->call.arena = arena;
+        request->call.request_arena = arena;
         request->connection = connection;
         request->client =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;

@@ -4,15 +4,17 @@
 #include "core/job/run/wording.h"
 #include "server/reports/run_excerpt.h"
 
-static bool has_headline(struct json_cursor cursor)
+/* False also if the text cannot be read for lack of memory, which then fails the buffer. */
+static bool lacks_headline(struct json_cursor cursor, struct buffer *run_json)
 {
     cursor_enter_object(&cursor);
     for (struct text key; !cursor.failed && cursor_next_key(&cursor, &key); cursor_skip(&cursor)) {
         if (text_is(key, "headline")) {
-            return true;
+            return false;
         }
     }
-    return false;
+    run_json->failed |= cursor.failed;
+    return !cursor.failed;
 }
 
 static void add_member(struct buffer *out, const json_t *object, const char *key)
@@ -57,7 +59,7 @@ void stored_wording_add(struct buffer *run_json)
     struct arena *arena = run_json->arena;
     struct error error;
     struct json_cursor cursor;
-    if (!run_cursor_start(&cursor, run_json, &error) || has_headline(cursor)) {
+    if (!run_cursor_start(&cursor, run_json, &error) || !lacks_headline(cursor, run_json)) {
         return;
     }
     struct buffer out = {.arena = arena};

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 from command import finish, start
-from service import eventually
+from service import Service, eventually
 from small_jobs import accuracy_job, assert_problem, gauge
 
 PADDING = b" " * (1 << 20)
@@ -88,3 +88,18 @@ def test_abandoned_dry_runs_stop_and_never_hold_up_a_submission(one_worker, remo
         assert one_worker.evaluate(padded(accuracy_job()))["verdict"] == "pass"
     reply = one_worker.call("POST", "/v1/jobs?dry_run=true", accuracy_job(sample={"size": 2}))
     assert len(reply.json()["sample"]["ids"]) == 2
+
+
+def test_readers_stalled_inside_large_replies_hold_no_memory():
+    tags = {f"tag-{number}": "x" * 1000 for number in range(64)}
+    with Service(flags=["--request-memory", "64MiB"]) as service, contextlib.ExitStack() as stack:
+        for _ in range(100):
+            service.evaluate(accuracy_job(tags=tags))
+        for _ in range(16):
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", service.port)))
+            client.sendall(b"GET /v1/runs?limit=100 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert client.recv(12) == b"HTTP/1.1 200"
+        reply = service.call("GET", "/v1/runs?limit=100")
+        assert [item["tags"] for item in reply.json()["items"]] == [tags] * 100
+        known = {"If-None-Match": reply.headers["ETag"]}
+        assert service.call("GET", "/v1/runs?limit=100", headers=known).status == 304
