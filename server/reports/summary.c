@@ -129,7 +129,7 @@ bool report_summary(struct buffer *out, const json_t *run)
         write_text(out, shown.terms);
         buffer_puts(out, ".\n");
     }
-    write_list(out, "Fault", &shown.validation);
+    write_list(out, "Error", &shown.validation);
     if (shown.check_count > 0) {
         write_checks(out, &shown);
     }

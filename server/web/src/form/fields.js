@@ -146,3 +146,25 @@ export function settingsEditor(draft, path, known, options = {}) {
       }),
   ];
 }
+
+/**
+ * One metric, threshold or variant.
+ * @param {Draft} draft
+ * @param {Path} path
+ * @param {string} title
+ * @param {Content[]} content
+ */
+export function formEntry(draft, path, title, ...content) {
+  const heading = el(
+    "div",
+    { class: "toolbar" },
+    el("h3", {}, title),
+    removeButton(draft, path, title),
+  );
+  return el(
+    "div",
+    { class: "entry", role: "group", "aria-label": title, "data-pointer": pointerTo(path) },
+    heading,
+    content,
+  );
+}

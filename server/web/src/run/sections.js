@@ -64,14 +64,19 @@ export function runSections(run, allSamples, checkButton) {
     listed.has(check) && button(samplesLabel(run.checks[check]), () => showCheckSamples(check)),
     checkButton?.(check),
   ];
+  const hasRegressed = run.checks.some(
+    (check) =>
+      check.verdict === "fail" && (check.max_regression ?? check.max_regression_percent) != null,
+  );
   return [
     verdictSection(run, checkButtons),
+    hasRegressed && baselineSection(run),
     failuresSection(run, samples),
     valuesSection(run),
     robustnessSection(run),
     plotsSection(run),
     breakdownSections(run),
-    baselineSection(run),
+    !hasRegressed && baselineSection(run),
     samplesSection(run, samples),
     warningsSection(run),
     protocolSection(run),
