@@ -38,6 +38,10 @@ paths:
           in: query
           description: Only check the job, and list its sample if it has one.
           schema: {type: boolean, default: false}
+        - name: columns
+          in: query
+          description: With dry_run, list the columns of the dataset's table instead of its sample.
+          schema: {type: boolean, default: false}
         - name: Idempotency-Key
           in: header
           description: The same key and job give the same job again; another job gives 422.
@@ -1197,6 +1201,7 @@ components:
       required: [valid, sample]
       properties:
         valid: {type: boolean}
+        columns: {type: array, items: {type: string}}
         sample: {$ref: '#/components/schemas/Sampling'}
 
     JobOrDryRun:

@@ -22,31 +22,39 @@ static bool admit(struct api_call *call, struct arena *arena, json_t **request, 
     return !reply_if_not_admitted(call, ok, &admission, PROBLEM_INVALID_JOB, &error);
 }
 
-/* Takes the sample's reference. */
-static void reply_valid(struct api_call *call, json_t *sample)
+struct dry_run {
+    const struct job *job;
+    bool lists_columns;
+    json_t *sample; /* these two are new references, or NULL */
+    json_t *columns;
+};
+
+/* Takes the references. */
+static void reply_valid(struct api_call *call, const struct dry_run *dry)
 {
-    json_t *reply = json_object();
-    json_put(&reply, "valid", json_true());
-    json_put(&reply, "sample", sample);
-    reply_json(call, 200, reply);
+    reply_json(
+        call, 200,
+        json_pack("{sb so? so*}", "valid", true, "sample", dry->sample, "columns", dry->columns));
 }
 
-static bool list_sample(const struct context *context, const struct job *job,
-                        const struct job_host *host, void *sample, struct error *error)
+static bool read_inputs(const struct context *context, const struct job *job,
+                        const struct job_host *host, void *data, struct error *error)
 {
-    return job_list_sample(context, job, host, sample, error);
+    struct dry_run *dry = data;
+    return dry->lists_columns ? job_list_columns(context, job, host, &dry->columns, error)
+                              : job_list_sample(context, job, host, &dry->sample, error);
 }
 
-static void reply_with_sample(struct api_call *call)
+static void reply_after_reading(struct api_call *call)
 {
-    const struct job *job = call->state;
+    struct dry_run dry = *(const struct dry_run *)call->state;
+    const struct job *job = dry.job;
     struct attempt attempt;
-    json_t *sample;
     struct error error;
     attempt_begin(&attempt, call->api->attempts,
                   (struct attempt_terms){.is_abandoned = &call->is_abandoned});
-    if (attempt_run(&attempt, job, list_sample, &sample, &error)) {
-        reply_valid(call, sample);
+    if (attempt_run(&attempt, job, read_inputs, &dry, &error)) {
+        reply_valid(call, &dry);
     } else if (attempt_stop_cause(&attempt) == STOP_TIMED_OUT) {
         reply_core_problem(call, attempt_timeout_problem(job));
     } else if (attempt_stop_cause(&attempt) == STOP_SHUTDOWN) {
@@ -57,21 +65,22 @@ static void reply_with_sample(struct api_call *call)
     attempt_end(&attempt);
 }
 
-static void dry_run(struct api_call *call, json_t *request)
+static void dry_run(struct api_call *call, json_t *request, bool lists_columns)
 {
     struct new_job unused;
     if (!admit(call, call->arena, &request, true, &unused)) {
         return;
     }
     struct validation validation = {.arena = call->arena};
-    const struct job *job = job_parse(request, &validation);
-    if (!job) {
+    struct dry_run *dry = ARENA_NEW(call->arena, struct dry_run, 1);
+    if (!dry || !(dry->job = job_parse(request, &validation))) {
         reply_out_of_memory(call);
-    } else if (job_has_sample(job)) {
-        call->state = job;
-        api_continue(call, THREAD_DRY_RUN, reply_with_sample);
+    } else if (lists_columns || job_has_sample(dry->job)) {
+        dry->lists_columns = lists_columns;
+        call->state = dry;
+        api_continue(call, THREAD_DRY_RUN, reply_after_reading);
     } else {
-        reply_valid(call, json_null());
+        reply_valid(call, dry);
     }
 }
 
@@ -193,7 +202,13 @@ static bool check_model(struct api_call *call, const json_t *request)
 void jobs_submit(struct api_call *call)
 {
     bool is_dry_run = false;
-    if (!query_flag(call, "dry_run", &is_dry_run) || !query_wait(call)) {
+    bool lists_columns = false;
+    if (!query_flag(call, "dry_run", &is_dry_run) || !query_flag(call, "columns", &lists_columns) ||
+        !query_wait(call)) {
+        return;
+    }
+    if (lists_columns && !is_dry_run) {
+        reply_problem(call, PROBLEM_PARAMETER, "columns: it is only for dry_run=true");
         return;
     }
     /* The tree is large, and a request may wait for minutes after it is stored. */
@@ -201,7 +216,7 @@ void jobs_submit(struct api_call *call)
     json_t *request = body_parse(call, scratch);
     const bool may_submit = request && check_model(call, request);
     if (may_submit && is_dry_run) {
-        dry_run(call, request);
+        dry_run(call, request, lists_columns);
     } else if (may_submit) {
         enqueue(call, scratch, request);
     }

@@ -194,3 +194,22 @@ bool job_list_sample(const struct context *context, const struct job *job,
     json_decref(file_names);
     return *sample || FAIL_MEMORY(error);
 }
+
+bool job_list_columns(const struct context *context, const struct job *job,
+                      const struct job_host *host, json_t **names, struct error *error)
+{
+    const struct job_dataset *dataset = &job->datasets[MAIN_DATASET];
+    const struct job_inputs inputs = {.path = dataset->inputs.path, .table = dataset->inputs.table};
+    for (enum data_kind kind = 0; inputs.table && kind < DATA_KIND_COUNT; kind++) {
+        if (dataset->holds[kind] && loader_of(kind)->list_columns) {
+            struct input_sources sources = {0};
+            if (!inputs_open(context, host, &inputs, &sources, error)) {
+                return false;
+            }
+            const struct load_request request = {.table = sources.table,
+                                                 .options = &dataset->options[kind]};
+            return loader_of(kind)->list_columns(context, &request, names, error);
+        }
+    }
+    return FAIL(error, "columns are listed only for a job whose dataset is one \"table\"");
+}

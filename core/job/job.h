@@ -66,6 +66,10 @@ bool job_has_sample(const struct job *job);
 bool job_list_sample(const struct context *context, const struct job *job,
                      const struct job_host *host, json_t **sample, struct error *error);
 
+/* For a dry run: the names of the columns of the main dataset's `table`. It also needs a worker. */
+bool job_list_columns(const struct context *context, const struct job *job,
+                      const struct job_host *host, json_t **names, struct error *error);
+
 /* RFC 9457 problem details: {"type", "title", "status", "code", "detail"}, and for a validation
  * also "errors": [{"pointer", "detail"}]. */
 json_t *problem_create(int status, const char *code, const char *title, const char *detail);

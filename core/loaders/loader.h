@@ -57,6 +57,9 @@ struct loader {
 
     /* The rest are optional. */
 
+    /* The names of the columns of `request->table`, as a new reference. It reads only the head. */
+    bool (*list_columns)(const struct context *context, const struct load_request *request,
+                         json_t **names, struct error *error);
     bool (*is_weighted)(const struct dataset *dataset);
     /* The dataset's name for a class that a threshold names, such as "1" for "true". */
     struct text (*class_name)(const struct dataset *dataset, struct text written);

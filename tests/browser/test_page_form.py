@@ -263,12 +263,27 @@ def test_a_job_that_is_discarded_during_an_upload_is_not_sent(browser, empty_ser
     assert empty_service.get("/v1/jobs")["items"] == []
 
 
+def test_a_files_columns_are_offered_for_each_role(browser, service, tmp_path):
+    browser.open(f"{service.url}/#/new")
+    browser.choose("Files", "table")
+    add(browser, "Add a metric", "regression.mae")
+    upload(browser, "/dataset/table", tmp_path / "sales.csv", 'sold;"our; guess"\n1;3\n')
+    assert browser.sees("Found: sold, our; guess.")
+    for role, choice in [("label", 0), ("prediction", 1)]:
+        box = browser.control(role)
+        offered = browser.all(f"#{box.get_dom_attribute('list')} option")
+        box.send_keys(offered[choice].get_attribute("value"))
+    browser.press("Submit")
+    assert browser.sees("2", '[aria-label="What was measured"] strong')
+
+
 @pytest.mark.parametrize(
     ("metric", "pointer", "setting"),
     [
         ("regression.mae", "/dataset", "encoding"),
         ("object_detection.map", "/dataset", "box_format"),
         ("regression.mae", "/dataset", "history"),
+        ("regression.mae", "/dataset", "sheet"),
         ("regression.mae", "/thresholds/0", "min_pass_rate"),
     ],
 )

@@ -252,6 +252,20 @@ static bool load_table(const struct context *context, const struct load_request 
     return made;
 }
 
+static bool list_columns(const struct context *context, const struct load_request *request,
+                         json_t **names, struct error *error)
+{
+    struct table_reader reader = {.source = request->table, .options = request->options};
+    if (!table_reader_open(context, &reader, error)) {
+        return false;
+    }
+    *names = json_array();
+    for (size_t i = 0; i < reader.name_count; i++) {
+        json_push(names, json_of_text(reader.names[i]));
+    }
+    return *names || FAIL_MEMORY(error);
+}
+
 const struct loader table_loader = {
     .units = "rows",
     .options =
@@ -266,6 +280,7 @@ const struct loader table_loader = {
     .can_infer = true,
     .reads_logs = true,
     .load = load_table,
+    .list_columns = list_columns,
     .is_weighted = table_is_weighted,
     .class_name = table_class_name,
     .fingerprint_roles = table_fingerprint_roles,

@@ -75,6 +75,7 @@ export function dataGroup(draft, schema) {
     columnsEditor(
       draft,
       chosen.flatMap(({ roles }) => roles),
+      schema.families.regression.dataset,
     ),
     field(draft, ["slice_by"], "Columns to slice by, one a line", { type: "lines" }, "optional"),
   );
