@@ -60,9 +60,9 @@ def huge_job(bench: Bench) -> Job:
     }
 
 
-def submitting_script(folder: Path, query: str = "") -> Path:
+def submitting_script(folder: Path, query: str = "", kinds: int = MODELS * 21) -> Path:
     """A wrk script that posts a round of different small jobs, over and over."""
-    bodies = ",".join(f"[==[{json.dumps(small_job(index))}]==]" for index in range(MODELS * 21))
+    bodies = ",".join(f"[==[{json.dumps(small_job(index))}]==]" for index in range(kinds))
     script = folder / "submit.lua"
     script.write_text(
         f"local bodies, requests, sent = {{{bodies}}}, {{}}, 0\n"

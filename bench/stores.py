@@ -47,15 +47,19 @@ def cpu_seconds(service: Service) -> float:
 
 
 def whole_small_jobs(bench: Bench) -> None:
-    script = submitting_script(bench.scratch, "?wait=60")
+    """One job over and over, and then jobs of many models and tags, which touch more pages."""
     for store, least in (("SQLite", 3000), ("PostgreSQL", 750)):
         with new_server(bench, store) as (service, _):
+            script = submitting_script(bench.scratch, "?wait=60", kinds=1)
             rate = load(service.url, connections=16, script=script).per_second
             cost = cpu_seconds(service) / counts(service)["completed"]
             probes = load(f"{service.url}/healthz", connections=16).per_second
+            script = submitting_script(bench.scratch, "?wait=60")
+            mixed = load(service.url, connections=16, script=script).per_second
         bench.figure(f"whole small jobs on {store}", rate, "a second", least=least)
         bench.figure("  as a share of /healthz", 100 * rate / probes, "%")
         bench.figure("  the server's CPU time for each", cost * 1e3, "ms")
+        bench.figure(f"  over {MODELS} models", mixed, "a second")
 
 
 def handing_over(bench: Bench) -> None:

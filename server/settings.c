@@ -28,7 +28,7 @@ static const struct flag flags[] = {
     FLAG("data-root", FLAG_TEXT, data_root, .value_name = "DIR",
          .help = "The folder that file: refs may read. Without it they are refused"),
     FLAG("workers", FLAG_INTEGER, workers, .max = 1024,
-         .help = "Jobs that run at once, beside one more for quick jobs; 0 runs none (default: one "
+         .help = "Jobs that run at once, beside a few quick ones; 0 runs none (default: one "
                  "a core)"),
     FLAG("cache-size", FLAG_BYTES, cache_size, .fallback = "4GiB",
          .help = "Disk space in --state for copies of uploads from S3; 0 keeps none"),

@@ -4,6 +4,12 @@
 #include "server/jobs/host.h"
 #include "server/store/queue.h"
 
+enum {
+    /* Workers beyond --workers, which take only quick jobs. Such a job spends most of its time
+     * waiting for a commit, and this many can share one. */
+    QUICK_WORKERS = 8
+};
+
 enum stop_cause {
     STOP_NONE,
     STOP_CANCELLED, /* or its lease was lost, or its dry run's client has gone */

@@ -70,7 +70,7 @@ static void beat(void *data)
 struct leases *leases_start(const struct resources *resources, struct attempts *attempts,
                             struct error *error)
 {
-    const size_t limit = (size_t)resources->settings->workers + 1;
+    const size_t limit = (size_t)resources->settings->workers + QUICK_WORKERS;
     struct leases *leases = malloc(sizeof *leases + limit * sizeof(struct heartbeat));
     if (!leases) {
         (void)FAIL_MEMORY(error);

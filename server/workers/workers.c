@@ -1,7 +1,7 @@
 /* Each worker claims jobs until none is left, then sleeps until the store tells of a new one.
  *
- * The last worker is for quick jobs, so that they never wait for long ones to end. It gives each
- * job a moment of CPU time, and puts one that needs more back in the queue, marked as long.
+ * The last few workers are for quick jobs, so that those never wait for long ones to end. They give
+ * each job a moment of CPU time, and put one that needs more back in the queue, marked as long.
  *
  * Only the first worker takes a job that has lost two leases. So a job that keeps killing the
  * server never runs beside another that it has already interrupted twice, and is the only one to
@@ -36,7 +36,7 @@ struct workers {
     struct leases *leases;
     struct job_statistics statistics;
     atomic_bool is_draining;
-    _Atomic int64_t last_start; /* of a job on any worker but the last, by clock_steady() */
+    _Atomic int64_t last_start; /* of a job on a worker that takes any job, by clock_steady() */
     pthread_mutex_t mutex;      /* guards what follows, and each `is_asleep` */
     uint64_t arrivals;          /* tells a worker that a job came while it found the queue empty */
     size_t active;              /* threads that have not returned */
@@ -59,7 +59,7 @@ static void wake_all(struct workers *workers)
     }
 }
 
-/* One job wakes the first sleeper, so the worker for quick jobs is the last resort. */
+/* One job wakes the first sleeper, so the workers for quick jobs are the last resort. */
 static void note_queued(void *data, const char *id)
 {
     struct workers *workers = data;
@@ -134,7 +134,7 @@ struct workers *workers_create(struct resources *resources, struct attempts *att
                                struct error *error)
 {
     const struct settings *settings = resources->settings;
-    const size_t count = settings->workers > 0 ? (size_t)settings->workers + 1 : 0;
+    const size_t count = settings->workers > 0 ? (size_t)settings->workers + QUICK_WORKERS : 0;
     struct workers *workers = calloc(1, sizeof *workers + count * sizeof(struct worker));
     if (!workers) {
         (void)FAIL_MEMORY(error);
@@ -146,10 +146,10 @@ struct workers *workers_create(struct resources *resources, struct attempts *att
                                                &workers->statistics, &workers->is_draining};
     workers->count = count;
     for (size_t i = 0; i < count; i++) {
-        workers->each[i] = (struct worker){
-            .all = workers,
-            .woken = PTHREAD_COND_INITIALIZER,
-            .claim = {.quick_only = i + 1 == count, .most_lost_leases = i == 0 ? INT64_MAX : 1}};
+        workers->each[i] = (struct worker){.all = workers,
+                                           .woken = PTHREAD_COND_INITIALIZER,
+                                           .claim = {.quick_only = i >= (size_t)settings->workers,
+                                                     .most_lost_leases = i == 0 ? INT64_MAX : 1}};
     }
     return workers;
 }
