@@ -1,4 +1,5 @@
-/* What the store keeps of a request or a run, beside the document itself. */
+/* Makes what the store keeps for a job: its summary, and at its end the run with its tags and its
+ * points of history. */
 #pragma once
 
 #include "core/job/job.h"

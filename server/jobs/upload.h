@@ -1,4 +1,4 @@
-/* Bytes on their way into the store, hashed as they come, and the refs that name them. */
+/* Receives an upload into a temporary file, hashing it as it comes, and looks up refs to uploads. */
 #pragma once
 
 #include "core/base/context.h"

@@ -6,7 +6,7 @@
 
 #include "core/base/timestamp.h"
 
-/* Since 1970. It can step, so it is for records and never for deadlines. */
+/* Since 1970. The system's clock can be set, so this is for records and never for deadlines. */
 int64_t clock_now(void);
 
 /* For deadlines and durations. */
@@ -34,6 +34,6 @@ static inline int64_t clock_duration(double seconds)
  * 0. True once the pauses have stopped growing. */
 bool clock_back_off(int64_t *pause);
 
-/* 2025-05-01T09:00:00.250125Z. Nothing is rounded off, so a time that a reply shows selects
- * exactly when it comes back in a filter. */
+/* 2025-05-01T09:00:00.250125Z. No digit is dropped, so a time from a reply can be used in a
+ * filter exactly. */
 struct timestamp_text clock_format(int64_t timestamp);

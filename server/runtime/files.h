@@ -1,4 +1,4 @@
-/* Small steps on files, with failures explained. */
+/* Reading, writing and syncing files, with errors that name the file. */
 #pragma once
 
 #include <errno.h>

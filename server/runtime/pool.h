@@ -1,4 +1,4 @@
-/* The threads that jobs' parallel loops borrow. All of a process's jobs share one pool. */
+/* The thread pool that runs jobs' parallel loops. All of a process's jobs share one pool. */
 #pragma once
 
 #include "core/base/context.h"

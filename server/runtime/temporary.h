@@ -1,4 +1,4 @@
-/* Room on disk for bytes on their way in or out. */
+/* Temporary files. */
 #pragma once
 
 #include "core/base/error.h"

@@ -16,7 +16,7 @@ struct ticker {
 };
 
 /* False once the ticker should stop. */
-static bool rest(struct ticker *ticker)
+static bool pause_between_calls(struct ticker *ticker)
 {
     const int64_t deadline = clock_steady() + ticker->pause;
     pthread_mutex_lock(&ticker->mutex);
@@ -32,7 +32,7 @@ static void *run(void *argument)
     struct ticker *ticker = argument;
     do {
         ticker->tick(ticker->data);
-    } while (rest(ticker));
+    } while (pause_between_calls(ticker));
     return NULL;
 }
 

@@ -1,10 +1,10 @@
 #include "server/runtime/written_json.h"
 
 /* jansson says what it expected, and not which common habit is to blame. */
-static const char *likely_cause(struct text text, const json_error_t *fault)
+static const char *likely_cause(struct text text, const json_error_t *syntax)
 {
-    struct text read = {text.data, (size_t)fault->position};
-    if (json_error_code(fault) == json_error_invalid_utf8) {
+    struct text read = {text.data, (size_t)syntax->position};
+    if (json_error_code(syntax) == json_error_invalid_utf8) {
         return "; save it as UTF-8";
     }
     if (read.size == 0 || read.size > text.size) {
@@ -23,12 +23,12 @@ static const char *likely_cause(struct text text, const json_error_t *fault)
 
 json_t *written_json_parse(struct arena *arena, struct text text, struct error *error)
 {
-    json_error_t fault;
+    json_error_t syntax;
     json_t *value =
-        json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault);
+        json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &syntax);
     if (!value) {
-        error_set(error, ERROR_INPUT, "line %d, column %d: %s%s", fault.line, fault.column,
-                  fault.text, likely_cause(text, &fault));
+        error_set(error, ERROR_INPUT, "line %d, column %d: %s%s", syntax.line, syntax.column,
+                  syntax.text, likely_cause(text, &syntax));
         return NULL;
     }
     if (!json_owned_by(arena, value)) {

@@ -1,4 +1,4 @@
-/* JSON that a person wrote, such as a job. */
+/* Parses JSON that a person wrote, such as a job, and explains the common mistakes. */
 #pragma once
 
 #include "core/base/error.h"

@@ -357,7 +357,7 @@ bool sqlite_copy(const char *path, const char *copy, struct error *error)
 const struct db_driver sqlite_driver = {
     .dialect = "sqlite",
     .first_schema = 1,
-    .reader_limit = 16,
+    .reader_limit = 128, /* more than there are threads, so that a poll never waits */
     .open = open_connection,
     .close = close_connection,
     .is_usable = is_usable,
