@@ -161,10 +161,14 @@ static void reply_accepted(struct api_call *call, int status, const struct job_r
     reply_header(call, "Location", arena_printf(call->arena, "/v1/jobs/%s", job->id));
 }
 
+/* If the store fails meanwhile, the job has still been accepted, and the client must be told so. */
 static void reply_when_ended(struct api_call *call)
 {
     struct job_record job;
     if (!jobs_find(call, call->job_id, &job)) {
+        if (call->reply.status == 503) {
+            reply_accepted(call, 202, call->state);
+        }
         return;
     }
     if (job_has_ended(job.status)) {
@@ -177,16 +181,21 @@ static void reply_when_ended(struct api_call *call)
 static void enqueue(struct api_call *call, struct arena *scratch, json_t *request)
 {
     struct idempotency idempotency = {0};
-    struct job_record job = {0};
-    if (!find_repeat(call, request, &idempotency, &job) ||
-        (!job.id && !add(call, scratch, request, idempotency, &job))) {
+    struct job_record *job = ARENA_NEW(call->arena, struct job_record, 1);
+    if (!job) {
+        reply_out_of_memory(call);
         return;
     }
-    call->job_id = job.id;
-    if (call->wait_until && job_has_ended(job.status)) {
-        reply_accepted(call, 200, &job);
-    } else if (!query_wait_for_change(call, job.id, THREAD_LOOKUP, reply_when_ended)) {
-        reply_accepted(call, 202, &job);
+    if (!find_repeat(call, request, &idempotency, job) ||
+        (!job->id && !add(call, scratch, request, idempotency, job))) {
+        return;
+    }
+    call->job_id = job->id;
+    call->state = job;
+    if (call->wait_until && job_has_ended(job->status)) {
+        reply_accepted(call, 200, job);
+    } else if (!query_wait_for_change(call, job->id, THREAD_LOOKUP, reply_when_ended)) {
+        reply_accepted(call, 202, job);
     }
 }
 

@@ -11,6 +11,7 @@
 #include "server/cli/terminal.h"
 #include "server/commands/commands.h"
 #include "server/runtime/files.h"
+#include "server/runtime/machine.h"
 #include "server/runtime/pool.h"
 
 struct transform_settings {
@@ -270,7 +271,7 @@ static const char *list_transforms(struct arena *arena)
 int transform_command(int argc, char **argv)
 {
     struct transform_batch batch = {.context.arena = arena_create(SIZE_MAX, NULL),
-                                    .settings.threads = (int64_t)pool_core_count()};
+                                    .settings.threads = (int64_t)machine_core_count()};
     if (!batch.context.arena) {
         return terminal_error("out of memory");
     }

@@ -186,7 +186,8 @@ bool dispatcher_advance(struct dispatcher *dispatcher, struct http_request *requ
     return true;
 }
 
-/* Called with the mutex held. A step for the store's threads goes straight to their queue. */
+/* Called with the mutex held. A step for the store's threads goes straight to their queue. At a
+ * shutdown those threads are gone, and the HTTP thread gives the last answer. */
 static void wake(struct dispatcher *dispatcher, struct http_request *request)
 {
     atomic_fetch_sub(&dispatcher->api->waiter_count, 1);
@@ -194,6 +195,7 @@ static void wake(struct dispatcher *dispatcher, struct http_request *request)
         request->task = (struct task){.run = run_and_resume, .data = request};
         task_queue_push(dispatcher->threads[THREAD_STORE], &request->task);
     } else {
+        request->call.next.thread = THREAD_HTTP;
         MHD_resume_connection(request->connection);
     }
 }

@@ -7,7 +7,7 @@
 #include "server/http/dispatcher.h"
 #include "server/runtime/clock.h"
 #include "server/runtime/files.h"
-#include "server/runtime/pool.h"
+#include "server/runtime/machine.h"
 #include "server/runtime/ticker.h"
 
 enum {
@@ -183,7 +183,7 @@ static bool start_daemon(struct http_server *http, struct arena *arena, int sock
     if (!read_tls_options(arena, settings, tls, error)) {
         return false;
     }
-    const size_t cores = pool_core_count();
+    const size_t cores = machine_core_count();
     const unsigned silence = (unsigned)(settings->client_timeout / MICROSECONDS_PER_SECOND) + 1;
     http->daemon =
         MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |

@@ -1,4 +1,5 @@
-/* Receives an upload into a temporary file, hashing it as it comes, and looks up refs to uploads. */
+/* Receives an upload into a temporary file, hashing it as it comes, and looks up refs to uploads.
+ */
 #pragma once
 
 #include "core/base/context.h"

@@ -9,8 +9,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "server/runtime/machine.h"
-
 struct pool_loop {
     struct pool_loop *next;
     const struct pool_loop *outer; /* the loop from whose thread it was posted */
@@ -33,11 +31,6 @@ struct pool {
 };
 
 static _Thread_local const struct pool_loop *current_loop;
-
-size_t pool_core_count(void)
-{
-    return machine_core_count();
-}
 
 static void close_loop(struct pool *pool, const struct pool_loop *loop)
 {

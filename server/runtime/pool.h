@@ -3,9 +3,6 @@
 
 #include "core/base/context.h"
 
-/* The cores that this process may run on. */
-size_t pool_core_count(void);
-
 /* Starts `threads` - 1 threads, since a loop's caller is its first thread. NULL on failure. */
 struct executor *pool_create(size_t threads);
 

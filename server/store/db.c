@@ -94,14 +94,18 @@ struct text db_column_borrowed(struct db *db, struct db_rows *row, int column)
     return db->failed ? (struct text){0} : driver_of(db)->text(db, row, column);
 }
 
-struct text db_column(struct db *db, struct db_rows *row, int column)
+struct text db_copy(struct db *db, struct text text)
 {
-    const struct text text = db_column_borrowed(db, row, column);
     const struct text copy = text.data ? text_copy(db->arena, text) : text;
     if (text.data && !copy.data) {
         db_fail_memory(db);
     }
     return copy;
+}
+
+struct text db_column(struct db *db, struct db_rows *row, int column)
+{
+    return db_copy(db, db_column_borrowed(db, row, column));
 }
 
 int64_t db_column_integer(struct db *db, struct db_rows *row, int column)

@@ -87,6 +87,9 @@ struct text db_column_borrowed(struct db *db, struct db_rows *row, int column);
 /* 0 for NULL, and 0 or 1 for a condition. */
 int64_t db_column_integer(struct db *db, struct db_rows *row, int column);
 
+/* A copy in the arena. NULL data stays NULL. */
+struct text db_copy(struct db *db, struct text text);
+
 /* Zeroed memory in the arena, or NULL once the use has failed. */
 void *db_alloc(struct db *db, size_t count, size_t size);
 

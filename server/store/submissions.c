@@ -119,16 +119,16 @@ static void add_job(struct db *db, void *data)
     if (*submission->status) {
         return;
     }
-    *submission->job =
-        (struct job_record){.id = submission->id,
-                            .created_at = db_column_integer(db, row, 0),
-                            .number = db_column_integer(db, row, 1),
-                            .change = db_column_integer(db, row, 1),
-                            .model = job->model,
-                            .submitted_by = job->submitted_by ? job->submitted_by : "",
-                            .policy = job->policy,
-                            .policy_version = job->policy_version,
-                            .summary = job->summary};
+    *submission->job = (struct job_record){
+        .id = submission->id,
+        .created_at = db_column_integer(db, row, 0),
+        .number = db_column_integer(db, row, 1),
+        .change = db_column_integer(db, row, 1),
+        .model = db_copy(db, db_string(job->model).text).data,
+        .submitted_by = db_copy(db, text_of(job->submitted_by ? job->submitted_by : "")).data,
+        .policy = db_copy(db, db_string(job->policy).text).data,
+        .policy_version = job->policy_version,
+        .summary = db_copy(db, job->summary)};
     insert_job(db, job, submission->job);
 }
 

@@ -167,7 +167,7 @@ bool local_run(struct run_state *state, struct error *error)
         return false;
     }
     struct executor *pool =
-        pool_create(settings->workers > 0 ? (size_t)settings->workers : pool_core_count());
+        pool_create(settings->workers > 0 ? (size_t)settings->workers : machine_core_count());
     local.context = (struct context){.arena = arena_create(memory_limit(state), NULL),
                                      .executor = pool,
                                      .cancelled = state->context.cancelled};

@@ -224,7 +224,12 @@ def test_a_quick_job_passes_long_ones_whatever_their_size(fresh):
     fresh.start()
     long_ids = [fresh.submit(endless_job(fresh)) for _ in range(3)]
     assert fresh.evaluate(accuracy_job())["verdict"] == "pass"
-    assert {status_of(fresh, each) for each in long_ids} == {"running", "queued"}
+    eventually(
+        lambda: (
+            sorted(status_of(fresh, each) for each in long_ids) == ["queued", "queued", "running"]
+        )
+    )
+    assert fresh.evaluate(accuracy_job())["verdict"] == "pass"
 
 
 def test_jobs_are_listed_by_their_end_and_in_the_order_of_the_queue(one_worker, remote):
