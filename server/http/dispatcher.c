@@ -154,6 +154,9 @@ static bool suspend_to_wait(struct dispatcher *dispatcher, struct http_request *
 {
     if (!has_room_to_wait(dispatcher)) {
         api_refuse_wait(&request->call);
+        if (dispatcher->is_closed) {
+            request->call.next.thread = THREAD_HTTP;
+        }
         return false;
     }
     if (has_missed_change(dispatcher, request)) {
