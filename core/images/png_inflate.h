@@ -1,7 +1,8 @@
 /* Inflates a PNG's pixel data with ISA-L, and hands it to libpng as uncompressed deflate blocks.
  *
  * libpng asks zlib for one row at a time, which on the long runs of a label map takes zlib's
- * slowest path. This halves the time to read such a map. libpng still does everything else. */
+ * slowest path. This saves over a third of the time to read such a map. libpng still does
+ * everything else. */
 #pragma once
 
 #include "core/base/error.h"
