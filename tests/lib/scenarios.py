@@ -351,7 +351,7 @@ SCENARIOS = [
         lambda rng, _: {"label": round(rng.uniform(50, 150), 2)},
         forecast,
         FORECASTS,
-        # H dataset={"history": {"text": "label\n90\n120\n80\n"}}
+        dataset={"history": {"text": "label\n90\n120\n80\n"}},
     ),
     Scenario(
         "intervals",

@@ -1,5 +1,6 @@
 #include "core/metrics/regression/family.h"
 
+#include "core/metrics/regression/history.h"
 #include "core/metrics/tabular/roles.h"
 
 const struct role role_mean = {.name = "mean", .type = COLUMN_NUMBER, .side = ROLE_PREDICTIONS};
@@ -18,10 +19,12 @@ const struct family regression_family = {
     .display_name = "Regression and forecasts",
     .keywords = STRINGS("forecasting", "time series"),
     .data = DATA_TABLE,
-    .reference = "scikit-learn, sklearn.metrics; properscoring for CRPS",
+    .reference =
+        "scikit-learn, sklearn.metrics; utilsforecast for scaled errors; properscoring for CRPS",
     .schema = "table_v1",
     .task_type = "regression",
     .required_columns = STRINGS("label", "prediction, mean or quantile_0.5"),
     .roles = ROLES(&role_actual, &role_forecast, &role_mean, &role_std, &role_quantiles,
-                   &role_members, &role_weight),
+                   &role_members, &role_series, &role_history_label, &role_history_series,
+                   &role_history_timestamp, &role_weight),
 };

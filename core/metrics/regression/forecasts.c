@@ -126,8 +126,9 @@ bool forecasts_describe(const struct scope *scope, const struct config *config, 
         return false;
     }
     const struct column *median = quantiles_find(quantiles, 0.5);
-    return describe_row(scope, ROLES(&role_actual, &role_forecast, &role_mean, &role_std), unit,
-                        facts, error) &&
+    return describe_row(scope,
+                        ROLES(&role_series, &role_actual, &role_forecast, &role_mean, &role_std),
+                        unit, facts, error) &&
            (!median ||
             describe_add(facts, "median", json_of_number(median->numbers[unit]), error)) &&
            describe_spread(table, &role_quantiles, unit,

@@ -166,8 +166,11 @@ static bool choose_rows(const struct scope *scope, const struct config *config,
     bool by_cycle = wants_last && machines && table_column(table, &role_cycle);
     *rows = rows_resampled(scope);
     rows->selection = by_cycle ? machines->last_rows : rows->selection;
-    if (machines && machines->unit_count < rows->selection.count) {
-        output->no_interval = "rows of one unit are not independent: score one row for each unit";
+    const char *resampled_by = scope->dataset->cluster_column;
+    if (machines && machines->unit_count < rows->selection.count &&
+        !(resampled_by && strcmp(resampled_by, table_column(table, &role_unit)->name) == 0)) {
+        output->no_interval =
+            "rows of one unit are not independent: set \"resample_by\" to the unit's column";
     }
     return ADD_TO_PROTOCOL(output, "scored_rows",
                            json_string(by_cycle ? "each unit's highest cycle" : "all"), error);

@@ -176,7 +176,7 @@ def test_a_text_past_the_limit_is_refused(service):
 def test_supplied_scores(service, seed):
     rng = random.Random(seed)
     rows = [
-        {"gain": rng.gauss(0, 1), "ok": rng.randrange(2), "words": rng.randrange(9)}
+        {"gain": rng.gauss(0, 1), "ok": rng.random() < 0.8, "words": rng.randrange(9)}
         for _ in range(500)
     ]
     higher = {"direction": "higher_is_better"}
@@ -206,3 +206,77 @@ def test_supplied_scores(service, seed):
             )
         )
     check(service, rng, rows, references, seed % 2)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_forecasts_of_many_series(service, seed):
+    rng = random.Random(seed)
+    season = 1 + 2 * seed
+    pasts = {f"sku{i}": [rng.gauss(i, 3) for _ in range(rng.randrange(8, 30))] for i in range(40)}
+    history = [
+        {"series": name, "timestamp": f"2026-01-{day + 1:02}", "label": label}
+        for name, past in pasts.items()
+        for day, label in enumerate(past)
+    ]
+    if seed:
+        rng.shuffle(history)
+    rows = [
+        {
+            "series": rng.choice(list(pasts)[5:]),
+            "label": rng.randrange(-2, 9),
+            "prediction": rng.gauss(4, 2),
+        }
+        for _ in range(300)
+    ]
+
+    def errors(own):
+        return np.subtract(own["prediction"], own["label"])
+
+    def scaled(power):
+        def of_series(own, name):
+            weights = np.multiply(own["w"], np.array(own["series"]) == name)
+            naive = np.subtract(pasts[name][season:], pasts[name][:-season])
+            ratio = np.average(abs(errors(own)) ** power, weights=weights) / np.mean(
+                abs(naive) ** power
+            )
+            return ratio ** (1 / power)
+
+        return lambda own: np.mean([of_series(own, name) for name in set(own["series"])])
+
+    references = [
+        ("regression.mase", {"season": season}, scaled(1)),
+        ("regression.rmsse", {"season": season}, scaled(2)),
+        ("regression.bias", {}, lambda own: np.average(errors(own), weights=own["w"])),
+        (
+            "regression.wape",
+            {},
+            lambda own: (
+                100 * np.dot(abs(errors(own)), own["w"]) / np.dot(np.abs(own["label"]), own["w"])
+            ),
+        ),
+    ]
+    check(service, rng, rows, references, seed % 2, history={"rows": history})
+
+
+@pytest.mark.parametrize(
+    ("history", "words"),
+    [
+        ("series,label\na,1\na,2", 'series "b" is missing'),
+        ("series,label\na,1\na,2\nb,5", "no longer than the season"),
+        ("series,label\na,1\na,2\nb,5\nb,5", "never changes"),
+        ("series,label\na,1\nb,5\na,2\nb,6", "history_order_assumed"),
+        ("series,timestamp,label\na,2026-01-01,1\na,2026-01-01,2", "two rows for 2026-01-01"),
+        ("label\n1\n2", '"series"'),
+    ],
+)
+def test_an_unusable_history_cannot_pass(service, history, words):
+    dataset = {
+        "table": {"text": "series,label,prediction\na,3,3.1\nb,4,4.2"},
+        "history": {"text": history},
+    }
+    thresholds = [{"metric": "mase", "max": 1}]
+    run = service.evaluate(
+        {"dataset": dataset, "metrics": ["regression.mase"], "thresholds": thresholds}
+    )
+    assert run["verdict"] == "na"
+    assert words in (run["error"]["detail"] if run["error"] else run["checks"][0]["reason"])
