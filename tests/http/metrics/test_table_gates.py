@@ -37,9 +37,8 @@ def test_a_poor_model_is_told_from_a_good_one(service, scenario):
         champion, degraded = verdicts(clean, {"max_degradation_percent": 0.01}, variants=variants)
         undefined = {key: "na" for key in keys if champion["results"][key]["value"] == 0}
         assert degraded == all_are(verdict) | undefined
-        assert verdicts(noisy, {"max_regression": 0}, compare_to="run:" + champion["id"])[1] == all_are(
-            verdict
-        )
+        _, compared = verdicts(noisy, {"max_regression": 0}, compare_to=f"run:{champion['id']}")
+        assert compared == all_are(verdict)
 
     results = gate.values(good)
     at_the_value = [
