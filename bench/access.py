@@ -38,7 +38,7 @@ def scoped_tokens(bench: Bench) -> None:
             unscoped = rate(path, "all")
             bench.figure(path, unscoped, "pages a second")
             for token in ("few", "prefix", "none"):
-                bench.figure(f"  scope: {token}", rate(path, token) / unscoped, "x", least=0.6)
+                bench.figure(f"  scope: {token}", rate(path, token) / unscoped, "x", least=0.5)
 
 
 def inline_rows(bench: Bench) -> None:

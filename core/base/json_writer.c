@@ -22,10 +22,11 @@ void json_add_key(struct buffer *out, struct text key)
 
 static void begin_value(struct buffer *out, const char *key)
 {
+    add_comma(out);
     if (key) {
-        json_add_key(out, text_of(key));
-    } else {
-        add_comma(out);
+        buffer_append(out, TEXT("\""));
+        buffer_puts(out, key);
+        buffer_append(out, TEXT("\":"));
     }
 }
 

@@ -1,7 +1,8 @@
 /* Writes compact JSON straight into a buffer, without building a tree.
  *
  * Each function adds one value, and the comma before it if one is needed. `key` is the member's
- * name inside an object, and NULL inside an array or at the top level. A value that follows a
+ * name inside an object, and NULL inside an array or at the top level. It is written as it is, so a
+ * name from users' data needs json_add_key(). A value that follows a
  * newline gets no comma, so the same calls write JSON Lines. Failures stick to the buffer. */
 #pragma once
 

@@ -64,17 +64,22 @@ bool store_count_jobs(struct store *store, struct arena *arena, const struct mod
     return store_end_read(store, &db);
 }
 
-/* The status and the model are written as expressions, so that the index of changes leads. */
+/* The status and the model are written as expressions, so that an index of changes leads. */
 static struct job_list read_changed(struct db *db, struct change_filter filter, int64_t last)
 {
     const struct db_value *range = WITH(db_integer(filter.after), db_integer(last));
     const struct db_value *limit = WITH(db_integer((int64_t)filter.limit + 1));
     struct db_builder sql = db_builder(db);
-    db_append(&sql,
-              "SELECT * FROM (SELECT " RECORD_COLUMNS
-              " FROM jobs WHERE change > ? AND change <= ? AND ",
-              range);
-    db_append_scope(&sql, "model || ''", filter.scope);
+    db_append(&sql, "SELECT * FROM (SELECT " RECORD_COLUMNS " FROM jobs", NULL);
+    if (filter.scope && !db_is_postgres(db)) {
+        db_append(&sql, " INDEXED BY jobs_by_model_change WHERE model IN (", NULL);
+        append_models_query(&sql, filter.scope);
+        db_append(&sql, ")", NULL);
+    } else {
+        db_append(&sql, " WHERE ", NULL);
+        db_append_scope(&sql, "model || ''", filter.scope);
+    }
+    db_append(&sql, " AND change > ? AND change <= ?", range);
     if (filter.statuses) {
         db_append(&sql, " AND status || ''", NULL);
         append_statuses(&sql, filter.statuses);

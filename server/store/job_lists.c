@@ -23,6 +23,7 @@ struct list_query {
     const char *key;         /* the column that orders the list */
     int64_t before;          /* only lower keys */
     bool is_lateral;
+    bool is_sqlite;
 };
 
 /* The tag whose newest hundred runs reach furthest back. */
@@ -52,12 +53,20 @@ static int64_t number_after(struct db *db, int64_t until)
     return (ahead > until ? ahead : until) + SEQUENCE_SLACK + 1;
 }
 
+static const char *job_column(const struct list_query *query)
+{
+    return query->leading_tag ? "t.job" : "j.number";
+}
+
 static struct list_query start_query(struct db *db, const struct job_filter *filter, int64_t before)
 {
     const bool has_label = filter->verdict || filter->model_version || filter->submitted_by ||
                            filter->policy || filter->tag_count > 0;
     const bool is_by_end = filter->order == ORDER_ENDED;
-    struct list_query query = {.filter = filter, .sql = db_builder(db), .before = before};
+    struct list_query query = {.filter = filter,
+                               .sql = db_builder(db),
+                               .before = before,
+                               .is_sqlite = !db_is_postgres(db)};
     query.statuses = (filter->statuses ? filter->statuses : ALL_STATUSES) &
                      (filter->ended_only || has_label || is_by_end ? ENDED_STATUSES : ALL_STATUSES);
     /* Most jobs complete, so any other status is the narrowest of the filters. */
@@ -66,7 +75,7 @@ static struct list_query start_query(struct db *db, const struct job_filter *fil
         query.leading_tag = rarest_tag(db, filter);
     }
     /* An ended job never changes again, so its last change is its end. */
-    query.key = is_by_end ? "j.change" : query.leading_tag ? "t.job" : "j.number";
+    query.key = is_by_end ? "j.change" : job_column(&query);
     if (filter->until && !is_by_end) {
         const int64_t bound = number_after(db, filter->until);
         query.before = bound < before ? bound : before;
@@ -83,7 +92,7 @@ static void append_equal(struct db_builder *sql, const char *table, const char *
     }
 }
 
-static void append_model_and_status(struct list_query *query, const char *table)
+static void append_models(struct list_query *query, const char *table)
 {
     struct db_builder *sql = &query->sql;
     append_equal(sql, table, "model", query->filter->model);
@@ -95,6 +104,21 @@ static void append_model_and_status(struct list_query *query, const char *table)
         append_models_query(sql, query->filter->scope);
         db_append(sql, ")", NULL);
     }
+}
+
+/* The conditions that only the table of jobs can answer. */
+static void append_job_conditions(struct list_query *query)
+{
+    const struct job_filter *filter = query->filter;
+    struct db_builder *sql = &query->sql;
+    if (filter->since || filter->until) {
+        db_append(sql, " AND j.created_at BETWEEN ? AND ?",
+                  WITH(db_integer(filter->since),
+                       db_integer(filter->until ? filter->until - 1 : INT64_MAX)));
+    }
+    append_equal(sql, "j", "model_version", filter->model_version);
+    append_equal(sql, "j", "submitted_by", filter->submitted_by);
+    append_equal(sql, "j", "policy", filter->policy);
     if (query->is_by_status && query->is_lateral) {
         db_append(sql, " AND j.status = s.status", NULL);
         return;
@@ -107,37 +131,53 @@ static void append_model_and_status(struct list_query *query, const char *table)
     append_statuses(sql, query->statuses);
 }
 
-/* Appends FROM and WHERE. */
+/* With a scope, SQLite would rather read an index that has every model, and skip the other teams'
+ * jobs one by one. NULL leaves the choice to it. */
+static const char *index_for_scope(const struct list_query *query)
+{
+    const struct job_filter *filter = query->filter;
+    if (!filter->scope) {
+        return NULL;
+    }
+    if (query->leading_tag) {
+        return "tagged_by_model";
+    }
+    if (filter->order == ORDER_ENDED) {
+        return "jobs_by_model_change";
+    }
+    if (query->is_by_status) {
+        return "jobs_by_model_status";
+    }
+    const bool has_rarer_filter = filter->model_version || filter->submitted_by || filter->policy;
+    return has_rarer_filter ? NULL : "jobs_by_model_verdict";
+}
+
+/* Appends FROM and WHERE. A tag's jobs are checked in a subquery, since with a join SQLite would
+ * read each range of the index to its end. */
 static void append_matches(struct list_query *query)
 {
     const struct job_filter *filter = query->filter;
     struct db_builder *sql = &query->sql;
     const char *table = query->leading_tag ? "t" : "j";
-    db_append(sql,
-              query->leading_tag ? " FROM tags t CROSS JOIN jobs j WHERE j.number = t.job AND "
-                                 : " FROM jobs j WHERE ",
-              NULL);
+    const char *index = query->is_sqlite ? index_for_scope(query) : NULL;
+    buffer_printf(&sql->text, " FROM %s%s%s WHERE %s", query->leading_tag ? "tags t" : "jobs j",
+                  index ? " INDEXED BY " : "", index ? index : "", query->key);
     /* A sequence number is never behind the clock, so `since` bounds it too. */
-    db_append(sql, query->key, NULL);
     db_append(sql, " BETWEEN ? AND ?",
               WITH(db_integer(filter->since), db_integer(query->before - 1)));
-    if (filter->since || filter->until) {
-        db_append(sql, " AND j.created_at BETWEEN ? AND ?",
-                  WITH(db_integer(filter->since),
-                       db_integer(filter->until ? filter->until - 1 : INT64_MAX)));
-    }
-    append_model_and_status(query, table);
+    append_models(query, table);
     append_equal(sql, "t", "tag", query->leading_tag);
     append_equal(sql, table, "verdict", filter->verdict);
-    append_equal(sql, "j", "model_version", filter->model_version);
-    append_equal(sql, "j", "submitted_by", filter->submitted_by);
-    append_equal(sql, "j", "policy", filter->policy);
     for (size_t i = 0; i < filter->tag_count; i++) {
         if (filter->tags[i] != query->leading_tag) {
-            db_append(sql, " AND (SELECT 1 FROM tags WHERE job = j.number AND tag = ?) = 1",
-                      WITH(db_string(filter->tags[i])));
+            buffer_printf(&sql->text, " AND (SELECT 1 FROM tags WHERE job = %s", job_column(query));
+            db_append(sql, " AND tag = ?) = 1", WITH(db_string(filter->tags[i])));
         }
     }
+    db_append(sql, query->leading_tag ? " AND (SELECT 1 FROM jobs j WHERE j.number = t.job" : "",
+              NULL);
+    append_job_conditions(query);
+    db_append(sql, query->leading_tag ? ") = 1" : "", NULL);
 }
 
 static void append_lateral_ranges(struct list_query *query)
@@ -177,7 +217,7 @@ static struct job_list read_page(struct db *db, const struct job_filter *filter,
     if (query.is_lateral) {
         append_lateral_ranges(&query);
     }
-    db_append(sql, "SELECT j.number", NULL);
+    buffer_printf(&sql->text, "SELECT %s AS number", job_column(&query));
     if (query.is_lateral) {
         buffer_printf(&sql->text, ", %s AS key", query.key);
     }
