@@ -177,31 +177,39 @@ void runs_list_samples(struct api_call *call)
     json_decref(wanted);
 }
 
-/* NULL if it has replied. */
-static const json_t *read_run_tree(struct api_call *call, const char *id)
+/* False if it has replied. */
+static bool read_run_results(struct api_call *call, const char *id, const bool *accepted,
+                             struct run_results *results)
 {
+    struct arena *scratch = arena_scratch(call->arena);
     struct stored_run stored;
-    enum store_status store_status;
+    enum store_status store_status = 0;
     struct error error;
     call->job_id = id;
-    const bool ok = store_find_run(call->api->store, call->arena, id, RUN_DOCUMENT, &stored,
-                                   &store_status, &error);
-    if (reply_if_failed(call, ok, &store_status, &error)) {
-        return NULL;
+    const bool ok = scratch ? store_find_run(call->api->store, scratch, id, RUN_DOCUMENT, &stored,
+                                             &store_status, &error)
+                            : FAIL_MEMORY(&error);
+    if (!reply_if_failed(call, ok, &store_status, &error)) {
+        struct buffer text = {.arena = scratch};
+        struct json_cursor cursor;
+        view_run(&text, &stored);
+        if (!run_cursor_start(&cursor, &text, &error) ||
+            !stored_run_parse(call->arena, &cursor, accepted, results)) {
+            reply_out_of_memory(call);
+        }
     }
-    const json_t *run = view_run_tree(call->arena, &stored);
-    if (!run) {
-        reply_out_of_memory(call);
-    }
-    return run;
+    arena_destroy(scratch);
+    return call->reply.status == 0;
 }
 
+/* The run's `accept` lifts the baseline's warnings too, as it does for a regression limit. */
 void runs_compare(struct api_call *call)
 {
-    const json_t *run = read_run_tree(call, call->arguments[0]);
-    const json_t *baseline = run ? read_run_tree(call, call->arguments[1]) : NULL;
-    if (baseline) {
-        reply_json(call, 200, comparison_of_runs(call->arena, run, baseline));
+    struct run_results run = {0};
+    struct run_results baseline = {0};
+    if (read_run_results(call, call->arguments[0], NULL, &run) &&
+        read_run_results(call, call->arguments[1], run.accepted, &baseline)) {
+        reply_json(call, 200, comparison_of_runs(&run, &baseline));
     }
 }
 

@@ -99,9 +99,9 @@ def test_intervals_repeat_with_the_seed_and_tighten_with_pairing(service):
 
 def test_an_unchanged_variant_is_bounded_by_what_the_units_can_show(service):
     limits = [{"max_degradation_percent": limit, "confidence": 0.95} for limit in (0.1, 5)]
-    run = service.evaluate(job(table(360), *limits, variants={"same": {"table": table(360)}}))
+    same = {"variants": {"same": {"table": table(360)}}, "accept": ["variant_copies_clean"]}
+    run = service.evaluate(job(table(360), *limits, **same))
     assert verdicts(run) == ["na", "pass"]
-    assert "variant_identical" in [warning["code"] for warning in run["warnings"]]
 
 
 def test_robustness_is_summed_up_by_transform_and_severity(service):

@@ -194,3 +194,26 @@ def test_a_model_that_gets_nothing_right_cannot_pass_by_not_degrading(service):
         "thresholds": [{"metric": "accuracy", "max_degradation_percent": 5}],
     }
     assert service.evaluate(job)["checks"][0]["warnings"] == ["nothing_to_degrade"]
+
+
+@pytest.mark.parametrize(("mistakes", "verdict"), [(0, "pass"), (29, "pass"), (30, "na")])
+def test_hard_labels_are_a_copy_only_if_they_repeat_many_mistakes(service, mistakes, verdict):
+    rows = [{"id": i, "label": i % 2, "prediction": (i + (i < mistakes)) % 2} for i in range(200)]
+    job = {
+        "dataset": {"table": {"rows": rows}},
+        "variants": {"fog": {"table": {"rows": rows[::-1]}}},
+        "metrics": ["classification.accuracy"],
+        "thresholds": [{"metric": "accuracy", "max_degradation_percent": 5}],
+    }
+    assert service.evaluate(job)["verdict"] == verdict
+
+
+def test_a_copy_of_a_log_is_no_variant(service):
+    log = {"table": {"rows": [{"id": i, "latency": 10 + i / 7} for i in range(40)]}}
+    job = {
+        "dataset": log,
+        "variants": {"loaded": log},
+        "metrics": ["operational.latency_p95"],
+        "thresholds": [{"metric": "latency_p95", "max_degradation_percent": 5}],
+    }
+    assert service.evaluate(job)["checks"][0]["warnings"] == ["variant_copies_clean"]

@@ -52,7 +52,7 @@ static bool have_same_bytes(const struct source *a, const struct source *b)
            memcmp(&source_record(a)->digest, &source_record(b)->digest, sizeof(struct digest)) == 0;
 }
 
-/* Hard labels may honestly survive a transform unchanged. Scores do not. */
+/* A few hard labels may honestly survive a transform unchanged, so the loader has the last word. */
 static void warn_of_copy(const struct context *context, const struct job *job,
                          const struct loaded_dataset *loaded, const struct prediction_set *clean,
                          const struct prediction_set *variant, const struct dataset *dataset)
@@ -65,7 +65,7 @@ static void warn_of_copy(const struct context *context, const struct job *job,
         context_warn(context, WARNING_VARIANT_COPIES_CLEAN,
                      "its predictions have the same %s as the clean input, so it cannot show any "
                      "degradation; check that %s",
-                     has_same_bytes ? "bytes" : "scores", advice);
+                     has_same_bytes ? "bytes" : "values", advice);
     } else if (has_same_bytes) {
         context_warn(
             context, WARNING_VARIANT_IDENTICAL,
@@ -137,7 +137,7 @@ static bool load(struct evaluation *evaluation, struct loaded_dataset *loaded,
         return false;
     }
     warn_of_truth_as_predictions(&context, loaded, &set->sources);
-    if (set->variant && loaded->base_is_clean) {
+    if (clean && set->variant && loaded->base_is_clean) {
         warn_of_copy(&context, job, loaded, clean, set, dataset);
     }
     if (job->datasets[loaded->index].is_call_log && evaluation->inferred->log_warning) {

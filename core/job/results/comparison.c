@@ -198,28 +198,15 @@ static json_t *compare_result(const struct result *result, const struct run_resu
     return object;
 }
 
-json_t *comparison_of_runs(struct arena *arena, const json_t *run, const json_t *baseline)
+json_t *comparison_of_runs(const struct run_results *after, const struct run_results *before)
 {
-    /* The run's `accept` lifts the baseline's warnings too, as it does in a regression limit. */
-    bool accepted[WARNING_CODE_COUNT + 1] = {0};
-    const json_t *codes = json_object_get(run, "accept");
-    for (size_t i = 0; i < json_array_size(codes); i++) {
-        const char *code = json_string_value(json_array_get(codes, i));
-        accepted[warning_find(code ? code : "")] = true;
-    }
-    struct run_results after;
-    struct run_results before;
-    if (!stored_run_read(arena, run, accepted, &after) ||
-        !stored_run_read(arena, baseline, accepted, &before)) {
-        return NULL;
-    }
     json_t *results = json_object();
-    for (size_t i = 0; i < after.count; i++) {
-        json_put(&results, after.results[i].key, compare_result(&after.results[i], &before));
+    for (size_t i = 0; i < after->count; i++) {
+        json_put(&results, after->results[i].key, compare_result(&after->results[i], before));
     }
-    for (size_t i = 0; i < before.count; i++) {
-        const struct result *dropped = &before.results[i];
-        if (!result_with_key(&after, dropped->key)) {
+    for (size_t i = 0; i < before->count; i++) {
+        const struct result *dropped = &before->results[i];
+        if (!result_with_key(after, dropped->key)) {
             json_put(&results, dropped->key,
                      json_pack("{so sn ss sn s[] si}", "before",
                                json_of_number(dropped->clean.overall.score.value), "after",
@@ -227,7 +214,7 @@ json_t *comparison_of_runs(struct arena *arena, const json_t *run, const json_t 
                                "part_count", 0));
         }
     }
-    return json_pack("{ss? ss? so}", "run", after.id, "baseline", before.id, "results", results);
+    return json_pack("{ss? ss? so}", "run", after->id, "baseline", before->id, "results", results);
 }
 
 static void copy_member(json_t **object, const json_t *from, const char *key)

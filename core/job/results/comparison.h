@@ -10,7 +10,7 @@ json_t *comparison_with_champion(const struct result *result, struct baseline ba
                                  const char *champion_id);
 
 /* {"run", "baseline", "results"} for two stored runs. */
-json_t *comparison_of_runs(struct arena *arena, const json_t *run, const json_t *baseline);
+json_t *comparison_of_runs(const struct run_results *after, const struct run_results *before);
 
 /* Adds to a point of a model's history what comparison_of_points() needs of a run's result. */
 void comparison_prepare_point(json_t **point, const json_t *run, const json_t *result);

@@ -15,6 +15,14 @@ static void *allocate(struct run_reader *reader, size_t count, size_t size)
     return memory;
 }
 
+/* The JSON of classes and groups may be freed once it is read: see read_results(). */
+static const char *copy_string(struct run_reader *reader, const char *string)
+{
+    const char *copy = text_copy(reader->arena, text_of(string)).data;
+    reader->is_short_of_memory |= !copy;
+    return copy;
+}
+
 static const struct warning *prepend_warning(struct run_reader *reader, enum warning_code code,
                                              const char *message, const struct warning *rest)
 {
@@ -26,7 +34,7 @@ static const struct warning *prepend_warning(struct run_reader *reader, enum war
     if (!warning) {
         return rest;
     }
-    *warning = (struct warning){code, message, rest};
+    *warning = (struct warning){code, copy_string(reader, message), rest};
     return warning;
 }
 
@@ -72,9 +80,10 @@ static struct metric_value read_value(struct run_reader *reader, const json_t *e
     const char *reason = json_string_at(entry, "reason");
     double samples = json_number_value(json_object_get(entry, "samples"));
     return (struct metric_value){
-        .score = json_is_number(number)
-                     ? score_of(json_number_value(number), samples)
-                     : score_undefined(reason ? reason : "the value is undefined", samples),
+        .score = json_is_number(number) ? score_of(json_number_value(number), samples)
+                                        : score_undefined(reason ? copy_string(reader, reason)
+                                                                 : "the value is undefined",
+                                                          samples),
         .warnings = read_warnings(reader, entry, inherited),
         .classes = read_map(reader, json_object_get(entry, "classes"), NULL),
     };
@@ -109,9 +118,12 @@ static struct set_values read_set(struct run_reader *reader, const json_t *entry
         .transform = json_string_at(entry, "transform"),
         .severity = json_is_null(severity) ? NULL : severity,
     };
+    if (!set.slices) {
+        return set;
+    }
     const char *name;
     json_t *slice;
-    json_object_foreach (set.slices ? slices : NULL, name, slice) {
+    json_object_foreach (slices, name, slice) {
         set.slices[set.slice_count++] = (struct slice_values){
             name, read_fingerprint(slice, "fingerprint"),
             read_map(reader, json_object_get(slice, "groups"), set.overall.warnings)};
@@ -135,12 +147,18 @@ static enum direction read_direction(const json_t *entry)
     return direction;
 }
 
+static void read_coverage(const json_t *coverage, struct result *result)
+{
+    const json_t *predicted = json_object_get(coverage, "units_with_predictions");
+    result->coverage_unknown = predicted && !json_is_true(json_object_get(coverage, "complete"));
+    result->units_with_predictions = (size_t)json_integer_value(predicted);
+}
+
 bool stored_result_read(struct arena *arena, const json_t *entry, const json_t *coverage,
                         const bool *accepted, struct result *result)
 {
     struct run_reader reader = {arena, accepted, false};
     const json_t *variants = json_object_get(entry, "variants");
-    const json_t *predicted = json_object_get(coverage, "units_with_predictions");
     const struct metric_set *set;
     *result = (struct result){
         .metric = string_or_empty(entry, "metric"),
@@ -151,12 +169,11 @@ bool stored_result_read(struct arena *arena, const json_t *entry, const json_t *
         .protocol = json_object_get(entry, "protocol"),
         .has_truth = json_string_at(entry, "truth_fingerprint") != NULL,
         .truth_fingerprint = read_fingerprint(entry, "truth_fingerprint"),
-        .coverage_unknown = predicted && !json_is_true(json_object_get(coverage, "complete")),
-        .units_with_predictions = (size_t)json_integer_value(predicted),
         .clean = read_set(&reader, entry),
         .variant_names = read_names(&reader, variants),
         .variants = allocate(&reader, json_object_size(variants), sizeof *result->variants),
     };
+    read_coverage(coverage, result);
     result->family = metric_find(result->metric, &set) ? set->family : NULL;
     for (size_t i = 0; result->variants && i < name_count(result->variant_names); i++) {
         const char *name = result->variant_names->texts[i].data;
@@ -175,7 +192,7 @@ bool stored_run_read(struct arena *arena, const json_t *run, const bool *accepte
 {
     json_t *entries = json_object_get(run, "results");
     struct result *list = ARENA_NEW(arena, struct result, json_object_size(entries));
-    *results = (struct run_results){json_string_at(run, "id"), list, 0};
+    *results = (struct run_results){.id = json_string_at(run, "id"), .results = list};
     const char *key;
     json_t *entry;
     json_object_foreach (list ? entries : NULL, key, entry) {
@@ -187,4 +204,79 @@ bool stored_run_read(struct arena *arena, const json_t *run, const bool *accepte
         result->key = key;
     }
     return list != NULL;
+}
+
+static json_t *parse_value(struct arena *arena, struct json_cursor *cursor)
+{
+    struct text raw;
+    return cursor_raw(cursor, &raw)
+               ? json_owned_by(arena, json_loadb(raw.data, raw.size, JSON_DECODE_ANY, NULL))
+               : NULL;
+}
+
+static void free_classes_and_groups(json_t *entry)
+{
+    const char *name;
+    json_t *member;
+    json_object_del(entry, "classes");
+    json_object_foreach (json_object_get(entry, "slices"), name, member) {
+        json_object_del(member, "groups");
+    }
+    json_object_foreach (json_object_get(entry, "variants"), name, member) {
+        free_classes_and_groups(member);
+    }
+}
+
+/* A tree of a whole run takes many times the size of its text, so only one result's is held. */
+static bool read_results(struct arena *arena, struct json_cursor *cursor, const bool *accepted,
+                         struct run_results *run)
+{
+    size_t capacity = 0;
+    cursor_enter_object(cursor);
+    for (struct text key; cursor_next_key(cursor, &key);) {
+        const char *own_key = text_copy(arena, key).data;
+        json_t *entry = parse_value(arena, cursor);
+        if (!own_key || !entry || !ARRAY_RESERVE(arena, run->results, capacity, run->count + 1) ||
+            !stored_result_read(arena, entry, NULL, accepted, &run->results[run->count])) {
+            return false;
+        }
+        run->results[run->count++].key = own_key;
+        free_classes_and_groups(entry);
+    }
+    return true;
+}
+
+bool stored_run_parse(struct arena *arena, struct json_cursor *cursor, const bool *accepted,
+                      struct run_results *run)
+{
+    const json_t *id = NULL;
+    const json_t *datasets = NULL;
+    const json_t *codes = NULL;
+    *run = (struct run_results){0};
+    bool ok = cursor_enter_object(cursor);
+    for (struct text key; ok && cursor_next_key(cursor, &key);) {
+        const json_t **kept = text_is(key, "id")         ? &id
+                              : text_is(key, "datasets") ? &datasets
+                              : text_is(key, "accept")   ? &codes
+                                                         : NULL;
+        if (kept) {
+            *kept = parse_value(arena, cursor);
+            ok = *kept != NULL;
+        } else {
+            ok = text_is(key, "results") ? read_results(arena, cursor, accepted, run)
+                                         : cursor_skip(cursor);
+        }
+    }
+    run->id = json_string_value(id);
+    for (size_t i = 0; i < run->count; i++) {
+        read_coverage(json_object_get(datasets, run->results[i].dataset), &run->results[i]);
+    }
+    for (size_t i = 0; i < json_array_size(codes); i++) {
+        const char *name = json_string_value(json_array_get(codes, i));
+        enum warning_code code = warning_find(name ? name : "");
+        if (code < WARNING_CODE_COUNT) {
+            run->accepted[code] = true;
+        }
+    }
+    return ok && !cursor->failed;
 }

@@ -43,7 +43,8 @@ void advice_on_threshold(const struct context *context, const struct job_metric 
     if (threshold->kind != LIMIT_RANGE) {
         return;
     }
-    if (metric->loosest_max && isfinite(threshold->max) && threshold->max > metric->loosest_max) {
+    if (metric->loosest_max > 0 && isfinite(threshold->max) &&
+        threshold->max > metric->loosest_max) {
         context_warn(context, WARNING_LIMIT_IN_ANOTHER_UNIT,
                      "the max of %s for %s is so loose that it may be in another unit, such as "
                      "percent. The metric is: %s",

@@ -8,7 +8,9 @@
 
 enum {
     /* Fewer distinct fractions than this, such as rounded probabilities, may agree by chance. */
-    TELLING_FRACTIONS = 10
+    TELLING_FRACTIONS = 10,
+    /* Hard labels may survive a transform unchanged, but hardly with this many mistakes. */
+    TELLING_MISTAKES = 30
 };
 
 bool table_is_weighted(const struct dataset *dataset)
@@ -136,20 +138,63 @@ static const struct column *same_column(const struct table *table, const struct 
     return NULL;
 }
 
+/* Hashes go by names, so they compare cells of two tables. */
+static bool cells_match(const struct table *table, const struct column *column,
+                        const struct table *other_table, const struct column *other)
+{
+    if (column->numbers) {
+        return numbers_match(other->numbers, column->numbers, table->row_count);
+    }
+    size_t row = 0;
+    while (row < table->row_count &&
+           hash_cell(table, column, row, 0) == hash_cell(other_table, other, row, 0)) {
+        row++;
+    }
+    return row == table->row_count;
+}
+
+static bool has_many_mistakes(const struct table *table, const struct column *output)
+{
+    size_t mistakes = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *label = &table->columns[i];
+        if (strcmp(label->role->name, "label") != 0 || label->role->type != output->role->type) {
+            continue;
+        }
+        for (size_t row = 0; row < table->row_count && mistakes < TELLING_MISTAKES; row++) {
+            mistakes += hash_cell(table, label, row, 0) != hash_cell(table, output, row, 0);
+        }
+    }
+    return mistakes == TELLING_MISTAKES;
+}
+
+/* Such as a latency, in a log that has no predictions. */
+static bool is_measurement(const struct column *column)
+{
+    return column->role->side == ROLE_TRUTH_FIRST && column->numbers && !column->role->weighs_rows;
+}
+
 bool table_copies_scores(const struct dataset *variant, const struct dataset *clean)
 {
     const struct table *table = variant->content;
+    bool has_predictions = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        has_predictions |= table->columns[i].role->side == ROLE_PREDICTIONS;
+    }
     bool is_telling = false;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
-        if (!column->numbers || column->role->side != ROLE_PREDICTIONS) {
+        if (has_predictions ? column->role->side != ROLE_PREDICTIONS : !is_measurement(column)) {
             continue;
         }
         const struct column *original = same_column(clean->content, column);
-        if (!original || !numbers_match(original->numbers, column->numbers, table->row_count)) {
+        if (!original || !cells_match(table, column, clean->content, original)) {
             return false;
         }
-        is_telling = is_telling || has_many_fractions(column->numbers, table->row_count);
+        is_telling =
+            is_telling ||
+            (column->numbers && has_many_fractions(column->numbers, table->row_count)) ||
+            (strcmp(column->role->name, "prediction") == 0 && has_many_mistakes(table, column));
     }
     return is_telling;
 }
