@@ -1073,6 +1073,7 @@ components:
       properties:
         models: {$ref: '#/components/schemas/ModelPatterns'}
         description: {type: [string, 'null'], maxLength: 10000}
+        show_samples: {type: boolean, description: Let scoped submitters and readers see samples and plots.}
         job: {$ref: '#/components/schemas/JobRequest'}
 
     Reason: {type: string, maxLength: 4000}
@@ -1091,6 +1092,7 @@ components:
         name: {type: string}
         version: {type: integer}
         current: {type: boolean}
+        show_samples: {type: boolean}
         models: {$ref: '#/components/schemas/ModelPatterns'}
         description: {$ref: '#/components/schemas/MaybeText'}
         job: {$ref: '#/components/schemas/JobRequest'}
@@ -1303,6 +1305,7 @@ components:
           description: The job, with uploads pinned by digest and URLs without their queries.
           additionalProperties: true
         assay_version: {type: string}
+        withheld: {type: string, description: Why this token sees no samples or plots.}
         submitted_by: {$ref: '#/components/schemas/MaybeText'}
         policy: {$ref: '#/components/schemas/PolicyVersion'}
         waivers: {type: array, items: {$ref: '#/components/schemas/Waiver'}}
@@ -1721,6 +1724,7 @@ components:
       required: [items, next_cursor]
       properties:
         items: {type: array, items: {$ref: '#/components/schemas/Sample'}}
+        withheld: {type: string, description: Why this token sees no samples or plots.}
         total: {type: [integer, 'null'], description: 'How many there really are, listed or not; null if that is not known.'}
         next_cursor: {$ref: '#/components/schemas/Cursor'}
 

@@ -5,6 +5,7 @@
 
 #include "api/body.h"
 #include "api/entity_tags.h"
+#include "api/holdout.h"
 #include "api/paging.h"
 #include "api/routes.h"
 #include "core/job/policy.h"
@@ -34,6 +35,10 @@ static void add_policy(const struct api_call *call, struct buffer *out,
     json_add_bool(out, "current", policy->is_current);
     add_models(call, out, document);
     json_add_string(out, "description", json_string_at(document, "description"));
+    json_add_bool(out, "show_samples", json_is_true(json_object_get(document, "show_samples")));
+    if (holdout_is_hidden(call->identity, document)) {
+        out->failed |= !holdout_hide_inline_data(json_object_get(document, "job"));
+    }
     json_add_value(out, "job",
                    document ? request_as_shown(json_object_get(document, "job")) : NULL);
     view_add_time(out, "created_at", policy->created_at);
@@ -256,9 +261,10 @@ static json_t *read_document(struct api_call *call)
         return NULL;
     }
     json_t *document = json_owned_by(
-        call->arena,
-        json_pack("{sO sO? sO}", "models", json_object_get(body, "models"), "description",
-                  json_object_get(body, "description"), "job", json_object_get(body, "job")));
+        call->arena, json_pack("{sO sO? sb sO}", "models", json_object_get(body, "models"),
+                               "description", json_object_get(body, "description"), "show_samples",
+                               json_is_true(json_object_get(body, "show_samples")), "job",
+                               json_object_get(body, "job")));
     if (!document) {
         reply_out_of_memory(call);
     }

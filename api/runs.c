@@ -1,4 +1,5 @@
 /* The routes of one run: its JSON, its samples, its reports and its deletion. */
+#include "api/holdout.h"
 #include "api/paging.h"
 #include "api/routes.h"
 #include "core/job/results/comparison.h"
@@ -18,7 +19,10 @@ static bool await_run(struct api_call *call, struct arena *arena, unsigned parts
         store_find_run(call->api->store, arena, call->job_id, parts, run, &store_status, &error);
     const bool waits = ok && store_status == STORE_NOT_ENDED && step &&
                        query_wait_for_change(call, call->job_id, THREAD_STORE, step);
-    return !waits && !reply_if_failed(call, ok, &store_status, &error);
+    return !waits && !reply_if_failed(call, ok, &store_status, &error) &&
+           !reply_if_failed(call,
+                            holdout_filter_run(call, arena, run, &call->hides_holdout, &error),
+                            NULL, &error);
 }
 
 static bool find_run(struct api_call *call, unsigned parts, struct stored_run *run)
@@ -171,6 +175,9 @@ void runs_list_samples(struct api_call *call)
     }
     json_t *page = paging_slice(call, wanted, PAGE_DEFAULT);
     if (page) {
+        if (call->hides_holdout) {
+            json_put(&page, "withheld", json_string(HOLDOUT_NOTE));
+        }
         json_put(&page, "total", total ? json_incref(total) : total_of_lists(wanted));
         reply_json(call, 200, page);
     }

@@ -348,8 +348,9 @@ void policy_check(const json_t *policy, struct validation *validation)
 {
     /* A server adds the last five when it shows a policy. They are ignored, so that what it shows
      * can be edited and sent back. */
-    const char *const *const fields = STRINGS("models", "description", "job", "name", "version",
-                                              "current", "created_at", "created_by");
+    const char *const *const fields =
+        STRINGS("models", "description", "show_samples", "job", "name", "version", "current",
+                "created_at", "created_by");
     if (!json_is_object(policy)) {
         validation_error(validation, NULL, "expected an object with \"models\" and \"job\"");
         return;
@@ -361,6 +362,11 @@ void policy_check(const json_t *policy, struct validation *validation)
                         json_string_length(description) > DESCRIPTION_BYTE_LIMIT)) {
         validation_error(validation, PLACE_KEY(NULL, "description"),
                          "description: expected text of at most %d bytes", DESCRIPTION_BYTE_LIMIT);
+    }
+    const json_t *show_samples = member(policy, "show_samples");
+    if (show_samples && !json_is_boolean(show_samples)) {
+        validation_error(validation, PLACE_KEY(NULL, "show_samples"),
+                         "show_samples: expected true or false");
     }
     if (expect_object(member(policy, "job"), PLACE_KEY(NULL, "job"), validation)) {
         check_division_of_fields(member(policy, "job"), validation);

@@ -1,7 +1,8 @@
 /* Policies: a job without its predictions, written once by the team that owns a gate, and the merge
  * that adds a submitter's predictions to it. The server and `assay run --policy` share this code.
  *
- * A policy is the JSON object {"models": [PATTERN...], "description": TEXT, "job": {...}}. */
+ * A policy is the JSON object with "models" and "job", and optionally "description" and
+ * "show_samples". */
 #pragma once
 
 #include "core/base/validation.h"

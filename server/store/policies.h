@@ -14,7 +14,7 @@ struct policy_record {
     bool is_current;
     int64_t created_at;
     const char *created_by; /* NULL on a server without tokens */
-    struct text document;   /* JSON: "models", "description" and "job" */
+    struct text document;   /* JSON: see core/job/policy.h */
 };
 
 struct policy_list {

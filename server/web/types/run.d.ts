@@ -181,6 +181,7 @@ interface Run extends Identity {
   headline: string;
   accept?: string[];
   waivers?: Waiver[];
+  withheld?: string;
   warnings: { code: string; message: string; effect?: string; remedy?: string }[];
   results: Named<Result>;
   checks: Check[];

@@ -129,6 +129,26 @@ def test_labels_weights_and_groups_come_from_the_truth_alone(teams, job):
     assert run["verdict"] != "pass"
 
 
+@pytest.mark.parametrize("show_samples", [False, True])
+def test_a_submitter_cannot_read_the_truth_from_its_runs(teams, show_samples):
+    truth = {"text": TRUTH.replace("r", "secret-")}
+    policy = policy_with(dataset={"truth": truth}) | {"show_samples": show_samples}
+    teams["approver"].write_policy(policy)
+    wrong = {"text": "prediction\n" + "".join(f"{1 - label}\n" for label in LABELS)}
+    run = teams["fraud-submitter"].candidate(0, dataset={"predictions": wrong}, explain=True)
+    tails = ["", "/samples", "/samples?check=0", "/samples?check=all", "/report.html"]
+    paths = [f"/v1/runs/{run}{tail}" for tail in tails] + [PATH, PATH + "/versions", "/v1/policies"]
+    for token in ("fraud-submitter", "fraud-reader", "fraud-approver", "reader"):
+        sees = show_samples or token in ("fraud-approver", "reader")
+        for path in paths:
+            reply = teams[token].call("GET", path)
+            assert (reply.status, b"secret-" in reply.body) == (200, sees), (token, path)
+        shown = teams[token].get(paths[0])
+        assert (bool(shown["details"]), "withheld" not in shown) == (sees, sees)
+        assert ("withheld" not in teams[token].get(paths[1])) == sees
+        assert shown["results"]["accuracy"]["value"] == 0
+
+
 def test_a_team_changes_only_a_policy_that_is_wholly_its_own(teams):
     shared = POLICY | {"models": ["fraud-*", "vision-*"]}
     assert_problem(teams["fraud-approver"].call("PUT", PATH, shared), 403)

@@ -1,5 +1,5 @@
 // A whole run, in the order that an auditor reads it. The report and the page both draw this.
-import { button, section } from "../base/blocks.js";
+import { button, note, section } from "../base/blocks.js";
 import { counted, formatSetting } from "../base/format.js";
 import { gallery } from "../base/table.js";
 import { detailCard } from "../charts/detail.js";
@@ -71,6 +71,7 @@ export function runSections(run, allSamples, checkButton) {
   return [
     verdictSection(run, checkButtons),
     hasRegressed && baselineSection(run),
+    note(run.withheld),
     failuresSection(run, samples),
     valuesSection(run),
     robustnessSection(run),
