@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 import socket
 
 import pytest
@@ -69,6 +70,22 @@ def test_a_large_body_that_is_malformed_is_400(service, text, words):
 def test_only_inline_data_may_have_very_many_values(service, value):
     reply = service.call("POST", "/v1/jobs", b'{"metrics": ' + value + b"}" + PADDING)
     assert_problem(reply, 413, "JSON values")
+
+
+def test_both_parsers_judge_a_damaged_job_alike(service):
+    """The damage stays outside the inline rows, which only a large job leaves to their reader."""
+    draw = random.Random(15)
+    job = accuracy_job(tags={"é": -1.5e3, "b": True}, model=None, seed=7)
+    rows = json.dumps({"dataset": job.pop("dataset")})[1:].encode()
+    for _ in range(80):
+        head = bytearray(json.dumps(job)[:-1].encode() + b",")
+        head[draw.randrange(len(head))] = draw.choice(b'{}[]",:\\0-.eun \x00\xff')
+        small, large = (
+            service.call("POST", "/v1/jobs?dry_run=true", bytes(head) + rows + padding)
+            for padding in (b"", PADDING)
+        )
+        assert small.status == large.status, (head, small.body, large.body)
+        assert small.status == 400 or small.body == large.body
 
 
 def test_spacing_does_not_make_a_large_job_another(service):
