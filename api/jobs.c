@@ -6,6 +6,10 @@
 #include "server/jobs/run_record.h"
 #include "server/runtime/json_guard.h"
 
+enum {
+    BYTES_BESIDE_SUMMARY = 512
+};
+
 /* A job that runs on this server has fresher progress than its last heartbeat. */
 static void write_job(struct api_call *call, struct buffer *out, const struct job_record *job)
 {
@@ -101,6 +105,12 @@ void jobs_cancel(struct api_call *call)
 
 void jobs_write_items(struct api_call *call, struct buffer *out, const struct job_list *list)
 {
+    /* Growing the buffer step by step would copy and clear it a dozen times. */
+    size_t expected = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        expected += list->items[i].summary.size + BYTES_BESIDE_SUMMARY;
+    }
+    out->failed = !ARRAY_RESERVE(out->arena, out->data, out->capacity, expected);
     json_begin_object(out, NULL);
     json_begin_array(out, "items");
     for (size_t i = 0; i < list->count; i++) {

@@ -222,8 +222,23 @@ void json_write_escaped(struct buffer *out, struct text text)
     json_decref(repaired);
 }
 
+/* Keys and most values are short and need no escape, and are then written in one piece. */
 void json_write_text(struct buffer *out, struct text text)
 {
+    char quoted[64] = {'"'};
+    size_t plain = 0;
+    for (; plain < text.size && plain < sizeof quoted - 2; plain++) {
+        const unsigned char byte = (unsigned char)text.data[plain];
+        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\') {
+            break;
+        }
+        quoted[plain + 1] = (char)byte;
+    }
+    if (plain == text.size) {
+        quoted[plain + 1] = '"';
+        buffer_append(out, (struct text){quoted, plain + 2});
+        return;
+    }
     buffer_append(out, TEXT("\""));
     json_write_escaped(out, text);
     buffer_append(out, TEXT("\""));

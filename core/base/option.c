@@ -178,6 +178,24 @@ bool config_parse(struct config *config, const struct option *const *options, co
     return validation->count == errors_before;
 }
 
+static bool is_known_key(const char *key, const struct option *const *const *lists,
+                         size_t list_count, const char *const *other_keys)
+{
+    for (size_t i = 0; other_keys && other_keys[i]; i++) {
+        if (strcmp(key, other_keys[i]) == 0) {
+            return true;
+        }
+    }
+    for (size_t list = 0; list < list_count; list++) {
+        for (size_t i = 0; lists[list] && lists[list][i]; i++) {
+            if (strcmp(key, lists[list][i]->name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 void options_refuse_unknown(const json_t *object, const struct option *const *const *lists,
                             size_t list_count, const char *const *other_keys,
                             const struct place *place, struct validation *validation)
@@ -185,6 +203,9 @@ void options_refuse_unknown(const json_t *object, const struct option *const *co
     const char *key;
     json_t *member;
     json_object_foreach ((json_t *)object, key, member) {
+        if (is_known_key(key, lists, list_count, other_keys)) {
+            continue;
+        }
         struct suggestion suggestion = {.typed = key};
         for (size_t i = 0; other_keys && other_keys[i]; i++) {
             suggestion_offer(&suggestion, other_keys[i]);
@@ -194,9 +215,7 @@ void options_refuse_unknown(const json_t *object, const struct option *const *co
                 suggestion_offer(&suggestion, lists[list][i]->name);
             }
         }
-        if (!suggestion.is_known) {
-            validation_error_unknown(validation, PLACE_KEY(place, key), "field", &suggestion);
-        }
+        validation_error_unknown(validation, PLACE_KEY(place, key), "field", &suggestion);
     }
 }
 

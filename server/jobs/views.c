@@ -10,7 +10,9 @@ void view_add_time(struct buffer *out, const char *key, int64_t timestamp)
         json_add_string(out, key, NULL);
     } else {
         const struct timestamp_text time = clock_format(timestamp);
-        json_add_string(out, key, time.text);
+        json_add_raw(out, key, TEXT("\""));
+        buffer_puts(out, time.text);
+        buffer_append(out, TEXT("\""));
     }
 }
 
@@ -19,10 +21,17 @@ static void add_times(struct buffer *out, const struct job_record *job)
     view_add_time(out, "created_at", job->created_at);
     view_add_time(out, "started_at", job->started_at);
     view_add_time(out, "finished_at", job->finished_at);
-    json_add_number(out, "duration_seconds",
-                    job->started_at && job->finished_at
-                        ? clock_seconds(job->finished_at - job->started_at)
-                        : NAN);
+    if (job->started_at && job->finished_at) {
+        const int64_t duration = job->finished_at - job->started_at;
+        char fraction[] = ".000000";
+        for (int64_t rest = duration % MICROSECONDS_PER_SECOND, place = 6; rest > 0; rest /= 10) {
+            fraction[place--] = (char)('0' + rest % 10);
+        }
+        json_add_integer(out, "duration_seconds", duration / MICROSECONDS_PER_SECOND);
+        buffer_puts(out, fraction);
+    } else {
+        json_add_string(out, "duration_seconds", NULL);
+    }
 }
 
 static void add_submission(struct buffer *out, const struct job_record *job)
@@ -75,8 +84,15 @@ static void add_links(struct buffer *out, const struct view_link links[LINK_COUN
 {
     json_begin_object(out, "links");
     for (size_t i = 0; i < LINK_COUNT; i++) {
-        const char *const parts[] = {base_url, links[i].prefix, id, links[i].suffix, NULL};
-        json_add_joined(out, links[i].key, parts);
+        /* Only the operator's URL can need escaping. */
+        json_add_raw(out, links[i].key, TEXT("\""));
+        if (*base_url) {
+            json_write_escaped(out, text_of(base_url));
+        }
+        buffer_puts(out, links[i].prefix);
+        buffer_puts(out, id);
+        buffer_puts(out, links[i].suffix);
+        buffer_append(out, TEXT("\""));
     }
     json_end_object(out);
 }

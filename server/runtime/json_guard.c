@@ -74,8 +74,9 @@ static void release(void *block)
 void json_guard_install(void)
 {
     json_set_alloc_funcs(allocate, release);
-    /* Left to itself, malloc raises this threshold, and then keeps large blocks that are freed. */
+    /* Left to itself, malloc raises both thresholds, and then keeps large blocks that are freed. */
     mallopt(M_MMAP_THRESHOLD, TRIMMED_BYTES);
+    mallopt(M_TRIM_THRESHOLD, TRIMMED_BYTES);
 }
 
 size_t json_guard_failures(void)

@@ -1,7 +1,12 @@
 /* One job's record, and the counts of jobs by status. */
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "server/store/rows.h"
+
+enum {
+    FIRST_CAPACITY = 64 /* of a list, which is enough for most pages */
+};
 
 const char *const job_status_names[JOB_STATUS_COUNT + 1] = {"queued", "running", "completed",
                                                             "failed", "cancelled"};
@@ -72,8 +77,9 @@ bool store_find_job(struct store *store, struct arena *arena, const char *id,
 
 struct job_list record_read_list(struct db *db, struct db_rows *rows, size_t limit)
 {
-    struct job_list list = {0};
-    for (size_t capacity = 0; list.count < limit && db_next(db, rows);) {
+    size_t capacity = MIN(limit, FIRST_CAPACITY);
+    struct job_list list = {.items = db_alloc(db, capacity, sizeof *list.items)};
+    while (list.count < limit && db_next(db, rows)) {
         if (!ARRAY_RESERVE(db->arena, list.items, capacity, list.count + 1)) {
             db_fail_memory(db);
             break;

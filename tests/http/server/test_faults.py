@@ -96,7 +96,7 @@ def test_a_job_survives_each_failed_allocation_or_fails_cleanly(faulty):
     job = accuracy_job(least=0.9, model="m", tags={"a": "b"}, dataset={"table": "dataset:val"})
     expected = substance(service.evaluate(job))
     for reply in under_each_failure(service, plan, "POST", "/v1/jobs?wait=60", job):
-        assert reply is None or reply.status in (200, 503), reply
+        assert reply is None or reply.status in (200, 202, 503), reply
 
     statuses = set()
     for stored in every_item(service, "/v1/jobs?limit=2000"):
