@@ -1,6 +1,6 @@
 """Every family of table metrics at a million rows or more, and on awkward shapes.
 
-The peers read the same CSV file with pandas. The plain binary table is timed in tables.py.
+The peers read the same CSV file with polars. The plain binary table is timed in tables.py.
 """
 
 from collections.abc import Callable, Mapping
@@ -35,7 +35,12 @@ def compare(
     if "weight" in columns:
         dataset["columns"] = {"weight": "weight"}
     timing = bench.time_job({"dataset": dataset, "metrics": metrics, **fields})
-    timed = time_peer("pandas + sklearn/numpy", lambda: peer(pd.read_csv(path)))
+
+    def read() -> pd.DataFrame:
+        arrays = {column.name: column.to_numpy() for column in pl.read_csv(path)}
+        return pd.DataFrame(arrays, copy=False)
+
+    timed = time_peer("polars + sklearn/numpy", lambda: peer(read()))
     bench.report(name, timing, timed, least_ratio)
 
 
