@@ -110,14 +110,31 @@ static bool sort_rows_by(const struct context *context, const struct column *col
         keys[i] = column->role->type == COLUMN_GROUP ? codes_at(column->codes, rows[i])
                                                      : sort_key_of_integer(column->times[rows[i]]);
     }
-    size_t in_order = 1;
-    while (keys && in_order < count && keys[in_order - 1] <= keys[in_order]) {
-        in_order++;
-    }
-    bool done = keys ? in_order >= count || sort_by_keys(&scratch, keys, rows, count, error)
-                     : FAIL_MEMORY(error);
+
+    bool done = keys ? sort_by_keys(&scratch, keys, rows, count, error) : FAIL_MEMORY(error);
     arena_destroy(scratch.arena);
     return done;
+}
+
+/* A counting sort, which needs no keys and so a third of the memory. */
+static bool place_by_group(const struct weighted_rows *rows, const struct column *group,
+                           uint32_t *ordered, struct error *error)
+{
+    uint32_t *next = ARENA_NEW(rows->context->arena, uint32_t, group->name_count + 1);
+    if (!next) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t position = 0; position < rows->selection.count; position++) {
+        next[codes_at(group->codes, selection_unit(rows->selection, position)) + 1]++;
+    }
+    for (size_t code = 1; code < group->name_count; code++) {
+        next[code] += next[code - 1];
+    }
+    for (size_t position = 0; position < rows->selection.count; position++) {
+        size_t row = selection_unit(rows->selection, position);
+        ordered[next[codes_at(group->codes, row)]++] = (uint32_t)row;
+    }
+    return true;
 }
 
 /* Most files have each group's rows in time order, which saves the slower of the two sorts. */
@@ -146,7 +163,9 @@ bool sorted_by_group_and_time(const struct weighted_rows *rows, const struct col
         units[position] = (uint32_t)selection_unit(rows->selection, position);
     }
     *ordered = units;
-    if (group && !sort_rows_by(rows->context, group, units, count, error)) {
+    if (group &&
+        !(group->name_count <= count ? place_by_group(rows, group, units, error)
+                                     : sort_rows_by(rows->context, group, units, count, error))) {
         return false;
     }
     if (!time || is_in_time_order(group, time, units, count)) {
