@@ -41,8 +41,8 @@ def new_server(bench: Bench, store: str) -> Iterator[tuple[Service, str]]:
         yield stack.enter_context(server_on(database, bench.scratch / "uploads")), database
 
 
-def cpu_seconds(service: Service) -> float:
-    fields = Path(f"/proc/{service.process.pid}/stat").read_text().rsplit(")")[-1].split()
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
@@ -52,7 +52,7 @@ def whole_small_jobs(bench: Bench) -> None:
         with new_server(bench, store) as (service, _):
             script = submitting_script(bench.scratch, "?wait=60", kinds=1)
             rate = load(service.url, connections=16, script=script).per_second
-            cost = cpu_seconds(service) / counts(service)["completed"]
+            cost = cpu_seconds(service.process.pid) / counts(service)["completed"]
             probes = load(f"{service.url}/healthz", connections=16).per_second
             script = submitting_script(bench.scratch, "?wait=60")
             mixed = load(service.url, connections=16, script=script).per_second
@@ -60,6 +60,33 @@ def whole_small_jobs(bench: Bench) -> None:
         bench.figure("  as a share of /healthz", 100 * rate / probes, "%")
         bench.figure("  the server's CPU time for each", cost * 1e3, "ms")
         bench.figure(f"  over {MODELS} models", mixed, "a second")
+
+
+def postgres_cpu_seconds(postgres: Postgres) -> float:
+    leader = (postgres.folder / "data" / "postmaster.pid").read_text().split()[0]
+    children = Path(f"/proc/{leader}/task/{leader}/children").read_text().split()
+    return sum(cpu_seconds(int(pid)) for pid in children)
+
+
+def database_cost(bench: Bench) -> None:
+    """What the database spends on each job, and on each server that has nothing to do."""
+    script = submitting_script(bench.scratch, "?wait=60")
+    with Postgres(is_durable=True) as postgres, contextlib.ExitStack() as stack:
+        place = (postgres.create_database(), bench.scratch / "uploads")
+        first = stack.enter_context(server_on(*place, "--lease", 15))
+        load(first.url, connections=16, script=script)
+        for servers, added in ((1, 0), (8, 7)):
+            for _ in range(added):
+                stack.enter_context(server_on(*place, "--lease", 15))
+            seconds, jobs = postgres_cpu_seconds(postgres), counts(first)["completed"]
+            load(first.url, connections=16, script=script)
+            cost = (postgres_cpu_seconds(postgres) - seconds) / (counts(first)["completed"] - jobs)
+            bench.figure(f"database CPU for a job, with {servers} servers", cost * 1e3, "ms")
+        wait_until_idle(first)
+        seconds = postgres_cpu_seconds(postgres)
+        time.sleep(4)
+        idle = (postgres_cpu_seconds(postgres) - seconds) / 4 / 8
+        bench.figure("database CPU for an idle server", idle * 100, "% of a core")
 
 
 def handing_over(bench: Bench) -> None:
@@ -159,4 +186,4 @@ def long_history(bench: Bench) -> None:
                 )
 
 
-CASES = [whole_small_jobs, handing_over, two_servers, long_history]
+CASES = [whole_small_jobs, database_cost, handing_over, two_servers, long_history]
