@@ -3,6 +3,7 @@
 import csv
 import socket
 import sqlite3
+import tarfile
 from contextlib import closing
 from datetime import date, timedelta
 
@@ -10,7 +11,7 @@ import pytest
 from chromium import PHONE
 from made_up import MARKUP, accuracy_job, broken_job, markup_job, table
 from selenium.webdriver.common.keys import Keys
-from service import Service
+from service import ROOT, Service
 
 ACTIVE = '[aria-label="In progress"]'
 ENDED = '[aria-label="Latest runs"]'
@@ -270,6 +271,23 @@ def test_runs_over_other_quantile_levels_are_never_called_better(browser, servic
         browser.open(f"{service.url}/#/{view}")
         assert browser.sees("not comparable", "td")
         assert browser.all(".better, .worse") == []
+
+
+def test_runs_of_the_first_release_are_shown_whole(browser, tmp_path):
+    with tarfile.open(ROOT / "tests/http/server/released_state/state.tar.gz") as archive:
+        archive.extractall(tmp_path / "state")
+    with Service(
+        flags=("--state", tmp_path / "state", "--workers", 0), on_postgres=False
+    ) as service:
+        completed = service.get("/v1/runs?status=completed")["items"]
+        runs = [service.get(f"/v1/runs/{job['id']}") for job in completed]
+        run = next(one for one in runs if one["checks"])
+        for address in (f"/#/run?id={run['id']}", f"/v1/runs/{run['id']}/report.html"):
+            browser.open(service.url + address)
+            assert browser.sees(f"of {len(run['checks'])} check", ".banner")
+            assert browser.sees(run["checks"][0]["reason"], ".reasons")
+            assert browser.sees("at least", '[aria-label="What was measured"] td')
+            assert "undefined" not in browser.texts("main")[0]
 
 
 def test_a_failed_job_shows_its_cause_and_can_be_edited(browser, service):
