@@ -77,9 +77,38 @@ def test_files_and_folders_are_uploaded_once(client, fresh, tmp_path):
     assert eventually(lambda: uploads() >= 3 and uploads()) == 3
 
 
+def test_frames_join_on_their_index(client):
+    shuffled = FRAME.prediction.iloc[[2, 3, 0, 1]]
+    job = accuracy_job(truth=FRAME.label, predictions=shuffled, columns={"id": ""})
+    assert client.evaluate(job).values == {"accuracy": 0.75}
+
+
+def test_frames_whose_indexes_are_out_of_step_are_not_paired_by_position(client):
+    frame = FRAME.set_axis([17, 4, 9, 30])
+    job = accuracy_job(
+        truth=frame.label, predictions=frame.prediction.iloc[[0, 2, 1, 3]], least=0.1
+    )
+    assert client.evaluate(job).verdict == "na"
+
+
 def test_a_split_pairs_with_a_fresh_frame_of_predictions(client):
     job = accuracy_job(truth=FRAME.label.set_axis([17, 4, 9, 30]), predictions=FRAME.prediction)
     assert client.evaluate(job).verdict == "pass"
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_numbers_and_lists_arrive_whole(client, library):
+    frame_of = pytest.importorskip(library).DataFrame
+    rng = np.random.default_rng(1)
+    labels, scores = rng.integers(0, 1500, 20), rng.dirichlet(np.ones(1500), 20)
+    right = scores[range(20), labels]
+    job = {"metrics": ["classification.log_loss"]}
+    lists = frame_of({"label": labels, "p": list(scores)})
+    run = client.evaluate(job | {"dataset": {"table": lists, "columns": {"score_": "p"}}})
+    assert run.values["log_loss"] == pytest.approx(-np.log(right).mean(), rel=1e-12)
+    flat = frame_of({"label": scores[:, 0], "prediction": right})
+    run = client.evaluate({"dataset": {"table": flat}, "metrics": ["regression.mae"]})
+    assert run.values["mae"] == pytest.approx(np.abs(scores[:, 0] - right).mean(), rel=1e-12)
 
 
 def test_a_notebook_gets_the_report_in_a_sandbox(client):
