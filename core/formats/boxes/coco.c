@@ -4,6 +4,7 @@
 #include "core/base/number.h"
 #include "core/base/sort.h"
 #include "core/formats/boxes/json_box.h"
+#include "core/formats/boxes/merge.h"
 #include "core/input/json_records.h"
 
 enum coco_list {
@@ -230,9 +231,6 @@ static bool read_record(void *data, struct json_cursor *cursor, const struct rec
 {
     const struct coco_reader *coco = data;
     struct coco_thread *thread = &coco->threads[place->thread];
-    if (!box_thread_enter(thread->boxes.thread, place->chunk->index, cursor->error)) {
-        return false;
-    }
     switch (place->list) {
     case LIST_ANNOTATIONS:
         return read_annotation(thread, cursor);
@@ -241,6 +239,12 @@ static bool read_record(void *data, struct json_cursor *cursor, const struct rec
     default:
         return read_category(thread->boxes.thread, cursor);
     }
+}
+
+static bool append_chunk(void *data, size_t thread, struct error *error)
+{
+    const struct coco_reader *coco = data;
+    return box_merge_append(coco->request->merge, thread, error);
 }
 
 static bool warn_of_duplicate_ids(const struct coco_reader *coco, struct error *error)
@@ -279,19 +283,22 @@ static bool read_stream(void *data, struct stream *stream, struct error *error)
 {
     struct coco_reader *coco = data;
     struct box_request *request = coco->request;
-    struct record_reader reader = {
-        .lists = list_keys, .list_count = COUNT_OF(list_keys), .read = read_record};
+    struct record_reader reader = {.lists = list_keys,
+                                   .list_count = COUNT_OF(list_keys),
+                                   .read = read_record,
+                                   .append = append_chunk};
     find_layout(source_probe(coco->source)->head, &reader.layout);
     bool is_truth = request->side == SIDE_OBJECTS;
     if (is_truth && reader.layout != LAYOUT_DOCUMENT) {
         return FAIL(error, "expected the truth as a COCO document with \"images\" and "
                            "\"annotations\", found a bare list; are these the predictions?");
     }
+    request->traits.is_coco = true;
     uint32_t found;
     if (!json_records_read(coco->context, stream, &reader, coco, &found, error)) {
         return false;
     }
-    request->traits.is_coco = true;
+
     request->traits.lists_images = found >> LIST_IMAGES & 1;
     if (reader.layout == LAYOUT_DOCUMENT && !(found >> LIST_ANNOTATIONS & 1)) {
         return FAIL(error, "this COCO document has no \"annotations\" list");

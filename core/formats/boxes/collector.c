@@ -14,30 +14,6 @@ void box_thread_start(struct box_thread *thread, struct arena *result_arena, str
     }
 }
 
-struct box_offsets box_thread_offsets(const struct box_thread *thread)
-{
-    struct box_offsets mark = {.images = thread->image_count, .categories = thread->category_count};
-    for (size_t side = 0; side < SIDE_COUNT; side++) {
-        mark.runs[side] = thread->buffers[side].run_count;
-        mark.boxes[side] = thread->buffers[side].count;
-        mark.labels[side] = thread->buffers[side].labels.count;
-    }
-    return mark;
-}
-
-bool box_thread_enter(struct box_thread *thread, uint64_t order, struct error *error)
-{
-    if (thread->span_count > 0 && thread->spans[thread->span_count - 1].order == order) {
-        return true;
-    }
-    if (!ARRAY_RESERVE(thread->scratch, thread->spans, thread->span_capacity,
-                       thread->span_count + 1)) {
-        return FAIL_MEMORY(error);
-    }
-    thread->spans[thread->span_count++] = (struct box_span){order, box_thread_offsets(thread)};
-    return true;
-}
-
 bool box_thread_reserve_numbers(struct box_thread *thread, size_t count, struct error *error)
 {
     if (count > SHAPE_NUMBER_LIMIT) {
@@ -159,7 +135,7 @@ bool box_thread_add_category(struct box_thread *thread, struct box_label categor
 static bool extend_run(struct box_thread *thread, enum box_side side, struct text image_id)
 {
     struct box_buffer *buffer = &thread->buffers[side];
-    if (buffer->run_count > thread->spans[thread->span_count - 1].begin.runs[side]) {
+    if (buffer->run_count > 0) {
         struct box_run *run = &buffer->runs[buffer->run_count - 1];
         if (text_equal(thread->image_ids.texts[run->image], image_id)) {
             run->count++;
@@ -171,7 +147,7 @@ static bool extend_run(struct box_thread *thread, enum box_side side, struct tex
                                                buffer->run_count + 1)) {
         return false;
     }
-    buffer->runs[buffer->run_count++] = (struct box_run){image, 1};
+    buffer->runs[buffer->run_count++] = (struct box_run){.image = image, .count = 1};
     return true;
 }
 
@@ -216,12 +192,11 @@ bool box_thread_add(struct box_thread *thread, enum box_side side, struct text i
         return false;
     }
     if (!extend_run(thread, side, image_id) ||
-        !ARRAY_RESERVE(thread->result_arena, buffer->boxes, buffer->capacity, buffer->count + 1)) {
+        !ARRAY_RESERVE(thread->scratch, buffer->boxes, buffer->capacity, buffer->count + 1)) {
         return FAIL_MEMORY(error);
     }
-    if (label_index >= BOX_CLASS_LIMIT || buffer->count >= BOX_COUNT_LIMIT) {
-        return FAIL_AS(error, ERROR_LIMIT, "an input may have %d classes and %d boxes at most",
-                       BOX_CLASS_LIMIT, BOX_COUNT_LIMIT);
+    if (label_index >= BOX_CLASS_LIMIT) {
+        return FAIL_AS(error, ERROR_LIMIT, "an input may have %d classes at most", BOX_CLASS_LIMIT);
     }
     if (shape) {
         if (!ARRAY_RESERVE(thread->scratch, buffer->shapes, buffer->shape_capacity,

@@ -1,5 +1,5 @@
-/* The buffers into which a box format puts what it parses. Each thread has its own, divided into
- * spans (a chunk, a file or a batch of rows) that merge.c puts back into file order. */
+/* The buffers into which a box format puts what it parses. Each thread has its own, which hold one
+ * chunk, file or batch of rows until merge.c takes them. */
 #pragma once
 
 #include "core/formats/boxes/input.h"
@@ -8,6 +8,7 @@
 struct box_run {
     uint32_t image; /* in the thread's `image_ids` */
     uint32_t count;
+    uint32_t thread; /* set by the merge */
 };
 
 enum {
@@ -31,20 +32,6 @@ struct box_buffer {
     size_t run_count, run_capacity;
 };
 
-/* How much of each list a thread has collected. */
-struct box_offsets {
-    size_t images;
-    size_t categories;
-    size_t runs[SIDE_COUNT];
-    size_t boxes[SIDE_COUNT];
-    size_t labels[SIDE_COUNT];
-};
-
-struct box_span {
-    uint64_t order;
-    struct box_offsets begin;
-};
-
 struct box_thread {
     struct arena *result_arena; /* for what outlives the parsing */
     struct arena *scratch;
@@ -54,8 +41,7 @@ struct box_thread {
     size_t image_count, image_capacity;
     struct box_label *categories;
     size_t category_count, category_capacity;
-    struct box_span *spans;
-    size_t span_count, span_capacity;
+
     struct box_traits seen; /* what this thread's part of the input shows */
     double *numbers;        /* a buffer for one polygon or line */
     size_t number_capacity;
@@ -65,10 +51,6 @@ struct box_thread {
 };
 
 void box_thread_start(struct box_thread *thread, struct arena *result_arena, struct arena *scratch);
-struct box_offsets box_thread_offsets(const struct box_thread *thread);
-
-/* Starts a span at this place in the input, unless the current span is already there. */
-bool box_thread_enter(struct box_thread *thread, uint64_t order, struct error *error);
 
 /* Makes `numbers` hold that many, up to the limit for one shape. */
 bool box_thread_reserve_numbers(struct box_thread *thread, size_t count, struct error *error);
@@ -94,7 +76,3 @@ struct shape *box_thread_keep_keypoints(struct box_thread *thread, enum box_side
 bool box_thread_add(struct box_thread *thread, enum box_side side, struct text image_id,
                     struct text label, const struct box *box, struct shape *shape,
                     struct error *error);
-
-/* Fills the rest of `input`, which has its format and that format's traits. */
-bool box_threads_merge(const struct context *scratch, struct arena *result_arena,
-                       struct box_thread *threads, struct box_input *input, struct error *error);

@@ -3,6 +3,7 @@
 
 #include "core/base/number.h"
 #include "core/formats/boxes/json_box.h"
+#include "core/formats/boxes/merge.h"
 #include "core/formats/tables/reader.h"
 
 /* The slice columns follow these. */
@@ -46,7 +47,6 @@ struct image_rows {
     size_t *column_of_wanted;
     size_t wanted_count;
     struct image_row_thread *threads;
-    uint64_t spans_appended;
 };
 
 static bool recognises(const struct source_probe *probe, bool stated)
@@ -160,17 +160,11 @@ static bool read_row(const struct image_rows *table, struct image_row_thread *th
     return box_thread_add_image(thread->readers[0].thread, image, request->slice_count, error);
 }
 
-/* Of a thread's last span, until its turn comes. */
-#define ORDER_UNKNOWN UINT64_MAX
-
 static bool take_batch(void *data, const struct row_batch *batch, size_t thread_index,
                        struct error *error)
 {
     const struct image_rows *table = data;
     struct image_row_thread *thread = &table->threads[thread_index];
-    if (!box_thread_enter(thread->readers[0].thread, ORDER_UNKNOWN, error)) {
-        return false;
-    }
     for (size_t i = 0; i < table->wanted_count; i++) {
         thread->readers[0].thread->seen.has_text_ids |=
             table->column_of_wanted[i] == COLUMN_IMAGE_ID && batch->columns[i].has_strings;
@@ -187,15 +181,10 @@ static bool take_batch(void *data, const struct row_batch *batch, size_t thread_
     return true;
 }
 
-static bool number_span(void *data, size_t thread_index, struct error *error)
+static bool append_rows(void *data, size_t thread, struct error *error)
 {
-    (void)error;
-    struct image_rows *table = data;
-    struct box_thread *thread = table->threads[thread_index].readers[0].thread;
-    if (thread->span_count && thread->spans[thread->span_count - 1].order == ORDER_UNKNOWN) {
-        thread->spans[thread->span_count - 1].order = table->spans_appended++;
-    }
-    return true;
+    const struct image_rows *table = data;
+    return box_merge_append(table->request->merge, thread, error);
 }
 
 /* The name that `columns` gives the role, if any, and then its own. */
@@ -311,7 +300,7 @@ static bool read_image_rows(const struct context *context, struct source *source
         return false;
     }
     request->traits.lists_images = true;
-    struct row_sink sink = {table.wanted, table.wanted_count, &table, take_batch, number_span};
+    struct row_sink sink = {table.wanted, table.wanted_count, &table, take_batch, append_rows};
     return table_reader_read(context, &table.reader, &sink, error);
 }
 

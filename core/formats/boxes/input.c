@@ -1,7 +1,7 @@
 /* Finds the format of a detection input, runs its parser and merges the threads' output. */
 #include "core/formats/boxes/input.h"
 
-#include "core/formats/boxes/collector.h"
+#include "core/formats/boxes/merge.h"
 #include "core/formats/boxes/unread.h"
 
 const struct option box_format_option = {
@@ -48,19 +48,12 @@ static bool read_and_merge(const struct context *context, const struct context *
                         ? "neither; state \"format\" if the labels lie deep in an archive"
                         : "no files at all; if the model found nothing, state \"format\"");
     }
-    request->threads = ARENA_NEW(scratch->arena, struct box_thread, context_thread_count(context));
-    if (!request->threads) {
-        return FAIL_MEMORY(error);
-    }
-    for (size_t thread = 0; thread < context_thread_count(context); thread++) {
-        box_thread_start(&request->threads[thread], context->arena, scratch->arena);
-    }
-    if (!format->read(scratch, source, request, error)) {
+    *input = (struct box_input){.format = format, .kind = request->kind};
+    if (!box_merge_start(scratch, context->arena, request, input, error) ||
+        !format->read(scratch, source, request, error)) {
         return false;
     }
-    *input = (struct box_input){.format = format, .kind = request->kind, .traits = request->traits};
-    return (box_threads_merge(scratch, context->arena, request->threads, input, error) &&
-            check_oriented(input, error)) ||
+    return (box_merge_finish(request->merge, error) && check_oriented(input, error)) ||
            FAIL_WITHIN(error, "%s", source_name(source));
 }
 

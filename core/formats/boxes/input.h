@@ -75,6 +75,7 @@ struct box_input {
 };
 
 struct box_thread;
+struct box_merge;
 
 /* What the read() of a DATA_BOXES format is given. */
 struct box_request {
@@ -88,9 +89,10 @@ struct box_request {
     bool wants_both;    /* the other side is read too, if the format can hold both */
     size_t point_count; /* the truth's keypoints, which tell how to read a model's YOLO lines */
 
-    /* For the format to fill: see collector.h. */
+    /* For the format to fill: see collector.h and merge.h. */
     struct box_traits traits;
     struct box_thread *threads;
+    struct box_merge *merge;
 };
 
 /* Reads the source in whichever format it has. All of the result is in the context's arena. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "core/formats/boxes/merge.h"
 #include "core/formats/boxes/unread.h"
 #include "core/input/image_names.h"
 
@@ -74,7 +75,7 @@ static bool lists_images(struct text content)
     return image_name_has_extension(line);
 }
 
-static bool take_file(struct label_files_reader *files, struct label_file *file, size_t index,
+static bool take_file(struct label_files_reader *files, struct label_file *file,
                       struct error *error)
 {
     if (lists_images(file->content)) {
@@ -82,7 +83,7 @@ static bool take_file(struct label_files_reader *files, struct label_file *file,
     }
     atomic_store_explicit(&files->found_any, true, memory_order_relaxed);
     if (!unread_check_label_file(file->content, error) ||
-        !box_thread_enter(file->thread, index, error) ||
+
         !files->syntax->parse(files->data, file, error)) {
         return false;
     }
@@ -108,9 +109,15 @@ static bool read_file(void *data, const struct source_file *source_file, size_t 
 
     bool read = stream_read_all(source_file->stream, scratch.arena, LABEL_FILE_LIMIT, &file.content,
                                 error) &&
-                take_file(files, &file, source_file->index, error);
+                take_file(files, &file, error);
     arena_destroy(scratch.arena);
     return read;
+}
+
+static bool append_file(void *data, size_t thread, struct error *error)
+{
+    const struct label_files_reader *files = data;
+    return box_merge_append(files->request->merge, thread, error);
 }
 
 /* Adds every picture beside the labels or in the dataset's `images`. They come after all label
@@ -124,8 +131,7 @@ static bool add_backgrounds(struct label_files_reader *files, struct error *erro
         return false;
     }
     struct box_thread *thread = &files->request->threads[0];
-    bool added = (!files->out_of_memory || FAIL_MEMORY(error)) &&
-                 box_thread_enter(thread, UINT64_MAX, error);
+    bool added = !files->out_of_memory || FAIL_MEMORY(error);
     for (size_t i = 0; added && i < files->image_paths.count; i++) {
         struct text path = files->image_paths.texts[i];
         struct box_image image = {.id = text_file_stem(path),
@@ -134,7 +140,7 @@ static bool add_backgrounds(struct label_files_reader *files, struct error *erro
                                   .is_implied = true};
         added = box_thread_add_image(thread, image, 0, error);
     }
-    return added;
+    return added && box_merge_append(files->request->merge, 0, error);
 }
 
 bool label_files_read(const struct context *context, struct source *source,
@@ -150,7 +156,7 @@ bool label_files_read(const struct context *context, struct source *source,
                                        .image_paths.arena = context->arena};
     files.lists_backgrounds = syntax->omits_backgrounds && request->side == SIDE_OBJECTS;
     request->traits.is_files = request->traits.has_text_ids = true;
-    if (!source_each_file(context, source, &reader, &files, error) ||
+    if (!source_each_file_in_order(context, source, &reader, append_file, &files, error) ||
         !add_backgrounds(&files, error)) {
         return false;
     }

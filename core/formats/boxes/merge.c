@@ -1,105 +1,66 @@
-/* Puts the threads' spans back into file order and groups the boxes by image. An image whose boxes
- * came in one run, as most do, keeps them where they were first written. */
-#include "core/base/sort.h"
-#include "core/formats/boxes/collector.h"
+#include "core/formats/boxes/merge.h"
 
 #define IMAGE_UNLISTED UINT32_MAX
 
-struct merge_span {
-    size_t thread;
-    struct box_offsets begin, end;
+/* One side of the input, in file order. */
+struct merged_side {
+    struct box *boxes;
+    size_t box_capacity, shape_capacity;
+    struct box_run *runs;
+    size_t run_count, run_capacity;
+};
+
+struct label_numbers {
+    uint32_t *numbers;
+    size_t count, capacity;
 };
 
 /* From a thread's own numbering to the input's. */
 struct box_renumbering {
     uint32_t *images; /* plus one; 0 until it is first needed */
-    uint32_t *labels[SIDE_COUNT];
+    struct label_numbers labels[SIDE_COUNT];
 };
 
 struct box_merge {
     const struct context *scratch;
     struct arena *result_arena;
-    struct box_thread *threads;
+    const struct box_request *request;
     struct box_renumbering *renumberings;
-    struct merge_span *spans;
-    uint32_t *span_order;
-    size_t span_count;
+    struct merged_side sides[SIDE_COUNT];
     struct intern image_ids;
     size_t image_capacity;
     size_t category_capacity;
     size_t repeated_images;
-    enum box_side side; /* that is being relabelled */
     struct box_input *input;
-    struct error *error;
+    struct error *error; /* of the current call */
 };
 
-static bool order_spans(struct box_merge *merge)
+bool box_merge_start(const struct context *scratch, struct arena *result_arena,
+                     struct box_request *request, struct box_input *input, struct error *error)
 {
-    struct arena *arena = merge->scratch->arena;
-    size_t thread_count = context_thread_count(merge->scratch);
-    for (size_t thread = 0; thread < thread_count; thread++) {
-        merge->span_count += merge->threads[thread].span_count;
+    size_t thread_count = context_thread_count(scratch);
+    struct box_renumbering *renumberings =
+        ARENA_NEW(scratch->arena, struct box_renumbering, thread_count);
+    request->threads = ARENA_NEW(scratch->arena, struct box_thread, thread_count);
+    request->merge = ARENA_NEW(scratch->arena, struct box_merge, 1);
+    if (!renumberings || !request->threads || !request->merge) {
+        return FAIL_MEMORY(error);
     }
-    merge->spans = ARENA_NEW(arena, struct merge_span, merge->span_count);
-    merge->span_order = ARENA_NEW(arena, uint32_t, merge->span_count);
-    uint64_t *keys = ARENA_NEW(arena, uint64_t, merge->span_count);
-    if (!merge->spans || !merge->span_order || !keys) {
-        return FAIL_MEMORY(merge->error);
+    for (size_t i = 0; i < thread_count; i++) {
+        box_thread_start(&request->threads[i], result_arena, scratch->arena);
     }
-    uint32_t next = 0;
-    for (size_t index = 0; index < thread_count; index++) {
-        const struct box_thread *thread = &merge->threads[index];
-        for (size_t i = 0; i < thread->span_count; i++, next++) {
-            bool last = i + 1 == thread->span_count;
-            merge->spans[next] =
-                (struct merge_span){index, thread->spans[i].begin,
-                                    last ? box_thread_offsets(thread) : thread->spans[i + 1].begin};
-            merge->span_order[next] = next;
-            keys[next] = thread->spans[i].order;
-        }
-    }
-    return sort_by_keys(merge->scratch, keys, merge->span_order, merge->span_count, merge->error);
-}
-
-static void add_traits(struct box_traits *traits, const struct box_traits *seen)
-{
-    traits->has_text_ids |= seen->has_text_ids;
-    traits->has_named_labels |= seen->has_named_labels;
-    traits->format_unknown |= seen->format_unknown;
-    traits->objects_have_scores |= seen->objects_have_scores;
-    traits->point_count = MAX(traits->point_count, seen->point_count);
-    traits->polygon_count += seen->polygon_count;
-    traits->doubtful_polygon_count += seen->doubtful_polygon_count;
-    traits->quad_count += seen->quad_count;
-    traits->rotated_count += seen->rotated_count;
-    traits->inverted_count += seen->inverted_count;
-}
-
-static bool sum_threads(struct box_merge *merge)
-{
-    struct arena *arena = merge->scratch->arena;
-    merge->renumberings =
-        ARENA_NEW(arena, struct box_renumbering, context_thread_count(merge->scratch));
-    bool allocated = merge->renumberings;
-    for (size_t index = 0; allocated && index < context_thread_count(merge->scratch); index++) {
-        const struct box_thread *thread = &merge->threads[index];
-        struct box_renumbering *numbers = &merge->renumberings[index];
-        allocated = (numbers->images = ARENA_NEW(arena, uint32_t, thread->image_ids.count));
-        for (size_t side = 0; allocated && side < SIDE_COUNT; side++) {
-            numbers->labels[side] = ARENA_NEW(arena, uint32_t, thread->buffers[side].labels.count);
-            allocated = numbers->labels[side];
-            merge->input->box_counts[side] += thread->buffers[side].count;
-        }
-        add_traits(&merge->input->traits, &thread->seen);
-    }
-    return allocated || FAIL_MEMORY(merge->error);
+    input->labels[SIDE_OBJECTS].arena = input->labels[SIDE_DETECTIONS].arena = result_arena;
+    *request->merge = (struct box_merge){
+        scratch,       result_arena, request, renumberings, .image_ids.arena = scratch->arena,
+        .input = input};
+    return true;
 }
 
 /* Merged COCO files repeat entries, which does no harm if they are of the same picture. */
 static bool accept_repeat(struct box_merge *merge, const struct box_image *first,
                           const struct box_image *second)
 {
-    const struct box_traits *traits = &merge->input->traits;
+    const struct box_traits *traits = &merge->request->traits;
     if (second->is_implied) {
         return true;
     }
@@ -129,23 +90,103 @@ static bool add_image(struct box_merge *merge, const struct box_image *image)
     return true;
 }
 
-static bool add_images_and_categories(struct box_merge *merge, const struct merge_span *span)
+static bool append_listings(struct box_merge *merge, struct box_thread *thread)
 {
     struct box_input *input = merge->input;
-    const struct box_thread *thread = &merge->threads[span->thread];
-    for (size_t i = span->begin.images; i < span->end.images; i++) {
+    for (size_t i = 0; i < thread->image_count; i++) {
         if (!add_image(merge, &thread->images[i])) {
             return false;
         }
     }
-    for (size_t i = span->begin.categories; i < span->end.categories; i++) {
+    for (size_t i = 0; i < thread->category_count; i++) {
         if (!ARRAY_RESERVE(merge->result_arena, input->categories, merge->category_capacity,
                            input->category_count + 1)) {
             return FAIL_MEMORY(merge->error);
         }
         input->categories[input->category_count++] = thread->categories[i];
     }
+    thread->image_count = thread->category_count = 0;
     return true;
+}
+
+/* Numbers the labels that the thread has met since its last turn. NULL when memory is short. */
+static const uint32_t *renumber_labels(struct box_merge *merge, size_t thread_index,
+                                       enum box_side side)
+{
+    const struct intern *own = &merge->request->threads[thread_index].buffers[side].labels;
+    struct label_numbers *labels = &merge->renumberings[thread_index].labels[side];
+    if (!ARRAY_RESERVE(merge->scratch->arena, labels->numbers, labels->capacity, own->count)) {
+        return NULL;
+    }
+    for (; labels->count < own->count; labels->count++) {
+        labels->numbers[labels->count] =
+            intern_add(&merge->input->labels[side], own->texts[labels->count]);
+        if (labels->numbers[labels->count] == INTERN_NONE) {
+            return NULL;
+        }
+    }
+    return labels->numbers;
+}
+
+static bool append_boxes(struct box_merge *merge, size_t thread_index, enum box_side side)
+{
+    struct box_input *input = merge->input;
+    struct box_buffer *buffer = &merge->request->threads[thread_index].buffers[side];
+    struct merged_side *merged = &merge->sides[side];
+    size_t first = input->box_counts[side], total = first + buffer->count;
+    int limit = input->kind ? SHAPE_COUNT_LIMIT : BOX_COUNT_LIMIT;
+    if (buffer->count == 0) {
+        return true;
+    }
+    if (total > (size_t)limit) {
+        return FAIL_AS(merge->error, ERROR_LIMIT, "there are more than %d boxes", limit);
+    }
+    const uint32_t *labels = renumber_labels(merge, thread_index, side);
+    if (!labels ||
+        !ARRAY_RESERVE(merge->result_arena, merged->boxes, merged->box_capacity, total) ||
+        (input->kind &&
+         !ARRAY_RESERVE(merge->result_arena, input->shapes[side], merged->shape_capacity, total)) ||
+        !ARRAY_RESERVE(merge->scratch->arena, merged->runs, merged->run_capacity,
+                       merged->run_count + buffer->run_count)) {
+        return FAIL_MEMORY(merge->error);
+    }
+    for (size_t i = 0; i < buffer->count; i++) {
+        merged->boxes[first + i] = buffer->boxes[i];
+        merged->boxes[first + i].label = labels[buffer->boxes[i].label];
+    }
+    for (size_t i = 0; input->kind && i < buffer->count; i++) {
+        box_set_shape(&merged->boxes[first + i], first + i);
+        input->shapes[side][first + i] = buffer->shapes[i];
+    }
+    for (size_t i = 0; i < buffer->run_count; i++) {
+        merged->runs[merged->run_count] = buffer->runs[i];
+        merged->runs[merged->run_count++].thread = (uint32_t)thread_index;
+    }
+    input->box_counts[side] = total;
+    buffer->count = buffer->run_count = 0;
+    return true;
+}
+
+bool box_merge_append(struct box_merge *merge, size_t thread_index, struct error *error)
+{
+    merge->error = error;
+    return append_listings(merge, &merge->request->threads[thread_index]) &&
+           append_boxes(merge, thread_index, SIDE_OBJECTS) &&
+           append_boxes(merge, thread_index, SIDE_DETECTIONS);
+}
+
+static void add_traits(struct box_traits *traits, const struct box_traits *seen)
+{
+    traits->has_text_ids |= seen->has_text_ids;
+    traits->has_named_labels |= seen->has_named_labels;
+    traits->format_unknown |= seen->format_unknown;
+    traits->objects_have_scores |= seen->objects_have_scores;
+    traits->point_count = MAX(traits->point_count, seen->point_count);
+    traits->polygon_count += seen->polygon_count;
+    traits->doubtful_polygon_count += seen->doubtful_polygon_count;
+    traits->quad_count += seen->quad_count;
+    traits->rotated_count += seen->rotated_count;
+    traits->inverted_count += seen->inverted_count;
 }
 
 static bool find_image(struct box_merge *merge, struct text id, enum box_side side,
@@ -175,79 +216,28 @@ static bool find_image(struct box_merge *merge, struct text id, enum box_side si
     return image.id.data ? add_image(merge, &image) : FAIL_MEMORY(merge->error);
 }
 
-/* Numbers the labels that the piece's thread first met in it. */
-static bool add_labels(struct box_merge *merge, const struct merge_span *span, enum box_side side)
+/* An image whose boxes came in one run, as most do, keeps them where they are. Leaves `items` NULL
+ * for one that has several runs, and puts the image's number into each run. */
+static bool count_runs(struct box_merge *merge, enum box_side side)
 {
-    const struct intern *own = &merge->threads[span->thread].buffers[side].labels;
-    uint32_t *numbers = merge->renumberings[span->thread].labels[side];
-    for (size_t i = span->begin.labels[side]; i < span->end.labels[side]; i++) {
-        numbers[i] = intern_add(&merge->input->labels[side], own->texts[i]);
-        if (numbers[i] == INTERN_NONE) {
-            return FAIL_MEMORY(merge->error);
-        }
-    }
-    return true;
-}
-
-static bool relabel_span(void *data, size_t index, size_t thread, struct error *error)
-{
-    (void)thread;
-    (void)error;
-    const struct box_merge *merge = data;
-    const struct merge_span *span = &merge->spans[index];
-    struct box *boxes = merge->threads[span->thread].buffers[merge->side].boxes;
-    const uint32_t *numbers = merge->renumberings[span->thread].labels[merge->side];
-    for (size_t i = span->begin.boxes[merge->side]; i < span->end.boxes[merge->side]; i++) {
-        boxes[i].label = numbers[boxes[i].label];
-    }
-    return true;
-}
-
-/* Lists the shapes in file order, and gives each box its shape's index. */
-static bool number_shapes(struct box_merge *merge, enum box_side side)
-{
-    struct box_input *input = merge->input;
-    if (input->box_counts[side] > SHAPE_COUNT_LIMIT) {
-        return FAIL_AS(merge->error, ERROR_LIMIT, "there are more than %d shapes",
-                       SHAPE_COUNT_LIMIT);
-    }
-    struct shape **shapes = ARENA_NEW(merge->result_arena, struct shape *, input->box_counts[side]);
-    if (!shapes) {
-        return FAIL_MEMORY(merge->error);
-    }
-    for (size_t i = 0, next = 0; i < merge->span_count; i++) {
-        const struct merge_span *span = &merge->spans[merge->span_order[i]];
-        const struct box_buffer *buffer = &merge->threads[span->thread].buffers[side];
-        for (size_t at = span->begin.boxes[side]; at < span->end.boxes[side]; at++) {
-            box_set_shape(&buffer->boxes[at], next);
-            shapes[next++] = buffer->shapes[at];
-        }
-    }
-    input->shapes[side] = shapes;
-    input->first_detection_has_box = side == SIDE_DETECTIONS && shapes[0]->has_box;
-    return true;
-}
-
-/* Leaves `items` NULL for an image that has several runs. */
-static bool count_runs(struct box_merge *merge, const struct merge_span *span, enum box_side side)
-{
-    const struct box_thread *thread = &merge->threads[span->thread];
-    const struct box_buffer *buffer = &thread->buffers[side];
-    size_t next_box = span->begin.boxes[side];
-    for (size_t i = span->begin.runs[side]; i < span->end.runs[side]; i++) {
-        struct box_run run = buffer->runs[i];
-        uint32_t *number = &merge->renumberings[span->thread].images[run.image];
-        if (*number == 0 && !find_image(merge, thread->image_ids.texts[run.image], side, number)) {
+    const struct merged_side *merged = &merge->sides[side];
+    struct box *next = merged->boxes;
+    for (size_t i = 0; i < merged->run_count; next += merged->runs[i++].count) {
+        struct box_run *run = &merged->runs[i];
+        uint32_t *number = &merge->renumberings[run->thread].images[run->image];
+        if (*number == 0 &&
+            !find_image(merge, merge->request->threads[run->thread].image_ids.texts[run->image],
+                        side, number)) {
             return false;
         }
+        run->image = *number;
         if (*number == IMAGE_UNLISTED) {
-            merge->input->unlisted.count += run.count;
+            merge->input->unlisted.count += run->count;
         } else {
             struct box_list *list = &merge->input->images[*number - 1].boxes[side];
-            list->items = list->count == 0 ? &buffer->boxes[next_box] : NULL;
-            list->count += run.count;
+            list->items = list->count == 0 ? next : NULL;
+            list->count += run->count;
         }
-        next_box += run.count;
     }
     return true;
 }
@@ -271,72 +261,47 @@ static bool allocate_scattered(struct box_merge *merge, enum box_side side)
     return room || FAIL_MEMORY(merge->error);
 }
 
-static void copy_runs(struct box_merge *merge, const struct merge_span *span, enum box_side side)
-{
-    const struct box_buffer *buffer = &merge->threads[span->thread].buffers[side];
-    size_t next_box = span->begin.boxes[side];
-    for (size_t i = span->begin.runs[side]; i < span->end.runs[side]; i++) {
-        struct box_run run = buffer->runs[i];
-        uint32_t number = merge->renumberings[span->thread].images[run.image];
-        struct box_list *list =
-            number == IMAGE_UNLISTED ? NULL : &merge->input->images[number - 1].boxes[side];
-        if (list && list->first > 0) {
-            memcpy(&list->items[list->count - list->first], &buffer->boxes[next_box],
-                   run.count * sizeof(struct box));
-            list->first -= run.count;
-        }
-        next_box += run.count;
-    }
-}
-
 static bool group_side(struct box_merge *merge, enum box_side side)
 {
-    if (merge->input->box_counts[side] > BOX_COUNT_LIMIT) {
-        return FAIL_AS(merge->error, ERROR_LIMIT, "there are more than %d boxes", BOX_COUNT_LIMIT);
-    }
-    merge->input->labels[side].arena = merge->result_arena;
-    for (size_t i = 0; i < merge->span_count; i++) {
-        const struct merge_span *span = &merge->spans[merge->span_order[i]];
-        if (!add_labels(merge, span, side) || !count_runs(merge, span, side)) {
-            return false;
-        }
-    }
-    merge->side = side;
-    if (merge->input->box_counts[side] == 0) {
+    const struct merged_side *merged = &merge->sides[side];
+    if (merged->run_count == 0) {
         return true;
     }
-    if (!parallel_for(merge->scratch, merge->span_count, relabel_span, merge, merge->error) ||
-        (merge->input->kind && !number_shapes(merge, side)) || !allocate_scattered(merge, side)) {
+    if (!count_runs(merge, side) || !allocate_scattered(merge, side)) {
         return false;
     }
-    for (size_t i = 0; i < merge->span_count; i++) {
-        copy_runs(merge, &merge->spans[merge->span_order[i]], side);
+    const struct box *next = merged->boxes;
+    for (size_t i = 0; i < merged->run_count; next += merged->runs[i++].count) {
+        struct box_run run = merged->runs[i];
+        struct box_list *list =
+            run.image == IMAGE_UNLISTED ? NULL : &merge->input->images[run.image - 1].boxes[side];
+        if (list && list->first > 0) {
+            memcpy(&list->items[list->count - list->first], next, run.count * sizeof *next);
+            list->first -= run.count;
+        }
     }
     return true;
 }
 
-bool box_threads_merge(const struct context *scratch, struct arena *result_arena,
-                       struct box_thread *threads, struct box_input *input, struct error *error)
+bool box_merge_finish(struct box_merge *merge, struct error *error)
 {
-
-    struct box_merge merge = {.scratch = scratch,
-                              .result_arena = result_arena,
-                              .threads = threads,
-                              .image_ids.arena = scratch->arena,
-                              .input = input,
-                              .error = error};
-    if (!order_spans(&merge) || !sum_threads(&merge)) {
-        return false;
-    }
-    for (size_t i = 0; i < merge.span_count; i++) {
-        if (!add_images_and_categories(&merge, &merge.spans[merge.span_order[i]])) {
-            return false;
+    struct box_input *input = merge->input;
+    merge->error = error;
+    input->traits = merge->request->traits;
+    for (size_t i = 0; i < context_thread_count(merge->scratch); i++) {
+        const struct box_thread *thread = &merge->request->threads[i];
+        add_traits(&input->traits, &thread->seen);
+        if (!(merge->renumberings[i].images =
+                  ARENA_NEW(merge->scratch->arena, uint32_t, thread->image_ids.count))) {
+            return FAIL_MEMORY(error);
         }
     }
-    if (merge.repeated_images > 0) {
-        context_warn(scratch, WARNING_DUPLICATE_IMAGES,
+    if (merge->repeated_images > 0) {
+        context_warn(merge->scratch, WARNING_DUPLICATE_IMAGES,
                      "\"images\" has %zu duplicate entries; each image is counted once",
-                     merge.repeated_images);
+                     merge->repeated_images);
     }
-    return group_side(&merge, SIDE_OBJECTS) && group_side(&merge, SIDE_DETECTIONS);
+    input->first_detection_has_box =
+        input->shapes[SIDE_DETECTIONS] && input->shapes[SIDE_DETECTIONS][0]->has_box;
+    return group_side(merge, SIDE_OBJECTS) && group_side(merge, SIDE_DETECTIONS);
 }

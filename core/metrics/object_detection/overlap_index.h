@@ -1,7 +1,7 @@
 /* Finds the object that a detection overlaps most, among those that the caller still wants.
  *
  * An image's objects are grouped by class, and a large group is kept in a k-d tree. So a crowded
- * image costs each detection a logarithmic search, even where all its boxes overlap. */
+ * image costs each detection a nearest-neighbour search, and not a scan of all the boxes. */
 #pragma once
 
 #include "core/base/context.h"
