@@ -26,6 +26,7 @@ struct scope {
     /* For an explainer: the one class to look at, by its name among the metric's classes. Its
      * data is NULL for all classes. */
     struct text explained_class;
+    bool omits_drawing; /* for an explainer: no shapes are wanted */
     struct scope_cache *caches[CACHE_LEVELS];
 };
 

@@ -3,6 +3,7 @@
 #include "core/job/measure/inputs.h"
 
 enum {
+    UNASKED_DRAWING_BYTES = 128 << 10,
     TREE_BYTES_PER_BYTE = 6 /* what jansson holds for a sample, which is not the arena's */
 };
 
@@ -49,6 +50,7 @@ static struct scope explained_scope(const struct context *scratch, const struct 
     struct scope scope = set->scopes[query->metric->dataset->kind];
     scope.context = scratch;
     scope.explained_class = query->class_name;
+    scope.omits_drawing = query->omits_drawing;
     return scope;
 }
 
@@ -180,10 +182,12 @@ static bool fill_list(const struct context *scratch, const struct sample_query *
                    query->chosen_groups[i]);
     }
     list->total = ranking.total;
+    struct sample_query current = *query;
     for (size_t i = 0; i < ranking.count; i++) {
+        current.omits_drawing = query->is_unasked && list->bytes > UNASKED_DRAWING_BYTES;
         json_t *sample = NULL;
         bool is_described =
-            describe_sample(scratch, query, &ranking, ranking.worst[i], &sample, error);
+            describe_sample(scratch, &current, &ranking, ranking.worst[i], &sample, error);
         size_t bytes = estimate_bytes(sample);
         if (!is_described || list->bytes + bytes > query->byte_limit) {
             json_decref(sample);

@@ -31,6 +31,8 @@ struct sample_query {
 
     size_t limit; /* of samples; at most SAMPLE_LIST_LIMIT */
     size_t byte_limit;
+    bool is_unasked;    /* neither a check nor "explain" calls for it, so only its start is drawn */
+    bool omits_drawing; /* set while the list is filled */
 };
 
 /* It lives in the job's arena. */

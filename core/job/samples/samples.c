@@ -89,6 +89,7 @@ static bool add_general_list(struct run_samples *samples, struct sample_query qu
     }
     query.baseline = is_variant ? query.baseline : NULL;
     query.check = NOT_SET;
+    query.is_unasked = !evaluation->job->explain;
     query.limit = is_variant ? BROKEN_SAMPLES / evaluation->job->variant_count : SAMPLE_LIST_LIMIT;
     return add_list(evaluation, query, budget, &samples->general, error);
 }

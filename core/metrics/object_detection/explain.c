@@ -135,7 +135,9 @@ static bool describe(const struct scope *scope, const struct config *config, siz
     json_put(facts, "missed_classes", list_classes(arena, &explained, image, true));
     json_put(facts, "false_alarm_classes", list_classes(arena, &explained, image, false));
     json_put(facts, "score_threshold", json_of_number(explained.point.score_threshold));
-    drawing_add(scope, explained.point, matching, image, explained.class_index, facts);
+    if (!scope->omits_drawing) {
+        drawing_add(scope, explained.point, matching, image, explained.class_index, facts);
+    }
     return *facts || FAIL_MEMORY(error);
 }
 

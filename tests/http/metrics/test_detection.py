@@ -317,3 +317,21 @@ def test_the_worst_images_say_what_went_wrong(service):
     assert (worst["id"], worst["loss"]) == ("busy", 8)
     assert worst["facts"]["missed_classes"] == "1 cat, 2 dog"
     assert worst["facts"]["false_alarm_classes"] == "5 cat"
+
+
+def test_a_check_on_one_class_lists_the_images_where_that_class_was_missed(service):
+    def row(image, name, count):
+        boxes = [{"class": name, "bbox": [500 + 50 * i, 100, 40, 40]} for i in range(count)]
+        return {"image_id": image, "label": boxes, "predictions": []}
+
+    rows = [row(i, "cat", 60) for i in range(120)] + [row(200, "dog", 1), row(201, "dog", 2)]
+    thresholds = [{"metric": "recall", "class": "dog", "min": 0.5}]
+    run = service.evaluate(job_of({"table": {"rows": rows}}, ["recall"], thresholds=thresholds))
+    path = f"/v1/runs/{run['id']}/samples"
+    samples = service.call("GET", f"{path}?check=0").json()["items"]
+    assert [(s["id"], s["loss"], len(s["shapes"])) for s in samples] == [
+        ("201", 2, 2),
+        ("200", 1, 1),
+    ]
+    general = service.call("GET", f"{path}?limit=100").json()["items"]
+    assert (general[0]["shapes_omitted"], "shapes" in general[-1]) == (10, False)
