@@ -12,6 +12,8 @@ enum {
     MASK_BYTES = 64
 };
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
 typedef signed char byte_vector __attribute__((vector_size(16)));
 
 /* Of a comparison's result, in which each byte is 0 or -1. */

@@ -1,5 +1,6 @@
 #include "core/input/json_cursor.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -197,7 +198,14 @@ bool cursor_number_text(struct json_cursor *cursor, struct text *text)
 {
     cursor_peek(cursor);
     const char *start = cursor->at;
-    bool read = move_to(cursor, number_end(start), "a number");
+    /* Most are ids, of which a short one ends within a word. */
+    uint64_t word;
+    memcpy(&word, start, sizeof word);
+    word = le64toh(word) ^ EACH_BYTE('0');
+    uint64_t others = ((word + EACH_BYTE(0x80 - 10)) | word) & EACH_BYTE(0x80);
+    size_t digits = others ? (size_t)__builtin_ctzll(others) / 8 : 0;
+    bool is_plain = digits > 0 && start[digits] == ',' && *start != '0';
+    bool read = move_to(cursor, is_plain ? start + digits : number_end(start), "a number");
     *text = text_between(start, cursor->at);
     return read;
 }

@@ -1,9 +1,8 @@
 /* The cursor's strings: their escapes and their UTF-8. */
 #include <endian.h>
 
+#include "core/input/byte_masks.h"
 #include "core/input/json_cursor.h"
-
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 enum {
     HIGH_SURROGATE = 0xD800,

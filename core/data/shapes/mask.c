@@ -174,13 +174,19 @@ static int64_t count_shared(const struct shape *detection, const struct shape *o
     mask_reader_start(&reader, detection);
     int64_t shared = 0;
     for (size_t count; edge < end && (count = mask_reader_next(&reader, &block)) > 0;) {
-        /* Whichever run ends first is done with. */
+        /* Mostly each mask has one run in a column, so the two lists advance together. */
         for (const uint32_t *block_end = block + count; block < block_end && edge < end;) {
-            int64_t length = (int64_t)MIN(edge[1], block[1]) - MAX(edge[0], block[0]);
-            shared += MAX(0, length);
-            bool object_ends = edge[1] <= block[1], detection_ends = block[1] <= edge[1];
-            edge += 2 * (size_t)object_ends;
-            block += 2 * (size_t)detection_ends;
+            uint32_t start = MAX(edge[0], block[0]), stop = MIN(edge[1], block[1]);
+            shared += stop - MIN(start, stop);
+            bool is_last = block + 2 == block_end || edge + 2 == end;
+            if (!is_last && edge[2] >= block[1] && block[2] >= edge[1]) {
+                edge += 2;
+                block += 2;
+            } else if (edge[1] <= block[1]) {
+                edge += 2;
+            } else {
+                block += 2;
+            }
         }
     }
     return shared;

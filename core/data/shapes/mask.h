@@ -5,6 +5,7 @@
 #include "core/data/shapes/shape.h"
 
 enum {
+    MASK_TEXT_PADDING = 16, /* bytes that must be readable after a compressed text */
     MASK_SIDE_LIMIT = 1000000,
     MASK_EDGE_LIMIT = 1 << 24 /* twice the runs of set pixels */
 };
@@ -38,11 +39,11 @@ struct mask_reader {
     const struct shape *mask;
     size_t offset; /* in the mask's data */
 
-    int64_t clear, set; /* the last lengths of each colour */
-    int64_t position;
+    uint32_t clear, set; /* the last lengths of each colour */
+    uint32_t position;
     bool is_invalid;
     bool has_waiting; /* a clear run's number, whose set run is in the next block */
-    int64_t waiting;
+    uint32_t waiting;
     uint32_t edges[MASK_BLOCK_BYTES + 2];
 };
 

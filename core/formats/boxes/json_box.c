@@ -319,7 +319,10 @@ bool json_box_read(struct json_box_reader *reader, struct json_cursor *cursor)
         return false;
     }
     const char *start = cursor->at - 1;
-    struct json_box record = {.image_id = reader->image_id};
+    /* Zeroing all of it would take a noticeable share of the time to read a box. */
+    struct json_box record;
+    memset(&record, 0, offsetof(struct json_box, image_id));
+    record.image_id = reader->image_id;
     reader->id = (struct text){0};
     size_t field;
     while (fields_next(&reader->fields, cursor, &field)) {

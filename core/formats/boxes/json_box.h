@@ -26,12 +26,13 @@ enum json_box_field {
 struct json_box {
     unsigned seen;
     double bbox[4];
-    double score_or_area;
+
     bool crowd, difficult, has_labelled_points, has_skipped_mask;
     double rotation;
     struct shape *shape;
     struct text image_id;
-    struct text label;
+    struct text label; /* this and what follows are set only if they were seen */
+    double score_or_area;
 };
 
 /* Reads one side's boxes on one thread. It must not be moved once it is started. */

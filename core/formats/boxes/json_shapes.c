@@ -110,8 +110,8 @@ static bool keep_runs(struct number_list *list, struct text text, const double s
                       struct shape **shape)
 {
     struct error *error = list->cursor->error;
-    struct shape *mask = *shape =
-        box_thread_new_shape(list->thread, text.data ? text.size : list->count * sizeof(uint32_t));
+    struct shape *mask = *shape = box_thread_new_shape(
+        list->thread, text.data ? text.size + MASK_TEXT_PADDING : list->count * sizeof(uint32_t));
     if (!mask) {
         return FAIL_MEMORY(error);
     }

@@ -299,3 +299,16 @@ struct box_label *box_labels_build(struct arena *arena, const struct box_input *
     }
     return labels;
 }
+
+struct text box_class_name(const struct dataset *dataset, struct text written)
+{
+    const struct box_classes *classes = ((const struct boxes *)dataset->content)->classes;
+    struct error ambiguous;
+    uint32_t spelling;
+    if (intern_find(&classes->names, written) != INTERN_NONE ||
+        !class_names_find(&classes->spellings, written, &spelling, &ambiguous) ||
+        spelling == INTERN_NONE) {
+        return written;
+    }
+    return classes->names.texts[classes->class_of_spelling[spelling]];
+}

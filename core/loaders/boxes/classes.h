@@ -13,5 +13,8 @@ bool box_classes_build(const struct context *context, struct box_input *truth,
 struct box_label *box_labels_build(struct arena *arena, const struct box_input *predictions,
                                    const struct config *options, const struct box_classes *classes);
 
+/* The dataset's spelling of a class that a threshold names; else `written`. */
+struct text box_class_name(const struct dataset *dataset, struct text written);
+
 /* Orders integers of any length by value. */
 int box_integers_compare(struct text a, struct text b);

@@ -459,6 +459,7 @@ static const struct option *const dataset_fields[] = {
         .can_sample = true,                                                                        \
         .can_infer = (data) == DATA_BOXES,                                                         \
         .load = load_##name,                                                                       \
+        .class_name = box_class_name,                                                              \
         .copies_scores = boxes_copy_detections,                                                    \
     }
 

@@ -161,6 +161,11 @@ def test_names_that_differ_in_case_need_letter_case_and_composition_does_not_mat
     assert recall(["caf\u00e9", "cafe\u0301"], "cafe\u0301") == [0.5]
 
 
+def test_a_threshold_names_a_class_in_any_case_that_the_dataset_ignores(service):
+    dataset = row([{"class": "Cat"}], [{"class": "CAT"}]) | {"letter_case": "ignore"}
+    assert gate(service, dataset, "recall", {"class": "cat"})["verdict"] == "pass"
+
+
 def test_many_repeated_objects_do_not_pass(service):
     run = gate(service, row([{}] * 10 + [{"bbox": FAR}], [{"score": i / 10} for i in range(10)]))
     assert run["verdict"] == "na"
