@@ -105,18 +105,16 @@ bool credentials_load(struct arena *arena, const char *path, const struct creden
 bool credentials_find(const struct credentials *credentials, const char *name, const char *url,
                       const struct credential **found, struct error *error)
 {
-    bool is_known = false;
     for (size_t i = 0; credentials && i < credentials->count; i++) {
         *found = &credentials->items[i];
-        if (strcmp((*found)->name, name) == 0) {
-            is_known = true;
-            if (allow_list_check((*found)->scope, url, error)) {
-                return true;
-            }
+        if (strcmp((*found)->name, name) == 0 && allow_list_check((*found)->scope, url, error)) {
+            return true;
         }
     }
-    /* An unknown name is not repeated: it may be the secret itself, given by mistake. */
-    return is_known
-               ? FAIL(error, "the credential \"%s\" is not for %s", name, url_label(url).text)
-               : FAIL(error, "no such credential: give the name of a line of --credentials-file");
+    /* The name is not repeated, since it may be the secret itself, given by mistake. Nor is the
+     * caller told whether it is the name of a credential for someone else's URL. */
+    return FAIL(error,
+                "there is no such credential for %s: give the name of a line of --credentials-file "
+                "whose URL prefix covers it",
+                url_label(url).text);
 }

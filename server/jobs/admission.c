@@ -38,17 +38,18 @@ static void refuse_as(struct admission *admission, enum admission_refusal refusa
     admission->refusal = refusal > admission->refusal ? refusal : admission->refusal;
 }
 
-/* Holds a file: ref or a URL to the token's `refs`. */
-static bool confine(struct ref_check *check, json_t *holder, const struct place *place)
+/* Holds a file: ref or a URL to a token's `refs`, unless `scope` is NULL. */
+static bool confine(struct ref_check *check, const struct ref_scope *scope, json_t *holder,
+                    const struct place *place)
 {
     struct admission *admission = check->admission;
     const json_t *ref = json_object_get(holder, place->key);
-    const struct ref_scope *scope = identity_for(check, ref, place)->refs;
     const char *confined;
     if (!scope) {
         return true;
     }
-    if (!ref_scope_confine(scope, admission->validation.arena, json_string_value(ref), &confined)) {
+    if (!ref_scope_confine(scope, admission->validation.arena, admission->resources->data_root,
+                           json_string_value(ref), &confined)) {
         return FAIL_MEMORY(check->error);
     }
     if (!confined) {
@@ -134,7 +135,8 @@ static bool check_ref(void *data, json_t *holder, const char *key, const struct 
         return pin_upload(check, holder, place);
     }
     const size_t errors = check->admission->validation.count;
-    if (!confine(check, holder, place)) {
+    if (!confine(check, identity_for(check, json_object_get(holder, key), place)->refs, holder,
+                 place)) {
         return false;
     }
     if (check->admission->validation.count == errors) {
@@ -153,7 +155,16 @@ static bool check_inference(struct ref_check *check, json_t *request)
         return true;
     }
     check->calls_out = true;
-    if (!confine(check, inference, PLACE_KEY(PLACE_KEY(NULL, "inference"), "url"))) {
+    /* Whoever adds a credential must have the right to its URL, even if the policy gave that URL.
+     */
+    const struct place *section = PLACE_KEY(NULL, "inference");
+    const struct place *url = PLACE_KEY(section, "url");
+    const struct ref_scope *scope = identity_for(check, value_at(request, url), url)->refs;
+    if (!scope && json_string_at(inference, "credential")) {
+        const struct place *credential = PLACE_KEY(section, "credential");
+        scope = identity_for(check, value_at(request, credential), credential)->refs;
+    }
+    if (!confine(check, scope, inference, url)) {
         return false;
     }
     if (validation->count == errors) {

@@ -1,5 +1,7 @@
 #include "server/jobs/identity.h"
 
+#include <sys/stat.h>
+
 #include "core/base/buffer.h"
 #include "core/base/name_pattern.h"
 #include "core/input/data_root.h"
@@ -100,25 +102,36 @@ static const char *path_beneath(const char *path, const char *prefix)
     return path;
 }
 
-static void confine_path(const struct ref_scope *scope, const char *path, struct buffer *out)
+static bool is_regular_file(int data_root, const char *path)
+{
+    struct stat status;
+    return fstatat(data_root, path, &status, 0) == 0 && S_ISREG(status.st_mode);
+}
+
+/* The folder before the fence is written without "." segments, since only the first fence counts.
+ */
+static void confine_path(const struct ref_scope *scope, int data_root, const char *path,
+                         struct buffer *out)
 {
     const char *rest = NULL; /* after the shortest prefix that covers the path */
-    bool is_folder = false;
     for (size_t i = 0; is_plain_path(path) && i < scope->count; i++) {
         const char *prefix = path_of(scope->prefixes[i]);
         const char *found = prefix ? path_beneath(path, prefix) : NULL;
-        if (found && (!rest || found < rest)) {
-            rest = found;
-            is_folder = *rest || text_ends_with_any_case(text_of(prefix), "/");
-        }
+        rest = found && (!rest || found < rest) ? found : rest;
     }
-    if (rest && (rest == path || !is_folder)) {
+    if (!rest) {
+        return;
+    }
+    if (rest == path || (!*rest && is_regular_file(data_root, path))) {
         buffer_printf(out, FILE_SCHEME "%s", path);
-    } else if (rest) {
-        buffer_printf(out, FILE_SCHEME "%.*s" DATA_ROOT_FENCE, (int)(rest - path), path);
-        const struct text first = next_segment(&rest);
-        buffer_puts(out, first.size > 0 ? first.data : ".");
+        return;
     }
+    for (const char *separator = FILE_SCHEME; path < rest; separator = "/") {
+        buffer_puts(out, separator);
+        buffer_append(out, next_segment(&path));
+    }
+    const struct text first = next_segment(&rest);
+    buffer_printf(out, DATA_ROOT_FENCE "%s", first.size > 0 ? first.data : ".");
 }
 
 static void confine_url(const struct ref_scope *scope, const char *url, struct buffer *out)
@@ -139,12 +152,12 @@ static void confine_url(const struct ref_scope *scope, const char *url, struct b
     }
 }
 
-bool ref_scope_confine(const struct ref_scope *scope, struct arena *arena, const char *ref,
-                       const char **confined)
+bool ref_scope_confine(const struct ref_scope *scope, struct arena *arena, int data_root,
+                       const char *ref, const char **confined)
 {
     struct buffer out = {.arena = arena};
     if (path_of(ref)) {
-        confine_path(scope, path_of(ref), &out);
+        confine_path(scope, data_root, path_of(ref), &out);
     } else {
         confine_url(scope, ref, &out);
     }

@@ -49,5 +49,5 @@ const struct ref_scope *ref_scope_create(struct arena *arena, const char *const 
 /* Gives the ref to store for a file: ref or a URL that the scope allows, or NULL in `*confined` if
  * it does not. The stored ref cannot leave the scope later either, by a link or a redirect. False
  * when memory is short. */
-bool ref_scope_confine(const struct ref_scope *scope, struct arena *arena, const char *ref,
-                       const char **confined);
+bool ref_scope_confine(const struct ref_scope *scope, struct arena *arena, int data_root,
+                       const char *ref, const char **confined);

@@ -186,8 +186,9 @@ static bool read_and_score(struct evaluation *evaluation, struct prediction_set 
         ok = loaded->index != set->dataset_index ||
              load(evaluation, loaded, set, clean, opening.warnings, &warnings[loaded->kind], error);
     }
-    ok = ok && inputs_record(evaluation->inputs, &set->inputs, &set->sources, error) &&
-         check_digest(set, error);
+    /* A champion's ref may lead to someone else's data by now, which the run must not describe. */
+    ok = ok && check_digest(set, error) &&
+         inputs_record(evaluation->inputs, &set->inputs, &set->sources, error);
     progress_begin_step(evaluation->progress, "scoring", scoring_weight(evaluation->job, set));
     for (size_t i = 0; ok && i < evaluation->dataset_count; i++) {
         const struct loaded_dataset *loaded = &evaluation->datasets[i];

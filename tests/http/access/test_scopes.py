@@ -78,6 +78,71 @@ def test_file_refs_stay_beneath_the_tokens_refs(teams):
     assert teams["submitter"].evaluate(job_on("file:fraud/far.csv"))["verdict"] == "pass"
 
 
+@pytest.mark.parametrize("prefix", ["file:teams/fraud/", "file:teams/fraud"])
+def test_no_spelling_of_a_ref_lets_a_link_out(tmp_path, prefix):
+    refs = f",{prefix},file:shared.csv"
+    with serve_teams(tmp_path, refs=refs) as teams:
+        root, ci = teams.data_root, teams["fraud-submitter"]
+        for path in ("teams/vision/t.csv", "teams/fraud/own.csv", "shared.csv"):
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(TEXT)
+        (root / "teams/fraud/far.csv").symlink_to("../vision/t.csv")
+        for path in ("teams/./fraud/own.csv", "./teams//fraud/own.csv", "shared.csv"):
+            assert ci.evaluate(job_on("file:" + path))["verdict"] == "pass"
+        for path in ("teams/./fraud/far.csv", "././teams/fraud/far.csv", "teams/fraud"):
+            assert "leads out" in ci.evaluate(job_on("file:" + path))["error"]["detail"], path
+
+
+def test_a_credential_is_used_and_known_only_beneath_the_tokens_refs(tmp_path):
+    secrets = tmp_path / "credentials"
+    with ModelServer() as model:
+        secrets.write_text(f"ours {model.url}/fraud/ A\ntheirs {model.url}/vision/ B\n")
+        flags = ["--allow-url", model.url, "--credentials-file", secrets]
+        with serve_teams(tmp_path, flags, "," + model.url + "/{team}/") as teams:
+
+            def check(in_policy, in_job):
+                dataset = {"truth": {"text": TRUTH}, "images": "file:fraud/"}
+                teams["approver"].write_policy(policy_with(dataset=dataset, inference=in_policy))
+                job = {"policy": "fraud", "model": "fraud-eu", "inference": in_job}
+                return teams["fraud-submitter"].call("POST", "/v1/jobs?dry_run=true", job)
+
+            ours, theirs = {"url": model.url + "/fraud/m"}, {"url": model.url + "/vision/m"}
+            assert check(ours, {"credential": "ours"}).status == 200
+            assert check(theirs, {}).status == 200
+            assert check(theirs | {"credential": "theirs"}, {}).status == 200
+            assert check(theirs, {"credential": "theirs"}).status == 403
+            foreign, absent = (check(ours, {"credential": name}) for name in ("theirs", "none"))
+            assert (foreign.status, foreign.body) == (422, absent.body)
+
+
+def test_a_champions_ref_that_leads_elsewhere_shows_nothing_of_it(tmp_path):
+    truth = {"text": "label\n" + "0\n1\n" * 30}
+    own = "prediction\n" + "0\n1\n" * 25 + "1\n0\n" * 5
+
+    def redirect(call):
+        if call.path == "/fraud/p":
+            return Response(302, b"", {"Location": "/vision/p"})
+        return Response(200, b"prediction\n" + b"1\n0\n" * 30)
+
+    with (
+        ModelServer() as files,
+        serve_teams(tmp_path, ["--allow-url", files.url], "," + files.url + "/{team}/") as teams,
+    ):
+        ci, files.behaviour = teams["fraud-submitter"], lambda call: Response(200, own.encode())
+        dataset = {"truth": truth, "predictions": files.url + "/fraud/p"}
+        champion = ci.evaluate(accuracy_job(model="credit", dataset=dataset))["id"]
+        job = accuracy_job(
+            model="credit",
+            dataset=dataset | {"predictions": {"text": own}},
+            compare_to="run:" + champion,
+            thresholds=[{"metric": "accuracy", "max_regression": 0.2, "confidence": 0.9}],
+        )
+        assert "compare_to.predictions" in ci.evaluate(job)["inputs"]
+        files.behaviour = redirect
+        run = ci.evaluate(job)
+        assert (run["verdict"], "compare_to.predictions" in run["inputs"]) == ("na", False)
+
+
 def test_urls_and_their_redirects_stay_beneath_the_tokens_refs(tmp_path):
     moves = {"/fraud/near": "/fraud/t", "/fraud/far": "/vision/t"}
 
