@@ -52,6 +52,10 @@ struct dataset {
      * hash for each unit. Runs store it, so the way it is computed must never change. */
     uint64_t truth_fingerprint;
 
+    /* The job is under a policy, so whoever chose the predictions' columns did not set the limits.
+     */
+    bool is_under_policy;
+
     /* For predictions that cannot say which units were processed (a bare result list) and were
      * not declared complete: how many units have any. */
     bool coverage_unknown;

@@ -129,7 +129,9 @@ bool inputs_load(const struct context *context, const struct job *job,
     request.clean = loaded->base;
     request.options = set->options ? &set->options[loaded->kind] : request.options;
     request.truth_is_authoritative &= !set->is_champion;
-    return loader_of(loaded->kind)->load(context, &request, dataset, error);
+    bool is_loaded = loader_of(loaded->kind)->load(context, &request, dataset, error);
+    dataset->is_under_policy = request.truth_is_authoritative;
+    return is_loaded;
 }
 
 bool inputs_list_units(const struct context *context, const struct job *job,

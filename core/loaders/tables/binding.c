@@ -64,6 +64,9 @@ static struct candidates candidates_for(const struct binder *binder, const struc
         return (struct candidates){
             {role->side == ROLE_HISTORY ? binder->bindings->history : truth}};
     }
+    if (role->may_be_truth && binder->request->truth_is_authoritative) {
+        return (struct candidates){{truth, predictions}};
+    }
     if (role->side != ROLE_TRUTH_FIRST) {
         return (struct candidates){
             {predictions,

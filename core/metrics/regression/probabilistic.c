@@ -79,11 +79,17 @@ struct forecast_loss {
 
 static const char whole_distribution[] = "the whole distribution";
 
-static struct forecast_loss loss_at_all_levels(const struct table *table,
+static struct forecast_loss loss_at_all_levels(const struct scope *scope,
                                                const struct quantiles *quantiles, double scale)
 {
-    return (struct forecast_loss){
-        {fill_mean_pinball, quantiles, scale, table}, "quantile_ columns", quantiles->basis};
+    if (scope->dataset->is_under_policy) {
+        context_warn(scope->context, WARNING_QUANTILES_NOT_IN_POLICY,
+                     "the predictions chose %s, and the policy's limits may be for other levels",
+                     quantiles->basis);
+    }
+    return (struct forecast_loss){{fill_mean_pinball, quantiles, scale, scope_table(scope)},
+                                  "quantile_ columns",
+                                  quantiles->basis};
 }
 
 static bool find_pinball(const struct scope *scope, const struct config *config,
@@ -96,7 +102,7 @@ static bool find_pinball(const struct scope *scope, const struct config *config,
         return false;
     }
     if (!stated->given && quantiles->count > 0) {
-        *loss = loss_at_all_levels(table, quantiles, 1);
+        *loss = loss_at_all_levels(scope, quantiles, 1);
         return true;
     }
     double level = stated->given ? stated->number : 0.5;
@@ -258,7 +264,7 @@ static bool find_crps(const struct scope *scope, struct forecast_loss *loss, str
         return false;
     }
     warn_of_tail_levels(scope, quantiles);
-    *loss = loss_at_all_levels(table, quantiles, 2);
+    *loss = loss_at_all_levels(scope, quantiles, 2);
     return true;
 }
 
