@@ -14,7 +14,8 @@ static bool authenticate(struct api_call *call)
     const char *header = api_request_header(call, "Authorization");
     const bool is_bearer = header && strncasecmp(header, scheme, strlen(scheme)) == 0;
     const struct text secret = text_trim(text_of(is_bearer ? header + strlen(scheme) : ""));
-    if (!tokens_find(call->api->tokens, call->arena, secret, &call->identity)) {
+    call->token_generation = tokens_generation(call->api->tokens);
+    if (!tokens_find(call->api->tokens, call->request_arena, secret, &call->identity)) {
         reply_out_of_memory(call);
     } else if (!call->identity) {
         reply_problem(call, PROBLEM_UNAUTHORIZED, "%s",
@@ -107,6 +108,13 @@ bool access_check_subject(struct api_call *call)
         return sees_all || check_policy(call);
     }
     return REFUSE(call, PROBLEM_FORBIDDEN, "this route has no rule of access");
+}
+
+bool access_check_again(struct api_call *call)
+{
+    const struct tokens *tokens = call->api->tokens;
+    return !tokens || !call->identity || call->token_generation == tokens_generation(tokens) ||
+           (access_check_role(call) && access_check_subject(call));
 }
 
 static void add_list(struct buffer *out, const char *key, const char *const *items, size_t count)

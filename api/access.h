@@ -10,3 +10,7 @@ bool access_check_role(struct api_call *call);
 /* Checks that the job, model or policy that the path names is the caller's to use. It may read the
  * store, so it runs on the route's thread. Replies and returns false unless the call may go on. */
 bool access_check_subject(struct api_call *call);
+
+/* Makes both checks again if the token file has been reloaded since, so that a call which waits, or
+ * whose body is slow, does not outlive its token. */
+bool access_check_again(struct api_call *call);

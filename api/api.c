@@ -133,7 +133,9 @@ void api_step(struct api_call *call)
     call->next = (struct next_step){0};
     struct json_meter meter;
     json_meter_start(&meter, call->arena);
-    step(call);
+    if (access_check_again(call)) {
+        step(call);
+    }
     json_meter_stop(&meter);
     if (json_guard_failures() != call->json_failures) {
         reply_out_of_memory(call);

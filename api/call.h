@@ -81,6 +81,7 @@ struct api_call {
     const struct route *route;
     const char *arguments[2];        /* the values of the route's {placeholders} */
     const struct identity *identity; /* NULL on a route that needs no token */
+    unsigned token_generation;       /* of the tokens in which `identity` was found */
     struct job_record job;           /* the one in the path, if checking access read it */
     bool hides_holdout;              /* in the run that was read: see holdout.h */
     const char *entity_tag;          /* see entity_tags.h */

@@ -41,6 +41,7 @@ struct tokens {
     struct ticker *watcher;
     pthread_mutex_t table_mutex;
     struct token_table *table;
+    atomic_uint generation;
     pthread_mutex_t reload_mutex; /* guards the two that follow */
     struct stat when_read;
     struct stat when_last_seen;
@@ -282,6 +283,11 @@ bool tokens_find(struct tokens *tokens, struct arena *arena, struct text secret,
     return true;
 }
 
+unsigned tokens_generation(const struct tokens *tokens)
+{
+    return atomic_load(&tokens->generation);
+}
+
 /* stat() follows links, so this also notices Kubernetes swapping the folder of a secret. */
 static struct stat status_of(const char *path)
 {
@@ -311,6 +317,7 @@ static void reload(struct tokens *tokens)
     pthread_mutex_lock(&tokens->table_mutex);
     struct token_table *old = tokens->table;
     tokens->table = table;
+    atomic_fetch_add(&tokens->generation, 1);
     pthread_mutex_unlock(&tokens->table_mutex);
     release_table(old);
     LOG(LOG_NOTICE, "tokens_reloaded", LOG_NUMBER("count", table->count));

@@ -13,5 +13,8 @@ struct tokens *tokens_load(struct arena *arena, const char *path, struct error *
 bool tokens_find(struct tokens *tokens, struct arena *arena, struct text secret,
                  const struct identity **identity);
 
+/* How many times the tokens have been replaced. */
+unsigned tokens_generation(const struct tokens *tokens);
+
 /* Reads the file again. If it is not valid, that is logged and the old tokens stay. */
 void tokens_reload(struct tokens *tokens);

@@ -1,5 +1,7 @@
 """The token file: its attributes, its errors and its reloading."""
 
+import http.client
+import json
 import re
 import signal
 
@@ -82,6 +84,48 @@ def test_the_file_is_read_again_when_it_changes_or_a_link_moves(teams, tmp_path)
     (tmp_path / "link").symlink_to("mounted")
     (tmp_path / "link").rename(teams.tokens)
     eventually(lambda: status_of(teams, "third") == 200)
+
+
+@pytest.mark.parametrize(
+    "line, status",
+    [
+        ("", 401),
+        ("ci role=reader", 403),
+        ("ci role=submitter models=vision-*", 404),
+        ("ci role=submitter models=credit", 200),
+    ],
+)
+def test_a_request_under_way_is_held_to_the_new_tokens(teams, line, status):
+    def load(text, marker):
+        teams.tokens.write_text(f"admin\n{marker}\n{text}\n")
+        teams.service.process.send_signal(signal.SIGHUP)
+        eventually(lambda: status_of(teams, marker) == 200)
+
+    def begin(method, path, headers):
+        connection = http.client.HTTPConnection("127.0.0.1", teams.service.port, timeout=60)
+        connection.request(method, path, headers={"Authorization": "Bearer ci", **headers})
+        return connection
+
+    load("ci role=submitter models=credit", "first")
+    admin = teams["admin"]
+    body = json.dumps({"run": admin.evaluate(accuracy_job(model="credit"))["id"]}).encode()
+    last_change = admin.get("/v1/jobs")["last_change"]
+    feed = begin("GET", f"/v1/jobs?changed_after={last_change}&wait=60", {})
+    headers = {"Content-Length": str(len(body)), "Expect": "100-continue"}
+    promotion = begin("PUT", "/v1/models/credit/aliases/champion", headers)
+    assert b" 100 " in promotion.sock.recv(100)
+
+    load(line, "second")
+    promotion.send(body)
+    assert promotion.getresponse().status == status
+    assert len(admin.get("/v1/models/credit/aliases")["items"]) == (status == 200)
+    for model in ("credit", "vision-a"):
+        admin.evaluate(accuracy_job(model=model))
+    reply = feed.getresponse()
+    assert reply.status == (200 if line else 401)
+    assert (b'"credit"' in reply.read()) == (status in (200, 403))
+    feed.close()
+    promotion.close()
 
 
 @pytest.mark.parametrize("text", ["new role=nobody\n", "", None])
