@@ -112,6 +112,8 @@ bool joined_fingerprint(const struct context *context, const struct joined_image
                 hash_object(joined, box, joined->kind ? joined->object_shapes[box->shape] : NULL,
                             class_hashes[box->label]);
             total += hashes[k];
+            /* Two tiny polygons may fill the same pixels, but then their boxes differ. */
+            hashes[k] += joined->kind ? hash_object(joined, box, NULL, 0) : 0;
         }
         /* Whether the pictures lie beside the labels must not change the fingerprint. */
         const struct box_image *image = joined->pairs[i].truth;

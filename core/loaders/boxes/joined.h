@@ -40,8 +40,8 @@ bool joined_fits_unit_square(const struct joined_images *joined, enum box_side s
 /* Whether there are several detections, all with the same score. */
 bool joined_has_one_score(const struct joined_images *joined);
 
-/* Warns of inputs that look misread. */
-void joined_check_plausibility(const struct context *context, const struct joined_images *joined);
+/* Warns of inputs that look misread. False when memory is short. */
+bool joined_check_plausibility(const struct context *context, const struct joined_images *joined);
 
 /* Also warns of repeated objects, which it finds by their hashes. */
 bool joined_fingerprint(const struct context *context, const struct joined_images *joined,

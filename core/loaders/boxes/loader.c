@@ -409,8 +409,8 @@ static bool add_predictions(const struct box_inputs *inputs, struct loaded_boxes
         return false;
     }
     joined.covers_all |= config_flag(request->options, &complete_option);
-    joined_check_plausibility(context, &joined);
-    return (fill_boxes(context->arena, &joined, &loaded->boxes) &&
+    return (joined_check_plausibility(context, &joined) &&
+            fill_boxes(context->arena, &joined, &loaded->boxes) &&
             describe(context->arena, &joined, joined_by, dataset)) ||
            FAIL_MEMORY(error);
 }

@@ -174,33 +174,75 @@ static void note_other_shapes(const struct context *context, const struct box_tr
 }
 
 /* A sum of the boxes' numbers, weighted so that other boxes hardly ever give it. */
-static double sum_boxes(struct box_list list)
+static double sum_boxes(struct box_list list, bool targets_only)
 {
     double total = 0;
-    for (size_t i = 0; i < list.count; i++) {
-        const struct box *box = &list.items[i];
-        total += box->x + M_SQRT2 * box->y + M_E * box->width + M_PI * box->height;
+    for (const struct box *box = list.items; list.count-- > 0; box++) {
+        if (!targets_only || box_is_target(box)) {
+            total += 1 + box->x + M_SQRT2 * box->y + M_E * box->width + M_PI * box->height;
+        }
     }
     return total;
 }
 
-/* No model gives every box back exactly, but tests do. So a copy is only reported if its scores
- * were made up, or the truth has scores itself. */
-static bool copies_truth(const struct joined_images *joined, size_t detection_count)
+/* A converter may have left out the crowds. */
+static bool copies_boxes(struct box_list objects, struct box_list detections)
+{
+    double total = sum_boxes(detections, false), rounding = 1e-6 * fabs(total);
+    return fabs(total - sum_boxes(objects, false)) <= rounding ||
+           fabs(total - sum_boxes(objects, true)) <= rounding;
+}
+
+/* Shapes need their own test, since a model may have been prompted with the true boxes. */
+static bool copies_shapes(const struct joined_images *joined, struct box_list objects,
+                          struct box_list detections, const double *sigmas)
+{
+    enum {
+        TRIED_OBJECTS = 8
+    };
+    const struct overlap_settings settings = {1 - 1e-6, sigmas};
+    bool copied = detections.count <= objects.count;
+    for (size_t i = 0; copied && i < MIN(objects.count, TRIED_OBJECTS); i++) {
+        const struct box *object = &objects.items[i];
+        copied = !box_is_target(object);
+        for (size_t k = 0; !copied && k < detections.count; k++) {
+            const struct shape *found =
+                joined->predictions->shapes[SIDE_DETECTIONS][detections.items[k].shape];
+            copied = joined->kind->overlap(found, joined->object_shapes[object->shape], object,
+                                           &settings) >= settings.least;
+        }
+    }
+    return copied;
+}
+
+/* No model gives every object back exactly, but tests do. So a copy is only reported if its scores
+ * were made up, or the truth has scores itself. False when memory is short. */
+static bool check_copy(const struct context *context, const struct joined_images *joined,
+                       size_t count)
 {
     if (!joined->truth->input.traits.objects_have_scores &&
-        !all_scores(joined, detection_count < TELLING_BOX_COUNT ? is_one : is_same)) {
+        !all_scores(joined, count < TELLING_BOX_COUNT ? is_one : is_same)) {
+        return true;
+    }
+    double *sigmas = ARENA_NEW(context->arena, double, joined->point_count + 1);
+    if (!sigmas) {
         return false;
+    }
+    for (size_t i = 0; i < joined->point_count; i++) {
+        sigmas[i] = 0.01;
     }
     for (size_t i = 0; i < joined->count; i++) {
         struct box_list objects = joined->lists[SIDE_OBJECTS][i],
                         detections = joined->lists[SIDE_DETECTIONS][i];
-        double total = sum_boxes(objects);
-        if (objects.count != detections.count ||
-            fabs(total - sum_boxes(detections)) > 1e-6 * fabs(total)) {
-            return false;
+        if (joined->kind ? !copies_shapes(joined, objects, detections, sigmas)
+                         : !copies_boxes(objects, detections)) {
+            return true;
         }
     }
+    context_warn(context, WARNING_PREDICTIONS_ARE_TRUTH,
+                 "the %zu detections are exact copies of the true objects; was the truth given as "
+                 "the predictions?",
+                 count);
     return true;
 }
 
@@ -245,7 +287,7 @@ static void check_splits(const struct context *context, const struct joined_imag
     }
 }
 
-void joined_check_plausibility(const struct context *context, const struct joined_images *joined)
+bool joined_check_plausibility(const struct context *context, const struct joined_images *joined)
 {
     const struct box_traits *traits = &joined->predictions->traits;
     if (!joined->request->clean) {
@@ -257,7 +299,7 @@ void joined_check_plausibility(const struct context *context, const struct joine
     }
     size_t count = box_lists_total(joined->lists[SIDE_DETECTIONS], joined->count);
     if (count == 0) {
-        return;
+        return true;
     }
     if (!joined->kind) {
         note_other_shapes(context, traits);
@@ -272,10 +314,5 @@ void joined_check_plausibility(const struct context *context, const struct joine
     if (!joined->covers_all) {
         check_splits(context, joined);
     }
-    if (copies_truth(joined, count)) {
-        context_warn(context, WARNING_PREDICTIONS_ARE_TRUTH,
-                     "the %zu detections are exact copies of the true boxes; was the truth given "
-                     "as the predictions?",
-                     count);
-    }
+    return check_copy(context, joined, count);
 }

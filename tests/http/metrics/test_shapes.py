@@ -179,6 +179,18 @@ def test_masks_take_slices_variants_samples_and_confidence(service):
     assert sampled["status"] == "completed", sampled["error"]
 
 
+def test_true_masks_do_not_pass_as_predictions_but_masks_made_from_true_boxes_do(service):
+    def verdict(polygon, **more):
+        def shapes(corners, **keys):
+            return [{"class": name, "segmentation": [corners], **keys} for name in "ab"]
+
+        dataset = rows(shapes(SQUARE, bbox=POSE["bbox"]), shapes(polygon, score=1, **more))
+        job = job_of(MASKS, dataset, ["recall"], thresholds=[{"metric": "recall", "min": 0.9}])
+        return service.evaluate(job)["verdict"]
+
+    assert (verdict(SQUARE), verdict(LOWER, bbox=POSE["bbox"])) == ("na", "pass")
+
+
 def test_a_long_compressed_mask_decodes_as_its_list_of_runs_does(service):
     """Its numbers take one to six bytes, and some of each lie across the decoder's blocks."""
     rng = random.Random(1)
