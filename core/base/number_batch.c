@@ -1,10 +1,11 @@
 /* Most of number_scan()'s time goes on mispredicting where the digits end. Here plain decimals are
- * read without a branch, one in each lane of a vector and eight bytes at a step. Close calls in
- * rounding, and every other form of number, are left to number_scan(). */
+ * read with AVX2 and no such branch, four at a time. Close calls in rounding, and every other form
+ * of number, are left to number_scan(). */
 #include "core/base/number_batch.h"
 
 #include <math.h>
 
+#include "core/base/cpu.h"
 #include "core/base/number.h"
 
 static bool scan_each(const struct text *texts, size_t count, char point, double *values)
@@ -23,143 +24,107 @@ static bool scan_each(const struct text *texts, size_t count, char point, double
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-#define WIDE __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq,bmi,bmi2")))
+/* The loads reach back before a text, though never into another page. What they find there is
+ * masked off, so the sanitizers are told not to look. */
+#define AVX2 __attribute__((target("avx2,fma,bmi,bmi2"), no_sanitize("address", "thread")))
 
 enum {
-    LANES = 8,
-    WORD_BYTES = 8,
-    MOST_BYTES = 3 * WORD_BYTES,
+    LANES = 4,
+    VECTOR_BYTES = 32,
+    PAGE_BYTES = 4096,
+    MOST_BYTES = 24,
     MOST_PLACES = 22 /* a double holds powers of ten up to here exactly */
 };
 
-/* A number in each lane, as far as it has been read. */
-struct decimals {
-    __m512i digits;
-    __m512i places;
-    __m512i marks; /* eight for each decimal mark */
-    __m512i signs; /* not 0 after a minus sign */
-    __m512i flaws; /* not 0 after a byte that a plain decimal does not have, or too many digits */
-};
-
-WIDE static inline __m512i each(int64_t value)
+/* All ones in the last `count` bytes. */
+AVX2 static inline __m256i last_bytes(size_t count)
 {
-    return _mm512_set1_epi64(value);
+    static const int64_t edge[8] = {0, 0, 0, 0, -1, -1, -1, -1};
+    return _mm256_loadu_si256((const void *)((const char *)edge + count));
 }
 
-/* The four words that end where a text does. Only its own bytes are touched, and the others read as
- * '0', as does all of a text that is too long. */
-WIDE static inline __m256i load_text(struct text text)
+/* Gives the digits as eight numbers of four digits each, and the signed power of ten to divide
+ * them by. That is NaN unless the text is digits with at most a minus sign and one decimal mark. */
+AVX2 static inline __m256i read_digits(struct text text, char point, double *divisor)
 {
-    size_t size = text.size <= MOST_BYTES ? text.size : 0;
+    static const double powers[MOST_PLACES + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    uintptr_t start = (uintptr_t)text.data + text.size - VECTOR_BYTES;
+    *divisor = NAN;
+    if (text.size - 1 >= MOST_BYTES || (start - 1) % PAGE_BYTES >= PAGE_BYTES - VECTOR_BYTES) {
+        return _mm256_setzero_si256();
+    }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): as a pointer it would leave its object. */
-    const void *base = (const void *)((uintptr_t)text.data + size - sizeof(__m256i));
-    return _mm256_mask_loadu_epi8(_mm256_set1_epi8('0'),
-                                  (__mmask32)(UINT64_MAX << (sizeof(__m256i) - size)), base);
-}
-
-/* Of texts loaded two to a vector, the words that start `distance` bytes before their ends. */
-WIDE static inline __m512i words_at(const __m512i pairs[LANES / 2], size_t distance)
-{
-    __m512i places =
-        _mm512_setr_epi64(4, 8, 12, 16, 4, 8, 12, 16) - (int64_t)(distance / WORD_BYTES);
-    return _mm512_mask_blend_epi64(0xf0, _mm512_permutex2var_epi64(pairs[0], places, pairs[1]),
-                                   _mm512_permutex2var_epi64(pairs[2], places, pairs[3]));
-}
-
-WIDE static inline __m512i value_of_digits(__m512i digits)
-{
-    __m512i twos = _mm512_maddubs_epi16(digits, _mm512_set1_epi16(1 << 8 | 10));
-    __m512i fours = _mm512_madd_epi16(twos, _mm512_set1_epi32(1 << 16 | 100));
-    return _mm512_mul_epu32(fours, each(10000)) + _mm512_srli_epi64(fours, 32);
-}
-
-/* `firsts` are the bytes that start a text. */
-WIDE static inline void add_words(struct decimals *read, __m512i words, __mmask64 firsts,
-                                  char point)
-{
-    __m512i values = _mm512_sub_epi8(words, _mm512_set1_epi8('0'));
-    __mmask64 are_digits = _mm512_cmple_epu8_mask(values, _mm512_set1_epi8(9));
-    __m512i mark = _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(words, _mm512_set1_epi8(point)));
-    __m512i sign =
-        _mm512_movm_epi8(_mm512_mask_cmpeq_epi8_mask(firsts, words, _mm512_set1_epi8('-')));
-    read->signs |= sign;
-    read->flaws |= ~(_mm512_movm_epi8(are_digits) | mark | sign);
-    read->flaws |= _mm512_srli_epi64(read->digits, 37); /* 2^37 x 10^8 still fits in 64 bits */
-
-    /* The digits before a mark move up to close its gap. */
-    __mmask8 has_mark = _mm512_test_epi64_mask(mark, mark);
-    __m512i before = _mm512_maskz_andnot_epi64(has_mark, mark, mark - 1);
-    values = _mm512_maskz_mov_epi8(are_digits, values);
-    values = _mm512_slli_epi64(values & before, 8) | (values & ~before);
-    __m512i scale = _mm512_mask_blend_epi64(has_mark, each(100000000), each(10000000));
-    read->digits =
-        _mm512_add_epi64(_mm512_mullo_epi64(read->digits, scale), value_of_digits(values));
-
-    read->marks += _mm512_popcnt_epi64(mark);
-    __m512i after = _mm512_srli_epi64(_mm512_popcnt_epi64(~(before | mark)), 3);
-    read->places = _mm512_mask_add_epi64(
-        read->places, _mm512_test_epi64_mask(read->marks, read->marks), read->places, after);
-}
-
-/* Returns the lanes that hold digits with at most a minus sign in front and one decimal mark. */
-WIDE static inline __mmask8 read_decimals(const struct text texts[LANES], char point,
-                                          struct decimals *read)
-{
-    __m512i pairs[LANES / 2];
-#pragma GCC unroll 4
-    for (size_t pair = 0; pair < LANES / 2; pair++) {
-        pairs[pair] = _mm512_inserti64x4(_mm512_castsi256_si512(load_text(texts[2 * pair])),
-                                         load_text(texts[2 * pair + 1]), 1);
+    const char *base = (const char *)start;
+    const __m256i zero = _mm256_set1_epi8('0');
+    __m256i bytes = _mm256_loadu_si256((const void *)base);
+    __m256i values = _mm256_sub_epi8(bytes, zero);
+    size_t negative = text.data[0] == '-';
+    size_t size = text.size - negative;
+    uint32_t own = (uint32_t)(UINT64_C(0xffffffff00000000) >> size);
+    uint32_t others =
+        own & (uint32_t)_mm256_movemask_epi8(_mm256_adds_epu8(values, _mm256_set1_epi8(0x80 - 10)));
+    uint32_t marks =
+        own & (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(point)));
+    size_t has_mark = marks != 0;
+    size_t after_mark = has_mark ? (size_t)__builtin_clz(marks) : VECTOR_BYTES;
+    size_t places = after_mark % VECTOR_BYTES;
+    if (others == marks && !(marks & (marks - 1)) && size > has_mark && places <= MOST_PLACES) {
+        *divisor = powers[places] * (1 - 2 * (int)negative);
     }
-    __m512i sizes = _mm512_permutex2var_epi64(_mm512_loadu_si512(texts),
-                                              _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15),
-                                              _mm512_loadu_si512(texts + LANES / 2));
-    sizes = _mm512_maskz_mov_epi64(_mm512_cmple_epu64_mask(sizes, each(MOST_BYTES)), sizes);
-
-    __m512i size_in_bytes = _mm512_mullo_epi64(sizes, each(0x0101010101010101));
-    *read = (struct decimals){0};
-    size_t words = (size_t)1 + (_mm512_cmpgt_epu64_mask(sizes, each(WORD_BYTES)) != 0) +
-                   (_mm512_cmpgt_epu64_mask(sizes, each(MOST_BYTES - WORD_BYTES)) != 0);
-    for (size_t distance = words * WORD_BYTES; distance > 0; distance -= WORD_BYTES) {
-        __m512i distances =
-            _mm512_sub_epi8(_mm512_set1_epi8((char)distance), each(0x0706050403020100));
-        add_words(read, words_at(pairs, distance), _mm512_cmpeq_epi8_mask(distances, size_in_bytes),
-                  point);
-    }
-    __m512i others = _mm512_srli_epi64(read->marks + _mm512_popcnt_epi64(read->signs), 3);
-    return _mm512_testn_epi64_mask(read->flaws, read->flaws) &
-           _mm512_cmple_epu64_mask(read->marks, each(8)) & _mm512_cmplt_epu64_mask(others, sizes) &
-           _mm512_cmple_epu64_mask(read->places, each(MOST_PLACES));
+    /* The digits before the mark move up to close its gap. */
+    __m256i shifted = _mm256_sub_epi8(_mm256_loadu_si256((const void *)(base - 1)), zero);
+    values =
+        _mm256_blendv_epi8(shifted, values, last_bytes(after_mark)) & last_bytes(size - has_mark);
+    __m256i twos = _mm256_maddubs_epi16(values, _mm256_set1_epi16(1 << 8 | 10));
+    return _mm256_madd_epi16(twos, _mm256_set1_epi32(1 << 16 | 100));
 }
 
 /* Divides the digits by their power of ten, and corrects the quotient by the exact remainder. The
- * correction is off by under 2^-51 of itself, so a lane is `certain` if 2^-40 more or less of it
- * rounds to the same double. */
-WIDE static inline __m512d round_decimals(const struct decimals *read, __mmask8 *certain)
+ * correction is off by under 2^-51 of itself, so a lane is certain if 2^-40 more or less of it
+ * rounds to the same double. Returns a bit for each lane that is. */
+AVX2 static inline unsigned round_decimals(const __m256i fours[LANES], __m256d divisor,
+                                           double *values)
 {
-    __m512d power =
-        _mm512_permutexvar_pd(read->places, _mm512_setr_pd(1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7)) *
-        _mm512_permutexvar_pd(read->places >> 3, _mm512_setr_pd(1, 1e8, 1e16, 1, 1, 1, 1, 1));
-    __m512d rounded = _mm512_cvtepu64_pd(read->digits);
-    __m512d lost = _mm512_cvtepi64_pd(_mm512_sub_epi64(read->digits, _mm512_cvtpd_epu64(rounded)));
-    __m512d quotient = rounded / power;
-    __m512d correction = (_mm512_fnmadd_pd(quotient, power, rounded) + lost) / power;
-    __m512d size = quotient + correction * (1 + 0x1p-40);
-    *certain = _mm512_cmpeq_pd_mask(size, quotient + correction * (1 - 0x1p-40));
-    return _mm512_mask_xor_pd(size, _mm512_test_epi64_mask(read->signs, read->signs), size,
-                              _mm512_set1_pd(-0.0));
+    const __m256i join = _mm256_set1_epi32(1 << 16 | 10000);
+    __m256 first = (__m256)_mm256_madd_epi16(_mm256_packus_epi32(fours[0], fours[1]), join);
+    __m256 second = (__m256)_mm256_madd_epi16(_mm256_packus_epi32(fours[2], fours[3]), join);
+    __m256i even = (__m256i)_mm256_shuffle_ps(first, second, 0x88);
+    __m256i odd = (__m256i)_mm256_shuffle_ps(first, second, 0xdd);
+    __m256d top = _mm256_cvtepi32_pd(_mm256_castsi256_si128(odd));
+    __m256d middle = _mm256_cvtepi32_pd(_mm256_extracti128_si256(even, 1));
+    __m256d low = _mm256_cvtepi32_pd(_mm256_extracti128_si256(odd, 1));
+
+    const __m256d step = _mm256_set1_pd(1e8), sign = _mm256_set1_pd(-0.0);
+    __m256d high = _mm256_fmadd_pd(top, step, middle); /* exact below 2^53 */
+    __m256d rounded = _mm256_fmadd_pd(high, step, low);
+    __m256d lost = _mm256_fmsub_pd(high, step, rounded) + low;
+    __m256d power = _mm256_andnot_pd(sign, divisor);
+    __m256d quotient = rounded / power;
+    __m256d correction = (_mm256_fnmadd_pd(quotient, power, rounded) + lost) / power;
+    __m256d size = quotient + correction * (1 + 0x1p-40);
+    _mm256_storeu_pd(values, _mm256_or_pd(size, _mm256_and_pd(sign, divisor)));
+    return (unsigned)_mm256_movemask_pd(
+        _mm256_and_pd(_mm256_cmp_pd(size, quotient + correction * (1 - 0x1p-40), _CMP_EQ_OQ),
+                      _mm256_cmp_pd(high, _mm256_set1_pd(0x1p53), _CMP_LT_OQ)));
 }
 
-WIDE static bool scan_in_lanes(const struct text *texts, size_t count, char point, double *values)
+AVX2 static bool scan_in_lanes(const struct text *texts, size_t count, char point, double *values)
 {
     bool any_nan = false;
     size_t first = 0;
     for (; first + LANES <= count; first += LANES) {
-        struct decimals read;
-        __mmask8 plain = read_decimals(texts + first, point, &read);
-        __mmask8 certain;
-        _mm512_storeu_pd(values + first, round_decimals(&read, &certain));
-        for (unsigned left = (uint8_t) ~(plain & certain); left; left &= left - 1) {
+        __m256i fours[LANES];
+        double divisors[LANES];
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANES; lane++) {
+            fours[lane] = read_digits(texts[first + lane], point, &divisors[lane]);
+        }
+        unsigned certain = round_decimals(
+            fours, _mm256_setr_pd(divisors[0], divisors[1], divisors[2], divisors[3]),
+            values + first);
+        for (unsigned left = certain ^ 0xf; left; left &= left - 1) {
             size_t i = first + _tzcnt_u32(left);
             any_nan |= scan_each(&texts[i], 1, point, &values[i]);
         }
@@ -171,7 +136,7 @@ WIDE static bool scan_in_lanes(const struct text *texts, size_t count, char poin
 bool number_batch_scan(const struct text *texts, size_t count, char point, double *values)
 {
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512bw")) {
+    if (cpu_has_avx2()) {
         return scan_in_lanes(texts, count, point, values);
     }
 #endif

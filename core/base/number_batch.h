@@ -1,4 +1,4 @@
-/* Reads many numbers at once, faster than one by one where the CPU has wide vectors. */
+/* Reads many numbers at once, faster than one by one where the CPU has AVX2. */
 #pragma once
 
 #include "core/base/text.h"

@@ -1,5 +1,6 @@
 #include "core/input/delimited.h"
 
+#include "core/base/cpu.h"
 #include "core/input/byte_masks.h"
 
 #if defined(__x86_64__)
@@ -8,11 +9,15 @@
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
+enum {
+    LIST_STEP = 10
+};
+
 /* The steps that have a version for each kind of CPU. */
-struct vectors {
+struct block_steps {
     /* One bit for each byte of the block that equals `byte`. */
     uint64_t (*find)(const char *block, char byte);
-    /* Writes `base` plus the position of each bit, and may scribble up to MASK_BYTES entries. */
+    /* Writes `base` plus the position of each bit, and may scribble LIST_STEP entries more. */
     void (*list)(uint32_t *out, uint32_t base, uint64_t bits);
     /* Each bit becomes the parity of itself and those below it. */
     uint64_t (*parity)(uint64_t bits);
@@ -87,10 +92,10 @@ static ALWAYS_INLINE uint64_t parity_baseline(uint64_t bits)
 }
 
 /* The block's bytes that are within quoted fields. */
-static ALWAYS_INLINE uint64_t quoted_bytes(struct vectors vectors, struct quoting *quoting,
+static ALWAYS_INLINE uint64_t quoted_bytes(struct block_steps steps, struct quoting *quoting,
                                            const char *block, uint64_t quotes, uint64_t separators)
 {
-    uint64_t inside = vectors.parity(quotes) ^ quoting->inside;
+    uint64_t inside = steps.parity(quotes) ^ quoting->inside;
     for (uint64_t unchecked = quotes;;) {
         uint64_t may_open = (separators | (quotes & ~inside)) << 1 | quoting->may_open;
         uint64_t doubtful = unchecked & inside & ~may_open;
@@ -106,7 +111,7 @@ static ALWAYS_INLINE uint64_t quoted_bytes(struct vectors vectors, struct quotin
         }
     }
     uint64_t closing = quotes & ~inside;
-    uint64_t endings = separators | quotes | (vectors.find(block, '\r') & separators >> 1);
+    uint64_t endings = separators | quotes | (steps.find(block, '\r') & separators >> 1);
     quoting->has_inner_quotes |= closing & quotes >> 1;
     for (uint64_t left = closing & ~(endings >> 1); left; left &= left - 1) {
         check_closing_quote(quoting, block + __builtin_ctzll(left));
@@ -129,7 +134,7 @@ static inline bool add_breaks(struct delimited *index, uint32_t base, uint64_t b
 
 /* Fills the index's `starts` if it has any. Returns where the last whole record ends, or SIZE_MAX
  * when memory is short. */
-static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *index,
+static ALWAYS_INLINE size_t scan_with(struct block_steps steps, struct delimited *index,
                                       struct text text)
 {
     struct quoting quoting = {.text = text, .delimiter = index->delimiter};
@@ -141,11 +146,11 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
         const char *block = text.data + at;
         size_t left = text.size - at;
         uint64_t present = left < MASK_BYTES ? (UINT64_C(1) << left) - 1 : UINT64_MAX;
-        uint64_t newlines = vectors.find(block, '\n') & present;
-        uint64_t separators = (vectors.find(block, delimiter) & present) | newlines;
-        uint64_t quotes = vectors.find(block, '"') & present;
+        uint64_t newlines = steps.find(block, '\n') & present;
+        uint64_t separators = (steps.find(block, delimiter) & present) | newlines;
+        uint64_t quotes = steps.find(block, '"') & present;
         if (quotes | quoting.inside) {
-            uint64_t inside = quoted_bytes(vectors, &quoting, block, quotes, separators);
+            uint64_t inside = quoted_bytes(steps, &quoting, block, quotes, separators);
             if (index->starts && newlines & inside &&
                 !add_breaks(index, (uint32_t)at, newlines & inside)) {
                 return SIZE_MAX;
@@ -158,10 +163,10 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
         whole = newlines ? at + MASK_BYTES - (size_t)__builtin_clzll(newlines) : whole;
         if (index->starts) {
             if (!ARRAY_RESERVE(index->arena, index->starts, index->capacity,
-                               fields + MASK_BYTES + 2)) {
+                               fields + MASK_BYTES + LIST_STEP + 2)) {
                 return SIZE_MAX;
             }
-            vectors.list(index->starts + fields + 1, (uint32_t)at + 1, separators);
+            steps.list(index->starts + fields + 1, (uint32_t)at + 1, separators);
             fields += (size_t)__builtin_popcountll(separators);
             records += (size_t)__builtin_popcountll(newlines);
         }
@@ -177,49 +182,49 @@ static ALWAYS_INLINE size_t scan_with(struct vectors vectors, struct delimited *
 }
 
 #if defined(__x86_64__)
-#define WIDE __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt,lzcnt,pclmul")))
+#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
 
-WIDE static ALWAYS_INLINE uint64_t find_wide(const char *block, char byte)
+AVX2 static ALWAYS_INLINE uint64_t find_avx2(const char *block, char byte)
 {
-    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(byte));
+    __m256i wanted = _mm256_set1_epi8(byte);
+    __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)block), wanted);
+    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(block + 32)), wanted);
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
 }
 
-WIDE static ALWAYS_INLINE void list_wide(uint32_t *out, uint32_t base, uint64_t bits)
+/* Ten at a step, so that most blocks take one step and no branch is mispredicted. */
+AVX2 static ALWAYS_INLINE void list_avx2(uint32_t *out, uint32_t base, uint64_t bits)
 {
-    const __m512i counting = _mm512_set_epi64(
-        0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
-        0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
-    __m512i positions = _mm512_maskz_compress_epi8(bits, counting);
-    int left = __builtin_popcountll(bits);
-    do {
-        __m512i widened = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(positions));
-        _mm512_storeu_si512(out, _mm512_add_epi32(widened, _mm512_set1_epi32((int)base)));
-        positions = _mm512_alignr_epi32(positions, positions, 4);
-        out += 16;
-        left -= 16;
-    } while (left > 0);
+    for (; bits; out += LIST_STEP) {
+#pragma GCC unroll 10
+        for (int i = 0; i < LIST_STEP; i++) {
+            out[i] = base + (uint32_t)_tzcnt_u64(bits);
+            __asm__("" ::: "memory"); /* or gcc gathers the stores into slower vector inserts */
+            bits &= bits - 1;
+        }
+    }
 }
 
-WIDE static ALWAYS_INLINE uint64_t parity_wide(uint64_t bits)
+AVX2 static ALWAYS_INLINE uint64_t parity_avx2(uint64_t bits)
 {
     __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0);
     return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
-WIDE static size_t scan_wide(struct delimited *index, struct text text)
+AVX2 static size_t scan_avx2(struct delimited *index, struct text text)
 {
-    return scan_with((struct vectors){find_wide, list_wide, parity_wide}, index, text);
+    return scan_with((struct block_steps){find_avx2, list_avx2, parity_avx2}, index, text);
 }
 #endif
 
 static size_t scan(struct delimited *index, struct text text)
 {
 #if defined(__x86_64__)
-    if (!index->baseline_only && __builtin_cpu_supports("avx512vbmi2")) {
-        return scan_wide(index, text);
+    if (!index->baseline_only && cpu_has_avx2()) {
+        return scan_avx2(index, text);
     }
 #endif
-    return scan_with((struct vectors){mask_equal, list_baseline, parity_baseline}, index, text);
+    return scan_with((struct block_steps){mask_equal, list_baseline, parity_baseline}, index, text);
 }
 
 static void drop_runaway_records(struct delimited *index)

@@ -10,7 +10,7 @@
 struct delimited {
     struct arena *arena;
     char delimiter;
-    bool baseline_only; /* for tests: pass over the CPU's wider vectors */
+    bool baseline_only; /* for tests: do without AVX2 */
 
     char *text;
     uint32_t *starts; /* of each field; one more follows the last */

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "core/base/json.h"
@@ -309,7 +310,8 @@ bool source_peek(const struct context *context, struct source *source, stream_re
 }
 
 enum {
-    PROBED_PATHS = 1000
+    PROBED_PATHS = 1000,
+    TAR_HEADER_BYTES = 512
 };
 
 /* Names the packings that are not read, which a reader would take for text in another encoding. */
@@ -362,6 +364,12 @@ static bool list_paths(const struct context *context, struct source *source, str
         return data_root_list(context, source->data_root, source->folder, list, error);
     }
     if (source->shape == SOURCE_FILE) {
+        /* Archives and gzip have zero bytes near their start, and zstd is not UTF-8. */
+        struct text start = {source->stored.bytes, MIN(source->stored.size, TAR_HEADER_BYTES)};
+        if (start.data && !memchr(start.data, 0, start.size) &&
+            text_utf8_prefix(start) == start.size) {
+            return true;
+        }
         bool is_archive = false;
         bool walked = archive_walk(context, source->stored, source->expanded_limit, list_member,
                                    list, &is_archive, error);

@@ -23,16 +23,22 @@ struct duckdb_result {
     X(connect, int, void *instance, void **connection)                                             \
     X(disconnect, void, void **connection)                                                         \
     X(query, int, void *connection, const char *query, struct duckdb_result *result)               \
-    X(prepare, int, void *connection, const char *query, void **statement)                         \
-    X(prepare_error, const char *, void *statement)                                                \
-    X(destroy_prepare, void, void **statement)                                                     \
-    X(execute_prepared_streaming, int, void *statement, struct duckdb_result *result)              \
     X(result_error, const char *, struct duckdb_result *result)                                    \
     X(result_error_type, int, struct duckdb_result *result)                                        \
     X(destroy_result, void, struct duckdb_result *result)                                          \
-    X(column_count, uint64_t, struct duckdb_result *result)                                        \
-    X(fetch_chunk, void *, struct duckdb_result result)                                            \
-    X(destroy_data_chunk, void, void **chunk)                                                      \
+    X(create_logical_type, void *, int type)                                                       \
+    X(destroy_logical_type, void, void **type)                                                     \
+    X(create_scalar_function, void *, void)                                                        \
+    X(destroy_scalar_function, void, void **function)                                              \
+    X(scalar_function_set_name, void, void *function, const char *name)                            \
+    X(scalar_function_set_varargs, void, void *function, void *type)                               \
+    X(scalar_function_set_return_type, void, void *function, void *type)                           \
+    X(scalar_function_set_special_handling, void, void *function)                                  \
+    X(scalar_function_set_volatile, void, void *function)                                          \
+    X(scalar_function_set_function, void, void *function, void (*call)(void *, void *, void *))    \
+    X(scalar_function_set_error, void, void *call, const char *message)                            \
+    X(register_scalar_function, int, void *connection, void *function)                             \
+    X(data_chunk_get_column_count, uint64_t, void *chunk)                                          \
     X(data_chunk_get_size, uint64_t, void *chunk)                                                  \
     X(data_chunk_get_vector, void *, void *chunk, uint64_t column)                                 \
     X(vector_get_data, void *, void *vector)                                                       \
@@ -48,6 +54,8 @@ struct duckdb {
 };
 
 enum {
+    TYPE_BOOLEAN = 1,
+    TYPE_ANY = 34,
     OUT_OF_MEMORY = 33, /* DUCKDB_ERROR_OUT_OF_MEMORY */
     IDLE_BYTES = 1 << 20
 };
@@ -92,18 +100,72 @@ static bool load_library(struct duckdb *api, struct error *error)
     return loaded;
 }
 
-static bool fail_with(const char *message, struct error *error)
-{
-    message = message ? message : "no reason is given";
-    return FAIL(error, "the Parquet file cannot be read: %.*s", (int)strcspn(message, "\n"),
-                message);
-}
-
 static bool explain_result(struct duckdb_result *result, struct error *error)
 {
+    const char *message = duckdb.result_error(result);
+    message = message ? message : "no reason is given";
     return duckdb.result_error_type(result) == OUT_OF_MEMORY
                ? FAIL_MEMORY(error)
-               : fail_with(duckdb.result_error(result), error);
+               : FAIL(error, "the Parquet file cannot be read: %.*s", (int)strcspn(message, "\n"),
+                      message);
+}
+
+struct duckdb_selection {
+    const struct context *context;
+    duckdb_taker take;
+    void *data;
+    struct duckdb_values *columns;
+    struct error *error;
+    bool failed;
+};
+
+/* The SQL function take(selection, column...). It sees the scan's own vectors, where a query's
+ * result would be a copy of them, with every long string written out for each of its rows. */
+static void take_chunk(void *call, void *chunk, void *output)
+{
+    (void)output;
+    size_t rows = duckdb.data_chunk_get_size(chunk);
+    if (!rows) {
+        return;
+    }
+    struct duckdb_selection *selection =
+        *(struct duckdb_selection **)duckdb.vector_get_data(duckdb.data_chunk_get_vector(chunk, 0));
+    size_t count = duckdb.data_chunk_get_column_count(chunk) - 1;
+    if (!selection->columns) {
+        selection->columns = ARENA_NEW(selection->context->arena, struct duckdb_values, count);
+    }
+    for (size_t i = 0; selection->columns && i < count; i++) {
+        void *vector = duckdb.data_chunk_get_vector(chunk, i + 1);
+        selection->columns[i] = (struct duckdb_values){duckdb.vector_get_data(vector),
+                                                       duckdb.vector_get_validity(vector)};
+    }
+    if (!(selection->columns || FAIL_MEMORY(selection->error)) ||
+        !context_may_continue(selection->context, selection->error) ||
+        !selection->take(selection->data, selection->columns, rows, selection->error)) {
+        selection->failed = true;
+        duckdb.scalar_function_set_error(call, "stopped");
+    }
+}
+
+static bool register_take(void)
+{
+    void *connection = NULL;
+    void *function = duckdb.create_scalar_function();
+    void *any = duckdb.create_logical_type(TYPE_ANY);
+    void *boolean = duckdb.create_logical_type(TYPE_BOOLEAN);
+    duckdb.scalar_function_set_name(function, "take");
+    duckdb.scalar_function_set_varargs(function, any);
+    duckdb.scalar_function_set_return_type(function, boolean);
+    duckdb.scalar_function_set_special_handling(function); /* it is called for nulls too */
+    duckdb.scalar_function_set_volatile(function);
+    duckdb.scalar_function_set_function(function, take_chunk);
+    bool registered = duckdb.connect(duckdb.instance, &connection) == 0 &&
+                      duckdb.register_scalar_function(connection, function) == 0;
+    duckdb.disconnect(&connection);
+    duckdb.destroy_logical_type(&any);
+    duckdb.destroy_logical_type(&boolean);
+    duckdb.destroy_scalar_function(&function);
+    return registered;
 }
 
 static bool execute(const char *statement)
@@ -136,8 +198,10 @@ static bool start(struct error *error)
     for (size_t i = 0; status == 0 && i < COUNT_OF(settings); i++) {
         status = duckdb.set_config(config, settings[i][0], settings[i][1]);
     }
-    bool started = status == 0 && duckdb.open_ext(NULL, &duckdb.instance, config, NULL) == 0 &&
-                   execute("SET GLOBAL TimeZone = 'UTC'");
+    bool started =
+        status == 0 && duckdb.open_ext(NULL, &duckdb.instance, config, NULL) == 0 &&
+        execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL disable_parquet_prefetching = true") &&
+        register_take();
     duckdb.destroy_config(&config);
     if (!started) {
         duckdb.close(&duckdb.instance);
@@ -179,48 +243,23 @@ bool duckdb_grant_memory(struct arena *arena, size_t bytes, struct error *error)
     return started;
 }
 
-static bool take_rows(const struct context *context, struct duckdb_result *result,
-                      duckdb_taker take, void *data, struct error *error)
+bool duckdb_select(const struct context *context, const char *columns, const char *from,
+                   duckdb_taker take, void *data, struct error *error)
 {
-    size_t count = duckdb.column_count(result);
-    struct duckdb_values *columns = ARENA_NEW(context->arena, struct duckdb_values, count);
-    if (!columns) {
+    struct duckdb_selection selection = {context, take, data, .error = error};
+    const char *query =
+        columns && from
+            ? arena_printf(context->arena, "SELECT count(take(%ju::UBIGINT, %s)) FROM %s",
+                           (uintmax_t)(uintptr_t)&selection, columns, from)
+            : NULL;
+    void *connection = NULL;
+    if (!query || duckdb.connect(duckdb.instance, &connection) != 0) {
         return FAIL_MEMORY(error);
     }
-    for (void *chunk; (chunk = duckdb.fetch_chunk(*result));) {
-        for (size_t i = 0; i < count; i++) {
-            void *vector = duckdb.data_chunk_get_vector(chunk, i);
-            columns[i] = (struct duckdb_values){duckdb.vector_get_data(vector),
-                                                duckdb.vector_get_validity(vector)};
-        }
-        bool taken = take(data, columns, duckdb.data_chunk_get_size(chunk), error);
-        duckdb.destroy_data_chunk(&chunk);
-        if (!taken || !context_may_continue(context, error)) {
-            return false;
-        }
-    }
-    /* Damage in the middle of a file ends the rows as its end would. */
-    return !duckdb.result_error(result) || explain_result(result, error);
-}
-
-bool duckdb_select(const struct context *context, const char *query, duckdb_taker take, void *data,
-                   struct error *error)
-{
-    void *connection = NULL;
-    void *statement = NULL;
     struct duckdb_result result = {0};
-    bool selected;
-    if (duckdb.connect(duckdb.instance, &connection) != 0) {
-        selected = FAIL_MEMORY(error);
-    } else if (duckdb.prepare(connection, query, &statement) != 0) {
-        selected = fail_with(duckdb.prepare_error(statement), error);
-    } else if (duckdb.execute_prepared_streaming(statement, &result) != 0) {
-        selected = explain_result(&result, error);
-    } else {
-        selected = take_rows(context, &result, take, data, error);
-    }
+    bool selected = duckdb.query(connection, query, &result) == 0 ||
+                    (!selection.failed && explain_result(&result, error));
     duckdb.destroy_result(&result);
-    duckdb.destroy_prepare(&statement);
     duckdb.disconnect(&connection);
     return selected;
 }

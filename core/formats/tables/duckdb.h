@@ -51,9 +51,10 @@ static inline struct text duckdb_text(struct duckdb_values values, size_t row)
     return text;
 }
 
-/* Runs a query on the calling thread, and calls `take` with its rows, a few thousand at a time and
- * in order. Several threads may do so at once. */
+/* Runs "SELECT columns FROM from" on the calling thread, and calls `take` with its rows, a few
+ * thousand at a time and in order. Several threads may do so at once. A NULL text means that memory
+ * was short. */
 typedef bool (*duckdb_taker)(void *data, const struct duckdb_values *columns, size_t row_count,
                              struct error *error);
-bool duckdb_select(const struct context *context, const char *query, duckdb_taker take, void *data,
-                   struct error *error);
+bool duckdb_select(const struct context *context, const char *columns, const char *from,
+                   duckdb_taker take, void *data, struct error *error);

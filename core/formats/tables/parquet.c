@@ -99,22 +99,16 @@ static bool read_schema(const struct context *context, struct table_reader *read
 {
     struct parquet_file *file = reader->layout;
     snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", descriptor);
-    const char *schema = arena_printf(file->arena,
-                                      "SELECT name, coalesce(num_children, 0)::BIGINT, duckdb_type,"
-                                      " repetition_type FROM parquet_schema('%s')",
-                                      file->path);
-    const char *arrow = arena_printf(file->arena,
-                                     "SELECT try(from_base64(decode(value))) FROM "
-                                     "parquet_kv_metadata('%s') WHERE key = 'ARROW:schema'::BLOB",
-                                     file->path);
-    if (!schema || !arrow) {
-        return FAIL_MEMORY(error);
-    }
+    const char *schema = arena_printf(file->arena, "parquet_schema('%s')", file->path);
+    const char *arrow = arena_printf(
+        file->arena, "parquet_kv_metadata('%s') WHERE key = 'ARROW:schema'::BLOB", file->path);
     return duckdb_grant_memory(file->arena,
                                QUERY_BYTES + FOOTER_EXPANSION * footer_size(descriptor), error) &&
-           duckdb_select(context, schema, take_schema, &(struct schema_walk){.reader = reader},
-                         error) &&
-           duckdb_select(context, arrow, take_arrow_schema, reader, error);
+           duckdb_select(context,
+                         "name, coalesce(num_children, 0)::BIGINT, duckdb_type, repetition_type",
+                         schema, take_schema, &(struct schema_walk){.reader = reader}, error) &&
+           duckdb_select(context, "try(from_base64(decode(value)))", arrow, take_arrow_schema,
+                         reader, error);
 }
 
 static bool read_parquet(const struct context *context, struct source *source, void *reading,

@@ -32,7 +32,7 @@ struct parquet_scan {
     const struct context *context;
     const struct table_reader *reader;
     const struct parquet_file *file;
-    struct buffer query;
+    struct buffer columns;
     struct parquet_thread *threads;
     struct turns turns;
 
@@ -153,20 +153,21 @@ static bool query_range(struct parquet_scan *scan, size_t index, size_t thread_n
     struct parquet_thread *thread = &scan->threads[thread_number];
     size_t first = index ? scan->group_ends[index - 1] : 0;
     struct row_range range = {scan, index, thread_number, scan->group_ends[index] - first};
-    const char *query =
-        scan->group_count == 1
-            ? scan->query.data
-            : arena_printf(arena, "%s WHERE file_row_number >= %zu AND file_row_number < %zu",
-                           scan->query.data, first, scan->group_ends[index]);
+    const char *from =
+        arena_printf(arena, "read_parquet('%s', hive_partitioning = false)", scan->file->path);
+    if (from && scan->group_count > 1) {
+        from = arena_printf(arena, "%s WHERE file_row_number >= %zu AND file_row_number < %zu",
+                            from, first, scan->group_ends[index]);
+    }
     if (!thread->rooms && text_batch_start(&thread->batch, arena, scan->reader, false)) {
         thread->rooms = arena_alloc(
             arena, thread->batch.capacity * scan->reader->sink->column_count, INTEGER_ROOM);
     }
-    if (!query || !thread->rooms) {
+    if (!thread->rooms) {
         return FAIL_MEMORY(error);
     }
     return context_may_continue(scan->context, error) &&
-           duckdb_select(scan->context, query, take_rows, &range, error) &&
+           duckdb_select(scan->context, scan->columns.data, from, take_rows, &range, error) &&
            (!range.rows_due || FAIL_ROW_COUNT(error));
 }
 
@@ -186,7 +187,7 @@ static bool run_task(void *data, size_t task, size_t thread, struct error *error
     return read || FAIL_WITHIN(error, "%s", source_name(scan->reader->source));
 }
 
-static bool write_query(struct parquet_scan *scan, struct error *error)
+static bool write_columns(struct parquet_scan *scan, struct error *error)
 {
     static const char *const casts[][2] = {[AS_TEXT] = {"", "::VARCHAR"},
                                            [AS_JSON] = {"to_json(", ")::VARCHAR"},
@@ -195,7 +196,7 @@ static bool write_query(struct parquet_scan *scan, struct error *error)
                                            [AS_TIME] = {"epoch_us(", ")"}};
     const struct table_reader *reader = scan->reader;
     const struct parquet_file *file = scan->file;
-    buffer_puts(&scan->query, reader->sink->column_count ? "SELECT " : "SELECT true");
+    buffer_puts(&scan->columns, reader->sink->column_count ? "" : "true");
     for (size_t column = 0; column < reader->sink->column_count; column++) {
         struct wanted_column wanted = reader->sink->columns[column];
         enum transfer transfer = transfer_of(scan, column);
@@ -211,7 +212,7 @@ static bool write_query(struct parquet_scan *scan, struct error *error)
         }
         /* epoch_us() does not take nanoseconds with a zone. */
         bool is_zoned = transfer == AS_TIME && type_of(scan, column) == PARQUET_ZONED_TIME;
-        buffer_printf(&scan->query, "%s%s#%zu%s%s", column ? ", " : "", casts[transfer][0],
+        buffer_printf(&scan->columns, "%s%s#%zu%s%s", column ? ", " : "", casts[transfer][0],
                       wanted.index + 1, is_zoned ? "::TIMESTAMPTZ" : "", casts[transfer][1]);
         size_t end = wanted.index + 1 < reader->name_count
                          ? file->columns[wanted.index + 1].first_leaf
@@ -220,8 +221,8 @@ static bool write_query(struct parquet_scan *scan, struct error *error)
             scan->is_wanted_leaf[leaf] = true;
         }
     }
-    buffer_printf(&scan->query, " FROM read_parquet('%s', hive_partitioning = false)", file->path);
-    return !scan->query.failed || FAIL_MEMORY(error);
+
+    return !scan->columns.failed || FAIL_MEMORY(error);
 }
 
 /* There is a row for each leaf of each row group. */
@@ -270,14 +271,15 @@ static void merge_groups(struct parquet_scan *scan)
 static bool plan_scan(struct parquet_scan *scan, struct error *error)
 {
     const struct context *context = scan->context;
-    const char *groups = arena_printf(context->arena,
-                                      "SELECT column_id::BIGINT, row_group_num_rows::BIGINT, "
-                                      "total_uncompressed_size::BIGINT FROM parquet_metadata('%s')",
-                                      scan->file->path);
-    if (!groups || !scan->threads || !scan->is_wanted_leaf) {
+    const char *groups = arena_printf(context->arena, "parquet_metadata('%s')", scan->file->path);
+    if (!scan->threads || !scan->is_wanted_leaf) {
         return FAIL_MEMORY(error);
     }
-    if (!write_query(scan, error) || !duckdb_select(context, groups, take_groups, scan, error)) {
+    if (!write_columns(scan, error) ||
+        !duckdb_select(
+            context,
+            "column_id::BIGINT, row_group_num_rows::BIGINT, total_uncompressed_size::BIGINT",
+            groups, take_groups, scan, error)) {
         return false;
     }
     merge_groups(scan);
@@ -294,7 +296,7 @@ bool parquet_read_rows(const struct context *context, const struct table_reader 
         .context = context,
         .reader = reader,
         .file = file,
-        .query.arena = context->arena,
+        .columns.arena = context->arena,
         .threads = ARENA_NEW(context->arena, struct parquet_thread, context_thread_count(context)),
         .turns = TURNS_START,
         .is_wanted_leaf = ARENA_NEW(context->arena, bool, file->leaf_count),

@@ -37,17 +37,16 @@ static inline uint32_t code_of_text(struct thread_dictionary *dictionary, struct
     return *shortcut - 1;
 }
 
-static inline uint32_t code_of_integer(struct thread_dictionary *dictionary, int64_t cell)
+static uint32_t add_integer(struct thread_dictionary *dictionary, int64_t cell)
 {
-    uint32_t unkept = 0;
-    uint32_t *shortcut = (uint64_t)cell < SMALL_INTEGERS ? &dictionary->by_integer[cell] : &unkept;
-    if (!*shortcut) {
-        char digits[24];
-        char *end = digits + sizeof digits;
-        *shortcut = 1 + intern_add(&dictionary->names,
-                                   text_between(digits_write_signed_before(cell, end), end));
+    char digits[24];
+    char *end = digits + sizeof digits;
+    uint32_t code =
+        intern_add(&dictionary->names, text_between(digits_write_signed_before(cell, end), end));
+    if ((uint64_t)cell < SMALL_INTEGERS) {
+        dictionary->by_integer[cell] = code + 1;
     }
-    return *shortcut - 1;
+    return code;
 }
 
 bool dictionary_encode(struct thread_dictionary *dictionary, const struct cells *cells,
@@ -56,11 +55,17 @@ bool dictionary_encode(struct thread_dictionary *dictionary, const struct cells 
     const int64_t *integers = cells->integers;
     const struct text *texts = cells->texts;
     bool failed = false;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t code = integers ? code_of_integer(dictionary, integers[i])
-                                 : code_of_text(dictionary, texts[i]);
-        failed |= code == INTERN_NONE;
-        codes[i] = code;
+    for (size_t i = 0; integers && i < count; i++) {
+        codes[i] = (uint64_t)integers[i] < SMALL_INTEGERS ? dictionary->by_integer[integers[i]] - 1
+                                                          : INTERN_NONE;
+        if (codes[i] == INTERN_NONE) {
+            codes[i] = add_integer(dictionary, integers[i]);
+            failed |= codes[i] == INTERN_NONE;
+        }
+    }
+    for (size_t i = 0; texts && i < count; i++) {
+        codes[i] = code_of_text(dictionary, texts[i]);
+        failed |= codes[i] == INTERN_NONE;
     }
     return !failed;
 }

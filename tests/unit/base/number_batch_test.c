@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/base/cpu.h"
 #include "core/base/number_batch.h"
 #include "core/base/random.h"
 
@@ -40,6 +41,9 @@ static void write_number(struct random *random, char text[ROOM])
 
 Test(number_batch, gives_the_bits_of_strtod)
 {
+    if (!cpu_has_avx2()) {
+        cr_skip_test("this CPU has no AVX2, so numbers are read one by one");
+    }
     struct random random = {2};
     for (int round = 0; round < 2000; round++) {
         char written[COUNT][ROOM];

@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "core/base/cpu.h"
 #include "core/base/random.h"
 #include "core/input/delimited.h"
 
@@ -71,6 +72,9 @@ Test(delimited, agrees_with_a_walk_on_random_text)
                                             "a,,\n"};
     struct delimited index = {.arena = arena_create(1 << 20, NULL), .delimiter = ','};
     struct random random = {1};
+    if (!cpu_has_avx2()) {
+        cr_log_warn("this CPU has no AVX2, so that scanner is skipped");
+    }
     for (int round = 0; round < 20000; round++) {
         const char *alphabet = alphabets[round / 2 % COUNT_OF(alphabets)];
         char text[LONGEST + STREAM_PADDING] = "";
