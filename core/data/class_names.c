@@ -62,7 +62,8 @@ struct text class_name_fold_case(struct arena *arena, struct text name)
     return keep(arena, folded, size);
 }
 
-/* In place: drops invisible characters, and makes each run of white space one space. */
+/* In place: drops invisible characters and a word's final full stop, and makes each run of white
+ * space one space. */
 static size_t even_spacing(uint8_t *text, size_t size)
 {
     size_t kept = 0;
@@ -78,13 +79,14 @@ static size_t even_spacing(uint8_t *text, size_t size)
             kept += length;
         }
     }
-    return kept - (kept && text[kept - 1] == ' ');
+    kept -= kept && text[kept - 1] == ' ';
+    return kept - (kept > 1 && text[kept - 1] == '.' && text[kept - 2] >= 'a');
 }
 
 struct text class_name_key(struct arena *arena, struct text name, bool loose)
 {
     name = text_trim(name);
-    bool is_own_key = true;
+    bool is_own_key = !loose || !text_ends_with_any_case(name, ".");
     for (size_t i = 0; i < name.size; i++) {
         unsigned char byte = (unsigned char)name.data[i];
         is_own_key &= byte < 0x80 && !(loose && (byte <= ' ' || ascii_lower((char)byte) != byte));
@@ -94,7 +96,7 @@ struct text class_name_key(struct arena *arena, struct text name, bool loose)
     }
     const uint8_t *bytes = (const uint8_t *)name.data;
     size_t size = 0;
-    uint8_t *key = loose ? u8_casefold(bytes, name.size, NULL, UNINORM_NFC, NULL, &size)
+    uint8_t *key = loose ? u8_casefold(bytes, name.size, NULL, UNINORM_NFKC, NULL, &size)
                          : u8_normalize(UNINORM_NFC, bytes, name.size, NULL, &size);
     return keep(arena, key, key && loose ? even_spacing(key, size) : size);
 }
@@ -110,11 +112,11 @@ static bool check_same(const struct class_names *names, struct text known, struc
     if (!known_key.data || !key.data) {
         return FAIL_MEMORY(error);
     }
-    return text_equal(known_key, key) ||
-           FAIL(error,
-                "\"%.*s\" and \"%.*s\" differ only in letter case or spacing: set \"letter_case\" "
-                "to \"ignore\" or \"distinct\"",
-                TEXT_ARGS(known), TEXT_ARGS(name));
+    return text_equal(known_key, key) || FAIL(error,
+                                              "\"%.*s\" and \"%.*s\" differ only in letter case, "
+                                              "spacing or a full stop: set \"letter_case\" "
+                                              "to \"ignore\" or \"distinct\"",
+                                              TEXT_ARGS(known), TEXT_ARGS(name));
 }
 
 static struct text key_of(const struct class_names *names, struct text name)

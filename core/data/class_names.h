@@ -1,8 +1,8 @@
 /* The one rule for when two names of classes or groups are the same, in tables and in boxes.
  *
  * Names are the same if they differ only in the spaces around them or in Unicode composition (an
- * accented letter as one character or as two). Names that differ only in letter case, in the kind
- * or number of spaces within them, or in invisible characters might be the same: the dataset's
+ * accented letter as one character or as two). Names that differ only in letter case, spacing,
+ * character width, invisible characters or a final full stop might be the same: the dataset's
  * `letter_case` says whether they are, and until it does they are an error. */
 #pragma once
 

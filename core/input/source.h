@@ -64,6 +64,10 @@ bool source_each_file_in_order(const struct context *context, struct source *sou
                                const struct file_reader *reader, append_task append, void *data,
                                struct error *error);
 
+/* Whether the source is a folder with an entry of this name, which may be a folder without files.
+ */
+bool source_folder_has(const struct source *source, const char *name);
+
 /* Every path of a collection, in bytewise order. Call it before source_open_member(). An archive
  * cannot be read out of order, so its files are first copied into the source's arena. */
 bool source_list_members(const struct context *context, struct source *source,

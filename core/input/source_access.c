@@ -105,6 +105,16 @@ bool source_list_members(const struct context *context, struct source *source,
     return true;
 }
 
+bool source_folder_has(const struct source *source, const char *name)
+{
+    int descriptor;
+    struct stat status;
+    struct error ignored;
+    return source->shape == SOURCE_FOLDER &&
+           source_open_in_folder(source, name, &descriptor, &status, &ignored) &&
+           close(descriptor) == 0;
+}
+
 static bool locate_member(const struct source *source, size_t index, struct source *member,
                           struct error *error)
 {

@@ -189,6 +189,8 @@ static bool start(struct error *error)
         {"enable_external_file_cache", "false"},
         {"temp_directory", ""},
         {"threads", "1"},
+        {"async_threads", "0"},
+        {"disabled_optimizers", "statistics_propagation"}, /* it is quadratic in the columns */
     };
     if (!load_library(&duckdb, error)) {
         return false;

@@ -10,7 +10,7 @@
 enum {
     LEAST_RANGE_ROWS = 1 << 18,
     RANGE_LIMIT = 64, /* every query reads the footer again */
-    COLUMN_READER_BYTES = 96 << 10,
+    COLUMN_READER_BYTES = 24 << 10,
     INTEGER_ROOM = 24
 };
 

@@ -56,11 +56,13 @@ static struct text decode_value(struct arena *arena, struct text value)
     return (struct text){decoded, text_is(value, "__HIVE_DEFAULT_PARTITION__") ? 0 : size};
 }
 
-bool table_has_parts(const struct source_probe *probe)
+bool table_has_parts(const struct source *source)
 {
+    const struct source_probe *probe = source_probe(source);
     return probe->is_collection &&
            (probe->path_count != 1 || strchr(probe->paths[0].data, '=') ||
-            probe->paths[0].data[0] == '_' || strstr(probe->paths[0].data, "/_"));
+            probe->paths[0].data[0] == '_' || strstr(probe->paths[0].data, "/_") ||
+            source_folder_has(source, "_temporary"));
 }
 
 static bool judge_path(struct text path, bool *is_part, struct error *error)
@@ -88,6 +90,10 @@ static bool list_parts(const struct context *context, struct source *source,
     size_t count;
     if (!source_list_members(context, source, &paths, &count, error)) {
         return false;
+    }
+    if (source_folder_has(source, "_temporary")) {
+        return judge_path(TEXT("_temporary"), &(bool){false}, error) ||
+               FAIL_WITHIN(error, "%s", source_name(source));
     }
     parts->paths = ARENA_NEW(context->arena, struct text, count);
     if (!parts->paths) {

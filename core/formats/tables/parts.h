@@ -4,7 +4,7 @@
 #include "core/formats/tables/reader.h"
 
 /* False for a file, and for a collection that is just one ordinary file. */
-bool table_has_parts(const struct source_probe *probe);
+bool table_has_parts(const struct source *source);
 
 /* The header is the first part's, followed by the keys of its KEY=VALUE folders. */
 bool table_parts_open(const struct context *context, struct table_reader *reader,

@@ -93,7 +93,7 @@ bool table_reader_open(const struct context *context, struct table_reader *reade
         return false;
     }
     reader->format = format_recognise(DATA_TABLE, reader->source, reader->options);
-    return reader->format != &xlsx_format && table_has_parts(source_probe(reader->source))
+    return reader->format != &xlsx_format && table_has_parts(reader->source)
                ? table_parts_open(context, reader, error)
                : reader->format->read(context, reader->source, reader, error);
 }

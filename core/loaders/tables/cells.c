@@ -246,7 +246,7 @@ static bool may_be_grouped(struct text cell, char mark)
            cell.data[sign] != '0';
 }
 
-static bool read_elements(struct cell_run run, double *numbers)
+static void read_elements(struct cell_run run, double *numbers)
 {
     size_t element = run.column->request.element - 1;
     for (size_t i = 0, size; i < run.count; i++) {
@@ -255,7 +255,6 @@ static bool read_elements(struct cell_run run, double *numbers)
             numbers[i] = NAN;
         }
     }
-    return true;
 }
 
 void cells_read_numbers(struct cell_parser *parser, struct cell_run run, double *numbers)
@@ -269,8 +268,10 @@ void cells_read_numbers(struct cell_parser *parser, struct cell_run run, double 
     unsigned marks = parser->open.marks;
     char mark = marks == MARK_COMMA || (marks == MARK_EITHER && hint == HINT_COMMA) ? ',' : '.';
     bool is_element = run.column->request.element;
-    bool has_unusual = is_element ? read_elements(run, numbers)
-                                  : number_batch_scan(cells, run.count, mark, numbers);
+    if (is_element) {
+        read_elements(run, numbers);
+    }
+    bool has_unusual = is_element || number_batch_scan(cells, run.count, mark, numbers);
     for (size_t i = 0; i < run.count && (has_unusual || marks == MARK_EITHER); i++) {
         double number = numbers[i];
         if (!isnan(number)) {
@@ -502,8 +503,8 @@ static bool spells_date(double number)
 }
 
 /* Epoch numbers take their unit from the largest in the column. */
-static void finish_epochs(const struct context *context, const struct spelling *spelling,
-                          struct input_column *column)
+static bool finish_epochs(const struct spelling *spelling, struct input_column *column,
+                          struct error *error)
 {
     struct number_range range = column->range;
     for (size_t row = 0; row < spelling->input->row_count; row++) {
@@ -514,18 +515,17 @@ static void finish_epochs(const struct context *context, const struct spelling *
     }
     /* A spreadsheet's day numbers from 1954 to 2119 would be a few hours of 1 January 1970. */
     bool may_be_days = range.least >= 20000 && range.greatest < 80000;
-    if (!spelling->is_date_format_stated &&
-        (may_be_days || (spells_date(range.least) && spells_date(range.greatest)))) {
-        context_warn(context, WARNING_SERIAL_DATES,
-                     "%s: the column \"%.160s\" was read as counting from 1970, but %s may be %s; "
-                     "set \"date_format\" to %s, or else to \"epoch\"",
-                     spelling->input->places.input, column->name, number_exact(range.least).text,
-                     may_be_days ? "a spreadsheet's day number" : "the digits of a date",
-                     may_be_days ? "\"serial\"" : "its order, such as \"YYYYMMDD\"");
-    }
+    return spelling->is_date_format_stated || spelling->input->times_only_order ||
+           !(may_be_days || (spells_date(range.least) && spells_date(range.greatest))) ||
+           FAIL(error,
+                "%s: the times in the column \"%.160s\", such as %s, may count from 1970 or be %s: "
+                "set \"date_format\" to %s, or to \"epoch\" if they do count from 1970",
+                spelling->input->places.input, column->name, number_exact(range.least).text,
+                may_be_days ? "a spreadsheet's day numbers" : "the digits of dates",
+                may_be_days ? "\"serial\"" : "their order, such as \"YYYYMMDD\"");
 }
 
-bool spelling_finish(const struct context *context, struct spelling *spelling, struct error *error)
+bool spelling_finish(struct spelling *spelling, struct error *error)
 {
     struct table_input *input = spelling->input;
     if (spelling->open.marks == MARK_COMMA && spelling->first_assumed.column) {
@@ -554,8 +554,9 @@ bool spelling_finish(const struct context *context, struct spelling *spelling, s
         if (column->request.type == VALUE_NUMBER && column->range.has_missing) {
             column->range = NUMBER_RANGE_EMPTY;
             number_range_add(&column->range, column->numbers, input->row_count);
-        } else if (column->request.type == VALUE_TIME && column->range.greatest >= 0) {
-            finish_epochs(context, spelling, column);
+        } else if (column->request.type == VALUE_TIME && column->range.greatest >= 0 &&
+                   !finish_epochs(spelling, column, error)) {
+            return false;
         }
     }
     return true;

@@ -78,7 +78,7 @@ bool spelling_take_notes(struct spelling *spelling, struct cell_parser *parser,
                          struct error *error);
 
 /* Fills in the ambiguous cells and the times that were numbers, and sets the input's `point`. */
-bool spelling_finish(const struct context *context, struct spelling *spelling, struct error *error);
+bool spelling_finish(struct spelling *spelling, struct error *error);
 
 /* False unless every one of a column's names is clearly a date or a time. */
 bool cells_names_as_times(struct table_input *input, const struct input_column *column,

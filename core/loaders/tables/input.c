@@ -342,7 +342,7 @@ static bool read_rows(const struct context *context, struct input_reading *readi
     }
     struct row_sink sink = {wanted, input->column_count, reading, take_batch, append_rows};
     return table_reader_read(context, &input->reader, &sink, error) &&
-           spelling_finish(context, &reading->spelling, error);
+           spelling_finish(&reading->spelling, error);
 }
 
 bool table_input_read(const struct context *context, struct table_input *input, struct error *error)

@@ -85,6 +85,7 @@ struct table_input {
     struct input_column **by_index;
     size_t index_capacity;
     bool keeps_keys;
+    bool times_only_order; /* so the unit of those that are numbers does not matter */
     bool was_read;
 
     size_t row_count;

@@ -60,6 +60,12 @@ static size_t stored_size(struct text text)
     return (sizeof(struct key_text) + text.size + sizeof(uint32_t)) & ~(sizeof(uint32_t) - 1);
 }
 
+/* Parquet gives the one string of its dictionary to every row that has it, however long it is. */
+static bool repeats_cell(const struct text *texts, size_t i)
+{
+    return i && texts[i].data == texts[i - 1].data && texts[i].size == texts[i - 1].size;
+}
+
 bool keys_encode(struct arena *arena, const struct cells *cells, size_t count, uint32_t *hashes,
                  uint64_t *keys)
 {
@@ -79,11 +85,13 @@ bool keys_encode(struct arena *arena, const struct cells *cells, size_t count, u
         keys[i] = !integers                                         ? integer_key(texts[i])
                   : integers[i] >= 0 && integers[i] < INTEGER_LIMIT ? (uint64_t)integers[i] << 1 | 1
                                                                     : 0;
-        bytes += keys[i] ? 0 : stored_size(texts[i]);
+        bytes += keys[i] || repeats_cell(texts, i) ? 0 : stored_size(texts[i]);
     }
     char *next = bytes ? ARENA_NEW(arena, char, bytes) : NULL;
     for (size_t i = 0; next && i < count; i++) {
-        if (!keys[i]) {
+        if (!keys[i] && repeats_cell(texts, i)) {
+            keys[i] = keys[i - 1];
+        } else if (!keys[i]) {
             struct key_text *text = (void *)next;
             text->size = (uint32_t)texts[i].size;
             memcpy(text->data, texts[i].data, texts[i].size);

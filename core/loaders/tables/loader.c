@@ -61,6 +61,7 @@ static bool read_inputs(const struct context *context, const struct load_request
         if (!input || input->was_read) {
             continue;
         }
+        input->times_only_order = input == bindings->history;
         input->keeps_keys = request->keep_ids || request->units_only || request->sample ||
                             bindings->prediction_ids.keys;
         if (!table_input_read(context, input, error)) {

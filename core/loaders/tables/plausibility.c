@@ -79,9 +79,10 @@ static struct last_cell examine_last_cell(const struct input_column *column, siz
                                   is_near(value, sum / (double)last)};
 }
 
-/* A word such as Total is not enough, since a customer may be called so: a number must fit too. */
-static void warn_of_total(const struct context *context, const struct bindings *bindings,
-                          const struct table_input *input)
+/* A word such as Total is not enough, since a customer may be called so: a cell must fit too. The
+ * word and a number together are an error, and other signs a warning. */
+static bool check_total(const struct context *context, const struct bindings *bindings,
+                        const struct table_input *input, struct error *error)
 {
     bool says_total = input->reader.last_row_says_total;
     bool may_sum_up = false, all_sum = true;
@@ -93,6 +94,12 @@ static void warn_of_total(const struct context *context, const struct bindings *
         if (binding->input == input && (type == VALUE_NUMBER || type == VALUE_NAME)) {
             struct last_cell cell =
                 examine_last_cell(binding->column, input->row_count - 1, says_total);
+            if (says_total && cell.may_sum_up && type == VALUE_NUMBER) {
+                error_set(error, ERROR_INPUT,
+                          "the last row is named like a Total and sums up the others; remove it");
+                return table_input_blame(
+                    input, (struct cell_address){binding->column, input->row_count - 1}, error);
+            }
             may_sum_up |= cell.may_sum_up;
             all_sum &= cell.is_exact_sum || type != VALUE_NUMBER;
             number_columns += type == VALUE_NUMBER;
@@ -103,11 +110,11 @@ static void warn_of_total(const struct context *context, const struct bindings *
     if (last_seen &&
         (says_total ? may_sum_up : all_sum && number_columns * input->row_count >= 8)) {
         struct error place;
-        error_set(&place, ERROR_INPUT, "the last row%s seems to sum up the others, and was scored",
-                  says_total ? " is named like a Total," : "");
+        error_set(&place, ERROR_INPUT, "the last row seems to sum up the others, and was scored");
         table_input_blame(input, (struct cell_address){last_seen, input->row_count - 1}, &place);
         context_warn(context, WARNING_TOTAL_ROW, "%s", place.message);
     }
+    return true;
 }
 
 static bool starts_with_bare_zero(const struct table_input *input)
@@ -126,18 +133,15 @@ bool plausibility_check_inputs(const struct context *context, const struct confi
 {
     const struct table_input *truth = bindings->truth, *predictions = bindings->predictions;
     warn_of_currencies(context, bindings);
-    warn_of_total(context, bindings, truth);
-    if (predictions != truth) {
-        warn_of_total(context, bindings, predictions);
-        if (!config_get(options, &header_option)->given && starts_with_bare_zero(truth) &&
-            starts_with_bare_zero(predictions)) {
-            context_warn(
-                context, WARNING_FIRST_LINE_IS_ZERO,
-                "both inputs start with a bare 0, which was scored as a row but is also "
-                "what pandas puts over an unnamed column: set \"header\" to true or false");
-        }
+    if (predictions != truth && !config_get(options, &header_option)->given &&
+        starts_with_bare_zero(truth) && starts_with_bare_zero(predictions)) {
+        context_warn(context, WARNING_FIRST_LINE_IS_ZERO,
+                     "both inputs start with a bare 0, which was scored as a row but is also what "
+                     "pandas puts over an unnamed column: set \"header\" to true or false");
     }
-    return check_zones(options, bindings, error);
+    return check_total(context, bindings, truth, error) &&
+           (predictions == truth || check_total(context, bindings, predictions, error)) &&
+           check_zones(options, bindings, error);
 }
 
 /* The power of ten to which the number may have been rounded; at most 1. */

@@ -1,4 +1,4 @@
-"""Tables as files: many chunks on several lanes, encodings, and Parquet."""
+"""Tables as files: many chunks on several threads, encodings, Parquet, parts and workbooks."""
 
 import csv
 import gzip
@@ -6,9 +6,12 @@ import hashlib
 import io
 import json
 import random
+import subprocess
+import zipfile
 
 import pytest
 from service import Service
+from workbook import DATE, DAYS, DURATION, raw, styled, workbook
 
 ACCURACY = ["classification.accuracy"]
 
@@ -275,3 +278,213 @@ def test_epoch_numbers_and_dates_may_share_a_long_column(evaluate):
     stamps = [str(1772323200000 + n) for n in range(99_999)] + ["2026-03-01T00:01:40Z"]
     run = evaluate(["operational.throughput"], table="\n".join(["timestamp", *stamps]).encode())
     assert value_of(run, "throughput") == 1000
+
+
+def zipped(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, content in files.items():
+            archive.writestr(path, content)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("packing", ["folder", "zip"])
+def test_parts_in_any_format_are_one_table(evaluate, folder, parquet_of, packing):
+    parts = {
+        "site=a%2Fb/part-0.csv": b"label,prediction\n1,1\n0,1\n",
+        "site=a%2Fb/part-1.csv.gz": gzip.compress(b"prediction,x,label\n0,9,1\n"),
+        "site=a%2Fb/part-2.csv": b"",
+        "site=c/part-0.parquet": parquet_of("SELECT 0 AS prediction, 0 AS label"),
+        "site=__HIVE_DEFAULT_PARTITION__/part-0.json": b'{"label": 2, "prediction": 2}',
+        "_SUCCESS": b"",
+        "_committed_1": b"{}",
+    }
+    for path, content in parts.items():
+        (folder / "parts" / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "parts" / path).write_bytes(content)
+    table = "file:parts" if packing == "folder" else zipped(parts)
+    run = evaluate(ACCURACY, {"slice_by": ["site"]}, table=table)
+    groups = run["results"]["accuracy"]["slices"]["site"]["groups"]
+    assert {name: group["value"] for name, group in groups.items()} == {"": 1, "a/b": 1 / 3, "c": 1}
+    assert run["inputs"]["dataset.table"]["files"] >= 5
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "words"),
+    [
+        ("b.csv", "label,x\n1,1", 'b.csv: this part has no column "score_0"'),
+        ("b.csv", "label,score_0,score_1,score_2\n1,0,0,1", "the first part lacks it"),
+        ("b.csv", "label,score_0,score_1\n1,0,1\n1,0,", 'b.csv: column "score_1", line 3'),
+        ("_temporary/0/b.csv", "", "_temporary"),
+        ("_delta_log/0.json", "", "_delta_log"),
+    ],
+)
+def test_faults_of_parts_name_the_part(evaluate, path, content, words):
+    files = {"a.csv": "label,score_0,score_1\n1,0.2,0.8", path: content}
+    assert words in failure_of(evaluate(ACCURACY, table={"files": files}))
+
+
+def test_an_empty_temporary_folder_is_named_too(evaluate, folder):
+    (folder / "crashed/_temporary/0").mkdir(parents=True)
+    (folder / "crashed/part-0.csv").write_text("label,prediction\n1,1\n")
+    assert "_temporary" in failure_of(evaluate(ACCURACY, table="file:crashed"))
+
+
+def test_a_workbook_keeps_its_types(evaluate):
+    rows = [
+        ["Results"],
+        [],
+        [None, "start", "end", "label", "prediction", "note"],
+        [None, styled(DATE, 46095), styled(DATE, 46095.5), True, raw("", "<f>A1</f><v>1</v>")],
+        [
+            None,
+            "2026-03-15",
+            styled(DATE, 46096.25),
+            0.1,
+            styled(DAYS, 0.1),
+            raw('t="e"', "<v>#REF!</v>"),
+        ],
+        [
+            None,
+            "2026-03-16",
+            "2026-03-16 09:00",
+            'a "b",\nc',
+            raw('t="inlineStr"', "<is><t>a</t></is>"),
+            1,
+            "aside",
+        ],
+    ]
+    run = evaluate([*ACCURACY, "operational.mttr"], table=workbook({"Empty": [], "Data": rows}))
+    assert (value_of(run), value_of(run, "mttr")) == (2 / 3, 9)
+    mac = workbook(
+        {"Data": [["start", "end"], [styled(DATE, 44633), "2026-03-14 02:00"]]}, 'date1904="1"'
+    )
+    assert value_of(evaluate(["operational.mttr"], table=mac), "mttr") == 2
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        (raw('t="e"', "<v>#DIV/0!</v>"), "line 3: the cell is the error #DIV/0!"),
+        (raw("", "<f>A1</f><v></v>"), "line 3: the cell is a formula with no saved value"),
+        (styled(DURATION, 1.5), 'line 3: expected a number, found "36:00:00.000"'),
+        (None, "line 3: expected a number"),
+        (raw('t="s"', "<v>99</v>"), "text is missing"),
+        (raw("", "<v>"), "damaged"),
+    ],
+)
+def test_a_workbook_names_its_bad_cell(evaluate, cell, words):
+    table = workbook({"Data": [["note", "label", "prediction"], ["a\nb", 1, 1], ["c", 1, cell]]})
+    assert words in failure_of(evaluate(["regression.mae"], table=table))
+
+
+def test_one_of_several_sheets_must_be_named(evaluate):
+    header = ["label", "prediction"]
+    table = workbook({"Train": [header, [1, 1]], "Test": [header, [1, 0]]})
+    assert '"sheet"' in failure_of(evaluate(ACCURACY, table=table))
+    assert value_of(evaluate(ACCURACY, table=table, sheet="Test")) == 0
+    assert '"Train", "Test"' in failure_of(evaluate(ACCURACY, table=table, sheet="Tset"))
+
+
+@pytest.mark.parametrize(
+    ("start", "name"),
+    [
+        (b"ARROW1\0\0", "Feather"),
+        (b"\x93NUMPY\1\0", ".npy"),
+        (b"\x80\x04\x95", "pickle"),
+        (b"\xd0\xcf\x11\xe0", ".xls"),
+    ],
+)
+def test_unread_formats_are_named(evaluate, start, name):
+    assert name in failure_of(evaluate(ACCURACY, table=start + bytes(40)))
+
+
+def test_gzip_within_zstd_has_its_checksum_checked(evaluate):
+    def nested(packed):
+        return subprocess.run(["zstd"], input=packed, capture_output=True, check=True).stdout
+
+    packed = gzip.compress(b"label,prediction\n1,1\n")
+    assert value_of(evaluate(ACCURACY, table=nested(packed))) == 1
+    spoilt = packed[:-8] + bytes(4) + packed[-4:]
+    assert "checksum" in failure_of(evaluate(ACCURACY, table=nested(spoilt)))
+
+
+def test_without_a_header_columns_go_by_number(evaluate):
+    columns = {"label": "3", "prediction": "2"}
+    run = evaluate(ACCURACY, table=b"a;x;x\nb;x;y\n", header=False, columns=columns)
+    assert value_of(run) == 0.5
+
+
+def test_a_key_of_several_columns_compares_times_as_instants(evaluate, parquet_of):
+    truth = b"shop,day,label\n1,14/03/2026,1\n1,03/04/2026,2\n2,14/03/2026,4\n"
+    predictions = parquet_of(
+        "FROM (VALUES (2, TIMESTAMPTZ '2026-03-13 23:00Z', 4),"
+        " (1, TIMESTAMPTZ '2026-03-13 23:00Z', 1),"
+        " (1, TIMESTAMPTZ '2026-04-02 22:00Z', 5)) AS t(shop, day, prediction)"
+    )
+    dataset = {"truth": truth, "predictions": predictions, "columns": {"id": ["shop", "day"]}}
+    assert '"timezone"' in failure_of(evaluate(["regression.mae"], **dataset))
+    assert value_of(evaluate(["regression.mae"], **dataset, timezone="Europe/Paris"), "mae") == 1
+
+
+def test_pandas_index_joins_csv_and_parquet(evaluate, parquet_of):
+    truth = parquet_of("SELECT range AS label, range AS __index_level_0__ FROM range(3)")
+    run = evaluate(
+        ACCURACY, truth=truth, predictions=b",prediction\n2,2\n0,0\n1,1", columns={"id": ""}
+    )
+    assert value_of(run) == 1
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["[0.25, 0.75]", "[1, 0]"],
+        ["[0.25 0.75]", "[1. 0.]"],
+        ["[np.float64(0.25), np.float64(0.75)]", "(2,[0],[1.0])"],
+        [
+            {"type": 1, "values": [0.25, 0.75]},
+            {"type": 0, "size": 2, "indices": [0], "values": [1]},
+        ],
+    ],
+)
+def test_lists_and_vectors_give_scores(evaluate, cells):
+    def brier(labels, **dataset):
+        table = as_lines(
+            {"label": label, "p": cell} for label, cell in zip(labels, cells, strict=True)
+        )
+        return value_of(evaluate(["calibration.brier"], table=table, **dataset), "brier")
+
+    assert brier([1, 0], columns={"score": "p[1]"}) == 1 / 32
+    by_index = brier([1, 0], columns={"score_": "p"})
+    assert by_index == brier([0, 1], columns={"score_": "p"}, classes=["1", "0"]) == 1 / 32
+
+
+@pytest.mark.parametrize("columns", [{"score": "p[1]"}, {"score_": "p"}])
+def test_a_short_list_is_named(evaluate, columns):
+    table = b'label,p\n1,"[0.2, 0.8]"\n0,[1]\n'
+    assert 'column "p", line 3' in failure_of(evaluate(ACCURACY, table=table, columns=columns))
+
+
+def test_a_bare_prefix_leaves_columns_that_have_a_role(evaluate):
+    table = b"id,label,site,cat,dog\n1,cat,x,0.9,0.1\n2,cat,x,0.2,0.8\n"
+    run = evaluate(ACCURACY, {"slice_by": ["site"]}, table=table, columns={"score_": ""})
+    assert value_of(run) == 0.5
+
+
+def test_long_parquet_cells_are_not_copied_for_each_row(folder, parquet_of):
+    long = parquet_of("SELECT repeat('x', 100000) AS label, label AS prediction FROM range(1000)")
+    (folder / "long.parquet").write_bytes(long)
+    with Service(folder, ["--job-memory", "64MiB"]) as service:
+        run = service.evaluate({"dataset": {"table": "file:long.parquet"}, "metrics": ACCURACY})
+    assert value_of(run) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_numbers_mean_the_same_wherever_the_telling_cell_is(evaluate, seed):
+    """All cells but one have two readings, over several chunks."""
+    rng = random.Random(seed)
+    labels = [rng.randrange(1000, 999_999) for _ in range(60_000)]
+    lines = [f"{label // 1000}.{label % 1000:03};0" for label in labels]
+    lines.insert(rng.randrange(len(lines)), "0,5;0,5")
+    run = evaluate(["regression.mae"], table="\n".join(["label;prediction", *lines]).encode())
+    assert value_of(run, "mae") == pytest.approx(sum(labels) / len(lines))
