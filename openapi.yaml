@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: Assay
-  version: 0.1.0
+  version: 0.2.0
   description: >-
     Scores a model's predictions and judges them against limits. What is undefined, missing or not
     comparable is na with a reason, never a pass. Errors are RFC 9457 problem details, an unknown

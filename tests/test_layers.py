@@ -72,3 +72,19 @@ def test_no_folders_include_each_other():
 )
 def test_one_folder_knows_each_outside_library(header, folder):
     assert {str(path.parent) for path, names in SOURCES.items() if header in names} == {folder}
+
+
+def test_the_architecture_page_draws_the_links_that_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    drawn = re.findall(r"(\w+) +─► ((?:\w+, )*\w+)", page)
+    assert {library: links.split(", ") for library, links in drawn} | {"base": []} == LINKS
+
+
+def test_no_two_types_share_a_name():
+    tags = [
+        tag
+        for source in SOURCES
+        for tag in re.findall(r"^(?:struct|enum|union) (\w+) \{", (ROOT / source).read_text(), re.M)
+    ]
+    assert len(tags) > 100
+    assert not {tag for tag in tags if tags.count(tag) > 1}

@@ -4,4 +4,4 @@ resources: [statefulset.yaml, service.yaml]
 images:
   # Set newName to the registry that you pushed the image to.
   - name: assay
-    newTag: 0.1.0
+    newTag: 0.2.0
