@@ -11,6 +11,7 @@ WORKDIR /src
 COPY deploy/install-packages.sh deploy/
 RUN deploy/install-packages.sh && apt-get install -y -qq --no-install-recommends file
 COPY . .
+COPY --from=duckdb /opt/duckdb/lib/assay build/lib/assay
 RUN cmake -S . -B build && cmake --build build --parallel "$(nproc)" --target package
 
 FROM ${BASE}
@@ -21,9 +22,8 @@ RUN groupadd --gid 10001 assay && \
     install -d -o assay -g assay -m 0700 /var/lib/assay /srv/uploads && \
     apt-get update -qq && \
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-        /tmp/assay_*.deb libstdc++6 && \
+        /tmp/assay_*.deb && \
     apt-get clean && rm -rf /var/lib/apt/lists/* /tmp/assay_*.deb
-COPY --from=duckdb /opt/duckdb/lib/assay /usr/lib/assay
 
 # Beyond loopback the server starts only with tokens: set ASSAY_TOKEN_FILE.
 ENV ASSAY_LISTEN=0.0.0.0:8080 ASSAY_STATE=/var/lib/assay

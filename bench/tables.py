@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import openpyxl
+import pandas as pd
 import polars as pl
 from harness import Bench, Job, Peer, Values, time_peer
 
@@ -47,11 +49,10 @@ def scored_rows(seed: int, count: int) -> pl.DataFrame:
 
 def tuned_polars(path: Path) -> Values:
     """Sorts each class's scores apart, which is far cheaper than ranking the rows."""
-    columns = (
-        pl.scan_csv(path, schema_overrides={"label": pl.Int8, "score": pl.Float64})
-        .select("label", "score")
-        .collect(engine="streaming")
-    )
+    types = {"label": pl.Int8, "score": pl.Float64}
+    is_csv = path.suffix == ".csv"
+    scan = pl.scan_csv(path, schema_overrides=types) if is_csv else pl.scan_parquet(path)
+    columns = scan.select("label", "score").collect(engine="streaming")
 
     def sorted_scores(label: int) -> Any:
         scores = columns["score"].filter(columns["label"] == label).to_numpy(writable=True)
@@ -83,16 +84,43 @@ def tuned_polars(path: Path) -> Values:
     }
 
 
-def ten_million_rows(bench: Bench) -> None:
-    path = bench.scratch / "table.csv"
-    scored_rows(bench.seed, 10 * MILLION).write_csv(path)
-    timing = bench.time_job({"dataset": {"table": "file:table.csv"}, "metrics": EIGHT_METRICS})
+def eight_metrics(bench: Bench, path: Path, name: str, ratio: float, most_mib: float) -> None:
+    timing = bench.time_job({"dataset": {"table": f"file:{path.name}"}, "metrics": EIGHT_METRICS})
     # Like Assay's cold time, each try is a new process's first; imports are not timed.
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         task = ("tuned polars", partial(tuned_polars, path))
         tries = [pool.apply(time_peer, task) for _ in range(bench.repeats)]
     peer = min(tries, key=lambda one: one.seconds)
-    bench.report("10 million rows of CSV, eight metrics", timing, peer, least_ratio=2, most_mib=256)
+    bench.report(f"10 million rows of {name}, eight metrics", timing, peer, ratio, most_mib)
+
+
+def ten_million_rows(bench: Bench) -> None:
+    path = bench.scratch / "table.csv"
+    scored_rows(bench.seed, 10 * MILLION).write_csv(path)
+    eight_metrics(bench, path, "CSV", 2.2, 192)
+
+
+def ten_million_parquet_rows(bench: Bench) -> None:
+    path = bench.scratch / "table.parquet"
+    scored_rows(bench.seed, 10 * MILLION).to_pandas().to_parquet(path)
+    eight_metrics(bench, path, "Parquet", 2, 256)
+
+
+def workbook(bench: Bench) -> None:
+    path = bench.scratch / "table.xlsx"
+    rows = scored_rows(bench.seed, MILLION)
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in [rows.columns, *rows.iter_rows()]:
+        sheet.append(row)
+    book.save(path)
+
+    def brier() -> Values:
+        frame = pd.read_excel(path, usecols=["label", "score"])
+        return {"brier": ((frame["score"] - frame["label"]) ** 2).mean()}
+
+    job = {"dataset": {"table": "file:table.xlsx"}, "metrics": ["calibration.brier"]}
+    bench.report("a million rows of .xlsx", bench.time_job(job), time_peer("pandas", brier), 2)
 
 
 BRIER = ((pl.col("score") - pl.col("label")) ** 2).mean().alias("brier")
@@ -237,4 +265,15 @@ def sets(bench: Bench) -> None:
     )
 
 
-CASES = [ten_million_rows, formats, joins, sample, timestamps, many_columns, many_groups, sets]
+CASES = [
+    ten_million_rows,
+    ten_million_parquet_rows,
+    workbook,
+    formats,
+    joins,
+    sample,
+    timestamps,
+    many_columns,
+    many_groups,
+    sets,
+]

@@ -6,7 +6,7 @@ set -euo pipefail
 packages=(build-essential cmake pkg-config ca-certificates libmicrohttpd-dev libjansson-dev
     libsqlite3-dev uuid-dev libarchive-dev libfast-float-dev libgnutls28-dev libexpat1-dev
     libxxhash-dev libunistring-dev libturbojpeg0-dev libpng-dev libexif-dev zlib1g-dev
-    libisal-dev libzstd-dev libcctz-dev libpq-dev)
+    libisal-dev libzstd-dev libcctz-dev tzdata libpq-dev)
 # Any flavour of libcurl will do, and they conflict with each other.
 pkg-config --exists libcurl 2>/dev/null || packages+=(libcurl4-gnutls-dev)
 

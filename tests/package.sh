@@ -31,6 +31,7 @@ rm -rf clone
 
 dpkg-deb --field assay.deb Depends | grep -q libmicrohttpd
 dpkg-deb --extract assay.deb unpacked
+test -s unpacked/usr/lib/assay/libduckdb.so
 expect_the_fog_to_fail installed
 expect_the_fog_to_fail unpacked/usr
 echo "The example runs when installed, and from the package."

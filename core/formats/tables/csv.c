@@ -119,21 +119,23 @@ static bool repeats_header(const struct csv_body *csv, const struct delimited *i
     return same;
 }
 
-/* Whether the record starts with a column's name and holds another that the caller expects. */
+/* Whether the record holds two different names that the header has and the caller expects. */
 static bool is_other_header(const struct csv_body *csv, const struct delimited *index, size_t first,
                             size_t width)
 {
     const struct table_reader *reader = csv->reader;
     size_t expected = 0;
+    struct text found = {0};
     for (size_t i = 0; csv->can_repeat_header && i < width && expected < 2; i++) {
         struct text cell = peek_field(index, first + i);
-        if (!cell.size || ascii_is_digit(cell.data[0]) ||
+        if (!cell.size || text_equal_any_case(cell, found) || ascii_is_digit(cell.data[0]) ||
             !name_patterns_match(reader->expected, cell)) {
             continue;
         }
         for (size_t column = 0; column < reader->name_count; column++) {
             if (text_equal_any_case(cell, reader->names[column])) {
                 expected++;
+                found = cell;
                 break;
             }
         }

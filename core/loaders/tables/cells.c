@@ -359,7 +359,15 @@ void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *
     if (are_epochs) {
         number_batch_scan(cells, run.count, '.', numbers);
     }
+    /* Dates repeat from one series to the next. By a hash: the last such cell's index, plus one. */
+    uint16_t seen[256] = {0};
     for (size_t i = 0; i < run.count; i++) {
+        uint16_t *earlier = are_epochs ? NULL : &seen[hash_text(cells[i], 0) % COUNT_OF(seen)];
+        if (earlier && *earlier && text_equal(cells[*earlier - 1], cells[i])) {
+            times[i] = times[*earlier - 1];
+            continue;
+        }
+        size_t notes = parser->note_count;
         union cell_value value;
         bool is_epoch = are_epochs && read_count(spelling, numbers[i], &value);
         bool is_zoned = is_epoch;
@@ -379,6 +387,9 @@ void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *
             note_zone(parser, run, i, is_zoned);
         }
         times[i] = value.time;
+        if (earlier && notes == parser->note_count) {
+            *earlier = (uint16_t)(i + 1);
+        }
     }
 }
 

@@ -55,6 +55,8 @@ bool dictionary_encode(struct thread_dictionary *dictionary, const struct cells 
     const int64_t *integers = cells->integers;
     const struct text *texts = cells->texts;
     bool failed = false;
+    bool in_runs = texts && count > 4 && texts[0].size > 1 && text_equal(texts[0], texts[1]) &&
+                   text_equal(texts[count - 2], texts[count - 1]);
     for (size_t i = 0; integers && i < count; i++) {
         codes[i] = (uint64_t)integers[i] < SMALL_INTEGERS ? dictionary->by_integer[integers[i]] - 1
                                                           : INTERN_NONE;
@@ -64,7 +66,9 @@ bool dictionary_encode(struct thread_dictionary *dictionary, const struct cells 
         }
     }
     for (size_t i = 0; texts && i < count; i++) {
-        codes[i] = code_of_text(dictionary, texts[i]);
+        /* Series and groups come in runs.  */
+        bool goes_on = in_runs && i && text_equal(texts[i], texts[i - 1]);
+        codes[i] = goes_on ? codes[i - 1] : code_of_text(dictionary, texts[i]);
         failed |= codes[i] == INTERN_NONE;
     }
     return !failed;

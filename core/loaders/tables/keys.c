@@ -263,7 +263,7 @@ bool keys_combine(const struct context *context, struct table_input *input,
 struct key_index {
     const struct input_column *own, *other;
     _Atomic uint64_t *slots; /* 0, or the hash above the row plus one */
-    size_t mask;
+    size_t own_count, mask;
     _Atomic uint32_t *partners; /* by own row: a row of the other's, or ROW_NONE */
     _Atomic uint32_t first_empty, first_repeat, first_unmatched;
     atomic_bool orders_differ;
@@ -375,6 +375,7 @@ static bool build_index(const struct context *scratch, struct key_index *index, 
     while (slot_count < count * 3 / 2) {
         slot_count *= 2;
     }
+    index->own_count = count;
     index->mask = slot_count - 1;
     index->first_empty = index->first_repeat = index->first_unmatched = ROW_NONE;
     index->slots = arena_alloc(scratch->arena, slot_count, sizeof *index->slots);
@@ -397,6 +398,14 @@ static bool check_ids(const struct key_index *index, struct keyed_input side, st
               : row == index->first_repeat ? "repeated; a join needs each id once, and \"columns\" "
                                              "may give \"id\" a list of columns"
                                            : "not in the truth");
+    if (row == index->first_unmatched && index->own_count) {
+        struct error cause = *error;
+        struct text example = text_of_key(index->own->keys[0], room);
+        error_set(error, ERROR_INPUT,
+                  "%s, whose first is \"%.*s\"; ids compare as text, but times in a list such as "
+                  "\"id\": [\"%.160s\"] compare as instants",
+                  cause.message, TEXT_ARGS(example), index->own->name);
+    }
     return table_input_blame(side.input, (struct cell_address){side.keys, row}, error);
 }
 
