@@ -190,7 +190,8 @@ PLAIN_MEANING = [
     ("operational.alert_volume", "*"),
     ("operational.false_alarms_per_shift", "*"),
     ("localization.*", "only every tenth"),
-    *((f"{family}.{name}", "only *") for family in DETECTORS for name in ("precision", "mean_iou")),
+    *((f"{family}.precision", "only *") for family in DETECTORS),
+    *((f"{family}.mean_iou", "*") for family in DETECTORS),  # a mean over the matches alone
     *(
         (f"tracking.{name}", "only every tenth")
         for name in ("motp*", "loca", "idp", "assa", "false_positives")
