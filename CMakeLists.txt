@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(assay VERSION 0.1.0 DESCRIPTION "An evaluation gate for machine-learning models"
+project(assay VERSION 0.2.0 DESCRIPTION "An evaluation gate for machine-learning models"
         LANGUAGES C CXX)
 
 option(ASSAY_TESTS "Build the unit tests (needs Criterion)" OFF)
