@@ -31,14 +31,14 @@ SHORT_HISTORY = 10_000
 
 
 @contextlib.contextmanager
-def new_server(bench: Bench, store: str) -> Iterator[tuple[Service, str]]:
+def new_server(bench: Bench, store: str, *flags: object) -> Iterator[tuple[Service, str]]:
     """Gives the server and its database's URL, which is empty for SQLite."""
     with contextlib.ExitStack() as stack:
         if store == "SQLite":
-            yield stack.enter_context(Service(on_postgres=False)), ""
+            yield stack.enter_context(Service(flags=flags, on_postgres=False)), ""
             return
         database = stack.enter_context(Postgres(is_durable=True)).create_database()
-        yield stack.enter_context(server_on(database, bench.scratch / "uploads")), database
+        yield stack.enter_context(server_on(database, bench.scratch / "uploads", *flags)), database
 
 
 def cpu_seconds(pid: int) -> float:
@@ -143,6 +143,8 @@ def add_runs(service: Service, database: str, first: int, last: int) -> None:
         FROM steps, (SELECT * FROM jobs ORDER BY number DESC LIMIT 1) newest;
         INSERT INTO tags SELECT number, 'branch:branch-' || CAST(model_version AS integer) % 7,
                                 model, verdict FROM jobs WHERE true ON CONFLICT DO NOTHING;
+        INSERT INTO job_counts SELECT model, 1000 + {first}, 0, 0, count(*), 0, 0 FROM jobs
+        WHERE CAST(model_version AS integer) >= {first} GROUP BY model;
     """
     if database:
         query(database, script)
@@ -154,36 +156,37 @@ def add_runs(service: Service, database: str, first: int, last: int) -> None:
     service.start()
 
 
-def page_milliseconds(service: Service, path: str) -> float:
+def page_milliseconds(service: Service, token: str, path: str) -> float:
     seconds = []
     for _ in range(31):
         start = time.perf_counter()
-        reply = service.call("GET", path)
+        reply = service.call("GET", path, headers={"Authorization": f"Bearer {token}"})
         seconds.append(time.perf_counter() - start)
         if reply.status != 200:
             raise RuntimeError(f"{path} gave {reply.body!r}")
-    return statistics.median(seconds) * 1e3
+    return min(seconds[10:]) * 1e3  # PostgreSQL may change its plan after five runs
 
 
 def long_history(bench: Bench) -> None:
+    """A page may take at most twice as long as it does in a short history, plus a millisecond."""
     filters = [*HISTORY_FILTERS, "model_version=77", "model=model-17&model_version=77"]
     filters += ["policy=none", "submitted_by=nobody", "order=ended", "until=2001-01-01"]
-    paths = [f"/v1/runs?{each}" for each in filters] + [
-        "/v1/jobs",
-        "/v1/jobs?changed_after=0&limit=50",
-        "/v1/models",
-    ]
+    lists = ["/v1/jobs", "/v1/jobs?changed_after=0&limit=50", "/v1/models"]
+    pages = [("all", path) for path in [*(f"/v1/runs?{each}" for each in filters), *lists]]
+    scoped = ["", "verdict=fail", "tag=branch:branch-2", "order=ended"]
+    pages += [("team", path) for path in [*(f"/v1/runs?{each}" for each in scoped), *lists]]
+    (bench.scratch / "tokens").write_text("all name=all\nteam name=team models=model-1*\n")
     for store in ("SQLite", "PostgreSQL"):
-        with new_server(bench, store) as (service, database):
+        with new_server(bench, store, "--token-file", bench.scratch / "tokens") as (service, url):
+            service.headers = {"Authorization": "Bearer all"}
             service.evaluate(small_job(0))
-            add_runs(service, database, 1, SHORT_HISTORY)
-            short = {path: page_milliseconds(service, path) for path in paths}
-            add_runs(service, database, SHORT_HISTORY + 1, HISTORY)
-            for path in paths:
-                label = f"{store} {path}"[:52]
-                bench.figure(
-                    label, page_milliseconds(service, path), "ms", most=2 * short[path] + 1
-                )
+            add_runs(service, url, 1, SHORT_HISTORY)
+            short = [page_milliseconds(service, *page) for page in pages]
+            add_runs(service, url, SHORT_HISTORY + 1, HISTORY)
+            print(f"{store}, {HISTORY:,} runs")
+            for page, before in zip(pages, short, strict=True):
+                label = "  " + " ".join(page)[:50]
+                bench.figure(label, page_milliseconds(service, *page), "ms", most=2 * before + 1)
 
 
 CASES = [whole_small_jobs, database_cost, handing_over, two_servers, long_history]

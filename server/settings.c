@@ -7,7 +7,7 @@
 #include "server/runtime/machine.h"
 
 enum {
-    LEAST_UNCOUNTED_BYTES = 64 << 20
+    LEAST_UNCOUNTED_BYTES = 96 << 20
 };
 
 #define FLAG(flag_name, flag_type, member, ...)                                                    \

@@ -129,6 +129,11 @@ static void set_deadline(struct attempt *attempt, int64_t deadline)
     pthread_mutex_unlock(&attempt->all->mutex);
 }
 
+void attempt_count_request(struct attempt *attempt, size_t bytes)
+{
+    attempt->request_bytes = bytes;
+}
+
 struct evaluation_call {
     const struct job *job;
     job_action action;
@@ -150,6 +155,7 @@ static bool run_once(struct attempt *attempt, struct evaluation_call call,
     attempt->host.context = &context;
     const struct job_host host = host_callbacks(&attempt->host);
     const bool ok = context_may_continue(&context, error) &&
+                    (arena_charge(context.arena, attempt->request_bytes) || FAIL_MEMORY(error)) &&
                     call.action(&context, call.job, &host, call.result, error);
     attempt->host.context = NULL;
     if (ok) {

@@ -43,6 +43,7 @@ struct attempt {
     struct arena
         *arena; /* these two last to the end, since the result's memory is charged to them */
     struct arena *reservation;
+    size_t request_bytes;
     atomic_bool is_stopped;
     enum stop_cause cause;
     int64_t began_at; /* these two are by clock_steady() */
@@ -55,6 +56,9 @@ struct attempt {
 /* Call both on the thread that will call attempt_run(). */
 void attempt_begin(struct attempt *attempt, struct attempts *attempts, struct attempt_terms terms);
 void attempt_end(struct attempt *attempt);
+
+/* Counts the job's parsed request against the memory of each evaluation. */
+void attempt_count_request(struct attempt *attempt, size_t bytes);
 
 /* What is done with a job: evaluating it, or listing its sample. */
 typedef bool (*job_action)(const struct context *context, const struct job *job,

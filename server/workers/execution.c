@@ -8,7 +8,7 @@
 #include "server/runtime/log.h"
 
 enum {
-    TRIMMED_RUN_BYTES = 1 << 20
+    LARGE_JSON_BYTES = 128 << 10
 };
 
 struct execution {
@@ -21,6 +21,7 @@ struct execution {
     json_t *request; /* NULL if it could not be parsed */
     struct job_output output;
     size_t json_failures; /* the guard's count before the run's JSON was made */
+    size_t json_bytes;    /* of the request's and the run's text */
     bool has_ended;       /* the job needs nothing more from this attempt */
 };
 
@@ -104,9 +105,6 @@ static bool make_run(struct execution *execution, struct run_record *run)
         json_decref(execution->output.run);
         json_decref(execution->output.samples);
     }
-    if (ok && run->run.size > TRIMMED_RUN_BYTES) {
-        malloc_trim(0); /* gives the tree's memory back before the budget does */
-    }
     return ok;
 }
 
@@ -175,18 +173,19 @@ static bool read_request(struct execution *execution, struct text *request)
     return false;
 }
 
-static void execute(struct execution *execution)
+static void execute(struct execution *execution, struct text request)
 {
-    struct text request;
-    if (!read_request(execution, &request)) {
-        return;
-    }
     execution->json_failures = json_guard_failures();
-    execution->request = view_parse(execution->arena, request);
+    struct json_meter meter;
+    json_meter_start(&meter, execution->arena);
+    execution->request = json_loadb(request.data, request.size, 0, NULL);
+    json_meter_stop(&meter);
+    attempt_count_request(&execution->attempt, request.size + meter.used);
     struct run_record run;
     const bool has_run = execution->request && make_run(execution, &run) &&
                          json_guard_failures() == execution->json_failures;
     struct error error;
+    execution->json_bytes = request.size + (has_run ? run.run.size : 0);
     (void)FAIL_MEMORY(&error);
     persist(execution, has_run ? &run : NULL, &error);
 }
@@ -212,10 +211,26 @@ enum stop_cause execution_run(const struct worker_context *worker, struct arena 
                   (struct attempt_terms){.job_id = execution.claim.id,
                                          .lease = execution.claim.lease,
                                          .must_be_quick = claim->quick_only});
-    execute(&execution);
+    struct text request = {0};
+    const bool has_request = read_request(&execution, &request);
+    const bool takes_turn = execution.claim.quick_only && request.size > LARGE_JSON_BYTES;
+    if (takes_turn) {
+        pthread_mutex_lock(worker->large_request);
+    }
+    if (has_request) {
+        execute(&execution, request);
+    }
     const enum stop_cause cause = attempt_stop_cause(&execution.attempt);
     if (!execution.has_ended && cause != STOP_CANCELLED) {
         put_back(&execution, cause);
+    }
+    json_decref(execution.request);
+    /* The heap gives back what large JSON took, before the budget lends that to another job. */
+    if (execution.json_bytes > LARGE_JSON_BYTES) {
+        malloc_trim(0);
+    }
+    if (takes_turn) {
+        pthread_mutex_unlock(worker->large_request);
     }
     attempt_end(&execution.attempt);
     return cause;

@@ -16,6 +16,8 @@ struct worker_context {
     struct attempts *attempts;
     struct job_statistics *statistics;
     const atomic_bool *is_draining;
+    /* A request is parsed before any budget counts it, so quick workers take large ones in turn. */
+    pthread_mutex_t *large_request;
 };
 
 /* Runs the claim's job until it has ended or is back in the queue, and tells why it was stopped, if

@@ -36,6 +36,7 @@ struct workers {
     struct leases *leases;
     struct job_statistics statistics;
     atomic_bool is_draining;
+    pthread_mutex_t large_request;
     _Atomic int64_t last_start; /* of a job on a worker that takes any job, by clock_steady() */
     pthread_mutex_t mutex;      /* guards what follows, and each `is_asleep` */
     uint64_t arrivals;          /* tells a worker that a job came while it found the queue empty */
@@ -142,8 +143,13 @@ struct workers *workers_create(struct resources *resources, struct attempts *att
     }
     pthread_mutex_init(&workers->mutex, NULL);
     workers->resources = resources;
-    workers->context = (struct worker_context){settings, resources->store, attempts,
-                                               &workers->statistics, &workers->is_draining};
+    workers->context = (struct worker_context){settings,
+                                               resources->store,
+                                               attempts,
+                                               &workers->statistics,
+                                               &workers->is_draining,
+                                               &workers->large_request};
+    pthread_mutex_init(&workers->large_request, NULL);
     workers->count = count;
     for (size_t i = 0; i < count; i++) {
         workers->each[i] = (struct worker){.all = workers,

@@ -80,6 +80,7 @@ def test_a_mixed_load_of_the_worst_requests_stays_within_the_budgets():
         requests = [
             ("POST", "/v1/jobs?wait=60", inline),
             ("POST", "/v1/jobs?dry_run=true", inline),
+            *[("POST", "/v1/jobs?wait=60", json.dumps(accuracy_job(of=22_000)).encode())] * 4,
             ("POST", "/v1/jobs", json.dumps([{}] * 250_000).encode()),
             ("POST", "/v1/jobs", json.dumps({"tags": [[]] * 490_000}).encode()),
             ("POST", "/v1/jobs?wait=60", {**sliced, "compare_to": f"run:{run['id']}"}),
@@ -97,7 +98,7 @@ def test_a_mixed_load_of_the_worst_requests_stays_within_the_budgets():
         status = Path(f"/proc/{service.process.pid}/status").read_text()
         peak = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
         print(f"{peak:.0f} MiB at the peak")
-        assert peak < 128 + 128 + 64
+        assert peak < 128 + 128 + 96
         assert service.call("POST", "/v1/jobs?wait=60", inline).json()["status"] == "completed"
         eventually(lambda: gauge(service, "assay_job_memory_bytes") == 0)
 
@@ -129,7 +130,7 @@ def test_the_defaults_follow_a_containers_limits(container):
         (root / name).write_text(text + "\n")
     with Service(env=env) as service:
         assert next(line for line in service.log_lines() if "workers" in line)["workers"] == 1
-        assert gauge(service, "assay_job_memory_limit_bytes") == (384 - 128 - 64) * MIB
+        assert gauge(service, "assay_job_memory_limit_bytes") == (384 - 128 - 96) * MIB
 
 
 def test_a_data_root_is_refused_without_openat2(container):
