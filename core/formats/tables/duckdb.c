@@ -190,8 +190,13 @@ static bool start(struct error *error)
         {"temp_directory", ""},
         {"threads", "1"},
         {"async_threads", "0"},
-        {"disabled_optimizers", "statistics_propagation"}, /* it is quadratic in the columns */
+
     };
+    /* A scan needs only these two, and others take time quadratic in the number of columns. */
+    static const char keep_two_optimizers[] =
+        "SET VARIABLE others = (SELECT string_agg(name, ',') FROM duckdb_optimizers() "
+        "WHERE name NOT IN ('filter_pushdown', 'unused_columns'));"
+        "SET disabled_optimizers = getvariable('others')";
     if (!load_library(&duckdb, error)) {
         return false;
     }
@@ -203,7 +208,7 @@ static bool start(struct error *error)
     bool started =
         status == 0 && duckdb.open_ext(NULL, &duckdb.instance, config, NULL) == 0 &&
         execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL disable_parquet_prefetching = true") &&
-        register_take();
+        execute(keep_two_optimizers) && register_take();
     duckdb.destroy_config(&config);
     if (!started) {
         duckdb.close(&duckdb.instance);
