@@ -5,6 +5,13 @@
 
 #include "core/base/buffer.h"
 
+/* The member, or NULL if it is absent or null. */
+static inline json_t *json_member(const json_t *object, const char *key)
+{
+    json_t *member = json_object_get(object, key);
+    return json_is_null(member) ? NULL : member;
+}
+
 /* NULL unless `object` has a string under that key. */
 static inline const char *json_string_at(const json_t *object, const char *key)
 {

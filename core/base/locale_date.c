@@ -97,7 +97,7 @@ static bool take_parts(struct text *rest, struct date_part parts[3])
            take_part(rest, &parts[2]);
 }
 
-/* Rewrites the time of day and its zone as ISO 8601 on the day whose instant is 0. */
+/* Rewrites the time of day and its zone as ISO 8601 on 1 January 1970. */
 static bool read_time(struct text rest, int64_t *time)
 {
     *time = 0;

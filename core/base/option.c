@@ -181,11 +181,6 @@ bool config_parse(struct config *config, const struct option *const *options, co
 static bool is_known_key(const char *key, const struct option *const *const *lists,
                          size_t list_count, const char *const *other_keys)
 {
-    for (size_t i = 0; other_keys && other_keys[i]; i++) {
-        if (strcmp(key, other_keys[i]) == 0) {
-            return true;
-        }
-    }
     for (size_t list = 0; list < list_count; list++) {
         for (size_t i = 0; lists[list] && lists[list][i]; i++) {
             if (strcmp(key, lists[list][i]->name) == 0) {
@@ -193,7 +188,7 @@ static bool is_known_key(const char *key, const struct option *const *const *lis
             }
         }
     }
-    return false;
+    return text_is_among(text_of(key), other_keys);
 }
 
 void options_refuse_unknown(const json_t *object, const struct option *const *const *lists,

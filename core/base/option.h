@@ -1,5 +1,6 @@
-/* Settings as data. An option is declared once; validation, defaults, the protocol, JSON Schema
- * and the reference all come from that row. Values are read by the row's address. */
+/* Parses the settings of a JSON object from a list of `struct option`. Each option is declared
+ * once, and its validation, default, protocol entry, JSON Schema and manual text all come from that
+ * declaration. Its value is looked up by the declaration's address. */
 #pragma once
 
 #include <stdint.h>
@@ -15,7 +16,7 @@ enum option_type {
     OPTION_LABEL,    /* a string, number or boolean that names a class; read as `text` */
     OPTION_TIME,     /* ISO 8601 or an epoch number; read as `microseconds` */
     OPTION_DURATION, /* "8h"; read as `microseconds` */
-    OPTION_JSON      /* any shape, held to `check` and described by `schema` */
+    OPTION_JSON      /* any shape, validated by `check` and described by `schema` */
 };
 
 struct option_value {

@@ -54,6 +54,15 @@ static inline bool text_is(struct text text, const char *string)
     return text_equal(text, text_of(string));
 }
 
+/* `strings` ends with NULL, or is NULL. */
+static inline bool text_is_among(struct text text, const char *const *strings)
+{
+    while (strings && *strings && !text_is(text, *strings)) {
+        strings++;
+    }
+    return strings && *strings;
+}
+
 /* The *_any_case functions fold ASCII letters only. */
 bool text_equal_any_case(struct text a, struct text b);
 bool text_starts_with(struct text text, const char *prefix);

@@ -16,7 +16,7 @@ struct time_zone {
 /* False unless the name is in the database, as "Europe/Paris" and "UTC" are. */
 bool time_zone_find(const char *name, struct time_zone *zone);
 
-/* Turns a local clock's reading, given as if it were UTC, into the instant. False if the clock
+/* Turns a local clock's reading, given as if it were UTC, into a timestamp. False if the clock
  * skipped that time or showed it twice. */
 bool time_zone_resolve(struct time_zone zone, int64_t *timestamp);
 

@@ -125,14 +125,6 @@ void warnings_merge(struct warnings *into, const struct warnings *from)
     pthread_mutex_unlock(&into->mutex);
 }
 
-bool warnings_replay(const struct warnings *warnings, const struct context *context)
-{
-    for (const struct warning *warning = warnings->first; warning; warning = warning->next) {
-        context_warn(context, warning->code, "%s", warning->message);
-    }
-    return !warnings->lost;
-}
-
 bool warnings_prepend(const struct warnings *warnings, const bool *accepted, struct arena *arena,
                       const struct warning **list)
 {

@@ -36,8 +36,9 @@ struct warning {
 /* A list to show: it drops repeats, and keeps a bounded number of messages for each code. */
 struct warnings *warnings_create(struct arena *arena);
 
-/* Finds out what blocks one piece of work. It keeps the first message of each blocking code, and
- * passes every warning on to `parent`, which may be NULL. */
+/* A list for one step, such as one metric on one group, that shows which warnings block its value.
+ * It keeps the first message of each blocking code, and passes every warning on to `parent`, which
+ * may be NULL. */
 struct warnings *warnings_create_filter(struct arena *arena, struct warnings *parent);
 
 /* `prefix` may be NULL. What was already said without a prefix is not said again with one. */
@@ -46,9 +47,6 @@ void warnings_add(struct warnings *warnings, enum warning_code code, const char 
 
 /* Adds the warnings of `from` to `into` (or NULL), but not to its parent. */
 void warnings_merge(struct warnings *into, const struct warnings *from);
-
-/* Raises each warning again in `context`. False if any was lost for want of memory. */
-bool warnings_replay(const struct warnings *warnings, const struct context *context);
 
 /* Copies the warnings into `arena` and puts them in front of `*list`, leaving out the codes that it
  * has and those that are `accepted`. False if memory is short, or was when one was added. */

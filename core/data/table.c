@@ -35,6 +35,20 @@ const struct column *table_named_column(const struct table *table, const char *n
     return NULL;
 }
 
+size_t column_find_outside(const struct table *table, const struct column *column, double least,
+                           double greatest)
+{
+    if (column->least >= least && column->greatest <= greatest) {
+        return table->row_count;
+    }
+    size_t row = 0;
+    while (row < table->row_count && column->numbers[row] >= least &&
+           column->numbers[row] <= greatest) {
+        row++;
+    }
+    return row;
+}
+
 bool table_read_boolean(struct text text, double *value)
 {
     *value = text_equal_any_case(text, TEXT("true")) || text_equal_any_case(text, TEXT("yes"));

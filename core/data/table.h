@@ -46,9 +46,9 @@ struct role {
     enum role_side side;
     enum role_binding binding;
     bool non_negative;
-    bool is_measured;  /* of each run, as a latency is, although the truth may hold it */
+    bool is_measured;  /* it describes the model, as a latency does, even if the truth holds it */
     bool may_be_truth; /* see require_named() */
-    bool may_be_bare;  /* without prefixed columns, those named by a number between 0 and 1 do */
+    bool may_be_bare;  /* the prefix is optional for a number between 0 and 1, as in "0.9" */
     bool weighs_rows;  /* rows where it is 0 are absent; it is part of the truth's fingerprint */
 };
 
@@ -155,6 +155,10 @@ size_t table_column_count(const struct table *table, const struct role *role);
 
 /* The column that require_named() asked for. */
 const struct column *table_named_column(const struct table *table, const char *name);
+
+/* The first row whose number is outside [least, greatest], or the table's row count. */
+size_t column_find_outside(const struct table *table, const struct column *column, double least,
+                           double greatest);
 
 /* true and yes are 1, and false and no are 0, in any letter case. */
 bool table_read_boolean(struct text text, double *value);

@@ -1,5 +1,5 @@
 /* A block is read, hashed and cut, each step under its own mutex. A thread takes the next mutex
- * before it lets go of the last, so blocks keep their order, and hashing, which is the narrowest
+ * before it lets go of the last, so blocks keep their order, and hashing, which is the slowest
  * step, never waits for the other two. */
 #include "core/input/chunks.h"
 
@@ -39,7 +39,7 @@ struct chunk_pipeline {
     pthread_mutex_t cutting;    /* guards all below */
     struct thread_buffer carry; /* the start of a record that no block has finished yet */
     size_t carried;
-    size_t uncut; /* how many bytes `cut` last found no record in */
+    size_t searched; /* how many bytes `cut` last found no record in */
     size_t next_index;
     struct position position;
     size_t failed_index;
@@ -80,26 +80,26 @@ static bool add_to_carry(struct chunk_pipeline *pipeline, const char *bytes, siz
 
 /* Finds how many of the bytes are whole records. A long record is searched again only once it has
  * doubled. */
-static bool find_whole(struct chunk_pipeline *pipeline, char *bytes, size_t size, bool last,
-                       size_t *whole, struct error *error)
+static bool find_record_end(struct chunk_pipeline *pipeline, char *bytes, size_t size, bool last,
+                            size_t *whole, struct error *error)
 {
     size_t limit = pipeline->parser->record_limit;
     limit = limit ? limit : CHUNK_RECORD_LIMIT;
     *whole = 0;
-    if (!last && size < 2 * pipeline->uncut && size <= limit) {
+    if (!last && size < 2 * pipeline->searched && size <= limit) {
         return true;
     }
     memset(bytes + size, 0, STREAM_PADDING);
-    lines_mend_ends(bytes, size, last);
+    lines_normalise_ends(bytes, size, last);
     *whole = last ? size : pipeline->parser->cut(pipeline->data, (struct text){bytes, size});
-    pipeline->uncut = *whole ? 0 : size;
-    return pipeline->uncut <= limit ||
+    pipeline->searched = *whole ? 0 : size;
+    return pipeline->searched <= limit ||
            FAIL_AS(error, ERROR_LIMIT,
                    "line %" PRIu64 ": a record is longer than %zu bytes, which is the limit",
                    pipeline->position.line, limit);
 }
 
-static bool admit(struct chunk_pipeline *pipeline, struct chunk *chunk, struct error *error)
+static void prepare_chunk(struct chunk_pipeline *pipeline, struct chunk *chunk)
 {
     struct text bytes = text_between(chunk->begin, chunk->end);
     memset(chunk->end, 0, STREAM_PADDING);
@@ -107,7 +107,9 @@ static bool admit(struct chunk_pipeline *pipeline, struct chunk *chunk, struct e
     chunk->newlines = text_count_newlines(bytes);
     pipeline->position = position_after(pipeline->position, bytes, chunk->newlines);
     pipeline->next_index++;
-    return !pipeline->parser->admit || pipeline->parser->admit(pipeline->data, chunk, error);
+    if (pipeline->parser->prepare) {
+        pipeline->parser->prepare(pipeline->data, chunk);
+    }
 }
 
 /* Makes a chunk of the carry and the block, in the block's buffer. Its `begin` stays NULL if they
@@ -127,7 +129,7 @@ static bool cut_chunk(struct chunk_pipeline *pipeline, struct read_block *block,
         begin = memcpy(begin - pipeline->carried, pipeline->carry.data, pipeline->carried);
     }
     size_t whole;
-    if (!find_whole(pipeline, begin, size, block->last, &whole, error)) {
+    if (!find_record_end(pipeline, begin, size, block->last, &whole, error)) {
         return false;
     }
     bool has_chunk = whole || block->last;
@@ -149,12 +151,12 @@ static bool cut_chunk(struct chunk_pipeline *pipeline, struct read_block *block,
     chunk->begin = begin;
     chunk->end = begin + whole;
     chunk->last = block->last;
-    return admit(pipeline, chunk, error);
+    prepare_chunk(pipeline, chunk);
+    return true;
 }
 
 static void lock_step(pthread_mutex_t *step)
 {
-
     for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
         if (pthread_mutex_trylock(step) == 0) {
             return;

@@ -12,15 +12,15 @@ struct chunk {
     struct position position; /* of `begin` */
     size_t newlines;
     bool last;
-    void *slot; /* whatever `admit` left for `parse` */
+    size_t parser_state; /* set by `prepare`, for `parse` */
 };
 
 struct chunk_parser {
     /* In order, one at a time: how many of the bytes are whole records; 0 asks for more bytes. It
      * is not asked about the stream's last bytes, which make the last chunk. */
     size_t (*cut)(void *data, struct text bytes);
-    /* Optional; in order, one at a time: prepares the chunk's parse. */
-    bool (*admit)(void *data, struct chunk *chunk, struct error *error);
+    /* Optional; in order, one at a time: sets the state that the chunk starts in. */
+    void (*prepare)(void *data, struct chunk *chunk);
     /* In parallel. If several chunks fail, the earliest gives the error. */
     bool (*parse)(void *data, const struct chunk *chunk, size_t thread, struct error *error);
     /* Optional; after each chunk's parse, on the same thread. */

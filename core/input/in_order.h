@@ -1,6 +1,7 @@
 /* Puts the output of parallel tasks in file order. Each thread parses into buffers of its own, then
- * waits for its turn and appends them to the shared result, which can so be a plain growing array.
- * Readers get this through the `append` of a chunk parser, a record reader or a file reader. */
+ * waits for its turn and appends them to the shared result, which can then be a plain growing
+ * array. Readers get this through the `append` of a chunk parser, a record reader or a file reader.
+ */
 #pragma once
 
 #include <pthread.h>

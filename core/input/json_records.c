@@ -6,11 +6,6 @@
 
 #define LIST_UNWANTED SIZE_MAX
 
-struct chunk_start {
-    size_t list;
-    void *slot; /* the reader's */
-};
-
 struct json_thread {
     struct json_cursor cursor;
     char padding[128]; /* keeps threads off each other's cache lines */
@@ -61,21 +56,12 @@ static size_t cut_after_record(void *data, struct text bytes)
     return cut.size == 0 && bytes.size >= JSON_RECORD_LIMIT ? bytes.size : cut.size;
 }
 
-static bool admit_chunk(void *data, struct chunk *chunk, struct error *error)
+static void prepare_chunk(void *data, struct chunk *chunk)
 {
     struct json_records *records = data;
-    struct chunk_start *start = ARENA_NEW(records->arena, struct chunk_start, 1);
-    if (!start) {
-        return FAIL_MEMORY(error);
-    }
-    if (records->reader->admit && !records->reader->admit(records->data, chunk, error)) {
-        return false;
-    }
-    *start = (struct chunk_start){.list = records->list, .slot = chunk->slot};
-    chunk->slot = start;
+    chunk->parser_state = records->list;
     records->list = records->next_list;
     records->resumed = true;
-    return true;
 }
 
 /* One chunk's parse. */
@@ -162,15 +148,12 @@ static bool read_layout(struct chunk_pass *pass)
 static bool parse_chunk(void *data, const struct chunk *chunk, size_t thread, struct error *error)
 {
     struct json_records *records = data;
-    const struct chunk_start *start = chunk->slot;
-    struct chunk own = *chunk;
-    own.slot = start->slot;
     struct chunk_pass pass = {
         .records = records,
-        .place = {.chunk = &own,
+        .place = {.chunk = chunk,
                   .cursor = &records->threads[thread].cursor,
                   .thread = thread,
-                  .list = start->list},
+                  .list = chunk->parser_state},
     };
     cursor_start(pass.place.cursor, text_between(chunk->begin, chunk->end), chunk->position, error);
     if (read_layout(&pass) && cursor_finish(pass.place.cursor)) {
@@ -197,7 +180,7 @@ bool json_records_read(const struct context *context, struct stream *stream,
                        struct error *error)
 {
     const struct chunk_parser parser = {.cut = cut_after_record,
-                                        .admit = admit_chunk,
+                                        .prepare = prepare_chunk,
                                         .parse = parse_chunk,
                                         .append = reader->append ? append_chunk : NULL};
     struct json_records records = {

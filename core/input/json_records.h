@@ -16,7 +16,7 @@ enum {
 
 /* Where a record is. */
 struct record_place {
-    const struct chunk *chunk;  /* its `slot` is what `admit` left */
+    const struct chunk *chunk;
     struct json_cursor *cursor; /* over that chunk */
     size_t thread;
     size_t list; /* in a document, the index of its key in `lists` */
@@ -28,8 +28,6 @@ struct record_reader {
     const struct text *lists;
     size_t list_count;
 
-    /* Optional; in order, one at a time: prepares the chunk's parse. */
-    bool (*admit)(void *data, struct chunk *chunk, struct error *error);
     /* Reads or skips the one value at the cursor, which holds the error to fill. A chunk's records
      * come in order, on one thread. */
     bool (*read)(void *data, struct json_cursor *cursor, const struct record_place *place);

@@ -159,7 +159,7 @@ VECTORISED static bool has_lone_return(const char *text, size_t size)
     return found || text[size - 1] == '\r';
 }
 
-void lines_mend_ends(char *text, size_t size, bool is_last)
+void lines_normalise_ends(char *text, size_t size, bool is_last)
 {
     char *end = text + size;
     char *at = memchr(text, '\r', size);

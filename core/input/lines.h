@@ -47,7 +47,7 @@ struct text lines_text(const struct lines *lines);
 
 /* Turns each CR that ends a line on its own, as in old Mac files, into LF. Unless the text
  * `is_last`, CRs at its very end are left to be judged with what follows. */
-void lines_mend_ends(char *text, size_t size, bool is_last);
+void lines_normalise_ends(char *text, size_t size, bool is_last);
 
 /* Gives the line numbers of positions that are asked about in order, with one search a line. */
 struct line_counter {

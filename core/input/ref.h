@@ -24,7 +24,8 @@ const char *ref_check(const json_t *ref);
 /* The ref as messages show it: "inline", or without a URL's query, which may hold a signature. */
 struct text ref_shown(const json_t *ref);
 
-/* `role` is such as "dataset.truth". The source lives as long as the work's arena and `ref`. */
+/* `role` names the input in messages, such as "dataset.truth". The source lives as long as the
+ * context's arena and `ref`. */
 bool ref_open(const struct context *context, const struct ref_resolver *resolver, const json_t *ref,
               const char *role, struct source **source, struct error *error);
 

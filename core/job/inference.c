@@ -72,8 +72,7 @@ static const char *const *const TENSOR_KEYS = STRINGS("input", "outputs");
 static void refuse_key(const json_t *object, const char *key, const char *owner,
                        const struct place *place, struct validation *validation)
 {
-    const json_t *value = json_object_get(object, key);
-    if (value && !json_is_null(value)) {
+    if (json_member(object, key)) {
         validation_error(validation, PLACE_KEY(place, key), "%s applies only to %s", key, owner);
     }
 }
@@ -143,7 +142,7 @@ static struct inference settings_of(const struct config *calling, const struct c
     };
 }
 
-const struct inference *inference_parse(const json_t *object, enum data_kind kind,
+const struct inference *inference_parse(const json_t *object, bool detects,
                                         const struct place *place, struct validation *validation)
 {
     if (!json_is_object(object)) {
@@ -152,11 +151,7 @@ const struct inference *inference_parse(const json_t *object, enum data_kind kin
         return NULL;
     }
     size_t before = validation->count;
-    if (kind != DATA_BOXES && kind != DATA_TABLE) {
-        validation_error(validation, place,
-                         "inference serves object detection and image classification");
-    }
-    if (kind == DATA_TABLE) {
+    if (!detects) {
         refuse_key(object, MIN_SCORE.name, "object detection", place, validation);
         refuse_key(object, DUPLICATE_OVERLAP.name, "object detection", place, validation);
     }
@@ -171,7 +166,7 @@ const struct inference *inference_parse(const json_t *object, enum data_kind kin
     }
     struct inference *inference = ARENA_NEW(validation->arena, struct inference, 1);
     if (inference) {
-        *inference = settings_of(&calling, &shaping, kind == DATA_BOXES);
+        *inference = settings_of(&calling, &shaping, detects);
         read_tensors(object, place, validation, inference);
         inference->protocol_json = json_owned_by(validation->arena, inference->protocol_json);
     }

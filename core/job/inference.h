@@ -36,9 +36,8 @@ struct inference {
 extern const struct option *const *const inference_calling_options;
 extern const struct option *const *const inference_shaping_options;
 
-/* NULL if it added a validation error. `kind` is that of the main dataset: boxes, or a table of
- * classes. */
-const struct inference *inference_parse(const json_t *object, enum data_kind kind,
+/* NULL if it added a validation error. The model is a detector if `detects`, else a classifier. */
+const struct inference *inference_parse(const json_t *object, bool detects,
                                         const struct place *place, struct validation *validation);
 
 /* Adds a validation error, with the nearest name, unless Assay can apply this transform at this

@@ -18,21 +18,6 @@ static const char *const *const SUBMITTED_PREDICTIONS = STRINGS("predictions");
 static const char *const *const SUBMITTED_INFERENCE = STRINGS("url", "credential");
 static const char *const *const DATASET_REFS = STRINGS("truth", "predictions", "table");
 
-/* A null member counts as absent, as it does everywhere in a job. */
-static json_t *member(const json_t *object, const char *key)
-{
-    json_t *value = json_object_get(object, key);
-    return json_is_null(value) ? NULL : value;
-}
-
-static bool is_listed(const char *const *list, const char *key)
-{
-    while (*list && strcmp(*list, key) != 0) {
-        list++;
-    }
-    return *list != NULL;
-}
-
 /* Takes the value's reference. */
 static void set_member(json_t *object, const char *key, json_t *value,
                        struct validation *validation)
@@ -46,7 +31,7 @@ static void set_member(json_t *object, const char *key, json_t *value,
  */
 static json_t *writable_member(json_t *object, const char *key, struct validation *validation)
 {
-    json_t *old = member(object, key);
+    json_t *old = json_member(object, key);
     set_member(object, key, old ? json_copy(old) : json_object(), validation);
     return validation->out_of_memory ? NULL : json_object_get(object, key);
 }
@@ -77,7 +62,7 @@ static void merge_fields(json_t *parent, const json_t *given, const char *const 
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)given, key, value) {
-        if (!json_is_null(value) && is_listed(allowed, key)) {
+        if (!json_is_null(value) && text_is_among(text_of(key), allowed)) {
             set_member(target, key, json_incref(value), validation);
         } else if (!json_is_null(value)) {
             refuse_field(PLACE_KEY(place, key), validation);
@@ -90,8 +75,9 @@ static void list_open_refs(const json_t *dataset, const char *open[4])
 {
     size_t count = 0;
     for (const char *const *key = DATASET_REFS; *key; key++) {
-        const bool would_replace_truth = strcmp(*key, "table") == 0 && member(dataset, "truth");
-        if (!member(dataset, *key) && !member(dataset, "table") && !would_replace_truth) {
+        const bool would_replace_truth =
+            strcmp(*key, "table") == 0 && json_member(dataset, "truth");
+        if (!json_member(dataset, *key) && !json_member(dataset, "table") && !would_replace_truth) {
             open[count++] = *key;
         }
     }
@@ -111,8 +97,8 @@ static void merge_entries(json_t *job, const json_t *given, const struct place *
     json_t *value;
     json_object_foreach ((json_t *)given, name, value) {
         const char *open_refs[4];
-        list_open_refs(member(entries, name), open_refs);
-        if (member(entries, name)) {
+        list_open_refs(json_member(entries, name), open_refs);
+        if (json_member(entries, name)) {
             merge_fields(entries, value, is_variants ? SUBMITTED_PREDICTIONS : open_refs,
                          PLACE_KEY(place, name), validation);
         } else {
@@ -145,8 +131,8 @@ static void merge_tags(json_t *job, const json_t *given, const struct place *pla
 static void merge_member(json_t *job, const char *key, json_t *value, struct validation *validation)
 {
     const struct place *place = PLACE_KEY(NULL, key);
-    const bool has_images = member(member(job, "dataset"), "images") != NULL;
-    if (is_listed(SUBMITTED_FIELDS, key)) {
+    const bool has_images = json_member(json_member(job, "dataset"), "images") != NULL;
+    if (text_is_among(text_of(key), SUBMITTED_FIELDS)) {
         set_member(job, key, json_incref(value), validation);
     } else if (strcmp(key, "tags") == 0) {
         merge_tags(job, value, place, validation);
@@ -170,14 +156,14 @@ static void set_missing(json_t *parent, const char *name, const char *key,
 
 static void mark_missing_variants(json_t *job, struct validation *validation)
 {
-    if (member(job, "inference") || !json_is_object(member(job, "variants"))) {
+    if (json_member(job, "inference") || !json_is_object(json_member(job, "variants"))) {
         return;
     }
     json_t *variants = writable_member(job, "variants", validation);
     const char *name;
     json_t *variant;
     json_object_foreach (variants, name, variant) {
-        if (json_is_object(variant) && !member(variant, "predictions")) {
+        if (json_is_object(variant) && !json_member(variant, "predictions")) {
             set_missing(variants, name, "predictions", validation);
         }
     }
@@ -185,18 +171,18 @@ static void mark_missing_variants(json_t *job, struct validation *validation)
 
 static json_t *copy_job(const json_t *policy, struct validation *validation)
 {
-    json_t *job = json_owned_by(validation->arena, json_copy(member(policy, "job")));
+    json_t *job = json_owned_by(validation->arena, json_copy(json_member(policy, "job")));
     if (!job) {
         validation_out_of_memory(validation);
     }
     return job;
 }
 
-bool policy_covers(const json_t *policy, const char *model)
+static bool policy_covers(const json_t *policy, const char *model)
 {
     size_t index;
     json_t *pattern;
-    json_array_foreach (member(policy, "models"), index, pattern) {
+    json_array_foreach (json_member(policy, "models"), index, pattern) {
         if (name_pattern_covers(json_string_value(pattern), model)) {
             return true;
         }
@@ -232,7 +218,8 @@ json_t *policy_merge(const json_t *policy, const char *name, int64_t version, co
             merge_member(job, key, value, validation);
         }
     }
-    if (!member(job, "inference") && !member(member(job, "dataset"), "predictions")) {
+    if (!json_member(job, "inference") &&
+        !json_member(json_member(job, "dataset"), "predictions")) {
         validation_error(validation, PLACE_KEY(PLACE_KEY(NULL, "dataset"), "predictions"),
                          "the job needs dataset.predictions; the policy supplies the truth");
     }
@@ -270,7 +257,7 @@ static void refuse_submitted(const json_t *object, const char *const *keys,
                              const struct place *place, struct validation *validation)
 {
     for (; *keys; keys++) {
-        if (member(object, *keys)) {
+        if (json_member(object, *keys)) {
             validation_error(validation, PLACE_KEY(place, *keys),
                              "a policy cannot have \"%s\"; each job supplies its own model and "
                              "predictions",
@@ -279,24 +266,24 @@ static void refuse_submitted(const json_t *object, const char *const *keys,
     }
 }
 
-static void check_division_of_fields(const json_t *job, struct validation *validation)
+static void check_policy_fields(const json_t *job, struct validation *validation)
 {
     const char *const *const outputs = STRINGS("predictions", "table");
     const struct place *place = PLACE_KEY(NULL, "job");
     refuse_submitted(job, STRINGS("model", "model_version", "policy"), place, validation);
-    refuse_submitted(member(job, "dataset"), outputs, PLACE_KEY(place, "dataset"), validation);
+    refuse_submitted(json_member(job, "dataset"), outputs, PLACE_KEY(place, "dataset"), validation);
     const char *name;
     json_t *variant;
-    json_object_foreach (member(job, "variants"), name, variant) {
+    json_object_foreach (json_member(job, "variants"), name, variant) {
         refuse_submitted(variant, outputs, PLACE_KEY(PLACE_KEY(place, "variants"), name),
                          validation);
     }
-    const json_t *truth = member(member(job, "dataset"), "truth");
-    if (!truth || member(truth, "missing")) {
+    const json_t *truth = json_member(json_member(job, "dataset"), "truth");
+    if (!truth || json_member(truth, "missing")) {
         validation_error(validation, PLACE_KEY(PLACE_KEY(place, "dataset"), "truth"),
                          "a policy needs dataset.truth");
     }
-    if (json_array_size(member(job, "thresholds")) == 0) {
+    if (json_array_size(json_member(job, "thresholds")) == 0) {
         validation_error(validation, PLACE_KEY(place, "thresholds"),
                          "a policy needs a list of at least one threshold");
     }
@@ -306,15 +293,15 @@ static void check_division_of_fields(const json_t *job, struct validation *valid
 static void add_stand_ins(json_t *job, struct validation *validation)
 {
     set_member(job, "model", json_string("model"), validation);
-    const json_t *inference = member(job, "inference");
+    const json_t *inference = json_member(job, "inference");
     if (!inference) {
         set_missing(job, "dataset", "predictions", validation);
-    } else if (json_is_object(inference) && !member(inference, "url")) {
+    } else if (json_is_object(inference) && !json_member(inference, "url")) {
         set_member(writable_member(job, "inference", validation), "url",
                    json_string("http://model.invalid/"), validation);
     }
     mark_missing_variants(job, validation);
-    json_t *named = member(job, "datasets");
+    json_t *named = json_member(job, "datasets");
     json_t *datasets = json_is_object(named) ? writable_member(job, "datasets", validation) : NULL;
     const char *name;
     json_t *dataset;
@@ -324,7 +311,7 @@ static void add_stand_ins(json_t *job, struct validation *validation)
         for (const char **key = open_refs; json_is_object(dataset) && *key; key++) {
             if (strcmp(*key, "table") != 0) {
                 set_missing(datasets, name, *key, validation);
-                dataset = member(datasets, name);
+                dataset = json_member(datasets, name);
             }
         }
     }
@@ -356,20 +343,20 @@ void policy_check(const json_t *policy, struct validation *validation)
         return;
     }
     options_refuse_unknown(policy, NULL, 0, fields, NULL, validation);
-    check_patterns(member(policy, "models"), validation);
-    const json_t *description = member(policy, "description");
+    check_patterns(json_member(policy, "models"), validation);
+    const json_t *description = json_member(policy, "description");
     if (description && (!json_is_string(description) ||
                         json_string_length(description) > DESCRIPTION_BYTE_LIMIT)) {
         validation_error(validation, PLACE_KEY(NULL, "description"),
                          "description: expected text of at most %d bytes", DESCRIPTION_BYTE_LIMIT);
     }
-    const json_t *show_samples = member(policy, "show_samples");
+    const json_t *show_samples = json_member(policy, "show_samples");
     if (show_samples && !json_is_boolean(show_samples)) {
         validation_error(validation, PLACE_KEY(NULL, "show_samples"),
                          "show_samples: expected true or false");
     }
-    if (expect_object(member(policy, "job"), PLACE_KEY(NULL, "job"), validation)) {
-        check_division_of_fields(member(policy, "job"), validation);
+    if (expect_object(json_member(policy, "job"), PLACE_KEY(NULL, "job"), validation)) {
+        check_policy_fields(json_member(policy, "job"), validation);
     }
     if (validation->count == 0) {
         check_as_job(policy, validation);

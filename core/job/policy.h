@@ -11,9 +11,6 @@
  * will supply. */
 void policy_check(const json_t *policy, struct validation *validation);
 
-/* True if one of a valid policy's patterns covers the model. */
-bool policy_covers(const json_t *policy, const char *model);
-
 /* Merges a submitter's request into a valid policy's job, and reports each field that a submitter
  * may not set. The merged request belongs to the validation's arena, shares values with both
  * inputs, and still needs job_parse(). NULL if there is an error. `version` is 0 for a policy that

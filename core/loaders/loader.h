@@ -47,10 +47,11 @@ struct loader {
     const char *const *roles;            /* its own keys of `columns`, such as "id"; or NULL */
     bool accepts_table;                  /* one input may hold both truth and predictions */
     bool accepts_history;
-    bool can_slice;  /* and takes `resample_by` */
-    bool can_sample; /* and honours `units_only` */
-    bool can_infer;  /* a model that Assay calls can give its predictions */
-    bool reads_logs; /* it can read the log of those calls */
+    bool can_slice;    /* and takes `resample_by` */
+    bool can_sample;   /* and honours `units_only` */
+    bool can_infer;    /* a model that Assay calls can give its predictions */
+    bool infers_boxes; /* that model is a detector, and not a classifier */
+    bool reads_logs;   /* it can read the log of those calls */
     /* Fills a zeroed dataset from the context's arena. */
     bool (*load)(const struct context *context, const struct load_request *request,
                  struct dataset *dataset, struct error *error);

@@ -13,54 +13,54 @@ enum {
     UNITS_PER_TASK = 1 << 14
 };
 
-struct lottery {
+struct sampler {
     const struct context *context;
     char prefix[24]; /* "SEED:" */
     const struct text *ids;
     size_t count;
-    uint64_t *tickets; /* each digest's first 8 bytes */
+    uint64_t *keys; /* each digest's first 8 bytes */
 };
 
-static bool digest_of_unit(const struct lottery *lottery, size_t unit, struct buffer *text,
+static bool digest_of_unit(const struct sampler *sampler, size_t unit, struct buffer *text,
                            struct digest *digest)
 {
     text->size = 0;
-    buffer_puts(text, lottery->prefix);
-    if (lottery->ids) {
-        buffer_append(text, lottery->ids[unit]);
+    buffer_puts(text, sampler->prefix);
+    if (sampler->ids) {
+        buffer_append(text, sampler->ids[unit]);
     } else {
         buffer_printf(text, "%zu", unit);
     }
     return !text->failed && digest_of(text->data, text->size, digest);
 }
 
-static bool draw_tickets(void *data, struct index_range range, size_t thread, struct error *error)
+static bool hash_units(void *data, struct index_range range, size_t thread, struct error *error)
 {
     (void)thread;
-    const struct lottery *lottery = data;
-    struct buffer text = {.arena = lottery->context->arena};
+    const struct sampler *sampler = data;
+    struct buffer text = {.arena = sampler->context->arena};
     for (size_t unit = range.first; unit < range.end; unit++) {
         struct digest digest;
-        if (!digest_of_unit(lottery, unit, &text, &digest)) {
+        if (!digest_of_unit(sampler, unit, &text, &digest)) {
             return FAIL_MEMORY(error);
         }
         uint64_t head;
         memcpy(&head, digest.bytes, sizeof head);
-        lottery->tickets[unit] = be64toh(head);
+        sampler->keys[unit] = be64toh(head);
     }
     return true;
 }
 
-/* The `size` lowest tickets all lie at or under the returned one, which is found by counting, so
+/* The `size` lowest keys all lie at or under the returned one, which is found by counting, so
  * that only a few more than `size` need sorting. */
-static uint64_t ticket_ceiling(const struct lottery *lottery, size_t size)
+static uint64_t key_ceiling(const struct sampler *sampler, size_t size)
 {
     enum {
         BITS = 12
     };
     uint32_t counts[1 << BITS] = {0};
-    for (size_t unit = 0; unit < lottery->count; unit++) {
-        counts[lottery->tickets[unit] >> (64 - BITS)]++;
+    for (size_t unit = 0; unit < sampler->count; unit++) {
+        counts[sampler->keys[unit] >> (64 - BITS)]++;
     }
     uint64_t bucket = 0;
     for (size_t below = counts[0]; below < size; below += counts[bucket]) {
@@ -69,37 +69,36 @@ static uint64_t ticket_ceiling(const struct lottery *lottery, size_t size)
     return bucket << (64 - BITS) | UINT64_MAX >> BITS;
 }
 
-static bool choose(struct lottery *lottery, size_t size, uint32_t *kept, struct error *error)
+static bool choose(struct sampler *sampler, size_t size, uint32_t *kept, struct error *error)
 {
-    const struct context *context = lottery->context;
-    uint64_t *tickets = lottery->tickets = ARENA_NEW(context->arena, uint64_t, lottery->count);
-    uint32_t *units = ARENA_NEW(context->arena, uint32_t, lottery->count);
-    if (!tickets || !units) {
+    const struct context *context = sampler->context;
+    uint64_t *keys = sampler->keys = ARENA_NEW(context->arena, uint64_t, sampler->count);
+    uint32_t *units = ARENA_NEW(context->arena, uint32_t, sampler->count);
+    if (!keys || !units) {
         return FAIL_MEMORY(error);
     }
-    if (!parallel_for_ranges(context, lottery->count, UNITS_PER_TASK, draw_tickets, lottery,
-                             error)) {
+    if (!parallel_for_ranges(context, sampler->count, UNITS_PER_TASK, hash_units, sampler, error)) {
         return false;
     }
-    uint64_t ceiling = ticket_ceiling(lottery, size);
+    uint64_t ceiling = key_ceiling(sampler, size);
     size_t candidates = 0;
-    for (size_t unit = 0; unit < lottery->count; unit++) {
-        if (tickets[unit] <= ceiling) {
-            tickets[candidates] = tickets[unit];
+    for (size_t unit = 0; unit < sampler->count; unit++) {
+        if (keys[unit] <= ceiling) {
+            keys[candidates] = keys[unit];
             units[candidates++] = (uint32_t)unit;
         }
     }
-    if (!sort_by_keys(context, tickets, units, candidates, error)) {
+    if (!sort_by_keys(context, keys, units, candidates, error)) {
         return false;
     }
     for (size_t i = 0; i < size; i++) {
-        tickets[i] = units[i];
+        keys[i] = units[i];
     }
-    if (!sort_keys(context, tickets, size, error)) {
+    if (!sort_keys(context, keys, size, error)) {
         return false;
     }
     for (size_t i = 0; i < size; i++) {
-        kept[i] = (uint32_t)tickets[i];
+        kept[i] = (uint32_t)keys[i];
     }
     return true;
 }
@@ -117,9 +116,9 @@ bool sample_select(const struct context *context, const struct sample *sample,
     if (!units || !context_with_scratch(context, &scratch, error)) {
         return FAIL_MEMORY(error);
     }
-    struct lottery lottery = {.context = &scratch, .ids = ids, .count = count};
-    snprintf(lottery.prefix, sizeof lottery.prefix, "%" PRId64 ":", sample->seed);
-    bool chosen = choose(&lottery, sample->size, units, error);
+    struct sampler sampler = {.context = &scratch, .ids = ids, .count = count};
+    snprintf(sampler.prefix, sizeof sampler.prefix, "%" PRId64 ":", sample->seed);
+    bool chosen = choose(&sampler, sample->size, units, error);
     arena_destroy(scratch.arena);
     *kept = (struct selection){units, sample->size};
     return chosen;

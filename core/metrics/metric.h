@@ -16,8 +16,8 @@ struct score {
     double samples;     /* the metric's own denominator: positives, for recall */
     /* The value is a count of independent, unweighted rows over `samples`: exact bounds apply. */
     bool is_share;
-    /* If set, the smaller count that bounds how sure the value is, where a rare class weighs as
-     * much as a common one: the rarest class's rows, times the number of classes. */
+    /* If set, the effective number of samples for confidence bounds, in a metric that weighs a rare
+     * class as much as a common one: the rarest class's rows, times the number of classes. */
     double support;
 };
 
@@ -47,7 +47,8 @@ struct metric_output {
     const struct class_score *classes;
     size_t class_count;
     const char *no_interval; /* if set, why these units are not independent enough to resample */
-    /* If set, what the predictions' columns made this a value of, such as "the quantiles 0.1, 0.9".
+    /* If set, what exactly was measured, where that depends on the predictions' columns: for
+     * example "the quantiles 0.1, 0.9".
      * Two values on different bases are not compared. */
     const char *basis;
     /* An object to add resolved settings to, such as the positive class. NULL except for the whole

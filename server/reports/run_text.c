@@ -6,7 +6,7 @@
 
 #include "core/base/intern.h"
 #include "core/base/visible.h"
-#include "core/job/run/wording.h"
+#include "core/job/verdict/wording.h"
 
 enum {
     LINE_LIMIT = 1000
@@ -125,7 +125,7 @@ static const char *observed_of(struct run_text_builder *builder, const json_t *c
                                const json_t *part)
 {
     double limits[2];
-    const size_t count = check_limits(check, limits);
+    const size_t count = wording_check_limits(check, limits);
     return number_or_na(builder, json_object_get(part, "observed"),
                         wording_check_unit(builder->run, check), limits, count);
 }
@@ -274,7 +274,8 @@ static void collect_limits(struct run_text_builder *builder, const char *key)
     for (size_t i = 0; i < json_array_size(checks); i++) {
         const json_t *check = json_array_get(checks, i);
         if (strcmp(field(builder, check, "result"), key) == 0) {
-            builder->limit_count += check_limits(check, builder->limits + builder->limit_count);
+            builder->limit_count +=
+                wording_check_limits(check, builder->limits + builder->limit_count);
         }
     }
 }

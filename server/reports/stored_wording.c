@@ -1,7 +1,7 @@
 #include "server/reports/stored_wording.h"
 
 #include "core/base/json_writer.h"
-#include "core/job/run/wording.h"
+#include "core/job/verdict/wording.h"
 #include "server/reports/run_excerpt.h"
 
 /* False also if the text cannot be read for lack of memory, which then fails the buffer. */

@@ -33,14 +33,6 @@ struct coco_reader {
     struct coco_thread *threads;
 };
 
-static bool is_among(struct text key, const char *const *names)
-{
-    while (*names && !text_is(key, *names)) {
-        names++;
-    }
-    return *names;
-}
-
 /* What the keys of the first object show, as far as the head reaches. */
 struct coco_clues {
     bool is_result;
@@ -57,13 +49,13 @@ static struct coco_clues gather_clues(struct json_cursor *cursor)
             return (struct coco_clues){.is_result = true};
         }
         if ((type == CURSOR_ARRAY || type == CURSOR_NULL) &&
-            is_among(key, STRINGS("label", "predictions"))) {
+            text_is_among(key, STRINGS("label", "predictions"))) {
             return (struct coco_clues){0}; /* a per-image row */
         }
         clues.is_result |=
-            is_among(key, STRINGS("bbox", "category_id", "segmentation", "keypoints", "poly"));
+            text_is_among(key, STRINGS("bbox", "category_id", "segmentation", "keypoints", "poly"));
         clues.has_image_id |= text_is(key, "image_id");
-        clues.has_section |= is_among(
+        clues.has_section |= text_is_among(
             key, STRINGS("annotations", "images", "categories", "info", "licenses", "videos"));
         if (!cursor_skip(cursor)) {
             break;

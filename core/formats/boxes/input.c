@@ -2,7 +2,7 @@
 #include "core/formats/boxes/input.h"
 
 #include "core/formats/boxes/merge.h"
-#include "core/formats/boxes/unread.h"
+#include "core/formats/boxes/unsupported.h"
 
 const struct option box_format_option = {
     .name = "box_format",
@@ -35,7 +35,7 @@ static bool read_and_merge(const struct context *context, const struct context *
                            struct source *source, struct box_request *request,
                            struct box_input *input, struct error *error)
 {
-    if (!unread_check_source(source_probe(source), error)) {
+    if (!unsupported_check_source(source_probe(source), error)) {
         return FAIL_WITHIN(error, "%s", source_name(source));
     }
     const struct format *format = format_recognise(DATA_BOXES, source, request->options);

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "core/formats/boxes/merge.h"
-#include "core/formats/boxes/unread.h"
+#include "core/formats/boxes/unsupported.h"
 #include "core/input/image_names.h"
 
 struct label_files_reader {
@@ -82,7 +82,7 @@ static bool take_file(struct label_files_reader *files, struct label_file *file,
         return true;
     }
     atomic_store_explicit(&files->found_any, true, memory_order_relaxed);
-    if (!unread_check_label_file(file->content, error) ||
+    if (!unsupported_check_label_file(file->content, error) ||
 
         !files->syntax->parse(files->data, file, error)) {
         return false;

@@ -40,13 +40,13 @@ static bool is_polygon_size(size_t count)
 static bool has_visibilities(const double *numbers, size_t count, bool is_expected)
 {
     enum {
-        TELLING_POINTS = 4
+        CONCLUSIVE_POINTS = 4
     };
     if (count <= BOX_NUMBERS || (count - BOX_NUMBERS) % 3 != 0) {
         return false;
     }
     bool is_certain =
-        is_expected || !is_polygon_size(count) || count >= BOX_NUMBERS + 3 * TELLING_POINTS;
+        is_expected || !is_polygon_size(count) || count >= BOX_NUMBERS + 3 * CONCLUSIVE_POINTS;
     bool all_zero = true;
     for (size_t i = BOX_NUMBERS + 2; i < count; i += 3) {
         if (numbers[i] != 0 && numbers[i] != 1 && numbers[i] != 2) {

@@ -237,7 +237,7 @@ static bool load_window(struct header_search *search, struct stream *stream, siz
     }
     search->is_whole_file = head.size < size;
     memcpy(window, head.data, head.size);
-    lines_mend_ends(window, head.size, search->is_whole_file);
+    lines_normalise_ends(window, head.size, search->is_whole_file);
     search->window = (struct text){window, head.size};
     /* Text in UTF-16, like a binary file, has zero bytes among its first few. */
     return !memchr(window, 0, MIN(head.size, 16)) ||

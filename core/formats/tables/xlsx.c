@@ -59,12 +59,15 @@ struct workbook {
     bool counts_from_1904;
 
     const char *wanted_sheet;
-    const struct sheet *sheet, *chosen; /* being read; and the one that has rows */
+    const struct sheet *sheet;  /* that is being read */
+    const struct sheet *chosen; /* that has rows */
     struct buffer csv;
-    bool has_marks;
-    size_t row, lines_written;    /* from 1; and of the CSV */
-    size_t column, commas, width; /* from 1; on this line; and the most so far */
-    char type;                    /* the first letter of the cell's `t`, or 'S' for "str" */
+    bool has_marks;       /* the CSV holds SHEET_LINE_BREAK or SHEET_BAD_CELL */
+    size_t row, column;   /* of the current cell, from 1 */
+    size_t lines_written; /* to the CSV */
+    size_t commas;        /* written on the current line */
+    size_t width;         /* the most columns of any row so far */
+    char type;            /* the first letter of the cell's `t`, or 'S' for "str" */
     size_t style;
     bool has_formula, has_value;
 };
@@ -139,7 +142,7 @@ static enum number_style style_of_format(const struct workbook *book, size_t id)
 }
 
 /* For the workbook, its relations, its styles and its shared strings. */
-static void start_in_index(struct workbook *book, struct text element, const char **attributes)
+static void start_in_metadata(struct workbook *book, struct text element, const char **attributes)
 {
     if (text_is(element, "si")) {
         book->value.size = 0;
@@ -172,7 +175,7 @@ static void start_in_index(struct workbook *book, struct text element, const cha
     }
 }
 
-static void end_in_index(struct workbook *book, struct text element)
+static void end_in_metadata(struct workbook *book, struct text element)
 {
     if (text_is(element, "cellXfs")) {
         book->in_cell_styles = false;
@@ -418,7 +421,7 @@ static bool parse_file(void *data, const struct source_file *file, size_t thread
     return parsed;
 }
 
-static bool is_index_file(void *data, struct text path)
+static bool is_metadata_file(void *data, struct text path)
 {
     (void)data;
     return text_is(path, "xl/workbook.xml") || text_is(path, "xl/_rels/workbook.xml.rels") ||
@@ -444,13 +447,13 @@ static bool is_wanted_sheet(void *data, struct text path)
 static bool convert(const struct context *context, struct source *source, struct workbook *book,
                     struct error *error)
 {
-    static const struct file_reader index_files = {is_index_file, parse_file};
+    static const struct file_reader metadata_files = {is_metadata_file, parse_file};
     static const struct file_reader sheet_files = {is_wanted_sheet, parse_file};
     struct context one_thread = *context;
     one_thread.executor = NULL;
-    book->start = start_in_index;
-    book->end = end_in_index;
-    if (!source_each_file(&one_thread, source, &index_files, book, error)) {
+    book->start = start_in_metadata;
+    book->end = end_in_metadata;
+    if (!source_each_file(&one_thread, source, &metadata_files, book, error)) {
         return false;
     }
     book->start = start_in_sheet;
@@ -470,10 +473,10 @@ static bool convert(const struct context *context, struct source *source, struct
                 name_list_finish(&names));
 }
 
-static bool read_xlsx(const struct context *context, struct source *source, void *reading,
+static bool read_xlsx(const struct context *context, struct source *source, void *data,
                       struct error *error)
 {
-    struct table_reader *reader = reading;
+    struct table_reader *reader = data;
     if (reader->sink) {
         return csv_read_rows(context, reader, error);
     }

@@ -1,4 +1,4 @@
-/* Finds the champion, and sets up a second reading of its predictions. */
+/* Finds the champion's run, and describes its predictions so that they can be loaded again. */
 #pragma once
 
 #include "core/job/measure/evaluation.h"

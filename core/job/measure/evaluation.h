@@ -25,8 +25,8 @@ struct loaded_dataset {
 struct measured_metric {
     struct job_metric spec;
     struct loaded_dataset *dataset;
-    const char *companion_of;
-    json_t *resolved; /* the settings that the metric added to its protocol */
+    const char *companion_of; /* the key of the metric that added it: see metric_list.h */
+    json_t *resolved;         /* the settings that the metric added to its protocol */
     struct result result;
     struct baseline champion;
     struct result champion_again; /* its `clean` values, from reading its predictions again */
@@ -48,7 +48,7 @@ struct evaluation {
     const json_t *champion; /* the stored run that `compare_to` names, or NULL */
     struct run_results champion_results;
 
-    size_t value_count, part_count, byte_count; /* that the run will have */
+    size_t value_count, part_count, byte_count; /* the run's size: see run_size.h */
     json_t *inputs;                             /* the run's; owned by the arena */
     json_t *details;                            /* likewise */
 };

@@ -20,6 +20,7 @@ double prediction_set_weight(const struct job *job, const struct prediction_set 
     return 1 + scoring_weight(job, set);
 }
 
+/* Makes this the dataset's `base`, whose units, slices and resampling keys all later sets reuse. */
 static bool adopt_as_base(struct evaluation *evaluation, struct loaded_dataset *loaded,
                           const struct prediction_set *set, const struct dataset *dataset,
                           struct error *error)
@@ -52,7 +53,8 @@ static bool have_same_bytes(const struct source *a, const struct source *b)
            memcmp(&source_record(a)->digest, &source_record(b)->digest, sizeof(struct digest)) == 0;
 }
 
-/* A few hard labels may honestly survive a transform unchanged, so the loader has the last word. */
+/* Warns if a variant's predictions copy the clean ones. A few predicted classes may really be the
+ * same after a transform, so the loader decides if it has a rule for that. */
 static void warn_of_copy(const struct context *context, const struct job *job,
                          const struct loaded_dataset *loaded, const struct prediction_set *clean,
                          const struct prediction_set *variant, const struct dataset *dataset)
@@ -75,8 +77,8 @@ static void warn_of_copy(const struct context *context, const struct job *job,
     }
 }
 
-/* One input that may hold both truth and predictions may rightly be named twice, so its loader has
- * to look at what it reads from each. */
+/* A table with both labels and predictions may rightly be given as both inputs. A loader that
+ * accepts tables therefore compares the columns itself. */
 static void warn_of_truth_as_predictions(const struct context *context,
                                          const struct loaded_dataset *loaded,
                                          const struct input_sources *sources)
@@ -117,21 +119,21 @@ static bool check_comparable(const struct evaluation *evaluation, struct measure
 /* Loads the set as one kind of data, and gives the warnings that block its values. */
 static bool load(struct evaluation *evaluation, struct loaded_dataset *loaded,
                  struct prediction_set *set, const struct prediction_set *clean,
-                 const struct warnings *from_opening, const struct warning **warnings,
+                 const struct warnings *opening_warnings, const struct warning **warnings,
                  struct error *error)
 {
     const struct job *job = evaluation->job;
-    struct arena *lasting = evaluation->context->arena;
+    struct arena *job_arena = evaluation->context->arena;
     bool is_base = !loaded->base;
     /* The base stays for the whole job, for the other sets to be joined to. */
     struct context context = set->context;
-    context.arena = is_base ? lasting : context.arena;
+    context.arena = is_base ? job_arena : context.arena;
     context.warnings = warnings_create_filter(context.arena, context.warnings);
     struct dataset *dataset = ARENA_NEW(context.arena, struct dataset, 1);
     if (!dataset || !context.warnings) {
         return FAIL_MEMORY(error);
     }
-    warnings_merge(context.warnings, from_opening);
+    warnings_merge(context.warnings, opening_warnings);
     if (!inputs_load(&context, job, loaded, set, dataset, error) ||
         (is_base && !adopt_as_base(evaluation, loaded, set, dataset, error))) {
         return false;
@@ -146,7 +148,7 @@ static bool load(struct evaluation *evaluation, struct loaded_dataset *loaded,
     *warnings = !is_base                        ? loaded->base_warnings
                 : loaded->index == MAIN_DATASET ? evaluation->inference_warnings
                                                 : NULL;
-    if (!warnings_prepend(context.warnings, job->accepted, lasting, warnings)) {
+    if (!warnings_prepend(context.warnings, job->accepted, job_arena, warnings)) {
         return FAIL_MEMORY(error);
     }
     loaded->base_warnings = is_base ? *warnings : loaded->base_warnings;

@@ -3,7 +3,7 @@
 
 #include "core/job/measure/evaluation.h"
 
-/* The weight of this among the steps of the job's progress. */
+/* How much measuring the set counts towards the job's progress. */
 double prediction_set_weight(const struct job *job, const struct prediction_set *set);
 
 /* `clean` is NULL if the set itself is clean, and an error in it then ends the job. Any other set

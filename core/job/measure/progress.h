@@ -1,5 +1,5 @@
-/* Tells the host how far a job has come. The job is a row of steps, each with a share of the whole,
- * and a step may report how much of it is done. */
+/* Tells the host how far a job has come. The job is a sequence of steps, each with a share of the
+ * whole, and a step may report how much of it is done. */
 #pragma once
 
 #include <pthread.h>

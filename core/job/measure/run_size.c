@@ -102,8 +102,8 @@ static bool check_limits(const struct evaluation *evaluation, struct error *erro
     return context_may_continue(evaluation->context, error);
 }
 
-static bool admit_metric(struct evaluation *evaluation, const struct measured_metric *metric,
-                         size_t *memory, struct error *error)
+static bool add_metric_size(struct evaluation *evaluation, const struct measured_metric *metric,
+                            size_t *memory, struct error *error)
 {
     const struct job *job = evaluation->job;
     for (const struct threshold *threshold = metric->spec.thresholds; threshold;
@@ -128,13 +128,13 @@ static bool admit_metric(struct evaluation *evaluation, const struct measured_me
     return true;
 }
 
-bool run_size_admit(struct evaluation *evaluation, const struct loaded_dataset *dataset,
-                    struct error *error)
+bool run_size_add_dataset(struct evaluation *evaluation, const struct loaded_dataset *dataset,
+                          struct error *error)
 {
     size_t memory = 0;
     for (size_t i = 0; i < evaluation->metric_count; i++) {
         const struct measured_metric *metric = &evaluation->metrics[i];
-        if (metric->dataset == dataset && !admit_metric(evaluation, metric, &memory, error)) {
+        if (metric->dataset == dataset && !add_metric_size(evaluation, metric, &memory, error)) {
             return false;
         }
     }

@@ -224,7 +224,7 @@ static void show_group_warnings(const struct scoring_pass *pass, const struct me
     }
 }
 
-/* Gives the metric's values room for one more slice, and returns that for the groups' values. */
+/* Adds a slice to the metric's values, and returns the array for its groups' values. */
 static struct metric_value *add_slice(const struct scoring_pass *pass, struct set_values *values,
                                       size_t slice)
 {
@@ -303,7 +303,7 @@ bool values_compute(struct evaluation *evaluation, const struct loaded_dataset *
         return FAIL_MEMORY(error);
     }
     if (!score_scope(&pass, whole, 0, error) ||
-        (set_is_clean(set) && !run_size_admit(evaluation, dataset, error))) {
+        (set_is_clean(set) && !run_size_add_dataset(evaluation, dataset, error))) {
         return false;
     }
     for (size_t slice = 0; slice < dataset->slice_count; slice++) {

@@ -1,7 +1,7 @@
 /* The request's `dataset` and `datasets`. */
 #include "core/job/request/sections.h"
 
-static const char *const *const INPUT_KEYS =
+const char *const *const job_input_keys =
     STRINGS("truth", "predictions", "table", "history", "images");
 
 void job_name_datasets(struct job *job, struct validation *validation)
@@ -110,7 +110,7 @@ static void parse_reading_options(struct job_dataset *dataset, const json_t *obj
             config_parse(&dataset->options[kind], lists[kind], object, place, validation);
         }
     }
-    options_refuse_unknown(object, lists, DATA_KIND_COUNT, INPUT_KEYS, place, validation);
+    options_refuse_unknown(object, lists, DATA_KIND_COUNT, job_input_keys, place, validation);
     check_roles(json_object_get(object, "columns"), kinds, PLACE_KEY(place, "columns"), validation);
 }
 

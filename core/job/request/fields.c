@@ -1,15 +1,9 @@
 #include "core/job/request/fields.h"
 
-const json_t *request_member(const json_t *object, const char *key)
-{
-    const json_t *member = json_object_get(object, key);
-    return json_is_null(member) ? NULL : member;
-}
-
 const json_t *request_section(const struct job *job, const char *key, json_type type, size_t limit,
                               struct validation *validation)
 {
-    const json_t *section = request_member(job->request, key);
+    const json_t *section = json_member(job->request, key);
     if (section && json_typeof(section) != type) {
         validation_error(validation, PLACE_KEY(NULL, key), "%s: expected %s", key,
                          type == JSON_ARRAY ? "an array" : "an object");
@@ -26,7 +20,7 @@ const json_t *request_section(const struct job *job, const char *key, json_type 
 const json_t *request_ref(const json_t *object, const char *key, const struct place *place,
                           struct validation *validation)
 {
-    const json_t *ref = request_member(object, key);
+    const json_t *ref = json_member(object, key);
     const char *expected = ref ? ref_check(ref) : NULL;
     if (expected) {
         validation_error(validation, PLACE_KEY(place, key), "%s: expected %s", key, expected);

@@ -7,9 +7,6 @@ enum {
     NAME_LIMIT = 200
 };
 
-/* The member, or NULL if it is absent or null. */
-const json_t *request_member(const json_t *object, const char *key);
-
 /* A top-level array or object of at most `limit` entries; NULL if it is absent or is not valid. */
 const json_t *request_section(const struct job *job, const char *key, json_type type, size_t limit,
                               struct validation *validation);

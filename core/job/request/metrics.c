@@ -121,7 +121,7 @@ static void parse_metric(struct job *job, const json_t *entry, const struct plac
 {
     const char *name = json_string_value(entry);
     const char *dataset_name = NULL;
-    const json_t *config = request_member(entry, "config");
+    const json_t *config = json_member(entry, "config");
     const struct place *config_place = PLACE_KEY(place, "config");
     if (json_is_object(entry)) {
         struct config fields;

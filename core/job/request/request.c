@@ -112,7 +112,7 @@ static void parse_accept(struct job *job, struct validation *validation)
 /* policy_merge() replaces the policy's name with an object. */
 static void parse_policy(struct job *job, struct validation *validation)
 {
-    const json_t *policy = request_member(job->request, "policy");
+    const json_t *policy = json_member(job->request, "policy");
     job->has_policy = policy != NULL;
     if (policy && !json_is_object(policy)) {
         validation_error(
@@ -130,7 +130,7 @@ static void parse_settings(struct job *job, struct validation *validation)
     job->compare_to = config_get(&config, &COMPARE_TO)->text;
     job->resample_by = config_get(&config, &RESAMPLE_BY)->text;
     job->timeout_seconds = config_number_or(&config, &TIMEOUT, JOB_DEFAULT_TIMEOUT_SECONDS);
-    job->calls_model = request_member(job->request, "inference") != NULL;
+    job->calls_model = json_member(job->request, "inference") != NULL;
     /* Beside the calls to a model, the costly details cost little. */
     job->explain = config_number_or(&config, &EXPLAIN, job->calls_model) != 0;
     parse_sample(job, validation);
@@ -167,7 +167,7 @@ static void parse_inference(struct job *job, struct validation *validation)
             "or all for classes");
         return;
     }
-    job->inference = inference_parse(object, inferred, place, validation);
+    job->inference = inference_parse(object, loader_of(inferred)->infers_boxes, place, validation);
 }
 
 const struct job *job_parse(const json_t *request, struct validation *validation)
@@ -204,10 +204,8 @@ bool job_has_sample(const struct job *job)
 
 static bool visit_holder(json_t *holder, const struct place *place, ref_visitor visit, void *data)
 {
-    static const char *const keys[] = {"truth", "predictions", "table", "history", "images"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (request_member(holder, keys[i]) &&
-            !visit(data, holder, keys[i], PLACE_KEY(place, keys[i]))) {
+    for (const char *const *key = job_input_keys; *key; key++) {
+        if (json_member(holder, *key) && !visit(data, holder, *key, PLACE_KEY(place, *key))) {
             return false;
         }
     }

@@ -3,6 +3,9 @@
 
 #include "core/job/request/fields.h"
 
+/* The keys of a dataset or variant that hold refs. */
+extern const char *const *const job_input_keys;
+
 void job_name_datasets(struct job *job, struct validation *validation);
 void job_parse_metrics(struct job *job, struct validation *validation);
 void job_parse_datasets(struct job *job, struct validation *validation);

@@ -140,7 +140,8 @@ static void check_within(const struct threshold_parser *parser, const struct opt
                      looks_like_percent ? " (20% is 0.2)" : "");
 }
 
-static void check_reach(const struct threshold_parser *parser, const struct job_metric *spec)
+static void check_limit_in_range(const struct threshold_parser *parser,
+                                 const struct job_metric *spec)
 {
     const struct metric *metric = spec->metric;
     double width = metric->max - metric->min;
@@ -193,7 +194,7 @@ static void parse_slice(const struct threshold_parser *parser)
 {
     struct threshold *threshold = parser->threshold;
     const struct place *place = PLACE_KEY(parser->place, "slice");
-    const json_t *slice = request_member(threshold->written, "slice");
+    const json_t *slice = json_member(threshold->written, "slice");
     size_t count = json_object_size(slice);
     if (!slice) {
         return;
@@ -245,7 +246,7 @@ static void parse_confidence(const struct threshold_parser *parser, const struct
     parser->job->has_confidence = true;
 }
 
-static void check_narrowing(const struct threshold_parser *parser, const struct job_metric *spec)
+static void check_selectors(const struct threshold_parser *parser, const struct job_metric *spec)
 {
     const struct threshold *threshold = parser->threshold;
     if (threshold->class_name && !spec->metric->has_classes) {
@@ -301,8 +302,8 @@ static void parse_threshold(struct threshold_parser *parser)
     parse_variant(parser);
     if (threshold->metric != NOT_SET) {
         const struct job_metric *spec = &parser->job->metrics[threshold->metric];
-        check_reach(parser, spec);
-        check_narrowing(parser, spec);
+        check_limit_in_range(parser, spec);
+        check_selectors(parser, spec);
         parse_confidence(parser, spec);
     }
 }

@@ -107,7 +107,7 @@ void job_parse_variants(struct job *job, struct validation *validation)
             .inputs = {.predictions = request_ref(object, "predictions", place, validation),
                        .table = request_ref(object, "table", place, validation)},
             .transform = config_get(&config, &TRANSFORM)->text,
-            .severity = request_member(object, "severity"),
+            .severity = json_member(object, "severity"),
         };
         (job->calls_model ? add_inferred : add_supplied)(&list, variant, place, validation);
     }

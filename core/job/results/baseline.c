@@ -71,8 +71,8 @@ static bool severities_differ(const json_t *a, const json_t *b)
     return a && b && !json_equal(a, b);
 }
 
-/* A system that gives up where the going is hard scores better on what is left. */
-static bool wins_on_less(const struct result *other, const struct result *candidate)
+/* A model that gives no output for the hard part of the truth scores better on the rest. */
+static bool is_better_on_less_truth(const struct result *other, const struct result *candidate)
 {
     const struct family *family = candidate->family;
     return family && family->covers_less &&
@@ -101,7 +101,7 @@ static const char *why_incomparable_at(const struct result *other, const struct 
     if (groups_before && groups_after && groups_before->fingerprint != groups_after->fingerprint) {
         return "that run sorted the samples into other groups";
     }
-    return !key.variant && wins_on_less(other, candidate)
+    return !key.variant && is_better_on_less_truth(other, candidate)
                ? "this run scores better than that run, but covers less of the truth"
                : NULL;
 }

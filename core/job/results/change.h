@@ -12,8 +12,8 @@ double change_worsening(enum direction direction, double before, double after);
 /* The same in percent of |before|. From zero it is 0 if nothing changed, else NaN. */
 double change_worsening_percent(enum direction direction, double before, double after);
 
-/* By how many units have predictions in each. A half-written baseline would flatter whatever is
- * compared with it. */
+/* Whether the baseline has predictions for under 90% as many units as the other side. A
+ * half-written baseline would make whatever is compared with it look better. */
 static inline bool looks_half_written(size_t in_baseline, size_t in_other)
 {
     return 10 * in_baseline < 9 * in_other;

@@ -13,7 +13,7 @@ struct value_change {
     double before, after;
     const char *reason;            /* if set, why the two cannot be compared */
     const struct warning *warning; /* else, if set, why a comparison cannot be trusted */
-    bool is_baselines_warning;
+    bool warning_is_in_baseline;
     double rank; /* larger is listed earlier */
 };
 
@@ -28,7 +28,7 @@ static struct value_change change_at(const struct result *result, struct baselin
         .after = after.score.value,
         .reason = before.score.reason ? before.score.reason : after.score.reason,
         .warning = after.warnings ? after.warnings : before.warnings,
-        .is_baselines_warning = !after.warnings,
+        .warning_is_in_baseline = !after.warnings,
     };
 }
 
@@ -38,7 +38,7 @@ static json_t *reason_to_json(const struct value_change *change)
         return json_of_string(change->reason);
     }
     json_t *message = json_of_string(change->warning->message);
-    json_t *reason = json_pack("s++++", change->is_baselines_warning ? "in that run, " : "",
+    json_t *reason = json_pack("s++++", change->warning_is_in_baseline ? "in that run, " : "",
                                json_string_value(message), " (warning ",
                                warning_types[change->warning->code].code, ")");
     json_decref(message);

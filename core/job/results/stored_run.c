@@ -109,14 +109,13 @@ static uint64_t read_fingerprint(const json_t *entry, const char *key)
 
 static struct set_values read_set(struct run_reader *reader, const json_t *entry)
 {
-    const json_t *severity = json_object_get(entry, "severity");
     json_t *slices = json_object_get(entry, "slices");
     struct set_values set = {
         .overall = read_value(reader, entry, NULL),
         .slices = allocate(reader, json_object_size(slices), sizeof *set.slices),
         .basis = json_string_at(entry, "basis"),
         .transform = json_string_at(entry, "transform"),
-        .severity = json_is_null(severity) ? NULL : severity,
+        .severity = json_member(entry, "severity"),
     };
     if (!set.slices) {
         return set;

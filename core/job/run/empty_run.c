@@ -1,4 +1,4 @@
-/* The part of a run that comes from its request alone. */
+/* Writes the part of a run that comes from its request alone, with the queries of URLs hidden. */
 #include "core/base/number.h"
 #include "core/job/job.h"
 

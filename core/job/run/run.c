@@ -5,9 +5,9 @@
 #include "core/job/measure/run_size.h"
 #include "core/job/results/comparison.h"
 #include "core/job/run/result_json.h"
-#include "core/job/run/wording.h"
 #include "core/job/verdict/advice.h"
 #include "core/job/verdict/check.h"
+#include "core/job/verdict/wording.h"
 
 /* From 0 for the worst end of the result's scale to 1 for the best. */
 static double merit_of(const struct measured_metric *metric)

@@ -11,7 +11,7 @@ static bool has_threshold(const struct job_metric *spec, enum limit_kind kind)
     return threshold != NULL;
 }
 
-/* Whether a min or max would stop the worst value that the metric can have. */
+/* Whether the threshold is a min or max that the metric's worst possible value would fail. */
 static bool is_floor(const struct job_metric *spec, const struct threshold *threshold)
 {
     bool has_min = threshold->min > spec->metric->min;
@@ -109,8 +109,8 @@ static bool warn_of_reading_options(const struct evaluation *evaluation)
         for (size_t i = 0; i < options->count; i++) {
             const char *name = options->options[i]->name;
             const json_t *own = options->values[i].json;
-            const json_t *other = json_object_get(earlier, name);
-            if (own ? !json_equal(own, other) : other && !json_is_null(other)) {
+            const json_t *other = json_member(earlier, name);
+            if (own ? !json_equal(own, other) : other != NULL) {
                 any_differs = true;
                 context_warn(
                     evaluation->context, WARNING_COMPARED_ACROSS_OPTIONS,

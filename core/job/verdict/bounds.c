@@ -14,23 +14,24 @@ static double log_gamma(double x)
     return lgamma_r(x, &sign);
 }
 
-/* The regularised incomplete beta function, by the continued fraction of DLMF 8.17.22. */
-static double beta_share(double x, double a, double b)
+/* The regularised incomplete beta function, by the continued fraction of DLMF 8.17.22, which is
+ * evaluated by Lentz's method. */
+static double incomplete_beta(double x, double a, double b)
 {
     if (x > (a + 1) / (a + b + 2)) {
-        return 1 - beta_share(1 - x, b, a);
+        return 1 - incomplete_beta(1 - x, b, a);
     }
     double fraction = 1;
-    double above = 1;
-    double below = 0;
+    double lentz_c = 1;
+    double lentz_d = 0;
     for (int term = 1; term < FRACTION_TERM_LIMIT; term++) {
         double m = floor(term / 2.0);
         double step = term % 2 ? -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
                                : m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m));
-        below = 1 / (1 + step * below + DBL_MIN);
-        above = 1 + step / above + DBL_MIN;
-        fraction *= above * below;
-        if (fabs(above * below - 1) < 1e-15) {
+        lentz_d = 1 / (1 + step * lentz_d + DBL_MIN);
+        lentz_c = 1 + step / lentz_c + DBL_MIN;
+        fraction *= lentz_c * lentz_d;
+        if (fabs(lentz_c * lentz_d - 1) < 1e-15) {
             break;
         }
     }
@@ -38,46 +39,47 @@ static double beta_share(double x, double a, double b)
     return exp(log_front) / (a * fraction);
 }
 
-static double exact_lower(double hits, double trials, double risk)
+static double exact_lower(double hits, double trials, double alpha)
 {
     double low = 0;
     double high = hits / trials;
     for (int i = 0; i < BISECTIONS && hits > 0; i++) {
         double middle = (low + high) / 2;
-        *(beta_share(middle, hits, trials - hits + 1) < risk ? &low : &high) = middle;
+        *(incomplete_beta(middle, hits, trials - hits + 1) < alpha ? &low : &high) = middle;
     }
     return low;
 }
 
 struct bounds bounds_exact(double hits, double trials, double confidence)
 {
-    double risk = 1 - confidence;
-    return (struct bounds){exact_lower(hits, trials, risk),
-                           1 - exact_lower(trials - hits, trials, risk)};
+    double alpha = 1 - confidence;
+    return (struct bounds){exact_lower(hits, trials, alpha),
+                           1 - exact_lower(trials - hits, trials, alpha)};
 }
 
-static double normal_share(double z)
+static double normal_cdf(double z)
 {
     return erfc(-z * M_SQRT1_2) / 2;
 }
 
-static double normal_quantile(double share)
+static double normal_quantile(double probability)
 {
     double low = -10;
     double high = 10;
     for (int i = 0; i < BISECTIONS; i++) {
         double middle = (low + high) / 2;
-        *(normal_share(middle) < share ? &low : &high) = middle;
+        *(normal_cdf(middle) < probability ? &low : &high) = middle;
     }
     return low;
 }
 
-/* How many deviations to allow. Resamples are narrower than the truth and their spread is itself an
- * estimate, which Student's quantile makes up for (Hesterberg 2015; here from its series in
- * 1/degrees). And the samples that flatter a model are those that lack its rare bad units, so they
- * cannot show their own skewness: the first Edgeworth term (Hall 1992) allows for some unseen.
+/* How many standard deviations a bound lies from the estimate. The normal quantile is widened
+ * twice. A bootstrap distribution is narrower than the sampling distribution, and its spread is
+ * itself an estimate, so Student's quantile is used (Hesterberg 2015; here from its series in
+ * 1/degrees). A dataset that happens to lack a model's rare bad units also hides its skewness, so
+ * the first Edgeworth term (Hall 1992) is added for an assumed skewness.
  * bench/gates.py measures the result. */
-static double allowance(const struct resamples *resamples, double confidence)
+static double critical_value(const struct resamples *resamples, double confidence)
 {
     double unseen_skewness = resamples->is_bounded ? 4 : 10;
     double z = normal_quantile(confidence);
@@ -95,7 +97,7 @@ struct resample_shape {
     double acceleration; /* a sixth of the skewness, as it is for a mean */
 };
 
-static struct resample_shape shape_of(const struct resamples *resamples)
+static struct resample_shape measure_shape(const struct resamples *resamples)
 {
     double count = (double)resamples->count;
     double mean = 0;
@@ -126,7 +128,7 @@ static double bound_on(const struct resamples *resamples, struct resample_shape 
     double corrected = shape.bias + shifted / fmax(1 - shape.acceleration * shifted, 0.5);
     double deviations = fmax(z, side * corrected);
     double total = (double)(resamples->count + resamples->undefined);
-    double beyond = normal_share(-deviations) * (total + 1) - 1 - (double)resamples->undefined;
+    double beyond = normal_cdf(-deviations) * (total + 1) - 1 - (double)resamples->undefined;
     size_t skipped = (size_t)fmin(fmax(beyond, 0), (double)resamples->count - 1);
     double drawn = resamples->sorted[side < 0 ? skipped : resamples->count - 1 - skipped];
     double normal = shape.mean + side * deviations * shape.deviation;
@@ -139,7 +141,7 @@ struct bounds bounds_of_resamples(const struct resamples *resamples, double conf
         (1 - confidence) * (double)(resamples->count + resamples->undefined)) {
         return (struct bounds){-INFINITY, INFINITY};
     }
-    struct resample_shape shape = shape_of(resamples);
-    double z = allowance(resamples, confidence);
+    struct resample_shape shape = measure_shape(resamples);
+    double z = critical_value(resamples, confidence);
     return (struct bounds){bound_on(resamples, shape, z, -1), bound_on(resamples, shape, z, 1)};
 }

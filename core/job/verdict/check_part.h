@@ -1,11 +1,12 @@
-/* A check holds a result to one threshold. It has a part for each variant, group and class that the
- * threshold names, and each part holds one number to the limit. */
+/* A check and its parts, and the arithmetic of one part: which two values it compares, and how far
+ * it is from its limit. A check applies one threshold to a result. It has a part for each variant,
+ * group and class that the threshold names, and each part compares one number with the limit. */
 #pragma once
 
 #include "core/job/measure/evaluation.h"
 #include "core/job/verdict/bounds.h"
 
-/* In rising order of weight: combining verdicts takes the greatest. */
+/* From best to worst, so that the greatest of several verdicts is their combination. */
 enum verdict {
     VERDICT_PASS,
     VERDICT_NA,
@@ -21,7 +22,7 @@ struct check {
     bool ignores_confidence;        /* judge the values alone */
 };
 
-/* Why a part is na, if it is not that its bounds straddle the limit. */
+/* Why a part is na. A part whose confidence bounds straddle the limit is na with NA_NONE. */
 enum na_cause {
     NA_NONE,
     NA_UNDEFINED,   /* there is no number */
@@ -51,7 +52,7 @@ struct check_part {
     const char *reason;            /* for NA_UNDEFINED and NA_UNJUDGED */
     enum key_miss miss;            /* for NA_UNDEFINED: what the data lacks, if anything */
     const struct warning *warning; /* for NA_WARNING */
-    bool is_baselines_cause;       /* the cause lies in the clean input or in the champion */
+    bool cause_is_in_baseline;     /* the cause lies in the clean input or in the champion */
 };
 
 /* The values behind a part: one value; a baseline and then the value under test; or a gap's groups.

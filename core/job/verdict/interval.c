@@ -8,7 +8,8 @@ enum {
     LEAST_EFFECTIVE_UNITS = LEAST_RESAMPLED_UNITS / 2
 };
 
-/* Below 1 where a rare class limits how sure the value is: its `support` over its `samples`. */
+/* The score's `support` over its `samples`. It is below 1 where a rare class makes the value less
+ * certain than the number of samples suggests. */
 static double support_share(struct score score)
 {
     return score.support > 0 ? fmin(score.support / score.samples, 1) : 1;

@@ -1,4 +1,5 @@
-/* Chooses the confidence bounds that a part's values can honestly carry. */
+/* Chooses the method for a part's confidence bounds (exact or bootstrap), or says why its values
+ * are too few for any. */
 #pragma once
 
 #include "core/job/verdict/check_part.h"

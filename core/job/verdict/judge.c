@@ -51,12 +51,12 @@ static void find_undefined(const struct check *check, struct part_values values,
                            struct check_part *part)
 {
     const struct threshold *threshold = check->threshold;
-    /* The value under test comes last, and its own trouble is the one to tell first. */
+    /* Backwards, so that the reason of the value under test is preferred to the baseline's. */
     for (size_t i = values.count; i-- > 0;) {
         const struct score *score = &values.values[i].score;
         if (score->reason && part->cause == NA_NONE) {
             set_cause(part, NA_UNDEFINED, score->reason);
-            part->is_baselines_cause = i == 0 && threshold_has_baseline(threshold);
+            part->cause_is_in_baseline = i == 0 && threshold_has_baseline(threshold);
         }
         part->samples = fmin(part->samples, score->samples);
     }
@@ -94,17 +94,18 @@ static void find_warning(const struct check *check, struct part_values values,
 {
     for (size_t i = values.count; i-- > 0;) {
         if (take_warning(values.values[i].warnings, effect, part)) {
-            part->is_baselines_cause = i == 0 && threshold_has_baseline(check->threshold);
+            part->cause_is_in_baseline = i == 0 && threshold_has_baseline(check->threshold);
         }
     }
     take_warning(check->warnings, effect, part);
 }
 
-/* A model at the worst end of the range cannot degrade. One class or group may honestly be there,
- * unless Assay fetched the answers itself: nobody has looked at those, and misread ones score 0. */
-static void find_dead_baseline(const struct check *check, struct check_part *part)
+/* A model at the worst end of the range cannot degrade. A single class or group may really score
+ * that badly, so only the overall value counts. But when Assay calls the model, nobody has
+ * inspected its answers and misread ones score 0, so each part's own clean value counts. */
+static void find_nothing_to_degrade(const struct check *check, struct check_part *part)
 {
-    static const struct warning dead = {
+    static const struct warning warning = {
         WARNING_NOTHING_TO_DEGRADE,
         "the model got nothing right on the clean input, so there is "
         "nothing to degrade; do its labels and its scale fit the truth's?",
@@ -114,8 +115,8 @@ static void find_dead_baseline(const struct check *check, struct check_part *par
     double clean =
         check->job->calls_model ? part->before : check->metric->result.clean.overall.score.value;
     if (check->threshold->kind == LIMIT_DEGRADATION_PERCENT && clean == worst &&
-        !check->job->accepted[dead.code] && take_warning(&dead, EFFECT_NO_PASS, part)) {
-        context_warn(check->context, dead.code, "%s", dead.message);
+        !check->job->accepted[warning.code] && take_warning(&warning, EFFECT_NO_PASS, part)) {
+        context_warn(check->context, warning.code, "%s", warning.message);
     }
 }
 
@@ -142,7 +143,7 @@ static bool judge_values(const struct check *check, struct part_values values,
     }
     if (verdict_of(threshold, part) != VERDICT_FAIL) {
         find_warning(check, values, EFFECT_NO_PASS, part);
-        find_dead_baseline(check, part);
+        find_nothing_to_degrade(check, part);
     }
     part->verdict = verdict_of(threshold, part);
     return true;

@@ -2,25 +2,16 @@
 
 #include "core/base/name_list.h"
 #include "core/base/number.h"
-#include "core/job/results/change.h"
+#include "core/job/verdict/wording.h"
 
-/* Brief, unless rounding would make the number look as if it were on its limit. */
 static struct number_text beside_limit(const struct threshold *threshold, double value)
 {
-    struct number_text brief = number_brief(value);
-    double limits[] = {threshold->min, threshold->max};
-    for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        if (!numbers_agree(value, limits[i]) &&
-            strcmp(brief.text, number_brief(limits[i]).text) == 0) {
-            return number_exact(value);
-        }
-    }
-    return brief;
+    return number_beside_limits(value, (const double[]){threshold->min, threshold->max}, 2);
 }
 
 static struct text group_name(struct text name)
 {
-    return name.size ? name : TEXT("(empty)");
+    return name.size ? name : text_of(wording_group(""));
 }
 
 static void write_variant(const struct check_part *part, struct buffer *out)
@@ -35,8 +26,8 @@ static void write_amount(const struct check *check, const char *number, struct b
 {
     const char *unit =
         threshold_is_percent(check->threshold) ? "%" : check->metric->spec.metric->unit;
-    bool is_apart = unit && unit[0] != '%' && unit[0] != '/';
-    buffer_printf(out, "%s%s%s", number, is_apart ? " " : "", unit ? unit : "");
+    buffer_puts(out, number);
+    wording_unit(out, unit);
 }
 
 static void write_limit(const struct check *check, struct buffer *out)
@@ -121,9 +112,9 @@ static void write_bounds(const struct check *check, const struct check_part *par
 static void write_cause(const struct threshold *threshold, const struct check_part *part,
                         struct buffer *out)
 {
-    if (part->is_baselines_cause && !threshold_is_regression(threshold)) {
+    if (part->cause_is_in_baseline && !threshold_is_regression(threshold)) {
         buffer_puts(out, "in the clean input, ");
-    } else if (part->is_baselines_cause && part->cause == NA_WARNING) {
+    } else if (part->cause_is_in_baseline && part->cause == NA_WARNING) {
         buffer_puts(out, "in that run, ");
     }
     if (part->cause == NA_WARNING) {

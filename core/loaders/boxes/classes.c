@@ -178,7 +178,7 @@ static bool add_other_labels(const struct context *context, const struct box_inp
     return true;
 }
 
-/* Objects of a category that is not listed are left out, and noted in `strays`. */
+/* Objects of a category that is not listed are left out, and counted in `unlisted`. */
 static bool relabel_objects(struct arena *arena, struct box_input *truth,
                             const struct box_classes *classes, struct unlisted_objects *unlisted)
 {

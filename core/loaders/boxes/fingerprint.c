@@ -160,11 +160,12 @@ static uint64_t hash_detections(struct box_list detections)
 bool boxes_copy_detections(const struct dataset *variant, const struct dataset *clean)
 {
     enum {
-        TELLING_DETECTIONS = 20 /* fewer may be alike by chance, if their numbers are rounded */
+        FEWEST_DETECTIONS_OF_A_COPY =
+            20 /* fewer may be alike by chance, if their numbers are rounded */
     };
     const struct boxes *one = variant->content, *other = clean->content;
     bool same = one->detection_count == other->detection_count &&
-                one->detection_count >= TELLING_DETECTIONS;
+                one->detection_count >= FEWEST_DETECTIONS_OF_A_COPY;
     for (size_t i = 0; same && i < one->image_count; i++) {
         same = hash_detections(one->detections[i]) == hash_detections(other->detections[i]);
     }

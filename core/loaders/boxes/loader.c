@@ -245,7 +245,8 @@ static bool looks_converted(const struct joined_images *joined)
     return true;
 }
 
-/* Such a document is read as a bare list if it is vouched for, or is a clean input that lacks few.
+/* A converted document is read as a bare result list if the dataset says `complete`, or if it is
+ * the clean input and lacks under a tenth of the images.
  */
 static bool is_bare_list(const struct joined_images *joined, size_t missing)
 {
@@ -458,6 +459,7 @@ static const struct option *const dataset_fields[] = {
         .can_slice = true,                                                                         \
         .can_sample = true,                                                                        \
         .can_infer = (data) == DATA_BOXES,                                                         \
+        .infers_boxes = true,                                                                      \
         .load = load_##name,                                                                       \
         .class_name = box_class_name,                                                              \
         .copies_scores = boxes_copy_detections,                                                    \

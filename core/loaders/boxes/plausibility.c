@@ -6,7 +6,7 @@
 
 enum {
     /* From this many boxes on, it is not by chance that all can be read as corners. */
-    TELLING_BOX_COUNT = 30
+    CONCLUSIVE_BOX_COUNT = 30
 };
 
 /* Of boxes whose width and height could be their right and bottom edges. */
@@ -49,7 +49,7 @@ static bool looks_like_corners(const struct joined_images *joined)
     }
     /* With no image size, the evidence is that every box has x <= width and y <= height, although
      * the boxes' places and sizes vary enough for that not to be chance. */
-    return evidence.count >= TELLING_BOX_COUNT && evidence.greatest_x > evidence.least_width &&
+    return evidence.count >= CONCLUSIVE_BOX_COUNT && evidence.greatest_x > evidence.least_width &&
            evidence.greatest_y > evidence.least_height;
 }
 
@@ -221,7 +221,7 @@ static bool check_copy(const struct context *context, const struct joined_images
                        size_t count)
 {
     if (!joined->truth->input.traits.objects_have_scores &&
-        !all_scores(joined, count < TELLING_BOX_COUNT ? is_one : is_same)) {
+        !all_scores(joined, count < CONCLUSIVE_BOX_COUNT ? is_one : is_same)) {
         return true;
     }
     double *sigmas = ARENA_NEW(context->arena, double, joined->point_count + 1);

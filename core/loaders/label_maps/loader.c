@@ -246,7 +246,7 @@ static bool load_label_maps(const struct context *context, const struct load_req
 }
 
 const struct loader label_maps_loader = {.units = "images",
-                                         .options = label_map_options,
+                                         .options = label_settings_options,
                                          .can_slice = true,
                                          .can_sample = true,
                                          .load = load_label_maps};

@@ -76,7 +76,7 @@ static const struct option IGNORE_INDEX = {
     .max = LABEL_VALUE_COUNT - 1,
 };
 
-const struct option *const label_map_options[] = {&CLASSES, &LABEL_MAP, &IGNORE_INDEX, NULL};
+const struct option *const label_settings_options[] = {&CLASSES, &LABEL_MAP, &IGNORE_INDEX, NULL};
 
 struct text label_settings_name(const struct label_settings *settings, uint32_t value)
 {

@@ -7,7 +7,7 @@
 /* Stands for a pixel that has no class. */
 #define LABEL_IGNORED ((uint32_t)LABEL_VALUE_COUNT)
 
-extern const struct option *const label_map_options[];
+extern const struct option *const label_settings_options[];
 
 struct label_settings {
     uint32_t ignore_index; /* LABEL_IGNORED if there is none */

@@ -72,7 +72,8 @@ static struct candidates candidates_for(const struct binder *binder, const struc
             {predictions,
              role->side == ROLE_PREDICTIONS || (clean && !role->may_be_truth) ? NULL : truth}};
     }
-    /* A variant that stands in for a whole table speaks for itself wherever it can. */
+    /* A variant that replaces a whole table has its own copy of such a column, which comes first.
+     */
     return clean && (binder->request->table || clean->truth == clean->predictions ||
                      role->is_measured)
                ? (struct candidates){{predictions, truth}}

@@ -39,11 +39,11 @@ static bool looks_like_code(struct text number)
 }
 
 /* The classes or groups so far. */
-struct vocabulary {
+struct name_dictionary {
     struct class_names names;
     enum number_spelling rule;
     bool holds_classes;
-    struct vocabulary_entry {
+    struct dictionary_entry {
         struct table_class class;
         struct text spelling; /* the first */
         uint32_t code;
@@ -51,10 +51,10 @@ struct vocabulary {
     size_t capacity;
 };
 
-static struct vocabulary vocabulary_of(struct arena *arena, const struct config *options,
-                                       bool holds_classes)
+static struct name_dictionary name_dictionary_of(struct arena *arena, const struct config *options,
+                                                 bool holds_classes)
 {
-    return (struct vocabulary){
+    return (struct name_dictionary){
         .names = {.keys.arena = arena,
                   .letter_case =
                       options ? config_choice(options, &letter_case_option) : CASE_DISTINCT},
@@ -62,36 +62,36 @@ static struct vocabulary vocabulary_of(struct arena *arena, const struct config 
         .holds_classes = holds_classes};
 }
 
-/* The text is NUL-terminated, and outlives the vocabulary. */
-static bool vocabulary_add(struct vocabulary *vocabulary, struct text text, char point,
-                           uint32_t *code, struct error *error)
+/* The text is NUL-terminated, and outlives the dictionary. */
+static bool name_dictionary_add(struct name_dictionary *dictionary, struct text text, char point,
+                                uint32_t *code, struct error *error)
 {
-    struct arena *arena = vocabulary->names.keys.arena;
+    struct arena *arena = dictionary->names.keys.arena;
     struct number_text digits;
     struct table_class class = {.name = text};
-    if (vocabulary->holds_classes ||
-        (vocabulary->rule != SPELLING_DISTINCT && !table_read_boolean(text, &(double){0}))) {
-        class = class_of_spelling(text, point, vocabulary->rule, &digits);
+    if (dictionary->holds_classes ||
+        (dictionary->rule != SPELLING_DISTINCT && !table_read_boolean(text, &(double){0}))) {
+        class = class_of_spelling(text, point, dictionary->rule, &digits);
     }
-    size_t count = vocabulary->names.keys.count;
+    size_t count = dictionary->names.keys.count;
     class.name = text_equal(class.name, text) ? text : text_copy(arena, class.name);
     if (!class.name.data ||
-        !ARRAY_RESERVE(arena, vocabulary->entries, vocabulary->capacity, count + 1)) {
+        !ARRAY_RESERVE(arena, dictionary->entries, dictionary->capacity, count + 1)) {
         return FAIL_MEMORY(error);
     }
-    if (!class_names_add(&vocabulary->names, class.name, code, error)) {
+    if (!class_names_add(&dictionary->names, class.name, code, error)) {
         return false;
     }
     if (*code == count) {
         /* A group keeps the name that it is written with. */
-        vocabulary->entries[count] = (struct vocabulary_entry){
-            vocabulary->holds_classes ? class : (struct table_class){.name = text}, text, *code};
+        dictionary->entries[count] = (struct dictionary_entry){
+            dictionary->holds_classes ? class : (struct table_class){.name = text}, text, *code};
     }
-    struct text known = vocabulary->entries[*code].spelling;
+    struct text known = dictionary->entries[*code].spelling;
     bool may_differ =
         class.is_number && !text_equal(known, text) &&
-        (!vocabulary->holds_classes || looks_like_code(known) || looks_like_code(text));
-    return !may_differ || vocabulary->rule != SPELLING_UNSTATED ||
+        (!dictionary->holds_classes || looks_like_code(known) || looks_like_code(text));
+    return !may_differ || dictionary->rule != SPELLING_UNSTATED ||
            FAIL(error,
                 "\"%.*s\" and \"%.*s\" are one number, but may be two codes: set "
                 "\"number_spelling\" to \"distinct\" or \"ignore\"",
@@ -112,21 +112,22 @@ static int compare_entries(const void *first, const void *second)
 
 /* Puts the entries in order, numbers first, and gives each code's new one; NULL when memory is
  * short. Nothing can be added afterwards. */
-static const uint32_t *vocabulary_sort(struct vocabulary *vocabulary)
+static const uint32_t *name_dictionary_sort(struct name_dictionary *dictionary)
 {
-    size_t count = vocabulary->names.keys.count;
-    uint32_t *ranks = ARENA_NEW(vocabulary->names.keys.arena, uint32_t, count);
+    size_t count = dictionary->names.keys.count;
+    uint32_t *ranks = ARENA_NEW(dictionary->names.keys.arena, uint32_t, count);
     if (count) {
-        qsort(vocabulary->entries, count, sizeof *vocabulary->entries, compare_entries);
+        qsort(dictionary->entries, count, sizeof *dictionary->entries, compare_entries);
     }
     for (uint32_t rank = 0; ranks && rank < count; rank++) {
-        ranks[vocabulary->entries[rank].code] = rank;
+        ranks[dictionary->entries[rank].code] = rank;
     }
     return ranks;
 }
 
-/* A dictionary-encoded column on its way to a vocabulary's codes. A cell is an entry of the
- * dictionary. A spelling is a cell, or in a column of sets a member of one. */
+/* An input's column while its codes are translated to those of a name_dictionary. Here a cell is
+ * one of the column's distinct texts. A spelling is a cell, or in a column of sets a member of one.
+ */
 struct encoded_column {
     const struct binding *binding;
     struct column *column;
@@ -141,7 +142,7 @@ struct encoded_column {
     size_t spelling_count;
     size_t used_members;   /* the spellings of sets that rows have come first */
     uint32_t *codes;       /* by spelling */
-    size_t numbers, texts; /* how many of the used spellings are of each sort */
+    size_t numbers, texts; /* how many of the used spellings are numbers, and texts */
     struct text example;
 };
 
@@ -276,9 +277,10 @@ struct sorted_spelling {
 
 /* In bytewise order, so that the spelling which names a class does not depend on the rows' order.
  */
-static bool look_up(struct vocabulary *vocabulary, struct encoded_column *own, struct error *error)
+static bool look_up(struct name_dictionary *dictionary, struct encoded_column *own,
+                    struct error *error)
 {
-    struct arena *arena = vocabulary->names.keys.arena;
+    struct arena *arena = dictionary->names.keys.arena;
     if (!find_spellings(arena, own, error)) {
         return false;
     }
@@ -294,12 +296,12 @@ static bool look_up(struct vocabulary *vocabulary, struct encoded_column *own, s
     qsort(sorted, count, sizeof *sorted, text_compare_items);
     for (const struct sorted_spelling *at = sorted; at < sorted + count; at++) {
         uint32_t *code = &own->codes[at->index];
-        if (!check_spelling(at->text, vocabulary->holds_classes, !own->binding->role, error) ||
-            !vocabulary_add(vocabulary, at->text, own->binding->input->point, code, error)) {
+        if (!check_spelling(at->text, dictionary->holds_classes, !own->binding->role, error) ||
+            !name_dictionary_add(dictionary, at->text, own->binding->input->point, code, error)) {
             return blame_spelling(own, at->index, error);
         }
-        own->numbers += vocabulary->entries[*code].class.is_number;
-        own->texts += !vocabulary->entries[*code].class.is_number;
+        own->numbers += dictionary->entries[*code].class.is_number;
+        own->texts += !dictionary->entries[*code].class.is_number;
         own->example = own->example.size ? own->example : at->text;
     }
     arena_release(arena, sorted, own->spelling_count * sizeof *sorted);
@@ -307,14 +309,14 @@ static bool look_up(struct vocabulary *vocabulary, struct encoded_column *own, s
 }
 
 /* Lists the names that only dropped rows have. */
-static bool list_removed(const struct vocabulary *like, const struct encoded_column *own,
+static bool list_removed(const struct name_dictionary *like, const struct encoded_column *own,
                          struct error *error)
 {
     struct arena *arena = like->names.keys.arena;
     if (own->row_count == own->binding->input->row_count) {
         return true;
     }
-    struct vocabulary all = vocabulary_of(arena, NULL, like->holds_classes);
+    struct name_dictionary all = name_dictionary_of(arena, NULL, like->holds_classes);
     all.names.letter_case = like->names.letter_case == CASE_IGNORE ? CASE_IGNORE : CASE_DISTINCT;
     all.rule = like->rule == SPELLING_DISTINCT ? SPELLING_DISTINCT : SPELLING_IGNORE;
     size_t kept = 0;
@@ -325,7 +327,8 @@ static bool list_removed(const struct vocabulary *like, const struct encoded_col
             bool is_missing = !text.size || text_utf8_prefix(text) < text.size ||
                               (!own->texts && like->holds_classes && is_missing_marker(text));
             if (is_used(own, i) == used && !is_missing &&
-                !vocabulary_add(&all, text, own->binding->input->point, &(uint32_t){0}, error)) {
+                !name_dictionary_add(&all, text, own->binding->input->point, &(uint32_t){0},
+                                     error)) {
                 return false;
             }
         }
@@ -421,7 +424,7 @@ static bool expand_sets(struct arena *arena, const struct encoded_column *own, s
     return true;
 }
 
-/* Gives the rows the codes of the sorted vocabulary. */
+/* Gives the rows the codes of the sorted dictionary. */
 static bool write_codes(const struct context *context, const struct encoded_column *own,
                         const uint32_t *ranks, size_t code_count, struct error *error)
 {
@@ -437,12 +440,12 @@ bool groups_fill(const struct context *context, const struct config *options,
                  const struct binding *binding, size_t row_count, struct column *column,
                  struct error *error)
 {
-    struct vocabulary groups = vocabulary_of(context->arena, options, false);
+    struct name_dictionary groups = name_dictionary_of(context->arena, options, false);
     struct encoded_column own = {binding, column, .row_count = row_count};
     if (!look_up(&groups, &own, error) || !list_removed(&groups, &own, error)) {
         return false;
     }
-    const uint32_t *ranks = vocabulary_sort(&groups);
+    const uint32_t *ranks = name_dictionary_sort(&groups);
     size_t count = column->name_count = groups.names.keys.count;
     struct text *names = ARENA_NEW(context->arena, struct text, count);
     if (!ranks || !names) {
@@ -496,8 +499,8 @@ static bool check_missing(const struct context *context, const struct encoded_co
     return blame_spelling(own, last, error);
 }
 
-/* Names against indexes would score zero without a word. */
-static bool check_sorts_agree(const struct encoded_column *truth,
+/* Class names on one side and class numbers on the other would silently score zero. */
+static bool check_types_agree(const struct encoded_column *truth,
                               const struct encoded_column *other, struct error *error)
 {
     bool truth_is_text = truth->texts && !truth->numbers && other->numbers && !other->texts;
@@ -512,11 +515,11 @@ static bool check_sorts_agree(const struct encoded_column *truth,
 }
 
 /* Two prefixed columns may not mean the same, as score_1 and score_1.0 do. */
-static bool add_suffixes(struct vocabulary *classes, struct column *columns, size_t count,
+static bool add_suffixes(struct name_dictionary *classes, struct column *columns, size_t count,
                          struct error *error)
 {
     struct arena *arena = classes->names.keys.arena;
-    struct vocabulary own = {0};
+    struct name_dictionary own = {0};
     for (size_t i = 0, first = 0; i < count; i++) {
         struct column *column = &columns[i];
         if (!role_is_prefix(column->role)) {
@@ -524,7 +527,7 @@ static bool add_suffixes(struct vocabulary *classes, struct column *columns, siz
         }
         if (!i || column->role != columns[i - 1].role) {
             bool are_classes = column->role->binding == BIND_CLASS_PREFIX;
-            own = (struct vocabulary){
+            own = (struct name_dictionary){
                 {.keys.arena = arena, .letter_case = classes->names.letter_case},
                 are_classes ? classes->rule : SPELLING_IGNORE,
                 .holds_classes = true};
@@ -534,11 +537,11 @@ static bool add_suffixes(struct vocabulary *classes, struct column *columns, siz
         uint32_t code;
         bool added = (suffix.data || FAIL_MEMORY(error)) &&
                      check_spelling(suffix, false, false, error) &&
-                     vocabulary_add(&own, suffix, '.', &code, error) &&
+                     name_dictionary_add(&own, suffix, '.', &code, error) &&
                      (code == i - first || FAIL(error, "it is a duplicate of the column \"%.160s\"",
                                                 columns[first + code].name)) &&
                      (column->role->binding != BIND_CLASS_PREFIX ||
-                      vocabulary_add(classes, suffix, '.', &column->suffix_class, error));
+                      name_dictionary_add(classes, suffix, '.', &column->suffix_class, error));
         if (!added) {
             return FAIL_WITHIN(error, "%s: column \"%.160s\"", column->places->input, column->name);
         }
@@ -552,7 +555,7 @@ static bool has_classes(const struct role *role)
 }
 
 /* The truth's columns come first, so that its spellings name the classes of every variant alike. */
-static bool look_up_all(const struct context *context, struct vocabulary *classes,
+static bool look_up_all(const struct context *context, struct name_dictionary *classes,
                         struct encoded_column *encoded, size_t count, struct error *error)
 {
     const struct encoded_column *truth = NULL;
@@ -568,7 +571,7 @@ static bool look_up_all(const struct context *context, struct vocabulary *classe
         }
         truth_classes = is_truth ? classes->names.keys.count : truth_classes;
         if (!check_missing(context, own, truth_classes, error) ||
-            (truth && !is_truth && !check_sorts_agree(truth, own, error))) {
+            (truth && !is_truth && !check_types_agree(truth, own, error))) {
             return false;
         }
         truth = is_truth && !truth ? own : truth;
@@ -580,7 +583,7 @@ bool classes_fill(const struct context *context, const struct config *options,
                   const struct binding_list *bindings, struct column *columns, struct table *table,
                   struct error *error)
 {
-    struct vocabulary classes = vocabulary_of(context->arena, options, true);
+    struct name_dictionary classes = name_dictionary_of(context->arena, options, true);
     struct encoded_column *encoded = NULL;
     size_t count = 0, capacity = 0;
     for (size_t i = 0; i < bindings->count; i++) {
@@ -596,7 +599,7 @@ bool classes_fill(const struct context *context, const struct config *options,
         !add_suffixes(&classes, columns, bindings->count, error)) {
         return false;
     }
-    const uint32_t *ranks = vocabulary_sort(&classes);
+    const uint32_t *ranks = name_dictionary_sort(&classes);
     table->class_count = classes.names.keys.count;
     struct table_class *sorted = ARENA_NEW(context->arena, struct table_class, table->class_count);
     if (!ranks || !sorted) {

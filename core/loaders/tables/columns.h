@@ -1,4 +1,4 @@
-/* Turns the inputs' columns into the table's, holding each cell to its role. */
+/* Turns the inputs' columns into the table's, and checks that each cell fits its role. */
 #pragma once
 
 #include "core/loaders/tables/join.h"

@@ -8,9 +8,9 @@
 
 enum {
     /* Fewer distinct fractions than this, such as rounded probabilities, may agree by chance. */
-    TELLING_FRACTIONS = 10,
+    FEWEST_FRACTIONS_OF_A_COPY = 10,
     /* Hard labels may survive a transform unchanged, but hardly with this many mistakes. */
-    TELLING_MISTAKES = 30
+    FEWEST_MISTAKES_OF_A_COPY = 30
 };
 
 bool table_is_weighted(const struct dataset *dataset)
@@ -31,21 +31,14 @@ struct text table_class_name(const struct dataset *dataset, struct text written)
     return class == CLASS_NONE ? written : table->classes[class].name;
 }
 
-static bool is_among(const char *name, const char *const *names)
-{
-    while (names && *names && strcmp(*names, name) != 0) {
-        names++;
-    }
-    return names && *names;
-}
-
 uint64_t table_fingerprint_roles(const struct dataset *dataset, const char *const *roles)
 {
     const struct table *table = dataset->content;
     uint64_t sum = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
-        if (column->role->type != COLUMN_GROUP || !is_among(column->role->name, roles)) {
+        if (column->role->type != COLUMN_GROUP ||
+            !text_is_among(text_of(column->role->name), roles)) {
             continue;
         }
         for (size_t row = 0; row < table->row_count; row++) {
@@ -93,9 +86,9 @@ void table_hash_rows(const struct dataset *dataset, uint64_t *hashes)
 
 static bool has_many_fractions(const double *numbers, size_t count)
 {
-    double seen[TELLING_FRACTIONS];
+    double seen[FEWEST_FRACTIONS_OF_A_COPY];
     size_t seen_count = 0;
-    for (size_t row = 0; row < count && seen_count < TELLING_FRACTIONS; row++) {
+    for (size_t row = 0; row < count && seen_count < FEWEST_FRACTIONS_OF_A_COPY; row++) {
         bool is_new = numbers[row] != floor(numbers[row]);
         for (size_t i = 0; is_new && i < seen_count; i++) {
             is_new = seen[i] != numbers[row];
@@ -104,7 +97,7 @@ static bool has_many_fractions(const double *numbers, size_t count)
             seen[seen_count++] = numbers[row];
         }
     }
-    return seen_count == TELLING_FRACTIONS;
+    return seen_count == FEWEST_FRACTIONS_OF_A_COPY;
 }
 
 /* A copy may have been saved as float32, or printed with six decimals. */
@@ -161,11 +154,12 @@ static bool has_many_mistakes(const struct table *table, const struct column *ou
         if (strcmp(label->role->name, "label") != 0 || label->role->type != output->role->type) {
             continue;
         }
-        for (size_t row = 0; row < table->row_count && mistakes < TELLING_MISTAKES; row++) {
+        for (size_t row = 0; row < table->row_count && mistakes < FEWEST_MISTAKES_OF_A_COPY;
+             row++) {
             mistakes += hash_cell(table, label, row, 0) != hash_cell(table, output, row, 0);
         }
     }
-    return mistakes == TELLING_MISTAKES;
+    return mistakes == FEWEST_MISTAKES_OF_A_COPY;
 }
 
 /* Such as a latency, in a log that has no predictions. */
@@ -181,7 +175,7 @@ bool table_copies_scores(const struct dataset *variant, const struct dataset *cl
     for (size_t i = 0; i < table->column_count; i++) {
         has_predictions |= table->columns[i].role->side == ROLE_PREDICTIONS;
     }
-    bool is_telling = false;
+    bool is_conclusive = false;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         if (has_predictions ? column->role->side != ROLE_PREDICTIONS : !is_measurement(column)) {
@@ -191,10 +185,10 @@ bool table_copies_scores(const struct dataset *variant, const struct dataset *cl
         if (!original || !cells_match(table, column, clean->content, original)) {
             return false;
         }
-        is_telling =
-            is_telling ||
+        is_conclusive =
+            is_conclusive ||
             (column->numbers && has_many_fractions(column->numbers, table->row_count)) ||
             (strcmp(column->role->name, "prediction") == 0 && has_many_mistakes(table, column));
     }
-    return is_telling;
+    return is_conclusive;
 }

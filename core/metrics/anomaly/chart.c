@@ -1,3 +1,4 @@
+/* The timeline chart: the model's output and the true events along one series. */
 #include <sys/param.h>
 
 #include "core/metrics/anomaly/timeline.h"

@@ -74,7 +74,8 @@ struct range_overlap {
     double share; /* of the weight */
 };
 
-/* `*next` is the first of `others` that may still reach a range, and only moves on. */
+/* How many of `others` overlap the range, and how much of it they cover. Ranges are passed in
+ * order, and `*next` remembers the first of `others` that a later range may overlap. */
 static struct range_overlap overlap_of(struct row_span range, const struct row_spans *others,
                                        size_t *next, enum position_bias bias)
 {

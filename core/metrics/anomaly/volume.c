@@ -179,7 +179,7 @@ static bool find_groups(const struct context *context, uint32_t reach, struct pr
     if (!sort_keys(context, keys, count, error)) {
         return false;
     }
-    /* The shared_rows rows are written over the keys that have been read. */
+    /* `shared_rows` is written over the keys that have been read. */
     surface->shared_rows = keys;
     uint64_t previous = 0;
     for (size_t i = 0; i < count; i++) {

@@ -227,7 +227,7 @@ static bool add_curve(json_t *chart, enum curve_kind area, struct text name,
         last = point;
     }
     if (area == PRECISION_RECALL) {
-        points[0][1] = points[1][1]; /* precision is not interpolated, so starts threshold */
+        points[0][1] = points[1][1]; /* precision is not interpolated, so it starts flat */
     }
     return chart_add_series(chart, name, points[0], count, 2);
 }

@@ -1,3 +1,4 @@
+/* The confusion matrix chart. */
 #include <sys/param.h>
 
 #include "core/base/sort.h"

@@ -3,7 +3,7 @@
 
 #include "core/metrics/classification/task.h"
 
-/* Takes the prediction column's name twice. */
+/* A printf format, which takes the prediction column's name twice. */
 #define FRACTIONS_FORMAT                                                                           \
     "the column \"%s\" holds fractions, which are probably scores and not classes: add "           \
     "{\"score\": \"%s\"} to \"columns\""

@@ -9,7 +9,7 @@ enum {
     SAMPLE_LIMIT = 256,   /* pairs of an object and a detection on it */
     OBJECTS_AN_IMAGE = 8, /* that are tried */
     COMPARISON_LIMIT = 100000,
-    TELLING_SAMPLE = 20, /* from here on, the pairs are evidence by themselves */
+    CONCLUSIVE_PAIRS = 20, /* from here on, the pairs are evidence by themselves */
     SHOWN_LABELS = 24
 };
 
@@ -152,9 +152,9 @@ bool class_shift_check(const struct context *context, const struct boxes *boxes,
             class_of_label[label] = renumber(boxes, &renumberings[i], label);
         }
         /* A few pairs may agree by chance, so the labels themselves must then fit better too. */
-        bool is_telling = evidence.count >= TELLING_SAMPLE || has_idle_label;
+        bool is_conclusive = evidence.count >= CONCLUSIVE_PAIRS || has_idle_label;
         size_t renumbered = count_agreeing(&evidence, class_of_label);
-        if (is_telling && renumbered * 3 >= evidence.count * 2) {
+        if (is_conclusive && renumbered * 3 >= evidence.count * 2) {
             return warn_of_shift(context, &evidence, map, renumberings[i].description,
                                  class_of_label);
         }

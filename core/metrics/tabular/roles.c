@@ -51,17 +51,3 @@ bool plan_weighted_rows(struct column_plan *plan, struct error *error)
     plan->allows_no_rows = false;
     return plan_require_offered(plan, ROLES(&role_weight), error);
 }
-
-size_t column_find_outside(const struct table *table, const struct column *column, double least,
-                           double greatest)
-{
-    if (column->least >= least && column->greatest <= greatest) {
-        return table->row_count;
-    }
-    size_t row = 0;
-    while (row < table->row_count && column->numbers[row] >= least &&
-           column->numbers[row] <= greatest) {
-        row++;
-    }
-    return row;
-}

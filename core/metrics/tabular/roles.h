@@ -1,4 +1,4 @@
-/* The roles that several families of table metrics read. */
+/* The roles that several families of table metrics read, and helpers for a metric's `plan`. */
 #pragma once
 
 #include "core/data/table.h"
@@ -21,13 +21,9 @@ extern const struct role role_forecast;
 bool plan_require_all(struct column_plan *plan, const struct role *const *roles,
                       struct error *error);
 
-/* Requires each role of such a list that some column has. */
+/* The same for optional roles: those that no column has are skipped. */
 bool plan_require_offered(struct column_plan *plan, const struct role *const *roles,
                           struct error *error);
 
 /* For a metric that needs at least one row, and weighs rows if a weight is mapped. */
 bool plan_weighted_rows(struct column_plan *plan, struct error *error);
-
-/* The first row whose number is outside [least, greatest], or the table's row count. */
-size_t column_find_outside(const struct table *table, const struct column *column, double least,
-                           double greatest);

@@ -116,8 +116,8 @@ static bool converse(struct arena *failing, const void *data, struct error *erro
 {
     const struct conversation *conversation = data;
     struct validation validation = {.arena = failing};
-    const struct inference *inference =
-        inference_parse(json_from(conversation->settings), conversation->kind, NULL, &validation);
+    const struct inference *inference = inference_parse(
+        json_from(conversation->settings), conversation->kind == DATA_BOXES, NULL, &validation);
     if (!inference) {
         return validation.out_of_memory ? FAIL_MEMORY(error) : FAIL(error, "refused");
     }
@@ -186,7 +186,7 @@ static bool call_dead_model(struct arena *failing, const void *url, struct error
     const json_t *settings =
         json_from(arena_printf(arena, "{'url':'%s','retries':0}", (char *)url));
     struct inference_request request = {
-        .inference = inference_parse(settings, DATA_BOXES, NULL, &validation),
+        .inference = inference_parse(settings, true, NULL, &validation),
         .units = &units,
         .sets = sets,
         .set_count = COUNT_OF(sets),

@@ -47,8 +47,8 @@ Test(lines, names_the_field_that_is_no_number)
 Test(lines, mends_lone_returns_but_not_one_that_may_be_half_of_a_pair)
 {
     char text[] = "a\rb\r\nc\r\r\nd\r";
-    lines_mend_ends(text, strlen(text), false);
+    lines_normalise_ends(text, strlen(text), false);
     cr_assert_str_eq(text, "a\nb\r\nc\r\r\nd\r");
-    lines_mend_ends(text, strlen(text), true);
+    lines_normalise_ends(text, strlen(text), true);
     cr_assert_str_eq(text, "a\nb\r\nc\r\r\nd\n");
 }

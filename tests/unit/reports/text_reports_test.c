@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdint.h>
 
-#include "core/job/run/wording.h"
+#include "core/job/verdict/wording.h"
 #include "server/reports/reports.h"
 #include "server/reports/run_excerpt.h"
 #include "server/reports/stored_wording.h"

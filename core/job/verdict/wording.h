@@ -28,7 +28,7 @@ void wording_unit(struct buffer *out, const char *unit);
 const char *wording_group(const char *name);
 
 /* Stores the numbers that a check's "observed" is held against, and returns how many. */
-size_t check_limits(const json_t *check, double limits[2]);
+size_t wording_check_limits(const json_t *check, double limits[2]);
 
 /* Brief, unless rounding would make the value look equal to a limit that it differs from. */
 struct number_text number_beside_limits(double value, const double *limits, size_t count);

@@ -5,7 +5,7 @@
 #include "core/input/source.h"
 
 /* Fails if the source is in such a format. */
-bool unread_check_source(const struct source_probe *probe, struct error *error);
+bool unsupported_check_source(const struct source_probe *probe, struct error *error);
 
 /* Fails if a text file of labels is KITTI's. */
-bool unread_check_label_file(struct text content, struct error *error);
+bool unsupported_check_label_file(struct text content, struct error *error);

@@ -1,4 +1,4 @@
-#include "core/job/run/wording.h"
+#include "core/job/verdict/wording.h"
 
 #include <math.h>
 
@@ -22,11 +22,6 @@ static const struct condition_phrase {
 } CONDITION_PHRASES[] = {{"confidence", "confidence ", ""},
                          {"min_samples", "on at least ", " samples"},
                          {"min_pass_rate", "pass rate at least ", ""}};
-
-static bool is_stated(const json_t *value)
-{
-    return value && !json_is_null(value);
-}
 
 static bool has_text(const json_t *object, const char *key, const char *text)
 {
@@ -66,11 +61,11 @@ void wording_subject(struct buffer *out, const json_t *check)
     const char *metric = json_string_at(check, "metric");
     buffer_puts(out, metric ? metric : "");
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const json_t *name = json_object_get(check, keys[i]);
+        const json_t *name = json_member(check, keys[i]);
         if (has_text(check, keys[i], "*")) {
             write_comma(out, start);
             buffer_printf(out, "every %s", keys[i]);
-        } else if (is_stated(name)) {
+        } else if (name) {
             write_comma(out, start);
             buffer_printf(out, "%s ", keys[i]);
             write_label(out, name);
@@ -91,8 +86,7 @@ void wording_subject(struct buffer *out, const json_t *check)
 const char *wording_check_unit(const json_t *run, const json_t *check)
 {
     for (size_t i = 0; i < COUNT_OF(LIMIT_PHRASES); i++) {
-        if (LIMIT_PHRASES[i].is_percent &&
-            is_stated(json_object_get(check, LIMIT_PHRASES[i].key))) {
+        if (LIMIT_PHRASES[i].is_percent && json_member(check, LIMIT_PHRASES[i].key)) {
             return "%";
         }
     }
@@ -105,8 +99,8 @@ void wording_criterion(struct buffer *out, const json_t *run, const json_t *chec
 {
     const size_t start = out->size;
     for (size_t i = 0; i < COUNT_OF(LIMIT_PHRASES); i++) {
-        const json_t *limit = json_object_get(check, LIMIT_PHRASES[i].key);
-        if (is_stated(limit)) {
+        const json_t *limit = json_member(check, LIMIT_PHRASES[i].key);
+        if (limit) {
             write_comma(out, start);
             buffer_puts(out, LIMIT_PHRASES[i].before);
             json_write(out, limit, 0);
@@ -114,8 +108,8 @@ void wording_criterion(struct buffer *out, const json_t *run, const json_t *chec
         }
     }
     for (size_t i = 0; i < COUNT_OF(CONDITION_PHRASES); i++) {
-        const json_t *condition = json_object_get(check, CONDITION_PHRASES[i].key);
-        if (is_stated(condition)) {
+        const json_t *condition = json_member(check, CONDITION_PHRASES[i].key);
+        if (condition) {
             write_comma(out, start);
             buffer_puts(out, CONDITION_PHRASES[i].before);
             json_write(out, condition, 0);
@@ -185,11 +179,11 @@ bool run_add_wording(struct arena *arena, json_t *run)
     return set_words(run, "headline", &words);
 }
 
-size_t check_limits(const json_t *check, double limits[2])
+size_t wording_check_limits(const json_t *check, double limits[2])
 {
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(LIMIT_PHRASES) && count < 2; i++) {
-        const json_t *limit = json_object_get(check, LIMIT_PHRASES[i].key);
+        const json_t *limit = json_member(check, LIMIT_PHRASES[i].key);
         if (json_is_number(limit)) {
             limits[count++] = json_number_value(limit);
         }

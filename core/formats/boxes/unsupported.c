@@ -1,9 +1,9 @@
-#include "core/formats/boxes/unread.h"
+#include "core/formats/boxes/unsupported.h"
 
 #include "core/base/number.h"
 #include "core/input/lines.h"
 
-#define FAIL_UNREAD(error, name)                                                                   \
+#define FAIL_UNSUPPORTED(error, name)                                                              \
     FAIL(error, "this is %s, which is not read; export or convert it to COCO JSON", name)
 
 /* A file is of the first format whose first byte it has, with both its words near the start. */
@@ -25,7 +25,7 @@ static bool has_word(struct text text, const char *word)
     return memmem(text.data, text.size, word, strlen(word));
 }
 
-bool unread_check_source(const struct source_probe *probe, struct error *error)
+bool unsupported_check_source(const struct source_probe *probe, struct error *error)
 {
     struct text head = text_trim(probe->head);
     if (head.size == 0) {
@@ -42,7 +42,7 @@ bool unread_check_source(const struct source_probe *probe, struct error *error)
     for (size_t i = 0; !is_ours && i < COUNT_OF(signatures); i++) {
         if (signatures[i].first == first && has_word(head, signatures[i].words[0]) &&
             has_word(head, signatures[i].words[1])) {
-            return FAIL_UNREAD(error, signatures[i].name);
+            return FAIL_UNSUPPORTED(error, signatures[i].name);
         }
     }
     return first != '<' || probe->is_collection ||
@@ -50,7 +50,7 @@ bool unread_check_source(const struct source_probe *probe, struct error *error)
                        "archive with one file for each image");
 }
 
-bool unread_check_label_file(struct text content, struct error *error)
+bool unsupported_check_label_file(struct text content, struct error *error)
 {
     enum {
         KITTI_NUMBERS = 14 /* after the class's name; a prediction adds its score */
@@ -68,5 +68,5 @@ bool unread_check_label_file(struct text content, struct error *error)
         numbers = number_parse(field.data, field.size, &value) ? numbers + 1 : 0;
     }
     return (numbers != KITTI_NUMBERS && numbers != KITTI_NUMBERS + 1) ||
-           FAIL_UNREAD(error, "a KITTI label file");
+           FAIL_UNSUPPORTED(error, "a KITTI label file");
 }
