@@ -186,12 +186,35 @@ static bool append_file(void *data, size_t thread, struct error *error)
     return pass->append(pass->data, thread, error);
 }
 
+/* Files that take turns go in batches, or the threads would wait for each other at every small one.
+ */
+static size_t batch_size(const struct source_pass *pass)
+{
+    enum {
+        ORDERED_BATCH = 32
+    };
+    return pass->append ? ORDERED_BATCH : 1;
+}
+
+static bool read_batch(void *data, size_t batch, size_t thread, struct error *error)
+{
+    const struct source_pass *pass = data;
+    size_t first = batch * batch_size(pass);
+    size_t end = MIN(first + batch_size(pass), pass->source->probe.path_count);
+    bool read = true;
+    for (size_t i = first; read && i < end; i++) {
+        read = read_listed_file(data, i, thread, error);
+    }
+    return read;
+}
+
 static bool read_listed_files(struct source_pass *pass, struct error *error)
 {
     struct context threads = *pass->context;
     threads.executor = pass->source->shape == SOURCE_FOLDER ? threads.executor : NULL;
-    return parallel_for_in_order(&threads, pass->source->probe.path_count, read_listed_file,
-                                 pass->append ? append_file : NULL, pass, error) &&
+    return parallel_for_in_order(
+               &threads, index_range_count(pass->source->probe.path_count, batch_size(pass)),
+               read_batch, pass->append ? append_file : NULL, pass, error) &&
            (pass->is_probe || source_record_members(pass->source, error));
 }
 

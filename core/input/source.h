@@ -58,7 +58,8 @@ struct file_reader {
 bool source_each_file(const struct context *context, struct source *source,
                       const struct file_reader *reader, void *data, struct error *error);
 
-/* The same, with `append` after each file and on its thread. It may also follow an unwanted file.
+/* The same, with `append` after every few files and on their thread. It may also follow an unwanted
+ * file.
  */
 bool source_each_file_in_order(const struct context *context, struct source *source,
                                const struct file_reader *reader, append_task append, void *data,
