@@ -2,7 +2,8 @@
  * counts. A ticker checks the deadlines.
  *
  * Jobs share one memory budget, so a job can be refused memory that its neighbours hold. Such a job
- * waits until it can reserve the whole of --job-memory, and runs once more. Other jobs go on. */
+ * waits until some memory is free and runs again, each time waiting for four times as much. Its
+ * last try reserves the whole of --job-memory. Other jobs go on meanwhile. */
 #include "server/workers/attempt.h"
 
 #include <stdio.h>
@@ -15,6 +16,7 @@
 enum {
     WATCH_PAUSE = 50000,
     MEMORY_POLL_PAUSE = 5000,
+    FIRST_AWAITED_BYTES = 4 << 20,
     QUICK_CPU_TIME = 100000,
     QUICK_ELAPSED_TIME = 10000000 /* for a job that waits, as for a slow disk */
 };
@@ -166,39 +168,53 @@ static bool run_once(struct attempt *attempt, struct evaluation_call call,
     return ok;
 }
 
-static bool run_with_reservation(struct attempt *attempt, struct evaluation_call call,
-                                 struct error *error)
+/* Returns when that much of the budget is free, and taken if there is a reservation to hold it, or
+ * when the attempt has been stopped. A job that needs much is not a quick one. */
+static void await_memory(struct attempt *attempt, size_t bytes)
+{
+    const struct memory_budget *shared = &attempt->all->resources->memory;
+    pthread_mutex_lock(&attempt->all->mutex);
+    if (attempt->terms.must_be_quick && bytes > FIRST_AWAITED_BYTES) {
+        stop(attempt, STOP_NOT_QUICK);
+    }
+    pthread_mutex_unlock(&attempt->all->mutex);
+    while (!atomic_load(&attempt->is_stopped) &&
+           !(atomic_load(&shared->used) <= shared->limit - bytes &&
+             (!attempt->reservation || arena_charge(attempt->reservation, bytes)))) {
+        clock_sleep(MEMORY_POLL_PAUSE);
+    }
+}
+
+static bool run_until_it_fits(struct attempt *attempt, struct evaluation_call call,
+                              struct error *error)
 {
     struct memory_budget *shared = &attempt->all->resources->memory;
-    const size_t bytes = (size_t)attempt->all->resources->settings->job_memory;
-    attempt->reservation = arena_create(bytes, shared);
+    const size_t most = (size_t)attempt->all->resources->settings->job_memory;
+    for (size_t awaited = FIRST_AWAITED_BYTES;; awaited *= 4) {
+        const size_t refusals = atomic_load(&shared->refusals);
+        const bool ok = run_once(attempt, call, shared, error);
+        if (ok || error->kind != ERROR_MEMORY || atomic_load(&shared->refusals) == refusals) {
+            return ok;
+        }
+        if (awaited >= most) {
+            break;
+        }
+        await_memory(attempt, awaited);
+    }
+    attempt->reservation = arena_create(most, shared);
     if (!attempt->reservation) {
         return FAIL_MEMORY(error);
     }
-    while (!atomic_load(&attempt->is_stopped) &&
-           !(atomic_load(&shared->used) <= shared->limit - bytes &&
-             arena_charge(attempt->reservation, bytes))) {
-        clock_sleep(MEMORY_POLL_PAUSE);
-    }
+    await_memory(attempt, most);
     return run_once(attempt, call, NULL, error);
 }
 
 bool attempt_run(struct attempt *attempt, const struct job *job, job_action action, void *result,
                  struct error *error)
 {
-    const struct evaluation_call call = {job, action, result};
-    struct memory_budget *shared = &attempt->all->resources->memory;
-    const size_t refusals_before = atomic_load(&shared->refusals);
     set_deadline(attempt, clock_steady() + clock_duration(job_timeout_seconds(job)));
-    bool ok = run_once(attempt, call, shared, error);
-    if (!ok && error->kind == ERROR_MEMORY && atomic_load(&shared->refusals) != refusals_before) {
-        pthread_mutex_lock(&attempt->all->mutex);
-        if (attempt->terms.must_be_quick) {
-            stop(attempt, STOP_NOT_QUICK);
-        }
-        pthread_mutex_unlock(&attempt->all->mutex);
-        ok = run_with_reservation(attempt, call, error);
-    }
+    const bool ok =
+        run_until_it_fits(attempt, (struct evaluation_call){job, action, result}, error);
     set_deadline(attempt, 0);
     return ok;
 }
