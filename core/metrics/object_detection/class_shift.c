@@ -48,8 +48,8 @@ static void sample_pairs(struct class_evidence *evidence)
             }
             struct corners object = box_corners(&objects.items[i]);
             const struct box *best = NULL;
-            for (const struct box *box = detections.items;
-                 box < detections.items + detections.count; box++) {
+            for (size_t k = 0; k < detections.count; k++) {
+                const struct box *box = &detections.items[k];
                 if (corners_iou(box_corners(box), object) >= 0.5 &&
                     (!best || box->score > best->score)) {
                     best = box;
