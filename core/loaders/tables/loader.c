@@ -2,7 +2,6 @@
  * (binding.c), parse each input once (input.c), choose and pair the rows (join.c), and make the
  * table's columns (columns.c). */
 #include "core/base/json.h"
-#include "core/base/random.h"
 #include "core/data/class_names.h"
 #include "core/loaders/tables/cells.h"
 #include "core/loaders/tables/classes.h"
@@ -126,26 +125,6 @@ static bool describe(const struct context *context, const struct load_request *r
     return (dataset->protocol = json_owned_by(context->arena, protocol)) || FAIL_MEMORY(error);
 }
 
-/* Rows without times are in the order of the file, which then counts too. */
-static bool add_history_to_fingerprint(const struct context *context, const struct table *history,
-                                       uint64_t *fingerprint, struct error *error)
-{
-    uint64_t *hashes = ARENA_NEW(context->arena, uint64_t, history->row_count);
-    if (!hashes) {
-        return FAIL_MEMORY(error);
-    }
-    bool has_times = false;
-    for (size_t i = 0; i < history->column_count; i++) {
-        has_times |= history->columns[i].times != NULL;
-    }
-    table_hash_rows(&(struct dataset){.content = history}, hashes);
-    for (size_t row = 0; row < history->row_count; row++) {
-        *fingerprint += random_next(&(struct random){hashes[row] + (has_times ? 0 : row)});
-    }
-    arena_release(context->arena, hashes, history->row_count * sizeof *hashes);
-    return true;
-}
-
 static bool finish_clean(const struct context *context, const struct load_request *request,
                          struct loaded_table *loaded, struct dataset *dataset, struct error *error)
 {
@@ -175,8 +154,8 @@ static bool finish_clean(const struct context *context, const struct load_reques
            columns_make_groupings(context, options, bindings, &loaded->rows, dataset, error) &&
            truth_fingerprint(context, options, truth_of(loaded), &dataset->truth_fingerprint,
                              error) &&
-           (!table->history || add_history_to_fingerprint(context, table->history,
-                                                          &dataset->truth_fingerprint, error)) &&
+           (!table->history || table_fingerprint_history(context, table->history,
+                                                         &dataset->truth_fingerprint, error)) &&
            describe(context, request, loaded, dataset, error);
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/base/hash.h"
+#include "core/base/random.h"
 #include "core/data/fingerprint.h"
 #include "core/data/table.h"
 
@@ -72,16 +73,64 @@ static uint64_t hash_cell(const struct table *table, const struct column *column
     return hash_text(column->names ? column->names[code] : table->classes[code].name, seed);
 }
 
-void table_hash_rows(const struct dataset *dataset, uint64_t *hashes)
+/* Adds the hash of each row of the range to `hashes`, which starts at the range's first row. */
+static void hash_range(const struct table *table, struct index_range range, uint64_t *hashes)
 {
-    const struct table *table = dataset->content;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         uint64_t seed = hash_text(column->suffix, hash_text(text_of(column->role->name), 0));
-        for (size_t row = 0; row < table->row_count; row++) {
-            hashes[row] += hash_cell(table, column, row, seed);
+        for (size_t row = range.first; row < range.end; row++) {
+            hashes[row - range.first] += hash_cell(table, column, row, seed);
         }
     }
+}
+
+void table_hash_rows(const struct dataset *dataset, uint64_t *hashes)
+{
+    const struct table *table = dataset->content;
+    hash_range(table, (struct index_range){.end = table->row_count}, hashes);
+}
+
+enum {
+    HISTORY_ROWS_PER_TASK = 4096
+};
+
+struct history_hash_pass {
+    const struct table *history;
+    bool has_times;
+    _Atomic uint64_t sum;
+};
+
+/* Rows without times are in the order of the file, which then counts too. */
+static bool hash_history_rows(void *data, struct index_range range, size_t thread,
+                              struct error *error)
+{
+    (void)thread;
+    (void)error;
+    struct history_hash_pass *pass = data;
+    uint64_t hashes[HISTORY_ROWS_PER_TASK] = {0}, sum = 0;
+    hash_range(pass->history, range, hashes);
+    for (size_t row = range.first; row < range.end; row++) {
+        sum +=
+            random_next(&(struct random){hashes[row - range.first] + (pass->has_times ? 0 : row)});
+    }
+    atomic_fetch_add_explicit(&pass->sum, sum, memory_order_relaxed);
+    return true;
+}
+
+bool table_fingerprint_history(const struct context *context, const struct table *history,
+                               uint64_t *fingerprint, struct error *error)
+{
+    struct history_hash_pass pass = {.history = history};
+    for (size_t i = 0; i < history->column_count; i++) {
+        pass.has_times |= history->columns[i].times != NULL;
+    }
+    if (!parallel_for_ranges(context, history->row_count, HISTORY_ROWS_PER_TASK, hash_history_rows,
+                             &pass, error)) {
+        return false;
+    }
+    *fingerprint += pass.sum;
+    return true;
 }
 
 static bool has_many_fractions(const double *numbers, size_t count)

@@ -1,6 +1,7 @@
 /* What a job asks about a loaded table. `struct loader` describes each function. */
 #pragma once
 
+#include "core/base/context.h"
 #include "core/data/dataset.h"
 #include "core/data/table.h"
 
@@ -13,3 +14,7 @@ bool table_copies_scores(const struct dataset *variant, const struct dataset *cl
 /* Whether a model's numbers repeat the labels more exactly than any real model's would. */
 bool table_numbers_are_copied(const struct column *label, const struct column *output,
                               size_t count);
+
+/* Adds the rows of a dataset's history to its truth fingerprint. */
+bool table_fingerprint_history(const struct context *context, const struct table *history,
+                               uint64_t *fingerprint, struct error *error);
