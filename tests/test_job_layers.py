@@ -32,7 +32,6 @@ def test_the_files_of_a_job_do_not_use_each_other_in_a_circle():
 
 
 def test_a_job_asks_the_loader_instead_of_naming_a_kind_of_data():
-    """The settings for calling a model say what its answers are, so they alone may."""
     kinds = re.findall(r"^DATA_KIND\((\w+)", (ROOT / "core/data/kinds.def").read_text(), re.M)
     naming = re.compile(rf"\bDATA_({'|'.join(kinds)})\b|->content\b")
-    assert {path.stem for path, text in JOB.items() if naming.search(text)} <= {"inference"}
+    assert [path for path, text in JOB.items() if naming.search(text)] == []

@@ -1,32 +1,5 @@
 #include "core/data/boxes.h"
 
-static const char *check_label_map(const json_t *map)
-{
-    static const char expected[] =
-        "an object from the model's labels to the truth's class ids or names, such as {\"0\": 1}";
-    const char *label;
-    json_t *target;
-    json_object_foreach ((json_t *)map, label, target) {
-        if (!json_is_integer(target) && json_string_length(target) == 0) {
-            return expected;
-        }
-    }
-    return json_is_object(map) ? NULL : expected;
-}
-
-const struct option label_map_option = {
-    .name = "label_map",
-    .type = OPTION_JSON,
-    .fallback = "null",
-    .help =
-        "From a prediction's label (a name, or an id as text) to the truth's category id, class "
-        "index or class name. It is applied once, and unlisted labels pass through. A metric's "
-        "own map replaces the dataset's.",
-    .schema = "{\"type\": [\"object\", \"null\"], "
-              "\"additionalProperties\": {\"type\": [\"integer\", \"string\"]}}",
-    .check = check_label_map,
-};
-
 double boxes_overlap(const struct boxes *boxes, const struct box *detection,
                      const struct box *object, const struct overlap_settings *settings)
 {

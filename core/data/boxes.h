@@ -135,9 +135,6 @@ static inline double boxes_detection_size(const struct boxes *boxes, const struc
 double boxes_overlap(const struct boxes *boxes, const struct box *detection,
                      const struct box *object, const struct overlap_settings *settings);
 
-/* A dataset field, and a metric's option that replaces it. */
-extern const struct option label_map_option;
-
 /* Where each label leads under one label_map. */
 struct class_map {
     const uint32_t *class_of_label;

@@ -44,8 +44,35 @@ const struct option classes_option = {
     .check = check_classes,
 };
 
+static const char *check_label_map(const json_t *map)
+{
+    static const char expected[] =
+        "an object from the model's labels to the truth's class ids or names, such as {\"0\": 1}";
+    const char *label;
+    json_t *target;
+    json_object_foreach ((json_t *)map, label, target) {
+        if (!json_is_integer(target) && json_string_length(target) == 0) {
+            return expected;
+        }
+    }
+    return json_is_object(map) ? NULL : expected;
+}
+
+const struct option label_map_option = {
+    .name = "label_map",
+    .type = OPTION_JSON,
+    .fallback = "null",
+    .help =
+        "From a prediction's label (a name, or an id as text) to the truth's category id, class "
+        "index or class name. It is applied once, and unlisted labels pass through. A metric's "
+        "own map replaces the dataset's.",
+    .schema = "{\"type\": [\"object\", \"null\"], "
+              "\"additionalProperties\": {\"type\": [\"integer\", \"string\"]}}",
+    .check = check_label_map,
+};
+
 /* Moves a result of libunistring's into the arena. */
-static struct text keep(struct arena *arena, uint8_t *result, size_t size)
+static struct text move_to_arena(struct arena *arena, uint8_t *result, size_t size)
 {
     struct text copy = {0};
     if (result) {
@@ -59,12 +86,12 @@ struct text class_name_fold_case(struct arena *arena, struct text name)
 {
     size_t size = 0;
     uint8_t *folded = u8_casefold((const uint8_t *)name.data, name.size, NULL, NULL, NULL, &size);
-    return keep(arena, folded, size);
+    return move_to_arena(arena, folded, size);
 }
 
 /* In place: drops invisible characters and a word's final full stop, and makes each run of white
  * space one space. */
-static size_t even_spacing(uint8_t *text, size_t size)
+static size_t collapse_spaces(uint8_t *text, size_t size)
 {
     size_t kept = 0;
     for (size_t at = 0, length; at < size; at += length) {
@@ -98,7 +125,7 @@ struct text class_name_key(struct arena *arena, struct text name, bool loose)
     size_t size = 0;
     uint8_t *key = loose ? u8_casefold(bytes, name.size, NULL, UNINORM_NFKC, NULL, &size)
                          : u8_normalize(UNINORM_NFC, bytes, name.size, NULL, &size);
-    return keep(arena, key, key && loose ? even_spacing(key, size) : size);
+    return move_to_arena(arena, key, key && loose ? collapse_spaces(key, size) : size);
 }
 
 static bool check_same(const struct class_names *names, struct text known, struct text name,

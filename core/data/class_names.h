@@ -1,4 +1,5 @@
-/* The one rule for when two names of classes or groups are the same, in tables and in boxes.
+/* The dataset fields that name classes, and the one rule for when two names of classes or groups
+ * are the same, in tables and in boxes.
  *
  * Names are the same if they differ only in the spaces around them or in Unicode composition (an
  * accented letter as one character or as two). Names that differ only in letter case, spacing,
@@ -20,6 +21,9 @@ extern const struct option letter_case_option;
 
 /* The dataset field `classes`: a list of names, by index. */
 extern const struct option classes_option;
+
+/* `label_map`, which renames a model's labels to the truth's classes. */
+extern const struct option label_map_option;
 
 /* Two names are the same if their keys are equal. `loose` keys are also equal for names that might
  * be the same. The key may be part of `name`; its data is NULL when memory is short. */

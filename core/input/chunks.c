@@ -187,13 +187,9 @@ static bool parse_and_append(struct chunk_pipeline *pipeline, const struct chunk
 {
     const struct chunk_parser *parser = pipeline->parser;
     bool succeeded = parser->parse(pipeline->data, chunk, thread, error);
-    if (parser->append) {
-        if (turns_wait(&pipeline->appending, chunk->index) && succeeded) {
-            succeeded = parser->append(pipeline->data, thread, error);
-        }
-        turns_end(&pipeline->appending, succeeded);
-    }
-    return succeeded;
+    return parser->append ? turns_append(&pipeline->appending, chunk->index, succeeded,
+                                         parser->append, pipeline->data, thread, error)
+                          : succeeded;
 }
 
 /* Takes one block through every step. False if there was none left. */

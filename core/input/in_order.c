@@ -2,7 +2,8 @@
 
 #include <sched.h>
 
-bool turns_wait(struct turns *turns, size_t index)
+/* False if an earlier task failed. */
+static bool turns_wait(struct turns *turns, size_t index)
 {
     for (int i = 0; i < YIELDS_BEFORE_SLEEP && !turns_is_due(turns, index); i++) {
         sched_yield();
@@ -16,13 +17,23 @@ bool turns_wait(struct turns *turns, size_t index)
     return !failed;
 }
 
-void turns_end(struct turns *turns, bool succeeded)
+static void turns_end(struct turns *turns, bool succeeded)
 {
     pthread_mutex_lock(&turns->mutex);
     turns->failed |= !succeeded;
     turns->next++;
     pthread_cond_broadcast(&turns->passed);
     pthread_mutex_unlock(&turns->mutex);
+}
+
+bool turns_append(struct turns *turns, size_t index, bool succeeded, append_task append, void *data,
+                  size_t thread, struct error *error)
+{
+    if (turns_wait(turns, index) && succeeded) {
+        succeeded = append(data, thread, error);
+    }
+    turns_end(turns, succeeded);
+    return succeeded;
 }
 
 struct ordered_loop {
@@ -38,11 +49,7 @@ static bool run_and_append(void *data, size_t index, size_t thread, struct error
     struct ordered_loop *loop = data;
     bool succeeded =
         context_may_continue(loop->context, error) && loop->task(loop->data, index, thread, error);
-    if (turns_wait(&loop->turns, index) && succeeded) {
-        succeeded = loop->append(loop->data, thread, error);
-    }
-    turns_end(&loop->turns, succeeded);
-    return succeeded;
+    return turns_append(&loop->turns, index, succeeded, loop->append, loop->data, thread, error);
 }
 
 bool parallel_for_in_order(const struct context *context, size_t count, parallel_task task,

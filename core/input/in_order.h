@@ -28,13 +28,12 @@ struct turns {
         .mutex = PTHREAD_MUTEX_INITIALIZER, .passed = PTHREAD_COND_INITIALIZER                     \
     }
 
-/* Waits until every earlier task has ended its turn. False if one of them failed. */
-bool turns_wait(struct turns *turns, size_t index);
+/* Waits until every earlier task has had its turn, and then calls `append` unless this task or one
+ * of those failed. Every task must call it once. Returns whether this task succeeded. */
+bool turns_append(struct turns *turns, size_t index, bool succeeded, append_task append, void *data,
+                  size_t thread, struct error *error);
 
-/* Every task ends its turn, once it has waited for it. */
-void turns_end(struct turns *turns, bool succeeded);
-
-/* Whether turns_wait() would return at once, so that a long task can append early. */
+/* Whether turns_append() would not have to wait, so that a long task can append early. */
 static inline bool turns_is_due(struct turns *turns, size_t index)
 {
     return atomic_load(&turns->next) == index;

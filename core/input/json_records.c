@@ -51,7 +51,8 @@ static size_t cut_after_record(void *data, struct text bytes)
     if (cut.list && layout == LAYOUT_DOCUMENT) {
         records->next_list = list_keyed_before(records->reader, bytes.data, cut.list);
     }
-    /* A stray quote also hides every record's end. Only a parse can tell that from a long record.
+    /* A stray quote hides the end of every record, as a very long record does. Only a parse can
+     * tell the two apart.
      */
     return cut.size == 0 && bytes.size >= JSON_RECORD_LIMIT ? bytes.size : cut.size;
 }

@@ -337,7 +337,8 @@ enum {
     TAR_HEADER_BYTES = 512
 };
 
-/* Names the packings that are not read, which a reader would take for text in another encoding. */
+/* Refuses, by name, the kinds of compression and archive that are not supported. A reader would
+ * take them for text in another encoding. */
 static bool refuse_other_packing(struct text head, struct error *error)
 {
     static const struct {

@@ -10,7 +10,7 @@
 struct source;
 
 /* Such as "dataset.truth (file:val/gt.json)". source_read() and source_each_file() prefix their
- * errors with it; a loader does so for the faults that it finds later. */
+ * errors with it; a loader does so for the errors that it finds later. */
 const char *source_name(const struct source *source);
 
 enum {

@@ -147,7 +147,7 @@ bool stream_peek(struct stream *stream, size_t size, struct text *head, struct e
 {
     struct byte_window *peeked = &stream->peeked;
     for (size_t got = 1; got && window_size(peeked) < size;) {
-        /* In steps, so that a short file does not pay for a long look. */
+        /* Grows in steps, so that a long peek at a short file allocates little. */
         size_t step = window_size(peeked) + 1024;
         size_t missing = size - window_size(peeked);
         if (!peek_more(stream, MIN(missing, step), &got, error)) {

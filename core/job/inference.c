@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/data/boxes.h"
+#include "core/data/class_names.h"
 #include "core/images/transform.h"
 
 /* Whether the URL may be called is for the host to say. */

@@ -24,7 +24,7 @@ bool mask_measure_text(struct shape *mask, struct error *error);
 bool mask_from_lengths(struct shape *mask, const double *lengths, size_t count, uint32_t *edges,
                        struct error *error);
 
-/* Turns a shape's polygons into the edges of their union, with pycocotools' very pixels. */
+/* Turns a shape's polygons into the edges of their union, with exactly pycocotools' pixels. */
 bool mask_fill_polygons(struct shape *mask, struct shape_frame *frame, struct error *error);
 
 /* Adds "polygons": the mask's outlines on a coarse grid. */

@@ -157,8 +157,8 @@ static const char *explain_width(struct text record, size_t width, size_t column
 }
 
 /* Looks closely at a record whose width or start is unusual. */
-static bool judge_record(const struct csv_body *csv, const struct delimited *index, size_t first,
-                         uint64_t line, bool *is_row, struct error *error)
+static bool classify_record(const struct csv_body *csv, const struct delimited *index, size_t first,
+                            uint64_t line, bool *is_row, struct error *error)
 {
     size_t columns = csv->reader->name_count;
     size_t width = delimited_record_width(index, first);
@@ -286,7 +286,7 @@ static bool gather_rows(const struct csv_body *csv, struct csv_thread *thread, s
             thread->line++;
         }
         bool is_row = width == columns && is_plainly_row(csv, index->text + index->starts[first]);
-        if (!is_row && !judge_record(csv, index, first, thread->line, &is_row, error)) {
+        if (!is_row && !classify_record(csv, index, first, thread->line, &is_row, error)) {
             return false;
         }
         thread->firsts[count] = (uint32_t)first;
@@ -401,10 +401,10 @@ bool csv_read_rows(const struct context *context, struct table_reader *reader, s
     return source_read(context, csv.layout->text, read_body, &csv, error);
 }
 
-static bool read_csv(const struct context *context, struct source *source, void *reading,
+static bool read_csv(const struct context *context, struct source *source, void *data,
                      struct error *error)
 {
-    struct table_reader *reader = reading;
+    struct table_reader *reader = data;
     if (reader->sink) {
         return csv_read_rows(context, reader, error);
     }

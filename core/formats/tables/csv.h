@@ -4,8 +4,8 @@
 
 #include "core/formats/tables/reader.h"
 
-/* Bytes that XML cannot hold. In a sheet's text they stand for a line break within a cell, so that
- * line numbers stay row numbers, and start a cell that has no value. */
+/* Bytes that XML cannot hold. In a sheet's text the first stands for a line break within a cell, so
+ * that line numbers stay row numbers. The second starts a cell that has no value. */
 enum {
     SHEET_LINE_BREAK = 1,
     SHEET_BAD_CELL = 2

@@ -172,17 +172,17 @@ static const struct record_summary *header_of(const struct header_guess *guess)
 static int compare_guesses(const struct header_guess *a, const struct header_guess *b)
 {
     const struct header_guess *guesses[] = {a, b};
-    size_t merits[2][3];
+    size_t criteria[2][3];
     for (size_t i = 0; i < 2; i++) {
         const struct record_summary *header = header_of(guesses[i]);
-        merits[i][0] = header->expected;
-        merits[i][1] = !header->expected && header->width > 1 &&
-                       guesses[i]->records[guesses[i]->next].width == header->width;
-        merits[i][2] = header->width;
+        criteria[i][0] = header->expected;
+        criteria[i][1] = !header->expected && header->width > 1 &&
+                         guesses[i]->records[guesses[i]->next].width == header->width;
+        criteria[i][2] = header->width;
     }
-    for (size_t i = 0; i < COUNT_OF(merits[0]); i++) {
-        if (merits[0][i] != merits[1][i]) {
-            return merits[0][i] > merits[1][i] ? 1 : -1;
+    for (size_t i = 0; i < COUNT_OF(criteria[0]); i++) {
+        if (criteria[0][i] != criteria[1][i]) {
+            return criteria[0][i] > criteria[1][i] ? 1 : -1;
         }
     }
     return 0;
@@ -196,7 +196,7 @@ static bool choose_delimiter(struct header_search *search, struct error *error)
     if (!guess_with(search, *candidates, best)) {
         return FAIL_MEMORY(error);
     }
-    char rival = 0;
+    char tied_delimiter = 0;
     while (*++candidates) {
         struct header_guess guess;
         if (!memchr(search->window.data, *candidates, search->window.size)) {
@@ -211,16 +211,17 @@ static bool choose_delimiter(struct header_search *search, struct error *error)
         if (order > 0 && (header->expected > header_of(best)->expected || !header->expected ||
                           header->begin <= header_of(best)->begin)) {
             *best = guess;
-            rival = 0;
+            tied_delimiter = 0;
         } else if (!order && is_same_line && header->width > 1 &&
                    (header->expected || header_is(search, false))) {
-            rival = guess.delimiter;
+            tied_delimiter = guess.delimiter;
         }
     }
-    return !rival || FAIL(error,
-                          "the first line can be split at \"%c\" or at \"%c\": say which in "
-                          "\"delimiter\"",
-                          best->delimiter, rival);
+    return !tied_delimiter ||
+           FAIL(error,
+                "the first line can be split at \"%c\" or at \"%c\": say which in "
+                "\"delimiter\"",
+                best->delimiter, tied_delimiter);
 }
 
 static bool load_window(struct header_search *search, struct stream *stream, size_t size,

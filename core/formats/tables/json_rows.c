@@ -264,10 +264,10 @@ static bool read_rows(const struct context *context, struct table_reader *reader
                  : FAIL_MEMORY(error);
 }
 
-static bool read_json(const struct context *context, struct source *source, void *reading,
+static bool read_json(const struct context *context, struct source *source, void *data,
                       struct error *error)
 {
-    struct table_reader *reader = reading;
+    struct table_reader *reader = data;
     if (reader->sink) {
         return read_rows(context, reader, error);
     }

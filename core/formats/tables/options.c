@@ -14,7 +14,8 @@ static bool is_list_of_names(const json_t *list)
     return json_array_size(list) > 0 && json_array_size(list) <= KEY_COLUMN_LIMIT;
 }
 
-/* pandas' index has the empty name, and the empty prefix leaves a bare class or level. */
+/* A name may be empty: pandas' index column has no name, and an empty prefix selects columns that
+ * are named by just a class or a quantile level. */
 static const char *check_columns(const json_t *value)
 {
     static const char *const expected =

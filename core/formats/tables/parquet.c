@@ -111,10 +111,10 @@ static bool read_schema(const struct context *context, struct table_reader *read
                          reader, error);
 }
 
-static bool read_parquet(const struct context *context, struct source *source, void *reading,
+static bool read_parquet(const struct context *context, struct source *source, void *data,
                          struct error *error)
 {
-    struct table_reader *reader = reading;
+    struct table_reader *reader = data;
     if (reader->sink) {
         bool read = parquet_read_rows(context, reader, error);
         arena_destroy(((struct parquet_file *)reader->layout)->arena);

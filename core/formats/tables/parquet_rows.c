@@ -11,7 +11,7 @@ enum {
     LEAST_RANGE_ROWS = 1 << 18,
     RANGE_LIMIT = 64, /* every query reads the footer again */
     COLUMN_READER_BYTES = 24 << 10,
-    INTEGER_ROOM = 24
+    CELL_BUFFER_BYTES = 24
 };
 
 /* The type in which a wanted column is asked for. */
@@ -25,7 +25,7 @@ enum transfer {
 
 struct parquet_thread {
     struct text_batch batch;
-    char *rooms; /* INTEGER_ROOM bytes for each of the batch's cells */
+    char *cell_buffers; /* CELL_BUFFER_BYTES bytes for each of the batch's cells */
 };
 
 struct parquet_scan {
@@ -70,7 +70,7 @@ static struct cells cells_of(const struct parquet_scan *scan, const struct parqu
                              size_t column, struct duckdb_values values, size_t first, size_t count)
 {
     struct text *texts = thread->batch.texts + column * thread->batch.capacity;
-    void *room = thread->rooms + column * thread->batch.capacity * INTEGER_ROOM;
+    void *cell_buffer = thread->cell_buffers + column * thread->batch.capacity * CELL_BUFFER_BYTES;
     enum parquet_type type = type_of(scan, column);
     const int64_t *integers = (const int64_t *)values.data + first;
     const double *numbers = (const double *)values.data + first;
@@ -78,22 +78,23 @@ static struct cells cells_of(const struct parquet_scan *scan, const struct parqu
     switch (transfer_of(scan, column)) {
     case AS_NUMBER:
         for (size_t i = 0; has_nulls && i < count; i++) {
-            ((double *)room)[i] = duckdb_is_null(values, first + i) ? NAN : numbers[i];
+            ((double *)cell_buffer)[i] = duckdb_is_null(values, first + i) ? NAN : numbers[i];
         }
-        return (struct cells){.numbers = has_nulls ? room : numbers,
+        return (struct cells){.numbers = has_nulls ? cell_buffer : numbers,
                               .is_float32 = type == PARQUET_FLOAT32};
     case AS_TIME:
         for (size_t i = 0; has_nulls && i < count; i++) {
-            ((int64_t *)room)[i] = duckdb_is_null(values, first + i) ? INT64_MIN : integers[i];
+            ((int64_t *)cell_buffer)[i] =
+                duckdb_is_null(values, first + i) ? INT64_MIN : integers[i];
         }
-        return (struct cells){.times = has_nulls ? room : integers,
+        return (struct cells){.times = has_nulls ? cell_buffer : integers,
                               .has_zone = type == PARQUET_ZONED_TIME};
     case AS_INTEGER:
         if (!has_nulls && scan->reader->sink->columns[column].form == CELL_INTEGER) {
             return (struct cells){.integers = integers};
         }
         for (size_t i = 0; i < count; i++) {
-            char *end = (char *)room + (i + 1) * INTEGER_ROOM;
+            char *end = (char *)cell_buffer + (i + 1) * CELL_BUFFER_BYTES;
             texts[i] = duckdb_is_null(values, first + i)
                            ? TEXT("")
                            : text_between(digits_write_signed_before(integers[i], end), end);
@@ -114,7 +115,7 @@ struct row_range {
     struct parquet_scan *scan;
     size_t index;
     size_t thread;
-    size_t rows_due;
+    size_t rows_left;
 };
 
 #define FAIL_ROW_COUNT(error) FAIL(error, "the Parquet file does not have as many rows as it says")
@@ -127,10 +128,10 @@ static bool take_rows(void *data, const struct duckdb_values *columns, size_t ro
     const struct row_sink *sink = scan->reader->sink;
     struct parquet_thread *thread = &scan->threads[range->thread];
     struct text_batch *batch = &thread->batch;
-    if (row_count > range->rows_due) {
+    if (row_count > range->rows_left) {
         return FAIL_ROW_COUNT(error);
     }
-    range->rows_due -= row_count;
+    range->rows_left -= row_count;
     for (size_t first = 0; first < row_count; first += batch->capacity) {
         size_t count = MIN(row_count - first, batch->capacity);
         for (size_t column = 0; column < sink->column_count; column++) {
@@ -159,16 +160,16 @@ static bool query_range(struct parquet_scan *scan, size_t index, size_t thread_n
         from = arena_printf(arena, "%s WHERE file_row_number >= %zu AND file_row_number < %zu",
                             from, first, scan->group_ends[index]);
     }
-    if (!thread->rooms && text_batch_start(&thread->batch, arena, scan->reader, false)) {
-        thread->rooms = arena_alloc(
-            arena, thread->batch.capacity * scan->reader->sink->column_count, INTEGER_ROOM);
+    if (!thread->cell_buffers && text_batch_start(&thread->batch, arena, scan->reader, false)) {
+        thread->cell_buffers = arena_alloc(
+            arena, thread->batch.capacity * scan->reader->sink->column_count, CELL_BUFFER_BYTES);
     }
-    if (!thread->rooms) {
+    if (!thread->cell_buffers) {
         return FAIL_MEMORY(error);
     }
     return context_may_continue(scan->context, error) &&
            duckdb_select(scan->context, scan->columns.data, from, take_rows, &range, error) &&
-           (!range.rows_due || FAIL_ROW_COUNT(error));
+           (!range.rows_left || FAIL_ROW_COUNT(error));
 }
 
 /* Task 0 hashes the file, and the others each read a range. */
@@ -180,11 +181,8 @@ static bool run_task(void *data, size_t task, size_t thread, struct error *error
         return source_hash(scan->context, scan->reader->source, error);
     }
     bool read = query_range(scan, task - 1, thread, error);
-    if (turns_wait(&scan->turns, task - 1) && read) {
-        read = sink->append(sink->data, thread, error);
-    }
-    turns_end(&scan->turns, read);
-    return read || FAIL_WITHIN(error, "%s", source_name(scan->reader->source));
+    return turns_append(&scan->turns, task - 1, read, sink->append, sink->data, thread, error) ||
+           FAIL_WITHIN(error, "%s", source_name(scan->reader->source));
 }
 
 static bool write_columns(struct parquet_scan *scan, struct error *error)

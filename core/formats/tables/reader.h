@@ -51,7 +51,7 @@ struct cells {
     const int64_t *times;  /* microseconds; INT64_MIN for null */
     bool has_strings;      /* the format has types, and has given strings in this column */
     bool is_float32;
-    bool has_zone; /* the times are instants, not readings of a local clock */
+    bool has_zone; /* the times are in UTC, not in an unknown local zone */
 };
 
 /* It is valid during the call, except for `input`, which lasts. */
@@ -68,8 +68,8 @@ struct row_sink {
     void *data;
     /* In parallel: parses a batch into the thread's own buffers. */
     bool (*take)(void *data, const struct row_batch *batch, size_t thread, struct error *error);
-    /* In file order: moves on what the thread has taken since its last call, which is consecutive
-     * rows of one file, or none. */
+    /* In file order: appends to the result the rows that the thread has taken since the last call.
+     * They are consecutive rows of one file, and there may be none. */
     append_task append;
 };
 
@@ -82,8 +82,8 @@ enum decimal_hint {
     HINT_COMMA        /* cells of the first rows have decimal commas */
 };
 
-/* This is the `reading` of a DATA_TABLE format. A format reads the header while `sink` is NULL, and
- * the rows otherwise. */
+/* The read() of a DATA_TABLE format is given this. A format reads the header while `sink` is NULL,
+ * and the rows otherwise. */
 struct table_reader {
     struct source *source;
     const struct config *options;

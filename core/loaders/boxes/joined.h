@@ -56,7 +56,8 @@ bool box_truth_clusters(struct arena *arena, const struct load_request *request,
                         const struct box_input *truth, struct grouping *clusters,
                         struct error *error);
 
-/* Whether a variant has the clean input's very detections, in any order and to float32's precision.
+/* Whether a variant has the same detections as the clean input, in any order and to float32's
+ * precision.
  */
 bool boxes_copy_detections(const struct dataset *variant, const struct dataset *clean);
 

@@ -58,24 +58,25 @@ static unsigned stated_mark(const struct table_reader *reader)
     return choice < 0 ? MARK_EITHER : 1U << choice;
 }
 
-void spelling_start(struct spelling *spelling, struct table_input *input, struct arena *scratch)
+void cell_locale_start(struct cell_locale *locale, struct table_input *input, struct arena *scratch)
 {
     const struct table_reader *reader = &input->reader;
     const char *format = config_get(reader->options, &date_format_option)->text;
     const char *zone = config_get(reader->options, &timezone_option)->text;
     enum date_order order;
     bool has_order = format && date_order_of_format(format, &order);
-    *spelling = (struct spelling){
+    *locale = (struct cell_locale){
         .input = input,
         .scratch = scratch,
         .counts_days = format && strcmp(format, "serial") == 0,
         .is_date_format_stated = format,
         .has_date_order = has_order,
         /* One job may have a CSV with decimal commas and JSON beside it. */
-        .open.marks = reader->decimal_hint == HINT_OWN_NUMBERS ? MARK_EITHER : stated_mark(reader),
-        .open.date_orders = has_order ? 1U << order : DATE_ANY_ORDER,
+        .possible.marks =
+            reader->decimal_hint == HINT_OWN_NUMBERS ? MARK_EITHER : stated_mark(reader),
+        .possible.date_orders = has_order ? 1U << order : DATE_ANY_ORDER,
     };
-    spelling->has_zone = zone && time_zone_find(zone, &spelling->zone);
+    locale->has_zone = zone && time_zone_find(zone, &locale->zone);
 }
 
 union cell_value {
@@ -84,15 +85,15 @@ union cell_value {
 };
 
 /* A cell's value under each decimal mark, or each order of day, month and year. */
-struct cell_readings {
+struct cell_candidates {
     unsigned valid;
     union cell_value values[DATE_ORDER_COUNT];
     bool is_local, is_zoned, is_count;
 };
 
-static struct cell_readings the_same_in_all(union cell_value value)
+static struct cell_candidates same_in_every_format(union cell_value value)
 {
-    return (struct cell_readings){DATE_ANY_ORDER, .values = {value, value, value}};
+    return (struct cell_candidates){DATE_ANY_ORDER, .values = {value, value, value}};
 }
 
 static bool read_plain(struct text cell, char point, double *value)
@@ -101,22 +102,24 @@ static bool read_plain(struct text cell, char point, double *value)
     return cell.size && number_scan(cell.data, end, point, value) == end;
 }
 
-static struct cell_readings read_number(const struct input_column *column, struct text cell)
+static struct cell_candidates read_number(const struct input_column *column, struct text cell)
 {
-    struct cell_readings readings = {0};
+    struct cell_candidates candidates = {0};
     double number = NAN;
     if (column->request.type == VALUE_NUMBER_LIST || column->request.element) {
         return is_missing_marker(cell) && column->request.element
-                   ? the_same_in_all((union cell_value){number})
-                   : readings;
+                   ? same_in_every_format((union cell_value){number})
+                   : candidates;
     }
     if (is_missing_marker(cell) ||
         (column->request.takes_booleans && table_read_boolean(cell, &number))) {
-        return the_same_in_all((union cell_value){number});
+        return same_in_every_format((union cell_value){number});
     }
-    readings.valid |= locale_number_parse(cell, '.', &readings.values[0].number) ? MARK_POINT : 0;
-    readings.valid |= locale_number_parse(cell, ',', &readings.values[1].number) ? MARK_COMMA : 0;
-    return readings;
+    candidates.valid |=
+        locale_number_parse(cell, '.', &candidates.values[0].number) ? MARK_POINT : 0;
+    candidates.valid |=
+        locale_number_parse(cell, ',', &candidates.values[1].number) ? MARK_COMMA : 0;
+    return candidates;
 }
 
 /* Whether Z, UTC, GMT or an offset follows the time of day. */
@@ -137,76 +140,78 @@ static bool is_pending_epoch(int64_t time)
     return time != TIME_ABSENT && llabs(time) >= INT64_C(1) << 59;
 }
 
-static bool read_count(const struct spelling *spelling, double number, union cell_value *value)
+static bool read_count(const struct cell_locale *locale, double number, union cell_value *value)
 {
-    if (spelling->counts_days) {
+    if (locale->counts_days) {
         return timestamp_of_serial(number, &value->time);
     }
     value->number = fabs(number) < 1e-100 ? 0 : number;
     return fabs(number) < 3e20;
 }
 
-static struct cell_readings read_written_time(const struct spelling *spelling, unsigned orders,
-                                              struct text cell)
+static struct cell_candidates read_written_time(const struct cell_locale *locale, unsigned orders,
+                                                struct text cell)
 {
     union cell_value value;
     double number;
     int64_t times[DATE_ORDER_COUNT] = {0};
-    struct cell_readings readings = {0};
+    struct cell_candidates candidates = {0};
     if (timestamp_parse(cell, &value.time) ||
-        (spelling->has_date_order &&
+        (locale->has_date_order &&
          locale_date_parse_digits(cell, (enum date_order)__builtin_ctz(orders), &value.time))) {
-        readings = the_same_in_all(value);
+        candidates = same_in_every_format(value);
     } else if (is_missing_marker(cell)) {
-        return the_same_in_all((union cell_value){.time = TIME_ABSENT});
+        return same_in_every_format((union cell_value){.time = TIME_ABSENT});
     } else if (read_plain(cell, '.', &number) || read_plain(cell, ',', &number)) {
-        readings = read_count(spelling, number, &value) ? the_same_in_all(value) : readings;
-        readings.is_count = true;
+        candidates = read_count(locale, number, &value) ? same_in_every_format(value) : candidates;
+        candidates.is_count = true;
     } else {
-        readings.valid = locale_date_parse(cell, DATE_ANY_ORDER, times);
+        candidates.valid = locale_date_parse(cell, DATE_ANY_ORDER, times);
         for (size_t order = 0; order < DATE_ORDER_COUNT; order++) {
-            readings.values[order].time = times[order];
+            candidates.values[order].time = times[order];
         }
     }
-    readings.is_zoned = readings.is_count ? !spelling->counts_days : names_zone(cell);
-    readings.is_local = !readings.is_zoned;
-    return readings;
+    candidates.is_zoned = candidates.is_count ? !locale->counts_days : names_zone(cell);
+    candidates.is_local = !candidates.is_zoned;
+    return candidates;
 }
 
-static struct cell_readings read_time(const struct spelling *spelling, unsigned orders,
-                                      struct text cell)
+static struct cell_candidates read_time(const struct cell_locale *locale, unsigned orders,
+                                        struct text cell)
 {
-    struct cell_readings readings = read_written_time(spelling, orders, cell);
-    for (unsigned order = 0; readings.is_local && spelling->has_zone && order < DATE_ORDER_COUNT;
+    struct cell_candidates candidates = read_written_time(locale, orders, cell);
+    for (unsigned order = 0; candidates.is_local && locale->has_zone && order < DATE_ORDER_COUNT;
          order++) {
-        if (readings.valid >> order & 1 &&
-            !time_zone_resolve(spelling->zone, &readings.values[order].time)) {
-            readings.valid =
-                orders >> order & 1 && order != DATE_YMD ? 0 : readings.valid & ~(1U << order);
+        if (candidates.valid >> order & 1 &&
+            !time_zone_resolve(locale->zone, &candidates.values[order].time)) {
+            candidates.valid =
+                orders >> order & 1 && order != DATE_YMD ? 0 : candidates.valid & ~(1U << order);
         }
     }
-    return readings;
+    return candidates;
 }
 
-static unsigned *open_for(struct open_readings *open, const struct input_column *column)
+static unsigned *possible_for(struct possible_formats *possible, const struct input_column *column)
 {
-    return column->request.type == VALUE_TIME ? &open->date_orders : &open->marks;
+    return column->request.type == VALUE_TIME ? &possible->date_orders : &possible->marks;
 }
 
-static struct cell_readings read_cell(const struct spelling *spelling, unsigned open,
-                                      const struct input_column *column, struct text cell)
+static struct cell_candidates read_cell(const struct cell_locale *locale, unsigned possible,
+                                        const struct input_column *column, struct text cell)
 {
-    return column->request.type == VALUE_TIME ? read_time(spelling, open, cell)
+    return column->request.type == VALUE_TIME ? read_time(locale, possible, cell)
                                               : read_number(column, cell);
 }
 
-/* Gives the first of the readings `among`, which are some, and whether the others are the same. */
-static bool one_value(const struct cell_readings *readings, unsigned among, union cell_value *value)
+/* Gives the cell's value in the first of the formats `among`, which is not empty. Returns whether
+ * the other formats give the same value. */
+static bool one_value(const struct cell_candidates *candidates, unsigned among,
+                      union cell_value *value)
 {
-    *value = readings->values[__builtin_ctz(among)];
+    *value = candidates->values[__builtin_ctz(among)];
     bool same = true;
     for (unsigned i = 0; i < DATE_ORDER_COUNT; i++) {
-        same &= !(among >> i & 1) || readings->values[i].time == value->time;
+        same &= !(among >> i & 1) || candidates->values[i].time == value->time;
     }
     return same;
 }
@@ -214,7 +219,7 @@ static bool one_value(const struct cell_readings *readings, unsigned among, unio
 static void add_note(struct cell_parser *parser, struct cell_run run, size_t index,
                      struct text cell, bool is_assumed)
 {
-    struct arena *arena = parser->spelling->scratch;
+    struct arena *arena = parser->locale->scratch;
     struct cell_note note = {run.column, run.first_row + index, text_copy(arena, cell),
                              parser->note_count, is_assumed};
     if (note.text.data &&
@@ -225,16 +230,16 @@ static void add_note(struct cell_parser *parser, struct cell_run run, size_t ind
     }
 }
 
-/* Gives a cell's value, and notes the cell if need be. False if it has no reading left. */
-static bool take_readings(struct cell_parser *parser, struct cell_run run, size_t index,
-                          const struct cell_readings *readings, union cell_value *value)
+/* Gives a cell's value, and notes the cell if need be. False if no possible format fits it. */
+static bool take_candidates(struct cell_parser *parser, struct cell_run run, size_t index,
+                            const struct cell_candidates *candidates, union cell_value *value)
 {
-    unsigned *open = open_for(&parser->open, run.column);
-    unsigned left = readings->valid & *open;
-    if (!left || !one_value(readings, left, value) || left != *open) {
+    unsigned *possible = possible_for(&parser->possible, run.column);
+    unsigned left = candidates->valid & *possible;
+    if (!left || !one_value(candidates, left, value) || left != *possible) {
         add_note(parser, run, index, run.cells->texts[index], false);
     }
-    *open = left ? left : *open;
+    *possible = left ? left : *possible;
     return left;
 }
 
@@ -264,8 +269,8 @@ void cells_read_numbers(struct cell_parser *parser, struct cell_run run, double 
         memcpy(numbers, run.cells->numbers, run.count * sizeof *numbers);
         return;
     }
-    enum decimal_hint hint = parser->spelling->input->reader.decimal_hint;
-    unsigned marks = parser->open.marks;
+    enum decimal_hint hint = parser->locale->input->reader.decimal_hint;
+    unsigned marks = parser->possible.marks;
     char mark = marks == MARK_COMMA || (marks == MARK_EITHER && hint == HINT_COMMA) ? ',' : '.';
     bool is_element = run.column->request.element;
     if (is_element) {
@@ -277,7 +282,7 @@ void cells_read_numbers(struct cell_parser *parser, struct cell_run run, double 
         if (!isnan(number)) {
             /* A plain number needs a second look only while the mark is in doubt. */
             bool is_grouped = !is_element && marks == MARK_EITHER && may_be_grouped(cells[i], mark);
-            if (is_element || parser->open.marks == (mark == '.' ? MARK_POINT : MARK_COMMA) ||
+            if (is_element || parser->possible.marks == (mark == '.' ? MARK_POINT : MARK_COMMA) ||
                 (!is_grouped && !(fabs(number) < 0x1p52 && number != (double)(int64_t)number))) {
                 continue;
             }
@@ -289,9 +294,9 @@ void cells_read_numbers(struct cell_parser *parser, struct cell_run run, double 
                 continue;
             }
         }
-        struct cell_readings readings = read_number(run.column, cells[i]);
+        struct cell_candidates candidates = read_number(run.column, cells[i]);
         union cell_value value;
-        if (!take_readings(parser, run, i, &readings, &value)) {
+        if (!take_candidates(parser, run, i, &candidates, &value)) {
             return;
         }
         numbers[i] = value.number;
@@ -324,7 +329,7 @@ static void note_zone(struct cell_parser *parser, struct cell_run run, size_t in
 
 static void take_typed_times(struct cell_parser *parser, struct cell_run run, int64_t *times)
 {
-    const struct spelling *spelling = parser->spelling;
+    const struct cell_locale *locale = parser->locale;
     for (size_t i = 0; i < run.count; i++) {
         times[i] = run.cells->times[i];
         if (times[i] == TIME_ABSENT) {
@@ -334,8 +339,8 @@ static void take_typed_times(struct cell_parser *parser, struct cell_run run, in
             add_note(parser, run, i, TEXT("a year out of range"), false);
             return;
         }
-        if (!run.cells->has_zone && spelling->has_zone &&
-            !time_zone_resolve(spelling->zone, &times[i])) {
+        if (!run.cells->has_zone && locale->has_zone &&
+            !time_zone_resolve(locale->zone, &times[i])) {
             struct timestamp_text local = timestamp_format(run.cells->times[i]);
             add_note(parser, run, i, (struct text){local.text, strlen(local.text) - 1}, false);
             return;
@@ -347,7 +352,7 @@ static void take_typed_times(struct cell_parser *parser, struct cell_run run, in
 void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *times,
                       struct number_range *epochs)
 {
-    const struct spelling *spelling = parser->spelling;
+    const struct cell_locale *locale = parser->locale;
     const struct text *cells = run.cells->texts;
     if (!cells) {
         take_typed_times(parser, run, times);
@@ -355,7 +360,7 @@ void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *
     }
     double numbers[BATCH_ROW_LIMIT];
     bool are_epochs =
-        !spelling->has_date_order && !spelling->counts_days && read_plain(cells[0], '.', numbers);
+        !locale->has_date_order && !locale->counts_days && read_plain(cells[0], '.', numbers);
     if (are_epochs) {
         number_batch_scan(cells, run.count, '.', numbers);
     }
@@ -369,15 +374,16 @@ void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *
         }
         size_t notes = parser->note_count;
         union cell_value value;
-        bool is_epoch = are_epochs && read_count(spelling, numbers[i], &value);
+        bool is_epoch = are_epochs && read_count(locale, numbers[i], &value);
         bool is_zoned = is_epoch;
         if (!is_epoch) {
-            struct cell_readings readings = read_time(spelling, parser->open.date_orders, cells[i]);
-            if (!take_readings(parser, run, i, &readings, &value)) {
+            struct cell_candidates candidates =
+                read_time(locale, parser->possible.date_orders, cells[i]);
+            if (!take_candidates(parser, run, i, &candidates, &value)) {
                 return;
             }
-            is_zoned = readings.is_zoned;
-            is_epoch = is_zoned && readings.is_count;
+            is_zoned = candidates.is_zoned;
+            is_epoch = is_zoned && candidates.is_count;
         }
         if (is_epoch) {
             epochs->least = MIN(fabs(value.number), epochs->least);
@@ -393,7 +399,7 @@ void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *
     }
 }
 
-static void explain_wrong_cell(const struct spelling *spelling, struct cell_note note,
+static void explain_wrong_cell(const struct cell_locale *locale, struct cell_note note,
                                unsigned valid, struct error *error)
 {
     struct column_request request = note.column->request;
@@ -412,8 +418,8 @@ static void explain_wrong_cell(const struct spelling *spelling, struct cell_note
                   number_list_parse(cell, 0, NULL, 0, &(size_t){0})
                       ? "; map one element of a list in \"columns\", as in \"name[1]\""
                       : "");
-    } else if (read_written_time(spelling, spelling->open.date_orders, cell).valid &
-               spelling->open.date_orders) {
+    } else if (read_written_time(locale, locale->possible.date_orders, cell).valid &
+               locale->possible.date_orders) {
         error_set(error, ERROR_INPUT,
                   "the clocks of the \"timezone\" skipped \"%.*s\" or showed it twice; write the "
                   "time with its offset",
@@ -435,25 +441,25 @@ static int compare_notes(const void *first, const void *second)
                             : (a->order > b->order) - (a->order < b->order);
 }
 
-static bool weigh_note(struct spelling *spelling, struct cell_note note, struct error *error)
+static bool apply_note(struct cell_locale *locale, struct cell_note note, struct error *error)
 {
     if (note.is_assumed) {
-        spelling->first_assumed = spelling->first_assumed.column ? spelling->first_assumed : note;
+        locale->first_assumed = locale->first_assumed.column ? locale->first_assumed : note;
         return true;
     }
-    unsigned *open = open_for(&spelling->open, note.column);
-    struct cell_readings readings = read_cell(spelling, *open, note.column, note.text);
-    if (!(readings.valid & *open)) {
-        explain_wrong_cell(spelling, note, readings.valid, error);
-        struct column column = {.name = note.column->name, .places = &spelling->input->places};
+    unsigned *possible = possible_for(&locale->possible, note.column);
+    struct cell_candidates candidates = read_cell(locale, *possible, note.column, note.text);
+    if (!(candidates.valid & *possible)) {
+        explain_wrong_cell(locale, note, candidates.valid, error);
+        struct column column = {.name = note.column->name, .places = &locale->input->places};
         return table_blame_cell_in_input(&column, note.row, error);
     }
-    *open &= readings.valid;
-    if (!ARRAY_RESERVE(spelling->scratch, spelling->ambiguous, spelling->ambiguous_capacity,
-                       spelling->ambiguous_count + 1)) {
+    *possible &= candidates.valid;
+    if (!ARRAY_RESERVE(locale->scratch, locale->ambiguous, locale->ambiguous_capacity,
+                       locale->ambiguous_count + 1)) {
         return FAIL_MEMORY(error);
     }
-    spelling->ambiguous[spelling->ambiguous_count++] = note;
+    locale->ambiguous[locale->ambiguous_count++] = note;
     return true;
 }
 
@@ -464,26 +470,27 @@ static void keep_first(struct cell_address *kept, struct cell_address own, size_
     }
 }
 
-bool spelling_take_notes(struct spelling *spelling, struct cell_parser *parser, struct error *error)
+bool cell_locale_merge_notes(struct cell_locale *locale, struct cell_parser *parser,
+                             struct error *error)
 {
-    struct table_input *input = spelling->input;
+    struct table_input *input = locale->input;
     if (parser->note_count > 1) {
         qsort(parser->notes, parser->note_count, sizeof *parser->notes, compare_notes);
     }
     for (size_t i = 0; i < parser->note_count; i++) {
         parser->notes[i].row += input->row_count;
-        if (!weigh_note(spelling, parser->notes[i], error)) {
+        if (!apply_note(locale, parser->notes[i], error)) {
             return false;
         }
     }
     keep_first(&input->first_local_time, parser->first_local_time, input->row_count);
     keep_first(&input->first_zoned_time, parser->first_zoned_time, input->row_count);
     parser->note_count = 0;
-    parser->open = spelling->open;
+    parser->possible = locale->possible;
     return true;
 }
 
-static bool refuse_ambiguous(const struct spelling *spelling, struct cell_note note,
+static bool refuse_ambiguous(const struct cell_locale *locale, struct cell_note note,
                              struct error *error)
 {
     error_set(error, ERROR_INPUT,
@@ -493,7 +500,7 @@ static bool refuse_ambiguous(const struct spelling *spelling, struct cell_note n
                   : "the mark in \"%.*s\" may be a decimal mark or separate thousands: set "
                     "\"decimal\" to \".\" or \",\"",
               TEXT_ARGS(note.text));
-    return table_input_blame(spelling->input, (struct cell_address){note.column, note.row}, error);
+    return table_input_blame(locale->input, (struct cell_address){note.column, note.row}, error);
 }
 
 /* Whether a number's digits spell a date, as in 202603, 20260314 or 20260314090000. */
@@ -514,11 +521,11 @@ static bool spells_date(double number)
 }
 
 /* Epoch numbers take their unit from the largest in the column. */
-static bool finish_epochs(const struct spelling *spelling, struct input_column *column,
+static bool finish_epochs(const struct cell_locale *locale, struct input_column *column,
                           struct error *error)
 {
     struct number_range range = column->range;
-    for (size_t row = 0; row < spelling->input->row_count; row++) {
+    for (size_t row = 0; row < locale->input->row_count; row++) {
         union cell_value value = {.time = column->times[row]};
         if (is_pending_epoch(value.time)) {
             timestamp_of_epoch(value.number, range.greatest, &column->times[row]);
@@ -526,34 +533,34 @@ static bool finish_epochs(const struct spelling *spelling, struct input_column *
     }
     /* A spreadsheet's day numbers from 1954 to 2119 would be a few hours of 1 January 1970. */
     bool may_be_days = range.least >= 20000 && range.greatest < 80000;
-    return spelling->is_date_format_stated || spelling->input->times_only_order ||
+    return locale->is_date_format_stated || locale->input->times_only_order ||
            !(may_be_days || (spells_date(range.least) && spells_date(range.greatest))) ||
            FAIL(error,
                 "%s: the times in the column \"%.160s\", such as %s, may count from 1970 or be %s: "
                 "set \"date_format\" to %s, or to \"epoch\" if they do count from 1970",
-                spelling->input->places.input, column->name, number_exact(range.least).text,
+                locale->input->places.input, column->name, number_exact(range.least).text,
                 may_be_days ? "a spreadsheet's day numbers" : "the digits of dates",
                 may_be_days ? "\"serial\"" : "their order, such as \"YYYYMMDD\"");
 }
 
-bool spelling_finish(struct spelling *spelling, struct error *error)
+bool cell_locale_finish(struct cell_locale *locale, struct error *error)
 {
-    struct table_input *input = spelling->input;
-    if (spelling->open.marks == MARK_COMMA && spelling->first_assumed.column) {
-        return refuse_ambiguous(spelling, spelling->first_assumed, error);
+    struct table_input *input = locale->input;
+    if (locale->possible.marks == MARK_COMMA && locale->first_assumed.column) {
+        return refuse_ambiguous(locale, locale->first_assumed, error);
     }
-    input->point = spelling->open.marks == MARK_COMMA ? ',' : '.';
-    if (spelling->open.marks == MARK_EITHER) {
-        spelling->open.marks =
+    input->point = locale->possible.marks == MARK_COMMA ? ',' : '.';
+    if (locale->possible.marks == MARK_EITHER) {
+        locale->possible.marks =
             input->reader.decimal_hint == HINT_POINT ? MARK_POINT : stated_mark(&input->reader);
     }
-    for (size_t i = 0; i < spelling->ambiguous_count; i++) {
-        struct cell_note note = spelling->ambiguous[i];
-        unsigned open = *open_for(&spelling->open, note.column);
-        struct cell_readings readings = read_cell(spelling, open, note.column, note.text);
+    for (size_t i = 0; i < locale->ambiguous_count; i++) {
+        struct cell_note note = locale->ambiguous[i];
+        unsigned possible = *possible_for(&locale->possible, note.column);
+        struct cell_candidates candidates = read_cell(locale, possible, note.column, note.text);
         union cell_value value;
-        if (!one_value(&readings, open, &value)) {
-            return refuse_ambiguous(spelling, note, error);
+        if (!one_value(&candidates, possible, &value)) {
+            return refuse_ambiguous(locale, note, error);
         }
         if (memcmp(&note.column->times[note.row], &value, sizeof value) != 0) {
             memcpy(&note.column->times[note.row], &value, sizeof value);
@@ -566,7 +573,7 @@ bool spelling_finish(struct spelling *spelling, struct error *error)
             column->range = NUMBER_RANGE_EMPTY;
             number_range_add(&column->range, column->numbers, input->row_count);
         } else if (column->request.type == VALUE_TIME && column->range.greatest >= 0 &&
-                   !finish_epochs(spelling, column, error)) {
+                   !finish_epochs(locale, column, error)) {
             return false;
         }
     }
@@ -576,22 +583,23 @@ bool spelling_finish(struct spelling *spelling, struct error *error)
 bool cells_names_as_times(struct table_input *input, const struct input_column *column,
                           int64_t *times)
 {
-    struct spelling spelling;
-    spelling_start(&spelling, input, NULL);
-    unsigned open = spelling.open.date_orders;
+    struct cell_locale locale;
+    cell_locale_start(&locale, input, NULL);
+    unsigned possible = locale.possible.date_orders;
     bool has_local = false, has_zoned = false;
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < column->names.count; i++) {
-            struct cell_readings readings = read_time(&spelling, open, column->names.texts[i]);
+            struct cell_candidates candidates =
+                read_time(&locale, possible, column->names.texts[i]);
             union cell_value value;
-            open &= readings.valid;
-            if (!open || readings.is_count || !(readings.is_local || readings.is_zoned) ||
-                (!one_value(&readings, open, &value) && pass)) {
+            possible &= candidates.valid;
+            if (!possible || candidates.is_count || !(candidates.is_local || candidates.is_zoned) ||
+                (!one_value(&candidates, possible, &value) && pass)) {
                 return false;
             }
             times[i] = value.time;
-            has_local |= readings.is_local;
-            has_zoned |= readings.is_zoned;
+            has_local |= candidates.is_local;
+            has_zoned |= candidates.is_zoned;
         }
     }
     keep_first(&input->first_local_time, (struct cell_address){has_local ? column : NULL, 0}, 0);

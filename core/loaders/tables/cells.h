@@ -1,16 +1,16 @@
-/* Turns cells into numbers and times, in one pass. Some spellings have two readings (1,234;
- * 03/04/2026) that only other cells can settle. So a thread notes each cell that is wrong,
- * ambiguous or rules a reading out. The notes are weighed in file order, and the ambiguous cells
- * are filled in at the end. */
+/* Turns cells into numbers and times, in one pass. A cell such as 1,234 or 03/04/2026 has several
+ * candidate values, and only other cells show the input's decimal mark or date order. So a thread
+ * notes each cell that is wrong, is ambiguous or rules out a format. The notes are applied in file
+ * order, and the ambiguous cells are filled in at the end. */
 #pragma once
 
 #include "core/loaders/tables/input.h"
 
 extern const struct option date_format_option, timezone_option;
 
-/* The readings that no cell has ruled out: a bit for each decimal mark, and each enum date_order.
+/* The formats that no cell has ruled out: a bit for each decimal mark, and each enum date_order.
  */
-struct open_readings {
+struct possible_formats {
     unsigned marks;
     unsigned date_orders;
 };
@@ -24,7 +24,7 @@ struct cell_note {
 };
 
 /* How one input writes its numbers and times. */
-struct spelling {
+struct cell_locale {
     struct table_input *input;
     struct arena *scratch;
     bool counts_days; /* times that are numbers are a spreadsheet's days */
@@ -33,7 +33,7 @@ struct spelling {
     bool has_zone;
     struct time_zone zone;
 
-    struct open_readings open;
+    struct possible_formats possible;
     struct cell_note *ambiguous;
     size_t ambiguous_count, ambiguous_capacity;
     struct cell_note first_assumed;
@@ -41,8 +41,8 @@ struct spelling {
 
 /* One thread's state. Its rows count from the first that it has not yet appended. */
 struct cell_parser {
-    const struct spelling *spelling;
-    struct open_readings open;
+    const struct cell_locale *locale;
+    struct possible_formats possible;
     bool has_assumed;
     struct cell_address first_local_time, first_zoned_time;
     struct cell_note *notes;
@@ -50,11 +50,12 @@ struct cell_parser {
     bool lacked_memory;
 };
 
-void spelling_start(struct spelling *spelling, struct table_input *input, struct arena *scratch);
+void cell_locale_start(struct cell_locale *locale, struct table_input *input,
+                       struct arena *scratch);
 
-static inline struct cell_parser cell_parser_of(const struct spelling *spelling)
+static inline struct cell_parser cell_parser_of(const struct cell_locale *locale)
 {
-    return (struct cell_parser){spelling, .open = spelling->open};
+    return (struct cell_parser){locale, .possible = locale->possible};
 }
 
 /* One column of a batch. */
@@ -73,12 +74,12 @@ void cells_read_lists(struct cell_parser *parser, struct cell_run run, size_t li
 void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *times,
                       struct number_range *epochs);
 
-/* Weighs a thread's notes as its rows are appended. Fails at the first wrong cell. */
-bool spelling_take_notes(struct spelling *spelling, struct cell_parser *parser,
-                         struct error *error);
+/* Applies a thread's notes as its rows are appended. Fails at the first wrong cell. */
+bool cell_locale_merge_notes(struct cell_locale *locale, struct cell_parser *parser,
+                             struct error *error);
 
 /* Fills in the ambiguous cells and the times that were numbers, and sets the input's `point`. */
-bool spelling_finish(struct spelling *spelling, struct error *error);
+bool cell_locale_finish(struct cell_locale *locale, struct error *error);
 
 /* False unless every one of a column's names is clearly a date or a time. */
 bool cells_names_as_times(struct table_input *input, const struct input_column *column,

@@ -31,11 +31,11 @@ struct input_thread {
     char padding[128]; /* keeps threads off each other's cache lines */
 };
 
-struct input_reading {
+struct input_parse {
     struct table_input *input;
     struct arena *arena, *scratch;
     struct input_thread *threads;
-    struct spelling spelling;
+    struct cell_locale locale;
     struct row_run *runs;
     size_t run_capacity;
 };
@@ -127,10 +127,10 @@ static bool copy_texts(struct arena *arena, const struct text *cells, size_t cou
 }
 
 /* False when memory is short. Cells that are wrong are noted by the parser. */
-static bool take_cells(const struct input_reading *reading, struct input_thread *thread,
-                       size_t number, const struct cells *cells, size_t count)
+static bool take_cells(const struct input_parse *parse, struct input_thread *thread, size_t number,
+                       const struct cells *cells, size_t count)
 {
-    struct input_column *column = reading->input->columns[number];
+    struct input_column *column = parse->input->columns[number];
     struct column_buffer *buffer = &thread->buffers[number];
     enum value_type type = column->request.type;
     size_t row = thread->row_count;
@@ -140,7 +140,7 @@ static bool take_cells(const struct input_reading *reading, struct input_thread 
     }
     size_t size =
         type == VALUE_KEY && column->keys_dropped ? 0 : value_size(type, buffer->list_size);
-    if (!ARRAY_RESERVE(reading->scratch, buffer->values, buffer->capacity, (row + count) * size)) {
+    if (!ARRAY_RESERVE(parse->scratch, buffer->values, buffer->capacity, (row + count) * size)) {
         return false;
     }
     void *values = buffer->values + row * size;
@@ -163,14 +163,12 @@ static bool take_cells(const struct input_reading *reading, struct input_thread 
         }
         return true;
     case VALUE_TEXT:
-        return copy_texts(reading->arena, cells->texts, count, values);
+        return copy_texts(parse->arena, cells->texts, count, values);
     case VALUE_KEY:
-        return ARRAY_RESERVE(reading->scratch, buffer->hashes, buffer->hash_capacity,
-                             row + count) &&
-               keys_encode(reading->arena, cells, count, buffer->hashes + row,
-                           size ? values : NULL);
+        return ARRAY_RESERVE(parse->scratch, buffer->hashes, buffer->hash_capacity, row + count) &&
+               keys_encode(parse->arena, cells, count, buffer->hashes + row, size ? values : NULL);
     default:
-        return (buffer->dictionary || (buffer->dictionary = dictionary_create(reading->scratch))) &&
+        return (buffer->dictionary || (buffer->dictionary = dictionary_create(parse->scratch))) &&
                dictionary_encode(buffer->dictionary, cells, count, values);
     }
 }
@@ -211,34 +209,34 @@ static bool note_lines(struct arena *scratch, struct input_thread *thread,
 static bool take_batch(void *data, const struct row_batch *batch, size_t thread_number,
                        struct error *error)
 {
-    const struct input_reading *reading = data;
-    struct input_thread *thread = &reading->threads[thread_number];
-    size_t column_count = reading->input->column_count;
+    const struct input_parse *parse = data;
+    struct input_thread *thread = &parse->threads[thread_number];
+    size_t column_count = parse->input->column_count;
     if (!thread->buffers) {
-        thread->buffers = ARENA_NEW(reading->scratch, struct column_buffer, column_count);
+        thread->buffers = ARENA_NEW(parse->scratch, struct column_buffer, column_count);
         for (size_t i = 0; thread->buffers && i < column_count; i++) {
             thread->buffers[i].range = NUMBER_RANGE_EMPTY;
         }
     }
-    bool taken = thread->buffers && note_lines(reading->scratch, thread, batch);
+    bool taken = thread->buffers && note_lines(parse->scratch, thread, batch);
     for (size_t i = 0; taken && i < column_count; i++) {
-        taken = take_cells(reading, thread, i, &batch->columns[i], batch->count);
+        taken = take_cells(parse, thread, i, &batch->columns[i], batch->count);
     }
     thread->row_count += batch->count;
     return (taken && !thread->parser.lacked_memory) || FAIL_MEMORY(error);
 }
 
-static bool append_values(const struct input_reading *reading, struct input_column *column,
+static bool append_values(const struct input_parse *parse, struct input_column *column,
                           struct column_buffer *buffer, size_t count, struct error *error)
 {
-    const struct table_input *input = reading->input;
+    const struct table_input *input = parse->input;
     size_t first = input->row_count;
     if (buffer->dictionary) {
         return dictionary_append(buffer->dictionary, (const uint32_t *)(void *)buffer->values,
                                  count, column, first, error);
     }
     if (column->request.type == VALUE_KEY) {
-        if (!ARRAY_RESERVE(reading->arena, column->hashes, column->hash_capacity, first + count)) {
+        if (!ARRAY_RESERVE(parse->arena, column->hashes, column->hash_capacity, first + count)) {
             return FAIL_MEMORY(error);
         }
         memcpy(column->hashes + first, buffer->hashes, count * sizeof *column->hashes);
@@ -257,27 +255,26 @@ static bool append_values(const struct input_reading *reading, struct input_colu
                                           fmax(column->range.greatest, buffer->range.greatest),
                                           column->range.has_missing || buffer->range.has_missing};
     size_t size = value_size(column->request.type, column->list_size);
-    if (!arena_grow(reading->arena, &column->values, &column->capacity, (first + count) * size,
-                    1)) {
+    if (!arena_grow(parse->arena, &column->values, &column->capacity, (first + count) * size, 1)) {
         return FAIL_MEMORY(error);
     }
     memcpy((char *)column->values + first * size, buffer->values, count * size);
     return true;
 }
 
-static bool append_runs(struct input_reading *reading, const struct input_thread *thread)
+static bool append_runs(struct input_parse *parse, const struct input_thread *thread)
 {
-    struct row_places *places = &reading->input->places;
-    if (!ARRAY_RESERVE(reading->arena, reading->runs, reading->run_capacity,
+    struct row_places *places = &parse->input->places;
+    if (!ARRAY_RESERVE(parse->arena, parse->runs, parse->run_capacity,
                        places->run_count + thread->run_count)) {
         return false;
     }
-    places->runs = reading->runs;
+    places->runs = parse->runs;
     for (size_t i = 0; i < thread->run_count; i++) {
         struct row_run run = thread->runs[i];
-        run.row += reading->input->row_count;
-        if (!places->run_count || !continues_run(&reading->runs[places->run_count - 1], run)) {
-            reading->runs[places->run_count++] = run;
+        run.row += parse->input->row_count;
+        if (!places->run_count || !continues_run(&parse->runs[places->run_count - 1], run)) {
+            parse->runs[places->run_count++] = run;
         }
     }
     return true;
@@ -285,23 +282,23 @@ static bool append_runs(struct input_reading *reading, const struct input_thread
 
 static bool append_rows(void *data, size_t thread_number, struct error *error)
 {
-    struct input_reading *reading = data;
-    struct table_input *input = reading->input;
-    struct input_thread *thread = &reading->threads[thread_number];
+    struct input_parse *parse = data;
+    struct table_input *input = parse->input;
+    struct input_thread *thread = &parse->threads[thread_number];
     if (!thread->row_count) {
         return true;
     }
     if (input->row_count + thread->row_count > INPUT_ROW_LIMIT) {
         return FAIL_AS(error, ERROR_LIMIT, "a table may have at most %d rows", INPUT_ROW_LIMIT);
     }
-    if (!append_runs(reading, thread)) {
+    if (!append_runs(parse, thread)) {
         return FAIL_MEMORY(error);
     }
-    if (!spelling_take_notes(&reading->spelling, &thread->parser, error)) {
+    if (!cell_locale_merge_notes(&parse->locale, &thread->parser, error)) {
         return false;
     }
     for (size_t i = 0; i < input->column_count; i++) {
-        if (!append_values(reading, input->columns[i], &thread->buffers[i], thread->row_count,
+        if (!append_values(parse, input->columns[i], &thread->buffers[i], thread->row_count,
                            error)) {
             return false;
         }
@@ -320,15 +317,13 @@ static enum cell_form form_of(struct column_request request)
     return request.element ? CELL_NESTED : forms[request.type];
 }
 
-static bool read_rows(const struct context *context, struct input_reading *reading,
-                      struct error *error)
+static bool read_rows(const struct context *context, struct input_parse *parse, struct error *error)
 {
-    struct table_input *input = reading->input;
+    struct table_input *input = parse->input;
     struct wanted_column *wanted =
-        ARENA_NEW(reading->scratch, struct wanted_column, input->column_count);
-    reading->threads =
-        ARENA_NEW(reading->scratch, struct input_thread, context_thread_count(context));
-    if (!wanted || !reading->threads) {
+        ARENA_NEW(parse->scratch, struct wanted_column, input->column_count);
+    parse->threads = ARENA_NEW(parse->scratch, struct input_thread, context_thread_count(context));
+    if (!wanted || !parse->threads) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 0; i < input->column_count; i++) {
@@ -336,23 +331,22 @@ static bool read_rows(const struct context *context, struct input_reading *readi
         wanted[i] =
             (struct wanted_column){request.index, form_of(request), input->columns[i]->needs_key};
     }
-    spelling_start(&reading->spelling, input, reading->scratch);
+    cell_locale_start(&parse->locale, input, parse->scratch);
     for (size_t i = 0; i < context_thread_count(context); i++) {
-        reading->threads[i].parser = cell_parser_of(&reading->spelling);
+        parse->threads[i].parser = cell_parser_of(&parse->locale);
     }
-    struct row_sink sink = {wanted, input->column_count, reading, take_batch, append_rows};
+    struct row_sink sink = {wanted, input->column_count, parse, take_batch, append_rows};
     return table_reader_read(context, &input->reader, &sink, error) &&
-           spelling_finish(&reading->spelling, error);
+           cell_locale_finish(&parse->locale, error);
 }
 
 bool table_input_read(const struct context *context, struct table_input *input, struct error *error)
 {
-    struct input_reading reading = {input, context->arena,
-                                    .scratch = arena_scratch(context->arena)};
+    struct input_parse parse = {input, context->arena, .scratch = arena_scratch(context->arena)};
     input->places.input = source_name(input->reader.source);
     input->was_read = true;
-    bool read = reading.scratch ? read_rows(context, &reading, error) : FAIL_MEMORY(error);
-    arena_destroy(reading.scratch);
+    bool read = parse.scratch ? read_rows(context, &parse, error) : FAIL_MEMORY(error);
+    arena_destroy(parse.scratch);
     return read;
 }
 

@@ -75,7 +75,7 @@ static bool compute_rate(const struct metric *metric, const struct scope *scope,
         output->score.support = fmin(output->score.support, confusion->total);
         warn_of_removed_names(scope, table_column(scope_table(scope), &role_true_labels));
     } else {
-        /* The labels of one row are not independent, so the rows bound how sure the value is. */
+        /* The labels of one row are not independent, so confidence bounds count rows. */
         output->score = class_rate_of(scope, rate, &pooled);
         output->score.is_share = false;
         output->score.support = fmin(output->score.samples, confusion->total);

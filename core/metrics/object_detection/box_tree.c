@@ -123,8 +123,8 @@ double box_tree_bound(const struct box_tree_node *node, struct corners box, doub
     if (!(shared > 0)) {
         return 0;
     }
-    /* The IoU's own formula only grows with these arguments, even as it is rounded. So a stack of
-     * equal boxes gets their very IoU. */
+    /* The IoU formula is monotonic in these arguments, even with rounding. So for a stack of equal
+     * boxes the bound is exactly their IoU. */
     double least_union = area + node->least_area - shared;
     if (node->has_crowd) {
         return shared / MAX(0, MIN(least_union, area));

@@ -134,7 +134,7 @@ static void list_candidates(struct overlap_thread *thread, struct box_subtree tr
             count += iou >= least;
         }
         thread->candidate_count = count;
-        /* The tree says nothing of how much two shapes overlap, so theirs are always listed. */
+        /* The tree bounds only the IoU of boxes, so a shape's candidates are always listed. */
         thread->scanned += has_shapes ? 0 : tree.count;
         return;
     }
@@ -249,7 +249,7 @@ void overlaps_clear_flags(struct overlap_index *index, struct object_overlap obj
 {
     const struct overlap_thread *thread = (const struct overlap_thread *)index;
     index->flags[object.object].words[word] &= ~bits;
-    /* A node's stale flags cost a search time, but not its result. So only searches mend them. */
+    /* A node's stale flags cost a search time, but not its result. So only searches update them. */
     if (thread->scanned > LISTED_BOX_LIMIT) {
         box_tree_update(thread->tree, thread->indexed, index->flags, object.slot);
     }

@@ -146,7 +146,8 @@ static bool compute_text(const struct metric *metric, const struct scope *scope,
                           error)) {
         return false;
     }
-    /* A slice of silent rows can match exactly, but a whole table of them tests nothing. */
+    /* A group whose texts are all empty may match exactly, but a whole table of them tests nothing.
+     */
     bool can_match = lengths.total > 0 || !scope_is_whole(scope);
     output->score =
         metric->which == TOKEN_WHOLE_TEXT && can_match
