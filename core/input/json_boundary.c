@@ -1,5 +1,6 @@
 #include "core/input/json_boundary.h"
 
+#include "core/base/cpu.h"
 #include "core/input/byte_masks.h"
 
 enum {
@@ -112,7 +113,7 @@ AVX2 static struct json_boundary find_cut_wide(struct text bytes, ptrdiff_t dept
 static struct json_boundary find_cut(struct text bytes, ptrdiff_t depth, size_t skimmed)
 {
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+    if (cpu_has_avx2()) {
         return find_cut_wide(bytes, depth, skimmed);
     }
 #endif

@@ -3,6 +3,7 @@
  * rounded: the rare close call is left to number_scan(). */
 #include "core/input/short_decimals.h"
 
+#include "core/base/cpu.h"
 #include "core/base/number.h"
 #include "core/input/json_cursor.h"
 
@@ -143,8 +144,7 @@ AVX2 static size_t read_groups(const char *at, double *values, size_t capacity, 
 size_t short_decimals_read(const char *at, double *values, size_t capacity, const char **end)
 {
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2")) {
+    if (cpu_has_avx2()) {
         return read_groups(at, values, capacity, end);
     }
 #endif

@@ -6,6 +6,7 @@
  *
  * Every length and position is below 2^31 and is added up modulo 2^32, so the first one that is
  * wrong shows in its top bit. */
+#include "core/base/cpu.h"
 #include "core/data/shapes/mask.h"
 
 enum {
@@ -176,10 +177,7 @@ AVX2 static size_t add_up_wide(struct mask_reader *reader, const uint32_t *numbe
     reader->is_invalid |= _mm256_movemask_ps((__m256)signs) != 0;
     return i;
 }
-
-#define HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
 #else
-#define HAS_AVX2 false
 #define read_numbers_wide read_numbers
 #define add_up_wide(reader, numbers, count, edges) 0
 #endif
@@ -189,7 +187,8 @@ static size_t decode_block(struct mask_reader *reader, uint32_t *edges)
     size_t size = MIN(reader->mask->count - reader->offset, MASK_BLOCK_BYTES);
     uint32_t numbers[MASK_BLOCK_BYTES + SLACK], *next = numbers + reader->has_waiting;
     numbers[0] = reader->waiting;
-    next = HAS_AVX2 ? read_numbers_wide(reader, size, next) : read_numbers(reader, size, next);
+    next =
+        cpu_has_avx2() ? read_numbers_wide(reader, size, next) : read_numbers(reader, size, next);
     size_t count = (size_t)(next - numbers);
     if (reader->offset == 0 && count > 2) {
         numbers[2] -= numbers[0]; /* the second clear run is given whole */
@@ -198,7 +197,7 @@ static size_t decode_block(struct mask_reader *reader, uint32_t *edges)
     reader->has_waiting = count % 2;
     count -= reader->has_waiting;
     reader->waiting = reader->has_waiting ? numbers[count] : 0;
-    size_t done = HAS_AVX2 ? add_up_wide(reader, numbers, count, edges) : 0;
+    size_t done = cpu_has_avx2() ? add_up_wide(reader, numbers, count, edges) : 0;
     add_up(reader, numbers + done, count - done, edges + done);
     reader->is_invalid |= reader->position > reader->mask->width * reader->mask->height;
     return count;

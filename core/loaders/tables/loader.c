@@ -98,7 +98,8 @@ static bool list_units(const struct context *context, const struct load_request 
            FAIL_MEMORY(error);
 }
 
-/* The protocol gets the options that can change a value; others only decide if there is one. */
+/* The protocol gets the options that can change a value; the others only decide whether the
+ * file can be read. */
 static bool describe(const struct context *context, const struct load_request *request,
                      const struct loaded_table *loaded, struct dataset *dataset,
                      struct error *error)
@@ -159,7 +160,7 @@ static bool finish_clean(const struct context *context, const struct load_reques
            describe(context, request, loaded, dataset, error);
 }
 
-/* Where the clean input's columns stand in, the variant shows no loss. */
+/* A variant that is scored on the clean input's columns would show no loss. */
 static bool check_own_columns(const struct context *context, const struct load_request *request,
                               const struct bindings *variant, struct error *error)
 {

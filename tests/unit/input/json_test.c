@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/buffer.h"
+#include "core/base/cpu.h"
 #include "core/base/random.h"
 #include "core/input/json_fields.h"
 #include "core/input/json_records.h"
@@ -113,6 +114,9 @@ Test(json_cursor, lists_of_numbers_are_rounded_as_strtod_does)
     enum {
         LENGTH = 7
     };
+    if (!cpu_has_avx2()) {
+        cr_log_warn("this CPU has no AVX2, so short_decimals.c is not tested");
+    }
     struct random random = {1};
     for (size_t round = 0; round < 20000; round++) {
         char list[LENGTH * 48] = "[", *at = list + 1;
