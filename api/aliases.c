@@ -87,10 +87,11 @@ static void reply_refused(struct api_call *call, const struct promotion *promoti
             policy, result->policy.number);
         break;
     case PROMOTION_CHECK_NOT_PASSED:
-        reply_problem(call, PROBLEM_CONFLICT,
-                      "check %zu of the run (counting from 0) did not pass, and no approver has "
-                      "waived it",
-                      result->check);
+        reply_problem(
+            call, PROBLEM_CONFLICT,
+            "threshold %zu of %zu (checks[%zu] in the run) did not pass, and no approver has "
+            "waived it",
+            result->check + 1, promotion->checks.count, result->check);
         break;
     case PROMOTION_CHAMPION_MOVED:
         reply_problem(call, PROBLEM_CONFLICT,

@@ -15,7 +15,7 @@
     X(PROBLEM_PARAMETER, 400, "invalid_parameter", "A parameter is not valid")                     \
     X(PROBLEM_UNAUTHORIZED, 401, "unauthorized", "A token is needed")                              \
     X(PROBLEM_FORBIDDEN, 403, "forbidden", "The request is not allowed")                           \
-    X(PROBLEM_NOT_FOUND, 404, "not_found", "There is no such thing")                               \
+    X(PROBLEM_NOT_FOUND, 404, "not_found", "Not found")                                            \
     X(PROBLEM_METHOD, 405, "method_not_allowed", "The route does not take this method")            \
     X(PROBLEM_CONFLICT, 409, "conflict", "The request does not suit the present state")            \
     X(PROBLEM_PRECONDITION, 412, "precondition_failed", "The version is not the expected one")     \

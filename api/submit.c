@@ -202,10 +202,11 @@ static void enqueue(struct api_call *call, struct arena *scratch, json_t *reques
 static bool check_model(struct api_call *call, const json_t *request)
 {
     const struct model_scope *scope = call->identity->models;
-    return identity_has_model(call->identity, json_string_at(request, "model")) ||
+    const char *model = json_string_at(request, "model");
+    return identity_has_model(call->identity, model) ||
            REFUSE(call, PROBLEM_FORBIDDEN,
-                  "this token may submit only jobs whose \"model\" is one of its own, such as %s",
-                  scope->patterns[0]);
+                  "%sthis token may submit jobs only for its own models, such as %s",
+                  model ? "" : "the job needs a \"model\" name: ", scope->patterns[0]);
 }
 
 void jobs_submit(struct api_call *call)

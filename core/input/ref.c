@@ -34,7 +34,7 @@ static const char *check_string(const char *ref)
             return NULL;
         }
     }
-    return EXPECTED_REF;
+    return ref[0] && !strchr(ref, ':') ? "a ref; for a path, write \"file:PATH\"" : EXPECTED_REF;
 }
 
 static const char *check_files(const json_t *files)

@@ -69,15 +69,30 @@ static enum verdict combined_verdict(const struct judged_parts *parts)
                                                                            : VERDICT_FAIL;
 }
 
+static const char *parts_noun(const struct threshold *threshold)
+{
+    bool by_class = is_every(threshold->class_name);
+    bool by_variant = is_every(threshold->variant);
+    bool by_group = false;
+    for (size_t i = 0; i < SLICE_COLUMN_LIMIT && threshold->kind != LIMIT_GAP; i++) {
+        by_group |= is_every(threshold->groups[i]);
+    }
+    if (by_class + by_variant + by_group != 1) {
+        return "combinations";
+    }
+    return by_class ? "classes" : by_variant ? "variants" : "groups";
+}
+
 static void write_summary(const struct judged_parts *parts, struct buffer *reason)
 {
     const struct check *check = parts->check;
     const size_t *counts = parts->counts;
     if (check->threshold->min_pass_rate < 1) {
         buffer_printf(reason,
-                      "Of %zu parts, %zu pass, %zu fail and %zu are na; at least %s%% must "
+                      "Of %zu %s, %zu pass, %zu fail and %zu are na; at least %s%% must "
                       "pass. The worst: ",
-                      parts->total, counts[VERDICT_PASS], counts[VERDICT_FAIL], counts[VERDICT_NA],
+                      parts->total, parts_noun(check->threshold), counts[VERDICT_PASS],
+                      counts[VERDICT_FAIL], counts[VERDICT_NA],
                       number_brief(100 * check->threshold->min_pass_rate).text);
     }
     reason_write(check, &parts->worst, reason);
@@ -85,10 +100,13 @@ static void write_summary(const struct judged_parts *parts, struct buffer *reaso
     if (parts->total == 1 || check->threshold->min_pass_rate < 1) {
         return;
     }
-    buffer_printf(reason, ". That is the worst of %zu", parts->total);
-    if (parts->worst.verdict != VERDICT_PASS) {
-        buffer_printf(reason, ": %zu pass, %zu fail, %zu na", counts[VERDICT_PASS],
-                      counts[VERDICT_FAIL], counts[VERDICT_NA]);
+    buffer_printf(reason, ". That is the worst of %zu %s", parts->total,
+                  parts_noun(check->threshold));
+    if (counts[VERDICT_FAIL]) {
+        buffer_printf(reason, "; %zu failed", counts[VERDICT_FAIL]);
+    }
+    if (counts[VERDICT_NA]) {
+        buffer_printf(reason, "; %zu could not be judged", counts[VERDICT_NA]);
     }
 }
 

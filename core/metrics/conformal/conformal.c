@@ -315,8 +315,10 @@ static bool build_coverage_by_size(const struct scope *scope, const struct confi
     bool intervals = has_intervals(scope_table(scope));
     struct weighted_rows rows = rows_weighted(scope);
     struct trend trend;
+    /* Bounds are saved with few digits, so intervals of one width differ in the last of them. */
+    double resolution = intervals ? 0.01 : TREND_FINEST;
     if (!trend_find(&rows, ROW_FUNCTION(scope, intervals ? fill_width : fill_set_size),
-                    ROW_FUNCTION(scope, fill_covered), &trend, error)) {
+                    ROW_FUNCTION(scope, fill_covered), resolution, &trend, error)) {
         return false;
     }
     if (trend.count == 0) {

@@ -20,7 +20,7 @@ static bool build_label_by_forecast(const struct scope *scope, const struct conf
     struct weighted_rows rows = rows_weighted(scope);
     struct trend trend;
     if (!trend_find(&rows, row_function_of_column(point->numbers), row_function_of_column(actual),
-                    &trend, error)) {
+                    TREND_FINEST, &trend, error)) {
         return false;
     }
     if (trend.count == 0) {

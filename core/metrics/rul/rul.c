@@ -295,7 +295,7 @@ static bool build_life_by_label(const struct scope *scope, const struct config *
     if (!choose_rows(scope, config, &rows, &(struct metric_output){0}, error) ||
         !find_inputs(scope, config, &inputs, error) ||
         !trend_find(&rows, row_function_of_column(inputs->actual),
-                    row_function_of_column(inputs->forecast), &trend, error)) {
+                    row_function_of_column(inputs->forecast), TREND_FINEST, &trend, error)) {
         return false;
     }
     if (trend.count == 0) {

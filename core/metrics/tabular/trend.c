@@ -59,13 +59,13 @@ static void fill_bins(const void *user_data, const struct row_block *block, doub
 
 /* Values of x that differ only by rounding, such as widths computed from two bounds, can fall into
  * several bins. */
-static void merge_equal_bins(double *totals)
+static void merge_equal_bins(double *totals, double resolution)
 {
     double *kept = NULL;
     for (double *bin = totals; bin < totals + (size_t)TREND_BINS * TREND_FIELDS;
          bin += TREND_FIELDS) {
         double x = bin[TREND_X] / bin[TREND_WEIGHT];
-        if (kept && x - kept[TREND_X] / kept[TREND_WEIGHT] <= 1e-9 * fabs(x)) {
+        if (kept && x - kept[TREND_X] / kept[TREND_WEIGHT] <= resolution * fabs(x)) {
             for (size_t field = 0; field < TREND_FIELDS; field++) {
                 kept[field] += bin[field];
                 bin[field] = 0;
@@ -77,7 +77,7 @@ static void merge_equal_bins(double *totals)
 }
 
 bool trend_find(const struct weighted_rows *rows, struct row_function x, struct row_function y,
-                struct trend *trend, struct error *error)
+                double resolution, struct trend *trend, struct error *error)
 {
     struct trend_pass binning = {.x = x, .y = y};
     double totals[TREND_BINS * TREND_FIELDS];
@@ -85,7 +85,7 @@ bool trend_find(const struct weighted_rows *rows, struct row_function x, struct 
         !rows_total(rows, fill_bins, &binning, totals, COUNT_OF(totals), error)) {
         return false;
     }
-    merge_equal_bins(totals);
+    merge_equal_bins(totals, resolution);
     trend->count = 0;
     for (const double *bin = totals; bin < totals + COUNT_OF(totals); bin += TREND_FIELDS) {
         double *point = trend->points[trend->count];

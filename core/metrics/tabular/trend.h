@@ -14,6 +14,8 @@ enum trend_field {
     TREND_FIELDS
 };
 
+static const double TREND_FINEST = 1e-9; /* a resolution that hides only floating-point error */
+
 /* The rows fall into bins of about equal size by x. Each point is a bin's mean x, its mean y and
  * its weight, by rising x. */
 struct trend {
@@ -21,9 +23,10 @@ struct trend {
     size_t count;
 };
 
-/* Rows whose x is not finite are left out. */
+/* Rows whose x is not finite are left out. Bins whose x differs by at most `resolution` times its
+ * size become one point. */
 bool trend_find(const struct weighted_rows *rows, struct row_function x, struct row_function y,
-                struct trend *trend, struct error *error);
+                double resolution, struct trend *trend, struct error *error);
 
 /* Adds the trend to a chart of lines. */
 bool trend_plot(json_t *chart, const struct trend *trend);

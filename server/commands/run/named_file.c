@@ -57,13 +57,14 @@ static bool read_json(const struct context *context, const char *path, bool is_r
     if (!named_file_read_text(context, path, &text, error)) {
         return false;
     }
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     if (text_trim(text).size == 0) {
-        return FAIL(error, "%s is empty", path);
+        return FAIL(error, "%s is empty", name);
     }
     *value = is_request && text.size > LARGE_REQUEST_BYTES
                  ? large_request_parse(context->arena, text, error)
                  : written_json_parse(context->arena, text, error);
-    return *value || FAIL_WITHIN(error, "%s is not valid JSON", path);
+    return *value || FAIL_WITHIN(error, "%s is not valid JSON", name);
 }
 
 bool named_file_read_json(const struct context *context, const char *path, json_t **value,
