@@ -48,7 +48,7 @@ def test_a_first_release_is_submitted_waived_and_promoted(browser, gate, tmp_pat
     assert "Waive" not in browser.texts("button")
     address = browser.driver.current_url
     browser.press("Make champion")
-    assert browser.find("dialog .problem").text
+    assert browser.sees("threshold 2 of 2", "dialog .problem")
     assert browser.texts("dialog button") == ["Close"]
     browser.press("Close")
     browser.press("Edit as a new job")
@@ -69,6 +69,20 @@ def test_a_first_release_is_submitted_waived_and_promoted(browser, gate, tmp_pat
     assert browser.sees("the-approver Set champion to run", '[aria-label="Events"] tr')
     for words in ("First release", "There is no champion yet", "Wrote policy cards, version 1"):
         assert browser.sees(words, '[aria-label="Events"]')
+    browser.resize(*PHONE)
+    assert browser.find(".events td:last-child").rect["width"] > PHONE[0] * 0.75
+
+
+def test_a_token_for_some_models_is_not_offered_the_example(browser, tmp_path):
+    tokens = tmp_path / "tokens"
+    tokens.write_text(f"{TOKENS['submitter']} role=submitter models=fraud-*\n")
+    with Service(flags=("--token-file", tokens)) as service:
+        browser.sign_in(service.url, TOKENS["submitter"])
+        assert browser.sees("Use your own files", ".welcome")
+        assert "example" not in browser.texts(".welcome")[0]
+        browser.press("Use your own files")
+        browser.press("Submit")
+        assert browser.sees('the job needs a "model" name', ".problem")
 
 
 def test_a_policy_shows_its_versions_and_a_reader_is_offered_no_change(browser, gate):

@@ -150,13 +150,25 @@ def test_the_csv_holds_what_the_boxes_say(browser, empty_service):
 
 
 def test_a_near_miss_shows_its_digits_in_the_history(browser, empty_service):
-    dataset = {"table": {"text": "label,prediction\n0,0.79996\n1,1.79996\n"}}
-    thresholds = [{"metric": "mae", "min": 0.8, "max": 1}]
-    empty_service.evaluate(
-        {"dataset": dataset, "metrics": ["regression.mae"], "thresholds": thresholds}
-    )
+    misses = [
+        (0.79996, {"min": 0.8}, "0.79996"),
+        (0.123449, {"min": 0.12345}, "0.12344…"),
+        (0.80000041, {"max": 0.8}, "0.8000004…"),
+        (-0.9999996, {"max": -1}, "-0.99999…"),
+        (1234567.96, {"min": 1234568}, "1,234,567…"),
+        (0, {"min": 1}, "0"),
+    ]
+    for value, limit, _ in misses:
+        empty_service.evaluate(
+            {
+                "dataset": {"table": {"rows": [{"label": 0, "prediction": value}]}},
+                "metrics": ["regression.bias"],
+                "thresholds": [{"metric": "bias", **limit}],
+            }
+        )
     browser.open(f"{empty_service.url}/#/history")
-    assert browser.sees("Fail Unnamed model mae 0.79996", "tbody tr")
+    assert browser.sees("Fail Unnamed model bias", "tbody tr")
+    assert browser.texts("tbody .settings b") == [shown for _, _, shown in reversed(misses)]
 
 
 def copy_the_only_run(service, copies):
@@ -317,6 +329,7 @@ def test_metrics_are_found_by_the_names_that_people_use(browser, service):
         ("log-loss", ".log_loss"),
         ("sensitivity", "classification.recall"),
         ("SLAM", "localization."),
+        ("R²", "regression.r2"),
     ]:
         browser.control("Find a metric").clear()
         browser.control("Find a metric").send_keys(typed)

@@ -197,13 +197,25 @@ def test_shapes_lie_over_thumbnails_in_the_page_and_the_report(browser, tmp_path
 
 def test_intervals_of_one_width_are_one_point(browser, open_report):
     rows = [
-        (row / 10, row / 10 - 0.3 + (row % 9 == 0), row / 10 + 0.4 + (row % 9 == 0))
+        (
+            row,
+            round(row / 7 + 90 * (row % 9 == 0), 1),
+            round(row / 7 + 21.34 + 90 * (row % 9 == 0), 1),
+        )
         for row in range(200)
     ]
     dataset = {"table": table("label,lower,upper", rows)}
     open_report({"dataset": dataset, "metrics": ["conformal.coverage"], "explain": True})
     (plot,) = (card for card in browser.all('[aria-label="Plots"] .card') if "by size" in card.text)
     assert len(browser.all(".area .dot", plot)) == 1
+
+
+def test_a_check_on_every_variant_counts_them_in_words(browser, empty_service):
+    browser.open(empty_service.url)
+    browser.press("Run the example")
+    assert browser.sees("That is the worst of 2 variants; 1 failed", ".reasons")
+    assert browser.sees("Sample 4 loss 2 → 4", "#failures .drawn-samples li")
+    assert "Complete" not in browser.texts('[aria-label="What was measured"]')[0]
 
 
 def test_a_pass_rate_is_shown_beside_its_limit(browser, open_report):

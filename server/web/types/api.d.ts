@@ -90,6 +90,7 @@ interface FormCatalogue {
 interface Caller {
   name: string | null;
   role: "reader" | "submitter" | "approver" | "admin";
+  models?: string[] | null;
 }
 
 interface AuditEvent {

@@ -2,6 +2,8 @@
 
 const USUAL_DIGITS = 4;
 const EXACT_DIGITS = 17;
+/** The checks ignore any difference past these. */
+const JUDGED_DIGITS = 12;
 const groupedDigits = new Intl.NumberFormat("en-US", { maximumFractionDigits: 20 });
 
 /**
@@ -47,6 +49,22 @@ export function formatApart(value, others) {
     digits++;
   }
   return formatNumber(value, digits);
+}
+
+/**
+ * For a value whose limits are not known. Rounding could land on one of them, so the digits are cut
+ * short instead, never after a zero, and an ellipsis says that more follow.
+ * @param {number} value
+ */
+export function formatUnrounded(value) {
+  const [mantissa, exponent] = value.toExponential(JUDGED_DIGITS - 1).split("e");
+  const decimals = Math.max(USUAL_DIGITS, Number(exponent));
+  const kept = mantissa.match(new RegExp(`^-?\\d\\.\\d{${decimals - 1}}0*\\d`))?.[0];
+  if (!kept) {
+    return formatNumber(value);
+  }
+  const isWhole = Number(kept) === Number(mantissa);
+  return formatNumber(Number(`${kept}e${exponent}`), JUDGED_DIGITS) + (isWhole ? "" : "…");
 }
 
 /**
@@ -146,5 +164,5 @@ export function shortId(id) {
  * @param {string} phrase
  */
 export function sentence(phrase) {
-  return `${phrase.charAt(0).toUpperCase()}${phrase.slice(1)}.`;
+  return `${phrase.charAt(0).toUpperCase()}${phrase.slice(1).replace(/\.$/, "")}.`;
 }

@@ -94,10 +94,14 @@ export function dataTable(wanted, rows, { first = Infinity, nameOf } = {}) {
 
 /**
  * Case, blanks, hyphens and underscores play no part in a search, so "ROC-AUC" finds "roc_auc".
+ * Normalizing lets "R²" find "r2".
  * @param {string} text
  */
 function searchable(text) {
-  return text.toLowerCase().replace(/[\s_-]+/g, "");
+  return text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_-]+/g, "");
 }
 
 /**

@@ -1,7 +1,7 @@
 // Controls that each edit one value of the draft. Only the server judges a value.
 import { button, note, prose } from "../base/blocks.js";
 import { el, fill } from "../base/dom.js";
-import { formatSetting, humanize } from "../base/format.js";
+import { formatSetting, humanize, sentence } from "../base/format.js";
 import { own } from "../base/lists.js";
 import { dropdown, labelled } from "../page/inputs.js";
 import { conversionFor } from "./conversions.js";
@@ -97,7 +97,7 @@ export function field(draft, path, label, schema, presence) {
     schema.type === "ref" && uploadControls(draft, path, input),
     presence === "removable" && removeButton(draft, path, label),
     schema.type === "pairs" && conversionMessage(input, schema),
-    note(schema.description && prose(schema.description)),
+    note(schema.description && prose(sentence(schema.description))),
   );
 }
 

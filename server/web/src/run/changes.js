@@ -94,14 +94,14 @@ export function baselineSection(run) {
   );
   const target = String(run.request?.compare_to);
   const alias = target.startsWith("alias:") && target.slice("alias:".length);
-  const baseline = compared.find((one) => one.run)?.run;
+  const champion = compared.find((one) => one.run)?.run;
   /** @type {[string, string]} */
-  const heads = ["Baseline", "This run"];
+  const heads = ["Champion", "This run"];
   return section(
     alias ? `Comparison with ${alias}` : "Comparison with an earlier run",
     card(
       "Whole dataset",
-      note(baseline && `The baseline is run ${baseline}.`),
+      note(champion && `Compared with run ${champion}.`),
       changesTable(heads, wholes),
     ),
     moves.length > 0 &&

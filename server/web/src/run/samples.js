@@ -99,7 +99,7 @@ function drawnSample(sample) {
     el(
       "p",
       {},
-      el("strong", {}, id),
+      el("strong", {}, /^\d+$/.test(id) ? `Sample ${id}` : id),
       " ",
       el("span", { class: "note" }, `loss ${before}${formatNumber(loss)}`),
     ),

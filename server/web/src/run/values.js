@@ -53,6 +53,9 @@ function checksCard(run) {
   return card("Criteria", table);
 }
 
+/** Kept for later runs to compare with. "Complete: false" would read as a fault of the data. */
+const COMPARISON_FACTS = ["complete", "units_with_predictions"];
+
 /**
  * @param {Run} run
  * @param {string} name
@@ -63,10 +66,12 @@ function datasetText({ datasets, sample }, name) {
     sample && name === "main"
       ? `, drawn from ${formatNumber(count_before_sampling)} with seed ${sample.seed}`
       : "";
-  const rest = Object.entries(facts).map(
-    ([fact, value]) =>
-      `${humanize(fact)}: ${typeof value === "number" ? formatNumber(value) : formatSetting(value)}`,
-  );
+  const rest = Object.entries(facts)
+    .filter(([fact]) => !COMPARISON_FACTS.includes(fact))
+    .map(
+      ([fact, value]) =>
+        `${humanize(fact)}: ${typeof value === "number" ? formatNumber(value) : formatSetting(value)}`,
+    );
   return [
     `${humanize(units ?? "samples")}: ${formatNumber(count)}${drawn}`,
     note(rest.join(" · ")),

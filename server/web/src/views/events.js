@@ -27,8 +27,9 @@ const EVENT_SENTENCES = {
     previous && [", from ", runLink(previous)],
   ],
   "alias.removed": ({ alias }) => `Removed the alias ${alias}`,
+  // The API counts checks from 0, and the page counts thresholds from 1.
   "check.waived": ({ check, run }) => [
-    `Waived check ${check} (counting from 0) of run `,
+    `Waived threshold ${(check ?? 0) + 1} of run `,
     runLink(run ?? ""),
   ],
   "job.cancelled": ({ id = "" }) => ["Cancelled job ", runLink(id)],
@@ -44,7 +45,7 @@ function eventsTable(events, withModel) {
   if (events.length === 0) {
     return note("Nothing has been promoted, waived or deleted yet.");
   }
-  return dataTable(
+  const table = dataTable(
     [
       { head: "When", cell: ({ at }) => note(formatTime(at)), style: "time" },
       { head: "Who", cell: ({ actor }) => actor ?? note("no token"), style: "name" },
@@ -64,6 +65,8 @@ function eventsTable(events, withModel) {
     ],
     events,
   );
+  table.classList.add("events");
+  return table;
 }
 
 /**

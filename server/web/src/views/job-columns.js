@@ -2,13 +2,12 @@
 import { outcomeBadge, policyChip, tagChips } from "../base/badges.js";
 import { note } from "../base/blocks.js";
 import { el } from "../base/dom.js";
-import { formatDuration, formatTime, shortId } from "../base/format.js";
+import { formatDuration, formatTime, formatUnrounded, shortId } from "../base/format.js";
 import { linkTo } from "../page/routes.js";
 import { runName, valueText } from "../run/labels.js";
 
 const VALUES_IN_A_ROW = 3;
 const LIKELY_LIMIT_DIGITS = 3;
-const FAILED_VALUE_DIGITS = 4;
 
 /** @param {string} id */
 export function runLink(id) {
@@ -16,14 +15,18 @@ export function runLink(id) {
 }
 
 /**
- * A list of jobs has no limits to hold a value apart from. So a run that failed gets more digits,
- * and no value is rounded to a short number such as 0.8, which may well be its limit.
+ * A list of jobs has no limits to hold a value apart from. So a failed run's values are never rounded,
+ * and no other value is rounded to a short number such as 0.8, which may well be its limit.
  * @param {number | null} value
  * @param {Verdict | null} verdict
  */
 function rowValue(value, verdict) {
-  const digits = verdict === "fail" ? FAILED_VALUE_DIGITS : LIKELY_LIMIT_DIGITS;
-  return valueText(value, null, value == null ? [] : [Number(value.toPrecision(digits))]);
+  if (value == null) {
+    return valueText(value);
+  }
+  return verdict === "fail"
+    ? el("span", { title: value }, formatUnrounded(value))
+    : valueText(value, null, [Number(value.toPrecision(LIKELY_LIMIT_DIGITS))]);
 }
 
 /** @param {Job} job */

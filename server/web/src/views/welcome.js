@@ -5,7 +5,7 @@ import { el } from "../base/dom.js";
 import { actionButton } from "../page/actions.js";
 import { apiPath, sendJson, uploadFile } from "../page/api.js";
 import { goTo, linkTo } from "../page/routes.js";
-import { hasRole } from "../page/session.js";
+import { currentCaller, hasRole } from "../page/session.js";
 
 /** @param {string} name */
 function exampleFile(name) {
@@ -23,6 +23,8 @@ async function runExample() {
 
 export function welcomeCard() {
   const server = new URL(".", location.href).href.replace(/\/$/, "");
+  // A token that is confined to its team's models could not submit the example's.
+  const offersExample = hasRole("submitter") && !currentCaller().models;
   return el(
     "div",
     { class: "welcome" },
@@ -35,23 +37,24 @@ export function welcomeCard() {
         "A job scores a model's predictions against the truth and checks the values against your " +
           "thresholds. Its run ends in pass, fail or n/a, and is kept here.",
       ),
-      el(
-        "p",
-        {},
-        "The example is a helmet detector that is accurate on clean images. Does it hold up " +
-          "under blur and fog?",
-      ),
+      offersExample &&
+        el(
+          "p",
+          {},
+          "The example is a helmet detector that is accurate on clean images. Does it hold up " +
+            "under blur and fog?",
+        ),
       el(
         "div",
         { class: "actions" },
-        hasRole("submitter") && [
-          actionButton("Run the example", runExample, { class: "primary" }),
-          linkTo("Use your own files", "new", {}, { class: "button" }),
-        ],
+        offersExample && actionButton("Run the example", runExample, { class: "primary" }),
+        hasRole("submitter") && linkTo("Use your own files", "new", {}, { class: "button" }),
         linkTo("Browse the metrics", "metrics", {}, { class: "button" }),
       ),
-      note("The same from a terminal, in Assay's source folder:"),
-      codeBlock(`assay run examples/helmet/job.json --server ${server}`),
+      offersExample && [
+        note("The same from a terminal, in Assay's source folder:"),
+        codeBlock(`assay run examples/helmet/job.json --server ${server}`),
+      ],
     ),
   );
 }
