@@ -335,15 +335,27 @@ static const char *describe_terms(struct run_text_builder *builder, const json_t
                   list_codes(builder, "accepted warnings: ", json_object_get(run, "accept")));
 }
 
+/* A detail may start with its key, which the pointer before it has just given. */
+static const char *without_key(const char *detail, const char *pointer)
+{
+    const char *slash = strrchr(pointer, '/');
+    const char *key = slash ? slash + 1 : "";
+    const size_t length = strlen(key);
+    const bool repeats =
+        strncmp(detail, key, length) == 0 && strncmp(detail + length, ": ", 2) == 0;
+    return repeats ? detail + length + 2 : detail;
+}
+
 static const char *describe_problem(struct run_text_builder *builder, const json_t *run)
 {
     const json_t *problem = json_object_get(run, "error");
     const json_t *validation = json_object_get(problem, "errors");
     for (size_t i = 0; i < json_array_size(validation); i++) {
         const json_t *invalid = json_array_get(validation, i);
+        const char *pointer = field(builder, invalid, "pointer");
         add_line(builder, &builder->shown->validation,
-                 joined(builder, field(builder, invalid, "pointer"), ": ",
-                        field(builder, invalid, "detail")));
+                 joined(builder, pointer, ": ",
+                        without_key(field(builder, invalid, "detail"), pointer)));
     }
     const char *text =
         field(builder, problem, json_array_size(validation) > 0 ? "title" : "detail");

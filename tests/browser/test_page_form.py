@@ -11,6 +11,7 @@ from model_server import ModelServer, Response
 from PIL import Image
 from selenium.webdriver.common.keys import Keys
 from service import Service
+from workbook import workbook
 
 AWKWARD = 'it\'s $(echo no) `echo no` "$HOME" \\ !'
 
@@ -275,6 +276,19 @@ def test_a_files_columns_are_offered_for_each_role(browser, service, tmp_path):
         box.send_keys(offered[choice].get_attribute("value"))
     browser.press("Submit")
     assert browser.sees("2", '[aria-label="What was measured"] strong')
+
+
+@pytest.mark.parametrize("name", ["sales.parquet", "sales.xlsx"])
+def test_the_columns_of_binary_tables_are_offered(browser, service, tmp_path, request, name):
+    path = tmp_path / name
+    if path.suffix == ".parquet":
+        path.write_bytes(request.getfixturevalue("parquet_of")('SELECT 1 AS sold, 3 AS "a guess"'))
+    else:
+        path.write_bytes(workbook({"Sales": [["sold", "a guess"], [1, 3]]}))
+    browser.open(f"{service.url}/#/new")
+    add(browser, "Add a metric", "regression.mae")
+    browser.find("[type=file]").send_keys(str(path))
+    assert browser.sees("Found: sold, a guess.")
 
 
 @pytest.mark.parametrize(

@@ -91,8 +91,13 @@ static void check_roles(const json_t *columns, const bool *kinds, const struct p
                 offer_roles(&suggestion, kind);
             }
         }
-        if (!suggestion.is_known) {
+        if (suggestion.best && !suggestion.is_known) {
             validation_error_unknown(validation, PLACE_KEY(place, role), "role", &suggestion);
+        } else if (!suggestion.is_known) {
+            validation_error(validation, PLACE_KEY(place, role),
+                             "unknown role \"%.160s\"; write the role first and then your column, "
+                             "as in {\"label\": \"y_true\"}",
+                             role);
         }
     }
 }

@@ -65,6 +65,10 @@ static void refuse_unknown_metric(const char *name, const struct place *place,
             suggestion.best = NULL;
             suggestion_offer(&suggestion, request_join(validation, (*set)->family->name, ".",
                                                        (*set)->metrics[i].name));
+            /* "auc" is as much a part of roc_auc as of the shorter pr_auc. */
+            if (suggestion.best && strstr((*set)->metrics[i].name, name)) {
+                suggestion.distance = suggestion.distance > 0;
+            }
             if (suggestion.best && suggestion.distance <= least_distance) {
                 /* Families share names such as recall, so every equally near one is offered. */
                 nearest.size = suggestion.distance < least_distance ? 0 : nearest.size;

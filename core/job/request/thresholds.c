@@ -137,7 +137,7 @@ static void check_within(const struct threshold_parser *parser, const struct opt
                      "%s is %s, but %s%s is never %s %s%s", option->name, number_exact(limit).text,
                      limited, key, is_low ? "below" : "above",
                      number_brief(is_low ? least : most).text,
-                     looks_like_percent ? " (20% is 0.2)" : "");
+                     looks_like_percent ? "; write a percentage as a fraction, so 20% is 0.2" : "");
 }
 
 static void check_limit_in_range(const struct threshold_parser *parser,

@@ -34,7 +34,7 @@ struct baseline baseline_of(const struct result *other, const struct result *can
 struct baseline baseline_find(const struct run_results *run, const struct result *candidate)
 {
     if (!run) {
-        return (struct baseline){NULL, "there is no such run, or it has not ended"};
+        return (struct baseline){NULL, "no run has that alias or id yet, or it has not ended"};
     }
     const struct result *same_key = NULL;
     const struct result *renamed = NULL;

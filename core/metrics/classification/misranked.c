@@ -99,8 +99,8 @@ static bool find_misranked(const struct scope *scope, const struct config *confi
 }
 
 const struct explainer misranked_explainer = {
-    .loss = "share of the other class's rows that it is wrongly ranked against (over several "
-            "classes: how far the label's score is below the top one)",
+    .loss = "the share of the other class's rows that are ranked on the wrong side of this row. "
+            "With over two classes, how far its label's score is below its top score",
     .losses = find_misranked,
     .describe = classification_describe,
 };

@@ -78,6 +78,13 @@ def test_the_exit_code_and_every_report_agree(tmp_path, fields, code, totals):
         ("[]", "expected a JSON object"),
         ('{"model": "a",\n "model": "b"}', "line 2, column 8: duplicate object key"),
         ('{"metrcs": []}', 'did you mean "metrics"?'),
+        ('{"metrics": "mae"}', "/metrics: expected an array"),
+        ('{"metrics": ["auc"]}', '"classification.roc_auc" or "classification.pr_auc"'),
+        ('{"dataset": {"table": "a.csv"}}', 'for a path, write "file:PATH"'),
+        (
+            '{"metrics": ["regression.mae"], "dataset": {"columns": {"sold": "label"}}}',
+            "write the role first",
+        ),
     ],
 )
 def test_a_bad_job_file_is_explained(tmp_path, text, message):
