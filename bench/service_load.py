@@ -48,10 +48,10 @@ def small_job(index: int) -> Job:
     }
 
 
-def huge_job(bench: Bench) -> Job:
+def huge_job(bench: Bench, row_count: int = 1_000_000) -> Job:
     """Keeps the cores busy for minutes."""
     draw = random.Random(bench.seed)
-    rows = "".join(f"{draw.randrange(2)},{draw.random():.6f}\n" for _ in range(1_000_000))
+    rows = "".join(f"{draw.randrange(2)},{draw.random():.6f}\n" for _ in range(row_count))
     (bench.scratch / "huge.csv").write_text("label,score\n" + rows)
     return {
         "dataset": {"table": "file:huge.csv"},

@@ -103,7 +103,7 @@ def handing_over(bench: Bench) -> None:
 
 
 def seconds_for_batch(bench: Bench, database: str, cores: list[int]) -> float:
-    job = huge_job(bench)
+    job = huge_job(bench, 200_000)
     job["thresholds"][0]["resamples"] = 200
     everywhere = os.sched_getaffinity(0)
     with contextlib.ExitStack() as stack:
@@ -119,7 +119,8 @@ def seconds_for_batch(bench: Bench, database: str, cores: list[int]) -> float:
         wait_until_idle(servers[0])
         if counts(servers[0])["completed"] != 16:
             raise RuntimeError("some jobs did not complete")
-        return time.perf_counter() - start
+        seconds = time.perf_counter() - start
+    return seconds
 
 
 def two_servers(bench: Bench) -> None:
