@@ -22,7 +22,7 @@ def released(teams):
     risk, ci = teams["fraud-approver"], teams["fraud-submitter"]
     risk.write_policy(REGRESSION)
     first = ci.candidate(8)
-    assert_problem(ci.promote(first), 409, "check 1")
+    assert_problem(ci.promote(first), 409, "checks[1]")
     assert risk.waive(first, 1).status == 201
     assert ci.promote(first, reason="launch").status == 200
     return risk, ci, first
@@ -52,8 +52,8 @@ def test_every_check_must_pass_or_be_waived(released):
     worse = ci.candidate(7)
     assert risk.waive(worse, 1).status == 201
     for client in (ci, risk):
-        assert_problem(client.promote(worse), 409, "check 0")
-        assert_problem(client.promote(worse, alias="staging"), 409, "check 0")
+        assert_problem(client.promote(worse), 409, "checks[0]")
+        assert_problem(client.promote(worse, alias="staging"), 409, "checks[0]")
     assert champion(ci) == first
 
 
