@@ -42,6 +42,7 @@ enum role_binding {
  * classification and a number to regression. */
 struct role {
     const char *name;
+    const char *const *other_names; /* tried in turn if it is unmapped and absent; may be NULL */
     enum column_type type;
     enum role_side side;
     enum role_binding binding;

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "core/base/name_list.h"
 #include "core/base/warnings.h"
 
 struct cache_entry {
@@ -108,4 +109,20 @@ bool scope_of_resample(const struct context *context, const struct scope *popula
     *scope = *population;
     scope->resample_counts = resample_counts;
     return add_cache(context, CACHE_RESAMPLE, scope, error);
+}
+
+void scope_warn_of_removed(const struct scope *scope, const char *what, const struct text *names,
+                           size_t count)
+{
+    if (count == 0 || !scope_is_whole(scope)) {
+        return;
+    }
+    struct name_list list = {0};
+    for (size_t i = 0; i < count; i++) {
+        name_list_add(&list, names[i]);
+    }
+    context_warn(scope->context, WARNING_CLASS_OR_GROUP_REMOVED,
+                 "the sample or weights of 0 leave nothing whose \"%s\" is %s, so the value leaves "
+                 "that out",
+                 what, name_list_finish(&list));
 }

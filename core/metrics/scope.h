@@ -47,3 +47,20 @@ bool scope_of_selection(const struct context *context, const struct scope *whole
                         struct selection selection, struct scope *scope, struct error *error);
 bool scope_of_resample(const struct context *context, const struct scope *population,
                        const uint32_t *resample_counts, struct scope *scope, struct error *error);
+
+/* For a value in which each class or group counts alike: warns if a sample or weights of 0 removed
+ * some. `what` is the column or the word that the names belong to. */
+void scope_warn_of_removed(const struct scope *scope, const char *what, const struct text *names,
+                           size_t count);
+
+static inline void scope_warn_of_removed_classes(const struct scope *scope)
+{
+    scope_warn_of_removed(scope, "class", scope->dataset->removed_classes,
+                          scope->dataset->removed_class_count);
+}
+
+/* Whether the scope is all the rows, and neither a slice nor a resample. */
+static inline bool scope_is_whole(const struct scope *scope)
+{
+    return !scope->selection.units && !scope->resample_counts;
+}

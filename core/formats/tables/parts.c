@@ -56,13 +56,22 @@ static struct text decode_value(struct arena *arena, struct text value)
     return (struct text){decoded, text_is(value, "__HIVE_DEFAULT_PARTITION__") ? 0 : size};
 }
 
+/* Hugging Face and Beam name a shard as in test-00001-of-00003. 0 for any other name. */
+static size_t stated_part_count(struct text path)
+{
+    const char *name = text_file_name(path).data, *of = strstr(name, "-of-");
+    return of && of > name && ascii_is_digit(of[-1]) && ascii_is_digit(of[4])
+               ? strtoul(of + 4, NULL, 10)
+               : 0;
+}
+
 bool table_has_parts(const struct source *source)
 {
     const struct source_probe *probe = source_probe(source);
     return probe->is_collection &&
-           (probe->path_count != 1 || strchr(probe->paths[0].data, '=') ||
-            probe->paths[0].data[0] == '_' || strstr(probe->paths[0].data, "/_") ||
-            source_folder_has(source, "_temporary"));
+           (probe->path_count != 1 || stated_part_count(probe->paths[0]) > 1 ||
+            strchr(probe->paths[0].data, '=') || probe->paths[0].data[0] == '_' ||
+            strstr(probe->paths[0].data, "/_") || source_folder_has(source, "_temporary"));
 }
 
 static bool judge_path(struct text path, bool *is_part, struct error *error)
@@ -81,6 +90,67 @@ static bool judge_path(struct text path, bool *is_part, struct error *error)
         *is_part &= !text_starts_with(segment, "_") || memchr(segment.data, '=', segment.size);
     }
     return true;
+}
+
+static size_t count_digits(const char *text)
+{
+    return strspn(text, "0123456789");
+}
+
+/* Numbers compare by value, so part-2 comes before part-10. Rows without ids rest on that. */
+static int compare_paths(const void *first, const void *second)
+{
+    const char *a = ((const struct text *)first)->data, *b = ((const struct text *)second)->data;
+    while (*a && *b) {
+        size_t own = count_digits(a), other = count_digits(b);
+        if (own && other && own != other) {
+            return own < other ? -1 : 1;
+        }
+        size_t size = own && other ? own : 1;
+        int order = memcmp(a, b, size);
+        if (order) {
+            return order;
+        }
+        a += size;
+        b += size;
+    }
+    return (unsigned char)*a - (unsigned char)*b;
+}
+
+/* Whether a folder or file is named as in "train", "train.csv" or "train-00001.parquet". */
+static bool is_in_split(struct text path, const char *split)
+{
+    while (path.size) {
+        struct text segment = take_segment(&path);
+        if (text_starts_with(segment, split) && strchr("/.-_", segment.data[strlen(split)])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The names may show that the files are less or more than one table. */
+static bool check_part_names(const struct table_parts *parts, struct error *error)
+{
+    const struct text *training = NULL, *held_out = NULL;
+    for (const struct text *path = parts->paths; path < parts->paths + parts->count; path++) {
+        size_t stated = stated_part_count(*path);
+        if (stated > parts->count) {
+            return FAIL(error, "%.*s is one of %zu parts, but there are only %zu", TEXT_ARGS(*path),
+                        stated, parts->count);
+        }
+        if (is_in_split(*path, "train")) {
+            training = path;
+        } else if (is_in_split(*path, "test") || is_in_split(*path, "val") ||
+                   is_in_split(*path, "valid") || is_in_split(*path, "validation")) {
+            held_out = path;
+        }
+    }
+    return !training || !held_out ||
+           FAIL(error,
+                "it holds both %.*s and %.*s, which would be scored as one table: give only the "
+                "split that is to be scored",
+                TEXT_ARGS(*training), TEXT_ARGS(*held_out));
 }
 
 static bool list_parts(const struct context *context, struct source *source,
@@ -107,8 +177,10 @@ static bool list_parts(const struct context *context, struct source *source,
         parts->paths[parts->count] = paths[i];
         parts->count += is_part;
     }
-    return parts->count ||
-           FAIL(error, "%s: the folder or archive holds no table's files", source_name(source));
+    qsort(parts->paths, parts->count, sizeof *parts->paths, compare_paths);
+    return ((parts->count || FAIL(error, "the folder or archive holds no table's files")) &&
+            check_part_names(parts, error)) ||
+           FAIL_WITHIN(error, "%s", source_name(source));
 }
 
 static bool open_part(const struct context *context, const struct table_reader *whole,

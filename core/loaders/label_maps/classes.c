@@ -1,7 +1,8 @@
 #include "core/loaders/label_maps/classes.h"
 
 enum {
-    BINARY_FOREGROUND = 255
+    BINARY_FOREGROUND = 255,
+    LEAST_VISIBLE_GREY = 50
 };
 
 /* Where a pixel value occurs. */
@@ -36,20 +37,28 @@ static void find_uses(const struct label_map_pair *pairs, size_t count, size_t u
     }
 }
 
-/* Ignoring the foreground of a binary mask would score the background alone. */
+/* Masks that are made to be looked at spread their classes over the grey levels, as in 0 and 255,
+ * or 0, 128 and 255. Ignoring 255 would then leave a class out. */
 static bool check_not_binary(const struct label_settings *settings, const struct value_uses *uses,
                              struct error *error)
 {
     const struct value_use *ignored = &uses->of_value[LABEL_IGNORED];
-    bool is_binary = ignored->in_truth || ignored->in_unsampled_truth;
-    for (uint32_t value = 1; value < uses->end; value++) {
-        is_binary &= !uses->of_value[value].in_truth && !uses->of_value[value].in_unsampled_truth;
+    uint32_t least = 1;
+    while (least < uses->end && !uses->of_value[least].in_truth &&
+           !uses->of_value[least].in_unsampled_truth) {
+        least++;
     }
-    return settings->states_ignore_index || !is_binary ||
-           FAIL(error,
-                "the truth holds only 0 and %d, as a binary mask does, but %d is ignored by "
-                "default: set \"ignore_index\" to null to score it as a class",
-                BINARY_FOREGROUND, BINARY_FOREGROUND);
+    bool is_binary = least >= uses->end;
+    if (settings->states_ignore_index || !(ignored->in_truth || ignored->in_unsampled_truth) ||
+        !(is_binary || (least >= LEAST_VISIBLE_GREY && uses->of_value[0].in_truth))) {
+        return true;
+    }
+    return FAIL(error,
+                "the truth holds %s, but %d is ignored by default: set \"ignore_index\" to null to "
+                "score it as a class",
+                is_binary ? "only 0 and 255, as a binary mask does"
+                          : "grey levels that are far apart, as a mask for viewing does",
+                BINARY_FOREGROUND);
 }
 
 static void warn_of_predictions(const struct context *context,

@@ -6,7 +6,8 @@
 #include "core/loaders/tables/keys.h"
 
 enum {
-    SHARED_COLUMN_LIMIT = 32 /* any one of them shows a change of order */
+    SHARED_COLUMN_LIMIT = 32, /* any one of them shows a change of order */
+    LONE_KEY_LIMIT = 3
 };
 
 struct binder {
@@ -28,12 +29,6 @@ static const char *name_of(const struct binder *binder, const char *role)
 {
     const char *mapped = mapped_name(binder, role);
     return mapped ? mapped : role;
-}
-
-/* A metric's config gives the column's own name. */
-static const char *column_name_of(const struct binder *binder, const struct role *role)
-{
-    return role->side == ROLE_PREDICTIONS_FIRST ? role->name : name_of(binder, role->name);
 }
 
 static struct column_request request_for(const struct role *role)
@@ -170,6 +165,22 @@ static bool has_name(const struct table_input *input, const char *name, bool exa
     return false;
 }
 
+/* A metric's config gives the column's own name. */
+static const char *column_name_of(const struct binder *binder, const struct role *role)
+{
+    if (role->side == ROLE_PREDICTIONS_FIRST) {
+        return role->name;
+    }
+    const char *name = name_of(binder, role->name);
+    const char *const *others = mapped_name(binder, role->name) ? NULL : role->other_names;
+    while (others && *others &&
+           !has_name(binder->bindings->truth, name, false, request_for(role)) &&
+           !has_name(binder->bindings->predictions, name, false, request_for(role))) {
+        name = *others++;
+    }
+    return name;
+}
+
 /* A column called "prediction" often holds probabilities: mapped to the score, it is no class. */
 static bool is_given_to_score(const struct binder *binder, const struct role *role)
 {
@@ -299,7 +310,7 @@ static bool add_binding(struct arena *arena, struct binding_list *list, struct b
 static bool bind_needed(const struct binder *binder, struct candidates candidates, const char *name,
                         struct column_request request, struct binding *binding, struct error *error)
 {
-    static const struct input_column no_cells = {.name = "", .range = {INFINITY, -INFINITY}};
+    static const struct input_column no_cells = {.name = "", .range = {INFINITY, -INFINITY, false}};
     for (size_t i = 0; i < 4 && !binding->column; i++) {
         struct table_input *input = candidates.inputs[i % 2];
         if (!input || (i >= 2 && (!input->reader.names_incomplete || input->was_read ||
@@ -577,6 +588,91 @@ static bool has_role_as(const struct bindings *bindings, struct text name)
     return false;
 }
 
+static bool share_columns(const struct binder *binder, struct shared_column shared,
+                          struct error *error)
+{
+    struct bindings *bindings = binder->bindings;
+    if (!shared.truth || !shared.predictions ||
+        !ARRAY_RESERVE(binder->context->arena, bindings->shared, bindings->shared_capacity,
+                       bindings->shared_count + 1)) {
+        return FAIL_MEMORY(error);
+    }
+    bindings->shared[bindings->shared_count++] = shared;
+    return true;
+}
+
+static bool ends_with_any(struct text name, const char *const *endings)
+{
+    while (*endings && !text_ends_with_any_case(name, *endings)) {
+        endings++;
+    }
+    return *endings;
+}
+
+/* The columns that are named like keys, and that the other input lacks. Returns their number. */
+static size_t list_lone_keys(const struct table_input *input, const struct table_input *other,
+                             struct column_request keys[LONE_KEY_LIMIT])
+{
+    size_t count = 0;
+    struct column_request request = {.type = VALUE_COMPARABLE};
+    for (; request.index < input->reader.name_count && count < LONE_KEY_LIMIT; request.index++) {
+        struct text name = input->reader.names[request.index];
+        if (ends_with_any(name, STRINGS("id", "ids", "key", "file", "name", "path", "image", "img",
+                                        "date", "time", "timestamp")) &&
+            can_read(input, request) && !has_name(other, name.data, false, request)) {
+            keys[count++] = request;
+        }
+    }
+    return count;
+}
+
+/* Two exports may call one key "customer_id" and "CustomerID". */
+static bool bind_lone_keys(const struct binder *binder, struct error *error)
+{
+    struct table_input *truth = binder->bindings->truth;
+    struct table_input *predictions = binder->bindings->predictions;
+    struct column_request own[LONE_KEY_LIMIT], other[LONE_KEY_LIMIT];
+    size_t own_count = list_lone_keys(truth, predictions, own);
+    size_t other_count = list_lone_keys(predictions, truth, other);
+    for (size_t i = 0; i < own_count * other_count; i++) {
+        struct shared_column keys = {table_input_add(truth, own[i / other_count]),
+                                     table_input_add(predictions, other[i % other_count]),
+                                     .names_differ = true};
+        if (!share_columns(binder, keys, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* An id, or pandas' index in Parquet, that only the predictions have. */
+static bool bind_lone_index(const struct binder *binder, struct error *error)
+{
+    struct bindings *bindings = binder->bindings;
+    struct column_request request = {.type = VALUE_COMPARABLE};
+    const char *name =
+        bindings->prediction_ids.keys ? bindings->prediction_ids.keys->name : PANDAS_PARQUET_INDEX;
+    return has_name(bindings->truth, name, false, request) ||
+           bind_name(bindings->predictions, name, request, &bindings->lone_index, error);
+}
+
+static bool bind_history_dates(struct bindings *bindings, struct error *error)
+{
+    for (size_t i = 0; i < bindings->history_roles.count; i++) {
+        if (bindings->history_roles.items[i].role->type == COLUMN_TIME) {
+            return true;
+        }
+    }
+    for (const char *const *name = STRINGS("ds", "date", "datetime", "dt", "time", "time_idx");
+         bindings->history && *name && !bindings->unmapped_history_dates; name++) {
+        if (!bind_name(bindings->history, *name, (struct column_request){.type = VALUE_COMPARABLE},
+                       &bindings->unmapped_history_dates, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Both inputs must agree on a column that has a role. Rows that pair by position must agree on the
  * others too. */
 static bool bind_shared(const struct binder *binder, struct error *error)
@@ -614,15 +710,13 @@ static bool bind_shared(const struct binder *binder, struct error *error)
             continue;
         }
         struct shared_column shared = {table_input_add(truth, other),
-                                       table_input_add(predictions, own), has_role};
-        if (!shared.truth || !shared.predictions ||
-            !ARRAY_RESERVE(names.arena, bindings->shared, bindings->shared_capacity,
-                           bindings->shared_count + 1)) {
-            return FAIL_MEMORY(error);
+                                       table_input_add(predictions, own), .has_role = has_role};
+        if (!share_columns(binder, shared, error)) {
+            return false;
         }
-        bindings->shared[bindings->shared_count++] = shared;
     }
-    return indexes || FAIL_MEMORY(error);
+    return (indexes || FAIL_MEMORY(error)) &&
+           (is_joined || (bind_lone_keys(binder, error) && bind_lone_index(binder, error)));
 }
 
 static bool bind_file_names(struct bindings *bindings, struct error *error)
@@ -718,8 +812,14 @@ bool bindings_make(const struct context *context, const struct load_request *req
     }
     bindings->allows_no_rows = binder.plan.allows_no_rows;
     bindings->history = bindings->history_roles.count ? bindings->history : NULL;
+    if (!clean && mapped_name(&binder, "weight") && !bindings_weight(bindings)) {
+        context_warn(context, WARNING_UNMAPPED_COLUMN,
+                     "\"columns\" maps a weight, but none of these metrics weighs its rows: remove "
+                     "it to score every row alike");
+    }
     return bind_ids(&binder, error) && bind_label(&binder, error) &&
-           (clean || (bind_slices(&binder, error) && bind_clusters(&binder, error))) &&
+           (clean || (bind_slices(&binder, error) && bind_clusters(&binder, error) &&
+                      bind_history_dates(bindings, error))) &&
            (bindings->truth == bindings->predictions || bind_shared(&binder, error));
 }
 

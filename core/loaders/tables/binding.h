@@ -4,6 +4,8 @@
 #include "core/loaders/loader.h"
 #include "core/loaders/tables/input.h"
 
+#define PANDAS_PARQUET_INDEX "__index_level_0__"
+
 struct binding {
     const struct role *role; /* NULL for a column that plays none, such as a slice's */
     struct table_input *input;
@@ -27,6 +29,7 @@ struct id_binding {
 struct shared_column {
     const struct input_column *truth, *predictions;
     bool has_role;
+    bool names_differ; /* they are only named like keys, and may be unrelated */
 };
 
 struct bindings {
@@ -39,7 +42,9 @@ struct bindings {
     struct id_binding truth_ids, prediction_ids;
     struct binding label; /* for the fingerprint, whether or not a metric needs it */
     struct binding clusters;
-    const struct input_column *file_names; /* bound with `units_only` alone */
+    const struct input_column *file_names;             /* bound with `units_only` alone */
+    const struct input_column *unmapped_history_dates; /* if the history has no timestamp */
+    const struct input_column *lone_index; /* of the predictions, if rows pair by position */
     struct shared_column *shared;
     size_t shared_count, shared_capacity;
     bool allows_no_rows;

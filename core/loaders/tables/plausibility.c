@@ -1,9 +1,9 @@
 #include "core/loaders/tables/plausibility.h"
 
-#include "core/base/numbering.h"
-#include "core/base/sort.h"
 #include "core/loaders/tables/cells.h"
+#include "core/loaders/tables/pairing.h"
 #include "core/loaders/tables/queries.h"
+#include "core/loaders/tables/stray_rows.h"
 
 static bool check_zones(const struct config *options, const struct bindings *bindings,
                         struct error *error)
@@ -144,111 +144,6 @@ bool plausibility_check_inputs(const struct context *context, const struct confi
            check_zones(options, bindings, error);
 }
 
-/* The power of ten to which the number may have been rounded; at most 1. */
-static double last_place(double number)
-{
-    double scale = 1;
-    while (scale < 1e15 && round(number * scale) / scale != number) {
-        scale *= 10;
-    }
-    return 1 / scale;
-}
-
-/* One may be the other rounded, cut short or stored in 32 bits. A missing cell agrees with all. */
-static bool cells_agree(double a, double b)
-{
-    double difference = fabs(a - b);
-    if (a == b || isnan(difference)) {
-        return true;
-    }
-    double own = last_place(a), other = last_place(b);
-    return (own != other && difference < fmax(own, other)) ||
-           (fmin(own, other) < 1 && fabs(a) < 1e7 && difference <= 2e-7 * fabs(a));
-}
-
-static bool counts_rows(const struct input_column *column, size_t count)
-{
-    bool counts = count && (column->numbers[0] == 0 || column->numbers[0] == 1);
-    for (size_t row = 1; counts && row < count; row++) {
-        counts = column->numbers[row] == column->numbers[row - 1] + 1;
-    }
-    return counts;
-}
-
-struct disagreement {
-    size_t first_row;
-    size_t count;
-    size_t elsewhere; /* of those predictions' cells, how many the truth has in another row */
-};
-
-static bool find_disagreement(struct arena *scratch, const struct bindings *bindings,
-                              const struct joined_rows *rows, struct shared_column shared,
-                              struct disagreement *found)
-{
-    struct numbering known = {.arena = scratch};
-    for (size_t row = 0; row < rows->count; row++) {
-        double own = shared.predictions->numbers[places_row(&rows->predictions, row)];
-        if (cells_agree(shared.truth->numbers[places_row(&rows->truth, row)], own)) {
-            continue;
-        }
-        if (!found->count++) {
-            found->first_row = row;
-            if (rows->is_by_id) {
-                return true;
-            }
-            for (size_t i = 0; i < bindings->truth->row_count; i++) {
-                if (numbering_add(&known, sort_key_of_number(shared.truth->numbers[i])) ==
-                    NUMBERING_NONE) {
-                    return false;
-                }
-            }
-        }
-        found->elsewhere += known.slots && *numbering_slot(&known, sort_key_of_number(own)) != 0;
-    }
-    return true;
-}
-
-static bool check_shared(const struct context *context, const struct bindings *bindings,
-                         const struct joined_rows *rows, struct shared_column shared,
-                         bool is_variant, struct error *error)
-{
-    struct disagreement found = {0};
-    struct arena *scratch = arena_scratch(context->arena);
-    bool searched = scratch && find_disagreement(scratch, bindings, rows, shared, &found);
-    arena_destroy(scratch);
-    if (!searched) {
-        return FAIL_MEMORY(error);
-    }
-    /* A new frame's index only counts its rows, and says nothing against the old frame's. */
-    const char *name = shared.predictions->name;
-    bool is_index = !*name || strcmp(name, "index") == 0 || strcmp(name, "Unnamed: 0") == 0;
-    if (!found.count || (is_index && found.elsewhere < found.count &&
-                         counts_rows(shared.truth, bindings->truth->row_count) !=
-                             counts_rows(shared.predictions, bindings->predictions->row_count))) {
-        return true;
-    }
-    struct column column = {.name = name, .places = &rows->predictions};
-    if (!rows->is_by_id && 2 * found.elsewhere >= found.count && !shared.has_role) {
-        error_set(error, ERROR_INPUT,
-                  "the truth has this column's values in other rows, so the two cannot be paired "
-                  "by position: join them with \"columns\": {\"id\": \"%.160s\"}, or another key",
-                  name);
-        return table_blame_cell(&column, found.first_row, error);
-    }
-    /* A variant's features differ by design. */
-    if (!is_variant) {
-        struct error place;
-        error_set(&place, ERROR_INPUT, "the truth has another value in this row; %s",
-                  rows->is_by_id
-                      ? "keep the column in only one input"
-                      : "if the rows are in another order, give \"columns\" an \"id\", and "
-                        "otherwise keep the column in only one input");
-        table_blame_cell(&column, found.first_row, &place);
-        context_warn(context, WARNING_INPUTS_DISAGREE, "%s", place.message);
-    }
-    return true;
-}
-
 static bool is_same_column(const struct binding *a, const struct binding *b)
 {
     const struct source_record *own = source_record(a->input->reader.source);
@@ -263,6 +158,23 @@ static bool is_same_column(const struct binding *a, const struct binding *b)
            a->column->request.element == b->column->request.element;
 }
 
+/* Hard labels may all be right, but a model is hardly ever both right and certain in every row. */
+static bool scores_are_labels(const struct table *table, const struct column *label,
+                              const struct column *output)
+{
+    enum {
+        FEWEST_ROWS = 100
+    };
+    bool is_copy = label->role->type == COLUMN_CLASS && output->numbers &&
+                   !role_is_prefix(output->role) && output->least < output->greatest &&
+                   table->row_count >= FEWEST_ROWS;
+    for (size_t row = 0; is_copy && row < table->row_count; row++) {
+        const struct table_class *class = &table->classes[codes_at(label->codes, row)];
+        is_copy = class->is_number && class->number == output->numbers[row];
+    }
+    return is_copy;
+}
+
 static void warn_of_copied_labels(const struct context *context, const struct bindings *bindings,
                                   const struct table *table)
 {
@@ -272,10 +184,51 @@ static void warn_of_copied_labels(const struct context *context, const struct bi
             const struct column *output = &table->columns[j];
             if (output->role->side == ROLE_PREDICTIONS &&
                 (is_same_column(&bindings->roles.items[i], &bindings->roles.items[j]) ||
-                 table_numbers_are_copied(label, output, table->row_count))) {
+                 table_numbers_are_copied(label, output, table->row_count) ||
+                 scores_are_labels(table, label, output))) {
                 context_warn(context, WARNING_PREDICTIONS_ARE_TRUTH,
                              "%s: the %s in the column \"%.160s\" is a copy of the label",
                              output->places->input, output->role->name, output->name);
+            }
+        }
+    }
+}
+
+/* Whether the separator parts the name into numbers, or into names that are classes too. */
+static bool is_list_of_classes(const struct table *table, struct text name, char separator)
+{
+    const char *end = name.data + name.size;
+    size_t count = 0;
+    for (const char *at = name.data, *next; at < end; at = next + 1, count++) {
+        next = memchr(at, separator, (size_t)(end - at));
+        next = next ? next : end;
+        struct text item = text_trim(text_between(at, next));
+        double number;
+        /* Ordinary names, such as "hot dog", have spaces. */
+        if (!number_parse(item.data, item.size, &number) &&
+            (separator == ' ' || table_find_class(table, item) == CLASS_NONE)) {
+            return false;
+        }
+    }
+    return count > 1;
+}
+
+static void warn_of_lists_as_classes(const struct context *context, const struct table *table)
+{
+    bool has_sets = false;
+    for (size_t i = 0; i < table->column_count; i++) {
+        has_sets |= table->columns[i].role->type == COLUMN_CLASS_SET;
+    }
+    for (size_t code = 0; has_sets && code < table->class_count; code++) {
+        struct text name = table->classes[code].name;
+        for (const char *separator = ",; "; *separator; separator++) {
+            if (memchr(name.data, *separator, name.size) &&
+                is_list_of_classes(table, name, *separator)) {
+                context_warn(context, WARNING_LIST_AS_CLASS,
+                             "\"%.*s\" was scored as one class, but seems to be several: write a "
+                             "set as a|b or as [\"a\", \"b\"]",
+                             TEXT_ARGS(name));
+                return;
             }
         }
     }
@@ -286,10 +239,9 @@ bool plausibility_check_table(const struct context *context, const struct bindin
                               bool is_variant, struct error *error)
 {
     warn_of_copied_labels(context, bindings, table);
-    for (size_t i = 0; i < bindings->shared_count; i++) {
-        if (!check_shared(context, bindings, rows, bindings->shared[i], is_variant, error)) {
-            return false;
-        }
+    warn_of_lists_as_classes(context, table);
+    if (!is_variant) {
+        stray_rows_check(context, bindings, table);
     }
-    return true;
+    return pairing_check(context, bindings, rows, is_variant, error);
 }

@@ -8,6 +8,7 @@
 #include "core/data/table.h"
 
 enum {
+    FEWEST_VALUES_OF_A_COPY = 40,
     /* Fewer distinct fractions than this, such as rounded probabilities, may agree by chance. */
     FEWEST_FRACTIONS_OF_A_COPY = 10,
     /* Hard labels may survive a transform unchanged, but hardly with this many mistakes. */
@@ -154,7 +155,7 @@ static bool numbers_match(const double *a, const double *b, size_t count)
 {
     for (size_t row = 0; row < count; row++) {
         double size = fabs(a[row]);
-        double tolerance = 1e-7 * size + fmin(6e-7, 1e-2 * size);
+        double tolerance = 2e-7 * size + fmin(6e-7, 1e-2 * size);
         if (a[row] != b[row] && !(fabs(a[row] - b[row]) <= tolerance)) {
             return false;
         }
@@ -162,11 +163,27 @@ static bool numbers_match(const double *a, const double *b, size_t count)
     return true;
 }
 
+/* No model hits dozens of different amounts exactly, even whole ones. */
+static bool has_many_values(const double *numbers, size_t count)
+{
+    double seen[FEWEST_VALUES_OF_A_COPY];
+    size_t seen_count = 0;
+    for (size_t row = 0; row < count && seen_count < FEWEST_VALUES_OF_A_COPY; row++) {
+        size_t i = 0;
+        while (i < seen_count && seen[i] != numbers[row]) {
+            i++;
+        }
+        seen[i] = numbers[row];
+        seen_count += i == seen_count;
+    }
+    return seen_count == FEWEST_VALUES_OF_A_COPY;
+}
+
 bool table_numbers_are_copied(const struct column *label, const struct column *output, size_t count)
 {
     return label->numbers && output->numbers &&
            numbers_match(label->numbers, output->numbers, count) &&
-           has_many_fractions(label->numbers, count);
+           (has_many_fractions(label->numbers, count) || has_many_values(label->numbers, count));
 }
 
 static const struct column *same_column(const struct table *table, const struct column *wanted)

@@ -104,5 +104,8 @@ bool coco_statistic_compute(const struct metric *metric, const struct scope *sco
             rule.cap);
     }
     const char *name = config_get(config, &detection_class_option)->text;
+    if (!name) {
+        scope_warn_of_removed_classes(scope);
+    }
     return !name || report_class(scope, curves, name, output, error);
 }

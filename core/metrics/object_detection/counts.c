@@ -18,6 +18,7 @@ struct detection_counter {
     struct image_counts *image_counts;
     uint32_t *cell_of_class; /* for each thread and class: plus one; all 0 between images */
     atomic_size_t negative_scores;
+    atomic_size_t scores_above_one, score_count;
 };
 
 /* The cells of one task's images. */
@@ -26,6 +27,7 @@ struct count_buffer {
     size_t count, capacity;
     uint32_t *cell_of_class;
     size_t negative_scores;
+    size_t scores_above_one, score_count;
 };
 
 static struct detection_counts *cell_for(struct count_buffer *buffer, uint32_t class_index)
@@ -50,6 +52,8 @@ static void count_image(const struct detection_counter *counter, struct count_bu
         const struct box *detection = &detections.items[i];
         uint32_t matched_object = counter->matching->matched_object[detections.first + i];
         buffer->negative_scores += detection->score < 0;
+        buffer->scores_above_one += detection->score > 1;
+        buffer->score_count++;
         if (detection->score < counter->score_threshold || matched_object == MATCHED_IGNORED) {
             continue;
         }
@@ -90,6 +94,8 @@ static bool count_images(void *data, struct index_range range, size_t thread, st
         buffer.cells += image_counts->by_class[image].count;
     }
     counter->negative_scores += buffer.negative_scores;
+    counter->scores_above_one += buffer.scores_above_one;
+    counter->score_count += buffer.score_count;
     return true;
 }
 
@@ -121,6 +127,8 @@ static bool build(const struct scope *scope, const void *key, const void **share
         return false;
     }
     counter.image_counts->negative_scores = counter.negative_scores;
+    counter.image_counts->scores_above_one = counter.scores_above_one;
+    counter.image_counts->score_count = counter.score_count;
     return true;
 }
 

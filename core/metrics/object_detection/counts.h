@@ -25,6 +25,7 @@ struct image_counts {
     struct image_class_counts *by_class;
     struct detection_counts *images; /* the total */
     size_t negative_scores;          /* detections that have one */
+    size_t scores_above_one, score_count;
 };
 
 bool image_counts_of(const struct scope *scope, struct operating_point point,

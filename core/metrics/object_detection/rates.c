@@ -59,6 +59,14 @@ bool detection_rate_compute(const struct metric *metric, const struct scope *sco
                      "leaves them out; state score_threshold",
                      image_counts->negative_scores);
     }
+    double least = config_number(config, &detection_score_option);
+    if (least > 0 && least < 1 && image_counts->negative_scores == 0 &&
+        image_counts->scores_above_one > image_counts->score_count / 2) {
+        context_warn(scope->context, WARNING_SCORES_IN_PERCENT,
+                     "%zu of %zu scores are above 1, so they may be percentages, but "
+                     "score_threshold is %g; give it on the scale of the scores",
+                     image_counts->scores_above_one, image_counts->score_count, least);
+    }
     struct detection_counts total = {0};
     for (size_t i = 0; i < scope->selection.count; i++) {
         size_t image = selection_unit(scope->selection, i);

@@ -12,6 +12,7 @@ const struct option voc_interpolation_option = {
 bool voc_map_compute(const struct metric *metric, const struct scope *scope,
                      const struct config *config, struct metric_output *output, struct error *error)
 {
+    scope_warn_of_removed_classes(scope);
     (void)metric;
     if (!boxes_of(scope)->in_pixels && !boxes_of(scope)->kind) {
         output->score = score_undefined("VOC counts whole pixels: give image_size", 0);

@@ -15,8 +15,12 @@ const struct role role_count = {.name = "count",
                                 .side = ROLE_TRUTH_FIRST,
                                 .non_negative = true,
                                 .is_measured = true};
-const struct role role_status = {
-    .name = "status", .type = COLUMN_TEXT, .side = ROLE_TRUTH_FIRST, .is_measured = true};
+const struct role role_status = {.name = "status",
+                                 .other_names = STRINGS("status_code", "http_status",
+                                                        "response_code", "responseCode", "success"),
+                                 .type = COLUMN_TEXT,
+                                 .side = ROLE_TRUTH_FIRST,
+                                 .is_measured = true};
 const struct role role_start = {.name = "start", .type = COLUMN_TIME, .side = ROLE_TRUTH_FIRST};
 const struct role role_end = {.name = "end", .type = COLUMN_OPEN_TIME, .side = ROLE_TRUTH_FIRST};
 

@@ -114,8 +114,9 @@ static bool is_failure(struct text status)
         return (status.data[0] == '4' || status.data[0] == '5') &&
                (status.size == 3 || !ascii_is_digit(status.data[3]));
     }
-    for (const char *const *word = STRINGS("error", "fail", "failed", "failure", "timeout"); *word;
-         word++) {
+    for (const char *const *word =
+             STRINGS("error", "fail", "failed", "failure", "timeout", "false");
+         *word; word++) {
         if (text_equal_any_case(status, text_of(*word))) {
             return true;
         }

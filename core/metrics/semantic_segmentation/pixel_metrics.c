@@ -122,6 +122,7 @@ static bool compute(const struct metric *metric, const struct scope *scope,
             fewest_images = MIN(fewest_images, score.samples);
         }
     }
+    scope_warn_of_removed_classes(scope);
     output->classes = classes;
     output->score =
         count > 0 ? score_of(sum / count, totals->images) : score_undefined(NO_PIXELS, 0);

@@ -71,15 +71,5 @@ bool describe_row(const struct scope *scope, const struct role *const *roles, si
 
 void warn_of_removed_names(const struct scope *scope, const struct column *column)
 {
-    if (column->removed_count == 0 || !scope_is_whole(scope)) {
-        return;
-    }
-    struct name_list names = {0};
-    for (size_t i = 0; i < column->removed_count; i++) {
-        name_list_add(&names, column->removed_names[i]);
-    }
-    context_warn(
-        scope->context, WARNING_CLASS_OR_GROUP_REMOVED,
-        "the sample or weights of 0 leave no row where \"%s\" is %s, so the value leaves that out",
-        column->name, name_list_finish(&names));
+    scope_warn_of_removed(scope, column->name, column->removed_names, column->removed_count);
 }

@@ -27,12 +27,6 @@ static inline const struct table *scope_table(const struct scope *scope)
     return scope->dataset->content;
 }
 
-/* Whether the scope is all the rows, and neither a slice nor a resample. */
-static inline bool scope_is_whole(const struct scope *scope)
-{
-    return !scope->selection.units && !scope->resample_counts;
-}
-
 /* scope_cached() for a key that is a variable and a result of any pointer type. */
 #define SCOPE_CACHED(scope, level, build, key, shared, error)                                      \
     scope_cached((scope), (level), (build), &(key), sizeof(key), (const void **)(shared), (error))
