@@ -55,14 +55,27 @@ static void write_by_status(struct buffer *out, const char *name,
     }
 }
 
-static void write_jobs(struct buffer *out, const struct job_totals *totals,
-                       const struct job_statistics *statistics)
+/* While the database is away these series are left out, since the others matter most then. */
+static void write_stored(struct buffer *out, struct store *store)
 {
+    struct job_totals totals;
+    int64_t deliveries;
+    struct error error;
+    if (!store_count_jobs(store, out->arena, NULL, &totals, &error) ||
+        !store_count_deliveries(store, &deliveries, &error)) {
+        out->failed = out->failed || error.kind == ERROR_MEMORY;
+        return;
+    }
+    write_number(out, "assay_outbox_pending", (uint64_t)deliveries, "Deliveries not yet made.");
     declare(out, "assay_jobs", "gauge", "Jobs in the store, by status.");
     for (size_t i = 0; i < JOB_STATUS_COUNT; i++) {
         buffer_printf(out, "assay_jobs{status=\"%s\"} %" PRId64 "\n", job_status_names[i],
-                      totals->counts[i]);
+                      totals.counts[i]);
     }
+}
+
+static void write_jobs(struct buffer *out, const struct job_statistics *statistics)
+{
     declare(out, "assay_verdicts_total", "counter", "Jobs ended, by verdict.");
     for (size_t i = 0; i < VERDICT_COUNT; i++) {
         buffer_printf(out, "assay_verdicts_total{verdict=\"%s\"} %" PRIuFAST64 "\n",
@@ -89,25 +102,17 @@ static void write_memory(struct buffer *out, struct resources *resources)
 void prometheus_show(struct api_call *call)
 {
     struct api *api = call->api;
-    struct job_totals totals;
-    int64_t deliveries;
-    struct error error;
-    if (!store_count_jobs(api->store, call->arena, NULL, &totals, &error) ||
-        !store_count_deliveries(api->store, &deliveries, &error)) {
-        reply_error(call, &error);
-        return;
-    }
     struct buffer out = {.arena = call->arena};
     declare(&out, "assay_build_info", "gauge", "The version, as a label.");
     buffer_puts(&out, "assay_build_info{version=\"" ASSAY_VERSION "\"} 1\n");
     write_number(&out, "assay_store_writable", store_is_writable(api->store),
                  "0 while the database cannot be written.");
-    write_number(&out, "assay_outbox_pending", (uint64_t)deliveries, "Deliveries not yet made.");
+    write_stored(&out, api->store);
     write_number(&out, "assay_http_connections", atomic_load(&api->connection_count),
                  "Open connections.");
     write_number(&out, "assay_http_waiters", atomic_load(&api->waiter_count),
                  "Requests that are waiting for a job.");
-    write_jobs(&out, &totals, workers_statistics(api->workers));
+    write_jobs(&out, workers_statistics(api->workers));
     write_memory(&out, api->resources);
     write_requests(&out, api->statistics);
     reply_buffer(call, 200, "text/plain; version=0.0.4; charset=utf-8", &out);

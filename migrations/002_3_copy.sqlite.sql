@@ -5,7 +5,7 @@ INSERT INTO jobs (number, id, status, change, created_at, started_at, finished_a
                   model_version, verdict, idempotency_key, request_digest, summary)
 SELECT created_at, id, status, changed_at, created_at, started_at, finished_at,
        coalesce(model, json_extract(summary, '$.model')), json_extract(summary, '$.model_version'),
-       verdict, idempotency_key, request_digest, summary
+       verdict, header_value(idempotency_key), request_digest, summary
 FROM old_jobs;
 
 INSERT INTO queue (job, submitted_by, round, is_long, lost_leases, owner, lease_until)

@@ -85,8 +85,16 @@ bool upload_adopt(struct store *store, const struct context *context, const char
         return false;
     }
     *ref = text_copy(context->arena, text_of(name.text)).data;
-    return *ref ? store_add_dataset(store, path, (struct upload_owner){0}, &dataset, job, error)
-                : FAIL_MEMORY(error);
+    /* The store may take the file and then fail, so it is given a second link to it. */
+    const char *linked = arena_printf(context->arena, "%s.kept", path);
+    if (!*ref || !linked) {
+        return FAIL_MEMORY(error);
+    }
+    const bool ok =
+        (link(path, linked) == 0 || FAIL_ON_FILE(error, "keep", "the predictions")) &&
+        store_add_dataset(store, linked, (struct upload_owner){0}, &dataset, job, error);
+    unlink(linked);
+    return ok;
 }
 
 struct dataset_key upload_key(struct upload_owner owner, const char *ref, char hex[DIGEST_HEX_SIZE])

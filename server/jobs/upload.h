@@ -17,7 +17,7 @@ bool upload_keep(struct upload *upload, struct upload_owner owner, const char *n
                  struct dataset_record *dataset, struct error *error);
 
 /* Keeps a finished file from the store's temporary folder, as the given job's, and gives its ref.
- */
+ * `path` is still the caller's to remove, so a call that fails can be repeated. */
 bool upload_adopt(struct store *store, const struct context *context, const char *path,
                   const char *job, const char **ref, struct error *error);
 

@@ -103,6 +103,20 @@ struct text db_copy(struct db *db, struct text text)
     return copy;
 }
 
+struct db_value db_header_value(struct db *db, const char *value)
+{
+    if (!value || text_utf8_prefix(text_of(value)) == strlen(value)) {
+        return db_string(value);
+    }
+    struct buffer encoded = {.arena = db->arena};
+    buffer_puts(&encoded, "\n");
+    buffer_base64(&encoded, text_of(value));
+    if (encoded.failed) {
+        db_fail_memory(db);
+    }
+    return db_text(buffer_text(&encoded));
+}
+
 struct text db_column(struct db *db, struct db_rows *row, int column)
 {
     return db_copy(db, db_column_borrowed(db, row, column));

@@ -90,6 +90,10 @@ int64_t db_column_integer(struct db *db, struct db_rows *row, int column);
 /* A copy in the arena. NULL data stays NULL. */
 struct text db_copy(struct db *db, struct text text);
 
+/* A header's value (or NULL) as it is stored. A header may hold any bytes, but PostgreSQL stores
+ * only UTF-8, so any other value becomes a newline, which no header holds, and its base64. */
+struct db_value db_header_value(struct db *db, const char *value);
+
 /* Zeroed memory in the arena, or NULL once the use has failed. */
 void *db_alloc(struct db *db, size_t count, size_t size);
 

@@ -1,6 +1,7 @@
-/* One thread, with a connection of its own, sends this server's news and listens for the others'.
- * News is sent after the commit that it tells of, because a NOTIFY inside a transaction makes all
- * such commits take turns. So it can be lost, and a slow poll wakes every watcher regardless.
+/* One thread, with a connection of its own, sends this server's notifications and listens for the
+ * others'. Each is sent after the commit that it tells of, because a NOTIFY inside a transaction
+ * makes all such commits take turns. So it can be lost, and a slow poll wakes every watcher
+ * regardless.
  *
  * A payload is a run of entries. Each is a topic's digit, a job's id or none, and a comma. */
 #include "server/store/notifier.h"
@@ -21,7 +22,7 @@
 enum {
     PAYLOAD_SIZE = 7900, /* PostgreSQL takes under 8,000 bytes */
     POLL_PAUSE = 2000000,
-    SEND_PAUSE = 2000, /* lets a busy server's news gather */
+    SEND_PAUSE = 2000, /* lets a busy server's notifications share a payload */
     RECONNECT_PAUSE = 200000
 };
 
@@ -62,7 +63,7 @@ static void receive(void *store, const char *payload)
     }
 }
 
-static bool send_news(struct notifier *notifier, struct db *db)
+static bool send_payload(struct notifier *notifier, struct db *db)
 {
     char payload[PAYLOAD_SIZE];
     eventfd_t count;
@@ -101,12 +102,12 @@ static void serve_connection(struct notifier *notifier, struct db *db)
             }
             next_poll = clock_steady() + POLL_PAUSE;
         }
-        if (send_news(notifier, db)) {
+        if (send_payload(notifier, db)) {
             clock_sleep(SEND_PAUSE);
         }
         postgres_listen(db, notifier->wake_descriptor, POLL_PAUSE / 4, receive, notifier->store);
     }
-    send_news(notifier, db);
+    send_payload(notifier, db);
 }
 
 static void *run_notifier(void *argument)

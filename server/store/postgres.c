@@ -477,6 +477,13 @@ static size_t read_version(struct db *db)
     if (PQserverVersion(connection_of(db)->handle) < 130000) {
         db_fail(db, ERROR_INPUT, "Assay needs PostgreSQL 13 or later");
     }
+    /* SQL_ASCII converts nothing, so it keeps UTF-8 as it is. */
+    if (!db_number(db, "SELECT current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII')",
+                   NULL)) {
+        db_fail(db, ERROR_INPUT,
+                "this database's encoding cannot hold every name; create one with "
+                "createdb --encoding=UTF8 --template=template0");
+    }
     if (db_number(db, TABLE_NAMED, WITH(db_string("assay_schema")))) {
         return (size_t)db_number(db, "SELECT version FROM assay_schema", NULL);
     }

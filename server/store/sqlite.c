@@ -76,12 +76,28 @@ static void give_count_slot(sqlite3_context *call, int count, sqlite3_value **ar
     sqlite3_result_int64(call, 0);
 }
 
-static void define_function(struct db *db, const char *name,
+/* For the migration of the first schema, which stored headers as they came. */
+static void give_header_value(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    const char *raw = (const char *)sqlite3_value_text(arguments[0]);
+    struct error ignored;
+    struct db db = {.arena = arena_create(SIZE_MAX, NULL), .error = &ignored};
+    const struct text stored = db.arena ? db_header_value(&db, raw).text : (struct text){0};
+    if (!db.arena || db.failed) {
+        sqlite3_result_error_nomem(call);
+    } else {
+        sqlite3_result_text(call, stored.data, (int)stored.size, SQLITE_TRANSIENT);
+    }
+    arena_destroy(db.arena);
+}
+
+static void define_function(struct db *db, const char *name, int argument_count,
                             void (*function)(sqlite3_context *, int, sqlite3_value **))
 {
     if (!db->failed) {
-        check(db, sqlite3_create_function(connection_of(db)->handle, name, 0, SQLITE_UTF8,
-                                          db->connection, function, NULL, NULL));
+        check(db, sqlite3_create_function(connection_of(db)->handle, name, argument_count,
+                                          SQLITE_UTF8, db->connection, function, NULL, NULL));
     }
 }
 
@@ -114,9 +130,10 @@ static struct db_connection *open_connection(const char *path, bool is_writer, i
         /* Otherwise a parameter that might match a partial index prepares its statement anew. */
         sqlite3_db_config(connection->handle, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
     }
-    define_function(&db, "clock_now", give_time);
-    define_function(&db, "next_sequence", give_next_sequence);
-    define_function(&db, "count_slot", give_count_slot);
+    define_function(&db, "clock_now", 0, give_time);
+    define_function(&db, "next_sequence", 0, give_next_sequence);
+    define_function(&db, "count_slot", 0, give_count_slot);
+    define_function(&db, "header_value", 1, give_header_value);
     db_script(&db, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -1024");
     if (db.failed) {
         close_connection(db.connection);

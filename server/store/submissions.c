@@ -9,31 +9,17 @@ enum {
     QUEUE_MARGIN = 4096
 };
 
-/* A header may hold any bytes, but PostgreSQL stores only UTF-8. No header holds a newline. */
-static struct db_value stored_key(struct db *db, const char *key)
-{
-    if (!key || text_utf8_prefix(text_of(key)) == strlen(key)) {
-        return db_string(key);
-    }
-    struct buffer encoded = {.arena = db->arena};
-    buffer_puts(&encoded, "\n");
-    buffer_base64(&encoded, text_of(key));
-    if (encoded.failed) {
-        db_fail_memory(db);
-    }
-    return db_text(buffer_text(&encoded));
-}
-
 static struct job_record find_repeat(struct db *db, const char *submitted_by,
                                      struct idempotency idempotency, enum store_status *status)
 {
     struct db_rows *row = NULL;
     if (idempotency.key) {
-        row = db_row(db,
-                     "SELECT " RECORD_COLUMNS ", request_digest = ? FROM jobs"
-                     " WHERE idempotency_key = ? AND submitted_by = ?",
-                     WITH(db_string(idempotency.request_digest), stored_key(db, idempotency.key),
-                          db_string(submitted_by ? submitted_by : "")));
+        row =
+            db_row(db,
+                   "SELECT " RECORD_COLUMNS ", request_digest = ? FROM jobs"
+                   " WHERE idempotency_key = ? AND submitted_by = ?",
+                   WITH(db_string(idempotency.request_digest), db_header_value(db, idempotency.key),
+                        db_string(submitted_by ? submitted_by : "")));
     }
     const bool differs = row && !db_column_integer(db, row, RECORD_COLUMN_COUNT);
     *status = differs ? STORE_KEY_REUSED : STORE_OK;
@@ -81,7 +67,7 @@ static void insert_job(struct db *db, const struct new_job *job, const struct jo
            WITH(number, db_string(record->id), db_integer(record->created_at),
                 db_string(job->model), db_string(job->model_version),
                 db_string(record->submitted_by), db_string(job->policy),
-                db_integer(job->policy_version), stored_key(db, job->idempotency.key),
+                db_integer(job->policy_version), db_header_value(db, job->idempotency.key),
                 db_string(job->idempotency.request_digest), db_text(job->summary)));
     db_run(db,
            "INSERT INTO queue (job, submitted_by, is_long, round) VALUES (?1, ?2, ?3, coalesce("

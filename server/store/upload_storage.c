@@ -27,6 +27,7 @@ struct upload_storage {
     struct s3_client *s3; /* NULL: the folder is the storage */
     const char *prefix;
     int64_t cache_size;
+    bool is_shared;                              /* with other servers */
     _Atomic uint64_t checked[REMEMBERED_CHECKS]; /* file_identity() of files found whole */
 };
 
@@ -64,10 +65,14 @@ static bool check_digest(const struct context *context, int descriptor, const ch
     return true;
 }
 
-static bool fail_as_lost(const char *digest, const char *how, struct error *error)
+static bool fail_as_lost(const struct upload_storage *storage, const char *digest, bool is_there,
+                         struct error *error)
 {
-    return FAIL_AS(error, ERROR_SYSTEM, "the stored file of sha256:%s is %s; upload it again",
-                   digest, how);
+    return FAIL_AS(error, ERROR_SYSTEM, "the stored file of sha256:%s is %s; %supload it again",
+                   digest, is_there ? "damaged" : "missing",
+                   storage->is_shared && !is_there
+                       ? "check that every server's --uploads is the same place, or "
+                       : "");
 }
 
 /* `*descriptor` is -1 unless the file is there and whole. */
@@ -165,9 +170,9 @@ static bool download(struct upload_storage *storage, const struct context *conte
     bool is_there;
     bool is_whole;
     if (!get_object(storage, context, digest, file, &is_there, error) ||
-        !(is_there || fail_as_lost(digest, "missing", error)) ||
+        !(is_there || fail_as_lost(storage, digest, is_there, error)) ||
         !check_digest(context, file, digest, &is_whole, error) ||
-        !(is_whole || fail_as_lost(digest, "damaged", error))) {
+        !(is_whole || fail_as_lost(storage, digest, is_there, error))) {
         close(file);
         unlink(path.text);
         return false;
@@ -189,7 +194,7 @@ bool upload_storage_get(struct upload_storage *storage, const struct context *co
         return true;
     }
     return storage->s3 ? download(storage, context, digest, descriptor, error)
-                       : fail_as_lost(digest, is_there ? "damaged" : "missing", error);
+                       : fail_as_lost(storage, digest, is_there, error);
 }
 
 /* The copy gets its name only once it is whole. */
@@ -297,7 +302,8 @@ struct upload_storage *upload_storage_open(struct arena *arena,
             .temporary_folder = temporary_folder,
             .s3 = is_s3 ? s3_client_create(arena) : NULL,
             .prefix = settings->uploads,
-            .cache_size = settings->cache_size};
+            .cache_size = settings->cache_size,
+            .is_shared = settings->database != NULL};
     }
     if (!storage || !storage->folder || (is_s3 && !storage->s3)) {
         (void)FAIL_MEMORY(error);

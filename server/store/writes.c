@@ -80,15 +80,19 @@ static enum commit_result commit(struct store *store, struct pending_write *firs
 static void commit_batch(struct store *store, struct pending_write *batch)
 {
     const enum commit_result result = commit(store, batch, NULL);
-    const struct error cause = result == COMMIT_DONE ? (struct error){0} : *batch->db.error;
-    const bool may_help = result != COMMIT_UNAVAILABLE && (batch->next || store_is_shared(store));
+    struct error cause = result == COMMIT_DONE ? (struct error){0} : *batch->db.error;
+    bool may_help = result != COMMIT_UNAVAILABLE && (batch->next || store_is_shared(store));
     while (batch) {
         struct pending_write *write = batch;
         batch = write->next;
         const bool is_safe = result != COMMIT_UNKNOWN || !(write->flags & TRANSACTION_EXCLUSIVE);
         if (result != COMMIT_DONE && may_help && is_safe) {
             write->db.is_retry = true;
-            commit(store, write, batch);
+            /* Each try to connect may take seconds, so one that fails answers for the rest. */
+            if (commit(store, write, batch) == COMMIT_UNAVAILABLE) {
+                may_help = false;
+                cause = *write->db.error;
+            }
         } else if (result != COMMIT_DONE) {
             *write->db.error = cause;
             write->db.failed = true;

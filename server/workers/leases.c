@@ -80,6 +80,10 @@ struct leases *leases_start(const struct resources *resources, struct attempts *
                               .attempts = attempts,
                               .duration = resources->settings->lease,
                               .limit = limit};
+    /* The database may have just come back, before the other servers could renew their leases. */
+    if (store_is_shared(leases->store)) {
+        leases->next_requeue = clock_steady() + REQUEUE_PAUSE;
+    }
     if (!requeue_lapsed(leases, error) ||
         !(leases->ticker = ticker_start(HEARTBEAT_PAUSE, beat, leases, error))) {
         free(leases);

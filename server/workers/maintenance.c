@@ -22,6 +22,7 @@ struct maintenance {
     struct store *store;
     int64_t retention;
     int64_t next_sweep;
+    bool is_unavailable; /* as the log last said */
     atomic_bool is_stopping;
     struct ticker *ticker;
 };
@@ -80,17 +81,14 @@ static void maintain(void *data)
 {
     struct maintenance *maintenance = data;
     struct error error;
-    const bool was_writable = store_is_writable(maintenance->store);
-    if (!store_probe(maintenance->store, &error)) {
-        if (was_writable) {
-            LOG(LOG_ERROR, "store_unavailable", LOG_TEXT("error", error.message));
-        }
-        return;
-    }
-    if (!was_writable) {
+    const bool is_available = store_probe(maintenance->store, &error);
+    if (!is_available && !maintenance->is_unavailable) {
+        LOG(LOG_ERROR, "store_unavailable", LOG_TEXT("error", error.message));
+    } else if (is_available && maintenance->is_unavailable) {
         LOG(LOG_INFO, "store_recovered", LOG_TEXT("status", "ready"));
     }
-    if (clock_steady() < maintenance->next_sweep) {
+    maintenance->is_unavailable = !is_available;
+    if (!is_available || clock_steady() < maintenance->next_sweep) {
         return;
     }
     if (!sweep(maintenance, &error)) {

@@ -129,11 +129,38 @@ def test_a_server_outlasts_its_database(remote, tmp_path):
             assert_problem(server.call("GET", f"/v1/jobs/{job_id}"), 503, "cannot be reached")
             assert_problem(server.call("POST", "/v1/jobs", accuracy_job()), 503)
             assert server.call("GET", "/healthz").status == 200
+            assert gauge(server, "assay_store_writable") == 0
+            eventually(lambda: "store_unavailable" in server.log.read_text())
             remote.release()
             postgres.start()
             eventually(lambda: server.call("GET", "/readyz").status == 200)
             eventually(lambda: status_of(server, job_id) == "completed")
+            eventually(lambda: "store_recovered" in server.log.read_text())
             assert len(remote.calls) == 1
+
+
+def test_a_new_server_lets_the_others_renew_before_it_takes_their_jobs(start, database, remote):
+    """A server may start at the end of an outage, when every lease has lapsed."""
+    with start() as old:
+        submit_and_start(old, remote.job())
+        old.stop(signal.SIGKILL)
+    query(database, "UPDATE queue SET lease_until = 0")
+    with start("--workers", 0) as new:
+        eventually(lambda: "jobs_requeued_after_crash" in new.log.read_text())
+        assert new.log_lines()[0]["event"] == "listening"
+
+
+def test_servers_that_do_not_share_their_uploads_are_told_so(start, database, tmp_path):
+    with start("--workers", 0) as front, server_on(database, tmp_path / "elsewhere"):
+        ref = front.call("POST", "/v1/datasets", TABLE).json()["ref"]
+        run = front.evaluate(accuracy_job(dataset={"table": ref}))
+        assert "every server's --uploads" in run["error"]["detail"]
+
+
+def test_a_database_that_cannot_hold_every_name_is_refused(database, tmp_path):
+    query(database, "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0")
+    with pytest.raises(RuntimeError, match="UTF8"):
+        server_on(shared_postgres().url("latin"), tmp_path).start()
 
 
 def test_a_newer_or_foreign_database_is_refused(start, database):

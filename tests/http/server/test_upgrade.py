@@ -18,6 +18,7 @@ from small_jobs import accuracy_job, gauge
 
 FIXTURE = Path(__file__).with_name("released_state")
 RELEASED = json.loads((FIXTURE / "replies.json").read_text())
+KEY = "caf\xe9-17"
 
 
 @pytest.fixture
@@ -29,6 +30,9 @@ def state(remote, tmp_path):
     with contextlib.closing(sqlite3.connect(tmp_path / "state" / "assay.db")) as database, database:
         change = "UPDATE outbox SET destination = ?, finished_at = ?, due_at = 0"
         database.execute(change, (destination, int(time.time() * 1e6)))
+        # The release stored a key's bytes as they came, and many clients send Latin-1.
+        change = "UPDATE jobs SET idempotency_key = CAST(? AS TEXT) WHERE idempotency_key = ?"
+        assert database.execute(change, (KEY.encode("latin-1"), "build-17")).rowcount == 1
     return tmp_path / "state"
 
 
@@ -74,7 +78,7 @@ def test_a_released_state_opens_whole(store, state, remote, tmp_path):
         service.stop()
         service.flags[service.flags.index("--workers") + 1] = 1
         service.start()
-        key = {"Idempotency-Key": "build-17"}
+        key = {"Idempotency-Key": KEY}
         ended = service.call("POST", "/v1/jobs?wait=60", RELEASED["queued_job"], key).json()
         assert (ended["id"], ended["verdict"]) == (RELEASED["jobs"]["items"][0]["id"], "pass")
 
