@@ -17,6 +17,7 @@ enum step_thread {
     THREAD_HTTP,    /* shared by many connections, so only for steps of a few microseconds */
     THREAD_LOOKUP,  /* for reading one row: THREAD_HTTP, unless the database is across a network */
     THREAD_STORE,   /* for steps that may wait for the disk */
+    THREAD_FILE,    /* for steps that hash an upload or wait for S3, which may take minutes */
     THREAD_COMPUTE, /* for steps that may take seconds, or much memory; there are few of these */
     THREAD_DRY_RUN, /* for dry runs, which may take minutes and so must not hold the others */
     THREAD_KIND_COUNT

@@ -18,6 +18,7 @@ enum {
 
 static const size_t THREAD_COUNTS[THREAD_KIND_COUNT] = {
     [THREAD_STORE] = 48, /* also the most requests that can share a commit */
+    [THREAD_FILE] = 16,
     [THREAD_COMPUTE] = 3,
     [THREAD_DRY_RUN] = 2};
 

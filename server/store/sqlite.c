@@ -135,7 +135,8 @@ static struct db_connection *open_connection(const char *path, bool is_writer, i
     define_function(&db, "count_slot", 0, give_count_slot);
     define_function(&db, "header_value", 1, give_header_value);
     db_script(&db, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -1024");
-    if (db.failed) {
+    /* Damage is left for the first query to find again, since only a query's caller can note it. */
+    if (db.failed && !db.found_damage) {
         close_connection(db.connection);
         return NULL;
     }

@@ -12,6 +12,8 @@ from bricks import (
     LATENCY,
     coco_truth,
 )
+from cluster import server_on
+from postgres import query, shared_postgres
 from service import BINARY, ROOT
 
 
@@ -72,3 +74,23 @@ def test_the_example_gates_a_real_detector():
     result = run["results"]["map_50"]
     assert result["value"] > 0.8 > result["variants"]["fog-5"]["value"]
     assert done.returncode == {"pass": 0, "fail": 1}[run["verdict"]]
+
+
+def test_predictions_are_kept_though_the_database_fails_after_their_file_has_moved(bench, tmp_path):
+    database = shared_postgres().create_database()
+    flags = ["--allow-url", bench.model.url]
+    with server_on(database, tmp_path, *flags, data_root=bench.root) as server:
+        query(
+            database,
+            """CREATE SEQUENCE tries;
+            CREATE FUNCTION fail_twice() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                IF nextval('tries') <= 2 THEN RAISE 'away'; END IF;
+                RETURN NEW;
+            END $$;
+            CREATE TRIGGER fails BEFORE INSERT ON datasets
+                FOR EACH ROW EXECUTE FUNCTION fail_twice()""",
+        )
+        run = server.evaluate(bench.job())
+        assert run["status"] == "completed", run["error"]
+        content = server.call("GET", f"/v1/datasets/{run['predictions']['clean']}/content")
+        assert len(content.body.splitlines()) == COUNT

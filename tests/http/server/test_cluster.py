@@ -9,7 +9,7 @@ import pytest
 from cluster import FaultyCluster, server_on, survive_faults, webhook_flags
 from postgres import PROGRAMS, Postgres, query, shared_postgres
 from remote import TABLE
-from seaweed import Seaweed
+from seaweed import Seaweed, keys_for
 from service import Service, eventually
 from small_jobs import accuracy_job, assert_problem, gauge, status_of, submit_and_start
 
@@ -206,6 +206,22 @@ def test_uploads_live_in_s3_behind_a_bounded_cache(database, tmp_path):
             assert_problem(two.call("GET", f"/v1/datasets/{ref}/content"), 503, "damaged")
             assert one.call("DELETE", f"/v1/datasets/{ref}").status == 204
             assert query(database, "SELECT * FROM file_claims") == []
+
+
+def test_calls_that_wait_for_s3_hold_up_no_other_request(start, database, remote):
+    with start() as server:
+        server.call("POST", "/v1/datasets?name=val", TABLE)
+    with (
+        server_on(database, "s3://held/up", env=keys_for(remote.url)) as server,
+        ThreadPoolExecutor(60) as threads,
+    ):
+        path = "/v1/datasets/val/content"
+        downloads = [threads.submit(server.call, "GET", path) for _ in range(60)]
+        eventually(lambda: remote.calls and gauge(server, "assay_http_connections") > 60)
+        assert server.evaluate(accuracy_job())["verdict"] == "pass"
+        assert not any(download.done() for download in downloads)
+        remote.release()
+        assert {download.result().body for download in downloads} == {TABLE}
 
 
 def test_three_servers_survive_each_kind_of_fault(tmp_path):

@@ -62,11 +62,8 @@ def test_a_released_state_opens_whole(store, state, remote, tmp_path):
     with service:
         for path, reply in RELEASED["replies"].items():
             assert pruned(service.get(path), reply) == reply, path
-        assert service.get("/v1/jobs")["counts"] == {
-            **RELEASED["jobs"]["counts"],
-            "queued": 3,
-            "running": 0,
-        }
+        counts = {**RELEASED["jobs"]["counts"], "queued": 3, "running": 0}
+        eventually(lambda: service.get("/v1/jobs")["counts"] == counts)
         feed = service.get(f"/v1/jobs?changed_after={RELEASED['jobs']['last_change']}")
         assert [job["model"] for job in feed["items"]] == ["endless"] * 2
         assert service.call("GET", "/v1/datasets/val/content").body == TABLE
