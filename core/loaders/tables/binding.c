@@ -656,11 +656,16 @@ static bool bind_lone_index(const struct binder *binder, struct error *error)
            bind_name(bindings->predictions, name, request, &bindings->lone_index, error);
 }
 
-static bool bind_history_dates(struct bindings *bindings, struct error *error)
+static bool bind_history_dates(const struct binder *binder, struct error *error)
 {
+    struct bindings *bindings = binder->bindings;
     for (size_t i = 0; i < bindings->history_roles.count; i++) {
-        if (bindings->history_roles.items[i].role->type == COLUMN_TIME) {
-            return true;
+        const struct binding *times = &bindings->history_roles.items[i];
+        if (times->role->type == COLUMN_TIME) {
+            struct column_request request = {.type = VALUE_COMPARABLE};
+            const char *name = name_of(binder, times->role->name);
+            return bind_name(bindings->history, name, request, &bindings->history_times, error) &&
+                   bind_name(bindings->truth, name, request, &bindings->forecast_times, error);
         }
     }
     for (const char *const *name = STRINGS("ds", "date", "datetime", "dt", "time", "time_idx");
@@ -819,7 +824,7 @@ bool bindings_make(const struct context *context, const struct load_request *req
     }
     return bind_ids(&binder, error) && bind_label(&binder, error) &&
            (clean || (bind_slices(&binder, error) && bind_clusters(&binder, error) &&
-                      bind_history_dates(bindings, error))) &&
+                      bind_history_dates(&binder, error))) &&
            (bindings->truth == bindings->predictions || bind_shared(&binder, error));
 }
 

@@ -42,8 +42,9 @@ struct bindings {
     struct id_binding truth_ids, prediction_ids;
     struct binding label; /* for the fingerprint, whether or not a metric needs it */
     struct binding clusters;
-    const struct input_column *file_names;             /* bound with `units_only` alone */
-    const struct input_column *unmapped_history_dates; /* if the history has no timestamp */
+    const struct input_column *file_names;                     /* bound with `units_only` alone */
+    const struct input_column *unmapped_history_dates;         /* if the history has no timestamp */
+    const struct input_column *history_times, *forecast_times; /* else these, to compare */
     const struct input_column *lone_index; /* of the predictions, if rows pair by position */
     struct shared_column *shared;
     size_t shared_count, shared_capacity;

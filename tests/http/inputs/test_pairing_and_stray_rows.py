@@ -214,3 +214,13 @@ def test_a_mean_over_classes_needs_every_class_in_the_sample(service, metric):
 
     assert run(["cat", "cat"])["verdict"] == "pass"
     assert "class_or_group_removed" in run(["cat", "dog"])["checks"][0]["reason"]
+
+
+def test_the_history_must_end_before_the_forecasts(judge):
+    def mase(days):
+        history = csv(timestamp=[f"2026-01-0{day}" for day in days], label=days)
+        table = csv(timestamp=["2026-01-04"], label=[4], prediction=[6])
+        return judge("regression.mase", table=table, history=history)
+
+    assert mase([1, 2, 3]) == 2
+    assert "history_overlaps" in mase([1, 2, 3, 4])
