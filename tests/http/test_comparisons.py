@@ -88,3 +88,14 @@ def test_what_the_gate_will_not_compare_is_never_called_better(service, case):
     assert (new["verdict"], change["change"]) == ("na", None)
     assert change["reason"] in new["checks"][0]["reason"]
     assert change["before"] is not None and new["compared_to"] == old["id"]
+
+
+def test_a_stated_threshold_is_not_compared_with_the_models_own_classes(service):
+    def change(table):
+        job = {"dataset": {"table": {"text": table}}, "metrics": ["classification.accuracy"]}
+        stated = {"name": "classification.accuracy", "config": {"decision_threshold": 0.5}}
+        old, new = service.evaluate(job), service.evaluate({**job, "metrics": [stated]})
+        return compare(service, new, old)["accuracy"]["change"]
+
+    assert change("label,prediction,score\n1,1,0.2\n0,0,0.1\n") is None
+    assert change("label,score\n1,0.2\n0,0.1\n") == "same"

@@ -1,5 +1,7 @@
 #include "core/job/results/baseline.h"
 
+#include "core/base/json.h"
+
 #include "core/job/results/change.h"
 
 /* NULL if the two results measure the same thing. */
@@ -95,6 +97,13 @@ static const char *why_incomparable_at(const struct result *other, const struct 
     }
     if (strings_differ(before->basis, after->basis)) {
         return "that run's value has another basis: see `basis` in the two results";
+    }
+    /* The first release ignored a stated decision_threshold beside predicted classes. Its runs have
+     * no basis, but their protocol tells. */
+    if (after->basis && !before->basis &&
+        strings_differ(json_string_at(other->protocol, "predicted_class"),
+                       json_string_at(candidate->protocol, "predicted_class"))) {
+        return "that run did not take its predicted classes from the decision_threshold";
     }
     const struct slice_values *groups_before = key.slice ? set_slice(before, key.slice) : NULL;
     const struct slice_values *groups_after = key.slice ? set_slice(after, key.slice) : NULL;

@@ -137,10 +137,8 @@ bool decisions_get(const struct scope *scope, const struct class_task *task,
 bool decisions_report(const struct class_task *task, struct metric_output *output,
                       struct error *error)
 {
-    /* Stored runs may have ignored a threshold stated for such a table. They have no basis. */
-    if (config_get(task->config, &option_decision_threshold)->given &&
-        (task->class_scores || table_column(task->table, &role_prediction))) {
-        output->basis = "decision_threshold, in place of the model's own predicted class";
+    if (config_get(task->config, &option_decision_threshold)->given) {
+        output->basis = "the stated decision_threshold";
     }
     return ADD_TO_PROTOCOL(output, "predicted_class", json_string(decision_rule(task)), error) &&
            task_report_positive(task, output, error);
