@@ -20,26 +20,20 @@ static inline char *digits_write_before(uint64_t value, char *end)
     return end;
 }
 
-/* The eight digits of a value below 10^8, with zeros in front, as they lie in memory on a
- * little-endian machine. Each step splits every part of the word in two. */
-static inline uint64_t digits_of_eight(uint64_t value)
-{
-    uint64_t fours = value / 10000 | value % 10000 << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-    return tens | (twos - 10 * tens) << 8;
-}
+/* "0000" to "9999", without ends. */
+extern const char digits_in_fours[10000][4];
 
 /* The same as digits_write_before() with a minus sign if need be. It may write to the 24 bytes
  * before `end`. */
 static inline char *digits_write_signed_before(int64_t value, char *end)
 {
     if (value > 0 && value < 100000000) {
-        uint64_t digits = digits_of_eight((uint64_t)value);
-        uint64_t text = htole64(digits | UINT64_C(0x3030303030303030));
+        uint32_t high, low;
+        memcpy(&high, digits_in_fours[(uint32_t)value / 10000], sizeof high);
+        memcpy(&low, digits_in_fours[(uint32_t)value % 10000], sizeof low);
+        uint64_t digits = le32toh(high) | (uint64_t)le32toh(low) << 32, text = htole64(digits);
         memcpy(end - sizeof text, &text, sizeof text);
-        return end - sizeof text + __builtin_ctzll(digits) / 8;
+        return end - sizeof text + __builtin_ctzll(digits & UINT64_C(0x0f0f0f0f0f0f0f0f)) / 8;
     }
     char *begin = digits_write_before(value < 0 ? -(uint64_t)value : (uint64_t)value, end);
     if (value < 0) {

@@ -14,6 +14,9 @@ enum {
     CELL_BUFFER_BYTES = 24
 };
 
+/* The column that DuckDB adds to tell a row's group. */
+#define GROUP_NUMBER "file_row_group_number"
+
 /* The type in which a wanted column is asked for. */
 enum transfer {
     AS_TEXT,
@@ -28,6 +31,11 @@ struct parquet_thread {
     char *cell_buffers; /* CELL_BUFFER_BYTES bytes for each of the batch's cells */
 };
 
+/* Where a row group, or a range of them, ends. */
+struct group_end {
+    size_t row, group;
+};
+
 struct parquet_scan {
     const struct context *context;
     const struct table_reader *reader;
@@ -37,7 +45,7 @@ struct parquet_scan {
     struct turns turns;
 
     bool *is_wanted_leaf;
-    size_t *group_ends; /* the row after each row group; then after each range */
+    struct group_end *group_ends; /* of each row group; then of each range */
     size_t group_count, group_capacity;
     size_t group_bytes, largest_group_bytes; /* of the wanted columns, decompressed */
 };
@@ -152,13 +160,14 @@ static bool query_range(struct parquet_scan *scan, size_t index, size_t thread_n
 {
     struct arena *arena = scan->context->arena;
     struct parquet_thread *thread = &scan->threads[thread_number];
-    size_t first = index ? scan->group_ends[index - 1] : 0;
-    struct row_range range = {scan, index, thread_number, scan->group_ends[index] - first};
+    struct group_end first = index ? scan->group_ends[index - 1] : (struct group_end){0};
+    struct group_end end = scan->group_ends[index];
+    struct row_range range = {scan, index, thread_number, end.row - first.row};
     const char *from =
         arena_printf(arena, "read_parquet('%s', hive_partitioning = false)", scan->file->path);
     if (from && scan->group_count > 1) {
-        from = arena_printf(arena, "%s WHERE file_row_number >= %zu AND file_row_number < %zu",
-                            from, first, scan->group_ends[index]);
+        from = arena_printf(arena, "%s WHERE " GROUP_NUMBER " BETWEEN %zu AND %zu", from,
+                            first.group, end.group - 1);
     }
     if (!thread->cell_buffers && text_batch_start(&thread->batch, arena, scan->reader, false)) {
         thread->cell_buffers = arena_alloc(
@@ -231,12 +240,14 @@ static bool take_groups(void *data, const struct duckdb_values *values, size_t c
     const uint64_t *leaves = values[0].data, *rows = values[1].data, *bytes = values[2].data;
     for (size_t i = 0; i < count; i++) {
         if (leaves[i] == 0) {
-            size_t first = scan->group_count ? scan->group_ends[scan->group_count - 1] : 0;
+            size_t first = scan->group_count ? scan->group_ends[scan->group_count - 1].row : 0;
             if (!ARRAY_RESERVE(scan->context->arena, scan->group_ends, scan->group_capacity,
                                scan->group_count + 1)) {
                 return FAIL_MEMORY(error);
             }
-            scan->group_ends[scan->group_count++] = first + MIN(rows[i], UINT32_MAX);
+            scan->group_ends[scan->group_count] =
+                (struct group_end){first + MIN(rows[i], UINT32_MAX), scan->group_count + 1};
+            scan->group_count++;
             scan->group_bytes = 0;
         }
         if (leaves[i] < scan->file->leaf_count && scan->is_wanted_leaf[leaves[i]]) {
@@ -250,17 +261,18 @@ static bool take_groups(void *data, const struct duckdb_values *values, size_t c
 /* Joins neighbouring row groups into ranges that are each worth a query. */
 static void merge_groups(struct parquet_scan *scan)
 {
-    size_t rows = scan->group_count ? scan->group_ends[scan->group_count - 1] : 0;
+    size_t rows = scan->group_count ? scan->group_ends[scan->group_count - 1].row : 0;
     size_t least = MAX(rows / RANGE_LIMIT, LEAST_RANGE_ROWS);
     /* A column of this name would hide the numbers by which DuckDB finds a range. */
     for (size_t i = 0; i < scan->reader->name_count; i++) {
-        least = text_equal_any_case(scan->reader->names[i], TEXT("file_row_number")) ? rows : least;
+        least = text_equal_any_case(scan->reader->names[i], TEXT(GROUP_NUMBER)) ? rows : least;
     }
     size_t count = 0;
     for (size_t i = 0, first = 0; i < scan->group_count && first < rows; i++) {
-        size_t end = scan->group_ends[i];
+        size_t end = scan->group_ends[i].row;
         if (end - first >= least || end == rows) {
-            scan->group_ends[count++] = first = end;
+            scan->group_ends[count++] = scan->group_ends[i];
+            first = end;
         }
     }
     scan->group_count = count;

@@ -188,10 +188,10 @@ def test_parquet_integers_are_read_as_their_text(evaluate, parquet_of):
     assert value_of(evaluate(ACCURACY, truth=truth, predictions=predictions)) == 1
 
 
-@pytest.mark.parametrize("other", ["x", "file_row_number"])
+@pytest.mark.parametrize("other", ["x", "file_row_group_number"])
 def test_long_parquet_keeps_its_order(evaluate, parquet_of, other):
-    truth = parquet_of(f"SELECT range % 7 AS label, 5 AS {other} FROM range(250000)")
-    predictions = b"".join(b"%d\n" % (number % 7) for number in range(250_000))
+    truth = parquet_of(f"SELECT range % 7 AS label, 5 AS {other} FROM range(600000)")
+    predictions = b"".join(b"%d\n" % (number % 7) for number in range(600_000))
     assert value_of(evaluate(ACCURACY, truth=truth, predictions=predictions)) == 1
 
 
