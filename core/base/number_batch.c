@@ -4,6 +4,7 @@
 #include "core/base/number_batch.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "core/base/cpu.h"
 #include "core/base/number.h"
@@ -30,6 +31,7 @@ static bool scan_each(const struct text *texts, size_t count, char point, double
 
 enum {
     LANES = 4,
+    STEP = 64,
     VECTOR_BYTES = 32,
     PAGE_BYTES = 4096,
     MOST_BYTES = 24,
@@ -110,22 +112,25 @@ AVX2 static inline unsigned round_decimals(const __m256i fours[LANES], __m256d d
                       _mm256_cmp_pd(high, _mm256_set1_pd(0x1p53), _CMP_LT_OQ)));
 }
 
+/* Rounding is a long chain of steps. In a loop of its own, several groups' chains overlap. */
 AVX2 static bool scan_in_lanes(const struct text *texts, size_t count, char point, double *values)
 {
     bool any_nan = false;
     size_t first = 0;
-    for (; first + LANES <= count; first += LANES) {
-        __m256i fours[LANES];
-        double divisors[LANES];
-#pragma GCC unroll 4
-        for (size_t lane = 0; lane < LANES; lane++) {
-            fours[lane] = read_digits(texts[first + lane], point, &divisors[lane]);
+    for (size_t size; (size = MIN(count - first, STEP) / LANES * LANES); first += size) {
+        __m256i fours[STEP];
+        double divisors[STEP];
+        for (size_t i = 0; i < size; i++) {
+            fours[i] = read_digits(texts[first + i], point, &divisors[i]);
         }
-        unsigned certain = round_decimals(
-            fours, _mm256_setr_pd(divisors[0], divisors[1], divisors[2], divisors[3]),
-            values + first);
-        for (unsigned left = certain ^ 0xf; left; left &= left - 1) {
-            size_t i = first + _tzcnt_u32(left);
+        uint64_t uncertain = 0;
+        for (size_t i = 0; i < size; i += LANES) {
+            unsigned certain =
+                round_decimals(fours + i, _mm256_loadu_pd(divisors + i), values + first + i);
+            uncertain |= (uint64_t)(certain ^ 0xf) << i;
+        }
+        for (; uncertain; uncertain &= uncertain - 1) {
+            size_t i = first + _tzcnt_u64(uncertain);
             any_nan |= scan_each(&texts[i], 1, point, &values[i]);
         }
     }
