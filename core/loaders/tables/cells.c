@@ -159,10 +159,14 @@ static struct cell_candidates read_written_time(const struct cell_locale *locale
     if (timestamp_parse(cell, &value.time) ||
         (locale->has_date_order &&
          locale_date_parse_digits(cell, (enum date_order)__builtin_ctz(orders), &value.time))) {
-        candidates = same_in_every_format(value);
-    } else if (is_missing_marker(cell)) {
+        bool is_zoned = names_zone(cell);
+        return (struct cell_candidates){
+            DATE_ANY_ORDER, {value, value, value}, .is_local = !is_zoned, .is_zoned = is_zoned};
+    }
+    if (is_missing_marker(cell)) {
         return same_in_every_format((union cell_value){.time = TIME_ABSENT});
-    } else if (read_plain(cell, '.', &number) || read_plain(cell, ',', &number)) {
+    }
+    if (read_plain(cell, '.', &number) || read_plain(cell, ',', &number)) {
         candidates = read_count(locale, number, &value) ? same_in_every_format(value) : candidates;
         candidates.is_count = true;
     } else {
@@ -365,7 +369,7 @@ void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *
         number_batch_scan(cells, run.count, '.', numbers);
     }
     /* Dates repeat from one series to the next. By a hash: the last such cell's index, plus one. */
-    uint16_t seen[256] = {0};
+    uint16_t seen[4 * BATCH_ROW_LIMIT] = {0};
     for (size_t i = 0; i < run.count; i++) {
         uint16_t *earlier = are_epochs ? NULL : &seen[hash_text(cells[i], 0) % COUNT_OF(seen)];
         if (earlier && *earlier && text_equal(cells[*earlier - 1], cells[i])) {

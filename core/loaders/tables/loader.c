@@ -126,6 +126,25 @@ static bool describe(const struct context *context, const struct load_request *r
     return (dataset->protocol = json_owned_by(context->arena, protocol)) || FAIL_MEMORY(error);
 }
 
+struct column_tasks {
+    const struct context *context;
+    const struct config *options;
+    struct loaded_table *loaded;
+    const struct table *history;
+};
+
+/* Naming a column's groups takes one thread, so the table and its history go side by side. */
+static bool make_columns(void *data, size_t is_history, size_t thread, struct error *error)
+{
+    (void)thread;
+    struct column_tasks *tasks = data;
+    struct loaded_table *loaded = tasks->loaded;
+    return is_history ? columns_make_history(tasks->context, tasks->options, &loaded->bindings,
+                                             &tasks->history, error)
+                      : columns_make(tasks->context, tasks->options, &loaded->bindings,
+                                     &loaded->rows, &loaded->table, error);
+}
+
 static bool finish_clean(const struct context *context, const struct load_request *request,
                          struct loaded_table *loaded, struct dataset *dataset, struct error *error)
 {
@@ -142,17 +161,18 @@ static bool finish_clean(const struct context *context, const struct load_reques
         return FAIL(error, "%s: the table is empty: every row has the weight 0",
                     loaded->rows.truth.input);
     }
-    if (!columns_make(context, options, bindings, &loaded->rows, table, error)) {
+    struct column_tasks tasks = {context, options, .loaded = loaded};
+    if (!parallel_for(context, bindings->history ? 2 : 1, make_columns, &tasks, error)) {
         return false;
     }
+    table->history = tasks.history;
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->columns[i].role->side == ROLE_TRUTH && table->columns[i].removed_count) {
             dataset->removed_classes = table->columns[i].removed_names;
             dataset->removed_class_count = table->columns[i].removed_count;
         }
     }
-    return columns_make_history(context, options, bindings, &table->history, error) &&
-           columns_make_groupings(context, options, bindings, &loaded->rows, dataset, error) &&
+    return columns_make_groupings(context, options, bindings, &loaded->rows, dataset, error) &&
            truth_fingerprint(context, options, truth_of(loaded), &dataset->truth_fingerprint,
                              error) &&
            (!table->history || table_fingerprint_history(context, table->history,

@@ -6,6 +6,10 @@
 #include "core/metrics/tabular/roles.h"
 #include "core/metrics/tabular/sorted.h"
 
+enum {
+    TASK_ROWS = 1 << 16
+};
+
 const struct role role_history_label = {
     .name = "label", .type = COLUMN_NUMBER, .side = ROLE_HISTORY};
 const struct role role_history_series = {
@@ -24,25 +28,42 @@ bool history_plan(struct column_plan *plan, struct error *error)
            plan_require_offered(plan, ROLES(&role_history_timestamp), error);
 }
 
-/* The history's rows by series and then time. */
+/* The history's rows, a series at a time and in time order. */
 struct ordered_history {
     const struct column *series, *times; /* either may be NULL */
     const double *labels;
-    const uint32_t *rows;
-    size_t count;
+    struct selection rows;
 };
 
 static uint32_t series_at(const struct ordered_history *history, size_t position)
 {
-    return history->series ? codes_at(history->series->codes, history->rows[position]) : 0;
+    return history->series
+               ? codes_at(history->series->codes, selection_unit(history->rows, position))
+               : 0;
+}
+
+/* Most files have each series in one run of rising times, and need no sorting. */
+static bool is_in_order(const struct ordered_history *history)
+{
+    const int64_t *times = history->times ? history->times->times : NULL;
+    size_t runs = 1;
+    for (size_t row = 1; row < history->rows.count; row++) {
+        if (series_at(history, row) != series_at(history, row - 1)) {
+            runs++;
+        } else if (times && times[row] <= times[row - 1]) {
+            return false;
+        }
+    }
+    return !history->series || runs == history->series->name_count;
 }
 
 /* A history in the wrong order has larger steps, which would make any forecast look good. */
 static bool check_order(const struct scope *scope, const struct ordered_history *history,
                         struct error *error)
 {
-    for (size_t i = 1; i < history->count; i++) {
-        uint32_t row = history->rows[i], previous = history->rows[i - 1];
+    for (size_t i = 1; i < history->rows.count; i++) {
+        size_t row = selection_unit(history->rows, i),
+               previous = selection_unit(history->rows, i - 1);
         if (series_at(history, i) != series_at(history, i - 1)) {
             continue;
         }
@@ -77,13 +98,13 @@ static bool build_order(const struct scope *scope, const void *key, const void *
         .series = table_column(table, &role_history_series),
         .times = table_column(table, &role_history_timestamp),
         .labels = table_column(table, &role_history_label)->numbers,
-        .count = table->row_count,
+        .rows = {NULL, table->row_count},
     };
     *shared = history;
-    struct weighted_rows rows = {.context = scope->context, .selection = {NULL, table->row_count}};
-    return sorted_by_group_and_time(&rows, history->series, history->times, &history->rows,
-                                    error) &&
-           check_order(scope, history, error);
+    struct weighted_rows rows = {.context = scope->context, .selection = history->rows};
+    return is_in_order(history) || (sorted_by_group_and_time(&rows, history->series, history->times,
+                                                             &history->rows.units, error) &&
+                                    check_order(scope, history, error));
 }
 
 struct scale_request {
@@ -96,12 +117,44 @@ static double scale_of(const struct ordered_history *history, size_t first, size
 {
     struct sum total = {0};
     for (size_t i = first + request.season; i < end; i++) {
-        double step =
-            history->labels[history->rows[i]] - history->labels[history->rows[i - request.season]];
+        double step = history->labels[selection_unit(history->rows, i)] -
+                      history->labels[selection_unit(history->rows, i - request.season)];
         sum_add(&total, request.form == SQUARED_ERROR ? step * step : fabs(step));
     }
     return end - first > request.season ? sum_value(total) / (double)(end - first - request.season)
                                         : NAN;
+}
+
+struct scale_pass {
+    const struct ordered_history *history;
+    struct scale_request request;
+    struct intern codes; /* of the table's series */
+    double *scales;
+};
+
+/* Takes the series that start in the range. */
+static bool fill_scales(void *data, struct index_range range, size_t thread, struct error *error)
+{
+    (void)thread, (void)error;
+    const struct scale_pass *pass = data;
+    const struct ordered_history *history = pass->history;
+    size_t first = range.first;
+    while (first && first < range.end &&
+           series_at(history, first) == series_at(history, first - 1)) {
+        first++;
+    }
+    for (size_t end = first; first < range.end; first = end) {
+        uint32_t own = series_at(history, first);
+        while (end < history->rows.count && series_at(history, end) == own) {
+            end++;
+        }
+        uint32_t code =
+            history->series ? intern_find(&pass->codes, history->series->names[own]) : 0;
+        if (code != INTERN_NONE) {
+            pass->scales[code] = scale_of(history, first, end, pass->request);
+        }
+    }
+    return true;
 }
 
 static bool build_scales(const struct scope *scope, const void *key, const void **shared,
@@ -115,25 +168,18 @@ static bool build_scales(const struct scope *scope, const void *key, const void 
         history->series ? table_column(scope_table(scope), &role_series) : NULL;
     size_t count = series ? series->name_count : 1;
     double *scales = ARENA_NEW(scope->context->arena, double, count);
-    struct intern codes = {.arena = scope->context->arena};
+    struct scale_pass pass = {
+        history, *(const struct scale_request *)key, {.arena = scope->context->arena}, scales};
     for (size_t code = 0; scales && code < count; code++) {
         scales[code] = NAN;
-        if (series && intern_add(&codes, series->names[code]) == INTERN_NONE) {
+        if (series && intern_add(&pass.codes, series->names[code]) == INTERN_NONE) {
             return FAIL_MEMORY(error);
         }
     }
-    for (size_t first = 0, end = 0; scales && first < history->count; first = end) {
-        uint32_t own = series_at(history, first);
-        while (end < history->count && series_at(history, end) == own) {
-            end++;
-        }
-        uint32_t code = series ? intern_find(&codes, history->series->names[own]) : 0;
-        if (code != INTERN_NONE) {
-            scales[code] = scale_of(history, first, end, *(const struct scale_request *)key);
-        }
-    }
     *shared = scales;
-    return scales || FAIL_MEMORY(error);
+    return (scales || FAIL_MEMORY(error)) &&
+           parallel_for_ranges(scope->context, history->rows.count, TASK_ROWS, fill_scales, &pass,
+                               error);
 }
 
 bool history_get_scales(const struct scope *scope, uint32_t season, enum error_form form,

@@ -280,3 +280,20 @@ def test_an_unusable_history_cannot_pass(service, history, words):
     )
     assert run["verdict"] == "na"
     assert words in (run["error"]["detail"] if run["error"] else run["checks"][0]["reason"])
+
+
+@pytest.mark.parametrize("order", ["by series", "by time", "backwards"])
+def test_a_long_history_gives_one_value_in_any_order(service, order):
+    """Its series straddle the threads' tasks. Series s moves by s + 1 and is missed by 2 s + 2."""
+    rows = [(series, day) for series in range(3) for day in range(25_000)]
+    if order == "by time":
+        rows.sort(key=lambda row: row[1])
+    elif order == "backwards":
+        rows.reverse()
+    history = "series,timestamp,label\n" + "".join(f"{s},{d},{d % 2 * (s + 1)}\n" for s, d in rows)
+    dataset = {
+        "table": {"text": "series,label,prediction\n0,1,3\n1,1,5\n2,1,7"},
+        "history": {"text": history},
+    }
+    run = service.evaluate({"dataset": dataset, "metrics": ["regression.mase"]})
+    assert run["results"]["mase"]["value"] == 2
