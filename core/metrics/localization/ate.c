@@ -73,7 +73,7 @@ static const struct metric metrics[] = {
      .methodology = "Each pose of the shorter trajectory is paired with the nearest in time of the "
                     "other. The estimate is moved onto the truth by least squares on the paired "
                     "positions (Umeyama's method, never a reflection), and the value is the "
-                    "statistic of the distances that remain.",
+                    "chosen `statistic` of the distances that remain.",
      .direction = LOWER_IS_BETTER,
      .max = INFINITY,
      .unit = "m",

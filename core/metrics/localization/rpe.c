@@ -208,7 +208,7 @@ static const struct detail rotation_over_time = {.name = "relative_rotation_erro
 #define METHOD                                                                                     \
     "Poses are paired by time and cut into stretches of length delta. Over a stretch from i to "   \
     "j, the true motion is undone from the estimated one: E = (Qi^-1 Qj)^-1 (Pi^-1 Pj). The "      \
-    "value, which is not divided by delta, is the statistic of "
+    "value, which is not divided by delta, is the chosen `statistic` of "
 
 #define EXAMPLE_DATASET                                                                            \
     "{\"truth\": {\"text\": \"0 0 0 0 0 0 0 1\\n1 1 0 0 0 0 0 1\\n2 2 0 0 0 0 0 1\\n\"}, "         \

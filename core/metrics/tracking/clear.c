@@ -195,13 +195,13 @@ static const struct explainer explainer = {"errors per true box", find_losses, d
 
 static const struct metric metrics[] = {
     {CLEAR_METRIC(MOTA), .name = "mota", .display_name = "MOTA",
-     .description = "Multi-object tracking accuracy: 1 less the errors per true box.",
+     .description = "Multi-object tracking accuracy: 1 minus the errors per true box.",
      .methodology = MATCHING "MOTA is 1 - (misses + false positives + id switches) / true boxes, "
                              "with the counts summed over sequences. It can be negative.",
      .direction = HIGHER_IS_BETTER, .min = -INFINITY, .max = 1,
      .example = TRACKING_EXAMPLE(0.25, "A miss, a false positive and a switch: 1 - 3/4.")},
     {CLEAR_METRIC(MOTP), .name = "motp", .display_name = "MOTP (distance)",
-     .description = "How far matched boxes are from the truth, as 1 less their mean IoU.",
+     .description = "How far matched boxes are from the truth, as 1 minus their mean IoU.",
      .methodology = MATCHING "MOTP is the mean of 1 - IoU over the matches. Leaderboards print "
                              "motp_iou under this name.",
      .direction = LOWER_IS_BETTER, .max = 1,

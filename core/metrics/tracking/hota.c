@@ -128,32 +128,36 @@ static const struct explainer explainer = {"1 - HOTA", find_losses, describe};
 
 #define MATCHING                                                                                   \
     "Each frame's boxes are matched once, by their IoU times how well their tracks go together "   \
-    "over the sequence. At each alpha from 0.05 to 0.95 the matches with at least that IoU "       \
-    "count, and the value is the mean over the 19 alphas of "
+    "over the sequence. The value is the mean over 19 IoU thresholds, called alphas, from 0.05 "   \
+    "to 0.95. At each alpha, only the matches with at least that IoU count. "
 
 static const struct metric metrics[] = {
     {HOTA_METRIC(HOTA), .name = "hota", .display_name = "HOTA",
      .description = "Higher order tracking accuracy: detection and association in equal measure.",
-     .methodology = MATCHING "the square root of DetA times AssA.",
+     .methodology = MATCHING "HOTA at one alpha is the square root of DetA times AssA.",
      .example = TRACKING_EXAMPLE((16 * 0.5 + 3 * 0.40824829046386302) / 19,
                                  "16 alphas give the root of 3/5 x 5/12, and the 3 above 0.8 the "
                                  "root of 1/3 x 1/2.")},
     {HOTA_METRIC(DETA), .name = "deta", .display_name = "DetA",
      .description = "HOTA's detection accuracy: how well boxes are found, whatever their ids.",
-     .methodology = MATCHING "matches / (true boxes + predicted boxes - matches).",
+     .methodology =
+         MATCHING "DetA at one alpha is matches / (true boxes + predicted boxes - matches).",
      .example = TRACKING_EXAMPLE((16 * 0.6 + 3 / 3.0) / 19,
                                  "16 alphas have three matches, 3/5; the 3 above 0.8 have two, "
                                  "2/6.")},
     {HOTA_METRIC(ASSA), .name = "assa", .display_name = "AssA",
      .description = "HOTA's association accuracy: how well matched boxes keep their ids.",
-     .methodology = MATCHING "a mean over matches: that of the matches between the match's two "
-                             "tracks, divided by the boxes of either track.",
+     .methodology =
+         MATCHING "Each match joins a true track and a predicted one. It scores the matches "
+                  "between those two tracks, over the boxes in either of them, with a matched pair "
+                  "counted once. AssA at one alpha is the mean of these scores.",
      .example = TRACKING_EXAMPLE((16 * 5 / 12.0 + 3 * 0.5) / 19,
                                  "16 alphas give (2/4 + 2/4 + 1/4)/3, and the 3 above 0.8 give "
                                  "2/4.")},
     {HOTA_METRIC(LOCA), .name = "loca", .display_name = "LocA",
      .description = "HOTA's localization accuracy: the mean IoU of matched boxes.",
-     .methodology = MATCHING "the matches' mean IoU, taken as 1 at an alpha with no match.",
+     .methodology =
+         MATCHING "LocA at one alpha is the matches' mean IoU, or 1 if there is no match.",
      .example = TRACKING_EXAMPLE((16 * 2.8 / 3 + 3) / 19,
                                  "16 alphas give (1 + 1 + 0.8)/3, and the 3 above 0.8 give 1.")}};
 
