@@ -3,11 +3,15 @@
  *
  * Jobs share one memory budget, so a job can be refused memory that its neighbours hold. Such a job
  * waits until some memory is free and runs again, each time waiting for four times as much. Its
- * last try reserves the whole of --job-memory. Other jobs go on meanwhile. */
+ * last try reserves the whole of --job-memory. Other jobs go on meanwhile.
+ *
+ * A small job must never come to wait for more than it needs, since long jobs may hold that for
+ * hours. So the second try reserves a little, and the last always leaves that much unreserved. */
 #include "server/workers/attempt.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "server/runtime/clock.h"
 #include "server/runtime/json_guard.h"
@@ -16,7 +20,7 @@
 enum {
     WATCH_PAUSE = 50000,
     MEMORY_POLL_PAUSE = 5000,
-    FIRST_AWAITED_BYTES = 4 << 20,
+    SMALL_JOB_BYTES = 4 << 20,
     QUICK_CPU_TIME = 100000,
     QUICK_ELAPSED_TIME = 10000000 /* for a job that waits, as for a slow disk */
 };
@@ -142,13 +146,12 @@ struct evaluation_call {
     void *result;
 };
 
-/* `shared` is NULL if the job's memory has been reserved. */
-static bool run_once(struct attempt *attempt, struct evaluation_call call,
-                     struct memory_budget *shared, struct error *error)
+static bool run_once(struct attempt *attempt, struct evaluation_call call, size_t limit,
+                     struct error *error)
 {
-    const struct resources *resources = attempt->all->resources;
+    struct resources *resources = attempt->all->resources;
     const struct context context = {
-        .arena = arena_create((size_t)resources->settings->job_memory, shared),
+        .arena = arena_create(limit, attempt->reservation ? NULL : &resources->memory),
         .executor = resources->pool,
         .cancelled = &attempt->is_stopped};
     if (!context.arena) {
@@ -174,7 +177,7 @@ static void await_memory(struct attempt *attempt, size_t bytes)
 {
     const struct memory_budget *shared = &attempt->all->resources->memory;
     pthread_mutex_lock(&attempt->all->mutex);
-    if (attempt->terms.must_be_quick && bytes > FIRST_AWAITED_BYTES) {
+    if (attempt->terms.must_be_quick && bytes > SMALL_JOB_BYTES) {
         stop(attempt, STOP_NOT_QUICK);
     }
     pthread_mutex_unlock(&attempt->all->mutex);
@@ -185,28 +188,48 @@ static void await_memory(struct attempt *attempt, size_t bytes)
     }
 }
 
+/* The reservation is kept only if the job succeeds, since it then holds the result. */
+static bool run_reserved(struct attempt *attempt, struct evaluation_call call, size_t reserved,
+                         size_t limit, struct error *error)
+{
+    attempt->reservation = arena_create(reserved, &attempt->all->resources->memory);
+    if (!attempt->reservation) {
+        return FAIL_MEMORY(error);
+    }
+    await_memory(attempt, reserved);
+    if (run_once(attempt, call, limit, error)) {
+        return true;
+    }
+    arena_destroy(attempt->reservation);
+    attempt->reservation = NULL;
+    return false;
+}
+
 static bool run_until_it_fits(struct attempt *attempt, struct evaluation_call call,
                               struct error *error)
 {
-    struct memory_budget *shared = &attempt->all->resources->memory;
+    const struct memory_budget *shared = &attempt->all->resources->memory;
     const size_t most = (size_t)attempt->all->resources->settings->job_memory;
-    for (size_t awaited = FIRST_AWAITED_BYTES;; awaited *= 4) {
+    for (size_t awaited = SMALL_JOB_BYTES;; awaited *= 4) {
         const size_t refusals = atomic_load(&shared->refusals);
-        const bool ok = run_once(attempt, call, shared, error);
+        bool ok = run_once(attempt, call, most, error);
         if (ok || error->kind != ERROR_MEMORY || atomic_load(&shared->refusals) == refusals) {
             return ok;
         }
         if (awaited >= most) {
             break;
         }
-        await_memory(attempt, awaited);
+        if (awaited > SMALL_JOB_BYTES) {
+            await_memory(attempt, awaited);
+            continue;
+        }
+        ok = run_reserved(attempt, call, awaited, awaited, error);
+        if (ok || error->kind != ERROR_MEMORY) {
+            return ok;
+        }
     }
-    attempt->reservation = arena_create(most, shared);
-    if (!attempt->reservation) {
-        return FAIL_MEMORY(error);
-    }
-    await_memory(attempt, most);
-    return run_once(attempt, call, NULL, error);
+    const size_t spare = MIN(SMALL_JOB_BYTES, shared->limit / 4);
+    return run_reserved(attempt, call, MIN(most, shared->limit - spare), most, error);
 }
 
 bool attempt_run(struct attempt *attempt, const struct job *job, job_action action, void *result,

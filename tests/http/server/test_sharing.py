@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import resource
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from command import run_job
 from service import BINARY, Service, eventually
 from small_jobs import accuracy_job, assert_problem, endless_job, gauge, status_of
 
@@ -101,6 +103,25 @@ def test_a_mixed_load_of_the_worst_requests_stays_within_the_budgets():
         assert peak < 128 + 128 + 96
         assert service.call("POST", "/v1/jobs?wait=60", inline).json()["status"] == "completed"
         eventually(lambda: gauge(service, "assay_job_memory_bytes") == 0)
+
+
+@pytest.mark.skipif(has_sanitizer, reason="sanitizers reserve terabytes")
+def test_small_inputs_reserve_little_address_space(parquet_of, tmp_path):
+    def limit_process():
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+        resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
+
+    library = {name: value for name, value in os.environ.items() if name == "ASSAY_DUCKDB_LIBRARY"}
+    table = parquet_of("SELECT 1 AS label, 1 AS prediction FROM range(6)")
+    (tmp_path / "six.parquet").write_bytes(table)
+    tracks = {"text": "".join(f"{frame},1,{frame},1,10,10,1,1,1\n" for frame in range(1, 61))}
+    for dataset, metric in [
+        ({"table": "file:six.parquet"}, "classification.accuracy"),
+        ({"truth": tracks, "predictions": tracks}, "tracking.mota"),
+    ]:
+        job = {"dataset": dataset, "metrics": [metric]}
+        _, run = run_job(job, env=library, cwd=tmp_path, preexec_fn=limit_process)
+        assert [result["value"] for result in run["results"].values()] == [1]
 
 
 @pytest.fixture(scope="module")
