@@ -69,7 +69,9 @@ def coco(bench: Bench) -> None:
     tenfold = bench.time_job(job_for(write_coco_copies(bench.scratch, scenes, 10)), cores=2)
     bench.report("  ten times the images", tenfold)
     bench.check("ten times the images", tenfold.values, peer.values)
-    bench.figure("  ten times the images, against once", tenfold.cold / usual.cold, "x", most=12)
+    bench.figure(
+        "  ten times the images, against once", tenfold.seconds / usual.seconds, "x", most=12
+    )
 
 
 def agreement(bench: Bench) -> None:
@@ -172,7 +174,7 @@ def one_image(bench: Bench) -> None:
             )
             job["metrics"] += ["object_detection.f1", "object_detection.voc_map"]
             timing = bench.time_job(job)
-            seconds.append(timing.cold)
+            seconds.append(timing.seconds)
         bench.report(f"one image of 100,000 boxes, {name}", timing)
         bench.figure("  against 10,000", seconds[1] / seconds[0], "x", most=20)
 

@@ -30,10 +30,9 @@ __all__ = ["BINARY", "ROOT", "Bench", "Job", "Peer", "Service", "Timing", "peak_
 
 @dataclass
 class Timing:
-    """Medians in seconds. `cold` is from the POST to the ended job, on a fresh server."""
+    """Median times. `seconds` is from the POST to the ended job, on a fresh server."""
 
-    cold: float
-    warm: float  # the same job again on that server, which may have kept the parsed truth
+    seconds: float
     command: float  # `assay run`, from start to exit
     peak_mib: float
     run: dict[str, Any]
@@ -112,18 +111,17 @@ class Bench:
     def time_job(self, job: Job, folder: Path | None = None, cores: int | None = None) -> Timing:
         """Times a job whose file: refs lie beneath `folder`, by default the scratch folder."""
         folder = folder or self.scratch
-        cold, warm, command, peaks = [], [], [], []
+        posts, command, peaks = [], [], []
         os.sync()  # else the server's commits queue behind the workload's own writes
         with on_cores(cores):
             for _ in range(self.repeats):
                 with Service(data_root=folder) as service:
                     seconds, run = _time_post(service, job)
-                    cold.append(seconds)
+                    posts.append(seconds)
                     peaks.append(peak_mib(service.process.pid))
-                    warm.append(_time_post(service, job)[0])
                 command.append(_time_command(folder, job))
         median = statistics.median
-        return Timing(median(cold), median(warm), median(command), max(peaks), run)
+        return Timing(median(posts), median(command), max(peaks), run)
 
     def check(self, name: str, got: Values, expected: Values, tolerance: float = 1e-9) -> None:
         for key, wanted in expected.items():
@@ -145,11 +143,11 @@ class Bench:
     ) -> None:
         """Prints a row, checks the values against the peer's, and notes any target missed."""
         row = (
-            f"{name:52} cold {timing.cold * 1e3:8.1f} ms  warm {timing.warm * 1e3:8.1f} ms  "
+            f"{name:52} HTTP {timing.seconds * 1e3:8.1f} ms  "
             f"run {timing.command * 1e3:8.1f} ms  {timing.peak_mib:6.0f} MiB"
         )
         if peer:
-            ratio = peer.seconds / timing.cold
+            ratio = peer.seconds / timing.seconds
             row += f"  {ratio:6.1f}x {peer.name} ({peer.seconds:.3g} s)"
             self.check(name, timing.values, peer.values)
             if ratio < least_ratio:

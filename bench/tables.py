@@ -86,7 +86,7 @@ def tuned_polars(path: Path) -> Values:
 
 def eight_metrics(bench: Bench, path: Path, name: str, ratio: float, most_mib: float) -> None:
     timing = bench.time_job({"dataset": {"table": f"file:{path.name}"}, "metrics": EIGHT_METRICS})
-    # Like Assay's cold time, each try is a new process's first; imports are not timed.
+    # Like Assay's seconds time, each try is a new process's first; imports are not timed.
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         task = ("tuned polars", partial(tuned_polars, path))
         tries = [pool.apply(time_peer, task) for _ in range(bench.repeats)]
