@@ -164,7 +164,9 @@ def one_image(bench: Bench) -> None:
     for name, place in layouts.items():
         seconds = []
         for count in (10_000, 100_000):
-            objects = [{"image_id": 1, "category_id": 1, "bbox": place(i)} for i in range(count)]
+            objects: list[Record] = [
+                {"image_id": 1, "category_id": 1, "bbox": place(i)} for i in range(count)
+            ]
             found = [
                 box | {"bbox": [x + rng.random() for x in box["bbox"]], "score": rng.random()}
                 for box in objects

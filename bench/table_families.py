@@ -9,7 +9,7 @@ from pathlib import Path
 import jiwer
 import numpy as np
 import polars as pl
-from harness import Bench, Values, time_peer
+from harness import Bench, Job, Values, time_peer
 from scipy import sparse
 from sklearn import metrics as sk
 from utilsforecast import losses
@@ -142,10 +142,10 @@ def supplied_scores(bench: Bench) -> None:
 
     def peer() -> Values:
         scores = pl.read_csv(path, columns=["ndcg"])["ndcg"].to_numpy()
-        return {"mean": scores.mean(), "quantile": float(np.quantile(scores, 0.1))}
+        return {"mean": float(scores.mean()), "quantile": float(np.quantile(scores, 0.1))}
 
-    config: dict[str, object] = {"column": "ndcg", "direction": "higher_is_better"}
-    metrics = [
+    config: Job = {"column": "ndcg", "direction": "higher_is_better"}
+    metrics: list[Job] = [
         {"name": "custom.mean", "config": config},
         {"name": "custom.quantile", "config": {**config, "quantile": 0.1}},
     ]

@@ -47,7 +47,11 @@ def main() -> None:
             guess = outline(x + rng.gauss(0, 4), y + rng.gauss(0, 4), length, width, angle)
             found.append(common | {"segmentation": guess, "score": round(rng.uniform(0.5, 1), 3)})
     categories = [{"id": category, "name": name} for name, (category, *_) in CLASSES.items()]
-    lists = {"images": images, "categories": categories, "annotations": objects}
+    lists: dict[str, list[dict[str, Any]]] = {
+        "images": images,
+        "categories": categories,
+        "annotations": objects,
+    }
     truth = ",\n".join(f'"{key}": {write_lines(records)}' for key, records in lists.items())
     (FOLDER / "truth.json").write_text(f"{{{truth}}}\n")
     (FOLDER / "predictions.json").write_text(write_lines(found) + "\n")

@@ -19,6 +19,7 @@ struct backup {
     const char *source;   /* the live database */
     const char *partial;  /* its copy, while the backup is under way */
     const char *database; /* its copy, at the end */
+    const char *shared_mark;
     const char *source_files;
     const char *files;
     struct upload_storage *from;
@@ -74,6 +75,10 @@ static bool copy_state(const struct backup *backup, struct error *error)
 
 static bool open_folders(struct backup *backup, struct error *error)
 {
+    if (access(backup->shared_mark, F_OK) == 0) {
+        return FAIL(error, "this state folder was last served with --database, so the runs are in "
+                           "PostgreSQL; back them up with pg_dump");
+    }
     if (access(backup->source, R_OK) != 0) {
         return FAIL_ON_FILE(error, "read", backup->source);
     }
@@ -107,10 +112,11 @@ bool store_backup(const char *folder, const char *destination, struct error *err
                             .partial =
                                 arena_printf(arena, "%s/" DATABASE_FILE ".partial", destination),
                             .database = arena_printf(arena, "%s/" DATABASE_FILE, destination),
+                            .shared_mark = arena_printf(arena, "%s/" SHARED_MARK_FILE, folder),
                             .source_files = arena_printf(arena, "%s/" DATASETS_FOLDER, folder),
                             .files = arena_printf(arena, "%s/" DATASETS_FOLDER, destination)};
-    const bool has_paths =
-        backup.source && backup.partial && backup.database && backup.source_files && backup.files;
+    const bool has_paths = backup.source && backup.partial && backup.database &&
+                           backup.shared_mark && backup.source_files && backup.files;
     const bool ok = (has_paths || FAIL_MEMORY(error)) && open_folders(&backup, error) &&
                     copy_state(&backup, error) && complete(&backup, error);
     arena_destroy(arena);

@@ -7,6 +7,8 @@
 #include "server/store/db.h"
 
 #define DATABASE_FILE "assay.db"
+/* An empty file in a state folder that was last served with --database. */
+#define SHARED_MARK_FILE "served-from-postgres"
 #define DATASETS_FOLDER "datasets"
 
 struct store_watcher {

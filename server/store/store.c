@@ -107,6 +107,17 @@ static bool empty_temporary_folder(const struct store *store, struct error *erro
     return true;
 }
 
+/* A SQLite file that is left in the folder goes stale, and a backup of it must not succeed. */
+static bool mark_folder(const struct store *store, struct error *error)
+{
+    if (!store_is_shared(store)) {
+        unlinkat(store->folder_lock, SHARED_MARK_FILE, 0);
+        return true;
+    }
+    int mark = openat(store->folder_lock, SHARED_MARK_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    return (mark >= 0 && close(mark) == 0) || FAIL_ON_FILE(error, "create", SHARED_MARK_FILE);
+}
+
 static bool open_parts(struct store *store, struct error *error)
 {
     struct arena *arena = store->arena;
@@ -114,7 +125,7 @@ static bool open_parts(struct store *store, struct error *error)
     if (!name_parts(store, error) || !folder_create(arena, settings->folder, error) ||
         !state_folder_lock(settings->folder, &store->folder_lock, error) ||
         !open_writer(store, error) || !folder_create(arena, store->temporary_folder, error) ||
-        !empty_temporary_folder(store, error)) {
+        !empty_temporary_folder(store, error) || !mark_folder(store, error)) {
         return false;
     }
     store->uploads = upload_storage_open(arena, settings, store->temporary_folder, error);

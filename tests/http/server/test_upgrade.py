@@ -104,3 +104,11 @@ def test_an_import_needs_an_empty_database(state, tmp_path):
     with server_on(database, tmp_path / "uploads") as server:
         server.evaluate(accuracy_job())
     assert "already holds jobs" in run_import(state, database, tmp_path / "uploads").stderr
+
+
+def test_a_folder_that_moved_to_postgres_is_not_backed_up_stale(state, tmp_path):
+    flags = ["--database", shared_postgres().create_database(), "--uploads", tmp_path / "uploads"]
+    with Service(flags=[*flags, "--state", state]):
+        command = [BINARY, "backup", "--state", state, tmp_path / "copy"]
+        backup = subprocess.run(command, capture_output=True, text=True)
+    assert (backup.returncode != 0, "pg_dump" in backup.stderr) == (True, True)
