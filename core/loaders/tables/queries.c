@@ -74,14 +74,20 @@ static uint64_t hash_cell(const struct table *table, const struct column *column
     return hash_text(column->names ? column->names[code] : table->classes[code].name, seed);
 }
 
-/* Adds the hash of each row of the range to `hashes`, which starts at the range's first row. */
-static void hash_range(const struct table *table, struct index_range range, uint64_t *hashes)
+/* Adds the hash of each row of the range to `hashes`, which starts at the range's first row.
+ * Inlining takes the work on the seed out of the loop. */
+__attribute__((flatten)) static void hash_range(const struct table *table, struct index_range range,
+                                                uint64_t *hashes)
 {
     for (size_t i = 0; i < table->column_count; i++) {
-        const struct column *column = &table->columns[i];
-        uint64_t seed = hash_text(column->suffix, hash_text(text_of(column->role->name), 0));
+        const struct column column = table->columns[i];
+        uint64_t seed = hash_text(column.suffix, hash_text(text_of(column.role->name), 0));
+        uint64_t hash = 0;
         for (size_t row = range.first; row < range.end; row++) {
-            hashes[row - range.first] += hash_cell(table, column, row, seed);
+            bool is_same_group = column.names && row > range.first &&
+                                 codes_at(column.codes, row) == codes_at(column.codes, row - 1);
+            hash = is_same_group ? hash : hash_cell(table, &column, row, seed);
+            hashes[row - range.first] += hash;
         }
     }
 }
