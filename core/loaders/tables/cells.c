@@ -353,6 +353,17 @@ static void take_typed_times(struct cell_parser *parser, struct cell_run run, in
     }
 }
 
+/* Dates repeat from one series to the next. Gives each cell an earlier one that equals it, if a
+ * hash finds one, or else itself. */
+static void find_repeats(const struct text *cells, size_t count, uint16_t *originals)
+{
+    uint16_t seen[4 * BATCH_ROW_LIMIT] = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint16_t *earlier = &seen[hash_text(cells[i], 0) % COUNT_OF(seen)];
+        originals[i] = *earlier = text_equal(cells[*earlier], cells[i]) ? *earlier : (uint16_t)i;
+    }
+}
+
 void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *times,
                       struct number_range *epochs)
 {
@@ -363,17 +374,19 @@ void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *
         return;
     }
     double numbers[BATCH_ROW_LIMIT];
+    uint16_t originals[BATCH_ROW_LIMIT];
+    bool is_settled[BATCH_ROW_LIMIT] = {0}; /* read, with no note */
     bool are_epochs =
         !locale->has_date_order && !locale->counts_days && read_plain(cells[0], '.', numbers);
     if (are_epochs) {
         number_batch_scan(cells, run.count, '.', numbers);
+    } else {
+        find_repeats(cells, run.count, originals);
     }
-    /* Dates repeat from one series to the next. By a hash: the last such cell's index, plus one. */
-    uint16_t seen[4 * BATCH_ROW_LIMIT] = {0};
     for (size_t i = 0; i < run.count; i++) {
-        uint16_t *earlier = are_epochs ? NULL : &seen[hash_text(cells[i], 0) % COUNT_OF(seen)];
-        if (earlier && *earlier && text_equal(cells[*earlier - 1], cells[i])) {
-            times[i] = times[*earlier - 1];
+        size_t original = are_epochs ? i : originals[i];
+        if (is_settled[original]) {
+            times[i] = times[original];
             continue;
         }
         size_t notes = parser->note_count;
@@ -397,9 +410,7 @@ void cells_read_times(struct cell_parser *parser, struct cell_run run, int64_t *
             note_zone(parser, run, i, is_zoned);
         }
         times[i] = value.time;
-        if (earlier && notes == parser->note_count) {
-            *earlier = (uint16_t)(i + 1);
-        }
+        is_settled[i] = notes == parser->note_count;
     }
 }
 
@@ -611,17 +622,18 @@ bool cells_names_as_times(struct table_input *input, const struct input_column *
     return true;
 }
 
-double cells_comparable(struct text cell)
+static double read_comparable(struct text cell)
 {
     double number;
     int64_t time;
+    if (timestamp_parse(cell, &time)) {
+        return (double)time / MICROSECONDS_PER_SECOND;
+    }
     if (read_plain(cell, '.', &number) || table_read_boolean(cell, &number) ||
         locale_number_parse(cell, ',', &number) || locale_number_parse(cell, '.', &number)) {
         if (!(fabs(number) >= 0x1p53)) {
             return number + 0.0;
         }
-    } else if (timestamp_parse(cell, &time)) {
-        return (double)time / MICROSECONDS_PER_SECOND;
     } else if (is_missing_marker(cell)) {
         return NAN;
     }
@@ -632,4 +644,13 @@ double cells_comparable(struct text cell)
     }
     uint64_t rest = hash_text((struct text){cell.data + size, cell.size - size}, 0);
     return 0x1p100 * (double)(1 + (hash_text((struct text){lower, size}, rest) >> 12));
+}
+
+void cells_read_comparables(const struct text *cells, size_t count, double *numbers)
+{
+    uint16_t originals[BATCH_ROW_LIMIT];
+    find_repeats(cells, count, originals);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = originals[i] < i ? numbers[originals[i]] : read_comparable(cells[i]);
+    }
 }

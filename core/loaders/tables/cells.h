@@ -85,6 +85,6 @@ bool cell_locale_finish(struct cell_locale *locale, struct error *error);
 bool cells_names_as_times(struct table_input *input, const struct input_column *column,
                           int64_t *times);
 
-/* A number by which two inputs' cells can be compared however they are spelled: the value of a
+/* Gives numbers by which two inputs' cells can be compared however they are spelled: the value of a
  * number, the seconds of a time, a huge number for any other text, or NaN for a missing cell. */
-double cells_comparable(struct text cell);
+void cells_read_comparables(const struct text *cells, size_t count, double *numbers);

@@ -158,9 +158,8 @@ static bool take_cells(const struct input_parse *parse, struct input_thread *thr
         cells_read_times(&thread->parser, run, values, &buffer->range);
         return true;
     case VALUE_COMPARABLE:
-        for (size_t i = 0; i < count; i++) {
-            ((double *)values)[i] = cells_comparable(cells->texts[i]);
-        }
+        cells_read_comparables(cells->texts, count, values);
+        number_range_add(&buffer->range, values, count);
         return true;
     case VALUE_TEXT:
         return copy_texts(parse->arena, cells->texts, count, values);

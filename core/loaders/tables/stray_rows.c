@@ -127,20 +127,12 @@ static void warn_of_history_order(const struct context *context, const struct bi
     }
 }
 
-static double latest(const struct input_column *times, const struct table_input *input)
-{
-    double time = NAN;
-    for (size_t row = 0; times && row < input->row_count; row++) {
-        time = fmax(time, times->numbers[row]);
-    }
-    return time;
-}
-
 /* Rolling forecasts may overlap the history, but the last of them lies beyond it. */
 static void warn_of_history_overlap(const struct context *context, const struct bindings *bindings)
 {
-    if (latest(bindings->history_times, bindings->history) ==
-        latest(bindings->forecast_times, bindings->truth)) {
+    const struct input_column *past = bindings->history_times, *scored = bindings->forecast_times;
+    if (past && scored && past->range.least <= past->range.greatest &&
+        past->range.greatest == scored->range.greatest) {
         context_warn(context, WARNING_HISTORY_OVERLAPS,
                      "%s ends when the forecasts do, so it holds the period that is scored: give "
                      "only the training period as the history",
