@@ -14,6 +14,7 @@ struct detection_counter {
     const struct boxes *boxes;
     const struct detection_matches *matching;
     double score_threshold;
+    const double *weakest_hits; /* for each class, if the threshold adapts to images */
     struct overlap_settings settings;
     struct image_counts *image_counts;
     uint32_t *cell_of_class; /* for each thread and class: plus one; all 0 between images */
@@ -40,11 +41,54 @@ static struct detection_counts *cell_for(struct count_buffer *buffer, uint32_t c
     return &buffer->cells[*cell - 1].counts;
 }
 
+/* The lowest score of a hit in each class, or NULL when memory is short. */
+static const double *find_weakest_hits(const struct detection_counter *counter)
+{
+    const struct class_map *map = counter->matching->map;
+    double *weakest = ARENA_NEW(counter->arena, double, map->count);
+    for (size_t i = 0; weakest && i < map->count; i++) {
+        weakest[i] = INFINITY;
+    }
+    for (size_t image = 0; weakest && image < counter->boxes->image_count; image++) {
+        struct box_list detections = counter->boxes->detections[image];
+        for (size_t i = 0; i < detections.count; i++) {
+            if (counter->matching->matched_object[detections.first + i] < MATCHED_IGNORED) {
+                double *score = &weakest[map->class_of_label[detections.items[i].label]];
+                *score = MIN(*score, detections.items[i].score);
+            }
+        }
+    }
+    return weakest;
+}
+
+/* Low enough for all of the image's hits, and for its strongest false alarm that lowers AP, which
+ * one does unless every hit of its class outranks it. With no threshold at all, the many faint
+ * detections that detectors emit would drown the mistakes that matter. */
+static double adapt_threshold(const struct detection_counter *counter, struct box_list detections)
+{
+    const uint32_t *class_of_label = counter->matching->map->class_of_label;
+    double threshold = counter->score_threshold, strongest_alarm = -INFINITY;
+    for (size_t i = 0; i < detections.count; i++) {
+        const struct box *detection = &detections.items[i];
+        uint32_t matched_object = counter->matching->matched_object[detections.first + i];
+        if (matched_object < MATCHED_IGNORED) {
+            threshold = MIN(threshold, detection->score);
+        } else if (detection->score > strongest_alarm && matched_object == MATCHED_NOTHING &&
+                   detection->score >= counter->weakest_hits[class_of_label[detection->label]]) {
+            strongest_alarm = detection->score;
+        }
+    }
+    return isinf(strongest_alarm) ? threshold : MIN(threshold, strongest_alarm);
+}
+
 static void count_image(const struct detection_counter *counter, struct count_buffer *buffer,
                         size_t image)
 {
     struct box_list objects = counter->boxes->objects[image];
     struct box_list detections = counter->boxes->detections[image];
+    double threshold =
+        counter->weakest_hits ? adapt_threshold(counter, detections) : counter->score_threshold;
+    counter->image_counts->score_thresholds[image] = threshold;
     for (size_t i = 0; i < objects.count; i++) {
         cell_for(buffer, objects.items[i].label)->objects += box_is_target(&objects.items[i]);
     }
@@ -54,7 +98,7 @@ static void count_image(const struct detection_counter *counter, struct count_bu
         buffer->negative_scores += detection->score < 0;
         buffer->scores_above_one += detection->score > 1;
         buffer->score_count++;
-        if (detection->score < counter->score_threshold || matched_object == MATCHED_IGNORED) {
+        if (detection->score < threshold || matched_object == MATCHED_IGNORED) {
             continue;
         }
         struct detection_counts *counts =
@@ -116,13 +160,23 @@ static bool build(const struct scope *scope, const void *key, const void **share
     size_t image_count = counter.boxes->image_count;
     struct image_class_counts *by_class = ARENA_NEW(arena, struct image_class_counts, image_count);
     struct detection_counts *images = ARENA_NEW(arena, struct detection_counts, image_count);
-    if (!counter.image_counts || !counter.cell_of_class || !by_class || !images) {
+    double *thresholds = ARENA_NEW(arena, double, image_count);
+    if (!counter.image_counts || !counter.cell_of_class || !by_class || !images || !thresholds) {
         return FAIL_MEMORY(error);
     }
-    *counter.image_counts = (struct image_counts){.by_class = by_class, .images = images};
+    *counter.image_counts = (struct image_counts){
+        .by_class = by_class, .images = images, .score_thresholds = thresholds};
     *shared = counter.image_counts;
-    if (!matching_of(scope, *point, CONVENTION_COCO, &counter.matching, error) ||
-        !parallel_for_ranges(scope->context, image_count, IMAGES_PER_TASK, count_images, &counter,
+    if (!matching_of(scope, *point, CONVENTION_COCO, &counter.matching, error)) {
+        return false;
+    }
+    if (point->adapts_to_images) {
+        counter.weakest_hits = find_weakest_hits(&counter);
+        if (!counter.weakest_hits) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    if (!parallel_for_ranges(scope->context, image_count, IMAGES_PER_TASK, count_images, &counter,
                              error)) {
         return false;
     }

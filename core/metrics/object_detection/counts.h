@@ -20,11 +20,12 @@ struct image_class_counts {
     size_t count;
 };
 
-/* Both arrays have an entry for each image. */
+/* The arrays have an entry for each image. */
 struct image_counts {
     struct image_class_counts *by_class;
     struct detection_counts *images; /* the total */
-    size_t negative_scores;          /* detections that have one */
+    double *score_thresholds;
+    size_t negative_scores; /* detections that have one */
     size_t scores_above_one, score_count;
 };
 

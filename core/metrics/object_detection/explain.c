@@ -14,8 +14,11 @@ struct explained_counts {
 static bool explained_counts_of(const struct scope *scope, const struct config *config,
                                 struct explained_counts *explained, struct error *error)
 {
-    if (!detection_operating_point(scope, config, &explained->point, error) ||
-        !image_counts_of(scope, explained->point, &explained->image_counts, error)) {
+    if (!detection_operating_point(scope, config, &explained->point, error)) {
+        return false;
+    }
+    explained->point.adapts_to_images = detection_ranks_all_scores(config);
+    if (!image_counts_of(scope, explained->point, &explained->image_counts, error)) {
         return false;
     }
     const char *own = config_get(config, &detection_class_option)->text;
@@ -124,6 +127,7 @@ static bool describe(const struct scope *scope, const struct config *config, siz
     }
     struct arena *arena = scope->context->arena;
     struct detection_counts counts = counts_of_image(&explained, image);
+    explained.point.score_threshold = explained.image_counts->score_thresholds[image];
     *facts = json_object();
     const struct text *file_names = scope->dataset->file_names;
     if (file_names && !text_equal(text_file_stem(file_names[image]), scope->dataset->ids[image])) {

@@ -135,11 +135,17 @@ static double number_or(const struct config *config, const struct option *option
     return otherwise;
 }
 
+bool detection_ranks_all_scores(const struct config *config)
+{
+    return isnan(number_or(config, &detection_score_option, NAN));
+}
+
 bool detection_operating_point(const struct scope *scope, const struct config *config,
                                struct operating_point *point, struct error *error)
 {
     point->iou_threshold = number_or(config, &detection_iou_option, 0.5);
     point->score_threshold = number_or(config, &detection_score_option, 0.25);
+    point->adapts_to_images = false;
     point->sigmas = NULL;
     return detection_class_map(scope, config, &point->map, error) &&
            (boxes_of(scope)->kind != &keypoints_kind ||

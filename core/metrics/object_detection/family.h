@@ -39,8 +39,14 @@ struct operating_point {
     const double *sigmas; /* for keypoints; equal lists have the same address */
     double iou_threshold;
     double score_threshold;
+    /* 1 if each image lowers the threshold to take in what its weak detections do to AP. As wide as
+     * the other fields, since a point is a cache key and may have no padding. */
+    uint64_t adapts_to_images;
 };
 
-/* The metric's own. One that ranks all scores is explained at an IoU of 0.5 and a score of 0.25. */
+/* Whether the metric takes detections of any score, as AP does. */
+bool detection_ranks_all_scores(const struct config *config);
+
+/* The metric's own. One that ranks all scores is charted at an IoU of 0.5 and a score of 0.25. */
 bool detection_operating_point(const struct scope *scope, const struct config *config,
                                struct operating_point *point, struct error *error);

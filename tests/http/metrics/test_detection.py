@@ -335,3 +335,31 @@ def test_a_check_on_one_class_lists_the_images_where_that_class_was_missed(servi
     ]
     general = service.call("GET", f"{path}?limit=100").json()["items"]
     assert (general[0]["shapes_omitted"], "shapes" in general[-1]) == (10, False)
+
+
+def test_the_samples_of_map_take_in_weak_detections_that_change_it(service):
+    def rows(**found):
+        cat = {"class": "cat", "bbox": [100, 100, 40, 40]}
+        return [
+            {
+                "image_id": image,
+                "label": [cat],
+                "predictions": [
+                    {"class": "cat", "bbox": [x, 100, 40, 40], "score": score}
+                    for x, score in found.get(image, [(100, 0.1), (500, 0.01)])
+                ],
+            }
+            for image in ["fine", "lost", "outranked"]
+        ]
+
+    def listed(run):
+        items = service.call("GET", f"/v1/runs/{run['id']}/samples?check=0").json()["items"]
+        return [(s["id"], s["loss"], [shape["outcome"] for shape in s["shapes"]]) for s in items]
+
+    worse = {"table": {"rows": rows(lost=[], outranked=[(100, 0.1), (500, 0.2)])}}
+    expected = [("lost", 1, ["miss"]), ("outranked", 1, ["false_alarm", "hit", "hit"])]
+    job = job_of(worse, ["map"], thresholds=[{"metric": "map", "min": 0.9}])
+    assert listed(service.evaluate(job)) == expected
+    job = job_of({"table": {"rows": rows()}}, ["map"], variants={"fog": worse})
+    job["thresholds"] = [{"metric": "map", "max_degradation_percent": 10}]
+    assert listed(service.evaluate(job)) == expected
