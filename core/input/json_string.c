@@ -1,6 +1,4 @@
 /* The cursor's strings: their escapes and their UTF-8. */
-#include <endian.h>
-
 #include "core/input/byte_masks.h"
 #include "core/input/json_cursor.h"
 
@@ -11,27 +9,24 @@ enum {
     UNIT_ESCAPE_BYTES = 6
 };
 
-/* Sets the top bit of quotes, backslashes, control characters and whatever is not ASCII, among the
- * next eight bytes. Only the first mark is exact, since borrows may mark the bytes after it. */
-static uint64_t mark_stops(const char *at)
+/* A bit for each quote, backslash, control character and byte that is not ASCII, which is negative,
+ * in the next vector of bytes. */
+static inline uint64_t mark_stops(const char *at)
 {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    word = le64toh(word);
-    uint64_t quotes = (word ^ EACH_BYTE('"')) - EACH_BYTE(1);
-    uint64_t backslashes = (word ^ EACH_BYTE('\\')) - EACH_BYTE(1);
-    return (quotes | backslashes | (word - EACH_BYTE(' ')) | word) & EACH_BYTE(0x80);
+    byte_vector bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return mask_of_vector((bytes == '"') | (bytes == '\\') | (bytes < ' '));
 }
 
 /* Moves past characters that stand for themselves. */
-static const char *plain_end(const char *at)
+static inline const char *plain_end(const char *at)
 {
     for (;;) {
         uint64_t stops;
         while ((stops = mark_stops(at)) == 0) {
-            at += sizeof stops;
+            at += sizeof(byte_vector);
         }
-        at += __builtin_ctzll(stops) / 8;
+        at += __builtin_ctzll(stops);
         size_t wide = 0;
         while ((unsigned char)at[wide] >= 0x80) {
             wide++;
@@ -79,11 +74,11 @@ static char *write_utf8(char *out, uint32_t code)
 /* Returns the byte after the escape, or NULL if it is not valid. */
 static const char *read_escape(const char *at, uint32_t *code)
 {
-    static const char letters[] = "\"\\/bfnrt";
-    static const unsigned char meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = memchr(letters, at[1], sizeof letters - 1);
-    if (letter) {
-        *code = meanings[letter - letters];
+    static const unsigned char meanings[256] = {
+        ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+    *code = meanings[(unsigned char)at[1]];
+    if (*code) {
         return at + 2;
     }
     if (!read_unit(at, code) || (*code & SURROGATE_MASK) == LOW_SURROGATE) {
@@ -115,7 +110,9 @@ static bool refuse_byte(struct json_cursor *cursor, const char *at)
                           *at == '\n' || *at == '\r' ? "a line ends" : "a control character");
 }
 
-static bool unescape(struct json_cursor *cursor, const char *at, struct text *string)
+/* `stop` is the end of the plain characters at `at`. */
+static bool unescape(struct json_cursor *cursor, const char *at, const char *stop,
+                     struct text *string)
 {
     size_t text_size = (size_t)(cursor->end - cursor->begin);
     if (!ARRAY_RESERVE(cursor->arena, cursor->unescaped, cursor->unescaped_capacity, text_size)) {
@@ -124,8 +121,7 @@ static bool unescape(struct json_cursor *cursor, const char *at, struct text *st
     }
     char *start = cursor->unescaped + (at - cursor->begin);
     char *out = start;
-    for (;;) {
-        const char *stop = plain_end(at);
+    for (;; stop = plain_end(at)) {
         out = mempcpy(out, at, (size_t)(stop - at));
         if (*stop == '"') {
             cursor->at = stop + 1;
@@ -153,7 +149,7 @@ bool cursor_string(struct json_cursor *cursor, struct text *string)
     const char *start = cursor->at + 1;
     const char *stop = plain_end(start);
     if (*stop != '"') {
-        return unescape(cursor, start, string);
+        return unescape(cursor, start, stop, string);
     }
     cursor->at = stop + 1;
     *string = text_between(start, stop);

@@ -88,11 +88,17 @@ static void add_up(struct mask_reader *reader, const uint32_t *numbers, size_t c
 static const uint64_t places_of_bits[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128),
                                              PLACES_64(192)};
 
-AVX2 static inline uint32_t *keep_lanes(__m128i values, unsigned wanted, uint32_t *next)
+/* Appends those of 16 values whose bits are set in `wanted`. */
+AVX2 static inline uint32_t *keep_lanes(__m256i values, unsigned wanted, uint32_t *next)
 {
-    __m256i places = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&places_of_bits[wanted]));
-    _mm256_storeu_si256((void *)next,
-                        _mm256_permutevar8x32_epi32(_mm256_cvtepi16_epi32(values), places));
+    __m256i places = _mm256_cvtepu8_epi16(_mm_set_epi64x((int64_t)places_of_bits[wanted >> 8],
+                                                         (int64_t)places_of_bits[wanted & 255]));
+    __m256i byte_places =
+        _mm256_mullo_epi16(places, _mm256_set1_epi16(0x0202)) | _mm256_set1_epi16(0x0100);
+    __m256i kept = _mm256_shuffle_epi8(values, byte_places);
+    _mm256_storeu_si256((void *)next, _mm256_cvtepi16_epi32(_mm256_castsi256_si128(kept)));
+    _mm256_storeu_si256((void *)(next + __builtin_popcount(wanted & 255)),
+                        _mm256_cvtepi16_epi32(_mm256_extracti128_si256(kept, 1)));
     return next + __builtin_popcount(wanted);
 }
 
@@ -131,8 +137,7 @@ AVX2 static uint32_t *read_numbers_wide(struct mask_reader *reader, size_t size,
         unsigned ends = ~(unsigned)_mm_movemask_epi8(_mm_cmpgt_epi8(last, least_more)) & within;
         invalid |= (unsigned)_mm_movemask_epi8(last | _mm_add_epi8(last, last)) & within;
         uint32_t *first = next;
-        next = keep_lanes(_mm256_castsi256_si128(values), ends & 255, next);
-        next = keep_lanes(_mm256_extracti128_si256(values, 1), ends >> 8, next);
+        next = keep_lanes(values, ends, next);
         for (unsigned longer = (unsigned)_mm_movemask_epi8(has_four) & ends; longer;
              longer &= longer - 1) {
             unsigned lane = _tzcnt_u32(longer);
@@ -145,29 +150,32 @@ AVX2 static uint32_t *read_numbers_wide(struct mask_reader *reader, size_t size,
     return next;
 }
 
+/* Joins the prefix sums of two halves, given each half's total in all its lanes. Only one addition
+ * waits for `*carry`, since a shuffle across the halves is slow. */
+AVX2 static inline __m256i join_halves(__m256i sums, __m256i totals, __m256i *carry)
+{
+    __m256i swapped = _mm256_permute2x128_si256(totals, totals, 1);
+    sums = _mm256_add_epi32(sums, _mm256_blend_epi32(_mm256_setzero_si256(), swapped, 0xf0));
+    sums = _mm256_add_epi32(sums, *carry);
+    *carry = _mm256_add_epi32(*carry, _mm256_add_epi32(totals, swapped));
+    return sums;
+}
+
 /* Two prefix sums: within each colour for the lengths, and over those for the edges. Returns how
  * many numbers it took, which is a multiple of 8. */
 AVX2 static size_t add_up_wide(struct mask_reader *reader, const uint32_t *numbers, size_t count,
                                uint32_t *edges)
 {
-    const __m256i none = _mm256_setzero_si256();
     __m256i last_pair = _mm256_set1_epi64x((int64_t)((uint64_t)reader->set << 32 | reader->clear));
-    __m256i position = _mm256_set1_epi32((int)reader->position), signs = none;
+    __m256i position = _mm256_set1_epi32((int)reader->position), signs = _mm256_setzero_si256();
     size_t i = 0;
     for (; i + 8 <= count; i += 8) {
         __m256i lengths = _mm256_loadu_si256((const void *)(numbers + i));
         lengths = _mm256_add_epi32(lengths, _mm256_slli_si256(lengths, 8));
-        lengths = _mm256_add_epi32(
-            lengths, _mm256_blend_epi32(none, _mm256_permute4x64_epi64(lengths, 0x55), 0xf0));
-        lengths = _mm256_add_epi32(lengths, last_pair);
-        last_pair = _mm256_permute4x64_epi64(lengths, 0xff);
+        lengths = join_halves(lengths, _mm256_shuffle_epi32(lengths, 0xee), &last_pair);
         __m256i sums = _mm256_add_epi32(lengths, _mm256_slli_si256(lengths, 4));
         sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
-        sums = _mm256_add_epi32(
-            sums, _mm256_blend_epi32(none, _mm256_permutevar8x32_epi32(sums, _mm256_set1_epi32(3)),
-                                     0xf0));
-        sums = _mm256_add_epi32(sums, position);
-        position = _mm256_permutevar8x32_epi32(sums, _mm256_set1_epi32(7));
+        sums = join_halves(sums, _mm256_shuffle_epi32(sums, 0xff), &position);
         signs |= lengths | sums;
         _mm256_storeu_si256((void *)(edges + i), sums);
     }

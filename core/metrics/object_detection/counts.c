@@ -107,8 +107,10 @@ static void count_image(const struct detection_counter *counter, struct count_bu
             counts->false_alarms++;
         } else {
             counts->hits++;
-            counts->iou_sum += boxes_overlap(counter->boxes, detection,
-                                             &objects.items[matched_object], &counter->settings);
+            counts->iou_sum += counter->weakest_hits ? 0
+                                                     : boxes_overlap(counter->boxes, detection,
+                                                                     &objects.items[matched_object],
+                                                                     &counter->settings);
         }
     }
 }

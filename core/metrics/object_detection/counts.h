@@ -7,7 +7,7 @@ struct detection_counts {
     double objects; /* crowds are not counted */
     double hits;
     double false_alarms;
-    double iou_sum; /* of the hits */
+    double iou_sum; /* of the hits; 0 where the threshold adapts, since AP has no use for it */
 };
 
 struct class_detection_counts {
