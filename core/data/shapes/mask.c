@@ -29,15 +29,18 @@ struct mask_extent {
     int32_t area;
 };
 
-/* The division is by a reciprocal, so that the loop is vectorised. Half a pixel keeps it exact. */
+/* The division is by a reciprocal, so that the loop is vectorised. With MASK_SIDE_LIMIT columns a
+ * float errs by under a quarter of one, so half a column less gives the right column or the one
+ * before. */
 VECTORISED static void extend(struct mask_extent *extent, const uint32_t *edges, size_t count,
                               int32_t height)
 {
     struct mask_extent own = *extent;
-    double reciprocal = 1.0 / height;
+    float reciprocal = 1.0F / (float)height;
     for (size_t i = 0; i < count / 2; i++) {
         int32_t start = (int32_t)edges[2 * i], length = (int32_t)edges[2 * i + 1] - start;
-        int32_t row = start - (int32_t)((start + 0.5) * reciprocal) * height;
+        int32_t row = start - (int32_t)((float)start * reciprocal - 0.5F) * height;
+        row -= row >= height ? height : 0;
         int32_t used = -(length > 0), unused = INT32_MAX & ~used;
         own.first = MIN(own.first, start | unused);
         own.end = MAX(own.end, (start + length) & used);

@@ -75,12 +75,26 @@ static bool prepare_side(const struct shape_preparer *preparer, size_t image, en
     return true;
 }
 
+/* Shapes lie far apart, between their data, so each would be a cache miss. Unless it is
+ * inlined, GCC may drop the call as having no effect. */
+static inline __attribute__((always_inline)) void
+prefetch_shapes(const struct joined_images *joined, size_t image, enum box_side side)
+{
+    struct shape *const *shapes = input_of(joined, side)->shapes[side];
+    struct box_list list = joined->lists[side][image];
+    for (size_t i = 0; i < list.count; i++) {
+        __builtin_prefetch(&shapes[list.items[i].shape]->has_box);
+    }
+}
+
 static bool prepare_images(void *data, struct index_range range, size_t thread, struct error *error)
 {
     const struct shape_preparer *preparer = data;
     const struct joined_images *joined = preparer->joined;
     struct shape_frame frame = preparer->frames[thread];
     for (size_t image = range.first; image < range.end; image++) {
+        prefetch_shapes(joined, image, SIDE_OBJECTS);
+        prefetch_shapes(joined, image, SIDE_DETECTIONS);
         take_size_from_masks(joined, image);
         frame.width = joined->pairs[image].width;
         frame.height = joined->pairs[image].height;
