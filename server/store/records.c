@@ -109,26 +109,23 @@ void append_models_query(struct db_builder *sql, const struct model_scope *scope
     db_append_scope(sql, "model", scope);
 }
 
-static void add_to_counts(struct db *db, struct text model, const int64_t *added)
-{
-    db_run(db,
-           "INSERT INTO job_counts AS old VALUES (?, count_slot(), ?, ?, ?, ?, ?)"
-           " ON CONFLICT (model, slot) DO UPDATE SET queued = old.queued + excluded.queued,"
-           " running = old.running + excluded.running, failed = old.failed + excluded.failed,"
-           " completed = old.completed + excluded.completed,"
-           " cancelled = old.cancelled + excluded.cancelled",
-           WITH(db_text(model), db_integer(added[JOB_QUEUED]), db_integer(added[JOB_RUNNING]),
-                db_integer(added[JOB_COMPLETED]), db_integer(added[JOB_FAILED]),
-                db_integer(added[JOB_CANCELLED])));
-}
+#define ADD_TO_COUNTS(rows)                                                                        \
+    "INSERT INTO job_counts AS old VALUES " rows                                                   \
+    " ON CONFLICT (model, slot) DO UPDATE SET queued = old.queued + excluded.queued,"              \
+    " running = old.running + excluded.running, failed = old.failed + excluded.failed,"            \
+    " completed = old.completed + excluded.completed,"                                             \
+    " cancelled = old.cancelled + excluded.cancelled"
+#define COUNTS_OF(model) "(" model ", count_slot(), ?2, ?3, ?4, ?5, ?6)"
 
 void counts_move(struct db *db, struct text model, enum job_status from, enum job_status to)
 {
     int64_t added[JOB_ABSENT + 1] = {0};
     added[from]--;
     added[to]++;
-    add_to_counts(db, TEXT(""), added);
-    if (model.size > 0) {
-        add_to_counts(db, model, added);
-    }
+    db_run(db,
+           model.size > 0 ? ADD_TO_COUNTS(COUNTS_OF("''") ", " COUNTS_OF("?1"))
+                          : ADD_TO_COUNTS(COUNTS_OF("?1")),
+           WITH(db_text(model.size > 0 ? model : TEXT("")), db_integer(added[JOB_QUEUED]),
+                db_integer(added[JOB_RUNNING]), db_integer(added[JOB_COMPLETED]),
+                db_integer(added[JOB_FAILED]), db_integer(added[JOB_CANCELLED])));
 }

@@ -1,6 +1,7 @@
 /* Group commit. One thread writes. The writes that arrive during a commit go together in the next
- * transaction, so that many share one fsync. Callers do not commit for each other, because a worker
- * runs at a low priority and would keep the rest waiting whenever it lost its core.
+ * transaction, and so do those that arrive while it is open, so that many share one fsync. Callers
+ * do not commit for each other, because a worker runs at a low priority and would keep the rest
+ * waiting whenever it lost its core.
  *
  * Writes are applied in the order of their arrival. If a batch fails, each of its writes is tried
  * again alone, so that only the one at fault sees the error. */
@@ -41,7 +42,40 @@ static bool connect_writer(struct store *store, struct error *error)
     return store->writer != NULL;
 }
 
-/* Commits the writes from `first` up to `end`. A failure is left in the first one. */
+/* Called with the mutex held. Takes the waiting writes, oldest first. */
+static struct pending_write *take_waiting(struct store *store)
+{
+    struct pending_write *batch = NULL;
+    while (store->waiting) {
+        struct pending_write *write = store->waiting;
+        store->waiting = write->next;
+        write->next = batch;
+        batch = write;
+    }
+    return batch;
+}
+
+static unsigned flags_of(const struct pending_write *first, const struct pending_write *end)
+{
+    unsigned flags = 0;
+    for (const struct pending_write *write = first; write != end; write = write->next) {
+        flags |= write->flags;
+    }
+    return flags;
+}
+
+/* The writes that came since a transaction began, unless one needs more than its `flags` give. */
+static struct pending_write *take_latecomers(struct store *store, unsigned flags)
+{
+    pthread_mutex_lock(&store->writes_mutex);
+    struct pending_write *batch =
+        flags_of(store->waiting, NULL) & ~flags ? NULL : take_waiting(store);
+    pthread_mutex_unlock(&store->writes_mutex);
+    return batch;
+}
+
+/* Commits the writes from `first` up to `end`. A failure is left in the first one. Unless this is
+ * a retry, latecomers are added to the list; each caller waits for its write, so they run out. */
 static enum commit_result commit(struct store *store, struct pending_write *first,
                                  const struct pending_write *end)
 {
@@ -50,17 +84,18 @@ static enum commit_result commit(struct store *store, struct pending_write *firs
     if (db->failed) {
         return COMMIT_UNAVAILABLE;
     }
-    unsigned flags = 0;
-    for (struct pending_write *write = first; write != end; write = write->next) {
-        flags |= write->flags;
-        write->db.connection = store->writer;
-        write->db.failed = false;
-    }
+    const unsigned flags = flags_of(first, end);
+    db->connection = store->writer;
     store->driver->begin(db, flags);
     for (struct pending_write *write = first; write != end && !db->failed; write = write->next) {
+        write->db.connection = store->writer;
+        write->db.failed = false;
         write->apply(&write->db, write->data);
         if (write->db.failed && write != first) {
             db_fail(db, write->db.error->kind, "%s", write->db.error->message);
+        }
+        if (!write->next && !db->failed && !db->is_retry) {
+            write->next = take_latecomers(store, flags);
         }
     }
     const bool was_sent = !db->failed;
@@ -111,13 +146,7 @@ static struct pending_write *take_batch(struct store *store)
     while (!store->waiting && store->is_writing) {
         pthread_cond_wait(&store->write_arrived, &store->writes_mutex);
     }
-    struct pending_write *batch = NULL;
-    while (store->waiting) {
-        struct pending_write *write = store->waiting;
-        store->waiting = write->next;
-        write->next = batch;
-        batch = write;
-    }
+    struct pending_write *batch = take_waiting(store);
     pthread_mutex_unlock(&store->writes_mutex);
     return batch;
 }
