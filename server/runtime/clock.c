@@ -46,25 +46,26 @@ bool clock_back_off(int64_t *pause)
     return *pause >= MICROSECONDS_PER_SECOND;
 }
 
+static void put_digits(char *place, size_t count, int value)
+{
+    for (unsigned rest = (unsigned)value; count > 0; rest /= 10) {
+        place[--count] = (char)('0' + rest % 10);
+    }
+}
+
 /* A page of jobs has 150 times, and strftime() would take a fifth of its cost. */
 struct timestamp_text clock_format(int64_t timestamp)
 {
     const time_t seconds = timestamp / MICROSECONDS_PER_SECOND;
     struct tm parts = {0};
     gmtime_r(&seconds, &parts);
-    const int fields[] = {parts.tm_year + 1900,
-                          parts.tm_mon + 1,
-                          parts.tm_mday,
-                          parts.tm_hour,
-                          parts.tm_min,
-                          parts.tm_sec,
-                          (int)(timestamp % MICROSECONDS_PER_SECOND)};
     struct timestamp_text time = {"0000-00-00T00:00:00.000000Z"};
-    char *digit = strchr(time.text, 'Z');
-    for (size_t i = COUNT_OF(fields); i-- > 0; digit -= i > 0) {
-        for (int rest = fields[i]; digit > time.text && digit[-1] == '0'; rest /= 10) {
-            *--digit = (char)('0' + rest % 10);
-        }
-    }
+    put_digits(time.text, 4, parts.tm_year + 1900);
+    put_digits(time.text + 5, 2, parts.tm_mon + 1);
+    put_digits(time.text + 8, 2, parts.tm_mday);
+    put_digits(time.text + 11, 2, parts.tm_hour);
+    put_digits(time.text + 14, 2, parts.tm_min);
+    put_digits(time.text + 17, 2, parts.tm_sec);
+    put_digits(time.text + 20, 6, (int)(timestamp % MICROSECONDS_PER_SECOND));
     return time;
 }

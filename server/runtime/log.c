@@ -113,7 +113,8 @@ void log_write(enum log_level level, const char *event, const struct log_field *
     if (level < sink.least) {
         return;
     }
-    const struct timestamp_text time = timestamp_format(clock_now());
+    struct timestamp_text time = clock_format(clock_now());
+    memcpy(strchr(time.text, '.') + sizeof "000", "Z", sizeof "Z"); /* cut to milliseconds */
     struct line line;
     line.size = 0;
     put_field(&line, LOG_TEXT("time", time.text));

@@ -131,6 +131,14 @@ static void append_job_conditions(struct list_query *query)
     append_statuses(sql, query->statuses);
 }
 
+/* False if every ended job meets those conditions. Only ended jobs have rows in `tags`. */
+static bool has_job_conditions(const struct list_query *query)
+{
+    const struct job_filter *filter = query->filter;
+    return filter->since || filter->until || filter->model_version || filter->submitted_by ||
+           filter->policy || query->statuses != ENDED_STATUSES;
+}
+
 /* With a scope, SQLite would rather read an index that has every model, and skip the other teams'
  * jobs one by one. NULL leaves the choice to it. */
 static const char *index_for_scope(const struct list_query *query)
@@ -174,10 +182,13 @@ static void append_matches(struct list_query *query)
             db_append(sql, " AND tag = ?) = 1", WITH(db_string(filter->tags[i])));
         }
     }
-    db_append(sql, query->leading_tag ? " AND (SELECT 1 FROM jobs j WHERE j.number = t.job" : "",
-              NULL);
-    append_job_conditions(query);
-    db_append(sql, query->leading_tag ? ") = 1" : "", NULL);
+    if (!query->leading_tag) {
+        append_job_conditions(query);
+    } else if (has_job_conditions(query)) {
+        db_append(sql, " AND (SELECT 1 FROM jobs j WHERE j.number = t.job", NULL);
+        append_job_conditions(query);
+        db_append(sql, ") = 1", NULL);
+    }
 }
 
 static void append_lateral_ranges(struct list_query *query)
