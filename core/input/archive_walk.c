@@ -111,7 +111,7 @@ static bool lacks_end_mark(struct archive *archive)
 }
 
 static bool visit_members(struct archive_reader *walk, member_visitor visit, void *data,
-                          bool *is_archive, struct error *error)
+                          struct archive_findings *found, struct error *error)
 {
     struct archive *archive = walk->archive;
     bool stop = false;
@@ -119,11 +119,11 @@ static bool visit_members(struct archive_reader *walk, member_visitor visit, voi
         struct archive_entry *entry;
         const char *path;
         int status = next_header(walk, &entry, &path);
-        *is_archive = is_archive_format(archive);
+        found->is_archive = is_archive_format(archive);
         if (status != ARCHIVE_EOF && !path) {
             return explain_failure(walk, error);
         }
-        if (status == ARCHIVE_EOF || !*is_archive) {
+        if (status == ARCHIVE_EOF || !found->is_archive) {
             return !lacks_end_mark(archive) || FAIL_DAMAGED(error, "the tar archive has no end");
         }
         if (count == COLLECTION_FILE_LIMIT) {
@@ -139,8 +139,11 @@ static bool visit_members(struct archive_reader *walk, member_visitor visit, voi
             !expansion_add(&walk->declared, member.stored.size, error)) {
             return false;
         }
-        if (archive_entry_filetype(entry) != AE_IFDIR && !path_is_ignored(member.path) &&
-            !visit(data, &member, &stop, error)) {
+        bool is_folder = archive_entry_filetype(entry) == AE_IFDIR;
+        if (is_folder && !found->marker_folder && !path_is_ignored(member.path)) {
+            found->marker_folder = path_marker_folder(member.path);
+        }
+        if (!is_folder && !path_is_ignored(member.path) && !visit(data, &member, &stop, error)) {
             return false;
         }
     }
@@ -148,8 +151,8 @@ static bool visit_members(struct archive_reader *walk, member_visitor visit, voi
 }
 
 bool archive_walk(const struct context *context, struct stored_bytes stored,
-                  uint64_t expanded_limit, member_visitor visit, void *data, bool *is_archive,
-                  struct error *error)
+                  uint64_t expanded_limit, member_visitor visit, void *data,
+                  struct archive_findings *found, struct error *error)
 {
     struct archive_reader walk = {
         .context = context,
@@ -159,7 +162,7 @@ bool archive_walk(const struct context *context, struct stored_bytes stored,
     };
     struct arena *arena = arena_scratch(context->arena);
     bool walked = (arena || FAIL_MEMORY(error)) && open_archive(arena, &walk, error) &&
-                  visit_members(&walk, visit, data, is_archive, error);
+                  visit_members(&walk, visit, data, found, error);
     arena_destroy(arena);
     if (walk.utf8) {
         freelocale(walk.utf8);

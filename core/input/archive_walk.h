@@ -13,7 +13,11 @@ struct archive_member {
 typedef bool (*member_visitor)(void *data, struct archive_member *member, bool *stop,
                                struct error *error);
 
-/* If the bytes are not an archive, visits nothing and clears `*is_archive`. */
+struct archive_findings {
+    bool is_archive;           /* if not, nothing was visited */
+    const char *marker_folder; /* see path_marker_folder() */
+};
+
 bool archive_walk(const struct context *context, struct stored_bytes stored,
-                  uint64_t expanded_limit, member_visitor visit, void *data, bool *is_archive,
-                  struct error *error);
+                  uint64_t expanded_limit, member_visitor visit, void *data,
+                  struct archive_findings *found, struct error *error);

@@ -132,6 +132,10 @@ static bool visit(struct folder_listing *listing, int depth, struct error *error
         return S_ISDIR(status.st_mode) || depth == 0 ? FAIL_MEMORY(error)
                                                      : add_file(listing, error);
     }
+    if (depth > 0 && !listing->files->marker_folder) {
+        listing->files->marker_folder =
+            path_marker_folder(text_of(listing->path.data + listing->folder_size));
+    }
     bool listed = visit_entries(listing, folder, depth, error);
     closedir(folder);
     return listed;

@@ -35,3 +35,18 @@ bool path_is_ignored(struct text path)
     }
     return false;
 }
+
+const char *path_marker_folder(struct text path)
+{
+    static const char *const markers[] = {"_temporary", "_delta_log"};
+    while (path.size) {
+        struct text name = text_file_name(path);
+        for (size_t i = 0; i < COUNT_OF(markers); i++) {
+            if (text_is(name, markers[i])) {
+                return markers[i];
+            }
+        }
+        path.size -= name.size + (name.size < path.size);
+    }
+    return NULL;
+}

@@ -17,6 +17,7 @@ struct path_list {
     struct text *paths; /* NUL-terminated copies */
     size_t count;
     size_t capacity;
+    const char *marker_folder; /* see path_marker_folder() */
 };
 
 bool path_list_add(struct path_list *list, struct text path, struct error *error);
@@ -26,3 +27,7 @@ void path_list_sort(struct path_list *list);
 
 /* Hidden files and folders, and what macOS adds to archives, are no part of a collection. */
 bool path_is_ignored(struct text path);
+
+/* "_temporary" or "_delta_log" if a folder of the path is so named; else NULL. Even when empty,
+ * these mark the files beside them as no finished table. */
+const char *path_marker_folder(struct text path);

@@ -251,10 +251,10 @@ bool source_record_archive(const struct context *context, struct source *source,
 static bool read_archive(struct source_pass *pass, struct error *error)
 {
     struct source *source = pass->source;
-    bool is_archive;
+    struct archive_findings found = {0};
     return archive_walk(pass->context, source->stored, source->expanded_limit, read_member, pass,
-                        &is_archive, error) &&
-           (is_archive || FAIL_CHANGED(error)) &&
+                        &found, error) &&
+           (found.is_archive || FAIL_CHANGED(error)) &&
            (pass->is_probe ||
             source_record_archive(pass->context, source, pass->members_read, error));
 }
@@ -394,10 +394,11 @@ static bool list_paths(const struct context *context, struct source *source, str
             text_utf8_prefix(start) == start.size) {
             return true;
         }
-        bool is_archive = false;
+        struct archive_findings found = {0};
         bool walked = archive_walk(context, source->stored, source->expanded_limit, list_member,
-                                   list, &is_archive, error);
-        source->shape = is_archive ? SOURCE_ARCHIVE : SOURCE_FILE;
+                                   list, &found, error);
+        list->marker_folder = found.marker_folder;
+        source->shape = found.is_archive ? SOURCE_ARCHIVE : SOURCE_FILE;
         return walked;
     }
     const char *path;
@@ -420,6 +421,7 @@ bool source_examine(const struct context *context, struct source *source, struct
     source->probe.is_collection = source->shape != SOURCE_FILE;
     source->probe.paths = list.paths;
     source->probe.path_count = list.count;
+    source->probe.marker_folder = list.marker_folder;
     source->probe.head = TEXT("");
     source->file_records = ARENA_NEW(source->arena, struct source_record, list.count);
     if (!source->file_records) {

@@ -25,6 +25,8 @@ struct source_probe {
      * Hidden files and __MACOSX are never listed or read. */
     const struct text *paths;
     size_t path_count;
+    /* See path_marker_folder(). A long archive's may be known only once its members are listed. */
+    const char *marker_folder;
     /* Up to PROBED_BYTES of the file, or of a collection's only file, and then STREAM_PADDING
      * zero bytes; else "". */
     struct text head;
@@ -64,10 +66,6 @@ bool source_each_file(const struct context *context, struct source *source,
 bool source_each_file_in_order(const struct context *context, struct source *source,
                                const struct file_reader *reader, append_task append, void *data,
                                struct error *error);
-
-/* Whether the source is a folder with an entry of this name, which may be a folder without files.
- */
-bool source_folder_has(const struct source *source, const char *name);
 
 /* Every path of a collection, in bytewise order. Call it before source_open_member(). An archive
  * cannot be read out of order, so its files are first copied into the source's arena. */

@@ -64,13 +64,15 @@ static bool unpack_member(void *data, struct archive_member *member, bool *stop,
 static bool unpack(const struct context *context, struct source *source, struct error *error)
 {
     struct unpacking unpacking = {source, .expansion.limit = source->expanded_limit};
+    struct archive_findings found = {0};
     source->unpacked = NULL;
     source->member_count = 0;
     if (!archive_walk(context, source->stored, source->expanded_limit, unpack_member, &unpacking,
-                      &(bool){false}, error) ||
+                      &found, error) ||
         !source_record_archive(context, source, source->member_count, error)) {
         return false;
     }
+    source->probe.marker_folder = found.marker_folder;
     struct text *paths = ARENA_NEW(source->arena, struct text, source->member_count);
     if (!paths) {
         return FAIL_MEMORY(error);
@@ -103,16 +105,6 @@ bool source_list_members(const struct context *context, struct source *source,
     *paths = source->member_paths;
     *count = source->member_count;
     return true;
-}
-
-bool source_folder_has(const struct source *source, const char *name)
-{
-    int descriptor;
-    struct stat status;
-    struct error ignored;
-    return source->shape == SOURCE_FOLDER &&
-           source_open_in_folder(source, name, &descriptor, &status, &ignored) &&
-           close(descriptor) == 0;
 }
 
 static bool locate_member(const struct source *source, size_t index, struct source *member,

@@ -77,6 +77,14 @@ def test_files_and_folders_are_uploaded_once(client, fresh, tmp_path):
     assert eventually(lambda: uploads() >= 3 and uploads()) == 3
 
 
+@pytest.mark.parametrize("marker", ["_temporary", "_delta_log"])
+def test_an_empty_marker_folder_reaches_the_server(client, fresh, tmp_path, marker):
+    (tmp_path / marker).mkdir()
+    (tmp_path / "part-0.csv").write_text("label,prediction\n1,1\n")
+    job = {"dataset": {"table": client.upload(tmp_path)}, "metrics": ["classification.accuracy"]}
+    assert f"it has a {marker} folder" in fresh.evaluate(job)["error"]["detail"]
+
+
 def test_frames_join_on_their_index(client):
     shuffled = FRAME.prediction.iloc[[2, 3, 0, 1]]
     job = accuracy_job(truth=FRAME.label, predictions=shuffled, columns={"id": ""})

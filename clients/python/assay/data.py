@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+# Even when empty, these tell the server that the files beside them are no finished table.
+_MARKER_FOLDERS = ("_temporary", "_delta_log")
+
 
 def _library_of(value: Any) -> str | None:
     """ "pandas" or "polars" for their frames and series, found without importing either."""
@@ -70,18 +73,27 @@ def _write_polars(value: Any, file: IO[bytes]) -> None:
 
 def _write_tar(folder: Path, file: IO[bytes]) -> None:
     with tarfile.open(fileobj=file, mode="w") as archive:
-        for path in _files_in(folder):
+        for path in _members_of(folder):
             member = tarfile.TarInfo(path.relative_to(folder).as_posix())
+            if path.is_dir():
+                member.type = tarfile.DIRTYPE
+                member.mode = 0o755
+                archive.addfile(member)
+                continue
             member.size = path.stat().st_size
             with path.open("rb") as content:
                 archive.addfile(member, content)
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
+def _members_of(folder: Path) -> Iterator[Path]:
     """Hidden files stay behind: the server would not read them, and they may hold secrets."""
     for path in sorted(folder.iterdir()):
-        if not path.name.startswith("."):
-            yield from _files_in(path) if path.is_dir() else [path]
+        if path.name.startswith("."):
+            continue
+        if not path.is_dir() or path.name in _MARKER_FOLDERS:
+            yield path
+        if path.is_dir():
+            yield from _members_of(path)
 
 
 def plain(value: Any) -> Any:

@@ -71,7 +71,7 @@ bool table_has_parts(const struct source *source)
     return probe->is_collection &&
            (probe->path_count != 1 || stated_part_count(probe->paths[0]) > 1 ||
             strchr(probe->paths[0].data, '=') || probe->paths[0].data[0] == '_' ||
-            strstr(probe->paths[0].data, "/_") || source_folder_has(source, "_temporary"));
+            strstr(probe->paths[0].data, "/_") || probe->marker_folder);
 }
 
 static bool judge_path(struct text path, bool *is_part, struct error *error)
@@ -161,8 +161,9 @@ static bool list_parts(const struct context *context, struct source *source,
     if (!source_list_members(context, source, &paths, &count, error)) {
         return false;
     }
-    if (source_folder_has(source, "_temporary")) {
-        return judge_path(TEXT("_temporary"), &(bool){false}, error) ||
+    const char *marker = source_probe(source)->marker_folder;
+    if (marker) {
+        return judge_path(text_of(marker), &(bool){false}, error) ||
                FAIL_WITHIN(error, "%s", source_name(source));
     }
     parts->paths = ARENA_NEW(context->arena, struct text, count);

@@ -63,6 +63,16 @@ static bool add_file(const struct archive_writer *writer, int root, const char *
     return added;
 }
 
+static bool add_empty_folder(const struct archive_writer *writer, const char *name,
+                             struct error *error)
+{
+    archive_entry_copy_pathname(writer->entry, name);
+    archive_entry_set_mode(writer->entry, AE_IFDIR | 0755);
+    archive_entry_set_size(writer->entry, 0);
+    return archive_write_header(writer->archive, writer->entry) == ARCHIVE_OK ||
+           explain(writer, error);
+}
+
 static bool add_files(const struct archive_writer *writer, int root, const char *folder,
                       struct error *error)
 {
@@ -78,7 +88,7 @@ static bool add_files(const struct archive_writer *writer, int root, const char 
         }
         progress_set((double)i / (double)files.count, "packing a folder");
     }
-    return true;
+    return !files.marker_folder || add_empty_folder(writer, files.marker_folder, error);
 }
 
 bool folder_archive_write(const struct context *context, int data_root, const char *folder, int out,

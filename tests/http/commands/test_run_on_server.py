@@ -93,6 +93,15 @@ def test_a_folder_uploads_as_the_same_bytes_whatever_its_times_and_modes(fresh, 
     assert uploads(fresh) == before
 
 
+@pytest.mark.parametrize("marker", ["_temporary", "_delta_log"])
+def test_an_empty_marker_folder_reaches_the_server(fresh, tmp_path, marker):
+    (tmp_path / "parts" / marker).mkdir(parents=True)
+    (tmp_path / "parts" / "part-0.csv").write_text("label,prediction\n1,1\n")
+    job = {"dataset": {"table": "file:parts"}, "metrics": ["classification.accuracy"]}
+    code, run = run_job(job, "--server", fresh.url, cwd=tmp_path)
+    assert code == ERROR and f"it has a {marker} folder" in run["error"]["detail"]
+
+
 @pytest.mark.parametrize("ref", ["file:../outside.json", "file:link.json", "file:."])
 def test_nothing_outside_the_data_root_is_uploaded(fresh, tmp_path, ref):
     (tmp_path / "outside.json").write_text("[]")

@@ -324,10 +324,14 @@ def test_faults_of_parts_name_the_part(evaluate, path, content, words):
     assert words in failure_of(evaluate(ACCURACY, table={"files": files}))
 
 
-def test_an_empty_temporary_folder_is_named_too(evaluate, folder):
-    (folder / "crashed/_temporary/0").mkdir(parents=True)
-    (folder / "crashed/part-0.csv").write_text("label,prediction\n1,1\n")
-    assert "_temporary" in failure_of(evaluate(ACCURACY, table="file:crashed"))
+@pytest.mark.parametrize("marker", ["_temporary", "_delta_log"])
+@pytest.mark.parametrize("place", ["{}/", "{}/0/", "day=1/{}/"])
+def test_an_empty_marker_folder_is_named_too(evaluate, folder, tmp_path, marker, place):
+    parts, rows = folder / tmp_path.name, b"label,prediction\n1,1\n"
+    (parts / place.format(marker)).mkdir(parents=True)
+    (parts / "part-0.csv").write_bytes(rows)
+    for table in (f"file:{parts.name}", zipped({"part-0.csv": rows, place.format(marker): b""})):
+        assert f"it has a {marker} folder" in failure_of(evaluate(ACCURACY, table=table))
 
 
 def test_a_workbook_keeps_its_types(evaluate):
