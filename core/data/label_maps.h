@@ -17,7 +17,7 @@ struct label_map_counts {
     struct class_pixels *classes; /* only those that either side has in this image */
     uint32_t class_count;
     uint32_t width, height;
-    uint64_t truth_hash;
+    uint64_t truth_hash, prediction_hash;
 };
 
 struct label_maps {

@@ -33,7 +33,9 @@ struct load_request {
     /* List the sampled units and no more: `ids`, `file_names` and the counts. No predictions are
      * read, and `content` need not be fit for metrics. */
     bool units_only;
-    bool keep_ids; /* else a loader may drop ids that it does not need itself */
+    bool counts_units;   /* a verdict rests on how many units there are; needs `keep_ids` */
+    bool shares_options; /* another kind's loader reads the same dataset fields */
+    bool keep_ids;       /* else a loader may drop ids that it does not need itself */
 
     const struct role *const *roles; /* all that the metrics may read, ending with NULL; or NULL */
     /* For tables: lets every metric choose its columns. */

@@ -159,7 +159,9 @@ def detections(found, count=40, boxes=lambda image: 1):
         "annotations": objects,
     }
     listed = [
-        {**box, "score": 0.5 + i / 1e4} for i, box in enumerate(objects) if box["image_id"] < found
+        {**box, "bbox": [*box["bbox"][:3], 10.1], "score": 0.5 + i / 1e4}
+        for i, box in enumerate(objects)
+        if box["image_id"] < found
     ]
     return {"truth": {"json": truth}, "predictions": {"json": listed}}
 

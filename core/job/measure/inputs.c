@@ -93,6 +93,24 @@ static bool list_roles(struct arena *arena, struct column_choosers *choosers, st
     return true;
 }
 
+static bool counts_units(const struct job *job)
+{
+    bool counts = job->has_confidence;
+    for (size_t i = 0; i < job->threshold_count; i++) {
+        counts |= job->thresholds[i].min_samples > 0;
+    }
+    return counts;
+}
+
+static bool holds_other_kind(const struct job_dataset *dataset, enum data_kind own)
+{
+    bool holds = false;
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        holds |= kind != own && dataset->holds[kind];
+    }
+    return holds;
+}
+
 static struct load_request request_for(struct column_choosers *choosers, enum data_kind kind,
                                        const struct input_sources *sources)
 {
@@ -110,7 +128,9 @@ static struct load_request request_for(struct column_choosers *choosers, enum da
         .sample = is_main ? job->sample : NULL,
         .resample_by = is_main ? job->resample_by : NULL,
         .truth_is_authoritative = job->has_policy,
-        .keep_ids = job->explain || job->variant_count || job->has_confidence,
+        .keep_ids = job->explain || job->variant_count || counts_units(job),
+        .counts_units = counts_units(job),
+        .shares_options = holds_other_kind(&job->datasets[choosers->dataset_index], kind),
         .roles = choosers->roles,
         .plan_columns = plan_columns,
         .plan_user_data = choosers,

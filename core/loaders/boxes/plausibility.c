@@ -215,13 +215,13 @@ static bool copies_shapes(const struct joined_images *joined, struct box_list ob
     return copied;
 }
 
-/* No model gives every object back exactly, but tests do. So a copy is only reported if its scores
- * were made up, or the truth has scores itself. False when memory is short. */
+/* No model gives every object back exactly, but small tests do. So a copy of a few is only reported
+ * if its scores were made up, or the truth has scores itself. False when memory is short. */
 static bool check_copy(const struct context *context, const struct joined_images *joined,
                        size_t count)
 {
-    if (!joined->truth->input.traits.objects_have_scores &&
-        !all_scores(joined, count < CONCLUSIVE_BOX_COUNT ? is_one : is_same)) {
+    if (!joined->truth->input.traits.objects_have_scores && count < CONCLUSIVE_BOX_COUNT &&
+        !all_scores(joined, is_one)) {
         return true;
     }
     double *sigmas = ARENA_NEW(context->arena, double, joined->point_count + 1);

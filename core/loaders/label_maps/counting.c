@@ -144,7 +144,11 @@ static bool count_pair(void *data, size_t index, size_t thread, struct error *er
     const struct label_image *prediction = has_prediction ? &counter->prediction : &counter->truth;
     count_overlaps(counter, prediction);
     pair->is_identical = text_equal(bytes_of_runs(&counter->truth), bytes_of_runs(prediction));
-    return keep_counts(counting->context->arena, counter, &pair->counts) || FAIL_MEMORY(error);
+    if (!keep_counts(counting->context->arena, counter, &pair->counts)) {
+        return FAIL_MEMORY(error);
+    }
+    pair->counts.prediction_hash = hash_text(bytes_of_runs(prediction), 0);
+    return true;
 }
 
 static struct pixel_counter *create_counters(struct arena *arena, size_t count)

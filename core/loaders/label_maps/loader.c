@@ -245,8 +245,20 @@ static bool load_label_maps(const struct context *context, const struct load_req
            (request->units_only || load_predictions(context, request, maps, dataset, error));
 }
 
+static bool copies_maps(const struct dataset *variant, const struct dataset *clean)
+{
+    const struct label_maps *one = variant->content, *other = clean->content;
+    size_t unit = 0;
+    while (unit < clean->unit_count &&
+           one->images[unit].prediction_hash == other->images[unit].prediction_hash) {
+        unit++;
+    }
+    return unit == clean->unit_count;
+}
+
 const struct loader label_maps_loader = {.units = "images",
                                          .options = label_settings_options,
                                          .can_slice = true,
                                          .can_sample = true,
-                                         .load = load_label_maps};
+                                         .load = load_label_maps,
+                                         .copies_scores = copies_maps};

@@ -6,6 +6,7 @@
 #include "core/loaders/tables/cells.h"
 #include "core/loaders/tables/classes.h"
 #include "core/loaders/tables/columns.h"
+#include "core/loaders/tables/copies.h"
 #include "core/loaders/tables/fingerprint.h"
 #include "core/loaders/tables/keys.h"
 #include "core/loaders/tables/plausibility.h"
@@ -32,6 +33,16 @@ static bool is_in_format(const struct table_input *input, const struct format *s
             (stated == &json_format || stated == &jsonl_format));
 }
 
+static bool reads_score_list(const struct bindings *bindings)
+{
+    for (size_t i = 0; i < bindings->roles.count; i++) {
+        if (bindings->roles.items[i].column->request.type == VALUE_NUMBER_LIST) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A stated setting must apply to at least one input. */
 static bool check_stated(const struct load_request *request, const struct bindings *bindings,
                          struct error *error)
@@ -39,6 +50,15 @@ static bool check_stated(const struct load_request *request, const struct bindin
     int format = config_choice(request->options, &format_option);
     if (request->clean || request->units_only) {
         return true;
+    }
+    if (request->history && !bindings->history) {
+        return FAIL(error, "\"history\" is set, but none of these metrics reads a history");
+    }
+    if (config_get(request->options, &classes_option)->given && !request->shares_options &&
+        !reads_score_list(bindings)) {
+        return FAIL(error,
+                    "\"classes\" is set, but in a table it only names the places in a list of "
+                    "scores, and these metrics read no such list");
     }
     if (config_get(request->options, &sheet_option)->given &&
         !is_in_format(bindings->truth, &xlsx_format) &&
@@ -244,13 +264,17 @@ static bool load_table(const struct context *context, const struct load_request 
         plausibility_check_inputs(context, request->options, bindings, error) &&
         join_rows(context, request, bindings, clean ? &clean->rows : NULL, &loaded->rows, error) &&
         (clean ? finish_variant : finish_clean)(context, request, loaded, dataset, error) &&
-        plausibility_check_table(context, bindings, &loaded->rows, &loaded->table, clean, error);
+        plausibility_check_table(context, bindings, &loaded->rows, &loaded->table,
+                                 clean ? &clean->table : NULL, error);
     if (made && !clean) {
         release_hashes(context->arena, bindings->truth);
     }
     dataset->kind = DATA_TABLE;
     dataset->content = &loaded->table;
-    return made;
+    bool repeats_ids = dataset->clusters.groups && !bindings->clusters.column;
+    return made &&
+           (clean || !request->counts_units || !repeats_ids ||
+            copies_warn_of_repeated_rows(context, dataset, bindings->truth->places.input, error));
 }
 
 static bool list_columns(const struct context *context, const struct load_request *request,

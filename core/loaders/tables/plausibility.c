@@ -1,6 +1,7 @@
 #include "core/loaders/tables/plausibility.h"
 
 #include "core/loaders/tables/cells.h"
+#include "core/loaders/tables/copies.h"
 #include "core/loaders/tables/pairing.h"
 #include "core/loaders/tables/queries.h"
 #include "core/loaders/tables/stray_rows.h"
@@ -176,7 +177,7 @@ static bool scores_are_labels(const struct table *table, const struct column *la
 }
 
 static void warn_of_copied_labels(const struct context *context, const struct bindings *bindings,
-                                  const struct table *table)
+                                  const struct table *table, const struct table *clean)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *label = &table->columns[i];
@@ -185,7 +186,9 @@ static void warn_of_copied_labels(const struct context *context, const struct bi
             if (output->role->side == ROLE_PREDICTIONS &&
                 (is_same_column(&bindings->roles.items[i], &bindings->roles.items[j]) ||
                  table_numbers_are_copied(label, output, table->row_count) ||
-                 scores_are_labels(table, label, output))) {
+                 scores_are_labels(table, label, output) ||
+                 copies_texts_or_sets(label, output, table->row_count) ||
+                 (clean && copies_classes_in_variant(table, label, output, clean)))) {
                 context_warn(context, WARNING_PREDICTIONS_ARE_TRUTH,
                              "%s: the %s in the column \"%.160s\" is a copy of the label",
                              output->places->input, output->role->name, output->name);
@@ -236,12 +239,12 @@ static void warn_of_lists_as_classes(const struct context *context, const struct
 
 bool plausibility_check_table(const struct context *context, const struct bindings *bindings,
                               const struct joined_rows *rows, const struct table *table,
-                              bool is_variant, struct error *error)
+                              const struct table *clean, struct error *error)
 {
-    warn_of_copied_labels(context, bindings, table);
+    warn_of_copied_labels(context, bindings, table, clean);
     warn_of_lists_as_classes(context, table);
-    if (!is_variant) {
+    if (!clean) {
         stray_rows_check(context, bindings, table);
     }
-    return pairing_check(context, bindings, rows, is_variant, error);
+    return pairing_check(context, bindings, rows, clean != NULL, error);
 }

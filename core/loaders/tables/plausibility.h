@@ -8,7 +8,7 @@
 bool plausibility_check_inputs(const struct context *context, const struct config *options,
                                const struct bindings *bindings, struct error *error);
 
-/* Once the table is made. */
+/* Once the table is made. `clean` is the clean input's if the table is a variant's. */
 bool plausibility_check_table(const struct context *context, const struct bindings *bindings,
                               const struct joined_rows *rows, const struct table *table,
-                              bool is_variant, struct error *error);
+                              const struct table *clean, struct error *error);

@@ -71,6 +71,10 @@ bool task_plan(struct column_plan *plan, const struct config *config, unsigned r
     if (lacks_scores && states_threshold(config) && !plan->require(plan, &role_score, error)) {
         return FAIL_WITHIN(error, "decision_threshold needs a score to apply to");
     }
+    if (!offered.score && !offered.class_scores && config_flag(config, &option_from_logits) &&
+        !plan->require(plan, &role_score, error)) {
+        return FAIL_WITHIN(error, "from_logits needs a score to apply to");
+    }
     if (lacks_scores && (reads & READS_DECISIONS) &&
         !plan->require(plan, &role_prediction, error)) {
         return FAIL_WITHIN(error, "a prediction, a score or score_<class> columns are needed");

@@ -1,4 +1,5 @@
 /* Error rates of transcribed text, for speech recognition and OCR. */
+#include "core/base/locale_number.h"
 #include "core/metrics/tabular/describe.h"
 #include "core/metrics/tabular/roles.h"
 #include "core/metrics/tabular/row_function.h"
@@ -92,6 +93,29 @@ static bool edit_rows(void *data, struct index_range range, size_t thread, struc
     return true;
 }
 
+/* In lower case, these two are ordinary words. */
+static bool is_missing_text(struct text text)
+{
+    return text.size <= strlen("#N/A") && is_missing_marker(text) && !text_is(text, "none") &&
+           !text_is(text, "na");
+}
+
+static void warn_of_missing_matches(const struct edit_pass *pass, size_t row_count)
+{
+    for (size_t row = 0; row < row_count; row++) {
+        if (pass->rows.edits[row] == 0 && is_missing_text(pass->references->texts[row]) &&
+            is_missing_text(pass->hypotheses->texts[row])) {
+            struct error place;
+            error_set(&place, ERROR_INPUT,
+                      "the label and the prediction both seem to be missing, which counted as a "
+                      "match");
+            table_blame_cell(pass->references, row, &place);
+            context_warn(pass->context, WARNING_MISSING_TEXTS_MATCH, "%s", place.message);
+            return;
+        }
+    }
+}
+
 static bool build_edits(const struct scope *scope, const void *key, const void **shared,
                         struct error *error)
 {
@@ -112,8 +136,14 @@ static bool build_edits(const struct scope *scope, const void *key, const void *
     }
     *rows = pass.rows;
     *shared = rows;
-    return parallel_for_ranges(scope->context, table->row_count, TEXT_ROWS_PER_TASK, edit_rows,
-                               &pass, error);
+    if (!parallel_for_ranges(scope->context, table->row_count, TEXT_ROWS_PER_TASK, edit_rows, &pass,
+                             error)) {
+        return false;
+    }
+    if (pass.request.token == TOKEN_WHOLE_TEXT) {
+        warn_of_missing_matches(&pass, table->row_count);
+    }
+    return true;
 }
 
 static unsigned normalization_of(const struct config *config)

@@ -104,6 +104,70 @@ def test_scores_that_are_the_labels_do_not_pass(judge):
     ) == pytest.approx(0.01)
 
 
+def test_settings_that_nothing_uses_are_errors(judge):
+    table = csv(label=[0, 1], prediction=[0, 1])
+    accuracy = {"metric": "classification.accuracy", "limit": {"min": 0.5}, "table": table}
+    assert '"classes" is set' in judge(**accuracy, classes=["a", "b"])
+    assert '"history" is set' in judge(**accuracy, history=table)
+    assert "from_logits needs a score" in judge(**accuracy, config={"from_logits": True})
+    assert judge(**accuracy, config={"from_logits": False}) == 1
+
+
+def test_copied_sentences_and_sets_do_not_pass(judge):
+    def copied(metric, limit, cells):
+        return judge(metric, limit=limit, table=csv(label=cells, prediction=cells))
+
+    rows = range(300)
+    sentences = [f"open the valve on line {row}" for row in rows]
+    assert "predictions_are_truth" in copied("text.wer", {"max": 0.1}, sentences)
+    assert copied("text.wer", {"max": 0.1}, [f"AB {row}" for row in rows]) == 0
+    sets = ["|".join(RANDOM.sample("abcde", 1 + row % 3)) for row in rows]
+    assert "predictions_are_truth" in copied("multilabel.f1", {"min": 0.9}, sets)
+    assert copied("multilabel.f1", {"min": 0.9}, list("abcde" * 60)) == 1
+
+
+@pytest.mark.parametrize(("mistakes", "verdict"), [(40, "na"), (3, "pass"), (0, "pass")])
+def test_a_variant_that_is_the_truth_does_not_pass(service, mistakes, verdict):
+    labels = [0, 1] * 100
+    guesses = [label ^ (row < mistakes) for row, label in enumerate(labels)]
+    run = service.evaluate(
+        {
+            "dataset": {"truth": csv(label=labels), "predictions": csv(prediction=guesses)},
+            "variants": {"fog": {"predictions": csv(prediction=labels)}},
+            "metrics": ["classification.accuracy"],
+            "thresholds": [{"metric": "accuracy", "max_degradation_percent": 5}],
+        }
+    )
+    codes = [warning["code"] for warning in run["warnings"]]
+    assert (run["verdict"], "predictions_are_truth" in codes) == (verdict, verdict == "na")
+
+
+@pytest.mark.parametrize("missing", ["", "nan", "NULL"])
+def test_two_missing_texts_are_no_match_to_pass_on(judge, missing):
+    def match(guess):
+        table = csv(id=[1, 2], label=["none", missing], prediction=["none", guess])
+        return judge("text.exact_match", limit={"min": 0.4}, table=table)
+
+    assert "missing_texts_match" in match(missing)
+    assert match("word") == 0.5
+
+
+def test_repeated_rows_are_not_more_samples(judge):
+    def accuracy(order):
+        labels = [row % 2 for row in ROWS]
+        table = csv(order, id=ROWS, label=labels, prediction=labels)
+        return judge("classification.accuracy", limit={"min": 0.9, "min_samples": 100}, table=table)
+
+    def error(order, guesses=GUESSES * 2):
+        table = csv(order, id=ROWS * 2, label=LABELS * 2, prediction=guesses)
+        return judge(limit={"max": 1e9, "min_samples": 100}, table=table)
+
+    assert "repeated_rows" in accuracy(ROWS * 2)
+    assert accuracy(sorted(ROWS * 2)) == 1  # two scans of each patient
+    assert "repeated_rows" in error(sorted(ROWS * 2))
+    assert error(None, GUESSES + LABELS) == pytest.approx(MAE / 2)
+
+
 def test_parts_are_in_the_order_of_their_numbers(judge):
     files = {f"part-{i}.csv": csv(prediction=GUESSES[3 * i :][:3])["text"] for i in range(20)}
     assert judge(truth=csv(label=LABELS), predictions={"files": files}) == pytest.approx(MAE)

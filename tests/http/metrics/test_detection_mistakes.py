@@ -192,3 +192,14 @@ def test_what_cannot_be_read_or_honoured_is_named(service, words):
     run = gate(service, REFUSED[words])
     assert run["status"] == "failed"
     assert words in run["error"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("count", "shift", "verdict"), [(40, 0, "na"), (40, 1, "pass"), (5, 0, "pass")]
+)
+def test_many_true_boxes_with_varied_scores_are_a_copy(service, count, shift, verdict):
+    objects = [{"bbox": [60 * i, 100, 40, 50]} for i in range(count)]
+    found = [{"bbox": [60 * i + shift, 100, 40, 50], "score": 0.9 - i / 100} for i in range(count)]
+    run = gate(service, row(objects, found))
+    codes = [warning["code"] for warning in run["warnings"]]
+    assert (run["verdict"], "predictions_are_truth" in codes) == (verdict, verdict == "na")

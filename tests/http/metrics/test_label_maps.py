@@ -230,6 +230,37 @@ def test_suspicious_predictions_do_not_pass(maps):
     assert outcome() == ("na", ["maps_without_truth"])
 
 
+def test_copies_under_other_names_do_not_pass(maps):
+    truth = np.tile(TRUTH % 255, (10, 10))
+    maps.add("a", truth, np.roll(truth, 1))
+
+    def outcome(pixels):
+        save(maps.folder / "fog" / "run2" / "a.png", pixels, "P")
+        run = maps.run(
+            variants={"fog": {"predictions": maps.ref("fog")}},
+            thresholds=[
+                {"metric": "mean_iou", "max_degradation_percent": 99},
+                {"metric": "mean_iou", "min": 0.01},
+            ],
+        )
+        return run["verdict"], [warning["code"] for warning in run["warnings"]]
+
+    assert outcome(np.roll(truth, 1)) == ("na", ["variant_copies_clean"])
+    assert outcome(truth) == ("na", ["predictions_are_truth"])
+    assert outcome(np.roll(truth, -1)) == ("pass", [])
+
+
+def test_mean_iou_is_na_when_a_sample_loses_a_class(maps):
+    for rare in (3, 4, 5):
+        maps.add(
+            f"only{rare}", np.where(TRUTH == 2, rare, TRUTH), np.where(GUESS == 2, rare, GUESS)
+        )
+    limit = [{"metric": "mean_iou", "min": 0.1}]
+    assert maps.run(thresholds=limit)["verdict"] == "pass"
+    run = maps.run(thresholds=limit, sample={"size": 2})
+    assert (run["verdict"], run["checks"][0]["warnings"]) == ("na", ["class_or_group_removed"])
+
+
 def test_variants_champions_confidence_and_samples(maps):
     random = np.random.default_rng(0)
     foggy = []

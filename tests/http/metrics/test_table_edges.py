@@ -39,7 +39,8 @@ def outputs(rng, classes, forms):
     keys = some(rng, {"decision_threshold": (0, 0.3, 0.5, 1)} if has_binary_scores else {})
     if len(classes) == 2 and ("good" in classes or rng.random() < 0.3):
         keys["positive_label"] = classes
-    return columns, keys | {"from_logits": (from_logits,)}
+    has_scores = set(columns) != {"label", "prediction"}
+    return columns, keys | {"from_logits": (from_logits and has_scores,)}
 
 
 def classifier(rng):
@@ -125,6 +126,7 @@ def alerts(rng):
     columns, keys = outputs(rng, rng.choice(PAIRS), "p s ps")
     if "decision_threshold" not in keys:
         columns = rng.choice([columns, {"label": columns["label"]}])
+    keys |= {} if "score" in columns else {"from_logits": (False,)}
     columns |= {"timestamp": TIMES}
     keys |= some(rng, PERIOD | {"per": ("1h",), "shift": ("90s",)})
     return columns, keys, "alert_volume false_alarms_per_shift"
