@@ -44,9 +44,20 @@ static inline struct text text_between(const char *begin, const char *end)
     return (struct text){begin, (size_t)(end - begin)};
 }
 
+/* Compares the first and the last `size` bytes of two texts of one size. */
+static inline bool text_ends_equal(struct text a, struct text b, size_t size)
+{
+    return memcmp(a.data, b.data, size) == 0 &&
+           memcmp(a.data + a.size - size, b.data + a.size - size, size) == 0;
+}
+
+/* Most names and dates are short, and a comparison of a constant size needs no call. */
 static inline bool text_equal(struct text a, struct text b)
 {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size &&
+           (a.size >= 8 && a.size <= 16 ? text_ends_equal(a, b, 8)
+            : a.size >= 4 && a.size < 8 ? text_ends_equal(a, b, 4)
+                                        : a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
 static inline bool text_is(struct text text, const char *string)
