@@ -662,7 +662,7 @@ static bool bind_history_dates(const struct binder *binder, struct error *error)
     for (size_t i = 0; i < bindings->history_roles.count; i++) {
         const struct binding *times = &bindings->history_roles.items[i];
         if (times->role->type == COLUMN_TIME) {
-            struct column_request request = {.type = VALUE_COMPARABLE};
+            struct column_request request = {.type = VALUE_RANGE};
             const char *name = name_of(binder, times->role->name);
             return bind_name(bindings->history, name, request, &bindings->history_times, error) &&
                    bind_name(bindings->truth, name, request, &bindings->forecast_times, error);

@@ -158,6 +158,7 @@ static bool take_cells(const struct input_parse *parse, struct input_thread *thr
         cells_read_times(&thread->parser, run, values, &buffer->range);
         return true;
     case VALUE_COMPARABLE:
+    case VALUE_RANGE:
         cells_read_comparables(cells->texts, count, values);
         number_range_add(&buffer->range, values, count);
         return true;
@@ -253,6 +254,9 @@ static bool append_values(const struct input_parse *parse, struct input_column *
     column->range = (struct number_range){fmin(column->range.least, buffer->range.least),
                                           fmax(column->range.greatest, buffer->range.greatest),
                                           column->range.has_missing || buffer->range.has_missing};
+    if (column->request.type == VALUE_RANGE) {
+        return true;
+    }
     size_t size = value_size(column->request.type, column->list_size);
     if (!arena_grow(parse->arena, &column->values, &column->capacity, (first + count) * size, 1)) {
         return FAIL_MEMORY(error);
@@ -310,9 +314,11 @@ static bool append_rows(void *data, size_t thread_number, struct error *error)
 static enum cell_form form_of(struct column_request request)
 {
     static const enum cell_form forms[] = {
-        [VALUE_NUMBER] = CELL_NUMBER, [VALUE_NUMBER_LIST] = CELL_NESTED, [VALUE_TIME] = CELL_TIME,
-        [VALUE_NAME] = CELL_INTEGER,  [VALUE_ANY_NAME] = CELL_NESTED,    [VALUE_KEY] = CELL_INTEGER,
-        [VALUE_TEXT] = CELL_TEXT,     [VALUE_COMPARABLE] = CELL_NESTED};
+        [VALUE_NUMBER] = CELL_NUMBER,   [VALUE_NUMBER_LIST] = CELL_NESTED,
+        [VALUE_TIME] = CELL_TIME,       [VALUE_NAME] = CELL_INTEGER,
+        [VALUE_ANY_NAME] = CELL_NESTED, [VALUE_KEY] = CELL_INTEGER,
+        [VALUE_TEXT] = CELL_TEXT,       [VALUE_COMPARABLE] = CELL_NESTED,
+        [VALUE_RANGE] = CELL_NESTED};
     return request.element ? CELL_NESTED : forms[request.type];
 }
 

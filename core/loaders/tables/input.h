@@ -16,6 +16,7 @@ enum value_type {
     VALUE_ANY_NAME,    /* the same for any cell and any number of them, as for sets */
     VALUE_KEY,         /* `keys` and `hashes`: see keys.h */
     VALUE_TEXT,        /* `texts` */
+    VALUE_RANGE,       /* only the `range` of a VALUE_COMPARABLE */
     VALUE_COMPARABLE /* `numbers` that stand for cells of any type: see cells_read_comparables() */
 };
 

@@ -46,15 +46,16 @@ static uint32_t series_at(const struct ordered_history *history, size_t position
 static bool is_in_order(const struct ordered_history *history)
 {
     const int64_t *times = history->times ? history->times->times : NULL;
+    const struct column *series = history->series;
     size_t runs = 1;
     for (size_t row = 1; row < history->rows.count; row++) {
-        if (series_at(history, row) != series_at(history, row - 1)) {
+        if (series && codes_at(series->codes, row) != codes_at(series->codes, row - 1)) {
             runs++;
         } else if (times && times[row] <= times[row - 1]) {
             return false;
         }
     }
-    return !history->series || runs == history->series->name_count;
+    return !series || runs == series->name_count;
 }
 
 /* A history in the wrong order has larger steps, which would make any forecast look good. */
