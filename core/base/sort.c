@@ -36,7 +36,7 @@ static struct keyed_items pairs_from(struct keyed_items pairs, size_t start)
 static void pairs_copy(struct keyed_items to, struct keyed_items from, size_t count)
 {
     memcpy(to.keys, from.keys, count * sizeof *to.keys);
-    if (to.items) {
+    if (to.items && from.items) {
         memcpy(to.items, from.items, count * sizeof *to.items);
     }
 }

@@ -83,6 +83,7 @@ struct codes {
 
 static inline uint32_t codes_at(struct codes codes, size_t row)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): one of the two is always set. */
     return codes.narrow ? codes.narrow[row] : codes.wide[row];
 }
 

@@ -54,6 +54,7 @@ static inline struct db_value db_string(const char *string)
 bool db_is_postgres(const struct db *db);
 
 /* A query of one table whose rows no other transaction can then claim. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): literals are joined. */
 #define DB_CLAIMING(db, sql) (db_is_postgres(db) ? sql " FOR UPDATE SKIP LOCKED" : (sql))
 
 /* Starts a query, whose rows db_next() steps through. They last until the same SQL runs again. */

@@ -113,13 +113,14 @@ bool mask_from_lengths(struct shape *mask, const double *lengths, size_t count, 
     mask->form = FORM_EDGES;
     mask->data = edges;
     mask->count = 0;
-    for (size_t i = 0; i < count; covered += lengths[i++]) {
+    for (size_t i = 0; i < count; i++) {
         if (lengths[i] < 0 || lengths[i] != trunc(lengths[i]) || covered + lengths[i] > pixels) {
             return refuse_runs(mask, error);
         }
         if (i % 2 == 1) {
             append_run(mask, edges, (uint32_t)covered, (uint32_t)(covered + lengths[i]));
         }
+        covered += lengths[i];
     }
     measure_edges(mask);
     return covered == pixels || refuse_runs(mask, error);

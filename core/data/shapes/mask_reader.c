@@ -57,8 +57,10 @@ static void add_up(struct mask_reader *reader, const uint32_t *numbers, size_t c
 {
     uint32_t clear = reader->clear, set = reader->set, position = reader->position, signs = 0;
     for (size_t i = 0; i < count; i += 2) {
+        /* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): it misses the vector stores. */
         edges[i] = position += clear += numbers[i];
         edges[i + 1] = position += set += numbers[i + 1];
+        /* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
         signs |= clear | set | edges[i] | position;
     }
     reader->clear = clear;
@@ -199,6 +201,7 @@ static size_t decode_block(struct mask_reader *reader, uint32_t *edges)
         cpu_has_avx2() ? read_numbers_wide(reader, size, next) : read_numbers(reader, size, next);
     size_t count = (size_t)(next - numbers);
     if (reader->offset == 0 && count > 2) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign) */
         numbers[2] -= numbers[0]; /* the second clear run is given whole */
     }
     reader->offset += size;

@@ -122,7 +122,7 @@ static bool read_flag(struct json_cursor *cursor, const char *field, bool *flag)
     if (cursor_type(cursor) == CURSOR_BOOLEAN) {
         return cursor_boolean(cursor, flag);
     }
-    double number;
+    double number = 0;
     const char *start = cursor->at;
     if (!json_box_number(cursor, field, &number)) {
         cursor->at = start;

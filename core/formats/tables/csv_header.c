@@ -343,7 +343,7 @@ static bool decide_if_headerless(struct header_search *search, struct error *err
     struct text line = line_at(search->window, header_of(&search->best)->begin);
     const char *point =
         search->layout->is_sheet ? "." : config_get(reader->options, &decimal_option)->text;
-    bool is_lone_number = !header_is(search, true) && is_number(line, point ? *point : '.');
+    bool is_lone_number = !header_is(search, true) && is_number(line, *(point ? point : "."));
     if (is_lone_number) {
         search->best.records[search->best.header].width = 1;
     }

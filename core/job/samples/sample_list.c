@@ -1,5 +1,7 @@
 #include "core/job/samples/sample_list.h"
 
+#include <assert.h>
+
 #include "core/job/measure/inputs.h"
 
 enum {
@@ -99,6 +101,7 @@ static bool add_baseline(const struct context *scratch, const struct sample_quer
                          const struct unit_ranking *ranking, size_t unit, json_t **sample,
                          struct error *error)
 {
+    assert(ranking->baseline_losses);
     bool is_champion = query->baseline->is_champion;
     json_put(sample, is_champion ? "champion_loss" : "clean_loss",
              json_of_count(ranking->baseline_losses[unit]));

@@ -577,7 +577,7 @@ bool cell_locale_finish(struct cell_locale *locale, struct error *error)
         if (!one_value(&candidates, possible, &value)) {
             return refuse_ambiguous(locale, note, error);
         }
-        if (memcmp(&note.column->times[note.row], &value, sizeof value) != 0) {
+        if (memcmp(&note.column->times[note.row], &value.time, sizeof value) != 0) {
             memcpy(&note.column->times[note.row], &value, sizeof value);
             note.column->range.has_missing = true; /* so that it is measured again */
         }

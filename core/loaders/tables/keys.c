@@ -216,8 +216,9 @@ static bool combine_rows(void *data, struct index_range range, size_t thread, st
     }
     combination->buffers[thread] = out;
     const char *next = buffer_text(&out).data;
-    for (size_t i = 0; !out.failed && i < range.end - range.first; next += texts[i++].size) {
-        texts[i].data = next;
+    for (size_t row = range.first; !out.failed && row < range.end; row++) {
+        texts[row - range.first].data = next;
+        next += texts[row - range.first].size;
     }
     struct input_column *combined = combination->combined;
     return (!out.failed && keys_encode(combination->arena, &(struct cells){.texts = texts},
