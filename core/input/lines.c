@@ -6,6 +6,7 @@
 #include "core/base/cpu.h"
 #include "core/base/locale_number.h"
 #include "core/base/number.h"
+#include "core/input/short_decimals.h"
 
 enum {
     BLANK = 1,
@@ -142,6 +143,26 @@ bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t 
         }
     }
     *count = read;
+    return true;
+}
+
+bool lines_padded_numbers(struct lines *lines, double *values, size_t capacity, size_t *count,
+                          struct error *error)
+{
+    const char *after = lines->at;
+    size_t read = short_decimals_read(lines->at, values, capacity, &after);
+    /* In JSON, a list goes on after a line that ends with a comma. */
+    if (read > 0 && is_at(after, lines->end, FIELD_END) &&
+        !memchr(lines->at, '\n', (size_t)(after - lines->at))) {
+        lines->at = skip_separator(after, lines->end);
+        lines->fields_read += read;
+    } else {
+        read = 0;
+    }
+    if (!lines_numbers(lines, values + read, capacity - read, count, error)) {
+        return false;
+    }
+    *count += read;
     return true;
 }
 

@@ -42,6 +42,10 @@ struct text lines_unquote(struct text field);
 bool lines_numbers(struct lines *lines, double *values, size_t capacity, size_t *count,
                    struct error *error);
 
+/* The same, and faster between commas, for text that is followed by STREAM_PADDING zero bytes. */
+bool lines_padded_numbers(struct lines *lines, double *values, size_t capacity, size_t *count,
+                          struct error *error);
+
 /* The whole of the current line, without the blanks around it. */
 struct text lines_text(const struct lines *lines);
 

@@ -30,7 +30,7 @@ struct number_rows_parser {
 static bool read_fields(struct lines *lines, size_t wanted, double fields[NUMBER_ROW_FIELDS],
                         size_t *count, struct error *error)
 {
-    if (!lines_numbers(lines, fields, wanted ? wanted : NUMBER_ROW_FIELDS, count, error)) {
+    if (!lines_padded_numbers(lines, fields, wanted ? wanted : NUMBER_ROW_FIELDS, count, error)) {
         return false;
     }
     for (size_t more = *count == NUMBER_ROW_FIELDS; more > 0; *count += more) {
