@@ -87,7 +87,8 @@ static enum commit_result commit(struct store *store, struct pending_write *firs
     const unsigned flags = flags_of(first, end);
     db->connection = store->writer;
     store->driver->begin(db, flags);
-    for (struct pending_write *write = first; write != end && !db->failed; write = write->next) {
+    for (struct pending_write *write = first; write && write != end && !db->failed;
+         write = write->next) {
         write->db.connection = store->writer;
         write->db.failed = false;
         write->apply(&write->db, write->data);

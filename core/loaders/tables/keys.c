@@ -201,7 +201,9 @@ static bool combine_rows(void *data, struct index_range range, size_t thread, st
     struct text texts[BATCH_ROW_LIMIT];
     out.arena = combination->scratch;
     out.size = 0;
-    for (size_t row = range.first; row < range.end; row++) {
+    size_t count = range.end - range.first;
+    for (size_t index = 0; index < count; index++) {
+        size_t row = range.first + index;
         size_t start = out.size;
         bool has_empty = false;
         for (size_t i = 0; i < combination->count; i++) {
@@ -212,18 +214,18 @@ static bool combine_rows(void *data, struct index_range range, size_t thread, st
             has_empty |= !part.size;
         }
         out.size = has_empty ? start : out.size;
-        texts[row - range.first].size = out.size - start;
+        texts[index].size = out.size - start;
     }
     combination->buffers[thread] = out;
     const char *next = buffer_text(&out).data;
-    for (size_t row = range.first; !out.failed && row < range.end; row++) {
-        texts[row - range.first].data = next;
-        next += texts[row - range.first].size;
+    for (size_t index = 0; !out.failed && index < count; index++) {
+        texts[index].data = next;
+        next += texts[index].size;
     }
     struct input_column *combined = combination->combined;
-    return (!out.failed && keys_encode(combination->arena, &(struct cells){.texts = texts},
-                                       range.end - range.first, combined->hashes + range.first,
-                                       combined->keys + range.first)) ||
+    return (!out.failed &&
+            keys_encode(combination->arena, &(struct cells){.texts = texts}, count,
+                        combined->hashes + range.first, combined->keys + range.first)) ||
            FAIL_MEMORY(error);
 }
 
