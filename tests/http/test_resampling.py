@@ -41,8 +41,11 @@ def test_the_order_of_rows_never_changes_the_bounds(service, has_ids):
 def test_rows_with_one_id_are_one_unit(service):
     once = [{"id": i, "label": i % 2, "prediction": i % 2} for i in range(40)]
     lower = bounds(service.evaluate(accuracy_job(once)))[0]["lower"]
-    assert bounds(service.evaluate(accuracy_job(once * 5)))[0]["lower"] == pytest.approx(lower)
-    assert service.evaluate(accuracy_job(once[:10] * 3, limit=0.9))["verdict"] == "na"
+    assert service.evaluate(accuracy_job(once * 5))["verdict"] == "na"
+    accepted = {"accept": ["repeated_rows"]}
+    repeated = service.evaluate(accuracy_job(once * 5, **accepted))
+    assert bounds(repeated)[0]["lower"] == pytest.approx(lower)
+    assert service.evaluate(accuracy_job(once[:10] * 3, limit=0.9, **accepted))["verdict"] == "na"
 
 
 def test_a_reason_calls_its_bounds_one_sided(service):
